@@ -1,0 +1,39 @@
+AC_INIT([Coppice], [0.1.0], [], [coppice])
+AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_SRCDIR([src/base/buf.c])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+
+PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 jansson vterm libutf8proc libseccomp yaml-0.1 libarchive
+                           panelw ncursesw])
+dnl liblxc's pkg-config file lists its private dependencies too, so ask for the library alone.
+AC_CHECK_HEADER([lxc/lxccontainer.h], [], [AC_MSG_ERROR([liblxc's headers are missing])])
+AC_CHECK_LIB([lxc], [lxc_container_new], [DEPS_LIBS="$DEPS_LIBS -llxc"],
+             [AC_MSG_ERROR([liblxc is missing])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+                  [AC_MSG_WARN([cmocka is missing: "make check" will not build])])
+
+AC_MSG_CHECKING([for a static C library, which the guest helper needs])
+saved_LDFLAGS=$LDFLAGS
+LDFLAGS="$LDFLAGS -static"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [AC_MSG_RESULT([yes])],
+               [AC_MSG_ERROR([none found; on Fedora it is in glibc-static])])
+LDFLAGS=$saved_LDFLAGS
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_ARG_ENABLE([sanitizers],
+              [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+      [SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZE])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,33 @@
+/* Whole-file reads, atomic writes and folders. On failure errno is left as the cause. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/strv.h"
+
+#include <sys/types.h>
+
+/* Closes a descriptor that is not -1 when its scope ends. */
+#define AUTO_FD __attribute__((cleanup(file_close)))
+void file_close(int *fd);
+int file_take(int *fd); /* returns *fd and sets it to -1 */
+
+/* Appends the content; more than `limit` bytes is an error. */
+bool file_read(const char *path, size_t limit, struct buf *out, struct error *error);
+bool file_read_fd(int fd, size_t limit, struct buf *out);
+/* Writes everything, waiting if the descriptor is non-blocking. */
+bool file_write_fd(int fd, const void *bytes, size_t length);
+/* Writes in place, for files in /proc and /sys. */
+bool file_poke(const char *path, const char *text, struct error *error);
+/* Readers see the old content or the new, also after a crash. */
+bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
+                  struct error *error);
+
+bool file_exists(const char *path);
+bool file_make_dirs(const char *path, mode_t mode, struct error *error);
+/* Adds the folder's names, sorted. A missing folder is an empty one. */
+void file_list(const char *path, struct strv *names);
+/* Follows no symlink, and takes any depth. A missing path is no error. */
+bool file_remove_tree(const char *path, struct error *error);
+/* The program's path, from PATH or the sbin folders, or NULL. The caller frees it. */
+char *file_find_program(const char *name);

@@ -1,0 +1,70 @@
+#include "base/strv.h"
+
+#include "base/buf.h"
+
+static void add_owned(struct strv *strv, char *text)
+{
+    strv->items = mem_resize(strv->items, strv->count + 2, sizeof *strv->items);
+    strv->items[strv->count++] = text;
+    strv->items[strv->count] = NULL;
+}
+
+void strv_add(struct strv *strv, const char *text)
+{
+    add_owned(strv, mem_strdup(text));
+}
+
+void strv_printf(struct strv *strv, const char *format, ...)
+{
+    struct buf text = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    add_owned(strv, buf_take(&text));
+}
+
+void strv_extend(struct strv *strv, const char *const *list)
+{
+    for (; list && *list; list++)
+        strv_add(strv, *list);
+}
+
+void strv_split(struct strv *strv, const char *text, const char *separators)
+{
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        add_owned(strv, mem_strndup(text, length));
+        text += length;
+    }
+}
+
+bool strv_contains(const struct strv *strv, const char *text)
+{
+    for (size_t i = 0; i < strv->count; i++)
+        if (strcmp(strv->items[i], text) == 0)
+            return true;
+    return false;
+}
+
+const char *const *strv_list(const struct strv *strv)
+{
+    static const char *const empty[] = {NULL};
+    return strv->items ? (const char *const *)strv->items : empty;
+}
+
+char *strv_join(const struct strv *strv, const char *separator)
+{
+    struct buf joined = {0};
+    for (size_t i = 0; i < strv->count; i++)
+        buf_printf(&joined, "%s%s", i ? separator : "", strv->items[i]);
+    return buf_take(&joined);
+}
+
+void strv_free(struct strv *strv)
+{
+    for (size_t i = 0; i < strv->count; i++)
+        free(strv->items[i]);
+    free(strv->items);
+    *strv = (struct strv){0};
+}

@@ -1,0 +1,25 @@
+/* A growable list of strings that it owns, always NULL-terminated, as exec wants. {0} is empty. */
+#pragma once
+
+#include "base/mem.h"
+
+struct strv {
+    char **items; /* NULL until something is added */
+    size_t count;
+};
+
+#define AUTO_STRV __attribute__((cleanup(strv_free)))
+
+/* A NULL-terminated list for the length of one statement or block. */
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define STRV_ADD(strv, ...) strv_extend(strv, LIST(__VA_ARGS__))
+
+void strv_add(struct strv *strv, const char *text);
+void strv_printf(struct strv *strv, const char *format, ...) PRINTF(2, 3);
+void strv_extend(struct strv *strv, const char *const *list); /* `list` may be NULL */
+/* Adds the non-empty pieces between any of the separators. */
+void strv_split(struct strv *strv, const char *text, const char *separators);
+bool strv_contains(const struct strv *strv, const char *text);
+const char *const *strv_list(const struct strv *strv); /* never NULL */
+char *strv_join(const struct strv *strv, const char *separator);
+void strv_free(struct strv *strv);
