@@ -1,5 +1,5 @@
 AC_INIT([Coppice], [0.1.0], [], [coppice])
-AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_SRCDIR([src/base/buf.c])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
 AM_SILENT_RULES([yes])
