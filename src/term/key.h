@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/strv.h"
 
 #include <stdint.h>
 
@@ -27,6 +28,7 @@ enum {
     KEYCODE_BEGIN,
     KEYCODE_F1, /* to F1 + 23 */
     KEYCODE_LAST = KEYCODE_F1 + 23,
+    KEYCODE_BYTE = 0x120000, /* | a byte that is not UTF-8, on its way to a pane */
 };
 
 /*
@@ -43,3 +45,12 @@ bool key_equal(struct key a, struct key b);
 /* Takes "x", "Enter", "Ctrl+Space", "Shift+PgUp", and tmux's "C-b", "M-Left". */
 bool key_parse(const char *name, struct key *key);
 void key_format(struct key key, struct buf *out); /* ASCII for named keys; key_parse() takes it */
+
+/* Puts a press in the one form. A symbol is taken as shifted already: "Ctrl+_" has no Shift. */
+struct key key_make(uint32_t code, uint32_t mods);
+/* The same from the character on the unshifted key. Symbols are shifted as on a US keyboard. */
+struct key key_from_unshifted(uint32_t code, uint32_t mods);
+struct key key_unshifted(struct key key); /* the reverse: "%" gives 5 with KEYMOD_SHIFT */
+bool key_is_character(uint32_t code);     /* printable, Space included */
+/* For a name that key_parse() refuses, adds names that it takes and that may have been meant. */
+void key_guesses(const char *name, struct strv *names);

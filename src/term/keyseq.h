@@ -1,0 +1,13 @@
+/* The letters and numbers that stand for keys in escape sequences, for decoding and encoding. */
+#pragma once
+
+#include "term/key.h"
+
+enum { KEYSEQ_KITTY_F13 = 57376 };
+
+/* Each of these returns 0 if there is none. */
+uint32_t keyseq_from_letter(char letter);     /* CSI 1 ; mods LETTER, and SS3 LETTER */
+uint32_t keyseq_from_number(uint32_t number); /* CSI NUMBER ; mods ~ */
+uint32_t keyseq_from_kitty(uint32_t number);  /* CSI NUMBER ; mods u */
+char keyseq_letter(uint32_t code);
+uint32_t keyseq_number(uint32_t code);
