@@ -1,5 +1,15 @@
 libcoppice_a_SOURCES += \
 	ui/fuzzy.c ui/fuzzy.h \
-	ui/layout.c ui/layout.h
+	ui/keymap.c ui/keymap.h \
+	ui/layers.c ui/layers.h \
+	ui/layout.c ui/layout.h \
+	ui/theme.c ui/theme.h
 
-check_PROGRAMS += tests/unit/test_fuzzy tests/unit/test_layout
+ASSETS += \
+	themes/dark.yaml \
+	themes/high-contrast.yaml \
+	themes/light.yaml \
+	themes/monochrome.yaml \
+	themes/terminal.yaml
+
+check_PROGRAMS += tests/unit/test_fuzzy tests/unit/test_layout tests/unit/test_settings
