@@ -1,0 +1,6 @@
+name: tpl-agent
+description: Claude Code and Codex
+parent: tpl-dev
+tools:
+  - claude
+  - codex

@@ -1,0 +1,25 @@
+name: claude
+description: Claude Code
+requires: [node]
+parameters:
+  version:
+    description: A version or tag of the npm package
+    default: latest
+    pattern: "[A-Za-z0-9][A-Za-z0-9.+-]*"
+  model:
+    description: The model that it starts with
+    pattern: "[A-Za-z0-9][A-Za-z0-9._:/@\\[\\]-]*"
+    reconfigurable: true
+run:
+  - |
+    set -e
+    cache=$(mktemp -d)
+    NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$cache" \
+      "@anthropic-ai/claude-code@${param_version}"
+    rm -rf "$cache"
+env:
+  - {name: ANTHROPIC_MODEL, value: "${param_model}", strategy: set-if-unset}
+  - {name: DISABLE_AUTOUPDATER, value: "1", strategy: set-if-unset}
+verify: claude --version
+actions:
+  - {id: launch, label: Claude Code, type: shell, command: claude}
