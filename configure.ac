@@ -10,7 +10,7 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 
 PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 jansson vterm libutf8proc libseccomp yaml-0.1 libarchive
-                           panelw ncursesw])
+                           libcrypto panelw ncursesw])
 dnl liblxc's pkg-config file lists its private dependencies too, so ask for the library alone.
 AC_CHECK_HEADER([lxc/lxccontainer.h], [], [AC_MSG_ERROR([liblxc's headers are missing])])
 AC_CHECK_LIB([lxc], [lxc_container_new], [DEPS_LIBS="$DEPS_LIBS -llxc"],

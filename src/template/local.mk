@@ -1,6 +1,47 @@
 libcoppice_a_SOURCES += \
 	src/base/nearest.c src/base/nearest.h \
 	src/base/yaml.c src/base/yaml.h src/base/yaml_read.c \
-	src/base/yaml_text.c src/base/yaml_text.h
+	src/base/yaml_text.c src/base/yaml_text.h \
+	src/template/approval.c src/template/approval.h \
+	src/template/catalog.c src/template/catalog.h \
+	src/template/definition.c src/template/definition.h \
+	src/template/diagnostic.c src/template/diagnostic.h \
+	src/template/digest.c src/template/digest.h \
+	src/template/env.c src/template/env.h \
+	src/template/format.h \
+	src/template/format_shared.c \
+	src/template/format_template.c \
+	src/template/format_tool.c \
+	src/template/install.c src/template/install.h \
+	src/template/parameter.c src/template/parameter.h \
+	src/template/pattern.c src/template/pattern.h \
+	src/template/recipe.c src/template/recipe.h \
+	src/template/resolve.c src/template/resolve.h \
+	src/template/schema.c src/template/schema.h \
+	src/template/substitute.c src/template/substitute.h \
+	src/template/substitute_script.c \
+	src/template/support.c src/template/support.h \
+	src/template/tidy.c src/template/tidy.h \
+	src/template/tool_action.c src/template/tool_action.h
+
+ASSETS += \
+	templates/agent.yaml \
+	templates/dev.yaml \
+	templates/java.yaml \
+	templates/minimal.yaml \
+	templates/tools/claude.yaml \
+	templates/tools/codex.yaml \
+	templates/tools/docker.yaml \
+	templates/tools/gemini-cli.yaml \
+	templates/tools/gh.yaml \
+	templates/tools/go.yaml \
+	templates/tools/maven-3.yaml \
+	templates/tools/node.yaml \
+	templates/tools/perf.yaml \
+	templates/tools/podman.yaml \
+	templates/tools/python.yaml \
+	templates/tools/rust.yaml \
+	templates/tools/sshd.yaml \
+	templates/tools/tmux.yaml
 
 check_PROGRAMS += tests/unit/test_yaml

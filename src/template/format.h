@@ -1,0 +1,14 @@
+/* The schemas of the two formats, and of the records that they share. They are isx's, and more. */
+#pragma once
+
+#include "template/schema.h"
+
+/* A row of a schema, for a member of the type that RECORD names at that point. */
+#define FIELD(key, member, kind, ...)                            \
+    {                                                            \
+        key, FIELD_##kind, offsetof(RECORD, member), __VA_ARGS__ \
+    }
+
+extern const struct schema format_template, format_tool, format_action;
+extern const struct schema format_packages, format_package_repo, format_tool_ref, format_env,
+    format_skills;

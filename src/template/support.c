@@ -1,0 +1,59 @@
+/* The one table of keys that are read but have no effect. To honour a key, delete its row. */
+#include "template/support.h"
+
+#include "base/text.h"
+#include "template/format.h"
+
+static const struct {
+    const struct schema *schema;
+    const char *key;
+    const char *value; /* NULL for any */
+    const char *outcome;
+} idle_keys[] = {
+    {&format_template, "network", NULL, "is not in effect yet: it neither limits nor allows"},
+    {&format_template, "accounts", NULL, "is not in effect yet: branches get no credentials"},
+    {&format_tool, "proxy", NULL, "is not in effect yet: branches get no credentials"},
+    {&format_template, "type", "vm", "is not in effect yet: branches are containers"},
+    {&format_template, "vm", NULL, "is not in effect yet: branches are containers"},
+    {&format_template, "vm_image_url", NULL, "is not in effect yet: branches are containers"},
+    {&format_template, "vm_image_sha256", NULL, "is not in effect yet: branches are containers"},
+    {&format_template, "type", "kvm", "is not in effect yet: branches get no /dev/kvm"},
+    {&format_template, "gui", NULL, "is not in effect yet: branches get no display"},
+    {&format_tool, "feature", NULL, "has no effect: a tool that is named is always installed"},
+    {&format_action, "shell_menu", NULL, "has no effect: the dashboard lists every action"},
+    {&format_action, "shortcut", NULL, "has no effect: the dashboard lists every action"},
+};
+
+static const char *const isx_tools[] = {
+    "agent-cli-tools", "atlassian-mcp", "bob",           "copilot", "headroom",
+    "herdr",           "idea-backend",  "mvnd",          "orca",    "pi",
+    "starship",        "typesafe",      "vscode-remote", "zmx",
+};
+
+static bool asks_nothing(const struct yaml_node *value)
+{
+    bool on = true;
+    yaml_read_bool(value, &on, NULL);
+    return yaml_is_absent(value) || !on || (!value->text && !value->count);
+}
+
+void support_check_key(const struct schema *schema, const struct yaml_node *key,
+                       const struct yaml_node *value, struct diagnostics *found)
+{
+    for (size_t i = 0; i < COUNT(idle_keys); i++) {
+        const char *only = idle_keys[i].value;
+        if (idle_keys[i].schema != schema || !text_equal(idle_keys[i].key, key->text) ||
+            asks_nothing(value) || (only && (!value->text || strcasecmp(only, value->text) != 0)))
+            continue;
+        diagnostics_warn(found, key, NULL, "\"%s%s%s\" %s", key->text, only ? ": " : "",
+                         only ? only : "", idle_keys[i].outcome);
+    }
+}
+
+bool support_is_isx_tool(const char *name)
+{
+    for (size_t i = 0; i < COUNT(isx_tools); i++)
+        if (text_equal(isx_tools[i], name))
+            return true;
+    return false;
+}

@@ -1,0 +1,11 @@
+/* What the formats can say and Coppice does not act on, and the warnings that tell so. */
+#pragma once
+
+#include "template/schema.h"
+
+/* Warns if the key, one of the schema's, has no effect with this value. */
+void support_check_key(const struct schema *schema, const struct yaml_node *key,
+                       const struct yaml_node *value, struct diagnostics *found);
+
+/* Whether isx has a tool of this name built in, so that definitions may take it for granted. */
+bool support_is_isx_tool(const char *name);
