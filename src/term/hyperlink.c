@@ -10,9 +10,13 @@
 #include <ctype.h>
 
 enum { KEPT_LINKS = 512, MAX_URL = 4096, MAX_LABEL = 200, MAX_LISTED = 200 };
+/* Characters read and URLs compared for one listing: text can make every eighth cell start a URL.
+ */
+enum { MAX_LISTING_WORK = 1 << 22 };
 
 struct hyperlink {
     uint16_t number;
+    uint32_t hash;
     char *url;
 };
 
@@ -48,13 +52,19 @@ uint16_t hyperlink_add(struct hyperlinks *links, const char *url)
 {
     if (!is_plain_url(url))
         return 0;
-    if (text_equal(url, url_of(links, links->newest)))
-        return links->newest;
     if (!links->ring)
         links->ring = mem_alloc(KEPT_LINKS * sizeof *links->ring);
+    /* A program that keeps redrawing a few links must not push out the rest. */
+    uint32_t hash = text_hash(url, strlen(url));
+    for (int age = 0; age < KEPT_LINKS / 2; age++) {
+        const struct hyperlink *old = &links->ring[(links->newest + KEPT_LINKS - age) % KEPT_LINKS];
+        if (old->hash == hash && text_equal(old->url, url))
+            return old->number;
+    }
     links->newest = links->newest % UINT16_MAX + 1;
     struct hyperlink *link = &links->ring[links->newest % KEPT_LINKS];
     link->number = links->newest;
+    link->hash = hash;
     mem_replace(&link->url, url);
     return link->number;
 }
@@ -69,11 +79,13 @@ void hyperlink_free(struct hyperlinks *links)
 struct listing {
     struct sheet *sheet;
     struct strv urls;
+    size_t work;
     struct buf *out;
 };
 
 static void list(struct listing *listing, const char *url, const char *label)
 {
+    listing->work += listing->urls.count + strlen(url);
     if (strv_contains(&listing->urls, url))
         return;
     strv_add(&listing->urls, url);
@@ -132,6 +144,7 @@ static void list_written(struct listing *listing, struct spot spot)
         if ((url.length == 8 && !scheme_length(url.data)) || !sheet_next(sheet, &spot))
             break;
     }
+    listing->work += url.length;
     if (url.length > MAX_URL)
         return;
     buf_truncate(&url, url_length(buf_text(&url)));
@@ -143,7 +156,8 @@ void hyperlink_list(const struct hyperlinks *links, struct sheet *sheet, struct 
 {
     struct listing listing = {.sheet = sheet, .out = out};
     struct spot spot = {sheet->last, sheet->cols};
-    for (bool more = true; more && listing.urls.count < MAX_LISTED;) {
+    for (bool more = true;
+         more && listing.urls.count < MAX_LISTED && listing.work < MAX_LISTING_WORK;) {
         struct spot before = spot;
         more = sheet_previous(sheet, &before);
         uint16_t link = link_at(sheet, spot);

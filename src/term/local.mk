@@ -22,3 +22,16 @@ libcoppice_a_SOURCES += \
 	src/term/viewer.c src/term/viewer.h \
 	src/term/viewport.c src/term/viewport.h \
 	src/term/vt.c
+
+check_PROGRAMS += \
+	tests/unit/test_picture \
+	tests/unit/test_term_hostile \
+	tests/unit/test_term_property \
+	tests/unit/test_term_reflow \
+	tests/unit/test_term_reports \
+	tests/unit/test_term_screen \
+	tests/unit/test_viewport
+
+EXTRA_DIST += \
+	tests/fuzz/fuzz_picture.c tests/fuzz/fuzz_term.c tests/fuzz/term_checks.h \
+	tests/unit/term_rig.h

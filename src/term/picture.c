@@ -158,12 +158,13 @@ static bool apply_row(struct picture *picture, struct reader body)
     return sound;
 }
 
-static bool apply_size(struct picture *picture, struct reader body)
+static bool apply_size(struct picture *picture, struct reader body, size_t *row_budget)
 {
     uint32_t cols, rows;
     if (!read_number(&body, &cols) || !read_number(&body, &rows) || !cols || !rows ||
-        cols > TERM_MAX_SIZE || rows > TERM_MAX_SIZE)
+        cols > TERM_MAX_SIZE || rows > TERM_MAX_SIZE || rows > *row_budget)
         return false;
+    *row_budget -= rows;
     picture->cols = cols;
     picture->rows = rows;
     picture->cursor_col = picture->cursor_row = 0;
@@ -212,9 +213,11 @@ static void apply_title(struct picture *picture, struct reader body)
 bool picture_apply(struct picture *picture, const char *bytes, size_t length)
 {
     struct reader reader = {bytes, length}, body;
+    /* A size costs work for each row. Honest bytes go on to describe those rows. */
+    size_t row_budget = TERM_MAX_SIZE + length;
     for (uint32_t tag; reader.left;) {
         if (!read_record(&reader, &tag, &body) ||
-            (tag == UPDATE_SIZE && !apply_size(picture, body)) ||
+            (tag == UPDATE_SIZE && !apply_size(picture, body, &row_budget)) ||
             (tag == UPDATE_ROW && !apply_row(picture, body)) ||
             (tag == UPDATE_CURSOR && !apply_cursor(picture, body)) ||
             (tag == UPDATE_STATUS && !apply_status(picture, body)))

@@ -67,9 +67,11 @@ void term_reflow(const struct term *term, struct scrollback *lines, struct spot 
            term->history_lines * BYTES_PER_LINE, marks, mark_count);
 }
 
-static struct spot spot_of(const struct cursor *cursor, int64_t top)
+static struct spot spot_of(const struct grid *grid, const struct cursor *cursor, int64_t top)
 {
-    return (struct spot){top + cursor->row, cursor->col + cursor->wrap_pending};
+    /* In one column, the end of a full row may be that of a wide character. */
+    int end = MAX(cursor->col + 1, grid_row(grid, cursor->row)->length);
+    return (struct spot){top + cursor->row, cursor->wrap_pending ? end : cursor->col};
 }
 
 static void place(const struct grid *grid, struct cursor *cursor, struct spot spot, int64_t top)
@@ -86,7 +88,8 @@ static void resize_primary(struct term *term, struct cursor *cursor)
     struct scrollback *history = &term->history;
     struct grid *grid = &term->primary.grid;
     struct spot top = {scrollback_end(history)};
-    struct spot at = spot_of(cursor, top.line), saved = spot_of(&term->primary.saved, top.line);
+    struct spot at = spot_of(grid, cursor, top.line);
+    struct spot saved = spot_of(grid, &term->primary.saved, top.line);
     int used = MAX(grid_used_rows(grid), cursor->row + 1);
     bool was_full = used == grid->rows;
     int saved_below = MAX(term->primary.saved.row - (used - 1), 0);
@@ -126,8 +129,9 @@ void term_resize(struct term *term, int cols, int rows)
         term->primary_col = left.col;
         term->primary_row = left.row;
         int top = MAX(term->cursor.row - (rows - 1), 0);
+        struct spot at = spot_of(&alternate->grid, &term->cursor, 0);
         grid_crop(&alternate->grid, cols, rows, top);
-        place(&alternate->grid, &term->cursor, spot_of(&term->cursor, 0), top);
+        place(&alternate->grid, &term->cursor, at, top);
     } else {
         resize_primary(term, &term->cursor);
     }
