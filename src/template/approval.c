@@ -43,6 +43,11 @@ static void enter(struct survey *survey, const struct definition *definition)
             trusted->origin == ORIGIN_BUILT_IN ? "Coppice" : trusted->file);
 }
 
+static bool is_host_path(const char *source)
+{
+    return strspn(source, "/~.") || text_starts(source, "file:");
+}
+
 static void survey_sources(struct survey *survey, const struct package_repo *repos, size_t count,
                            const struct skills *skills)
 {
@@ -52,7 +57,7 @@ static void survey_sources(struct survey *survey, const struct package_repo *rep
     const char *from = skills->repo ? skills->repo : "";
     for (size_t i = 0; i < skills->list.count; i++) {
         const char *skill = skills->list.items[i];
-        bool local = strchr("/~.", skill[0]) || text_starts(skill, "file:");
+        bool local = is_host_path(skill) || is_host_path(from);
         ask(survey, local ? APPROVAL_HOST_FILES : APPROVAL_NETWORK, skills->node,
             "fetches the skill %s%s%s", skill, *from ? " from " : "", from);
     }

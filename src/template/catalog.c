@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "template/tidy.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 static const struct {
     const char *name;
     enum definition_kind kind;
@@ -66,10 +69,20 @@ static bool is_definition_file(const char *name)
            (strcasecmp(suffix, ".yaml") == 0 || strcasecmp(suffix, ".yml") == 0);
 }
 
+static void check_folder(struct catalog *catalog, const char *folder, bool may_be_missing)
+{
+    if (access(folder, R_OK | X_OK) == 0 || (may_be_missing && errno == ENOENT))
+        return;
+    const char *cause = strerror(errno);
+    AUTO_FREE char *safe = text_safe(folder, TEXT_ONE_LINE);
+    strv_printf(&catalog->problems, "cannot read definitions in %s: %s", safe, cause);
+}
+
 static void add_folder(struct catalog *catalog, const char *folder, enum definition_kind kind,
                        enum definition_origin origin, const char *root)
 {
     AUTO_STRV struct strv names = {0};
+    check_folder(catalog, folder, true);
     file_list(folder, &names);
     size_t first = catalog->count;
     for (size_t i = 0; i < names.count; i++) {
@@ -107,6 +120,7 @@ void catalog_load(struct catalog *catalog, const struct catalog_places *places)
     for (const char *const *path = places->search_paths; path && *path; path++) {
         bool at_home = text_starts(*path, "~/");
         AUTO_FREE char *root = mem_printf("%s%s", at_home ? paths_home() : "", *path + at_home);
+        check_folder(catalog, root, false);
         /* A relative path leads into whatever repository is the current folder. */
         add_collection(catalog, root, "", root[0] == '/' ? ORIGIN_SEARCH : ORIGIN_PROJECT);
     }
@@ -137,6 +151,7 @@ void catalog_free(struct catalog *catalog)
     for (size_t i = 0; i < catalog->count; i++)
         definition_free(catalog->all[i]);
     free(catalog->all);
+    strv_free(&catalog->problems);
     *catalog = (struct catalog){0};
 }
 

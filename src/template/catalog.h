@@ -19,6 +19,7 @@ struct catalog {
     /* In the order of loading, with those that are broken or replaced. */
     struct definition **all;
     size_t count;
+    struct strv problems; /* a message for each folder that should be readable and is not */
 };
 
 #define AUTO_CATALOG __attribute__((cleanup(catalog_free)))

@@ -18,9 +18,15 @@ static bool read_package_list(void *record, const struct yaml_node *node, struct
         return false;
     if (node->kind != YAML_LIST)
         schema_read_field(&package_fields[0], node, record, found);
-    for (size_t i = 0; i < node->count; i++)
+    struct packages *packages = record;
+    for (size_t i = 0; i < node->count; i++) {
         schema_read(&format_packages, node->items[i], record, found);
-    ((struct packages *)record)->node = node;
+        if (packages->any.count + packages->apt.count + packages->dnf.count > SCHEMA_MAX_ITEMS) {
+            diagnostics_error(found, node, NULL, "more than %d packages", SCHEMA_MAX_ITEMS);
+            break;
+        }
+    }
+    packages->node = node;
     return true;
 }
 

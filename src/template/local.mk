@@ -44,4 +44,10 @@ ASSETS += \
 	templates/tools/sshd.yaml \
 	templates/tools/tmux.yaml
 
-check_PROGRAMS += tests/unit/test_yaml
+check_PROGRAMS += \
+	tests/unit/test_definition \
+	tests/unit/test_recipe \
+	tests/unit/test_substitute \
+	tests/unit/test_yaml
+
+EXTRA_DIST += tests/fuzz/fuzz_definition.c tests/unit/definitions.h

@@ -126,6 +126,8 @@ static void read_records(const struct field *field, const struct yaml_node *node
 static bool read_member(const struct field *field, const struct yaml_node *node, void *member,
                         struct diagnostics *found, struct error *error)
 {
+    if (node->count > SCHEMA_MAX_ITEMS)
+        return yaml_error(node, error, NULL, "more than %d entries", SCHEMA_MAX_ITEMS);
     switch (field->kind) {
     case FIELD_TEXT:
         return read_text(field, node, member, error);

@@ -6,6 +6,8 @@
 
 #include "template/definition.h"
 
+enum { SCHEMA_MAX_ITEMS = 1000 }; /* in one list or map */
+
 enum field_kind {
     FIELD_TEXT,   /* char * */
     FIELD_BOOL,   /* bool */

@@ -7,8 +7,8 @@
  * that. A shell does not parse what a variable expands to, so if the scanner below misjudges the
  * quoting, a value may be split or misspelt, but it is not run.
  *
- * What does evaluate text a second time is `eval`, another shell, and bash's arithmetic. A script
- * that shows any sign of those gets values of the first kind only.
+ * What does evaluate text a second time is `eval`, `.`, another shell, and bash's arithmetic. A
+ * script that shows any sign of those gets values of the first kind only.
  */
 #include "template/substitute.h"
 
@@ -21,7 +21,7 @@
 
 enum { MAX_NESTING = 32, MAX_DOCUMENTS = 4 };
 
-enum quoting { BARE, DOUBLE, SINGLE, DOCUMENT, QUOTED_DOCUMENT };
+enum quoting { BARE, DOUBLE, SINGLE, DOCUMENT };
 
 /* A here-document whose body starts on the next line. */
 struct document {
@@ -57,19 +57,29 @@ static const struct pair *find_live(const char *text, const char *end,
     return NULL;
 }
 
+static bool starts_command(const char *script, const char *at)
+{
+    while (at > script && strchr(" \t", at[-1]))
+        at--;
+    return at == script || strchr("\n;&|({`", at[-1]) ||
+           (at - script >= 2 && text_starts(at - 2, "do")) ||
+           (at - script >= 4 && (text_starts(at - 4, "then") || text_starts(at - 4, "else")));
+}
+
 /* Looks at the whole text, quoted or not, since `"$shell" -c` is as good as `sh -c`. */
 static const char *find_evaluator(const char *script)
 {
     static const char *const words[] = {
-        "eval",    "sh",  "bash", "dash",  "zsh", "ksh",     "SHELL",   "su",
-        "runuser", "ssh", "trap", "alias", "let", "declare", "typeset", "-eq",
-        "-ne",     "-lt", "-le",  "-gt",   "-ge", "watch",   "flock",   "/dev/stdin",
+        "eval", "sh",   "bash",  "dash",  "zsh",     "ksh",     "SHELL", "su",  "runuser",
+        "ssh",  "trap", "alias", "let",   "declare", "typeset", "-eq",   "-ne", "-lt",
+        "-le",  "-gt",  "-ge",   "watch", "flock",   "source",  ".",
     };
     for (size_t i = 0; i < COUNT(words); i++) {
         for (const char *at = script; (at = strstr(at, words[i])); at++) {
             char after = at[strlen(words[i])];
             if ((at == script || !strchr(NAME_CHARACTERS ".-", at[-1])) &&
-                (!after || !strchr(NAME_CHARACTERS "./-", after)))
+                (!after || !strchr(NAME_CHARACTERS "./-", after)) &&
+                (*at != '.' || starts_command(script, at)))
                 return words[i];
         }
     }
@@ -202,7 +212,7 @@ static void scan_document(struct scanner *scanner, struct document document)
         while (*scanner->next && *scanner->next != '\n') {
             if (!document.quoted) {
                 scan_expanding(scanner, DOCUMENT);
-            } else if (!fill(scanner, QUOTED_DOCUMENT)) {
+            } else if (!fill(scanner, DOCUMENT)) {
                 buf_add_text(scanner->out, strchr("$`\\", *scanner->next) ? "\\" : "");
                 copy(scanner, 1);
             }
