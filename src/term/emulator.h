@@ -89,7 +89,7 @@ void term_reflow(const struct term *term, struct scrollback *lines, struct spot 
 void vt_open(struct term *term);
 void vt_close(struct term *term);
 void vt_reset(struct term *term);  /* clears the screen, margins and tab stops, and homes */
-void vt_resize(struct term *term); /* clears the margins */
+void vt_resize(struct term *term); /* resets the margins and tab stops */
 void vt_index(struct term *term);
 void vt_escape(struct term *term, char final);
 void vt_csi(struct term *term, char intermediate, char final, int first, int second);

@@ -83,13 +83,21 @@ static void send_column(struct term *term)
         write_csi(term, 0, 'G', term->cursor.col + 1, 0);
 }
 
+static void reset_state(struct term *term)
+{
+    term->margins = (struct area){0, term->rows, 0, term->cols};
+    vterm_state_reset(term->vterm_state, 1);
+    /* Side margins stay enabled; they are at the edges unless a program has asked for them. */
+    write_text(term, "\033[?69h");
+}
+
 void vt_open(struct term *term)
 {
     static const VTermStateCallbacks callbacks = {.scrollrect = on_scroll, .erase = on_erase};
     term->vterm = vterm_new(term->rows, term->cols);
     term->vterm_state = vterm_obtain_state(term->vterm);
+    reset_state(term);
     vterm_state_set_callbacks(term->vterm_state, &callbacks, term);
-    vt_reset(term);
 }
 
 void vt_close(struct term *term)
@@ -100,16 +108,18 @@ void vt_close(struct term *term)
 void vt_reset(struct term *term)
 {
     term->cursor = (struct cursor){0};
-    term->margins = (struct area){0, term->rows, 0, term->cols};
-    vterm_state_reset(term->vterm_state, 1);
-    /* Side margins stay enabled; they are at the edges unless a program has asked for them. */
-    write_text(term, "\033[?69h");
+    reset_state(term);
 }
 
+/* Starts afresh: vterm_set_size() in 0.3 leaves a table at its old height, and then overruns it. */
 void vt_resize(struct term *term)
 {
-    vterm_set_size(term->vterm, term->rows, term->cols);
-    vt_clear_margins(term);
+    struct cursor cursor = term->cursor;
+    vt_close(term);
+    vt_open(term);
+    vt_set_origin(term, cursor.origin);
+    vt_move(term, cursor.col, cursor.row);
+    term->cursor.wrap_pending = cursor.wrap_pending;
 }
 
 void vt_index(struct term *term)

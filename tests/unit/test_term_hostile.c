@@ -18,7 +18,7 @@ TEST(a_sequence_with_a_hundred_parameters_is_dropped)
 
 TEST(huge_numbers_are_clamped)
 {
-    for (char final = '@'; final <= '~'; final++) {
+    for (int final = '@'; final <= '~'; final++) {
         RIG(8, 2);
         AUTO_FREE char *text =
             mem_printf("x" CSI "999999999999999999999999999999%c" CSI "H" CSI "Jafter", final);

@@ -95,6 +95,14 @@ TEST(a_wide_character_that_fills_one_column_is_not_overwritten)
     assert_window("世x||");
 }
 
+TEST(a_screen_that_has_grown_scrolls)
+{
+    RIG(4, 1);
+    term_resize(rig->term, 4, 8);
+    feed_numbers(rig, 1, 9);
+    assert_window("3|4|5|6|7|8|9||");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +115,7 @@ int main(void)
         cmocka_unit_test(the_primary_screen_reflows_behind_the_alternate),
         cmocka_unit_test(full_history_survives_narrowing_and_widening),
         cmocka_unit_test(a_wide_character_that_fills_one_column_is_not_overwritten),
+        cmocka_unit_test(a_screen_that_has_grown_scrolls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

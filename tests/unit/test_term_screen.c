@@ -270,6 +270,15 @@ TEST(the_screen_can_be_reversed_and_filled)
     assert_string_equal(window_text(rig, STYLE_REVERSE), "|  E|");
 }
 
+TEST(a_backspace_or_tab_in_the_last_column_acts_as_on_a_vt100)
+{
+    RIG(4, 3);
+    feed(rig, "abcd\bX\r\nabcd\te");
+    assert_window("abXd|"
+                  "abcd|"
+                  "e|");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +306,7 @@ int main(void)
         cmocka_unit_test(resets_keep_or_clear_the_text),
         cmocka_unit_test(recovery_undoes_what_a_dead_program_left),
         cmocka_unit_test(the_screen_can_be_reversed_and_filled),
+        cmocka_unit_test(a_backspace_or_tab_in_the_last_column_acts_as_on_a_vt100),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
