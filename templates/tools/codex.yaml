@@ -20,13 +20,12 @@ run:
 run_as_user:
   # Top-level keys must come before the first table.
   - |
-    set -e
-    [ -n "${param_model}" ] || exit 0
-    mkdir -p ~/.codex
-    cd ~/.codex
-    touch config.toml
-    { printf 'model = "%s"\n' "${param_model}"; sed '1{/^model = /d;}' config.toml; } >config.new
-    mv config.new config.toml
+    if [ -n "${param_model}" ]; then
+      mkdir -p ~/.codex && cd ~/.codex && touch config.toml &&
+        printf 'model = "%s"\n' "${param_model}" >config.new &&
+        sed '1{/^model = /d;}' config.toml >>config.new &&
+        mv config.new config.toml
+    fi
 verify: codex --version
 actions:
   - {id: launch, label: Codex, type: shell, command: codex}
