@@ -13,6 +13,7 @@
 #include <jansson.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\u00a0"
 #define AUTO_EVENT __attribute__((cleanup(yaml_event_delete)))
 
 struct entry {
@@ -57,6 +58,19 @@ static const char *line_at(const char *text, size_t line)
     return text;
 }
 
+/* Text copied from a web page has these where YAML needs a space. */
+static bool has_false_space(const char *text)
+{
+    const char *first = text + strspn(text, " ");
+    return text_starts(first, NO_BREAK_SPACE) || text_starts(first, "-" NO_BREAK_SPACE) ||
+           strstr(text, ":" NO_BREAK_SPACE);
+}
+
+static bool fail_false_space(struct loader *loader, yaml_mark_t mark)
+{
+    return fail(loader, mark, "Use ordinary spaces.", "a no-break space where YAML needs a space");
+}
+
 static bool fail_syntax(struct loader *loader)
 {
     const yaml_parser_t *parser = &loader->parser;
@@ -66,6 +80,15 @@ static bool fail_syntax(struct loader *loader)
     if (line[indent] == '\t') {
         mark.column = indent;
         return fail(loader, mark, "Indent with spaces.", "a tab, which YAML does not indent with");
+    }
+    if (text_starts(line, "```"))
+        return fail(loader, mark, "Remove the lines with \"```\".", "a Markdown code fence");
+    /* The parser may notice only on the next line. */
+    for (size_t number = MAX(mark.line, 1) - 1; number <= mark.line; number++) {
+        const char *start = line_at(loader->text, number);
+        AUTO_FREE char *suspect = mem_strndup(start, strcspn(start, "\n"));
+        if (has_false_space(suspect))
+            return fail_false_space(loader, (yaml_mark_t){.line = number});
     }
     const char *problem = parser->problem ? parser->problem : "cannot parse this";
     const char *remedy = "Check the indentation, and quote text that has \": \" in it or starts "
@@ -131,6 +154,8 @@ static bool load_scalar(struct loader *loader, struct entry *entry, const yaml_e
         return fail(loader, event->start_mark, NULL, "text cannot hold a NUL character");
     entry->node.text = mem_strdup(text);
     entry->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !event->data.scalar.tag;
+    if (entry->plain && has_false_space(text))
+        return fail_false_space(loader, event->start_mark);
     bool spells_null = !length || text_equal(text, "~") || text_equal(text, "null") ||
                        text_equal(text, "Null") || text_equal(text, "NULL");
     if ((entry->plain && spells_null) ||
@@ -177,9 +202,6 @@ static bool check_key(struct loader *loader, const struct yaml_node *key, json_t
     if (!key->text)
         return yaml_error(key, loader->error, "Quote text that starts with a bracket or a brace.",
                           "a key must be text");
-    if (text_starts(key->text, "\u00a0"))
-        return yaml_error(key, loader->error, "Indent with ordinary spaces.",
-                          "a no-break space, which YAML does not indent with");
     const json_t *first = json_object_get(seen, key->text);
     if (first)
         return yaml_error(key, loader->error, "Keep one of the two.",

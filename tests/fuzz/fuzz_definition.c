@@ -31,6 +31,8 @@ static void add(struct catalog *catalog, const char *bytes, size_t length)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (!size)
+        return 0;
     const char *bytes = (const char *)data;
     AUTO_CATALOG struct catalog catalog = {0};
     /* UTF-16 has NULs of its own. */
@@ -41,8 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         add(&catalog, bytes + at, length);
     }
     /* A tool's parameters are filled in only when a template installs it. */
-    const struct definition *last = catalog.count ? catalog.all[catalog.count - 1] : NULL;
-    if (last && last->kind == DEFINITION_TOOL && last->name) {
+    const struct definition *last = catalog.all[catalog.count - 1];
+    if (last->kind == DEFINITION_TOOL && last->name) {
         AUTO_FREE char *user = mem_printf("{name: tpl-user, tools: ['%s']}", last->name);
         add(&catalog, user, strlen(user));
     }

@@ -68,6 +68,9 @@ TEST(errors_name_the_place_and_the_cause)
     CHECK("a: 1\nb: 2\na: 3\n", "f:3:1: duplicate key \"a\", first on line 1");
     CHECK("a:\n\t- b\n", "f:2:1: a tab");
     CHECK("a:\n\u00a0\u00a0b: c\n", "f:2:1: a no-break space");
+    CHECK("a:\u00a0b\nc: d\n", "f:1:1: a no-break space");
+    CHECK("- a:\u00a0b\n", "f:1:3: a no-break space");
+    CHECK("```yaml\na: b\n```\n", "f:1:1: a Markdown code fence");
     CHECK("a: 1\nb: caf\351\n", "f:2:7: this is neither UTF-8");
     CHECK("a: \033[m\n", "f:1:4: control character U+001B");
     CHECK("a: \"\\0\"\n", "f:1:4: text cannot hold a NUL");
