@@ -61,6 +61,7 @@ struct env_entry {
 struct skills {
     const struct yaml_node *node;
     char *repo;
+    char *ref, *commit, *path; /* where in `repo` the skills are */
     struct strv list;
 };
 

@@ -118,6 +118,9 @@ const struct schema format_env = {sizeof(RECORD), env_fields, read_env_line, fin
 static const struct field skills_fields[] = {
     FIELD("list", list, TEXTS, FIELD_UNORDERED, tidy_git_url),
     FIELD("repo", repo, TEXT, 0, tidy_git_url),
+    FIELD("ref", ref, TEXT, 0, tidy_argument),
+    FIELD("commit", commit, TEXT, 0, tidy_argument),
+    FIELD("path", path, TEXT, 0, tidy_argument),
     {0},
 };
 

@@ -84,6 +84,7 @@ TEST(nothing_is_ignored_in_silence)
     expect_report("name: a\nparent: b\nimage: c\n", "f:3:8: warning: \"image\" has no effect");
     expect_report("name: a\nrun: ['${param_x}']\n", "f:2:7: warning: the tool has no parameter");
     expect_report("name: a\nparameters: {x: }\npackages: ['${param_x}']\n", "not filled in here");
+    expect_report("name: a\nskills: {repo: o/r, ref: v1, commit: 96d1, path: p, list: [s]}\n", "");
     expect_report("name: a\ntype: container\ngui: false\n", "");
 }
 
