@@ -10,7 +10,9 @@ ARFLAGS = cr
 noinst_LIBRARIES = libcoppice.a
 libcoppice_a_SOURCES =
 nodist_libcoppice_a_SOURCES = assets.c
-bin_PROGRAMS =
+bin_PROGRAMS = coppice
+coppice_SOURCES =
+coppice_LDADD = libcoppice.a $(DEPS_LIBS) -lm
 noinst_PROGRAMS =
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
@@ -25,8 +27,35 @@ EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc
 assets.c: $(ASSETS) $(BUILT_ASSETS) scripts/embed Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir) $(ASSETS) $(BUILT_ASSETS) >$@.new && mv $@.new $@
 
+# git finds a remote helper by its name.
+all-local: coppice
+	$(AM_V_at)for name in git-remote-coppice git-remote-isx; do \
+		test -e $$name || $(LN_S) coppice $$name; done
+CLEANFILES += git-remote-coppice git-remote-isx
+
+# isx's names are provided only where nothing else has them.
+install-exec-hook:
+	cd "$(DESTDIR)$(bindir)" && rm -f git-remote-coppice && $(LN_S) coppice git-remote-coppice
+	cd "$(DESTDIR)$(bindir)" && for name in isx git-remote-isx; do \
+		test -e $$name || command -v $$name >/dev/null || $(LN_S) coppice $$name; done
+
+uninstall-hook:
+	cd "$(DESTDIR)$(bindir)" && for name in git-remote-coppice isx git-remote-isx; do \
+		test "$$(readlink $$name)" != coppice || rm $$name; done
+
 include src/base/local.mk
+include src/link/local.mk
+include src/guest/local.mk
+include src/engine/local.mk
+include src/branch/local.mk
+include src/review/local.mk
+include src/control/local.mk
+include src/server/local.mk
+include src/cli/local.mk
 include src/term/local.mk
 include src/term/keys.mk
+include src/term/pane.mk
 include src/template/local.mk
+include src/template/build.mk
+include ui/local.mk
 include ui/settings.mk

@@ -1,11 +1,21 @@
 libcoppice_a_SOURCES += \
 	src/base/asset.c src/base/asset.h \
 	src/base/buf.c src/base/buf.h \
+	src/base/config.c src/base/config.h \
 	src/base/error.c src/base/error.h \
 	src/base/file.c src/base/file.h \
+	src/base/finding.c src/base/finding.h \
+	src/base/job.c src/base/job.h \
+	src/base/job_spawn.c \
+	src/base/log.c src/base/log.h \
+	src/base/loop.c src/base/loop.h \
 	src/base/mem.c src/base/mem.h \
 	src/base/paths.c src/base/paths.h \
+	src/base/proc.c src/base/proc.h \
+	src/base/record.c src/base/record.h \
+	src/base/sock.c src/base/sock.h \
 	src/base/strv.c src/base/strv.h \
-	src/base/text.c src/base/text.h
+	src/base/text.c src/base/text.h \
+	src/base/wire.c src/base/wire.h
 
 EXTRA_DIST += tests/unit/unit.h

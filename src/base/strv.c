@@ -39,6 +39,18 @@ void strv_split(struct strv *strv, const char *text, const char *separators)
     }
 }
 
+void strv_remove(struct strv *strv, const char *text)
+{
+    for (size_t i = 0; text && i < strv->count; i++) {
+        if (strcmp(strv->items[i], text) == 0) {
+            free(strv->items[i]);
+            ARRAY_REMOVE(strv->items, strv->count, i);
+            strv->items[strv->count] = NULL;
+            return;
+        }
+    }
+}
+
 bool strv_contains(const struct strv *strv, const char *text)
 {
     for (size_t i = 0; i < strv->count; i++)

@@ -19,6 +19,7 @@ void strv_printf(struct strv *strv, const char *format, ...) PRINTF(2, 3);
 void strv_extend(struct strv *strv, const char *const *list); /* `list` may be NULL */
 /* Adds the non-empty pieces between any of the separators. */
 void strv_split(struct strv *strv, const char *text, const char *separators);
+void strv_remove(struct strv *strv, const char *text); /* its first occurrence, if any */
 bool strv_contains(const struct strv *strv, const char *text);
 const char *const *strv_list(const struct strv *strv); /* never NULL */
 char *strv_join(const struct strv *strv, const char *separator);

@@ -1,0 +1,33 @@
+#include "base/config.h"
+
+#include "base/file.h"
+
+enum { FORMAT = 1 };
+
+/* doc/configuration.md describes each. */
+static const char *const known_keys[] = {
+    "version", "default-template", "history-lines", "keymap", "theme", NULL,
+};
+
+struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/config.yaml", paths->config);
+    struct yaml_tree *config =
+        file_exists(path) ? yaml_load(path, error) : yaml_parse(path, "", 0, error);
+    if (!config)
+        return NULL;
+    long version = FORMAT;
+    if (!yaml_expect(yaml_root(config), YAML_MAP, error) ||
+        !yaml_read_int(config_get(config, "version"), 1, FORMAT, &version, error)) {
+        yaml_tree_free(config);
+        return NULL;
+    }
+    if (warnings)
+        yaml_check_keys(yaml_root(config), known_keys, warnings);
+    return config;
+}
+
+const struct yaml_node *config_get(const struct yaml_tree *config, const char *key)
+{
+    return config ? yaml_get(yaml_root(config), key) : NULL;
+}

@@ -1,0 +1,11 @@
+/* CONFIG/config.yaml. Each part of the program reads its own keys from the tree. */
+#pragma once
+
+#include "base/paths.h"
+#include "base/yaml.h"
+
+/* A missing file is an empty one. Unknown keys are added to `warnings`, which may be NULL. */
+struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings,
+                              struct error *error);
+/* NULL if it is not set. */
+const struct yaml_node *config_get(const struct yaml_tree *config, const char *key);

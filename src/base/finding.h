@@ -1,0 +1,12 @@
+/* The outcome of one of doctor's checks, as it is reported. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+enum finding_level { FINDING_OK, FINDING_NOTE, FINDING_WARN, FINDING_FAIL };
+
+/* Appends to the array `findings`: `good` if `problem` is empty, else the problem at `level`. */
+void finding_add(json_t *findings, const char *label, const char *good, enum finding_level level,
+                 const struct error *problem);

@@ -1,0 +1,443 @@
+#include "base/job.h"
+
+#include "base/loop.h"
+#include "base/text.h"
+
+enum { LOG_LIMIT = 256 * 1024, LINE_LIMIT = 2000, KEPT_JOBS = 50 };
+
+enum phase { PHASE_STEPS, PHASE_UNDO, PHASE_FINALLY, PHASE_OVER };
+
+struct call {
+    const struct routine *routine;
+    void *state;
+    enum phase phase;
+    size_t next;
+    bool begun;
+    bool failed;
+    bool cleaning; /* called from undo or finally steps */
+};
+
+struct job_wait {
+    struct job *job;
+    void (*cancel)(void *user);
+    void *user;
+};
+
+struct job {
+    struct job_info info;
+    struct jobs *jobs;
+    char *queue;
+    uv_timer_t *timer;
+    struct call *calls; /* a stack */
+    size_t call_count;
+    size_t running; /* how many calls had begun when the current step ran */
+    struct job_wait **waits;
+    size_t wait_count;
+    struct error step_error;
+    struct job *awaited;
+    struct job_wait *awaited_wait;
+    char *cancel_reason;
+    bool committed;
+    struct buf line; /* logged, without its newline yet */
+};
+
+struct jobs {
+    uv_loop_t *loop;
+    const struct jobs_events *events;
+    void *user;
+    struct job **items;
+    size_t count;
+    int last_id;
+};
+
+static void advance(uv_timer_t *timer);
+
+static bool is_over(const struct job *job)
+{
+    return job->info.status >= JOB_DONE;
+}
+
+static bool is_cleaning(const struct job *job)
+{
+    const struct call *call = job->running ? &job->calls[job->running - 1] : NULL;
+    return call && (call->cleaning || call->phase != PHASE_STEPS);
+}
+
+static void announce(struct job *job)
+{
+    job->jobs->events->changed(job->jobs->user, job);
+    for (size_t i = 0; i < job->jobs->count; i++) {
+        struct job *follower = job->jobs->items[i];
+        if (follower->awaited != job)
+            continue;
+        follower->info.progress = is_over(job) ? -1 : job->info.progress;
+        if (job->info.step)
+            mem_replace(&follower->info.step, job->info.step);
+        if (is_over(job)) {
+            follower->awaited = NULL;
+            job_wait_done(follower->awaited_wait, &job->info.error);
+        }
+        announce(follower);
+    }
+}
+
+static void job_free(struct job *job)
+{
+    free(job->info.title);
+    free(job->info.subject);
+    free(job->info.step);
+    buf_free(&job->info.log);
+    error_clear(&job->info.error);
+    json_decref(job->info.result);
+    free(job->queue);
+    free(job->calls);
+    free(job->waits);
+    free(job->cancel_reason);
+    buf_free(&job->line);
+    free(job);
+}
+
+static void finish(struct job *job)
+{
+    struct jobs *jobs = job->jobs;
+    loop_drop(job->timer);
+    job->info.ended = uv_now(jobs->loop);
+    job->info.status = !job->info.error.message ? JOB_DONE
+                       : job->cancel_reason     ? JOB_CANCELLED
+                                                : JOB_FAILED;
+    announce(job);
+    size_t kept = 0;
+    for (size_t i = jobs->count; i-- > 0;) {
+        struct job *other = jobs->items[i];
+        if (other->info.status == JOB_QUEUED) {
+            loop_soon(other->timer, advance, 0);
+        } else if (is_over(other) && (other->info.quiet || ++kept > KEPT_JOBS)) {
+            ARRAY_REMOVE(jobs->items, jobs->count, i);
+            job_free(other);
+        }
+    }
+}
+
+static bool must_queue(const struct job *job)
+{
+    for (size_t i = 0; job->queue && job->jobs->items[i] != job; i++)
+        if (!is_over(job->jobs->items[i]) && text_equal(job->jobs->items[i]->queue, job->queue))
+            return true;
+    return false;
+}
+
+static void cancel_waits(struct job *job)
+{
+    for (size_t i = job->wait_count; i-- > 0;) {
+        struct job_wait *wait = i < job->wait_count ? job->waits[i] : NULL;
+        void (*cancel)(void *) = wait ? wait->cancel : NULL;
+        if (cancel) {
+            wait->cancel = NULL;
+            cancel(wait->user);
+        }
+    }
+}
+
+static void pop_call(struct job *job)
+{
+    struct call call = job->calls[--job->call_count];
+    if (call.routine->free_state)
+        call.routine->free_state(call.state);
+    free(call.state);
+}
+
+static void fail_call(struct job *job)
+{
+    while (job->call_count && !job->calls[job->call_count - 1].begun)
+        pop_call(job);
+    struct call *call = job->call_count ? &job->calls[job->call_count - 1] : NULL;
+    if (call && call->phase == PHASE_STEPS)
+        *call =
+            (struct call){call->routine, call->state, PHASE_UNDO, 0, true, true, call->cleaning};
+}
+
+static void take_error(struct job *job)
+{
+    if (job->cancel_reason && !is_cleaning(job) && !job->info.error.message)
+        error_set(&job->step_error, NULL, "%s", job->cancel_reason);
+    if (!job->step_error.message)
+        return;
+    AUTO_FREE char *line = mem_printf("\nerror: %s\n", job->step_error.message);
+    job_log(job, line, strlen(line));
+    if (!is_cleaning(job) && !job->info.error.message)
+        error_copy(&job->info.error, &job->step_error);
+    error_clear(&job->step_error);
+    fail_call(job);
+}
+
+/* Moves on to the next step to run, ending the routines that have none left. */
+static const struct step *next_step(struct job *job)
+{
+    while (job->call_count) {
+        struct call *call = &job->calls[job->call_count - 1];
+        const struct routine *routine = call->routine;
+        const struct step *tables[] = {routine->steps, call->failed ? routine->undo : NULL,
+                                       routine->finally};
+        call->begun = true;
+        for (; call->phase < PHASE_OVER; call->phase++, call->next = 0)
+            if (tables[call->phase] && tables[call->phase][call->next].run)
+                return &tables[call->phase][call->next++];
+        bool failed = call->failed;
+        pop_call(job);
+        if (failed)
+            fail_call(job);
+    }
+    return NULL;
+}
+
+/* Routines that one step called run in the order of the calls. */
+static void reverse_new_calls(struct job *job)
+{
+    for (size_t low = job->running, high = job->call_count; low + 1 < high; low++, high--) {
+        struct call swapped = job->calls[low];
+        job->calls[low] = job->calls[high - 1];
+        job->calls[high - 1] = swapped;
+    }
+}
+
+static void advance(uv_timer_t *timer)
+{
+    struct job *job = timer->data;
+    if (job->info.status == JOB_QUEUED) {
+        if (!job->cancel_reason && must_queue(job))
+            return;
+        job->info.status = JOB_RUNNING;
+        job->info.started = uv_now(timer->loop);
+        reverse_new_calls(job);
+        announce(job);
+    }
+    while (!job->wait_count) {
+        take_error(job);
+        const struct step *step = next_step(job);
+        if (!step) {
+            finish(job);
+            return;
+        }
+        job->running = job->call_count;
+        if (step->label)
+            job_label(job, "%s", step->label);
+        step->run(job, job->calls[job->running - 1].state);
+        reverse_new_calls(job);
+    }
+    if (job->step_error.message)
+        cancel_waits(job);
+}
+
+struct jobs *jobs_new(uv_loop_t *loop, const struct jobs_events *events, void *user)
+{
+    struct jobs *jobs = mem_alloc(sizeof *jobs);
+    *jobs = (struct jobs){.loop = loop, .events = events, .user = user};
+    return jobs;
+}
+
+void jobs_free(struct jobs *jobs)
+{
+    for (size_t i = 0; i < jobs->count; i++)
+        job_free(jobs->items[i]);
+    free(jobs->items);
+    free(jobs);
+}
+
+struct job *jobs_at(const struct jobs *jobs, size_t index)
+{
+    return index < jobs->count ? jobs->items[index] : NULL;
+}
+
+struct job *jobs_find(const struct jobs *jobs, int id)
+{
+    for (size_t i = 0; i < jobs->count; i++)
+        if (jobs->items[i]->info.id == id)
+            return jobs->items[i];
+    return NULL;
+}
+
+static bool is_unfinished_in(const struct job *job, const char *queue)
+{
+    return !is_over(job) && (!queue || text_equal(job->queue, queue));
+}
+
+size_t jobs_unfinished(const struct jobs *jobs, const char *queue)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < jobs->count; i++)
+        count += is_unfinished_in(jobs->items[i], queue);
+    return count;
+}
+
+void jobs_cancel(struct jobs *jobs, const char *queue, const struct job *except, const char *why)
+{
+    for (size_t i = 0; i < jobs->count; i++)
+        if (jobs->items[i] != except && is_unfinished_in(jobs->items[i], queue))
+            job_cancel(jobs->items[i], why);
+}
+
+struct job *job_new(struct jobs *jobs, const char *queue, const char *subject, const char *title)
+{
+    struct job *job = mem_alloc(sizeof *job);
+    job->info = (struct job_info){.id = ++jobs->last_id,
+                                  .title = text_safe(title ? title : "", TEXT_ONE_LINE),
+                                  .subject = mem_strdup(subject),
+                                  .quiet = !title,
+                                  .progress = -1,
+                                  .result = json_pack("{s[]}", "notes")};
+    job->jobs = jobs;
+    job->queue = mem_strdup(queue);
+    job->timer = loop_timer(jobs->loop, job);
+    ARRAY_PUSH(jobs->items, jobs->count) = job;
+    loop_soon(job->timer, advance, 0);
+    announce(job);
+    return job;
+}
+
+const struct job_info *job_info(const struct job *job)
+{
+    return &job->info;
+}
+
+uv_loop_t *job_loop(const struct job *job)
+{
+    return job->jobs->loop;
+}
+
+void job_cancel(struct job *job, const char *why)
+{
+    if (is_over(job) || job->cancel_reason || job->committed || job->info.error.message)
+        return;
+    job->cancel_reason = mem_strdup(why);
+    if (!is_cleaning(job))
+        cancel_waits(job);
+    loop_soon(job->timer, advance, 0);
+}
+
+void *job_call(struct job *job, const struct routine *routine)
+{
+    struct call call = {routine, mem_alloc(routine->state_size), .cleaning = is_cleaning(job)};
+    ARRAY_PUSH(job->calls, job->call_count) = call;
+    return call.state;
+}
+
+void job_repeat(struct job *job)
+{
+    job->calls[job->running - 1].next--;
+}
+
+void job_return(struct job *job)
+{
+    struct call *call = &job->calls[job->running - 1];
+    call->phase = call->phase == PHASE_FINALLY ? PHASE_OVER : PHASE_FINALLY;
+    call->next = 0;
+}
+
+void job_commit(struct job *job)
+{
+    job->committed = true;
+}
+
+struct error *job_error(struct job *job)
+{
+    return &job->step_error;
+}
+
+void job_advise(struct job *job, const char *remedy)
+{
+    if (job->info.error.message && !job->info.error.remedy)
+        job->info.error.remedy = mem_strdup(remedy);
+}
+
+void job_label(struct job *job, const char *format, ...)
+{
+    AUTO_BUF struct buf label = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&label, format, args);
+    va_end(args);
+    free(job->info.step);
+    job->info.step = text_safe(buf_text(&label), TEXT_ONE_LINE);
+    job->info.progress = -1;
+    buf_printf(&job->info.log, "== %s\n", job->info.step);
+    announce(job);
+}
+
+void job_progress(struct job *job, double fraction)
+{
+    job->info.progress = MIN(fraction, 1);
+    announce(job);
+}
+
+static void log_whole_line(struct job *job)
+{
+    AUTO_BUF struct buf safe = {0};
+    text_add_safe(&safe, job->line.data, job->line.length, TEXT_ONE_LINE);
+    buf_truncate(&job->line, 0);
+    struct buf *log = &job->info.log;
+    buf_printf(log, "%s\n", buf_text(&safe));
+    if (log->length > LOG_LIMIT)
+        buf_drop_front(log, strchr(log->data + LOG_LIMIT / 4, '\n') + 1 - log->data);
+    job->jobs->events->logged(job->jobs->user, job, buf_text(&safe));
+}
+
+void job_log(struct job *job, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        bool ends_line = bytes[i] == '\n' || bytes[i] == '\r';
+        if (!ends_line)
+            buf_add_char(&job->line, bytes[i] == '\t' ? ' ' : bytes[i]);
+        if (job->line.length >= (ends_line ? 1 : LINE_LIMIT))
+            log_whole_line(job);
+    }
+}
+
+void job_note(struct job *job, const char *format, ...)
+{
+    AUTO_BUF struct buf note = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&note, format, args);
+    va_end(args);
+    AUTO_FREE char *safe = text_safe(buf_text(&note), TEXT_ONE_LINE);
+    json_array_append_new(json_object_get(job->info.result, "notes"), json_string(safe));
+    buf_printf(&job->info.log, "note: %s\n", safe);
+}
+
+void job_result(struct job *job, const char *key, json_t *value)
+{
+    json_object_set_new(job->info.result, key, value);
+}
+
+struct job_wait *job_wait(struct job *job, void (*cancel)(void *user), void *user)
+{
+    struct job_wait *wait = mem_alloc(sizeof *wait);
+    *wait = (struct job_wait){job, cancel, user};
+    ARRAY_PUSH(job->waits, job->wait_count) = wait;
+    return wait;
+}
+
+void job_wait_done(void *wait, const struct error *error)
+{
+    struct job *job = ((struct job_wait *)wait)->job;
+    for (size_t i = job->wait_count; i-- > 0;)
+        if (job->waits[i] == wait)
+            ARRAY_REMOVE(job->waits, job->wait_count, i);
+    free(wait);
+    if (error && error->message && !job->step_error.message)
+        error_copy(&job->step_error, error);
+    loop_soon(job->timer, advance, 0);
+}
+
+static void stop_awaiting(void *user)
+{
+    struct job *job = user;
+    job->awaited = NULL;
+    job_wait_done(job->awaited_wait, NULL);
+}
+
+void job_await(struct job *job, struct job *other)
+{
+    job->awaited = other;
+    job->awaited_wait = job_wait(job, stop_awaiting, job);
+}

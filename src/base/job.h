@@ -1,0 +1,108 @@
+/*
+ * The job runner. Slow work is written as a routine: a table of steps over one state.
+ *
+ * A step is a plain function. It may start any number of asynchronous operations, each with a
+ * job_wait(), or call other routines; the next step runs when all of them have ended. A step fails
+ * by setting job_error(). That cancels the step's other waits and skips the remaining steps; then
+ * the routine's `undo` steps run, and its caller fails in turn. `finally` steps run either way.
+ * Neither kind can be cancelled, and their own errors are logged and passed over.
+ */
+#pragma once
+
+#include "base/proc.h"
+
+#include <jansson.h>
+
+struct job;
+
+struct step {
+    const char *label; /* shown as progress; NULL for a step not worth naming */
+    void (*run)(struct job *job, void *state);
+};
+
+struct routine {
+    size_t state_size;
+    const struct step *steps, *undo, *finally; /* each ends with {0}; the last two may be NULL */
+    void (*free_state)(void *state);           /* optional; frees what the state points to */
+};
+
+enum job_status { JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED };
+
+/* What others may read of a job. All text in it is safe to display. */
+struct job_info {
+    int id;
+    char *title;
+    char *subject; /* the name of its branch or template, or NULL */
+    bool quiet;    /* not worth listing */
+    enum job_status status;
+    char *step;
+    double progress;         /* 0 to 1, or negative if unknown */
+    uint64_t started, ended; /* the loop's clock, in ms */
+    struct buf log;          /* the end of it */
+    struct error error;
+    json_t *result; /* an object that steps fill in; "notes" lists job_note()'s remarks */
+};
+
+struct jobs_events {
+    void (*changed)(void *user, struct job *job); /* its status, step or progress */
+    void (*logged)(void *user, struct job *job, const char *line);
+};
+
+struct jobs;
+
+struct jobs *jobs_new(uv_loop_t *loop, const struct jobs_events *events, void *user);
+void jobs_free(struct jobs *jobs); /* once none is unfinished */
+/* Oldest first; NULL past the end. Quiet jobs vanish when they end, and old ones later. */
+struct job *jobs_at(const struct jobs *jobs, size_t index);
+struct job *jobs_find(const struct jobs *jobs, int id);
+/* Counts unfinished jobs in a queue, or all of them for NULL. */
+size_t jobs_unfinished(const struct jobs *jobs, const char *queue);
+/* Cancels a queue's unfinished jobs, or every one for NULL, but for `except`. */
+void jobs_cancel(struct jobs *jobs, const char *queue, const struct job *except, const char *why);
+
+/*
+ * Makes a job, to be given its work with job_call(). It starts from the loop, after the earlier
+ * jobs of its queue, if it has one. Without a title it is quiet.
+ */
+struct job *job_new(struct jobs *jobs, const char *queue, const char *subject, const char *title);
+const struct job_info *job_info(const struct job *job);
+uv_loop_t *job_loop(const struct job *job);
+void job_cancel(struct job *job, const char *why);
+
+/* Runs a routine after the current step. Returns its zeroed state, for the caller to fill. */
+void *job_call(struct job *job, const struct routine *routine);
+void job_repeat(struct job *job); /* runs the current step again afterwards: a loop */
+void job_return(struct job *job); /* skips the rest of the current routine's steps */
+void job_commit(struct job *job); /* from here on the job cannot be cancelled */
+struct error *job_error(struct job *job);
+void job_advise(struct job *job, const char *remedy); /* for a failed job that has no remedy */
+
+void job_label(struct job *job, const char *format, ...) PRINTF(2, 3);
+void job_progress(struct job *job, double fraction);
+void job_log(struct job *job, const char *bytes, size_t length);      /* any bytes, in any pieces */
+void job_note(struct job *job, const char *format, ...) PRINTF(2, 3); /* the user must see it */
+void job_result(struct job *job, const char *key, json_t *value);     /* takes the value */
+
+struct job_wait;
+
+/* `cancel` may be NULL. Cancelled or not, the operation must end with job_wait_done(). */
+struct job_wait *job_wait(struct job *job, void (*cancel)(void *user), void *user);
+/* Shaped to be a callback. `error` is NULL for success, and is copied. */
+void job_wait_done(void *wait, const struct error *error);
+
+/* Waits for an unfinished job, showing its progress as ours and failing if it does. */
+void job_await(struct job *job, struct job *other);
+
+/* What a step wants from a program that it runs. The pointers must outlive the step. */
+struct job_capture {
+    const char *what; /* its error's first words: "cannot fetch" */
+    struct buf *out;
+    int *status; /* if set, a status other than 0 is no error */
+    bool log;    /* copy its output to the job's log */
+    int lines;   /* about how many it will log, to show progress by */
+};
+
+void job_spawn(struct job *job, const struct proc_spec *spec, struct job_capture capture);
+/* Ends a wait with a program's result, as `capture` asks. */
+void job_wait_result(struct job_wait *wait, const struct job_capture *capture,
+                     struct proc_result *result);

@@ -1,0 +1,133 @@
+#include "base/record.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/random.h>
+
+const char *record_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+const char *record_text_or(const json_t *object, const char *key, const char *fallback)
+{
+    const char *text = record_text(object, key);
+    return text ? text : fallback;
+}
+
+int64_t record_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+double record_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+bool record_bool(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+json_t *record_pack_bytes(const char *text)
+{
+    json_t *value = text ? json_string(text) : json_null();
+    if (value)
+        return value;
+    for (value = json_array(); text && *text; text++)
+        json_array_append_new(value, json_integer((unsigned char)*text));
+    return value;
+}
+
+char *record_unpack_bytes(const json_t *value)
+{
+    if (!json_is_array(value))
+        return mem_strdup(json_string_value(value));
+    struct buf bytes = {0};
+    for (size_t i = 0; i < json_array_size(value); i++)
+        buf_add_char(&bytes, (char)json_integer_value(json_array_get(value, i)));
+    return buf_take(&bytes);
+}
+
+json_t *record_pack_list(const char *const *list)
+{
+    json_t *array = json_array();
+    for (; list && *list; list++)
+        json_array_append_new(array, record_pack_bytes(*list));
+    return array;
+}
+
+void record_unpack_list(const json_t *array, struct strv *list)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        AUTO_FREE char *item = record_unpack_bytes(json_array_get(array, i));
+        if (item)
+            strv_add(list, item);
+    }
+}
+
+json_t *record_pack_error(const struct error *error)
+{
+    AUTO_FREE char *message = text_safe(error->message, TEXT_KEEP_NEWLINES);
+    AUTO_FREE char *remedy = error->remedy ? text_safe(error->remedy, TEXT_KEEP_NEWLINES) : NULL;
+    return json_pack("{ss ss?}", "message", message, "remedy", remedy);
+}
+
+bool record_unpack_error(const json_t *object, struct error *error)
+{
+    return error_set(error, record_text(object, "remedy"), "%s",
+                     record_text_or(object, "message", "it failed without a reason"));
+}
+
+static int add_piece(const char *bytes, size_t length, void *out)
+{
+    buf_add(out, bytes, length);
+    return 0;
+}
+
+void record_dump(const json_t *value, size_t flags, struct buf *out)
+{
+    json_dump_callback(value, add_piece, out, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+}
+
+json_t *record_load(const char *path, int version, struct error *error)
+{
+    AUTO_BUF struct buf text = {0};
+    if (!file_read(path, 16 << 20, &text, error))
+        return NULL;
+    json_error_t problem;
+    json_auto_t *object = json_loadb(buf_text(&text), text.length, 0, &problem);
+    int64_t found = record_int(object, "version");
+    if (found >= 1 && found <= version)
+        return json_incref(object);
+    if (found > version)
+        error_set(error, "Upgrade Coppice.", "%s was written by a newer Coppice (format %d)", path,
+                  (int)found);
+    else
+        error_set(error, "Mend the file or move it away.", "%s is damaged: %s", path,
+                  object ? "it has no version" : problem.text);
+    errno = EINVAL;
+    return NULL;
+}
+
+bool record_save(const char *path, int version, json_t *object, struct error *error)
+{
+    json_auto_t *whole = json_pack("{si}", "version", version);
+    json_object_update_missing(whole, object);
+    AUTO_BUF struct buf text = {0};
+    record_dump(whole, JSON_INDENT(2), &text);
+    buf_add_char(&text, '\n');
+    return file_replace(path, text.data, text.length, 0600, error);
+}
+
+char *record_new_id(void)
+{
+    uint64_t value;
+    if (getrandom(&value, sizeof value, 0) != sizeof value)
+        abort();
+    return mem_printf("%012" PRIx64, value >> 16);
+}

@@ -1,0 +1,33 @@
+/* JSON objects: reading their fields, and keeping them on disk under a format version. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/strv.h"
+
+#include <jansson.h>
+
+/* A missing field, or one of another type, reads as NULL, 0 or false. `object` may be NULL. */
+const char *record_text(const json_t *object, const char *key);
+const char *record_text_or(const json_t *object, const char *key, const char *fallback);
+int64_t record_int(const json_t *object, const char *key);
+double record_number(const json_t *object, const char *key);
+bool record_bool(const json_t *object, const char *key);
+
+/*
+ * JSON strings hold only UTF-8, and arguments and paths can be any bytes. These two store such a
+ * value as a string if they can and as a list of byte values if not. NULL is JSON's null.
+ */
+json_t *record_pack_bytes(const char *text);
+char *record_unpack_bytes(const json_t *value);
+json_t *record_pack_list(const char *const *list);
+void record_unpack_list(const json_t *array, struct strv *list);
+
+json_t *record_pack_error(const struct error *error);
+bool record_unpack_error(const json_t *object, struct error *error); /* returns false */
+void record_dump(const json_t *value, size_t flags, struct buf *out);
+
+/* Refuses a file of a version above `version`. After a missing file errno is ENOENT. */
+json_t *record_load(const char *path, int version, struct error *error);
+bool record_save(const char *path, int version, json_t *object, struct error *error);
+char *record_new_id(void); /* 12 random hex digits */

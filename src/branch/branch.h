@@ -1,0 +1,88 @@
+/*
+ * One branch: what is stored about it, and its live state. The core owns it. Work that changes a
+ * branch runs in the job queue named by its id, so such jobs may keep the pointer: when a branch
+ * goes, the jobs still queued for it are cancelled before they run.
+ */
+#pragma once
+
+#include "branch/core.h"
+#include "branch/history.h"
+#include "link/link.h"
+
+enum network_mode { NETWORK_OPEN, NETWORK_AIRGAP, NETWORK_MODES };
+enum activity {
+    ACTIVITY_NONE,
+    ACTIVITY_CREATING,
+    ACTIVITY_STARTING,
+    ACTIVITY_STOPPING,
+    ACTIVITY_DESTROYING
+};
+
+/* A git repository in the branch whose work the user reviews. */
+struct branch_repo {
+    char *path;     /* in the guest */
+    char *checkout; /* on the host, with a remote for it; or NULL */
+    char *store;    /* the name of the host's copy of its objects */
+    char *key;      /* names its refs in the store */
+    char *base;     /* the commit where the branch began; or NULL */
+};
+
+struct branch {
+    struct core *core;
+    char *id, *name;
+    char *parent; /* the template's name */
+    char *image;
+    int64_t created;
+    enum network_mode network;
+    struct limits limits;
+    char *workdir; /* where shells start; NULL for the home folder */
+    struct branch_repo *repos;
+    size_t repo_count;
+
+    enum activity activity;
+    bool internal; /* a build's machine, which users do not see */
+    bool bare;     /* stopped, for users, while the helper alone runs */
+    struct link *link;
+    uv_timer_t *relink;
+    unsigned relink_ms;
+    struct waiter **waiters;
+    size_t waiter_count;
+    struct history history;
+    json_t *work; /* as review last counted it, or NULL */
+};
+
+bool branch_check_name(const char *name, struct error *error);
+const char *network_mode_name(enum network_mode mode);
+bool network_mode_parse(const char *name, enum network_mode *mode);
+
+/* Adds a branch to the core, in memory only. With a NULL id it gets a new one. */
+struct branch *branch_new(struct core *core, const char *id, const char *name);
+void branch_free(struct branch *branch);
+/* Tells everyone that it is gone, cancels its other jobs, and frees it. */
+void branch_remove(struct branch *branch, const struct job *remover);
+void branch_repo_free(struct branch_repo *repo);
+
+struct branch *branch_by_id(const struct core *core, const char *id);
+struct branch *branch_by_name(const struct core *core, const char *name, struct error *error);
+
+bool branch_is_running(const struct branch *branch); /* its machine, bare or not */
+const char *branch_status(const struct branch *branch);
+void branch_set_activity(struct branch *branch, enum activity activity);
+json_t *branch_describe(const struct branch *branch);
+/* A job in its queue. Without a verb it is quiet. */
+struct job *branch_job(struct branch *branch, const char *verb);
+
+enum branch_condition {
+    BRANCH_LINKED, /* the helper answers */
+    BRANCH_READY,  /* and init has booted */
+    BRANCH_USABLE, /* and nothing else is under way */
+};
+
+bool branch_is(const struct branch *branch, enum branch_condition condition);
+/* Makes the current step wait for that, and fail if it cannot come about. */
+void branch_await(struct branch *branch, struct job *job, enum branch_condition condition);
+
+/* Keeps a link open for as long as the machine runs. */
+void branch_connect(struct branch *branch);
+void branch_linked(struct branch *branch, int fd);
+void branch_stopped(struct branch *branch);

@@ -1,0 +1,31 @@
+/* What every feature in the server works on: the engine, the jobs and the branches. */
+#pragma once
+
+#include "engine/engine.h"
+
+struct branch;
+
+struct core_events {
+    void (*changed)(void *user);                               /* something that a listing shows */
+    void (*branch_changed)(void *user, struct branch *branch); /* its status or link */
+    void (*branch_removed)(void *user, struct branch *branch);
+};
+
+struct core {
+    uv_loop_t *loop;
+    const struct paths *paths;
+    struct jobs *jobs;
+    struct engine *engine;
+    const struct core_events *events;
+    void *user;
+    struct branch **branches; /* oldest first */
+    size_t branch_count;
+    struct strv unreadable_ids; /* of branches whose records we cannot read, and must not touch */
+    struct strv problems;       /* why not */
+    struct strv pinned_images;  /* that unfinished builds need */
+};
+
+/* The caller has set the fields up to `user`, but for the engine. Reconnects running branches. */
+bool core_open(struct core *core, struct error *error);
+void core_close(struct core *core);
+void core_changed(struct core *core);

@@ -1,0 +1,7 @@
+libcoppice_a_SOURCES += \
+	src/branch/branch.c src/branch/branch.h \
+	src/branch/core.c src/branch/core.h \
+	src/branch/history.c src/branch/history.h \
+	src/branch/power.c src/branch/power.h \
+	src/branch/presence.c \
+	src/branch/record.c src/branch/record.h

@@ -1,0 +1,18 @@
+/* Starting and stopping a branch. Each of these adds to the current step of a job in its queue. */
+#pragma once
+
+#include "branch/branch.h"
+
+struct machine_config power_config(const struct branch *branch, bool bare);
+
+/* Starts the machine if need be, and waits for the helper. */
+void power_on(struct job *job, struct branch *branch, bool bare);
+void power_off(struct job *job, struct branch *branch, bool force);
+
+/* The same for users: they show as an activity, and a start waits for the boot. */
+void power_start(struct job *job, struct branch *branch);
+void power_stop(struct job *job, struct branch *branch, bool force);
+
+/* To read a branch that may be stopped: borrow it, and give it back in a `finally` step. */
+void power_borrow(struct job *job, struct branch *branch);
+void power_give_back(struct job *job, struct branch *branch);

@@ -1,0 +1,109 @@
+#include "branch/record.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/record.h"
+#include "base/text.h"
+
+enum { FORMAT = 1 };
+
+static char *record_path(const struct core *core, const char *id)
+{
+    return mem_printf("%s/branches/%s.json", core->paths->data, id);
+}
+
+bool branch_save(const struct branch *branch, struct error *error)
+{
+    json_t *repos = json_array();
+    for (size_t i = 0; i < branch->repo_count; i++) {
+        const struct branch_repo *repo = &branch->repos[i];
+        json_array_append_new(repos,
+                              json_pack("{so so ss ss ss?}", "path", record_pack_bytes(repo->path),
+                                        "checkout", record_pack_bytes(repo->checkout), "store",
+                                        repo->store, "key", repo->key, "base", repo->base));
+    }
+    json_auto_t *record = json_pack(
+        "{ss ss ss ss sI ss s{si sI si} so so}", "name", branch->name, "host",
+        branch->core->engine->host, "parent", branch->parent, "image", branch->image, "created",
+        (json_int_t)branch->created, "network", network_mode_name(branch->network), "limits",
+        "millicpus", branch->limits.millicpus, "memory", (json_int_t)branch->limits.memory,
+        "processes", branch->limits.processes, "workdir", record_pack_bytes(branch->workdir),
+        "repos", repos);
+    AUTO_FREE char *path = record_path(branch->core, branch->id);
+    return record_save(path, FORMAT, record, error);
+}
+
+bool branch_forget(const struct branch *branch, struct error *error)
+{
+    AUTO_FREE char *path = record_path(branch->core, branch->id);
+    return file_remove_tree(path, error);
+}
+
+static bool load_repos(struct branch *branch, const json_t *repos)
+{
+    for (size_t i = 0; i < json_array_size(repos); i++) {
+        const json_t *item = json_array_get(repos, i);
+        struct branch_repo repo = {record_unpack_bytes(json_object_get(item, "path")),
+                                   record_unpack_bytes(json_object_get(item, "checkout")),
+                                   mem_strdup(record_text(item, "store")),
+                                   mem_strdup(record_text(item, "key")),
+                                   mem_strdup(record_text(item, "base"))};
+        ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
+        if (!repo.path || !repo.store || !repo.key)
+            return false;
+    }
+    return true;
+}
+
+static bool load(struct core *core, const char *id, struct error *error)
+{
+    AUTO_FREE char *path = record_path(core, id);
+    json_auto_t *record = record_load(path, FORMAT, error);
+    if (!record)
+        return false;
+    struct branch *branch = branch_new(core, id, record_text_or(record, "name", ""));
+    const json_t *limits = json_object_get(record, "limits");
+    branch->parent = mem_strdup(record_text(record, "parent"));
+    branch->image = mem_strdup(record_text(record, "image"));
+    branch->created = record_int(record, "created");
+    branch->limits =
+        (struct limits){(int)record_int(limits, "millicpus"), record_int(limits, "memory"),
+                        (int)record_int(limits, "processes")};
+    branch->workdir = record_unpack_bytes(json_object_get(record, "workdir"));
+    /* A network mode that we do not know is never taken for a more open one. */
+    if (branch_check_name(branch->name, NULL) && branch->parent && branch->image &&
+        network_mode_parse(record_text(record, "network"), &branch->network) &&
+        load_repos(branch, json_object_get(record, "repos")))
+        return true;
+    branch_free(branch);
+    return error_set(error, NULL, "%s is damaged: a field is missing or invalid", path);
+}
+
+static int by_age(const void *a, const void *b)
+{
+    const struct branch *left = *(struct branch *const *)a, *right = *(struct branch *const *)b;
+    return left->created == right->created  ? strverscmp(left->name, right->name)
+           : left->created < right->created ? -1
+                                            : 1;
+}
+
+bool branch_load_all(struct core *core, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("%s/branches", core->paths->data);
+    AUTO_STRV struct strv names = {0};
+    file_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!text_ends(names.items[i], ".json"))
+            continue;
+        AUTO_FREE char *id = mem_strndup(names.items[i], strlen(names.items[i]) - strlen(".json"));
+        AUTO_ERROR struct error problem = {0};
+        if (!load(core, id, &problem)) {
+            log_line("%s", problem.message);
+            strv_add(&core->unreadable_ids, id);
+            strv_add(&core->problems, problem.message);
+        }
+    }
+    if (core->branch_count)
+        qsort(core->branches, core->branch_count, sizeof *core->branches, by_age);
+    return file_make_dirs(folder, 0700, error);
+}

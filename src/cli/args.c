@@ -1,0 +1,113 @@
+/* Reading a command's options and arguments against its entry. */
+#include "cli/cli.h"
+
+#include "base/nearest.h"
+#include "base/text.h"
+
+int cli_usage_error(struct cli *cli, const char *format, ...)
+{
+    AUTO_BUF struct buf message = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
+    const struct cli_command *command = cli->command;
+    AUTO_FREE char *usage = mem_printf("Usage: coppice %s %s\n`coppice %s --help` says more.",
+                                       command->name, command->usage, command->name);
+    error_set(&cli->error, usage, "%s", buf_text(&message));
+    return EXIT_USAGE;
+}
+
+static const struct cli_option *find_option(struct cli *cli, const char *arg)
+{
+    bool is_long = arg[1] == '-';
+    AUTO_FREE char *name = mem_strndup(arg + 1 + is_long, strcspn(arg + 1 + is_long, "="));
+    AUTO_STRV struct strv names = {0};
+    for (const struct cli_option *option = cli->command->options; option && option->name;
+         option++) {
+        if (is_long ? text_equal(name, option->name) : name[0] == option->letter && !name[1])
+            return option;
+        strv_add(&names, option->name);
+    }
+    const char *near = nearest_word(name, strv_list(&names));
+    cli_usage_error(cli, "unknown option %s%s%s%s", arg, near ? "; did you mean --" : "",
+                    near ? near : "", near ? "?" : "");
+    return NULL;
+}
+
+/* Returns how many arguments it used, or 0. */
+static int read_option(struct cli *cli, char **argv)
+{
+    const struct cli_option *option = find_option(cli, argv[0]);
+    if (!option)
+        return 0;
+    const char *attached = strchr(argv[0], '=');
+    const char *value = attached ? attached + 1 : option->value ? argv[1] : "";
+    if (!value || (attached && !option->value)) {
+        cli_usage_error(cli, "--%s %s", option->name, value ? "takes no value" : "needs a value");
+        return 0;
+    }
+    strv_add(&cli->option_names, option->means ? option->means : option->name);
+    strv_add(&cli->option_values, value);
+    return option->value && !attached ? 2 : 1;
+}
+
+static bool read_format(struct cli *cli)
+{
+    static const char *const names[] = {"table", "plain", "json"};
+    const char *name = cli_flag(cli, "plain") ? "plain" : cli_value(cli, "format");
+    for (size_t i = 0; name && i < COUNT(names); i++) {
+        if (text_equal(name, names[i])) {
+            cli->format = i;
+            return true;
+        }
+    }
+    if (name)
+        cli_usage_error(cli, "--format takes table, plain or json, not \"%s\"", name);
+    return !name;
+}
+
+bool cli_parse(struct cli *cli, int argc, char **argv)
+{
+    const struct cli_command *command = cli->command;
+    size_t most = command->most_words == ANY_NUMBER ? SIZE_MAX : (size_t)command->most_words;
+    for (int i = 0, used; i < argc; i += used) {
+        bool separator = text_equal(argv[i], "--");
+        bool is_option = argv[i][0] == '-' && argv[i][1];
+        if (separator || (!is_option && command->takes_rest && cli->words.count == most)) {
+            strv_extend(command->takes_rest ? &cli->rest : &cli->words,
+                        (const char *const *)argv + i + separator);
+            break;
+        }
+        used = is_option ? read_option(cli, argv + i) : 1;
+        if (!used)
+            return false;
+        if (!is_option)
+            strv_add(&cli->words, argv[i]);
+    }
+    if (cli->words.count < (size_t)command->least_words)
+        cli_usage_error(cli, "an argument is missing");
+    else if (cli->words.count > most)
+        cli_usage_error(cli, "unexpected argument \"%s\"", cli->words.items[most]);
+    return !cli->error.message && read_format(cli);
+}
+
+bool cli_flag(const struct cli *cli, const char *name)
+{
+    return strv_contains(&cli->option_names, name);
+}
+
+const char *cli_value(const struct cli *cli, const char *name)
+{
+    for (size_t i = cli->option_names.count; i-- > 0;)
+        if (text_equal(cli->option_names.items[i], name))
+            return cli->option_values.items[i];
+    return NULL;
+}
+
+void cli_values(const struct cli *cli, const char *name, struct strv *values)
+{
+    for (size_t i = 0; i < cli->option_names.count; i++)
+        if (text_equal(cli->option_names.items[i], name))
+            strv_add(values, cli->option_values.items[i]);
+}

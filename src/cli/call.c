@@ -1,0 +1,177 @@
+/* Asking the server and waiting for the answer, with progress on stderr. */
+#include "cli/cli.h"
+
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "control/launch.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { QUIET_MS = 250, BAR_WIDTH = 20 };
+
+struct waiting {
+    struct cli *cli;
+    json_t *result;
+    bool over;
+    int job;
+    char *step;
+    int percent;
+    uint64_t began;
+    bool at_terminal, line_shown, step_told;
+};
+
+static void clear_line(struct waiting *waiting)
+{
+    if (waiting->line_shown)
+        fputs("\r\033[K", stderr);
+    waiting->line_shown = false;
+}
+
+/* Quick work shows nothing. Away from a terminal only a step that takes seconds is named. */
+static void show_progress(uv_timer_t *timer)
+{
+    struct waiting *waiting = timer->data;
+    uint64_t elapsed = uv_now(timer->loop) - waiting->began;
+    if (!waiting->step)
+        return;
+    if (!waiting->at_terminal) {
+        if (elapsed > 3000 && !waiting->step_told)
+            fprintf(stderr, "%s...\n", waiting->step);
+        waiting->step_told |= elapsed > 3000;
+        return;
+    }
+    fprintf(stderr, "\r\033[K%.44s ", waiting->step);
+    if (waiting->percent >= 0) {
+        int filled = waiting->percent * BAR_WIDTH / 100;
+        fprintf(stderr, "[%.*s%*s] %d%% ", filled, "####################", BAR_WIDTH - filled, "",
+                waiting->percent);
+    }
+    fprintf(stderr, "%ds", (int)(elapsed / 1000));
+    waiting->line_shown = true;
+}
+
+static void on_progress(void *user, const json_t *progress)
+{
+    struct waiting *waiting = user;
+    waiting->job = (int)record_int(progress, "job");
+    if (record_text(progress, "log")) {
+        clear_line(waiting);
+        fprintf(stderr, "%s\n", record_text(progress, "log"));
+        return;
+    }
+    waiting->step_told &= text_equal(waiting->step, record_text(progress, "step"));
+    mem_replace(&waiting->step, record_text(progress, "step"));
+    waiting->percent = (int)CLAMP(record_int(progress, "percent"), -1, 100);
+}
+
+static void on_done(void *user, json_t *result, const struct error *error)
+{
+    struct waiting *waiting = user;
+    waiting->result = json_incref(result);
+    waiting->over = true;
+    if (error)
+        error_copy(&waiting->cli->error, error);
+}
+
+/* The first Ctrl+C cancels and waits for the clean-up. The second leaves the server to it. */
+static void on_interrupt(uv_signal_t *signal, int number UNUSED)
+{
+    struct waiting *waiting = signal->data;
+    if (waiting->cli->interrupted || !waiting->job) {
+        control_forget(waiting->cli->control, waiting);
+        error_set(&waiting->cli->error, NULL, "interrupted");
+        waiting->over = true;
+    } else {
+        control_call(waiting->cli->control, "job.cancel", json_pack("{si}", "job", waiting->job),
+                     NULL, NULL, NULL);
+    }
+    waiting->cli->interrupted = true;
+}
+
+static void on_lost(void *user)
+{
+    struct cli *cli = user;
+    control_free(cli->control);
+    cli->control = NULL;
+}
+
+static bool connect_server(struct cli *cli)
+{
+    static const struct control_events events = {.lost = on_lost};
+    int fd = cli->control ? -1 : launch_connect(&cli->paths, true, &cli->error);
+    if (fd >= 0)
+        cli->control = control_new(&cli->loop, fd, &events, cli);
+    return cli->control;
+}
+
+json_t *cli_call(struct cli *cli, const char *op, json_t *args)
+{
+    if (!connect_server(cli)) {
+        json_decref(args);
+        return NULL;
+    }
+    uv_update_time(&cli->loop);
+    struct waiting waiting = {cli, .began = uv_now(&cli->loop),
+                              .at_terminal = output_is_rich(STDERR_FILENO)};
+    uv_timer_t *timer = loop_timer(&cli->loop, &waiting);
+    uv_signal_t *interrupt = loop_signal(&cli->loop, SIGINT, on_interrupt, &waiting);
+    uv_timer_start(timer, show_progress, QUIET_MS, QUIET_MS);
+    control_call(cli->control, op, args, on_done, on_progress, &waiting);
+    while (!waiting.over)
+        uv_run(&cli->loop, UV_RUN_ONCE);
+    clear_line(&waiting);
+    loop_drop(timer);
+    loop_drop(interrupt);
+    free(waiting.step);
+    const json_t *notes = json_object_get(waiting.result, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_WARNING, "note:").text,
+                json_string_value(json_array_get(notes, i)));
+    return waiting.result;
+}
+
+int cli_call_each(struct cli *cli, const char *op, const json_t *args, const char *past_tense)
+{
+    int status = 0;
+    for (size_t i = 0; i < cli->words.count && !cli->interrupted; i++) {
+        json_t *own = args ? json_deep_copy(args) : json_object();
+        json_object_set_new(own, "branch", output_text(cli->words.items[i]));
+        json_auto_t *result = cli_call(cli, op, own);
+        if (result)
+            fprintf(stderr, "%s %s\n", past_tense, cli->words.items[i]);
+        cli_report_error(cli);
+        status |= !result;
+    }
+    return status;
+}
+
+void cli_report_error(struct cli *cli)
+{
+    if (!cli->error.message)
+        return;
+    json_auto_t *safe = record_pack_error(&cli->error);
+    fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_BAD, "coppice:").text,
+            record_text(safe, "message"));
+    if (cli->error.remedy)
+        fprintf(stderr, "%s\n", record_text(safe, "remedy"));
+    error_clear(&cli->error);
+}
+
+bool cli_is_interactive(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+bool cli_confirm(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vfprintf(stderr, format, args);
+    va_end(args);
+    fputs(" [y/N] ", stderr);
+    AUTO_FREE char *answer = NULL;
+    return getline(&answer, &(size_t){0}, stdin) > 0 && (answer[0] == 'y' || answer[0] == 'Y');
+}

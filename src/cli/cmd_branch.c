@@ -1,0 +1,89 @@
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/session.h"
+
+#include <stdio.h>
+
+enum { MOST_AT_ONCE = 1000 };
+
+static const struct cli_option options[] = {
+    {"from", "TEMPLATE", "what to branch from (default: tpl-minimal)"},
+    {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"},
+    {"no-repo", NULL, "bring no checkout"},
+    {"host", "HOST", "where it runs (default: local)"},
+    {"count", "N", "make N branches: NAME, NAME-2, NAME-3 and so on"},
+    {"open", NULL, "reach the internet and the LAN, but not the host's loopback"},
+    {"airgap", NULL, "no network at all"},
+    {"cpu", "N", "limit it to N cores' worth of time"},
+    {"memory", "SIZE", "limit its memory, such as 4G (default: 3/4 of the host's)"},
+    {"pids", "N", "limit its processes and threads (default: 8192)"},
+    {"no-start", NULL, "leave it stopped"},
+    {"no-shell", NULL, "do not open a shell in it"},
+    {"shell"},
+    OPTION_FORMAT,
+    {0},
+};
+
+static json_t *make_args(const struct cli *cli, const char *name)
+{
+    const char *repo = cli_value(cli, "repo");
+    AUTO_FREE char *folder = cli_flag(cli, "no-repo") ? NULL : paths_absolute(repo ? repo : ".");
+    const char *network = cli_flag(cli, "airgap") ? "airgap"
+                          : cli_flag(cli, "open") ? "open"
+                                                  : NULL;
+    json_t *args = json_pack("{so so sb ss? sb}", "name", output_text(name), "folder",
+                             record_pack_bytes(folder), "needs_repo", repo != NULL, "network",
+                             network, "no_start", cli_flag(cli, "no-start"));
+    for (const char *const *key = LIST("from", "host", "cpu", "memory", "pids"); *key; key++)
+        json_object_set_new(args, *key, output_text(cli_value(cli, *key)));
+    return args;
+}
+
+static void announce(const json_t *branch)
+{
+    const json_t *repo = json_array_get(json_object_get(branch, "repos"), 0);
+    AUTO_FREE char *path = text_safe(record_text_or(repo, "path", ""), TEXT_ONE_LINE);
+    fprintf(stderr, "Created %s from %s, network %s%s%s\n", record_text(branch, "name"),
+            record_text(branch, "parent"), record_text(branch, "network"),
+            *path ? ", repository at " : "", path);
+}
+
+static int run(struct cli *cli)
+{
+    long count = 1;
+    if (cli_flag(cli, "count") && !text_parse_int(cli_value(cli, "count"), 1, MOST_AT_ONCE, &count))
+        return cli_usage_error(cli, "--count takes a number from 1 to %d", MOST_AT_ONCE);
+    if (cli_flag(cli, "open") && cli_flag(cli, "airgap"))
+        return cli_usage_error(cli, "a branch has one network mode");
+    if (cli_flag(cli, "repo") && cli_flag(cli, "no-repo"))
+        return cli_usage_error(cli, "--repo and --no-repo contradict each other");
+    const char *first = cli->words.items[0];
+    json_auto_t *made = json_array();
+    for (long i = 1; i <= count; i++) {
+        AUTO_FREE char *name = i == 1 ? mem_strdup(first) : mem_printf("%s-%ld", first, i);
+        json_auto_t *result = cli_call(cli, "branch.create", make_args(cli, name));
+        if (!result)
+            return 1;
+        announce(json_object_get(result, "branch"));
+        json_array_append(made, json_object_get(result, "branch"));
+    }
+    if (cli->format != FORMAT_TABLE)
+        output_records(cli->format, cli_flag(cli, "count") ? made : json_array_get(made, 0),
+                       (const struct column[]){{"name"}, {0}});
+    else if (count == 1 && cli_is_interactive() && !cli_flag(cli, "no-shell") &&
+             !cli_flag(cli, "no-start"))
+        return session_shell(cli, first, false);
+    return 0;
+}
+
+const struct cli_command command_branch = {
+    .name = "branch",
+    .usage = "NAME [OPTIONS]",
+    .summary = "Create a branch and start it; at a terminal, open a shell in it",
+    .least_words = 1,
+    .most_words = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,47 @@
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+static const struct cli_option options[] = {
+    {"yes", NULL, "do not ask", 'y'},
+    {"force", NULL, "even if it has work that is not fetched", 'f'},
+    {"all-instances", NULL, "every branch"},
+    {"skip-confirmation", .means = "yes"},
+    {0},
+};
+
+static bool add_all_branches(struct cli *cli)
+{
+    json_auto_t *result = cli_call(cli, "branch.list", NULL);
+    const json_t *branches = json_object_get(result, "branches");
+    for (size_t i = 0; i < json_array_size(branches); i++)
+        strv_add(&cli->words, record_text(json_array_get(branches, i), "name"));
+    return result;
+}
+
+static int run(struct cli *cli)
+{
+    bool all = cli_flag(cli, "all-instances");
+    if (all == (cli->words.count > 0))
+        return cli_usage_error(cli, "name the branches, or give --all-instances");
+    if (all && !cli_flag(cli, "yes") && !cli_is_interactive())
+        return cli_usage_error(cli, "away from a terminal, --all-instances needs --yes");
+    if (all && !add_all_branches(cli))
+        return 1;
+    AUTO_FREE char *names = strv_join(&cli->words, ", ");
+    if (*names && !cli_flag(cli, "yes") && cli_is_interactive() &&
+        !cli_confirm("Destroy %s and all files in %s?", names,
+                     cli->words.count > 1 ? "them" : "it"))
+        return !error_set(&cli->error, NULL, "nothing was destroyed");
+    json_auto_t *args = json_pack("{sb}", "force", cli_flag(cli, "force"));
+    return cli_call_each(cli, "branch.destroy", args, "Destroyed");
+}
+
+const struct cli_command command_destroy = {
+    .name = "destroy",
+    .usage = "BRANCH... [OPTIONS]",
+    .summary = "Destroy branches, unless they have unfetched work",
+    .most_words = ANY_NUMBER,
+    .options = options,
+    .run = run,
+};

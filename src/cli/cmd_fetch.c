@@ -1,0 +1,23 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+
+static int run(struct cli *cli)
+{
+    static const struct column columns[] = {
+        {"ref", "REF"}, {"commit"}, {"subject", "LATEST COMMIT"}, {"checkout"}, {0}};
+    json_auto_t *result = cli_call(cli, "review.fetch",
+                                   json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    if (result)
+        output_records(cli->format, json_object_get(result, "fetched"), columns);
+    return !result;
+}
+
+const struct cli_command command_fetch = {
+    .name = "fetch",
+    .usage = "BRANCH",
+    .summary = "Fetch a branch's work into its checkout, uncommitted work as BRANCH/wip",
+    .least_words = 1,
+    .most_words = 1,
+    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .run = run,
+};

@@ -1,0 +1,63 @@
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+#include <stdio.h>
+
+#define FIRST_TEMPLATE "tpl-minimal"
+
+static bool make_config(struct cli *cli)
+{
+    static const char example[] = "# Coppice's settings. Those shown are the defaults.\n"
+                                  "# theme: dark\n"
+                                  "# keymap: default\n"
+                                  "# history-lines: 10000\n"
+                                  "# default-template: " FIRST_TEMPLATE "\n";
+    for (const char *const *name = LIST("templates", "tools", "themes", "keymaps"); *name; name++) {
+        AUTO_FREE char *folder = mem_printf("%s/%s", cli->paths.config, *name);
+        if (!file_make_dirs(folder, 0700, &cli->error))
+            return false;
+    }
+    AUTO_FREE char *path = mem_printf("%s/config.yaml", cli->paths.config);
+    return file_exists(path) || file_replace(path, example, strlen(example), 0600, &cli->error);
+}
+
+static bool has_first_template(struct cli *cli)
+{
+    json_auto_t *result = cli_call(cli, "template.list", NULL);
+    const json_t *templates = json_object_get(result, "templates");
+    for (size_t i = 0; i < json_array_size(templates); i++)
+        if (text_equal(record_text(json_array_get(templates, i), "name"), FIRST_TEMPLATE))
+            return record_bool(json_array_get(templates, i), "built");
+    return false;
+}
+
+static int run(struct cli *cli)
+{
+    if (!make_config(cli))
+        return 1;
+    if (!doctor_report(cli, true))
+        return !error_set(&cli->error, "Mend what failed above, then run `coppice init` again.",
+                          "this machine is not ready");
+    if (!has_first_template(cli) &&
+        (cli_flag(cli, "yes") ||
+         (cli_is_interactive() &&
+          cli_confirm("Build " FIRST_TEMPLATE " now? It takes about a minute.")))) {
+        json_auto_t *built =
+            cli_call(cli, "template.build", json_pack("{ss}", "template", FIRST_TEMPLATE));
+        if (!built)
+            return 1;
+    }
+    fputs("Coppice is ready. In a git checkout, run `coppice`, or `coppice branch NAME`.\n",
+          stderr);
+    return 0;
+}
+
+const struct cli_command command_init = {
+    .name = "init",
+    .usage = "[--yes]",
+    .summary = "Set up once: check this machine, and build the first template",
+    .options = (const struct cli_option[]){{"yes", NULL, "do not ask", 'y'}, {0}},
+    .run = run,
+};

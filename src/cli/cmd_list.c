@@ -1,0 +1,70 @@
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+#include <stdio.h>
+
+static const struct cli_option options[] = {
+    {"quiet", NULL, "print only the names", 'q'},
+    {"status", "STATUS", "only those that are running, or stopped"},
+    OPTION_FORMAT,
+    {"plain"},
+    {0},
+};
+
+static const struct column columns[] = {
+    {"name", "NAME"},
+    {"status", "STATUS"},
+    {"ipv4"},
+    {"parent", "TEMPLATE"},
+    {"runtime"},
+    {"created"},
+    {"host"},
+    {"network", "NETWORK"},
+    {"cpu", "CPU", COLUMN_PERCENT},
+    {"memory", "MEMORY", COLUMN_SIZE},
+    {"disk", "DISK", COLUMN_SIZE},
+    {0},
+};
+
+static bool is_status(const char *word)
+{
+    for (const char *const *status =
+             LIST("running", "stopped", "creating", "starting", "stopping", "destroying");
+         *status; status++)
+        if (strcasecmp(word, *status) == 0)
+            return true;
+    return false;
+}
+
+static int run(struct cli *cli)
+{
+    const char *status = cli_value(cli, "status");
+    if (status && !is_status(status))
+        return cli_usage_error(cli, "\"%s\" is not a status; try running or stopped", status);
+    json_auto_t *result = cli_call(cli, "branch.list", NULL);
+    if (!result)
+        return 1;
+    json_t *branches = json_object_get(result, "branches");
+    for (size_t i = json_array_size(branches); status && i-- > 0;)
+        if (strcasecmp(record_text(json_array_get(branches, i), "status"), status) != 0)
+            json_array_remove(branches, i);
+    if (cli_flag(cli, "quiet"))
+        output_records(FORMAT_PLAIN, branches, (const struct column[]){{"name"}, {0}});
+    else if (json_array_size(branches) || cli->format != FORMAT_TABLE)
+        output_records(cli->format, branches, columns);
+    else
+        fputs(status ? "No such branches.\n"
+                     : "No branches yet. `coppice branch NAME` makes one.\n",
+              stderr);
+    return 0;
+}
+
+const struct cli_command command_list = {
+    .name = "list",
+    .usage = "[OPTIONS]",
+    .summary = "List the branches",
+    .options = options,
+    .run = run,
+};

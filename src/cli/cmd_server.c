@@ -1,0 +1,56 @@
+/* `coppice server ...`. Neither command starts a server. */
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "control/launch.h"
+
+#include <poll.h>
+#include <stdio.h>
+
+static int run_status(struct cli *cli)
+{
+    static const struct column columns[] = {{"status", "STATUS"},
+                                            {"pid", "PID"},
+                                            {"version", "VERSION"},
+                                            {"uptime", "SECONDS"},
+                                            {"branches", "BRANCHES"},
+                                            {"jobs", "JOBS"},
+                                            {0}};
+    AUTO_FD int probe = launch_connect(&cli->paths, false, NULL);
+    json_auto_t *status = probe < 0 ? json_pack("{ss sn}", "status", "stopped", "pid")
+                                    : cli_call(cli, "server.status", NULL);
+    if (status)
+        output_records(cli->format, status, columns);
+    return probe < 0 || !status;
+}
+
+static int run_stop(struct cli *cli)
+{
+    AUTO_FD int witness = launch_connect(&cli->paths, false, NULL);
+    if (witness < 0) {
+        fputs("The server is not running.\n", stderr);
+        return 0;
+    }
+    json_auto_t *result = cli_call(cli, "server.stop", NULL);
+    if (!result)
+        return 1;
+    poll(&(struct pollfd){witness, POLLIN}, 1, -1); /* closed as it ends */
+    fputs("Stopped the server. Branches and panes keep running.\n", stderr);
+    return 0;
+}
+
+const struct cli_command command_server_status = {
+    .name = "server status",
+    .usage = "[OPTIONS]",
+    .summary = "Say whether the server runs; the exit status is 1 if not",
+    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .run = run_status,
+    .is_default = true,
+};
+
+const struct cli_command command_server_stop = {
+    .name = "server stop",
+    .usage = "",
+    .summary = "Stop the server and its jobs; branches and panes keep running",
+    .run = run_stop,
+};

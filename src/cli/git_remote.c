@@ -1,0 +1,90 @@
+/*
+ * git-remote-coppice and git-remote-isx. The user's git never talks to a guest to fetch: it gets
+ * the host's checked copy, which holds no tags. A push does go to the guest, whose answers are all
+ * text, and are kept to text on their way back.
+ */
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "review/remote.h"
+
+#include <unistd.h>
+
+/* A byte at a time, as what follows the line is for the program that takes over. */
+static bool read_command(struct buf *line)
+{
+    buf_truncate(line, 0);
+    for (char byte; read(STDIN_FILENO, &byte, 1) == 1; buf_add_char(line, byte))
+        if (byte == '\n')
+            return line->length;
+    return false;
+}
+
+static int serve_fetch(struct cli *cli, const char *branch, const char *path)
+{
+    json_auto_t *result = cli_call(
+        cli, "review.serve",
+        json_pack("{so so}", "branch", output_text(branch), "path", record_pack_bytes(path)));
+    AUTO_FREE char *store = record_unpack_bytes(json_object_get(result, "store"));
+    if (!store)
+        return 1;
+    for (const char *const *name =
+             LIST("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+                  "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_PROTOCOL");
+         *name; name++)
+        unsetenv(*name);
+    setenv("GIT_NAMESPACE", record_text_or(result, "namespace", ""), 1);
+    file_write_fd(STDOUT_FILENO, "\n", 1);
+    execlp("git", "git", "upload-pack", store, NULL);
+    return !error_errno(&cli->error, "cannot run git");
+}
+
+/* Lengths must stay as they are, for the framing. Bytes 0 to 3 are the protocol's own. */
+static void keep_to_text(char *bytes, size_t length, void *user)
+{
+    unsigned char *previous = user;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = bytes[i];
+        bool control = (byte > 3 && byte < ' ' && !strchr("\t\n\r", byte)) || byte == 0x7f;
+        if (control || (byte >= 0x80 && byte < 0xa0 && (*previous == 0xc2 || *previous < 0x80)))
+            bytes[i] = '?';
+        *previous = bytes[i];
+    }
+}
+
+static int serve_push(struct cli *cli, const char *branch, const char *path)
+{
+    json_auto_t *ready =
+        cli_call(cli, "branch.wait", json_pack("{so}", "branch", output_text(branch)));
+    if (!ready)
+        return 1;
+    file_write_fd(STDOUT_FILENO, "\n", 1);
+    return session_run(cli, &(struct session){branch, LIST("git", "receive-pack", path),
+                                              .filter = keep_to_text, .user = &(unsigned char){0}});
+}
+
+int git_remote_main(struct cli *cli, int argc, char **argv)
+{
+    AUTO_FREE char *branch = NULL;
+    AUTO_FREE char *path = NULL;
+    if (argc < 1) {
+        error_set(&cli->error, NULL, "git runs this program for coppice:// and isx:// URLs");
+        return EXIT_USAGE;
+    }
+    if (!remote_parse_url(argv[argc - 1], &branch, &path, &cli->error))
+        return 1;
+    AUTO_BUF struct buf line = {0};
+    while (read_command(&line)) {
+        if (text_equal(line.data, "connect git-upload-pack"))
+            return serve_fetch(cli, branch, path);
+        if (text_equal(line.data, "connect git-receive-pack"))
+            return serve_push(cli, branch, path);
+        if (!text_equal(line.data, "capabilities"))
+            return !error_set(&cli->error, NULL, "a branch does not offer git's \"%s\"", line.data);
+        file_write_fd(STDOUT_FILENO, "connect\n\n", 9);
+    }
+    return 0;
+}

@@ -1,0 +1,35 @@
+/* Help, made from the commands' entries. */
+#include "cli/cli.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+void cli_print_help(const char *group)
+{
+    if (group)
+        printf("Usage: coppice %s COMMAND [OPTIONS]\n\n", group);
+    else
+        fputs("Coppice gives each coding agent a disposable Linux workstation.\n\n"
+              "Usage: coppice                   the dashboard\n"
+              "       coppice COMMAND [OPTIONS]\n\n",
+              stdout);
+    AUTO_FREE char *prefix = mem_printf("%s ", group ? group : "");
+    for (const struct cli_command *const *command = cli_commands; *command; command++)
+        if (!group || text_starts((*command)->name, prefix))
+            printf("  %-17s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n`coppice COMMAND --help` describes one command.\n", stdout);
+}
+
+void cli_print_command_help(const struct cli_command *command)
+{
+    printf("Usage: coppice %s %s\n\n%s.\n%s", command->name, command->usage, command->summary,
+           command->options ? "\n" : "");
+    for (const struct cli_option *option = command->options; option && option->name; option++) {
+        AUTO_FREE char *form = mem_printf(
+            "%c%c%c --%s %s", option->letter ? '-' : ' ', option->letter ? option->letter : ' ',
+            option->letter ? ',' : ' ', option->name, option->value ? option->value : "");
+        if (option->help)
+            printf("  %-30s %s\n", form, option->help);
+    }
+}

@@ -1,0 +1,133 @@
+/* The one program, which plays every role on the host. */
+#include "base/file.h"
+#include "base/loop.h"
+#include "base/nearest.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "engine/engine.h"
+#include "server/server.h"
+#include "term/pane.h"
+#include "ui/app.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define CLI_ENTRY(name) &command_##name,
+const struct cli_command *const cli_commands[] = {CLI_COMMANDS(CLI_ENTRY) NULL};
+
+static bool asks_for_help(int argc, char **argv)
+{
+    for (int i = 0; i < argc && !text_equal(argv[i], "--"); i++)
+        if (text_equal(argv[i], "--help") || text_equal(argv[i], "-h"))
+            return true;
+    return false;
+}
+
+/* Sets the command and returns how many words named it. Without one, whether the word is a group.
+ */
+static int find_command(struct cli *cli, int argc, char **argv)
+{
+    AUTO_FREE char *group = mem_printf("%s ", argv[0]);
+    bool has_word = argc > 1 && argv[1][0] != '-';
+    bool is_group = false;
+    for (const struct cli_command *const *next = cli_commands; *next; next++) {
+        const struct cli_command *command = *next;
+        bool in_group = text_starts(command->name, group);
+        bool by_two = in_group && has_word && text_equal(command->name + strlen(group), argv[1]);
+        is_group |= in_group;
+        if (by_two || text_equal(command->name, argv[0]) ||
+            (in_group && !has_word && command->is_default && !asks_for_help(argc, argv))) {
+            cli->command = command;
+            return 1 + by_two;
+        }
+    }
+    return is_group;
+}
+
+static int refuse_command(struct cli *cli, int argc, char **argv, bool is_group)
+{
+    AUTO_FREE char *name =
+        is_group && argc > 1 ? mem_printf("%s %s", argv[0], argv[1]) : mem_strdup(argv[0]);
+    AUTO_STRV struct strv names = {0};
+    for (const struct cli_command *const *command = cli_commands; *command; command++)
+        strv_add(&names, (*command)->name);
+    AUTO_FREE char *hint = nearest_hint(name, strv_list(&names));
+    error_set(&cli->error, "`coppice --help` lists the commands.", "unknown command \"%s\"%s", name,
+              hint);
+    return EXIT_USAGE;
+}
+
+static int run_command(struct cli *cli, int argc, char **argv)
+{
+    if (text_equal(argv[0], "--version") || text_equal(argv[0], "-V")) {
+        puts("coppice " PACKAGE_VERSION);
+        return 0;
+    }
+    if (asks_for_help(1, argv) || text_equal(argv[0], "help")) {
+        cli_print_help(NULL);
+        return 0;
+    }
+    int used = find_command(cli, argc, argv);
+    if (!cli->command && !(used && asks_for_help(argc, argv)))
+        return refuse_command(cli, argc, argv, used);
+    if (!cli->command) {
+        cli_print_help(argv[0]);
+        return 0;
+    }
+    bool parsed = cli_parse(cli, argc - used, argv + used);
+    if (!parsed && asks_for_help(argc, argv)) {
+        error_clear(&cli->error);
+        cli_print_command_help(cli->command);
+        return 0;
+    }
+    return parsed ? cli->command->run(cli) : EXIT_USAGE;
+}
+
+static int run_client(struct cli *cli, int argc, char **argv)
+{
+    if (!paths_init(&cli->paths, &cli->error))
+        return 1;
+    if (text_starts(basename(argv[0]), "git-remote-"))
+        return git_remote_main(cli, argc - 1, argv + 1);
+    if (argc > 1)
+        return run_command(cli, argc - 1, argv + 1);
+    if (cli_is_interactive())
+        return app_main(&cli->paths, NULL, &cli->error);
+    return run_command(cli, 1, (char *[]){"list", NULL});
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed stdin, stdout or stderr must not be taken by a socket. */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return 1;
+    const char *role = argc > 1 ? argv[1] : "";
+    if (text_starts(role, "__")) {
+        AUTO_FREE char *name = mem_printf("coppice-%s", role + 2);
+        prctl(PR_SET_NAME, name);
+    }
+    if (text_equal(role, "__server"))
+        return server_main();
+    if (text_equal(role, "__engine"))
+        return engine_subprocess(argc - 2, argv + 2);
+    if (text_equal(role, "__pane"))
+        return pane_main(argc - 2, argv + 2);
+
+    struct cli cli = {0};
+    uv_loop_init(&cli.loop);
+    int status = run_client(&cli, argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !status)
+        status = !error_errno(&cli.error, "cannot write the output");
+    cli_report_error(&cli);
+    control_free(cli.control);
+    loop_close(&cli.loop);
+    strv_free(&cli.option_names);
+    strv_free(&cli.option_values);
+    strv_free(&cli.words);
+    strv_free(&cli.rest);
+    paths_free(&cli.paths);
+    return status;
+}

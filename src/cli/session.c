@@ -1,0 +1,219 @@
+#include "cli/session.h"
+
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "control/launch.h"
+#include "link/protocol.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <termios.h>
+#include <unistd.h>
+
+/* What a program in the branch may have switched on, had its connection been cut. */
+#define TERMINAL_RESET \
+    "\033[?1049l\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?2004l\033[?25h\033[m\r\n"
+
+enum { RUNNING = -1 };
+
+/* A plain poll() loop: stdin and stdout may be files, which libuv cannot watch. */
+struct carrier {
+    const struct session *session;
+    struct error *error;
+    int socket, signals;
+    struct buf in, out;
+    bool answered, stdin_ended, raw;
+    struct termios saved;
+    int status;
+};
+
+static struct winsize terminal_size(void)
+{
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col && size.ws_row ? size : (struct winsize){24, 80};
+}
+
+/* Guests know the classic terminals, not each emulator's own entry. */
+static const char *guest_terminal(void)
+{
+    static const char *const known[] = {"dumb",  "linux", "screen",       "screen-256color",
+                                        "vt100", "xterm", "tmux-256color"};
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (text_equal(getenv("TERM"), known[i]))
+            return known[i];
+    return "xterm-256color";
+}
+
+static void add_request(struct carrier *carrier)
+{
+    const struct session *session = carrier->session;
+    struct winsize size = session->terminal ? terminal_size() : (struct winsize){0};
+    AUTO_STRV struct strv env = {0};
+    if (session->terminal)
+        strv_printf(&env, "TERM=%s", guest_terminal());
+    if (session->terminal && getenv("COLORTERM"))
+        strv_printf(&env, "COLORTERM=%s", getenv("COLORTERM"));
+    strv_extend(&env, session->env);
+    json_auto_t *request = json_pack(
+        "{si si ss s{so so so so sb sb sb si si}}", "v", CONTROL_VERSION, "id", 1, "op", "exec",
+        "args", "branch", output_text(session->branch), "argv", record_pack_list(session->argv),
+        "env", record_pack_list(strv_list(&env)), "workdir", record_pack_bytes(session->workdir),
+        "root", session->root, "login", session->login, "start", session->start, "cols",
+        size.ws_col, "rows", size.ws_row);
+    record_dump(request, JSON_COMPACT, &carrier->out);
+    buf_add_char(&carrier->out, '\n');
+}
+
+/* From here on, signals are for the command. */
+static void begin(struct carrier *carrier)
+{
+    static const int passed[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT(passed); i++)
+        sigaddset(&set, passed[i]);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    carrier->signals = signalfd(-1, &set, SFD_CLOEXEC);
+    carrier->answered = true;
+    carrier->raw = carrier->session->terminal && tcgetattr(STDIN_FILENO, &carrier->saved) == 0;
+    struct termios raw = carrier->saved;
+    cfmakeraw(&raw);
+    if (carrier->raw)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+}
+
+static size_t read_answer(struct carrier *carrier, const char *bytes, size_t length)
+{
+    const char *end = memchr(bytes, '\n', length);
+    if (!end)
+        return 0;
+    json_auto_t *message = json_loadb(bytes, end - bytes, 0, NULL);
+    if (json_object_get(message, "error")) {
+        record_unpack_error(json_object_get(message, "error"), carrier->error);
+        carrier->status = 1;
+    } else if (json_object_get(message, "result")) {
+        begin(carrier);
+    }
+    return end - bytes + 1;
+}
+
+static size_t read_frame(struct carrier *carrier, char *bytes, size_t length)
+{
+    const struct session *session = carrier->session;
+    struct frame frame;
+    long size = frame_parse(bytes, length, FRAME_MAX_PAYLOAD, &frame);
+    if (size <= 0)
+        return 0;
+    if (frame.type == LINK_DATA || frame.type == LINK_STDERR) {
+        if (session->filter)
+            session->filter(bytes + FRAME_HEADER, frame.length, session->user);
+        if (!file_write_fd(frame.type == LINK_DATA ? STDOUT_FILENO : STDERR_FILENO, frame.payload,
+                           frame.length))
+            carrier->status = errno == EPIPE
+                                  ? 128 + SIGPIPE
+                                  : !error_errno(carrier->error, "cannot write the output");
+    } else if (frame.type == LINK_EXIT) {
+        carrier->status = frame_number(&frame, 0) & 0xff;
+    } else if (frame.type == LINK_ERROR) {
+        error_set(carrier->error, NULL, "%.*s", (int)frame.length, frame.payload);
+        carrier->status = 1;
+    }
+    return size;
+}
+
+static void read_socket(struct carrier *carrier)
+{
+    enum { READ_SIZE = 256 * 1024 };
+    struct buf *in = &carrier->in;
+    ssize_t got = read(carrier->socket, buf_reserve(in, READ_SIZE), READ_SIZE);
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) {
+        error_set(carrier->error, NULL, "the server went away");
+        carrier->status = 1;
+    }
+    buf_commit(in, MAX(got, 0));
+    size_t used = 0;
+    for (size_t step = 1; step && carrier->status == RUNNING; used += step)
+        step = carrier->answered ? read_frame(carrier, in->data + used, in->length - used)
+                                 : read_answer(carrier, in->data + used, in->length - used);
+    buf_drop_front(in, used);
+}
+
+static void read_stdin(struct carrier *carrier)
+{
+    char bytes[LINK_MAX_DATA];
+    ssize_t got = read(STDIN_FILENO, bytes, sizeof bytes);
+    if (got < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    carrier->stdin_ended = got <= 0;
+    frame_add(&carrier->out, 0, got > 0 ? LINK_DATA : LINK_EOF, bytes, MAX(got, 0));
+}
+
+/* Only Ctrl+C and its like are the command's to handle. Being told to end, we end, and hang up. */
+static void read_signal(struct carrier *carrier)
+{
+    struct signalfd_siginfo signal;
+    if (read(carrier->signals, &signal, sizeof signal) != sizeof signal)
+        return;
+    int number = (int)signal.ssi_signo;
+    struct winsize size = terminal_size();
+    if (number != SIGWINCH)
+        frame_add_numbers(&carrier->out, 0, LINK_SIGNAL, FRAME_NUMBERS(number), NULL, 0);
+    else if (carrier->session->terminal)
+        frame_add_numbers(&carrier->out, 0, LINK_RESIZE, FRAME_NUMBERS(size.ws_col, size.ws_row),
+                          NULL, 0);
+    if (number == SIGTERM || number == SIGHUP)
+        carrier->status = 128 + number;
+}
+
+static void carry(struct carrier *carrier)
+{
+    while (carrier->status == RUNNING) {
+        bool reading = carrier->answered && !carrier->stdin_ended && !carrier->out.length;
+        struct pollfd fds[] = {{carrier->socket, POLLIN | (carrier->out.length ? POLLOUT : 0)},
+                               {reading ? STDIN_FILENO : -1, POLLIN},
+                               {carrier->signals, POLLIN}};
+        if (poll(fds, COUNT(fds), -1) < 0)
+            continue;
+        if (fds[0].revents & ~POLLOUT)
+            read_socket(carrier);
+        if (fds[1].revents && carrier->status == RUNNING)
+            read_stdin(carrier);
+        if (fds[2].revents)
+            read_signal(carrier);
+        ssize_t sent = 0;
+        if (carrier->out.length)
+            sent = send(carrier->socket, carrier->out.data, carrier->out.length, MSG_NOSIGNAL);
+        buf_drop_front(&carrier->out, MAX(sent, 0));
+    }
+}
+
+int session_run(struct cli *cli, const struct session *session)
+{
+    struct carrier carrier = {session, &cli->error, launch_connect(&cli->paths, true, &cli->error),
+                              .signals = -1, .status = RUNNING};
+    if (carrier.socket < 0)
+        return 1;
+    add_request(&carrier);
+    carry(&carrier);
+    if (carrier.raw && cli->error.message)
+        file_write_fd(STDOUT_FILENO, TERMINAL_RESET, strlen(TERMINAL_RESET));
+    if (carrier.raw)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &carrier.saved);
+    file_close(&carrier.socket);
+    file_close(&carrier.signals);
+    buf_free(&carrier.in);
+    buf_free(&carrier.out);
+    return carrier.status;
+}
+
+int session_shell(struct cli *cli, const char *branch, bool root)
+{
+    return session_run(cli, &(struct session){branch, .root = root, .start = true,
+                                              .terminal = cli_is_interactive()});
+}

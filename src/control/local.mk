@@ -1,0 +1,4 @@
+libcoppice_a_SOURCES += \
+	src/control/control.c src/control/control.h \
+	src/control/launch.c src/control/launch.h \
+	src/control/protocol.c src/control/protocol.h

@@ -1,0 +1,90 @@
+/*
+ * The seam between Coppice and whatever runs its branches.
+ *
+ * An engine keeps images, which never change, and machines, each a copy-on-write clone of an
+ * image. The caller chooses their ids. It starts the guest helper in a machine and opens the link
+ * to it; everything else is done over that link, alike on every engine.
+ *
+ * Operations that take a job run as part of its current step, and fail it. Whatever a failed or
+ * interrupted one leaves behind goes with destroy() or collect(). Callers run one operation at a
+ * time on a machine. Strings need only last for the call.
+ */
+#pragma once
+
+#include "base/job.h"
+#include "base/paths.h"
+#include "base/strv.h"
+
+/* 0 asks for the engine's default. Any other value is enforced, or the machine does not start. */
+struct limits {
+    int millicpus;
+    uint64_t memory;
+    int processes;
+};
+
+struct machine_config {
+    const char *id;
+    const char *hostname;
+    bool network_device;
+    struct limits limits;
+    bool bare; /* the helper alone, without init, services or network */
+};
+
+/* A figure that the engine cannot tell is negative. */
+struct usage {
+    int64_t cpu_us; /* since the start */
+    int64_t memory;
+    int64_t processes;
+    int64_t disk; /* what the machine has changed */
+    int64_t received, sent;
+};
+
+struct engine_events {
+    void (*linked)(void *user, const char *id,
+                   int fd);                      /* the callback owns `fd`; -1 if it failed */
+    void (*stopped)(void *user, const char *id); /* for whatever reason */
+    void (*usage)(void *user, const char *id, const struct usage *usage);
+};
+
+struct engine {
+    const struct engine_ops *ops;
+    const char *host; /* its name for users */
+};
+
+struct engine_ops {
+    /* Appends doctor's findings. */
+    void (*check)(struct engine *engine, struct job *job, json_t *findings);
+    /* Says at once why such a machine could not start. */
+    bool (*admit)(struct engine *engine, const struct machine_config *config, struct error *error);
+
+    /* Makes an image from a root filesystem in a tar archive, compressed or not. */
+    void (*import)(struct engine *engine, struct job *job, const char *image, const char *archive);
+    /* Turns a stopped machine into an image. The machine is gone. */
+    void (*commit)(struct engine *engine, struct job *job, const char *id, const char *image);
+    int64_t (*image_size)(struct engine *engine, const char *image); /* its own; -1 if missing */
+
+    void (*create)(struct engine *engine, struct job *job, const char *id, const char *image);
+    /* Ends when the helper runs; the system is still booting. */
+    void (*start)(struct engine *engine, struct job *job, const struct machine_config *config);
+    /* Ends after `stopped`. Without force, init gets some seconds to shut down. */
+    void (*stop)(struct engine *engine, struct job *job, const char *id, bool force);
+    void (*destroy)(struct engine *engine, struct job *job, const char *id);
+    /* Removes all but these machines and images, and the images that they stand on.
+     * With NULL `images`, every image stays. */
+    void (*collect)(struct engine *engine, struct job *job, const struct strv *machines,
+                    const struct strv *images);
+
+    bool (*is_running)(struct engine *engine, const char *id);
+    const char *(*address)(struct engine *engine, const char *id); /* of its network device */
+    void (*link)(struct engine *engine, const char *id);           /* answered by `linked` */
+    void (*sample)(struct engine *engine); /* answered by `usage`, once for each machine */
+    void (*close)(struct engine *engine);  /* machines keep running */
+};
+
+/* The embedded engine. It finds the machines that an earlier server left running. */
+struct engine *engine_open_local(uv_loop_t *loop, const struct paths *paths,
+                                 const struct engine_events *events, void *user,
+                                 struct error *error);
+
+/* `coppice __engine ...`: the engine's own subprocesses. */
+int engine_subprocess(int argc, char **argv);

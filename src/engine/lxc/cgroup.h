@@ -1,0 +1,32 @@
+/*
+ * A machine's cgroups. Every machine has one in the unified hierarchy, which holds all of its
+ * processes. On a hybrid host it also has one in each legacy hierarchy that carries a limit. The
+ * limits sit above the guest's cgroup namespace, in files that no guest id owns.
+ */
+#pragma once
+
+#include "engine/engine.h"
+
+enum cgroup_kind { CGROUP_UNIFIED, CGROUP_MEMORY, CGROUP_CPU, CGROUP_PIDS, CGROUP_KINDS };
+
+struct cgroups {
+    /* Folders. A controller's is the unified one on cgroup v2, and NULL where we have none. */
+    char *folders[CGROUP_KINDS];
+    bool hybrid;
+};
+
+/* Finds where this process may create cgroups, and enables the controllers there. */
+void cgroups_find_base(struct cgroups *base);
+bool cgroups_admit(const struct cgroups *base, const struct limits *limits, struct error *error);
+void cgroups_child(const struct cgroups *base, const char *id, struct cgroups *child);
+void cgroups_free(struct cgroups *cgroups);
+
+json_t *cgroups_pack(const struct cgroups *cgroups);
+void cgroups_unpack(const json_t *packed, struct cgroups *cgroups);
+
+/* Creates them, sets the limits, and moves the calling process in. */
+bool cgroups_enter(const struct cgroups *cgroups, const struct limits *limits, struct error *error);
+bool cgroup_enter_leaf(const char *parent, const char *name);
+/* Kills what is in them, waits for it, and removes them. Needs the outer user namespace. */
+bool cgroups_remove(const struct cgroups *cgroups, struct error *error);
+void cgroups_sample(const struct cgroups *cgroups, struct usage *usage);

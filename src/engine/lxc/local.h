@@ -1,0 +1,67 @@
+/* The embedded engine's state, shared by the files of this folder that run in the server. */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/lxc/cgroup.h"
+
+/* A machine from the start of its monitor until its cgroups are gone. */
+struct running {
+    struct local *local;
+    char *id;
+    char *folder; /* in the run folder: lock, link and cgroups.json */
+    struct cgroups cgroups;
+    int pid, pidfd; /* of the monitor */
+    uv_poll_t *exit_watch;
+    uv_timer_t *deadline;
+    struct wire *started; /* the pipe on which the start is reported */
+    struct error start_error;
+    struct job_wait *start_wait, *stop_wait;
+    bool reaping;
+};
+
+struct disk_figure {
+    char *id;
+    int64_t bytes;
+    int64_t cpu_us; /* when it was measured: a machine that has not run has written nothing */
+    bool stale;
+};
+
+struct local {
+    struct engine engine;
+    uv_loop_t *loop;
+    const struct paths *paths;
+    const struct engine_events *events;
+    void *user;
+    char *store;
+    char *helper; /* its name in the store, once written */
+    struct cgroups base;
+    struct running **running;
+    size_t running_count;
+    struct disk_figure *disks;
+    size_t disk_count;
+    uint64_t measure_began, measure_due;
+    bool measuring;
+    unsigned subprocesses; /* that are not part of a job */
+};
+
+/* local_call.c: runs `coppice __engine VERB STORE ARG...`. */
+typedef void local_done_fn(void *user, const json_t *result, const struct error *error);
+void local_call(struct local *local, const char *verb, const char *const *args, local_done_fn *done,
+                void *user);
+void local_step(struct local *local, struct job *job, const char *verb, const char *const *args);
+
+/* running.c */
+struct running *running_find(struct local *local, const char *id);
+void running_adopt_all(struct local *local);
+void running_start(struct local *local, struct job *job, const struct machine_config *config);
+void running_stop(struct running *running, struct job *job, bool force);
+void running_free(struct running *running);
+
+/* usage.c */
+void usage_track(struct local *local, const char *id);
+void usage_forget(struct local *local, const char *id);
+void usage_sample(struct engine *engine);
+
+/* checks.c */
+void checks_run(struct engine *engine, struct job *job, json_t *findings);
+bool checks_admit(struct engine *engine, const struct machine_config *config, struct error *error);

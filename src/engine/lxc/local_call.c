@@ -1,0 +1,46 @@
+/* The server's side of the engine's subprocesses. */
+#include "engine/lxc/local.h"
+
+#include "base/record.h"
+
+struct call {
+    struct local *local;
+    local_done_fn *done;
+    void *user;
+};
+
+static void on_done(void *user, struct proc_result *result)
+{
+    AUTO_FREE struct call *call = user;
+    json_auto_t *answer = json_loads(buf_text(&result->out), 0, NULL);
+    AUTO_ERROR struct error error = {0};
+    if (json_object_get(answer, "error"))
+        record_unpack_error(json_object_get(answer, "error"), &error);
+    else if (result->status)
+        proc_error(result, "the embedded engine failed", &error);
+    call->local->subprocesses--;
+    call->done(call->user, answer, error.message ? &error : NULL);
+}
+
+void local_call(struct local *local, const char *verb, const char *const *args, local_done_fn *done,
+                void *user)
+{
+    static const struct proc_events events = {.done = on_done};
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, PROC_SELF, "__engine", verb, local->store);
+    strv_extend(&argv, args);
+    struct call *call = mem_alloc(sizeof *call);
+    *call = (struct call){local, done, user};
+    local->subprocesses++;
+    proc_start(local->loop, &(struct proc_spec){.argv = strv_list(&argv)}, &events, call);
+}
+
+static void end_wait(void *wait, const json_t *result UNUSED, const struct error *error)
+{
+    job_wait_done(wait, error);
+}
+
+void local_step(struct local *local, struct job *job, const char *verb, const char *const *args)
+{
+    local_call(local, verb, args, end_wait, job_wait(job, NULL, NULL));
+}

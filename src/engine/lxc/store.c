@@ -1,0 +1,119 @@
+#include "engine/lxc/store.h"
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { FORMAT = 1, MAX_LAYERS = 128 };
+
+static json_t *load_image(const char *store, const char *image, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/images/%s/image.json", store, image);
+    return record_load(path, FORMAT, error);
+}
+
+bool store_save_image(const char *store, const char *image, const char *parent, int64_t size,
+                      struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/images/%s/image.json", store, image);
+    json_auto_t *record = json_pack("{ss? sI}", "parent", parent, "size", (json_int_t)size);
+    return record_save(path, FORMAT, record, error);
+}
+
+int64_t store_image_size(const char *store, const char *image)
+{
+    json_auto_t *record = load_image(store, image, NULL);
+    return record ? record_int(record, "size") : -1;
+}
+
+bool store_layers(const char *store, const char *image, struct strv *layers, struct error *error)
+{
+    json_auto_t *record = NULL;
+    for (int depth = 0; image; depth++, image = record_text(record, "parent")) {
+        if (depth == MAX_LAYERS)
+            return error_set(error, "Base the template on one nearer the root.",
+                             "the template has more than %d layers", MAX_LAYERS);
+        strv_add(layers, image);
+        json_decref(record);
+        record = load_image(store, layers->items[layers->count - 1], error);
+        if (!record)
+            return false;
+    }
+    return true;
+}
+
+bool store_create_machine(const char *store, const char *id, const char *image, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("%s/machines/%s", store, id);
+    AUTO_FREE char *path = mem_printf("%s/machine.json", folder);
+    json_auto_t *record = json_pack("{ss}", "image", image);
+    return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
+}
+
+char *store_machine_image(const char *store, const char *id, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/machines/%s/machine.json", store, id);
+    json_auto_t *record = record_load(path, FORMAT, error);
+    return record ? mem_strdup(record_text_or(record, "image", "")) : NULL;
+}
+
+static void add_unlisted(const char *store, const char *kind, const struct strv *kept,
+                         struct strv *unused)
+{
+    AUTO_FREE char *folder = mem_printf("%s/%s", store, kind);
+    AUTO_STRV struct strv ids = {0};
+    file_list(folder, &ids);
+    for (size_t i = 0; i < ids.count; i++)
+        if (!strv_contains(kept, ids.items[i]))
+            strv_printf(unused, "%s/%s", kind, ids.items[i]);
+}
+
+/* A record that exists and cannot be read may name a parent, so then every image is kept. */
+static bool add_needed(const char *store, const char *image, struct strv *needed)
+{
+    if (store_layers(store, image, needed, NULL))
+        return true;
+    AUTO_FREE char *path =
+        mem_printf("%s/images/%s/image.json", store, needed->items[needed->count - 1]);
+    return !file_exists(path);
+}
+
+void store_find_unused(const char *store, const struct strv *machines, const struct strv *images,
+                       struct strv *unused)
+{
+    add_unlisted(store, "machines", machines, unused);
+    AUTO_STRV struct strv needed = {0};
+    bool certain = images;
+    for (size_t i = 0; certain && i < images->count; i++)
+        certain = add_needed(store, images->items[i], &needed);
+    for (size_t i = 0; certain && i < machines->count; i++) {
+        AUTO_FREE char *path = mem_printf("%s/machines/%s/machine.json", store, machines->items[i]);
+        AUTO_FREE char *image = store_machine_image(store, machines->items[i], NULL);
+        certain = image ? add_needed(store, image, &needed) : !file_exists(path);
+    }
+    if (certain)
+        add_unlisted(store, "images", &needed, unused);
+}
+
+char *store_helper(const char *store, struct error *error)
+{
+    const struct asset *helper = asset_find("coppice-helper");
+    size_t size = helper->end - helper->data;
+    AUTO_FREE char *name = mem_printf("helper-%016" PRIx64, text_hash(helper->data, size));
+    AUTO_FREE char *path = mem_printf("%s/%s", store, name);
+    if (file_exists(path))
+        return mem_strdup(name);
+    /* A running machine keeps the old one through its mount. */
+    AUTO_STRV struct strv names = {0};
+    file_list(store, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *old = mem_printf("%s/%s", store, names.items[i]);
+        if (text_starts(names.items[i], "helper-"))
+            unlink(old);
+    }
+    return file_replace(path, helper->data, size, 0755, error) ? mem_strdup(name) : NULL;
+}

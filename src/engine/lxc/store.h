@@ -1,0 +1,33 @@
+/*
+ * The embedded engine's files, under DATA/local:
+ *
+ *   ids.json                  the host ids that own everything below
+ *   helper-HASH               the guest helper
+ *   images/ID/root            one overlay layer
+ *   images/ID/image.json      its parent and size; written last, so it marks a whole image
+ *   machines/ID/upper, work   the machine's own layer
+ *   machines/ID/storage       for nested containers
+ *   machines/ID/machine.json  its image
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/strv.h"
+
+#include <stdint.h>
+
+bool store_save_image(const char *store, const char *image, const char *parent, int64_t size,
+                      struct error *error);
+int64_t store_image_size(const char *store, const char *image); /* -1 if it is not whole */
+/* Adds the image and its ancestors, topmost first. */
+bool store_layers(const char *store, const char *image, struct strv *layers, struct error *error);
+
+bool store_create_machine(const char *store, const char *id, const char *image,
+                          struct error *error);
+char *store_machine_image(const char *store, const char *id, struct error *error);
+
+/* Adds the folders, relative to the store, that none of these machines and images needs. */
+void store_find_unused(const char *store, const struct strv *machines, const struct strv *images,
+                       struct strv *unused);
+/* Writes the helper out if it is missing, and returns its name in the store. */
+char *store_helper(const char *store, struct error *error);

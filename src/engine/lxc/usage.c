@@ -1,0 +1,77 @@
+/*
+ * What machines use. Counters are read on every sample. Disk needs a walk of the machine's layer,
+ * so it is measured in the background, only after the machine has run, and rarely enough to cost a
+ * small share of one core.
+ */
+#include "engine/lxc/local.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "engine/lxc/network.h"
+
+enum { MEASURE_GAP_MS = 2000, MEASURE_SHARE = 20, IDLE_CPU_US = 2000 };
+
+void usage_track(struct local *local, const char *id)
+{
+    ARRAY_PUSH(local->disks, local->disk_count) =
+        (struct disk_figure){mem_strdup(id), -1, -1, true};
+}
+
+void usage_forget(struct local *local, const char *id)
+{
+    for (size_t i = local->disk_count; i-- > 0;) {
+        if (text_equal(local->disks[i].id, id)) {
+            free(local->disks[i].id);
+            ARRAY_REMOVE(local->disks, local->disk_count, i);
+            return;
+        }
+    }
+}
+
+static void on_measured(void *user, const json_t *sizes, const struct error *error UNUSED)
+{
+    struct local *local = user;
+    for (size_t i = 0; i < local->disk_count; i++)
+        if (json_object_get(sizes, local->disks[i].id))
+            local->disks[i].bytes = record_int(sizes, local->disks[i].id);
+    uint64_t now = uv_now(local->loop);
+    local->measure_due = now + MAX(MEASURE_GAP_MS, (now - local->measure_began) * MEASURE_SHARE);
+    local->measuring = false;
+}
+
+static void measure_stale(struct local *local)
+{
+    if (local->measuring || uv_now(local->loop) < local->measure_due)
+        return;
+    AUTO_STRV struct strv ids = {0};
+    for (size_t i = 0; i < local->disk_count; i++) {
+        if (local->disks[i].stale)
+            strv_add(&ids, local->disks[i].id);
+        local->disks[i].stale = false;
+    }
+    if (ids.count) {
+        local->measuring = true;
+        local->measure_began = uv_now(local->loop);
+        local_call(local, "measure", strv_list(&ids), on_measured, local);
+    }
+}
+
+void usage_sample(struct engine *engine)
+{
+    struct local *local = (struct local *)engine;
+    for (size_t i = 0; i < local->disk_count; i++) {
+        struct disk_figure *disk = &local->disks[i];
+        const struct running *running = running_find(local, disk->id);
+        struct usage usage = {-1, -1, -1, disk->bytes, -1, -1};
+        if (running && !running->reaping) {
+            cgroups_sample(&running->cgroups, &usage);
+            network_sample(running->pid, &usage.received, &usage.sent);
+        }
+        if (llabs(usage.cpu_us - disk->cpu_us) > IDLE_CPU_US) {
+            disk->stale = true;
+            disk->cpu_us = usage.cpu_us;
+        }
+        local->events->usage(local->user, disk->id, &usage);
+    }
+    measure_stale(local);
+}

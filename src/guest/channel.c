@@ -1,0 +1,166 @@
+#include "guest/channel.h"
+
+#include "base/file.h"
+#include "link/protocol.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <termios.h>
+#include <unistd.h>
+
+/* A background process can hold the output open for ever; this much silence counts as its end. */
+enum { QUIET_MS = 250 };
+
+struct channel *channel_new(const struct frame *request, bool switch_user, struct error *error)
+{
+    struct spawned child;
+    if (!spawn_command(request, switch_user, &child, error))
+        return NULL;
+    struct channel *channel = mem_alloc(sizeof *channel);
+    channel->child = child;
+    channel->session = mem_strdup(frame_field(request, "session", NULL));
+    channel_join(channel, request);
+    return channel;
+}
+
+void channel_free(struct channel *channel)
+{
+    if (!channel->exited) {
+        kill(-channel->child.pid, SIGHUP);
+        kill(-channel->child.pid, SIGCONT);
+    }
+    file_close(&channel->child.in);
+    file_close(&channel->child.out);
+    file_close(&channel->child.err);
+    buf_free(&channel->input);
+    buf_free(&channel->info);
+    free(channel->session);
+    free(channel);
+}
+
+void channel_join(struct channel *channel, const struct frame *request)
+{
+    channel->stream = request->stream;
+    channel->passed = channel->child.pty && frame_field(request, "pass", NULL);
+    channel->may_send = LINK_WINDOW;
+    buf_free(&channel->input);
+    buf_free(&channel->info);
+}
+
+static void write_input(struct channel *channel, struct buf *out)
+{
+    ssize_t used = channel->input.length;
+    if (used && channel->child.in >= 0) {
+        used = write(channel->child.in, channel->input.data, channel->input.length);
+        if (used < 0 && errno != EAGAIN && errno != EINTR) {
+            file_close(&channel->child.in);
+            used = channel->input.length;
+        }
+    }
+    if (used > 0) {
+        buf_drop_front(&channel->input, used);
+        frame_add_numbers(out, channel->stream, LINK_CREDIT, FRAME_NUMBERS(used), NULL, 0);
+    }
+    if (channel->input_ended && !channel->input.length) {
+        if (channel->child.pty && channel->child.in >= 0)
+            file_write_fd(channel->child.in, "\4", 1);
+        file_close(&channel->child.in);
+    }
+}
+
+void channel_receive(struct channel *channel, const struct frame *frame, struct buf *out)
+{
+    switch (frame->type) {
+    case LINK_DATA:
+        buf_add(&channel->input, frame->payload, frame->length);
+        write_input(channel, out);
+        break;
+    case LINK_EOF:
+        channel->input_ended = true;
+        write_input(channel, out);
+        break;
+    case LINK_CREDIT:
+        channel->may_send += frame_number(frame, 0);
+        break;
+    case LINK_RESIZE:
+        spawn_resize(channel->child.out, frame_number(frame, 0), frame_number(frame, 1));
+        break;
+    case LINK_SIGNAL:
+        if (!channel->exited)
+            kill(-channel->child.pid, frame_number(frame, 0));
+        break;
+    case LINK_CLOSE:
+        channel->over = true;
+        break;
+    default:
+        break;
+    }
+}
+
+void channel_prepare(const struct channel *channel, bool congested, struct pollfd *fds)
+{
+    bool reading = channel->stream && !channel->passed && channel->may_send && !congested;
+    fds[0] = (struct pollfd){channel->input.length ? channel->child.in : -1, POLLOUT};
+    fds[1] = (struct pollfd){reading ? channel->child.out : -1, POLLIN};
+    fds[2] = (struct pollfd){reading ? channel->child.err : -1, POLLIN};
+}
+
+static void read_output(struct channel *channel, int *fd, uint8_t type, struct buf *out)
+{
+    char bytes[LINK_MAX_DATA];
+    if (!channel->may_send)
+        return;
+    ssize_t got = read(*fd, bytes, MIN(sizeof bytes, channel->may_send));
+    if (got > 0) {
+        frame_add(out, channel->stream, type, bytes, got);
+        channel->may_send -= got;
+    } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
+        file_close(fd);
+        if (type == LINK_DATA)
+            frame_add(out, channel->stream, LINK_EOF, NULL, 0);
+    }
+}
+
+void channel_work(struct channel *channel, const struct pollfd *fds, uint64_t now, struct buf *out)
+{
+    if (!channel->stream || channel->over)
+        return;
+    if (fds[0].revents)
+        write_input(channel, out);
+    if (fds[1].revents)
+        read_output(channel, &channel->child.out, LINK_DATA, out);
+    if (fds[2].revents)
+        read_output(channel, &channel->child.err, LINK_STDERR, out);
+    bool listened = fds[1].fd >= 0 || fds[2].fd >= 0;
+    if (!channel->exited || !listened || fds[1].revents || fds[2].revents)
+        channel->quiet_since = now;
+    bool drained = channel->passed || (channel->child.out < 0 && channel->child.err < 0) ||
+                   now - channel->quiet_since >= QUIET_MS;
+    if (channel->exited && drained) {
+        frame_add_numbers(out, channel->stream, LINK_EXIT, FRAME_NUMBERS(channel->status), NULL, 0);
+        channel->over = true;
+    }
+}
+
+void channel_report(struct channel *channel, struct buf *out)
+{
+    if (!channel->session || !channel->stream || channel->exited)
+        return;
+    pid_t pid = tcgetpgrp(channel->child.out);
+    pid = pid > 0 && kill(pid, 0) == 0 ? pid : channel->child.pid;
+    AUTO_FREE char *cwd_path = mem_printf("/proc/%d/cwd", pid);
+    AUTO_FREE char *name_path = mem_printf("/proc/%d/comm", pid);
+    AUTO_FREE char *cwd = realpath(cwd_path, NULL);
+    AUTO_BUF struct buf name = {0};
+    AUTO_BUF struct buf fields = {0};
+    file_read(name_path, 256, &name, NULL);
+    buf_trim_end(&name);
+    frame_add_field(&fields, "cwd", cwd);
+    frame_add_field(&fields, "command", buf_text(&name));
+    if (fields.length == channel->info.length &&
+        memcmp(buf_text(&fields), buf_text(&channel->info), fields.length) == 0)
+        return;
+    frame_add(out, channel->stream, LINK_INFO, fields.data, fields.length);
+    buf_truncate(&channel->info, 0);
+    buf_add(&channel->info, fields.data, fields.length);
+}

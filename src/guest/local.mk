@@ -1,0 +1,15 @@
+# The helper is static and never sanitized: it runs in systems that have none of our libraries.
+noinst_PROGRAMS += coppice-helper
+BUILT_ASSETS += coppice-helper
+coppice_helper_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong -ffunction-sections
+coppice_helper_LDFLAGS = -static -s -Wl,--gc-sections
+coppice_helper_LDADD =
+coppice_helper_SOURCES = \
+	src/base/buf.c src/base/error.c src/base/file.c src/base/mem.c src/base/sock.c \
+	src/base/strv.c src/link/frame.c \
+	src/guest/boot.c src/guest/boot.h \
+	src/guest/channel.c src/guest/channel.h \
+	src/guest/main.c \
+	src/guest/serve.c src/guest/serve.h \
+	src/guest/spawn.c src/guest/spawn.h \
+	src/guest/user.c src/guest/user.h

@@ -1,0 +1,25 @@
+/*
+ * The guest helper: a static program that needs nothing from the system it runs in.
+ *
+ *   helper boot   as process 1: prepares the system, starts the helper, and becomes its init
+ *   helper bare   as process 1: the helper alone, to read a stopped branch's files
+ *   helper host   on the host, as the user: owns the PTYs of host panes
+ */
+#include "guest/boot.h"
+#include "guest/serve.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc == 2 ? argv[1] : "";
+    signal(SIGPIPE, SIG_IGN);
+    if (strcmp(mode, "host") == 0)
+        return serve(SERVE_HOST, -1);
+    if (strcmp(mode, "boot") == 0 || strcmp(mode, "bare") == 0)
+        return boot(strcmp(mode, "bare") == 0);
+    fputs("This is Coppice's helper. Coppice starts it; there is no need to.\n", stderr);
+    return 2;
+}

@@ -1,0 +1,64 @@
+#include "guest/user.h"
+
+#include "base/file.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <unistd.h>
+
+bool user_find(const char *name, struct user *user)
+{
+    *user = (struct user){0};
+    FILE *file = fopen("/etc/passwd", "re");
+    if (!file)
+        return false;
+    const struct passwd *entry = fgetpwent(file);
+    while (entry && strcmp(entry->pw_name, name) != 0)
+        entry = fgetpwent(file);
+    if (entry)
+        *user = (struct user){mem_strdup(name), mem_strdup(entry->pw_dir),
+                              mem_strdup(*entry->pw_shell ? entry->pw_shell : "/bin/sh"),
+                              entry->pw_uid, entry->pw_gid};
+    fclose(file);
+    return entry;
+}
+
+void user_free(struct user *user)
+{
+    free(user->name);
+    free(user->home);
+    free(user->shell);
+}
+
+static bool join_groups(const struct user *user)
+{
+    AUTO_FREE gid_t *groups = NULL;
+    size_t count = 0;
+    ARRAY_PUSH(groups, count) = user->gid;
+    FILE *file = fopen("/etc/group", "re");
+    for (const struct group *group; file && (group = fgetgrent(file));)
+        for (char **member = group->gr_mem; *member; member++)
+            if (strcmp(*member, user->name) == 0)
+                ARRAY_PUSH(groups, count) = group->gr_gid;
+    if (file)
+        fclose(file);
+    return setgroups(count, groups) == 0;
+}
+
+bool user_become(const struct user *user, struct error *error)
+{
+    if (!join_groups(user) || setgid(user->gid) < 0 || setuid(user->uid) < 0)
+        return error_errno(error, "cannot become %s", user->name);
+    clearenv();
+    setenv("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", 1);
+    setenv("HOME", user->home, 1);
+    setenv("USER", user->name, 1);
+    setenv("LOGNAME", user->name, 1);
+    setenv("SHELL", user->shell, 1);
+    setenv("LANG", "C.UTF-8", 1);
+    AUTO_FREE char *runtime = mem_printf("/run/user/%u", user->uid);
+    if (file_exists(runtime))
+        setenv("XDG_RUNTIME_DIR", runtime, 1);
+    return true;
+}

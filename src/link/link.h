@@ -1,0 +1,63 @@
+/*
+ * The host's end of a link. The other end may be an attacker: a frame that breaks the protocol or
+ * its bounds ends the link. No callback runs from inside a call to this module, link_free() apart.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "link/protocol.h"
+
+#include <uv.h>
+
+struct link_events {
+    void (*changed)(void *user); /* it has greeted us, or is now ready */
+    /* The owner frees the link. `fault` names a breach of the protocol, or is NULL. */
+    void (*lost)(void *user, const char *fault);
+};
+
+struct link;
+
+struct link *link_new(uv_loop_t *loop, int fd, const struct link_events *events, void *user);
+void link_free(struct link *link); /* its streams get `closed` */
+bool link_greeted(const struct link *link);
+bool link_ready(const struct link *link);
+
+/* See LINK_OPEN. */
+struct command {
+    const char *const *argv;
+    const char *const *env;
+    const char *user;
+    const char *cwd;
+    const char *fallback_cwd;
+    bool login;
+    int cols, rows;
+    const char *session; /* also asks for the descriptor */
+};
+
+enum { STREAM_FAILED = -1, STREAM_LOST = -2 };
+
+/* All but `closed` are optional. Any of them may close the stream. */
+struct stream_events {
+    /* `pty` is a checked PTY master, which the callback owns, or -1. */
+    void (*opened)(void *user, bool started, int pty);
+    /* Call stream_consumed() as the bytes are used up, or no more will come. */
+    void (*data)(void *user, bool is_stderr, const char *bytes, size_t length);
+    void (*eof)(void *user);
+    void (*drained)(void *user);
+    void (*info)(void *user, const char *cwd, const char *command); /* hostile text */
+    /* With the exit status, or with one of the two above and a safe reason. The stream is gone. */
+    void (*closed)(void *user, int status, const char *reason);
+};
+
+struct stream;
+
+struct stream *stream_open(struct link *link, const struct command *command,
+                           const struct stream_events *events, void *user);
+void stream_close(struct stream *stream);   /* frees it; no callback follows */
+void stream_abandon(struct stream *stream); /* the same, but its session lives on */
+void stream_write(struct stream *stream, const void *bytes, size_t length);
+void stream_end(struct stream *stream); /* end of input, after the backlog */
+size_t stream_backlog(const struct stream *stream);
+void stream_consumed(struct stream *stream, size_t length);
+void stream_resize(struct stream *stream, int cols, int rows);
+void stream_signal(struct stream *stream, int signal);

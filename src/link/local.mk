@@ -1,0 +1,5 @@
+libcoppice_a_SOURCES += \
+	src/link/frame.c src/link/frame.h \
+	src/link/link.c src/link/link.h \
+	src/link/protocol.h \
+	src/link/run.c src/link/run.h

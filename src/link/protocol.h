@@ -1,0 +1,57 @@
+/*
+ * What the frames on a link mean. A branch can outlive several releases of the host program, so
+ * both ends skip types and fields that they do not know, and no number here ever changes.
+ *
+ * Streams that the host opens have odd ids; even ones are kept for the guest. Each side may have
+ * LINK_WINDOW bytes of a stream's data unacknowledged, so a stream whose reader is slow holds up
+ * no other.
+ */
+#pragma once
+
+#include "link/frame.h"
+
+enum {
+    LINK_VERSION = 1,
+    LINK_WINDOW = 256 * 1024,
+    LINK_MAX_DATA = 32 * 1024,   /* also the limit for every frame from the guest */
+    LINK_MAX_OPEN = 4096 * 1024, /* room for any argument list that exec takes */
+};
+
+enum link_frame {
+    LINK_HELLO = 1, /* guest, stream 0: its version */
+    LINK_READY = 2, /* guest, stream 0: init has finished booting */
+    /*
+     * Host: runs a command. Fields:
+     *   arg, env  repeated; with no arg, the user's login shell
+     *   user      by default root
+     *   cwd       absolute or from the home folder; "fallback" is tried next, if given
+     *   login     run it through the user's login shell, for that environment
+     *   cols, rows  give it a PTY of that size instead of pipes
+     *   session   names a PTY that outlives the link. If that session exists, join it.
+     *   pass      send the PTY's descriptor instead of relaying its bytes
+     */
+    LINK_OPEN = 3,
+    LINK_OPENED = 4, /* guest: 1 if it started the command, 0 if it joined; 1 with a descriptor */
+    LINK_DATA = 5,
+    LINK_STDERR = 6,
+    LINK_EOF = 7,
+    LINK_CREDIT = 8,  /* that many bytes were used up */
+    LINK_RESIZE = 9,  /* host: columns, rows */
+    LINK_SIGNAL = 10, /* host: for the command's process group */
+    LINK_EXIT = 11,   /* guest: the status, after all output; ends the stream */
+    LINK_ERROR = 12,  /* guest: why it could not start; ends the stream */
+    LINK_CLOSE = 13,  /* host: ends the stream, and hangs up on the command and its session */
+    LINK_INFO = 14,   /* guest: fields cwd and command, of a session's foreground process */
+};
+
+/* What an engine arranges for the helper, which it starts as the guest's first process. */
+#define GUEST_USER "agentuser"
+#define GUEST_HOME "/home/" GUEST_USER
+#define GUEST_RUN "/run/coppice"
+#define GUEST_HELPER GUEST_RUN "/helper"
+#define GUEST_STORAGE GUEST_RUN "/storage" /* not on an overlay, for nested containers */
+#define GUEST_POWER_OFF (SIGRTMIN + 4)     /* for process 1, as systemd defines it */
+enum {
+    GUEST_LISTEN_FD = 3,  /* a listening socket; each connection is a link, and ends the last */
+    GUEST_STARTED_FD = 4, /* a pipe that gets "{}\n" before any of the guest's own code runs */
+};

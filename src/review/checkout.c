@@ -1,0 +1,208 @@
+#include "review/checkout.h"
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "link/run.h"
+#include "review/git.h"
+
+#include <inttypes.h>
+
+enum { NAMES_SHOWN = 5 };
+
+struct preparation {
+    struct branch *branch;
+    struct checkout *checkout;
+    char *folder;
+    bool required;
+    const char *top; /* in checkout->place, after the object format */
+    struct buf remotes, changes, submodules, large_files;
+    int head_status, ignored_status;
+};
+
+void checkout_free(struct checkout *checkout)
+{
+    buf_free(&checkout->place);
+    buf_free(&checkout->head);
+    buf_free(&checkout->head_name);
+    buf_free(&checkout->user_name);
+    buf_free(&checkout->user_email);
+}
+
+static void free_preparation(void *state)
+{
+    struct preparation *prep = state;
+    free(prep->folder);
+    buf_free(&prep->remotes);
+    buf_free(&prep->changes);
+    buf_free(&prep->submodules);
+    buf_free(&prep->large_files);
+}
+
+/* Asked of the folders, not of git: its refusal of a repository must not pass for "none here". */
+static bool is_in_repository(const char *folder)
+{
+    AUTO_FREE char *path = mem_strdup(folder);
+    for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
+        *end = '\0';
+        AUTO_FREE char *file = mem_printf("%s/.git/.", path);
+        AUTO_FREE char *head = mem_printf("%s/.git/HEAD", path);
+        AUTO_FREE char *marker = mem_printf("%s/.git", path);
+        if (file_exists(file) ? file_exists(head) : file_exists(marker))
+            return true;
+    }
+    return false;
+}
+
+static void locate(struct job *job, void *state)
+{
+    struct preparation *prep = state;
+    if (!prep->required && !is_in_repository(prep->folder)) {
+        job_return(job);
+        return;
+    }
+    job_label(job, "Reading the checkout");
+    git_in_checkout(job, prep->folder,
+                    (struct git_call){LIST("rev-parse", "--show-object-format", "--show-toplevel")},
+                    (struct job_capture){"cannot use the checkout (--no-repo does without)",
+                                         &prep->checkout->place});
+}
+
+static void ask(struct job *job, struct preparation *prep, const char *const *args, struct buf *out,
+                int *status)
+{
+    git_in_checkout(job, prep->top, (struct git_call){args},
+                    (struct job_capture){"cannot read the checkout", out, status});
+}
+
+static void inspect(struct job *job, void *state)
+{
+    struct preparation *prep = state;
+    struct checkout *checkout = prep->checkout;
+    buf_truncate(&checkout->place, checkout->place.length - 1);
+    char *newline = strchr(buf_text(&checkout->place), '\n');
+    if (!newline) {
+        error_set(job_error(job), "Name a checkout with --repo, or use --no-repo.",
+                  "%s has no work tree", prep->folder);
+        return;
+    }
+    *newline = '\0';
+    prep->top = newline + 1;
+    int *ignored = &prep->ignored_status;
+    ask(job, prep, LIST("rev-parse", "-q", "--verify", "HEAD^{commit}"), &checkout->head,
+        &prep->head_status);
+    ask(job, prep, LIST("branch", "--show-current"), &checkout->head_name, NULL);
+    ask(job, prep, LIST("config", "user.name"), &checkout->user_name, ignored);
+    ask(job, prep, LIST("config", "user.email"), &checkout->user_email, ignored);
+    ask(job, prep, LIST("remote"), &prep->remotes, NULL);
+    ask(job, prep, LIST("status", "--porcelain", "--no-renames", "-unormal", "-z"), &prep->changes,
+        NULL);
+    ask(job, prep, LIST("ls-files", "-z", "--stage"), &prep->submodules, NULL);
+    ask(job, prep, LIST("ls-files", "-z", ":(attr:filter=lfs)"), &prep->large_files, NULL);
+}
+
+/* `list` holds NUL-terminated entries. Names those with the prefix, from byte `skip` or a tab. */
+static void note_left_behind(struct job *job, const char *what, const struct buf *list,
+                             const char *prefix, size_t skip)
+{
+    AUTO_BUF struct buf names = {0};
+    size_t count = 0;
+    for (size_t at = 0; at < list->length; at += strlen(list->data + at) + 1) {
+        const char *entry = list->data + at;
+        const char *tab = *prefix ? strchr(entry, '\t') : NULL;
+        if (text_starts(entry, prefix) && strlen(entry) > skip && count++ < NAMES_SHOWN)
+            buf_printf(&names, "%s%s", count > 1 ? ", " : "", tab ? tab + 1 : entry + skip);
+    }
+    if (count > NAMES_SHOWN)
+        buf_printf(&names, " and %zu more", count - NAMES_SHOWN);
+    if (count)
+        job_note(job, "%s: %s", what, buf_text(&names));
+}
+
+static bool may_come_along(struct preparation *prep, struct error *error)
+{
+    AUTO_STRV struct strv remotes = {0};
+    strv_split(&remotes, buf_text(&prep->remotes), "\n");
+    if (prep->head_status)
+        return error_set(error, "Make a first commit, or use --no-repo.",
+                         "the repository at %s has no commit yet", prep->top);
+    if (strv_contains(&remotes, prep->branch->name))
+        return error_set(error, "Choose another name: a branch becomes a remote of its checkout.",
+                         "%s already has a remote named %s", prep->top, prep->branch->name);
+    return true;
+}
+
+static void copy_to_store(struct job *job, void *state)
+{
+    struct preparation *prep = state;
+    struct branch *branch = prep->branch;
+    struct checkout *checkout = prep->checkout;
+    if (!may_come_along(prep, job_error(job)))
+        return;
+    note_left_behind(job, "uncommitted changes did not come along", &prep->changes, "", 3);
+    note_left_behind(job, "submodules did not come along", &prep->submodules, "160000 ", 0);
+    note_left_behind(job, "Git LFS content did not come along, only its pointers",
+                     &prep->large_files, "", 0);
+    buf_trim_end(&checkout->head);
+    buf_trim_end(&checkout->head_name);
+    buf_trim_end(&checkout->user_name);
+    buf_trim_end(&checkout->user_email);
+
+    const char *format = checkout->place.data;
+    const char *name = *basename(prep->top) ? basename(prep->top) : "work";
+    struct branch_repo repo = {.path = mem_printf(GUEST_HOME "/%s", name),
+                               .checkout = mem_strdup(prep->top),
+                               .store = mem_printf("%016" PRIx64 "-%s.git",
+                                                   text_hash(prep->top, strlen(prep->top)), format),
+                               .key = mem_printf("%s-%zu", branch->id, branch->repo_count),
+                               .base = mem_strdup(buf_text(&checkout->head))};
+    ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
+    if (!git_make_store(branch->core, &repo, format, job_error(job)))
+        return;
+    AUTO_FREE char *store = git_store_path(branch->core, &repo);
+    AUTO_FREE char *base = git_ref(&repo, "base");
+    AUTO_FREE char *refspec = mem_printf("+%s:%s", repo.base, base);
+    /* With the user's configuration, which may be what lets git trust the checkout. */
+    git_in_checkout(
+        job, "/",
+        (struct git_call){LIST("--git-dir", store, "-c", "protocol.file.allow=always", "-c",
+                               "protocol.version=2", "-c", "fetch.fsckObjects=false", "fetch", "-q",
+                               "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+                               "--update-shallow", prep->top, refspec)},
+        (struct job_capture){"cannot copy the checkout's history"});
+}
+
+void checkout_prepare(struct job *job, struct branch *branch, const char *folder, bool required,
+                      struct checkout *checkout)
+{
+    static const struct step steps[] = {
+        {NULL, locate}, {NULL, inspect}, {NULL, copy_to_store}, {0}};
+    static const struct routine routine = {sizeof(struct preparation), steps,
+                                           .free_state = free_preparation};
+    *(struct preparation *)job_call(job, &routine) =
+        (struct preparation){branch, checkout, mem_strdup(folder), required};
+}
+
+void checkout_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
+                   const struct checkout *checkout)
+{
+    AUTO_FREE char *store = git_store_path(branch->core, repo);
+    AUTO_FREE char *shallow_path = mem_printf("%s/shallow", store);
+    AUTO_BUF struct buf shallow = {0};
+    file_read(shallow_path, 1 << 20, &shallow, NULL);
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/checkout.sh"), "checkout", repo->path,
+             checkout->place.data, repo->base, buf_text(&checkout->head_name),
+             buf_text(&checkout->user_name), buf_text(&checkout->user_email));
+    strv_split(&argv, buf_text(&shallow), "\n");
+    AUTO_FD int pipe =
+        link_run_piped(job, branch->link, &(struct command){strv_list(&argv), .user = GUEST_USER},
+                       (struct job_capture){"cannot set up the repository in the branch"});
+    AUTO_FREE char *wanted = mem_printf("%s\n", repo->base);
+    if (pipe >= 0)
+        git_in_store(job, branch->core, repo,
+                     (struct git_call){
+                         LIST("pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"),
+                         .input = wanted, .stdout_fd = pipe},
+                     (struct job_capture){"cannot send the checkout's history"});
+}

@@ -1,0 +1,23 @@
+/* Bringing the user's checkout into a new branch: its current commit, with that commit's history.
+ */
+#pragma once
+
+#include "branch/branch.h"
+
+/* What git says of a checkout. {0} to begin with. */
+struct checkout {
+    struct buf place, head, head_name, user_name, user_email;
+};
+
+void checkout_free(struct checkout *checkout);
+
+/*
+ * Looks at the checkout around `folder`, adds it to the branch's repositories and copies its
+ * commit to the store. Unless `required`, a folder outside any repository adds nothing. What will
+ * not come along becomes a note. `checkout` must outlive the job's step.
+ */
+void checkout_prepare(struct job *job, struct branch *branch, const char *folder, bool required,
+                      struct checkout *checkout);
+/* Makes the repository in the branch, whose helper must answer. */
+void checkout_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
+                   const struct checkout *checkout);

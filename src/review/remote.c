@@ -1,0 +1,219 @@
+#include "review/remote.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "review/git.h"
+
+#include <time.h>
+
+char *remote_url(const char *branch_name, const char *guest_path)
+{
+    bool at_home = text_starts(guest_path, GUEST_HOME "/");
+    return mem_printf("coppice://%s%s%s", branch_name, at_home ? "/~" : "",
+                      guest_path + (at_home ? strlen(GUEST_HOME) : 0));
+}
+
+bool remote_parse_url(const char *url, char **branch_name, char **guest_path, struct error *error)
+{
+    const char *scheme_end = strstr(url, "://");
+    const char *name = scheme_end ? scheme_end + 3 : url;
+    const char *path = strchr(name, '/');
+    size_t length = path ? strlen(path) : 0;
+    while (length && path[length - 1] == '/')
+        length--;
+    if (!length || path == name)
+        return error_set(error, "Write it as coppice://BRANCH/~/REPOSITORY.",
+                         "%s does not name a repository in a branch", url);
+    bool at_home = text_starts(path, "/~/");
+    *branch_name = mem_strndup(name, path - name);
+    *guest_path = mem_printf("%s%.*s", at_home ? GUEST_HOME : "", (int)length - (at_home ? 2 : 0),
+                             path + (at_home ? 2 : 0));
+    return true;
+}
+
+struct change {
+    struct branch *branch;
+    const struct branch_repo *repo;
+    struct buf output;
+    size_t next;
+    unsigned tries;
+    int status;
+};
+
+static void free_change(void *state)
+{
+    buf_free(&((struct change *)state)->output);
+}
+
+static void in_checkout(struct job *job, struct change *change, const char *const *args,
+                        int *status)
+{
+    git_in_checkout(
+        job, change->repo->checkout, (struct git_call){args},
+        (struct job_capture){"cannot set up the checkout's remote", &change->output, status});
+}
+
+static void list_old_refs(struct job *job, void *state)
+{
+    struct change *change = state;
+    AUTO_FREE char *prefix = mem_printf("refs/remotes/%s/", change->branch->name);
+    in_checkout(job, change,
+                LIST("for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", prefix), NULL);
+}
+
+static void keep_old_refs(struct job *job, void *state)
+{
+    struct change *change = state;
+    const char *name = change->branch->name;
+    AUTO_FREE char *kept = mem_printf("refs/coppice/kept/%s/%lld-%.4s", name, (long long)time(NULL),
+                                      change->branch->id);
+    AUTO_BUF struct buf commands = {0};
+    char *rest = change->output.data;
+    for (char *ref; (ref = strsep(&rest, "\n")) && *ref;) {
+        const char *commit = strsep(&ref, " ");
+        buf_printf(&commands, "create %s/%s %s\ndelete refs/remotes/%s/%s\n", kept, ref, commit,
+                   name, ref);
+    }
+    if (!commands.length)
+        return;
+    job_note(job, "what was fetched from an earlier %s is now under %s/", name, kept);
+    git_in_checkout(
+        job, change->repo->checkout,
+        (struct git_call){LIST("update-ref", "--no-deref", "--stdin"), .input = commands.data},
+        (struct job_capture){"cannot keep the refs of an earlier branch"});
+}
+
+/* git does not wait for another's lock on its configuration, so each setting has several tries. */
+static void configure(struct job *job, void *state)
+{
+    enum { TRIES = 100 };
+    struct change *change = state;
+    const char *name = change->branch->name;
+    AUTO_FREE char *url = remote_url(name, change->repo->path);
+    AUTO_FREE char *refspec = mem_printf("+refs/heads/*:refs/remotes/%s/*", name);
+    const char *settings[][2] = {
+        {"skipFetchAll", "true"}, {"tagOpt", "--no-tags"}, {"fetch", refspec}, {"url", url}};
+    if (change->tries && !change->status) {
+        change->next++;
+        change->tries = 0;
+    }
+    if (change->next == COUNT(settings))
+        return;
+    AUTO_FREE char *key = mem_printf("remote.%s.%s", name, settings[change->next][0]);
+    change->status = 0;
+    in_checkout(job, change, LIST("config", "--local", key, settings[change->next][1]),
+                ++change->tries < TRIES ? &change->status : NULL);
+    job_repeat(job);
+}
+
+static void call(struct job *job, const struct routine *routine, struct branch *branch,
+                 const struct branch_repo *repo)
+{
+    *(struct change *)job_call(job, routine) = (struct change){branch, repo};
+}
+
+void remote_add(struct job *job, struct branch *branch, const struct branch_repo *repo)
+{
+    static const struct step steps[] = {
+        {NULL, list_old_refs}, {NULL, keep_old_refs}, {NULL, configure}, {0}};
+    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
+    if (repo->checkout)
+        call(job, &routine, branch, repo);
+}
+
+static void read_url(struct job *job, void *state)
+{
+    struct change *change = state;
+    AUTO_FREE char *key = mem_printf("remote.%s.url", change->branch->name);
+    in_checkout(job, change, LIST("config", "--local", key), &change->status);
+}
+
+static void check_url(struct job *job, void *state)
+{
+    struct change *change = state;
+    AUTO_FREE char *ours = mem_printf("coppice://%s/", change->branch->name);
+    if (change->status || !text_starts(buf_text(&change->output), ours))
+        job_return(job);
+}
+
+/* Not `git remote remove`, which would delete the fetched refs too. */
+static void remove_section(struct job *job, void *state)
+{
+    enum { TRIES = 20 };
+    struct change *change = state;
+    if (change->tries && !change->status)
+        return;
+    AUTO_FREE char *section = mem_printf("remote.%s", change->branch->name);
+    change->status = 0;
+    in_checkout(job, change, LIST("config", "--local", "--remove-section", section),
+                ++change->tries < TRIES ? &change->status : NULL);
+    job_repeat(job);
+}
+
+void remote_remove(struct job *job, struct branch *branch, const struct branch_repo *repo)
+{
+    static const struct step steps[] = {
+        {NULL, read_url}, {NULL, check_url}, {NULL, remove_section}, {0}};
+    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
+    if (repo->checkout)
+        call(job, &routine, branch, repo);
+}
+
+static bool is_shared(const struct branch *branch, const char *store)
+{
+    const struct core *core = branch->core;
+    for (size_t i = 0; i < core->branch_count; i++)
+        for (size_t k = 0; core->branches[i] != branch && k < core->branches[i]->repo_count; k++)
+            if (text_equal(core->branches[i]->repos[k].store, store))
+                return true;
+    return core->unreadable_ids.count;
+}
+
+/* Renamed first, so that a branch made meanwhile starts a new one. */
+static void remove_store(struct job *job, const struct core *core, const char *store)
+{
+    AUTO_FREE char *path = mem_printf("%s/repos/%s", core->paths->data, store);
+    AUTO_FREE char *doomed = mem_printf("%s.removed-%d", path, job_info(job)->id);
+    if (rename(path, doomed) == 0)
+        job_spawn(job, &(struct proc_spec){LIST("rm", "-rf", doomed)},
+                  (struct job_capture){"cannot remove the host's copy of the repository"});
+}
+
+static void list_own_refs(struct job *job, void *state)
+{
+    struct change *change = state;
+    if (!is_shared(change->branch, change->repo->store)) {
+        remove_store(job, change->branch->core, change->repo->store);
+        job_return(job);
+        return;
+    }
+    AUTO_FREE char *ours = git_ref(change->repo, "");
+    AUTO_FREE char *theirs = mem_printf("refs/namespaces/%s/", change->repo->key);
+    git_in_store(
+        job, change->branch->core, change->repo,
+        (struct git_call){LIST("for-each-ref", "--format=delete %(refname)", ours, theirs)},
+        (struct job_capture){"cannot list the branch's refs", &change->output});
+}
+
+static void delete_own_refs(struct job *job, void *state)
+{
+    struct change *change = state;
+    git_in_store(
+        job, change->branch->core, change->repo,
+        (struct git_call){LIST("update-ref", "--stdin"), .input = buf_text(&change->output)},
+        (struct job_capture){"cannot remove the branch's refs"});
+}
+
+void remote_forget_store(struct job *job, struct branch *branch)
+{
+    static const struct step steps[] = {{NULL, list_own_refs}, {NULL, delete_own_refs}, {0}};
+    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
+    for (size_t i = 0; i < branch->repo_count; i++)
+        call(job, &routine, branch, &branch->repos[i]);
+    AUTO_FREE char *folder = mem_printf("%s/repos", branch->core->paths->data);
+    AUTO_STRV struct strv stores = {0};
+    file_list(folder, &stores);
+    for (size_t i = 0; i < stores.count; i++)
+        if (text_starts(stores.items[i], branch->id)) /* made for a URL */
+            remove_store(job, branch->core, stores.items[i]);
+}

@@ -1,0 +1,40 @@
+/* Connections to the control socket, and the requests that arrive on them. */
+#pragma once
+
+#include "server/server.h"
+
+/* Lives until it is answered or its client goes. */
+struct request {
+    struct server *server;
+    struct client *client;
+    json_t *id, *args;
+    struct error error; /* for the operation's use */
+    struct job *job;    /* that it follows */
+    json_t *progress;   /* as last sent */
+    bool cancels_job;   /* when its client goes */
+};
+
+struct client {
+    struct server *server;
+    struct wire *wire;
+    struct request **requests;
+    size_t request_count;
+    bool subscribed;
+    bool behind;         /* it missed a state while it was not reading */
+    struct relay *relay; /* if set, the connection carries a command, not requests */
+};
+
+void client_new(struct server *server, int fd);
+void client_free(struct client *client);
+void client_send(struct client *client, json_t *message); /* takes the message */
+void clients_job_changed(struct server *server, struct job *job);
+void clients_job_logged(struct server *server, struct job *job, const char *line);
+void clients_drop_relays(struct server *server);
+
+/*
+ * An operation ends its request in one of three ways. It replies; or it has it follow a job, whose
+ * progress and result become the answer; or it leaves request->error set and returns.
+ */
+void request_reply(struct request *request, json_t *result);   /* takes the result; NULL is {} */
+void request_follow(struct request *request, struct job *job); /* nothing for a NULL job */
+struct branch *request_branch(struct request *request);        /* that "branch" names */

@@ -1,0 +1,84 @@
+/* Operations on the server itself, its state and its jobs. */
+#include "server/operations.h"
+
+#include "base/record.h"
+#include "branch/history.h"
+#include "control/protocol.h"
+#include "server/doctor.h"
+#include "server/layout.h"
+#include "server/state.h"
+
+#include <unistd.h>
+
+static void op_status(struct request *request)
+{
+    struct server *server = request->server;
+    json_auto_t *branches = state_describe_branches(server);
+    AUTO_FREE char *socket = control_socket_path(&server->paths);
+    request_reply(request,
+                  json_pack("{ss si ss si sI si si so}", "status", "running", "pid", getpid(),
+                            "version", PACKAGE_VERSION, "protocol", CONTROL_VERSION, "uptime",
+                            (json_int_t)(time(NULL) - server->started), "branches",
+                            (int)json_array_size(branches), "jobs",
+                            (int)jobs_unfinished(server->core.jobs, NULL), "socket",
+                            record_pack_bytes(socket)));
+}
+
+static void op_stop(struct request *request)
+{
+    struct server *server = request->server;
+    request_reply(request, NULL);
+    server_stop(server);
+}
+
+static void op_subscribe(struct request *request)
+{
+    struct server *server = request->server;
+    request->client->subscribed = true;
+    state_forget_templates(server);
+    request_reply(request, json_pack("{so so}", "state", state_describe(server), "usage",
+                                     state_describe_usage(server, HISTORY_LENGTH)));
+}
+
+static void op_doctor(struct request *request)
+{
+    request_follow(request, doctor_start(&request->server->core));
+}
+
+static void op_layout_set(struct request *request)
+{
+    layout_set(request->server, json_object_get(request->args, "layout"));
+    request_reply(request, NULL);
+}
+
+static struct job *find_job(struct request *request)
+{
+    int id = (int)record_int(request->args, "job");
+    struct job *job = jobs_find(request->server->core.jobs, id);
+    if (!job)
+        error_set(&request->error, NULL, "there is no job %d", id);
+    return job;
+}
+
+static void op_job_log(struct request *request)
+{
+    const struct job *job = find_job(request);
+    if (job)
+        request_reply(request, json_pack("{ss}", "log", buf_text(&job_info(job)->log)));
+}
+
+static void op_job_cancel(struct request *request)
+{
+    struct job *job = find_job(request);
+    if (job) {
+        job_cancel(job, "it was cancelled");
+        request_reply(request, NULL);
+    }
+}
+
+const struct operation server_operations[] = {
+    {"server.status", op_status},  {"server.stop", op_stop},
+    {"subscribe", op_subscribe},   {"doctor", op_doctor},
+    {"layout.set", op_layout_set}, {"job.log", op_job_log},
+    {"job.cancel", op_job_cancel}, {0},
+};

@@ -1,0 +1,387 @@
+#include "server/panes.h"
+
+#include "base/config.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/sock.h"
+#include "base/text.h"
+#include "server/host_link.h"
+
+#include <unistd.h>
+
+enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, RESPAWN_MS = 100 };
+
+struct pane_waiter {
+    struct pane *pane;
+    struct job *job;
+    struct job_wait *wait;
+    bool until_exit;
+};
+
+static struct branch *branch_of(const struct pane *pane)
+{
+    return pane->branch_id ? branch_by_id(pane->panes->core, pane->branch_id) : NULL;
+}
+
+static const char *pane_state(const struct pane *pane)
+{
+    const struct branch *branch = branch_of(pane);
+    if (pane->exited || pane->attached)
+        return pane->exited ? "exited" : "running";
+    return branch && text_equal(branch_status(branch), "stopped") ? "stopped" : "starting";
+}
+
+json_t *pane_describe(const struct pane *pane)
+{
+    const struct branch *branch = branch_of(pane);
+    AUTO_FREE char *cwd = pane->cwd ? text_safe(pane->cwd, TEXT_ONE_LINE) : NULL;
+    return json_pack("{si ss? ss so? ss? ss? si si so ss? ss? si sb ss? so?}", "id", pane->id,
+                     "branch", branch ? branch->name : NULL, "status", pane_state(pane),
+                     "exit_status", pane->exited ? json_integer(pane->status) : NULL, "command",
+                     pane->command, "cwd", cwd, "cols", pane->cols, "rows", pane->rows, "argv",
+                     record_pack_list(strv_list(&pane->argv)), "network",
+                     branch ? network_mode_name(branch->network) : NULL, "problem", pane->problem,
+                     "alerts", pane->alerts, "unseen", pane->unseen, "alert", pane->alert, "pid",
+                     pane->pid ? json_integer(pane->pid) : NULL);
+}
+
+json_t *panes_describe(const struct panes *panes)
+{
+    json_t *items = json_array();
+    for (size_t i = 0; i < panes->count; i++)
+        json_array_append_new(items, pane_describe(panes->items[i]));
+    return items;
+}
+
+struct pane *panes_find(const struct panes *panes, int id, struct error *error)
+{
+    for (size_t i = 0; i < panes->count; i++)
+        if (panes->items[i]->id == id)
+            return panes->items[i];
+    error_set(error, "`coppice pane list` shows the panes.", "there is no pane %d", id);
+    return NULL;
+}
+
+static void end_wait(struct pane_waiter *waiter, const struct error *error)
+{
+    struct pane *pane = waiter->pane;
+    for (size_t i = pane->waiter_count; i-- > 0;)
+        if (pane->waiters[i] == waiter)
+            ARRAY_REMOVE(pane->waiters, pane->waiter_count, i);
+    job_result(waiter->job, "pane", pane_describe(pane));
+    job_wait_done(waiter->wait, error);
+    free(waiter);
+}
+
+static void announce(struct pane *pane)
+{
+    AUTO_ERROR struct error error = {0};
+    if (pane->problem)
+        error_set(&error, NULL, "pane %d could not start: %s", pane->id, pane->problem);
+    else if (text_equal(pane_state(pane), "stopped"))
+        error_set(&error, NULL, "the branch of pane %d is stopped", pane->id);
+    for (size_t i = pane->waiter_count; i-- > 0;)
+        if (error.message || pane->exited || (pane->attached && !pane->waiters[i]->until_exit))
+            end_wait(pane->waiters[i], &error);
+    core_changed(pane->panes->core);
+}
+
+static void on_wait_cancelled(void *waiter)
+{
+    end_wait(waiter, NULL);
+}
+
+void pane_await(struct pane *pane, struct job *job, bool until_exit)
+{
+    struct pane_waiter *waiter = mem_alloc(sizeof *waiter);
+    *waiter = (struct pane_waiter){pane, job, job_wait(job, on_wait_cancelled, waiter), until_exit};
+    ARRAY_PUSH(pane->waiters, pane->waiter_count) = waiter;
+    announce(pane);
+}
+
+static void on_opened(void *user, bool started, int pty)
+{
+    struct pane *pane = user;
+    pane->fresh = false;
+    pane->attached = true;
+    if (pane->client && pty >= 0)
+        pane_client_attach(pane->client, pty, started);
+    else
+        file_close(&pty);
+    announce(pane);
+}
+
+static void on_info(void *user, const char *cwd, const char *command)
+{
+    struct pane *pane = user;
+    if (cwd && strlen(cwd) < PATH_MAX && !text_equal(cwd, pane->cwd)) {
+        mem_replace(&pane->cwd, cwd);
+        panes_save_soon(pane->panes);
+    }
+    AUTO_FREE char *name = command ? mem_strndup(command, 32) : NULL;
+    free(pane->command);
+    pane->command = name ? text_safe(name, TEXT_ONE_LINE) : NULL;
+    core_changed(pane->panes->core);
+}
+
+static void on_session_closed(void *user, int status, const char *reason)
+{
+    struct pane *pane = user;
+    const struct branch *branch = branch_of(pane);
+    pane->stream = NULL;
+    pane->attached = false;
+    /* Its session may well be alive; and a shell that a shutdown ends comes back at the next start.
+     */
+    if (status == STREAM_LOST || (branch && branch->activity))
+        return;
+    pane->exited = true;
+    pane->status = status == STREAM_FAILED ? 126 : status;
+    mem_replace(&pane->problem, reason);
+    if (pane->client)
+        pane_client_detach(pane->client);
+    announce(pane);
+    if (pane->closes && status == 0)
+        pane_kill(pane);
+    else
+        panes_save(pane->panes);
+}
+
+static void on_host_linked(void *user);
+
+static struct link *link_of(struct pane *pane)
+{
+    const struct branch *branch = branch_of(pane);
+    if (pane->branch_id)
+        return branch && branch_is(branch, BRANCH_USABLE) ? branch->link : NULL;
+    if (!pane->panes->host)
+        pane->panes->host = host_link_new(pane->panes->core, on_host_linked, pane->panes);
+    return host_link_get(pane->panes->host);
+}
+
+/* Joins the pane's session, or starts one if the helper has none of that name. */
+static void connect_session(struct pane *pane)
+{
+    static const struct stream_events events = {
+        .opened = on_opened, .info = on_info, .closed = on_session_closed};
+    struct link *link = pane->stream || pane->exited || !pane->client ? NULL : link_of(pane);
+    if (!link)
+        return;
+    const struct branch *branch = branch_of(pane);
+    AUTO_FREE char *session = mem_printf("%d", pane->id);
+    AUTO_FREE char *identity = mem_printf("COPPICE_PANE=%d", pane->id);
+    struct command command = {.argv = pane->fresh ? strv_list(&pane->argv) : NULL,
+                              .env = LIST("TERM=xterm-256color", "COLORTERM=truecolor", identity),
+                              .user = GUEST_USER,
+                              .cwd = pane->cwd,
+                              .fallback_cwd = branch && branch->workdir ? branch->workdir : ".",
+                              .login = branch,
+                              .cols = pane->cols,
+                              .rows = pane->rows,
+                              .session = session};
+    pane->stream = stream_open(link, &command, &events, pane);
+}
+
+static void on_host_linked(void *user)
+{
+    struct panes *panes = user;
+    for (size_t i = 0; i < panes->count; i++)
+        if (!panes->items[i]->branch_id)
+            connect_session(panes->items[i]);
+}
+
+static void on_alert(void *user, const char *text)
+{
+    struct pane *pane = user;
+    pane->alerts++;
+    pane->unseen = true;
+    mem_replace(&pane->alert, *text ? text : NULL);
+    core_changed(pane->panes->core);
+}
+
+static void on_resized(void *user, int cols, int rows)
+{
+    struct pane *pane = user;
+    pane->cols = cols;
+    pane->rows = rows;
+    panes_save_soon(pane->panes);
+}
+
+static bool spawn_process(struct pane *pane, struct error *error)
+{
+    const struct core *core = pane->panes->core;
+    long history = HISTORY_LINES;
+    AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, NULL);
+    yaml_read_int(config_get(config, "history-lines"), 0, MOST_HISTORY_LINES, &history, NULL);
+    AUTO_FREE char *path = pane_socket_path(core->paths, pane->id);
+    AUTO_FD int listener = sock_listen(path, error);
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, PROC_SELF, "__pane");
+    strv_printf(&argv, "%d", pane->cols);
+    strv_printf(&argv, "%d", pane->rows);
+    strv_printf(&argv, "%ld", history);
+    struct proc_spec spec = {strv_list(&argv), LIST("UV_USE_IO_URING=0"), .empty_env = true,
+                             .fd3 = listener};
+    return listener >= 0 && proc_detach(core->loop, &spec, &pane->pid, error);
+}
+
+static void on_process_lost(void *user);
+
+static bool connect_process(struct pane *pane, struct error *error)
+{
+    static const struct pane_client_events events = {
+        .alert = on_alert, .resized = on_resized, .lost = on_process_lost};
+    const struct core *core = pane->panes->core;
+    pane->client = pane_client_open(core->loop, core->paths, pane->id, &events, pane);
+    if (!pane->client && spawn_process(pane, error))
+        pane->client = pane_client_open(core->loop, core->paths, pane->id, &events, pane);
+    connect_session(pane);
+    return pane->client;
+}
+
+static void revive(uv_timer_t *timer)
+{
+    struct pane *pane = timer->data;
+    AUTO_ERROR struct error error = {0};
+    if (!connect_process(pane, &error))
+        uv_timer_start(timer, revive, 50 * RESPAWN_MS, 0);
+    if (error.message)
+        log_line("pane %d: %s", pane->id, error.message);
+    core_changed(pane->panes->core);
+}
+
+static void on_process_lost(void *user)
+{
+    struct pane *pane = user;
+    log_line("the process of pane %d ended; starting another", pane->id);
+    pane_client_free(pane->client);
+    pane->client = NULL;
+    pane->pid = 0;
+    stream_abandon(pane->stream);
+    pane->stream = NULL;
+    loop_soon(pane->respawn, revive, RESPAWN_MS);
+}
+
+static void pane_free(struct pane *pane)
+{
+    struct panes *panes = pane->panes;
+    for (size_t i = panes->count; i-- > 0;)
+        if (panes->items[i] == pane)
+            ARRAY_REMOVE(panes->items, panes->count, i);
+    stream_abandon(pane->stream);
+    pane_client_free(pane->client);
+    loop_drop(pane->respawn);
+    strv_free(&pane->argv);
+    free(pane->branch_id);
+    free(pane->cwd);
+    free(pane->problem);
+    free(pane->command);
+    free(pane->alert);
+    free(pane->waiters);
+    free(pane);
+}
+
+struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error)
+{
+    struct pane *pane = panes_add(panes, ++panes->last_id);
+    pane->branch_id = mem_strdup(wanted->branch_id);
+    strv_extend(&pane->argv, strv_list(&wanted->argv));
+    pane->cwd = mem_strdup(wanted->cwd);
+    pane->cols = wanted->cols;
+    pane->rows = wanted->rows;
+    pane->closes = wanted->closes;
+    pane->fresh = true;
+    if (!connect_process(pane, error)) {
+        pane_free(pane);
+        return NULL;
+    }
+    panes_save(panes);
+    core_changed(panes->core);
+    return pane;
+}
+
+static void end_session(struct pane *pane)
+{
+    stream_close(pane->stream);
+    pane->stream = NULL;
+    pane->attached = false;
+}
+
+void pane_restart(struct pane *pane)
+{
+    end_session(pane);
+    if (pane->client)
+        pane_client_detach(pane->client);
+    pane->exited = false;
+    pane->fresh = true;
+    mem_replace(&pane->problem, NULL);
+    connect_session(pane);
+    panes_save(pane->panes);
+    announce(pane);
+}
+
+void pane_kill(struct pane *pane)
+{
+    struct panes *panes = pane->panes;
+    AUTO_ERROR struct error error = {0};
+    error_set(&error, NULL, "pane %d was closed", pane->id);
+    while (pane->waiter_count)
+        end_wait(pane->waiters[0], &error);
+    end_session(pane);
+    if (pane->client)
+        pane_client_quit(pane->client);
+    AUTO_FREE char *path = pane_socket_path(panes->core->paths, pane->id);
+    unlink(path);
+    pane_free(pane);
+    panes_save(panes);
+    core_changed(panes->core);
+}
+
+void panes_branch_changed(struct panes *panes, struct branch *branch)
+{
+    for (size_t i = 0; panes && i < panes->count; i++) {
+        if (text_equal(panes->items[i]->branch_id, branch->id)) {
+            connect_session(panes->items[i]);
+            announce(panes->items[i]);
+        }
+    }
+}
+
+void panes_branch_removed(struct panes *panes, struct branch *branch)
+{
+    for (size_t i = panes->count; i-- > 0;)
+        if (text_equal(panes->items[i]->branch_id, branch->id))
+            pane_kill(panes->items[i]);
+}
+
+struct panes *panes_open(struct core *core, struct error *error)
+{
+    struct panes *panes = mem_alloc(sizeof *panes);
+    *panes = (struct panes){core, .save_timer = loop_timer(core->loop, panes)};
+    AUTO_FREE char *folder = mem_printf("%s/panes", core->paths->run);
+    if (!file_make_dirs(folder, 0700, error) || !panes_load(panes, error)) {
+        panes_close(panes);
+        return NULL;
+    }
+    for (size_t i = panes->count; i-- > 0;) {
+        struct pane *pane = panes->items[i];
+        revive(pane->respawn);
+        if (pane->branch_id && !branch_of(pane) &&
+            !strv_contains(&core->unreadable_ids, pane->branch_id))
+            pane_kill(pane);
+    }
+    return panes;
+}
+
+void panes_close(struct panes *panes)
+{
+    if (uv_is_active((uv_handle_t *)panes->save_timer))
+        panes_save(panes);
+    while (panes->count)
+        pane_free(panes->items[0]);
+    host_link_free(panes->host);
+    loop_drop(panes->save_timer);
+    free(panes->items);
+    free(panes);
+}

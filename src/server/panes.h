@@ -1,0 +1,67 @@
+/*
+ * The panes. Each joins a session of a helper, which owns the program, to a pane process, which
+ * owns the screen. Both outlive the server, and either is replaced if it dies. DATA/panes.json
+ * lists them, so that after a reboot they come back, with fresh shells in the same folders.
+ */
+#pragma once
+
+#include "branch/branch.h"
+#include "term/pane_client.h"
+
+struct pane {
+    struct panes *panes;
+    int id;
+    char *branch_id;  /* NULL for a pane on the host */
+    struct strv argv; /* empty for a shell */
+    char *cwd;
+    int cols, rows;
+    bool closes; /* by itself, when its program succeeds */
+    bool exited;
+    int status;
+    char *problem; /* why it could not start, or NULL */
+
+    char *command; /* in the foreground now */
+    int alerts;    /* ever raised */
+    bool unseen;
+    char *alert;
+
+    bool fresh; /* its argv has not been started yet */
+    struct stream *stream;
+    bool attached;
+    struct pane_client *client;
+    int pid;
+    uv_timer_t *respawn;
+    struct pane_waiter **waiters;
+    size_t waiter_count;
+};
+
+struct panes {
+    struct core *core;
+    struct pane **items;
+    size_t count;
+    int last_id;
+    struct host_link *host;
+    uv_timer_t *save_timer;
+};
+
+struct panes *panes_open(struct core *core, struct error *error);
+void panes_close(struct panes *panes); /* they keep running */
+json_t *panes_describe(const struct panes *panes);
+void panes_branch_changed(struct panes *panes, struct branch *branch);
+void panes_branch_removed(struct panes *panes, struct branch *branch);
+struct pane *panes_find(const struct panes *panes, int id, struct error *error);
+
+/* Copies the fields of `wanted` from `branch_id` to `closes`. It starts when its branch is ready.
+ */
+struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error);
+void pane_restart(struct pane *pane);
+void pane_kill(struct pane *pane);
+json_t *pane_describe(const struct pane *pane);
+/* Makes the current step wait until its program has started, or ended. Sets the result "pane". */
+void pane_await(struct pane *pane, struct job *job, bool until_exit);
+
+/* panes_store.c */
+bool panes_load(struct panes *panes, struct error *error);
+void panes_save(struct panes *panes);
+void panes_save_soon(struct panes *panes);
+struct pane *panes_add(struct panes *panes, int id);

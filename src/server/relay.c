@@ -1,0 +1,151 @@
+#include "server/relay.h"
+
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/wire.h"
+#include "branch/branch.h"
+#include "server/operations.h"
+
+#include <poll.h>
+
+enum { HANGUP_CHECK_MS = 250 };
+
+struct relay {
+    struct client *client;
+    char *branch_id;
+    json_t *args;
+    struct stream *stream;
+    size_t owed; /* written to the client and not yet acknowledged */
+    uv_timer_t *hangup_check;
+};
+
+static void send_frame(struct relay *relay, uint8_t type, const int32_t *numbers, size_t count,
+                       const char *bytes, size_t length)
+{
+    AUTO_BUF struct buf out = {0};
+    frame_add_numbers(&out, 0, type, numbers, count, bytes, length);
+    wire_write(relay->client->wire, out.data, out.length);
+}
+
+void relay_drained(struct relay *relay)
+{
+    if (relay->stream)
+        stream_consumed(relay->stream, relay->owed);
+    relay->owed = 0;
+}
+
+static void on_data(void *user, bool is_stderr, const char *bytes, size_t length)
+{
+    struct relay *relay = user;
+    if (length)
+        send_frame(relay, is_stderr ? LINK_STDERR : LINK_DATA, NULL, 0, bytes, length);
+    relay->owed += length;
+    if (!wire_backlog(relay->client->wire))
+        relay_drained(relay);
+}
+
+static void on_drained(void *user)
+{
+    struct relay *relay = user;
+    uv_timer_stop(relay->hangup_check);
+    wire_pause(relay->client->wire, false);
+}
+
+static void on_closed(void *user, int status, const char *reason)
+{
+    struct relay *relay = user;
+    relay->stream = NULL;
+    if (reason)
+        send_frame(relay, LINK_ERROR, NULL, 0, reason, strlen(reason));
+    else
+        send_frame(relay, LINK_EXIT, FRAME_NUMBERS(status), NULL, 0);
+    on_drained(relay);
+}
+
+/* While the command is not reading, neither are we, and would miss that the client has gone. */
+static void check_hangup(uv_timer_t *timer)
+{
+    struct relay *relay = timer->data;
+    struct pollfd client = {wire_fd(relay->client->wire), POLLRDHUP};
+    if (poll(&client, 1, 0) > 0)
+        client_free(relay->client);
+}
+
+size_t relay_receive(struct relay *relay, const char *bytes, size_t length)
+{
+    struct frame frame;
+    long size = frame_parse(bytes, length, FRAME_MAX_PAYLOAD, &frame);
+    if (size <= 0 || !relay->stream)
+        return MAX(size, 0);
+    if (frame.type == LINK_DATA)
+        stream_write(relay->stream, frame.payload, frame.length);
+    else if (frame.type == LINK_EOF)
+        stream_end(relay->stream);
+    else if (frame.type == LINK_RESIZE)
+        stream_resize(relay->stream, frame_number(&frame, 0), frame_number(&frame, 1));
+    else if (frame.type == LINK_SIGNAL)
+        stream_signal(relay->stream, frame_number(&frame, 0));
+    if (stream_backlog(relay->stream)) {
+        wire_pause(relay->client->wire, true);
+        uv_timer_start(relay->hangup_check, check_hangup, HANGUP_CHECK_MS, HANGUP_CHECK_MS);
+    }
+    return size;
+}
+
+void relay_begin(struct client *client)
+{
+    static const struct stream_events events = {
+        .data = on_data, .drained = on_drained, .closed = on_closed};
+    struct relay *relay = client->relay;
+    if (!relay)
+        return;
+    const struct branch *branch = branch_by_id(&client->server->core, relay->branch_id);
+    if (!branch || !branch->link) {
+        on_closed(relay, STREAM_LOST, "the branch has stopped");
+        return;
+    }
+    AUTO_STRV struct strv argv = {0};
+    AUTO_STRV struct strv env = {0};
+    record_unpack_list(json_object_get(relay->args, "argv"), &argv);
+    record_unpack_list(json_object_get(relay->args, "env"), &env);
+    AUTO_FREE char *cwd = record_unpack_bytes(json_object_get(relay->args, "workdir"));
+    struct command command = {.argv = strv_list(&argv),
+                              .env = strv_list(&env),
+                              .user = record_bool(relay->args, "root") ? "root" : GUEST_USER,
+                              .cwd = cwd,
+                              .fallback_cwd = cwd ? NULL : branch->workdir,
+                              .login = record_bool(relay->args, "login"),
+                              .cols = (int)record_int(relay->args, "cols"),
+                              .rows = (int)record_int(relay->args, "rows")};
+    relay->stream = stream_open(branch->link, &command, &events, relay);
+}
+
+void relay_request(struct request *request)
+{
+    struct branch *branch = request_branch(request);
+    struct client *client = request->client;
+    if (!branch)
+        return;
+    if (client->request_count > 1) {
+        error_set(&request->error, NULL, "\"exec\" needs a connection of its own");
+        return;
+    }
+    client->subscribed = false;
+    client->relay = mem_alloc(sizeof *client->relay);
+    *client->relay =
+        (struct relay){client, mem_strdup(branch->id), json_incref(request->args),
+                       .hangup_check = loop_timer(&request->server->loop, client->relay)};
+    request->cancels_job = true;
+    request_follow(request, operation_when_usable(branch, record_bool(request->args, "start")));
+}
+
+void relay_free(struct relay *relay)
+{
+    if (!relay)
+        return;
+    stream_close(relay->stream);
+    loop_drop(relay->hangup_check);
+    json_decref(relay->args);
+    free(relay->branch_id);
+    free(relay);
+}

@@ -1,0 +1,13 @@
+/*
+ * Carries a command between a client and a branch. After the answer to "exec", the client's
+ * connection holds link frames with stream 0, and the socket's own buffers do the flow control.
+ */
+#pragma once
+
+#include "server/client.h"
+
+void relay_request(struct request *request); /* the "exec" operation */
+void relay_begin(struct client *client);     /* once its request is answered, if it has a relay */
+size_t relay_receive(struct relay *relay, const char *bytes, size_t length);
+void relay_drained(struct relay *relay);
+void relay_free(struct relay *relay); /* hangs up on the command; NULL is allowed */

@@ -1,0 +1,191 @@
+#include "server/server.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/sock.h"
+#include "control/protocol.h"
+#include "server/client.h"
+#include "server/layout.h"
+#include "server/panes.h"
+#include "server/state.h"
+#include "template/image.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { REPORT_FD = 3, TICK_MS = 1000 };
+
+static void on_changed(void *user)
+{
+    state_changed(user);
+}
+
+static void on_branch_changed(void *user, struct branch *branch)
+{
+    panes_branch_changed(((struct server *)user)->panes, branch);
+}
+
+static void on_branch_removed(void *user, struct branch *branch)
+{
+    panes_branch_removed(((struct server *)user)->panes, branch);
+}
+
+static void on_job_changed(void *user, struct job *job)
+{
+    struct server *server = user;
+    const struct job_info *info = job_info(job);
+    clients_job_changed(server, job);
+    if (info->status == JOB_FAILED)
+        log_line("%s failed: %s", info->quiet ? "a job" : info->title, info->error.message);
+    if (info->status >= JOB_DONE && !info->quiet)
+        state_forget_templates(server);
+    if (!info->quiet)
+        state_changed(server);
+    if (server->stopping && !jobs_unfinished(server->core.jobs, NULL))
+        uv_stop(&server->loop);
+}
+
+static void on_job_logged(void *user, struct job *job, const char *line)
+{
+    clients_job_logged(user, job, line);
+}
+
+static void on_connection(uv_poll_t *watch, int status UNUSED, int events UNUSED)
+{
+    struct server *server = watch->data;
+    int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd >= 0)
+        client_new(server, fd);
+}
+
+static void on_tick(uv_timer_t *timer)
+{
+    struct server *server = timer->data;
+    server->core.engine->ops->sample(server->core.engine);
+    state_publish_usage(server);
+}
+
+static void on_signal(uv_signal_t *signal, int number UNUSED)
+{
+    server_stop(signal->data);
+}
+
+void server_stop(struct server *server)
+{
+    if (server->stopping)
+        return;
+    server->stopping = true;
+    AUTO_FREE char *path = control_socket_path(&server->paths);
+    unlink(path);
+    uv_poll_stop(server->accepting);
+    uv_timer_stop(server->tick);
+    jobs_cancel(server->core.jobs, NULL, NULL, "the server was stopped");
+    if (!jobs_unfinished(server->core.jobs, NULL))
+        uv_stop(&server->loop);
+}
+
+/* Nothing of the command that happened to start us may steer what we do for later ones. */
+static void leave_caller_behind(void)
+{
+    close_range(REPORT_FD + 1, ~0U, 0);
+    fcntl(REPORT_FD, F_SETFD, FD_CLOEXEC);
+    AUTO_STRV struct strv names = {0};
+    strv_split(&names,
+               "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR "
+               "GIT_NAMESPACE GIT_PREFIX GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_CONFIG GIT_PROTOCOL "
+               "GIT_CONFIG_PARAMETERS GIT_SHALLOW_FILE GIT_GRAFT_FILE GIT_ALLOW_PROTOCOL "
+               "GIT_PROTOCOL_FROM_USER GIT_EXTERNAL_DIFF GIT_DIFF_OPTS TMUX TMUX_PANE OLDPWD",
+               " ");
+    for (size_t i = 0; i < names.count; i++)
+        unsetenv(names.items[i]);
+    umask(022);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 65536));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+/* False with no error if another server has the store. */
+static bool take_store(struct server *server, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/server.lock", server->paths.data);
+    server->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (server->lock < 0)
+        return error_errno(error, "cannot open %s", path);
+    if (flock(server->lock, LOCK_EX | LOCK_NB) < 0)
+        return errno != EWOULDBLOCK && error_errno(error, "cannot lock %s", path);
+    AUTO_FREE char *scratch = mem_printf("%s/scratch", server->paths.cache);
+    return file_remove_tree(scratch, error) && file_make_dirs(scratch, 0700, error);
+}
+
+static bool start(struct server *server, struct error *error)
+{
+    static const struct core_events core_events = {on_changed, on_branch_changed,
+                                                   on_branch_removed};
+    static const struct jobs_events jobs_events = {on_job_changed, on_job_logged};
+    uv_loop_t *loop = &server->loop;
+    server->tick = loop_timer(loop, server);
+    server->publish_timer = loop_timer(loop, server);
+    server->layout_timer = loop_timer(loop, server);
+    server->core = (struct core){loop, &server->paths, jobs_new(loop, &jobs_events, server),
+                                 .events = &core_events, .user = server};
+    AUTO_FREE char *path = control_socket_path(&server->paths);
+    if (!core_open(&server->core, error) || !(server->panes = panes_open(&server->core, error)) ||
+        !layout_load(server, error) || (server->listener = sock_listen(path, error)) < 0)
+        return false;
+    server->accepting = loop_watch(loop, server->listener, on_connection, server);
+    server->signals[0] = loop_signal(loop, SIGTERM, on_signal, server);
+    server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);
+    uv_timer_start(server->tick, on_tick, 0, TICK_MS);
+    image_collect(&server->core);
+    return true;
+}
+
+static void finish(struct server *server)
+{
+    layout_save(server);
+    clients_drop_relays(server);
+    panes_close(server->panes);
+    core_close(&server->core);
+    jobs_free(server->core.jobs);
+    /* The lock goes before the connections, so that whoever sees us go can start the next. */
+    file_close(&server->lock);
+    while (server->client_count)
+        client_free(server->clients[0]);
+    free(server->clients);
+    json_decref(server->layout);
+    json_decref(server->templates);
+    void *handles[] = {server->accepting, server->signals[0],    server->signals[1],
+                       server->tick,      server->publish_timer, server->layout_timer};
+    for (size_t i = 0; i < COUNT(handles); i++)
+        loop_drop(handles[i]);
+    loop_close(&server->loop);
+    paths_free(&server->paths);
+}
+
+int server_main(void)
+{
+    leave_caller_behind();
+    signal(SIGPIPE, SIG_IGN);
+    struct server server = {.started = time(NULL)};
+    uv_loop_init(&server.loop);
+    AUTO_ERROR struct error error = {0};
+    bool ok = paths_init(&server.paths, &error) && paths_create(&server.paths, &error) &&
+              take_store(&server, &error) && start(&server, &error);
+    json_auto_t *report =
+        json_pack("{so?}", "error", error.message ? record_pack_error(&error) : NULL);
+    json_dumpfd(report, REPORT_FD, JSON_COMPACT);
+    close(REPORT_FD);
+    if (!ok)
+        _exit(1);
+    uv_run(&server.loop, UV_RUN_DEFAULT);
+    finish(&server);
+    return 0;
+}

@@ -1,0 +1,91 @@
+#!/bin/sh
+# Runs as root in a new base system, with the host's extra CA certificates on stdin.
+set -eu
+
+trust_certificates() {
+    anchors=/usr/local/share/ca-certificates update=update-ca-certificates
+    if command -v update-ca-trust >/dev/null; then
+        anchors=/etc/pki/ca-trust/source/anchors update=update-ca-trust
+    fi
+    mkdir -p $anchors
+    n=0
+    while IFS= read -r line; do
+        case $line in *BEGIN*) n=$((n + 1)) ;; esac
+        printf '%s\n' "$line" >>"$anchors/host-$n.crt"
+    done
+    [ $n = 0 ] || $update
+}
+
+add_user() {
+    if ! id agentuser >/dev/null 2>&1; then
+        if other=$(id -nu 1000 2>/dev/null); then
+            userdel "$other"
+        fi
+        useradd --create-home --uid 1000 --user-group --shell /bin/bash agentuser
+    fi
+    mkdir -p /etc/sudoers.d
+    echo 'agentuser ALL=(ALL:ALL) NOPASSWD: ALL' >/etc/sudoers.d/agentuser
+    chmod 440 /etc/sudoers.d/agentuser
+    # Ids for rootless containers must be among those that the branch itself has.
+    read -r _ _ ids </proc/self/uid_map
+    range=2000:63000
+    [ "$ids" -lt 165536 ] || range=100000:65536
+    echo "agentuser:$range" | tee /etc/subuid >/etc/subgid
+}
+
+# Podman, should it be installed: there is no user session of systemd for it to talk to, its
+# storage cannot lie on the branch's overlay, and a branch may not set these.
+prepare_containers() {
+    mkdir -p /etc/containers/containers.conf.d
+    cat >/etc/containers/containers.conf.d/50-coppice.conf <<'END'
+[containers]
+keyring = false
+default_ulimits = []
+
+[engine]
+cgroup_manager = "cgroupfs"
+events_logger = "file"
+END
+    home=/home/agentuser
+    install -d -o agentuser -g agentuser $home/.local $home/.local/share
+    ln -sfn /var/lib/coppice/containers $home/.local/share/containers
+}
+
+# None of these has anything to do in a branch. Each costs boot time, disk or wake-ups.
+trim_boot() {
+    mkdir -p /etc/systemd/system /etc/systemd/system-generators /etc/systemd/journald.conf.d
+    for unit in getty.target console-getty.service getty-static.service systemd-logind.service \
+        systemd-udevd.service systemd-udevd-control.socket systemd-udevd-kernel.socket \
+        systemd-udev-trigger.service systemd-networkd.service systemd-networkd.socket \
+        systemd-networkd-wait-online.service systemd-resolved.service systemd-remount-fs.service \
+        systemd-modules-load.service systemd-journal-flush.service systemd-journald-audit.socket \
+        systemd-firstboot.service systemd-sysusers.service systemd-tmpfiles-setup-dev.service \
+        systemd-update-utmp.service systemd-update-utmp-runlevel.service systemd-binfmt.service \
+        systemd-user-sessions.service systemd-network-generator.service modprobe@.service \
+        sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount \
+        sys-fs-fuse-connections.mount dev-hugepages.mount dev-mqueue.mount \
+        proc-sys-fs-binfmt_misc.automount apt-daily.timer apt-daily-upgrade.timer \
+        dpkg-db-backup.timer e2scrub_all.timer e2scrub_reap.service fstrim.timer man-db.timer \
+        dnf-makecache.timer; do
+        ln -sf /dev/null "/etc/systemd/system/$unit"
+    done
+    for generator in cryptsetup debug fstab getty gpt-auto hibernate-resume integritysetup \
+        run system-update veritysetup; do
+        ln -sf /dev/null "/etc/systemd/system-generators/systemd-$generator-generator"
+    done
+    ln -sf /usr/lib/systemd/system/multi-user.target /etc/systemd/system/default.target
+    printf '[Journal]\nStorage=volatile\nRuntimeMaxUse=16M\nRuntimeMaxFileSize=2M\nReadKMsg=no\n' \
+        >/etc/systemd/journald.conf.d/50-coppice.conf
+    mkdir -p /etc/systemd/system.conf.d
+    printf '[Manager]\nDefaultTimeoutStopSec=10s\nShowStatus=no\n' \
+        >/etc/systemd/system.conf.d/50-coppice.conf
+    rm -rf /var/log/journal
+}
+
+trust_certificates
+add_user
+prepare_containers
+trim_boot
+# Each branch makes its own.
+rm -f /var/lib/dbus/machine-id
+: >/etc/machine-id

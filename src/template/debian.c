@@ -1,0 +1,176 @@
+#include "template/debian.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+
+/* For a host that is not Debian. mmdebstrap then picks the mirror. */
+#define FALLBACK_RELEASE "bookworm"
+#define PACKAGES                                                                         \
+    "systemd,systemd-sysv,dbus,sudo,git,ca-certificates,curl,less,nano,procps,iproute2," \
+    "iputils-ping,strace,bash-completion,apt-utils,netbase"
+#define TARGET_FORMAT "$(REPO_URI) $(RELEASE) $(COMPONENT) $(CODENAME) $(ORIGIN)"
+
+enum { USUAL_LOG_LINES = 1150 };
+
+static bool is_release(const char *suite, const char *codename)
+{
+    if (!text_starts(suite, codename))
+        return false;
+    const char *rest = suite + strlen(codename);
+    return !*rest || text_equal(rest, "-updates") || text_equal(rest, "-security");
+}
+
+static char *without_password(const char *uri)
+{
+    const char *host = strstr(uri, "://") + 3;
+    const char *at = memrchr(host, '@', strcspn(host, "/"));
+    return mem_printf("%.*s%s", (int)(host - uri), uri, at ? at + 1 : host);
+}
+
+void debian_pick_sources(const char *targets, const char *codename, struct strv *sources)
+{
+    AUTO_STRV struct strv lines = {0};
+    strv_split(&lines, targets, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO_STRV struct strv fields = {0};
+        strv_split(&fields, lines.items[i], " ");
+        if (fields.count != 5 || !text_starts(fields.items[0], "http") ||
+            !strstr(fields.items[0], "://"))
+            continue;
+        /* Before the first `apt-get update`, apt leaves the last two unexpanded. */
+        bool debian =
+            fields.items[4][0] == '$'
+                ? is_release(fields.items[1], codename) && text_equal(fields.items[2], "main")
+                : is_release(fields.items[3], codename) && text_equal(fields.items[4], "Debian");
+        AUTO_FREE char *uri = without_password(fields.items[0]);
+        AUTO_FREE char *line = mem_printf("deb %s %s %s", uri, fields.items[1], fields.items[2]);
+        if (debian && !strv_contains(sources, line))
+            strv_add(sources, line);
+    }
+}
+
+static bool is_local_proxy(const char *url)
+{
+    return strstr(url, "://127.") || strstr(url, "://localhost") || strstr(url, "://[::1]");
+}
+
+void debian_pick_settings(const char *dump, struct strv *options, struct strv *env)
+{
+    static const char *const shared[] = {
+        "Acquire::Check-Valid-Until", "Acquire::Check-Date",    "Acquire::Retries",
+        "Acquire::ForceIPv4",         "Acquire::http::Timeout", "Acquire::http::Pipeline-Depth"};
+    static const char *const proxies[][2] = {{"Acquire::http::Proxy", "http_proxy"},
+                                             {"Acquire::https::Proxy", "https_proxy"}};
+    AUTO_STRV struct strv lines = {0};
+    strv_split(&lines, dump, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO_STRV struct strv words = {0};
+        strv_split(&words, lines.items[i], " \";");
+        for (size_t k = 0; words.count == 2 && k < COUNT(shared); k++)
+            if (strcasecmp(words.items[0], shared[k]) == 0)
+                strv_add(options, lines.items[i]);
+        for (size_t k = 0; words.count == 2 && k < COUNT(proxies); k++) {
+            if (strcasecmp(words.items[0], proxies[k][0]) != 0 || !strstr(words.items[1], "://"))
+                continue;
+            strv_printf(env, "%s=%s", proxies[k][1], words.items[1]);
+            if (!strchr(words.items[1], '@') && !is_local_proxy(words.items[1]))
+                strv_add(options, lines.items[i]);
+        }
+    }
+}
+
+struct bootstrap {
+    char *archive;
+    struct buf known_targets, all_targets, settings;
+    int ignored_status;
+};
+
+static void free_bootstrap(void *state)
+{
+    struct bootstrap *bootstrap = state;
+    free(bootstrap->archive);
+    buf_free(&bootstrap->known_targets);
+    buf_free(&bootstrap->all_targets);
+    buf_free(&bootstrap->settings);
+}
+
+static void ask_apt(struct job *job, struct bootstrap *bootstrap, const char *const *argv,
+                    struct buf *out)
+{
+    job_spawn(job, &(struct proc_spec){argv},
+              (struct job_capture){"cannot read apt's settings", out, &bootstrap->ignored_status});
+}
+
+static void read_settings(struct job *job, void *state)
+{
+    struct bootstrap *bootstrap = state;
+    AUTO_FREE char *program = file_find_program("mmdebstrap");
+    if (!program) {
+        error_set(job_error(job), "Install the package mmdebstrap.",
+                  "the Debian base is made by mmdebstrap, which is not installed");
+        return;
+    }
+    ask_apt(job, bootstrap,
+            LIST("apt-get", "indextargets", "--format", TARGET_FORMAT, "Identifier: Packages"),
+            &bootstrap->known_targets);
+    ask_apt(job, bootstrap,
+            LIST("apt-get", "indextargets", "--no-release-info", "--format", TARGET_FORMAT,
+                 "Identifier: Packages"),
+            &bootstrap->all_targets);
+    ask_apt(job, bootstrap, LIST("apt-config", "dump"), &bootstrap->settings);
+}
+
+static char *host_release(void)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_add_char(&text, '\n');
+    file_read("/etc/os-release", 65536, &text, NULL);
+    const char *line = strstr(text.data, "\nVERSION_CODENAME=");
+    if (!line || !strstr(text.data, "\nID=debian\n"))
+        return mem_strdup(FALLBACK_RELEASE);
+    const char *name = strchr(line, '=') + 1;
+    return mem_strndup(name, strcspn(name, "\n"));
+}
+
+static void run_mmdebstrap(struct job *job, void *state)
+{
+    struct bootstrap *bootstrap = state;
+    AUTO_FREE char *release = host_release();
+    AUTO_STRV struct strv sources = {0};
+    debian_pick_sources(buf_text(&bootstrap->known_targets), release, &sources);
+    if (!sources.count)
+        debian_pick_sources(buf_text(&bootstrap->all_targets), release, &sources);
+    AUTO_STRV struct strv options = {0};
+    AUTO_STRV struct strv env = {0};
+    debian_pick_settings(buf_text(&bootstrap->settings), &options, &env);
+    /* It works under subordinate ids, which cannot reach the user's own folders. */
+    STRV_ADD(&env, "TMPDIR=/var/tmp", "LC_ALL=C.UTF-8");
+
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "mmdebstrap", "--verbose", "--mode=unshare", "--variant=apt", "--format=tar",
+             "--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io");
+    strv_add(&argv, "--include=" PACKAGES);
+    for (size_t i = 0; i < options.count; i++)
+        strv_printf(&argv, "--aptopt=%s", options.items[i]);
+    STRV_ADD(&argv, release, "-");
+    strv_extend(&argv, strv_list(&sources));
+    AUTO_FD int fd = open(bootstrap->archive, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        error_errno(job_error(job), "cannot write %s", bootstrap->archive);
+    else
+        job_spawn(
+            job,
+            &(struct proc_spec){strv_list(&argv), strv_list(&env), .cwd = "/", .stdout_fd = fd},
+            (struct job_capture){"mmdebstrap failed", .log = true, .lines = USUAL_LOG_LINES});
+}
+
+void debian_bootstrap(struct job *job, const char *archive)
+{
+    static const struct step steps[] = {
+        {NULL, read_settings}, {"Installing Debian", run_mmdebstrap}, {0}};
+    static const struct routine routine = {sizeof(struct bootstrap), steps,
+                                           .free_state = free_bootstrap};
+    *(struct bootstrap *)job_call(job, &routine) = (struct bootstrap){mem_strdup(archive)};
+}

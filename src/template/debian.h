@@ -1,0 +1,19 @@
+/* The Debian base system, made by mmdebstrap from the host's own apt settings. */
+#pragma once
+
+#include "base/job.h"
+#include "base/strv.h"
+
+/* Writes a root filesystem to the tar file `archive`, as part of the current step. */
+void debian_bootstrap(struct job *job, const char *archive);
+
+/*
+ * From `apt-get indextargets` lines of "URI SUITE COMPONENT CODENAME ORIGIN", adds the sources.list
+ * lines for Debian's own archives of that release. Passwords in URIs are left out.
+ */
+void debian_pick_sources(const char *targets, const char *codename, struct strv *sources);
+/*
+ * From `apt-config dump`, adds the settings that a branch should share to `options`, and the
+ * proxies, which may hold passwords or be on the loopback, to the host-only `env`.
+ */
+void debian_pick_settings(const char *dump, struct strv *options, struct strv *env);

@@ -1,0 +1,338 @@
+#include "term/pane.h"
+
+#include "base/file.h"
+#include "base/loop.h"
+#include "base/text.h"
+#include "base/wire.h"
+#include "term/pane_confine.h"
+#include "term/pane_protocol.h"
+#include "term/pane_pty.h"
+#include "term/viewport.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    FRAME_MS = 16,      /* between updates, unless the viewer has just typed */
+    HOLD_MS = 1000,     /* how long a synchronized frame may stay open */
+    ALERT_GAP_MS = 500, /* a burst of bells is one */
+    VIEWER_BACKLOG = 4 << 20,
+};
+
+struct viewer {
+    struct pane *pane;
+    struct wire *wire;
+    struct viewport *viewport; /* once it has asked for a picture */
+    bool waiting, typed, focused;
+    uint64_t updated;
+};
+
+struct pane {
+    uv_loop_t loop;
+    struct term *term;
+    struct pty *pty;
+    struct viewer **viewers;
+    size_t viewer_count;
+    uv_timer_t *frame_timer, *hold_timer;
+    bool focused;
+    uint64_t last_bell, last_notice;
+};
+
+static void send_frame(struct viewer *viewer, uint32_t stream, uint8_t type, const char *bytes,
+                       size_t length)
+{
+    AUTO_BUF struct buf out = {0};
+    frame_add(&out, stream, type, bytes, length);
+    wire_write(viewer->wire, out.data, out.length);
+}
+
+static void on_frame_due(uv_timer_t *timer);
+
+static void update_viewers(struct pane *pane)
+{
+    uv_update_time(&pane->loop);
+    uint64_t now = uv_now(&pane->loop);
+    for (size_t i = 0; i < pane->viewer_count && !term_holding(pane->term); i++) {
+        struct viewer *viewer = pane->viewers[i];
+        AUTO_BUF struct buf update = {0};
+        if (viewer->waiting && !viewer->typed && now - viewer->updated < FRAME_MS) {
+            loop_soon(pane->frame_timer, on_frame_due, FRAME_MS - (now - viewer->updated));
+        } else if (viewer->waiting && viewport_update(viewer->viewport, &update)) {
+            send_frame(viewer, 0, PANE_UPDATE, update.data, update.length);
+            viewer->waiting = viewer->typed = false;
+            viewer->updated = now;
+        }
+    }
+}
+
+static void on_frame_due(uv_timer_t *timer)
+{
+    update_viewers(timer->data);
+}
+
+static void on_hold_expired(uv_timer_t *timer)
+{
+    struct pane *pane = timer->data;
+    term_release(pane->term);
+    update_viewers(pane);
+}
+
+static void on_output(void *user, const char *bytes, size_t length)
+{
+    term_feed(((struct pane *)user)->term, bytes, length);
+}
+
+static void on_output_paused(void *user)
+{
+    struct pane *pane = user;
+    if (term_holding(pane->term))
+        loop_soon(pane->hold_timer, on_hold_expired, HOLD_MS);
+    else
+        uv_timer_stop(pane->hold_timer);
+    update_viewers(pane);
+}
+
+static void on_before_hold(void *user)
+{
+    uv_timer_stop(((struct pane *)user)->hold_timer);
+    update_viewers(user);
+}
+
+static void on_reply(void *user, const char *bytes, size_t length)
+{
+    pty_reply(((struct pane *)user)->pty, bytes, length);
+}
+
+static void broadcast(struct pane *pane, uint8_t type, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < pane->viewer_count; i++) {
+        struct viewer *viewer = pane->viewers[i];
+        if (wire_backlog(viewer->wire) < VIEWER_BACKLOG &&
+            (type != PANE_CLIPBOARD || viewer->focused))
+            send_frame(viewer, 0, type, bytes, length);
+    }
+}
+
+static void alert(struct pane *pane, uint64_t *last, const char *text)
+{
+    if (*last && uv_now(&pane->loop) - *last < ALERT_GAP_MS)
+        return;
+    *last = uv_now(&pane->loop);
+    broadcast(pane, PANE_ALERT, text, strlen(text));
+}
+
+static void on_bell(void *user)
+{
+    alert(user, &((struct pane *)user)->last_bell, "");
+}
+
+static void on_notify(void *user, const char *text)
+{
+    alert(user, &((struct pane *)user)->last_notice, text);
+}
+
+static void on_clipboard(void *user, const char *bytes, size_t length)
+{
+    broadcast(user, PANE_CLIPBOARD, bytes, length);
+}
+
+static void send_event(struct pane *pane, struct input_event event)
+{
+    AUTO_BUF struct buf bytes = {0};
+    encode_event(term_input_modes(pane->term), &event, &bytes);
+    pty_write(pane->pty, bytes.data, bytes.length);
+}
+
+/* The program has the focus while any viewer does. */
+static void update_focus(struct pane *pane)
+{
+    bool focused = false;
+    for (size_t i = 0; i < pane->viewer_count; i++)
+        focused |= pane->viewers[i]->focused;
+    if (focused != pane->focused)
+        send_event(pane, (struct input_event){INPUT_FOCUS, .focused = focused});
+    pane->focused = focused;
+}
+
+static void resize(struct pane *pane, int cols, int rows)
+{
+    int old_cols, old_rows;
+    term_size(pane->term, &old_cols, &old_rows);
+    if (cols == old_cols && rows == old_rows)
+        return;
+    term_resize(pane->term, cols, rows);
+    term_size(pane->term, &cols, &rows);
+    pty_resize(pane->pty, cols, rows);
+    const int32_t size[] = {htole32(cols), htole32(rows)};
+    broadcast(pane, PANE_RESIZED, (const char *)size, sizeof size);
+}
+
+static void attach(struct pane *pane, int fd, bool new_program)
+{
+    if (fd < 0)
+        return;
+    if (new_program) {
+        pty_detach(pane->pty);
+        term_recover(pane->term);
+    }
+    int cols, rows;
+    term_size(pane->term, &cols, &rows);
+    /* A terminal that is new to a running program makes it redraw, by changing the size twice. */
+    bool redraw = !new_program && !pty_was_attached(pane->pty);
+    pty_attach(pane->pty, fd);
+    if (redraw)
+        pty_resize(pane->pty, cols + 1, rows);
+    pty_resize(pane->pty, cols, rows);
+}
+
+static struct viewport *viewport_of(struct viewer *viewer)
+{
+    if (!viewer->viewport)
+        viewer->viewport = viewport_new(viewer->pane->term);
+    return viewer->viewport;
+}
+
+static void answer(struct viewer *viewer, const struct frame *frame)
+{
+    AUTO_BUF struct buf text = {0};
+    int question = frame_number(frame, 0);
+    if (question == PANE_ASK_SELECTION)
+        viewport_selection(viewport_of(viewer), &text);
+    else if (question == PANE_ASK_LINKS)
+        term_links(viewer->pane->term, &text);
+    else
+        term_capture(viewer->pane->term, question == PANE_ASK_HISTORY, &text);
+    size_t excess = text.length - MIN(text.length, FRAME_MAX_PAYLOAD);
+    send_frame(viewer, frame->stream, PANE_ANSWER, buf_text(&text) + excess, text.length - excess);
+}
+
+static void run_viewport_command(struct viewer *viewer, const struct frame *frame)
+{
+    size_t length;
+    const char *tail = frame_tail(frame, 3, &length);
+    AUTO_FREE char *text = mem_strndup(tail, length);
+    if ((uint32_t)frame_number(frame, 0) < VIEWPORT_COMMAND_COUNT)
+        viewport_run(viewport_of(viewer), frame_number(frame, 0), frame_number(frame, 1),
+                     frame_number(frame, 2), text);
+}
+
+static void on_input_frame(struct viewer *viewer, const struct frame *frame)
+{
+    struct input_event event = {INPUT_PASTE, .paste = frame->payload,
+                                .paste_length = frame->length};
+    if (frame->type == PANE_KEY)
+        event = (struct input_event){INPUT_KEY,
+                                     .key = {frame_number(frame, 0), frame_number(frame, 1)}};
+    else if (frame->type == PANE_MOUSE)
+        event = (struct input_event){INPUT_MOUSE,
+                                     .mouse = {frame_number(frame, 0), frame_number(frame, 1),
+                                               frame_number(frame, 2), frame_number(frame, 3),
+                                               frame_number(frame, 4)}};
+    send_event(viewer->pane, event);
+    viewer->typed = true;
+}
+
+static void on_frame(struct viewer *viewer, const struct frame *frame)
+{
+    struct pane *pane = viewer->pane;
+    switch (frame->type) {
+    case PANE_KEY:
+    case PANE_MOUSE:
+    case PANE_PASTE:
+        on_input_frame(viewer, frame);
+        return;
+    case PANE_TYPE:
+        pty_write(pane->pty, frame->payload, frame->length);
+        return;
+    case PANE_FOCUS:
+        viewer->focused = frame_number(frame, 0);
+        update_focus(pane);
+        return;
+    case PANE_COLOURS:
+        term_set_default_colours(pane->term, frame_number(frame, 0), frame_number(frame, 1));
+        return;
+    case PANE_ASK:
+        answer(viewer, frame);
+        return;
+    case PANE_QUIT:
+        _exit(0);
+    case PANE_NEXT:
+        viewport_of(viewer);
+        viewer->waiting = true;
+        break;
+    case PANE_RESIZE:
+        resize(pane, frame_number(frame, 0), frame_number(frame, 1));
+        break;
+    case PANE_VIEWPORT:
+        run_viewport_command(viewer, frame);
+        viewer->typed = true;
+        break;
+    case PANE_ATTACH:
+        attach(pane, wire_take_fd(viewer->wire), frame_number(frame, 0));
+        break;
+    case PANE_DETACH:
+        pty_detach(pane->pty);
+        term_release(pane->term);
+        break;
+    default:
+        return;
+    }
+    update_viewers(pane);
+}
+
+static size_t on_viewer_data(void *user, const char *bytes, size_t length)
+{
+    struct frame frame;
+    long size = frame_parse(bytes, length, FRAME_MAX_PAYLOAD, &frame);
+    if (size > 0)
+        on_frame(user, &frame);
+    return MAX(size, 0);
+}
+
+static void on_viewer_end(void *user)
+{
+    AUTO_FREE struct viewer *viewer = user;
+    struct pane *pane = viewer->pane;
+    for (size_t i = pane->viewer_count; i-- > 0;)
+        if (pane->viewers[i] == viewer)
+            ARRAY_REMOVE(pane->viewers, pane->viewer_count, i);
+    if (viewer->viewport)
+        viewport_free(viewer->viewport);
+    wire_free(viewer->wire);
+    update_focus(pane);
+}
+
+static void on_connection(uv_poll_t *watch, int status UNUSED, int events UNUSED)
+{
+    static const struct wire_events wire_events = {on_viewer_data, on_viewer_end};
+    struct pane *pane = watch->data;
+    int fd = accept4(PANE_LISTEN_FD, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd < 0)
+        return;
+    struct viewer *viewer = mem_alloc(sizeof *viewer);
+    *viewer = (struct viewer){pane, wire_new(&pane->loop, fd, &wire_events, viewer)};
+    wire_accept_fds(viewer->wire);
+    ARRAY_PUSH(pane->viewers, pane->viewer_count) = viewer;
+}
+
+int pane_main(int argc, char **argv)
+{
+    static const struct term_events term_events = {on_reply, on_bell, on_notify, on_clipboard,
+                                                   on_before_hold};
+    static const struct pty_events pty_events = {on_output, on_output_paused};
+    long numbers[3];
+    for (int i = 0; i < 3; i++)
+        if (argc != 3 || !text_parse_int(argv[i], 0, INT32_MAX, &numbers[i]))
+            return 2;
+    signal(SIGPIPE, SIG_IGN);
+    struct pane pane = {0};
+    uv_loop_init(&pane.loop);
+    pane.term = term_new((int)numbers[0], (int)numbers[1], (int)numbers[2], &term_events, &pane);
+    pane.pty = pty_new(&pane.loop, &pty_events, &pane);
+    pane.frame_timer = loop_timer(&pane.loop, &pane);
+    pane.hold_timer = loop_timer(&pane.loop, &pane);
+    loop_watch(&pane.loop, PANE_LISTEN_FD, on_connection, &pane);
+    if (pane_confine())
+        uv_run(&pane.loop, UV_RUN_DEFAULT);
+    _exit(1);
+}

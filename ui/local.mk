@@ -1,0 +1,2 @@
+libcoppice_a_SOURCES += \
+	ui/app.c ui/app.h
