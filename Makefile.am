@@ -22,7 +22,7 @@ LDADD = libcoppice.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
 ASSETS =
 BUILT_ASSETS =
 CLEANFILES = assets.c
-EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc
+EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/packages
 
 assets.c: $(ASSETS) $(BUILT_ASSETS) scripts/embed Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir) $(ASSETS) $(BUILT_ASSETS) >$@.new && mv $@.new $@
@@ -49,6 +49,7 @@ include src/guest/local.mk
 include src/engine/local.mk
 include src/branch/local.mk
 include src/review/local.mk
+include src/broker/local.mk
 include src/control/local.mk
 include src/server/local.mk
 include src/cli/local.mk

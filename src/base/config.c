@@ -6,7 +6,8 @@ enum { FORMAT = 1 };
 
 /* doc/configuration.md describes each. */
 static const char *const known_keys[] = {
-    "version", "default-template", "history-lines", "keymap", "theme", NULL,
+    "version",          "base-image",    "broker", "personal", "searchPaths",
+    "default-template", "history-lines", "keymap", "theme",    NULL,
 };
 
 struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings, struct error *error)

@@ -46,8 +46,15 @@ void loop_soon(uv_timer_t *timer, uv_timer_cb expired, uint64_t ms)
         uv_timer_start(timer, expired, ms, 0);
 }
 
+static void drop_process(uv_handle_t *handle, void *user UNUSED)
+{
+    if (handle->type == UV_PROCESS && !uv_is_closing(handle))
+        loop_drop(handle);
+}
+
 void loop_close(uv_loop_t *loop)
 {
+    uv_walk(loop, drop_process, NULL);
     uv_run(loop, UV_RUN_NOWAIT);
     uv_loop_close(loop);
 }

@@ -46,6 +46,8 @@ struct branch *branch_new(struct core *core, const char *id, const char *name)
     branch->id = id ? mem_strdup(id) : record_new_id();
     branch->name = mem_strdup(name);
     branch->created = time(NULL);
+    branch->settings = json_object();
+    branch->details = json_object();
     branch->relink = loop_timer(core->loop, branch);
     ARRAY_PUSH(core->branches, core->branch_count) = branch;
     return branch;
@@ -73,7 +75,14 @@ void branch_free(struct branch *branch)
     loop_drop(branch->relink);
     for (size_t i = 0; i < branch->repo_count; i++)
         branch_repo_free(&branch->repos[i]);
+    for (size_t i = 0; i < branch->mount_count; i++) {
+        free(branch->mounts[i].source);
+        free(branch->mounts[i].target);
+    }
+    json_decref(branch->settings);
+    json_decref(branch->details);
     json_decref(branch->work);
+    free(branch->mounts);
     free(branch->repos);
     free(branch->waiters);
     free(branch->id);
@@ -114,13 +123,20 @@ bool branch_is_running(const struct branch *branch)
     return branch->core->engine->ops->is_running(branch->core->engine, branch->id);
 }
 
+bool branch_is_paused(const struct branch *branch)
+{
+    return branch->core->engine->ops->is_paused(branch->core->engine, branch->id);
+}
+
 const char *branch_status(const struct branch *branch)
 {
     static const char *const activities[] = {NULL, "creating", "starting", "stopping",
                                              "destroying"};
     if (branch->activity)
         return activities[branch->activity];
-    return branch_is_running(branch) && !branch->bare ? "running" : "stopped";
+    if (!branch_is_running(branch) || branch->bare)
+        return "stopped";
+    return branch_is_paused(branch) ? "paused" : "running";
 }
 
 static json_t *known(double figure)
@@ -151,17 +167,19 @@ json_t *branch_describe(const struct branch *branch)
                                                "base", repo->base));
     }
     const struct usage *usage = branch->history.total ? &branch->history.last : NULL;
-    return json_pack("{ss ss ss? ss? ss ss ss ss ss sb so so so so so so sO?}", "name",
-                     branch->name, "status", branch_status(branch), "ipv4",
-                     has_address ? engine->ops->address(engine, branch->id) : NULL, "parent",
-                     branch->parent, "runtime", "container", "created", created, "host",
-                     engine->host, "network", network_mode_name(branch->network), "id", branch->id,
-                     "ready", branch_is(branch, BRANCH_USABLE), "cpu",
-                     known(history_latest(&branch->history).cpu), "memory",
-                     known(usage ? (double)usage->memory : -1), "disk",
-                     known(usage ? (double)usage->disk : -1), "processes",
-                     known(usage ? (double)usage->processes : -1), "limits",
-                     describe_limits(&branch->limits), "repos", repos, "work", branch->work);
+    json_t *description = json_pack(
+        "{ss ss ss? ss? ss ss ss ss ss sb so so so so so so sO?}", "name", branch->name, "status",
+        branch_status(branch), "ipv4",
+        has_address ? engine->ops->address(engine, branch->id) : NULL, "parent", branch->parent,
+        "runtime", "container", "created", created, "host", engine->host, "network",
+        network_mode_name(branch->network), "id", branch->id, "ready",
+        branch_is(branch, BRANCH_USABLE), "cpu", known(history_latest(&branch->history).cpu),
+        "memory", known(usage ? (double)usage->memory : -1), "disk",
+        known(usage ? (double)usage->disk : -1), "processes",
+        known(usage ? (double)usage->processes : -1), "limits", describe_limits(&branch->limits),
+        "repos", repos, "work", branch->work);
+    json_object_update_missing(description, branch->details);
+    return description;
 }
 
 struct job *branch_job(struct branch *branch, const char *verb)

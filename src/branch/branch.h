@@ -38,6 +38,9 @@ struct branch {
     char *workdir; /* where shells start; NULL for the home folder */
     struct branch_repo *repos;
     size_t repo_count;
+    struct machine_mount *mounts;
+    size_t mount_count;
+    json_t *settings; /* an object, stored with the branch, in which each feature has a key */
 
     enum activity activity;
     bool internal; /* a build's machine, which users do not see */
@@ -48,7 +51,8 @@ struct branch {
     struct waiter **waiters;
     size_t waiter_count;
     struct history history;
-    json_t *work; /* as review last counted it, or NULL */
+    json_t *details; /* an object of further fields for listings, which features keep current */
+    json_t *work;    /* as review last counted it, or NULL */
 };
 
 bool branch_check_name(const char *name, struct error *error);
@@ -66,6 +70,7 @@ struct branch *branch_by_id(const struct core *core, const char *id);
 struct branch *branch_by_name(const struct core *core, const char *name, struct error *error);
 
 bool branch_is_running(const struct branch *branch); /* its machine, bare or not */
+bool branch_is_paused(const struct branch *branch);
 const char *branch_status(const struct branch *branch);
 void branch_set_activity(struct branch *branch, enum activity activity);
 json_t *branch_describe(const struct branch *branch);

@@ -11,6 +11,8 @@ struct machine_config power_config(const struct branch *branch, bool bare)
                                    .hostname = branch->name,
                                    .network_device = branch->network == NETWORK_OPEN,
                                    .limits = bare ? (struct limits){0} : branch->limits,
+                                   .mounts = branch->mounts,
+                                   .mount_count = bare ? 0 : branch->mount_count,
                                    .bare = bare};
 }
 

@@ -17,7 +17,8 @@ struct waiter {
 
 bool branch_is(const struct branch *branch, enum branch_condition condition)
 {
-    if (condition == BRANCH_USABLE && (branch->activity || branch->bare))
+    if (condition == BRANCH_USABLE &&
+        (branch->activity || branch->bare || branch_is_paused(branch)))
         return false;
     return condition == BRANCH_LINKED ? link_greeted(branch->link) : link_ready(branch->link);
 }
@@ -37,6 +38,10 @@ static bool may_come(const struct branch *branch, enum branch_condition conditio
                      struct error *error)
 {
     bool running = branch_is_running(branch);
+    if (!branch->activity && branch_is_paused(branch)) {
+        AUTO_FREE char *resume = mem_printf("Let it go on with `coppice resume %s`.", branch->name);
+        return error_set(error, resume, "%s is paused", branch->name);
+    }
     if (condition != BRANCH_USABLE)
         return running ||
                error_set(error,

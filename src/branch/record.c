@@ -22,13 +22,20 @@ bool branch_save(const struct branch *branch, struct error *error)
                                         "checkout", record_pack_bytes(repo->checkout), "store",
                                         repo->store, "key", repo->key, "base", repo->base));
     }
+    json_t *mounts = json_array();
+    for (size_t i = 0; i < branch->mount_count; i++) {
+        const struct machine_mount *mount = &branch->mounts[i];
+        json_array_append_new(
+            mounts, json_pack("{so so sb}", "source", record_pack_bytes(mount->source), "target",
+                              record_pack_bytes(mount->target), "overlay", mount->overlay));
+    }
     json_auto_t *record = json_pack(
-        "{ss ss ss ss sI ss s{si sI si} so so}", "name", branch->name, "host",
+        "{ss ss ss ss sI ss s{si sI si} so so so sO}", "name", branch->name, "host",
         branch->core->engine->host, "parent", branch->parent, "image", branch->image, "created",
         (json_int_t)branch->created, "network", network_mode_name(branch->network), "limits",
         "millicpus", branch->limits.millicpus, "memory", (json_int_t)branch->limits.memory,
         "processes", branch->limits.processes, "workdir", record_pack_bytes(branch->workdir),
-        "repos", repos);
+        "repos", repos, "mounts", mounts, "settings", branch->settings);
     AUTO_FREE char *path = record_path(branch->core, branch->id);
     return record_save(path, FORMAT, record, error);
 }
@@ -55,6 +62,20 @@ static bool load_repos(struct branch *branch, const json_t *repos)
     return true;
 }
 
+static bool load_mounts(struct branch *branch, const json_t *mounts)
+{
+    for (size_t i = 0; i < json_array_size(mounts); i++) {
+        const json_t *item = json_array_get(mounts, i);
+        struct machine_mount mount = {record_unpack_bytes(json_object_get(item, "source")),
+                                      record_unpack_bytes(json_object_get(item, "target")),
+                                      record_bool(item, "overlay")};
+        ARRAY_PUSH(branch->mounts, branch->mount_count) = mount;
+        if (!mount.source || !mount.target)
+            return false;
+    }
+    return true;
+}
+
 static bool load(struct core *core, const char *id, struct error *error)
 {
     AUTO_FREE char *path = record_path(core, id);
@@ -70,10 +91,12 @@ static bool load(struct core *core, const char *id, struct error *error)
         (struct limits){(int)record_int(limits, "millicpus"), record_int(limits, "memory"),
                         (int)record_int(limits, "processes")};
     branch->workdir = record_unpack_bytes(json_object_get(record, "workdir"));
+    json_object_update(branch->settings, json_object_get(record, "settings"));
     /* A network mode that we do not know is never taken for a more open one. */
     if (branch_check_name(branch->name, NULL) && branch->parent && branch->image &&
         network_mode_parse(record_text(record, "network"), &branch->network) &&
-        load_repos(branch, json_object_get(record, "repos")))
+        load_repos(branch, json_object_get(record, "repos")) &&
+        load_mounts(branch, json_object_get(record, "mounts")))
         return true;
     branch_free(branch);
     return error_set(error, NULL, "%s is damaged: a field is missing or invalid", path);

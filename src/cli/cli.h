@@ -48,7 +48,14 @@ struct cli_command {
     bool is_default; /* of its group: what the first word alone does */
 };
 
-extern const struct cli_command *const cli_commands[]; /* ends with NULL */
+/* Commands by subject, each list in group_*.c and ending with NULL. */
+struct cli_group {
+    const char *title;
+    const struct cli_command *const *commands;
+};
+
+extern const struct cli_group cli_groups[];             /* ends with {0} */
+const struct cli_command *cli_command_at(size_t index); /* NULL past the last */
 
 /* args.c */
 bool cli_parse(struct cli *cli, int argc, char **argv); /* what follows the command's name */

@@ -9,7 +9,7 @@
 enum { MOST_AT_ONCE = 1000 };
 
 static const struct cli_option options[] = {
-    {"from", "TEMPLATE", "what to branch from (default: tpl-minimal)"},
+    {"from", "SOURCE", "the template or branch to start from (default: tpl-minimal)"},
     {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"},
     {"no-repo", NULL, "bring no checkout"},
     {"host", "HOST", "where it runs (default: local)"},
@@ -19,6 +19,7 @@ static const struct cli_option options[] = {
     {"cpu", "N", "limit it to N cores' worth of time"},
     {"memory", "SIZE", "limit its memory, such as 4G (default: 3/4 of the host's)"},
     {"pids", "N", "limit its processes and threads (default: 8192)"},
+    {"inbox", "DIR", "mount a host folder read-only at ~/inbox"},
     {"no-start", NULL, "leave it stopped"},
     {"no-shell", NULL, "do not open a shell in it"},
     {"shell"},
@@ -26,18 +27,22 @@ static const struct cli_option options[] = {
     {0},
 };
 
+static const char *const network_modes[] = {"open", "airgap", NULL};
+
 static json_t *make_args(const struct cli *cli, const char *name)
 {
     const char *repo = cli_value(cli, "repo");
-    AUTO_FREE char *folder = cli_flag(cli, "no-repo") ? NULL : paths_absolute(repo ? repo : ".");
-    const char *network = cli_flag(cli, "airgap") ? "airgap"
-                          : cli_flag(cli, "open") ? "open"
-                                                  : NULL;
-    json_t *args = json_pack("{so so sb ss? sb}", "name", output_text(name), "folder",
-                             record_pack_bytes(folder), "needs_repo", repo != NULL, "network",
-                             network, "no_start", cli_flag(cli, "no-start"));
+    AUTO_FREE char *folder = paths_absolute(repo ? repo : ".");
+    AUTO_FREE char *inbox = cli_flag(cli, "inbox") ? paths_absolute(cli_value(cli, "inbox")) : NULL;
+    json_t *args = json_pack("{so so sb sb so sb}", "name", output_text(name), "folder",
+                             record_pack_bytes(folder), "needs_repo", repo != NULL, "no_repo",
+                             cli_flag(cli, "no-repo"), "inbox", record_pack_bytes(inbox),
+                             "no_start", cli_flag(cli, "no-start"));
     for (const char *const *key = LIST("from", "host", "cpu", "memory", "pids"); *key; key++)
         json_object_set_new(args, *key, output_text(cli_value(cli, *key)));
+    for (const char *const *mode = network_modes; *mode; mode++)
+        if (cli_flag(cli, *mode))
+            json_object_set_new(args, "network", json_string(*mode));
     return args;
 }
 
@@ -55,7 +60,10 @@ static int run(struct cli *cli)
     long count = 1;
     if (cli_flag(cli, "count") && !text_parse_int(cli_value(cli, "count"), 1, MOST_AT_ONCE, &count))
         return cli_usage_error(cli, "--count takes a number from 1 to %d", MOST_AT_ONCE);
-    if (cli_flag(cli, "open") && cli_flag(cli, "airgap"))
+    int modes = 0;
+    for (const char *const *mode = network_modes; *mode; mode++)
+        modes += cli_flag(cli, *mode);
+    if (modes > 1)
         return cli_usage_error(cli, "a branch has one network mode");
     if (cli_flag(cli, "repo") && cli_flag(cli, "no-repo"))
         return cli_usage_error(cli, "--repo and --no-repo contradict each other");

@@ -12,12 +12,16 @@ void cli_print_help(const char *group)
     else
         fputs("Coppice gives each coding agent a disposable Linux workstation.\n\n"
               "Usage: coppice                   the dashboard\n"
-              "       coppice COMMAND [OPTIONS]\n\n",
+              "       coppice COMMAND [OPTIONS]\n",
               stdout);
     AUTO_FREE char *prefix = mem_printf("%s ", group ? group : "");
-    for (const struct cli_command *const *command = cli_commands; *command; command++)
-        if (!group || text_starts((*command)->name, prefix))
-            printf("  %-17s %s\n", (*command)->name, (*command)->summary);
+    for (const struct cli_group *subject = cli_groups; subject->title; subject++) {
+        if (!group && subject->commands[0])
+            printf("\n%s:\n", subject->title);
+        for (const struct cli_command *const *command = subject->commands; *command; command++)
+            if (!group || text_starts((*command)->name, prefix))
+                printf("  %-17s %s\n", (*command)->name, (*command)->summary);
+    }
     fputs("\n`coppice COMMAND --help` describes one command.\n", stdout);
 }
 

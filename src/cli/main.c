@@ -14,8 +14,24 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define CLI_ENTRY(name) &command_##name,
-const struct cli_command *const cli_commands[] = {CLI_COMMANDS(CLI_ENTRY) NULL};
+const struct cli_group cli_groups[] = {
+    {"Branches", branch_commands},
+    {"Their work", review_commands},
+    {"Templates", template_commands},
+    {"Network and credentials", network_commands},
+    {"Panes", pane_commands},
+    {"Set-up", setup_commands},
+    {0},
+};
+
+const struct cli_command *cli_command_at(size_t index)
+{
+    for (const struct cli_group *group = cli_groups; group->title; group++)
+        for (const struct cli_command *const *command = group->commands; *command; command++)
+            if (index-- == 0)
+                return *command;
+    return NULL;
+}
 
 static bool asks_for_help(int argc, char **argv)
 {
@@ -32,8 +48,8 @@ static int find_command(struct cli *cli, int argc, char **argv)
     AUTO_FREE char *group = mem_printf("%s ", argv[0]);
     bool has_word = argc > 1 && argv[1][0] != '-';
     bool is_group = false;
-    for (const struct cli_command *const *next = cli_commands; *next; next++) {
-        const struct cli_command *command = *next;
+    const struct cli_command *command;
+    for (size_t i = 0; (command = cli_command_at(i)); i++) {
         bool in_group = text_starts(command->name, group);
         bool by_two = in_group && has_word && text_equal(command->name + strlen(group), argv[1]);
         is_group |= in_group;
@@ -51,8 +67,8 @@ static int refuse_command(struct cli *cli, int argc, char **argv, bool is_group)
     AUTO_FREE char *name =
         is_group && argc > 1 ? mem_printf("%s %s", argv[0], argv[1]) : mem_strdup(argv[0]);
     AUTO_STRV struct strv names = {0};
-    for (const struct cli_command *const *command = cli_commands; *command; command++)
-        strv_add(&names, (*command)->name);
+    for (size_t i = 0; cli_command_at(i); i++)
+        strv_add(&names, cli_command_at(i)->name);
     AUTO_FREE char *hint = nearest_hint(name, strv_list(&names));
     error_set(&cli->error, "`coppice --help` lists the commands.", "unknown command \"%s\"%s", name,
               hint);

@@ -22,11 +22,19 @@ struct limits {
     int processes;
 };
 
+/* A host folder or file in the guest. With `overlay` the guest can write, to a layer of its own. */
+struct machine_mount {
+    char *source, *target;
+    bool overlay;
+};
+
 struct machine_config {
     const char *id;
     const char *hostname;
     bool network_device;
     struct limits limits;
+    const struct machine_mount *mounts;
+    size_t mount_count;
     bool bare; /* the helper alone, without init, services or network */
 };
 
@@ -64,10 +72,13 @@ struct engine_ops {
     int64_t (*image_size)(struct engine *engine, const char *image); /* its own; -1 if missing */
 
     void (*create)(struct engine *engine, struct job *job, const char *id, const char *image);
+    /* Makes a stopped machine with the files of one that is stopped or paused. */
+    void (*clone)(struct engine *engine, struct job *job, const char *id, const char *source);
     /* Ends when the helper runs; the system is still booting. */
     void (*start)(struct engine *engine, struct job *job, const struct machine_config *config);
     /* Ends after `stopped`. Without force, init gets some seconds to shut down. */
     void (*stop)(struct engine *engine, struct job *job, const char *id, bool force);
+    void (*pause)(struct engine *engine, struct job *job, const char *id, bool paused);
     void (*destroy)(struct engine *engine, struct job *job, const char *id);
     /* Removes all but these machines and images, and the images that they stand on.
      * With NULL `images`, every image stays. */
@@ -75,6 +86,7 @@ struct engine_ops {
                     const struct strv *images);
 
     bool (*is_running)(struct engine *engine, const char *id);
+    bool (*is_paused)(struct engine *engine, const char *id);
     const char *(*address)(struct engine *engine, const char *id); /* of its network device */
     void (*link)(struct engine *engine, const char *id);           /* answered by `linked` */
     void (*sample)(struct engine *engine); /* answered by `usage`, once for each machine */

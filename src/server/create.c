@@ -1,11 +1,18 @@
 #include "server/create.h"
 
+#include "base/config.h"
+#include "base/record.h"
+#include "base/text.h"
 #include "branch/power.h"
 #include "branch/record.h"
+#include "broker/egress.h"
 #include "review/checkout.h"
 #include "review/remote.h"
 #include "template/build.h"
 #include "template/image.h"
+#include "template/library.h"
+
+#include <math.h>
 
 struct creation {
     struct branch *branch;
@@ -125,33 +132,86 @@ static const struct step steps[] = {
     {0},
 };
 
-static bool name_is_free(const struct core *core, const char *name, struct error *error)
+enum { LEAST_MEMORY = 32 << 20, LEAST_PROCESSES = 32, MOST_PROCESSES = 4000000 };
+
+bool create_read_limits(const json_t *args, struct limits *limits, struct error *error)
 {
-    return !branch_by_name(core, name, NULL) ||
-           error_set(error, "Choose another name, or destroy that branch first.",
-                     "a branch named %s already exists", name);
+    const char *cpu = record_text(args, "cpu");
+    const char *memory = record_text(args, "memory");
+    const char *processes = record_text(args, "pids");
+    char *end = NULL;
+    double cores = cpu ? strtod(cpu, &end) : 0;
+    if (cpu && (*end || !(cores >= 0.01 && cores <= 4096)))
+        return error_set(error, "Give a number of cores, such as 2 or 0.5.",
+                         "\"%s\" is not a valid CPU limit", cpu);
+    if (cpu)
+        limits->millicpus = (int)lround(cores * 1000);
+    if (memory && (!text_parse_size(memory, &limits->memory) || limits->memory < LEAST_MEMORY))
+        return error_set(error, "Give a size of at least 32M, such as 512M or 4G.",
+                         "\"%s\" is not a valid memory limit", memory);
+    long count = 0;
+    if (processes && !text_parse_int(processes, LEAST_PROCESSES, MOST_PROCESSES, &count))
+        return error_set(error, "Give a whole number of at least 32.",
+                         "\"%s\" is not a valid process limit", processes);
+    if (processes)
+        limits->processes = (int)count;
+    return true;
 }
 
-struct job *create_branch(struct core *core, const struct create_options *options,
-                          struct error *error)
+static bool check_host(const struct core *core, const char *host, struct error *error)
+{
+    return !host || text_equal(host, core->engine->host) ||
+           error_set(error, "The only host is \"local\".", "there is no host named \"%s\"", host);
+}
+
+struct branch *create_reserve(struct core *core, const char *name, struct error *error)
+{
+    if (!branch_check_name(name, error))
+        return NULL;
+    if (!branch_by_name(core, name, NULL))
+        return branch_new(core, NULL, name);
+    error_set(error, "Choose another name, or destroy that branch first.",
+              "a branch named %s already exists", name);
+    return NULL;
+}
+
+static bool configure(struct branch *branch, const json_t *args, struct error *error)
+{
+    struct core *core = branch->core;
+    AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, error);
+    const char *usual = "tpl-minimal";
+    if (!config || !yaml_read_text(config_get(config, "default-template"), &usual, error))
+        return false;
+    branch->parent = mem_strdup(record_text_or(args, "from", usual));
+    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_RECIPE struct recipe recipe = {0};
+    library_load(core, NULL, &catalog);
+    if (!check_host(core, record_text(args, "host"), error) ||
+        !recipe_find(&recipe, &catalog, branch->parent, NULL, error) ||
+        !create_read_limits(args, &branch->limits, error) ||
+        !egress_choose(branch, args, &recipe, error))
+        return false;
+    struct machine_config machine = power_config(branch, false);
+    return core->engine->ops->admit(core->engine, &machine, error);
+}
+
+struct job *create_branch(struct core *core, const json_t *args, struct error *error)
 {
     static const struct step undo[] = {{NULL, take_back}, {NULL, take_back_repos}, {0}};
     static const struct routine routine = {sizeof(struct creation), steps, undo, NULL,
                                            free_creation};
-    if (!branch_check_name(options->name, error) || !name_is_free(core, options->name, error))
+    struct branch *branch = create_reserve(core, record_text_or(args, "name", ""), error);
+    if (!branch)
         return NULL;
-    struct branch *branch = branch_new(core, NULL, options->name);
-    branch->parent = mem_strdup(options->source);
-    branch->network = options->network;
-    branch->limits = options->limits;
-    struct machine_config config = power_config(branch, false);
-    if (!core->engine->ops->admit(core->engine, &config, error)) {
+    if (!configure(branch, args, error)) {
         branch_free(branch);
         return NULL;
     }
     branch_set_activity(branch, ACTIVITY_CREATING);
     struct job *job = branch_job(branch, "branch");
-    *(struct creation *)job_call(job, &routine) =
-        (struct creation){branch, mem_strdup(options->folder), options->needs_repo, options->start};
+    *(struct creation *)job_call(job, &routine) = (struct creation){
+        branch,
+        record_bool(args, "no_repo") ? NULL : record_unpack_bytes(json_object_get(args, "folder")),
+        record_bool(args, "needs_repo"), !record_bool(args, "no_start")};
     return job;
 }

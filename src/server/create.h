@@ -3,16 +3,15 @@
 
 #include "branch/branch.h"
 
-struct create_options {
-    const char *name;
-    const char *source; /* a template */
-    const char *folder; /* where the user is, or the checkout that they named; or NULL */
-    bool needs_repo;    /* `folder` must be in a git checkout */
-    enum network_mode network;
-    struct limits limits;
-    bool start;
-};
+/*
+ * `args` are those of "branch.create": name, from, host, no_start; folder, where the user is or
+ * the checkout that they named, with needs_repo or no_repo; and the limits and network, as the user
+ * typed them, so that every client gets the same checks. The name is taken at once. If the job
+ * fails, nothing of the branch is left.
+ */
+struct job *create_branch(struct core *core, const json_t *args, struct error *error);
 
-/* The name is taken at once. If the job fails, nothing of the branch is left. */
-struct job *create_branch(struct core *core, const struct create_options *options,
-                          struct error *error);
+/* A new branch in memory, if the name is valid and free. */
+struct branch *create_reserve(struct core *core, const char *name, struct error *error);
+/* Changes only the limits that `args` names. */
+bool create_read_limits(const json_t *args, struct limits *limits, struct error *error);

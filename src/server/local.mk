@@ -1,15 +1,10 @@
 libcoppice_a_SOURCES += \
 	src/server/client.c src/server/client.h \
-	src/server/create.c src/server/create.h \
-	src/server/destroy.c src/server/destroy.h \
 	src/server/doctor.c src/server/doctor.h \
 	src/server/host_link.c src/server/host_link.h \
 	src/server/layout.c src/server/layout.h \
-	src/server/op_branch.c \
 	src/server/op_pane.c \
-	src/server/op_review.c \
 	src/server/op_server.c \
-	src/server/op_template.c \
 	src/server/operations.c src/server/operations.h \
 	src/server/panes.c src/server/panes.h \
 	src/server/panes_store.c \

@@ -1,80 +1,16 @@
 /* Operations on branches. */
 #include "server/operations.h"
 
-#include "base/config.h"
 #include "base/record.h"
-#include "base/text.h"
 #include "branch/power.h"
 #include "server/create.h"
 #include "server/destroy.h"
 #include "server/relay.h"
 #include "server/state.h"
-#include "template/library.h"
-
-#include <math.h>
-
-enum { LEAST_MEMORY = 32 << 20, LEAST_PROCESSES = 32, MOST_PROCESSES = 4000000 };
-
-/* Limits arrive as the user typed them, so that every client gets the same checks. */
-static bool read_limits(const json_t *args, struct limits *limits, struct error *error)
-{
-    const char *cpu = record_text(args, "cpu");
-    const char *memory = record_text(args, "memory");
-    const char *processes = record_text(args, "pids");
-    char *end = NULL;
-    double cores = cpu ? strtod(cpu, &end) : 0;
-    if (cpu && (*end || !(cores >= 0.01 && cores <= 4096)))
-        return error_set(error, "Give a number of cores, such as 2 or 0.5.",
-                         "\"%s\" is not a valid CPU limit", cpu);
-    limits->millicpus = (int)lround(cores * 1000);
-    if (memory && (!text_parse_size(memory, &limits->memory) || limits->memory < LEAST_MEMORY))
-        return error_set(error, "Give a size of at least 32M, such as 512M or 4G.",
-                         "\"%s\" is not a valid memory limit", memory);
-    long count = 0;
-    if (processes && !text_parse_int(processes, LEAST_PROCESSES, MOST_PROCESSES, &count))
-        return error_set(error, "Give a whole number of at least 32.",
-                         "\"%s\" is not a valid process limit", processes);
-    limits->processes = (int)count;
-    return true;
-}
-
-static bool check_source(const struct core *core, const char *name, struct error *error)
-{
-    AUTO_CATALOG struct catalog catalog = {0};
-    AUTO_RECIPE struct recipe recipe = {0};
-    library_load(core, NULL, &catalog);
-    return recipe_find(&recipe, &catalog, name, NULL, error);
-}
-
-static bool check_host(const struct core *core, const char *host, struct error *error)
-{
-    return !host || text_equal(host, core->engine->host) ||
-           error_set(error, "The only host is \"local\".", "there is no host named \"%s\"", host);
-}
 
 static void op_create(struct request *request)
 {
-    struct core *core = &request->server->core;
-    const json_t *args = request->args;
-    struct error *error = &request->error;
-    AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, error);
-    const char *usual = "tpl-minimal";
-    if (!config || !yaml_read_text(config_get(config, "default-template"), &usual, error))
-        return;
-    AUTO_FREE char *folder = record_unpack_bytes(json_object_get(args, "folder"));
-    struct create_options options = {.name = record_text_or(args, "name", ""),
-                                     .source = record_text_or(args, "from", usual),
-                                     .folder = folder,
-                                     .needs_repo = record_bool(args, "needs_repo"),
-                                     .start = !record_bool(args, "no_start")};
-    const char *network = record_text_or(args, "network", "open");
-    if (!network_mode_parse(network, &options.network))
-        error_set(error, "Use --open or --airgap.", "the network mode %s is not available",
-                  network);
-    else if (read_limits(args, &options.limits, error) &&
-             check_host(core, record_text(args, "host"), error) &&
-             check_source(core, options.source, error))
-        request_follow(request, create_branch(core, &options, error));
+    request_follow(request, create_branch(&request->server->core, request->args, &request->error));
 }
 
 static void op_list(struct request *request)

@@ -12,7 +12,7 @@ struct operation {
 
 /* One table for each subject, in op_*.c. Each ends with {0}. */
 extern const struct operation server_operations[], branch_operations[], review_operations[],
-    template_operations[], pane_operations[];
+    template_operations[], network_operations[], pane_operations[];
 
 operation_fn *operation_find(const char *name); /* NULL if there is none */
 

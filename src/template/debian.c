@@ -12,7 +12,7 @@
     "iputils-ping,strace,bash-completion,apt-utils,netbase"
 #define TARGET_FORMAT "$(REPO_URI) $(RELEASE) $(COMPONENT) $(CODENAME) $(ORIGIN)"
 
-enum { USUAL_LOG_LINES = 1150 };
+enum { USUAL_LOG_LINES = 1320 };
 
 static bool is_release(const char *suite, const char *codename)
 {

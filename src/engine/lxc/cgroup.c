@@ -14,7 +14,12 @@
 
 #define MOUNT "/sys/fs/cgroup"
 
-enum { DEFAULT_PROCESSES = 8192, CPU_PERIOD_US = 100000, REMOVE_WAIT_MS = 60000 };
+enum {
+    DEFAULT_PROCESSES = 8192,
+    CPU_PERIOD_US = 100000,
+    REMOVE_WAIT_MS = 60000,
+    FREEZE_WAIT_MS = 10000
+};
 
 static const char *const controllers[CGROUP_KINDS] = {"", "memory", "cpu", "pids"};
 
@@ -242,6 +247,26 @@ static int64_t read_figure(const char *folder, const char *name, const char *key
     buf_add_char(&text, '\n');
     const char *found = peek(folder, name, &text) ? strstr(text.data, needle) : NULL;
     return found ? strtoll(found + strlen(needle), NULL, 10) : -1;
+}
+
+bool cgroups_are_frozen(const struct cgroups *cgroups)
+{
+    return read_figure(cgroups->folders[CGROUP_UNIFIED], "cgroup.events", "frozen ") == 1;
+}
+
+bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error)
+{
+    const char *folder = cgroups->folders[CGROUP_UNIFIED];
+    if (!poke(folder, "cgroup.freeze", frozen ? "1" : "0", error))
+        return false;
+    for (int waited = 0; cgroups_are_frozen(cgroups) != frozen; waited += 2) {
+        if (waited > FREEZE_WAIT_MS) {
+            poke(folder, "cgroup.freeze", "0", NULL);
+            return error_set(error, "Stop it instead.", "a process in the branch will not pause");
+        }
+        usleep(2000);
+    }
+    return true;
 }
 
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage)

@@ -27,6 +27,8 @@ void cgroups_unpack(const json_t *packed, struct cgroups *cgroups);
 /* Creates them, sets the limits, and moves the calling process in. */
 bool cgroups_enter(const struct cgroups *cgroups, const struct limits *limits, struct error *error);
 bool cgroup_enter_leaf(const char *parent, const char *name);
+bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error); /* waits */
+bool cgroups_are_frozen(const struct cgroups *cgroups);
 /* Kills what is in them, waits for it, and removes them. Needs the outer user namespace. */
 bool cgroups_remove(const struct cgroups *cgroups, struct error *error);
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage);

@@ -76,6 +76,30 @@ static void local_create(struct engine *engine, struct job *job, const char *id,
         usage_track(local_of(engine), id);
 }
 
+static void local_clone(struct engine *engine, struct job *job, const char *id, const char *source)
+{
+    AUTO_FREE char *image = store_machine_image(local_of(engine)->store, source, job_error(job));
+    AUTO_FREE char *to = mem_printf("machines/%s", id);
+    AUTO_FREE char *from = mem_printf("machines/%s", source);
+    if (image) {
+        local_create(engine, job, id, image);
+        queue_subprocess(local_of(engine), job, "copy", LIST(to, from));
+    }
+}
+
+static void local_pause(struct engine *engine, struct job *job, const char *id, bool paused)
+{
+    struct running *running = running_find(local_of(engine), id);
+    if (running)
+        running_pause(running, job, paused);
+}
+
+static bool local_is_paused(struct engine *engine, const char *id)
+{
+    const struct running *running = running_find(local_of(engine), id);
+    return running && cgroups_are_frozen(&running->cgroups);
+}
+
 static void local_start(struct engine *engine, struct job *job, const struct machine_config *config)
 {
     if (!running_find(local_of(engine), config->id) && checks_admit(engine, config, job_error(job)))
@@ -95,8 +119,8 @@ static bool remove_unstarted(const struct local *local, const char *folder)
     AUTO_FREE char *path = mem_printf("%s/%s", local->store, folder);
     AUTO_STRV struct strv names = {0};
     file_list(path, &names);
-    return !strv_contains(&names, "upper") && !strv_contains(&names, "root") &&
-           file_remove_tree(path, NULL);
+    strv_remove(&names, "machine.json");
+    return !names.count && file_remove_tree(path, NULL);
 }
 
 static void remove_folders(struct local *local, struct job *job, const char *const *folders)
@@ -176,11 +200,14 @@ static const struct engine_ops operations = {
     .commit = local_commit,
     .image_size = local_image_size,
     .create = local_create,
+    .clone = local_clone,
     .start = local_start,
+    .pause = local_pause,
     .stop = local_stop,
     .destroy = local_destroy,
     .collect = local_collect,
     .is_running = local_is_running,
+    .is_paused = local_is_paused,
     .address = local_address,
     .link = local_link,
     .sample = usage_sample,

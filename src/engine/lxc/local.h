@@ -48,6 +48,7 @@ struct local {
 typedef void local_done_fn(void *user, const json_t *result, const struct error *error);
 void local_call(struct local *local, const char *verb, const char *const *args, local_done_fn *done,
                 void *user);
+local_done_fn local_end_wait; /* for a `user` that is a job's wait */
 void local_step(struct local *local, struct job *job, const char *verb, const char *const *args);
 
 /* running.c */
@@ -55,6 +56,7 @@ struct running *running_find(struct local *local, const char *id);
 void running_adopt_all(struct local *local);
 void running_start(struct local *local, struct job *job, const struct machine_config *config);
 void running_stop(struct running *running, struct job *job, bool force);
+void running_pause(struct running *running, struct job *job, bool paused);
 void running_free(struct running *running);
 
 /* usage.c */

@@ -35,12 +35,12 @@ void local_call(struct local *local, const char *verb, const char *const *args, 
     proc_start(local->loop, &(struct proc_spec){.argv = strv_list(&argv)}, &events, call);
 }
 
-static void end_wait(void *wait, const json_t *result UNUSED, const struct error *error)
+void local_end_wait(void *wait, const json_t *result UNUSED, const struct error *error)
 {
     job_wait_done(wait, error);
 }
 
 void local_step(struct local *local, struct job *job, const char *verb, const char *const *args)
 {
-    local_call(local, verb, args, end_wait, job_wait(job, NULL, NULL));
+    local_call(local, verb, args, local_end_wait, job_wait(job, NULL, NULL));
 }

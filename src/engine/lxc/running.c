@@ -77,14 +77,20 @@ static void on_reaped(void *user, const json_t *result UNUSED, const struct erro
     local->events->stopped(local->user, id);
 }
 
+static void call_on_cgroups(struct running *running, const char *action, local_done_fn *done,
+                            void *user)
+{
+    json_auto_t *packed = cgroups_pack(&running->cgroups);
+    AUTO_FREE char *text = json_dumps(packed, JSON_COMPACT);
+    local_call(running->local, "cgroups", LIST(action, text), done, user);
+}
+
 static void reap(struct running *running)
 {
     loop_drop(running->exit_watch);
     running->exit_watch = NULL;
     running->reaping = true;
-    json_auto_t *packed = cgroups_pack(&running->cgroups);
-    AUTO_FREE char *text = json_dumps(packed, JSON_COMPACT);
-    local_call(running->local, "reap", LIST(text), on_reaped, running);
+    call_on_cgroups(running, "remove", on_reaped, running);
 }
 
 static void on_monitor_exit(uv_poll_t *watch, int status UNUSED, int events UNUSED)
@@ -199,6 +205,13 @@ void running_stop(struct running *running, struct job *job, bool force)
 {
     running->stop_wait = job_wait(job, kill_monitor, running);
     /* liblxc passes signals on to the guest's first process. */
-    signal_monitor(running, force ? SIGKILL : GUEST_POWER_OFF);
+    signal_monitor(running,
+                   force || cgroups_are_frozen(&running->cgroups) ? SIGKILL : GUEST_POWER_OFF);
     loop_soon(running->deadline, on_deadline, SHUTDOWN_MS);
+}
+
+void running_pause(struct running *running, struct job *job, bool paused)
+{
+    call_on_cgroups(running, paused ? "pause" : "resume", local_end_wait,
+                    job_wait(job, NULL, NULL));
 }

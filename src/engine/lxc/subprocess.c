@@ -87,12 +87,33 @@ static bool run_seal(struct task *task, struct error *error)
     return store_save_image(".", image, parent, measure(AT_FDCWD, root, 0), error);
 }
 
-static bool run_reap(struct task *task, struct error *error)
+/* cp keeps whiteouts, xattrs and hard links, follows no symlink, and reflinks where it can. */
+static bool run_copy(struct task *task, struct error *error)
 {
-    json_auto_t *packed = json_loads(task->args[0], 0, NULL);
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "cp", "--archive", "--reflink=auto", "--target-directory", task->args[0], "--");
+    size_t options = argv.count;
+    AUTO_STRV struct strv names = {0};
+    file_list(task->args[1], &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (!text_equal(names.items[i], "work") && !text_equal(names.items[i], "machine.json"))
+            strv_printf(&argv, "%s/%s", task->args[1], names.items[i]);
+    struct proc_result result = {0};
+    bool ok = argv.count == options || proc_run(&(struct proc_spec){strv_list(&argv)}, &result) ||
+              proc_error(&result, "cannot copy the branch's files", error);
+    proc_result_free(&result);
+    return ok;
+}
+
+/* Its arguments are "pause", "resume" or "remove", and the cgroups. */
+static bool run_cgroups(struct task *task, struct error *error)
+{
+    json_auto_t *packed = json_loads(task->args[1], 0, NULL);
     struct cgroups cgroups;
     cgroups_unpack(packed, &cgroups);
-    bool ok = cgroups_remove(&cgroups, error);
+    bool ok = text_equal(task->args[0], "remove")
+                  ? cgroups_remove(&cgroups, error)
+                  : cgroups_freeze(&cgroups, text_equal(task->args[0], "pause"), error);
     cgroups_free(&cgroups);
     return ok;
 }
@@ -120,9 +141,9 @@ static const struct verb {
     int least_args;
     bool (*run)(struct task *task, struct error *error);
 } verbs[] = {
-    {"measure", 0, run_measure}, {"remove", 0, run_remove}, {"unpack", 2, run_unpack},
-    {"seal", 1, run_seal},       {"reap", 1, run_reap},     {"probe", 0, run_probe},
-    {"monitor", 1, run_monitor},
+    {"measure", 0, run_measure}, {"remove", 0, run_remove},   {"unpack", 2, run_unpack},
+    {"seal", 1, run_seal},       {"cgroups", 2, run_cgroups}, {"copy", 2, run_copy},
+    {"probe", 0, run_probe},     {"monitor", 1, run_monitor},
 };
 
 static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
@@ -137,7 +158,7 @@ static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
         bool entered = idmap_load(".", &task.map, error) &&
                        (enters_later || idmap_enter_outer(&task.map, error));
         /* A start that failed for want of a namespace has left cgroups that need none. */
-        return (entered || verbs[i].run == run_reap) && verbs[i].run(&task, error);
+        return (entered || verbs[i].run == run_cgroups) && verbs[i].run(&task, error);
     }
     return error_set(error, NULL, "this command is for Coppice's own use");
 }
