@@ -21,6 +21,7 @@ LDADD = libcoppice.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
 # Files compiled into the program; see src/base/asset.h.
 ASSETS =
 BUILT_ASSETS =
+DEFAULT_KEYS =
 CLEANFILES = assets.c
 EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/packages
 

@@ -1,3 +1,69 @@
+/* The full-screen program: its connection to the server, its settings and its stack of views. */
 #pragma once
-#include "base/paths.h"
+
+#include "control/control.h"
+#include "ui/keymap.h"
+#include "ui/view.h"
+
+/* With `attach`, it opens on the panes: those of the named branches, or the last shown if none. */
 int app_main(const struct paths *paths, const char *const *attach, struct error *error);
+
+struct app {
+    uv_loop_t loop;
+    const struct paths *paths;
+    char *folder; /* where the user started it */
+    struct control *control;
+    json_t *state; /* the server's: templates, branches, jobs, panes, layout */
+    json_t *usage; /* samples, by branch id */
+    uint64_t state_time;
+
+    struct theme theme;
+    struct keymap *keymap;
+    char *theme_name, *keymap_name; /* chosen for this run, over those of config.yaml */
+    bool emacs_keys;                /* in copy mode */
+
+    struct tty tty;
+    struct screen *screen;
+    int cols, rows;
+    struct view *dashboard, *mux;
+    struct view **stack; /* the first is one of those two */
+    size_t depth;
+    struct view **closed;
+    size_t closed_count;
+    struct keyboard *keyboard;
+    char *message;
+    enum role message_role;
+
+    bool needs_drawing, needs_painting, suspended;
+    uv_prepare_t before_waiting;
+    uv_timer_t *message_timer, *animation, *reconnect;
+    uv_signal_t *signals[5];
+    int exit_status;
+};
+
+struct view *app_top(const struct app *app);
+void app_show(struct app *app, struct view *bottom); /* closes all views above it */
+void app_redraw(struct app *app);  /* soon. Any input, answer or new state does this by itself */
+void app_repaint(struct app *app); /* only pictures have changed */
+void app_refresh(struct app *app); /* takes the terminal's size anew, and paints everything */
+void app_quit(struct app *app, int status);
+void app_say(struct app *app, enum role role, const char *format, ...)
+    PRINTF(3, 4); /* for a moment */
+/* Gives the terminal to a program, such as an editor, and waits. Returns its status, or -1. */
+int app_run_outside(struct app *app, const char *const *argv);
+
+/* app_server.c */
+void app_connect(struct app *app);
+/* Takes `args`. With a view as `user`, the answer is dropped if the view closes first. */
+void app_call(struct app *app, const char *op, json_t *args, control_done_fn *done, void *user);
+/* Shows the error or the notes that come back, or else says `success`, which may be NULL. */
+void app_request(struct app *app, const char *op, json_t *args, const char *success);
+/* In the state's list "templates" or "branches", by name; in "panes" or "jobs", by id. Or NULL. */
+json_t *app_named(const struct app *app, const char *list, const char *name);
+json_t *app_numbered(const struct app *app, const char *list, int id);
+json_t *app_job_for(const struct app *app,
+                    const char *subject); /* the first unfinished; NULL: any */
+
+/* app_settings.c. After an error the old settings stay. */
+bool app_load_settings(struct app *app, struct error *error);
+void app_load_default_settings(struct app *app);

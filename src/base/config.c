@@ -6,7 +6,7 @@ enum { FORMAT = 1 };
 
 /* doc/configuration.md describes each. */
 static const char *const known_keys[] = {
-    "version",          "base-image",    "broker", "personal", "searchPaths",
+    "version",          "base-image",    "broker", "personal", "searchPaths", "copy-keys",
     "default-template", "history-lines", "keymap", "theme",    NULL,
 };
 

@@ -26,6 +26,8 @@ static void end_call(struct control *control, size_t index, json_t *result,
     ARRAY_REMOVE(control->calls, control->call_count, index);
     if (call.done)
         call.done(call.user, result, error);
+    if (control->events->answered)
+        control->events->answered(control->user);
 }
 
 static void dispatch(struct control *control, json_t *message)

@@ -41,8 +41,11 @@ json_t *state_describe(struct server *server)
             json_array_append_new(jobs, state_describe_job(job));
     if (!server->templates)
         server->templates = library_describe(&server->core, NULL);
-    return json_pack("{sO so so so sO?}", "templates", server->templates, "branches",
-                     state_describe_branches(server), "jobs", jobs, "panes",
+    json_t *networks = json_array();
+    for (enum network_mode mode = 0; mode < NETWORK_MODES; mode++)
+        json_array_append_new(networks, json_string(network_mode_name(mode)));
+    return json_pack("{so sO so so so sO?}", "networks", networks, "templates", server->templates,
+                     "branches", state_describe_branches(server), "jobs", jobs, "panes",
                      panes_describe(server->panes), "layout", server->layout);
 }
 

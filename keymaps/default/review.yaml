@@ -1,0 +1,4 @@
+work:
+  d: diff
+  f: fetch
+  x: destroy

@@ -1,0 +1,175 @@
+/* The dashboard's side of the control socket: its copy of the state, and its requests. */
+#include "ui/app.h"
+
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "control/launch.h"
+#include "ui/dialog.h"
+#include "ui/keyboard.h"
+
+/* Long enough for `coppice server stop` to be followed by an upgrade's first command. */
+enum { RECONNECT_MS = 700, KEPT_SAMPLES = 600 };
+
+static void take_state(struct app *app, json_t *state)
+{
+    json_decref(app->state);
+    app->state = json_incref(state);
+    app->state_time = uv_now(&app->loop);
+    app->mux->ops->changed(app->mux);
+    app->dashboard->ops->changed(app->dashboard);
+    for (size_t i = app->depth; i-- > 1;)
+        if (i < app->depth && app->stack[i]->ops->changed)
+            app->stack[i]->ops->changed(app->stack[i]);
+    app_redraw(app);
+}
+
+static void take_usage(struct app *app, json_t *latest)
+{
+    json_t *all = json_object();
+    const char *id;
+    json_t *fresh;
+    json_object_foreach (latest, id, fresh) {
+        json_t *samples = json_object_get(app->usage, id);
+        if (samples)
+            json_array_extend(samples, fresh);
+        if (json_array_size(samples) > KEPT_SAMPLES)
+            json_array_remove(samples, 0);
+        json_object_set(all, id, samples ? samples : fresh);
+    }
+    json_decref(app->usage);
+    app->usage = all;
+    app_redraw(app);
+}
+
+static void on_event(void *user, const char *name, json_t *data)
+{
+    if (text_equal(name, "state"))
+        take_state(user, data);
+    else if (text_equal(name, "usage"))
+        take_usage(user, data);
+}
+
+static void on_subscribed(void *user, json_t *result, const struct error *error)
+{
+    struct app *app = user;
+    if (error) {
+        app_say(app, ROLE_BAD, "%s", error->message);
+    } else {
+        json_object_clear(app->usage);
+        take_usage(app, json_object_get(result, "usage"));
+        take_state(app, json_object_get(result, "state"));
+    }
+    keyboard_release(app);
+}
+
+static void on_reconnect_due(uv_timer_t *timer)
+{
+    app_connect(timer->data);
+}
+
+static void on_lost(void *user)
+{
+    struct app *app = user;
+    control_free(app->control);
+    app->control = NULL;
+    loop_soon(app->reconnect, on_reconnect_due, RECONNECT_MS);
+}
+
+static void on_heard(void *user)
+{
+    app_redraw(user);
+}
+
+void app_connect(struct app *app)
+{
+    static const struct control_events events = {on_event, on_lost, on_heard};
+    AUTO_ERROR struct error error = {0};
+    int fd = app->control ? -1 : launch_connect(app->paths, true, &error);
+    if (error.message) {
+        app_say(app, ROLE_BAD, "%s", error.message);
+        loop_soon(app->reconnect, on_reconnect_due, 5 * RECONNECT_MS);
+    }
+    if (fd < 0)
+        return;
+    app->control = control_new(&app->loop, fd, &events, app);
+    keyboard_hold(app);
+    control_call(app->control, "subscribe",
+                 json_pack("{so}", "folder", record_pack_bytes(app->folder)), on_subscribed, NULL,
+                 app);
+}
+
+void app_call(struct app *app, const char *op, json_t *args, control_done_fn *done, void *user)
+{
+    app_connect(app);
+    if (app->control) {
+        control_call(app->control, op, args, done, NULL, user);
+        return;
+    }
+    json_decref(args);
+    AUTO_ERROR struct error error = {0};
+    error_set(&error, "Run `coppice doctor`.", "the server is not running");
+    if (done)
+        done(user, NULL, &error);
+}
+
+struct pending {
+    struct app *app;
+    char *success;
+};
+
+static void on_answered(void *user, json_t *result, const struct error *error)
+{
+    AUTO_FREE struct pending *pending = user;
+    AUTO_FREE char *success = pending->success;
+    AUTO_STRV struct strv notes = {0};
+    record_unpack_list(json_object_get(result, "notes"), &notes);
+    AUTO_FREE char *text = strv_join(&notes, "; ");
+    if (error)
+        dialog_error(pending->app, error);
+    else if (notes.count)
+        app_say(pending->app, ROLE_WARNING, "%s%s%s", success ? success : "", success ? "; " : "",
+                text);
+    else if (success)
+        app_say(pending->app, ROLE_GOOD, "%s", success);
+}
+
+void app_request(struct app *app, const char *op, json_t *args, const char *success)
+{
+    struct pending *pending = mem_alloc(sizeof *pending);
+    *pending = (struct pending){app, mem_strdup(success)};
+    app_call(app, op, args, on_answered, pending);
+}
+
+json_t *app_named(const struct app *app, const char *list, const char *name)
+{
+    size_t i;
+    json_t *item;
+    json_array_foreach (json_object_get(app->state, list), i, item)
+        if (name && text_equal(record_text(item, "name"), name))
+            return item;
+    return NULL;
+}
+
+json_t *app_numbered(const struct app *app, const char *list, int id)
+{
+    size_t i;
+    json_t *item;
+    json_array_foreach (json_object_get(app->state, list), i, item)
+        if (record_int(item, "id") == id)
+            return item;
+    return NULL;
+}
+
+json_t *app_job_for(const struct app *app, const char *subject)
+{
+    size_t i;
+    json_t *job;
+    json_array_foreach (json_object_get(app->state, "jobs"), i, job) {
+        const char *status = record_text(job, "status");
+        if ((text_equal(status, "running") || text_equal(status, "queued")) &&
+            (!subject || text_equal(record_text(job, "subject"), subject)))
+            return job;
+    }
+    return NULL;
+}

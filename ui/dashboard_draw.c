@@ -1,0 +1,307 @@
+/* How the dashboard looks, from 40 columns up to a wall. */
+#include "ui/dashboard.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/graph.h"
+
+enum { LEAST_FOR_TEMPLATES = 72, LEAST_FOR_DETAILS = 16 };
+
+static const json_t *samples_of(const struct app *app, const json_t *branch)
+{
+    return json_object_get(app->usage, record_text_or(branch, "id", ""));
+}
+
+static struct canvas list_row(struct canvas list, int row, bool current, bool focused)
+{
+    struct canvas line = draw_line(list, row);
+    return current ? draw_backdrop(line, focused ? ROLE_CURRENT : ROLE_CURRENT_IDLE) : line;
+}
+
+static void draw_template(const struct app *app, const struct template_row *row, struct canvas line)
+{
+    const json_t *job = app_job_for(app, record_text(row->template, "name"));
+    bool built = record_bool(row->template, "built");
+    AUTO_FREE char *aside =
+        job && record_int(job, "percent") >= 0 ? mem_printf("%d%%", (int)record_int(job, "percent"))
+        : job                                  ? mem_strdup(draw_spinner(uv_now(&app->loop)))
+        : built ? mem_printf("%s%s%s", record_bool(row->template, "outdated") ? "△" : "",
+                             row->depth ? "+" : "",
+                             text_format_size(record_int(row->template, "size")).text)
+                : mem_strdup("");
+    struct canvas name = draw_part(line, 0, 0, line.cols - text_width(aside) - (*aside != '\0'), 1);
+    int col = row->depth ? draw_text(name, row->depth - 1, 0, ROLE_MUTED, "└") : 0;
+    draw_text(name, col, 0, built || job ? ROLE_TEXT : ROLE_MUTED,
+              record_text(row->template, "name"));
+    draw_right(line, line.cols, 0,
+               job                                      ? ROLE_ACCENT
+               : record_bool(row->template, "outdated") ? ROLE_WARNING
+                                                        : ROLE_MUTED,
+               aside);
+}
+
+static void draw_templates(struct dashboard *dashboard, struct canvas canvas)
+{
+    bool focused = dashboard->templates_focused;
+    struct canvas list = dashboard->template_list = draw_box(canvas, "Templates", focused);
+    int count = (int)dashboard->template_count;
+    int top = dashboard->template_top =
+        draw_scroll_to(dashboard->template_top, dashboard->template, count, list.rows);
+    for (int i = top; i < MIN(count, top + list.rows); i++)
+        draw_template(dashboard->view.app, &dashboard->templates[i],
+                      list_row(list, i - top, focused && i == dashboard->template, true));
+}
+
+enum column { NAME, STATE, SPARK, CPU, MEMORY, DISK, NETWORK, WORK, TEMPLATE, COLUMNS };
+
+/* Columns get room in this order, and then the name and the sparkline share what is left. */
+static void fit_columns(const struct dashboard *dashboard, int cols, int widths[COLUMNS])
+{
+    int longest = 6;
+    for (size_t i = 0; i < json_array_size(dashboard->branches); i++)
+        longest =
+            MAX(longest, text_width(record_text(json_array_get(dashboard->branches, i), "name")));
+    const int wanted[][2] = {{NAME, MIN(longest, 12) + 3},
+                             {STATE, 10},
+                             {CPU, 5},
+                             {MEMORY, 5},
+                             {NETWORK, 8},
+                             {DISK, 5},
+                             {SPARK, 6},
+                             {WORK, 12},
+                             {NETWORK, 3},
+                             {NAME, MAX(longest - 12, 0)},
+                             {TEMPLATE, 18},
+                             {STATE, 3},
+                             {MEMORY, 2},
+                             {DISK, 2},
+                             {WORK, 8}};
+    memset(widths, 0, COLUMNS * sizeof *widths);
+    for (size_t i = 0; i < COUNT(wanted); i++) {
+        if (wanted[i][1] <= cols) {
+            widths[wanted[i][0]] += wanted[i][1];
+            cols -= wanted[i][1];
+        }
+    }
+    int extra = CLAMP(cols, 0, widths[SPARK] ? 56 : 0);
+    widths[SPARK] += extra;
+    widths[NAME] += MIN(cols - extra, 12);
+}
+
+static struct canvas cell(struct canvas line, const int widths[COLUMNS], enum column column)
+{
+    int col = 0;
+    for (enum column before = 0; before < column; before++)
+        col += widths[before];
+    return draw_part(line, col, 0, widths[column] - 1, 1);
+}
+
+static void draw_state(const struct app *app, const json_t *branch, struct canvas canvas)
+{
+    const char *status = record_text(branch, "status");
+    bool alert = false;
+    size_t i;
+    json_t *pane;
+    json_array_foreach (json_object_get(app->state, "panes"), i, pane)
+        alert |= record_bool(pane, "unseen") &&
+                 text_equal(record_text(pane, "branch"), record_text(branch, "name"));
+    if (text_equal(status, "running"))
+        draw_text(canvas, 0, 0, alert ? ROLE_WARNING : ROLE_GOOD, alert ? "◆ alert" : "● running");
+    else if (text_equal(status, "stopped") || text_equal(status, "paused"))
+        draw_printf(canvas, 0, 0, ROLE_MUTED, "%s %s", text_equal(status, "paused") ? "‖" : "○",
+                    status);
+    else if (canvas.cols < text_width(status) + 2)
+        draw_text(canvas, 0, 0, ROLE_ACCENT, status);
+    else
+        draw_printf(canvas, 0, 0, ROLE_ACCENT, "%s %s", draw_spinner(uv_now(&app->loop)), status);
+}
+
+static int draw_work(const json_t *work, struct canvas canvas, int col)
+{
+    if (record_int(work, "files")) {
+        col = draw_printf(canvas, col, 0, ROLE_DIFF_ADDED, "+%d ", (int)record_int(work, "added"));
+        col = draw_printf(canvas, col, 0, ROLE_DIFF_REMOVED, "-%d ",
+                          (int)record_int(work, "removed"));
+    }
+    if (record_int(work, "unfetched"))
+        col = draw_printf(canvas, col, 0, ROLE_WARNING, "%d↑", (int)record_int(work, "unfetched"));
+    return col;
+}
+
+static void draw_figure(const json_t *samples, enum figure figure, struct canvas canvas)
+{
+    AUTO_FREE char *text = graph_format(graph_latest(samples, figure), figure);
+    draw_right(canvas, canvas.cols, 0, ROLE_TEXT, text);
+}
+
+static void draw_branch(const struct dashboard *dashboard, const json_t *branch, bool current,
+                        struct canvas line, const int widths[COLUMNS])
+{
+    const struct app *app = dashboard->view.app;
+    const char *name = record_text(branch, "name"), *network = record_text(branch, "network");
+    const json_t *samples = samples_of(app, branch);
+    bool marked = strv_contains(&dashboard->marked, name);
+    draw_text(line, 0, 0, ROLE_ACCENT, current ? "▸" : " ");
+    draw_text(line, 1, 0, ROLE_WARNING, marked ? "✓" : " ");
+    draw_text(cell(line, widths, NAME), 2, 0, marked ? ROLE_WARNING : ROLE_TEXT, name);
+    draw_state(app, branch, cell(line, widths, STATE));
+    graph_sparkline(cell(line, widths, SPARK), samples, FIGURE_CPU);
+    draw_figure(samples, FIGURE_CPU, cell(line, widths, CPU));
+    draw_figure(samples, FIGURE_MEMORY, cell(line, widths, MEMORY));
+    draw_figure(samples, FIGURE_DISK, cell(line, widths, DISK));
+    struct canvas net = cell(line, widths, NETWORK);
+    if (record_int(branch, "held") > 0)
+        draw_printf(net, 0, 0, ROLE_WARNING, "%d held", (int)record_int(branch, "held"));
+    else /* "allow" and "proxy" say enough where there is no room */
+        draw_printf(net, 0, 0, text_equal(network, "open") ? ROLE_WARNING : ROLE_TEXT, "%.*s",
+                    text_width(network) > net.cols ? 5 : net.cols, network);
+    draw_work(json_object_get(branch, "work"), cell(line, widths, WORK), 0);
+    draw_text(cell(line, widths, TEMPLATE), 0, 0, ROLE_MUTED, record_text(branch, "parent"));
+}
+
+/* What the row has no room for goes in the frame below the list. */
+static void draw_summary(const json_t *branch, struct canvas border)
+{
+    const char *path = record_text(json_array_get(json_object_get(branch, "repos"), 0), "path");
+    int col = draw_printf(border, 0, 0, ROLE_MUTED, " %s ", record_text(branch, "parent"));
+    if (path)
+        col = draw_printf(border, col, 0, ROLE_MUTED, "· %s ", basename(path));
+    if (record_int(branch, "requests"))
+        col = draw_printf(border, col, 0, ROLE_MUTED, "· %d in flight ",
+                          (int)record_int(branch, "requests"));
+    if (record_int(branch, "tokens"))
+        col = draw_printf(border, col, 0, ROLE_MUTED, "· %lld tokens ",
+                          (long long)record_int(branch, "tokens"));
+    draw_work(json_object_get(branch, "work"), border, col);
+}
+
+static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
+{
+    static const char *const titles[COLUMNS] = {"  NAME", "STATE", "",     "CPU",     "MEM",
+                                                "DISK",   "NET",   "WORK", "TEMPLATE"};
+    struct canvas box = draw_box(canvas, "Branches", !dashboard->templates_focused);
+    struct canvas list = dashboard->branch_list = draw_part(box, 0, 1, box.cols, box.rows);
+    int widths[COLUMNS], count = (int)json_array_size(dashboard->branches);
+    fit_columns(dashboard, box.cols + 1, widths);
+    for (enum column column = 0; count && column < COLUMNS; column++) {
+        struct canvas title = cell(draw_line(box, 0), widths, column);
+        bool numeric = column >= CPU && column <= DISK;
+        draw_text(title, numeric ? title.cols - text_width(titles[column]) : 0, 0, ROLE_MUTED,
+                  titles[column]);
+    }
+    int top = dashboard->branch_top =
+        draw_scroll_to(dashboard->branch_top, dashboard->branch, count, list.rows);
+    for (int i = top; i < MIN(count, top + list.rows); i++)
+        draw_branch(dashboard, json_array_get(dashboard->branches, i), i == dashboard->branch,
+                    list_row(list, i - top, i == dashboard->branch, !dashboard->templates_focused),
+                    widths);
+    AUTO_FREE char *position = mem_printf(" %d of %d ", dashboard->branch + 1, count);
+    if (count)
+        draw_summary(json_array_get(dashboard->branches, dashboard->branch),
+                     draw_part(canvas, 1, canvas.rows - 1, box.cols, 1));
+    else
+        draw_text(box, 1, 0, ROLE_MUTED,
+                  dashboard->filter.text.length ? "No branch matches." : "No branches yet.");
+    if (count > list.rows)
+        draw_right(canvas, canvas.cols - 1, canvas.rows - 1, ROLE_MUTED, position);
+    if (dashboard->filtering || dashboard->filter.text.length) {
+        int col = draw_text(canvas, 11, 0, ROLE_KEY, "/");
+        field_draw(&dashboard->filter, draw_part(canvas, col, 0, MIN(24, box.cols - col), 1),
+                   dashboard->filtering);
+    }
+}
+
+/* Returns the rows that it used. */
+static int draw_job(const json_t *job, struct canvas canvas)
+{
+    if (!job)
+        return 0;
+    int col = draw_printf(canvas, 0, 0, ROLE_ACCENT, "%s: ", record_text(job, "title"));
+    col = draw_text(canvas, col, 0, ROLE_TEXT, record_text_or(job, "step", "waiting"));
+    if (record_int(job, "percent") >= 0) {
+        draw_printf(canvas, col + 1, 0, ROLE_MUTED, "%d%%", (int)record_int(job, "percent"));
+        draw_progress(draw_part(canvas, 0, 1, MIN(canvas.cols, 60), 1),
+                      (int)record_int(job, "percent"));
+    }
+    return 3;
+}
+
+static void draw_tip(const struct app *app, struct canvas canvas, int row, const char *context,
+                     const char *action, const char *text)
+{
+    AUTO_FREE char *key = context_key_name(app, context, action);
+    draw_right(canvas, 5, row, ROLE_KEY, key);
+    draw_text(canvas, 7, row, ROLE_TEXT, text);
+}
+
+static void draw_welcome(const struct app *app, struct canvas canvas)
+{
+    struct canvas box = draw_box(canvas, "Getting started", false);
+    box = draw_part(box, 2, box.rows > 12, MIN(box.cols - 4, 90), box.rows);
+    int row =
+        draw_paragraph(
+            box, 0, ROLE_TEXT,
+            "A branch is a disposable Linux workstation for one agent. It has root and a copy of "
+            "your git checkout, but none of your credentials.") +
+        1;
+    row += draw_job(app_job_for(app, NULL), draw_part(box, 0, row, box.cols, box.rows));
+    draw_tip(app, box, row, "dashboard", "new",
+             app_job_for(app, NULL) ? "make a branch; it starts once its template is built"
+                                    : "make your first branch");
+    draw_tip(app, box, row + 1, "branches", "shell", "open a shell in it, and start your agent");
+    draw_tip(app, box, row + 2, "work", "diff", "read what it changed");
+    draw_tip(app, box, row + 3, "work", "fetch", "fetch that work into your checkout");
+    draw_tip(app, box, row + 4, "global", "help", "list all keys");
+}
+
+static void draw_preview(struct dashboard *dashboard, const json_t *branch, struct canvas canvas)
+{
+    const struct app *app = dashboard->view.app;
+    const char *name = record_text(branch, "name");
+    const json_t *job = app_job_for(app, name);
+    struct picture *picture = job ? NULL : dashboard_preview(dashboard);
+    const char *command =
+        picture ? record_text(app_numbered(app, "panes", dashboard->preview_id), "command") : NULL;
+    AUTO_FREE char *title = mem_printf("%s%s%s", name, command ? ": " : "", command ? command : "");
+    struct canvas box = draw_box(canvas, title, false);
+    if (picture)
+        screen_picture(box, picture, PICTURE_PREVIEW);
+    else if (!draw_job(job, draw_part(box, 1, 0, box.cols - 2, box.rows)))
+        draw_tip(app, draw_part(box, 1, 0, box.cols, box.rows), 0, "branches", "shell",
+                 text_equal(record_text(branch, "status"), "stopped") ? "start it and open a shell"
+                                                                      : "open a shell");
+}
+
+static void draw_details(struct dashboard *dashboard, const json_t *branch, struct canvas canvas)
+{
+    int width = MIN(canvas.cols / 4, 60), half = canvas.rows / 2;
+    bool column = canvas.rows >= 28; /* tall: one column of wide graphs */
+    width = column ? MIN(canvas.cols / 3, 90) : width;
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        int top = column ? canvas.rows * (int)figure / 4 : figure / 2 ? half : 0;
+        int bottom = column ? canvas.rows * ((int)figure + 1) / 4 : figure / 2 ? canvas.rows : half;
+        graph_box(draw_part(canvas, column ? 0 : (int)figure % 2 * width, top, width, bottom - top),
+                  samples_of(dashboard->view.app, branch), figure);
+    }
+    draw_preview(dashboard, branch,
+                 draw_part(canvas, column ? width : 2 * width, 0, canvas.cols, canvas.rows));
+}
+
+void dashboard_draw(struct view *view, struct canvas canvas)
+{
+    struct dashboard *dashboard = (struct dashboard *)view;
+    int wanted = (int)MAX(json_array_size(dashboard->branches) + 3, dashboard->template_count + 2);
+    int top = canvas.rows < LEAST_FOR_DETAILS
+                  ? canvas.rows
+                  : CLAMP(wanted, MAX(7, canvas.rows / 5), canvas.rows * 11 / 20);
+    int side = canvas.cols >= LEAST_FOR_TEMPLATES ? CLAMP(canvas.cols / 5, 20, 40)
+               : dashboard->templates_focused     ? canvas.cols
+                                                  : 0;
+    draw_templates(dashboard, draw_part(canvas, 0, 0, side, top));
+    draw_branches(dashboard, draw_part(canvas, side, 0, canvas.cols, top));
+    struct canvas below = draw_part(canvas, 0, top, canvas.cols, canvas.rows);
+    if (dashboard_branch(view->app))
+        draw_details(dashboard, dashboard_branch(view->app), below);
+    else if (!dashboard->filter.text.length)
+        draw_welcome(view->app, below);
+}

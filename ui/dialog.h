@@ -1,0 +1,38 @@
+/*
+ * The common dialogs. Each takes `data`, which may be NULL, and hands it to the callback. That runs
+ * after the dialog has closed, and not at all if the user cancels.
+ */
+#pragma once
+
+#include "ui/app.h"
+
+typedef void dialog_fn(struct app *app, json_t *data, const char *answer);
+
+void dialog_message(struct app *app, const char *title, const char *text);
+/* Over a pane or another dialog it is only said, so that it cannot swallow what is being typed. */
+void dialog_error(struct app *app, const struct error *error);
+void dialog_confirm(struct app *app, const char *title, const char *question, dialog_fn *yes,
+                    json_t *data);
+void dialog_prompt(struct app *app, const char *title, const char *suggestion, dialog_fn *entered,
+                   json_t *data);
+
+struct picker;
+
+/* A list that typing filters. The callback gets the chosen item's value. */
+struct picker *dialog_pick(struct app *app, const char *title, dialog_fn *picked, json_t *data);
+void picker_add(struct picker *picker, const char *value, const char *label, const char *aside);
+/* A second thing to do with the item, by the key of "alternate". */
+void picker_alternate(struct picker *picker, const char *label, dialog_fn *picked);
+
+/* For dialogs of one's own. The view's struct starts with this, and its contexts are one of these.
+ */
+enum answer { ANSWER_ACCEPT, ANSWER_CANCEL, ANSWER_NEXT, ANSWER_PREVIOUS, ANSWER_ALTERNATE };
+struct dialog {
+    struct view view;
+    void (*answer)(struct dialog *dialog, enum answer answer);
+};
+extern const struct context form_context;    /* leaves characters to fields */
+extern const struct context confirm_context; /* yes or no */
+/* The keys for accepting and cancelling, with their labels, on the canvas's last row. */
+void dialog_draw_keys(const struct dialog *dialog, struct canvas canvas,
+                      const struct context *context, const char *accept, const char *alternate);

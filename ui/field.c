@@ -1,0 +1,100 @@
+#include "ui/field.h"
+
+#include "base/text.h"
+#include "ui/app.h"
+
+enum { LENGTH_LIMIT = 65536, ERASES = 8 };
+enum target { TO_PREVIOUS, TO_NEXT, TO_START, TO_END, TO_WORD };
+
+const struct context edit_context = {
+    "edit", "Typing",
+    (const struct action[]){
+        {"left", "one character left", NULL, TO_PREVIOUS},
+        {"right", "one character right", NULL, TO_NEXT},
+        {"start", "to the start", NULL, TO_START},
+        {"end", "to the end", NULL, TO_END},
+        {"erase", "erase a character", NULL, ERASES | TO_PREVIOUS},
+        {"erase-next", "erase the next character", NULL, ERASES | TO_NEXT},
+        {"erase-word", "erase a word", NULL, ERASES | TO_WORD},
+        {"erase-start", "erase to the start", NULL, ERASES | TO_START},
+        {"erase-end", "erase to the end", NULL, ERASES | TO_END},
+        {0},
+    }};
+
+void field_set(struct field *field, const char *text, bool suggested)
+{
+    buf_truncate(&field->text, 0);
+    buf_add_text(&field->text, text ? text : "");
+    field->cursor = field->text.length;
+    field->suggested = suggested && field->text.length;
+}
+
+static size_t find(const struct field *field, enum target target)
+{
+    const char *text = buf_text(&field->text);
+    size_t at = field->cursor;
+    if (target == TO_START || target == TO_END)
+        return target == TO_START ? 0 : field->text.length;
+    if (target == TO_NEXT)
+        return text[at] ? at + text_decode(text + at, field->text.length - at, &(int32_t){0}) : at;
+    while (at && (target == TO_WORD ? text[at - 1] == ' ' : (text[at - 1] & 0xc0) == 0x80))
+        at--;
+    while (at && target == TO_WORD && text[at - 1] != ' ')
+        at--;
+    return at - (at && target == TO_PREVIOUS);
+}
+
+static void replace(struct field *field, size_t from, size_t to, const char *text)
+{
+    AUTO_FREE char *whole = mem_printf("%.*s%s%s", (int)from, buf_text(&field->text), text,
+                                       buf_text(&field->text) + to);
+    if (strlen(whole) <= LENGTH_LIMIT) {
+        field_set(field, whole, false);
+        field->cursor = from + strlen(text);
+    }
+}
+
+static bool edit(struct field *field, const char *name)
+{
+    for (const struct action *action = edit_context.actions; name && action->name; action++) {
+        if (!text_equal(action->name, name))
+            continue;
+        size_t target = find(field, action->argument & ~ERASES);
+        if (action->argument & ERASES)
+            replace(field, MIN(target, field->cursor), MAX(target, field->cursor), "");
+        else
+            field->cursor = target;
+        field->suggested = false;
+        return true;
+    }
+    return false;
+}
+
+bool field_input(struct field *field, const struct app *app, const struct input_event *event)
+{
+    AUTO_BUF struct buf typed = {0};
+    if (event->kind == INPUT_PASTE)
+        text_add_safe(&typed, event->paste, event->paste_length,
+                      TEXT_KEEP_NEWLINES | TEXT_KEEP_TABS);
+    else if (event->kind != INPUT_KEY)
+        return false;
+    else if (event->key.mods || !key_is_character(event->key.code))
+        return edit(field, keymap_action(app->keymap, edit_context.name, event->key));
+    else
+        text_add_code(&typed, event->key.code);
+    for (char *gap = typed.data; gap && (gap = strpbrk(gap, "\n\t"));)
+        *gap = ' ';
+    replace(field, field->suggested ? 0 : field->cursor, field->cursor, buf_text(&typed));
+    return true;
+}
+
+void field_draw(const struct field *field, struct canvas canvas, bool focused)
+{
+    canvas = draw_backdrop(draw_line(canvas, 0), ROLE_INPUT);
+    AUTO_FREE char *before = mem_strndup(field->text.data, field->cursor);
+    int shift = MAX(0, text_width(before) - canvas.cols + 1);
+    draw_text(canvas, -shift, 0, field->suggested && focused ? ROLE_SELECTION : ROLE_INPUT,
+              buf_text(&field->text));
+    if (focused)
+        screen_cursor(canvas, text_width(before) - shift, 0);
+}

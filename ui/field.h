@@ -1,0 +1,19 @@
+/* A line of text being typed. */
+#pragma once
+
+#include "ui/view.h"
+
+struct field {
+    struct buf text;
+    size_t cursor;
+    bool suggested; /* the first thing typed replaces it */
+};
+
+void field_set(struct field *field, const char *text, bool suggested);
+/* Takes characters, pastes and the keys of the "edit" context. Returns whether it used the event.
+ */
+bool field_input(struct field *field, const struct app *app, const struct input_event *event);
+void field_draw(const struct field *field, struct canvas canvas, bool focused);
+
+/* Only names the keys: a view does not list it, as field_input() looks them up. */
+extern const struct context edit_context;

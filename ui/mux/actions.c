@@ -1,0 +1,325 @@
+/* What keys do to tabs and panes. Those after the prefix can be pressed over any view. */
+#include "ui/mux/internal.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/commands.h"
+#include "ui/dialog.h"
+#include "ui/keyboard.h"
+
+enum { FINE = 1, COARSE = 5 };
+
+/* The tab that is showing, or NULL, which the user is told. */
+static struct tab *shown_tab(const struct view *view)
+{
+    if (view->app->stack[0] == view->app->mux)
+        return tabs_current(&mux_of(view->app)->tabs);
+    app_say(view->app, ROLE_WARNING, "That works in a tab of panes");
+    return NULL;
+}
+
+/* Defines an action that changes the tab that is showing. */
+#define TAB_ACTION(name)                                                   \
+    static void name##_in(struct mux *mux, struct tab *tab, int argument); \
+    static void name(struct view *view, int argument)                      \
+    {                                                                      \
+        on_tab(view, argument, name##_in);                                 \
+    }                                                                      \
+    static void name##_in(struct mux *mux UNUSED, struct tab *tab UNUSED, int argument UNUSED)
+
+static void on_tab(struct view *view, int argument, void (*change)(struct mux *, struct tab *, int))
+{
+    struct tab *tab = shown_tab(view);
+    if (tab) {
+        change(mux_of(view->app), tab, argument);
+        mux_save(mux_of(view->app));
+    }
+}
+
+static void open_shell(struct view *view, int side)
+{
+    opening_ask(mux_of(view->app), side);
+}
+
+TAB_ACTION(focus_toward)
+{
+    tab_focus(tab, layout_neighbour(tab->layout, mux_area(mux), tab->focus, argument, true));
+}
+
+TAB_ACTION(focus_step)
+{
+    tab_focus(tab, argument ? layout_next(tab->layout, tab->focus, argument) : tab->last_focus);
+}
+
+/* The argument is the side, plus 4 times the cells. */
+TAB_ACTION(resize)
+{
+    tab->zoomed = false;
+    layout_resize(tab->layout, mux_area(mux), tab->focus, argument % 4, argument / 4);
+}
+
+/* Past its neighbour, if it has one on that side; otherwise to that side of the next pane. */
+TAB_ACTION(move_toward)
+{
+    int target = layout_neighbour(tab->layout, mux_area(mux), tab->focus, argument, false);
+    tab->zoomed = false;
+    if (target != LAYOUT_NO_PANE)
+        layout_swap(tab->layout, tab->focus, target);
+    else
+        layout_move(tab->layout, mux_area(mux), tab->focus,
+                    layout_next(tab->layout, tab->focus, -1), argument);
+}
+
+TAB_ACTION(swap)
+{
+    layout_swap(tab->layout, tab->focus, layout_next(tab->layout, tab->focus, argument));
+}
+
+TAB_ACTION(rotate)
+{
+    layout_rotate(tab->layout, 1);
+}
+
+TAB_ACTION(zoom)
+{
+    tab->zoomed = !tab->zoomed && layout_count(tab->layout) > 1;
+}
+
+TAB_ACTION(arrange)
+{
+    int preset = argument < 0 ? tab->preset : argument;
+    layout_arrange(tab->layout, preset, tab->focus);
+    tab->preset = (preset + 1) % LAYOUT_PRESET_COUNT;
+    tab->zoomed = false;
+}
+
+TAB_ACTION(break_out)
+{
+    if (layout_count(tab->layout) > 1)
+        tabs_add(&mux->tabs, tab->focus);
+}
+
+TAB_ACTION(move_tab)
+{
+    struct tab *other =
+        &mux->tabs.items[CLAMP(tab - mux->tabs.items + argument, 0, (int)mux->tabs.count - 1)];
+    struct tab moved = *tab;
+    *tab = *other;
+    *other = moved;
+}
+
+TAB_ACTION(broadcast)
+{
+    struct window *focus = window_focused(mux);
+    bool on = !focus->broadcast;
+    for (size_t i = 0; i < mux->window_count; i++)
+        if (mux->windows[i] == focus || (argument && layout_has(tab->layout, mux->windows[i]->id)))
+            mux->windows[i]->broadcast = on;
+}
+
+static void on_renamed(struct app *app, json_t *pane, const char *name)
+{
+    struct tab *tab = tabs_holding(&mux_of(app)->tabs, (int)json_integer_value(pane));
+    if (tab)
+        mem_replace(&tab->name, *name ? name : NULL);
+    mux_save(mux_of(app));
+}
+
+TAB_ACTION(rename_tab)
+{
+    dialog_prompt(mux->view.app, "Name this tab", tab->name, on_renamed, json_integer(tab->focus));
+}
+
+static void close_panes(struct app *app, json_t *panes, const char *answer UNUSED)
+{
+    for (size_t i = 0; i < json_array_size(panes); i++)
+        app_request(app, "pane.kill", json_pack("{sO}", "pane", json_array_get(panes, i)), NULL);
+}
+
+enum closing { CLOSE_PANE, CLOSE_TAB, CLOSE_UNASKED };
+
+TAB_ACTION(close_some)
+{
+    json_auto_t *panes = json_array();
+    for (size_t i = 0; i < layout_count(tab->layout); i++)
+        if (argument == CLOSE_TAB || layout_pane(tab->layout, i) == tab->focus)
+            json_array_append_new(panes, json_integer(layout_pane(tab->layout, i)));
+    if (argument == CLOSE_UNASKED)
+        close_panes(mux->view.app, panes, NULL);
+    else
+        dialog_confirm(mux->view.app, "Close",
+                       argument == CLOSE_TAB ? "Close this tab, and end what runs in its panes?"
+                                             : "Close this pane, and end what runs in it?",
+                       close_panes, json_incref(panes));
+}
+
+TAB_ACTION(restart)
+{
+    app_request(mux->view.app, "pane.restart", json_pack("{si}", "pane", tab->focus), NULL);
+}
+
+TAB_ACTION(send_key)
+{
+    window_type(window_focused(mux),
+                &(struct input_event){INPUT_KEY, .key = keyboard_last_key(mux->view.app)});
+}
+
+TAB_ACTION(scroll_page)
+{
+    window_viewport(window_focused(mux), VIEWPORT_PAGE, 0, argument, NULL);
+}
+
+static void on_pane_picked(struct app *app, json_t *join, const char *value)
+{
+    struct mux *mux = mux_of(app);
+    json_t *pane = app_numbered(app, "panes", (int)strtol(value, NULL, 10));
+    const struct window *focus = window_focused(mux);
+    int id = (int)record_int(pane, "id");
+    if (pane && json_is_true(join) && focus && focus->id != id &&
+        layout_can_split(tabs_current(&mux->tabs)->layout, mux_area(mux), focus->id,
+                         LAYOUT_RIGHT)) {
+        tabs_remove_pane(&mux->tabs, id);
+        layout_split(tabs_holding(&mux->tabs, focus->id)->layout, mux_area(mux), focus->id,
+                     LAYOUT_RIGHT, id);
+    }
+    if (pane)
+        mux_show_pane(app, pane);
+}
+
+static void pick_pane(struct view *view, int join)
+{
+    const struct mux *mux = mux_of(view->app);
+    struct picker *picker = dialog_pick(view->app, join ? "Bring a pane here" : "Go to a pane",
+                                        on_pane_picked, json_boolean(join));
+    for (size_t i = 0; i < mux->window_count; i++) {
+        const json_t *pane = window_pane(mux->windows[i]);
+        const struct tab *tab = tabs_holding(&mux->tabs, mux->windows[i]->id);
+        AUTO_FREE char *id = mem_printf("%d", mux->windows[i]->id);
+        AUTO_FREE char *label =
+            mem_printf("%s: %s in %s", record_text_or(pane, "branch", "HOST"),
+                       record_text_or(pane, "command", "shell"), record_text_or(pane, "cwd", "~"));
+        AUTO_FREE char *aside =
+            tab ? mem_printf("%stab %d", mux->windows[i]->unseen ? "● " : "",
+                             (int)(tab - mux->tabs.items) + 2)
+                : mem_printf("%snot shown", mux->windows[i]->unseen ? "● " : "");
+        picker_add(picker, id, label, aside);
+    }
+}
+
+static void go_to_alert(struct view *view, int argument UNUSED)
+{
+    const struct mux *mux = mux_of(view->app);
+    for (size_t i = 0; i < mux->window_count; i++) {
+        if (mux->windows[i]->unseen) {
+            mux_show_pane(view->app, window_pane(mux->windows[i]));
+            return;
+        }
+    }
+    app_say(view->app, ROLE_GOOD, "No pane is asking for you");
+}
+
+static void go_to_tab(struct view *view, int index)
+{
+    mux_show_tab(view->app, index);
+}
+
+/* The dashboard counts as a tab. */
+static void step_tab(struct view *view, int step)
+{
+    int count = (int)mux_tab_count(view->app) + 1;
+    mux_show_tab(view->app, (mux_current_tab(view->app) + 1 + step + count) % count - 1);
+}
+
+static void last_tab(struct view *view, int argument UNUSED)
+{
+    const struct tabs *tabs = &mux_of(view->app)->tabs;
+    int index = mux_current_tab(view->app) < 0 && tabs->count
+                    ? (int)(tabs_current(tabs) - tabs->items)
+                    : -1;
+    for (size_t i = 0; mux_current_tab(view->app) >= 0 && i < tabs->count; i++)
+        index = tabs->items[i].id == tabs->last_id && (int)i != mux_current_tab(view->app) ? (int)i
+                                                                                           : index;
+    mux_show_tab(view->app, index);
+}
+
+static const struct action actions[] = {
+    {"split-right", "split, with a new shell beside this pane", open_shell, LAYOUT_RIGHT},
+    {"split-down", "split, with a new shell below this pane", open_shell, LAYOUT_DOWN},
+    {"new-tab", "open a shell in a new tab", open_shell, -1},
+    {"dashboard", "go to the dashboard", go_to_tab, -1},
+    {"detach", "leave; branches and panes keep running", commands_quit},
+    {"zoom", "fill the tab with this pane, or stop doing so", zoom},
+    {"copy-mode", "move in the history, search and copy", copy_begin},
+    {"paste", "paste what was last copied here", copy_paste},
+    {"links", "list the pane's links, to open or copy one", copy_list_links},
+    {"commands", "find any command", commands_palette},
+    {"help", "list the keys", commands_help},
+    {"close-pane", "close this pane", close_some, CLOSE_PANE},
+    {"close-tab", "close this tab", close_some, CLOSE_TAB},
+    {"restart-pane", "run this pane's shell or command again", restart},
+    {"broadcast", "add this pane to those that share typing, or take it out", broadcast, false},
+    {"broadcast-all", "type into all panes of this tab, or stop", broadcast, true},
+    {"next-tab", "go to the next tab", step_tab, 1},
+    {"previous-tab", "go to the previous tab", step_tab, -1},
+    {"last-tab", "go to the tab shown before", last_tab},
+    {"rename-tab", "name this tab", rename_tab},
+    {"tab-left", "move this tab left", move_tab, -1, ACTION_REPEATS},
+    {"tab-right", "move this tab right", move_tab, 1, ACTION_REPEATS},
+    {"find-pane", "go to any pane", pick_pane, false},
+    {"next-alert", "go to a pane that has rung or notified", go_to_alert},
+    {"next-pane", "focus the next pane", focus_step, 1},
+    {"previous-pane", "focus the previous pane", focus_step, -1},
+    {"last-pane", "focus the pane that had it before", focus_step, 0},
+    {"focus-left", "focus the pane to the left", focus_toward, LAYOUT_LEFT},
+    {"focus-right", "focus the pane to the right", focus_toward, LAYOUT_RIGHT},
+    {"focus-up", "focus the pane above", focus_toward, LAYOUT_UP},
+    {"focus-down", "focus the pane below", focus_toward, LAYOUT_DOWN},
+    {"resize-left", "move the border left", resize, LAYOUT_LEFT + 4 * COARSE, ACTION_REPEATS},
+    {"resize-right", "move the border right", resize, LAYOUT_RIGHT + 4 * COARSE, ACTION_REPEATS},
+    {"resize-up", "move the border up", resize, LAYOUT_UP + 4 * COARSE, ACTION_REPEATS},
+    {"resize-down", "move the border down", resize, LAYOUT_DOWN + 4 * COARSE, ACTION_REPEATS},
+    {"nudge-left", "move the border one cell left", resize, LAYOUT_LEFT + 4 * FINE, ACTION_REPEATS},
+    {"nudge-right", "move the border one cell right", resize, LAYOUT_RIGHT + 4 * FINE,
+     ACTION_REPEATS},
+    {"nudge-up", "move the border one cell up", resize, LAYOUT_UP + 4 * FINE, ACTION_REPEATS},
+    {"nudge-down", "move the border one cell down", resize, LAYOUT_DOWN + 4 * FINE, ACTION_REPEATS},
+    {"move-left", "move this pane left", move_toward, LAYOUT_LEFT, ACTION_REPEATS},
+    {"move-right", "move this pane right", move_toward, LAYOUT_RIGHT, ACTION_REPEATS},
+    {"move-up", "move this pane up", move_toward, LAYOUT_UP, ACTION_REPEATS},
+    {"move-down", "move this pane down", move_toward, LAYOUT_DOWN, ACTION_REPEATS},
+    {"swap-previous", "swap this pane with the previous", swap, -1},
+    {"swap-next", "swap this pane with the next", swap, 1},
+    {"rotate", "move every pane on by one place", rotate},
+    {"break-pane", "give this pane a tab of its own", break_out},
+    {"join-pane", "bring a pane from elsewhere beside this one", pick_pane, true},
+    {"next-layout", "arrange the panes in the next layout", arrange, -1},
+    {"even-columns", "arrange the panes side by side", arrange, LAYOUT_EVEN_HORIZONTAL},
+    {"even-rows", "arrange the panes one above the other", arrange, LAYOUT_EVEN_VERTICAL},
+    {"main-top", "arrange the others below this pane", arrange, LAYOUT_MAIN_HORIZONTAL},
+    {"main-left", "arrange the others beside this pane", arrange, LAYOUT_MAIN_VERTICAL},
+    {"tiled", "arrange the panes in a grid", arrange, LAYOUT_TILED},
+    {"copy-page-up", "enter copy mode a page up", copy_begin, true},
+    {"scroll-up", "scroll half a page back", scroll_page, -1},
+    {"scroll-down", "scroll half a page forward", scroll_page, 1},
+    {"reload", "reload the theme and the keymap", commands_reload},
+    {"send-key", "send this key to the pane", send_key},
+    {"tab-2", "go to tab 2", go_to_tab, 0},
+    {"tab-3", "go to tab 3", go_to_tab, 1},
+    {"tab-4", "go to tab 4", go_to_tab, 2},
+    {"tab-5", "go to tab 5", go_to_tab, 3},
+    {"tab-6", "go to tab 6", go_to_tab, 4},
+    {"tab-7", "go to tab 7", go_to_tab, 5},
+    {"tab-8", "go to tab 8", go_to_tab, 6},
+    {"tab-9", "go to tab 9", go_to_tab, 7},
+    {0},
+};
+
+const struct context prefix_context = {"prefix", "After the prefix", actions};
+const struct context pane_context = {"pane", "In a pane, without the prefix", actions};
+
+const struct context ended_context = {"ended", "In a pane whose program has ended",
+                                      (const struct action[]){
+                                          {"restart", "run it again", restart},
+                                          {"close", "close the pane", close_some, CLOSE_UNASKED},
+                                          {0},
+                                      }};

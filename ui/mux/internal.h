@@ -1,0 +1,79 @@
+/* The multiplexer's state, shared by the files of this folder. */
+#pragma once
+
+#include "term/pane_client.h"
+#include "ui/mux/mux.h"
+#include "ui/mux/tabs.h"
+
+/* This dashboard's dealings with one pane. There is one for each pane that the server has. */
+struct window {
+    struct mux *mux;
+    int id;
+    struct pane_client *client; /* from when it is first shown */
+    bool visible, focused;
+    int cols, rows; /* as last asked for */
+    bool copying;   /* in copy mode */
+    bool browsing;  /* scrolled back or selecting, so that typing must first return */
+    bool broadcast;
+    int alerts; /* as the server last counted them */
+    bool unseen;
+    uint64_t last_focused;
+    uint64_t title_hash; /* of what its title row shows of the picture */
+};
+
+struct drag {
+    enum { DRAG_NONE, DRAG_BORDER, DRAG_SELECTION, DRAG_PROGRAM } kind;
+    struct layout_border border;
+    int pane;
+    int clicks, col, row;
+    uint64_t time;
+    bool moved;
+};
+
+struct mux {
+    struct view view;
+    struct tabs tabs;
+    json_t *stored; /* the arrangement that the server last had */
+    int saving;     /* changes of ours that it has not confirmed */
+    struct window **windows;
+    size_t window_count;
+    struct strv attach;
+    bool attaching, started;
+    bool terminal_focused, reports_motion;
+    uint32_t colours[2]; /* the terminal's default foreground and background */
+    struct drag drag;
+    char *yanked; /* what the user last copied */
+    uv_timer_t *retry;
+};
+
+/* mux.c */
+struct mux *mux_of(const struct app *app);
+struct layout_rect mux_area(const struct mux *mux);
+/* A pane's place in the current tab, title row included. False if it is not shown. */
+bool mux_place(const struct mux *mux, int pane, struct layout_rect *rect);
+void mux_save(struct mux *mux); /* after any change to the tabs */
+void mux_enter(struct mux *mux);
+
+/* windows.c */
+struct window *window_find(const struct mux *mux, int id);
+struct window *window_focused(const struct mux *mux); /* of the current tab; NULL without one */
+json_t *window_pane(const struct window *window);     /* as the server describes it */
+void windows_update(struct mux *mux);                 /* after a new state */
+void windows_free(struct mux *mux);
+void window_fit(struct window *window,
+                bool insist); /* `insist`: even if another dashboard resized it */
+void window_type(struct window *window,
+                 const struct input_event *event); /* and to those it broadcasts to */
+void window_viewport(struct window *window, enum viewport_command command, int col, int row,
+                     const char *text);
+
+/* opening.c. With `side` below 0 the shell gets a tab of its own. */
+void opening_ask(struct mux *mux, int side);
+
+/* mux_draw.c, mouse.c, copy.c */
+void mux_draw(struct view *view, struct canvas canvas);
+void mouse_handle(struct mux *mux, const struct mouse *mouse);
+void copy_begin(struct view *view, int pages_up);
+void copy_selection(struct window *window, bool then_leave);
+void copy_paste(struct view *view, int argument);
+void copy_list_links(struct view *view, int argument);

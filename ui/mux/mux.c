@@ -1,0 +1,185 @@
+/* The multiplexer as a view, and keeping its tabs in step with the server's. */
+#include "ui/mux/internal.h"
+
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/dashboard.h"
+
+struct mux *mux_of(const struct app *app)
+{
+    return (struct mux *)app->mux;
+}
+
+struct layout_rect mux_area(const struct mux *mux)
+{
+    return (struct layout_rect){0, 0, mux->view.app->cols, MAX(mux->view.app->rows - 1, 0)};
+}
+
+bool mux_place(const struct mux *mux, int pane, struct layout_rect *rect)
+{
+    const struct tab *tab = tabs_current(&mux->tabs);
+    *rect = mux_area(mux);
+    if (!tab)
+        return false;
+    /* In a terminal too small for the pane in focus, that pane is all that shows. */
+    if (tab->zoomed || !layout_place(tab->layout, *rect, tab->focus, &(struct layout_rect){0}))
+        return pane == tab->focus;
+    return layout_place(tab->layout, *rect, pane, rect);
+}
+
+static void on_saved(void *user, json_t *result UNUSED, const struct error *error UNUSED)
+{
+    ((struct mux *)user)->saving--;
+}
+
+void mux_save(struct mux *mux)
+{
+    json_auto_t *packed = tabs_pack(&mux->tabs);
+    app_redraw(mux->view.app);
+    if (json_equal(packed, mux->stored))
+        return;
+    json_decref(mux->stored);
+    mux->stored = json_incref(packed);
+    mux->saving++;
+    app_call(mux->view.app, "layout.set", json_pack("{sO}", "layout", packed), on_saved, mux);
+}
+
+void mux_enter(struct mux *mux)
+{
+    if (mux->tabs.count)
+        app_show(mux->view.app, &mux->view);
+    mux_save(mux);
+}
+
+size_t mux_tab_count(const struct app *app)
+{
+    return mux_of(app)->tabs.count;
+}
+
+int mux_current_tab(const struct app *app)
+{
+    const struct tabs *tabs = &mux_of(app)->tabs;
+    return app->stack[0] == app->mux && tabs->count ? (int)(tabs_current(tabs) - tabs->items) : -1;
+}
+
+void mux_show_tab(struct app *app, int index)
+{
+    struct mux *mux = mux_of(app);
+    const struct window *window = app->stack[0] == app->mux ? window_focused(mux) : NULL;
+    if (index < 0) {
+        if (window && record_text(window_pane(window), "branch"))
+            dashboard_select(app, record_text(window_pane(window), "branch"));
+        app_show(app, app->dashboard);
+    } else if ((size_t)index < mux->tabs.count) {
+        tabs_select(&mux->tabs, &mux->tabs.items[index]);
+        mux_enter(mux);
+    }
+}
+
+char *mux_tab_label(const struct app *app, size_t index, bool *alert)
+{
+    const struct tab *tab = &mux_of(app)->tabs.items[index];
+    size_t count = layout_count(tab->layout);
+    for (size_t i = 0; i < count; i++) {
+        const struct window *window = window_find(mux_of(app), layout_pane(tab->layout, i));
+        *alert |= window && window->unseen && !window->visible;
+    }
+    if (tab->name)
+        return mem_strdup(tab->name);
+    const char *first =
+        record_text_or(app_numbered(app, "panes", layout_pane(tab->layout, 0)), "branch", "host");
+    return count > 1 ? mem_printf("%s+%zu", first, count - 1) : mem_strdup(first);
+}
+
+static void drop_closed_panes(struct mux *mux)
+{
+    for (size_t i = mux->tabs.count; i-- > 0;) {
+        const struct layout *layout = mux->tabs.items[i].layout;
+        for (size_t k = layout_count(layout); k-- > 0;)
+            if (!window_find(mux, layout_pane(layout, k)))
+                tabs_remove_pane(&mux->tabs, layout_pane(layout, k));
+    }
+}
+
+static void mux_changed(struct view *view)
+{
+    struct mux *mux = (struct mux *)view;
+    json_t *stored = json_object_get(view->app->state, "layout");
+    windows_update(mux);
+    /* A state from before our last change must not undo that change. */
+    if (!mux->saving && !json_equal(stored, mux->stored)) {
+        json_decref(mux->stored);
+        mux->stored = json_incref(stored);
+        tabs_unpack(&mux->tabs, stored);
+    }
+    drop_closed_panes(mux);
+    if (!mux->tabs.count && view->app->stack[0] == view)
+        app_show(view->app, view->app->dashboard);
+    bool attach = mux->attaching && !mux->started;
+    mux->started = true;
+    if (attach && mux->attach.count)
+        mux_open(view->app, strv_list(&mux->attach), false);
+    else if (attach && mux->tabs.count)
+        view->app->stack[0] = view;
+}
+
+static void mux_contexts(struct view *view, const struct context **contexts)
+{
+    const struct window *window = window_focused((struct mux *)view);
+    const char *status = window ? record_text(window_pane(window), "status") : NULL;
+    if (window && window->copying) {
+        *contexts++ = view->app->emacs_keys ? &copy_emacs_context : &copy_vi_context;
+        *contexts++ = &copy_context;
+    } else if (text_equal(status, "exited") || text_equal(status, "stopped")) {
+        *contexts++ = &ended_context;
+    }
+    *contexts = &pane_context;
+}
+
+static void mux_input(struct view *view, const struct input_event *event)
+{
+    struct mux *mux = (struct mux *)view;
+    struct window *window = window_focused(mux);
+    if (event->kind == INPUT_FOCUS) {
+        mux->terminal_focused = event->focused;
+        app_redraw(view->app);
+    } else if (event->kind == INPUT_COLOUR) {
+        mux->colours[event->background] = event->rgb;
+        for (size_t i = 0; i < mux->window_count; i++)
+            if (mux->windows[i]->client)
+                pane_client_colours(mux->windows[i]->client, mux->colours[0], mux->colours[1]);
+    } else if (event->kind == INPUT_MOUSE) {
+        mouse_handle(mux, &event->mouse);
+    } else if (window && !window->copying) {
+        window_type(window, event);
+    }
+}
+
+static void mux_free(struct view *view)
+{
+    struct mux *mux = (struct mux *)view;
+    windows_free(mux);
+    tabs_free(&mux->tabs);
+    json_decref(mux->stored);
+    strv_free(&mux->attach);
+    free(mux->yanked);
+    loop_drop(mux->retry);
+}
+
+struct view *mux_new(struct app *app, const char *const *attach)
+{
+    static const struct view_ops ops = {.draw = mux_draw,
+                                        .contexts = mux_contexts,
+                                        .input = mux_input,
+                                        .changed = mux_changed,
+                                        .free = mux_free};
+    struct mux *mux = mem_alloc(sizeof *mux);
+    *mux = (struct mux){{&ops, app, 0, 1},
+                        .attaching = attach,
+                        .terminal_focused = true,
+                        .colours = {0xd0d0d0, 0},
+                        .retry = loop_timer(&app->loop, app)};
+    strv_extend(&mux->attach, attach);
+    return &mux->view;
+}

@@ -1,0 +1,100 @@
+/*
+ * The panes and their borders. A title row starts with a label that only we write, in a style that
+ * only it has. Whatever the guest calls itself follows, in quotes, and gives way first.
+ */
+#include "ui/mux/internal.h"
+
+#include "base/record.h"
+#include "base/text.h"
+
+static char *describe_end(const struct window *window, const json_t *pane, enum role *role)
+{
+    const struct app *app = window->mux->view.app;
+    const char *status = record_text(pane, "status");
+    AUTO_FREE char *restart = context_key_name(app, ended_context.name, "restart");
+    AUTO_FREE char *close = context_key_name(app, ended_context.name, "close");
+    *role = record_int(pane, "exit_status") ? ROLE_BAD : ROLE_WARNING;
+    if (text_equal(status, "exited"))
+        return mem_printf(" exited %d · %s restarts, %s closes ",
+                          (int)record_int(pane, "exit_status"), restart, close);
+    if (text_equal(status, "stopped"))
+        return mem_printf(" stopped · %s starts it ", restart);
+    const char *branch =
+        record_text(app_named(app, "branches", record_text(pane, "branch")), "status");
+    if (branch && !text_equal(branch, "running"))
+        return mem_printf(" %s ", branch);
+    return NULL;
+}
+
+static char *describe_mode(const struct window *window, const struct picture *picture,
+                           enum role *role)
+{
+    *role = picture->search_failed ? ROLE_BAD : ROLE_MATCH;
+    if (picture->search_failed)
+        return mem_strdup(" no match ");
+    if (window->copying || picture->scrolled)
+        return mem_printf(" %s %d/%d ", window->copying ? "copy" : "history", picture->scrolled,
+                          picture->history);
+    return NULL;
+}
+
+static void draw_title(const struct window *window, const struct picture *picture,
+                       struct canvas line, bool focused)
+{
+    const json_t *pane = window_pane(window);
+    const struct tab *tab = tabs_current(&window->mux->tabs);
+    const char *branch = record_text(pane, "branch");
+    draw_repeat(line, 0, 0, line.cols,
+                window->broadcast ? ROLE_BROADCAST
+                : focused         ? ROLE_BORDER_FOCUS
+                                  : ROLE_BORDER,
+                "─");
+    const char *mark = focused ? "▸" : " ";
+    int col = branch ? draw_printf(line, 0, 0, focused ? ROLE_LABEL_FOCUS : ROLE_LABEL,
+                                   "%s%s · %s ", mark, branch, record_text(pane, "network"))
+                     : draw_printf(line, 0, 0, ROLE_LABEL_HOST, "%sHOST · no sandbox ", mark);
+    if (window->broadcast)
+        col = draw_text(line, col, 0, ROLE_BROADCAST, " BROADCAST ");
+    if (tab->zoomed && layout_count(tab->layout) > 1)
+        col = draw_text(line, col, 0, ROLE_ACCENT, " zoomed ");
+    enum role role;
+    AUTO_FREE char *state = describe_mode(window, picture, &role);
+    state = state ? state : describe_end(window, pane, &role);
+    struct canvas rest = draw_part(line, col, 0, line.cols, 1);
+    if (state)
+        draw_right(rest, rest.cols, 0, role, state);
+    const char *title = record_text(pane, "problem");
+    title = title                               ? title
+            : picture->title && *picture->title ? picture->title
+                                                : record_text(pane, "command");
+    rest = draw_part(rest, 1, 0, rest.cols - 2 - (state ? text_width(state) : 0), 1);
+    if (title && rest.cols >= 8)
+        draw_printf(rest, 0, 0, ROLE_MUTED, " “%s” ", title);
+}
+
+void mux_draw(struct view *view, struct canvas canvas)
+{
+    struct mux *mux = (struct mux *)view;
+    const struct window *focus = window_focused(mux);
+    struct layout_rect held = {0};
+    if (focus)
+        mux_place(mux, focus->id, &held);
+    for (size_t i = 0; i < mux->window_count; i++) {
+        const struct window *window = mux->windows[i];
+        struct layout_rect rect;
+        if (!mux_place(mux, window->id, &rect))
+            continue;
+        struct picture *picture = window->client ? pane_client_picture(window->client) : NULL;
+        draw_title(window, picture ? picture : &(struct picture){0},
+                   draw_part(canvas, rect.col, rect.row, rect.cols, 1), window == focus);
+        if (picture)
+            screen_picture(draw_part(canvas, rect.col, rect.row + 1, rect.cols, rect.rows - 1),
+                           picture, window == focus ? PICTURE_FOCUSED : PICTURE_SHOWN);
+        int col = rect.col + rect.cols;
+        for (int row = rect.row; row < rect.row + rect.rows; row++) {
+            bool touches = row >= held.row && row < held.row + held.rows &&
+                           (window == focus || col + 1 == held.col);
+            draw_repeat(canvas, col, row, 1, touches ? ROLE_BORDER_FOCUS : ROLE_BORDER, "│");
+        }
+    }
+}

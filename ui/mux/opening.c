@@ -1,0 +1,212 @@
+/* Bringing panes onto the screen: finding the ones that exist, and asking the server for new ones.
+ */
+#include "ui/mux/internal.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/dashboard.h"
+#include "ui/dialog.h"
+#include "ui/keyboard.h"
+
+int mux_pane_of(struct app *app, const char *branch)
+{
+    const struct mux *mux = mux_of(app);
+    const struct window *best = NULL;
+    uint64_t best_rank = 0;
+    for (size_t i = 0; branch && i < mux->window_count; i++) {
+        const struct window *window = mux->windows[i];
+        const json_t *pane = window_pane(window);
+        const struct tab *tab = tabs_holding(&mux->tabs, window->id);
+        uint64_t rank = (uint64_t)!text_equal(record_text(pane, "status"), "exited") << 62 |
+                        window->last_focused << 2 |
+                        (uint64_t)(tab && tab->focus == window->id) << 1 | (tab != NULL);
+        if (text_equal(record_text(pane, "branch"), branch) && rank >= best_rank) {
+            best = window;
+            best_rank = rank;
+        }
+    }
+    return best ? best->id : 0;
+}
+
+/* The answer that names a new pane comes before the state that lists it. */
+static int learn_pane(struct mux *mux, json_t *pane)
+{
+    int id = (int)record_int(pane, "id");
+    if (!app_numbered(mux->view.app, "panes", id))
+        json_array_append(json_object_get(mux->view.app->state, "panes"), pane);
+    windows_update(mux);
+    return id;
+}
+
+/* Panes that already share a tab stay as the user arranged them. */
+static void show_together(struct mux *mux, const int *panes, size_t count)
+{
+    struct tab *tab = tabs_holding(&mux->tabs, panes[0]);
+    for (size_t i = 1; i < count; i++)
+        tab = tab == tabs_holding(&mux->tabs, panes[i]) ? tab : NULL;
+    if (tab) {
+        tabs_select(&mux->tabs, tab);
+        tab->zoomed &= count == 1;
+        if (count == 1)
+            tab_focus(tab, panes[0]);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            tabs_remove_pane(&mux->tabs, panes[i]);
+        tab = tabs_add(&mux->tabs, panes[0]);
+        for (size_t i = 1; i < count; i++)
+            layout_add(tab->layout, panes[i]);
+        layout_arrange(tab->layout, count <= 2 ? LAYOUT_EVEN_HORIZONTAL : LAYOUT_TILED, panes[0]);
+    }
+    mux_enter(mux);
+}
+
+void mux_show_pane(struct app *app, json_t *pane)
+{
+    show_together(mux_of(app), &(int){learn_pane(mux_of(app), pane)}, 1);
+}
+
+/* Makes the missing panes one after another, and then shows them all. */
+struct opening {
+    struct mux *mux;
+    struct strv branches; /* "" is the host */
+    bool another;
+    int side, beside; /* for a split */
+    int *panes;
+    size_t count;
+};
+
+static void place(const struct opening *opening)
+{
+    struct mux *mux = opening->mux;
+    struct tab *tab = opening->side >= 0 ? tabs_holding(&mux->tabs, opening->beside) : NULL;
+    if (tab &&
+        layout_split(tab->layout, mux_area(mux), opening->beside, opening->side, opening->panes[0]))
+        tab_focus(tab, opening->panes[0]);
+    show_together(mux, opening->panes, opening->count);
+}
+
+static void finish(struct opening *opening)
+{
+    if (opening->count)
+        place(opening);
+    keyboard_release(opening->mux->view.app);
+    strv_free(&opening->branches);
+    free(opening->panes);
+    free(opening);
+}
+
+static void proceed(struct opening *opening);
+
+static void on_created(void *user, json_t *result, const struct error *error)
+{
+    struct opening *opening = user;
+    if (error) {
+        dialog_error(opening->mux->view.app, error);
+        finish(opening);
+        return;
+    }
+    int id = learn_pane(opening->mux, json_object_get(result, "pane"));
+    ARRAY_PUSH(opening->panes, opening->count) = id;
+    proceed(opening);
+}
+
+/* About the size that it will get, so that its first prompt need not be redrawn. */
+static struct layout_rect likely_size(const struct opening *opening)
+{
+    struct layout_rect rect = mux_area(opening->mux);
+    if (opening->side >= 0)
+        mux_place(opening->mux, opening->beside, &rect);
+    if (opening->side == LAYOUT_RIGHT || opening->branches.count > 1)
+        rect.cols = (rect.cols - 1) / 2;
+    else if (opening->side == LAYOUT_DOWN)
+        rect.rows /= 2;
+    return rect;
+}
+
+static void proceed(struct opening *opening)
+{
+    struct app *app = opening->mux->view.app;
+    while (opening->count < opening->branches.count) {
+        const char *branch = opening->branches.items[opening->count];
+        int id = opening->another ? 0 : mux_pane_of(app, branch);
+        for (size_t i = 0; i < opening->count; i++)
+            id = opening->panes[i] == id ? 0 : id; /* a branch that is named twice gets two */
+        const char *status = record_text(app_numbered(app, "panes", id), "status");
+        if (text_equal(status, "stopped"))
+            app_request(app, "branch.start", json_pack("{ss}", "branch", branch), NULL);
+        if (id) {
+            ARRAY_PUSH(opening->panes, opening->count) = id;
+            continue;
+        }
+        struct layout_rect size = likely_size(opening);
+        keyboard_hold(app);
+        app_call(app, "pane.new",
+                 json_pack("{ss sb so si si si sb}", "branch", branch, "host", !*branch, "cwd",
+                           record_pack_bytes(*branch ? NULL : app->folder), "like", opening->beside,
+                           "cols", size.cols, "rows", size.rows - 1, "closes", true),
+                 on_created, opening);
+        return;
+    }
+    finish(opening);
+}
+
+static void begin(struct opening wanted, const char *const *branches)
+{
+    struct opening *opening = mem_alloc(sizeof *opening);
+    *opening = wanted;
+    strv_extend(&opening->branches, branches);
+    proceed(opening);
+}
+
+void mux_open(struct app *app, const char *const *branches, bool another)
+{
+    begin((struct opening){mux_of(app), .another = another, .side = -1}, branches);
+}
+
+static void on_branch_picked(struct app *app, json_t *data, const char *branch)
+{
+    begin((struct opening){mux_of(app), .another = true, .side = (int)record_int(data, "side"),
+                           .beside = (int)record_int(data, "beside")},
+          LIST(branch));
+}
+
+static void offer_branch(struct picker *picker, const json_t *branch)
+{
+    AUTO_FREE char *aside =
+        mem_printf("%s · %s", record_text(branch, "status"), record_text(branch, "network"));
+    picker_add(picker, record_text(branch, "name"), record_text(branch, "name"), aside);
+}
+
+static void offer_host(struct picker *picker)
+{
+    picker_add(picker, "", "host shell", "no sandbox: your own files and credentials");
+}
+
+void opening_ask(struct mux *mux, int side)
+{
+    struct app *app = mux->view.app;
+    const struct window *window = app->stack[0] == app->mux ? window_focused(mux) : NULL;
+    side = window ? side : -1;
+    if (side >= 0 &&
+        !layout_can_split(tabs_current(&mux->tabs)->layout, mux_area(mux), window->id, side)) {
+        app_say(app, ROLE_BAD, "There is no room to split this pane");
+        return;
+    }
+    const json_t *current =
+        window ? app_named(app, "branches", record_text(window_pane(window), "branch"))
+               : dashboard_branch(app);
+    struct picker *picker =
+        dialog_pick(app, side < 0 ? "New tab: a shell in" : "Split: a shell in", on_branch_picked,
+                    json_pack("{si si}", "side", side, "beside", window ? window->id : 0));
+    if (current)
+        offer_branch(picker, current);
+    else
+        offer_host(picker);
+    size_t i;
+    json_t *branch;
+    json_array_foreach (json_object_get(app->state, "branches"), i, branch)
+        if (branch != current)
+            offer_branch(picker, branch);
+    if (current)
+        offer_host(picker);
+}

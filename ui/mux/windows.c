@@ -1,0 +1,235 @@
+/* Connections to pane processes: which are shown, at what size, and what they raise. */
+#include "ui/mux/internal.h"
+
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/desktop.h"
+
+enum { RETRY_MS = 150 };
+
+struct window *window_find(const struct mux *mux, int id)
+{
+    for (size_t i = 0; i < mux->window_count; i++)
+        if (mux->windows[i]->id == id)
+            return mux->windows[i];
+    return NULL;
+}
+
+struct window *window_focused(const struct mux *mux)
+{
+    const struct tab *tab = tabs_current(&mux->tabs);
+    return tab ? window_find(mux, tab->focus) : NULL;
+}
+
+json_t *window_pane(const struct window *window)
+{
+    return app_numbered(window->mux->view.app, "panes", window->id);
+}
+
+static const char *place_name(const struct window *window)
+{
+    return record_text_or(window_pane(window), "branch", "host");
+}
+
+static void on_updated(void *user)
+{
+    struct window *window = user;
+    const struct picture *picture = pane_client_picture(window->client);
+    if (!window->visible)
+        return;
+    pane_client_next(window->client);
+    AUTO_FREE char *shown = mem_printf(
+        "%d %d %d %d %s", picture->scrolled,
+        picture->scrolled || picture->copy_mode ? picture->history : 0, picture->search_failed,
+        picture->mouse_tracking, picture->title ? picture->title : "");
+    uint64_t hash = text_hash(shown, strlen(shown));
+    if (hash != window->title_hash)
+        app_redraw(window->mux->view.app);
+    window->title_hash = hash;
+    app_repaint(window->mux->view.app);
+}
+
+/* The pane process sends these only to those with the focus, but it may have been subverted. */
+static void on_clipboard(void *user, const char *bytes, size_t length)
+{
+    const struct window *window = user;
+    struct app *app = window->mux->view.app;
+    if (!window->focused)
+        return;
+    desktop_copy(app, bytes, length);
+    app_say(app, ROLE_WARNING, "%s copied %s to the clipboard", place_name(window),
+            text_format_size(length).text);
+}
+
+static void on_lost(void *user)
+{
+    struct window *window = user;
+    pane_client_free(window->client);
+    window->client = NULL;
+    window->focused = window->copying = window->browsing = false;
+    window->cols = 0;
+    app_redraw(window->mux->view.app);
+}
+
+static void on_retry(uv_timer_t *timer)
+{
+    app_redraw(timer->data);
+}
+
+static bool connect_window(struct window *window)
+{
+    static const struct pane_client_events events = {
+        .updated = on_updated, .clipboard = on_clipboard, .lost = on_lost};
+    struct mux *mux = window->mux;
+    if (window->client)
+        return true;
+    window->client =
+        pane_client_open(&mux->view.app->loop, mux->view.app->paths, window->id, &events, window);
+    if (window->client)
+        pane_client_colours(window->client, mux->colours[0], mux->colours[1]);
+    else
+        loop_soon(mux->retry, on_retry, RETRY_MS);
+    return window->client;
+}
+
+void window_fit(struct window *window, bool insist)
+{
+    struct layout_rect rect;
+    if (!mux_place(window->mux, window->id, &rect) || !connect_window(window))
+        return;
+    const struct picture *picture = pane_client_picture(window->client);
+    int rows = MAX(rect.rows - 1, 1);
+    if (rect.cols != window->cols || rows != window->rows ||
+        (insist && (rect.cols != picture->cols || rows != picture->rows)))
+        pane_client_resize(window->client, rect.cols, rows);
+    window->cols = rect.cols;
+    window->rows = rows;
+}
+
+static bool receives_typing(const struct window *window, const struct window *typed_in)
+{
+    return window == typed_in || (typed_in->broadcast && window->broadcast &&
+                                  mux_place(window->mux, window->id, &(struct layout_rect){0}));
+}
+
+size_t mux_broadcast_count(const struct app *app)
+{
+    const struct mux *mux = mux_of(app);
+    const struct window *focused = window_focused(mux);
+    size_t count = 0;
+    for (size_t i = 0; focused && i < mux->window_count; i++)
+        count += receives_typing(mux->windows[i], focused);
+    return count > 1 ? count : 0;
+}
+
+void window_viewport(struct window *window, enum viewport_command command, int col, int row,
+                     const char *text)
+{
+    if (!connect_window(window))
+        return;
+    pane_client_viewport(window->client, command, col, row, text);
+    window->browsing = command != VIEWPORT_LEAVE;
+    window->copying = command == VIEWPORT_COPY_MODE || (window->copying && window->browsing);
+}
+
+void window_type(struct window *window, const struct input_event *event)
+{
+    for (size_t i = 0; i < window->mux->window_count; i++) {
+        struct window *target = window->mux->windows[i];
+        if (!receives_typing(target, window))
+            continue;
+        window_fit(target, true);
+        if (target->browsing)
+            window_viewport(target, VIEWPORT_LEAVE, 0, 0, NULL);
+        if (target->client)
+            pane_client_input(target->client, event);
+    }
+}
+
+static void update_window(struct window *window, bool visible, bool focused)
+{
+    struct app *app = window->mux->view.app;
+    window->visible = visible;
+    if (visible)
+        window_fit(window, false);
+    else
+        window->cols = 0;
+    if (visible && window->client)
+        pane_client_next(window->client);
+    if (window->client && focused != window->focused)
+        pane_client_input(window->client, &(struct input_event){INPUT_FOCUS, .focused = focused});
+    window->focused = focused && window->client;
+    if (focused)
+        window->last_focused = uv_now(&app->loop);
+    if (visible && window->unseen && window->mux->terminal_focused) {
+        window->unseen = false;
+        app_call(app, "pane.seen", json_pack("{si}", "pane", window->id), NULL, NULL);
+    }
+}
+
+void mux_update_visibility(struct app *app, bool visible)
+{
+    struct mux *mux = mux_of(app);
+    const struct window *focus =
+        app_top(app) == app->mux && mux->terminal_focused ? window_focused(mux) : NULL;
+    bool motion = false;
+    for (size_t i = 0; i < mux->window_count; i++) {
+        struct window *window = mux->windows[i];
+        update_window(window, visible && mux_place(mux, window->id, &(struct layout_rect){0}),
+                      window == focus);
+        motion |= window->visible && window->client &&
+                  pane_client_picture(window->client)->mouse_tracking == TRACK_MOTION;
+    }
+    const char *modes = motion ? "\033[?1003h" : "\033[?1003l\033[?1002h";
+    if (motion != mux->reports_motion && app->tty.abilities.modern)
+        tty_write(modes, strlen(modes));
+    mux->reports_motion = motion;
+}
+
+/* A pane notifies once, and then not again until it has been seen. */
+static void notice_alert(struct window *window, const json_t *pane)
+{
+    struct mux *mux = window->mux;
+    int alerts = (int)record_int(pane, "alerts");
+    bool fresh = alerts != window->alerts && record_bool(pane, "unseen") && !window->unseen;
+    window->unseen = record_bool(pane, "unseen") && (window->unseen || fresh);
+    window->alerts = alerts;
+    if (!fresh || !mux->started)
+        return;
+    const char *text = record_text(pane, "alert");
+    desktop_notify(mux->view.app, place_name(window), window->focused ? NULL : text);
+    if (!window->visible)
+        app_say(mux->view.app, ROLE_WARNING, "%s: %s", place_name(window), text ? text : "bell");
+}
+
+static void remove_window(struct mux *mux, size_t index)
+{
+    pane_client_free(mux->windows[index]->client);
+    free(mux->windows[index]);
+    ARRAY_REMOVE(mux->windows, mux->window_count, index);
+}
+
+void windows_update(struct mux *mux)
+{
+    for (size_t i = mux->window_count; i-- > 0;)
+        if (!window_pane(mux->windows[i]))
+            remove_window(mux, i);
+    size_t i;
+    json_t *pane;
+    json_array_foreach (json_object_get(mux->view.app->state, "panes"), i, pane) {
+        struct window *window = window_find(mux, (int)record_int(pane, "id"));
+        if (!window) {
+            window = ARRAY_PUSH(mux->windows, mux->window_count) = mem_alloc(sizeof *window);
+            *window = (struct window){mux, (int)record_int(pane, "id")};
+        }
+        notice_alert(window, pane);
+    }
+}
+
+void windows_free(struct mux *mux)
+{
+    while (mux->window_count)
+        remove_window(mux, 0);
+    free(mux->windows);
+}
