@@ -173,7 +173,7 @@ class Terminal:
         self.tmux("send-keys", "-H", *(f"{byte:02x}" for byte in text.encode()))
 
     def screen(self, styles=False):
-        return self.tmux("capture-pane", "-p", *(["-e"] if styles else []))
+        return self.tmux("capture-pane", "-p", *(["-e", "-N"] if styles else []))
 
     def wait(self, *texts, gone=None, patience=PATIENCE):
         """Waits until the screen has all of the texts and not `gone`, and returns it."""
