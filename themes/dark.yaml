@@ -48,3 +48,5 @@ roles:
   diff-hunk: cyan
   diff-added: green
   diff-removed: red
+  diff-added-word: ground on green
+  diff-removed-word: ground on red

@@ -33,3 +33,5 @@ roles:
   diff-hunk: underline
   diff-added: bold
   diff-removed: faint
+  diff-added-word: bold reverse
+  diff-removed-word: underline

@@ -33,3 +33,5 @@ roles:
   diff-hunk: cyan
   diff-added: green
   diff-removed: red
+  diff-added-word: reverse green
+  diff-removed-word: reverse red

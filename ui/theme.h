@@ -37,7 +37,9 @@
     X(DIFF_FILE, "diff-file")                                                   \
     X(DIFF_HUNK, "diff-hunk")                                                   \
     X(DIFF_ADDED, "diff-added")                                                 \
-    X(DIFF_REMOVED, "diff-removed")
+    X(DIFF_REMOVED, "diff-removed")                                             \
+    X(DIFF_ADDED_WORD, "diff-added-word")                                       \
+    X(DIFF_REMOVED_WORD, "diff-removed-word")
 
 #define THEME_ROLE_ENUM(id, name) ROLE_##id,
 enum role { THEME_ROLES(THEME_ROLE_ENUM) ROLE_COUNT };
