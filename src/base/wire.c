@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 64 * 1024, MAX_WAITING_FDS = 8, KEPT_CAPACITY = 512 * 1024 };
@@ -163,8 +162,7 @@ static void on_poll(uv_poll_t *poll, int status, int ready)
 struct wire *wire_new(uv_loop_t *loop, int fd, const struct wire_events *events, void *user)
 {
     struct wire *wire = mem_alloc(sizeof *wire);
-    struct stat status;
-    wire->socket = fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode);
+    wire->socket = getsockopt(fd, SOL_SOCKET, SO_TYPE, &(int){0}, &(socklen_t){sizeof(int)}) == 0;
     wire->fd = fd;
     if (uv_poll_init(loop, &wire->poll, fd) < 0)
         abort(); /* a regular file: the caller's mistake */

@@ -22,11 +22,12 @@ static const char *const allowed[] = {
     "rt_sigreturn",  "rt_sigprocmask",
     "sendmsg",       "sendto",
     "sigaltstack",   "write",
-    "fstat",
+    "getsockopt",
 };
 
 /* The C library and libuv try these, and do without. */
-static const char *const refused[] = {"newfstatat", "statx", "fcntl", "io_uring_enter", "sysinfo"};
+static const char *const refused[] = {"fstat", "newfstatat",     "statx",
+                                      "fcntl", "io_uring_enter", "sysinfo"};
 
 static bool add_rules(scmp_filter_ctx filter, uint32_t action, const char *const *names,
                       size_t count)
