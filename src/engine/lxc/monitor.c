@@ -5,6 +5,7 @@
 #include "base/record.h"
 #include "base/sock.h"
 #include "engine/lxc/cgroup.h"
+#include "engine/lxc/mounts.h"
 #include "engine/lxc/network.h"
 #include "engine/lxc/rootfs.h"
 #include "engine/lxc/store.h"
@@ -41,7 +42,18 @@ static bool listen_for_links(const char *run_folder, struct error *error)
     return fd >= 0 && dup2(fd, GUEST_LISTEN_FD) >= 0;
 }
 
-static bool mount_machine(const json_t *request, const struct cgroups *cgroups, struct error *error)
+/* A bare start runs no containers, and is spared the copy of its image's. */
+static bool mount_storage(const char *id, const struct strv *layers, bool bare, struct error *error)
+{
+    AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
+    if (bare && !file_exists(storage))
+        return rootfs_make_guest_dir(STAGE "/storage", error);
+    return store_inherit_storage(storage, layers, error) && rootfs_make_guest_dir(storage, error) &&
+           rootfs_bind(storage, "storage", true, error);
+}
+
+static bool mount_machine(const json_t *request, const struct cgroups *cgroups,
+                          const struct mounts *mounts, struct error *error)
 {
     const char *id = record_text(request, "id");
     AUTO_FREE char *image = store_machine_image(".", id, error);
@@ -52,9 +64,8 @@ static bool mount_machine(const json_t *request, const struct cgroups *cgroups, 
     for (size_t i = 0; i < layers.count; i++)
         strv_printf(&lowers, "images/%s/root", layers.items[i]);
     AUTO_FREE char *folder = mem_printf("machines/%s", id);
-    AUTO_FREE char *storage = mem_printf("%s/storage", folder);
-    if (!rootfs_mount(folder, &lowers, error) || !rootfs_make_guest_dir(storage, error) ||
-        !rootfs_bind(storage, "storage", true, error) ||
+    if (!rootfs_mount(folder, &lowers, error) || !mounts_attach(mounts, folder, &layers, error) ||
+        !mount_storage(id, &layers, record_bool(request, "bare"), error) ||
         !rootfs_bind(record_text(request, "helper"), "helper", false, error))
         return false;
     /* liblxc and the guest see cgroup v2 alone on every host. */
@@ -128,13 +139,16 @@ bool monitor_run(const struct idmap *map, const json_t *request, struct error *e
     cgroups_unpack(json_object_get(request, "cgroups"), &cgroups);
     struct network network;
     AUTO_FD int devices = rootfs_make_devices();
-    bool ok = take_lock(run_folder, error) && cgroups_enter(&cgroups, &limits, error) &&
-              idmap_enter_outer(map, error) &&
+    struct mounts mounts = {0};
+    bool ok = take_lock(run_folder, error) && mounts_open(&mounts, request, error) &&
+              cgroups_enter(&cgroups, &limits, error) && idmap_enter_outer(map, error) &&
               network_start(&network, record_bool(request, "network"),
                             cgroups.folders[CGROUP_UNIFIED], error) &&
               listen_for_links(run_folder, error) && rootfs_stage(devices, error) &&
-              mount_machine(request, &cgroups, error) && write_config(map, request, error) &&
-              network_wait(&network, error) && run_container(error);
+              mount_machine(request, &cgroups, &mounts, error);
+    mounts_close(&mounts);
+    ok = ok && write_config(map, request, error) && network_wait(&network, error) &&
+         run_container(error);
     cgroups_free(&cgroups);
     return ok;
 }

@@ -159,6 +159,22 @@ static void kill_monitor(void *running)
     signal_monitor(running, SIGKILL);
 }
 
+static void add_mounts(json_t *request, const struct paths *paths,
+                       const struct machine_config *config)
+{
+    json_t *mounts = json_array();
+    for (size_t i = 0; i < config->mount_count; i++) {
+        const struct machine_mount *mount = &config->mounts[i];
+        json_array_append_new(
+            mounts, json_pack("{so sb so}", "target", record_pack_bytes(mount->target), "overlay",
+                              mount->overlay, "source", record_pack_bytes(mount->source)));
+    }
+    json_object_set_new(request, "mounts", mounts);
+    json_object_set_new(
+        request, "hidden",
+        record_pack_list(LIST(paths->config, paths->data, paths->state, paths->cache, paths->run)));
+}
+
 static bool spawn_monitor(struct running *running, const struct machine_config *config,
                           struct error *error)
 {
@@ -174,6 +190,7 @@ static bool spawn_monitor(struct running *running, const struct machine_config *
                   cgroups, "bare", config->bare, "network", config->network_device && !config->bare,
                   "millicpus", config->limits.millicpus, "memory",
                   (json_int_t)config->limits.memory, "processes", config->limits.processes);
+    add_mounts(request, local->paths, config);
     AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)

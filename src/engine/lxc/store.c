@@ -2,10 +2,13 @@
 
 #include "base/asset.h"
 #include "base/file.h"
+#include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { FORMAT = 1, MAX_LAYERS = 128 };
@@ -59,6 +62,52 @@ char *store_machine_image(const char *store, const char *id, struct error *error
     AUTO_FREE char *path = mem_printf("%s/machines/%s/machine.json", store, id);
     json_auto_t *record = record_load(path, FORMAT, error);
     return record ? mem_strdup(record_text_or(record, "image", "")) : NULL;
+}
+
+/* Spares every branch a copy of the empty folders that the helper makes. */
+static void drop_unused_storage(const char *id)
+{
+    AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
+    AUTO_STRV struct strv names = {0};
+    file_list(storage, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = mem_printf("%s/%s", storage, names.items[i]);
+        rmdir(path);
+    }
+    rmdir(storage);
+}
+
+bool store_move_to_image(const char *id, const char *image, struct error *error)
+{
+    static const char *const parts[][2] = {
+        {"upper", "root"}, {"storage", "storage"}, {"mounts", "mounts"}};
+    drop_unused_storage(id);
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        AUTO_FREE char *from = mem_printf("machines/%s/%s", id, parts[i][0]);
+        AUTO_FREE char *to = mem_printf("images/%s/%s", image, parts[i][1]);
+        if (rename(from, to) < 0 && (!i || errno != ENOENT))
+            return error_errno(error, "cannot move %s", from);
+    }
+    return true;
+}
+
+bool store_inherit_storage(const char *storage, const struct strv *layers, struct error *error)
+{
+    for (size_t i = 0; i < layers->count && !file_exists(storage); i++) {
+        AUTO_FREE char *from = mem_printf("images/%s/storage", layers->items[i]);
+        AUTO_FREE char *draft = mem_printf("%s.new", storage);
+        if (!file_exists(from))
+            continue;
+        struct proc_result result = {0};
+        struct proc_spec copy = {LIST("cp", "--archive", "--reflink=auto", "--", from, draft)};
+        bool copied = file_remove_tree(draft, error) &&
+                      (proc_run(&copy, &result) ||
+                       proc_error(&result, "cannot copy the template's containers", error));
+        proc_result_free(&result);
+        return copied &&
+               (rename(draft, storage) == 0 || error_errno(error, "cannot move %s", draft));
+    }
+    return true;
 }
 
 static void add_unlisted(const char *store, const char *kind, const struct strv *kept,

@@ -4,9 +4,11 @@
  *   ids.json                  the host ids that own everything below
  *   helper-HASH               the guest helper
  *   images/ID/root            one overlay layer
+ *   images/ID/storage, mounts those of the machine that it was, if it had any
  *   images/ID/image.json      its parent and size; written last, so it marks a whole image
  *   machines/ID/upper, work   the machine's own layer
  *   machines/ID/storage       for nested containers
+ *   machines/ID/mounts/HASH   its changes to an overlaid host folder
  *   machines/ID/machine.json  its image
  */
 #pragma once
@@ -25,6 +27,11 @@ bool store_layers(const char *store, const char *image, struct strv *layers, str
 bool store_create_machine(const char *store, const char *id, const char *image,
                           struct error *error);
 char *store_machine_image(const char *store, const char *id, struct error *error);
+
+/* These two need the outer user namespace, and the store as the working folder. */
+bool store_move_to_image(const char *id, const char *image, struct error *error);
+/* Makes a missing `storage` folder a copy of the topmost layer's that has one. */
+bool store_inherit_storage(const char *storage, const struct strv *layers, struct error *error);
 
 /* Adds the folders, relative to the store, that none of these machines and images needs. */
 void store_find_unused(const char *store, const struct strv *machines, const struct strv *images,

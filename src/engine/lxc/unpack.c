@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,6 +43,28 @@ static bool unpack_entries(struct archive *reader, struct archive *writer, const
     return archive_write_close(writer) >= ARCHIVE_WARN || fail(writer, name, error);
 }
 
+/* An image for Incus has its root filesystem in rootfs/, beside its metadata. */
+static bool unwrap_image(struct error *error)
+{
+    if (!file_exists("/metadata.yaml") || !file_exists("/rootfs"))
+        return true;
+    AUTO_STRV struct strv wrapping = {0};
+    AUTO_STRV struct strv names = {0};
+    file_list("/", &wrapping);
+    strv_remove(&wrapping, "rootfs");
+    for (size_t i = 0; i < wrapping.count; i++)
+        if (!file_remove_tree(wrapping.items[i], error))
+            return false;
+    file_list("/rootfs", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = mem_printf("/rootfs/%s", names.items[i]);
+        if (rename(path, names.items[i]) < 0)
+            return error_errno(error, "cannot move %s", path);
+    }
+    return (rmdir("/rootfs") == 0 && chmod("/", 0755) == 0) ||
+           error_errno(error, "cannot unwrap the image");
+}
+
 bool unpack_archive(const struct idmap *map, const char *archive, const char *target,
                     struct error *error)
 {
@@ -72,5 +95,5 @@ bool unpack_archive(const struct idmap *map, const char *archive, const char *ta
                   : fail(reader, archive, error);
     archive_read_free(reader);
     archive_write_free(writer);
-    return ok;
+    return ok && unwrap_image(error);
 }
