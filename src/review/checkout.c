@@ -5,10 +5,14 @@
 #include "base/text.h"
 #include "link/run.h"
 #include "review/git.h"
+#include "template/checkout_cache.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 enum { NAMES_SHOWN = 5 };
+/* Below these, a copy takes no longer than making a layer would. */
+enum { LARGE_BYTES = 4 << 20, LARGE_FILES = 1000 };
 
 struct preparation {
     struct branch *branch;
@@ -22,6 +26,7 @@ struct preparation {
 
 void checkout_free(struct checkout *checkout)
 {
+    free(checkout->cached);
     buf_free(&checkout->place);
     buf_free(&checkout->head);
     buf_free(&checkout->head_name);
@@ -132,7 +137,7 @@ static bool may_come_along(struct preparation *prep, struct error *error)
     return true;
 }
 
-static void copy_to_store(struct job *job, void *state)
+static void open_store(struct job *job, void *state)
 {
     struct preparation *prep = state;
     struct branch *branch = prep->branch;
@@ -157,11 +162,19 @@ static void copy_to_store(struct job *job, void *state)
                                .key = mem_printf("%s-%zu", branch->id, branch->repo_count),
                                .base = mem_strdup(buf_text(&checkout->head))};
     ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
-    if (!git_make_store(branch->core, &repo, format, job_error(job)))
-        return;
     AUTO_FREE char *store = git_store_path(branch->core, &repo);
-    AUTO_FREE char *base = git_ref(&repo, "base");
-    AUTO_FREE char *refspec = mem_printf("+%s:%s", repo.base, base);
+    bool is_new = !file_exists(store);
+    if (git_make_store(branch->core, &repo, format, job_error(job)) && is_new)
+        checkout_cache_seed(job, branch->core, &branch->repos[branch->repo_count - 1]);
+}
+
+static void copy_to_store(struct job *job, void *state)
+{
+    const struct preparation *prep = state;
+    const struct branch_repo *repo = &prep->branch->repos[prep->branch->repo_count - 1];
+    AUTO_FREE char *store = git_store_path(prep->branch->core, repo);
+    AUTO_FREE char *base = git_ref(repo, "base");
+    AUTO_FREE char *refspec = mem_printf("+%s:%s", repo->base, base);
     /* With the user's configuration, which may be what lets git trust the checkout. */
     git_in_checkout(
         job, "/",
@@ -172,37 +185,77 @@ static void copy_to_store(struct job *job, void *state)
         (struct job_capture){"cannot copy the checkout's history"});
 }
 
+static int64_t size_of(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
+    struct stat status;
+    return lstat(path, &status) == 0 ? status.st_size : 0;
+}
+
+/* By its tracked files and its packed history. */
+static void weigh(struct job *job UNUSED, void *state)
+{
+    const struct preparation *prep = state;
+    const struct buf *index = &prep->submodules;
+    int64_t bytes = 0, files = 0;
+    for (size_t at = 0; at < index->length && files++ < LARGE_FILES;
+         at += strlen(index->data + at) + 1)
+        bytes += size_of(prep->top, index->data + at + strcspn(index->data + at, "\t") + 1);
+    AUTO_FREE char *store =
+        git_store_path(prep->branch->core, &prep->branch->repos[prep->branch->repo_count - 1]);
+    AUTO_FREE char *folder = mem_printf("%s/objects/pack", store);
+    AUTO_STRV struct strv packs = {0};
+    file_list(folder, &packs);
+    for (size_t i = 0; i < packs.count; i++)
+        bytes += size_of(folder, packs.items[i]);
+    prep->checkout->large = files > LARGE_FILES || bytes >= LARGE_BYTES;
+}
+
 void checkout_prepare(struct job *job, struct branch *branch, const char *folder, bool required,
                       struct checkout *checkout)
 {
-    static const struct step steps[] = {
-        {NULL, locate}, {NULL, inspect}, {NULL, copy_to_store}, {0}};
+    static const struct step steps[] = {{NULL, locate},        {NULL, inspect}, {NULL, open_store},
+                                        {NULL, copy_to_store}, {NULL, weigh},   {0}};
     static const struct routine routine = {sizeof(struct preparation), steps,
                                            .free_state = free_preparation};
     *(struct preparation *)job_call(job, &routine) =
         (struct preparation){branch, checkout, mem_strdup(folder), required};
 }
 
-void checkout_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
-                   const struct checkout *checkout)
+static void send_as(const char *kind, struct job *job, struct branch *branch,
+                    const struct branch_repo *repo, const struct checkout *checkout)
 {
     AUTO_FREE char *store = git_store_path(branch->core, repo);
     AUTO_FREE char *shallow_path = mem_printf("%s/shallow", store);
     AUTO_BUF struct buf shallow = {0};
     file_read(shallow_path, 1 << 20, &shallow, NULL);
     AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/checkout.sh"), "checkout", repo->path,
+    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/checkout.sh"), "checkout", kind, repo->path,
              checkout->place.data, repo->base, buf_text(&checkout->head_name),
              buf_text(&checkout->user_name), buf_text(&checkout->user_email));
     strv_split(&argv, buf_text(&shallow), "\n");
     AUTO_FD int pipe =
         link_run_piped(job, branch->link, &(struct command){strv_list(&argv), .user = GUEST_USER},
                        (struct job_capture){"cannot set up the repository in the branch"});
-    AUTO_FREE char *wanted = mem_printf("%s\n", repo->base);
+    AUTO_FREE char *wanted = checkout->cached
+                                 ? mem_printf("%s\n^%s\n", repo->base, checkout->cached)
+                                 : mem_printf("%s\n", repo->base);
     if (pipe >= 0)
         git_in_store(job, branch->core, repo,
                      (struct git_call){
                          LIST("pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"),
                          .input = wanted, .stdout_fd = pipe},
                      (struct job_capture){"cannot send the checkout's history"});
+}
+
+void checkout_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
+                   const struct checkout *checkout)
+{
+    send_as(checkout->cached ? "cached" : "new", job, branch, repo, checkout);
+}
+
+void checkout_send_layer(struct job *job, struct branch *machine, const struct branch_repo *repo,
+                         const struct checkout *checkout)
+{
+    send_as("layer", job, machine, repo, checkout);
 }

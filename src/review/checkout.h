@@ -7,6 +7,8 @@
 /* What git says of a checkout. {0} to begin with. */
 struct checkout {
     struct buf place, head, head_name, user_name, user_email;
+    bool large;   /* enough to be worth a cached layer */
+    char *cached; /* a commit that the branch's image has checked out, or NULL */
 };
 
 void checkout_free(struct checkout *checkout);
@@ -21,3 +23,6 @@ void checkout_prepare(struct job *job, struct branch *branch, const char *folder
 /* Makes the repository in the branch, whose helper must answer. */
 void checkout_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
                    const struct checkout *checkout);
+/* The same for a layer that many branches will share: with no git branch and no identity. */
+void checkout_send_layer(struct job *job, struct branch *machine, const struct branch_repo *repo,
+                         const struct checkout *checkout);

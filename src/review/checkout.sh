@@ -1,25 +1,36 @@
 #!/bin/sh
-# Runs in a branch. Makes a repository from the pack on stdin and checks a commit out.
-# checkout PATH FORMAT COMMIT BRANCH NAME EMAIL [SHALLOW-COMMIT]...
+# Runs in a branch. Adds the pack on stdin to a repository, new or cached, and checks a commit out.
+# checkout KIND PATH FORMAT COMMIT BRANCH NAME EMAIL [SHALLOW-COMMIT]...
 set -eu
-path=$1 format=$2 commit=$3 branch=$4 name=$5 email=$6
-shift 6
+kind=$1 path=$2 format=$3 commit=$4 branch=$5 name=$6 email=$7
+shift 7
 
-git -c init.defaultBranch=main init -q --object-format="$format" "$path"
+[ "$kind" = cached ] || git -c init.defaultBranch=main init -q --object-format="$format" "$path"
 cd "$path"
 git index-pack --stdin >/dev/null
 for boundary; do
-    if git cat-file -e "$boundary" 2>/dev/null; then
+    if [ "$kind" != cached ] && git cat-file -e "$boundary" 2>/dev/null; then
         echo "$boundary" >>.git/shallow
     fi
 done
-if [ -n "$branch" ]; then
+if [ -n "$branch" ] && [ "$kind" != layer ]; then
     git checkout -q -f -B "$branch" "$commit"
 else
     git checkout -q -f --detach "$commit"
 fi
 # Lets the user push to the checked-out branch, as long as its work tree is clean.
-git config receive.denyCurrentBranch updateInstead
-git config --global user.name >/dev/null || git config --global user.name "${name:-$USER}"
-git config --global user.email >/dev/null ||
-    git config --global user.email "${email:-$USER@$(uname -n)}"
+[ "$kind" = cached ] || git config receive.denyCurrentBranch updateInstead
+
+if [ "$kind" = layer ]; then
+    # git reads every file that is no older than its index, and every branch would pay for that.
+    sleep 1
+    touch .git/index
+    exit
+fi
+
+# ~/.gitconfig may be a read-only mount.
+set_default() {
+    git config "$1" >/dev/null || git config --global "$1" "$2" 2>/dev/null || git config "$1" "$2"
+}
+set_default user.name "${name:-$USER}"
+set_default user.email "${email:-$USER@$(uname -n)}"

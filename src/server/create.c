@@ -1,6 +1,7 @@
 #include "server/create.h"
 
 #include "base/config.h"
+#include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
@@ -9,15 +10,23 @@
 #include "review/checkout.h"
 #include "review/remote.h"
 #include "template/build.h"
+#include "template/checkout_cache.h"
+#include "template/consent.h"
+#include "template/host_file.h"
 #include "template/image.h"
 #include "template/library.h"
+#include "template/personal.h"
 
 #include <math.h>
 
 struct creation {
     struct branch *branch;
     char *folder;
-    bool needs_repo, start;
+    bool no_repo, needs_repo, start;
+    struct catalog catalog;
+    struct recipe recipe;
+    struct personal personal;
+    struct strv notes;
     struct checkout checkout;
     bool done;
 };
@@ -29,42 +38,67 @@ static void free_creation(void *state)
     if (!creation->done)
         branch_remove(creation->branch, NULL);
     free(creation->folder);
+    recipe_free(&creation->recipe);
+    catalog_free(&creation->catalog);
+    personal_free(&creation->personal);
+    strv_free(&creation->notes);
     checkout_free(&creation->checkout);
 }
 
 static void read_checkout(struct job *job, void *state)
 {
     struct creation *creation = state;
-    if (creation->folder)
+    if (creation->folder && !creation->no_repo)
         checkout_prepare(job, creation->branch, creation->folder, creation->needs_repo,
                          &creation->checkout);
 }
 
 static void build_if_missing(struct job *job, void *state)
 {
-    struct branch *branch = ((struct creation *)state)->branch;
+    struct creation *creation = state;
+    struct branch *branch = creation->branch;
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    if (image_load(branch->core, branch->parent, &record))
+    if (image_load(branch->core, &creation->recipe, creation->recipe.definition, &record))
         return;
     job_label(job, "Building %s first", branch->parent);
-    struct job *build = build_start(branch->core, branch->parent, job_error(job));
+    struct job *build =
+        build_missing(branch->core, branch->parent, creation->folder, job_error(job));
     if (build)
         job_await(job, build);
+}
+
+static void choose_image(struct job *job, void *state)
+{
+    struct creation *creation = state;
+    struct branch *branch = creation->branch;
+    AUTO_IMAGE_RECORD struct image_record record = {0};
+    if (!image_load(branch->core, &creation->recipe, creation->recipe.definition, &record)) {
+        error_set(job_error(job), NULL, "%s is no longer built", branch->parent);
+        return;
+    }
+    for (size_t i = 0; i < creation->notes.count; i++)
+        job_note(job, "%s", creation->notes.items[i]);
+    if (image_changes(branch->core, &creation->recipe, &record))
+        job_note(job, "%s is out of date; `coppice build %s` rebuilds it", branch->parent,
+                 branch->parent);
+    branch->image = mem_strdup(record.image);
+    checkout_cache_use(job, branch, &creation->checkout);
 }
 
 static void clone_template(struct job *job, void *state)
 {
     struct creation *creation = state;
     struct branch *branch = creation->branch;
-    AUTO_IMAGE_RECORD struct image_record record = {0};
-    if (!image_load(branch->core, branch->parent, &record)) {
-        error_set(job_error(job), NULL, "%s is no longer built", branch->parent);
-        return;
-    }
-    branch->image = mem_strdup(record.image);
     branch->core->engine->ops->create(branch->core->engine, job, branch->id, branch->image);
-    if (creation->start || branch->repo_count)
+    if (creation->start || branch->repo_count || !personal_is_empty(&creation->personal))
         power_on(job, branch, !creation->start);
+}
+
+static void send_personal(struct job *job, void *state)
+{
+    struct creation *creation = state;
+    if (!personal_is_empty(&creation->personal))
+        personal_send(job, creation->branch, &creation->personal);
 }
 
 static void send_checkout(struct job *job, void *state)
@@ -74,7 +108,8 @@ static void send_checkout(struct job *job, void *state)
     if (!branch->repo_count)
         return;
     job_label(job, "Copying the repository");
-    mem_replace(&branch->workdir, branch->repos[0].path);
+    if (!creation->recipe.names_workdir)
+        mem_replace(&branch->workdir, branch->repos[0].path);
     checkout_send(job, branch, &branch->repos[0], &creation->checkout);
 }
 
@@ -122,17 +157,14 @@ static void take_back_repos(struct job *job, void *state)
 }
 
 static const struct step steps[] = {
-    {NULL, read_checkout},
-    {NULL, build_if_missing},
-    {"Starting", clone_template},
-    {NULL, send_checkout},
-    {NULL, finish_boot},
-    {NULL, record_branch},
-    {NULL, announce},
-    {0},
+    {NULL, read_checkout}, {NULL, build_if_missing},
+    {NULL, choose_image},  {"Starting", clone_template},
+    {NULL, send_personal}, {NULL, send_checkout},
+    {NULL, finish_boot},   {NULL, record_branch},
+    {NULL, announce},      {0},
 };
 
-enum { LEAST_MEMORY = 32 << 20, LEAST_PROCESSES = 32, MOST_PROCESSES = 4000000 };
+enum { MOST_CORES = 4096, LEAST_MEMORY = 32 << 20, LEAST_PROCESSES = 32, MOST_PROCESSES = 4000000 };
 
 bool create_read_limits(const json_t *args, struct limits *limits, struct error *error)
 {
@@ -141,7 +173,7 @@ bool create_read_limits(const json_t *args, struct limits *limits, struct error 
     const char *processes = record_text(args, "pids");
     char *end = NULL;
     double cores = cpu ? strtod(cpu, &end) : 0;
-    if (cpu && (*end || !(cores >= 0.01 && cores <= 4096)))
+    if (cpu && (*end || !(cores >= 0.01 && cores <= MOST_CORES)))
         return error_set(error, "Give a number of cores, such as 2 or 0.5.",
                          "\"%s\" is not a valid CPU limit", cpu);
     if (cpu)
@@ -175,21 +207,49 @@ struct branch *create_reserve(struct core *core, const char *name, struct error 
     return NULL;
 }
 
-static bool configure(struct branch *branch, const json_t *args, struct error *error)
+bool create_read_inbox(const json_t *args, struct branch *branch, struct error *error)
 {
+    AUTO_FREE char *inbox = record_unpack_bytes(json_object_get(args, "inbox"));
+    AUTO_FREE char *inside = inbox ? mem_printf("%s/.", inbox) : NULL;
+    if (inbox && !file_exists(inside))
+        return error_errno(error, "cannot use %s as the inbox", inbox);
+    return !inbox || host_file_mount(branch, inbox, GUEST_HOME "/inbox", false, error);
+}
+
+/* What the template sets for its branches, as opposed to what it builds into them. */
+static bool follow_recipe(struct creation *creation, struct error *error)
+{
+    struct branch *branch = creation->branch;
+    const struct recipe *recipe = &creation->recipe;
+    const struct template_limits *limits = &recipe->limits;
+    branch->parent = mem_strdup(recipe->definition->name);
+    branch->workdir = mem_strdup(recipe->workdir);
+    branch->limits = (struct limits){
+        (int)MIN(limits->cpu, MOST_CORES) * 1000,
+        limits->memory ? MAX(limits->memory, LEAST_MEMORY) : 0,
+        limits->processes ? (int)CLAMP(limits->processes, LEAST_PROCESSES, MOST_PROCESSES) : 0};
+    creation->personal.shell_command = mem_strdup(recipe->shell_command);
+    library_keep_folder(branch, creation->folder);
+    return consent_check(branch->core->paths, recipe, error) &&
+           host_file_mount_all(branch, recipe, &creation->notes, error);
+}
+
+static bool configure(struct creation *creation, const json_t *args, struct error *error)
+{
+    struct branch *branch = creation->branch;
     struct core *core = branch->core;
     AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, error);
     const char *usual = "tpl-minimal";
     if (!config || !yaml_read_text(config_get(config, "default-template"), &usual, error))
         return false;
-    branch->parent = mem_strdup(record_text_or(args, "from", usual));
-    AUTO_CATALOG struct catalog catalog = {0};
-    AUTO_RECIPE struct recipe recipe = {0};
-    library_load(core, NULL, &catalog);
+    library_load(core, creation->folder, &creation->catalog);
     if (!check_host(core, record_text(args, "host"), error) ||
-        !recipe_find(&recipe, &catalog, branch->parent, NULL, error) ||
-        !create_read_limits(args, &branch->limits, error) ||
-        !egress_choose(branch, args, &recipe, error))
+        !recipe_find(&creation->recipe, &creation->catalog, record_text_or(args, "from", usual),
+                     NULL, error) ||
+        !follow_recipe(creation, error) || !create_read_limits(args, &branch->limits, error) ||
+        !create_read_inbox(args, branch, error) ||
+        !personal_read(&creation->personal, core->paths, config, error) ||
+        !egress_choose(branch, args, &creation->recipe, error))
         return false;
     struct machine_config machine = power_config(branch, false);
     return core->engine->ops->admit(core->engine, &machine, error);
@@ -203,15 +263,15 @@ struct job *create_branch(struct core *core, const json_t *args, struct error *e
     struct branch *branch = create_reserve(core, record_text_or(args, "name", ""), error);
     if (!branch)
         return NULL;
-    if (!configure(branch, args, error)) {
-        branch_free(branch);
+    struct creation creation = {branch, record_unpack_bytes(json_object_get(args, "folder")),
+                                .no_repo = record_bool(args, "no_repo"),
+                                record_bool(args, "needs_repo"), !record_bool(args, "no_start")};
+    if (!configure(&creation, args, error)) {
+        free_creation(&creation);
         return NULL;
     }
     branch_set_activity(branch, ACTIVITY_CREATING);
     struct job *job = branch_job(branch, "branch");
-    *(struct creation *)job_call(job, &routine) = (struct creation){
-        branch,
-        record_bool(args, "no_repo") ? NULL : record_unpack_bytes(json_object_get(args, "folder")),
-        record_bool(args, "needs_repo"), !record_bool(args, "no_start")};
+    *(struct creation *)job_call(job, &routine) = creation;
     return job;
 }

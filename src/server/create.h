@@ -15,3 +15,5 @@ struct job *create_branch(struct core *core, const json_t *args, struct error *e
 struct branch *create_reserve(struct core *core, const char *name, struct error *error);
 /* Changes only the limits that `args` names. */
 bool create_read_limits(const json_t *args, struct limits *limits, struct error *error);
+/* Mounts the "inbox" of `args`, if any, in a branch that has not started. */
+bool create_read_inbox(const json_t *args, struct branch *branch, struct error *error);

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Runs as root in a new base system, with the host's extra CA certificates on stdin.
+# It runs again once the system has the packages that it lacked.
 set -eu
 
 trust_certificates() {
@@ -10,10 +11,12 @@ trust_certificates() {
     mkdir -p $anchors
     n=0
     while IFS= read -r line; do
-        case $line in *BEGIN*) n=$((n + 1)) ;; esac
+        case $line in *BEGIN*) n=$((n + 1)) && : >"$anchors/host-$n.crt" ;; esac
         printf '%s\n' "$line" >>"$anchors/host-$n.crt"
     done
-    [ $n = 0 ] || $update
+    if [ $n != 0 ] && command -v $update >/dev/null; then
+        $update
+    fi
 }
 
 add_user() {
@@ -22,6 +25,7 @@ add_user() {
             userdel "$other"
         fi
         useradd --create-home --uid 1000 --user-group --shell /bin/bash agentuser
+        chown agentuser: /home/agentuser
     fi
     mkdir -p /etc/sudoers.d
     echo 'agentuser ALL=(ALL:ALL) NOPASSWD: ALL' >/etc/sudoers.d/agentuser
@@ -66,7 +70,7 @@ trim_boot() {
         sys-fs-fuse-connections.mount dev-hugepages.mount dev-mqueue.mount \
         proc-sys-fs-binfmt_misc.automount apt-daily.timer apt-daily-upgrade.timer \
         dpkg-db-backup.timer e2scrub_all.timer e2scrub_reap.service fstrim.timer man-db.timer \
-        dnf-makecache.timer; do
+        dnf-makecache.timer NetworkManager.service NetworkManager-wait-online.service; do
         ln -sf /dev/null "/etc/systemd/system/$unit"
     done
     for generator in cryptsetup debug fstab getty gpt-auto hibernate-resume integritysetup \
@@ -83,9 +87,9 @@ trim_boot() {
 }
 
 trust_certificates
-add_user
-prepare_containers
+if command -v useradd >/dev/null; then
+    add_user
+    prepare_containers
+fi
 trim_boot
-# Each branch makes its own.
-rm -f /var/lib/dbus/machine-id
 : >/etc/machine-id

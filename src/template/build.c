@@ -2,138 +2,194 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "branch/power.h"
-#include "template/base.h"
-#include "template/debian.h"
+#include "template/consent.h"
 #include "template/image.h"
+#include "template/layer.h"
 #include "template/library.h"
 
-#include <time.h>
-#include <unistd.h>
-
-struct build {
+struct batch {
     struct core *core;
-    char *name;
-    char *archive, *base_image;
-    struct image_record record;
-    struct branch *machine;
+    char *folder;
+    struct catalog catalog;
+    struct strv order;   /* parents first */
+    struct strv rebuilt; /* the others are built only if they are missing */
+    struct strv notes;
 };
 
-static char *pin_new_image(struct core *core)
+static void free_batch(void *state)
 {
-    char *image = record_new_id();
-    strv_add(&core->pinned_images, image);
-    return image;
+    struct batch *batch = state;
+    free(batch->folder);
+    catalog_free(&batch->catalog);
+    strv_free(&batch->order);
+    strv_free(&batch->rebuilt);
+    strv_free(&batch->notes);
 }
 
-static void free_build(void *state)
+static void add_once(struct strv *list, const char *text)
 {
-    struct build *build = state;
-    strv_remove(&build->core->pinned_images, build->base_image);
-    strv_remove(&build->core->pinned_images, build->record.image);
-    free(build->name);
-    free(build->archive);
-    free(build->base_image);
-    image_record_free(&build->record);
+    if (!strv_contains(list, text))
+        strv_add(list, text);
 }
 
-static void make_base(struct job *job, void *state)
+static bool is_built(const struct batch *batch, const struct recipe *recipe,
+                     const struct definition *layer)
 {
-    struct build *build = state;
-    struct engine *engine = build->core->engine;
-    if (engine->ops->admit(engine, &(struct machine_config){0}, job_error(job)))
-        debian_bootstrap(job, build->archive);
+    AUTO_IMAGE_RECORD struct image_record record = {0};
+    return image_load(batch->core, recipe, layer, &record);
 }
 
-static void import_base(struct job *job, void *state)
+static void add_warnings(struct batch *batch, const struct diagnostics *found)
 {
-    struct build *build = state;
-    build->core->engine->ops->import(build->core->engine, job, build->base_image, build->archive);
+    for (size_t i = 0; i < found->count; i++) {
+        const struct diagnostic *item = &found->items[i];
+        AUTO_FREE char *note =
+            mem_printf("%s:%d:%d: %s", item->file, item->line, item->column, item->message);
+        add_once(&batch->notes, note);
+    }
 }
 
-static void start_machine(struct job *job, void *state)
+static bool choose(struct batch *batch, const char *name, bool rebuild, bool with_parents,
+                   struct error *error)
 {
-    struct build *build = state;
-    struct branch *machine = build->machine = branch_new(build->core, NULL, "build");
-    machine->internal = true;
-    machine->image = mem_strdup(build->base_image);
-    build->core->engine->ops->create(build->core->engine, job, machine->id, machine->image);
-    power_on(job, machine, true);
-}
-
-static void prepare_base(struct job *job, void *state)
-{
-    base_prepare(job, ((struct build *)state)->machine);
-}
-
-static void stop_machine(struct job *job, void *state)
-{
-    power_off(job, ((struct build *)state)->machine, false);
-}
-
-static void commit(struct job *job, void *state)
-{
-    struct build *build = state;
-    build->core->engine->ops->commit(build->core->engine, job, build->machine->id,
-                                     build->record.image);
-}
-
-static void publish(struct job *job, void *state)
-{
-    struct build *build = state;
-    job_commit(job);
-    build->record.built = time(NULL);
-    image_save(build->core, build->name, &build->record, job_error(job));
-}
-
-static void destroy_machine(struct job *job, void *state)
-{
-    struct build *build = state;
-    if (build->machine)
-        build->core->engine->ops->destroy(build->core->engine, job, build->machine->id);
-}
-
-static void clear_up(struct job *job, void *state)
-{
-    struct build *build = state;
-    unlink(build->archive);
-    if (build->machine)
-        branch_remove(build->machine, job);
-    image_collect(build->core);
-    core_changed(build->core);
-}
-
-static const struct step steps[] = {
-    {NULL, make_base},        {"Unpacking", import_base},
-    {NULL, start_machine},    {"Setting up", prepare_base},
-    {"Saving", stop_machine}, {NULL, commit},
-    {NULL, publish},          {0},
-};
-
-struct job *build_start(struct core *core, const char *name, struct error *error)
-{
-    static const struct step undo[] = {{NULL, destroy_machine}, {0}};
-    static const struct step finally[] = {{NULL, clear_up}, {0}};
-    static const struct routine routine = {sizeof(struct build), steps, undo, finally, free_build};
-    AUTO_FREE char *title = mem_printf("build %s", name);
-    struct job *job;
-    for (size_t i = 0; (job = jobs_at(core->jobs, i)); i++)
-        if (job_info(job)->status < JOB_DONE && text_equal(job_info(job)->title, title))
-            return job;
-    AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_load(core, NULL, &catalog);
-    if (!recipe_find(&recipe, &catalog, name, NULL, error))
-        return NULL;
-    if (!text_equal(name, "tpl-minimal")) {
-        error_set(error, "Use tpl-minimal.", "only the base template can be built");
+    AUTO_DIAGNOSTICS struct diagnostics found = {0};
+    if (!recipe_find(&recipe, &batch->catalog, name, &found, error) ||
+        !consent_check(batch->core->paths, &recipe, error))
+        return false;
+    add_warnings(batch, &found);
+    for (size_t i = 0; i < recipe.chain.count; i++) {
+        const struct definition *layer = recipe.chain.items[i];
+        if (rebuild && (with_parents || layer == recipe.definition))
+            add_once(&batch->rebuilt, layer->name);
+        if (strv_contains(&batch->rebuilt, layer->name) || !is_built(batch, &recipe, layer))
+            add_once(&batch->order, layer->name);
+    }
+    return true;
+}
+
+/* Whether the template, or with `inherited` one of its ancestors, is missing or out of date. */
+static bool is_due(const struct batch *batch, const struct definition *layer, bool inherited)
+{
+    AUTO_RECIPE struct recipe recipe = {0};
+    AUTO_IMAGE_RECORD struct image_record record = {0};
+    if (!recipe_find(&recipe, &batch->catalog, layer->name, NULL, NULL) ||
+        !image_load(batch->core, &recipe, layer, &record))
+        return true;
+    return inherited && (image_changes(batch->core, &recipe, &record) ||
+                         (recipe.chain.count > 1 && !record.saved &&
+                          is_due(batch, recipe.chain.items[recipe.chain.count - 2], true)));
+}
+
+static bool descends_from(const struct batch *batch, const struct definition *definition,
+                          const struct strv *names)
+{
+    for (size_t depth = 0; definition && depth < batch->catalog.count; depth++) {
+        const char *parent = definition->tpl.parent;
+        definition = parent ? catalog_find(&batch->catalog, DEFINITION_TEMPLATE, parent) : NULL;
+        for (size_t i = 0; definition && i < names->count; i++)
+            if (definition == catalog_find(&batch->catalog, DEFINITION_TEMPLATE, names->items[i]))
+                return true;
+    }
+    return false;
+}
+
+/* One that is broken or not approved is passed over, and does not hold up the rest. */
+static void choose_unnamed(struct batch *batch, const json_t *args, const struct strv *named)
+{
+    AUTO_STRV struct strv names = {0};
+    catalog_names(&batch->catalog, DEFINITION_TEMPLATE, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct definition *definition =
+            catalog_find(&batch->catalog, DEFINITION_TEMPLATE, names.items[i]);
+        bool rebuild =
+            record_bool(args, "all") ||
+            (record_bool(args, "out_of_sync") && is_due(batch, definition, true)) ||
+            (record_bool(args, "with_descendants") && descends_from(batch, definition, named));
+        AUTO_ERROR struct error error = {0};
+        if ((rebuild || (record_bool(args, "missing") && is_due(batch, definition, false))) &&
+            !choose(batch, names.items[i], rebuild, false, &error))
+            strv_printf(&batch->notes, "skipped %s: %s", names.items[i], error.message);
+    }
+}
+
+/* A template chosen late may be the ancestor of one chosen early. */
+static void put_parents_first(struct batch *batch)
+{
+    struct strv order = {0};
+    for (size_t i = 0; i < batch->order.count; i++) {
+        AUTO_RECIPE struct recipe recipe = {0};
+        recipe_find(&recipe, &batch->catalog, batch->order.items[i], NULL, NULL);
+        for (size_t k = 0; k < recipe.chain.count; k++)
+            if (strv_contains(&batch->order, recipe.chain.items[k]->name))
+                add_once(&order, recipe.chain.items[k]->name);
+    }
+    strv_free(&batch->order);
+    batch->order = order;
+}
+
+static bool fill(struct batch *batch, const json_t *args, struct error *error)
+{
+    batch->folder = record_unpack_bytes(json_object_get(args, "folder"));
+    library_load(batch->core, batch->folder, &batch->catalog);
+    strv_extend(&batch->notes, strv_list(&batch->catalog.problems));
+    AUTO_STRV struct strv named = {0};
+    record_unpack_list(json_object_get(args, "templates"), &named);
+    if (record_text(args, "template"))
+        strv_add(&named, record_text(args, "template"));
+    for (size_t i = 0; i < named.count; i++)
+        if (!choose(batch, named.items[i], !record_bool(args, "if_missing"),
+                    record_bool(args, "with_parents"), error))
+            return false;
+    choose_unnamed(batch, args, &named);
+    put_parents_first(batch);
+    return true;
+}
+
+json_t *build_preview(struct core *core, const json_t *args, struct error *error)
+{
+    struct batch batch = {core};
+    json_t *preview =
+        fill(&batch, args, error)
+            ? json_pack("{so}", "templates", record_pack_list(strv_list(&batch.order)))
+            : NULL;
+    free_batch(&batch);
+    return preview;
+}
+
+static void build_each(struct job *job, void *state)
+{
+    const struct batch *batch = state;
+    for (size_t i = 0; i < batch->notes.count; i++)
+        job_note(job, "%s", batch->notes.items[i]);
+    for (size_t i = 0; i < batch->order.count; i++)
+        layer_build(job, batch->core, &batch->catalog, batch->folder, batch->order.items[i],
+                    !strv_contains(&batch->rebuilt, batch->order.items[i]));
+}
+
+struct job *build_start(struct core *core, const json_t *args, struct error *error)
+{
+    static const struct step steps[] = {{NULL, build_each}, {0}};
+    static const struct routine routine = {sizeof(struct batch), steps, .free_state = free_batch};
+    struct batch batch = {core};
+    if (!fill(&batch, args, error)) {
+        free_batch(&batch);
         return NULL;
     }
-    job = job_new(core->jobs, title, name, title);
-    struct build *build = job_call(job, &routine);
-    *build = (struct build){core, mem_strdup(name), .base_image = pin_new_image(core)};
-    build->archive = mem_printf("%s/scratch/%s.tar", core->paths->cache, build->base_image);
-    build->record.image = pin_new_image(core);
-    build->record.fingerprint = mem_strdup(recipe.fingerprint.hex);
+    const char *last = batch.order.count ? batch.order.items[batch.order.count - 1] : NULL;
+    AUTO_FREE char *title = !last ? NULL
+                            : batch.rebuilt.count > 1
+                                ? mem_printf("build %zu templates", batch.order.count)
+                                : mem_printf("build %s", last);
+    struct job *job = job_new(core->jobs, NULL, last, title);
+    *(struct batch *)job_call(job, &routine) = batch;
     return job;
+}
+
+struct job *build_missing(struct core *core, const char *name, const char *folder,
+                          struct error *error)
+{
+    json_auto_t *args = json_pack("{ss so sb}", "template", name, "folder",
+                                  record_pack_bytes(folder), "if_missing", 1);
+    return build_start(core, args, error);
 }

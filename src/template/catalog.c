@@ -119,10 +119,14 @@ void catalog_load(struct catalog *catalog, const struct catalog_places *places)
     add_collection(catalog, places->config, "", ORIGIN_USER);
     for (const char *const *path = places->search_paths; path && *path; path++) {
         bool at_home = text_starts(*path, "~/");
-        AUTO_FREE char *root = mem_printf("%s%s", at_home ? paths_home() : "", *path + at_home);
-        check_folder(catalog, root, false);
+        bool relative = !at_home && **path != '/';
+        AUTO_FREE char *root =
+            relative && places->folder
+                ? mem_printf("%s/%s", places->folder, *path)
+                : mem_printf("%s%s", at_home ? paths_home() : "", *path + at_home);
+        check_folder(catalog, root, relative && places->folder);
         /* A relative path leads into whatever repository is the current folder. */
-        add_collection(catalog, root, "", root[0] == '/' ? ORIGIN_SEARCH : ORIGIN_PROJECT);
+        add_collection(catalog, root, "", relative ? ORIGIN_PROJECT : ORIGIN_SEARCH);
     }
     add_collection(catalog, places->project, "/.incus-spawn", ORIGIN_PROJECT);
     add_collection(catalog, places->project, "/.coppice", ORIGIN_PROJECT);

@@ -13,6 +13,7 @@ struct catalog_places {
     const char *const *search_paths; /* ends with NULL; each may start with "~/" */
     const char *project;             /* the folder that has .incus-spawn/ or .coppice/ */
     const char *base_image;          /* replaces the `image` of the built-in chain */
+    const char *folder;              /* where relative search paths start, if not here */
 };
 
 struct catalog {

@@ -4,28 +4,80 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/branch.h"
+#include "template/checkout_cache.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
 
 enum { FORMAT = 1 };
 
-bool image_load(const struct core *core, const char *name, struct image_record *record)
+/* The root of a project whose definitions go into `layer` or its ancestors, or NULL. */
+static const char *project_of(const struct recipe *recipe, const struct definition *layer)
 {
-    AUTO_FREE char *path = mem_printf("%s/templates/%s.json", core->paths->data, name);
+    for (size_t i = 0; i < recipe->chain.count; i++) {
+        const struct definition *link = recipe->chain.items[i];
+        if (link->origin == ORIGIN_PROJECT)
+            return link->root;
+        for (size_t k = 0; k < recipe->installs.count; k++) {
+            const struct install *install = &recipe->installs.items[k];
+            if (install->layer == link && install->definition->origin == ORIGIN_PROJECT)
+                return install->definition->root;
+        }
+        if (link == layer)
+            break;
+    }
+    return layer && layer->origin == ORIGIN_PROJECT ? layer->root : NULL;
+}
+
+static char *record_path(const struct core *core, const char *name, const char *project)
+{
+    return mem_printf("%s/templates/%s%s%.32s.json", core->paths->data, name, project ? "@" : "",
+                      project ? digest_of(project, strlen(project)).hex : "");
+}
+
+bool image_load(const struct core *core, const struct recipe *recipe,
+                const struct definition *layer, struct image_record *record)
+{
+    AUTO_FREE char *path = record_path(core, layer->name, project_of(recipe, layer));
     json_auto_t *saved = record_load(path, FORMAT, NULL);
-    *record = (struct image_record){
-        mem_strdup(record_text(saved, "image")), mem_strdup(record_text(saved, "parent_image")),
-        mem_strdup(record_text(saved, "fingerprint")), record_int(saved, "built")};
+    *record = (struct image_record){mem_strdup(record_text(saved, "image")),
+                                    mem_strdup(record_text(saved, "parent_image")),
+                                    mem_strdup(record_text(saved, "fingerprint")),
+                                    mem_strdup(record_text(saved, "coppice")),
+                                    record_bool(saved, "saved"),
+                                    record_int(saved, "built")};
+    record->rooted = record->parent_image && (!layer->tpl.parent || record->saved) &&
+                     !text_equal(record->parent_image, record->image);
     return record->image && core->engine->ops->image_size(core->engine, record->image) >= 0;
 }
 
-bool image_save(const struct core *core, const char *name, const struct image_record *record,
-                struct error *error)
+bool image_publish(const struct core *core, const struct recipe *recipe, const char *image,
+                   const char *parent_image, bool saved, struct error *error)
 {
+    const char *project = project_of(recipe, recipe->definition);
     AUTO_FREE char *folder = mem_printf("%s/templates", core->paths->data);
-    AUTO_FREE char *path = mem_printf("%s/%s.json", folder, name);
-    json_auto_t *saved =
-        json_pack("{ss ss? ss? sI}", "image", record->image, "parent_image", record->parent_image,
-                  "fingerprint", record->fingerprint, "built", (json_int_t)record->built);
-    return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, saved, error);
+    AUTO_FREE char *path = record_path(core, recipe->definition->name, project);
+    json_auto_t *record =
+        json_pack("{ss ss? ss ss sb sI so}", "image", image, "parent_image", parent_image,
+                  "fingerprint", recipe->fingerprint.hex, "coppice", PACKAGE_VERSION, "saved",
+                  saved, "built", (json_int_t)time(NULL), "project", record_pack_bytes(project));
+    return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
+}
+
+bool image_forget(const struct core *core, const struct recipe *recipe, const char *name,
+                  bool even_saved, struct error *error)
+{
+    AUTO_FREE char *path = record_path(core, name, project_of(recipe, recipe->definition));
+    json_auto_t *record = record_load(path, FORMAT, NULL);
+    if (record_bool(record, "saved") && !even_saved)
+        return error_set(error, "--force removes it all the same.",
+                         "%s is a saved branch, whose files no build could bring back", name);
+    if (unlink(path) == 0)
+        return true;
+    return errno == ENOENT ? error_set(error, "`coppice templates` shows those that are.",
+                                       "no template named %s is built", name)
+                           : error_errno(error, "cannot remove %s", path);
 }
 
 void image_record_free(struct image_record *record)
@@ -33,7 +85,45 @@ void image_record_free(struct image_record *record)
     free(record->image);
     free(record->parent_image);
     free(record->fingerprint);
+    free(record->version);
     *record = (struct image_record){0};
+}
+
+int64_t image_own_size(const struct core *core, const struct image_record *record)
+{
+    struct engine *engine = core->engine;
+    int64_t below = record->rooted ? engine->ops->image_size(engine, record->parent_image) : 0;
+    return engine->ops->image_size(engine, record->image) + MAX(below, 0);
+}
+
+unsigned image_changes(const struct core *core, const struct recipe *recipe,
+                       const struct image_record *record)
+{
+    unsigned changes = 0;
+    if (record->version && !record->saved && !text_equal(record->version, PACKAGE_VERSION))
+        changes |= IMAGE_OTHER_VERSION;
+    if (!text_equal(record->fingerprint, recipe->fingerprint.hex))
+        changes |= IMAGE_DEFINITION_CHANGED;
+    AUTO_IMAGE_RECORD struct image_record parent = {0};
+    if (recipe->chain.count > 1 && !record->saved &&
+        image_load(core, recipe, recipe->chain.items[recipe->chain.count - 2], &parent) &&
+        !text_equal(parent.image, record->parent_image))
+        changes |= IMAGE_PARENT_REBUILT;
+    return changes;
+}
+
+char *image_pin_new(struct core *core)
+{
+    char *image = record_new_id();
+    strv_add(&core->pinned_images, image);
+    return image;
+}
+
+void image_unpin(struct core *core, char *image)
+{
+    if (image)
+        strv_remove(&core->pinned_images, image);
+    free(image);
 }
 
 /* False if a record cannot be read, since any image could be the one that it names. */
@@ -45,12 +135,15 @@ static bool add_template_images(const struct core *core, struct strv *images)
     for (size_t i = 0; i < files.count; i++) {
         if (!text_ends(files.items[i], ".json"))
             continue;
-        *strrchr(files.items[i], '.') = '\0';
-        AUTO_IMAGE_RECORD struct image_record record = {0};
-        image_load(core, files.items[i], &record);
-        if (!record.image)
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, files.items[i]);
+        json_auto_t *record = record_load(path, FORMAT, NULL);
+        AUTO_FREE char *project = record_unpack_bytes(json_object_get(record, "project"));
+        if (!record_text(record, "image"))
             return false;
-        strv_add(images, record.image);
+        if (project && !record_bool(record, "saved") && !file_exists(project))
+            unlink(path);
+        else
+            strv_add(images, record_text(record, "image"));
     }
     return true;
 }
@@ -60,6 +153,9 @@ static void collect(struct job *job, void *state)
     struct core *core = *(struct core **)state;
     AUTO_STRV struct strv machines = {0};
     AUTO_STRV struct strv images = {0};
+    bool certain = add_template_images(core, &images);
+    if (certain)
+        checkout_cache_sweep(job, core, &images);
     strv_extend(&machines, strv_list(&core->unreadable_ids));
     strv_extend(&images, strv_list(&core->pinned_images));
     for (size_t i = 0; i < core->branch_count; i++) {
@@ -67,7 +163,6 @@ static void collect(struct job *job, void *state)
         if (core->branches[i]->image)
             strv_add(&images, core->branches[i]->image);
     }
-    bool certain = add_template_images(core, &images);
     core->engine->ops->collect(core->engine, job, &machines, certain ? &images : NULL);
 }
 

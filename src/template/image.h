@@ -1,22 +1,44 @@
-/* Which engine image each built template is: DATA/templates/NAME.json. */
+/*
+ * Which engine image each built template is: DATA/templates/NAME.json. What a project's
+ * definitions went into is kept apart, as NAME@HASH.json, and serves that project alone.
+ */
 #pragma once
 
 #include "branch/core.h"
+#include "template/recipe.h"
 
 struct image_record {
     char *image;
     char *parent_image; /* what it was built on, or NULL */
     char *fingerprint;  /* of the definition that it was built from */
+    char *version;      /* of Coppice */
+    bool saved;         /* `parent_image` is a saved branch, and every build starts from that */
     int64_t built;
+    bool rooted; /* `parent_image` is no template's, but its base system or that saved branch */
 };
 
 #define AUTO_IMAGE_RECORD __attribute__((cleanup(image_record_free)))
 
-/* False if the template is not built. */
-bool image_load(const struct core *core, const char *name, struct image_record *record);
-bool image_save(const struct core *core, const char *name, const struct image_record *record,
-                struct error *error);
+/* For `layer`, a template of the recipe's chain. False if it is not built. */
+bool image_load(const struct core *core, const struct recipe *recipe,
+                const struct definition *layer, struct image_record *record);
+/* Makes `image` the recipe's template. */
+bool image_publish(const struct core *core, const struct recipe *recipe, const char *image,
+                   const char *parent_image, bool saved, struct error *error);
+/* The template's definition may be gone, so that only its name is known. */
+bool image_forget(const struct core *core, const struct recipe *recipe, const char *name,
+                  bool even_saved, struct error *error);
 void image_record_free(struct image_record *record);
+/* The disk that it adds to its parent template's. */
+int64_t image_own_size(const struct core *core, const struct image_record *record);
 
+enum { IMAGE_OTHER_VERSION = 1, IMAGE_DEFINITION_CHANGED = 2, IMAGE_PARENT_REBUILT = 4 };
+/* Why the recipe's built template is out of date, or 0. */
+unsigned image_changes(const struct core *core, const struct recipe *recipe,
+                       const struct image_record *record);
+
+/* A new id, safe from collection until image_unpin(), which frees it. NULL is allowed there. */
+char *image_pin_new(struct core *core);
+void image_unpin(struct core *core, char *image);
 /* Starts a quiet job that frees the machines and images that nothing needs any more. */
 void image_collect(struct core *core);

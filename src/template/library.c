@@ -1,32 +1,150 @@
 #include "template/library.h"
 
+#include "base/config.h"
+#include "base/file.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "template/image.h"
+#include "template/tidy.h"
 
-void library_load(const struct core *core, const char *project UNUSED, struct catalog *catalog)
+#include <time.h>
+
+#define FEDORA_IMAGE "images:fedora/44"
+
+bool library_read_base(const struct yaml_tree *config, struct base_setting *base,
+                       struct error *error)
 {
-    catalog_load(catalog, &(struct catalog_places){.config = core->paths->config});
+    const struct yaml_node *node = config_get(config, "base-image");
+    const char *image = NULL, *sha256 = NULL, *server = NULL;
+    bool is_map = node && node->kind == YAML_MAP;
+    AUTO_STRV struct strv unknown = {0};
+    if (is_map)
+        yaml_check_keys(node, LIST("image", "sha256", "server"), &unknown);
+    if (unknown.count)
+        return error_set(error, NULL, "%s", unknown.items[0]);
+    if (!yaml_read_text(is_map ? yaml_get(node, "image") : node, &image, error) ||
+        !yaml_read_text(yaml_get(node, "sha256"), &sha256, error) ||
+        !yaml_read_text(yaml_get(node, "server"), &server, error))
+        return false;
+    *base = (struct base_setting){mem_strdup(text_equal(image, "fedora") ? FEDORA_IMAGE : image),
+                                  mem_strdup(sha256), mem_strdup(server)};
+    const char *wanted = sha256 ? tidy_sha256(&base->sha256) : NULL;
+    if (wanted)
+        return yaml_error(yaml_get(node, "sha256"), error, NULL, "this must be %s", wanted);
+    wanted = server ? tidy_url(&base->server) : NULL;
+    return !wanted || yaml_error(yaml_get(node, "server"), error, NULL, "this must be %s", wanted);
 }
 
-json_t *library_describe(const struct core *core, const char *project)
+void library_free_base(struct base_setting *base)
+{
+    free(base->image);
+    free(base->sha256);
+    free(base->server);
+}
+
+static bool has(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
+    return file_exists(path);
+}
+
+char *library_find_project(const char *folder)
+{
+    AUTO_FREE char *path = folder ? realpath(folder, NULL) : NULL;
+    for (char *end = path ? path + strlen(path) : NULL; end; end = strrchr(path, '/')) {
+        *end = '\0';
+        if (has(path, ".coppice") || has(path, ".incus-spawn"))
+            return mem_strdup(path);
+        if (has(path, ".git"))
+            break;
+    }
+    return NULL;
+}
+
+void library_read(const struct paths *paths, const char *folder, struct catalog *catalog)
+{
+    AUTO_ERROR struct error error = {0};
+    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, &error);
+    AUTO_STRV struct strv search = {0};
+    AUTO_BASE_SETTING struct base_setting base = {0};
+    if (config && yaml_read_texts(config_get(config, "searchPaths"), &search, &error))
+        library_read_base(config, &base, &error);
+    const char *xdg = getenv("XDG_CONFIG_HOME");
+    AUTO_FREE char *isx = xdg && *xdg == '/' ? mem_printf("%s/incus-spawn", xdg)
+                                             : mem_printf("%s/.config/incus-spawn", paths_home());
+    AUTO_FREE char *project = library_find_project(folder);
+    catalog_load(catalog, &(struct catalog_places){isx, paths->config, strv_list(&search), project,
+                                                   base.image, folder ? folder : "/nonexistent"});
+    if (error.message)
+        strv_add(&catalog->problems, error.message);
+}
+
+void library_load(const struct core *core, const char *folder, struct catalog *catalog)
+{
+    library_read(core->paths, folder, catalog);
+}
+
+void library_keep_folder(struct branch *branch, const char *folder)
+{
+    json_object_set_new(branch->settings, "template",
+                        json_pack("{so}", "folder", record_pack_bytes(folder)));
+}
+
+char *library_folder_of(const struct branch *branch)
+{
+    return record_unpack_bytes(
+        json_object_get(json_object_get(branch->settings, "template"), "folder"));
+}
+
+json_t *library_source(const struct definition *definition)
+{
+    AUTO_FREE char *file = text_safe(definition->file, TEXT_ONE_LINE);
+    return json_string(definition->origin == ORIGIN_BUILT_IN ? "built-in" : file);
+}
+
+static json_t *mark(bool built, bool value)
+{
+    return built ? json_boolean(value) : json_null();
+}
+
+json_t *library_describe_one(const struct core *core, const struct catalog *catalog,
+                             const struct definition *definition)
+{
+    AUTO_RECIPE struct recipe recipe = {0};
+    AUTO_ERROR struct error error = {0};
+    AUTO_IMAGE_RECORD struct image_record record = {0};
+    bool sound = recipe_find(&recipe, catalog, definition->name, NULL, &error);
+    recipe.definition = definition;
+    bool built = image_load(core, &recipe, definition, &record);
+    unsigned changes = built && sound ? image_changes(core, &recipe, &record) : 0;
+    char time[32];
+    strftime(time, sizeof time, "%FT%TZ", gmtime_r(&(time_t){record.built}, &(struct tm){0}));
+    const char *state = !sound    ? "broken"
+                        : !built  ? "not built"
+                        : changes ? "out of date"
+                                  : "built";
+    return json_pack("{ss ss? so ss? sb ss? so so so sb so ss ss?}", "name", definition->name,
+                     "parent", definition->tpl.parent, "source", library_source(definition),
+                     "description", definition->tpl.description, "built", built, "built_at",
+                     built ? time : NULL, "version_outdated",
+                     mark(built, changes & IMAGE_OTHER_VERSION), "definition_changed",
+                     mark(built, changes & IMAGE_DEFINITION_CHANGED), "parent_rebuilt",
+                     mark(built, changes & IMAGE_PARENT_REBUILT), "outdated", changes != 0, "size",
+                     built ? json_integer(image_own_size(core, &record)) : json_null(), "state",
+                     state, "error", error.message);
+}
+
+json_t *library_describe(const struct core *core, const char *folder)
 {
     AUTO_CATALOG struct catalog catalog = {0};
-    library_load(core, project, &catalog);
+    library_load(core, folder, &catalog);
     AUTO_STRV struct strv names = {0};
     catalog_names(&catalog, DEFINITION_TEMPLATE, &names);
     json_t *templates = json_array();
-    for (size_t i = 0; i < names.count; i++) {
-        const struct definition *definition =
-            catalog_find(&catalog, DEFINITION_TEMPLATE, names.items[i]);
-        AUTO_IMAGE_RECORD struct image_record record = {0};
-        bool built = image_load(core, names.items[i], &record);
+    for (size_t i = 0; i < names.count; i++)
         json_array_append_new(
             templates,
-            json_pack(
-                "{ss ss? ss? sb so}", "name", names.items[i], "parent", definition->tpl.parent,
-                "description", definition->tpl.description, "built", built, "size",
-                built ? json_integer(core->engine->ops->image_size(core->engine, record.image))
-                      : json_null()));
-    }
+            library_describe_one(core, &catalog,
+                                 catalog_find(&catalog, DEFINITION_TEMPLATE, names.items[i])));
     return templates;
 }

@@ -1,10 +1,32 @@
 /* The templates as the server has them: definitions, and the images built from them. */
 #pragma once
 
-#include "branch/core.h"
+#include "branch/branch.h"
 #include "template/recipe.h"
 
-/* `project` is the folder that the user works in, or NULL. */
-void library_load(const struct core *core, const char *project, struct catalog *catalog);
+/* `folder` is where the user works, or NULL. A bad config.yaml is among the catalog's problems. */
+void library_read(const struct paths *paths, const char *folder, struct catalog *catalog);
+void library_load(const struct core *core, const char *folder, struct catalog *catalog);
+/* The nearest folder, up to the top of its checkout, that has definitions; or NULL. */
+char *library_find_project(const char *folder);
+/* Keeps with a branch where its template was looked up, and gives that back; NULL if unknown. */
+void library_keep_folder(struct branch *branch, const char *folder);
+char *library_folder_of(const struct branch *branch);
+
 /* One object for each template. */
-json_t *library_describe(const struct core *core, const char *project);
+json_t *library_describe(const struct core *core, const char *folder);
+json_t *library_describe_one(const struct core *core, const struct catalog *catalog,
+                             const struct definition *definition);
+/* "built-in", or the file. Safe to print. */
+json_t *library_source(const struct definition *definition);
+
+/* config.yaml's `base-image`. The texts may be NULL, and are the owner's to free. */
+struct base_setting {
+    char *image, *sha256, *server;
+};
+
+#define AUTO_BASE_SETTING __attribute__((cleanup(library_free_base)))
+
+bool library_read_base(const struct yaml_tree *config, struct base_setting *base,
+                       struct error *error);
+void library_free_base(struct base_setting *base);

@@ -158,6 +158,7 @@ bool recipe_resolve(struct recipe *recipe, const struct catalog *catalog,
             gather_resource(recipe, &tpl->host_resources.items[j]);
         resolve_tools(recipe, catalog, layer, found);
     }
+    recipe->names_workdir = recipe->workdir;
     recipe->workdir = recipe->workdir ? recipe->workdir : first_repo;
     for (size_t i = 0; i < recipe->installs.count; i++) {
         recipe->from_project |= recipe->installs.items[i].definition->origin == ORIGIN_PROJECT;

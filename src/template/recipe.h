@@ -20,6 +20,7 @@ struct recipe {
 
     /* Each from the nearest template that sets it; `allow` adds up. Text may be NULL. */
     const char *workdir, *shell_command, *default_action;
+    bool names_workdir; /* it is not just the first repository */
     enum template_type type;
     bool gui;
     struct pairs accounts;

@@ -1,0 +1,70 @@
+#include "base/nearest.h"
+#include "cli/commands.h"
+#include "cli/definitions.h"
+#include "cli/output.h"
+#include "template/details.h"
+#include "template/library.h"
+
+static int list(struct cli *cli)
+{
+    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_STRV struct strv names = {0};
+    definitions_load(cli, &catalog);
+    definitions_report_broken(&catalog, DEFINITION_TOOL);
+    catalog_names(&catalog, DEFINITION_TOOL, &names);
+    json_auto_t *tools = json_array();
+    for (size_t i = 0; i < names.count; i++) {
+        const struct definition *tool = catalog_find(&catalog, DEFINITION_TOOL, names.items[i]);
+        json_array_append_new(tools, json_pack("{ss so ss?}", "name", tool->name, "source",
+                                               library_source(tool), "description",
+                                               tool->tool.description));
+    }
+    output_records(cli->format, tools,
+                   (const struct column[]){{"name", "NAME"},
+                                           {"source", cli_flag(cli, "verbose") ? "SOURCE" : NULL},
+                                           {"description", "DESCRIPTION"},
+                                           {0}});
+    return 0;
+}
+
+const struct cli_command command_tools_list = {
+    .name = "tools list",
+    .usage = "[OPTIONS]",
+    .summary = "List the tools that a template can name",
+    .options = (const struct cli_option[]){{"verbose", NULL, "show each tool's file", 'v'},
+                                           OPTION_FORMAT,
+                                           {0}},
+    .run = list,
+    .is_default = true,
+};
+
+static int show(struct cli *cli)
+{
+    const char *name = cli->words.items[0];
+    AUTO_CATALOG struct catalog catalog = {0};
+    definitions_load(cli, &catalog);
+    const struct definition *tool = catalog_find(&catalog, DEFINITION_TOOL, name);
+    tool = tool ? tool : catalog_find_broken(&catalog, DEFINITION_TOOL, name);
+    if (!tool) {
+        AUTO_STRV struct strv names = {0};
+        catalog_names(&catalog, DEFINITION_TOOL, &names);
+        AUTO_FREE char *hint = nearest_hint(name, strv_list(&names));
+        return !error_set(&cli->error, "`coppice tools` lists them.", "there is no tool \"%s\"%s",
+                          name, hint);
+    }
+    if (!diagnostics_pass(&tool->diagnostics, &cli->error))
+        return 1;
+    json_auto_t *details = details_of_tool(tool);
+    definitions_print(cli, details);
+    return 0;
+}
+
+const struct cli_command command_tools_show = {
+    .name = "tools show",
+    .usage = "TOOL [OPTIONS]",
+    .summary = "Show what a tool installs, and its parameters and actions",
+    .least_words = 1,
+    .most_words = 1,
+    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .run = show,
+};

@@ -1,0 +1,86 @@
+#include "cli/definitions.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "template/consent.h"
+#include "template/details.h"
+#include "template/library.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static void warn(const char *message)
+{
+    fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_WARNING, "warning:").text,
+            message);
+}
+
+void definitions_load(const struct cli *cli, struct catalog *catalog)
+{
+    AUTO_FREE char *folder = paths_absolute(".");
+    library_read(&cli->paths, folder, catalog);
+    for (size_t i = 0; i < catalog->problems.count; i++)
+        warn(catalog->problems.items[i]);
+}
+
+void definitions_report_broken(const struct catalog *catalog, enum definition_kind kind)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        AUTO_ERROR struct error error = {0};
+        if (catalog->all[i]->kind == kind &&
+            !diagnostics_pass(&catalog->all[i]->diagnostics, &error))
+            warn(error.message);
+    }
+}
+
+json_t *definitions_here(json_t *args)
+{
+    AUTO_FREE char *folder = paths_absolute(".");
+    json_object_set_new(args, "folder", record_pack_bytes(folder));
+    return args;
+}
+
+void definitions_print(const struct cli *cli, const json_t *details)
+{
+    if (cli->format != FORMAT_TABLE) {
+        AUTO_FREE struct column *columns = NULL;
+        size_t count = 0;
+        const char *key;
+        json_t *value;
+        json_object_foreach ((json_t *)details, key, value)
+            ARRAY_PUSH(columns, count) = (struct column){key};
+        ARRAY_PUSH(columns, count) = (struct column){0};
+        output_records(cli->format, details, columns);
+        return;
+    }
+    AUTO_STRV struct strv rows = {0};
+    details_rows(details, &rows);
+    int width = 0;
+    for (size_t i = 0; i < rows.count; i += 2)
+        width = MAX(width, text_width(rows.items[i]));
+    for (size_t i = 0; i < rows.count; i += 2)
+        printf("%-*s  %s\n", width, rows.items[i], rows.items[i + 1]);
+}
+
+bool definitions_approve(struct cli *cli, const char *name, bool unasked)
+{
+    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_RECIPE struct recipe recipe = {0};
+    AUTO_STRV struct strv requests = {0};
+    AUTO_FREE char *folder = paths_absolute(".");
+    library_read(&cli->paths, folder, &catalog);
+    if (!recipe_find(&recipe, &catalog, name, NULL, &cli->error))
+        return false;
+    consent_pending(&cli->paths, &recipe, &requests);
+    if (!requests.count)
+        return true;
+    name = recipe.definition->name;
+    fprintf(stderr, "%s comes with this project, whose scripts would get all of this:\n", name);
+    for (size_t i = 0; i < requests.count; i++)
+        fprintf(stderr, "  %s\n", requests.items[i]);
+    if (unasked || (cli_is_interactive() && cli_confirm("Approve it, until its files change?")))
+        return consent_give(&cli->paths, &catalog, &recipe, &cli->error);
+    AUTO_FREE char *remedy = mem_printf("`coppice templates approve %s --yes` approves it.", name);
+    return error_set(&cli->error, remedy, "%s needs your approval", name);
+}

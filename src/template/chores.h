@@ -1,0 +1,16 @@
+/* Carrying out a plan in a build's machine. */
+#pragma once
+
+#include "branch/branch.h"
+#include "template/plan.h"
+
+/*
+ * As part of the current step. A chore that fails ends the work and sets `failure`, which names it,
+ * without failing the job: the machine is then worth a look. All three must outlive the step.
+ */
+void chores_run(struct job *job, struct branch *machine, const struct plan *plan,
+                struct error *failure);
+/* Stops the machine and starts it again. Unless `bare`, waits for the boot. */
+void chores_restart(struct job *job, struct branch *machine, bool bare);
+/* Makes `image` of a machine, running or not, without what is each branch's own. */
+void chores_seal(struct job *job, struct branch *machine, const char *image);

@@ -1,0 +1,268 @@
+#include "template/layer.h"
+
+#include "base/asset.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "branch/power.h"
+#include "branch/record.h"
+#include "broker/egress.h"
+#include "link/run.h"
+#include "template/base.h"
+#include "template/chores.h"
+#include "template/host_file.h"
+#include "template/image.h"
+#include "template/library.h"
+#include "template/origin.h"
+
+#include <ctype.h>
+
+enum { NAME_STEM_LIMIT = 40 };
+
+struct layer {
+    struct core *core;
+    const struct catalog *catalog;
+    char *name;
+    bool if_missing;
+    const char *folder;
+    struct recipe recipe;
+    struct branch *machine;   /* whose `parent` is `name` */
+    char *image, *base_image; /* pinned; the second only for a root template */
+    bool saved;
+    struct buf family;
+    struct plan plan;
+    struct error failure; /* of a chore */
+    bool kept;
+};
+
+static void free_layer(void *state)
+{
+    struct layer *layer = state;
+    image_unpin(layer->core, layer->image);
+    image_unpin(layer->core, layer->base_image);
+    free(layer->name);
+    recipe_free(&layer->recipe);
+    buf_free(&layer->family);
+    plan_free(&layer->plan);
+    error_clear(&layer->failure);
+}
+
+static void resolve(struct job *job, void *state)
+{
+    struct layer *layer = state;
+    recipe_find(&layer->recipe, layer->catalog, layer->name, NULL, job_error(job));
+}
+
+/* A job that waits here has no machine, so two can never wait for each other. */
+static void await_turn(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    for (size_t i = 0; i < layer->core->branch_count; i++) {
+        const struct branch *other = layer->core->branches[i];
+        struct job *builder =
+            jobs_find(layer->core->jobs, (int)record_int(other->details, "builder"));
+        if (other->internal && builder && text_equal(other->parent, layer->name)) {
+            job_label(job, "Waiting for another build of %s", layer->name);
+            job_await(job, builder);
+            job_repeat(job);
+            return;
+        }
+    }
+}
+
+/* A template's name has more characters to choose from than a branch's. */
+static char *name_machine(const char *template, const char *suffix)
+{
+    AUTO_BUF struct buf name = {0};
+    for (const char *c = template; *c && name.length < NAME_STEM_LIMIT; c++)
+        if (isalnum((unsigned char)*c) || (name.length && name.data[name.length - 1] != '-'))
+            buf_add_char(&name, isalnum((unsigned char)*c) ? *c : '-');
+    bool joined = !name.length || name.data[name.length - 1] == '-';
+    return mem_printf("%s%s%s", buf_text(&name), joined ? "" : "-", suffix);
+}
+
+static char *choose_ground(struct job *job, struct layer *layer, const struct image_record *own)
+{
+    const struct recipe *recipe = &layer->recipe;
+    if ((layer->saved = own->saved))
+        return mem_strdup(own->parent_image);
+    if (recipe->chain.count == 1) {
+        layer->base_image = image_pin_new(layer->core);
+        origin_import(job, layer->core, recipe->definition, layer->base_image);
+        return mem_strdup(layer->base_image);
+    }
+    const struct definition *parent = recipe->chain.items[recipe->chain.count - 2];
+    AUTO_IMAGE_RECORD struct image_record record = {0};
+    if (!image_load(layer->core, recipe, parent, &record))
+        error_set(job_error(job), "Try again.", "%s is no longer built", parent->name);
+    return mem_strdup(record.image);
+}
+
+static void add_notes(struct job *job, const struct strv *notes)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        job_note(job, "%s", notes->items[i]);
+}
+
+static void reserve_machine(struct job *job, void *state)
+{
+    struct layer *layer = state;
+    struct core *core = layer->core;
+    AUTO_IMAGE_RECORD struct image_record own = {0};
+    if (image_load(core, &layer->recipe, layer->recipe.definition, &own) && layer->if_missing) {
+        job_return(job);
+        return;
+    }
+    job_label(job, "Building %s", layer->name);
+    AUTO_FREE char *name = name_machine(layer->name, "build");
+    struct branch *machine = layer->machine = branch_new(core, NULL, name);
+    machine->internal = true;
+    library_keep_folder(machine, layer->folder);
+    machine->parent = mem_strdup(layer->name);
+    json_object_set_new(machine->details, "builder", json_integer(job_info(job)->id));
+    layer->image = image_pin_new(core);
+    AUTO_STRV struct strv notes = {0};
+    if (!egress_choose(machine, NULL, &layer->recipe, job_error(job)) ||
+        !host_file_mount_all(machine, &layer->recipe, &notes, job_error(job)))
+        return;
+    add_notes(job, &notes);
+    struct machine_config config = power_config(machine, false);
+    if (core->engine->ops->admit(core->engine, &config, job_error(job)))
+        machine->image = choose_ground(job, layer, &own);
+}
+
+static void start_machine(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    struct branch *machine = layer->machine;
+    layer->core->engine->ops->create(layer->core->engine, job, machine->id, machine->image);
+    chores_restart(job, machine, layer->base_image);
+}
+
+static void ask_packages(struct job *job, struct layer *layer, const char *verb, struct buf *out)
+{
+    link_run(job, layer->machine->link,
+             &(struct command){
+                 LIST("sh", "-c", asset_text("src/template/packages.sh"), "packages.sh", verb),
+                 .login = !out},
+             (struct run_input){0},
+             (struct job_capture){"cannot use the base system", out, .log = !out});
+}
+
+static void find_family(struct job *job, void *state)
+{
+    ask_packages(job, state, "family", &((struct layer *)state)->family);
+}
+
+/* Twice: before its first boot, and when it has the programs that some of this needs. */
+static void prepare_base(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    if (layer->base_image) {
+        job_label(job, "Setting up the base system");
+        base_prepare(job, layer->machine);
+    }
+}
+
+static void boot_base(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    if (layer->base_image)
+        chores_restart(job, layer->machine, false);
+}
+
+static void complete_base(struct job *job, void *state)
+{
+    struct layer *layer = state;
+    if (layer->base_image)
+        ask_packages(job, layer, "essentials", NULL);
+}
+
+static void do_chores(struct job *job, void *state)
+{
+    struct layer *layer = state;
+    enum package_family family =
+        text_starts(buf_text(&layer->family), "dnf") ? FAMILY_DNF : FAMILY_APT;
+    if (!plan_make(&layer->plan, layer->core->paths, &layer->recipe, family, job_error(job)))
+        return;
+    add_notes(job, &layer->plan.notes);
+    chores_run(job, layer->machine, &layer->plan, &layer->failure);
+}
+
+/* An earlier failure's branch may hold the user's work by now, so it keeps its name. */
+static void keep_as_branch(struct layer *layer, struct error *error)
+{
+    struct branch *machine = layer->machine;
+    AUTO_FREE char *first = name_machine(layer->name, "failed-build");
+    AUTO_FREE char *name = mem_strdup(first);
+    for (int number = 2; branch_by_name(layer->core, name, NULL); number++) {
+        free(name);
+        name = mem_printf("%s-%d", first, number);
+    }
+    mem_replace(&machine->name, name);
+    layer->kept = branch_save(machine, NULL);
+    machine->internal = !layer->kept;
+    json_object_del(machine->details, "builder");
+    const char *advice = layer->failure.remedy;
+    AUTO_FREE char *remedy = mem_printf("%s%sLook around in it with `coppice shell %s`.",
+                                        advice ? advice : "", advice ? " " : "", name);
+    error_set(error, layer->kept ? remedy : advice, "%s", layer->failure.message);
+}
+
+static void seal(struct job *job, void *state)
+{
+    struct layer *layer = state;
+    if (layer->failure.message)
+        keep_as_branch(layer, job_error(job));
+    else
+        chores_seal(job, layer->machine, layer->image);
+}
+
+static void publish(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    if (image_publish(layer->core, &layer->recipe, layer->image, layer->machine->image,
+                      layer->saved, job_error(job)))
+        json_array_append_new(json_object_get(job_info(job)->result, "built"),
+                              json_string(layer->name));
+}
+
+static void destroy_machine(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    if (layer->machine && !layer->kept)
+        layer->core->engine->ops->destroy(layer->core->engine, job, layer->machine->id);
+}
+
+static void clear_up(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    if (layer->machine && !layer->kept)
+        branch_remove(layer->machine, job);
+    image_collect(layer->core);
+    core_changed(layer->core);
+}
+
+void layer_build(struct job *job, struct core *core, const struct catalog *catalog,
+                 const char *folder, const char *name, bool if_missing)
+{
+    static const struct step steps[] = {{NULL, resolve},
+                                        {NULL, await_turn},
+                                        {NULL, reserve_machine},
+                                        {NULL, start_machine},
+                                        {NULL, find_family},
+                                        {NULL, prepare_base},
+                                        {NULL, boot_base},
+                                        {NULL, complete_base},
+                                        {NULL, prepare_base},
+                                        {NULL, do_chores},
+                                        {NULL, seal},
+                                        {NULL, publish},
+                                        {0}};
+    static const struct step undo[] = {{NULL, destroy_machine}, {0}};
+    static const struct step finally[] = {{NULL, clear_up}, {0}};
+    static const struct routine routine = {sizeof(struct layer), steps, undo, finally, free_layer};
+    if (!json_object_get(job_info(job)->result, "built"))
+        job_result(job, "built", json_array());
+    *(struct layer *)job_call(job, &routine) =
+        (struct layer){core, catalog, mem_strdup(name), if_missing, folder};
+}

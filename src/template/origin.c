@@ -1,0 +1,194 @@
+#include "template/origin.h"
+
+#include "base/config.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "template/debian.h"
+#include "template/download.h"
+#include "template/host_file.h"
+#include "template/library.h"
+#include "template/simplestreams.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define DEFAULT_SERVER "https://images.linuxcontainers.org"
+#define SERVED_DEBIAN "debian/12"
+
+enum { CATALOGUE_LIMIT = 64 << 20 };
+
+struct origin {
+    struct core *core;
+    const struct definition *root;
+    char *image;
+    struct base_setting setting;
+    const char *alias; /* on the image server */
+    struct strv catalogues;
+    size_t next;
+    bool squashfs;
+    char *file;    /* as last fetched; in the end the archive */
+    char *scratch; /* for an archive that we make */
+};
+
+const char *origin_arch(void)
+{
+#if defined(__x86_64__)
+    return "x86_64";
+#elif defined(__aarch64__)
+    return "aarch64";
+#else
+    return "unknown";
+#endif
+}
+
+static void free_origin(void *state)
+{
+    struct origin *origin = state;
+    unlink(origin->scratch);
+    library_free_base(&origin->setting);
+    strv_free(&origin->catalogues);
+    free(origin->image);
+    free(origin->file);
+    free(origin->scratch);
+}
+
+static void fetch_from_server(struct job *job, struct origin *origin, const char *path,
+                              const char *sha256)
+{
+    const char *server = origin->setting.server ? origin->setting.server : DEFAULT_SERVER;
+    AUTO_FREE char *url = mem_printf("%s%s%s", server, text_ends(server, "/") ? "" : "/", path);
+    download_fetch(job, origin->core->paths, url, sha256, &origin->file, NULL);
+}
+
+static char *fill_in(const char *url, const char *tag)
+{
+    AUTO_BUF struct buf filled = {0};
+    while (*url) {
+        const char *value = text_starts(url, "{arch}")  ? origin_arch()
+                            : text_starts(url, "{tag}") ? tag
+                                                        : NULL;
+        buf_add(&filled, value ? value : url, value ? strlen(value) : 1);
+        url = value ? strchr(url, '}') + 1 : url + 1;
+    }
+    return buf_take(&filled);
+}
+
+static void fetch_tarball(struct job *job, struct origin *origin, const char *written)
+{
+    const struct template_def *tpl = &origin->root->tpl;
+    const struct pair *sum = pairs_find(&tpl->image_sha256, origin_arch());
+    sum = sum ? sum : pairs_find(&tpl->image_sha256, "*");
+    if (!sum && tpl->image_sha256.count) {
+        error_set(job_error(job), "Add one to image_sha256.", "%s has no checksum for %s",
+                  tpl->name, origin_arch());
+        return;
+    }
+    const char *sha256 = origin->root->origin == ORIGIN_BUILT_IN ? origin->setting.sha256
+                         : sum                                   ? sum->value
+                                                                 : NULL;
+    AUTO_FREE char *filled = fill_in(written, tpl->image_tag);
+    AUTO_FREE char *source =
+        definition_is_url(filled)
+            ? mem_strdup(filled)
+            : host_file_resolve(origin->core->paths, origin->root, filled, job_error(job));
+    if (!source)
+        return;
+    if (!sha256 && definition_is_url(source))
+        job_note(job, "%s has no checksum, so it was not verified", source);
+    job_label(job, "Fetching the base system");
+    download_fetch(job, origin->core->paths, source, sha256, &origin->file, NULL);
+}
+
+static void choose(struct job *job, void *state)
+{
+    struct origin *origin = state;
+    const struct template_def *tpl = &origin->root->tpl;
+    AUTO_YAML struct yaml_tree *config = config_load(origin->core->paths, NULL, job_error(job));
+    if (!config || !library_read_base(config, &origin->setting, job_error(job)))
+        return;
+    AUTO_FREE char *apt = file_find_program("apt-get");
+    bool debian = text_equal(tpl->image, "debian");
+    if (tpl->image_url ||
+        (!debian && strchr(tpl->image, '/') && !text_starts(tpl->image, "images:"))) {
+        fetch_tarball(job, origin, tpl->image_url ? tpl->image_url : tpl->image);
+    } else if (debian && apt) {
+        origin->file = mem_strdup(origin->scratch);
+        debian_bootstrap(job, origin->file);
+    } else if (debian || text_starts(tpl->image, "images:")) {
+        origin->alias = debian ? SERVED_DEBIAN : strchr(tpl->image, ':') + 1;
+        job_label(job, "Looking up %s", origin->alias);
+        fetch_from_server(job, origin, "streams/v1/index.json", NULL);
+    } else {
+        error_set(job_error(job), "Use debian, images:DISTRO/RELEASE, or a tarball's URL or path.",
+                  "\"%s\" names no base system", tpl->image);
+    }
+}
+
+static json_t *read_catalogue(const struct origin *origin, struct error *error)
+{
+    AUTO_BUF struct buf text = {0};
+    if (!file_read(origin->file, CATALOGUE_LIMIT, &text, error))
+        return NULL;
+    json_t *catalogue = json_loadb(buf_text(&text), text.length, 0, NULL);
+    if (!catalogue)
+        error_set(error, "Check `server` under base-image in config.yaml.",
+                  "the image server's catalogue is not JSON");
+    return catalogue;
+}
+
+/* Goes round until a catalogue has the image. The first file is the index. */
+static void search_server(struct job *job, void *state)
+{
+    struct origin *origin = state;
+    json_auto_t *catalogue = origin->alias ? read_catalogue(origin, job_error(job)) : NULL;
+    if (!catalogue)
+        return;
+    if (!origin->next)
+        simplestreams_catalogues(catalogue, &origin->catalogues);
+    bool last = origin->next == origin->catalogues.count;
+    struct stream_image image;
+    if (simplestreams_pick(catalogue, origin->alias, origin_arch(), &image,
+                           last ? job_error(job) : NULL)) {
+        origin->squashfs = image.squashfs;
+        job_label(job, "Downloading %s", origin->alias);
+        fetch_from_server(job, origin, image.path, image.sha256);
+    } else if (!last) {
+        fetch_from_server(job, origin, origin->catalogues.items[origin->next++], NULL);
+        job_repeat(job);
+    }
+}
+
+static void convert(struct job *job, void *state)
+{
+    struct origin *origin = state;
+    if (!origin->squashfs)
+        return;
+    AUTO_FREE char *program = file_find_program("sqfs2tar");
+    AUTO_FD int fd = open(origin->scratch, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (!program)
+        error_set(job_error(job), "Install the package squashfs-tools-ng.",
+                  "%s comes only as squashfs, and sqfs2tar is not installed", origin->alias);
+    else if (fd < 0)
+        error_errno(job_error(job), "cannot write %s", origin->scratch);
+    else
+        job_spawn(job, &(struct proc_spec){LIST(program, origin->file), .stdout_fd = fd},
+                  (struct job_capture){"cannot read the image"});
+    mem_replace(&origin->file, origin->scratch);
+}
+
+static void import(struct job *job, void *state)
+{
+    struct origin *origin = state;
+    origin->core->engine->ops->import(origin->core->engine, job, origin->image, origin->file);
+}
+
+void origin_import(struct job *job, struct core *core, const struct definition *root,
+                   const char *image)
+{
+    static const struct step steps[] = {
+        {NULL, choose}, {NULL, search_server}, {NULL, convert}, {"Unpacking", import}, {0}};
+    static const struct routine routine = {sizeof(struct origin), steps, .free_state = free_origin};
+    *(struct origin *)job_call(job, &routine) =
+        (struct origin){core, root, mem_strdup(image),
+                        .scratch = mem_printf("%s/scratch/%s.tar", core->paths->cache, image)};
+}

@@ -1,0 +1,338 @@
+#include "template/plan.h"
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "template/host_file.h"
+#include "template/origin.h"
+
+#include <sys/stat.h>
+
+#define PACKAGES_SH "src/template/packages.sh"
+#define PLACE_SH "src/template/place.sh"
+#define CLONE_SH "src/template/clone.sh"
+#define SYSTEM_SH "src/template/system.sh"
+
+struct planner {
+    struct plan *plan;
+    const struct paths *paths;
+    const struct recipe *recipe;
+    const struct template_def *tpl;
+    ARRAY_OF(const struct install *) installs; /* this layer's */
+    struct error *error;
+};
+
+/* The result lasts until the next is added. */
+static PRINTF(2, 3) struct chore *add(struct planner *planner, const char *format, ...)
+{
+    AUTO_BUF struct buf label = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&label, format, args);
+    va_end(args);
+    struct chore *chore = &ARRAY_PUSH(planner->plan->chores.items, planner->plan->chores.count);
+    chore->label = buf_take(&label);
+    return chore;
+}
+
+static struct chore *with_asset(struct chore *chore, const char *asset, const char *const *args)
+{
+    STRV_ADD(&chore->argv, "sh", "-c", asset_text(asset), basename(asset));
+    strv_extend(&chore->argv, args);
+    return chore;
+}
+
+static void with_script(struct chore *chore, const char *script, bool as_user)
+{
+    STRV_ADD(&chore->argv, "bash", "-c", script);
+    chore->as_user = as_user;
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static bool add_sources(struct planner *planner, const struct package_repo *repos, size_t count,
+                        enum package_family family)
+{
+    if (count && family != FAMILY_DNF)
+        return yaml_error(repos->node, planner->error,
+                          "Put `base-image: fedora` in config.yaml, and build with --with-parents.",
+                          "the copr repository %s is for Fedora, and this base uses apt",
+                          repos->name);
+    for (size_t i = 0; i < count; i++)
+        with_asset(add(planner, "Enabling %s", repos[i].name), PACKAGES_SH,
+                   LIST("copr", repos[i].name));
+    return true;
+}
+
+static void add_package_chore(struct planner *planner, enum chore_kind kind, const char *label,
+                              const char *verb, const struct strv *names)
+{
+    if (!names->count)
+        return;
+    struct chore *chore = with_asset(add(planner, "%s", label), PACKAGES_SH, LIST(verb));
+    strv_extend(&chore->argv, strv_list(names));
+    chore->kind = kind;
+}
+
+/* The template's and its tools' go in one transaction. */
+static bool add_packages(struct planner *planner, enum package_family family)
+{
+    const struct template_def *tpl = planner->tpl;
+    AUTO_STRV struct strv unwanted = {0};
+    AUTO_STRV struct strv wanted = {0};
+    definition_packages(&tpl->remove_packages, family, &unwanted);
+    definition_packages(&tpl->packages, family, &wanted);
+    add_package_chore(planner, CHORE_RUN, "Removing packages", "remove", &unwanted);
+    bool ok = add_sources(planner, tpl->package_repos.items, tpl->package_repos.count, family);
+    for (size_t i = 0; ok && i < planner->installs.count; i++) {
+        if (planner->installs.items[i]->reconfigures)
+            continue;
+        const struct tool_def *tool = &planner->installs.items[i]->definition->tool;
+        definition_packages(&tool->packages, family, &wanted);
+        ok = add_sources(planner, tool->package_repos.items, tool->package_repos.count, family);
+    }
+    add_package_chore(planner, CHORE_FIND_PACKAGES, "Finding packages", "find", &wanted);
+    add_package_chore(planner, CHORE_RUN, "Installing packages", "install", &wanted);
+    return ok;
+}
+
+/* Symlinks inside are sent as they are. */
+static bool send_host_files(struct planner *planner, struct chore *chore, const char *source)
+{
+    AUTO_FREE char *inside = mem_printf("%s/.", source);
+    if (file_exists(inside))
+        STRV_ADD(&chore->host_argv, "tar", "--create", "--file=-", "--exclude=.git/config",
+                 "--exclude=.git/modules/*/config", "--directory", inside, ".");
+    else
+        STRV_ADD(&chore->host_argv, "cat", "--", source);
+    return host_file_check(planner->paths, source, true, planner->error);
+}
+
+static bool add_copy(struct planner *planner, const struct host_resource *resource)
+{
+    if (definition_is_url(resource->source)) {
+        with_asset(add(planner, "Copying %s", resource->source), PLACE_SH,
+                   LIST("file", resource->path, "", ""))
+            ->url = mem_strdup(resource->source);
+        return true;
+    }
+    AUTO_FREE char *source = host_file_resolve(planner->paths, planner->recipe->definition,
+                                               resource->source, planner->error);
+    struct stat status;
+    if (!source || stat(source, &status) < 0) {
+        strv_printf(&planner->plan->notes, "%s does not exist, so it was not copied",
+                    resource->source);
+        return source;
+    }
+    struct chore *chore = add(planner, "Copying %s", resource->source);
+    with_asset(chore, PLACE_SH,
+               LIST(S_ISDIR(status.st_mode) ? "extract" : "file", resource->path, "",
+                    status.st_mode & S_IXUSR ? "755" : "644"));
+    return send_host_files(planner, chore, source);
+}
+
+static void add_download(struct planner *planner, const char *tool,
+                         const struct tool_download *download)
+{
+    if (download->arch && !text_equal(download->arch, origin_arch()))
+        return;
+    const char *const uses[][2] = {{"file", download->destination_file},
+                                   {"extract", download->extract}};
+    for (size_t i = 0; i < COUNT(uses); i++) {
+        if (!uses[i][1])
+            continue;
+        struct chore *chore = add(planner, "%s: downloading %s", tool, basename(download->url));
+        with_asset(chore, PLACE_SH, LIST(uses[i][0], uses[i][1], "", ""));
+        chore->url = mem_strdup(download->url);
+        chore->sha256 = mem_strdup(download->sha256);
+    }
+    if (!download->sha256)
+        strv_printf(&planner->plan->notes, "%s has no sha256, so it was not verified",
+                    download->url);
+    for (size_t i = 0; i < download->links.count; i++) {
+        const struct pair *link = &download->links.items[i];
+        with_asset(add(planner, "%s: linking %s", tool, link->value), PLACE_SH,
+                   LIST("link", link->value, link->key));
+    }
+}
+
+static void add_tool(struct planner *planner, const struct install *install)
+{
+    const struct tool_def *tool = &install->definition->tool;
+    for (size_t i = 0; !install->reconfigures && i < tool->downloads.count; i++)
+        add_download(planner, tool->name, &tool->downloads.items[i]);
+    for (size_t i = 0; i < install->run.count; i++)
+        with_script(add(planner, "%s: run %zu", tool->name, i + 1), install->run.items[i], false);
+    for (size_t i = 0; i < install->run_as_user.count; i++)
+        with_script(add(planner, "%s: run_as_user %zu", tool->name, i + 1),
+                    install->run_as_user.items[i], true);
+    for (size_t i = 0; i < install->files.count; i++) {
+        const struct tool_file *file = &install->files.items[i];
+        with_asset(add(planner, "%s: writing %s", tool->name, file->path), PLACE_SH,
+                   LIST("file", file->path, or_empty(file->owner), ""))
+            ->input = mem_strdup(file->content);
+    }
+    if (install->ready)
+        with_asset(add(planner, "%s: joining the boot", tool->name), SYSTEM_SH,
+                   LIST("add-check", tool->name, install->ready));
+}
+
+/* After a restart, so that services start as they will in a branch. */
+static void add_checks(struct planner *planner)
+{
+    if (planner->installs.count)
+        add(planner, "Restarting")->kind = CHORE_RESTART;
+    for (size_t i = 0; i < planner->installs.count; i++) {
+        const struct install *install = planner->installs.items[i];
+        const struct tool_def *tool = &install->definition->tool;
+        if (install->ready)
+            with_asset(add(planner, "%s: ready", tool->name), SYSTEM_SH, LIST("check", tool->name));
+        if (install->verify)
+            with_script(add(planner, "%s: verify", tool->name), install->verify,
+                        !tool->verify_as_root);
+    }
+}
+
+static bool add_repo(struct planner *planner, const struct repo *repo)
+{
+    AUTO_FREE char *depth = repo->depth ? mem_printf("%ld", repo->depth) : mem_strdup("");
+    struct chore *chore = add(planner, "Cloning %s", basename(repo->path));
+    with_asset(chore, CLONE_SH,
+               LIST(repo->url ? "url" : "bundle", repo->path, or_empty(repo->branch),
+                    or_empty(repo->url), depth));
+    chore->as_user = true;
+    if (repo->url)
+        return true;
+    AUTO_FREE char *source = host_file_resolve(planner->paths, planner->recipe->definition,
+                                               repo->host_source, planner->error);
+    STRV_ADD(&chore->host_argv, "git", "-C", source, "bundle", "create", "--quiet", "-", "HEAD",
+             "--branches", "--tags");
+    return source;
+}
+
+static void add_prime(struct planner *planner, const struct repo *repo)
+{
+    if (repo->prime)
+        with_asset(add(planner, "Priming %s", basename(repo->path)), CLONE_SH,
+                   LIST("prime", repo->path, "", repo->prime))
+            ->as_user = true;
+}
+
+/* A bare name is in `repo`. The others are SOURCE or SOURCE@NAME. */
+static bool add_skill(struct planner *planner, const struct definition *definition,
+                      const struct skills *skills, const char *entry)
+{
+    bool bare = !strchr(entry, '/') && entry[0] != '.';
+    if (bare && !skills->repo)
+        return yaml_error(skills->node, planner->error, "Write OWNER/REPO@NAME, or add a `repo`.",
+                          "the skill %s names no repository", entry);
+    const char *at = bare ? NULL : strchr(basename(entry), '@');
+    AUTO_FREE char *source = bare ? mem_strdup(skills->repo)
+                                  : mem_strndup(entry, at ? (size_t)(at - entry) : strlen(entry));
+    const char *name = bare ? entry : at ? at + 1 : "";
+    bool pinned = text_equal(source, skills->repo);
+    const char *within = pinned ? or_empty(skills->path) : "";
+    struct chore *chore = add(planner, "Adding the skill %s", entry);
+    chore->as_user = true;
+    if (strspn(source, "/~.") || text_starts(source, "file:")) {
+        AUTO_FREE char *folder =
+            host_file_resolve(planner->paths, definition, source, planner->error);
+        with_asset(chore, CLONE_SH, LIST("skills", within, name, basename(source)));
+        return folder && send_host_files(planner, chore, folder);
+    }
+    AUTO_FREE char *url =
+        strchr(source, ':') ? mem_strdup(source) : mem_printf("https://github.com/%s", source);
+    const char *revision = !pinned ? NULL : skills->commit ? skills->commit : skills->ref;
+    with_asset(chore, CLONE_SH,
+               LIST("skills", within, name, basename(source), url, revision ? revision : "HEAD"));
+    return true;
+}
+
+static bool add_skills(struct planner *planner, const struct definition *definition,
+                       const struct skills *skills)
+{
+    for (size_t i = 0; i < skills->list.count; i++)
+        if (!add_skill(planner, definition, skills, skills->list.items[i]))
+            return false;
+    return true;
+}
+
+static void add_agent_notes(struct planner *planner)
+{
+    const struct recipe *recipe = planner->recipe;
+    AUTO_BUF struct buf notes = {0};
+    for (size_t i = 0; i < recipe->chain.count; i++)
+        if (recipe->chain.items[i]->tpl.agent_note)
+            buf_printf(&notes, "\n%s\n", recipe->chain.items[i]->tpl.agent_note);
+    for (size_t i = 0; i < recipe->installs.count; i++) {
+        const struct tool_def *tool = &recipe->installs.items[i].definition->tool;
+        if (tool->agent_note && !recipe->installs.items[i].reconfigures)
+            buf_printf(&notes, "\n%s: %s\n", tool->name, tool->agent_note);
+    }
+    if (notes.length)
+        with_asset(add(planner, "Writing notes for agents"), SYSTEM_SH, LIST("notes"))->input =
+            buf_take(&notes);
+}
+
+static bool add_all(struct planner *planner, enum package_family family)
+{
+    const struct template_def *tpl = planner->tpl;
+    if (!add_packages(planner, family))
+        return false;
+    with_asset(add(planner, "Setting the environment"), PLACE_SH,
+               LIST("file", "/etc/profile.d/coppice-template.sh", "", ""))
+        ->input = mem_strdup(or_empty(planner->recipe->env_script));
+    for (size_t i = 0; i < tpl->host_resources.count; i++)
+        if (tpl->host_resources.items[i].mode == RESOURCE_COPY &&
+            !add_copy(planner, &tpl->host_resources.items[i]))
+            return false;
+    for (size_t i = 0; i < planner->installs.count; i++) {
+        const struct install *install = planner->installs.items[i];
+        add_tool(planner, install);
+        if (!install->reconfigures &&
+            !add_skills(planner, install->definition, &install->definition->tool.skills))
+            return false;
+    }
+    if (tpl->mask_services.count)
+        strv_extend(&with_asset(add(planner, "Masking services"), SYSTEM_SH, LIST("mask"))->argv,
+                    strv_list(&tpl->mask_services));
+    add_agent_notes(planner);
+    add_checks(planner);
+    for (size_t i = 0; i < tpl->repos.count; i++)
+        if (!add_repo(planner, &tpl->repos.items[i]))
+            return false;
+    for (size_t i = 0; i < tpl->repos.count; i++)
+        add_prime(planner, &tpl->repos.items[i]);
+    return add_skills(planner, planner->recipe->definition, &tpl->skills);
+}
+
+bool plan_make(struct plan *plan, const struct paths *paths, const struct recipe *recipe,
+               enum package_family family, struct error *error)
+{
+    struct planner planner = {plan, paths, recipe, &recipe->definition->tpl, .error = error};
+    for (size_t i = 0; i < recipe->installs.count; i++)
+        if (recipe->installs.items[i].layer == recipe->definition)
+            ARRAY_PUSH(planner.installs.items, planner.installs.count) = &recipe->installs.items[i];
+    bool ok = add_all(&planner, family);
+    free(planner.installs.items);
+    return ok;
+}
+
+void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->chores.count; i++) {
+        struct chore *chore = &plan->chores.items[i];
+        free(chore->label);
+        free(chore->input);
+        free(chore->url);
+        free(chore->sha256);
+        strv_free(&chore->argv);
+        strv_free(&chore->host_argv);
+    }
+    free(plan->chores.items);
+    strv_free(&plan->notes);
+    *plan = (struct plan){0};
+}

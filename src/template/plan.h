@@ -1,0 +1,31 @@
+/* What building one template's layer takes, as a list of commands for its machine. */
+#pragma once
+
+#include "base/paths.h"
+#include "template/recipe.h"
+
+enum chore_kind {
+    CHORE_RUN,
+    CHORE_FIND_PACKAGES, /* prints the packages that do not exist */
+    CHORE_RESTART,       /* has no command */
+};
+
+struct chore {
+    enum chore_kind kind;
+    char *label;
+    struct strv argv;
+    bool as_user;
+    /* Its stdin is one of these: text, a download, or what a host program prints. */
+    char *input;
+    char *url, *sha256;
+    struct strv host_argv;
+};
+
+struct plan {
+    ARRAY_OF(struct chore) chores;
+    struct strv notes;
+};
+
+bool plan_make(struct plan *plan, const struct paths *paths, const struct recipe *recipe,
+               enum package_family family, struct error *error);
+void plan_free(struct plan *plan);

@@ -1,0 +1,119 @@
+#include "template/save.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "template/chores.h"
+#include "template/image.h"
+#include "template/library.h"
+#include "template/tidy.h"
+
+#include <unistd.h>
+
+struct saving {
+    struct branch *branch, *machine;
+    char *name, *folder;
+    char *image; /* pinned */
+    char *file;  /* once we have written it */
+};
+
+static void free_saving(void *state)
+{
+    struct saving *saving = state;
+    free(saving->name);
+    free(saving->folder);
+    free(saving->file);
+}
+
+static bool check(struct saving *saving, struct error *error)
+{
+    const struct branch *branch = saving->branch;
+    AUTO_FREE char *stop = mem_printf("Stop it first, with `coppice stop %s`.", branch->name);
+    if (branch_is_running(branch))
+        return error_set(error, stop, "%s is %s", branch->name, branch_status(branch));
+    const char *wanted = tidy_name(&saving->name);
+    if (wanted)
+        return error_set(error, NULL, "a template's name must be %s", wanted);
+    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_RECIPE struct recipe recipe = {0};
+    library_load(branch->core, saving->folder, &catalog);
+    AUTO_FREE char *file =
+        mem_printf("%s/templates/%s.yaml", branch->core->paths->config, saving->name);
+    if (catalog_find(&catalog, DEFINITION_TEMPLATE, saving->name) || file_exists(file))
+        return error_set(error, "Choose another name.", "a template named %s already exists",
+                         saving->name);
+    return recipe_find(&recipe, &catalog, branch->parent, NULL, error);
+}
+
+static void copy_machine(struct job *job, void *state)
+{
+    struct saving *saving = state;
+    struct core *core = saving->branch->core;
+    if (!check(saving, job_error(job)))
+        return;
+    saving->image = image_pin_new(core);
+    saving->machine = branch_new(core, NULL, saving->branch->name);
+    saving->machine->internal = true;
+    core->engine->ops->clone(core->engine, job, saving->machine->id, saving->branch->id);
+}
+
+static void seal(struct job *job, void *state)
+{
+    const struct saving *saving = state;
+    chores_seal(job, saving->machine, saving->image);
+}
+
+static void publish(struct job *job, void *state)
+{
+    struct saving *saving = state;
+    const struct branch *branch = saving->branch;
+    struct error *error = job_error(job);
+    job_commit(job);
+    AUTO_FREE char *folder = mem_printf("%s/templates", branch->core->paths->config);
+    if (!check(saving, error) || !file_make_dirs(folder, 0700, error))
+        return;
+    saving->file = mem_printf("%s/%s.yaml", folder, saving->name);
+    AUTO_FREE char *text =
+        mem_printf("# A saved branch. A build adds what is written here to its files.\n"
+                   "name: \"%s\"\nparent: \"%s\"\ndescription: Saved from the branch %s\n",
+                   saving->name, branch->parent, branch->name);
+    AUTO_FREE char *workdir = branch->workdir ? text_safe(branch->workdir, TEXT_ONE_LINE) : NULL;
+    AUTO_BUF struct buf definition = {0};
+    buf_add_text(&definition, text);
+    if (workdir)
+        buf_printf(&definition, "workdir: >-\n  %s\n", workdir);
+    if (!file_replace(saving->file, definition.data, definition.length, 0644, error))
+        return;
+    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_RECIPE struct recipe recipe = {0};
+    library_load(branch->core, saving->folder, &catalog);
+    if (recipe_find(&recipe, &catalog, saving->name, NULL, error))
+        image_publish(branch->core, &recipe, saving->image, saving->image, true, error);
+}
+
+static void remove_definition(struct job *job UNUSED, void *state)
+{
+    const struct saving *saving = state;
+    if (saving->file)
+        unlink(saving->file);
+}
+
+static void clear_up(struct job *job, void *state)
+{
+    const struct saving *saving = state;
+    image_unpin(saving->branch->core, saving->image);
+    if (saving->machine)
+        branch_remove(saving->machine, job);
+    image_collect(saving->branch->core);
+}
+
+void save_template(struct job *job, struct branch *branch, const char *name, const char *folder)
+{
+    static const struct step steps[] = {
+        {"Copying", copy_machine}, {NULL, seal}, {NULL, publish}, {0}};
+    static const struct step undo[] = {{NULL, remove_definition}, {0}};
+    static const struct step finally[] = {{NULL, clear_up}, {0}};
+    static const struct routine routine = {sizeof(struct saving), steps, undo, finally,
+                                           free_saving};
+    *(struct saving *)job_call(job, &routine) =
+        (struct saving){branch, .name = mem_strdup(name), mem_strdup(folder)};
+}
