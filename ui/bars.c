@@ -191,9 +191,9 @@ void bars_draw_choices(struct app *app, const struct context *context)
     AUTO_STRV struct strv names = {0};
     for (const struct action *action = context->actions; action->name; action++) {
         AUTO_FREE char *key = context_key_name(app, context->name, action->name);
-        if (*key) {
+        if (*key && !(action->flags & ACTION_SIBLING)) {
             strv_add(&keys, key);
-            strv_add(&names, action->name);
+            strv_add(&names, action->hint ? action->hint : action->name);
         }
     }
     int columns = MAX(1, (app->cols - 2) / COLUMN);

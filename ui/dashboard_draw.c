@@ -30,7 +30,7 @@ static void draw_template(const struct app *app, const struct template_row *row,
                              text_format_size(record_int(row->template, "size")).text)
                 : mem_strdup("");
     struct canvas name = draw_part(line, 0, 0, line.cols - text_width(aside) - (*aside != '\0'), 1);
-    int col = row->depth ? draw_text(name, row->depth - 1, 0, ROLE_MUTED, "└") : 0;
+    int col = row->depth ? draw_text(name, row->depth - 1, 0, ROLE_MUTED, "└ ") : 0;
     draw_text(name, col, 0, built || job ? ROLE_TEXT : ROLE_MUTED,
               record_text(row->template, "name"));
     draw_right(line, line.cols, 0,
@@ -84,7 +84,7 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
             cols -= wanted[i][1];
         }
     }
-    int extra = CLAMP(cols, 0, widths[SPARK] ? 56 : 0);
+    int extra = CLAMP(cols, 0, widths[SPARK] ? 26 : 0);
     widths[SPARK] += extra;
     widths[NAME] += MIN(cols - extra, 12);
 }
@@ -94,7 +94,8 @@ static struct canvas cell(struct canvas line, const int widths[COLUMNS], enum co
     int col = 0;
     for (enum column before = 0; before < column; before++)
         col += widths[before];
-    return draw_part(line, col, 0, widths[column] - 1, 1);
+    int gap = column == NETWORK && widths[column] > 10; /* after figures that end at its left */
+    return draw_part(line, col + gap, 0, widths[column] - 1 - gap, 1);
 }
 
 static void draw_state(const struct app *app, const json_t *branch, struct canvas canvas)

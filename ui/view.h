@@ -16,6 +16,7 @@ struct view;
 enum {
     ACTION_HINT = 1,    /* worth a place in the hint bar */
     ACTION_REPEATS = 2, /* after the prefix, its key can be pressed again without one */
+    ACTION_SIBLING = 4, /* after the prefix, the hint of the action before it speaks for it too */
 };
 
 struct action {

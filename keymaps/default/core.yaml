@@ -41,6 +41,7 @@ list:
 
 form:
   Enter: accept
+  Ctrl+j: accept
   Esc: cancel
   "Ctrl+[": cancel
   Ctrl+c: cancel
@@ -97,6 +98,7 @@ dashboard:
 
 branches:
   Enter: shell
+  Ctrl+j: shell
   o: new-shell
   Space: mark
   t: tile

@@ -16,6 +16,7 @@ enum {
     FRAME_MS = 16,      /* between updates, unless the viewer has just typed */
     HOLD_MS = 1000,     /* how long a synchronized frame may stay open */
     ALERT_GAP_MS = 500, /* a burst of bells is one */
+    REDRAW_MS = 100,    /* for a program to notice a change of size */
     VIEWER_BACKLOG = 4 << 20,
 };
 
@@ -33,7 +34,7 @@ struct pane {
     struct pty *pty;
     struct viewer **viewers;
     size_t viewer_count;
-    uv_timer_t *frame_timer, *hold_timer;
+    uv_timer_t *frame_timer, *hold_timer, *redraw_timer;
     bool focused;
     uint64_t last_bell, last_notice;
 };
@@ -167,6 +168,14 @@ static void resize(struct pane *pane, int cols, int rows)
     broadcast(pane, PANE_RESIZED, (const char *)size, sizeof size);
 }
 
+static void restore_size(uv_timer_t *timer)
+{
+    struct pane *pane = timer->data;
+    int cols, rows;
+    term_size(pane->term, &cols, &rows);
+    pty_resize(pane->pty, cols, rows);
+}
+
 static void attach(struct pane *pane, int fd, bool new_program)
 {
     if (fd < 0)
@@ -180,9 +189,9 @@ static void attach(struct pane *pane, int fd, bool new_program)
     /* A terminal that is new to a running program makes it redraw, by changing the size twice. */
     bool redraw = !new_program && !pty_was_attached(pane->pty);
     pty_attach(pane->pty, fd);
+    pty_resize(pane->pty, cols + redraw, rows);
     if (redraw)
-        pty_resize(pane->pty, cols + 1, rows);
-    pty_resize(pane->pty, cols, rows);
+        loop_soon(pane->redraw_timer, restore_size, REDRAW_MS);
 }
 
 static struct viewport *viewport_of(struct viewer *viewer)
@@ -331,6 +340,7 @@ int pane_main(int argc, char **argv)
     pane.pty = pty_new(&pane.loop, &pty_events, &pane);
     pane.frame_timer = loop_timer(&pane.loop, &pane);
     pane.hold_timer = loop_timer(&pane.loop, &pane);
+    pane.redraw_timer = loop_timer(&pane.loop, &pane);
     loop_watch(&pane.loop, PANE_LISTEN_FD, on_connection, &pane);
     if (pane_confine())
         uv_run(&pane.loop, UV_RUN_DEFAULT);

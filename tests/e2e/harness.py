@@ -38,6 +38,10 @@ def is_alive(pid):
         return False
 
 
+def youngest_child(pid):
+    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[-1])
+
+
 def remove_tree(path):
     """Also the files of guest ids, which an ordinary user reaches only in a user namespace."""
     shutil.rmtree(path, ignore_errors=True)
@@ -115,6 +119,8 @@ class Coppice:
     def terminal(self, *args, **options):
         """Runs the program with these arguments in a real terminal."""
         self.terminals.append(Terminal(self, [PROGRAM, *args], **options))
+        if not args or args[0] == "attach":  # keys typed any sooner would pass through line editing
+            self.terminals[-1].wait(" coppice ")
         return self.terminals[-1]
 
     def borrow_templates(self, other):
@@ -182,6 +188,20 @@ class Terminal:
             return all(text in screen for text in texts) and not (gone and gone in screen) and screen
         return wait_until(ready, lambda: f"{texts}, without {gone!r}, on:\n{self.screen()}", patience)
 
+    def prefix(self, *names):
+        self.keys("C-Space", *names)
+
+    def run(self, command):
+        """Types a line into the shell that has the focus."""
+        self.tmux("send-keys", "-l", command + "\r")
+
+    def record(self):
+        """Returns a function that gives all that the program has sent its terminal since now."""
+        path = self.socket.with_suffix(".out")
+        path.touch()
+        self.tmux("pipe-pane", f"cat >> {shlex.quote(str(path))}")
+        return path.read_bytes
+
     def resize(self, cols, rows):
         self.tmux("resize-window", "-x", cols, "-y", rows)
 
@@ -191,8 +211,7 @@ class Terminal:
 
     def pid(self):
         """Of the program."""
-        shell = self.flag("pane_pid")
-        return int(Path(f"/proc/{shell}/task/{shell}/children").read_text().split()[0])
+        return youngest_child(self.flag("pane_pid"))
 
     def close(self):
         self.tmux("kill-server", status=None)

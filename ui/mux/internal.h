@@ -10,7 +10,7 @@ struct window {
     struct mux *mux;
     int id;
     struct pane_client *client; /* from when it is first shown */
-    bool visible, focused;
+    bool visible, focused, ever_visible;
     int cols, rows; /* as last asked for */
     bool copying;   /* in copy mode */
     bool browsing;  /* scrolled back or selecting, so that typing must first return */

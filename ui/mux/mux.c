@@ -178,7 +178,7 @@ struct view *mux_new(struct app *app, const char *const *attach)
     *mux = (struct mux){{&ops, app, 0, 1},
                         .attaching = attach,
                         .terminal_focused = true,
-                        .colours = {0xd0d0d0, 0},
+                        .colours = {0xe5e5e5, 0},
                         .retry = loop_timer(&app->loop, app)};
     strv_extend(&mux->attach, attach);
     return &mux->view;

@@ -131,10 +131,8 @@ static void proceed(struct opening *opening)
         int id = opening->another ? 0 : mux_pane_of(app, branch);
         for (size_t i = 0; i < opening->count; i++)
             id = opening->panes[i] == id ? 0 : id; /* a branch that is named twice gets two */
-        const char *status = record_text(app_numbered(app, "panes", id), "status");
-        if (text_equal(status, "stopped"))
-            app_request(app, "branch.start", json_pack("{ss}", "branch", branch), NULL);
         if (id) {
+            window_find(opening->mux, id)->ever_visible = false; /* so that its branch starts */
             ARRAY_PUSH(opening->panes, opening->count) = id;
             continue;
         }

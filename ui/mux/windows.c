@@ -151,6 +151,11 @@ static void update_window(struct window *window, bool visible, bool focused)
 {
     struct app *app = window->mux->view.app;
     window->visible = visible;
+    /* As after a reboot. A branch that stops while its pane is known here stays stopped. */
+    if (visible && !window->ever_visible &&
+        text_equal(record_text(window_pane(window), "status"), "stopped"))
+        app_request(app, "branch.start", json_pack("{ss}", "branch", place_name(window)), NULL);
+    window->ever_visible |= visible;
     if (visible)
         window_fit(window, false);
     else
