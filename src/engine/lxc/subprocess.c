@@ -75,16 +75,14 @@ static bool run_unpack(struct task *task, struct error *error)
 static bool run_seal(struct task *task, struct error *error)
 {
     const char *image = task->args[0], *id = task->args[1];
-    AUTO_FREE char *root = mem_printf("images/%s/root", image);
+    AUTO_FREE char *files = mem_printf("images/%s", image);
     AUTO_FREE char *parent = id ? store_machine_image(".", id, error) : NULL;
     if (id) {
         AUTO_FREE char *folder = mem_printf("machines/%s", id);
-        AUTO_FREE char *upper = mem_printf("%s/upper", folder);
-        if (!parent || (rename(upper, root) < 0 && !error_errno(error, "cannot move %s", upper)) ||
-            !file_remove_tree(folder, error))
+        if (!parent || !store_move_to_image(id, image, error) || !file_remove_tree(folder, error))
             return false;
     }
-    return store_save_image(".", image, parent, measure(AT_FDCWD, root, 0), error);
+    return store_save_image(".", image, parent, measure(AT_FDCWD, files, 0), error);
 }
 
 /* cp keeps whiteouts, xattrs and hard links, follows no symlink, and reflinks where it can. */
