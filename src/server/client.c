@@ -182,6 +182,7 @@ void client_free(struct client *client)
     relay_free(client->relay);
     wire_finish(client->wire);
     free(client->requests);
+    free(client->folder);
     free(client);
 }
 

@@ -20,6 +20,7 @@ struct client {
     struct request **requests;
     size_t request_count;
     bool subscribed;
+    char *folder;        /* where a subscriber works, for that project's templates; or NULL */
     bool behind;         /* it missed a state while it was not reading */
     struct relay *relay; /* if set, the connection carries a command, not requests */
 };

@@ -35,8 +35,12 @@ static void op_subscribe(struct request *request)
 {
     struct server *server = request->server;
     request->client->subscribed = true;
+    free(request->client->folder);
+    request->client->folder = record_unpack_bytes(json_object_get(request->args, "folder"));
     state_forget_templates(server);
-    request_reply(request, json_pack("{so so}", "state", state_describe(server), "usage",
+    json_t *state = state_describe(server);
+    state_add_templates(server, state, request->client->folder);
+    request_reply(request, json_pack("{so so}", "state", state, "usage",
                                      state_describe_usage(server, HISTORY_LENGTH)));
 }
 

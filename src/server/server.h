@@ -11,7 +11,7 @@ struct server {
     struct client **clients;
     size_t client_count;
     json_t *layout;
-    json_t *templates; /* as last described, or NULL */
+    json_t *templates; /* as last described, by subscribers' folders; or NULL */
 
     int lock, listener;
     uv_poll_t *accepting;

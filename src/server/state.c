@@ -39,14 +39,23 @@ json_t *state_describe(struct server *server)
     for (size_t i = 0; (job = jobs_at(server->core.jobs, i)); i++)
         if (!job_info(job)->quiet)
             json_array_append_new(jobs, state_describe_job(job));
-    if (!server->templates)
-        server->templates = library_describe(&server->core, NULL);
     json_t *networks = json_array();
     for (enum network_mode mode = 0; mode < NETWORK_MODES; mode++)
         json_array_append_new(networks, json_string(network_mode_name(mode)));
-    return json_pack("{so sO so so so sO?}", "networks", networks, "templates", server->templates,
-                     "branches", state_describe_branches(server), "jobs", jobs, "panes",
+    return json_pack("{so so so so sO?}", "networks", networks, "branches",
+                     state_describe_branches(server), "jobs", jobs, "panes",
                      panes_describe(server->panes), "layout", server->layout);
+}
+
+void state_add_templates(struct server *server, json_t *state, const char *folder)
+{
+    const char *key = folder ? folder : "";
+    if (!server->templates)
+        server->templates = json_object();
+    if (!json_object_get(server->templates, key))
+        json_object_set_new_nocheck(server->templates, key,
+                                    library_describe(&server->core, folder));
+    json_object_set(state, "templates", json_object_get(server->templates, key));
 }
 
 json_t *state_describe_usage(struct server *server, size_t samples)
@@ -74,6 +83,8 @@ static void broadcast(struct server *server, const char *event, json_t *value, b
     for (size_t i = 0; i < server->client_count; i++) {
         struct client *client = server->clients[i];
         bool reading = wire_backlog(client->wire) < CONTROL_BACKLOG;
+        if (client->subscribed && reading && is_state)
+            state_add_templates(server, value, client->folder);
         if (client->subscribed && reading)
             control_write(client->wire, message);
         if (client->subscribed && is_state)

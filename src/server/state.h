@@ -9,5 +9,6 @@ json_t *state_describe_job(struct job *job);
 json_t *state_describe_usage(struct server *server, size_t samples); /* by branch id */
 
 void state_changed(struct server *server); /* changes close together are sent as one */
+void state_add_templates(struct server *server, json_t *state, const char *folder);
 void state_forget_templates(struct server *server);
 void state_publish_usage(struct server *server);
