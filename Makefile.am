@@ -3,7 +3,7 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(WERROR)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
-AM_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong $(SANITIZE)
+AM_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong $(SANITIZE) $(COVERAGE)
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro
 ARFLAGS = cr
 
@@ -23,10 +23,14 @@ ASSETS =
 BUILT_ASSETS =
 DEFAULT_KEYS =
 CLEANFILES = assets.c
-EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/packages
+EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/packages tests/vm .ci
 
 assets.c: $(ASSETS) $(BUILT_ASSETS) scripts/embed Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir) $(ASSETS) $(BUILT_ASSETS) >$@.new && mv $@.new $@
+
+bench: all
+	COPPICE_BUILD=$(abs_builddir) $(srcdir)/scripts/bench $(BENCH)
+.PHONY: bench
 
 # git finds a remote helper by its name.
 all-local: coppice

@@ -41,3 +41,5 @@ EXTRA_DIST += $(DEFAULT_KEYS)
 
 keymaps/default.yaml: $(DEFAULT_KEYS) Makefile
 	$(AM_V_GEN)$(MKDIR_P) keymaps && (cd $(srcdir) && cat $(DEFAULT_KEYS)) >$@
+
+check_PROGRAMS += tests/unit/test_painter

@@ -19,7 +19,8 @@ const char *error_remedy_for(const char *message)
     for (size_t i = 0; i < COUNT(remedies); i++)
         if (strstr(message, strerror(remedies[i].number)))
             return remedies[i].remedy;
-    return NULL;
+    /* git's checkout does not say why. */
+    return strstr(message, "unable to write file") ? remedies[0].remedy : NULL;
 }
 
 static bool store(struct error *error, struct buf *message, const char *remedy)

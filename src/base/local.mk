@@ -19,3 +19,5 @@ libcoppice_a_SOURCES += \
 	src/base/wire.c src/base/wire.h
 
 EXTRA_DIST += tests/unit/unit.h
+
+check_PROGRAMS += tests/unit/test_hostile_guest tests/unit/test_job tests/unit/test_text

@@ -15,3 +15,5 @@ libcoppice_a_SOURCES += \
 	src/engine/lxc/usage.c
 
 ASSETS += src/engine/lxc/machine.conf src/engine/lxc/machine.seccomp
+
+check_PROGRAMS += tests/unit/test_host_settings

@@ -136,6 +136,7 @@ def test_an_interrupted_branch_leaves_nothing(coppice):
     assert_nothing_made(coppice)
 
 
+@pytest.mark.vm
 def test_doctor_passes_here_and_says_what_logging_out_does(coppice):
     findings = {finding["label"]: finding for finding in coppice.json("doctor")}
     assert findings["user namespaces"]["level"] == findings["cgroup"]["level"] == "ok"

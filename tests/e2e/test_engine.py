@@ -55,9 +55,8 @@ def test_nothing_of_the_users_reaches_a_branch(coppice):
     found = coppice.sh("box", "grep -rls made-up-toke[n] /home /etc /run /proc/[0-9]*/environ || :",
                        root=True)
     assert found == ""
-    assert "Read-only" in coppice("exec", "box", "--root", "--", "sh", "-c",
-                                  "mount -o remount,rw,bind /run/coppice/helper; "
-                                  "touch /run/coppice/helper", status=1).stderr
+    coppice.sh("box", "mount -o remount,rw /run/coppice/helper || :; ! chmod 0 /run/coppice/helper",
+               root=True)
 
 
 @both_users
@@ -137,6 +136,7 @@ def test_a_branch_made_with_no_start_has_its_repository(coppice):
         "/home/agentuser/project\none\ntwo\nthree\n")
 
 
+@pytest.mark.vm
 def test_branches_outlive_the_server_and_their_helper(coppice):
     coppice("branch", "box", "--airgap")
     coppice.sh("box", "touch /dev/shm/this-boot")

@@ -216,7 +216,7 @@ PROGRAMS = {
     "vim": ("vim -u NONE -n -c 'syntax on' -c 'set number' -c vsplit /etc/services",
             [(["C-d", "C-d", "dd", "ihello", "Escape", ":echo 6*7", "Enter"], "\n42")]),
     "less": ("less /etc/services", [(["Space", "/ldap", "Enter", "k", "k", "="], "RETURN")]),
-    "htop": ("htop -C", [(["F1"], "Press any key")]),
+    "htop": ("htop -C", [(["F1"], "htop dev team")]),
     "tmux": ("tmux -S inner -f /dev/null new 'seq 50; cat' \\; set status-right '' \\; "
              "rename-window w \\; split -h 'echo right; cat'", [(["typed", "Enter"], "typed")]),
     "vttest cursor": ("vttest 24x80.80", [(["1", "Enter"], "Push <RETURN>")]),
