@@ -69,6 +69,11 @@ static void on_tick(uv_timer_t *timer)
     struct server *server = timer->data;
     server->core.engine->ops->sample(server->core.engine);
     state_publish_usage(server);
+    /* A dashboard reads a job's log again with each state. */
+    const struct job *job;
+    for (size_t i = 0; (job = jobs_at(server->core.jobs, i)); i++)
+        if (job_info(job)->status == JOB_RUNNING && !job_info(job)->quiet)
+            state_changed(server);
 }
 
 static void on_signal(uv_signal_t *signal, int number UNUSED)
