@@ -170,18 +170,23 @@ static void take_error(struct job *job)
     fail_call(job);
 }
 
+static const struct step *steps_of(const struct call *call)
+{
+    const struct routine *routine = call->routine;
+    const struct step *tables[] = {routine->steps, call->failed ? routine->undo : NULL,
+                                   routine->finally};
+    return tables[call->phase];
+}
+
 /* Moves on to the next step to run, ending the routines that have none left. */
 static const struct step *next_step(struct job *job)
 {
     while (job->call_count) {
         struct call *call = &job->calls[job->call_count - 1];
-        const struct routine *routine = call->routine;
-        const struct step *tables[] = {routine->steps, call->failed ? routine->undo : NULL,
-                                       routine->finally};
         call->begun = true;
         for (; call->phase < PHASE_OVER; call->phase++, call->next = 0)
-            if (tables[call->phase] && tables[call->phase][call->next].run)
-                return &tables[call->phase][call->next++];
+            if (steps_of(call) && steps_of(call)[call->next].run)
+                return &steps_of(call)[call->next++];
         bool failed = call->failed;
         pop_call(job);
         if (failed)
@@ -329,8 +334,9 @@ void job_repeat(struct job *job)
 void job_return(struct job *job)
 {
     struct call *call = &job->calls[job->running - 1];
-    call->phase = call->phase == PHASE_FINALLY ? PHASE_OVER : PHASE_FINALLY;
-    call->next = 0;
+    const struct step *steps = steps_of(call);
+    while (steps[call->next].run)
+        call->next++;
 }
 
 void job_commit(struct job *job)

@@ -11,7 +11,10 @@ struct rig {
     struct buf trace;
 };
 
-/* Lower case is a plain step. 'F' fails, 'N' calls "nF", 'S' sleeps in a program, 'C' commits. */
+/*
+ * Lower case is a plain step. F fails, N calls "nF", C commits, and R returns from the step before
+ * it. S, T and W run a program that sleeps, succeeds or fails.
+ */
 struct script {
     struct rig *rig;
     const char *next;
@@ -38,7 +41,9 @@ static void run_letter(struct job *job, void *state)
         job_spawn(job, &(struct proc_spec){LIST("true")}, (struct job_capture){"true"});
     else if (letter == 'C')
         job_commit(job);
-    if (*script->next)
+    if (*script->next == 'R')
+        job_return(job);
+    else if (*script->next)
         job_repeat(job);
 }
 
@@ -113,6 +118,13 @@ TEST(a_failure_undoes_each_routine_from_the_inside_out)
     assert_string_equal(job_info(job)->error.message, "it broke");
 }
 
+TEST(a_routine_that_returns_early_can_still_fail)
+{
+    start(*state, "q", '1', "aRb");
+    start(*state, "q", '2', "FRb");
+    assert_trace(*state, "a.1F<2.2");
+}
+
 TEST(jobs_of_one_queue_take_turns)
 {
     start(*state, "q", '1', "aTb");
@@ -164,6 +176,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         JOB_TEST(a_failure_undoes_each_routine_from_the_inside_out),
+        JOB_TEST(a_routine_that_returns_early_can_still_fail),
         JOB_TEST(jobs_of_one_queue_take_turns),
         JOB_TEST(cancelling_ends_the_program_and_undoes_and_a_queued_job_never_runs),
         JOB_TEST(a_committed_job_cannot_be_cancelled),
