@@ -1,10 +1,11 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/unfetched.h"
 
 static const struct cli_option options[] = {
     {"yes", NULL, "do not ask", 'y'},
-    {"force", NULL, "even if it has work that is not fetched", 'f'},
+    {"force", NULL, "even if its work cannot be saved", 'f'},
     {"all-instances", NULL, "every branch"},
     {"skip-confirmation", .means = "yes"},
     {0},
@@ -29,9 +30,12 @@ static int run(struct cli *cli)
     if (all && !add_all_branches(cli))
         return 1;
     AUTO_FREE char *names = strv_join(&cli->words, ", ");
-    if (*names && !cli_flag(cli, "yes") && cli_is_interactive() &&
-        !cli_confirm("Destroy %s and all files in %s?", names,
-                     cli->words.count > 1 ? "them" : "it"))
+    bool asks = *names && !cli_flag(cli, "yes") && cli_is_interactive();
+    for (size_t i = 0; asks && i < cli->words.count; i++)
+        if (!unfetched_print(cli, cli->words.items[i]))
+            return 1;
+    if (asks && !cli_confirm("Destroy %s and all files in %s?", names,
+                             cli->words.count > 1 ? "them" : "it"))
         return !error_set(&cli->error, NULL, "nothing was destroyed");
     json_auto_t *args = json_pack("{sb}", "force", cli_flag(cli, "force"));
     return cli_call_each(cli, "branch.destroy", args, "Destroyed");
@@ -40,7 +44,7 @@ static int run(struct cli *cli)
 const struct cli_command command_destroy = {
     .name = "destroy",
     .usage = "BRANCH... [OPTIONS]",
-    .summary = "Destroy branches, unless they have unfetched work",
+    .summary = "Destroy branches, saving their work on the host first",
     .most_words = ANY_NUMBER,
     .options = options,
     .run = run,

@@ -7,7 +7,8 @@
 
 static const struct cli_option options[] = {
     {"quiet", NULL, "print only the names", 'q'},
-    {"status", "STATUS", "only those that are running, or stopped"},
+    {"status", "STATUS", "only those that are running, paused or stopped"},
+    {"saved", NULL, "the work kept from branches that were destroyed or rolled back"},
     OPTION_FORMAT,
     {"plain"},
     {0},
@@ -31,15 +32,33 @@ static const struct column columns[] = {
 static bool is_status(const char *word)
 {
     for (const char *const *status =
-             LIST("running", "stopped", "creating", "starting", "stopping", "destroying");
+             LIST("running", "stopped", "paused", "creating", "starting", "stopping", "destroying");
          *status; status++)
         if (strcasecmp(word, *status) == 0)
             return true;
     return false;
 }
 
+static int list_saved(struct cli *cli)
+{
+    static const struct column saved[] = {{"name", "NAME"},
+                                          {"saved", "SAVED"},
+                                          {"expires", "KEPT UNTIL"},
+                                          {"unfetched", "UNFETCHED THEN"},
+                                          {"branch"},
+                                          {0}};
+    json_auto_t *result = cli_call(cli, "review.saved", NULL);
+    bool quiet = cli_flag(cli, "quiet");
+    if (result)
+        output_records(quiet ? FORMAT_PLAIN : cli->format, json_object_get(result, "saved"),
+                       quiet ? (const struct column[]){{"name"}, {0}} : saved);
+    return !result;
+}
+
 static int run(struct cli *cli)
 {
+    if (cli_flag(cli, "saved"))
+        return list_saved(cli);
     const char *status = cli_value(cli, "status");
     if (status && !is_status(status))
         return cli_usage_error(cli, "\"%s\" is not a status; try running or stopped", status);

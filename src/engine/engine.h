@@ -74,6 +74,17 @@ struct engine_ops {
     void (*create)(struct engine *engine, struct job *job, const char *id, const char *image);
     /* Makes a stopped machine with the files of one that is stopped or paused. */
     void (*clone)(struct engine *engine, struct job *job, const char *id, const char *source);
+    /* Gives a stopped machine the files of one of its clones, all at once or not at all. */
+    void (*restore)(struct engine *engine, struct job *job, const char *id, const char *source);
+    /*
+     * How a machine's files differ from its image's, read from outside it and following no symlink.
+     * `request` has "skip", paths to leave out, and "read", text files of which to give both
+     * versions. Sets *result, which the caller frees: "changes", each with its path, change (added,
+     * modified or removed), kind, size and, for a new folder, the number of files in it; "more",
+     * how many were left off; and "texts", by path, as [before, after].
+     */
+    void (*compare)(struct engine *engine, struct job *job, const char *id, const json_t *request,
+                    json_t **result);
     /* Ends when the helper runs; the system is still booting. */
     void (*start)(struct engine *engine, struct job *job, const struct machine_config *config);
     /* Ends after `stopped`. Without force, init gets some seconds to shut down. */
@@ -81,7 +92,7 @@ struct engine_ops {
     void (*pause)(struct engine *engine, struct job *job, const char *id, bool paused);
     void (*destroy)(struct engine *engine, struct job *job, const char *id);
     /* Removes all but these machines and images, and the images that they stand on.
-     * With NULL `images`, every image stays. */
+     * With NULL `images`, every image stays. A machine named ID.ANYTHING stays with ID. */
     void (*collect)(struct engine *engine, struct job *job, const struct strv *machines,
                     const struct strv *images);
 

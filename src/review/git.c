@@ -1,6 +1,15 @@
 #include "review/git.h"
 
+#include "base/config.h"
 #include "base/file.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NO_CONFIG "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_ATTR_NOSYSTEM=1"
 
 static void run(struct job *job, struct strv *argv, struct strv *env, struct git_call call,
                 struct job_capture capture)
@@ -35,8 +44,132 @@ void git_in_store(struct job *job, const struct core *core, const struct branch_
     AUTO_STRV struct strv argv = {0};
     AUTO_STRV struct strv env = {0};
     STRV_ADD(&argv, "git", "--git-dir", store);
-    STRV_ADD(&env, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_ATTR_NOSYSTEM=1");
+    STRV_ADD(&env, NO_CONFIG);
     run(job, &argv, &env, call, capture);
+}
+
+struct reception {
+    struct job_wait *wait;
+    struct proc *proc;
+    const char *what;
+    char *packs;
+    uint64_t limit;
+};
+
+/*
+ * A pack that was refused stays under its temporary name; a recent, small one may be another
+ * fetch's. Returns whether one had reached the limit, which git does not say.
+ */
+static bool remove_refused_packs(const struct reception *reception)
+{
+    enum { STALE_SECONDS = 3600 };
+    AUTO_STRV struct strv names = {0};
+    file_list(reception->packs, &names);
+    bool any_full = false;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = mem_printf("%s/%s", reception->packs, names.items[i]);
+        struct stat status;
+        if (!text_starts(names.items[i], "tmp_") || stat(path, &status) < 0)
+            continue;
+        bool full = (uint64_t)status.st_size >= reception->limit;
+        any_full |= full;
+        if (full || time(NULL) - status.st_mtime > STALE_SECONDS)
+            unlink(path);
+    }
+    return any_full;
+}
+
+static void on_received(void *user, struct proc_result *result)
+{
+    AUTO_FREE struct reception *reception = user;
+    AUTO_ERROR struct error error = {0};
+    const char *said = buf_text(&result->err);
+    if (result->status && (remove_refused_packs(reception) || strstr(said, "over limit")))
+        error_set(&error,
+                  "Remove or ignore the large files in the branch, or raise review.max-pack-size "
+                  "in config.yaml.",
+                  "%s: its new git objects take more than %s", reception->what,
+                  text_format_size(reception->limit).text);
+    /* git only warns of this one, and leaves the ref as it was. */
+    else if (result->status || strstr(said, "shallow roots are not allowed"))
+        proc_error(result, reception->what, &error);
+    free(reception->packs);
+    job_wait_done(reception->wait, &error);
+}
+
+static void on_reception_cancelled(void *user)
+{
+    proc_stop(((struct reception *)user)->proc);
+}
+
+static bool read_pack_limit(const struct core *core, uint64_t *limit, struct error *error)
+{
+    AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, error);
+    const struct yaml_node *node = yaml_get(config_get(config, "review"), "max-pack-size");
+    const char *text = "2G";
+    return config && yaml_read_text(node, &text, error) &&
+           ((text_parse_size(text, limit) && *limit >= 1 << 20) ||
+            yaml_error(node, error, "Give a size of at least 1M, such as 500M or 4G.",
+                       "\"%s\" is not a valid pack size", text));
+}
+
+/* Objects always arrive as one pack file, so a limit on the size of files bounds them. */
+void git_receive(struct job *job, const struct core *core, const struct branch_repo *repo,
+                 struct git_call call, const char *what)
+{
+    static const struct proc_events events = {.done = on_received};
+    uint64_t limit = 0;
+    if (!read_pack_limit(core, &limit, job_error(job)))
+        return;
+    AUTO_FREE char *store = git_store_path(core, repo);
+    AUTO_FREE char *size = mem_printf("--fsize=%" PRIu64, limit);
+    AUTO_FREE char *memory = mem_printf("GIT_ALLOC_LIMIT=%" PRIu64, MAX(limit, 256U << 20));
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "prlimit", size, "--core=0", "git", "--git-dir", store, "-c",
+             "protocol.fd.allow=always", "-c", "fetch.fsckObjects=true", "-c",
+             "fetch.unpackLimit=1", "fetch", "-q", "--no-auto-gc", "--no-tags", "--prune",
+             "--no-write-fetch-head", "--no-recurse-submodules");
+    strv_extend(&argv, call.args);
+    struct reception *reception = mem_alloc(sizeof *reception);
+    *reception = (struct reception){job_wait(job, on_reception_cancelled, reception), NULL, what,
+                                    mem_printf("%s/objects/pack", store), limit};
+    reception->proc = proc_start(
+        job_loop(job),
+        &(struct proc_spec){strv_list(&argv), LIST(NO_CONFIG, "LC_ALL=C", memory), .fd3 = call.fd3},
+        &events, reception);
+}
+
+char *git_borrow_objects(const struct core *core, const struct branch_repo *repo)
+{
+    AUTO_FREE char *store = git_store_path(core, repo);
+    AUTO_BUF struct buf setting = {0};
+    buf_add_text(&setting, "GIT_ALTERNATE_OBJECT_DIRECTORIES=\"");
+    for (const char *c = store; *c; c++)
+        buf_printf(&setting, "\\%03o", (unsigned char)*c);
+    buf_add_text(&setting, "/objects\"");
+    return buf_take(&setting);
+}
+
+bool git_is_id(const char *text)
+{
+    size_t length = text ? strspn(text, "0123456789abcdef") : 0;
+    return (length == 40 || length == 64) && !text[length];
+}
+
+void git_copy_refs(struct job *job, const struct core *core, const struct branch_repo *from,
+                   const struct branch_repo *to, bool reviewed)
+{
+    AUTO_FREE char *store = git_store_path(core, from);
+    AUTO_FREE char *ours = mem_printf("+refs/coppice/%s/*:refs/coppice/%s/*", from->key, to->key);
+    AUTO_FREE char *theirs =
+        mem_printf("+refs/namespaces/%s/*:refs/namespaces/%s/*", from->key, to->key);
+    AUTO_FREE char *shown = mem_printf("^refs/coppice/%s/shown", from->key);
+    AUTO_FREE char *seen = mem_printf("^refs/coppice/%s/seen", from->key);
+    if (git_make_store(core, from, "sha1", job_error(job)))
+        git_in_store(job, core, from,
+                     (struct git_call){LIST("fetch", "-q", "--no-tags", "--no-write-fetch-head",
+                                            store, ours, theirs, reviewed ? NULL : shown, seen)},
+                     (struct job_capture){"cannot keep the branch's refs"});
 }
 
 char *git_store_path(const struct core *core, const struct branch_repo *repo)

@@ -6,11 +6,17 @@
  *
  *   refs/coppice/KEY/base             where it began
  *   refs/coppice/KEY/state            its work tree at the last look, as a commit
+ *   refs/coppice/KEY/shown, seen      the state in the last diff of any kind, and in the last patch
+ *   refs/coppice/KEY/taken, taken-as  the state last accepted whole, and the commit that it became
+ *   refs/coppice/KEY/pushed           the checkout's commit that was last sent to the branch
  *   refs/namespaces/KEY/refs/heads/   all that a checkout can fetch from it
  */
 #pragma once
 
 #include "branch/branch.h"
+
+#define GIT_WIP_EMAIL "wip@coppice.invalid"       /* of the commit that holds uncommitted work */
+#define GIT_BIG_FILES "core.bigFileThreshold=32m" /* larger ones are compared as binaries */
 
 struct git_call {
     const char *const *args;
@@ -24,6 +30,17 @@ void git_in_checkout(struct job *job, const char *checkout, struct git_call call
 /* Without the user's or the system's configuration. */
 void git_in_store(struct job *job, const struct core *core, const struct branch_repo *repo,
                   struct git_call call, struct job_capture capture);
+
+/* A fetch from a guest, on `call.fd3`: checked, bounded, and failing with the cause. */
+void git_receive(struct job *job, const struct core *core, const struct branch_repo *repo,
+                 struct git_call call, const char *what);
+/* The setting that lets git read this store's objects too. The caller frees it. */
+char *git_borrow_objects(const struct core *core, const struct branch_repo *repo);
+bool git_is_id(const char *text); /* a whole object id */
+/* Gives `to`, which has the same store, the refs of `from`; with `reviewed`, those of its review
+ * too. */
+void git_copy_refs(struct job *job, const struct core *core, const struct branch_repo *from,
+                   const struct branch_repo *to, bool reviewed);
 
 char *git_store_path(const struct core *core, const struct branch_repo *repo);
 bool git_make_store(const struct core *core, const struct branch_repo *repo,

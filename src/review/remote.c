@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "review/archive.h"
 #include "review/git.h"
 
 #include <time.h>
@@ -32,9 +33,12 @@ bool remote_parse_url(const char *url, char **branch_name, char **guest_path, st
 }
 
 struct change {
-    struct branch *branch;
+    struct core *core;
+    const char *id; /* of the branch */
     const struct branch_repo *repo;
+    const char *name; /* of the remote */
     struct buf output;
+    const char *new_name;
     size_t next;
     unsigned tries;
     int status;
@@ -56,7 +60,7 @@ static void in_checkout(struct job *job, struct change *change, const char *cons
 static void list_old_refs(struct job *job, void *state)
 {
     struct change *change = state;
-    AUTO_FREE char *prefix = mem_printf("refs/remotes/%s/", change->branch->name);
+    AUTO_FREE char *prefix = mem_printf("refs/remotes/%s/", change->name);
     in_checkout(job, change,
                 LIST("for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", prefix), NULL);
 }
@@ -64,9 +68,9 @@ static void list_old_refs(struct job *job, void *state)
 static void keep_old_refs(struct job *job, void *state)
 {
     struct change *change = state;
-    const char *name = change->branch->name;
-    AUTO_FREE char *kept = mem_printf("refs/coppice/kept/%s/%lld-%.4s", name, (long long)time(NULL),
-                                      change->branch->id);
+    const char *name = change->name;
+    AUTO_FREE char *kept =
+        mem_printf("refs/coppice/kept/%s/%lld-%.4s", name, (long long)time(NULL), change->id);
     AUTO_BUF struct buf commands = {0};
     char *rest = change->output.data;
     for (char *ref; (ref = strsep(&rest, "\n")) && *ref;) {
@@ -88,7 +92,7 @@ static void configure(struct job *job, void *state)
 {
     enum { TRIES = 100 };
     struct change *change = state;
-    const char *name = change->branch->name;
+    const char *name = change->name;
     AUTO_FREE char *url = remote_url(name, change->repo->path);
     AUTO_FREE char *refspec = mem_printf("+refs/heads/*:refs/remotes/%s/*", name);
     const char *settings[][2] = {
@@ -109,7 +113,8 @@ static void configure(struct job *job, void *state)
 static void call(struct job *job, const struct routine *routine, struct branch *branch,
                  const struct branch_repo *repo)
 {
-    *(struct change *)job_call(job, routine) = (struct change){branch, repo};
+    *(struct change *)job_call(job, routine) =
+        (struct change){branch->core, branch->id, repo, branch->name};
 }
 
 void remote_add(struct job *job, struct branch *branch, const struct branch_repo *repo)
@@ -124,16 +129,38 @@ void remote_add(struct job *job, struct branch *branch, const struct branch_repo
 static void read_url(struct job *job, void *state)
 {
     struct change *change = state;
-    AUTO_FREE char *key = mem_printf("remote.%s.url", change->branch->name);
+    AUTO_FREE char *key = mem_printf("remote.%s.url", change->name);
     in_checkout(job, change, LIST("config", "--local", key), &change->status);
+}
+
+static bool is_ours(const struct change *change)
+{
+    const char *url = buf_text(&change->output);
+    AUTO_FREE char *host = mem_printf("://%s/", change->name);
+    return !change->status && (text_starts(url, "coppice:") || text_starts(url, "isx:")) &&
+           text_starts(strchr(url, ':'), host);
 }
 
 static void check_url(struct job *job, void *state)
 {
-    struct change *change = state;
-    AUTO_FREE char *ours = mem_printf("coppice://%s/", change->branch->name);
-    if (change->status || !text_starts(buf_text(&change->output), ours))
+    if (!is_ours(state))
         job_return(job);
+}
+
+static void refuse_other_remote(struct job *job, void *state)
+{
+    const struct change *change = state;
+    if (!change->status && !is_ours(change))
+        error_set(job_error(job), "A branch is a remote of its checkout: rename one of the two.",
+                  "%s already has a remote named %s", change->repo->checkout, change->name);
+}
+
+void remote_check_name(struct job *job, const struct branch_repo *repo, const char *name)
+{
+    static const struct step steps[] = {{NULL, read_url}, {NULL, refuse_other_remote}, {0}};
+    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
+    if (repo->checkout)
+        *(struct change *)job_call(job, &routine) = (struct change){.repo = repo, .name = name};
 }
 
 /* Not `git remote remove`, which would delete the fetched refs too. */
@@ -143,7 +170,7 @@ static void remove_section(struct job *job, void *state)
     struct change *change = state;
     if (change->tries && !change->status)
         return;
-    AUTO_FREE char *section = mem_printf("remote.%s", change->branch->name);
+    AUTO_FREE char *section = mem_printf("remote.%s", change->name);
     change->status = 0;
     in_checkout(job, change, LIST("config", "--local", "--remove-section", section),
                 ++change->tries < TRIES ? &change->status : NULL);
@@ -159,14 +186,48 @@ void remote_remove(struct job *job, struct branch *branch, const struct branch_r
         call(job, &routine, branch, repo);
 }
 
-static bool is_shared(const struct branch *branch, const char *store)
+static void list_refs_to_move(struct job *job, void *state)
 {
-    const struct core *core = branch->core;
+    struct change *change = state;
+    AUTO_FREE char *format =
+        mem_printf("--format=create refs/remotes/%s/%%(refname:lstrip=3) %%(objectname)%%0a"
+                   "delete %%(refname)",
+                   change->new_name);
+    AUTO_FREE char *prefix = mem_printf("refs/remotes/%s/", change->name);
+    in_checkout(job, change, LIST("for-each-ref", format, prefix), NULL);
+}
+
+static void move_refs(struct job *job, void *state)
+{
+    struct change *change = state;
+    git_in_checkout(job, change->repo->checkout,
+                    (struct git_call){LIST("update-ref", "--no-deref", "--stdin"),
+                                      .input = buf_text(&change->output)},
+                    (struct job_capture){"cannot move the fetched refs"});
+}
+
+void remote_rename(struct job *job, struct branch *branch, const struct branch_repo *repo,
+                   const char *old_name)
+{
+    static const struct step steps[] = {{NULL, read_url},       {NULL, check_url},
+                                        {NULL, remove_section}, {NULL, list_refs_to_move},
+                                        {NULL, move_refs},      {0}};
+    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
+    if (!repo->checkout || !file_exists(repo->checkout))
+        return;
+    remote_add(job, branch, repo);
+    *(struct change *)job_call(job, &routine) =
+        (struct change){branch->core, branch->id, repo, old_name, .new_name = branch->name};
+}
+
+static bool is_shared(struct core *core, const struct branch_repo *repo)
+{
     for (size_t i = 0; i < core->branch_count; i++)
-        for (size_t k = 0; core->branches[i] != branch && k < core->branches[i]->repo_count; k++)
-            if (text_equal(core->branches[i]->repos[k].store, store))
+        for (size_t k = 0; k < core->branches[i]->repo_count; k++)
+            if (text_equal(core->branches[i]->repos[k].store, repo->store) &&
+                !text_equal(core->branches[i]->repos[k].key, repo->key))
                 return true;
-    return core->unreadable_ids.count;
+    return core->unreadable_ids.count || archive_uses_store(core, repo->store);
 }
 
 /* Renamed first, so that a branch made meanwhile starts a new one. */
@@ -182,15 +243,15 @@ static void remove_store(struct job *job, const struct core *core, const char *s
 static void list_own_refs(struct job *job, void *state)
 {
     struct change *change = state;
-    if (!is_shared(change->branch, change->repo->store)) {
-        remove_store(job, change->branch->core, change->repo->store);
+    if (!is_shared(change->core, change->repo)) {
+        remove_store(job, change->core, change->repo->store);
         job_return(job);
         return;
     }
     AUTO_FREE char *ours = git_ref(change->repo, "");
     AUTO_FREE char *theirs = mem_printf("refs/namespaces/%s/", change->repo->key);
     git_in_store(
-        job, change->branch->core, change->repo,
+        job, change->core, change->repo,
         (struct git_call){LIST("for-each-ref", "--format=delete %(refname)", ours, theirs)},
         (struct job_capture){"cannot list the branch's refs", &change->output});
 }
@@ -199,21 +260,27 @@ static void delete_own_refs(struct job *job, void *state)
 {
     struct change *change = state;
     git_in_store(
-        job, change->branch->core, change->repo,
+        job, change->core, change->repo,
         (struct git_call){LIST("update-ref", "--stdin"), .input = buf_text(&change->output)},
         (struct job_capture){"cannot remove the branch's refs"});
 }
 
-void remote_forget_store(struct job *job, struct branch *branch)
+void remote_forget_refs(struct job *job, struct core *core, const struct branch_repo *repo)
 {
     static const struct step steps[] = {{NULL, list_own_refs}, {NULL, delete_own_refs}, {0}};
     static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
+    *(struct change *)job_call(job, &routine) = (struct change){core, .repo = repo};
+}
+
+void remote_forget_store(struct job *job, struct branch *branch)
+{
     for (size_t i = 0; i < branch->repo_count; i++)
-        call(job, &routine, branch, &branch->repos[i]);
+        remote_forget_refs(job, branch->core, &branch->repos[i]);
     AUTO_FREE char *folder = mem_printf("%s/repos", branch->core->paths->data);
+    AUTO_FREE char *prefix = mem_printf("%s-url-", branch->id);
     AUTO_STRV struct strv stores = {0};
     file_list(folder, &stores);
     for (size_t i = 0; i < stores.count; i++)
-        if (text_starts(stores.items[i], branch->id)) /* made for a URL */
+        if (text_starts(stores.items[i], prefix))
             remove_store(job, branch->core, stores.items[i]);
 }

@@ -14,5 +14,13 @@ bool remote_parse_url(const char *url, char **branch_name, char **guest_path, st
 void remote_add(struct job *job, struct branch *branch, const struct branch_repo *repo);
 /* Removes the remote if it is still ours. What was fetched through it stays. */
 void remote_remove(struct job *job, struct branch *branch, const struct branch_repo *repo);
+/* Once the branch has its new name. What was fetched moves along. `old_name` must last. */
+void remote_rename(struct job *job, struct branch *branch, const struct branch_repo *repo,
+                   const char *old_name);
+/* Fails the step if the checkout has a remote of this name that is not the branch's. */
+void remote_check_name(struct job *job, const struct branch_repo *repo, const char *name);
+
+/* Drops the repository's refs from its store, or the store if nothing else uses it. */
+void remote_forget_refs(struct job *job, struct core *core, const struct branch_repo *repo);
 /* Drops the branch's refs from its stores, and the stores that no other branch uses. */
 void remote_forget_store(struct job *job, struct branch *branch);

@@ -1,11 +1,11 @@
 #!/bin/sh
 # Runs in a branch. Records all work in a repository as refs of a scratch one, which borrows its
 # objects, so that the agent's index, refs and files are not touched. The host trusts none of it.
-# Prints the nested repositories whose own work this leaves out.
-# snapshot PATH SCRATCH
+# Prints the nested repositories and linked work trees whose own work this leaves out.
+# snapshot PATH SCRATCH BASE
 set -eu
 cd "$1"
-scratch=$2
+scratch=$2 base=$3
 # Not a repository further up, if this one is gone.
 export GIT_CEILING_DIRECTORIES="${PWD%/*}"
 common=$(git rev-parse --path-format=absolute --git-common-dir)
@@ -53,7 +53,19 @@ if [ "$(git rev-parse --is-bare-repository)" = false ]; then
         done
 fi
 
+[ ! -d "$common/worktrees" ] || git worktree list --porcelain | sed -n 's/^worktree //p' |
+    while IFS= read -r linked; do
+        if [ -d "$linked" ] && [ "$linked" != "$(pwd -P)" ] &&
+            [ -n "$(git --no-optional-locks -C "$linked" status --porcelain 2>/dev/null)" ]; then
+            echo "$linked/"
+        fi
+    done
+
+# Offered for a repository that came with the template, of which the host has nothing yet.
+[ -n "$base" ] || base=$(git merge-base HEAD '@{upstream}' 2>/dev/null || echo "${head:-$state}")
+
 {
+    ! git cat-file -e "$base" 2>/dev/null || echo "update refs/start $base"
     # Branches with names that are ours move aside.
     git for-each-ref --format='%(refname:lstrip=2) %(objectname)' refs/heads |
         sed -E -e 's,^(wip|detached|stash-[0-9]+)([/ ]),\1-branch\2,' -e 's,^,update refs/heads/,'

@@ -4,15 +4,19 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "branch/power.h"
+#include "branch/record.h"
 #include "link/run.h"
 #include "review/git.h"
+#include "review/visit.h"
 
-enum { LEFT_OUT_LIMIT = 20 };
+#include <inttypes.h>
+
+enum { LEFT_OUT_LIMIT = 20, PACK_FILE_LIMIT = 100 };
 
 struct look {
     struct branch *branch;
-    const struct branch_repo *repo;
+    struct branch_repo *repo;
+    const struct visit *visit;
     struct strv *left_out;
     char *scratch, *failure;
     struct buf output;
@@ -27,24 +31,17 @@ static void free_look(void *state)
     buf_free(&look->output);
 }
 
-static void borrow(struct job *job, void *state)
-{
-    power_borrow(job, ((struct look *)state)->branch);
-}
-
-static void give_back(struct job *job, void *state)
-{
-    power_give_back(job, ((struct look *)state)->branch);
-}
-
 static void capture(struct job *job, void *state)
 {
     struct look *look = state;
     look->scratch = mem_printf("/var/tmp/coppice-%s.git", look->repo->key);
     look->failure = mem_printf("cannot read %s in %s", look->repo->path, look->branch->name);
-    link_run(job, look->branch->link,
+    if (!git_make_store(look->branch->core, look->repo, "sha1", job_error(job)))
+        return;
+    link_run(job, visit_link(look->visit),
              &(struct command){LIST("sh", "-c", asset_text("src/review/snapshot.sh"), "snapshot",
-                                    look->repo->path, look->scratch),
+                                    look->repo->path, look->scratch,
+                                    look->repo->base ? look->repo->base : ""),
                                .user = GUEST_USER},
              (struct run_input){0}, (struct job_capture){look->failure, &look->output});
 }
@@ -59,35 +56,43 @@ static void keep_left_out(struct look *look)
             strv_add(look->left_out, line);
 }
 
+/* That store has its history from the user, and no guest may declare any of it cut short. */
+static bool is_checkouts_store(const struct branch_repo *repo)
+{
+    const char *checkout = repo->checkout ? repo->checkout : "";
+    AUTO_FREE char *name = mem_printf("%016" PRIx64, text_hash(checkout, strlen(checkout)));
+    return text_starts(repo->store, name);
+}
+
 static void transfer(struct job *job, void *state)
 {
     struct look *look = state;
     const char *key = look->repo->key;
     keep_left_out(look);
     AUTO_FD int pipe = link_run_piped(
-        job, look->branch->link,
+        job, visit_link(look->visit),
         &(struct command){LIST("git", "upload-pack", look->scratch), .user = GUEST_USER},
         (struct job_capture){look->failure, .status = &look->ignored_status});
     AUTO_STRV struct strv args = {0};
-    STRV_ADD(&args, "-c", "protocol.fd.allow=always", "-c", "fetch.fsckObjects=true", "fetch", "-q",
-             "--no-tags", "--prune", "--no-write-fetch-head", "--no-recurse-submodules");
+    if (!is_checkouts_store(look->repo))
+        strv_add(&args, "--update-shallow");
     /* The guest hears of no commit but its own. */
     strv_printf(&args, "--negotiation-tip=refs/coppice/%s/*", key);
     strv_add(&args, "fd::3");
     strv_printf(&args, "+refs/heads/*:refs/namespaces/%s/refs/heads/*", key);
     strv_printf(&args, "+refs/head:refs/namespaces/%s/HEAD", key);
     strv_printf(&args, "+refs/state:refs/coppice/%s/state", key);
+    strv_printf(&args, "+refs/start*:refs/coppice/%s/start*", key);
     if (pipe >= 0)
-        git_in_store(job, look->branch->core, look->repo,
-                     (struct git_call){strv_list(&args), .fd3 = pipe},
-                     (struct job_capture){look->failure});
+        git_receive(job, look->branch->core, look->repo,
+                    (struct git_call){strv_list(&args), .fd3 = pipe}, look->failure);
 }
 
 static void list_refs(struct job *job, void *state)
 {
     struct look *look = state;
     AUTO_FREE char *heads = git_heads(look->repo);
-    link_run(job, look->branch->link,
+    link_run(job, visit_link(look->visit),
              &(struct command){LIST("rm", "-rf", look->scratch), .user = GUEST_USER},
              (struct run_input){0},
              (struct job_capture){look->failure, .status = &look->ignored_status});
@@ -116,163 +121,152 @@ static void drop_unprintable_refs(struct job *job, void *state)
                      (struct job_capture){"cannot tidy the fetched refs"});
 }
 
-void sync_repo(struct job *job, struct branch *branch, const struct branch_repo *repo,
-               struct strv *left_out)
+static json_t *pushed_commits(const struct branch *branch)
 {
-    static const struct step steps[] = {
-        {NULL, borrow},    {"Capturing the work", capture}, {"Copying it to the host", transfer},
-        {NULL, list_refs}, {NULL, drop_unprintable_refs},   {0}};
-    static const struct step finally[] = {{NULL, give_back}, {0}};
-    static const struct routine routine = {sizeof(struct look), steps, NULL, finally, free_look};
-    *(struct look *)job_call(job, &routine) = (struct look){branch, repo, left_out};
+    return json_object_get(branch->settings, "pushed");
 }
 
-struct count {
-    struct branch *branch;
-    bool look;
-    struct strv left_out;
-    struct buf tips, changes, unfetched;
-    size_t next; /* repository */
-    int checkout_status;
-    int64_t files, added, removed, commits;
-    bool uncommitted;
+/* The base is not known yet, or moves on once the agent has merged what was pushed to it. */
+static void look_for_base(struct job *job, void *state)
+{
+    struct look *look = state;
+    const char *pushed = record_text(pushed_commits(look->branch), look->repo->path);
+    AUTO_FREE char *start = git_ref(look->repo, "start");
+    AUTO_FREE char *now = git_ref(look->repo, "state");
+    if (look->repo->base && !pushed)
+        job_return(job);
+    else
+        git_in_store(job, look->branch->core, look->repo,
+                     (struct git_call){LIST("merge-base", pushed ? pushed : start, now)},
+                     (struct job_capture){"cannot find where the work began", &look->output,
+                                          pushed ? &look->ignored_status : NULL});
+}
+
+static void keep_base(struct job *job, void *state)
+{
+    struct look *look = state;
+    json_t *pushed = pushed_commits(look->branch);
+    buf_trim_end(&look->output);
+    if (look->repo->base && !text_equal(record_text(pushed, look->repo->path), look->output.data))
+        return;
+    mem_replace(&look->repo->base, buf_text(&look->output));
+    json_object_del(pushed, look->repo->path);
+    branch_save(look->branch, job_error(job));
+}
+
+/* For the length of one job, since the store can go with its last branch. */
+struct tidying {
+    struct core *core;
+    struct branch_repo store;
 };
 
-static void free_count(void *state)
+static void collect_garbage(struct job *job, void *state)
 {
-    struct count *count = state;
-    strv_free(&count->left_out);
-    buf_free(&count->tips);
-    buf_free(&count->changes);
-    buf_free(&count->unfetched);
+    const struct tidying *tidying = state;
+    git_in_store(job, tidying->core, &tidying->store,
+                 (struct git_call){LIST("gc", "-q", "--prune=1.week.ago", "--cruft")},
+                 (struct job_capture){"cannot pack the host's copy of a repository"});
 }
 
-static void list_tips(struct job *job, void *state)
+static void free_tidying(void *state)
 {
-    struct count *count = *(struct count **)state;
-    const struct branch_repo *repo = &count->branch->repos[count->next];
-    AUTO_FREE char *heads = git_heads(repo);
-    AUTO_FREE char *now = git_ref(repo, "state");
-    git_in_store(job, count->branch->core, repo,
-                 (struct git_call){LIST("for-each-ref", "--format=%(objectname)", heads, now)},
-                 (struct job_capture){"cannot list the fetched refs", &count->tips});
-    git_in_store(job, count->branch->core, repo,
-                 (struct git_call){LIST("diff", "--numstat", "--no-ext-diff", "--no-textconv", "-M",
-                                        repo->base, now)},
-                 (struct job_capture){"cannot compare the work", &count->changes});
+    branch_repo_free(&((struct tidying *)state)->store);
 }
 
-#define LIST_COMMITS "rev-list", "--no-commit-header", "--format=%ce", "--stdin"
-
-/* Work is fetched if any ref of the checkout reaches it. */
-static void ask_checkout(struct job *job, void *state)
+/* Each look that finds something new leaves a pack. */
+static void tidy_store(struct job *job UNUSED, void *state)
 {
-    struct count *count = *(struct count **)state;
-    const struct branch_repo *repo = &count->branch->repos[count->next];
-    buf_printf(&count->tips, "^%s\n", repo->base);
-    count->checkout_status = 1;
-    if (!repo->checkout)
+    static const struct step steps[] = {{NULL, collect_garbage}, {0}};
+    static const struct routine routine = {sizeof(struct tidying), steps,
+                                           .free_state = free_tidying};
+    const struct look *look = state;
+    struct core *core = look->branch->core;
+    AUTO_FREE char *store = git_store_path(core, look->repo);
+    AUTO_FREE char *packs = mem_printf("%s/objects/pack", store);
+    AUTO_STRV struct strv names = {0};
+    file_list(packs, &names);
+    if (names.count > PACK_FILE_LIMIT && !jobs_unfinished(core->jobs, store))
+        *(struct tidying *)job_call(job_new(core->jobs, store, NULL, NULL), &routine) =
+            (struct tidying){core, {.store = mem_strdup(look->repo->store)}};
+}
+
+struct round {
+    struct visit visit;
+    struct branch_repo *repos;
+    size_t count;
+    struct strv left_out;
+};
+
+static void begin_round(struct job *job, void *state)
+{
+    visit_begin(job, &((struct round *)state)->visit);
+}
+
+static void look_at_each(struct job *job, void *state)
+{
+    static const struct step steps[] = {{"Capturing the work", capture},
+                                        {"Copying it to the host", transfer},
+                                        {NULL, list_refs},
+                                        {NULL, drop_unprintable_refs},
+                                        {NULL, tidy_store},
+                                        {NULL, look_for_base},
+                                        {NULL, keep_base},
+                                        {0}};
+    static const struct routine routine = {sizeof(struct look), steps, .free_state = free_look};
+    struct round *round = state;
+    for (size_t i = 0; i < round->count; i++)
+        *(struct look *)job_call(job, &routine) =
+            (struct look){round->visit.branch, &round->repos[i], &round->visit, &round->left_out};
+}
+
+static void publish_left_out(struct job *job UNUSED, void *state)
+{
+    const struct round *round = state;
+    struct branch *branch = round->visit.branch;
+    if (round->repos != branch->repos)
         return;
-    AUTO_FREE char *store = git_store_path(count->branch->core, repo);
-    AUTO_BUF struct buf borrowed = {0};
-    buf_add_text(&borrowed, "GIT_ALTERNATE_OBJECT_DIRECTORIES=\"");
-    for (const char *c = store; *c; c++)
-        buf_printf(&borrowed, "\\%03o", (unsigned char)*c);
-    buf_add_text(&borrowed, "/objects\"");
-    git_in_checkout(job, repo->checkout,
-                    (struct git_call){LIST(LIST_COMMITS, "--not", "--all"), LIST(borrowed.data),
-                                      count->tips.data},
-                    (struct job_capture){"cannot read the checkout", &count->unfetched,
-                                         &count->checkout_status});
+    if (!branch->work)
+        branch->work = json_object();
+    json_object_set_new(branch->work, "left_out", record_pack_list(strv_list(&round->left_out)));
 }
 
-/* With the checkout gone, all work since the base is unfetched. */
-static void ask_store(struct job *job, void *state)
+static void end_round(struct job *job, void *state)
 {
-    struct count *count = *(struct count **)state;
-    if (count->checkout_status)
-        git_in_store(job, count->branch->core, &count->branch->repos[count->next],
-                     (struct git_call){LIST(LIST_COMMITS), .input = count->tips.data},
-                     (struct job_capture){"cannot count the commits", &count->unfetched});
+    visit_end(job, &((struct round *)state)->visit);
 }
 
-static void add_up(struct job *job UNUSED, void *state)
+static void free_round(void *state)
 {
-    struct count *count = *(struct count **)state;
-    char *rest = count->changes.data;
-    for (char *line; (line = strsep(&rest, "\n")) && *line; count->files++) {
-        count->added += strtol(line, &line, 10);
-        count->removed += strtol(line, NULL, 10);
-    }
-    for (const char *line = buf_text(&count->unfetched), *end; (end = strchr(line, '\n'));
-         line = end + 1) {
-        bool snapshot = text_starts(line, "wip@coppice.invalid\n");
-        count->uncommitted |= snapshot;
-        count->commits += !snapshot;
-    }
-    count->next++;
+    strv_free(&((struct round *)state)->left_out);
 }
 
-static void count_next_repo(struct job *job, void *state)
+void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
 {
     static const struct step steps[] = {
-        {NULL, list_tips}, {NULL, ask_checkout}, {NULL, ask_store}, {NULL, add_up}, {0}};
-    static const struct routine routine = {sizeof(struct count *), steps};
-    struct count *count = state;
-    if (count->next == count->branch->repo_count)
-        return;
-    if (count->look)
-        sync_repo(job, count->branch, &count->branch->repos[count->next], &count->left_out);
-    *(struct count **)job_call(job, &routine) = count;
-    job_repeat(job);
-}
-
-static void publish(struct job *job, void *state)
-{
-    struct count *count = state;
-    struct branch *branch = count->branch;
-    json_t *left_out = count->look ? record_pack_list(strv_list(&count->left_out))
-                                   : json_incref(json_object_get(branch->work, "left_out"));
-    json_decref(branch->work);
-    branch->work = json_pack("{sI sI sI sI sb so?}", "files", (json_int_t)count->files, "added",
-                             (json_int_t)count->added, "removed", (json_int_t)count->removed,
-                             "unfetched", (json_int_t)count->commits, "uncommitted",
-                             count->uncommitted, "left_out", left_out);
-    AUTO_FREE char *unfetched = sync_describe_unfetched(branch->work);
-    job_result(job, "work", json_incref(branch->work));
-    job_result(job, "unfetched", record_pack_bytes(unfetched));
-    core_changed(branch->core);
-}
-
-static void count_work(struct job *job, struct branch *branch, bool look)
-{
-    static const struct step steps[] = {{NULL, count_next_repo}, {NULL, publish}, {0}};
-    static const struct routine routine = {sizeof(struct count), steps, .free_state = free_count};
-    *(struct count *)job_call(job, &routine) = (struct count){branch, look};
+        {NULL, begin_round}, {NULL, look_at_each}, {NULL, publish_left_out}, {0}};
+    static const struct step finally[] = {{NULL, end_round}, {0}};
+    static const struct routine routine = {sizeof(struct round), steps, NULL, finally, free_round};
+    if (count)
+        *(struct round *)job_call(job, &routine) = (struct round){{branch}, repos, count};
 }
 
 void sync_branch(struct job *job, struct branch *branch)
 {
-    count_work(job, branch, true);
+    sync_repos(job, branch, branch->repos, branch->repo_count);
 }
 
-void sync_recount(struct job *job, struct branch *branch)
+/* The mark is in the job's result, which is the one place where others can read it. */
+void sync_mark(struct job *job, const struct branch *branch, enum sync_rank rank)
 {
-    count_work(job, branch, false);
+    job_result(job, "look", json_pack("{ss si}", "branch", branch->id, "rank", rank));
 }
 
-char *sync_describe_unfetched(const json_t *work)
+void sync_interrupt(const struct branch *branch, enum sync_rank rank, const char *why)
 {
-    AUTO_STRV struct strv parts = {0};
-    AUTO_STRV struct strv left_out = {0};
-    long commits = (long)record_int(work, "unfetched");
-    if (commits)
-        strv_printf(&parts, "%ld commit%s", commits, commits == 1 ? "" : "s");
-    if (record_bool(work, "uncommitted"))
-        strv_add(&parts, "uncommitted changes");
-    record_unpack_list(json_object_get(work, "left_out"), &left_out);
-    AUTO_FREE char *names = strv_join(&left_out, ", ");
-    if (left_out.count)
-        strv_printf(&parts, "work that git cannot fetch (%s)", names);
-    return parts.count ? strv_join(&parts, " and ") : NULL;
+    struct job *job;
+    for (size_t i = 0; (job = jobs_at(branch->core->jobs, i)); i++) {
+        const json_t *mark = json_object_get(job_info(job)->result, "look");
+        if (text_equal(record_text(mark, "branch"), branch->id) && record_int(mark, "rank") <= rank)
+            job_cancel(job, why);
+    }
 }

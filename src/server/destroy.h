@@ -1,4 +1,4 @@
-/* Destroying a branch. Without force it refuses while any of its work is unfetched. */
+/* Destroying a branch. Its work is saved first; if that fails it refuses, unless forced. */
 #pragma once
 
 #include "branch/branch.h"

@@ -3,14 +3,35 @@
 
 #include "base/record.h"
 #include "branch/power.h"
+#include "review/copy.h"
+#include "review/sync.h"
+#include "server/checkpoint.h"
 #include "server/create.h"
 #include "server/destroy.h"
+#include "server/offshoot.h"
 #include "server/relay.h"
+#include "server/rename.h"
 #include "server/state.h"
 
 static void op_create(struct request *request)
 {
-    request_follow(request, create_branch(&request->server->core, request->args, &request->error));
+    struct core *core = &request->server->core;
+    struct branch *source = branch_by_name(core, record_text(request->args, "from"), NULL);
+    request_follow(request, source ? offshoot_create(source, request->args, &request->error)
+                                   : create_branch(core, request->args, &request->error));
+}
+
+/* For what must happen even if the guest hangs. With "force" it overtakes every other job. */
+static void overtake(struct request *request, const char *verb, branch_work_fn *run)
+{
+    const struct branch *branch = request_branch(request);
+    if (!branch)
+        return;
+    AUTO_FREE char *why = mem_printf("cancelled in order to %s %s", verb, branch->name);
+    if (record_bool(request->args, "force") && branch->activity != ACTIVITY_CREATING)
+        jobs_cancel(branch->core->jobs, branch->id, NULL, why);
+    sync_interrupt(branch, SYNC_ASKED, why);
+    operation_on_branch(request, verb, run);
 }
 
 static void op_list(struct request *request)
@@ -37,10 +58,116 @@ static void stop(struct job *job, struct branch *branch, const json_t *args)
 
 static void op_stop(struct request *request)
 {
+    overtake(request, "stop", stop);
+}
+
+static void restart(struct job *job, struct branch *branch, const json_t *args)
+{
+    stop(job, branch, args);
+    power_start(job, branch);
+}
+
+static void op_restart(struct request *request)
+{
+    overtake(request, "restart", restart);
+}
+
+static void announce(struct job *job UNUSED, void *state)
+{
+    branch_set_activity(*(struct branch **)state, ACTIVITY_NONE);
+}
+
+static void set_paused(struct job *job, struct branch *branch, bool paused)
+{
+    static const struct step steps[] = {{NULL, announce}, {0}};
+    static const struct routine routine = {sizeof(struct branch *), steps};
+    if (!branch_is_running(branch)) {
+        branch_await(branch, job, BRANCH_USABLE); /* which says why not */
+        return;
+    }
+    branch->core->engine->ops->pause(branch->core->engine, job, branch->id, paused);
+    *(struct branch **)job_call(job, &routine) = branch;
+}
+
+static void freeze(struct job *job, struct branch *branch, const json_t *args UNUSED)
+{
+    set_paused(job, branch, true);
+}
+
+static void op_pause(struct request *request)
+{
+    overtake(request, "pause", freeze);
+}
+
+static void thaw(struct job *job, struct branch *branch, const json_t *args UNUSED)
+{
+    set_paused(job, branch, false);
+}
+
+static void op_resume(struct request *request)
+{
+    operation_on_branch(request, "resume", thaw);
+}
+
+static void give_name(struct job *job, struct branch *branch, const json_t *args)
+{
+    rename_branch(job, branch, record_text_or(args, "name", ""));
+}
+
+static void op_rename(struct request *request)
+{
+    operation_on_branch(request, "rename", give_name);
+}
+
+static void copy(struct job *job, struct branch *branch, const json_t *args)
+{
+    if (!record_bool(args, "inward"))
+        sync_mark(job, branch, SYNC_ASKED);
+    copy_files(job, branch, args);
+}
+
+static void op_copy(struct request *request)
+{
+    request->cancels_job = true;
+    operation_on_branch(request, "copy with", copy);
+}
+
+static void take_checkpoint(struct job *job, struct branch *branch, const json_t *args)
+{
+    checkpoint_take(job, branch, record_text(args, "label"));
+}
+
+static void op_checkpoint(struct request *request)
+{
+    operation_on_branch(request, "checkpoint", take_checkpoint);
+}
+
+static void op_checkpoints(struct request *request)
+{
     const struct branch *branch = request_branch(request);
-    if (branch && record_bool(request->args, "force") && branch->activity != ACTIVITY_CREATING)
-        jobs_cancel(branch->core->jobs, branch->id, NULL, "the branch is being stopped");
-    operation_on_branch(request, "stop", stop);
+    if (branch)
+        request_reply(request, json_pack("{ss so}", "branch", branch->name, "checkpoints",
+                                         checkpoint_list(branch)));
+}
+
+static void remove_checkpoint(struct job *job, struct branch *branch, const json_t *args)
+{
+    checkpoint_remove(job, branch, record_text(args, "label"));
+}
+
+static void op_remove_checkpoint(struct request *request)
+{
+    operation_on_branch(request, "remove a checkpoint of", remove_checkpoint);
+}
+
+static void roll_back(struct job *job, struct branch *branch, const json_t *args)
+{
+    checkpoint_roll_back(job, branch, record_text(args, "label"), record_bool(args, "force"));
+}
+
+static void op_rollback(struct request *request)
+{
+    overtake(request, "roll back", roll_back);
 }
 
 static void op_destroy(struct request *request)
@@ -59,8 +186,21 @@ static void op_wait(struct request *request)
 }
 
 const struct operation branch_operations[] = {
-    {"branch.create", op_create},   {"branch.list", op_list},
-    {"branch.start", op_start},     {"branch.stop", op_stop},
-    {"branch.destroy", op_destroy}, {"branch.wait", op_wait},
-    {"exec", relay_request},        {0},
+    {"branch.create", op_create},
+    {"branch.list", op_list},
+    {"branch.start", op_start},
+    {"branch.stop", op_stop},
+    {"branch.destroy", op_destroy},
+    {"branch.wait", op_wait},
+    {"branch.restart", op_restart},
+    {"branch.pause", op_pause},
+    {"branch.resume", op_resume},
+    {"branch.rename", op_rename},
+    {"branch.copy", op_copy},
+    {"branch.checkpoint", op_checkpoint},
+    {"branch.checkpoints", op_checkpoints},
+    {"branch.remove_checkpoint", op_remove_checkpoint},
+    {"branch.rollback", op_rollback},
+    {"exec", relay_request},
+    {0},
 };

@@ -1,6 +1,10 @@
 """A branch's work on the command line: diff, fetch, and git's own fetch and push."""
 
+import json
+
 import pytest
+
+from harness import wait_until
 
 COMMIT = "echo four >> README; git commit -qam 'Add four'"
 
@@ -22,7 +26,7 @@ def test_diff_and_fetch_take_all_work_and_leave_the_agents_index_alone(coppice, 
     assert all(line in patch for line in ("+four\n", "+five\n", "+staged\n", "+new\n"))
     assert "3 files changed" in coppice("diff", "box", "--stat").stdout
     assert coppice.sh("box", state) == before
-    work = coppice.branches()["box"]["work"]
+    work = wait_until(lambda: (work := coppice.branches()["box"]["work"]).get("files") and work)
     assert (work["added"], work["unfetched"], work["uncommitted"]) == (4, 1, True)
 
     assert [ref["ref"] for ref in coppice.json("fetch", "box")] == ["box/main", "box/wip"]
@@ -93,3 +97,114 @@ def test_a_branch_without_a_repository_says_so(coppice):
     coppice("branch", "bare", "--airgap")
     assert "bare has no repository" in coppice.fails("diff", "bare")
     assert "Did you mean bare?" in coppice.fails("fetch", "bar")
+
+
+def test_unusual_changes_are_shown_rightly_and_escapes_as_text(coppice):
+    checkout = coppice.checkout(files={"old name": "same\n" * 20, "tool": "x\n", "dos": "a\r\n"})
+    coppice("branch", "box", "--airgap", cwd=checkout)
+    coppice.sh("box", r"""
+        git mv 'old name' 'new "name"'; chmod +x tool; printf 'a\r\nb\r\n' > dos
+        printf '\0\1' > blob; printf '\033]0;title\a\n' > $'esc\033[31m\nname'; echo x > $'\xff'
+        git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),module"; mkdir module
+        git add -A; git commit -qm $'Clear \033[2J'""")
+    files = {file["path"]: file["detail"] for file in coppice.json("diff", "box")}
+    assert files == {'new "name"': "renamed from old name", "tool": "mode 644 to 755", "dos": "",
+                     "blob": "new, binary", "esc^[[31m^Jname": "new", "\\xff": "new",
+                     "module": "new, submodule"}
+    for options in [], ["--stat"], ["--commits"]:
+        done = coppice("diff", "box", *options, input=b"")
+        assert b"^[" in done.stdout and b"\033" not in done.stdout + done.stderr
+    assert b"\n+b\r\n" in coppice("diff", "box", input=b"").stdout
+
+
+def test_risky_changes_come_first_with_their_reasons(coppice, project):
+    (coppice.config / "risks.yaml").write_text("rules: [{reason: we deploy it, paths: [deploy]}]")
+    coppice.sh("box", """
+        mkdir -p .github/workflows deploy; touch .github/workflows/ci.yml .envrc deploy/x
+        echo '{"scripts": {"postinstall": "x"}}' > package.json; ln -s ../../.ssh out; ln -s README in
+        printf 'a\\342\\200\\256b\\n' > bidi; echo more >> README""")
+    lines = coppice("diff", "box", "--stat").stdout.splitlines()
+    assert lines[:6] == ["! .envrc: your shell runs it on entering the folder",
+                         "! .github/workflows/ci.yml: CI runs it, with your secrets",
+                         "! bidi: invisible or bidirectional character (U+202E on line 1)",
+                         "! deploy/x: we deploy it",
+                         "! out: symlink that may leave the tree (../../.ssh)",
+                         "! package.json: installing runs this script"]
+    assert not lines[6].startswith("!")
+    (coppice.config / "risks.yaml").write_text("rules: [{reason: typo, path: [deploy]}]")
+    assert "risks.yaml:1" in coppice.fails("diff", "box")
+
+
+def test_since_against_and_ignoring_white_space(coppice, project):
+    coppice("branch", "rival", "--airgap", cwd=project)
+    coppice.sh("rival", "echo theirs > answer")
+    coppice.sh("box", "echo ours > answer; sed -i 's/two/  two/' README")
+    assert "two" not in coppice("diff", "box", "-w").stdout
+    coppice.sh("box", "echo later > later")
+    assert [file["path"] for file in coppice.json("diff", "box", "--since")] == ["later"]
+    assert "-theirs\n+ours\n" in coppice("diff", "box", "--against", "rival").stdout
+
+
+def test_nothing_that_a_branch_configures_runs_on_the_host_or_shadows_its_refs(coppice, project):
+    proof = coppice.folder / "ran"
+    coppice.git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    coppice.git(project, "config", "core.hooksPath", ".githooks")
+    start = coppice.git(project, "rev-parse", "HEAD")
+    coppice.sh("box", f"""
+        {COMMIT}; git tag origin/main; git branch origin/main 2>/dev/null; git branch wip
+        mkdir -p .githooks .git/hooks; printf '#!/bin/sh\\ntouch {proof}; cat\\n' > .githooks/post-merge
+        chmod +x .githooks/post-merge; cp .githooks/post-merge .git/hooks/post-checkout
+        echo '* filter=x diff=x merge=x' > .gitattributes
+        for key in core.fsmonitor filter.x.clean filter.x.smudge diff.x.command merge.x.driver; do
+            git config $key "$PWD/.githooks/post-merge"
+        done""")
+    assert "+four" in coppice("diff", "box").stdout
+    coppice("fetch", "box")
+    coppice.git(project, "fetch", "-q", "--tags", "box")
+    coppice("accept", "box", "--allow-flagged")
+    assert (project / ".githooks/post-merge").exists() and not proof.exists()
+    assert coppice.git(project, "tag") == ""
+    assert coppice.git(project, "rev-parse", "origin/main") == start
+    assert coppice.git(project, "log", "-1", "--format=%s", "box/wip") == "Uncommitted work"
+    assert coppice.git(project, "log", "-1", "--format=%s", "box/wip-branch") == "Add four"
+
+
+def test_malformed_objects_and_oversized_packs_are_refused_with_the_cause(coppice, project):
+    coppice.sh("box", """
+        tree=$(printf '100644 blob %s\\t.git\\n' "$(git rev-parse HEAD:README)" | git mktree)
+        git branch bad "$(git commit-tree -m Bad "$tree")" """)
+    assert "hasDotgit" in coppice.fails("diff", "box")
+    assert "hasDotgit" in coppice.fails("destroy", "box")
+    (coppice.config / "config.yaml").write_text("review: {max-pack-size: 1M}\n")
+    coppice.sh("box", "git branch -D bad; head -c 2M /dev/urandom > large")
+    message = coppice.fails("fetch", "box")
+    assert "more than 1.0M" in message and "max-pack-size" in message
+    coppice.sh("box", "mv large /tmp; echo fine > fine")
+    assert "+fine" in coppice("diff", "box").stdout
+
+
+def test_a_look_that_hangs_blocks_no_stop(coppice, project):
+    coppice.sh("box", """git config filter.x.clean 'touch /tmp/hung; sleep 1000'
+                         echo '* filter=x' > .gitattributes""")
+    stuck = coppice.spawn("diff", "box")
+    wait_until(lambda: coppice.sh("box", "ls /tmp").count("hung"))
+    coppice("stop", "box")
+    assert "in order to stop box" in stuck.communicate()[1]
+    coppice("start", "box")
+    coppice.sh("box", "rm .gitattributes")
+
+
+def test_several_repositories_are_reviewed_together(coppice, project):
+    coppice.sh("box", "git clone -q . ../second; echo extra > ../second/extra; echo new > new")
+    coppice("server", "stop")
+    path, = (coppice.data / "branches").iterdir()
+    record = json.loads(path.read_text())
+    record["repos"].append({"path": "/home/agentuser/second", "store": "second.git", "key": "two"})
+    path.write_text(json.dumps(record))
+    assert [(file["repo"], file["path"]) for file in coppice.json("diff", "box")] == [
+        ("/home/agentuser/project", "new"), ("/home/agentuser/second", "extra")]
+    assert "+new" not in coppice("diff", "box", "--repo", "second").stdout
+    assert "second is left out" in coppice("accept", "box").stderr
+    assert (project / "new").exists()
+    coppice("destroy", "box")
+    assert "+extra" in coppice("diff", "box").stdout

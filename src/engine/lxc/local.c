@@ -87,6 +87,35 @@ static void local_clone(struct engine *engine, struct job *job, const char *id, 
     }
 }
 
+static void local_restore(struct engine *engine, struct job *job, const char *id,
+                          const char *source)
+{
+    usage_forget(local_of(engine), id);
+    usage_track(local_of(engine), id);
+    queue_subprocess(local_of(engine), job, "restore", LIST(id, source));
+}
+
+struct comparison {
+    struct job_wait *wait;
+    json_t **result;
+};
+
+static void on_compared(void *user, const json_t *result, const struct error *error)
+{
+    AUTO_FREE struct comparison *comparison = user;
+    *comparison->result = json_deep_copy(result);
+    job_wait_done(comparison->wait, error);
+}
+
+static void local_compare(struct engine *engine, struct job *job, const char *id,
+                          const json_t *request, json_t **result)
+{
+    AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
+    struct comparison *comparison = mem_alloc(sizeof *comparison);
+    *comparison = (struct comparison){job_wait(job, NULL, NULL), result};
+    local_call(local_of(engine), "compare", LIST(id, text), on_compared, comparison);
+}
+
 static void local_pause(struct engine *engine, struct job *job, const char *id, bool paused)
 {
     struct running *running = running_find(local_of(engine), id);
@@ -144,10 +173,27 @@ static void local_destroy(struct engine *engine, struct job *job, const char *id
         remove_folders(local_of(engine), job, LIST(folder));
 }
 
-static void local_collect(struct engine *engine, struct job *job, const struct strv *machines,
+static void add_with_dependants(const struct local *local, const struct strv *owners,
+                                struct strv *machines)
+{
+    AUTO_FREE char *folder = mem_printf("%s/machines", local->store);
+    AUTO_STRV struct strv ids = {0};
+    file_list(folder, &ids);
+    strv_extend(machines, strv_list(owners));
+    for (size_t i = 0; i < ids.count; i++) {
+        AUTO_FREE char *owner = mem_strndup(ids.items[i], strcspn(ids.items[i], "."));
+        if (strchr(ids.items[i], '.') && strv_contains(owners, owner))
+            strv_add(machines, ids.items[i]);
+    }
+}
+
+static void local_collect(struct engine *engine, struct job *job, const struct strv *owners,
                           const struct strv *images)
 {
     struct local *local = local_of(engine);
+    AUTO_STRV struct strv kept = {0};
+    add_with_dependants(local, owners, &kept);
+    const struct strv *machines = &kept;
     for (size_t i = 0; i < local->running_count; i++)
         if (!strv_contains(machines, local->running[i]->id) && !local->running[i]->stop_wait)
             running_stop(local->running[i], job, true);
@@ -201,6 +247,8 @@ static const struct engine_ops operations = {
     .image_size = local_image_size,
     .create = local_create,
     .clone = local_clone,
+    .restore = local_restore,
+    .compare = local_compare,
     .start = local_start,
     .pause = local_pause,
     .stop = local_stop,

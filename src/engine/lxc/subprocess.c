@@ -8,6 +8,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/lxc/cgroup.h"
+#include "engine/lxc/compare.h"
 #include "engine/lxc/monitor.h"
 #include "engine/lxc/rootfs.h"
 #include "engine/lxc/store.h"
@@ -86,21 +87,49 @@ static bool run_seal(struct task *task, struct error *error)
 }
 
 /* cp keeps whiteouts, xattrs and hard links, follows no symlink, and reflinks where it can. */
-static bool run_copy(struct task *task, struct error *error)
+static bool copy_machine(const char *to, const char *from, struct error *error)
 {
     AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "cp", "--archive", "--reflink=auto", "--target-directory", task->args[0], "--");
+    STRV_ADD(&argv, "cp", "--archive", "--reflink=auto", "--target-directory", to, "--");
     size_t options = argv.count;
     AUTO_STRV struct strv names = {0};
-    file_list(task->args[1], &names);
+    file_list(from, &names);
     for (size_t i = 0; i < names.count; i++)
         if (!text_equal(names.items[i], "work") && !text_equal(names.items[i], "machine.json"))
-            strv_printf(&argv, "%s/%s", task->args[1], names.items[i]);
+            strv_printf(&argv, "%s/%s", from, names.items[i]);
     struct proc_result result = {0};
     bool ok = argv.count == options || proc_run(&(struct proc_spec){strv_list(&argv)}, &result) ||
               proc_error(&result, "cannot copy the branch's files", error);
     proc_result_free(&result);
     return ok;
+}
+
+static bool run_copy(struct task *task, struct error *error)
+{
+    return copy_machine(task->args[0], task->args[1], error);
+}
+
+/* The copy is made beside the machine, and the two then change places in one step. */
+static bool run_restore(struct task *task, struct error *error)
+{
+    AUTO_FREE char *spare_id = mem_printf("%s.restoring", task->args[0]);
+    AUTO_FREE char *folder = mem_printf("machines/%s", task->args[0]);
+    AUTO_FREE char *source = mem_printf("machines/%s", task->args[1]);
+    AUTO_FREE char *spare = mem_printf("machines/%s", spare_id);
+    AUTO_FREE char *image = store_machine_image(".", task->args[1], error);
+    bool ok = image && file_remove_tree(spare, error) &&
+              store_create_machine(".", spare_id, image, error) &&
+              copy_machine(spare, source, error) &&
+              (renameat2(AT_FDCWD, spare, AT_FDCWD, folder, RENAME_EXCHANGE) == 0 ||
+               error_errno(error, "cannot put the restored files in place"));
+    file_remove_tree(spare, NULL);
+    return ok;
+}
+
+static bool run_compare(struct task *task, struct error *error)
+{
+    json_auto_t *request = json_loads(task->args[1], 0, NULL);
+    return compare_machine(task->args[0], request, task->result, error);
 }
 
 /* Its arguments are "pause", "resume" or "remove", and the cgroups. */
@@ -141,7 +170,8 @@ static const struct verb {
 } verbs[] = {
     {"measure", 0, run_measure}, {"remove", 0, run_remove},   {"unpack", 2, run_unpack},
     {"seal", 1, run_seal},       {"cgroups", 2, run_cgroups}, {"copy", 2, run_copy},
-    {"probe", 0, run_probe},     {"monitor", 1, run_monitor},
+    {"probe", 0, run_probe},     {"monitor", 1, run_monitor}, {"restore", 2, run_restore},
+    {"compare", 2, run_compare},
 };
 
 static bool run_verb(int argc, char **argv, json_t *result, struct error *error)

@@ -1,0 +1,62 @@
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "review/receive.h"
+
+static const struct cli_option options[] = {
+    {"root", NULL, "act as root in the branch"},
+    {"recursive", .letter = 'r'},
+    {"receive"}, /* for the server, which has the guest's stream unpacked by a process apart */
+    {0},
+};
+
+static int receive(struct cli *cli)
+{
+    enum { STREAM_FD = 3 };
+    AUTO_STRV struct strv notes = {0};
+    AUTO_ERROR struct error error = {0};
+    bool ok = receive_archive(STREAM_FD, cli->words.items[0], cli->words.items[1], &notes, &error);
+    for (size_t i = 0; i < notes.count; i++)
+        puts(notes.items[i]);
+    AUTO_FREE char *safe = ok ? NULL : text_safe(error.message, TEXT_ONE_LINE);
+    if (!ok)
+        fprintf(stderr, "%s\n", safe);
+    return !ok;
+}
+
+/* The colon of BRANCH:PATH, or NULL. As with scp, ./a:b is a file on the host. */
+static const char *find_colon(const char *word)
+{
+    const char *end = word + strcspn(word, ":/");
+    return *end == ':' && end > word ? end : NULL;
+}
+
+static int run(struct cli *cli)
+{
+    if (cli_flag(cli, "receive"))
+        return receive(cli);
+    bool inward = find_colon(cli->words.items[1]);
+    if (inward == (find_colon(cli->words.items[0]) != NULL))
+        return cli_usage_error(cli, "exactly one of the two must be BRANCH:PATH");
+    const char *remote = cli->words.items[inward], *local = cli->words.items[!inward];
+    const char *colon = find_colon(remote);
+    AUTO_FREE char *branch = mem_strndup(remote, colon - remote);
+    AUTO_FREE char *path = paths_absolute(local);
+    json_auto_t *result =
+        cli_call(cli, "branch.copy",
+                 json_pack("{so so so sb sb}", "branch", output_text(branch), "guest_path",
+                           record_pack_bytes(colon + 1), "host_path", record_pack_bytes(path),
+                           "inward", inward, "root", cli_flag(cli, "root")));
+    return !result;
+}
+
+const struct cli_command command_cp = {
+    .name = "cp",
+    .usage = "SOURCE DESTINATION [--root]",
+    .summary = "Copy a file or folder to or from BRANCH:PATH",
+    .least_words = 2,
+    .most_words = 2,
+    .options = options,
+    .run = run,
+};

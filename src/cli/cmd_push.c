@@ -1,0 +1,23 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+
+static int run(struct cli *cli)
+{
+    static const struct column columns[] = {
+        {"path", "REPOSITORY"}, {"ref", "AS"}, {"outcome", "OUTCOME"}, {"merged"}, {0}};
+    json_auto_t *result =
+        cli_call(cli, "review.push", json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    if (result)
+        output_records(cli->format, json_object_get(result, "pushed"), columns);
+    return !result;
+}
+
+const struct cli_command command_push = {
+    .name = "push",
+    .usage = "BRANCH",
+    .summary = "Send the checkout's newer commits into a branch, and merge them there",
+    .least_words = 1,
+    .most_words = 1,
+    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .run = run,
+};

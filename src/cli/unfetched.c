@@ -1,0 +1,25 @@
+#include "cli/unfetched.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "review/archive.h"
+#include "review/count.h"
+
+bool unfetched_print(struct cli *cli, const char *branch)
+{
+    if (cli_flag(cli, "force")) /* the guest may not answer */
+        return true;
+    json_auto_t *result =
+        cli_call(cli, "review.status", json_pack("{so}", "branch", output_text(branch)));
+    AUTO_STRV struct strv lines = {0};
+    count_list(json_object_get(result, "work"), &lines);
+    if (lines.count)
+        fprintf(stderr, "%s has work that is not fetched, to be kept on the host for %d days:\n",
+                branch, ARCHIVE_DAYS);
+    for (size_t i = 0; i < lines.count; i++)
+        fprintf(stderr, "  %s\n", lines.items[i]);
+    if (!result && !cli->error.remedy)
+        cli->error.remedy = mem_strdup("--force goes on without a look at its work.");
+    return result;
+}

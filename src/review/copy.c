@@ -1,0 +1,109 @@
+#include "review/copy.h"
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "link/run.h"
+#include "review/visit.h"
+
+#include <libgen.h>
+#include <sys/stat.h>
+
+struct copy {
+    struct visit visit;
+    char *host_path, *guest_path, *name;
+    bool inward, root;
+    struct buf skipped;
+};
+
+static void free_copy(void *state)
+{
+    struct copy *copy = state;
+    free(copy->host_path);
+    free(copy->guest_path);
+    free(copy->name);
+    buf_free(&copy->skipped);
+}
+
+static void begin(struct job *job, void *state)
+{
+    struct copy *copy = state;
+    AUTO_FREE char *source = mem_strdup(copy->inward ? copy->host_path : copy->guest_path);
+    copy->name = mem_strdup(basename(source));
+    if (strv_contains(&(struct strv){(char *[]){".", "..", "/"}, 3}, copy->name))
+        error_set(job_error(job), "Name the file or folder itself.", "cannot copy \"%s\"",
+                  copy->name);
+    else if (copy->inward && lstat(copy->host_path, &(struct stat){0}) < 0)
+        error_errno(job_error(job), "cannot read %s", copy->host_path);
+    else if (copy->inward && text_ends(copy->host_path, "/.git/config"))
+        error_set(job_error(job), "It can hold credentials.",
+                  "a .git/config never enters a branch");
+    else if (copy->inward && branch_is_paused(copy->visit.branch))
+        branch_await(copy->visit.branch, job, BRANCH_USABLE); /* which says why not */
+    else
+        visit_begin(job, &copy->visit);
+}
+
+static void carry(struct job *job, void *state)
+{
+    struct copy *copy = state;
+    AUTO_FD int pipe = link_run_piped(
+        job, visit_link(&copy->visit),
+        &(struct command){LIST("sh", "-c", asset_text("src/review/copy.sh"), "copy",
+                               copy->inward ? "in" : "out", copy->guest_path, copy->name),
+                          .user = copy->root ? NULL : GUEST_USER,
+                          .cwd = copy->visit.branch->workdir, .fallback_cwd = GUEST_HOME},
+        (struct job_capture){"cannot copy"});
+    AUTO_FREE char *folder = mem_strdup(copy->host_path);
+    AUTO_FREE char *entry = mem_printf("./%s", copy->name);
+    if (pipe >= 0 && copy->inward)
+        job_spawn(job,
+                  &(struct proc_spec){LIST("tar", "-c", "--exclude=.git/config",
+                                           "--exclude=.git/modules/*/config", "-C", dirname(folder),
+                                           entry),
+                                      LIST("TAR_OPTIONS"), .stdout_fd = pipe},
+                  (struct job_capture){"cannot copy"});
+    else if (pipe >= 0)
+        job_spawn(
+            job,
+            &(struct proc_spec){
+                LIST(PROC_SELF, "cp", "--receive", "--", copy->name, copy->host_path), .fd3 = pipe},
+            (struct job_capture){"cannot copy", &copy->skipped});
+}
+
+static void note_skipped(struct job *job, void *state)
+{
+    char *rest = ((struct copy *)state)->skipped.data;
+    for (const char *line; (line = strsep(&rest, "\n")) && *line;)
+        job_note(job, "%s", line);
+}
+
+static void end(struct job *job, void *state)
+{
+    visit_end(job, &((struct copy *)state)->visit);
+}
+
+void copy_files(struct job *job, struct branch *branch, const json_t *args)
+{
+    static const struct step steps[] = {
+        {NULL, begin}, {"Copying", carry}, {NULL, note_skipped}, {0}};
+    static const struct step finally[] = {{NULL, end}, {0}};
+    static const struct routine routine = {sizeof(struct copy), steps, NULL, finally, free_copy};
+    AUTO_FREE char *host = record_unpack_bytes(json_object_get(args, "host_path"));
+    AUTO_FREE char *guest = record_unpack_bytes(json_object_get(args, "guest_path"));
+    if (!host || *host != '/' || !guest) {
+        error_set(job_error(job), NULL, "a copy needs guest_path and an absolute host_path");
+        return;
+    }
+    bool at_home = text_equal(guest, "~") || text_starts(guest, "~/");
+    *(struct copy *)job_call(job, &routine) = (struct copy){{branch},
+                                                            mem_strdup(host),
+                                                            mem_printf("%s%s",
+                                                                       at_home  ? GUEST_HOME
+                                                                       : *guest ? ""
+                                                                                : ".",
+                                                                       guest + at_home),
+                                                            .inward = record_bool(args, "inward"),
+                                                            .root = record_bool(args, "root")};
+}

@@ -1,0 +1,252 @@
+#include "review/diff.h"
+
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "review/git.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct diff {
+    struct work work, other;
+    json_t *args;
+    json_t *entry; /* of the result's "repos" */
+    size_t next;   /* repository */
+    char *file;
+    struct buf log;
+};
+
+static void free_diff(void *state)
+{
+    struct diff *diff = state;
+    work_free(&diff->work);
+    work_free(&diff->other);
+    json_decref(diff->args);
+    free(diff->file);
+    buf_free(&diff->log);
+}
+
+char *diff_new_file(const struct core *core)
+{
+    AUTO_FREE char *id = record_new_id();
+    return mem_printf("%s/scratch/%s", core->paths->cache, id);
+}
+
+bool diff_take_file(const json_t *result, struct buf *text, struct error *error)
+{
+    enum { LIMIT = 512 << 20 };
+    AUTO_FREE char *path = record_unpack_bytes(json_object_get(result, "file"));
+    if (!path)
+        return error_set(error, "Run `coppice server stop`, and try again.",
+                         "the server sent no diff");
+    bool ok = file_read(path, LIMIT, text, error) || error_prefix(error, "cannot show the work");
+    unlink(path);
+    return ok;
+}
+
+static void write_output(struct job *job, const struct core *core, const struct branch_repo *repo,
+                         struct git_call call, const char *file)
+{
+    AUTO_FD int fd = open(file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    call.stdout_fd = fd;
+    if (fd < 0)
+        error_errno(job_error(job), "cannot write %s", file);
+    else
+        git_in_store(job, core, repo, call, (struct job_capture){"cannot compare the work"});
+}
+
+void diff_write(struct job *job, const struct core *core, const struct branch_repo *repo,
+                struct diff_range range, const char *file)
+{
+    AUTO_FREE char *borrowed = range.other ? git_borrow_objects(core, range.other) : NULL;
+    AUTO_STRV struct strv args = {0};
+    STRV_ADD(&args, "-c", "core.quotePath=false", "-c", GIT_BIG_FILES, "diff-tree", "-r", "-M",
+             "--patch-with-raw", "--full-index", "--no-ext-diff", "--no-textconv", range.from,
+             range.to, range.option);
+    write_output(job, core, repo, (struct git_call){strv_list(&args), LIST(borrowed)}, file);
+}
+
+static void look(struct job *job, void *state)
+{
+    struct diff *diff = state;
+    bool fresh = !record_text(diff->args, "to");
+    work_open(job, &diff->work, fresh);
+    if (diff->other.name)
+        work_open(job, &diff->other, fresh);
+}
+
+static json_t *file_size(const char *path)
+{
+    struct stat status;
+    return json_integer(stat(path, &status) == 0 ? status.st_size : 0);
+}
+
+static bool choose_range(const struct diff *diff, struct diff_range *range, struct error *error)
+{
+    const struct branch_repo *repo = &diff->work.repos[diff->next];
+    const struct work_tips *tips = &diff->work.tips[diff->next];
+    *range = (struct diff_range){
+        record_bool(diff->args, "since") && tips->seen ? tips->seen : repo->base,
+        record_text_or(diff->args, "to", tips->state),
+        record_bool(diff->args, "ignore_space") ? "--ignore-all-space" : NULL};
+    for (size_t i = 0; i < diff->other.repo_count; i++) {
+        if (text_equal(diff->other.repos[i].path, repo->path) ||
+            (diff->other.repo_count == 1 && diff->work.repo_count == 1)) {
+            range->other = &diff->other.repos[i];
+            range->from = diff->other.tips[i].state;
+        }
+    }
+    range->from = record_text_or(diff->args, "from", range->from);
+    return range->other || !diff->other.name ||
+           error_set(error, "Name a repository that both have with --repo.", "%s has no %s",
+                     diff->other.name, repo->path);
+}
+
+static void compare(struct job *job, void *state)
+{
+    struct diff *diff = *(struct diff **)state;
+    const struct branch_repo *repo = &diff->work.repos[diff->next];
+    const struct work_tips *tips = &diff->work.tips[diff->next];
+    struct diff_range range;
+    if (!choose_range(diff, &range, job_error(job)))
+        return;
+    diff->entry =
+        json_pack("{so so ss ss ss ss? ss ss so s[]}", "path", record_pack_bytes(repo->path),
+                  "checkout", record_pack_bytes(repo->checkout), "base", repo->base, "state",
+                  tips->state, "head", tips->head, "seen", tips->seen, "from", range.from, "to",
+                  range.to, "offset", file_size(diff->file), "commits");
+    json_array_append_new(json_object_get(job_info(job)->result, "repos"), diff->entry);
+    diff_write(job, diff->work.core, repo, range, diff->file);
+    buf_truncate(&diff->log, 0);
+    if (record_bool(diff->args, "commits"))
+        git_in_store(job, diff->work.core, repo,
+                     (struct git_call){LIST("log", "-z", "--reverse", "--topo-order", "-2000",
+                                            "--format=%H%n%P%n%an%n%ct%n%B", tips->state, "--not",
+                                            repo->base)},
+                     (struct job_capture){"cannot list the commits", &diff->log});
+}
+
+static json_t *pack_commit(const char *entry, const struct work_tips *tips)
+{
+    enum { ENTRY_LIMIT = 16384 };
+    AUTO_BUF struct buf safe = {0};
+    text_add_safe(&safe, entry, MIN(strlen(entry), ENTRY_LIMIT), TEXT_KEEP_NEWLINES);
+    buf_trim_end(&safe);
+    char *rest = safe.data;
+    const char *id = strsep(&rest, "\n");
+    char *parents = strsep(&rest, "\n");
+    const char *author = strsep(&rest, "\n"), *date = strsep(&rest, "\n");
+    const char *parent = strsep(&parents, " ");
+    return json_pack("{ss? ss? ss? sI ss sb}", "id", id, "parent",
+                     git_is_id(parent) ? parent : NULL, "author", author, "time",
+                     (json_int_t)strtoll(date ? date : "", NULL, 10), "message", rest ? rest : "",
+                     "uncommitted", text_equal(id, tips->state) && !text_equal(id, tips->head));
+}
+
+static void report(struct job *job, void *state)
+{
+    struct diff *diff = *(struct diff **)state;
+    const struct branch_repo *repo = &diff->work.repos[diff->next];
+    const struct work_tips *tips = &diff->work.tips[diff->next++];
+    json_object_set_new(diff->entry, "end", file_size(diff->file));
+    for (size_t at = 0; at < diff->log.length; at += strlen(diff->log.data + at) + 1)
+        json_array_append_new(json_object_get(diff->entry, "commits"),
+                              pack_commit(diff->log.data + at, tips));
+    if (record_text(diff->args, "to"))
+        return;
+    AUTO_BUF struct buf commands = {0};
+    if (!text_equal(tips->shown, tips->state))
+        buf_printf(&commands, "update refs/coppice/%s/shown %s\n", repo->key, tips->state);
+    if (!text_equal(tips->seen, tips->state) && !record_bool(diff->args, "stat") &&
+        !diff->other.name)
+        buf_printf(&commands, "update refs/coppice/%s/seen %s\n", repo->key, tips->state);
+    if (commands.length)
+        git_in_store(job, diff->work.core, repo,
+                     (struct git_call){LIST("update-ref", "--stdin"), .input = commands.data},
+                     (struct job_capture){"cannot note what was shown"});
+}
+
+static void compare_next(struct job *job, void *state)
+{
+    static const struct step steps[] = {{NULL, compare}, {NULL, report}, {0}};
+    static const struct routine routine = {sizeof(struct diff *), steps};
+    struct diff *diff = state;
+    const char *name = record_text(diff->args, "repo");
+    if (!work_has_repo(&diff->work, name, job_error(job)))
+        return;
+    while (diff->next < diff->work.repo_count && !work_repo_is(&diff->work.repos[diff->next], name))
+        diff->next++;
+    if (diff->next < diff->work.repo_count) {
+        *(struct diff **)job_call(job, &routine) = diff;
+        job_repeat(job);
+    }
+}
+
+static void finish(struct job *job, void *state)
+{
+    const struct diff *diff = state;
+    const struct branch *branch = branch_by_id(diff->work.core, diff->work.id);
+    if (branch)
+        job_result(job, "marks", json_incref(json_object_get(branch->settings, "marks")));
+    if (!record_text(diff->args, "to"))
+        work_recount(NULL, &diff->work);
+}
+
+static void remove_file(struct job *job UNUSED, void *state)
+{
+    unlink(((struct diff *)state)->file);
+}
+
+static const struct step undo[] = {{NULL, remove_file}, {0}};
+
+static struct job *begin(struct core *core, const json_t *args, const struct routine *routine,
+                         struct error *error)
+{
+    struct diff diff = {.args = json_deep_copy(args), .file = diff_new_file(core)};
+    const char *other = record_text(args, "against");
+    bool valid = work_find(&diff.work, core, record_text(args, "branch"), error) &&
+                 (!other || work_find(&diff.other, core, other, error));
+    for (const char *const *key = LIST("from", "to", "blob"); valid && *key; key++)
+        if (record_text(args, *key) && !git_is_id(record_text(args, *key)))
+            valid = error_set(error, NULL, "\"%s\" must be a whole object id", *key);
+    if (!valid) {
+        free_diff(&diff);
+        return NULL;
+    }
+    struct job *job = job_new(core->jobs, NULL, diff.work.name, NULL);
+    *(struct diff *)job_call(job, routine) = diff;
+    job_result(job, "file", record_pack_bytes(diff.file));
+    job_result(job, "repos", json_array());
+    return job;
+}
+
+struct job *diff_start(struct core *core, const json_t *args, struct error *error)
+{
+    static const struct step steps[] = {{NULL, look}, {NULL, compare_next}, {NULL, finish}, {0}};
+    static const struct routine routine = {sizeof(struct diff), steps, undo, NULL, free_diff};
+    return begin(core, args, &routine, error);
+}
+
+static void write_blob(struct job *job, void *state)
+{
+    const struct diff *diff = state;
+    const char *name = record_text(diff->args, "repo");
+    const struct branch_repo *repo = diff->work.repos;
+    if (!work_has_repo(&diff->work, name, job_error(job)))
+        return;
+    while (!work_repo_is(repo, name))
+        repo++;
+    write_output(
+        job, diff->work.core, repo,
+        (struct git_call){LIST("cat-file", "blob", record_text_or(diff->args, "blob", ""))},
+        diff->file);
+}
+
+struct job *diff_read_blob(struct core *core, const json_t *args, struct error *error)
+{
+    static const struct step steps[] = {{NULL, write_blob}, {0}};
+    static const struct routine routine = {sizeof(struct diff), steps, undo, NULL, free_diff};
+    return begin(core, args, &routine, error);
+}

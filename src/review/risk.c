@@ -1,0 +1,234 @@
+#include "review/risk.h"
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/yaml.h"
+
+#include <fnmatch.h>
+#include <utf8proc.h>
+
+enum { FORMAT = 1 };
+
+enum check { CHECK_NONE = -1, CHECK_EXECUTABLE, CHECK_SYMLINK, CHECK_SUBMODULE, CHECK_INVISIBLE };
+
+struct rule {
+    char *reason;
+    struct strv paths, lines;
+    int check;
+};
+
+struct risk_rules {
+    struct rule *items;
+    size_t count;
+};
+
+static bool refuse_unknown_keys(const struct yaml_node *map, const char *const *known,
+                                struct error *error)
+{
+    AUTO_STRV struct strv unknown = {0};
+    if (!yaml_expect(map, YAML_MAP, error))
+        return false;
+    yaml_check_keys(map, known, &unknown);
+    return !unknown.count || error_set(error, NULL, "%s", unknown.items[0]);
+}
+
+static bool read_rule(struct risk_rules *rules, const struct yaml_node *node, struct error *error)
+{
+    struct rule *rule = &ARRAY_PUSH(rules->items, rules->count);
+    const char *reason = NULL;
+    rule->check = CHECK_NONE;
+    if (!refuse_unknown_keys(node, LIST("reason", "paths", "lines", "check"), error) ||
+        !yaml_read_text(yaml_get(node, "reason"), &reason, error) ||
+        !yaml_read_texts(yaml_get(node, "paths"), &rule->paths, error) ||
+        !yaml_read_texts(yaml_get(node, "lines"), &rule->lines, error) ||
+        !yaml_read_choice(yaml_get(node, "check"),
+                          LIST("executable", "symlink", "submodule", "invisible"), &rule->check,
+                          error))
+        return false;
+    if (!reason || (!rule->paths.count && !rule->lines.count && rule->check == CHECK_NONE))
+        return yaml_error(node, error, "Give it a reason, and paths, lines or a check.",
+                          "this rule is incomplete");
+    rule->reason = text_safe(reason, TEXT_ONE_LINE);
+    return true;
+}
+
+/* Takes the tree, which is NULL if it could not be parsed. */
+static bool read_rules(struct risk_rules *rules, struct yaml_tree *parsed, struct error *error)
+{
+    AUTO_YAML struct yaml_tree *tree = parsed;
+    const struct yaml_node *root = tree ? yaml_root(tree) : NULL, *list = yaml_get(root, "rules");
+    if (!tree || !refuse_unknown_keys(root, LIST("version", "rules"), error) ||
+        !yaml_read_int(yaml_get(root, "version"), 1, FORMAT, &(long){0}, error) ||
+        !yaml_expect(list, YAML_LIST, error))
+        return false;
+    for (size_t i = 0; list && i < list->count; i++)
+        if (!read_rule(rules, list->items[i], error))
+            return false;
+    return true;
+}
+
+struct risk_rules *risk_load(const char *config_dir, struct error *error)
+{
+    struct risk_rules *rules = mem_alloc(sizeof *rules);
+    const char *built_in = asset_text("src/review/risks.yaml");
+    AUTO_FREE char *path = mem_printf("%s/risks.yaml", config_dir);
+    if (!read_rules(rules, yaml_parse("risks.yaml", built_in, strlen(built_in), error), error) ||
+        (file_exists(path) && !read_rules(rules, yaml_load(path, error), error)))
+        risk_cleanup(&rules);
+    return rules;
+}
+
+void risk_cleanup(struct risk_rules **rules)
+{
+    for (size_t i = 0; *rules && i < (*rules)->count; i++) {
+        free((*rules)->items[i].reason);
+        strv_free(&(*rules)->items[i].paths);
+        strv_free(&(*rules)->items[i].lines);
+    }
+    if (*rules)
+        free((*rules)->items);
+    free(*rules);
+    *rules = NULL;
+}
+
+/* A pattern matches at any depth, in any case, and also everything below what it names. */
+static bool path_matches(const struct strv *patterns, const char *path)
+{
+    for (const char *tail = path; tail; tail = strchr(tail, '/'), tail = tail ? tail + 1 : NULL)
+        for (size_t i = 0; i < patterns->count; i++)
+            if (fnmatch(patterns->items[i], tail, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) ==
+                0)
+                return true;
+    return false;
+}
+
+static const struct patch_line *lines_of(const struct patch *patch, const struct patch_file *file,
+                                         size_t *count)
+{
+    *count = 0;
+    for (size_t i = 0; i < file->hunk_count; i++)
+        *count += patch->hunks[file->first_hunk + i].count;
+    return *count ? &patch->lines[patch->hunks[file->first_hunk].first] : NULL;
+}
+
+/* Content that the patch does not show may hold anything. */
+static bool adds_text(const struct strv *texts, const struct patch *patch,
+                      const struct patch_file *file)
+{
+    size_t count;
+    const struct patch_line *lines = lines_of(patch, file, &count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; lines[i].sign == '+' && k < texts->count; k++)
+            if (memmem(lines[i].text, lines[i].length, texts->items[k], strlen(texts->items[k])))
+                return true;
+    return file->new_mode && (file->binary || file->old_path || file->new_mode == MODE_SYMLINK);
+}
+
+bool risk_is_invisible(int32_t code)
+{
+    return code >= 0x80 &&
+           (utf8proc_category(code) == UTF8PROC_CATEGORY_CF ||
+            utf8proc_get_property(code)->ignorable || code == 0x2028 || code == 0x2029);
+}
+
+/* One joiner or variation selector after a visible non-ASCII character is how scripts are spelt. */
+static int32_t find_invisible(const char *text, size_t length, bool starts_file)
+{
+    int32_t previous = 0;
+    for (size_t at = 0; at < length;) {
+        int32_t code = (unsigned char)text[at];
+        bool mark = starts_file && at == 0;
+        at += code < 0x80 ? 1 : text_decode(text + at, length - at, &code);
+        bool joins = code == 0x200c || code == 0x200d, varies = code == 0xfe0e || code == 0xfe0f;
+        bool spelling = (joins || varies) && previous >= 0x80 &&
+                        (!risk_is_invisible(previous) || (joins && previous == 0xfe0f));
+        if (risk_is_invisible(code) && !spelling && !(mark && code == 0xfeff))
+            return code;
+        previous = code;
+    }
+    return 0;
+}
+
+static bool adds_invisible(const struct patch *patch, const struct patch_file *file,
+                           struct buf *detail)
+{
+    int32_t code = file->new_mode ? find_invisible(file->path, strlen(file->path), false) : 0;
+    if (code)
+        buf_printf(detail, " (U+%04X in its name)", code);
+    size_t count;
+    const struct patch_line *lines = lines_of(patch, file, &count);
+    for (size_t i = 0; !code && i < count; i++)
+        if (lines[i].sign == '+' &&
+            (code = find_invisible(lines[i].text, lines[i].length, lines[i].new_number == 1)))
+            buf_printf(detail, " (U+%04X on line %d)", code, lines[i].new_number);
+    return code;
+}
+
+/* A ".." after a name is refused too, since that name could itself be a link. */
+bool risk_link_escapes(const char *path, const char *target)
+{
+    AUTO_STRV struct strv folders = {0};
+    AUTO_STRV struct strv steps = {0};
+    strv_split(&folders, path, "/");
+    strv_split(&steps, target, "/");
+    size_t depth = folders.count ? folders.count - 1 : 0;
+    for (size_t i = 0; i < steps.count; i++) {
+        if (text_equal(steps.items[i], "..") ? depth-- == 0 : !strcasecmp(steps.items[i], ".git"))
+            return true;
+        if (!text_equal(steps.items[i], "..") && !text_equal(steps.items[i], "."))
+            depth = 0;
+    }
+    return *target == '/';
+}
+
+static bool is_escaping_link(const struct patch *patch, const struct patch_file *file,
+                             struct buf *detail)
+{
+    if (file->new_mode != MODE_SYMLINK)
+        return false;
+    size_t count;
+    const struct patch_line *lines = lines_of(patch, file, &count);
+    AUTO_BUF struct buf target = {0};
+    for (size_t i = 0; i < count; i++)
+        if (lines[i].new_number)
+            buf_printf(&target, "%s%.*s", target.length ? "\n" : "", lines[i].length,
+                       lines[i].text);
+    AUTO_FREE char *safe = text_safe(buf_text(&target), TEXT_ONE_LINE);
+    buf_printf(detail, " (%s)", *safe && strlen(safe) < 200 ? safe : "its target is not shown");
+    return !target.length || risk_link_escapes(file->path, target.data);
+}
+
+static bool passes_check(int check, const struct patch *patch, const struct patch_file *file,
+                         struct buf *detail)
+{
+    switch (check) {
+    case CHECK_EXECUTABLE:
+        return file->new_mode == MODE_EXECUTABLE &&
+               (file->old_mode != MODE_EXECUTABLE || file->old_path);
+    case CHECK_SYMLINK:
+        return is_escaping_link(patch, file, detail);
+    case CHECK_SUBMODULE:
+        return file->new_mode == MODE_SUBMODULE;
+    case CHECK_INVISIBLE:
+        return adds_invisible(patch, file, detail);
+    default:
+        return true;
+    }
+}
+
+char *risk_judge(const struct risk_rules *rules, const struct patch *patch,
+                 const struct patch_file *file)
+{
+    AUTO_STRV struct strv reasons = {0};
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->items[i];
+        AUTO_BUF struct buf detail = {0};
+        if ((!rule->paths.count || path_matches(&rule->paths, file->path) ||
+             path_matches(&rule->paths, file->old_path)) &&
+            (!rule->lines.count || adds_text(&rule->lines, patch, file)) &&
+            passes_check(rule->check, patch, file, &detail))
+            strv_printf(&reasons, "%s%s", rule->reason, buf_text(&detail));
+    }
+    return reasons.count ? strv_join(&reasons, "; ") : NULL;
+}

@@ -1,0 +1,168 @@
+#include "review/work.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "review/archive.h"
+#include "review/attempt.h"
+#include "review/count.h"
+#include "review/git.h"
+#include "review/sync.h"
+
+void work_free(struct work *work)
+{
+    for (size_t i = 0; i < work->repo_count; i++) {
+        branch_repo_free(&work->repos[i]);
+        if (work->tips)
+            buf_free(&work->tips[i].listing);
+    }
+    free(work->repos);
+    free(work->tips);
+    free(work->id);
+    free(work->name);
+    *work = (struct work){0};
+}
+
+void work_copy_repo(struct branch_repo *copy, const struct branch_repo *repo)
+{
+    *copy = (struct branch_repo){mem_strdup(repo->path), mem_strdup(repo->checkout),
+                                 mem_strdup(repo->store), mem_strdup(repo->key),
+                                 mem_strdup(repo->base)};
+}
+
+void work_from_branch(struct work *work, const struct branch *branch)
+{
+    work_free(work);
+    *work = (struct work){branch->core, mem_strdup(branch->id), mem_strdup(branch->name)};
+    for (size_t i = 0; i < branch->repo_count; i++)
+        work_copy_repo(&ARRAY_PUSH(work->repos, work->repo_count), &branch->repos[i]);
+}
+
+bool work_find(struct work *work, struct core *core, const char *name, struct error *error)
+{
+    const struct branch *branch = branch_by_name(core, name, NULL);
+    if (branch)
+        work_from_branch(work, branch);
+    return branch || archive_find(work, core, name) || branch_by_name(core, name, error);
+}
+
+static struct branch *live_branch(const struct work *work)
+{
+    return work->saved ? NULL : branch_by_id(work->core, work->id);
+}
+
+struct opening {
+    struct work *work;
+    bool look;
+};
+
+static void run_look(struct job *job, void *branch)
+{
+    sync_branch(job, branch);
+}
+
+static void look_if_alive(struct job *job, void *state)
+{
+    const struct opening *opening = state;
+    struct branch *branch = live_branch(opening->work);
+    if (!branch || !opening->look)
+        return;
+    sync_interrupt(branch, SYNC_BACKGROUND, "the branch is needed");
+    sync_mark(
+        attempt_start(job, branch->core->jobs, (struct attempt){run_look, branch, branch->id}),
+        branch, SYNC_ASKED);
+}
+
+static void list_tips(struct job *job, void *state)
+{
+    const struct opening *opening = state;
+    struct work *work = opening->work;
+    const struct branch *branch = live_branch(work);
+    const json_t *left_out = branch ? json_object_get(branch->work, "left_out") : NULL;
+    for (size_t i = 0; opening->look && i < json_array_size(left_out); i++)
+        job_note(job, "left out, as git cannot capture it: %s",
+                 json_string_value(json_array_get(left_out, i)));
+    if (branch)
+        work_from_branch(work, branch);
+    if (!work->repo_count) {
+        error_set(job_error(job), "Make branches from inside a git checkout, or with --repo DIR.",
+                  "%s has no repository", work->name);
+        return;
+    }
+    work->tips = mem_alloc(work->repo_count * sizeof *work->tips);
+    for (size_t i = 0; i < work->repo_count; i++) {
+        AUTO_FREE char *ours = git_ref(&work->repos[i], "");
+        AUTO_FREE char *head = mem_printf("refs/namespaces/%s/HEAD", work->repos[i].key);
+        git_in_store(job, work->core, &work->repos[i],
+                     (struct git_call){LIST(
+                         "for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", ours, head)},
+                     (struct job_capture){"cannot read the host's copy of the work",
+                                          &work->tips[i].listing});
+    }
+}
+
+static void read_tips(struct job *job, void *state)
+{
+    struct work *work = ((struct opening *)state)->work;
+    for (size_t i = 0; i < work->repo_count; i++) {
+        struct work_tips *tips = &work->tips[i];
+        char **slots[] = {&tips->state, &tips->head, &tips->shown, &tips->seen};
+        static const char *const names[] = {"state", "HEAD", "shown", "seen"};
+        char *rest = tips->listing.data;
+        for (char *name; (name = strsep(&rest, "\n"));) {
+            char *id = strsep(&name, " ");
+            for (size_t k = 0; k < COUNT(names); k++)
+                if (text_equal(name, names[k]))
+                    *slots[k] = id;
+        }
+        if (!tips->state || !tips->head || !work->repos[i].base)
+            error_set(job_error(job), NULL, "the host has no copy of %s from %s",
+                      work->repos[i].path, work->name);
+    }
+}
+
+void work_open(struct job *job, struct work *work, bool look)
+{
+    static const struct step steps[] = {
+        {"Capturing the work", look_if_alive}, {NULL, list_tips}, {NULL, read_tips}, {0}};
+    static const struct routine routine = {sizeof(struct opening), steps};
+    *(struct opening *)job_call(job, &routine) = (struct opening){work, look};
+}
+
+static void run_count(struct job *job, void *state)
+{
+    count_work(job, *(struct branch **)state);
+}
+
+void work_recount(struct job *job, const struct work *work)
+{
+    static const struct step steps[] = {{NULL, run_count}, {0}};
+    static const struct routine routine = {sizeof(struct branch *), steps};
+    struct branch *branch = live_branch(work);
+    if (!branch)
+        return;
+    bool free_now = !jobs_unfinished(work->core->jobs, branch->id);
+    struct job *count = branch_job(branch, NULL);
+    *(struct branch **)job_call(count, &routine) = branch;
+    if (job && free_now)
+        job_await(job, count);
+    else
+        sync_mark(count, branch, SYNC_BACKGROUND);
+}
+
+bool work_repo_is(const struct branch_repo *repo, const char *name)
+{
+    return !name || text_equal(repo->path, name) || text_equal(basename(repo->path), name);
+}
+
+bool work_has_repo(const struct work *work, const char *name, struct error *error)
+{
+    AUTO_STRV struct strv names = {0};
+    for (size_t i = 0; i < work->repo_count; i++) {
+        if (work_repo_is(&work->repos[i], name))
+            return true;
+        strv_add(&names, basename(work->repos[i].path));
+    }
+    AUTO_FREE char *list = strv_join(&names, ", ");
+    AUTO_FREE char *remedy = mem_printf("It has: %s.", list);
+    return error_set(error, remedy, "%s has no repository named %s", work->name, name);
+}

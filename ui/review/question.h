@@ -1,0 +1,14 @@
+/* The questions that come before something is lost or trusted. Each lists what is at stake. */
+#pragma once
+
+#include "ui/dialog.h"
+
+/* Takes `args`, and sends `op` with them for each of the branches, after listing unfetched work. */
+struct loss {
+    const char *title, *question, *op, *success; /* `success` is followed by the branch's name */
+    json_t *args;
+};
+void question_loss(struct app *app, const struct strv *branches, struct loss loss);
+
+/* Only the alternate key says yes, so that a second Enter cannot. Takes `data`. */
+void question_flags(struct app *app, const json_t *flagged, dialog_fn *yes, json_t *data);

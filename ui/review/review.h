@@ -1,0 +1,88 @@
+/* The review screen: what to compare, its files, and the diff. */
+#pragma once
+
+#include "ui/app.h"
+#include "ui/review/document.h"
+
+void review_open(struct app *app, const char *branch);
+void review_show_system(struct app *app, const char *branch); /* changes outside the repositories */
+void review_fetch(struct app *app, const char *branch);
+void review_push(struct app *app, const char *branch);
+
+extern const struct context review_context;
+
+/* The rest is shared by the files of this folder. */
+enum source_kind { SOURCE_ALL, SOURCE_NEW, SOURCE_AGAINST, SOURCE_COMMIT };
+
+/* Two commits to compare. Its strings belong to the server's answers that the review keeps. */
+struct source {
+    enum source_kind kind;
+    const json_t *repo;
+    const json_t *commit; /* for SOURCE_COMMIT */
+    const char *from, *to;
+    char *label;
+    bool picked;
+};
+
+enum panel { PANEL_DIFF, PANEL_SOURCES, PANEL_FILES, PANELS };
+
+struct place {
+    int current, top;
+    struct canvas area; /* where it was drawn */
+};
+
+struct review {
+    struct view view;
+    char *branch;
+    struct risk_rules *rules;
+    json_t *look;      /* the answer that named the commits */
+    json_t *read;      /* an object, whose keys are signatures */
+    json_t *comments;  /* not yet sent, by the repository's path */
+    json_t *accepting; /* the arguments of an accept that is under way */
+    struct source *sources;
+    size_t source_count;
+    struct document document;
+    int shown; /* the source of the document, or -1 */
+    bool shown_ignores_space;
+    bool busy; /* one request for a patch or a file is open at a time */
+    int asked, expanding;
+    bool asked_ignores_space;
+    char *rival; /* the branch that it is compared against, or NULL */
+    char *problem;
+
+    struct place places[PANELS];
+    enum panel focus;
+    int shift;
+    bool side_by_side, ignore_space, zoomed;
+    char *sought;
+};
+
+/* load.c */
+void review_look(struct review *review, const char *against); /* captures the work anew */
+void review_load(struct review *review);                      /* the source under the cursor */
+void review_expand(struct review *review, int lines);         /* the hunk, or with -1 the file */
+void review_lay_out(struct review *review);                   /* keeps the cursor on its line */
+void review_remember(struct review *review);
+void review_free_sources(struct review *review);
+
+/* review.c */
+const struct row *review_row(const struct review *review);       /* under the cursor, or NULL */
+const struct source *review_source(const struct review *review); /* that is shown, or NULL */
+void review_go_to(struct review *review, int row);
+struct review *review_below_dialogs(const struct app *app);
+
+void review_draw(struct view *view, struct canvas canvas);          /* draw.c */
+void review_draw_rows(struct review *review, struct canvas canvas); /* draw_rows.c */
+int review_draw_counts(struct canvas line, int added, int removed); /* returns where they start */
+
+/* comments.c */
+json_t *review_comments(const struct review *review); /* on the shown repository; may be NULL */
+size_t review_comment_count(const struct review *review);
+void review_comment(struct view *view, int argument);
+void review_send_comments(struct view *view, int argument);
+
+/* accept.c */
+void review_pick(struct view *view, int argument);
+void review_accept(struct view *view, int argument);
+/* 0 if nothing of the chapter is picked, 2 if all of it, else 1. */
+int review_picked(const struct document *document, const struct chapter *chapter);
