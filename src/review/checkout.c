@@ -22,6 +22,9 @@ struct preparation {
     const char *top; /* in checkout->place, after the object format */
     struct buf remotes, changes, submodules, large_files;
     int head_status, ignored_status;
+    /* For checkout_adopt(), which has no `checkout`. */
+    const char *guest_path;
+    struct checkout own;
 };
 
 void checkout_free(struct checkout *checkout)
@@ -38,6 +41,7 @@ static void free_preparation(void *state)
 {
     struct preparation *prep = state;
     free(prep->folder);
+    checkout_free(&prep->own);
     buf_free(&prep->remotes);
     buf_free(&prep->changes);
     buf_free(&prep->submodules);
@@ -137,6 +141,23 @@ static bool may_come_along(struct preparation *prep, struct error *error)
     return true;
 }
 
+/* `format` is git's name for the repository's hash function. */
+static void add_repo(struct job *job, struct branch *branch, const char *path, const char *top,
+                     const char *format, const char *commit)
+{
+    struct branch_repo repo = {
+        .path = mem_strdup(path),
+        .checkout = mem_strdup(top),
+        .store = mem_printf("%016" PRIx64 "-%s.git", text_hash(top, strlen(top)), format),
+        .key = mem_printf("%s-%zu", branch->id, branch->repo_count),
+        .base = mem_strdup(commit)};
+    ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
+    AUTO_FREE char *store = git_store_path(branch->core, &repo);
+    bool is_new = !file_exists(store);
+    if (git_make_store(branch->core, &repo, format, job_error(job)) && is_new)
+        checkout_cache_seed(job, branch->core, &branch->repos[branch->repo_count - 1]);
+}
+
 static void open_store(struct job *job, void *state)
 {
     struct preparation *prep = state;
@@ -153,19 +174,9 @@ static void open_store(struct job *job, void *state)
     buf_trim_end(&checkout->user_name);
     buf_trim_end(&checkout->user_email);
 
-    const char *format = checkout->place.data;
-    const char *name = *basename(prep->top) ? basename(prep->top) : "work";
-    struct branch_repo repo = {.path = mem_printf(GUEST_HOME "/%s", name),
-                               .checkout = mem_strdup(prep->top),
-                               .store = mem_printf("%016" PRIx64 "-%s.git",
-                                                   text_hash(prep->top, strlen(prep->top)), format),
-                               .key = mem_printf("%s-%zu", branch->id, branch->repo_count),
-                               .base = mem_strdup(buf_text(&checkout->head))};
-    ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
-    AUTO_FREE char *store = git_store_path(branch->core, &repo);
-    bool is_new = !file_exists(store);
-    if (git_make_store(branch->core, &repo, format, job_error(job)) && is_new)
-        checkout_cache_seed(job, branch->core, &branch->repos[branch->repo_count - 1]);
+    AUTO_FREE char *path =
+        mem_printf(GUEST_HOME "/%s", *basename(prep->top) ? basename(prep->top) : "work");
+    add_repo(job, branch, path, prep->top, checkout->place.data, buf_text(&checkout->head));
 }
 
 static void copy_to_store(struct job *job, void *state)
@@ -258,4 +269,76 @@ void checkout_send_layer(struct job *job, struct branch *machine, const struct b
                          const struct checkout *checkout)
 {
     send_as("layer", job, machine, repo, checkout);
+}
+
+static bool has_repo(const struct branch *branch, const char *path, const char *top)
+{
+    for (size_t i = 0; i < branch->repo_count; i++)
+        if (text_equal(branch->repos[i].path, path) || text_equal(branch->repos[i].checkout, top))
+            return true;
+    return false;
+}
+
+static void find_both_ends(struct job *job, void *state)
+{
+    struct preparation *prep = state;
+    link_run(
+        job, prep->branch->link,
+        &(struct command){LIST("git", "-C", prep->guest_path, "rev-parse", "HEAD"),
+                          .user = GUEST_USER},
+        (struct run_input){0},
+        (struct job_capture){"cannot read the repository", &prep->own.head, &prep->ignored_status});
+    prep->top = prep->folder;
+    ask(job, prep, LIST("rev-parse", "--show-object-format"), &prep->own.place,
+        &prep->ignored_status);
+    ask(job, prep, LIST("remote"), &prep->remotes, &prep->ignored_status);
+}
+
+/* The guest's answer is used only as an object's name, and only if the checkout has that commit. */
+static void find_commit(struct job *job, void *state)
+{
+    struct preparation *prep = state;
+    struct buf *head = &prep->own.head;
+    buf_trim_end(head);
+    buf_trim_end(&prep->own.place);
+    prep->head_status = 1;
+    AUTO_FREE char *commit = mem_printf("%.64s^{commit}", buf_text(head));
+    if ((head->length == 40 || head->length == 64) &&
+        strspn(head->data, "0123456789abcdef") == head->length)
+        ask(job, prep, LIST("cat-file", "-e", commit), NULL, &prep->head_status);
+}
+
+static void adopt(struct job *job, void *state)
+{
+    struct preparation *prep = state;
+    if (may_come_along(prep, NULL)) {
+        add_repo(job, prep->branch, prep->guest_path, prep->top, prep->own.place.data,
+                 prep->own.head.data);
+        return;
+    }
+    job_note(job, "diff and fetch will not cover %s: %s lacks its commit, or has a remote named %s",
+             prep->guest_path, prep->top, prep->branch->name);
+    job_return(job);
+}
+
+static void skip_if_present(struct job *job, void *state)
+{
+    const struct preparation *prep = state;
+    if (has_repo(prep->branch, prep->guest_path, prep->folder))
+        job_return(job);
+}
+
+void checkout_adopt(struct job *job, struct branch *branch, const char *folder, const char *path)
+{
+    static const struct step steps[] = {{NULL, skip_if_present},
+                                        {NULL, find_both_ends},
+                                        {NULL, find_commit},
+                                        {NULL, adopt},
+                                        {"Copying the history", copy_to_store},
+                                        {0}};
+    static const struct routine routine = {sizeof(struct preparation), steps,
+                                           .free_state = free_preparation};
+    char *real = realpath(folder, NULL);
+    *(struct preparation *)job_call(job, &routine) = (struct preparation){
+        branch, .folder = real ? real : mem_strdup(folder), .guest_path = path};
 }

@@ -26,3 +26,8 @@ void checkout_send(struct job *job, struct branch *branch, const struct branch_r
 /* The same for a layer that many branches will share: with no git branch and no identity. */
 void checkout_send_layer(struct job *job, struct branch *machine, const struct branch_repo *repo,
                          const struct checkout *checkout);
+/*
+ * Adds to the branch's repositories the clone at `path` that its template made of `folder`, unless
+ * it has either. The helper must answer, and `path` must outlive the step.
+ */
+void checkout_adopt(struct job *job, struct branch *branch, const char *folder, const char *path);

@@ -85,12 +85,21 @@ static void choose_image(struct job *job, void *state)
     checkout_cache_use(job, branch, &creation->checkout);
 }
 
+static bool has_host_source(const struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->repos.count; i++)
+        if (recipe->repos.items[i]->host_source)
+            return true;
+    return false;
+}
+
 static void clone_template(struct job *job, void *state)
 {
     struct creation *creation = state;
     struct branch *branch = creation->branch;
     branch->core->engine->ops->create(branch->core->engine, job, branch->id, branch->image);
-    if (creation->start || branch->repo_count || !personal_is_empty(&creation->personal))
+    if (creation->start || branch->repo_count || !personal_is_empty(&creation->personal) ||
+        has_host_source(&creation->recipe))
         power_on(job, branch, !creation->start);
 }
 
@@ -111,6 +120,21 @@ static void send_checkout(struct job *job, void *state)
     if (!creation->recipe.names_workdir)
         mem_replace(&branch->workdir, branch->repos[0].path);
     checkout_send(job, branch, &branch->repos[0], &creation->checkout);
+}
+
+static void adopt_host_sources(struct job *job, void *state)
+{
+    const struct creation *creation = state;
+    const struct recipe *recipe = &creation->recipe;
+    for (size_t i = 0; i < recipe->repos.count; i++) {
+        const struct repo *repo = recipe->repos.items[i];
+        AUTO_FREE char *folder =
+            repo->host_source ? host_file_resolve(creation->branch->core->paths, recipe->definition,
+                                                  repo->host_source, NULL)
+                              : NULL;
+        if (folder)
+            checkout_adopt(job, creation->branch, folder, repo->path);
+    }
 }
 
 static void finish_boot(struct job *job, void *state)
@@ -157,11 +181,17 @@ static void take_back_repos(struct job *job, void *state)
 }
 
 static const struct step steps[] = {
-    {NULL, read_checkout}, {NULL, build_if_missing},
-    {NULL, choose_image},  {"Starting", clone_template},
-    {NULL, send_personal}, {NULL, send_checkout},
-    {NULL, finish_boot},   {NULL, record_branch},
-    {NULL, announce},      {0},
+    {NULL, read_checkout},
+    {NULL, build_if_missing},
+    {NULL, choose_image},
+    {"Starting", clone_template},
+    {NULL, send_personal},
+    {NULL, send_checkout},
+    {NULL, adopt_host_sources},
+    {NULL, finish_boot},
+    {NULL, record_branch},
+    {NULL, announce},
+    {0},
 };
 
 enum { MOST_CORES = 4096, LEAST_MEMORY = 32 << 20, LEAST_PROCESSES = 32, MOST_PROCESSES = 4000000 };
@@ -207,7 +237,7 @@ struct branch *create_reserve(struct core *core, const char *name, struct error 
     return NULL;
 }
 
-bool create_read_inbox(const json_t *args, struct branch *branch, struct error *error)
+static bool read_inbox(const json_t *args, struct branch *branch, struct error *error)
 {
     AUTO_FREE char *inbox = record_unpack_bytes(json_object_get(args, "inbox"));
     AUTO_FREE char *inside = inbox ? mem_printf("%s/.", inbox) : NULL;
@@ -247,7 +277,7 @@ static bool configure(struct creation *creation, const json_t *args, struct erro
         !recipe_find(&creation->recipe, &creation->catalog, record_text_or(args, "from", usual),
                      NULL, error) ||
         !follow_recipe(creation, error) || !create_read_limits(args, &branch->limits, error) ||
-        !create_read_inbox(args, branch, error) ||
+        !read_inbox(args, branch, error) ||
         !personal_read(&creation->personal, core->paths, config, error) ||
         !egress_choose(branch, args, &creation->recipe, error))
         return false;

@@ -4,9 +4,9 @@
 #include "branch/branch.h"
 
 /*
- * `args` are those of "branch.create": name, from, host, no_start; folder, where the user is or
- * the checkout that they named, with needs_repo or no_repo; and the limits and network, as the user
- * typed them, so that every client gets the same checks. The name is taken at once. If the job
+ * `args` are those of "branch.create": name, from, host, no_start, inbox; folder, where the user is
+ * or the checkout that they named, with needs_repo or no_repo; and the limits and network, as the
+ * user typed them, so that every client gets the same checks. The name is taken at once. If the job
  * fails, nothing of the branch is left.
  */
 struct job *create_branch(struct core *core, const json_t *args, struct error *error);
@@ -15,5 +15,3 @@ struct job *create_branch(struct core *core, const json_t *args, struct error *e
 struct branch *create_reserve(struct core *core, const char *name, struct error *error);
 /* Changes only the limits that `args` names. */
 bool create_read_limits(const json_t *args, struct limits *limits, struct error *error);
-/* Mounts the "inbox" of `args`, if any, in a branch that has not started. */
-bool create_read_inbox(const json_t *args, struct branch *branch, struct error *error);

@@ -40,3 +40,7 @@ ASSETS += \
 	src/template/place.sh \
 	src/template/skeleton.txt \
 	src/template/system.sh
+
+DEFAULT_KEYS += keymaps/default/templates.yaml
+
+check_PROGRAMS += tests/unit/test_builder

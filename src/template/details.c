@@ -136,7 +136,7 @@ json_t *details_of_actions(const struct branch *branch, const char *reference, s
     json_t *actions = json_array();
     for (size_t i = 0; i < offers.count; i++)
         json_array_append_new(actions, describe_offer(&offers.items[i]));
-    return json_pack("{so so? ss}", "actions", actions, "chosen",
+    return json_pack("{ss so so? ss}", "branch", branch->name, "actions", actions, "chosen",
                      chosen ? describe_offer(chosen) : NULL, "status", branch_status(branch));
 }
 

@@ -49,7 +49,8 @@ static void free_download(void *state)
 static void give_up(struct job *job, struct download *download)
 {
     error_copy(download->problem ? download->problem : job_error(job), &download->failure);
-    job_return(job);
+    if (download->problem)
+        job_return(job);
 }
 
 /* The time of change counts as the last use; that of modification is the server's. */
@@ -222,7 +223,8 @@ static void keep(struct job *job, struct download *download)
     if (!unchanged &&
         (chmod(download->part, 0400) < 0 || rename(download->part, download->path) < 0))
         error_errno(job_error(job), "cannot keep %s", download->source);
-    hand_over(job, download);
+    else
+        hand_over(job, download);
 }
 
 /* Goes round: run curl, hash what came, judge it. */

@@ -1,0 +1,8 @@
+
+templates:
+  Enter: details
+  b: build
+  e: edit
+
+tools:
+  a: actions
