@@ -6,6 +6,7 @@
 #include "base/record.h"
 #include "base/sock.h"
 #include "control/protocol.h"
+#include "review/watch.h"
 #include "server/client.h"
 #include "server/layout.h"
 #include "server/panes.h"
@@ -69,6 +70,7 @@ static void on_tick(uv_timer_t *timer)
     struct server *server = timer->data;
     server->core.engine->ops->sample(server->core.engine);
     state_publish_usage(server);
+    watch_tick(server->watch, state_has_subscribers(server));
     /* A dashboard reads a job's log again with each state. */
     const struct job *job;
     for (size_t i = 0; (job = jobs_at(server->core.jobs, i)); i++)
@@ -148,6 +150,7 @@ static bool start(struct server *server, struct error *error)
     server->accepting = loop_watch(loop, server->listener, on_connection, server);
     server->signals[0] = loop_signal(loop, SIGTERM, on_signal, server);
     server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);
+    server->watch = watch_new(&server->core);
     uv_timer_start(server->tick, on_tick, 0, TICK_MS);
     image_collect(&server->core);
     return true;
@@ -158,6 +161,7 @@ static void finish(struct server *server)
     layout_save(server);
     clients_drop_relays(server);
     panes_close(server->panes);
+    watch_free(server->watch);
     core_close(&server->core);
     jobs_free(server->core.jobs);
     /* The lock goes before the connections, so that whoever sees us go can start the next. */

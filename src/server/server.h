@@ -8,6 +8,7 @@ struct server {
     struct paths paths;
     struct core core;
     struct panes *panes;
+    struct watch *watch;
     struct client **clients;
     size_t client_count;
     json_t *layout;

@@ -68,7 +68,7 @@ json_t *state_describe_usage(struct server *server, size_t samples)
     return usage;
 }
 
-static bool has_subscribers(const struct server *server)
+bool state_has_subscribers(const struct server *server)
 {
     for (size_t i = 0; i < server->client_count; i++)
         if (server->clients[i]->subscribed)
@@ -99,7 +99,7 @@ static void publish(uv_timer_t *timer)
 
 void state_changed(struct server *server)
 {
-    if (has_subscribers(server) && !server->stopping)
+    if (state_has_subscribers(server) && !server->stopping)
         loop_soon(server->publish_timer, publish, PUBLISH_DELAY_MS);
     else
         uv_timer_stop(server->publish_timer);
@@ -113,6 +113,6 @@ void state_forget_templates(struct server *server)
 
 void state_publish_usage(struct server *server)
 {
-    if (has_subscribers(server))
+    if (state_has_subscribers(server))
         broadcast(server, "usage", state_describe_usage(server, 1), false);
 }

@@ -8,6 +8,7 @@ json_t *state_describe_branches(struct server *server);
 json_t *state_describe_job(struct job *job);
 json_t *state_describe_usage(struct server *server, size_t samples); /* by branch id */
 
+bool state_has_subscribers(const struct server *server);
 void state_changed(struct server *server); /* changes close together are sent as one */
 void state_add_templates(struct server *server, json_t *state, const char *folder);
 void state_forget_templates(struct server *server);
