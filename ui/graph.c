@@ -75,7 +75,7 @@ static void draw_area(struct canvas canvas, const json_t *samples, enum figure f
              row--, left -= 4, right -= 4) {
             uint32_t code = 0x2800 | left_dots[CLAMP(left, 0, 4)] | right_dots[CLAMP(right, 0, 4)];
             if (!screen_has_utf8(canvas.screen))
-                code = "_.=#"[MIN(MAX(left, right), 4) - 1];
+                code = (unsigned char)"_.=#"[MIN(MAX(left, right), 4) - 1];
             screen_put(canvas, canvas.cols - 1 - back, row, figures[figure].role,
                        (const uint32_t[]){code, 0}, 1);
         }

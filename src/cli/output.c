@@ -69,7 +69,7 @@ static void print_table(const json_t *records, const struct column *columns)
 {
     AUTO_STRV struct strv cells = {0};
     add_cells(&cells, NULL, columns, true);
-    size_t count = cells.count;
+    size_t count = MAX(cells.count, 1);
     for (size_t i = 0; i < json_array_size(records); i++)
         add_cells(&cells, json_array_get(records, i), columns, true);
     AUTO_FREE int *widths = mem_alloc(count * sizeof *widths);

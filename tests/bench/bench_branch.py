@@ -50,4 +50,5 @@ def run(coppice, report):
     coppice("templates", "save", "big", "tpl-big")
     small, large = medians(ROUNDS, ours, lambda: ours("--from", "tpl-big"))
     report.line("branch of a template 1 GB and 52,000 files larger",
-                f"{large * 1000:.0f} ms; tpl-minimal {small * 1000:.0f} ms", large / small, most=1.2)
+                f"{large * 1000:.0f} ms; tpl-minimal {small * 1000:.0f} ms",
+                large / small, most=1.2)

@@ -108,9 +108,11 @@ def run(coppice, report):
                 coppice.json("pane", "list")[0]["pid"],
                 int(coppice.run(*tmux, "display", "-p", "#{pid}").stdout)])
             for name, least in (("plain", 1.25), ("coloured", 2)):
-                mine, peer = medians(5, lambda: ours.run(f"cat {name}"), lambda: theirs.run(f"cat {name}"))
+                mine, peer = medians(5, lambda: ours.run(f"cat {name}"),
+                                     lambda: theirs.run(f"cat {name}"))
                 report.line(f"cat of 30 MB, {name}: our speed over tmux's",
-                            f"{30 / mine:.0f} MB/s; tmux {30 / peer:.0f} MB/s", peer / mine, least=least)
+                            f"{30 / mine:.0f} MB/s; tmux {30 / peer:.0f} MB/s",
+                            peer / mine, least=least)
             mine, peer = medians(200, ours.echo, through_incus.echo)
             report.line("key echo: ours over tmux with incus exec",
                         f"{mine * 1000:.2f} ms; {peer * 1000:.2f} ms", mine / peer, most=1)
@@ -119,7 +121,8 @@ def run(coppice, report):
             os.write(ours.fd, b"while :; do cat coloured; done\r\0o")
             ours.until(b"quick")
             worst = statistics.quantiles([ours.echo() for _ in range(500)], n=100)[98] * 1000
-            report.line("key echo beside a flood: 99th percentile, in ms", f"{worst:.1f} ms", worst, most=20)
+            report.line("key echo beside a flood: 99th percentile, in ms", f"{worst:.1f} ms",
+                        worst, most=20)
         finally:
             for screen in (ours, theirs, through_incus):
                 screen.close()

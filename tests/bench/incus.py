@@ -1,4 +1,4 @@
-"""A private Incus on btrfs, with no network, whose stopped container `tpl` is a copy of tpl-minimal."""
+"""A private Incus on btrfs, with no network, whose container `tpl` is a copy of tpl-minimal."""
 
 import contextlib
 import os

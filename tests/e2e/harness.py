@@ -185,8 +185,10 @@ class Terminal:
         """Waits until the screen has all of the texts and not `gone`, and returns it."""
         def ready():
             screen = self.screen()
-            return all(text in screen for text in texts) and not (gone and gone in screen) and screen
-        return wait_until(ready, lambda: f"{texts}, without {gone!r}, on:\n{self.screen()}", patience)
+            complete = all(text in screen for text in texts) and not (gone and gone in screen)
+            return complete and screen
+        return wait_until(ready, lambda: f"{texts}, without {gone!r}, on:\n{self.screen()}",
+                          patience)
 
     def prefix(self, *names):
         self.keys("C-Space", *names)

@@ -89,7 +89,8 @@ def on_unfit_host(coppice, damage, *unshare):
 @pytest.mark.parametrize("damage, words, label", [
     ("mount --bind /dev/null /etc/subuid", ["subordinate ids", "usermod --add-subuids"],
      "subordinate ids"),
-    ("mount -t tmpfs none /sys/fs/cgroup", ["no cgroup is delegated", "systemctl --user"], "cgroup"),
+    ("mount -t tmpfs none /sys/fs/cgroup", ["no cgroup is delegated", "systemctl --user"],
+     "cgroup"),
     ("echo 0 > /proc/sys/user/max_user_namespaces",
      ["user namespaces are switched off", "sysctl user.max_user_namespaces"], "user namespaces"),
 ])

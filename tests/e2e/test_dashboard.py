@@ -39,8 +39,8 @@ def test_the_dashboard_is_whole_at_every_size(coppice):
         terminal.resize(cols, rows)
         if cols >= 80:
             wait_until(lambda: len(terminal.screen().splitlines()[-2]) == cols, terminal.screen)
-            assert_framed(terminal.wait("box", "CPU", "Memory", "Disk", "Network", "airgap", "tick-"),
-                          cols, rows)
+            screen = terminal.wait("box", "CPU", "Memory", "Disk", "Network", "airgap", "tick-")
+            assert_framed(screen, cols, rows)
     seen = max(map(int, re.findall(r"tick-(\d+)", terminal.screen())))
     wait_until(lambda: max(map(int, re.findall(r"tick-(\d+)", terminal.screen()))) > seen)
 
@@ -137,7 +137,8 @@ def test_themes_and_keymaps_reload_live_and_a_broken_one_changes_nothing(coppice
 
 
 @pytest.mark.parametrize("theme, keymap", [
-    ("light", "tmux"), ("high-contrast", "vim"), ("monochrome", "default"), ("terminal", "default")])
+    ("light", "tmux"), ("high-contrast", "vim"), ("monochrome", "default"),
+    ("terminal", "default")])
 def test_the_built_in_settings_load(coppice, theme, keymap):
     (coppice.config / "config.yaml").write_text(f"theme: {theme}\nkeymap: {keymap}\n")
     terminal = coppice.terminal()
@@ -149,7 +150,8 @@ def test_the_built_in_settings_load(coppice, theme, keymap):
 @pytest.mark.parametrize("how", ["q", "TERM", "KILL", "KILL the child", "SEGV the child"])
 def test_the_terminal_is_restored_however_the_program_ends(coppice, how):
     script = 'before=$(stty -g); "$0"; until [ "$(stty -g)" = "$before" ]; do sleep .1; done'
-    terminal = Terminal(coppice, ["sh", "-c", script, PROGRAM], env={"ASAN_OPTIONS": "handle_segv=0"})
+    terminal = Terminal(coppice, ["sh", "-c", script, PROGRAM],
+                        env={"ASAN_OPTIONS": "handle_segv=0"})
     coppice.terminals.append(terminal)
     terminal.wait("Getting started")
     assert terminal.flag("alternate_on") == terminal.flag("mouse_any_flag") == "1"

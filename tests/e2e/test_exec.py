@@ -38,7 +38,8 @@ def test_exec_runs_as_agentuser_or_root_in_the_folder_asked_for(box):
     assert box.sh("box", "id -un; id -u; pwd") == "agentuser\n1000\n/home/agentuser\n"
     assert box("exec", "box", "--root", "--workdir", "/etc", "-e", "A=b", "--",
                "sh", "-c", "id -u; pwd; echo $A").stdout == "0\n/etc\nb\n"
-    assert "cannot enter /nowhere" in box.fails("exec", "box", "--workdir", "/nowhere", "--", "true")
+    assert "cannot enter /nowhere" in box.fails(
+        "exec", "box", "--workdir", "/nowhere", "--", "true")
 
 
 def test_exec_returns_although_a_background_process_keeps_its_output_open(box):

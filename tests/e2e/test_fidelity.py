@@ -79,7 +79,8 @@ def test_wide_and_joined_characters_shift_no_border(box):
     for keys in ("history-top", "start-of-line"):
         terminal.tmux("copy-mode", ";", "send-keys", "-X", keys)
     for row in range(2, 23):
-        terminal.tmux("send-keys", "-X", "top-line", ";", "send-keys", "-N", row, "-X", "cursor-down",
+        terminal.tmux("send-keys", "-X", "top-line", ";",
+                      "send-keys", "-N", row, "-X", "cursor-down",
                       ";", "send-keys", "-X", "end-of-line")
         assert terminal.flag("copy_cursor_x") == "50", (row, terminal.screen())
     assert terminal.screen().count("│NEIGHBOUR") == 21
@@ -95,7 +96,8 @@ def test_keys_arrive_in_the_encoding_that_was_asked_for(box, modes, wanted):
     receives(box, wanted)
 
 
-@pytest.mark.parametrize("modes, start, end", [("", "", ""), (r"\e[?2004h", "\033[200~", "\033[201~")])
+@pytest.mark.parametrize("modes, start, end", [
+    ("", "", ""), (r"\e[?2004h", "\033[200~", "\033[201~")])
 def test_a_long_paste_is_one_block_and_a_prefix_in_it_does_nothing(box, modes, start, end):
     text = "".join(f"line {n} \035d\r" for n in range(1000))
     terminal = listen(box, modes)
@@ -129,7 +131,8 @@ def test_a_synchronized_frame_shows_whole_and_an_unclosed_one_times_out(box):
         frames.add(line)
         return "unclosed" in line
     wait_until(ended)
-    torn = [line for line in frames if "first" in line and not re.match(r"first(\d+) second\1", line)]
+    torn = [line for line in frames
+            if "first" in line and not re.match(r"first(\d+) second\1", line)]
     assert not torn
 
 
@@ -174,7 +177,8 @@ def fake_program(coppice, name, body):
 def test_links_are_listed_opened_and_copied_but_only_web_ones(box):
     fake_program(box, "xclip", "cat")
     terminal = show(box, r"printf '\e]8;;%s\a%s\e]8;;\a\n' file:///etc/passwd local "
-                         "https://example.test/docs manual", env=fake_program(box, "xdg-open", "echo $1"))
+                         "https://example.test/docs manual",
+                    env=fake_program(box, "xdg-open", "echo $1"))
     terminal.wait("manual")
     for key, program in (("Enter", "xdg-open"), ("C-y", "xclip")):
         terminal.prefix("u")

@@ -32,7 +32,8 @@ def expect(terminal, *wanted):
 
 def mouse(terminal, *events):
     """Each event is (button code, column, row, "M" or "m"), counted from 0."""
-    terminal.type("".join(f"\033[<{code};{col + 1};{row + 1}{end}" for code, col, row, end in events))
+    terminal.type("".join(f"\033[<{code};{col + 1};{row + 1}{end}"
+                          for code, col, row, end in events))
 
 
 def copied(terminal, text):
@@ -158,7 +159,8 @@ def test_scrolling_back_holds_still_while_output_comes(pair, scroll):
 
 
 @pytest.mark.parametrize("style, search, select", [
-    ("vi", ["?"], ["V", "y"]), ("emacs", ["C-r"], ["C-a", "C-Space", "Down", "Down", "C-e", "M-w"])])
+    ("vi", ["?"], ["V", "y"]),
+    ("emacs", ["C-r"], ["C-a", "C-Space", "Down", "Down", "C-e", "M-w"])])
 def test_copy_mode_searches_history_and_copies_a_wrapped_line_whole(pair, style, search, select):
     (pair.coppice.config / "config.yaml").write_text(f"copy-keys: {style}\n")
     pair.prefix("r")

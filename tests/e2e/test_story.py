@@ -25,9 +25,11 @@ def test_from_the_first_run_to_fetched_work(empty):
     assert re.search(r"agentuser@auth:~/shop\$ +│agentuser@perf", screen)
 
     terminal.run("sudo apt-get -qq install -y memcached >/dev/null; sudo systemctl start memcached;"
-                 " sudo systemd-run -q sha256sum /dev/zero; echo state-$(systemctl is-active memcached)")
+                 " sudo systemd-run -q sha256sum /dev/zero;"
+                 " echo state-$(systemctl is-active memcached)")
     terminal.wait("state-active", patience=5 * PATIENCE)
-    terminal.run("clear; echo four >> README; git commit -qam 'Add four'; echo draft > notes; echo d$?")
+    terminal.run("clear; echo four >> README; git commit -qam 'Add four';"
+                 " echo draft > notes; echo d$?")
     terminal.prefix("o")
     terminal.run("command -v memcached || echo none-$HOSTNAME")
     before = terminal.wait("d0", "none-perf")
@@ -35,7 +37,8 @@ def test_from_the_first_run_to_fetched_work(empty):
     terminal.prefix("d")
     terminal.wait("[ended 0]")
     terminal = coppice.terminal("attach", cwd=checkout, cols=140, rows=36)
-    wait_until(lambda: terminal.screen().splitlines()[2:] == before.splitlines()[2:], terminal.screen)
+    wait_until(lambda: terminal.screen().splitlines()[2:] == before.splitlines()[2:],
+               terminal.screen)
 
     terminal.prefix("o")
     terminal.prefix("1")

@@ -182,7 +182,7 @@ void mux_update_visibility(struct app *app, bool visible)
     for (size_t i = 0; i < mux->window_count; i++) {
         struct window *window = mux->windows[i];
         update_window(window, visible && mux_place(mux, window->id, &(struct layout_rect){0}),
-                      window == focus);
+                      focus && window->id == focus->id);
         motion |= window->visible && window->client &&
                   pane_client_picture(window->client)->mouse_tracking == TRACK_MOTION;
     }
