@@ -1,0 +1,154 @@
+"""The review screen and the dashboard's keys for a branch's work, in a real terminal."""
+
+import re
+
+import pytest
+
+from harness import wait_until
+
+NUMBERS = "".join(f"line number {n}\n" for n in range(1, 61))
+
+
+@pytest.fixture
+def project(coppice):
+    checkout = coppice.checkout(files={"src/app/numbers": NUMBERS, "notes": "a b\n"})
+    coppice("branch", "box", "--airgap", cwd=checkout)
+    coppice.sh("box", """echo added > added; git add added; git commit -qm 'Add a file' -m 'And why.'
+        sed -i -e 's/number 2$/numeral 2/' -e 's/ 50$/ fifty/' src/app/numbers; echo 'a  b' > notes""")
+    return checkout
+
+
+def open_review(coppice, project, **options):
+    terminal = coppice.terminal(cwd=project, **options)
+    terminal.wait("▸ box")
+    terminal.keys("d")
+    terminal.wait("All work", "Files")
+    return terminal
+
+
+def search(terminal, text):
+    terminal.keys("/", text, "Enter")
+
+
+def test_the_first_screen_has_commits_files_and_the_diff_with_flags_first(coppice, project):
+    coppice.sh("box", r"printf 'x\033[2J\342\200\213\r\n' > .envrc")
+    commit = coppice.sh("box", "git rev-parse --short=7 HEAD").strip()
+    lines = open_review(coppice, project).screen().splitlines()
+    assert "\n".join(lines[1:23]) == f"""\
+SCREEN"""
+
+
+def test_reading_side_by_side_with_search_context_and_commits(coppice, project):
+    terminal = open_review(coppice, project, cols=140, rows=40)
+    assert re.search(r"\x1b\[48;[\d;]+mnumeral\x1b", terminal.screen(styles=True))
+    terminal.keys("s")
+    wait_until(lambda: re.search(r"2 -line number 2 +│ +2 \+line numeral 2", terminal.screen()),
+               terminal.screen)
+    terminal.keys("w")
+    terminal.wait("white space ignored", gone="a  b")
+    search(terminal, "FIFTY")
+    terminal.wait("No match")
+    search(terminal, "fifty")
+    terminal.wait("All work: src/app/numbers", gone="number 37")
+    terminal.keys("e")
+    terminal.wait("37  line number 37", "number 60", gone="number 36")
+    terminal.keys("E", "[")
+    terminal.wait("@@ 2 of 2")
+    terminal.keys("[")
+    terminal.wait("number 25")
+    terminal.keys(".", ".")
+    terminal.wait("And why.", "+added", gone="numeral")
+
+
+def test_read_marks_last_until_a_file_changes_and_since_shows_only_the_new(coppice, project):
+    terminal = open_review(coppice, project, cols=140, rows=40)
+    terminal.keys("m", "m")
+    terminal.wait("2 of 3 read", gone="+added")
+    terminal.keys("q")
+    coppice.sh("box", "echo later >> notes")
+    terminal.keys("d")
+    terminal.wait("1 of 3 read", "Since I last looked")
+    terminal.keys("L")
+    terminal.wait("Files: 1", "+later", " a  b", gone="numeral")
+
+
+def test_picked_hunks_are_accepted_as_shown_and_flags_need_their_own_key(coppice, project):
+    coppice.sh("box", "echo shown > .envrc")
+    terminal = open_review(coppice, project, cols=140, rows=40)
+    coppice.sh("box", "echo swapped > .envrc; sed -i s/fifty/swapped/ src/app/numbers")
+    search(terminal, "fifty")
+    terminal.keys("Space", "a")
+    terminal.wait("Take 1 hunk from box")
+    terminal.keys("Tab", "Tab", "Just fifty", "Enter")
+    terminal.wait("Accepted 1 changed file onto main")
+    assert (project / "src/app/numbers").read_text() == NUMBERS.replace(" 50", " fifty")
+    assert coppice.git(project, "log", "-1", "--format=%s") == "Just fifty"
+
+    terminal.keys("a")
+    terminal.wait("Take all the work")
+    terminal.keys("Right", "Right", "Enter")
+    terminal.wait("Flagged changes", "your shell runs it")
+    terminal.keys("Enter", "y", "q")
+    terminal.wait("All work", gone="Flagged changes")
+    assert not (project / ".envrc").exists()
+    terminal.keys("a", "Enter")
+    terminal.wait("Flagged changes")
+    terminal.keys("!")
+    terminal.wait("Accepted 4 changed files")
+    assert (project / ".envrc").read_text() == "shown\n"
+
+
+def test_comments_reach_a_pane_as_one_message(coppice, project):
+    pane = coppice("pane", "new", "box", "--", "sh", "-c",
+                   r"printf '\033[?2004hready'; exec cat > ~/heard").stdout.strip()
+    wait_until(lambda: "ready" in coppice("pane", "capture", pane).stdout)
+    terminal = open_review(coppice, project, cols=140, rows=40)
+    for sought, comment in ("numeral", "Why?"), ("fifty", "Digits, please"):
+        search(terminal, sought)
+        terminal.keys("c", comment, "Enter")
+    terminal.keys("q", "d")
+    terminal.wait("└ Why?", "2 unsent comments")
+    terminal.keys("C")
+    terminal.wait(f"pane {pane}")
+    terminal.keys("Enter")
+    terminal.wait("Sent 2 comments", gone="unsent")
+    wait_until(lambda: coppice.sh("box", "cat ~/heard") == (
+        "\x1b[200~Review comments on your work:\n\nsrc/app/numbers:2\n> line numeral 2\nWhy?\n\n"
+        "src/app/numbers:50\n> line number fifty\nDigits, please\x1b[201~\n"),
+        lambda: repr(coppice.sh("box", "cat ~/heard")))
+
+
+def test_the_dashboard_follows_the_work_and_manages_the_branch(coppice, project):
+    terminal = coppice.terminal(cwd=project, cols=140, rows=40)
+    terminal.wait("+4 -3")
+    coppice.sh("box", "seq 6 > more; sha1sum /usr/bin/git")
+    terminal.wait("+10 -3", patience=120)
+    terminal.keys("c", "good", "Enter")
+    terminal.wait("Took the checkpoint good")
+    coppice.sh("box", "rm more; sudo touch /etc/extra")
+    terminal.keys("D")
+    terminal.wait("/etc/extra")
+    terminal.keys("q", "C")
+    terminal.wait("Roll back to")
+    terminal.keys("Enter")
+    terminal.wait("return all its files to good", "Add a file")
+    terminal.keys("y")
+    terminal.wait("Rolled back box")
+    terminal.keys("B", "Enter")
+    terminal.wait("Created box-2", "▸ box-2")
+    terminal.keys("R", "twin", "Enter")
+    terminal.wait("▸ twin")
+    terminal.keys("d")
+    terminal.wait("All work", "more")
+    terminal.keys("=", "Enter")
+    terminal.wait("Against box", "No changes.")
+    terminal.keys("q", "p")
+    terminal.wait("paused")
+    terminal.keys("x")
+    terminal.wait("Destroy twin", "Add a file", "dirty      more")
+    terminal.keys("y")
+    terminal.wait("Destroyed twin")
+    terminal.keys("A")
+    terminal.wait("Saved work")
+    terminal.keys("twin", "Enter")
+    terminal.wait("All work", "+6")
