@@ -1,6 +1,7 @@
 libcoppice_a_SOURCES += \
 	src/engine/lxc/compare.c src/engine/lxc/compare.h \
 	src/review/accept.c src/review/accept.h \
+	src/review/adopt.c src/review/adopt.h \
 	src/review/archive.c src/review/archive.h \
 	src/review/attempt.c src/review/attempt.h \
 	src/review/checkout.c src/review/checkout.h \
@@ -57,6 +58,7 @@ coppice_SOURCES += \
 ASSETS += \
 	src/review/accept.sh \
 	src/review/checkout.sh \
+	src/review/checkouts.sh \
 	src/review/copy.sh \
 	src/review/push.sh \
 	src/review/risks.yaml \

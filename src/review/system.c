@@ -27,6 +27,7 @@ static const char *const noise[] = {
     "/etc/hosts",
     "/etc/resolv.conf",
     "/etc/machine-id",
+    "/var/lib/dbus/machine-id",
     NULL,
 };
 

@@ -1,7 +1,7 @@
 /*
  * A branch is looked at again after it has used CPU, and so seldom that looks take a small share of
- * the time. A look's own CPU is not counted, which can hide a write in that second, so an idle
- * branch gets a look now and then too. Any other job for the branch cancels a look.
+ * the time. A look's own CPU is not counted, which can hide a write in that second: so one more
+ * look follows, and an idle branch gets one now and then. Any other job for it cancels a look.
  */
 #include "review/watch.h"
 
@@ -25,6 +25,7 @@ struct watched {
     uint64_t began, due;
     int64_t cpu_us; /* at the last tick */
     bool has_run;   /* since the last look */
+    bool follow_up; /* the last look may have hidden a write */
     bool settling;  /* the CPU that the next tick sees is that of a look */
 };
 
@@ -96,6 +97,7 @@ static void begin_refresh(struct watch *watch, struct branch *branch, struct wat
         (struct refresh){watch, branch, mem_strdup(branch->id), look};
     sync_mark(job, branch, SYNC_BACKGROUND);
     watched->job = job_info(job)->id;
+    watched->follow_up = watched->has_run || !watched->began;
     watched->began = uv_now(watch->core->loop);
     watched->has_run = false;
 }
@@ -117,7 +119,7 @@ static void tend(struct watch *watch, struct branch *branch, bool attended)
     bool usable = branch_is(branch, BRANCH_USABLE);
     bool stale = !watched->began || now > watched->due + IDLE_GAP_MS;
     /* A stopped branch is not started for this: it shows what the last look found. */
-    if (stale || (usable && watched->has_run))
+    if (stale || (usable && (watched->has_run || watched->follow_up)))
         begin_refresh(watch, branch, watched, usable);
 }
 

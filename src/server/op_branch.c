@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "branch/power.h"
+#include "review/adopt.h"
 #include "review/copy.h"
 #include "review/sync.h"
 #include "server/checkpoint.h"
@@ -17,8 +18,11 @@ static void op_create(struct request *request)
 {
     struct core *core = &request->server->core;
     struct branch *source = branch_by_name(core, record_text(request->args, "from"), NULL);
-    request_follow(request, source ? offshoot_create(source, request->args, &request->error)
-                                   : create_branch(core, request->args, &request->error));
+    struct job *job = source ? offshoot_create(source, request->args, &request->error)
+                             : create_branch(core, request->args, &request->error);
+    if (job && !source)
+        adopt_clones(job, branch_by_name(core, job_info(job)->subject, NULL), request->args);
+    request_follow(request, job);
 }
 
 /* For what must happen even if the guest hangs. With "force" it overtakes every other job. */

@@ -1,10 +1,9 @@
 """A branch's work on the command line: diff, fetch, and git's own fetch and push."""
 
-import json
-
 import pytest
 
 from harness import wait_until
+from template_rig import template, tool
 
 COMMIT = "echo four >> README; git commit -qam 'Add four'"
 
@@ -194,17 +193,38 @@ def test_a_look_that_hangs_blocks_no_stop(coppice, project):
     coppice.sh("box", "rm .gitattributes")
 
 
-def test_several_repositories_are_reviewed_together(coppice, project):
-    coppice.sh("box", "git clone -q . ../second; echo extra > ../second/extra; echo new > new")
-    coppice("server", "stop")
-    path, = (coppice.data / "branches").iterdir()
-    record = json.loads(path.read_text())
-    record["repos"].append({"path": "/home/agentuser/second", "store": "second.git", "key": "two"})
-    path.write_text(json.dumps(record))
-    assert [(file["repo"], file["path"]) for file in coppice.json("diff", "box")] == [
-        ("/home/agentuser/project", "new"), ("/home/agentuser/second", "extra")]
-    assert "+new" not in coppice("diff", "box", "--repo", "second").stdout
-    assert "second is left out" in coppice("accept", "box").stderr
-    assert (project / "new").exists()
+def test_a_templates_clones_are_reviewed_and_paired_with_checkouts_by_url(coppice):
+    """The template clones from a repository within itself, which it reaches under other URLs."""
+    names = ["api", "web", "lone"]
+    origin = coppice.checkout("origin")
+    coppice.git(origin, "bundle", "create", coppice.cwd / "all.bundle", "HEAD", "main")
+    tool(coppice, "forge", run_as_user=[
+        f"git config --global --add url./opt/all.bundle.insteadOf https://forge.test/us/{name}.git"
+        for name in names])
+    template(coppice, "forge", tools=["forge"], **{"host-resources": [
+        {"source": "~/all.bundle", "path": "/opt/all.bundle", "mode": "copy"}]})
+    template(coppice, "app", "forge",
+             repos=[{"url": f"https://forge.test/us/{name}.git"} for name in names])
+    api, web, decoy = (coppice.cwd / path for path in ("code/deep/api", "elsewhere", "code/lone"))
+    for checkout, url in ((api, "git@forge.test:us/api"), (web, "ssh://git@forge.test:22/us/web.git"),
+                          (decoy, "https://forge.test/them/lone.git")):
+        coppice.git(coppice.cwd, "clone", "-q", origin, checkout)
+        coppice.git(checkout, "remote", "add", "upstream", url)
+    with open(coppice.config / "config.yaml", "a") as config:
+        config.write("host-paths: [~/code]\nrepo-paths: {web: ~/elsewhere}\n")
+    coppice("branch", "box", "--from", "app", "--airgap")
+    assert [coppice.git(each, "remote").split()[0] for each in (api, web, decoy)] == [
+        "box", "box", "origin"]
+
+    coppice.sh("box", "for name in api web lone; do echo $name > ~/$name/new; done")
+    assert [file["repo"] for file in coppice.json("diff", "box")] == [
+        f"/home/agentuser/{name}" for name in names]
+    assert "+api" not in coppice("diff", "box", "--repo", "web").stdout
+    (web / "new").write_text("in the way\n")
+    assert "overwrite" in coppice.fails("accept", "box") and not (api / "new").exists()
+    (web / "new").unlink()
+    assert "lone is left out" in coppice("accept", "box").stderr
+    assert [(each / "new").read_text() for each in (api, web)] == ["api\n", "web\n"]
     coppice("destroy", "box")
-    assert "+extra" in coppice("diff", "box").stdout
+    assert "box" not in coppice.git(api, "remote") + coppice.git(web, "remote")
+    assert "+lone" in coppice("diff", "box").stdout

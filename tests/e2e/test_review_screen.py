@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import wait_until
+from harness import PATIENCE, wait_until
 
 NUMBERS = "".join(f"line number {n}\n" for n in range(1, 61))
 
@@ -35,7 +35,28 @@ def test_the_first_screen_has_commits_files_and_the_diff_with_flags_first(coppic
     commit = coppice.sh("box", "git rev-parse --short=7 HEAD").strip()
     lines = open_review(coppice, project).screen().splitlines()
     assert "\n".join(lines[1:23]) == f"""\
-SCREEN"""
+╭ box ─────────────────────────────╮╭ Files: 4 ────────────────────────────────╮
+│  All work                        ││! A .envrc                             +1 │
+│  Uncommitted work                ││  A added                              +1 │
+│  {commit} Add a file              ││  M notes                           +1 -1 │
+│                                  ││  src/app/                                │
+│                                  ││    M numbers                       +2 -2 │
+╰──────────────────────────────────╯╰──────────────────────────────────────────╯
+╭ All work: .envrc ────────────────────────────────────────────────────────────╮
+│ .envrc  new, CRLF                                                         +1 │
+│ ! your shell runs it on entering the folder                                  │
+│ ! invisible or bidirectional character (U+200B on line 1)                    │
+│ @@ 1 of 1                                                                    │
+│       1 +x^[[2J<U+200B>                                                      │
+│                                                                              │
+│ added  new                                                                +1 │
+│ @@ 1 of 1                                                                    │
+│       1 +added                                                               │
+│                                                                              │
+│ notes                                                                  +1 -1 │
+│ @@ 1 of 1                                                                    │
+│   1     -a b                                                                 │
+╰ +5 -3 · 1 flagged ───────────────────────────────────────────────── 1 of 32 ─╯"""
 
 
 def test_reading_side_by_side_with_search_context_and_commits(coppice, project):
@@ -122,7 +143,7 @@ def test_the_dashboard_follows_the_work_and_manages_the_branch(coppice, project)
     terminal = coppice.terminal(cwd=project, cols=140, rows=40)
     terminal.wait("+4 -3")
     coppice.sh("box", "seq 6 > more; sha1sum /usr/bin/git")
-    terminal.wait("+10 -3", patience=120)
+    terminal.wait("+10 -3", patience=60 + PATIENCE)
     terminal.keys("c", "good", "Enter")
     terminal.wait("Took the checkpoint good")
     coppice.sh("box", "rm more; sudo touch /etc/extra")

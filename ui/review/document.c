@@ -74,8 +74,9 @@ void document_open(struct document *document, struct buf *text, const struct ris
                                     text_safe(file->path, TEXT_ONE_LINE),
                                     patch_describe(file),
                                     risk_judge(rules, patch, file),
-                                    buf_take(&header),
+                                    .signature = buf_take(&header),
                                     .crlf = is_all_crlf(patch, file)};
+        strv_split(&chapter->reasons, chapter->flag ? chapter->flag : "", ";");
         document->flagged_count += chapter->flag != NULL;
         document->added += file->added;
         document->removed += file->removed;
@@ -99,6 +100,7 @@ void document_free(struct document *document)
         for (size_t k = 0; k < COUNT(owned); k++)
             free(owned[k]);
         buf_free(&chapter->content);
+        strv_free(&chapter->reasons);
     }
     for (size_t i = 0; i < document->twig_count; i++)
         free(document->twigs[i].label);
@@ -251,8 +253,8 @@ void document_lay_out(struct document *document, bool side_by_side, const json_t
         layout.hunk = -1;
         chapter->row = (int)document->row_count;
         add_row(&layout, ROW_FILE, chapter->path);
-        if (chapter->flag)
-            add_row(&layout, ROW_FLAG, chapter->flag);
+        for (size_t k = 0; k < chapter->reasons.count; k++)
+            add_row(&layout, ROW_FLAG, chapter->reasons.items[k] + (k > 0));
         json_array_clear(own);
         for (size_t k = 0; k < json_array_size(comments); k++)
             if (text_equal(record_text(json_array_get(comments, k), "path"), chapter->path))

@@ -12,6 +12,7 @@
 struct chapter {
     const struct patch_file *file;
     char *path, *detail, *flag; /* safe to show; `flag` may be NULL */
+    struct strv reasons;        /* the parts of `flag` */
     char *signature;            /* the same only for the same change */
     bool read;                  /* and so folded */
     bool picked;                /* whole */

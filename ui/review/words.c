@@ -59,7 +59,7 @@ void words_compare(const struct patch_line *line, const struct patch_line *other
                 same(&old, i, &new, k)
                     ? common[(i + 1) * width + k + 1] + length_of(&old, i)
                     : MAX(common[(i + 1) * width + k], common[i * width + k + 1]);
-    if (common[0] < (MIN(line->length, other->length) + 1) / 2)
+    if (common[0] < (MIN(line->length, other->length) + 2) / 3)
         return;
     for (int i = 0, k = 0; i < old.count || k < new.count;) {
         bool both = i < old.count && k < new.count;

@@ -1,0 +1,79 @@
+"""The review screen beside git in the branch, on a 200x50 PTY."""
+
+import os
+import time
+
+from bench_terminal import Screen
+from harness import PROGRAM
+from measure import medians, seconds
+
+FILES, CHANGED, LINES = 50_000, 200, 200_000
+PEER = "s=$(date +%s%N); git status >/dev/null; git diff >/dev/null; echo $(($(date +%s%N) - s))"
+
+
+class Dashboard(Screen):
+    def run(self, command):
+        """There is no shell to give a prompt."""
+
+    def until(self, sign):
+        super().until(b"box" if sign == b"@" else sign)
+
+    def press(self, keys, sign):
+        """Seconds until the screen shows that."""
+        self.settle()
+        return seconds(lambda: (os.write(self.fd, keys), self.until(sign)))
+
+
+def first_screen(coppice, report, dashboard):
+    def change():
+        """New content every time, so that the host has none of it."""
+        coppice.sh("box", f"for n in $(seq {CHANGED}); do echo {time.time()} >> d$n/f$n; done")
+
+    def ours():
+        change()
+        taken = dashboard.press(b"d", b"All work")
+        dashboard.press(b"q", b"Branches")
+        return taken
+
+    def peer():
+        change()
+        dashboard.settle()
+        return int(coppice.sh("box", PEER)) / 1e9
+
+    screen, git = medians(9, ours, peer)
+    report.line(f"review: first screen, {FILES} files, {CHANGED} changed",
+                f"{screen * 1000:.0f} ms; git status + diff {git * 1000:.0f} ms", screen / git, most=2)
+
+
+def long_diff(coppice, report, dashboard):
+    coppice.sh("box", f"git checkout -q .; (echo needle; seq -f 'line %g of a long file, as code is' "
+                      f"{LINES}; echo haystack) > long")
+    dashboard.press(b"d", b"needle")
+
+    def scroll():
+        taken = dashboard.press(b"G", b"haystack")
+        dashboard.press(b"g", b"needle")
+        return taken
+
+    def search():
+        dashboard.press(b"/haysta", b"Search")
+        taken = dashboard.press(b"\r", b"199999")
+        dashboard.press(b"g", b"needle")
+        return taken
+
+    for what, taken in zip(("jump to the end of", "search through"), medians(5, scroll, search)):
+        report.line(f"review: {what} {LINES} lines", f"{taken * 1000:.1f} ms; a visible lag 50 ms",
+                    taken / 0.05, most=1)
+
+
+def run(coppice, report):
+    checkout = coppice.checkout(files={f"d{n % 500}/f{n}": f"line of file {n}\n" * 20
+                                       for n in range(FILES)})
+    coppice("branch", "box", "--airgap", cwd=checkout)
+    coppice.sh("box", "sleep 1; git status")
+    dashboard = Dashboard(coppice, PROGRAM)
+    try:
+        first_screen(coppice, report, dashboard)
+        long_diff(coppice, report, dashboard)
+    finally:
+        dashboard.close()
