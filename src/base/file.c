@@ -107,7 +107,7 @@ static bool is_dot_entry(const char *name)
     return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
-void file_list(const char *path, struct strv *names)
+bool file_list(const char *path, struct strv *names)
 {
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, NULL, alphasort);
@@ -117,6 +117,7 @@ void file_list(const char *path, struct strv *names)
         free(entries[i]);
     }
     free(entries);
+    return count >= 0;
 }
 
 /*

@@ -25,8 +25,8 @@ bool file_replace(const char *path, const void *bytes, size_t length, mode_t mod
 
 bool file_exists(const char *path);
 bool file_make_dirs(const char *path, mode_t mode, struct error *error);
-/* Adds the folder's names, sorted. A missing folder is an empty one. */
-void file_list(const char *path, struct strv *names);
+/* Adds the folder's names, sorted. False if it is missing or cannot be read. */
+bool file_list(const char *path, struct strv *names);
 /* Follows no symlink, and takes any depth. A missing path is no error. */
 bool file_remove_tree(const char *path, struct error *error);
 /* The program's path, from PATH or the sbin folders, or NULL. The caller frees it. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,9 +37,16 @@ static bool is_ours(const char *path)
     return path && stat(path, &status) == 0 && status.st_uid == geteuid();
 }
 
-/* One store has one server, also when cron or su has left XDG_RUNTIME_DIR unset or wrong. */
+/*
+ * A store has one server and one set of running branches, whether it is reached from a login, cron
+ * or su. So for as long as the folder that it used last exists, that one is used.
+ */
 static char *runtime_folder(const struct paths *paths)
 {
+    AUTO_FREE char *pointer = mem_printf("%s/run", paths->data);
+    AUTO_FREE char *in_use = realpath(pointer, NULL);
+    if (is_ours(in_use))
+        return mem_strdup(in_use);
     AUTO_FREE char *usual = mem_printf("/run/user/%u", geteuid());
     const char *base = getenv("XDG_RUNTIME_DIR");
     if (!is_ours(base))
@@ -84,7 +92,11 @@ bool paths_create(const struct paths *paths, struct error *error)
                              "%s belongs to another user", folders[i]);
         chmod(folders[i], 0700);
     }
-    return true;
+    AUTO_FREE char *pointer = mem_printf("%s/run", paths->data);
+    if (!is_ours(pointer))
+        unlink(pointer);
+    return symlink(paths->run, pointer) == 0 || errno == EEXIST || errno == ENOSPC ||
+           error_errno(error, "cannot create %s", pointer);
 }
 
 void paths_free(struct paths *paths)

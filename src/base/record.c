@@ -1,6 +1,7 @@
 #include "base/record.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -33,23 +34,35 @@ bool record_bool(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
-json_t *record_pack_bytes(const char *text)
+json_t *record_pack_data(const char *bytes, size_t length)
 {
-    json_t *value = text ? json_string(text) : json_null();
+    json_t *value = bytes ? json_stringn(bytes, length) : json_null();
     if (value)
         return value;
-    for (value = json_array(); text && *text; text++)
-        json_array_append_new(value, json_integer((unsigned char)*text));
+    value = json_array();
+    for (size_t i = 0; bytes && i < length; i++)
+        json_array_append_new(value, json_integer((unsigned char)bytes[i]));
     return value;
+}
+
+void record_unpack_data(const json_t *value, struct buf *out)
+{
+    buf_add(out, json_string_value(value), json_string_length(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        buf_add_char(out, (char)json_integer_value(json_array_get(value, i)));
+}
+
+json_t *record_pack_bytes(const char *text)
+{
+    return record_pack_data(text, text ? strlen(text) : 0);
 }
 
 char *record_unpack_bytes(const json_t *value)
 {
-    if (!json_is_array(value))
-        return mem_strdup(json_string_value(value));
+    if (!json_is_string(value) && !json_is_array(value))
+        return NULL;
     struct buf bytes = {0};
-    for (size_t i = 0; i < json_array_size(value); i++)
-        buf_add_char(&bytes, (char)json_integer_value(json_array_get(value, i)));
+    record_unpack_data(value, &bytes);
     return buf_take(&bytes);
 }
 
@@ -110,7 +123,24 @@ json_t *record_load(const char *path, int version, struct error *error)
     else
         error_set(error, "Mend the file or move it away.", "%s is damaged: %s", path,
                   object ? "it has no version" : problem.text);
-    errno = EINVAL;
+    errno = found > version ? ENOTSUP : EBADMSG;
+    return NULL;
+}
+
+json_t *record_load_or_reset(const char *path, int version, struct error *error)
+{
+    AUTO_FREE char *aside = mem_printf("%s.damaged", path);
+    AUTO_ERROR struct error problem = {0};
+    json_t *object = record_load(path, version, &problem);
+    if (object)
+        return object;
+    if (errno == ENOENT)
+        return json_object();
+    if (errno == EBADMSG && rename(path, aside) == 0) {
+        log_line("%s; moved it aside", problem.message);
+        return json_object();
+    }
+    error_copy(error, &problem);
     return NULL;
 }
 

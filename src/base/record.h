@@ -20,6 +20,8 @@ bool record_bool(const json_t *object, const char *key);
  */
 json_t *record_pack_bytes(const char *text);
 char *record_unpack_bytes(const json_t *value);
+json_t *record_pack_data(const char *bytes, size_t length); /* which may include NUL */
+void record_unpack_data(const json_t *value, struct buf *out);
 json_t *record_pack_list(const char *const *list);
 void record_unpack_list(const json_t *array, struct strv *list);
 
@@ -29,5 +31,7 @@ void record_dump(const json_t *value, size_t flags, struct buf *out);
 
 /* Refuses a file of a version above `version`. After a missing file errno is ENOENT. */
 json_t *record_load(const char *path, int version, struct error *error);
+/* For what one can do without: a missing file is {}, and so is a damaged one, once moved aside. */
+json_t *record_load_or_reset(const char *path, int version, struct error *error);
 bool record_save(const char *path, int version, json_t *object, struct error *error);
 char *record_new_id(void); /* 12 random hex digits */

@@ -86,8 +86,9 @@ static int run_send(struct cli *cli)
     else if (!keys.count && !file_read_fd(STDIN_FILENO, 4 << 20, &text))
         return !error_errno(&cli->error, "cannot read the text from stdin");
     return call_pane(cli, "pane.send",
-                     json_pack("{so so sb}", "text", record_pack_bytes(text.data), "keys",
-                               record_pack_list(strv_list(&keys)), "paste", cli_flag(cli, "paste")),
+                     json_pack("{so so sb}", "text", record_pack_data(text.data, text.length),
+                               "keys", record_pack_list(strv_list(&keys)), "paste",
+                               cli_flag(cli, "paste")),
                      NULL);
 }
 

@@ -27,6 +27,7 @@ struct carrier {
     struct error *error;
     int socket, signals;
     struct buf in, out;
+    size_t unacknowledged; /* of stdin */
     bool answered, stdin_ended, raw;
     struct termios saved;
     int status;
@@ -73,10 +74,11 @@ static void add_request(struct carrier *carrier)
 /* From here on, signals are for the command. */
 static void begin(struct carrier *carrier)
 {
-    static const int passed[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH};
+    static const int passed[] = {SIGINT, SIGQUIT, SIGWINCH, SIGTERM, SIGHUP};
     sigset_t set;
     sigemptyset(&set);
-    for (size_t i = 0; i < COUNT(passed); i++)
+    /* The last two are caught only to restore a terminal. Uncaught, they end us even in a write. */
+    for (size_t i = 0; i < COUNT(passed) - (carrier->session->terminal ? 0 : 2); i++)
         sigaddset(&set, passed[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
     carrier->signals = signalfd(-1, &set, SFD_CLOEXEC);
@@ -118,6 +120,8 @@ static size_t read_frame(struct carrier *carrier, char *bytes, size_t length)
             carrier->status = errno == EPIPE
                                   ? 128 + SIGPIPE
                                   : !error_errno(carrier->error, "cannot write the output");
+    } else if (frame.type == LINK_CREDIT) {
+        carrier->unacknowledged -= frame_number(&frame, 0);
     } else if (frame.type == LINK_EXIT) {
         carrier->status = frame_number(&frame, 0) & 0xff;
     } else if (frame.type == LINK_ERROR) {
@@ -151,6 +155,7 @@ static void read_stdin(struct carrier *carrier)
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     carrier->stdin_ended = got <= 0;
+    carrier->unacknowledged += MAX(got, 0);
     frame_add(&carrier->out, 0, got > 0 ? LINK_DATA : LINK_EOF, bytes, MAX(got, 0));
 }
 
@@ -174,7 +179,8 @@ static void read_signal(struct carrier *carrier)
 static void carry(struct carrier *carrier)
 {
     while (carrier->status == RUNNING) {
-        bool reading = carrier->answered && !carrier->stdin_ended && !carrier->out.length;
+        bool reading =
+            carrier->answered && !carrier->stdin_ended && carrier->unacknowledged < LINK_WINDOW;
         struct pollfd fds[] = {{carrier->socket, POLLIN | (carrier->out.length ? POLLOUT : 0)},
                                {reading ? STDIN_FILENO : -1, POLLIN},
                                {carrier->signals, POLLIN}};

@@ -104,7 +104,11 @@ void control_call(struct control *control, const char *op, json_t *args, control
 
 void control_forget(struct control *control, const void *user)
 {
-    for (size_t i = control ? control->call_count : 0; i-- > 0;)
-        if (control->calls[i].user == user)
+    for (size_t i = control ? control->call_count : 0; i-- > 0;) {
+        json_int_t id = control->calls[i].id;
+        if (control->calls[i].user == user) {
             ARRAY_REMOVE(control->calls, control->call_count, i);
+            control_call(control, "withdraw", json_pack("{sI}", "id", id), NULL, NULL, NULL);
+        }
+    }
 }

@@ -22,4 +22,5 @@ void control_free(struct control *control); /* no callback follows; NULL is allo
 /* Takes `args`, which may be NULL. The callbacks may be NULL. */
 void control_call(struct control *control, const char *op, json_t *args, control_done_fn *done,
                   control_progress_fn *progress, void *user);
-void control_forget(struct control *control, const void *user); /* drops that user's callbacks */
+/* Drops that user's callbacks. Work that was only for their sake is cancelled. */
+void control_forget(struct control *control, const void *user);

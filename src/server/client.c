@@ -167,18 +167,28 @@ void client_new(struct server *server, int fd)
     ARRAY_PUSH(server->clients, server->client_count) = client;
 }
 
+static void abandon(struct request *request)
+{
+    if (request->job && request->cancels_job)
+        job_cancel(request->job, "nobody is waiting for it");
+    request_free(request);
+}
+
+void client_withdraw(struct client *client, const json_t *id)
+{
+    for (size_t i = client->request_count; i-- > 0;)
+        if (client->requests[i]->job && json_equal(client->requests[i]->id, id))
+            abandon(client->requests[i]);
+}
+
 void client_free(struct client *client)
 {
     struct server *server = client->server;
     for (size_t i = server->client_count; i-- > 0;)
         if (server->clients[i] == client)
             ARRAY_REMOVE(server->clients, server->client_count, i);
-    while (client->request_count) {
-        struct request *request = client->requests[0];
-        if (request->job && request->cancels_job)
-            job_cancel(request->job, "nobody is waiting for it");
-        request_free(request);
-    }
+    while (client->request_count)
+        abandon(client->requests[0]);
     relay_free(client->relay);
     wire_finish(client->wire);
     free(client->requests);

@@ -21,10 +21,18 @@ static bool start_helper(const struct core *core, const char *socket, struct err
     const struct asset *helper = asset_find("coppice-helper");
     AUTO_FREE char *program = mem_printf("%s/coppice-helper", core->paths->cache);
     AUTO_FD int listener = sock_listen(socket, error);
+    /* Enough for a login shell. The rest of our environment is some earlier command's. */
+    AUTO_STRV struct strv env = {0};
+    for (const char *const *name =
+             LIST("HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "XDG_RUNTIME_DIR");
+         *name; name++)
+        if (getenv(*name))
+            strv_printf(&env, "%s=%s", *name, getenv(*name));
+    struct proc_spec spec = {LIST(program, "host"), strv_list(&env), .empty_env = true,
+                             .fd3 = listener};
     return listener >= 0 &&
            file_replace(program, helper->data, helper->end - helper->data, 0700, error) &&
-           proc_detach(core->loop, &(struct proc_spec){LIST(program, "host"), .fd3 = listener},
-                       NULL, error);
+           proc_detach(core->loop, &spec, NULL, error);
 }
 
 static void on_retry(uv_timer_t *timer);

@@ -1,6 +1,5 @@
 #include "server/layout.h"
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/loop.h"
 #include "base/record.h"
@@ -16,7 +15,7 @@ static char *layout_path(const struct server *server)
 bool layout_load(struct server *server, struct error *error)
 {
     AUTO_FREE char *path = layout_path(server);
-    json_auto_t *saved = file_exists(path) ? record_load(path, FORMAT, error) : json_object();
+    json_auto_t *saved = record_load_or_reset(path, FORMAT, error);
     server->layout = json_incref(json_object_get(saved, "layout"));
     return saved;
 }

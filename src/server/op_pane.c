@@ -48,8 +48,9 @@ static int size_or(const json_t *args, const char *key, int fallback)
 }
 
 /*
- * With "host" instead of "branch", a pane on the host. "like" names a pane whose folder to start
- * in, if it is in the same place. With "wait", the answer comes once the program has started.
+ * With "host" instead of "branch", a pane on the host, with the variables in "env". "like" names a
+ * pane whose folder to start in, if it is in the same place. With "wait", the answer comes once the
+ * program has started.
  */
 static void op_new(struct request *request)
 {
@@ -60,9 +61,13 @@ static void op_new(struct request *request)
         return;
     AUTO_STRV struct strv argv = {0};
     record_unpack_list(json_object_get(args, "argv"), &argv);
+    AUTO_STRV struct strv env = {0};
+    if (!branch)
+        record_unpack_list(json_object_get(args, "env"), &env);
     AUTO_FREE char *cwd = record_unpack_bytes(json_object_get(args, "cwd"));
     struct pane wanted = {.branch_id = branch ? branch->id : NULL,
                           .argv = argv,
+                          .env = env,
                           .cwd = cwd,
                           .cols = size_or(args, "cols", 80),
                           .rows = size_or(args, "rows", 24),
@@ -106,9 +111,9 @@ static void op_send(struct request *request)
                   "nothing is running in pane %d", pane->id);
         return;
     }
-    AUTO_FREE char *text = record_unpack_bytes(json_object_get(request->args, "text"));
-    struct input_event paste = {INPUT_PASTE, .paste = text,
-                                .paste_length = text ? strlen(text) : 0};
+    AUTO_BUF struct buf text = {0};
+    record_unpack_data(json_object_get(request->args, "text"), &text);
+    struct input_event paste = {INPUT_PASTE, .paste = text.data, .paste_length = text.length};
     if (record_bool(request->args, "paste"))
         pane_client_input(pane->client, &paste);
     else

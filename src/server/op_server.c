@@ -44,6 +44,12 @@ static void op_subscribe(struct request *request)
                                      state_describe_usage(server, HISTORY_LENGTH)));
 }
 
+static void op_withdraw(struct request *request)
+{
+    client_withdraw(request->client, json_object_get(request->args, "id"));
+    request_reply(request, NULL);
+}
+
 static void op_doctor(struct request *request)
 {
     request_follow(request, doctor_start(&request->server->core));
@@ -81,8 +87,7 @@ static void op_job_cancel(struct request *request)
 }
 
 const struct operation server_operations[] = {
-    {"server.status", op_status},  {"server.stop", op_stop},
-    {"subscribe", op_subscribe},   {"doctor", op_doctor},
-    {"layout.set", op_layout_set}, {"job.log", op_job_log},
-    {"job.cancel", op_job_cancel}, {0},
+    {"server.status", op_status},  {"server.stop", op_stop},      {"subscribe", op_subscribe},
+    {"doctor", op_doctor},         {"layout.set", op_layout_set}, {"job.log", op_job_log},
+    {"job.cancel", op_job_cancel}, {"withdraw", op_withdraw},     {0},
 };

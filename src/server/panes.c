@@ -82,6 +82,9 @@ static void announce(struct pane *pane)
         error_set(&error, NULL, "pane %d could not start: %s", pane->id, pane->problem);
     else if (text_equal(pane_state(pane), "stopped"))
         error_set(&error, NULL, "the branch of pane %d is stopped", pane->id);
+    else if (pane->interrupted)
+        error_set(&error, "`coppice pane restart` runs it again.",
+                  "the command of pane %d was lost when its branch stopped", pane->id);
     for (size_t i = pane->waiter_count; i-- > 0;)
         if (error.message || pane->exited || (pane->attached && !pane->waiters[i]->until_exit))
             end_wait(pane->waiters[i], &error);
@@ -104,6 +107,10 @@ void pane_await(struct pane *pane, struct job *job, bool until_exit)
 static void on_opened(void *user, bool started, int pty)
 {
     struct pane *pane = user;
+    if (started && !pane->fresh && pane->argv.count) {
+        pane->interrupted = true;
+        panes_save_soon(pane->panes);
+    }
     pane->fresh = false;
     pane->attached = true;
     if (pane->client && pty >= 0)
@@ -170,9 +177,12 @@ static void connect_session(struct pane *pane)
         return;
     const struct branch *branch = branch_of(pane);
     AUTO_FREE char *session = mem_printf("%d", pane->id);
-    AUTO_FREE char *identity = mem_printf("COPPICE_PANE=%d", pane->id);
+    AUTO_STRV struct strv env = {0};
+    strv_extend(&env, strv_list(&pane->env));
+    STRV_ADD(&env, "TERM=xterm-256color", "COLORTERM=truecolor");
+    strv_printf(&env, "COPPICE_PANE=%d", pane->id);
     struct command command = {.argv = pane->fresh ? strv_list(&pane->argv) : NULL,
-                              .env = LIST("TERM=xterm-256color", "COLORTERM=truecolor", identity),
+                              .env = strv_list(&env),
                               .user = GUEST_USER,
                               .cwd = pane->cwd,
                               .fallback_cwd = branch && branch->workdir ? branch->workdir : ".",
@@ -273,6 +283,7 @@ static void pane_free(struct pane *pane)
     pane_client_free(pane->client);
     loop_drop(pane->respawn);
     strv_free(&pane->argv);
+    strv_free(&pane->env);
     free(pane->branch_id);
     free(pane->cwd);
     free(pane->problem);
@@ -287,6 +298,7 @@ struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct 
     struct pane *pane = panes_add(panes, ++panes->last_id);
     pane->branch_id = mem_strdup(wanted->branch_id);
     strv_extend(&pane->argv, strv_list(&wanted->argv));
+    strv_extend(&pane->env, strv_list(&wanted->env));
     pane->cwd = mem_strdup(wanted->cwd);
     pane->cols = wanted->cols;
     pane->rows = wanted->rows;
@@ -313,7 +325,7 @@ void pane_restart(struct pane *pane)
     end_session(pane);
     if (pane->client)
         pane_client_detach(pane->client);
-    pane->exited = false;
+    pane->exited = pane->interrupted = false;
     pane->fresh = true;
     mem_replace(&pane->problem, NULL);
     connect_session(pane);

@@ -13,12 +13,15 @@ struct pane {
     int id;
     char *branch_id;  /* NULL for a pane on the host */
     struct strv argv; /* empty for a shell */
+    struct strv
+        env; /* for a pane on the host, its dashboard's. Never stored: it may hold secrets */
     char *cwd;
     int cols, rows;
     bool closes; /* by itself, when its program succeeds */
     bool exited;
     int status;
-    char *problem; /* why it could not start, or NULL */
+    bool interrupted; /* its command was lost with its branch, and a shell has taken its place */
+    char *problem;    /* why it could not start, or NULL */
 
     char *command; /* in the foreground now */
     int alerts;    /* ever raised */

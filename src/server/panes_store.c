@@ -1,7 +1,6 @@
 /* Keeping the list of panes on disk. */
 #include "server/panes.h"
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/loop.h"
 #include "base/record.h"
@@ -24,7 +23,7 @@ struct pane *panes_add(struct panes *panes, int id)
 bool panes_load(struct panes *panes, struct error *error)
 {
     AUTO_FREE char *path = store_path(panes);
-    json_auto_t *saved = file_exists(path) ? record_load(path, FORMAT, error) : json_object();
+    json_auto_t *saved = record_load_or_reset(path, FORMAT, error);
     panes->last_id = (int)record_int(saved, "last_id");
     const json_t *items = json_object_get(saved, "panes");
     for (size_t i = 0; i < json_array_size(items); i++) {
@@ -36,6 +35,7 @@ bool panes_load(struct panes *panes, struct error *error)
         pane->cols = (int)CLAMP(record_int(item, "cols"), 1, TERM_MAX_SIZE);
         pane->rows = (int)CLAMP(record_int(item, "rows"), 1, TERM_MAX_SIZE);
         pane->closes = record_bool(item, "closes");
+        pane->interrupted = record_bool(item, "interrupted");
         pane->exited = json_is_integer(json_object_get(item, "status"));
         pane->status = (int)record_int(item, "status");
     }
@@ -48,12 +48,12 @@ void panes_save(struct panes *panes)
     json_t *items = json_array();
     for (size_t i = 0; i < panes->count; i++) {
         const struct pane *pane = panes->items[i];
-        json_array_append_new(items, json_pack("{si ss? so so si si sb so?}", "id", pane->id,
-                                               "branch", pane->branch_id, "argv",
-                                               record_pack_list(strv_list(&pane->argv)), "cwd",
-                                               record_pack_bytes(pane->cwd), "cols", pane->cols,
-                                               "rows", pane->rows, "closes", pane->closes, "status",
-                                               pane->exited ? json_integer(pane->status) : NULL));
+        json_array_append_new(
+            items, json_pack("{si ss? so so si si sb sb so?}", "id", pane->id, "branch",
+                             pane->branch_id, "argv", record_pack_list(strv_list(&pane->argv)),
+                             "cwd", record_pack_bytes(pane->cwd), "cols", pane->cols, "rows",
+                             pane->rows, "closes", pane->closes, "interrupted", pane->interrupted,
+                             "status", pane->exited ? json_integer(pane->status) : NULL));
     }
     json_auto_t *saved = json_pack("{si so}", "last_id", panes->last_id, "panes", items);
     AUTO_FREE char *path = store_path(panes);

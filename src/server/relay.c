@@ -1,22 +1,17 @@
 #include "server/relay.h"
 
-#include "base/loop.h"
 #include "base/record.h"
 #include "base/wire.h"
 #include "branch/branch.h"
 #include "server/operations.h"
-
-#include <poll.h>
-
-enum { HANGUP_CHECK_MS = 250 };
 
 struct relay {
     struct client *client;
     char *branch_id;
     json_t *args;
     struct stream *stream;
-    size_t owed; /* written to the client and not yet acknowledged */
-    uv_timer_t *hangup_check;
+    size_t owed;  /* written to the client and not yet acknowledged */
+    size_t taken; /* from the client, likewise */
 };
 
 static void send_frame(struct relay *relay, uint8_t type, const int32_t *numbers, size_t count,
@@ -47,8 +42,9 @@ static void on_data(void *user, bool is_stderr, const char *bytes, size_t length
 static void on_drained(void *user)
 {
     struct relay *relay = user;
-    uv_timer_stop(relay->hangup_check);
-    wire_pause(relay->client->wire, false);
+    if (relay->taken)
+        send_frame(relay, LINK_CREDIT, FRAME_NUMBERS((int32_t)relay->taken), NULL, 0);
+    relay->taken = 0;
 }
 
 static void on_closed(void *user, int status, const char *reason)
@@ -59,16 +55,6 @@ static void on_closed(void *user, int status, const char *reason)
         send_frame(relay, LINK_ERROR, NULL, 0, reason, strlen(reason));
     else
         send_frame(relay, LINK_EXIT, FRAME_NUMBERS(status), NULL, 0);
-    on_drained(relay);
-}
-
-/* While the command is not reading, neither are we, and would miss that the client has gone. */
-static void check_hangup(uv_timer_t *timer)
-{
-    struct relay *relay = timer->data;
-    struct pollfd client = {wire_fd(relay->client->wire), POLLRDHUP};
-    if (poll(&client, 1, 0) > 0)
-        client_free(relay->client);
 }
 
 size_t relay_receive(struct relay *relay, const char *bytes, size_t length)
@@ -85,10 +71,9 @@ size_t relay_receive(struct relay *relay, const char *bytes, size_t length)
         stream_resize(relay->stream, frame_number(&frame, 0), frame_number(&frame, 1));
     else if (frame.type == LINK_SIGNAL)
         stream_signal(relay->stream, frame_number(&frame, 0));
-    if (stream_backlog(relay->stream)) {
-        wire_pause(relay->client->wire, true);
-        uv_timer_start(relay->hangup_check, check_hangup, HANGUP_CHECK_MS, HANGUP_CHECK_MS);
-    }
+    relay->taken += frame.type == LINK_DATA ? frame.length : 0;
+    if (!stream_backlog(relay->stream) && relay->taken >= LINK_WINDOW / 4)
+        on_drained(relay);
     return size;
 }
 
@@ -132,9 +117,7 @@ void relay_request(struct request *request)
     }
     client->subscribed = false;
     client->relay = mem_alloc(sizeof *client->relay);
-    *client->relay =
-        (struct relay){client, mem_strdup(branch->id), json_incref(request->args),
-                       .hangup_check = loop_timer(&request->server->loop, client->relay)};
+    *client->relay = (struct relay){client, mem_strdup(branch->id), json_incref(request->args)};
     request->cancels_job = true;
     request_follow(request, operation_when_usable(branch, record_bool(request->args, "start")));
 }
@@ -144,7 +127,6 @@ void relay_free(struct relay *relay)
     if (!relay)
         return;
     stream_close(relay->stream);
-    loop_drop(relay->hangup_check);
     json_decref(relay->args);
     free(relay->branch_id);
     free(relay);

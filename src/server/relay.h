@@ -1,6 +1,7 @@
 /*
  * Carries a command between a client and a branch. After the answer to "exec", the client's
- * connection holds link frames with stream 0, and the socket's own buffers do the flow control.
+ * connection holds link frames with stream 0, and
+ * its input has a window, as on the link, so that a signal is never stuck behind it.
  */
 #pragma once
 

@@ -160,3 +160,14 @@ def test_every_command_has_help(empty):
         assert empty(*name.split(), "--help").stdout.startswith(f"Usage: coppice {name}")
     assert 'did you mean "branch"' in empty.fails("brnch", status=2)
     assert not empty.data.exists()
+
+
+def test_one_store_has_one_server_whatever_the_runtime_folder(empty):
+    plain = {"COPPICE_HOME": "", "XDG_RUNTIME_DIR": str(empty.folder)}
+    empty("list", env=plain)
+    try:
+        other = {**plain, "XDG_RUNTIME_DIR": str(empty.cwd)}
+        assert empty.json("server", "status", env=other)["pid"]
+        assert (empty.cwd / ".local/share/coppice/server.lock").exists()
+    finally:
+        empty("server", "stop", env=plain)

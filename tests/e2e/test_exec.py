@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import wait_until
+from harness import PATIENCE, wait_until
 
 
 @pytest.fixture
@@ -80,3 +80,13 @@ def test_shell_is_a_terminal_of_the_right_size_and_starts_a_stopped_branch(box):
 def test_branch_opens_a_shell_only_at_a_terminal(coppice):
     coppice.terminal("branch", "one", "--airgap").wait("agentuser@one")
     coppice.terminal("branch", "two", "--airgap", "--no-shell").wait("Created two", "[ended 0]")
+
+
+def test_an_interrupt_overtakes_input_that_the_command_is_not_reading(box):
+    with open("/dev/zero") as endless:
+        running = box.spawn("exec", "box", "--", "sh", "-c", "head -c 2M >/dev/null; echo up; "
+                            "exec sleep 1000", stdin=endless)
+    assert running.stdout.readline() == "up\n"
+    running.send_signal(signal.SIGINT)
+    running.communicate(timeout=PATIENCE)
+    assert running.returncode == 130

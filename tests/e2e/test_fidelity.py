@@ -255,3 +255,14 @@ def test_real_programs_look_as_they_do_in_tmux(coppice, name):
     finally:
         for socket in coppice.cwd.glob("inner-*"):
             coppice.run("tmux", "-S", socket, "kill-server", status=None)
+
+
+def test_a_burst_of_copies_starts_few_programs_and_the_last_one_wins(box):
+    env = fake_program(box, "xclip", "echo >> $0.runs; cat")
+    terminal = show(box, r"""echo ready; read; printf '\e]52;c;eA==\a%.0s' {1..500}
+                             printf '\e]52;c;bGFzdA==\a'""", env=env)
+    terminal.wait("ready")
+    terminal.keys("Enter")
+    wait_until(lambda: terminal.tmux("show-buffer", status=None) == "last")
+    wait_until((box.folder / "xclip.got").exists)
+    assert len((box.folder / "xclip.runs").read_text()) < 100

@@ -85,8 +85,9 @@ def test_tabs_are_made_named_switched_and_joined(pair):
 
 
 def test_a_shell_on_the_host_is_marked_and_outlives_the_server(pair):
+    pair = pair.coppice.terminal("attach", env={"WHOSE": "uid"})
     pair.prefix("%", "host", "Enter")
-    pair.run("kept=yes; echo uid-$(id -u)")
+    pair.run("kept=yes; echo $WHOSE-$(id -u)")
     pair.wait("▸HOST · no sandbox", f"uid-{os.getuid()}")
     pair.coppice("server", "stop")
     pair.run("clear; echo still-$kept")

@@ -116,3 +116,27 @@ def test_a_wide_character_fits_no_one_column_pane_and_harms_nothing(box):
     pane = new_pane(box, "printf", "世界ok", size="1x6")
     box("pane", "wait", pane)
     assert box("pane", "capture", pane).stdout.split()[-2:] == ["o", "k"]
+
+
+def test_text_from_stdin_arrives_byte_for_byte(box):
+    pane = new_pane(box, "sh", "-c", "stty raw -echo; echo ready; head -c 4 | od -An -tx1")
+    shows(box, pane, "ready")
+    box("pane", "send", pane, input=b"a\0\xffb")
+    shows(box, pane, "61 00 ff 62")
+
+
+def test_waiting_for_a_command_that_a_stop_ended_fails(box):
+    pane = new_pane(box, "sleep", "1000")
+    box("stop", "box")
+    box("start", "box")
+    assert "lost when its branch stopped" in box.fails("pane", "wait", pane)
+
+
+def test_a_damaged_layout_is_moved_aside_and_a_newer_one_is_left_alone(box):
+    layout = box.data / "layout.json"
+    box("server", "stop")
+    layout.write_text('{"version": 99}')
+    assert "newer Coppice" in box.fails("list")
+    layout.write_text("")
+    assert box("list", "-q").stdout == "box\n"
+    assert layout.with_suffix(".json.damaged").exists()

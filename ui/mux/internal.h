@@ -42,8 +42,9 @@ struct mux {
     bool terminal_focused, reports_motion;
     uint32_t colours[2]; /* the terminal's default foreground and background */
     struct drag drag;
-    char *yanked; /* what the user last copied */
-    uv_timer_t *retry;
+    char *yanked;       /* what the user last copied */
+    struct buf offered; /* what a program last copied, until it is passed on */
+    uv_timer_t *retry, *copy_timer;
 };
 
 /* mux.c */

@@ -164,7 +164,9 @@ static void mux_free(struct view *view)
     json_decref(mux->stored);
     strv_free(&mux->attach);
     free(mux->yanked);
+    buf_free(&mux->offered);
     loop_drop(mux->retry);
+    loop_drop(mux->copy_timer);
 }
 
 struct view *mux_new(struct app *app, const char *const *attach)
@@ -180,6 +182,7 @@ struct view *mux_new(struct app *app, const char *const *attach)
                         .terminal_focused = true,
                         .colours = {0xe5e5e5, 0},
                         .retry = loop_timer(&app->loop, app)};
+    mux->copy_timer = loop_timer(&app->loop, mux);
     strv_extend(&mux->attach, attach);
     return &mux->view;
 }

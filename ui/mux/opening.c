@@ -8,6 +8,8 @@
 #include "ui/dialog.h"
 #include "ui/keyboard.h"
 
+#include <unistd.h>
+
 int mux_pane_of(struct app *app, const char *branch)
 {
     const struct mux *mux = mux_of(app);
@@ -123,6 +125,17 @@ static struct layout_rect likely_size(const struct opening *opening)
     return rect;
 }
 
+/* Ours, less what describes the terminal that we are in. */
+static json_t *host_environment(void)
+{
+    json_t *env = json_array();
+    for (char **entry = environ; *entry; entry++)
+        if (!text_starts(*entry, "TMUX") && !text_starts(*entry, "TERM") &&
+            !text_starts(*entry, "LINES=") && !text_starts(*entry, "COLUMNS="))
+            json_array_append_new(env, record_pack_bytes(*entry));
+    return env;
+}
+
 static void proceed(struct opening *opening)
 {
     struct app *app = opening->mux->view.app;
@@ -139,7 +152,8 @@ static void proceed(struct opening *opening)
         struct layout_rect size = likely_size(opening);
         keyboard_hold(app);
         app_call(app, "pane.new",
-                 json_pack("{ss sb so si si si sb}", "branch", branch, "host", !*branch, "cwd",
+                 json_pack("{ss so? sb so si si si sb}", "branch", branch, "env",
+                           *branch ? NULL : host_environment(), "host", !*branch, "cwd",
                            record_pack_bytes(*branch ? NULL : app->folder), "like", opening->beside,
                            "cols", size.cols, "rows", size.rows - 1, "closes", true),
                  on_created, opening);

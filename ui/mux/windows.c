@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "ui/desktop.h"
 
-enum { RETRY_MS = 150 };
+enum { RETRY_MS = 150, COPY_GAP_MS = 500 };
 
 struct window *window_find(const struct mux *mux, int id)
 {
@@ -50,6 +50,17 @@ static void on_updated(void *user)
     app_repaint(window->mux->view.app);
 }
 
+/* Each copy can start a program, so of a burst only the first and the last are made. */
+static void pass_copy_on(uv_timer_t *timer)
+{
+    struct mux *mux = timer->data;
+    if (!mux->offered.data)
+        return;
+    desktop_copy(mux->view.app, mux->offered.data, mux->offered.length);
+    buf_free(&mux->offered);
+    uv_timer_start(timer, pass_copy_on, COPY_GAP_MS, 0);
+}
+
 /* The pane process sends these only to those with the focus, but it may have been subverted. */
 static void on_clipboard(void *user, const char *bytes, size_t length)
 {
@@ -57,7 +68,10 @@ static void on_clipboard(void *user, const char *bytes, size_t length)
     struct app *app = window->mux->view.app;
     if (!window->focused)
         return;
-    desktop_copy(app, bytes, length);
+    buf_truncate(&window->mux->offered, 0);
+    buf_add(&window->mux->offered, bytes, length);
+    if (!uv_is_active((uv_handle_t *)window->mux->copy_timer))
+        pass_copy_on(window->mux->copy_timer);
     app_say(app, ROLE_WARNING, "%s copied %s to the clipboard", place_name(window),
             text_format_size(length).text);
 }
