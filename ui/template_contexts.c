@@ -29,7 +29,9 @@ static void add_row(struct pager *pager, const char *label, const char *value, e
     size_t room = MAX(pager->view.app->cols - LABEL_WIDTH - 4, LABEL_WIDTH);
     for (; *value; label = "") {
         const char *gap = strlen(value) > room ? memrchr(value, ' ', room) : NULL;
-        gap = gap ? gap : strchrnul(value + MIN(strlen(value), room), ' ');
+        gap = gap ? gap : value + MIN(strlen(value), room);
+        while ((*gap & 0xc0) == 0x80) /* not within a character */
+            gap--;
         AUTO_FREE char *line =
             mem_printf(" %-*s%.*s", LABEL_WIDTH, label, (int)(gap - value), value);
         pager_add(pager, role, line, strlen(line))->key_width = LABEL_WIDTH;

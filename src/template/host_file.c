@@ -15,16 +15,17 @@ char *host_file_resolve(const struct paths *paths, const struct definition *defi
                         const char *written, struct error *error)
 {
     written += text_starts(written, "file://") ? 7 : 0;
-    if (written[0] == '/')
-        return mem_strdup(written);
-    if (written[0] == '~' && strchr("/", written[1]))
-        return mem_printf("%s%s", paths_home(), written + 1);
     const char *root = definition->root ? definition->root : paths->config;
-    char *path = mem_printf("%s/%s", root, written);
-    if (definition->origin != ORIGIN_PROJECT || !file_exists(path) || is_within(path, root))
+    bool at_home = written[0] == '~' && strchr("/", written[1]);
+    char *path = written[0] == '/' ? mem_strdup(written)
+                 : at_home         ? mem_printf("%s%s", paths_home(), written + 1)
+                                   : mem_printf("%s/%s", root, written);
+    AUTO_FREE char *inside = mem_printf("%s/", root);
+    if (definition->origin != ORIGIN_PROJECT || !text_starts(path, inside) || !file_exists(path) ||
+        is_within(path, root))
         return path;
     free(path);
-    error_set(error, "Name it by its absolute path, which an approval then shows.",
+    error_set(error, "Name where it leads, which an approval then shows.",
               "%s in %s leads out of the project", written, definition->file);
     return NULL;
 }
