@@ -10,6 +10,9 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+/* Deltas that exist are reused. A search for more can take minutes, to save a local copy little. */
+#define QUICK_UPLOAD "--upload-pack=git -c pack.window=0 -c pack.compression=1 upload-pack"
+
 enum { NAMES_SHOWN = 5 };
 /* Below these, a copy takes no longer than making a layer would. */
 enum { LARGE_BYTES = 4 << 20, LARGE_FILES = 1000 };
@@ -192,7 +195,7 @@ static void copy_to_store(struct job *job, void *state)
         (struct git_call){LIST("--git-dir", store, "-c", "protocol.file.allow=always", "-c",
                                "protocol.version=2", "-c", "fetch.fsckObjects=false", "fetch", "-q",
                                "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-                               "--update-shallow", prep->top, refspec)},
+                               "--update-shallow", QUICK_UPLOAD, prep->top, refspec)},
         (struct job_capture){"cannot copy the checkout's history"});
 }
 
@@ -253,9 +256,9 @@ static void send_as(const char *kind, struct job *job, struct branch *branch,
                                  : mem_printf("%s\n", repo->base);
     if (pipe >= 0)
         git_in_store(job, branch->core, repo,
-                     (struct git_call){
-                         LIST("pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"),
-                         .input = wanted, .stdout_fd = pipe},
+                     (struct git_call){LIST("pack-objects", "-q", "--revs", "--stdout",
+                                            "--window=0", "--delta-base-offset"),
+                                       .input = wanted, .stdout_fd = pipe},
                      (struct job_capture){"cannot send the checkout's history"});
 }
 

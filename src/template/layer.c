@@ -199,13 +199,11 @@ static void keep_as_branch(struct layer *layer, struct error *error)
         name = mem_printf("%s-%d", first, number);
     }
     mem_replace(&machine->name, name);
-    layer->kept = branch_save(machine, NULL);
-    machine->internal = !layer->kept;
-    json_object_del(machine->details, "builder");
+    layer->kept = true;
     const char *advice = layer->failure.remedy;
     AUTO_FREE char *remedy = mem_printf("%s%sLook around in it with `coppice shell %s`.",
                                         advice ? advice : "", advice ? " " : "", name);
-    error_set(error, layer->kept ? remedy : advice, "%s", layer->failure.message);
+    error_set(error, remedy, "%s", layer->failure.message);
 }
 
 static void seal(struct job *job, void *state)
@@ -226,18 +224,36 @@ static void publish(struct job *job, void *state)
                               json_string(layer->name));
 }
 
-static void destroy_machine(struct job *job, void *state)
+static void put_machine_away(struct job *job, void *state)
 {
     const struct layer *layer = state;
-    if (layer->machine && !layer->kept)
+    if (layer->kept)
+        power_off(job, layer->machine, false);
+    else if (layer->machine)
         layer->core->engine->ops->destroy(layer->core->engine, job, layer->machine->id);
+}
+
+/* It starts again as any branch of the template would, which may be with less of the network. */
+static void start_as_branch(struct job *job, void *state)
+{
+    struct layer *layer = state;
+    json_auto_t *args = json_object();
+    layer->kept = layer->kept &&
+                  egress_choose(layer->machine, args, &layer->recipe, job_error(job)) &&
+                  branch_save(layer->machine, job_error(job));
+    if (layer->kept)
+        power_on(job, layer->machine, false);
 }
 
 static void clear_up(struct job *job, void *state)
 {
     const struct layer *layer = state;
-    if (layer->machine && !layer->kept)
+    if (layer->kept) {
+        layer->machine->internal = false;
+        json_object_del(layer->machine->details, "builder");
+    } else if (layer->machine) {
         branch_remove(layer->machine, job);
+    }
     image_collect(layer->core);
     core_changed(layer->core);
 }
@@ -258,7 +274,7 @@ void layer_build(struct job *job, struct core *core, const struct catalog *catal
                                         {NULL, seal},
                                         {NULL, publish},
                                         {0}};
-    static const struct step undo[] = {{NULL, destroy_machine}, {0}};
+    static const struct step undo[] = {{NULL, put_machine_away}, {NULL, start_as_branch}, {0}};
     static const struct step finally[] = {{NULL, clear_up}, {0}};
     static const struct routine routine = {sizeof(struct layer), steps, undo, finally, free_layer};
     if (!json_object_get(job_info(job)->result, "built"))
