@@ -13,7 +13,11 @@ for boundary; do
         echo "$boundary" >>.git/shallow
     fi
 done
-if [ -n "$branch" ] && [ "$kind" != layer ]; then
+# Unlike checkout, read-tree looks only at the files that differ.
+if [ "$kind" = cached ] && [ -n "$branch" ] && git read-tree -m -u HEAD "$commit" 2>/dev/null; then
+    git symbolic-ref HEAD "refs/heads/$branch"
+    git update-ref -m "checkout: from the host" HEAD "$commit"
+elif [ -n "$branch" ] && [ "$kind" != layer ]; then
     git checkout -q -f -B "$branch" "$commit"
 else
     git checkout -q -f --detach "$commit"

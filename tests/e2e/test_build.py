@@ -6,6 +6,7 @@ import platform
 import signal
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -263,13 +264,17 @@ def test_one_setting_takes_the_built_in_base_from_an_image_server(empty, site, s
     assert 'did you mean "fedora/44"' in empty.fails("build", "typo")
 
 
-def test_an_image_in_squashfs_boots(empty, site, system):
+def test_a_host_without_apt_gets_debian_from_the_image_server_as_squashfs(empty, site, system):
+    (empty.cwd / "bin").mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if program.name != "apt-get":
+            (empty.cwd / "bin" / program.name).symlink_to(program)
+    empty.env["PATH"] = str(empty.cwd / "bin")
     packed = empty.cwd / "root.squashfs"
     empty.run("tar2sqfs", "--quiet", "--compressor", "lz4", packed, input=system)
     serve_image(site, "debian/12", "squashfs", packed.read_bytes())
     configure(empty, {"base-image": {"server": site.url}})
-    template(empty, "root", None, image="images:debian/12")
-    assert_boots(empty, "root")
+    assert_boots(empty, "tpl-minimal")
 
 
 def test_a_tarball_for_incus_boots_if_its_checksum_is_right(empty, system):
@@ -288,6 +293,18 @@ def test_a_tarball_for_incus_boots_if_its_checksum_is_right(empty, system):
     template(empty, "root", None, image_sha256={platform.machine(): sha256(path.read_bytes())},
              **keys)
     assert_boots(empty, "root")
+
+
+@pytest.mark.full
+def test_a_base_without_an_init_sudo_or_git_gets_them(coppice):
+    coppice("branch", "donor", "--airgap")
+    coppice.sh("donor", "userdel -r agentuser; echo x >/etc/foreign; SUDO_FORCE_REMOVE=yes "
+                        "apt-get -y purge sudo git curl systemd-sysv", root=True)
+    (coppice.cwd / "base.tar").write_bytes(coppice(
+        "exec", "donor", "--root", "--", "tar", "-C", "/", "-c", "--one-file-system", ".",
+        input=b"", status=None).stdout)
+    template(coppice, "root", None, image="~/base.tar")
+    assert_boots(coppice, "root")
 
 
 @pytest.mark.full
