@@ -10,11 +10,19 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 
 PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 jansson vterm libutf8proc libseccomp yaml-0.1 libarchive
-                           libcrypto panelw ncursesw])
+                           libcrypto >= 3 libssl panelw ncursesw])
 dnl liblxc's pkg-config file lists its private dependencies too, so ask for the library alone.
 AC_CHECK_HEADER([lxc/lxccontainer.h], [], [AC_MSG_ERROR([liblxc's headers are missing])])
 AC_CHECK_LIB([lxc], [lxc_container_new], [DEPS_LIBS="$DEPS_LIBS -llxc"],
              [AC_MSG_ERROR([liblxc is missing])])
+dnl Debian 12 has llhttp only as sources, which are then compiled from where they are.
+PKG_CHECK_MODULES([LLHTTP], [libllhttp >= 8.1], [], [
+    AS_IF([test -f /usr/share/llhttp/llhttp.c], [llhttp_sources=yes],
+          [AC_MSG_ERROR([llhttp is missing; on Debian it is in node-llhttp])])
+    LLHTTP_CFLAGS="-isystem /usr/share/include/llhttp"])
+AM_CONDITIONAL([LLHTTP_SOURCES], [test "$llhttp_sources" = yes])
+DEPS_CFLAGS="$DEPS_CFLAGS $LLHTTP_CFLAGS"
+DEPS_LIBS="$DEPS_LIBS $LLHTTP_LIBS"
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
                   [AC_MSG_WARN([cmocka is missing: "make check" will not build])])
 

@@ -10,7 +10,8 @@
 
 enum { NAME_LIMIT = 63 };
 
-static const char *const network_names[NETWORK_MODES] = {"open", "airgap"};
+static const char *const network_names[NETWORK_MODES] = {"allowlist", "proxy-only", "airgap",
+                                                         "open"};
 
 /* A name is also a host name, a git remote and part of a URL. */
 bool branch_check_name(const char *name, struct error *error)

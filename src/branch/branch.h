@@ -9,7 +9,13 @@
 #include "branch/history.h"
 #include "link/link.h"
 
-enum network_mode { NETWORK_OPEN, NETWORK_AIRGAP, NETWORK_MODES };
+enum network_mode {
+    NETWORK_ALLOWLIST,
+    NETWORK_PROXY_ONLY,
+    NETWORK_AIRGAP,
+    NETWORK_OPEN,
+    NETWORK_MODES
+};
 enum activity {
     ACTIVITY_NONE,
     ACTIVITY_CREATING,

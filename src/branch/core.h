@@ -4,11 +4,14 @@
 #include "engine/engine.h"
 
 struct branch;
+struct link_call;
 
 struct core_events {
     void (*changed)(void *user);                               /* something that a listing shows */
     void (*branch_changed)(void *user, struct branch *branch); /* its status or link */
     void (*branch_removed)(void *user, struct branch *branch);
+    void (*branch_linked)(void *user, struct branch *branch); /* before anything uses the link */
+    void (*branch_called)(void *user, struct branch *branch, const struct link_call *call);
 };
 
 struct core {

@@ -158,6 +158,12 @@ static void on_link_lost(void *user, const char *fault)
     announce(branch);
 }
 
+static void on_link_called(void *user, const struct link_call *call)
+{
+    struct branch *branch = user;
+    branch->core->events->branch_called(branch->core->user, branch, call);
+}
+
 void branch_connect(struct branch *branch)
 {
     branch->relink_ms = 0;
@@ -166,13 +172,15 @@ void branch_connect(struct branch *branch)
 
 void branch_linked(struct branch *branch, int fd)
 {
-    static const struct link_events events = {on_link_changed, on_link_lost};
-    if (fd < 0)
+    static const struct link_events events = {on_link_changed, on_link_lost, on_link_called};
+    if (fd < 0) {
         relink_later(branch);
-    else if (branch->link)
+    } else if (branch->link) {
         close(fd);
-    else
+    } else {
         branch->link = link_new(branch->core->loop, fd, &events, branch);
+        branch->core->events->branch_linked(branch->core->user, branch);
+    }
 }
 
 void branch_stopped(struct branch *branch)

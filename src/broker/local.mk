@@ -1,6 +1,64 @@
 libcoppice_a_SOURCES += \
+	src/broker/account.c src/broker/account.h \
+	src/broker/authority.c src/broker/authority.h \
+	src/broker/broker.c src/broker/broker.h \
+	src/broker/credential.c src/broker/credential.h \
+	src/broker/dial.c src/broker/dial.h \
 	src/broker/egress.c src/broker/egress.h \
+	src/broker/exchange.c src/broker/exchange.h \
+	src/broker/flow.c src/broker/flow.h \
+	src/broker/gate.c src/broker/gate.h \
+	src/broker/greeting.c src/broker/greeting.h \
+	src/broker/http.c src/broker/http.h \
+	src/broker/journal.c src/broker/journal.h \
+	src/broker/outfit.c src/broker/outfit.h \
+	src/broker/peer.c src/broker/peer.h \
+	src/broker/policy.c src/broker/policy.h \
+	src/broker/preset.c src/broker/preset.h \
+	src/broker/protocol.c src/broker/protocol.h \
+	src/broker/refusal.c src/broker/refusal.h \
+	src/broker/rule.c src/broker/rule.h \
+	src/broker/scan.c src/broker/scan.h \
+	src/broker/service.c src/broker/service.h \
+	src/broker/session.c src/broker/session.h \
+	src/broker/settings.c src/broker/settings.h \
+	src/broker/sources.c src/broker/sources.h \
+	src/broker/vault.c src/broker/vault.h \
 	src/server/op_network.c
 
 coppice_SOURCES += \
+	src/cli/cmd_account.c \
+	src/cli/cmd_net.c \
 	src/cli/group_network.c
+
+ASSETS += \
+	src/broker/presets.yaml \
+	src/broker/services/anthropic.yaml \
+	src/broker/services/gemini.yaml \
+	src/broker/services/github.yaml \
+	src/broker/services/openai.yaml \
+	src/broker/sources.sh
+
+if LLHTTP_SOURCES
+nodist_libcoppice_a_SOURCES += llhttp-parser.c llhttp-api.c llhttp-http.c
+CLEANFILES += llhttp-parser.c llhttp-api.c llhttp-http.c
+# Included as system headers, whose warnings are not ours to mend.
+llhttp-parser.c:
+	$(AM_V_GEN)echo '#include <../../llhttp/llhttp.c>' >$@
+llhttp-api.c:
+	$(AM_V_GEN)echo '#include <../../llhttp/api.c>' >$@
+llhttp-http.c:
+	$(AM_V_GEN)echo '#include <../../llhttp/http.c>' >$@
+endif
+
+libcoppice_a_SOURCES += ui/network_view.c ui/network_view.h
+DEFAULT_KEYS += keymaps/default/network.yaml
+
+# The helper's resolver is here only for its test and its fuzzer.
+libcoppice_a_SOURCES += src/guest/dns.c
+check_PROGRAMS += tests/unit/test_policy tests/unit/test_traffic
+EXTRA_DIST += \
+	tests/fuzz/fuzz_dns.c \
+	tests/fuzz/fuzz_greeting.c \
+	tests/fuzz/fuzz_http.c \
+	tests/fuzz/fuzz_link.c

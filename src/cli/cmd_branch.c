@@ -14,6 +14,10 @@ static const struct cli_option options[] = {
     {"no-repo", NULL, "bring no checkout"},
     {"host", "HOST", "where it runs (default: local)"},
     {"count", "N", "make N branches: NAME, NAME-2, NAME-3 and so on"},
+    {"allow", "RULE", "add a host or a preset to its allowlist; may be repeated"},
+    {"account", "SERVICE=NAME", "use that account for one of the template's services"},
+    {"allowlist", NULL, "reach only package sources and what is allowed (the default)"},
+    {"proxy-only", NULL, "reach only the services that have a brokered credential"},
     {"open", NULL, "reach the internet and the LAN, but not the host's loopback"},
     {"airgap", NULL, "no network at all"},
     {"cpu", "N", "limit it to N cores' worth of time"},
@@ -27,7 +31,7 @@ static const struct cli_option options[] = {
     {0},
 };
 
-static const char *const network_modes[] = {"open", "airgap", NULL};
+static const char *const network_modes[] = {"allowlist", "proxy-only", "open", "airgap", NULL};
 
 static json_t *make_args(const struct cli *cli, const char *name)
 {
@@ -43,6 +47,12 @@ static json_t *make_args(const struct cli *cli, const char *name)
     for (const char *const *mode = network_modes; *mode; mode++)
         if (cli_flag(cli, *mode))
             json_object_set_new(args, "network", json_string(*mode));
+    AUTO_STRV struct strv rules = {0};
+    AUTO_STRV struct strv pins = {0};
+    cli_values(cli, "allow", &rules);
+    cli_values(cli, "account", &pins);
+    json_object_set_new(args, "allow", record_pack_list(strv_list(&rules)));
+    json_object_set_new(args, "accounts", record_pack_list(strv_list(&pins)));
     return args;
 }
 
@@ -53,6 +63,11 @@ static void announce(const json_t *branch)
     fprintf(stderr, "Created %s from %s, network %s%s%s\n", record_text(branch, "name"),
             record_text(branch, "parent"), record_text(branch, "network"),
             *path ? ", repository at " : "", path);
+    if (record_text(branch, "network_fault"))
+        fprintf(stderr,
+                "It has no network: %s.\nIf nftables is the cause, try `sudo modprobe -a nf_tables "
+                "nft_chain_nat nft_nat`.\n",
+                record_text(branch, "network_fault"));
 }
 
 static int run(struct cli *cli)

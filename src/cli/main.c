@@ -3,6 +3,7 @@
 #include "base/loop.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "broker/protocol.h"
 #include "cli/commands.h"
 #include "engine/engine.h"
 #include "server/server.h"
@@ -127,6 +128,8 @@ int main(int argc, char **argv)
     }
     if (text_equal(role, "__server"))
         return server_main();
+    if (text_equal(role, "__broker"))
+        return broker_main();
     if (text_equal(role, "__engine"))
         return engine_subprocess(argc - 2, argv + 2);
     if (text_equal(role, "__pane"))

@@ -1,6 +1,8 @@
 #include "guest/boot.h"
 
 #include "base/file.h"
+#include "guest/gateway.h"
+#include "guest/provision.h"
 #include "guest/serve.h"
 #include "guest/user.h"
 #include "link/protocol.h"
@@ -18,39 +20,21 @@
 
 #define NOTIFY_PATH GUEST_RUN "/notify"
 
-/* Not file_replace(): a sync here would wait for the host's disk, on every start. */
-static void update_file(const char *path, const char *text)
-{
-    AUTO_BUF struct buf old = {0};
-    if (file_read(path, 1 << 20, &old, NULL) && strcmp(buf_text(&old), text) == 0)
-        return;
-    unlink(path);
-    AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
-    file_write_fd(fd, text, strlen(text));
-}
-
 static void write_identity(void)
 {
     char name[HOST_NAME_MAX + 1] = "";
     gethostname(name, sizeof name - 1);
     AUTO_FREE char *line = mem_printf("%s\n", name);
-    update_file("/etc/hostname", line);
+    provision_file("/etc/hostname", line);
 
-    AUTO_BUF struct buf old = {0};
-    AUTO_BUF struct buf hosts = {0};
-    AUTO_STRV struct strv lines = {0};
-    if (!file_read("/etc/hosts", 1 << 24, &old, NULL) || !old.length)
-        buf_add_text(&old, "127.0.0.1 localhost\n::1 localhost\n");
-    strv_split(&lines, buf_text(&old), "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        if (strncmp(lines.items[i], "127.0.1.1 ", 10) != 0)
-            buf_printf(&hosts, "%s\n", lines.items[i]);
-    buf_printf(&hosts, "127.0.1.1 %s\n", name);
-    update_file("/etc/hosts", buf_text(&hosts));
+    AUTO_FREE char *address = mem_printf("127.0.1.1 %s\n", name);
+    provision_hosts("127.0.1.1 ", address);
+    provision_hosts(GATEWAY_HOSTS_MARK, "");
+    provision_reset();
 
     const char *resolver = getenv("COPPICE_RESOLVER");
     AUTO_FREE char *settings = resolver ? mem_printf("nameserver %s\n", resolver) : NULL;
-    update_file("/etc/resolv.conf", settings ? settings : "");
+    provision_file("/etc/resolv.conf", settings ? settings : "");
     unsetenv("COPPICE_RESOLVER");
 }
 

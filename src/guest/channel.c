@@ -4,7 +4,9 @@
 #include "link/protocol.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -23,9 +25,17 @@ struct channel *channel_new(const struct frame *request, bool switch_user, struc
     return channel;
 }
 
+struct channel *channel_for_socket(uint32_t stream, int fd)
+{
+    struct channel *channel = mem_alloc(sizeof *channel);
+    *channel = (struct channel){stream, .child = {0, fd, fcntl(fd, F_DUPFD_CLOEXEC, 0), -1},
+                                .connection = true, .may_send = LINK_WINDOW};
+    return channel;
+}
+
 void channel_free(struct channel *channel)
 {
-    if (!channel->exited) {
+    if (!channel->exited && !channel->connection) {
         kill(-channel->child.pid, SIGHUP);
         kill(-channel->child.pid, SIGCONT);
     }
@@ -64,6 +74,8 @@ static void write_input(struct channel *channel, struct buf *out)
     if (channel->input_ended && !channel->input.length) {
         if (channel->child.pty && channel->child.in >= 0)
             file_write_fd(channel->child.in, "\4", 1);
+        if (channel->connection)
+            shutdown(channel->child.in, SHUT_WR);
         file_close(&channel->child.in);
     }
 }
@@ -86,7 +98,7 @@ void channel_receive(struct channel *channel, const struct frame *frame, struct 
         spawn_resize(channel->child.out, frame_number(frame, 0), frame_number(frame, 1));
         break;
     case LINK_SIGNAL:
-        if (!channel->exited)
+        if (!channel->exited && !channel->connection)
             kill(-channel->child.pid, frame_number(frame, 0));
         break;
     case LINK_CLOSE:
@@ -136,7 +148,8 @@ void channel_work(struct channel *channel, const struct pollfd *fds, uint64_t no
         channel->quiet_since = now;
     bool drained = channel->passed || (channel->child.out < 0 && channel->child.err < 0) ||
                    now - channel->quiet_since >= QUIET_MS;
-    if (channel->exited && drained) {
+    bool hung_up = channel->connection && channel->child.in < 0 && channel->child.out < 0;
+    if (hung_up || (channel->exited && drained)) {
         frame_add_numbers(out, channel->stream, LINK_EXIT, FRAME_NUMBERS(channel->status), NULL, 0);
         channel->over = true;
     }

@@ -14,7 +14,8 @@ struct channel {
     uint32_t stream;
     char *session; /* or NULL */
     struct spawned child;
-    bool passed; /* the host reads and writes the PTY itself */
+    bool connection; /* no command: `child` has a socket, and the end of both ways is its exit */
+    bool passed;     /* the host reads and writes the PTY itself */
     struct buf input;
     bool input_ended;
     size_t may_send;
@@ -26,7 +27,8 @@ struct channel {
 };
 
 struct channel *channel_new(const struct frame *request, bool switch_user, struct error *error);
-void channel_free(struct channel *channel); /* hangs up on the command */
+struct channel *channel_for_socket(uint32_t stream, int fd); /* takes it */
+void channel_free(struct channel *channel);                  /* hangs up on the command */
 void channel_join(struct channel *channel, const struct frame *request);
 void channel_receive(struct channel *channel, const struct frame *frame, struct buf *out);
 

@@ -6,10 +6,14 @@ coppice_helper_LDFLAGS = -static -s -Wl,--gc-sections
 coppice_helper_LDADD =
 coppice_helper_SOURCES = \
 	src/base/buf.c src/base/error.c src/base/file.c src/base/mem.c src/base/sock.c \
-	src/base/strv.c src/link/frame.c \
+	src/base/strv.c src/link/frame.c src/link/pump.c \
 	src/guest/boot.c src/guest/boot.h \
+	src/guest/capture.c src/guest/capture.h \
 	src/guest/channel.c src/guest/channel.h \
+	src/guest/dns.c src/guest/dns.h \
+	src/guest/gateway.c src/guest/gateway.h \
 	src/guest/main.c \
+	src/guest/provision.c src/guest/provision.h \
 	src/guest/serve.c src/guest/serve.h \
 	src/guest/spawn.c src/guest/spawn.h \
 	src/guest/user.c src/guest/user.h

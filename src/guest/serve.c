@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/sock.h"
 #include "guest/channel.h"
+#include "guest/gateway.h"
+#include "guest/provision.h"
 #include "link/protocol.h"
 
 #include <errno.h>
@@ -17,7 +19,7 @@
 #define READY_MARK GUEST_RUN "/ready"
 
 enum { CONGESTED = 64 * 1024, REPORT_MS = 500, EXIT_CHECK_MS = 50 };
-enum { AT_LISTENER, AT_LINK, AT_SIGNALS, AT_NOTIFY, AT_CHANNELS };
+enum { AT_LISTENER, AT_LINK, AT_SIGNALS, AT_NOTIFY, AT_GATEWAY, AT_CHANNELS };
 
 struct helper {
     enum serve_place place;
@@ -27,6 +29,8 @@ struct helper {
     struct channel **channels;
     size_t count;
     uint64_t reported;
+    struct gateway *gateway; /* once the host has asked for one */
+    int received;            /* a descriptor whose frame is still to be read, or -1 */
 };
 
 static uint64_t now_ms(void)
@@ -39,6 +43,8 @@ static uint64_t now_ms(void)
 static void drop_link(struct helper *helper)
 {
     file_close(&helper->link);
+    file_close(&helper->received);
+    gateway_unlinked(helper->gateway);
     buf_free(&helper->in);
     buf_free(&helper->out);
     for (size_t i = 0; i < helper->count; i++) {
@@ -99,8 +105,40 @@ static void open_channel(struct helper *helper, const struct frame *request)
         send_descriptor(helper, channel->child.out);
 }
 
+static void open_gateway(struct helper *helper, const struct frame *egress)
+{
+    AUTO_FD int sample = file_take(&helper->received);
+    AUTO_ERROR struct error error = {0};
+    provision_apply(egress);
+    if (!helper->gateway)
+        helper->gateway = gateway_new(frame_field(egress, "everything", NULL), &error);
+    if (helper->gateway)
+        gateway_configure(helper->gateway, egress, sample >= 0);
+    else
+        frame_add(&helper->out, 0, LINK_NO_EGRESS, error.message, strlen(error.message));
+}
+
+static void connect_client(struct helper *helper, const struct frame *answer)
+{
+    bool passed = frame_number(answer, 0);
+    AUTO_FD int host = passed ? file_take(&helper->received) : -1;
+    int client = gateway_claim(helper->gateway, answer->stream);
+    if (client < 0 || (passed && host < 0))
+        gateway_reset(client);
+    else if (passed)
+        gateway_join(helper->gateway, client, file_take(&host));
+    else
+        ARRAY_PUSH(helper->channels, helper->count) = channel_for_socket(answer->stream, client);
+}
+
 static void dispatch(struct helper *helper, const struct frame *frame)
 {
+    if (frame->type == LINK_EGRESS && helper->place == SERVE_GUEST)
+        open_gateway(helper, frame);
+    if (frame->type == LINK_CONNECTED)
+        connect_client(helper, frame);
+    if (frame->type == LINK_CLOSE && frame->stream % 2 == 0)
+        gateway_reset(gateway_claim(helper->gateway, frame->stream));
     if (frame->type == LINK_OPEN) {
         open_channel(helper, frame);
         return;
@@ -113,7 +151,15 @@ static void dispatch(struct helper *helper, const struct frame *frame)
 static void read_link(struct helper *helper)
 {
     enum { READ_SIZE = 128 * 1024 };
-    ssize_t got = read(helper->link, buf_reserve(&helper->in, READ_SIZE), READ_SIZE);
+    int fds[SOCK_MAX_FDS];
+    size_t count = 0;
+    /* A read stops at the end of a write that had a descriptor, so they come one at a time. */
+    ssize_t got =
+        sock_receive(helper->link, buf_reserve(&helper->in, READ_SIZE), READ_SIZE, fds, &count);
+    for (size_t i = 0; i < count; i++) {
+        file_close(&helper->received);
+        helper->received = fds[i];
+    }
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     long size = -1;
@@ -184,6 +230,7 @@ static void run_once(struct helper *helper)
     fds[AT_LINK] = (struct pollfd){helper->link, POLLIN | (helper->out.length ? POLLOUT : 0)};
     fds[AT_SIGNALS] = (struct pollfd){helper->signals, POLLIN};
     fds[AT_NOTIFY] = (struct pollfd){helper->notify, POLLIN};
+    fds[AT_GATEWAY] = (struct pollfd){gateway_fd(helper->gateway), POLLIN};
     for (size_t i = 0; i < polled; i++)
         channel_prepare(helper->channels[i], helper->out.length > CONGESTED,
                         &fds[AT_CHANNELS + i * CHANNEL_FDS]);
@@ -196,6 +243,8 @@ static void run_once(struct helper *helper)
         read_notification(helper);
     if (fds[AT_LINK].revents & ~POLLOUT)
         read_link(helper);
+    if (fds[AT_GATEWAY].revents)
+        gateway_work(helper->gateway, helper->link >= 0 ? &helper->out : NULL);
     uint64_t now = now_ms();
     bool report = now - helper->reported >= REPORT_MS;
     helper->reported = report ? now : helper->reported;
@@ -225,6 +274,7 @@ int serve(enum serve_place place, int notify)
     fcntl(GUEST_LISTEN_FD, F_SETFD, FD_CLOEXEC);
     struct helper helper = {.place = place,
                             .link = -1,
+                            .received = -1,
                             .signals = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK),
                             .notify = notify,
                             .ready = notify < 0 || file_exists(READY_MARK)};

@@ -1,6 +1,7 @@
 #include "guest/spawn.h"
 
 #include "base/file.h"
+#include "guest/provision.h"
 #include "guest/user.h"
 
 #include <errno.h>
@@ -65,6 +66,7 @@ static bool switch_to_user(const struct frame *request, struct error *error)
     file_poke("/proc/self/oom_score_adj", "300", NULL);
     bool ok = user_become(&user, error);
     user_free(&user);
+    provision_export();
     return ok;
 }
 

@@ -4,12 +4,15 @@
 #include "base/wire.h"
 
 #include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 /* A guest that sends and never reads could otherwise make our replies pile up without end. */
 enum { BACKLOG_LIMIT = 256 << 20 };
+/* Bounds the descriptors that wait in the backlog, at one for each LINK_CONNECTED. */
+enum { HAND_OVER_BACKLOG = 256 * (FRAME_HEADER + 4) };
 
 struct stream {
     struct link *link;
@@ -29,6 +32,7 @@ struct link {
     size_t stream_count;
     uint32_t next_id;
     bool greeted, ready;
+    struct buf egress_fault;
 };
 
 static void send_frame(struct stream *stream, uint8_t type, const int32_t *numbers, size_t count,
@@ -151,6 +155,25 @@ static const char *on_stream_frame(struct stream *stream, const struct frame *fr
     return NULL;
 }
 
+static const char *on_connect(struct link *link, const struct frame *frame)
+{
+    const char *port = frame_field(frame, "port", NULL);
+    struct link_call call = {frame->stream, frame_field(frame, "host", NULL),
+                             .takes_socket = frame_field(frame, "pass", NULL)};
+    long number = 0;
+    if (!call.id || call.id % 2 || !call.host || !port || !text_parse_int(port, 0, 65535, &number))
+        return "it asked for a malformed connection";
+    call.port = (int)number;
+    size_t calls = 0;
+    for (size_t i = 0; i < link->stream_count; i++)
+        calls += link->streams[i]->id % 2 == 0;
+    if (link->events->called && calls < LINK_MAX_CALLS)
+        link->events->called(link->user, &call);
+    else
+        link_refuse(link, &call);
+    return NULL;
+}
+
 static const char *on_frame(struct link *link, const struct frame *frame)
 {
     if (frame->type == LINK_HELLO || frame->type == LINK_READY) {
@@ -161,10 +184,17 @@ static const char *on_frame(struct link *link, const struct frame *frame)
         }
         return NULL;
     }
+    if (frame->type == LINK_NO_EGRESS && !link->egress_fault.length) {
+        text_add_safe(&link->egress_fault, frame->payload, MIN(frame->length, 200), TEXT_ONE_LINE);
+        link->events->changed(link->user);
+        return NULL;
+    }
     struct stream *stream = NULL;
     for (size_t i = 0; i < link->stream_count && !stream; i++)
         if (link->streams[i]->id == frame->stream)
             stream = link->streams[i];
+    if (frame->type == LINK_CONNECT)
+        return stream ? "it used a stream twice" : on_connect(link, frame);
     if (frame->type == LINK_OPENED)
         return on_opened(link, stream, frame);
     return stream ? on_stream_frame(stream, frame) : NULL; /* one that we have just closed */
@@ -211,6 +241,7 @@ void link_free(struct link *link)
         end_stream(link->streams[link->stream_count - 1], STREAM_LOST,
                    "the connection to the branch ended");
     wire_free(link->wire);
+    buf_free(&link->egress_fault);
     free(link->streams);
     free(link);
 }
@@ -241,18 +272,60 @@ static void add_fields(struct buf *fields, const struct command *command)
         buf_printf(fields, "cols=%d%crows=%d%c", command->cols, '\0', command->rows, '\0');
 }
 
+void link_send_egress(struct link *link, const struct buf *fields, bool offer_sockets)
+{
+    AUTO_BUF struct buf out = {0};
+    frame_add(&out, 0, LINK_EGRESS, fields->data, fields->length);
+    int sample = offer_sockets ? eventfd(0, EFD_CLOEXEC) : -1;
+    if (sample >= 0)
+        wire_write_fd(link->wire, out.data, out.length, sample);
+    else
+        wire_write(link->wire, out.data, out.length);
+}
+
+const char *link_egress_fault(const struct link *link)
+{
+    return link && link->egress_fault.length ? link->egress_fault.data : NULL;
+}
+
+void link_refuse(struct link *link, const struct link_call *call)
+{
+    send_frame(&(struct stream){link, call->id}, LINK_CLOSE, NULL, 0, NULL, 0);
+}
+
+bool link_hand_over(struct link *link, const struct link_call *call, int fd)
+{
+    if (!call->takes_socket || wire_backlog(link->wire) > HAND_OVER_BACKLOG)
+        return false;
+    AUTO_BUF struct buf out = {0};
+    frame_add_numbers(&out, call->id, LINK_CONNECTED, FRAME_NUMBERS(1), NULL, 0);
+    wire_write_fd(link->wire, out.data, out.length, fd);
+    return true;
+}
+
+static struct stream *add_stream(struct link *link, uint32_t id, const struct stream_events *events,
+                                 void *user)
+{
+    struct stream *stream = mem_alloc(sizeof *stream);
+    *stream = (struct stream){
+        link, id, events, user, .may_send = LINK_WINDOW, .may_receive = LINK_WINDOW};
+    ARRAY_PUSH(link->streams, link->stream_count) = stream;
+    return stream;
+}
+
+struct stream *stream_accept(struct link *link, const struct link_call *call,
+                             const struct stream_events *events, void *user)
+{
+    struct stream *stream = add_stream(link, call->id, events, user);
+    send_frame(stream, LINK_CONNECTED, FRAME_NUMBERS(0), NULL, 0);
+    return stream;
+}
+
 struct stream *stream_open(struct link *link, const struct command *command,
                            const struct stream_events *events, void *user)
 {
-    struct stream *stream = mem_alloc(sizeof *stream);
-    *stream = (struct stream){.link = link,
-                              .id = link->next_id,
-                              .events = events,
-                              .user = user,
-                              .may_send = LINK_WINDOW,
-                              .may_receive = LINK_WINDOW};
+    struct stream *stream = add_stream(link, link->next_id, events, user);
     link->next_id += 2;
-    ARRAY_PUSH(link->streams, link->stream_count) = stream;
     AUTO_BUF struct buf fields = {0};
     add_fields(&fields, command);
     send_frame(stream, LINK_OPEN, NULL, 0, fields.data, fields.length);

@@ -9,10 +9,20 @@
 
 #include <uv.h>
 
+/* A connection that the guest wants to make. */
+struct link_call {
+    uint32_t id;
+    const char *host; /* hostile text */
+    int port;
+    bool takes_socket;
+};
+
 struct link_events {
     void (*changed)(void *user); /* it has greeted us, or is now ready */
     /* The owner frees the link. `fault` names a breach of the protocol, or is NULL. */
     void (*lost)(void *user, const char *fault);
+    /* Optional. Answer at once, with link_refuse(), link_hand_over() or stream_accept(). */
+    void (*called)(void *user, const struct link_call *call);
 };
 
 struct link;
@@ -21,6 +31,13 @@ struct link *link_new(uv_loop_t *loop, int fd, const struct link_events *events,
 void link_free(struct link *link); /* its streams get `closed` */
 bool link_greeted(const struct link *link);
 bool link_ready(const struct link *link);
+
+/* Sends LINK_EGRESS. With `offer_sockets`, connections bypass the link if it can carry them. */
+void link_send_egress(struct link *link, const struct buf *fields, bool offer_sockets);
+const char *link_egress_fault(const struct link *link); /* why that failed, made safe; or NULL */
+void link_refuse(struct link *link, const struct link_call *call);
+/* Gives the guest the socket, and takes it. False, having done nothing, if that cannot be. */
+bool link_hand_over(struct link *link, const struct link_call *call, int fd);
 
 /* See LINK_OPEN. */
 struct command {
@@ -53,6 +70,8 @@ struct stream;
 
 struct stream *stream_open(struct link *link, const struct command *command,
                            const struct stream_events *events, void *user);
+struct stream *stream_accept(struct link *link, const struct link_call *call,
+                             const struct stream_events *events, void *user);
 void stream_close(struct stream *stream);   /* frees it; no callback follows */
 void stream_abandon(struct stream *stream); /* the same, but its session lives on */
 void stream_write(struct stream *stream, const void *bytes, size_t length);

@@ -1,4 +1,6 @@
 libcoppice_a_SOURCES += \
+	src/link/bridge.c src/link/bridge.h \
+	src/link/pump.c src/link/pump.h \
 	src/link/frame.c src/link/frame.h \
 	src/link/link.c src/link/link.h \
 	src/link/protocol.h \

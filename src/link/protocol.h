@@ -14,6 +14,7 @@ enum {
     LINK_VERSION = 1,
     LINK_WINDOW = 256 * 1024,
     LINK_MAX_DATA = 32 * 1024,   /* also the limit for every frame from the guest */
+    LINK_MAX_CALLS = 1100,       /* connections of the guest's at a time */
     LINK_MAX_OPEN = 4096 * 1024, /* room for any argument list that exec takes */
 };
 
@@ -42,6 +43,22 @@ enum link_frame {
     LINK_ERROR = 12,  /* guest: why it could not start; ends the stream */
     LINK_CLOSE = 13,  /* host: ends the stream, and hangs up on the command and its session */
     LINK_INFO = 14,   /* guest: fields cwd and command, of a session's foreground process */
+    /*
+     * Host, stream 0: gives the guest a way out. A descriptor may come with it, to show that they
+     * arrive. Fields:
+     *   everything  capture all TCP and answer all names, not only those in "host" (repeated)
+     *   ca, ca-hash  a certificate to trust, and OpenSSL's hash of its subject
+     *   env, bundle-env  repeated: variables for commands; names of more, for the CA bundle's path
+     */
+    LINK_EGRESS = 15,
+    /*
+     * Guest, with a new even id: a TCP connection, with fields host and port, and "pass" if it
+     * takes descriptors. The answer is LINK_CLOSE, or LINK_CONNECTED with 1 and a socket, which
+     * ends the stream, or with 0, after which data flows until the guest's LINK_EXIT.
+     */
+    LINK_CONNECT = 16,
+    LINK_CONNECTED = 17,
+    LINK_NO_EGRESS = 18, /* guest, stream 0: why LINK_EGRESS failed */
 };
 
 /* What an engine arranges for the helper, which it starts as the guest's first process. */

@@ -5,6 +5,7 @@
 #include "base/loop.h"
 #include "base/record.h"
 #include "base/sock.h"
+#include "broker/gate.h"
 #include "control/protocol.h"
 #include "review/watch.h"
 #include "server/client.h"
@@ -29,12 +30,29 @@ static void on_changed(void *user)
 
 static void on_branch_changed(void *user, struct branch *branch)
 {
+    gate_branch_changed(branch);
     panes_branch_changed(((struct server *)user)->panes, branch);
 }
 
 static void on_branch_removed(void *user, struct branch *branch)
 {
-    panes_branch_removed(((struct server *)user)->panes, branch);
+    struct server *server = user;
+    panes_branch_removed(server->panes, branch);
+    gate_branch_removed(server->gate, branch);
+}
+
+static void on_branch_linked(void *user UNUSED, struct branch *branch)
+{
+    gate_linked(branch);
+}
+
+static void on_branch_called(void *user, struct branch *branch, const struct link_call *call)
+{
+    struct server *server = user;
+    if (server->stopping)
+        link_refuse(branch->link, call);
+    else
+        gate_called(server->gate, branch, call);
 }
 
 static void on_job_changed(void *user, struct job *job)
@@ -134,8 +152,8 @@ static bool take_store(struct server *server, struct error *error)
 
 static bool start(struct server *server, struct error *error)
 {
-    static const struct core_events core_events = {on_changed, on_branch_changed,
-                                                   on_branch_removed};
+    static const struct core_events core_events = {on_changed, on_branch_changed, on_branch_removed,
+                                                   on_branch_linked, on_branch_called};
     static const struct jobs_events jobs_events = {on_job_changed, on_job_logged};
     uv_loop_t *loop = &server->loop;
     server->tick = loop_timer(loop, server);
@@ -143,6 +161,7 @@ static bool start(struct server *server, struct error *error)
     server->layout_timer = loop_timer(loop, server);
     server->core = (struct core){loop, &server->paths, jobs_new(loop, &jobs_events, server),
                                  .events = &core_events, .user = server};
+    server->gate = gate_open(&server->core);
     AUTO_FREE char *path = control_socket_path(&server->paths);
     if (!core_open(&server->core, error) || !(server->panes = panes_open(&server->core, error)) ||
         !layout_load(server, error) || (server->listener = sock_listen(path, error)) < 0)
@@ -162,6 +181,7 @@ static void finish(struct server *server)
     clients_drop_relays(server);
     panes_close(server->panes);
     watch_free(server->watch);
+    gate_close(server->gate);
     core_close(&server->core);
     jobs_free(server->core.jobs);
     /* The lock goes before the connections, so that whoever sees us go can start the next. */

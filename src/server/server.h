@@ -9,6 +9,7 @@ struct server {
     struct core core;
     struct panes *panes;
     struct watch *watch;
+    struct gate *gate;
     struct client **clients;
     size_t client_count;
     json_t *layout;

@@ -1,0 +1,195 @@
+#include "broker/authority.h"
+
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+
+#include <arpa/inet.h>
+#include <openssl/x509v3.h>
+
+enum { DAY = 24 * 3600, AUTHORITY_DAYS = 3650, LEAF_DAYS = 30, KEPT_LEAVES = 256 };
+enum { LONGEST_COMMON_NAME = 64 };
+
+struct authority {
+    X509 *certificate;
+    EVP_PKEY *key, *leaf_key;
+    SSL_CTX *context;
+    struct leaf {
+        char *host;
+        X509 *certificate;
+        time_t made;
+    } leaves[KEPT_LEAVES];
+};
+
+/* `extensions` has names and values in turn. With a NULL issuer the certificate signs itself. */
+static X509 *issue(const char *name, EVP_PKEY *key, long days, const char *const *extensions,
+                   X509 *issuer, EVP_PKEY *issuer_key)
+{
+    X509 *certificate = X509_new();
+    BIGNUM *serial = BN_new();
+    issuer = issuer ? issuer : certificate;
+    bool ok = certificate && serial && X509_set_version(certificate, X509_VERSION_3) &&
+              BN_rand(serial, 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) &&
+              BN_to_ASN1_INTEGER(serial, X509_get_serialNumber(certificate)) &&
+              X509_gmtime_adj(X509_getm_notBefore(certificate), -DAY) &&
+              X509_gmtime_adj(X509_getm_notAfter(certificate), days * DAY) &&
+              X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_UTF8,
+                                         (const unsigned char *)name, -1, -1, 0) &&
+              X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
+              X509_set_pubkey(certificate, key);
+    X509V3_CTX context = {0};
+    X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
+    for (; ok && *extensions; extensions += 2) {
+        X509_EXTENSION *extension = X509V3_EXT_conf(NULL, &context, extensions[0], extensions[1]);
+        ok = extension && X509_add_ext(certificate, extension, -1);
+        X509_EXTENSION_free(extension);
+    }
+    BN_free(serial);
+    if (ok && X509_sign(certificate, issuer_key, EVP_sha256()))
+        return certificate;
+    X509_free(certificate);
+    return NULL;
+}
+
+static bool save(const char *path, BIO *text, mode_t mode, struct error *error)
+{
+    char *bytes = NULL;
+    long length = BIO_get_mem_data(text, &bytes);
+    return file_replace(path, bytes, length, mode, error) && BIO_reset(text) > 0;
+}
+
+static bool create(const char *key_path, const char *path, struct error *error)
+{
+    AUTO_FREE char *id = record_new_id();
+    AUTO_FREE char *name = mem_printf("Coppice broker %s", id);
+    EVP_PKEY *key = EVP_EC_gen("P-256");
+    X509 *certificate =
+        key ? issue(name, key, AUTHORITY_DAYS,
+                    LIST("basicConstraints", "critical,CA:TRUE,pathlen:0", "keyUsage",
+                         "critical,keyCertSign,cRLSign", "subjectKeyIdentifier", "hash"),
+                    NULL, key)
+            : NULL;
+    BIO *text = BIO_new(BIO_s_mem());
+    bool ok = certificate && PEM_write_bio_PrivateKey(text, key, NULL, NULL, 0, NULL, NULL) &&
+              save(key_path, text, 0600, error) && PEM_write_bio_X509(text, certificate) &&
+              save(path, text, 0644, error);
+    BIO_free(text);
+    X509_free(certificate);
+    EVP_PKEY_free(key);
+    return ok || error_prefix(error, "cannot make the broker's certificate authority");
+}
+
+static X509 *read_certificate(const char *path)
+{
+    BIO *file = BIO_new_file(path, "r");
+    X509 *certificate = file ? PEM_read_bio_X509(file, NULL, NULL, NULL) : NULL;
+    BIO_free(file);
+    return certificate;
+}
+
+static bool report_damage(const struct paths *paths, struct error *error)
+{
+    return error_set(error, "Delete that folder and run `coppice server stop`: a new one is made.",
+                     "the certificate authority in %s/broker is damaged or has expired",
+                     paths->data);
+}
+
+bool authority_describe(const struct paths *paths, struct buf *certificate, struct buf *hash,
+                        struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("%s/broker", paths->data);
+    AUTO_FREE char *path = mem_printf("%s/ca.pem", folder);
+    AUTO_FREE char *key_path = mem_printf("%s/ca.key", folder);
+    if (!file_exists(path) &&
+        !(file_make_dirs(folder, 0700, error) && create(key_path, path, error)))
+        return false;
+    X509 *parsed = read_certificate(path);
+    bool ok = parsed && X509_cmp_current_time(X509_get0_notAfter(parsed)) > 0;
+    if (ok)
+        buf_printf(hash, "%08lx", X509_subject_name_hash(parsed));
+    X509_free(parsed);
+    return ok ? file_read(path, 1 << 16, certificate, error) : report_damage(paths, error);
+}
+
+static int choose_protocol(SSL *ssl UNUSED, const unsigned char **chosen, unsigned char *size,
+                           const unsigned char *offered, unsigned length, void *user UNUSED)
+{
+    static const unsigned char ours[] = "\x08http/1.1";
+    int result = length ? SSL_select_next_proto((unsigned char **)chosen, size, ours,
+                                                sizeof ours - 1, offered, length)
+                        : OPENSSL_NPN_NO_OVERLAP;
+    return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+}
+
+struct authority *authority_open(const struct paths *paths, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/broker/ca.pem", paths->data);
+    AUTO_FREE char *key_path = mem_printf("%s/broker/ca.key", paths->data);
+    struct authority *authority = mem_alloc(sizeof *authority);
+    BIO *file = BIO_new_file(key_path, "r");
+    authority->key = file ? PEM_read_bio_PrivateKey(file, NULL, NULL, NULL) : NULL;
+    BIO_free(file);
+    authority->certificate = read_certificate(path);
+    authority->leaf_key = EVP_EC_gen("P-256");
+    authority->context = SSL_CTX_new(TLS_server_method());
+    if (!authority->key || !authority->certificate || !authority->leaf_key || !authority->context) {
+        authority_free(authority);
+        report_damage(paths, error);
+        return NULL;
+    }
+    SSL_CTX_set_min_proto_version(authority->context, TLS1_2_VERSION);
+    SSL_CTX_set_alpn_select_cb(authority->context, choose_protocol, NULL);
+    SSL_CTX_set_options(authority->context, SSL_OP_NO_TICKET | SSL_OP_CIPHER_SERVER_PREFERENCE);
+    SSL_CTX_set_ciphersuites(
+        authority->context,
+        "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
+    SSL_CTX_set_session_cache_mode(authority->context, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_num_tickets(authority->context, 0);
+    return authority;
+}
+
+void authority_free(struct authority *authority)
+{
+    if (!authority)
+        return;
+    for (size_t i = 0; i < KEPT_LEAVES; i++) {
+        free(authority->leaves[i].host);
+        X509_free(authority->leaves[i].certificate);
+    }
+    X509_free(authority->certificate);
+    EVP_PKEY_free(authority->key);
+    EVP_PKEY_free(authority->leaf_key);
+    SSL_CTX_free(authority->context);
+    free(authority);
+}
+
+static X509 *find_leaf(struct authority *authority, const char *host)
+{
+    struct leaf *leaf = &authority->leaves[text_hash(host, strlen(host)) % KEPT_LEAVES];
+    if (text_equal(leaf->host, host) && leaf->certificate && labs(time(NULL) - leaf->made) < DAY)
+        return leaf->certificate;
+    bool is_address = inet_pton(AF_INET, host, &(struct in_addr){0}) == 1;
+    AUTO_FREE char *names = mem_printf("%s:%s", is_address ? "IP" : "DNS", host);
+    X509_free(leaf->certificate);
+    mem_replace(&leaf->host, host);
+    leaf->made = time(NULL);
+    leaf->certificate = issue(
+        strlen(host) <= LONGEST_COMMON_NAME ? host : "Coppice", authority->leaf_key, LEAF_DAYS,
+        LIST("basicConstraints", "critical,CA:FALSE", "keyUsage", "critical,digitalSignature",
+             "extendedKeyUsage", "serverAuth", "subjectKeyIdentifier", "hash",
+             "authorityKeyIdentifier", "keyid:always", "subjectAltName", names),
+        authority->certificate, authority->key);
+    return leaf->certificate;
+}
+
+SSL *authority_serve(struct authority *authority, const char *host)
+{
+    X509 *leaf = find_leaf(authority, host);
+    SSL *ssl = leaf ? SSL_new(authority->context) : NULL;
+    if (!ssl || !SSL_use_cert_and_key(ssl, leaf, authority->leaf_key, NULL, 1)) {
+        SSL_free(ssl);
+        return NULL;
+    }
+    SSL_set_accept_state(ssl);
+    return ssl;
+}

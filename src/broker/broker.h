@@ -1,0 +1,43 @@
+/* Inside the broker's process. A tenant is a branch, and a flow one of its connections. */
+#pragma once
+
+#include "broker/dial.h"
+#include "broker/journal.h"
+#include "link/pump.h"
+
+#include <openssl/ssl.h>
+
+struct broker {
+    uv_loop_t loop;
+    struct paths paths;
+    struct wire *server;
+    struct broker_settings settings;
+    struct error bad_settings; /* with which nothing gets out */
+    uint64_t settings_stamp;
+    char *fallback_proxy;
+    struct authority *authority;
+    SSL_CTX *upstream;
+    struct vault *vault;
+    struct pump_pipe spare;
+    uv_timer_t *report_timer;
+    struct tenant **tenants;
+    size_t tenant_count;
+};
+
+struct tenant {
+    struct broker *broker;
+    char *id;
+    json_t *document;     /* as the server sent it */
+    struct policy policy; /* with the rules of config.yaml */
+    struct flow **flows;
+    size_t flow_count;
+    int journal;
+    int requests, closed;
+    int64_t tokens;
+    bool changed; /* one of those three */
+};
+
+void tenant_changed(struct tenant *tenant);
+/* Each is NULL if it fails. */
+SSL *broker_serve_tls(struct broker *broker, const char *host);
+SSL *broker_connect_tls(struct broker *broker, const char *host); /* verifies that name */

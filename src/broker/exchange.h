@@ -1,0 +1,33 @@
+/* One request and its response: what is decided about them, and the bytes that go out for them. */
+#pragma once
+
+#include "broker/credential.h"
+#include "broker/flow.h"
+#include "broker/vault.h"
+
+struct exchange {
+    struct http_message request, response;
+    struct refusal refusal;
+    struct secret secret;
+    char *service;          /* whose credential it carries, or NULL */
+    bool upgrades;          /* to a WebSocket */
+    bool retried, answered; /* `answered`: the guest has the head of a final response */
+    uint64_t sent, received;
+};
+
+enum ruling { RULING_FORWARD, RULING_WAIT, RULING_REFUSE };
+
+void exchange_begin(struct exchange *exchange); /* in place of the last one, or of {0} */
+void exchange_free(struct exchange *exchange);
+
+/* It can be asked again at any time. For RULING_WAIT, do so when the vault has settled. */
+enum ruling exchange_judge(struct exchange *exchange, struct flow *flow, bool secure);
+
+/* Right after RULING_FORWARD. `proxy` is NULL unless the request is for a proxy's own eyes. */
+void exchange_add_request(const struct exchange *exchange, const struct flow *flow,
+                          const struct upstream_proxy *proxy, struct scan *scan, struct buf *out);
+/* False, with a refusal set, for a response that cannot be passed on. */
+bool exchange_add_response(struct exchange *exchange, struct scan *scan, struct buf *out);
+bool exchange_is_chunked(const struct exchange *exchange); /* the response, for the guest */
+bool exchange_keeps_alive(const struct exchange *exchange);
+void exchange_log(const struct exchange *exchange, struct flow *flow, const char *remark);

@@ -1,0 +1,290 @@
+#include "broker/flow.h"
+
+#include "base/file.h"
+#include "base/loop.h"
+#include "base/text.h"
+#include "broker/protocol.h"
+#include "broker/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { GUEST, SERVER };
+enum { SILENCE_MS = 20, REFUSAL_MS = 1000, OPENING_MS = 120000, LONG_LIVED_MS = 1000 };
+
+void flow_log(struct flow *flow, struct journal_entry entry)
+{
+    struct tenant *tenant = flow->tenant;
+    entry.host = flow->host;
+    entry.port = flow->port;
+    journal_add(&tenant->broker->paths, tenant->id, &tenant->journal, &entry);
+}
+
+struct dial *flow_dial(struct flow *flow, bool plain_http, dial_done_fn *done, void *user)
+{
+    struct broker *broker = flow->tenant->broker;
+    struct dial_request request = {
+        flow->host, flow->port,
+        policy_may_be_private(&flow->tenant->policy, flow->host, flow->port), plain_http};
+    return dial_start(&broker->loop, &broker->settings, &request, done, user);
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events);
+
+static void watch(struct flow *flow, int side, int events)
+{
+    if (flow->watches[side] && events == flow->watched[side])
+        return;
+    if (!flow->watches[side])
+        flow->watches[side] =
+            loop_watch(&flow->tenant->broker->loop, flow->pump.fds[side], on_ready, flow);
+    flow->watched[side] = events;
+    uv_poll_start(flow->watches[side],
+                  (events & POLLIN ? UV_READABLE : 0) | (events & POLLOUT ? UV_WRITABLE : 0),
+                  on_ready);
+}
+
+static void stop_watching(struct flow *flow)
+{
+    for (int side = GUEST; side <= SERVER; side++) {
+        loop_drop(flow->watches[side]);
+        flow->watches[side] = NULL;
+    }
+    uv_timer_stop(flow->timer);
+    dial_cancel(flow->dial);
+    flow->dial = NULL;
+}
+
+static void log_tunnel(struct flow *flow, const char *note)
+{
+    flow_log(flow, (struct journal_entry){.verdict = "allowed",
+                                          .sent = flow->pump.from[GUEST].moved,
+                                          .received = flow->pump.from[SERVER].moved,
+                                          .note = note});
+}
+
+void flow_close(struct flow *flow)
+{
+    struct tenant *tenant = flow->tenant;
+    if (flow->tunnelling)
+        log_tunnel(flow, NULL);
+    else if (flow->refusal.status)
+        flow_log(flow, (struct journal_entry){.verdict = flow->refusal.verdict,
+                                              .note = flow->refusal.why.message});
+    session_end(flow->session);
+    stop_watching(flow);
+    loop_drop(flow->timer);
+    pump_close(&flow->pump);
+    for (size_t i = tenant->flow_count; i-- > 0;)
+        if (tenant->flows[i] == flow)
+            ARRAY_REMOVE(tenant->flows, tenant->flow_count, i);
+    tenant->closed++;
+    tenant_changed(tenant);
+    refusal_free(&flow->refusal);
+    buf_free(&flow->opening);
+    free(flow->host);
+    free(flow);
+}
+
+static void refuse_in_text(struct flow *flow)
+{
+    AUTO_BUF struct buf text = {0};
+    refusal_add_text(&flow->refusal, &text);
+    send(flow->pump.fds[GUEST], text.data, text.length, MSG_NOSIGNAL);
+    flow_close(flow);
+}
+
+/* `name` is the one to show a certificate for. */
+static void start_session(struct flow *flow, const char *name)
+{
+    SSL *ssl = flow->greeting == GREETING_TLS ? broker_serve_tls(flow->tenant->broker, name) : NULL;
+    if (flow->greeting == GREETING_TLS && !ssl) {
+        flow_close(flow);
+        return;
+    }
+    stop_watching(flow);
+    file_close(&flow->pump.fds[SERVER]);
+    AUTO_BUF struct buf opening = flow->opening;
+    flow->opening = (struct buf){0};
+    session_start(flow, file_take(&flow->pump.fds[GUEST]), ssl, &opening);
+}
+
+static void refuse(struct flow *flow, const char *name)
+{
+    if (flow->greeting == GREETING_TLS || flow->greeting == GREETING_HTTP)
+        start_session(flow, name);
+    else
+        refuse_in_text(flow);
+}
+
+static void on_long_lived(uv_timer_t *timer)
+{
+    log_tunnel(timer->data, "still open");
+}
+
+static void start_tunnel(struct flow *flow)
+{
+    if (!pump_preload(&flow->pump, GUEST, flow->opening.data, flow->opening.length)) {
+        flow_close(flow);
+        return;
+    }
+    buf_free(&flow->opening);
+    flow->tunnelling = true;
+    uv_timer_start(flow->timer, on_long_lived, LONG_LIVED_MS, 0);
+    for (int side = GUEST; side <= SERVER; side++)
+        watch(flow, side, pump_wants(&flow->pump, side));
+}
+
+static void on_dialled(void *user, const struct dial_result *result)
+{
+    struct flow *flow = user;
+    flow->dial = NULL;
+    flow->pump.fds[SERVER] = result->fd;
+    if (result->fd < 0) {
+        refusal_by_dial(&flow->refusal, flow->host, flow->port, result);
+        refuse(flow, flow->host);
+    } else if (flow->greeting == GREETING_PARTIAL) {
+        watch(flow, SERVER, POLLIN);
+    } else {
+        start_tunnel(flow);
+    }
+}
+
+/* On the web's ports anything else could be a request in a disguise that some server sees through.
+ */
+static bool fits_port(const struct flow *flow)
+{
+    if (flow->greeting != GREETING_OTHER)
+        return flow->greeting != GREETING_BROKEN;
+    return !flow->inspected && flow->port != 80 &&
+           (flow->port != 443 || text_starts(buf_text(&flow->opening), "SSH-2.0-"));
+}
+
+static void decide(struct flow *flow, const struct buf *server_name)
+{
+    AUTO_FREE char *name = server_name->length ? rule_clean_host(server_name->data) : NULL;
+    if (!flow->refusal.status && !fits_port(flow))
+        refusal_set(&flow->refusal, 403, "refused", NULL, "what was sent to %s:%d is %s",
+                    flow->host, flow->port,
+                    flow->greeting == GREETING_BROKEN ? "malformed" : "neither HTTP nor TLS");
+    if (!flow->refusal.status && server_name->length && !text_equal(name, flow->host))
+        refusal_set(&flow->refusal, 403, "refused", "Connect to a host by its own name.",
+                    "the TLS server name %s differs from %s", name ? name : "given", flow->host);
+    if (flow->refusal.status)
+        refuse(flow, name ? name : flow->host);
+    else if (flow->inspected || flow->greeting == GREETING_HTTP)
+        start_session(flow, flow->host);
+    else if (flow->pump.fds[SERVER] >= 0)
+        start_tunnel(flow);
+    else if (!flow->dial)
+        flow->dial = flow_dial(flow, false, on_dialled, flow);
+}
+
+static void read_opening(struct flow *flow)
+{
+    size_t room = GREETING_LIMIT - flow->opening.length;
+    ssize_t got = read(flow->pump.fds[GUEST], buf_reserve(&flow->opening, room), room);
+    if (got < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    buf_commit(&flow->opening, MAX(got, 0));
+    AUTO_BUF struct buf server_name = {0};
+    flow->greeting = greeting_read(flow->opening.data, flow->opening.length, &server_name);
+    if (got <= 0) /* having said nothing, it may still want to listen */
+        flow->greeting = flow->opening.length ? GREETING_BROKEN : GREETING_OTHER;
+    if (got <= 0 && !flow->opening.length && !flow->refusal.status && !fits_port(flow)) {
+        flow_close(flow);
+    } else if (flow->greeting != GREETING_PARTIAL) {
+        watch(flow, GUEST, 0);
+        uv_timer_stop(flow->timer);
+        decide(flow, &server_name);
+    }
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events)
+{
+    struct flow *flow = poll->data;
+    int side = poll == flow->watches[SERVER];
+    if (status < 0) /* libuv has stopped polling */
+        flow->watched[side] = -1;
+    int ready = (status < 0 || events & UV_READABLE ? POLLIN : 0) |
+                (status < 0 || events & UV_WRITABLE ? POLLOUT : 0);
+    if (!flow->tunnelling && side == GUEST) {
+        read_opening(flow);
+    } else if (!flow->tunnelling) {
+        start_tunnel(flow); /* a server that speaks first is neither TLS nor HTTP */
+    } else if (pump_work(&flow->pump, side, ready, &flow->tenant->broker->spare)) {
+        watch(flow, GUEST, pump_wants(&flow->pump, GUEST));
+        watch(flow, SERVER, pump_wants(&flow->pump, SERVER));
+    } else {
+        flow_close(flow);
+    }
+}
+
+static void on_no_opening(uv_timer_t *timer)
+{
+    struct flow *flow = timer->data;
+    if (flow->refusal.status)
+        refuse_in_text(flow);
+    else
+        flow_close(flow);
+}
+
+static void on_silence(uv_timer_t *timer)
+{
+    struct flow *flow = timer->data;
+    flow->dial = flow_dial(flow, false, on_dialled, flow);
+}
+
+static void judge(struct flow *flow, bool valid)
+{
+    struct tenant *tenant = flow->tenant;
+    const struct error *bad_settings = &tenant->broker->bad_settings;
+    enum access access = policy_connection(&tenant->policy, flow->host, flow->port, flow->granted);
+    flow->inspected = access == ACCESS_INSPECTED;
+    if (!valid)
+        refusal_set(&flow->refusal, 403, "refused", NULL, "that is not a valid host and port");
+    else if (tenant->flow_count > BROKER_MAX_CONNECTIONS)
+        refusal_set(&flow->refusal, 503, "refused", "Close some, and try again.",
+                    "the branch has %d connections open, which is its limit",
+                    BROKER_MAX_CONNECTIONS);
+    else if (bad_settings->message)
+        refusal_set(&flow->refusal, 503, "failed", "`coppice net status` on the host says why.",
+                    "the broker's settings in config.yaml are not valid");
+    else if (access < ACCESS_ALLOWED)
+        refusal_by_policy(&flow->refusal, tenant, flow->host, flow->port, access);
+}
+
+void flow_open(struct tenant *tenant, int fd, const char *host, int port, bool granted)
+{
+    if (fd < 0) { /* we are out of descriptors */
+        tenant->closed++;
+        tenant_changed(tenant);
+        return;
+    }
+    char *name = host && port > 0 ? rule_clean_host(host) : NULL;
+    struct flow *flow = mem_alloc(sizeof *flow);
+    *flow = (struct flow){tenant, name ? name : mem_strdup("invalid"), port, granted,
+                          .pump = {{fd, -1}}};
+    flow->timer = loop_timer(&tenant->broker->loop, flow);
+    ARRAY_PUSH(tenant->flows, tenant->flow_count) = flow;
+    judge(flow, name);
+    bool client_starts = flow->inspected || port == 80 || port == 443;
+    if (flow->refusal.status || client_starts)
+        uv_timer_start(flow->timer, on_no_opening,
+                       flow->refusal.status && !client_starts ? REFUSAL_MS : OPENING_MS, 0);
+    else
+        uv_timer_start(flow->timer, on_silence, SILENCE_MS, 0);
+    watch(flow, GUEST, POLLIN);
+}
+
+void flow_review(struct flow *flow)
+{
+    enum access access =
+        policy_connection(&flow->tenant->policy, flow->host, flow->port, flow->granted);
+    if (flow->session)
+        session_review(flow->session);
+    else if (!flow->refusal.status &&
+             access != (flow->inspected ? ACCESS_INSPECTED : ACCESS_ALLOWED))
+        flow_close(flow);
+}

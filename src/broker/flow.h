@@ -1,0 +1,35 @@
+/*
+ * One connection from a branch. Its place is judged first, then its opening bytes, and then it
+ * becomes a tunnel, an HTTP session, or a refusal in whatever language it speaks.
+ */
+#pragma once
+
+#include "broker/greeting.h"
+#include "broker/refusal.h"
+
+struct flow {
+    struct tenant *tenant;
+    char *host;
+    int port;
+    bool granted; /* by the user, for this once */
+    struct refusal refusal;
+    bool inspected;
+
+    struct buf opening;
+    enum greeting greeting;
+    struct pump pump; /* the guest's socket, then the server's */
+    uv_poll_t *watches[2];
+    int watched[2];
+    uv_timer_t *timer;
+    struct dial *dial;
+    bool tunnelling;
+    struct session *session;
+};
+
+/* Takes `fd`. `host` is hostile. */
+void flow_open(struct tenant *tenant, int fd, const char *host, int port, bool granted);
+void flow_close(struct flow *flow);
+void flow_review(struct flow *flow); /* the policy or the vault has changed; it may close */
+
+struct dial *flow_dial(struct flow *flow, bool plain_http, dial_done_fn *done, void *user);
+void flow_log(struct flow *flow, struct journal_entry entry); /* fills in the place */

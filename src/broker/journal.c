@@ -1,0 +1,116 @@
+#include "broker/journal.h"
+
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FORMAT = 1, FILE_LIMIT = 2 << 20, LONGEST_TEXT = 200 };
+
+static char *journal_path(const struct paths *paths, const char *id, bool older)
+{
+    return mem_printf("%s/network/%s.log%s", paths->state, id, older ? ".1" : "");
+}
+
+static json_t *pack_text(const char *text, const char *stops)
+{
+    AUTO_BUF struct buf safe = {0};
+    if (text)
+        text_add_safe(&safe, text, MIN(strcspn(text, stops), LONGEST_TEXT), TEXT_ONE_LINE);
+    return text ? json_string(buf_text(&safe)) : json_null();
+}
+
+void journal_add(const struct paths *paths, const char *id, int *fd,
+                 const struct journal_entry *entry)
+{
+    if (*fd < 0 || lseek(*fd, 0, SEEK_END) > FILE_LIMIT) {
+        AUTO_FREE char *folder = mem_printf("%s/network", paths->state);
+        AUTO_FREE char *path = journal_path(paths, id, false);
+        AUTO_FREE char *older = journal_path(paths, id, true);
+        if (*fd >= 0)
+            rename(path, older);
+        file_close(fd);
+        file_make_dirs(folder, 0700, NULL);
+        *fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    }
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    json_auto_t *record = json_pack(
+        "{si ss ss so si ss? so so sI sI so}", "version", FORMAT, "time", stamp, "verdict",
+        entry->verdict, "host", pack_text(entry->host, ""), "port", entry->port, "method",
+        entry->method, "path", pack_text(entry->target, "?"), "status",
+        entry->status ? json_integer(entry->status) : json_null(), "sent", (json_int_t)entry->sent,
+        "received", (json_int_t)entry->received, "note", pack_text(entry->note, ""));
+    AUTO_BUF struct buf line = {0};
+    record_dump(record, JSON_COMPACT, &line);
+    buf_add_char(&line, '\n');
+    file_write_fd(*fd, line.data, line.length);
+}
+
+static bool matches(const json_t *entry, const char *search)
+{
+    AUTO_FREE char *text =
+        mem_printf("%s %s:%d %s %s %d %s", record_text_or(entry, "verdict", ""),
+                   record_text_or(entry, "host", ""), (int)record_int(entry, "port"),
+                   record_text_or(entry, "method", ""), record_text_or(entry, "path", ""),
+                   (int)record_int(entry, "status"), record_text_or(entry, "note", ""));
+    return strcasestr(text, search);
+}
+
+/* Appends the whole lines that are new since `from`, and moves `to` past them. */
+static void read_file(const char *path, const struct journal_query *from, struct journal_query *to,
+                      struct buf *text)
+{
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return;
+    bool resumes = (int64_t)status.st_ino == from->inode && from->offset <= status.st_size;
+    if (resumes)
+        buf_truncate(text, 0);
+    size_t start = text->length;
+    to->inode = status.st_ino;
+    to->offset = lseek(fd, resumes ? from->offset : 0, SEEK_SET);
+    file_read_fd(fd, 4 * (size_t)FILE_LIMIT, text);
+    const char *last = memrchr(buf_text(text) + start, '\n', text->length - start);
+    buf_truncate(text, last ? (size_t)(last + 1 - text->data) : start);
+    to->offset += text->length - start;
+}
+
+json_t *journal_read(const struct paths *paths, const char *id, struct journal_query *query)
+{
+    AUTO_FREE char *path = journal_path(paths, id, false);
+    AUTO_FREE char *older = journal_path(paths, id, true);
+    AUTO_BUF struct buf text = {0};
+    const struct journal_query from = *query;
+    struct stat status;
+    if (stat(path, &status) < 0 || (int64_t)status.st_ino != from.inode)
+        read_file(older, &from, query, &text);
+    read_file(path, &from, query, &text);
+    json_t *entries = json_array();
+    for (size_t end = text.length; end && json_array_size(entries) < query->limit;) {
+        const char *before = memrchr(text.data, '\n', end - 1);
+        size_t start = before ? before + 1 - text.data : 0;
+        json_auto_t *entry = json_loadb(text.data + start, end - start, 0, NULL);
+        if (record_int(entry, "version") == FORMAT &&
+            (!query->search || matches(entry, query->search))) {
+            json_object_del(entry, "version");
+            json_array_insert(entries, 0, entry);
+        }
+        end = start;
+    }
+    return entries;
+}
+
+void journal_remove(const struct paths *paths, const char *id)
+{
+    for (int older = 0; older < 2; older++) {
+        AUTO_FREE char *path = journal_path(paths, id, older);
+        unlink(path);
+    }
+}

@@ -1,0 +1,69 @@
+#include "broker/outfit.h"
+
+#include "base/record.h"
+#include "broker/account.h"
+#include "broker/authority.h"
+#include "broker/egress.h"
+#include "broker/service.h"
+#include "broker/settings.h"
+
+bool outfit_is_needed(struct branch *branch)
+{
+    if (branch->network == NETWORK_AIRGAP || (branch->bare && !branch->internal))
+        return false;
+    return branch->network != NETWORK_OPEN ||
+           json_array_size(json_object_get(egress_settings(branch), "services"));
+}
+
+static void add_placeholders(struct branch *branch, const json_t *services, struct buf *fields)
+{
+    json_auto_t *index = accounts_load(branch->core->paths, NULL);
+    AUTO_STRV struct strv variables = {0};
+    for (size_t i = 0; i < json_array_size(services); i++) {
+        const json_t *service = json_array_get(services, i);
+        const json_t *account =
+            accounts_find(index, record_text(service, "name"), record_text(service, "account"),
+                          &(const char *){0}, NULL);
+        service_add_placeholders(service, record_text(egress_settings(branch), "proof"),
+                                 record_bool(account, "subscription"), &variables);
+    }
+    for (size_t i = 0; i < variables.count; i++)
+        frame_add_field(fields, "env", variables.items[i]);
+}
+
+static void add_service_hosts(json_t *services, struct buf *fields)
+{
+    json_auto_t *document = json_pack("{sO}", "services", services);
+    struct policy policy;
+    policy_load(&policy, document);
+    for (size_t i = 0; i < policy.route_count; i++)
+        if (policy.routes[i].rule.host[0] != '*')
+            frame_add_field(fields, "host", policy.routes[i].rule.host);
+    policy_free(&policy);
+}
+
+bool outfit_send(struct branch *branch, struct error *error)
+{
+    AUTO_BUF struct buf certificate = {0};
+    AUTO_BUF struct buf hash = {0};
+    AUTO_BUF struct buf fields = {0};
+    if (!authority_describe(branch->core->paths, &certificate, &hash, error))
+        return false;
+    frame_add_field(&fields, "ca", certificate.data);
+    frame_add_field(&fields, "ca-hash", hash.data);
+    /* For runtimes that bring a list of CAs of their own. */
+    for (const char *const *name =
+             LIST("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE");
+         *name; name++)
+        frame_add_field(&fields, "bundle-env", *name);
+    json_auto_t *services = egress_services(branch);
+    add_placeholders(branch, services, &fields);
+    if (branch->network == NETWORK_OPEN)
+        add_service_hosts(services, &fields);
+    else
+        frame_add_field(&fields, "everything", "1");
+    AUTO_SETTINGS struct broker_settings settings = {0};
+    settings_load(&settings, branch->core->paths, NULL, NULL);
+    link_send_egress(branch->link, &fields, settings.fast_path);
+    return true;
+}

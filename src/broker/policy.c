@@ -1,0 +1,185 @@
+#include "broker/policy.h"
+
+#include "base/record.h"
+#include "base/text.h"
+
+#include <arpa/inet.h>
+
+void rules_add(struct rules *rules, const json_t *texts)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const char *text = json_string_value(json_array_get(texts, i));
+        struct rule rule;
+        if (rule_parse(text ? text : "", &rule, NULL))
+            ARRAY_PUSH(rules->items, rules->count) = rule;
+        else
+            rule_free(&rule);
+    }
+}
+
+void rules_free(struct rules *rules)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        rule_free(&rules->items[i]);
+    free(rules->items);
+    *rules = (struct rules){0};
+}
+
+static bool any_covers(const struct rules *rules, const char *host, int port, bool partial)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        if (rule_is_partial(&rules->items[i]) == partial &&
+            rule_covers(&rules->items[i], host, port))
+            return true;
+    return false;
+}
+
+bool rules_cover(const struct rules *rules, const char *host, int port)
+{
+    return any_covers(rules, host, port, false);
+}
+
+static void add_routes(struct policy *policy, const json_t *service)
+{
+    const json_t *auths = json_object_get(service, "auth");
+    for (size_t i = 0; i < json_array_size(auths); i++) {
+        const json_t *auth = json_array_get(auths, i);
+        struct rules rules = {0};
+        rules_add(&rules, json_object_get(auth, "rules"));
+        for (size_t k = 0; k < rules.count; k++)
+            ARRAY_PUSH(policy->routes, policy->route_count) =
+                (struct route){rules.items[k], service, auth};
+        free(rules.items);
+    }
+}
+
+void policy_load(struct policy *policy, json_t *document)
+{
+    *policy = (struct policy){json_incref(document), record_bool(document, "listing")};
+    rules_add(&policy->allow, json_object_get(document, "allow"));
+    rules_add(&policy->deny, json_object_get(document, "deny"));
+    rules_add(&policy->declared, json_object_get(document, "declared"));
+    rules_add(&policy->mirrors, json_object_get(document, "mirrors"));
+    const json_t *services = json_object_get(document, "services");
+    for (size_t i = 0; i < json_array_size(services); i++)
+        add_routes(policy, json_array_get(services, i));
+}
+
+void policy_free(struct policy *policy)
+{
+    rules_free(&policy->allow);
+    rules_free(&policy->deny);
+    rules_free(&policy->declared);
+    rules_free(&policy->mirrors);
+    for (size_t i = 0; i < policy->route_count; i++)
+        rule_free(&policy->routes[i].rule);
+    free(policy->routes);
+    json_decref(policy->document);
+    *policy = (struct policy){0};
+}
+
+static bool is_listed(const struct policy *policy, const char *host, int port, bool partial)
+{
+    return policy->listing && (any_covers(&policy->allow, host, port, partial) ||
+                               any_covers(&policy->declared, host, port, partial) ||
+                               any_covers(&policy->mirrors, host, port, partial));
+}
+
+enum access policy_connection(const struct policy *policy, const char *host, int port, bool granted)
+{
+    if (rules_cover(&policy->deny, host, port))
+        return ACCESS_DENIED;
+    if (policy_route(policy, &(struct policy_request){host, port}))
+        return ACCESS_INSPECTED;
+    if ((granted && policy->listing) || is_listed(policy, host, port, false))
+        return any_covers(&policy->deny, host, port, true) ? ACCESS_INSPECTED : ACCESS_ALLOWED;
+    if (is_listed(policy, host, port, true))
+        return ACCESS_INSPECTED;
+    return policy->listing ? ACCESS_UNLISTED : ACCESS_DENIED;
+}
+
+static bool cover_request(const struct rules *rules, const struct policy_request *request,
+                          bool in_doubt)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        if (rule_covers(&rules->items[i], request->host, request->port) &&
+            rule_covers_request(&rules->items[i], request->method, request->target, in_doubt))
+            return true;
+    return false;
+}
+
+enum access policy_request(const struct policy *policy, const struct policy_request *request)
+{
+    if (cover_request(&policy->deny, request, true))
+        return ACCESS_DENIED;
+    bool listed = request->granted || cover_request(&policy->allow, request, false) ||
+                  cover_request(&policy->declared, request, false) ||
+                  cover_request(&policy->mirrors, request, false);
+    return policy->listing && listed ? ACCESS_ALLOWED : ACCESS_UNLISTED;
+}
+
+/* An exact name beats a wildcard, a longer wildcard a shorter one, and then the longer path. */
+static size_t precision(const struct rule *rule)
+{
+    size_t host = rule->host[0] == '*' ? strlen(rule->host) : 1 << 10;
+    return host << 20 | (rule->path ? strlen(rule->path) : 0);
+}
+
+const struct route *policy_route(const struct policy *policy, const struct policy_request *request)
+{
+    const struct route *best = NULL;
+    for (size_t i = 0; i < policy->route_count; i++) {
+        const struct rule *rule = &policy->routes[i].rule;
+        if (rule_covers(rule, request->host, request->port) &&
+            (!request->target ||
+             rule_covers_request(rule, request->method, request->target, false)) &&
+            (!best || precision(rule) > precision(&best->rule)))
+            best = &policy->routes[i];
+    }
+    return best;
+}
+
+bool policy_may_be_private(const struct policy *policy, const char *host, int port)
+{
+    /* Allowing a name is not enough: whoever owns it chooses its address. */
+    bool is_address = inet_pton(AF_INET, host, &(struct in_addr){0}) == 1;
+    for (size_t i = 0; is_address && i < policy->allow.count; i++)
+        if (text_equal(policy->allow.items[i].host, host) &&
+            rule_covers(&policy->allow.items[i], host, port))
+            return true;
+    return rules_cover(&policy->mirrors, host, port);
+}
+
+static bool is_public_v4(const void *bytes)
+{
+    static const struct {
+        uint8_t start[4];
+        int bits;
+    } closed[] = {{{0}, 8},         {{10}, 8},       {{100, 64}, 10},         {{127}, 8},
+                  {{169, 254}, 16}, {{172, 16}, 12}, {{192, 0, 0}, 24},       {{192, 168}, 16},
+                  {{198, 18}, 15},  {{224}, 3},      {{168, 63, 129, 16}, 32} /* Azure's host */};
+    uint32_t address, start;
+    memcpy(&address, bytes, sizeof address);
+    for (size_t i = 0; i < COUNT(closed); i++) {
+        memcpy(&start, closed[i].start, sizeof start);
+        if (!(ntohl(address ^ start) >> (32 - closed[i].bits)))
+            return false;
+    }
+    return true;
+}
+
+bool policy_is_public(const struct sockaddr *address)
+{
+    if (address->sa_family == AF_INET)
+        return is_public_v4(&((const struct sockaddr_in *)address)->sin_addr);
+    if (address->sa_family != AF_INET6)
+        return false;
+    static const uint8_t mapped[12] = {[10] = 0xff, 0xff}, nat64[12] = {0, 0x64, 0xff, 0x9b};
+    static const uint8_t six_to_four[] = {0x20, 2}, teredo[] = {0x20, 1, 0, 0};
+    const uint8_t *bytes = ((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr;
+    if (memcmp(bytes, mapped, sizeof mapped) == 0 || memcmp(bytes, nat64, sizeof nat64) == 0)
+        return is_public_v4(bytes + sizeof mapped);
+    if (memcmp(bytes, six_to_four, sizeof six_to_four) == 0)
+        return is_public_v4(bytes + sizeof six_to_four);
+    return bytes[0] >> 5 == 1 && memcmp(bytes, teredo, sizeof teredo) != 0; /* 2000::/3 */
+}

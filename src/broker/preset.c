@@ -1,0 +1,73 @@
+#include "broker/preset.h"
+
+#include "base/asset.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "broker/rule.h"
+
+static struct yaml_tree *load_presets(void)
+{
+    const char *text = asset_text("src/broker/presets.yaml");
+    return yaml_parse("presets.yaml", text, strlen(text), NULL);
+}
+
+bool preset_remove_rule(json_t *rules, const char *rule)
+{
+    for (size_t i = 0; i < json_array_size(rules); i++)
+        if (text_equal(json_string_value(json_array_get(rules, i)), rule))
+            return json_array_remove(rules, i) == 0;
+    return false;
+}
+
+void preset_add_rule(json_t *rules, const char *rule)
+{
+    if (rule) {
+        preset_remove_rule(rules, rule);
+        json_array_append_new(rules, json_string(rule));
+    }
+}
+
+void preset_add_rules(json_t *rules, const json_t *more)
+{
+    for (size_t i = 0; i < json_array_size(more); i++)
+        preset_add_rule(rules, json_string_value(json_array_get(more, i)));
+}
+
+static void add_preset(const struct yaml_node *preset, json_t *rules)
+{
+    const struct yaml_node *hosts = yaml_get(preset, "hosts");
+    for (size_t i = 0; i < hosts->count; i++)
+        preset_add_rule(rules, hosts->items[i]->text);
+}
+
+bool preset_expand(const char *text, json_t *rules, struct error *error)
+{
+    AUTO_YAML struct yaml_tree *presets = strchr(text, '.') ? NULL : load_presets();
+    const struct yaml_node *preset = presets ? yaml_get(yaml_root(presets), text) : NULL;
+    AUTO_RULE struct rule rule = {0};
+    if (preset) {
+        add_preset(preset, rules);
+    } else if (rule_parse(text, &rule, error)) {
+        AUTO_FREE char *spelling = rule_format(&rule);
+        preset_add_rule(rules, spelling);
+    }
+    return preset || rule.host;
+}
+
+static bool shares_name(const struct yaml_node *list, const struct strv *names)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strv_contains(names, list->items[i]->text))
+            return true;
+    return false;
+}
+
+void preset_add_implied(const struct strv *tools, const struct strv *packages, json_t *rules)
+{
+    AUTO_YAML struct yaml_tree *presets = load_presets();
+    const struct yaml_node *all = yaml_root(presets);
+    for (size_t i = 0; i < all->count; i++)
+        if (shares_name(yaml_get(all->items[i], "tools"), tools) ||
+            shares_name(yaml_get(all->items[i], "packages"), packages))
+            add_preset(all->items[i], rules);
+}

@@ -1,0 +1,28 @@
+#include "broker/protocol.h"
+
+#include "base/record.h"
+#include "link/frame.h"
+
+void broker_send(struct wire *wire, enum broker_message type, json_t *message, int fd)
+{
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf out = {0};
+    record_dump(message, JSON_COMPACT, &text);
+    json_decref(message);
+    frame_add(&out, 0, type, text.data, text.length);
+    if (fd >= 0)
+        wire_write_fd(wire, out.data, out.length, fd);
+    else
+        wire_write(wire, out.data, out.length);
+}
+
+size_t broker_receive(const char *bytes, size_t length, enum broker_message *type, json_t **message)
+{
+    struct frame frame;
+    long size = frame_parse(bytes, length, FRAME_MAX_PAYLOAD, &frame);
+    if (size <= 0)
+        return 0;
+    *type = frame.type;
+    *message = json_loadb(frame.payload, frame.length, 0, NULL);
+    return size;
+}

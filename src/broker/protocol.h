@@ -1,0 +1,27 @@
+/*
+ * Between the server and its broker: frames on descriptor 3, each a JSON object with the id of a
+ * "branch". Both are the same program, so this has no version. No secret crosses it.
+ */
+#pragma once
+
+#include "base/wire.h"
+
+#include <jansson.h>
+
+enum { BROKER_FD = 3, BROKER_MAX_CONNECTIONS = 1000 /* of one branch */ };
+
+enum broker_message {
+    BROKER_POLICY = 1, /* server: see policy.h; also "proxy", from the host's apt */
+    BROKER_CONNECT,    /* server, with a socket: host, port, and "granted" for once */
+    BROKER_FORGET,     /* server */
+    BROKER_HELD,       /* broker: the "rule" that would let a denied connection through */
+    BROKER_REPORT,     /* broker: "requests" in flight; "tokens" and "closed" since the last */
+};
+
+/* Takes `message` and `fd`, which may be -1. */
+void broker_send(struct wire *wire, enum broker_message type, json_t *message, int fd);
+/* For a wire's `data`: returns the bytes used, and if that is not 0, sets the other two. */
+size_t broker_receive(const char *bytes, size_t length, enum broker_message *type,
+                      json_t **message);
+
+int broker_main(void); /* `coppice __broker`; ends with the server */

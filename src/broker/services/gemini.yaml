@@ -1,0 +1,12 @@
+name: gemini-cli
+proxy:
+  config-namespace: gemini
+  configuration:
+    token: {description: Gemini API key, secret: true}
+  auth:
+    - domains: [generativelanguage.googleapis.com]
+      type: header
+      name: x-goog-api-key
+      value: ${token}
+  placeholders:
+    - {env: GEMINI_API_KEY, prefix: AIza}

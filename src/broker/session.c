@@ -1,0 +1,434 @@
+#include "broker/session.h"
+
+#include "base/loop.h"
+#include "base/text.h"
+#include "broker/exchange.h"
+#include "broker/peer.h"
+
+enum { REPLAY_LIMIT = 2 << 20, PARTING_MS = 5000, LONG_LIVED_MS = 1000, HALF_CLOSED_MS = 60000 };
+
+enum stage {
+    STAGE_IDLE,    /* until a request's head is whole */
+    STAGE_WAITING, /* for a secret or a connection */
+    STAGE_FORWARDING,
+    STAGE_UPGRADED,
+    STAGE_PARTING, /* all is said; a guest that is still sending must get to read it */
+};
+
+/* Any step may end the flow. The session then lasts, with no `flow`, until the loop comes round. */
+struct session {
+    struct flow *flow;
+    bool secure;
+    enum stage stage;
+    struct peer *guest, *server;
+    struct dial *dial;
+    struct upstream_proxy proxy; /* if `server` is one */
+    bool via_proxy, reused, guest_ended;
+    uv_timer_t *timer;
+    struct buf in; /* from the guest, not yet parsed */
+    struct exchange exchange;
+    bool in_flight, sent_all;
+    struct buf replay; /* the body so far, while it may be needed again */
+    struct scan scan;
+};
+
+static void count_tokens(struct session *session, int64_t tokens)
+{
+    session->flow->tenant->tokens += tokens;
+    if (tokens)
+        tenant_changed(session->flow->tenant);
+}
+
+static void set_in_flight(struct session *session, bool in_flight)
+{
+    session->flow->tenant->requests += in_flight - session->in_flight;
+    session->in_flight = in_flight;
+    tenant_changed(session->flow->tenant);
+}
+
+static void conclude(struct session *session, const char *remark)
+{
+    exchange_log(&session->exchange, session->flow, remark);
+    count_tokens(session, scan_take_tokens(&session->scan));
+    set_in_flight(session, false);
+    uv_timer_stop(session->timer);
+    buf_free(&session->replay);
+}
+
+static void drop_server(struct session *session)
+{
+    peer_free(session->server);
+    dial_cancel(session->dial);
+    session->server = NULL;
+    session->dial = NULL;
+    session->reused = false;
+}
+
+static void on_ended(uv_timer_t *timer)
+{
+    struct session *session = timer->data;
+    loop_drop(timer);
+    exchange_free(&session->exchange);
+    scan_free(&session->scan);
+    buf_free(&session->in);
+    buf_free(&session->replay);
+    free(session->proxy.authorization);
+    free(session);
+}
+
+void session_end(struct session *session)
+{
+    if (!session)
+        return;
+    if (session->in_flight)
+        conclude(session, session->stage == STAGE_UPGRADED ? NULL : "cut short");
+    drop_server(session);
+    peer_finish(session->guest);
+    session->flow = NULL;
+    uv_timer_start(session->timer, on_ended, 0, 0);
+}
+
+static void on_given_up(uv_timer_t *timer)
+{
+    flow_close(((struct session *)timer->data)->flow);
+}
+
+static void part(struct session *session)
+{
+    drop_server(session);
+    session->stage = STAGE_PARTING;
+    peer_pause(session->guest, false);
+    if (session->exchange.request.complete || session->guest_ended)
+        flow_close(session->flow);
+    else
+        uv_timer_start(session->timer, on_given_up, PARTING_MS, 0);
+}
+
+/* Answers with the exchange's refusal, if it is not too late for that. */
+static void refuse(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    AUTO_BUF struct buf out = {0};
+    if (!exchange->answered)
+        refusal_add_response(&exchange->refusal, !text_equal(exchange->request.method, "HEAD"),
+                             &out);
+    peer_write(session->guest, out.data, out.length);
+    conclude(session, NULL);
+    if (exchange->answered || exchange->request.fault)
+        flow_close(session->flow);
+    else
+        part(session);
+}
+
+static void on_long_lived(uv_timer_t *timer)
+{
+    struct session *session = timer->data;
+    exchange_log(&session->exchange, session->flow, "still open");
+}
+
+static void advance(struct session *session);
+static void on_dialled(void *user, const struct dial_result *result);
+
+/* Runs again after each wait, so a request goes out under the policy of that moment. */
+static void dispatch(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    session->stage = STAGE_WAITING;
+    if (session->flow->refusal.status) {
+        exchange->refusal = session->flow->refusal;
+        session->flow->refusal = (struct refusal){0};
+    }
+    enum ruling ruling = exchange->refusal.status
+                             ? RULING_REFUSE
+                             : exchange_judge(exchange, session->flow, session->secure);
+    if (ruling == RULING_REFUSE) {
+        refuse(session);
+    } else if (ruling == RULING_FORWARD && !session->server) {
+        session->dial = flow_dial(session->flow, !session->secure, on_dialled, session);
+    } else if (ruling == RULING_FORWARD) {
+        AUTO_BUF struct buf head = {0};
+        exchange_add_request(exchange, session->flow, session->via_proxy ? &session->proxy : NULL,
+                             &session->scan, &head);
+        peer_write(session->server, head.data, head.length);
+        http_begin(&exchange->response, HTTP_RESPONSE);
+        exchange->response.answers_head = text_equal(exchange->request.method, "HEAD");
+        exchange->sent = 0;
+        session->sent_all = false;
+        session->stage = STAGE_FORWARDING;
+    }
+}
+
+static void send_body(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    struct buf *body = &exchange->request.body;
+    AUTO_BUF struct buf out = {0};
+    http_add_body(&out, body->data, body->length, exchange->request.framing == HTTP_CHUNKED,
+                  exchange->request.complete && !session->sent_all);
+    session->sent_all = exchange->request.complete;
+    peer_write(session->server, out.data, out.length);
+    exchange->sent += body->length;
+    if (exchange->secret.source && exchange->sent <= REPLAY_LIMIT)
+        buf_add(&session->replay, body->data, body->length);
+    buf_truncate(body, 0);
+}
+
+static void read_request(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    struct http_message *request = &exchange->request;
+    buf_drop_front(&session->in, http_read(request, session->in.data, session->in.length));
+    if (session->stage == STAGE_PARTING) {
+        buf_truncate(&request->body, 0);
+        if (request->complete || request->fault)
+            flow_close(session->flow);
+    } else if (request->fault) {
+        refusal_set(&exchange->refusal, 400, "refused", NULL, "the request is malformed: %s",
+                    request->fault);
+        refuse(session);
+    } else if (session->stage == STAGE_IDLE && request->has_head) {
+        set_in_flight(session, true);
+        uv_timer_start(session->timer, on_long_lived, LONG_LIVED_MS, 0);
+        dispatch(session);
+    } else if (session->stage == STAGE_IDLE && session->guest_ended) {
+        flow_close(session->flow);
+    }
+}
+
+/* Each message on a WebSocket is a request too, as far as revoking goes. */
+static bool is_still_allowed(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    json_auto_t *used = json_incref(exchange->secret.values);
+    AUTO_FREE char *account = mem_strdup(exchange->secret.account);
+    return exchange_judge(exchange, session->flow, session->secure) != RULING_REFUSE &&
+           text_equal(account, exchange->secret.account) &&
+           (!used || exchange->secret.source || json_equal(used, exchange->secret.values));
+}
+
+static void advance(struct session *session)
+{
+    if (session->flow && session->stage != STAGE_UPGRADED)
+        read_request(session);
+    if (session->flow && session->stage == STAGE_UPGRADED && session->in.length) {
+        if (!is_still_allowed(session)) {
+            flow_close(session->flow);
+            return;
+        }
+        peer_write(session->server, session->in.data, session->in.length);
+        session->exchange.sent += session->in.length;
+        buf_truncate(&session->in, 0);
+    }
+    if (!session->flow)
+        return;
+    if (session->stage == STAGE_FORWARDING)
+        send_body(session);
+    peer_pause(session->guest, session->stage == STAGE_WAITING || session->in.length ||
+                                   peer_is_full(session->server));
+    peer_pause(session->server, peer_is_full(session->guest));
+}
+
+static void finish_response(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    conclude(session, NULL);
+    if (!exchange_keeps_alive(exchange) || !exchange->request.complete) {
+        part(session);
+        return;
+    }
+    session->reused = true;
+    if (!exchange->response.keep_alive)
+        drop_server(session);
+    exchange_begin(exchange);
+    session->stage = STAGE_IDLE;
+}
+
+static void pass_body(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    struct buf *body = &exchange->response.body;
+    bool last = exchange->response.complete;
+    exchange->received += body->length;
+    scan_body(&session->scan, body, last);
+    AUTO_BUF struct buf chunk = {0};
+    if (exchange_is_chunked(exchange))
+        http_add_body(&chunk, body->data, body->length, true, last);
+    const struct buf *out = exchange_is_chunked(exchange) ? &chunk : body;
+    peer_write(session->guest, out->data, out->length);
+    buf_truncate(body, 0);
+    if (last)
+        finish_response(session);
+}
+
+/* After a 401, a secret from a command is fetched anew, and the request repeated once. */
+static bool retry(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    if (exchange->response.status != 401 || !exchange->service || exchange->retried ||
+        !vault_reject(session->flow->tenant->broker->vault, &exchange->secret) ||
+        exchange->sent > REPLAY_LIMIT)
+        return false;
+    exchange->retried = true;
+    buf_free(&exchange->request.body);
+    exchange->request.body = session->replay;
+    session->replay = (struct buf){0};
+    drop_server(session);
+    dispatch(session);
+    return true;
+}
+
+static void pass_head(struct session *session)
+{
+    struct exchange *exchange = &session->exchange;
+    AUTO_BUF struct buf head = {0};
+    if (!exchange_add_response(exchange, &session->scan, &head)) {
+        refuse(session);
+        return;
+    }
+    if (exchange->answered || !exchange->request.is_old)
+        peer_write(session->guest, head.data, head.length);
+    if (exchange->response.status == 101)
+        session->stage = STAGE_UPGRADED;
+    if (!exchange->answered) {
+        bool answers_head = exchange->response.answers_head;
+        http_begin(&exchange->response, HTTP_RESPONSE);
+        exchange->response.answers_head = answers_head;
+    }
+}
+
+static size_t read_response(struct session *session, const char *bytes, size_t length)
+{
+    struct exchange *exchange = &session->exchange;
+    size_t used = http_read(&exchange->response, bytes, length);
+    if (exchange->response.fault) {
+        refusal_set(&exchange->refusal, 502, "failed", NULL, "the response is malformed: %s",
+                    exchange->response.fault);
+        refuse(session);
+    } else if (exchange->response.has_head && !exchange->answered && !retry(session)) {
+        pass_head(session);
+    }
+    if (session->flow && session->stage == STAGE_FORWARDING && exchange->answered)
+        pass_body(session);
+    return used;
+}
+
+static void on_server_data(void *user, const char *bytes, size_t length)
+{
+    struct session *session = user;
+    size_t used = 0;
+    while (used < length && session->flow && session->stage == STAGE_FORWARDING)
+        used += read_response(session, bytes + used, length - used);
+    if (!session->flow)
+        return;
+    if (session->stage == STAGE_UPGRADED) {
+        AUTO_BUF struct buf out = {0};
+        count_tokens(session, scan_frames(&session->scan, bytes + used, length - used, &out));
+        session->exchange.received += length - used;
+        peer_write(session->guest, out.data, out.length);
+    } else if (used < length && !session->dial) {
+        drop_server(session); /* it said more than it was asked for */
+    }
+    if (session->guest_ended && peer_is_gone(session->guest))
+        flow_close(session->flow);
+    else if (session->guest_ended)
+        uv_timer_start(session->timer, on_given_up, HALF_CLOSED_MS, 0);
+    advance(session);
+}
+
+static void on_server_end(void *user, const char *fault)
+{
+    struct session *session = user;
+    struct exchange *exchange = &session->exchange;
+    /* A kept connection that closes just as we use it: the guest's own retry is the right cure. */
+    bool was_stale = session->reused && !exchange->response.head_size;
+    drop_server(session);
+    if (session->stage != STAGE_FORWARDING && session->stage != STAGE_UPGRADED)
+        return;
+    if (session->stage == STAGE_UPGRADED || was_stale) {
+        flow_close(session->flow);
+    } else if (!fault && exchange->answered && exchange->response.framing == HTTP_UNTIL_CLOSE) {
+        exchange->response.complete = true;
+        pass_body(session);
+    } else {
+        refusal_set(&exchange->refusal, 502, "failed",
+                    fault
+                        ? "If your network has a CA of its own, name it under `broker: extra-ca:` "
+                          "in config.yaml."
+                        : NULL,
+                    "%s: %s", session->flow->host, fault ? fault : "it hung up early");
+        refuse(session);
+    }
+}
+
+static void on_drained(void *user)
+{
+    advance(user);
+}
+
+static void on_dialled(void *user, const struct dial_result *result)
+{
+    static const struct peer_events events = {on_server_data, on_server_end, on_drained};
+    struct session *session = user;
+    struct flow *flow = session->flow;
+    struct broker *broker = flow->tenant->broker;
+    session->dial = NULL;
+    if (result->fd < 0) {
+        refusal_by_dial(&session->exchange.refusal, flow->host, flow->port, result);
+    } else {
+        SSL *ssl = session->secure ? broker_connect_tls(broker, flow->host) : NULL;
+        session->server = peer_new(&broker->loop, result->fd, ssl, &events, session);
+        session->via_proxy = result->is_proxy;
+        mem_replace(&session->proxy.authorization, result->proxy_authorization);
+        if (session->secure && !ssl)
+            refusal_set(&session->exchange.refusal, 502, "failed", NULL, "cannot start TLS");
+    }
+    dispatch(session);
+    advance(session);
+}
+
+static void on_guest_data(void *user, const char *bytes, size_t length)
+{
+    struct session *session = user;
+    buf_add(&session->in, bytes, length);
+    advance(session);
+}
+
+/* In the clear, a client may end its half and still wait for the response. */
+static void on_guest_end(void *user, const char *fault)
+{
+    struct session *session = user;
+    struct flow *flow = session->flow;
+    session->guest_ended = true;
+    if (fault && !flow->refusal.status && !session->in_flight)
+        refusal_set(&flow->refusal, 502, "failed", NULL,
+                    "the client may not trust the broker's certificate: %s", fault);
+    if (session->secure || session->stage != STAGE_FORWARDING ||
+        !session->exchange.request.complete)
+        flow_close(flow);
+    else
+        uv_timer_start(session->timer, on_given_up, HALF_CLOSED_MS, 0);
+}
+
+void session_start(struct flow *flow, int fd, SSL *ssl, const struct buf *opening)
+{
+    static const struct peer_events events = {on_guest_data, on_guest_end, on_drained};
+    uv_loop_t *loop = &flow->tenant->broker->loop;
+    struct session *session = flow->session = mem_alloc(sizeof *session);
+    *session = (struct session){flow, ssl != NULL, .timer = loop_timer(loop, session)};
+    exchange_begin(&session->exchange);
+    session->guest = peer_new(loop, fd, ssl, &events, session);
+    peer_feed(session->guest, opening->data, opening->length);
+}
+
+void session_review(struct session *session)
+{
+    struct flow *flow = session->flow;
+    bool under_way = session->stage == STAGE_FORWARDING || session->stage == STAGE_UPGRADED;
+    if (under_way && policy_connection(&flow->tenant->policy, flow->host, flow->port,
+                                       flow->granted) < ACCESS_ALLOWED) {
+        flow_close(flow);
+    } else if (session->stage == STAGE_WAITING && !session->dial) {
+        dispatch(session);
+        advance(session);
+    }
+}

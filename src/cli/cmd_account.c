@@ -1,0 +1,266 @@
+/* `coppice account ...`. A secret goes from stdin to its file, and never through the server. */
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "broker/account.h"
+#include "broker/service.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <termios.h>
+#include <time.h>
+#include <unistd.h>
+
+static json_t *find_service(struct cli *cli, struct error *error)
+{
+    AUTO_FREE char *folder = paths_absolute(".");
+    json_auto_t *result =
+        cli_call(cli, "account.services", json_pack("{so}", "folder", record_pack_bytes(folder)));
+    return result ? json_incref(services_find(json_object_get(result, "services"),
+                                              cli->words.items[0], error))
+                  : NULL;
+}
+
+static void interrupt_read(int number UNUSED)
+{
+}
+
+/* At a terminal it asks, and hides a secret as it is typed. Ctrl+C leaves the terminal as it was.
+ */
+static char *read_value(const json_t *setting)
+{
+    struct termios usual;
+    bool asking = tcgetattr(STDIN_FILENO, &usual) == 0;
+    if (asking) {
+        AUTO_FREE char *prompt = text_safe(
+            record_text_or(setting, "description", record_text(setting, "name")), TEXT_ONE_LINE);
+        struct termios quiet = usual;
+        quiet.c_lflag &= record_bool(setting, "secret") ? ~(tcflag_t)ECHO : ~0U;
+        quiet.c_lflag |= ECHONL;
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_read}, NULL);
+        tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
+        fprintf(stderr, "%s: ", prompt);
+    }
+    struct buf line = {0};
+    for (int c; (c = getchar()) != EOF && c != '\n' && line.length < 1 << 16;)
+        if (line.length || (c != ' ' && c != '\t'))
+            buf_add_char(&line, c ? (char)c : '\1');
+    if (asking)
+        tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+    buf_trim_end(&line);
+    if (text_starts(buf_text(&line), "\xef\xbb\xbf"))
+        buf_drop_front(&line, 3);
+    return buf_take(&line);
+}
+
+/* The command, if there is one, stands for the service's last secret. */
+static const json_t *commanded_setting(const json_t *settings)
+{
+    const json_t *chosen = NULL;
+    for (size_t i = 0; i < json_array_size(settings); i++) {
+        const json_t *setting = json_array_get(settings, i);
+        if (!record_text(setting, "value") &&
+            (record_bool(setting, "secret") || !record_bool(chosen, "secret")))
+            chosen = setting;
+    }
+    return chosen;
+}
+
+static bool gather(struct cli *cli, const json_t *service, json_t *facts, json_t *values)
+{
+    const json_t *settings = json_object_get(service, "settings");
+    const json_t *commanded = cli_flag(cli, "command") ? commanded_setting(settings) : NULL;
+    bool subscription = cli_flag(cli, "subscription");
+    for (size_t i = 0; i < json_array_size(settings); i++) {
+        const json_t *setting = json_array_get(settings, i);
+        const char *name = record_text(setting, "name");
+        if (setting == commanded) {
+            json_object_set_new(facts, "command", output_text(cli_value(cli, "command")));
+            json_object_set_new(facts, "setting", json_string(name));
+        } else if (!record_text(setting, "value")) {
+            AUTO_FREE char *value = read_value(setting);
+            if (!account_check_value(value, &cli->error))
+                return error_prefix(&cli->error, "cannot take the %s", name);
+            subscription |= text_starts(value, SERVICE_SUBSCRIPTION_PREFIX);
+            json_object_set_new(values, name, json_string(value));
+        }
+    }
+    json_object_set_new(facts, "subscription", json_boolean(subscription));
+    for (int c; !isatty(STDIN_FILENO) && json_object_size(values) && (c = getchar()) != EOF;)
+        if (!strchr(" \t\r\n", c))
+            return error_set(&cli->error, "Give one line for each of the service's settings.",
+                             "the input has more lines than %s takes",
+                             record_text(service, "name"));
+    return true;
+}
+
+static int apply(struct cli *cli, const struct account_change *change, const char *past_tense)
+{
+    if (!account_change(&cli->paths, change, &cli->error))
+        return 1;
+    fprintf(stderr, "%s the %s account %s\n", past_tense, change->service, change->name);
+    json_auto_t *result = cli_call(cli, "account.changed", NULL);
+    return !result;
+}
+
+static const char *account_name(const struct cli *cli)
+{
+    return cli->words.count > 1 ? cli->words.items[1] : cli_value(cli, "name");
+}
+
+static int run_add(struct cli *cli)
+{
+    const char *name = cli_flag(cli, "name") ? cli_value(cli, "name") : "default";
+    if (!account_check_name(name, &cli->error))
+        return EXIT_USAGE;
+    if (cli_flag(cli, "command") && !*cli_value(cli, "command"))
+        return cli_usage_error(cli, "--command is empty");
+    json_auto_t *service = find_service(cli, &cli->error);
+    if (!service)
+        return 1;
+    prctl(PR_SET_DUMPABLE, 0);
+    AUTO_FREE char *id = record_new_id();
+    json_auto_t *facts = json_pack("{ss sI}", "id", id, "added", (json_int_t)time(NULL));
+    json_auto_t *values = json_object();
+    int status = !gather(cli, service, facts, values) ||
+                 apply(cli,
+                       &(struct account_change){record_text(service, "name"), name, facts, values,
+                                                cli_flag(cli, "default")},
+                       "Saved");
+#ifdef __SANITIZE_ADDRESS__
+    prctl(PR_SET_DUMPABLE, 1); /* the leak checker is a debugger */
+#endif
+    return status;
+}
+
+/* An account outlives the tool that it was for, so the name need not be a known service's. */
+static int change_existing(struct cli *cli, struct account_change change, const char *past_tense)
+{
+    json_auto_t *index = accounts_load(&cli->paths, &cli->error);
+    json_auto_t *built_in = services_built_in();
+    if (!index)
+        return 1;
+    change.service = cli->words.items[0];
+    if (!json_object_get(index, change.service))
+        change.service =
+            record_text_or(services_find(built_in, change.service, NULL), "name", change.service);
+    change.name = account_name(cli);
+    if (!change.name)
+        change.name = record_text_or(json_object_get(index, change.service), "default", "default");
+    return apply(cli, &change, past_tense);
+}
+
+static int run_remove(struct cli *cli)
+{
+    return change_existing(cli, (struct account_change){.remove = true}, "Removed");
+}
+
+static int run_default(struct cli *cli)
+{
+    return change_existing(cli, (struct account_change){.make_default = true},
+                           "The default is now");
+}
+
+static int run_list(struct cli *cli)
+{
+    static const struct column columns[] = {{"service", "SERVICE"}, {"name", "NAME"},
+                                            {"default", "DEFAULT"}, {"source", "SOURCE"},
+                                            {"command", "COMMAND"}, {0}};
+    json_auto_t *index = accounts_load(&cli->paths, &cli->error);
+    if (!index)
+        return 1;
+    json_auto_t *rows = json_array();
+    const char *service, *name;
+    json_t *entry, *account;
+    json_object_foreach (index, service, entry) {
+        json_object_foreach (json_object_get(entry, "accounts"), name, account) {
+            const char *command = record_text(account, "command");
+            json_array_append_new(
+                rows, json_pack("{ss ss sb ss ss?}", "service", service, "name", name, "default",
+                                text_equal(record_text(entry, "default"), name), "source",
+                                command ? "command" : "file", "command", command));
+        }
+    }
+    if (json_array_size(rows) || cli->format != FORMAT_TABLE)
+        output_records(cli->format, rows, columns);
+    else
+        fputs("No accounts yet. `coppice account add SERVICE` adds one.\n", stderr);
+    return 0;
+}
+
+static int pin(struct cli *cli, bool unset)
+{
+    for (size_t i = 1; i < cli->words.count; i++) {
+        json_auto_t *result =
+            cli_call(cli, "account.pin",
+                     json_pack("{so so sb}", "branch", output_text(cli->words.items[0]), "pin",
+                               output_text(cli->words.items[i]), "unset", unset));
+        if (!result)
+            return 1;
+    }
+    return 0;
+}
+
+static int run_set(struct cli *cli)
+{
+    return pin(cli, false);
+}
+
+static int run_unset(struct cli *cli)
+{
+    return pin(cli, true);
+}
+
+static const struct cli_option add_options[] = {
+    {"name", "NAME", "what to call it, to have several (default: default)"},
+    {"command", "COMMAND", "get the secret from this host command whenever it is needed"},
+    {"subscription", NULL, "the command prints a token from `claude setup-token`"},
+    {"default", NULL, "use it wherever no account is pinned"},
+    {0},
+};
+static const struct cli_option name_option[] = {{"name", "NAME", "which account"}, {0}};
+static const struct cli_option list_options[] = {OPTION_FORMAT, {0}};
+
+const struct cli_command command_account_add = {"account add",
+                                                "SERVICE [OPTIONS]",
+                                                "Store a credential, asked for or read from stdin",
+                                                1,
+                                                1,
+                                                add_options,
+                                                run_add};
+const struct cli_command command_account_list = {"account list",
+                                                 "[OPTIONS]",
+                                                 "List the accounts, without their secrets",
+                                                 0,
+                                                 0,
+                                                 list_options,
+                                                 run_list,
+                                                 .is_default = true};
+const struct cli_command command_account_set = {"account set",
+                                                "BRANCH SERVICE=NAME...",
+                                                "Pin a branch to an account, from its next request",
+                                                2,
+                                                ANY_NUMBER,
+                                                NULL,
+                                                run_set};
+const struct cli_command command_account_unset = {"account unset",
+                                                  "BRANCH SERVICE...",
+                                                  "Return a branch to its template's account",
+                                                  2,
+                                                  ANY_NUMBER,
+                                                  NULL,
+                                                  run_unset};
+const struct cli_command command_account_default = {
+    "account default", "SERVICE NAME", "Choose the account for branches that pin none", 2, 2, NULL,
+    run_default};
+const struct cli_command command_account_remove = {
+    "account remove",
+    "SERVICE [NAME]",
+    "Delete a credential, and so revoke it for every branch",
+    1,
+    2,
+    name_option,
+    run_remove};

@@ -1,0 +1,13 @@
+/* What programs in the guest need to work through the broker: its CA, and some variables. */
+#pragma once
+
+#include "link/frame.h"
+
+void provision_apply(const struct frame *egress); /* see LINK_EGRESS */
+/* Undoes the part that would be wrong under another network mode. */
+void provision_reset(void);
+void provision_export(void); /* adds the variables to this process's environment */
+/* Not file_replace(): a sync here would wait for the host's disk, on every start. */
+void provision_file(const char *path, const char *text);
+/* Replaces those lines of /etc/hosts that contain `mark`. */
+void provision_hosts(const char *mark, const char *lines);

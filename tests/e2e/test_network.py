@@ -1,0 +1,232 @@
+"""What a branch can reach, and what it is told when it cannot."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from harness import wait_until
+from internet import Internet
+
+HELLO = "hello from web.example.test to GET with 0 bytes\n"
+TCP = 'exec 3<>/dev/tcp/{}/5432; head -n 1 <&3; echo ping >&3 && head -n 1 <&3 || :'
+
+
+@pytest.fixture
+def internet(coppice):
+    mock = Internet(coppice.folder / "internet")
+    mock.configure(coppice)
+    yield mock
+    mock.close()
+
+
+def branch(coppice, internet, *options, name="b"):
+    coppice("branch", name, "--no-repo", *options)
+    internet.trust_in(coppice, name)
+
+
+def curl(coppice, *args, name="b", status=0):
+    return coppice("exec", name, "--", "curl", "-sS", *args, status=status).stdout
+
+
+def logged(coppice, **fields):
+    return wait_until(
+        lambda: [entry for entry in coppice.json("net", "log", "b") if fields.items() <= entry.items()],
+        lambda: f"{fields} in {coppice('net', 'log', 'b').stdout}")[-1]
+
+
+@pytest.mark.both_users
+@pytest.mark.parametrize("fast_path", [True, False], ids=["sockets", "one byte stream"])
+def test_allowed_hosts_work_with_no_proxy_settings(coppice, internet, fast_path):
+    internet.configure(coppice, fast_path=fast_path)
+    branch(coppice, internet, "--allow", "web.example.test", "--allow", "*.wild.example.test",
+           "--allow", "other.example.test:5432")
+    assert coppice.branches()["b"]["network"] == "allowlist"
+    assert coppice.sh("b", "ls /sys/class/net; env | grep -ci proxy || :") == "lo\n0\n"
+    assert curl(coppice, "http://web.example.test/") == HELLO
+    assert curl(coppice, "https://web.example.test/") == HELLO
+    assert "hello from a.wild" in curl(coppice, "https://a.wild.example.test/")
+    assert coppice.sh("b", TCP.format("other.example.test")) == "welcome\nping\n"
+    assert "not on the allowlist" in coppice.sh("b", TCP.format("web.example.test"), status=None)
+    sums = coppice.sh("b", "for s in http https; do curl -sS $s://web.example.test/big?mib=32 | "
+                           "sha256sum; done").split()
+    assert sums[0] == sums[2] and "with 8388608 bytes" in coppice.sh(
+        "b", "head -c 8M /dev/zero | curl -sS -T - https://web.example.test/")
+    assert logged(coppice, port=80, path="/big", note=None)["received"] == 32 << 20
+    assert logged(coppice, port=5432, verdict="allowed", note=None)["sent"] == len("ping\n")
+
+
+def test_a_denial_explains_itself_and_is_held_until_the_user_decides(coppice, internet):
+    branch(coppice, internet)
+    for scheme in ("http", "https"):
+        answer = curl(coppice, "-i", f"{scheme}://web.example.test/page?token=private")
+        assert answer.startswith("HTTP/1.1 403 Blocked by Coppice's network policy")
+        assert "coppice net allow b web.example.test" in answer
+    assert not internet.seen
+    assert [(held["rule"], held["count"]) for held in coppice.json("net", "held", "b")] == [
+        ("web.example.test", 2)]
+    assert coppice.branches()["b"]["held"] == 1
+    assert logged(coppice, verdict="denied", port=443)["path"] == "/page"
+    assert "Held: web.example.test" in coppice.fails("net", "allow", "b")
+
+    coppice("net", "allow", "b", "web.example.test", "--once")
+    assert coppice.branches()["b"]["held"] == 0
+    assert curl(coppice, "https://web.example.test/") == HELLO
+    assert "not on the allowlist" in curl(coppice, "https://web.example.test/")
+
+    coppice("net", "allow", "b", "WEB.example.test.")
+    coppice("server", "stop")
+    assert curl(coppice, "https://web.example.test/") == HELLO
+    branch(coppice, internet, name="sibling")
+    assert "Blocked" in curl(coppice, "https://web.example.test/", name="sibling")
+    coppice("net", "allow", "b", "web.example.test", "--template")
+    assert curl(coppice, "https://web.example.test/", name="sibling") == HELLO
+    coppice("net", "forget", "b", "web.example.test", "--template")
+    assert "Blocked" in curl(coppice, "https://web.example.test/", name="sibling")
+    assert {entry["verdict"] for entry in coppice.json("net", "log", "b", "DENIED")} == {"denied"}
+
+
+def test_deny_cuts_what_is_open_and_the_log_is_live(coppice, internet):
+    branch(coppice, internet, "--allow", "*.example.test")
+    follower = coppice.spawn("net", "log", "b", "--follow")
+    try:
+        client = coppice.spawn("exec", "b", "--", "curl", "-sN", "https://web.example.test/stream")
+        assert client.stdout.readline() == "data: first\n"
+        assert "still open" in follower.stdout.readline()
+    finally:
+        follower.kill()
+        follower.communicate()
+    coppice("net", "deny", "b", "web.example.test")
+    assert "usage" not in client.communicate()[0] and client.returncode
+    assert "the user has denied" in curl(coppice, "https://web.example.test/")
+    assert "hello" in curl(coppice, "https://other.example.test/")
+    assert not coppice.json("net", "held", "b")
+
+
+def test_methods_and_paths_narrow_a_rule(coppice, internet):
+    branch(coppice, internet, "--allow", "GET,HEAD web.example.test/docs")
+    assert curl(coppice, "https://web.example.test/docs/a") == HELLO
+    for args in (["-d", "x", "https://web.example.test/docs/a"], ["https://web.example.test/docsx"],
+                 ["--path-as-is", "https://web.example.test/docs/%2e%2e/admin"]):
+        assert "Blocked" in curl(coppice, *args)
+    assert [seen.path for seen in internet.seen] == ["/docs/a"]
+
+
+@pytest.mark.both_users
+def test_guest_root_cannot_pass_one_host_off_as_another(coppice, internet):
+    branch(coppice, internet, "--allow", "web.example.test", "--allow", "web.example.test:8080")
+    coppice.sh("b", "getent hosts web.example.test | sed 's/web/other/' >>/etc/hosts;"
+                    "echo 'deb http://liar.example.test/ a b' >>/etc/apt/sources.list", root=True)
+    assert "TLS server name other.example.test differs" in curl(coppice, "https://other.example.test/")
+    for port in (80, 8080):
+        assert "for a host other than" in curl(coppice, f"http://other.example.test:{port}/")
+    second = curl(coppice, "http://web.example.test/", "--next", "-H", "Host: other.example.test",
+                  "http://web.example.test/")
+    assert second.startswith(HELLO) and "for a host other than" in second
+    assert "for a host other than" in curl(coppice, "-x", "web.example.test:80", "http://x.test/")
+    coppice("stop", "b")
+    coppice("start", "b")
+    assert "Blocked" in curl(coppice, "http://liar.example.test/")
+    assert len(internet.seen) == 1
+
+
+def test_names_resolve_without_a_look_up_and_loopback_is_refused(coppice, internet):
+    branch(coppice, internet, "--allow", f"localhost:{internet.http}")
+    assert coppice.sh("b", "getent ahostsv4 any.name.invalid").startswith("198.19.")
+    assert coppice.json("net", "log", "b") == []
+    # Without its hosts file the guest takes "localhost" for a name like any other.
+    coppice.sh("b", ": >/etc/hosts", root=True)
+    request = (f"exec 3<>/dev/tcp/localhost/{internet.http};"
+               r"printf 'GET / HTTP/1.0\r\n\r\n' >&3; cat <&3")
+    assert "private or local address" in coppice.sh("b", request)
+    assert not internet.seen
+    internet.configure(coppice, private=[f"localhost:{internet.http}"])
+    assert "hello from localhost" in coppice.sh("b", request)
+
+
+def test_airgap_and_proxy_only_have_no_allowlist(coppice, internet):
+    branch(coppice, internet, "--proxy-only")
+    assert "proxy-only" in curl(coppice, "https://web.example.test/")
+    assert "has no allowlist" in coppice.fails("net", "allow", "b", "web.example.test")
+    branch(coppice, internet, "--airgap", name="gap")
+    curl(coppice, "https://web.example.test/", name="gap", status=6)
+    assert "has no allowlist" in coppice.fails("branch", "c", "--airgap", "--allow", "a.test")
+    assert "not a valid network rule" in coppice.fails("branch", "c", "--allow", "a.*.test")
+    assert not internet.seen
+
+
+def test_nothing_gets_out_without_the_broker_and_it_comes_back(coppice, internet):
+    branch(coppice, internet, "--allow", "web.example.test")
+    assert curl(coppice, "http://web.example.test/") == HELLO
+    first = coppice.json("net", "status")["pid"]
+    os.kill(first, signal.SIGSTOP)
+    try:
+        curl(coppice, "-m", "1", "http://web.example.test/", status=28)
+    finally:
+        os.kill(first, signal.SIGKILL)
+    wait_until(lambda: coppice.json("net", "status")["pid"] not in (None, first))
+    assert len(internet.seen) == 1
+    assert curl(coppice, "http://web.example.test/") == HELLO
+
+
+def test_bad_settings_close_the_way_out_and_say_why(coppice, internet):
+    branch(coppice, internet, "--allow", "web.example.test")
+    internet.configure(coppice, proxi="http://127.0.0.1:1")
+    assert "not valid" in curl(coppice, "http://web.example.test/")
+    assert 'did you mean "proxy"' in coppice.fails("net", "status")
+    internet.configure(coppice)
+    assert curl(coppice, "http://web.example.test/") == HELLO
+
+
+def test_an_upstream_proxy_carries_everything(coppice, internet):
+    plain, secure = f"localhost:{internet.http}", f"localhost:{internet.https}"
+    coppice.env.pop("no_proxy", None)
+    internet.configure(coppice, proxy=f"http://me:p%40ss@127.0.0.1:{internet.proxy}",
+                       allow=[plain, secure], private=[plain, secure])
+    branch(coppice, internet)
+    coppice.sh("b", ": >/etc/hosts", root=True)
+    address = coppice.sh("b", "getent ahostsv4 localhost").split()[0]
+    for url in (f"http://{plain}/", f"https://{secure}/"):
+        assert "hello" in curl(coppice, "-k", "--connect-to", f"::{address}:", url)
+    assert [(seen.path, seen.headers["Proxy-Authorization"]) for seen in internet.seen] == [
+        (f"http://{plain}/", "Basic bWU6cEBzcw=="), (secure, "Basic bWU6cEBzcw=="), ("/", None)]
+
+
+def test_a_nested_network_namespace_gets_the_same_policy(coppice, internet):
+    branch(coppice, internet, "--allow", "web.example.test")
+    answers = coppice.sh("b", """
+        ip netns add inner; ip link add outer type veth peer name eth0 netns inner
+        ip address add 198.18.5.1/24 dev outer; ip link set outer up
+        inner() { nsenter --net=/run/netns/inner "$@"; }
+        inner ip address add 198.18.5.2/24 dev eth0; inner ip link set eth0 up
+        inner ip route add default via 198.18.5.1
+        inner curl -sS https://{web,other}.example.test/""", root=True)
+    assert answers.startswith(HELLO) and "other.example.test is not on the allowlist" in answers
+
+
+def test_a_branch_past_its_connection_limit_harms_no_other(coppice, internet):
+    limit = coppice.json("net", "status")["connection_limit"]
+    for name in ("b", "other"):
+        branch(coppice, internet, "--allow", "web.example.test:*", name=name)
+    script = f"""ulimit -n 4096
+        for i in $(seq {limit}); do exec {{fd}}<>/dev/tcp/web.example.test/5432; all+=($fd); done
+        for fd in ${{all[@]}}; do echo ping >&$fd; done
+        for fd in ${{all[@]}}; do
+            read -u $fd _; read -u $fd word; echo $word
+        done | grep -c ping
+        curl -s http://web.example.test/ | head -n 1; read"""
+    holder = coppice.spawn("exec", "b", "--", "bash", "-c", script, stdin=subprocess.PIPE)
+    assert holder.stdout.readline() == f"{limit}\n"
+    assert "which is its limit" in holder.stdout.readline()
+    assert curl(coppice, "http://web.example.test/", name="other") == HELLO
+    holder.communicate("\n")
+    wait_until(lambda: curl(coppice, "http://web.example.test/", status=None) == HELLO)
+
+
+def test_apt_installs_packages_by_default(coppice):
+    coppice("branch", "b", "--no-repo")
+    coppice.sh("b", "sudo apt-get update && sudo apt-get install -y hello")
+    assert coppice.sh("b", "hello") == "Hello, world!\n"
+    assert not coppice.json("net", "held", "b")
+    assert any("package sources" in rule["source"] for rule in coppice.json("net", "rules", "b"))
