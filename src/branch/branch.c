@@ -47,6 +47,7 @@ struct branch *branch_new(struct core *core, const char *id, const char *name)
     branch->id = id ? mem_strdup(id) : record_new_id();
     branch->name = mem_strdup(name);
     branch->created = time(NULL);
+    branch->network = NETWORK_AIRGAP;
     branch->settings = json_object();
     branch->details = json_object();
     branch->relink = loop_timer(core->loop, branch);

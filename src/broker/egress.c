@@ -142,6 +142,7 @@ static bool follow_recipe(struct branch *branch, const struct recipe *recipe, bo
     for (size_t i = 0; i < recipe->chain.count; i++)
         json_array_append_new(egress_list(settings, "templates"),
                               template_key(recipe->chain.items[i]));
+    json_object_set_new(settings, "build", json_boolean(is_build));
     if (is_build)
         declare_for_build(recipe, egress_list(settings, "declared"));
     return declare(recipe, egress_list(settings, "declared"), error);

@@ -9,7 +9,9 @@
 
 bool outfit_is_needed(struct branch *branch)
 {
-    if (branch->network == NETWORK_AIRGAP || (branch->bare && !branch->internal))
+    bool is_build =
+        branch->internal && record_bool(json_object_get(branch->settings, "egress"), "build");
+    if (branch->network == NETWORK_AIRGAP || (branch->bare && !is_build))
         return false;
     return branch->network != NETWORK_OPEN ||
            json_array_size(json_object_get(egress_settings(branch), "services"));
