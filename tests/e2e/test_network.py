@@ -230,3 +230,24 @@ def test_apt_installs_packages_by_default(coppice):
     assert coppice.sh("b", "hello") == "Hello, world!\n"
     assert not coppice.json("net", "held", "b")
     assert any("package sources" in rule["source"] for rule in coppice.json("net", "rules", "b"))
+
+
+def test_the_dashboard_shows_what_is_held_and_one_key_decides(coppice, internet):
+    branch(coppice, internet)
+    terminal = coppice.terminal()
+    terminal.wait("allow")
+    for host in ("web", "other", "a.wild", "liar"):
+        curl(coppice, f"https://{host}.example.test/")
+    terminal.wait("4 held")
+    terminal.keys("y")
+    terminal.wait("Held for b", "▸ web.example.test", "denied")
+    for key, host in zip("oytx", ("web", "other", "a.wild", "liar")):
+        terminal.wait(f"▸ {host}.example.test")
+        terminal.keys(key)
+        terminal.wait(f"{host}.example.test is ")
+    terminal.wait("Network of b", gone="Held for b")
+    assert ["hello" in curl(coppice, f"https://{host}.example.test/")
+            for host in ("web", "web", "other", "a.wild", "liar")] == [True, False, True, True, False]
+    terminal.wait("allowed", "▸ web.example.test")
+    terminal.keys("/", "w", "i", "l", "d", "Enter")
+    terminal.wait("matching wild", "a.wild.example.test", gone="other.example.test")

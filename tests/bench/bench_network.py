@@ -1,0 +1,104 @@
+"""curl in a branch beside curl on the host and curl through mitmproxy, all against a local nginx."""
+
+import json
+import socket
+import statistics
+import subprocess
+
+from bench_terminal import Screen
+from harness import PROGRAM, wait_until
+from internet import Internet
+from measure import medians
+
+TUNNELLED, INTERCEPTED = "web.example.test", "api.openai.com"
+NGINX = """daemon off; master_process off; pid nginx.pid; events {{}}
+http {{
+    access_log off; keepalive_requests 100000; root .;
+    ssl_certificate {mock.ca}; ssl_certificate_key {mock.key}; ssl_protocols TLSv1.3;
+    server {{ listen 127.0.0.1:{plain}; listen 127.0.0.1:{secure} ssl; }}
+}}"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def measure(coppice, report, plain, secure, mitm):
+    inside = [PROGRAM, "exec", "box", "--"]
+
+    def figures(prefix, url, variable):
+        shown = coppice.run(*prefix, "curl", "-fsSk", "-o", "/dev/null", "-w", f"%{{{variable}}}\n", url)
+        return [float(figure) for figure in shown.stdout.split()]
+
+    def speed(prefix, origin, file="big"):
+        return lambda: figures(prefix, f"{origin}/{file}", "speed_download")[0] / 1e6
+
+    def latency(prefix, origin):
+        return lambda: 1000 * statistics.median(figures(prefix, f"{origin}/small?[1-500]", "time_total"))
+
+    direct = f"https://127.0.0.1:{secure}"
+    ours, theirs = medians(5, latency(inside, f"https://{INTERCEPTED}"), latency([], direct))
+    report.line("a warm intercepted request: ms added", f"{ours:.2f} ms; direct {theirs:.2f} ms",
+                ours - theirs, most=1)
+    ours, theirs = medians(5, speed(inside, f"https://{INTERCEPTED}", "medium"),
+                           speed([], f"https://127.0.0.1:{mitm}", "medium"))
+    report.line("intercepted download, against mitmproxy", f"{ours:.0f} MB/s; {theirs:.0f} MB/s",
+                ours / theirs, least=5)
+    for what, origin, beside in (("tunnelled TLS", f"https://{TUNNELLED}", direct),
+                                 ("plain HTTP", f"http://{TUNNELLED}", f"http://127.0.0.1:{plain}")):
+        ours, theirs = medians(5, speed(inside, origin), speed([], beside))
+        report.line(f"{what} download, against direct", f"{ours:.0f} MB/s; {theirs:.0f} MB/s",
+                    ours / theirs, least=0.5)
+
+    screen = Screen(coppice, PROGRAM, "attach", "box")
+
+    def typing(prefix, origin):
+        def during_download():
+            with subprocess.Popen([*prefix, "curl", "-sk", "-o", "/dev/null", f"{origin}/big?[1-2]"],
+                                  env=coppice.env, stdin=subprocess.DEVNULL) as download:
+                echoes = []
+                while download.poll() is None:
+                    echoes.append(screen.echo())
+            return 1000 * statistics.median(echoes)
+        return during_download
+    try:
+        ours, theirs = medians(3, typing(inside, f"https://{TUNNELLED}"), typing([], direct))
+    finally:
+        screen.close()
+    report.line("key echo during a tunnelled download: ms added",
+                f"{ours:.2f} ms; {theirs:.2f} ms during a direct one", ours - theirs, most=1)
+
+
+def run(coppice, report):
+    mock = Internet(coppice.folder / "site")
+    mock.close()  # only its certificate is needed
+    plain, secure, mitm = free_port(), free_port(), free_port()
+    for name, size in (("small", 100), ("medium", 256 << 20), ("big", 1 << 30)):
+        with open(mock.folder / name, "wb") as file:
+            file.truncate(size)
+    (mock.folder / "nginx.conf").write_text(NGINX.format(mock=mock, plain=plain, secure=secure))
+    mock.http, mock.https = plain, secure
+    mock.configure(coppice)
+    (coppice.config / "templates").mkdir()
+    (coppice.config / "templates/tpl-api.yaml").write_text(json.dumps(
+        {"name": "tpl-api", "parent": "tpl-minimal", "accounts": {"openai": "default"}}))
+    coppice("account", "add", "openai", input="made-up-secret-for-the-benchmark")
+    coppice("branch", "box", "--from", "tpl-api", "--no-repo", "--allow", TUNNELLED)
+    servers = [subprocess.Popen(argv, env=coppice.env, stdout=subprocess.DEVNULL) for argv in (
+        ["/usr/sbin/nginx", "-p", mock.folder, "-c", "nginx.conf", "-e", "stderr"],
+        ["mitmdump", "--quiet", "--listen-host", "127.0.0.1", "--listen-port", str(mitm), "--mode",
+         f"reverse:https://127.0.0.1:{secure}", "--ssl-insecure", "--no-http2", "--set",
+         "stream_large_bodies=1"])]
+    try:
+        wait_until(lambda: is_listening(secure) and is_listening(mitm), "nginx and mitmproxy")
+        measure(coppice, report, plain, secure, mitm)
+    finally:
+        for server in servers:
+            server.terminate()
+            server.wait()
