@@ -249,7 +249,6 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors)
     preset_add_rules(allow, json_object_get(settings, "allow"));
     preset_add_rules(deny, json_object_get(settings, "deny"));
     preset_add_rules(declared, json_object_get(settings, "declared"));
-    preset_add_rules(declared, json_object_get(settings, "learned"));
     preset_add_rules(egress_list(policy, "mirrors"), mirrors);
     /* An open branch comes to the broker only for its services, and nothing there is off limits. */
     if (branch->network == NETWORK_OPEN) {

@@ -205,7 +205,7 @@ static void inquire(struct job *job, void *state)
     struct inquiry *inquiry = state;
     struct branch *machine = branch_by_id(inquiry->gate->core, inquiry->machine);
     if (machine)
-        sources_learn(job, machine, false);
+        sources_learn(job, machine);
     else if (!inquiry->machine)
         job_spawn(job, &(struct proc_spec){sources_command((const char *[4]){0}), .cwd = "/"},
                   (struct job_capture){"cannot list the package sources", &inquiry->output,

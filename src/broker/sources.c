@@ -32,7 +32,6 @@ void sources_parse(const char *output, json_t *rules, char **proxy)
 struct lesson {
     struct core *core;
     char *id;
-    bool keep;
     struct buf output;
     int ignored_status;
 };
@@ -60,22 +59,20 @@ static void note(struct job *job, void *state)
     struct branch *machine = branch_by_id(lesson->core, lesson->id);
     if (!machine)
         return;
-    json_t *settings = egress_settings(machine);
     json_auto_t *sources = json_array();
     sources_parse(buf_text(&lesson->output), sources, NULL);
-    json_object_set(settings, "learned", sources);
-    const char *name = record_text(settings, "template");
-    json_auto_t *record = lesson->keep ? egress_load_template(lesson->core, name, NULL) : NULL;
+    const char *name = record_text(egress_settings(machine), "template");
+    json_auto_t *record = egress_load_template(lesson->core, name, job_error(job));
     if (record && json_object_set(record, "sources", sources) == 0)
         egress_save_template(lesson->core, name, record, job_error(job));
 }
 
-void sources_learn(struct job *job, struct branch *machine, bool keep)
+void sources_learn(struct job *job, struct branch *machine)
 {
     static const struct step steps[] = {{NULL, ask}, {NULL, note}, {0}};
     static const struct routine routine = {sizeof(struct lesson), steps, .free_state = free_lesson};
     if (machine->internal && link_greeted(machine->link) &&
         record_bool(egress_settings(machine), "learns"))
         *(struct lesson *)job_call(job, &routine) =
-            (struct lesson){machine->core, mem_strdup(machine->id), keep};
+            (struct lesson){machine->core, mem_strdup(machine->id)};
 }

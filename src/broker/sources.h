@@ -8,7 +8,7 @@ const char *const *sources_command(const char *argv[4]); /* fills and returns `a
 void sources_parse(const char *output, json_t *rules, char **proxy);
 
 /*
- * As part of a step, asks a build's machine, and notes the answer in its settings; with `keep`,
- * also for its template's branches. It asks no other machine, nor one that a project defines.
+ * As part of a step, asks a build's machine, and keeps the answer for its template. It asks no
+ * other machine, nor one whose files a project or a saved branch had a hand in.
  */
-void sources_learn(struct job *job, struct branch *machine, bool keep);
+void sources_learn(struct job *job, struct branch *machine);

@@ -1,4 +1,4 @@
-"""curl in a branch beside curl on the host and curl through mitmproxy, all against a local nginx."""
+"""curl in a branch, beside curl on the host and through mitmproxy, all against a local nginx."""
 
 import json
 import socket
@@ -11,6 +11,7 @@ from internet import Internet
 from measure import medians
 
 TUNNELLED, INTERCEPTED = "web.example.test", "api.openai.com"
+CURL = ["curl", "-fsSk", "-o", "/dev/null"]
 NGINX = """daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
     access_log off; keepalive_requests 100000; root .;
@@ -33,14 +34,15 @@ def measure(coppice, report, plain, secure, mitm):
     inside = [PROGRAM, "exec", "box", "--"]
 
     def figures(prefix, url, variable):
-        shown = coppice.run(*prefix, "curl", "-fsSk", "-o", "/dev/null", "-w", f"%{{{variable}}}\n", url)
+        shown = coppice.run(*prefix, *CURL, "-w", f"%{{{variable}}}\n", url)
         return [float(figure) for figure in shown.stdout.split()]
 
     def speed(prefix, origin, file="big"):
         return lambda: figures(prefix, f"{origin}/{file}", "speed_download")[0] / 1e6
 
     def latency(prefix, origin):
-        return lambda: 1000 * statistics.median(figures(prefix, f"{origin}/small?[1-500]", "time_total"))
+        return lambda: 1000 * statistics.median(
+            figures(prefix, f"{origin}/small?[1-500]", "time_total"))
 
     direct = f"https://127.0.0.1:{secure}"
     ours, theirs = medians(5, latency(inside, f"https://{INTERCEPTED}"), latency([], direct))
@@ -51,7 +53,8 @@ def measure(coppice, report, plain, secure, mitm):
     report.line("intercepted download, against mitmproxy", f"{ours:.0f} MB/s; {theirs:.0f} MB/s",
                 ours / theirs, least=5)
     for what, origin, beside in (("tunnelled TLS", f"https://{TUNNELLED}", direct),
-                                 ("plain HTTP", f"http://{TUNNELLED}", f"http://127.0.0.1:{plain}")):
+                                 ("plain HTTP", f"http://{TUNNELLED}",
+                                  f"http://127.0.0.1:{plain}")):
         ours, theirs = medians(5, speed(inside, origin), speed([], beside))
         report.line(f"{what} download, against direct", f"{ours:.0f} MB/s; {theirs:.0f} MB/s",
                     ours / theirs, least=0.5)
@@ -60,7 +63,7 @@ def measure(coppice, report, plain, secure, mitm):
 
     def typing(prefix, origin):
         def during_download():
-            with subprocess.Popen([*prefix, "curl", "-sk", "-o", "/dev/null", f"{origin}/big?[1-2]"],
+            with subprocess.Popen([*prefix, *CURL, f"{origin}/big?[1-2]"],
                                   env=coppice.env, stdin=subprocess.DEVNULL) as download:
                 echoes = []
                 while download.poll() is None:

@@ -190,7 +190,8 @@ class Proxy(Site):
 
     def do_CONNECT(self):
         internet = self.server.internet
-        internet.seen.append(SimpleNamespace(method="CONNECT", path=self.path, headers=self.headers))
+        internet.seen.append(
+            SimpleNamespace(method="CONNECT", path=self.path, headers=self.headers))
         self.head()
         self.close_connection = True
 
@@ -225,8 +226,8 @@ class Internet:
         folder.mkdir()
         self.ca, self.key = folder / "ca.pem", folder / "key.pem"
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=Mock internet", "-addext",
-                        "subjectAltName=" + ",".join(f"DNS:{name}" for name in NAMES),
+                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=Mock internet",
+                        "-addext", "subjectAltName=" + ",".join(f"DNS:{name}" for name in NAMES),
                         "-keyout", self.key, "-out", self.ca], check=True, capture_output=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(self.ca, self.key)

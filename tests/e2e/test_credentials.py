@@ -64,8 +64,8 @@ def test_the_secret_reaches_the_service_and_is_nowhere_in_the_branch(coppice, mo
 
     # The search runs here, so that it does not itself carry the secret in.
     dump = coppice("exec", "b", "--root", "--", "bash", "-c", r"""
-        tar -c --exclude=/proc --exclude=/sys --exclude=/dev --exclude=/usr/lib --exclude=/usr/share \
-            --exclude=/var/lib/apt --newer-mtime=-1hour / 2>/dev/null
+        tar -c --exclude=/proc --exclude=/sys --exclude=/dev \
+            --exclude=/usr/lib --exclude=/usr/share --exclude=/var/lib/apt / 2>/dev/null
         for process in /proc/[0-9]*; do
             cat $process/environ $process/cmdline
             grep ' rw' $process/maps | while IFS=' -' read -r from to _; do
@@ -88,7 +88,8 @@ def test_built_in_services_get_their_own_kind_of_header(coppice, mock):
     assert "coppice account add openai" in curl(coppice, "https://api.openai.com/")
     for name, key in keys.items():
         coppice("account", "add", name, input=key)
-    coppice.sh("b", """curl -f -H "x-api-key: $ANTHROPIC_API_KEY" https://api.anthropic.com/v1/messages
+    coppice.sh("b", """
+        curl -f -H "x-api-key: $ANTHROPIC_API_KEY" https://api.anthropic.com/v1/messages
         curl -f -H "Authorization: Bearer $OPENAI_API_KEY" https://api.openai.com/
         curl -f "https://generativelanguage.googleapis.com/?key=$GEMINI_API_KEY&alt=sse"
         curl -f -H "Authorization: token $GH_TOKEN" -b session=stranger https://api.github.com/""")
@@ -101,8 +102,8 @@ def test_built_in_services_get_their_own_kind_of_header(coppice, mock):
 
     subscription = made_up("sk-ant-oat01-")
     coppice("account", "add", "claude", input=subscription)
-    coppice.sh("b", """test -z "$ANTHROPIC_API_KEY"
-        curl -f -H "Authorization: Bearer ${CLAUDE_CODE_OAUTH_TOKEN:?}" https://api.anthropic.com/""")
+    coppice.sh("b", """test -z "$ANTHROPIC_API_KEY" -a -n "$CLAUDE_CODE_OAUTH_TOKEN" || exit
+        curl -f -H "Authorization: Bearer $CLAUDE_CODE_OAUTH_TOKEN" https://api.anthropic.com/""")
     assert bearer(mock) == subscription and "oauth" in mock.seen[-1].headers["anthropic-beta"]
 
     coppice.git(mock.folder, "clone", "--bare", coppice.checkout(), "project.git")
@@ -213,7 +214,8 @@ def test_http_of_every_shape_passes_in_bounded_memory(coppice, mock):
                         ).startswith("HTTP/1.1 400")
     assert not mock.seen
     for head in ("Content-Length:1%0D%0AContent-Length:2", "Content-Encoding:gzip"):
-        assert "502" in curl(coppice, "-i", f"{API}/raw?text=HTTP/1.1+200+OK%0D%0A{head}%0D%0A%0D%0Ax")
+        url = f"{API}/raw?text=HTTP/1.1+200+OK%0D%0A{head}%0D%0A%0D%0Ax"
+        assert curl(coppice, "-i", url).startswith("HTTP/1.1 502")
 
 
 def test_a_websocket_is_masked_and_ends_with_its_account(coppice, mock):

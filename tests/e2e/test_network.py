@@ -32,7 +32,8 @@ def curl(coppice, *args, name="b", status=0):
 
 def logged(coppice, **fields):
     return wait_until(
-        lambda: [entry for entry in coppice.json("net", "log", "b") if fields.items() <= entry.items()],
+        lambda: [entry for entry in coppice.json("net", "log", "b")
+                 if fields.items() <= entry.items()],
         lambda: f"{fields} in {coppice('net', 'log', 'b').stdout}")[-1]
 
 
@@ -118,7 +119,7 @@ def test_guest_root_cannot_pass_one_host_off_as_another(coppice, internet):
     branch(coppice, internet, "--allow", "web.example.test", "--allow", "web.example.test:8080")
     coppice.sh("b", "getent hosts web.example.test | sed 's/web/other/' >>/etc/hosts;"
                     "echo 'deb http://liar.example.test/ a b' >>/etc/apt/sources.list", root=True)
-    assert "TLS server name other.example.test differs" in curl(coppice, "https://other.example.test/")
+    assert "name other.example.test differs" in curl(coppice, "https://other.example.test/")
     for port in (80, 8080):
         assert "for a host other than" in curl(coppice, f"http://other.example.test:{port}/")
     second = curl(coppice, "http://web.example.test/", "--next", "-H", "Host: other.example.test",
@@ -247,7 +248,8 @@ def test_the_dashboard_shows_what_is_held_and_one_key_decides(coppice, internet)
         terminal.wait(f"{host}.example.test is ")
     terminal.wait("Network of b", gone="Held for b")
     assert ["hello" in curl(coppice, f"https://{host}.example.test/")
-            for host in ("web", "web", "other", "a.wild", "liar")] == [True, False, True, True, False]
+            for host in ("web", "web", "other", "a.wild", "liar")] == [
+        True, False, True, True, False]
     terminal.wait("allowed", "▸ web.example.test")
     terminal.keys("/", "w", "i", "l", "d", "Enter")
     terminal.wait("matching wild", "a.wild.example.test", gone="other.example.test")
