@@ -9,35 +9,26 @@ import pytest
 
 from harness import PROGRAM, wait_until
 from internet import ANSWER, BLOCK
+from template_rig import template, tool
 from test_network import curl, internet, logged  # noqa: F401 (a fixture)
 
 API = "https://api.example.test"
-TOOL = """name: example
-proxy:
-  config-namespace: example
-  placeholders: [{env: EXAMPLE_TOKEN, prefix: ex_}]
-  configuration:
-    token: {config-path: token, description: Example token, secret: true}
-  auth:
-    - {domains: [api.example.test, liar.example.test], type: bearer, token: "${token}"}
-"""
+PROXY = {"config-namespace": "example", "placeholders": [{"env": "EXAMPLE_TOKEN", "prefix": "ex_"}],
+         "configuration": {"token": {"config-path": "token", "secret": True}},
+         "auth": [{"domains": ["api.example.test", "liar.example.test"], "type": "bearer",
+                   "token": "${token}"}]}
+BUILT_IN = ("anthropic", "openai", "gemini", "github")
 
 
 def made_up(prefix="made-up-"):
     return prefix + secrets.token_hex(16)
 
 
-def define(coppice, template):
-    for folder, name, text in (("tools", "example", TOOL), ("templates", "tpl-api", template)):
-        (coppice.config / folder).mkdir(exist_ok=True)
-        (coppice.config / folder / f"{name}.yaml").write_text(text)
-
-
 @pytest.fixture
 def mock(coppice, internet):  # noqa: F811
     """Branch b has the example service and the built-in ones, and an account for the first."""
-    define(coppice, "name: tpl-api\nparent: tpl-minimal\ntools: [example]\naccounts: "
-                    "{anthropic: default, openai: default, gemini: default, github: default}\n")
+    tool(coppice, "example", proxy=PROXY)
+    template(coppice, "tpl-api", tools=["example"], accounts=dict.fromkeys(BUILT_IN, "default"))
     internet.secret = made_up()
     coppice("account", "add", "example", input=internet.secret + "\n")
     coppice("branch", "b", "--from", "tpl-api", "--no-repo", "--proxy-only")
@@ -84,7 +75,7 @@ def test_the_secret_reaches_the_service_and_is_nowhere_in_the_branch(coppice, mo
 
 
 def test_built_in_services_get_their_own_kind_of_header(coppice, mock):
-    keys = {name: made_up() for name in ("anthropic", "openai", "gemini", "github")}
+    keys = {name: made_up() for name in BUILT_IN}
     assert "coppice account add openai" in curl(coppice, "https://api.openai.com/")
     for name, key in keys.items():
         coppice("account", "add", name, input=key)
@@ -248,8 +239,9 @@ def test_a_secret_is_not_shown_as_it_is_typed(coppice):
 
 @pytest.mark.full
 def test_real_agents_and_runtimes_finish_a_turn(coppice, internet):  # noqa: F811
-    define(coppice, "name: tpl-api\nparent: tpl-minimal\ntools: [example, claude, codex]\n"
-                    "packages: [python3, default-jdk-headless]\n")
+    tool(coppice, "example", proxy=PROXY)
+    template(coppice, "tpl-api", tools=["example", "claude", "codex"],
+             packages=["python3", "default-jdk-headless"])
     keys = {name: made_up() for name in ("anthropic", "openai", "example")}
     for name, key in keys.items():
         coppice("account", "add", name, input=key)

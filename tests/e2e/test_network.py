@@ -8,6 +8,7 @@ import pytest
 
 from harness import wait_until
 from internet import Internet
+from template_rig import template, tool
 
 HELLO = "hello from web.example.test to GET with 0 bytes\n"
 TCP = 'exec 3<>/dev/tcp/{}/5432; head -n 1 <&3; echo ping >&3 && head -n 1 <&3 || :'
@@ -253,3 +254,23 @@ def test_the_dashboard_shows_what_is_held_and_one_key_decides(coppice, internet)
     terminal.wait("allowed", "▸ web.example.test")
     terminal.keys("/", "w", "i", "l", "d", "Enter")
     terminal.wait("matching wild", "a.wild.example.test", gone="other.example.test")
+
+
+def test_a_build_reaches_what_its_definitions_declare_and_no_more(coppice, internet):
+    coppice.git(internet.folder, "clone", "--bare", coppice.checkout(), "project.git")
+    source = "echo 'deb http://{}.example.test/ a b' >/etc/apt/sources.list.d/more.list"
+    tool(coppice, "mirror", run=[source.format("other"), "curl -fsS http://other.example.test/"])
+    template(coppice, "app", repos=[{"url": "http://web.example.test/project.git"}],
+             tools=["mirror"], network={"mode": "proxy-only"})
+    coppice("branch", "b", "--from", "app", "--no-repo", "--allowlist")
+    assert coppice.sh("b", "git -C ~/project pull") == "Already up to date.\n"
+    assert "hello" in curl(coppice, "http://other.example.test/")
+    coppice("branch", "strict", "--from", "app", "--no-repo")
+    assert "proxy-only" in curl(coppice, "http://web.example.test/", name="strict")
+
+    coppice.sh("b", source.format("liar"), root=True)
+    coppice("stop", "b")
+    coppice("templates", "save", "b", "saved")
+    tool(coppice, "stray", run=["curl -sS --fail-with-body http://liar.example.test/"])
+    template(coppice, "child", "saved", tools=["stray"])
+    assert "Add liar.example.test to `network: allow:`" in coppice.fails("build", "child")
