@@ -21,7 +21,8 @@ static int receive(struct cli *cli)
         puts(notes.items[i]);
     AUTO_FREE char *safe = ok ? NULL : text_safe(error.message, TEXT_ONE_LINE);
     if (!ok)
-        fprintf(stderr, "%s\n", safe);
+        fprintf(stderr, "%s%s%s\n", safe, error.remedy ? ". " : "",
+                error.remedy ? error.remedy : "");
     return !ok;
 }
 

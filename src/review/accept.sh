@@ -102,8 +102,8 @@ plan_picks() {
     fi
     chosen=
     for commit; do
-        id=$(store rev-parse -q --verify --end-of-options "$commit^{commit}") &&
-            echo "$all" | grep -qx "$id" ||
+        id=$(store rev-parse -q --verify --end-of-options "$commit^{commit}" || echo none)
+        echo "$all" | grep -qx "$id" ||
             refuse "$commit is not one of the commits shown for $name, or is a merge" \
                 "\`coppice diff $name --commits\` lists them."
         chosen="$chosen $id"

@@ -11,7 +11,7 @@
 
 #include <time.h>
 
-enum { FORMAT = 1, DAY = 24 * 60 * 60, PATIENCE = 600, FORCED_PATIENCE = 15 };
+enum { FORMAT = 1, DAY = 24 * 60 * 60, PATIENCE = 300, FORCED_PATIENCE = 15 };
 
 static char *record_path(const struct core *core, const char *id)
 {
@@ -174,10 +174,12 @@ static void look_and_count(struct job *job, void *state)
 static void try_look(struct job *job, void *state)
 {
     struct saving *saving = state;
-    attempt_start(job, saving->branch->core->jobs,
-                  (struct attempt){look_and_count, saving,
-                                   .seconds = saving->force ? FORCED_PATIENCE : PATIENCE,
-                                   .failure = &saving->failure});
+    struct job *look =
+        attempt_start(job, saving->branch->core->jobs,
+                      (struct attempt){look_and_count, saving,
+                                       .seconds = saving->force ? FORCED_PATIENCE : PATIENCE,
+                                       .failure = &saving->failure});
+    sync_mark(look, saving->branch, SYNC_ASKED);
 }
 
 static void refuse_or_note(struct job *job, void *state)

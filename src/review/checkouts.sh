@@ -10,7 +10,8 @@ shift 3
         find -H "$root" -maxdepth 4 -name '.?*' ! -path "$root" -prune -o -type d -name "$name" -print
     done
 } 2>/dev/null | while IFS= read -r candidate; do
-    [ -n "$candidate" ] && git -C "$candidate" rev-parse --show-toplevel 2>/dev/null || continue
+    [ -n "$candidate" ] || continue
+    git -C "$candidate" rev-parse --show-toplevel 2>/dev/null || continue
     git -C "$candidate" config --local --get-regexp '^remote\..*\.(push)?url$' | sed 's/^[^ ]*//'
 done
 exit 0

@@ -33,8 +33,12 @@ static void list_tips(struct job *job, void *state)
     const struct branch_repo *repo = &count->branch->repos[count->next];
     AUTO_FREE char *heads = git_heads(repo);
     AUTO_FREE char *now = git_ref(repo, "state");
+    /* What was accepted whole counts as fetched, also if it was squashed. */
+    AUTO_FREE char *taken = git_ref(repo, "taken");
+    const char *format =
+        "--format=%(if:equals=taken)%(refname:lstrip=3)%(then)^%(end)%(objectname)";
     git_in_store(job, count->branch->core, repo,
-                 (struct git_call){LIST("for-each-ref", "--format=%(objectname)", heads, now)},
+                 (struct git_call){LIST("for-each-ref", format, heads, now, taken)},
                  (struct job_capture){"cannot list the fetched refs", &count->tips});
     git_in_store(job, count->branch->core, repo,
                  (struct git_call){LIST("-c", GIT_BIG_FILES, "diff", "--numstat", "--no-ext-diff",

@@ -63,3 +63,5 @@ ASSETS += \
 	src/review/push.sh \
 	src/review/risks.yaml \
 	src/review/snapshot.sh
+
+check_PROGRAMS += tests/unit/test_review

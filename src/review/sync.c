@@ -92,10 +92,15 @@ static void list_refs(struct job *job, void *state)
 {
     struct look *look = state;
     AUTO_FREE char *heads = git_heads(look->repo);
-    link_run(job, visit_link(look->visit),
-             &(struct command){LIST("rm", "-rf", look->scratch), .user = GUEST_USER},
-             (struct run_input){0},
-             (struct job_capture){look->failure, .status = &look->ignored_status});
+    /* Nobody waits for that, unless the machine is about to be stopped. */
+    const char *discard = branch_is(look->branch, BRANCH_USABLE)
+                              ? "mv \"$1\" \"$1.$$\" && setsid -f rm -rf \"$1\".* >/dev/null 2>&1"
+                              : "rm -rf \"$1\" \"$1\".*";
+    link_run(
+        job, visit_link(look->visit),
+        &(struct command){LIST("sh", "-c", discard, "discard", look->scratch), .user = GUEST_USER},
+        (struct run_input){0},
+        (struct job_capture){look->failure, .status = &look->ignored_status});
     git_in_store(job, look->branch->core, look->repo,
                  (struct git_call){LIST("for-each-ref", "--format=%(refname)", heads)},
                  (struct job_capture){"cannot list the fetched refs", &look->output});

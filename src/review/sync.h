@@ -12,8 +12,8 @@ void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repo
 void sync_branch(struct job *job, struct branch *branch);
 
 /*
- * A guest can hang, and a job that waits for it holds up the branch's queue. So jobs that only read
- * are marked, and whatever matters more cancels those of a rank or below.
+ * A guest can hang, and a job that waits for it holds up the branch's queue. So jobs that wait
+ * for one are marked, and whatever matters more cancels those of a rank or below.
  */
 enum sync_rank { SYNC_BACKGROUND, SYNC_ASKED };
 void sync_mark(struct job *job, const struct branch *branch, enum sync_rank rank);

@@ -47,6 +47,8 @@ static void op_list(struct request *request)
 
 static void start(struct job *job, struct branch *branch, const json_t *args UNUSED)
 {
+    if (branch_is_paused(branch))
+        branch->core->engine->ops->pause(branch->core->engine, job, branch->id, false);
     power_start(job, branch);
 }
 
@@ -125,8 +127,7 @@ static void op_rename(struct request *request)
 
 static void copy(struct job *job, struct branch *branch, const json_t *args)
 {
-    if (!record_bool(args, "inward"))
-        sync_mark(job, branch, SYNC_ASKED);
+    sync_mark(job, branch, SYNC_ASKED);
     copy_files(job, branch, args);
 }
 

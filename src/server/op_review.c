@@ -60,6 +60,7 @@ static void op_accept(struct request *request)
 
 static void push(struct job *job, struct branch *branch, const json_t *args UNUSED)
 {
+    sync_mark(job, branch, SYNC_ASKED);
     push_branch(job, branch);
 }
 

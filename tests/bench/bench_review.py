@@ -19,7 +19,7 @@ class Dashboard(Screen):
         super().until(b"box" if sign == b"@" else sign)
 
     def press(self, keys, sign):
-        """Seconds until the screen shows that."""
+        """Seconds until the screen shows that, which must differ from it in every cell."""
         self.settle()
         return seconds(lambda: (os.write(self.fd, keys), self.until(sign)))
 
@@ -40,25 +40,25 @@ def first_screen(coppice, report, dashboard):
         dashboard.settle()
         return int(coppice.sh("box", PEER)) / 1e9
 
-    screen, git = medians(9, ours, peer)
+    screen, git = medians(7, ours, peer)
     report.line(f"review: first screen, {FILES} files, {CHANGED} changed",
                 f"{screen * 1000:.0f} ms; git status + diff {git * 1000:.0f} ms", screen / git, most=2)
 
 
 def long_diff(coppice, report, dashboard):
-    coppice.sh("box", f"git checkout -q .; (echo needle; seq -f 'line %g of a long file, as code is' "
-                      f"{LINES}; echo haystack) > long")
-    dashboard.press(b"d", b"needle")
+    coppice.sh("box", f"git checkout -q .; (echo NEEDLE; seq -f 'line %g of a long file, as code is' "
+                      f"{LINES}; echo ZZZZZZ) > long")
+    dashboard.press(b"d", b"NEEDLE")
 
     def scroll():
-        taken = dashboard.press(b"G", b"haystack")
-        dashboard.press(b"g", b"needle")
+        taken = dashboard.press(b"G", b"ZZZZZZ")
+        dashboard.press(b"g", b"NEEDLE")
         return taken
 
     def search():
-        dashboard.press(b"/haysta", b"Search")
-        taken = dashboard.press(b"\r", b"199999")
-        dashboard.press(b"g", b"needle")
+        dashboard.press(b"/zzzzzz", b"z")
+        taken = dashboard.press(b"\r", b"ZZZZZZ")
+        dashboard.press(b"g", b"NEEDLE")
         return taken
 
     for what, taken in zip(("jump to the end of", "search through"), medians(5, scroll, search)):
@@ -67,7 +67,7 @@ def long_diff(coppice, report, dashboard):
 
 
 def run(coppice, report):
-    checkout = coppice.checkout(files={f"d{n % 500}/f{n}": f"line of file {n}\n" * 20
+    checkout = coppice.checkout(files={f"d{n % 500}/f{n}": f"line of file {n % 997}\n" * 20
                                        for n in range(FILES)})
     coppice("branch", "box", "--airgap", cwd=checkout)
     coppice.sh("box", "sleep 1; git status")

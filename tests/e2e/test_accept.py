@@ -53,6 +53,7 @@ def test_each_way_keeps_the_users_commits_and_uncommitted_work(coppice, project,
     assert history(coppice, project, f"{before}..") == added
     assert all(word in (project / "numbers").read_text() for word in ("two", "twenty", "thirty-nine"))
     assert coppice.git(project, "status", "--porcelain") == "M  notes"
+    assert "saved" not in coppice("destroy", "box").stderr
 
 
 def test_chosen_commits_files_and_hunks_onto_a_new_git_branch(coppice, project):
