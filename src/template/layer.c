@@ -6,6 +6,7 @@
 #include "branch/power.h"
 #include "branch/record.h"
 #include "broker/egress.h"
+#include "broker/sources.h"
 #include "link/run.h"
 #include "template/base.h"
 #include "template/chores.h"
@@ -206,6 +207,13 @@ static void keep_as_branch(struct layer *layer, struct error *error)
     error_set(error, remedy, "%s", layer->failure.message);
 }
 
+static void learn_sources(struct job *job, void *state)
+{
+    const struct layer *layer = state;
+    if (!layer->failure.message)
+        sources_learn(job, layer->machine);
+}
+
 static void seal(struct job *job, void *state)
 {
     struct layer *layer = state;
@@ -271,6 +279,7 @@ void layer_build(struct job *job, struct core *core, const struct catalog *catal
                                         {NULL, complete_base},
                                         {NULL, prepare_base},
                                         {NULL, do_chores},
+                                        {NULL, learn_sources},
                                         {NULL, seal},
                                         {NULL, publish},
                                         {0}};

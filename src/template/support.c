@@ -10,9 +10,6 @@ static const struct {
     const char *value; /* NULL for any */
     const char *outcome;
 } idle_keys[] = {
-    {&format_template, "network", NULL, "is not in effect yet: it neither limits nor allows"},
-    {&format_template, "accounts", NULL, "is not in effect yet: branches get no credentials"},
-    {&format_tool, "proxy", NULL, "is not in effect yet: branches get no credentials"},
     {&format_template, "type", "vm", "is not in effect yet: branches are containers"},
     {&format_template, "vm", NULL, "is not in effect yet: branches are containers"},
     {&format_template, "vm_image_url", NULL, "is not in effect yet: branches are containers"},
