@@ -48,6 +48,10 @@ static json_t *start_server(const struct paths *paths)
 {
     json_t *report = NULL;
     if (file_exists("/run/systemd/system")) {
+        /* Unset under cron and su, where a lingering user's manager is there all the same. */
+        AUTO_FREE char *runtime = mem_printf("/run/user/%u", geteuid());
+        if (file_exists(runtime))
+            setenv("XDG_RUNTIME_DIR", runtime, 0);
         AUTO_FREE char *id = record_new_id();
         AUTO_FREE char *unit = mem_printf("--unit=coppice-%s", id);
         report = run_server(paths, LIST("systemd-run", geteuid() ? "--user" : "--system", "--scope",
