@@ -42,7 +42,9 @@ skills)
     mkdir -p "$top"
     if [ $# -gt 4 ]; then
         git init -q "$top"
-        git -C "$top" fetch -q --depth 1 -- "$5" "$6"
+        # Not every server can leave the history out.
+        git -C "$top" fetch -q --depth 1 -- "$5" "$6" 2>/dev/null ||
+            git -C "$top" fetch -q -- "$5" "$6"
         git -C "$top" checkout -q FETCH_HEAD
     else
         tar --extract --file - --directory "$top"

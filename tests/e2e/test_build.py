@@ -118,6 +118,27 @@ def test_every_key_has_its_effect(coppice, site):
                                                          "processes": 400}.items()
 
 
+def test_repositories_and_skills_are_cloned_from_the_hosts_that_a_template_names(coppice, site):
+    source = coppice.checkout("lib", {"README": "cloned\n", "set/one/SKILL.md": "first\n",
+                                      "set/two/SKILL.md": "second\n"})
+    coppice.git(source, "branch", "side")
+    coppice.git(source, "update-server-info")
+    for path in (source / ".git").rglob("*"):
+        if path.is_file():
+            site.offer(f"/lib.git/{path.relative_to(source / '.git')}", path.read_bytes())
+    site.offer("/file", b"fetched\n")
+    configure(coppice, {"broker": {"resolve": {
+        "git.example.test:80": site.url.removeprefix("http://")}}})
+    url = "http://git.example.test/lib.git"
+    template(coppice, "cloner", repos=[{"url": url, "branch": "side", "prime": "cp README primed"}],
+             skills={"repo": url, "ref": "side", "path": "set", "list": ["two"]},
+             **{"host-resources": [{"source": "http://git.example.test/file", "path": "~/file",
+                                    "mode": "copy"}]})
+    coppice("branch", "a", "--from", "cloner", "--airgap")
+    assert coppice.sh("a", "git branch --show-current; cat primed ~/file ~/.agents/skills/*/*"
+                      ).split() == ["side", "cloned", "fetched", "second"]
+
+
 def test_rebuilds_are_marked_chosen_and_reclaimed_without_disturbing_branches(coppice):
     def marks():
         return {name: [key for key in ("definition_changed", "parent_rebuilt") if entry[key]]
