@@ -171,6 +171,19 @@ bool recipe_resolve(struct recipe *recipe, const struct catalog *catalog,
     return errors == found->errors;
 }
 
+/* For a template that was not found. */
+static char *suggest_place(const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct definition *definition = catalog->all[i];
+        AUTO_ERROR struct error error = {0};
+        if (definition->kind == DEFINITION_TEMPLATE && !definition->name &&
+            !diagnostics_pass(&definition->diagnostics, &error))
+            return mem_printf("It may be in a file that cannot be read: %s", error.message);
+    }
+    return mem_strdup("`coppice templates` lists them.");
+}
+
 bool recipe_find(struct recipe *recipe, const struct catalog *catalog, const char *name,
                  struct diagnostics *found, struct error *error)
 {
@@ -182,8 +195,8 @@ bool recipe_find(struct recipe *recipe, const struct catalog *catalog, const cha
         catalog_names(catalog, DEFINITION_TEMPLATE, &names);
         AUTO_FREE char *hint = nearest_hint(name, strv_list(&names));
         AUTO_FREE char *safe = text_safe(name, TEXT_ONE_LINE);
-        return error_set(error, "`coppice templates` lists them.", "there is no template \"%s\"%s",
-                         safe, hint);
+        AUTO_FREE char *remedy = suggest_place(catalog);
+        return error_set(error, remedy, "there is no template \"%s\"%s", safe, hint);
     }
     AUTO_DIAGNOSTICS struct diagnostics own = {0};
     if (definition && broken)

@@ -27,6 +27,7 @@ def test_later_places_override_earlier_ones_and_a_broken_file_hides_nothing(empt
     assert listed(empty)["tpl-dev"]["source"] == str(empty.cwd / "shared/images/tpl-dev.yaml")
     done = empty("templates", "list", "--format", "plain")
     assert "bad.yaml:3:1" in done.stderr
+    assert "bad.yaml:3:1" in empty.fails("build", "named-otherwise")
     assert "tpl-dev\ttpl-minimal\t" in done.stdout
 
 
