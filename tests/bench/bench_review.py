@@ -42,12 +42,13 @@ def first_screen(coppice, report, dashboard):
 
     screen, git = medians(7, ours, peer)
     report.line(f"review: first screen, {FILES} files, {CHANGED} changed",
-                f"{screen * 1000:.0f} ms; git status + diff {git * 1000:.0f} ms", screen / git, most=2)
+                f"{screen * 1000:.0f} ms; git status + diff {git * 1000:.0f} ms",
+                screen / git, most=2)
 
 
 def long_diff(coppice, report, dashboard):
-    coppice.sh("box", f"git checkout -q .; (echo NEEDLE; seq -f 'line %g of a long file, as code is' "
-                      f"{LINES}; echo ZZZZZZ) > long")
+    coppice.sh("box", "git checkout -q .; (echo NEEDLE; "
+                      f"seq -f 'line %g of a long file, as code is' {LINES}; echo ZZZZZZ) > long")
     dashboard.press(b"d", b"NEEDLE")
 
     def scroll():

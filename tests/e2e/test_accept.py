@@ -8,7 +8,7 @@ NUMBERS = "".join(f"{n}\n" for n in range(1, 41))
 @pytest.fixture
 def project(coppice):
     """Its branch has two commits, by another author, and uncommitted work."""
-    checkout = coppice.checkout(files={"numbers": NUMBERS, "notes": "notes\n", ".gitignore": "*.o\n"})
+    checkout = coppice.checkout(files={"numbers": NUMBERS, "notes": "x\n", ".gitignore": "*.o\n"})
     coppice("branch", "box", "--airgap", cwd=checkout)
     coppice.sh("box", """git config user.name Agent
         echo a > a; git add a; git commit -qm 'Add a'; echo b > b; git add b; git commit -qm 'Add b'
@@ -41,7 +41,8 @@ def test_accept_takes_what_was_shown_although_the_agent_has_moved_on(coppice, pr
 
 
 @pytest.mark.parametrize("how, added", [
-    ("--merge", ["Test: Merge box", "Test: Uncommitted work from box", "Agent: Add b", "Agent: Add a"]),
+    ("--merge", ["Test: Merge box", "Test: Uncommitted work from box", "Agent: Add b",
+                 "Agent: Add a"]),
     ("--cherry-pick", ["Test: Uncommitted work from box", "Agent: Add b", "Agent: Add a"]),
     ("--squash", ["Test: Work from box"])])
 def test_each_way_keeps_the_users_commits_and_uncommitted_work(coppice, project, how, added):
@@ -51,19 +52,19 @@ def test_each_way_keeps_the_users_commits_and_uncommitted_work(coppice, project,
     coppice.git(project, "add", "notes")
     coppice("accept", "box", how)
     assert history(coppice, project, f"{before}..") == added
-    assert all(word in (project / "numbers").read_text() for word in ("two", "twenty", "thirty-nine"))
+    assert {"two", "twenty", "thirty-nine"} < set((project / "numbers").read_text().split())
     assert coppice.git(project, "status", "--porcelain") == "M  notes"
     assert "saved" not in coppice("destroy", "box").stderr
 
 
 def test_chosen_commits_files_and_hunks_onto_a_new_git_branch(coppice, project):
-    commits = {commit["subject"]: commit["id"] for commit in coppice.json("diff", "box", "--commits")}
+    commits = {each["subject"]: each["id"] for each in coppice.json("diff", "box", "--commits")}
     coppice("accept", "box", "--commit", commits["Add b"][:8], "--branch", "one")
     assert history(coppice, project, "main..one") == ["Agent: Add b"]
     coppice("accept", "box", "a", "--hunk", "numbers:2", "-b", "two", "-m", "Some of it")
     assert history(coppice, project, "main..two") == ["Test: Some of it"]
     assert coppice.git(project, "diff", "--name-only", "main", "two").split() == ["a", "numbers"]
-    assert coppice.git(project, "show", "two:numbers") == NUMBERS.replace("39", "thirty-nine").strip()
+    assert coppice.git(project, "show", "two:numbers") == NUMBERS.replace("39", "thirty-nine")[:-1]
     assert history(coppice, project) == ["Test: Start"] and not (project / "a").exists()
     assert "already has a git branch" in coppice.fails("accept", "box", "-b", "two")
     assert "does not change nosuch" in coppice.fails("accept", "box", "nosuch")

@@ -50,7 +50,8 @@ def test_rollback_restores_every_file_and_saves_the_work_that_it_drops(coppice, 
     terminal.wait("Add four", "Aside", "dirty      dirty", "[y/N]")
     terminal.keys("y", "Enter")
     terminal.wait("[ended 0]")
-    assert coppice.sh("box", "cat /etc/setting; ls; type -p nano") == "1\nREADME\nearly\n/usr/bin/nano\n"
+    assert coppice.sh("box", "cat /etc/setting; ls; type -p nano").split() == [
+        "1", "README", "early", "/usr/bin/nano"]
     saved, = coppice.json("list", "--saved")
     assert "+dirty" in coppice("diff", saved["name"]).stdout
     assert [each["label"] for each in coppice.json("checkpoint", "box", "--list")] == ["good"]
@@ -99,8 +100,8 @@ def test_destroy_and_rollback_refuse_to_lose_what_they_cannot_save(coppice, proj
 
 
 @pytest.mark.both_users
-def test_pause_freezes_a_branch_that_can_still_be_read_and_restart_ends_its_processes(coppice, project):
-    coppice.sh("box", "echo new > new; (while sleep .05; do echo >> ~/ticks; done) >/dev/null 2>&1 &")
+def test_a_paused_branch_can_be_read_and_a_restart_ends_its_processes(coppice, project):
+    coppice.sh("box", "echo new > new; while sleep .05; do echo >> ~/ticks; done &>/dev/null &")
     wait_until(lambda: "ticks" in coppice.sh("box", "ls ~"))
     coppice("pause", "box")
     assert coppice("list", "-q", "--status", "paused").stdout == "box\n"
@@ -136,8 +137,10 @@ def test_cp_goes_both_ways_and_follows_no_symlink_of_the_guest(coppice, project)
     coppice("cp", project, "box:/tmp/sent")
     coppice("cp", project / "README", "box:/etc/copied", "--root")
     assert coppice.sh("box", "cat /tmp/sent/README; ! test -e /tmp/sent/.git/config; "
-                             "stat -c %U /etc/copied /tmp/sent") == "one\ntwo\nthree\nroot\nagentuser\n"
-    coppice.sh("box", f"""mkdir -p out/deep; cd out; echo é > 'deep/é x'; ln 'deep/é x' hard; git init -q
+                             "stat -c %U /etc/copied /tmp/sent").split() == [
+        "one", "two", "three", "root", "agentuser"]
+    coppice.sh("box", f"""mkdir -p out/deep; cd out; echo é > 'deep/é x'; ln 'deep/é x' hard
+        git init -q
         ln -s deep inside; ln -s {secret} away; ln -s inside/../.. sly; mkfifo pipe
         cp /bin/true tool; chmod 4777 tool""")
     coppice("stop", "box", "--force")
@@ -145,7 +148,8 @@ def test_cp_goes_both_ways_and_follows_no_symlink_of_the_guest(coppice, project)
     out = coppice.cwd / "out"
     assert sorted(os.listdir(out)) == ["deep", "hard", "inside", "tool"]
     assert all(f"left out out/{name}" in notes for name in ("away", "sly", "pipe", ".git"))
-    assert (out / "inside/é x").read_text() == "é\n" and (out / "tool").stat().st_mode & 0o7777 == 0o755
+    assert (out / "inside/é x").read_text() == "é\n"
+    assert (out / "tool").stat().st_mode & 0o7777 == 0o755
     assert "is a symlink" in coppice.fails("cp", "box:out/away", "x")
     (out / "deep").rename(out / "moved")
     (out / "deep").symlink_to(secret)
@@ -160,8 +164,8 @@ def test_system_diff_names_packages_services_and_files(coppice, project):
     (coppice.cwd / "host-only").write_text("x")
     coppice.sh("box", f"""
         echo work > work; mkdir -p /tmp/p/DEBIAN /opt/app/lib; echo x > /opt/app/lib/x
-        printf 'Package: hello\\nVersion: 1.2\\nArchitecture: all\\nMaintainer: x\\nDescription: x\\n' \\
-            > /tmp/p/DEBIAN/control
+        printf 'Package: hello\\nVersion: 1.2\\nArchitecture: all\\n' > /tmp/p/DEBIAN/control
+        printf 'Maintainer: x\\nDescription: x\\n' >> /tmp/p/DEBIAN/control
         dpkg-deb -b /tmp/p /tmp/p.deb; dpkg -i /tmp/p.deb; dpkg -r nano
         printf '[Service]\\nExecStart=/bin/true\\n[Install]\\nWantedBy=multi-user.target\\n' \\
             > /etc/systemd/system/app.service; systemctl enable app

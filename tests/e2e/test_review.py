@@ -17,7 +17,7 @@ def project(coppice):
 
 @pytest.mark.both_users
 def test_diff_and_fetch_take_all_work_and_leave_the_agents_index_alone(coppice, project):
-    coppice.sh("box", f"{COMMIT}; echo staged > s; git add s; echo five >> README; echo new > 'a b'")
+    coppice.sh("box", f"{COMMIT}; echo staged > s; git add s; echo five >>README; echo new >'a b'")
     state = "git status --porcelain; git for-each-ref; cksum .git/index"
     coppice.sh("box", state)
     before = coppice.sh("box", state)
@@ -120,7 +120,8 @@ def test_risky_changes_come_first_with_their_reasons(coppice, project):
     (coppice.config / "risks.yaml").write_text("rules: [{reason: we deploy it, paths: [deploy]}]")
     coppice.sh("box", """
         mkdir -p .github/workflows deploy; touch .github/workflows/ci.yml .envrc deploy/x
-        echo '{"scripts": {"postinstall": "x"}}' > package.json; ln -s ../../.ssh out; ln -s README in
+        echo '{"scripts": {"postinstall": "x"}}' > package.json
+        ln -s ../../.ssh out; ln -s README in
         printf 'a\\342\\200\\256b\\n' > bidi; echo more >> README""")
     lines = coppice("diff", "box", "--stat").stdout.splitlines()
     assert lines[:6] == ["! .envrc: your shell runs it on entering the folder",
@@ -151,7 +152,8 @@ def test_nothing_that_a_branch_configures_runs_on_the_host_or_shadows_its_refs(c
     start = coppice.git(project, "rev-parse", "HEAD")
     coppice.sh("box", f"""
         {COMMIT}; git tag origin/main; git branch origin/main 2>/dev/null; git branch wip
-        mkdir -p .githooks .git/hooks; printf '#!/bin/sh\\ntouch {proof}; cat\\n' > .githooks/post-merge
+        mkdir -p .githooks .git/hooks
+        printf '#!/bin/sh\\ntouch {proof}; cat\\n' > .githooks/post-merge
         chmod +x .githooks/post-merge; cp .githooks/post-merge .git/hooks/post-checkout
         echo '* filter=x diff=x merge=x' > .gitattributes
         for key in core.fsmonitor filter.x.clean filter.x.smudge diff.x.command merge.x.driver; do
@@ -206,7 +208,8 @@ def test_a_templates_clones_are_reviewed_and_paired_with_checkouts_by_url(coppic
     template(coppice, "app", "forge",
              repos=[{"url": f"https://forge.test/us/{name}.git"} for name in names])
     api, web, decoy = (coppice.cwd / path for path in ("code/deep/api", "elsewhere", "code/lone"))
-    for checkout, url in ((api, "git@forge.test:us/api"), (web, "ssh://git@forge.test:22/us/web.git"),
+    for checkout, url in ((api, "git@forge.test:us/api"),
+                          (web, "ssh://git@forge.test:22/us/web.git"),
                           (decoy, "https://forge.test/them/lone.git")):
         coppice.git(coppice.cwd, "clone", "-q", origin, checkout)
         coppice.git(checkout, "remote", "add", "upstream", url)

@@ -13,8 +13,10 @@ NUMBERS = "".join(f"line number {n}\n" for n in range(1, 61))
 def project(coppice):
     checkout = coppice.checkout(files={"src/app/numbers": NUMBERS, "notes": "a b\n"})
     coppice("branch", "box", "--airgap", cwd=checkout)
-    coppice.sh("box", """echo added > added; git add added; git commit -qm 'Add a file' -m 'And why.'
-        sed -i -e 's/number 2$/numeral 2/' -e 's/ 50$/ fifty/' src/app/numbers; echo 'a  b' > notes""")
+    coppice.sh("box", """echo added > added; git add added
+        git commit -qm 'Add a file' -m 'And why.'
+        sed -i -e 's/number 2$/numeral 2/' -e 's/ 50$/ fifty/' src/app/numbers
+        echo 'a  b' > notes""")
     return checkout
 
 

@@ -99,6 +99,8 @@ static void switch_panel(struct view *view, int step)
     struct review *review = (struct review *)view;
     review->zoomed = false;
     review->focus = step ? (review->focus + PANELS + step) % PANELS : PANEL_DIFF;
+    if (review->focus == PANEL_DIFF) /* keys there mean a file, not the folder last chosen */
+        review_go_to(review, review->places[PANEL_DIFF].current);
 }
 
 static void jump(struct review *review, enum row_kind kind, int step)
