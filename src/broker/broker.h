@@ -18,7 +18,7 @@ struct broker {
     struct authority *authority;
     SSL_CTX *upstream;
     struct vault *vault;
-    struct pump_pipe spare;
+    struct pump_pool pool;
     uv_timer_t *report_timer;
     struct tenant **tenants;
     size_t tenant_count;

@@ -125,11 +125,7 @@ static void on_long_lived(uv_timer_t *timer)
 
 static void start_tunnel(struct flow *flow)
 {
-    if (!pump_preload(&flow->pump, GUEST, flow->opening.data, flow->opening.length)) {
-        flow_close(flow);
-        return;
-    }
-    buf_free(&flow->opening);
+    pump_preload(&flow->pump, GUEST, &flow->opening);
     flow->tunnelling = true;
     uv_timer_start(flow->timer, on_long_lived, LONG_LIVED_MS, 0);
     for (int side = GUEST; side <= SERVER; side++)
@@ -213,7 +209,7 @@ static void on_ready(uv_poll_t *poll, int status, int events)
         read_opening(flow);
     } else if (!flow->tunnelling) {
         start_tunnel(flow); /* a server that speaks first is neither TLS nor HTTP */
-    } else if (pump_work(&flow->pump, side, ready, &flow->tenant->broker->spare)) {
+    } else if (pump_work(&flow->pump, side, ready)) {
         watch(flow, GUEST, pump_wants(&flow->pump, GUEST));
         watch(flow, SERVER, pump_wants(&flow->pump, SERVER));
     } else {
@@ -265,7 +261,7 @@ void flow_open(struct tenant *tenant, int fd, const char *host, int port, bool g
     char *name = host && port > 0 ? rule_clean_host(host) : NULL;
     struct flow *flow = mem_alloc(sizeof *flow);
     *flow = (struct flow){tenant, name ? name : mem_strdup("invalid"), port, granted,
-                          .pump = {{fd, -1}}};
+                          .pump = {&tenant->broker->pool, {fd, -1}}};
     flow->timer = loop_timer(&tenant->broker->loop, flow);
     ARRAY_PUSH(tenant->flows, tenant->flow_count) = flow;
     judge(flow, name);

@@ -92,11 +92,15 @@ json_t *journal_read(const struct paths *paths, const char *id, struct journal_q
     if (stat(path, &status) < 0 || (int64_t)status.st_ino != from.inode)
         read_file(older, &from, query, &text);
     read_file(path, &from, query, &text);
+    /* A word reads the same in JSON, which saves parsing most lines. */
+    bool is_word = query->search && !strpbrk(query->search, " :\"\\");
     json_t *entries = json_array();
     for (size_t end = text.length; end && json_array_size(entries) < query->limit;) {
         const char *before = memrchr(text.data, '\n', end - 1);
         size_t start = before ? before + 1 - text.data : 0;
-        json_auto_t *entry = json_loadb(text.data + start, end - start, 0, NULL);
+        text.data[end - 1] = '\0';
+        bool may_match = !is_word || strcasestr(text.data + start, query->search);
+        json_auto_t *entry = may_match ? json_loads(text.data + start, 0, NULL) : NULL;
         if (record_int(entry, "version") == FORMAT &&
             (!query->search || matches(entry, query->search))) {
             json_object_del(entry, "version");

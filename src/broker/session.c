@@ -5,7 +5,8 @@
 #include "broker/exchange.h"
 #include "broker/peer.h"
 
-enum { REPLAY_LIMIT = 2 << 20, PARTING_MS = 5000, LONG_LIVED_MS = 1000, HALF_CLOSED_MS = 60000 };
+enum { REPLAY_LIMIT = 2 << 20, MOST_REPLAYS = 32 /* of one branch at a time */ };
+enum { PARTING_MS = 5000, LONG_LIVED_MS = 1000, HALF_CLOSED_MS = 60000 };
 
 enum stage {
     STAGE_IDLE,    /* until a request's head is whole */
@@ -168,7 +169,8 @@ static void send_body(struct session *session)
     session->sent_all = exchange->request.complete;
     peer_write(session->server, out.data, out.length);
     exchange->sent += body->length;
-    if (exchange->secret.source && exchange->sent <= REPLAY_LIMIT)
+    if (exchange->secret.source && exchange->sent <= REPLAY_LIMIT &&
+        session->flow->tenant->requests <= MOST_REPLAYS)
         buf_add(&session->replay, body->data, body->length);
     buf_truncate(body, 0);
 }
@@ -266,7 +268,7 @@ static bool retry(struct session *session)
     struct exchange *exchange = &session->exchange;
     if (exchange->response.status != 401 || !exchange->service || exchange->retried ||
         !vault_reject(session->flow->tenant->broker->vault, &exchange->secret) ||
-        exchange->sent > REPLAY_LIMIT)
+        exchange->sent != session->replay.length)
         return false;
     exchange->retried = true;
     buf_free(&exchange->request.body);

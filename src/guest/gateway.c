@@ -35,7 +35,7 @@ struct gateway {
         int fd;
     } * waiting;
     size_t waiting_count;
-    struct pump_pipe spare;
+    struct pump_pool pool;
     struct dns_table table;
 };
 
@@ -168,7 +168,7 @@ static void watch(struct gateway *gateway, struct joint *joint)
 void gateway_join(struct gateway *gateway, int client, int host)
 {
     struct joint *joint = mem_alloc(sizeof *joint);
-    joint->pump = (struct pump){{client, host}};
+    joint->pump = (struct pump){&gateway->pool, {client, host}};
     watch(gateway, joint);
 }
 
@@ -188,7 +188,7 @@ void gateway_work(struct gateway *gateway, struct buf *out)
             struct joint *joint = side->joint;
             int ready =
                 events[i].events & (EPOLLERR | EPOLLHUP) ? POLLIN | POLLOUT : (int)events[i].events;
-            joint->over = !pump_work(&joint->pump, side - joint->sides, ready, &gateway->spare);
+            joint->over = !pump_work(&joint->pump, side - joint->sides, ready);
             watch(gateway, joint);
             if (joint->over)
                 ended[ended_count++] = joint;

@@ -6,81 +6,87 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { PIPE_SIZE = 1024 * 1024, FLAGS = SPLICE_F_NONBLOCK | SPLICE_F_MOVE };
+/* Pipes count against the user's quota, past which all their programs get tiny ones. */
+enum { MOST_LENT = 16, PIPE_SIZE = 1024 * 1024, SPILL_SIZE = 64 * 1024 };
+enum { FLAGS = SPLICE_F_NONBLOCK | SPLICE_F_MOVE };
 
-void pump_pipe_close(struct pump_pipe *pipe)
+static bool borrow_pipe(struct pump_pool *pool, struct pump_pipe *pipe)
 {
-    if (pipe->open) {
-        close(pipe->ends[0]);
-        close(pipe->ends[1]);
-    }
-    pipe->open = false;
-}
-
-static bool take_pipe(struct pump_pipe *pipe, struct pump_pipe *spare)
-{
-    *pipe = *spare;
-    spare->open = false;
+    if (pool->lent >= MOST_LENT)
+        return false;
+    *pipe = pool->spare;
+    pool->spare.open = false;
     if (!pipe->open && pipe2(pipe->ends, O_CLOEXEC | O_NONBLOCK) == 0) {
         pipe->open = true;
         fcntl(pipe->ends[0], F_SETPIPE_SZ, PIPE_SIZE);
     }
+    pool->lent += pipe->open;
     return pipe->open;
 }
 
-static bool may_retry(void)
+/* Drops whatever the direction still holds. */
+static void release(struct pump_pool *pool, struct pump_direction *way)
 {
-    return errno == EAGAIN || errno == EINTR;
+    if (way->pipe.open && (way->held || pool->spare.open)) {
+        close(way->pipe.ends[0]);
+        close(way->pipe.ends[1]);
+    } else if (way->pipe.open) {
+        pool->spare = way->pipe;
+    }
+    pool->lent -= way->pipe.open;
+    way->pipe.open = false;
+    way->held = 0;
+    buf_free(&way->spill);
 }
 
-static bool move(struct pump *pump, int source, struct pump_pipe *spare)
+static bool failed(ssize_t result)
+{
+    return result < 0 && errno != EAGAIN && errno != EINTR;
+}
+
+static void move(struct pump *pump, int source)
 {
     struct pump_direction *way = &pump->from[source];
+    int in = pump->fds[source], out = pump->fds[!source];
     if (!way->held) {
-        if (!take_pipe(&way->pipe, spare))
-            return false;
-        ssize_t got = splice(pump->fds[source], NULL, way->pipe.ends[1], NULL, PIPE_SIZE, FLAGS);
-        way->held = got > 0 ? got : 0;
-        way->ended |= got == 0 || (got < 0 && !may_retry());
+        ssize_t got = borrow_pipe(pump->pool, &way->pipe)
+                          ? splice(in, NULL, way->pipe.ends[1], NULL, PIPE_SIZE, FLAGS)
+                          : read(in, buf_reserve(&way->spill, SPILL_SIZE), SPILL_SIZE);
+        way->held = MAX(got, 0);
+        if (!way->pipe.open)
+            buf_commit(&way->spill, way->held);
+        way->ended = got == 0 || failed(got);
         if (way->ended)
-            shutdown(pump->fds[!source], SHUT_WR);
+            shutdown(out, SHUT_WR);
     }
     if (way->held) {
-        ssize_t sent = splice(way->pipe.ends[0], NULL, pump->fds[!source], NULL, way->held, FLAGS);
-        if (sent < 0 && !may_retry()) {
-            /* What the other side said before it stopped listening must still arrive. */
-            pump_pipe_close(&way->pipe);
-            way->held = 0;
-            way->ended = true;
-            return true;
-        }
-        way->held -= sent > 0 ? sent : 0;
-        way->moved += sent > 0 ? sent : 0;
+        ssize_t sent = way->pipe.open
+                           ? splice(way->pipe.ends[0], NULL, out, NULL, way->held, FLAGS)
+                           : write(out, way->spill.data + way->spill.length - way->held, way->held);
+        /* Only this direction ends: what the other side has already said must still arrive. */
+        way->ended = failed(sent);
+        way->held -= MAX(sent, 0);
+        way->moved += MAX(sent, 0);
     }
-    if (!way->held) {
-        pump_pipe_close(spare);
-        *spare = way->pipe;
-        way->pipe.open = false;
-    }
-    return true;
+    if (!way->held || way->ended)
+        release(pump->pool, way);
 }
 
-bool pump_work(struct pump *pump, int side, int events, struct pump_pipe *spare)
+void pump_preload(struct pump *pump, int side, struct buf *bytes)
+{
+    pump->from[side].held = bytes->length;
+    pump->from[side].spill = *bytes;
+    *bytes = (struct buf){0};
+}
+
+bool pump_work(struct pump *pump, int side, int events)
 {
     events &= pump_wants(pump, side);
-    if (events & POLLIN && !move(pump, side, spare))
-        return false;
-    if (events & POLLOUT && !move(pump, !side, spare))
-        return false;
+    if (events & POLLIN)
+        move(pump, side);
+    if (events & POLLOUT)
+        move(pump, !side);
     return !pump->from[0].ended || !pump->from[1].ended;
-}
-
-bool pump_preload(struct pump *pump, int side, const void *bytes, size_t length)
-{
-    struct pump_direction *way = &pump->from[side];
-    way->held = length;
-    return !length || (take_pipe(&way->pipe, &(struct pump_pipe){0}) &&
-                       write(way->pipe.ends[1], bytes, length) == (ssize_t)length);
 }
 
 int pump_wants(const struct pump *pump, int side)
@@ -92,7 +98,7 @@ int pump_wants(const struct pump *pump, int side)
 void pump_close(struct pump *pump)
 {
     for (int side = 0; side < 2; side++) {
-        pump_pipe_close(&pump->from[side].pipe);
+        release(pump->pool, &pump->from[side]);
         if (pump->fds[side] >= 0)
             close(pump->fds[side]);
         pump->fds[side] = -1;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/buf.h"
+
 #include <stdint.h>
 
 struct pump_pipe {
@@ -13,24 +13,31 @@ struct pump_pipe {
     bool open;
 };
 
-/* Set `fds` and leave the rest zero. Each direction has the index of the socket that it reads. */
+/* What a process's pumps share; at first {0}. */
+struct pump_pool {
+    struct pump_pipe spare;
+    int lent;
+};
+
+/* Set `pool` and `fds`. Each direction has the index of the socket that it reads. */
 struct pump {
+    struct pump_pool *pool;
     int fds[2];
     struct pump_direction {
-        struct pump_pipe pipe; /* kept only while it holds bytes */
-        size_t held;
+        size_t held; /* read but not yet written: in one of the next two */
+        struct pump_pipe pipe;
+        struct buf spill;
         uint64_t moved;
         bool ended;
     } from[2];
 };
 
+/* Before any work: bytes already read from `side`, to go first. Empties `bytes`. */
+void pump_preload(struct pump *pump, int side, struct buf *bytes);
 /*
  * Does a bounded amount of what socket `side` being ready for `events` (POLLIN, POLLOUT) allows.
- * `spare` is an empty pipe that pumps share, at first {0}. False once the pump is over.
+ * False once the pump is over.
  */
-bool pump_work(struct pump *pump, int side, int events, struct pump_pipe *spare);
-/* Before any work: bytes already read from `side`, at most a pipe's usual 64 KiB, to go first. */
-bool pump_preload(struct pump *pump, int side, const void *bytes, size_t length);
+bool pump_work(struct pump *pump, int side, int events);
 int pump_wants(const struct pump *pump, int side); /* the events to wait for */
 void pump_close(struct pump *pump);                /* the sockets too */
-void pump_pipe_close(struct pump_pipe *pipe);

@@ -1,5 +1,6 @@
 """What a branch can reach, and what it is told when it cannot."""
 
+import hashlib
 import os
 import signal
 import subprocess
@@ -7,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import wait_until
-from internet import Internet
+from internet import BLOCK, Internet
 from template_rig import template, tool
 
 HELLO = "hello from web.example.test to GET with 0 bytes\n"
@@ -53,7 +54,8 @@ def test_allowed_hosts_work_with_no_proxy_settings(coppice, internet, fast_path)
     assert "not on the allowlist" in coppice.sh("b", TCP.format("web.example.test"), status=None)
     sums = coppice.sh("b", "for s in http https; do curl -sS $s://web.example.test/big?mib=32 | "
                            "sha256sum; done").split()
-    assert sums[0] == sums[2] and "with 8388608 bytes" in coppice.sh(
+    assert sums[0] == sums[2] == hashlib.sha256(BLOCK * 32).hexdigest()
+    assert "with 8388608 bytes" in coppice.sh(
         "b", "head -c 8M /dev/zero | curl -sS -T - https://web.example.test/")
     assert logged(coppice, port=80, path="/big", note=None)["received"] == 32 << 20
     assert logged(coppice, port=5432, verdict="allowed", note=None)["sent"] == len("ping\n")
@@ -224,6 +226,21 @@ def test_a_branch_past_its_connection_limit_harms_no_other(coppice, internet):
     assert curl(coppice, "http://web.example.test/", name="other") == HELLO
     holder.communicate("\n")
     wait_until(lambda: curl(coppice, "http://web.example.test/", status=None) == HELLO)
+
+
+def test_many_stalled_downloads_all_arrive_whole(coppice, internet):
+    branch(coppice, internet, "--allow", "web.example.test")
+    count = 20  # more than the pipes that a process lends out
+    sums = coppice.sh("b", f"""
+        for i in $(seq {count}); do
+            curl -sS https://web.example.test/big?mib=12 | {{
+                until [ -e /tmp/go ]; do sleep 0.5; done; cksum; }} &
+        done
+        until [ $(ss -Htn state established dport 443 | awk '$1 > 0' | wc -l) = {count} ]; do
+            sleep 0.1
+        done
+        touch /tmp/go; wait""").splitlines()
+    assert sums == [coppice.run("cksum", input=BLOCK * 12).stdout.decode().strip()] * count
 
 
 def test_apt_installs_packages_by_default(coppice):
