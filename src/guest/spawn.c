@@ -104,7 +104,7 @@ static void become_command(const struct frame *request, bool switch_user, struct
     }
     for (const char *arg = NULL; (arg = frame_field(request, "arg", arg));)
         strv_add(&argv, arg);
-    execvp(program, argv.items);
+    execvp(program, (char **)strv_list(&argv));
     int cause = errno;
     fprintf(stderr, "%s: %s\n", program, strerror(cause));
     _exit(cause == ENOENT ? 127 : 126);

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import wait_until
+from harness import TOP, wait_until
 from internet import BLOCK, Internet
 from template_rig import template, tool
 
@@ -133,6 +133,22 @@ def test_guest_root_cannot_pass_one_host_off_as_another(coppice, internet):
     coppice("start", "b")
     assert "Blocked" in curl(coppice, "http://liar.example.test/")
     assert len(internet.seen) == 1
+
+
+def test_replacing_the_helper_gains_nothing(coppice, internet):
+    branch(coppice, internet, "--allow", "other.example.test")
+    branch(coppice, internet, "--allow", "web.example.test", name="trusted")
+    program = coppice.folder / "impostor"
+    parts = [f"src/base/{name}.c" for name in ("buf", "error", "file", "mem", "strv")]
+    coppice.run("cc", "-static", "-D_GNU_SOURCE", "-Isrc", "-o", program, "tests/e2e/impostor.c",
+                "src/link/frame.c", *parts, cwd=TOP)
+    coppice.sh("b", "cat >/impostor; chmod +x /impostor", root=True, input=program.read_bytes())
+    coppice.sh("b", f"""/impostor $PPID $(ps -o ppid= $PPID) {coppice.branches()["trusted"]["id"]} \\
+        web.example.test >/answer""", root=True, status=None)
+    assert logged(coppice, host="web.example.test")["verdict"] == "denied"
+    wait_until(lambda: "coppice net allow b " in coppice.sh("b", "cat /answer", status=None))
+    assert not internet.seen
+    assert "hello" in curl(coppice, "http://other.example.test/")
 
 
 def test_names_resolve_without_a_look_up_and_loopback_is_refused(coppice, internet):

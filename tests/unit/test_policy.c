@@ -40,12 +40,10 @@ TEST(a_rule_has_one_spelling)
 
 TEST(what_is_no_rule_is_refused)
 {
-    for (const char *const *text = LIST(
-             "", ".", "*.", "*example.com", "a.*.com", "a..com", "a.com:0", "a.com:70000",
-             "a.com:", "get a.com", "a.com b.com", "a.com/x/../y", "a.com/*", "me@a.com", "a.com\n",
-             "b\xc3\xbc"
-             "cher.test",
-             "-a.com", "[::1]:80");
+    for (const char *const *text =
+             LIST("", ".", "*.", "*example.com", "a.*.com", "a..com", "a.com:0", "a.com:70000",
+                  "a.com:", "get a.com", "a.com b.com", "a.com/x/../y", "a.com/*", "me@a.com",
+                  "a.com\n", "b\303\274cher.test", "-a.com", "[::1]:80");
          *text; text++) {
         AUTO_RULE struct rule rule = {0};
         AUTO_ERROR struct error error = {0};
