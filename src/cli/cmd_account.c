@@ -46,13 +46,13 @@ static char *read_value(const json_t *setting)
     }
     struct buf line = {0};
     for (int c; (c = getchar()) != EOF && c != '\n' && line.length < 1 << 16;)
-        if (line.length || (c != ' ' && c != '\t'))
-            buf_add_char(&line, c ? (char)c : '\1');
+        buf_add_char(&line, c ? (char)c : '\1');
     if (asking)
         tcsetattr(STDIN_FILENO, TCSANOW, &usual);
     buf_trim_end(&line);
     if (text_starts(buf_text(&line), "\xef\xbb\xbf"))
         buf_drop_front(&line, 3);
+    buf_drop_front(&line, strspn(buf_text(&line), " \t"));
     return buf_take(&line);
 }
 

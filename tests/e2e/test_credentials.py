@@ -135,7 +135,7 @@ def test_the_secret_goes_only_to_its_own_verified_hosts(coppice, mock):
 
 def test_pinning_and_revoking_apply_on_an_open_connection(coppice, mock):
     work = made_up()
-    coppice("account", "add", "example", "--name", "work", input=work)
+    coppice("account", "add", "example", "--name", "work", input=f"\ufeff {work} \r\n\r\n")
     client = coppice.spawn("exec", "b", "--", "openssl", "s_client", "-quiet", "-connect",
                            "api.example.test:443", stdin=-1)
 
