@@ -1,6 +1,7 @@
 """curl in a branch, beside curl on the host and through mitmproxy, all against a local nginx."""
 
 import json
+import os
 import socket
 import statistics
 import subprocess
@@ -8,7 +9,7 @@ import subprocess
 from bench_terminal import Screen
 from harness import PROGRAM, wait_until
 from internet import Internet
-from measure import medians
+from measure import medians, seconds
 
 TUNNELLED, INTERCEPTED = "web.example.test", "api.openai.com"
 CURL = ["curl", "-fsSk", "-o", "/dev/null"]
@@ -63,11 +64,13 @@ def measure(coppice, report, plain, secure, mitm):
 
     def typing(prefix, origin):
         def during_download():
-            with subprocess.Popen([*prefix, *CURL, f"{origin}/big?[1-2]"],
+            with subprocess.Popen([*prefix, *CURL, f"{origin}/big"],
                                   env=coppice.env, stdin=subprocess.DEVNULL) as download:
                 echoes = []
                 while download.poll() is None:
-                    echoes.append(screen.echo())
+                    # Never erased: on a busy machine an erasure and the next key would cancel out.
+                    echoes.append(seconds(lambda: (os.write(screen.fd, b"Z"), screen.until(b"Z"))))
+                    screen.settle(0.025)
             return 1000 * statistics.median(echoes)
         return during_download
     try:
