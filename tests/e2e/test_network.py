@@ -143,8 +143,9 @@ def test_replacing_the_helper_gains_nothing(coppice, internet):
     coppice.run("cc", "-static", "-D_GNU_SOURCE", "-Isrc", "-o", program, "tests/e2e/impostor.c",
                 "src/link/frame.c", *parts, cwd=TOP)
     coppice.sh("b", "cat >/impostor; chmod +x /impostor", root=True, input=program.read_bytes())
-    coppice.sh("b", f"""/impostor $PPID $(ps -o ppid= $PPID) {coppice.branches()["trusted"]["id"]} \\
-        web.example.test >/answer""", root=True, status=None)
+    claimed = coppice.branches()["trusted"]["id"]
+    coppice.sh("b", f"/impostor $PPID $(ps -o ppid= $PPID) {claimed} web.example.test >/answer",
+               root=True, status=None)
     assert logged(coppice, host="web.example.test")["verdict"] == "denied"
     wait_until(lambda: "coppice net allow b " in coppice.sh("b", "cat /answer", status=None))
     assert not internet.seen
