@@ -269,20 +269,13 @@ static void clear_up(struct job *job, void *state)
 void layer_build(struct job *job, struct core *core, const struct catalog *catalog,
                  const char *folder, const char *name, bool if_missing)
 {
-    static const struct step steps[] = {{NULL, resolve},
-                                        {NULL, await_turn},
-                                        {NULL, reserve_machine},
-                                        {NULL, start_machine},
-                                        {NULL, find_family},
-                                        {NULL, prepare_base},
-                                        {NULL, boot_base},
-                                        {NULL, complete_base},
-                                        {NULL, prepare_base},
-                                        {NULL, do_chores},
-                                        {NULL, learn_sources},
-                                        {NULL, seal},
-                                        {NULL, publish},
-                                        {0}};
+    static const struct step steps[] = {{NULL, resolve},         {NULL, await_turn},
+                                        {NULL, reserve_machine}, {NULL, start_machine},
+                                        {NULL, find_family},     {NULL, prepare_base},
+                                        {NULL, boot_base},       {NULL, complete_base},
+                                        {NULL, prepare_base},    {NULL, do_chores},
+                                        {NULL, learn_sources},   {NULL, seal},
+                                        {NULL, publish},         {0}};
     static const struct step undo[] = {{NULL, put_machine_away}, {NULL, start_as_branch}, {0}};
     static const struct step finally[] = {{NULL, clear_up}, {0}};
     static const struct routine routine = {sizeof(struct layer), steps, undo, finally, free_layer};
