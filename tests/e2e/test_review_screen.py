@@ -24,7 +24,7 @@ def open_review(coppice, project, **options):
     terminal = coppice.terminal(cwd=project, **options)
     terminal.wait("▸ box")
     terminal.keys("d")
-    terminal.wait("All work", "Files")
+    terminal.wait("All work", "Files", "a accept", " 1 of ")
     return terminal
 
 
@@ -129,7 +129,9 @@ def test_comments_reach_a_pane_as_one_message(coppice, project):
     for sought, comment in ("numeral", "Why?"), ("fifty", "Digits, please"):
         search(terminal, sought)
         terminal.keys("c", comment, "Enter")
-    terminal.keys("q", "d")
+    terminal.keys("q")
+    terminal.wait("Branches")
+    terminal.keys("d")
     terminal.wait("└ Why?", "2 unsent comments")
     terminal.keys("C")
     terminal.wait(f"pane {pane}")
