@@ -56,6 +56,7 @@ struct branch {
     unsigned relink_ms;
     struct waiter **waiters;
     size_t waiter_count;
+    int64_t brokered; /* bytes that have passed the broker, which no engine sees */
     struct history history;
     json_t *details; /* an object of further fields for listings, which features keep current */
     json_t *work;    /* as review last counted it, or NULL */

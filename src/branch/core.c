@@ -25,8 +25,14 @@ static void on_usage(void *user, const char *id, const struct usage *usage)
 {
     struct core *core = user;
     struct branch *branch = branch_by_id(core, id);
-    if (branch)
-        history_add(&branch->history, usage, uv_now(core->loop));
+    if (!branch)
+        return;
+    struct usage whole = *usage;
+    if (whole.cpu_us >= 0) {
+        whole.received = MAX(whole.received, 0) + branch->brokered;
+        whole.sent = MAX(whole.sent, 0);
+    }
+    history_add(&branch->history, &whole, uv_now(core->loop));
 }
 
 bool core_open(struct core *core, struct error *error)

@@ -5,6 +5,8 @@
 #include "base/record.h"
 #include "base/text.h"
 
+#include <errno.h>
+
 enum { FORMAT = 1 };
 
 static char *record_path(const struct core *core, const char *id)
@@ -114,7 +116,12 @@ bool branch_load_all(struct core *core, struct error *error)
 {
     AUTO_FREE char *folder = mem_printf("%s/branches", core->paths->data);
     AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    /* Taking that for "no branches" would have the collector remove every machine. */
+    if (!file_list(folder, &names) &&
+        (errno != ENOENT || core->engine->ops->has_machines(core->engine)))
+        return error_set(error,
+                         "Restore that folder; or create an empty one, to discard every branch.",
+                         "cannot read %s: %s", folder, strerror(errno));
     for (size_t i = 0; i < names.count; i++) {
         if (!text_ends(names.items[i], ".json"))
             continue;

@@ -16,22 +16,27 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-enum { REPORT_MS = 50 };
+enum { REPORT_MS = 50, IDLE_REPORT_MS = 250 };
 
 static void report(uv_timer_t *timer)
 {
     struct broker *broker = timer->data;
     for (size_t i = 0; i < broker->tenant_count; i++) {
         struct tenant *tenant = broker->tenants[i];
-        if (tenant->changed)
+        for (size_t k = 0; k < tenant->flow_count; k++)
+            flow_count(tenant->flows[k]);
+        if (tenant->flow_count)
+            loop_soon(timer, report, tenant->traffic ? REPORT_MS : IDLE_REPORT_MS);
+        if (tenant->changed || tenant->traffic)
             broker_send(broker->server, BROKER_REPORT,
-                        json_pack("{ss si si sI}", "branch", tenant->id, "requests",
-                                  tenant->requests, "closed", tenant->closed, "tokens",
-                                  (json_int_t)tenant->tokens),
+                        json_pack("{ss sI si si sI}", "branch", tenant->id, "traffic",
+                                  (json_int_t)tenant->traffic, "requests", tenant->requests,
+                                  "closed", tenant->closed, "tokens", (json_int_t)tenant->tokens),
                         -1);
         tenant->changed = false;
         tenant->closed = 0;
         tenant->tokens = 0;
+        tenant->traffic = 0;
     }
 }
 

@@ -34,7 +34,8 @@ struct tenant {
     int journal;
     int requests, closed;
     int64_t tokens;
-    bool changed; /* one of those three */
+    uint64_t traffic; /* bytes, both ways */
+    bool changed;     /* one of those */
 };
 
 void tenant_changed(struct tenant *tenant);

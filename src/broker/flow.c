@@ -64,8 +64,16 @@ static void log_tunnel(struct flow *flow, const char *note)
                                           .note = note});
 }
 
+void flow_count(struct flow *flow)
+{
+    uint64_t moved = flow->pump.from[GUEST].moved + flow->pump.from[SERVER].moved;
+    flow->tenant->traffic += moved - flow->counted;
+    flow->counted = moved;
+}
+
 void flow_close(struct flow *flow)
 {
+    flow_count(flow);
     struct tenant *tenant = flow->tenant;
     if (flow->tunnelling)
         log_tunnel(flow, NULL);

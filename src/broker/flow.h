@@ -23,12 +23,14 @@ struct flow {
     uv_timer_t *timer;
     struct dial *dial;
     bool tunnelling;
+    uint64_t counted; /* of the tunnel's bytes, in the tenant's traffic */
     struct session *session;
 };
 
 /* Takes `fd`. `host` is hostile. */
 void flow_open(struct tenant *tenant, int fd, const char *host, int port, bool granted);
 void flow_close(struct flow *flow);
+void flow_count(struct flow *flow);  /* brings the tenant's traffic up to date */
 void flow_review(struct flow *flow); /* the policy or the vault has changed; it may close */
 
 struct dial *flow_dial(struct flow *flow, bool plain_http, dial_done_fn *done, void *user);

@@ -91,6 +91,7 @@ static void take_report(struct outlet *outlet, const json_t *report)
     json_t *settings = egress_settings(outlet->branch);
     int64_t tokens = record_int(settings, "tokens") + record_int(report, "tokens");
     outlet->connections -= record_int(report, "closed");
+    outlet->branch->brokered += record_int(report, "traffic");
     outlet->counted |= record_int(report, "tokens") != 0;
     json_object_set_new(settings, "tokens", json_integer(tokens));
     show(outlet->branch, "requests", record_int(report, "requests"));

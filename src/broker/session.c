@@ -169,6 +169,7 @@ static void send_body(struct session *session)
     session->sent_all = exchange->request.complete;
     peer_write(session->server, out.data, out.length);
     exchange->sent += body->length;
+    session->flow->tenant->traffic += body->length;
     if (exchange->secret.source && exchange->sent <= REPLAY_LIMIT &&
         session->flow->tenant->requests <= MOST_REPLAYS)
         buf_add(&session->replay, body->data, body->length);
@@ -251,6 +252,7 @@ static void pass_body(struct session *session)
     struct buf *body = &exchange->response.body;
     bool last = exchange->response.complete;
     exchange->received += body->length;
+    session->flow->tenant->traffic += body->length;
     scan_body(&session->scan, body, last);
     AUTO_BUF struct buf chunk = {0};
     if (exchange_is_chunked(exchange))

@@ -27,6 +27,12 @@ static const struct cli_option options[] = {
     {"no-start", NULL, "leave it stopped"},
     {"no-shell", NULL, "do not open a shell in it"},
     {"shell"},
+    {"no-gui"},
+    {"no-kvm"},
+    {"disk", "SIZE"},
+    {"vm"},
+    {"gui"},
+    {"kvm"},
     OPTION_FORMAT,
     {0},
 };
@@ -70,6 +76,33 @@ static void announce(const json_t *branch)
                 record_text(branch, "network_fault"));
 }
 
+static bool can_honour(struct cli *cli)
+{
+    static const char *const reasons[][2] = {
+        {"disk", "a branch's disk is measured, but cannot be limited"},
+        {"vm", "every branch is a container"},
+        {"gui", "a branch cannot be given the display"},
+        {"kvm", "a branch cannot be given KVM"},
+    };
+    for (size_t i = 0; i < COUNT(reasons); i++)
+        if (cli_flag(cli, reasons[i][0]))
+            return error_set(&cli->error, "Leave that option out.", "--%s is not available: %s",
+                             reasons[i][0], reasons[i][1]);
+    return true;
+}
+
+static bool are_free(struct cli *cli, const struct strv *names)
+{
+    json_auto_t *result = cli_call(cli, "branch.list", NULL);
+    size_t i;
+    json_t *branch;
+    json_array_foreach (json_object_get(result, "branches"), i, branch)
+        if (strv_contains(names, record_text(branch, "name")))
+            return error_set(&cli->error, "Choose another name.",
+                             "a branch named %s already exists", record_text(branch, "name"));
+    return result;
+}
+
 static int run(struct cli *cli)
 {
     long count = 1;
@@ -83,10 +116,15 @@ static int run(struct cli *cli)
     if (cli_flag(cli, "repo") && cli_flag(cli, "no-repo"))
         return cli_usage_error(cli, "--repo and --no-repo contradict each other");
     const char *first = cli->words.items[0];
+    AUTO_STRV struct strv names = {0};
+    strv_add(&names, first);
+    for (long i = 2; i <= count; i++)
+        strv_printf(&names, "%s-%ld", first, i);
+    if (!can_honour(cli) || (count > 1 && !are_free(cli, &names)))
+        return 1;
     json_auto_t *made = json_array();
-    for (long i = 1; i <= count; i++) {
-        AUTO_FREE char *name = i == 1 ? mem_strdup(first) : mem_printf("%s-%ld", first, i);
-        json_auto_t *result = cli_call(cli, "branch.create", make_args(cli, name));
+    for (size_t i = 0; i < names.count; i++) {
+        json_auto_t *result = cli_call(cli, "branch.create", make_args(cli, names.items[i]));
         if (!result)
             return 1;
         announce(json_object_get(result, "branch"));

@@ -96,6 +96,7 @@ struct engine_ops {
     void (*collect)(struct engine *engine, struct job *job, const struct strv *machines,
                     const struct strv *images);
 
+    bool (*has_machines)(struct engine *engine);
     bool (*is_running)(struct engine *engine, const char *id);
     bool (*is_paused)(struct engine *engine, const char *id);
     const char *(*address)(struct engine *engine, const char *id); /* of its network device */

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A background process can hold the output open for ever; this much silence counts as its end. */
-enum { QUIET_MS = 250 };
+enum { QUIET_MS = 2000 };
 
 struct channel *channel_new(const struct frame *request, bool switch_user, struct error *error)
 {

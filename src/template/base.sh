@@ -59,6 +59,7 @@ END
 trim_boot() {
     mkdir -p /etc/systemd/system /etc/systemd/system-generators /etc/systemd/journald.conf.d
     for unit in getty.target console-getty.service getty-static.service systemd-logind.service \
+        dbus-org.freedesktop.login1.service \
         systemd-udevd.service systemd-udevd-control.socket systemd-udevd-kernel.socket \
         systemd-udev-trigger.service systemd-networkd.service systemd-networkd.socket \
         systemd-networkd-wait-online.service systemd-resolved.service systemd-remount-fs.service \

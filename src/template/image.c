@@ -131,7 +131,8 @@ static bool add_template_images(const struct core *core, struct strv *images)
 {
     AUTO_FREE char *folder = mem_printf("%s/templates", core->paths->data);
     AUTO_STRV struct strv files = {0};
-    file_list(folder, &files);
+    if (!file_list(folder, &files))
+        return false;
     for (size_t i = 0; i < files.count; i++) {
         if (!text_ends(files.items[i], ".json"))
             continue;

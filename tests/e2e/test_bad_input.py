@@ -26,6 +26,7 @@ def assert_nothing_made(coppice):
     (["box", "--host", "moon"], 1, ["no host named"]),
     (["box", "--repo", "/nowhere"], 1, ["/nowhere", "--no-repo"]),
     (["box", "--repo", "/usr"], 1, ["not a git repository"]),
+    (["box", "--vm"], 1, ["--vm is not available"]),
     (["box", "--open", "--airgap"], 2, ["one network mode"]),
     (["box", "--memroy", "1G"], 2, ["did you mean --memory"]),
     (["box", "--from"], 2, ["needs a value"]),
@@ -45,6 +46,9 @@ def test_a_name_that_a_branch_or_a_remote_has_is_refused(coppice):
     assert_nothing_made(coppice)
     coppice("branch", "box", "--airgap")
     assert "already exists" in coppice.fails("branch", "box")
+    coppice("branch", "try-2", "--no-start")
+    assert "try-2 already exists" in coppice.fails("branch", "try", "--count", "2")
+    assert list(coppice.branches()) == ["box", "try-2"]
     assert "Did you mean box?" in coppice.fails("exec", "boxx", "--", "true")
 
 

@@ -13,6 +13,10 @@ from harness import PATIENCE, PROGRAM, TOP, is_alive, wait_until
 both_users = pytest.mark.both_users
 
 
+def pids_of(command):
+    return subprocess.run(["pgrep", "-xf", command], capture_output=True, text=True).stdout.split()
+
+
 @both_users
 def test_a_branch_boots_to_running_with_sudo_and_the_usual_tools(coppice):
     coppice("branch", "box", "--airgap")
@@ -37,11 +41,7 @@ def test_branches_share_nothing_that_they_change_and_start_small(coppice):
 def test_no_guest_id_is_the_user_or_the_hosts_root(coppice):
     coppice("branch", "box", "--airgap")
     coppice.spawn("exec", "box", "--root", "--", "sh", "-c", "exec sleep 4242")
-
-    def sleepers():
-        found = subprocess.run(["pgrep", "-xf", "sleep 4242"], capture_output=True, text=True)
-        return found.stdout.split()
-    pid = wait_until(sleepers, "the guest's process")[0]
+    pid = wait_until(lambda: pids_of("sleep 4242"), "the guest's process")[0]
     for name, own in (("uid_map", os.getuid()), ("gid_map", os.getgid())):
         (line,) = Path(f"/proc/{pid}/{name}").read_text().splitlines()
         _, first, count = map(int, line.split())
@@ -62,6 +62,7 @@ def test_nothing_of_the_users_reaches_a_branch(coppice):
 @both_users
 def test_an_open_branch_installs_podman_and_runs_nested_containers(coppice):
     coppice("branch", "box", "--open")
+    coppice.sh("box", "sudo ip netns add inner; sudo ip -n inner link")
     coppice.sh("box", """
         sudo apt-get -qq install -y --no-install-recommends podman crun uidmap slirp4netns \\
             fuse-overlayfs busybox-static
@@ -185,3 +186,26 @@ def test_a_record_from_a_newer_release_is_reported_and_its_files_are_kept(coppic
     coppice("server", "stop")
     record.write_text(text)
     assert coppice.sh("box", "cat file") == "kept\n"
+
+
+def test_a_lost_folder_of_records_stops_the_server_before_it_collects(coppice):
+    coppice("branch", "box", "--airgap")
+    coppice("server", "stop")
+    (coppice.data / "branches").rename(coppice.folder / "away")
+    assert "Restore that folder" in coppice.fails("list")
+    (coppice.folder / "away").rename(coppice.data / "branches")
+    coppice.sh("box", "true")
+
+
+def test_a_stopped_branch_that_was_being_read_is_stopped_after_a_crash(coppice):
+    coppice("branch", "box", "--airgap", cwd=coppice.checkout())
+    coppice.sh("box", "git config filter.slow.clean 'sleep 4343'\n"
+                      "echo '* filter=slow' > .gitattributes")
+    coppice("stop", "box")
+    reading = coppice.spawn("diff", "box")
+    wait_until(lambda: pids_of("sleep 4343"), "the look at its work")
+    os.kill(coppice.json("server", "status")["pid"], signal.SIGKILL)
+    reading.communicate()
+    assert coppice.branches()["box"]["status"] == "stopped"
+    coppice("start", "box")
+    assert coppice.sh("box", "systemctl is-system-running; rm .gitattributes") == "running\n"

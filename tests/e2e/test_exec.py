@@ -44,6 +44,7 @@ def test_exec_runs_as_agentuser_or_root_in_the_folder_asked_for(box):
 
 def test_exec_returns_although_a_background_process_keeps_its_output_open(box):
     assert box.sh("box", "sleep 1000 & echo started") == "started\n"
+    assert box.sh("box", "exec > >(sleep .5; cat); echo late") == "late\n"
 
 
 def test_a_reader_that_stalls_holds_up_no_other_command(box):

@@ -46,6 +46,8 @@ def test_from_the_first_run_to_fetched_work(empty):
                terminal.screen)
     wait_until(lambda: re.search(r"Disk [\d.]+M ", terminal.screen()), terminal.screen)
 
+    assert re.search(r"0-[\d.]+[KM]/s", terminal.screen()) and "Network -" not in terminal.screen()
+
     terminal.keys("d")
     terminal.wait("README", "four", "notes", "draft")
     terminal.keys("q")

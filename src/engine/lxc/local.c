@@ -205,6 +205,11 @@ static void local_collect(struct engine *engine, struct job *job, const struct s
     remove_folders(local, job, strv_list(&unused));
 }
 
+static bool local_has_machines(struct engine *engine)
+{
+    return local_of(engine)->disk_count;
+}
+
 static bool local_is_running(struct engine *engine, const char *id)
 {
     return running_find(local_of(engine), id);
@@ -254,6 +259,7 @@ static const struct engine_ops operations = {
     .stop = local_stop,
     .destroy = local_destroy,
     .collect = local_collect,
+    .has_machines = local_has_machines,
     .is_running = local_is_running,
     .is_paused = local_is_paused,
     .address = local_address,
@@ -278,5 +284,7 @@ struct engine *engine_open_local(uv_loop_t *loop, const struct paths *paths,
     for (size_t i = 0; i < ids.count; i++)
         usage_track(local, ids.items[i]);
     running_adopt_all(local);
+    while (local->subprocesses) /* so that what is only being cleared up never passes for running */
+        uv_run(loop, UV_RUN_ONCE);
     return &local->engine;
 }

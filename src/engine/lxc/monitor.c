@@ -13,6 +13,7 @@
 
 #include <fcntl.h>
 #include <lxc/lxccontainer.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
@@ -32,6 +33,18 @@ static bool take_lock(const char *run_folder, struct error *error)
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     return (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0) ||
            error_errno(error, "cannot lock %s", path);
+}
+
+/* The run folder can vanish under a running machine. Its layer must never be mounted twice. */
+static bool claim_files(const char *id, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("machines/%s", id);
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(error, "cannot open the branch's files");
+    return flock(fd, LOCK_EX | LOCK_NB) == 0 ||
+           error_set(error, "End its `coppice __engine monitor` process, and try again.",
+                     "the branch is still running, but its sockets have been removed");
 }
 
 /* Made after leaving the host's network namespace, of which a socket would tell the guest. */
@@ -140,8 +153,9 @@ bool monitor_run(const struct idmap *map, const json_t *request, struct error *e
     struct network network;
     AUTO_FD int devices = rootfs_make_devices();
     struct mounts mounts = {0};
-    bool ok = take_lock(run_folder, error) && mounts_open(&mounts, request, error) &&
-              cgroups_enter(&cgroups, &limits, error) && idmap_enter_outer(map, error) &&
+    bool ok = take_lock(run_folder, error) && claim_files(record_text(request, "id"), error) &&
+              mounts_open(&mounts, request, error) && cgroups_enter(&cgroups, &limits, error) &&
+              idmap_enter_outer(map, error) &&
               network_start(&network, record_bool(request, "network"),
                             cgroups.folders[CGROUP_UNIFIED], error) &&
               listen_for_links(run_folder, error) && rootfs_stage(devices, error) &&

@@ -108,6 +108,12 @@ static void watch_monitor(struct running *running)
             loop_watch(running->local->loop, running->pidfd, on_monitor_exit, running);
 }
 
+static void reap_now(struct running *running)
+{
+    if (!running->reaping)
+        reap(running);
+}
+
 void running_adopt_all(struct local *local)
 {
     AUTO_FREE char *folder = mem_printf("%s/machines", local->paths->run);
@@ -120,6 +126,8 @@ void running_adopt_all(struct local *local)
         cgroups_unpack(packed, &running->cgroups);
         running->pid = monitor_find(running->folder);
         watch_monitor(running);
+        if (record_bool(packed, "bare")) /* whoever was reading it went with the last server */
+            reap_now(running);
     }
 }
 
@@ -182,6 +190,7 @@ static bool spawn_monitor(struct running *running, const struct machine_config *
     struct local *local = running->local;
     json_auto_t *cgroups = cgroups_pack(&running->cgroups);
     AUTO_FREE char *path = mem_printf("%s/cgroups.json", running->folder);
+    json_object_set_new(cgroups, "bare", json_boolean(config->bare));
     if (!file_make_dirs(running->folder, 0700, error) || !record_save(path, FORMAT, cgroups, error))
         return false;
     json_auto_t *request =

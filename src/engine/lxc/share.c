@@ -30,6 +30,7 @@ static bool is_hidden(const struct share *share, const struct stat *status)
 static bool is_git_config(const char *path)
 {
     return text_ends(path, "/.git/config") ||
+           (text_ends(path, "/config.worktree") && strstr(path, "/.git/")) ||
            (text_ends(path, "/config") && strstr(path, "/.git/modules/"));
 }
 
@@ -70,7 +71,8 @@ bool share_open(struct share *share, const char *source, const struct strv *hidd
     struct statfs filesystem;
     if (!real || stat(real, &status) < 0 || statfs(real, &filesystem) < 0)
         return error_errno(error, "cannot mount %s", source);
-    if (lies_in_hidden(share, real) || is_git_config(real) || filesystem.f_type == PROC_SUPER_MAGIC)
+    if (lies_in_hidden(share, real) || text_ends(real, "/.git") || strstr(real, "/.git/") ||
+        filesystem.f_type == PROC_SUPER_MAGIC)
         return error_set(error, NULL, "cannot mount %s, which no branch may see", source);
     if (S_ISREG(status.st_mode)) {
         share->file = mem_strdup(basename(real));
