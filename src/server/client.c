@@ -25,6 +25,7 @@ static void request_free(struct request *request)
     json_decref(request->args);
     json_decref(request->progress);
     error_clear(&request->error);
+    free(request->doomed);
     free(request);
 }
 
@@ -48,7 +49,9 @@ static void request_fail(struct request *request, const struct error *error)
 static void report_job(struct request *request)
 {
     const struct job_info *info = job_info(request->job);
-    if (info->status == JOB_DONE) {
+    bool moot = info->status == JOB_CANCELLED && request->doomed &&
+                !branch_by_id(&request->server->core, request->doomed);
+    if (info->status == JOB_DONE || moot) {
         struct client *client = request->client;
         request_reply(request, json_incref(info->result));
         relay_begin(client);

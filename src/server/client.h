@@ -11,6 +11,7 @@ struct request {
     struct error error; /* for the operation's use */
     struct job *job;    /* that it follows */
     json_t *progress;   /* as last sent */
+    char *doomed;       /* the id of a branch whose going is success, whatever becomes of the job */
     bool cancels_job;   /* when its client goes */
 };
 

@@ -15,11 +15,11 @@ struct checkup {
     int ignored_status;
 };
 
-static void check_program(json_t *findings, const char *name, const char *purpose,
-                          enum finding_level level)
+static void check_program(json_t *findings, const char *name, const char *package,
+                          const char *purpose, enum finding_level level)
 {
     AUTO_FREE char *path = file_find_program(name);
-    AUTO_FREE char *remedy = mem_printf("Install the package %s.", name);
+    AUTO_FREE char *remedy = mem_printf("Install the package %s.", package);
     AUTO_ERROR struct error problem = {0};
     if (!path)
         error_set(&problem, remedy, "not installed, and needed %s", purpose);
@@ -47,8 +47,13 @@ static void check_host(struct job *job, void *state)
 {
     struct checkup *checkup = state;
     checkup->core->engine->ops->check(checkup->core->engine, job, checkup->findings);
-    check_program(checkup->findings, "git", "for diff and fetch", FINDING_FAIL);
-    check_program(checkup->findings, "mmdebstrap", "to build the Debian base", FINDING_WARN);
+    check_program(checkup->findings, "git", "git", "for diff and fetch", FINDING_FAIL);
+    check_program(checkup->findings, "prlimit", "util-linux", "to bound what is fetched",
+                  FINDING_FAIL);
+    check_program(checkup->findings, "tar", "tar", "for cp", FINDING_WARN);
+    check_program(checkup->findings, "curl", "curl", "for templates' downloads", FINDING_WARN);
+    check_program(checkup->findings, "mmdebstrap", "mmdebstrap", "to build the Debian base",
+                  FINDING_WARN);
     check_files(checkup->core, checkup->findings);
     if (file_exists("/run/systemd/system"))
         job_spawn(

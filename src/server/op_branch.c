@@ -178,8 +178,10 @@ static void op_rollback(struct request *request)
 static void op_destroy(struct request *request)
 {
     struct branch *branch = request_branch(request);
-    if (branch)
-        request_follow(request, destroy_branch(branch, record_bool(request->args, "force")));
+    if (!branch)
+        return;
+    request->doomed = mem_strdup(branch->id);
+    request_follow(request, destroy_branch(branch, record_bool(request->args, "force")));
 }
 
 static void op_wait(struct request *request)

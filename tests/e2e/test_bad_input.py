@@ -133,11 +133,15 @@ def test_a_limit_that_cannot_be_enforced_is_refused(coppice):
     assert_nothing_made(coppice)
 
 
-def test_an_interrupted_branch_leaves_nothing(coppice):
+@pytest.mark.parametrize("how", ["interrupt", "destroy"])
+def test_a_branch_that_is_given_up_half_way_leaves_nothing(coppice, how):
     making = coppice.spawn("branch", "box", "--airgap", "--cpu", "0.01")
     wait_until(lambda: list(coppice.home.glob("run/machines/*/lock")), "the start")
-    making.send_signal(signal.SIGINT)
-    assert "cancelled" in making.communicate()[1]
+    if how == "destroy":
+        coppice("destroy", "box", "--force")
+    else:
+        making.send_signal(signal.SIGINT)
+    assert ("being destroyed" if how == "destroy" else "cancelled") in making.communicate()[1]
     assert_nothing_made(coppice)
 
 
