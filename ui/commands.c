@@ -84,6 +84,15 @@ static void run_picked(struct app *app, json_t *data UNUSED, const char *value)
                 action->run(app_top(app), action->argument);
 }
 
+/* Whether a later context has the first one's actions, and so may have keys for them. */
+static bool comes_again(const struct context *const *contexts, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (contexts[i]->actions == contexts[0]->actions)
+            return true;
+    return false;
+}
+
 void commands_palette(struct view *view, int argument UNUSED)
 {
     struct app *app = view->app;
@@ -95,10 +104,11 @@ void commands_palette(struct view *view, int argument UNUSED)
     for (size_t i = 0; i < count; i++) {
         bool keys_apply = contexts[i] != &global_context || view != app->mux;
         for (const struct action *action = contexts[i]->actions; action->name; action++) {
-            if (strv_contains(&listed, action->label))
+            AUTO_FREE char *key = keys_of(app, contexts[i], action, keys_apply);
+            if (strv_contains(&listed, action->label) ||
+                (!*key && comes_again(contexts + i, count - i)))
                 continue;
             strv_add(&listed, action->label);
-            AUTO_FREE char *key = keys_of(app, contexts[i], action, keys_apply);
             AUTO_FREE char *keys = contexts[i] == &prefix_context && *key
                                        ? mem_printf("%s %s", prefix, key)
                                        : mem_strdup(key);

@@ -68,6 +68,13 @@ def test_splits_nest_and_can_be_resized_swapped_moved_zoomed_and_arranged(pair):
     expect(pair, (1, 0, "▸a"))
 
 
+def test_the_palette_shows_each_actions_key_after_the_prefix(pair):
+    pair.prefix(":", "zoom")
+    assert re.search(r"zoom: .* Ctrl\+Space z ", pair.wait("zoom: ", gone="split-right"))
+    pair.keys("Enter")
+    pair.wait("zoomed")
+
+
 def test_tabs_are_made_named_switched_and_joined(pair):
     pair.prefix("c", "b", "Enter")
     pair.run("echo in-$HOSTNAME")
