@@ -85,7 +85,7 @@ def test_tabs_are_made_named_switched_and_joined(pair):
     expect(pair, (1, 0, "▸a"), (1, 41, "b"))
     pair.prefix("!")
     pair.wait("2 b", "3 logs", "4 a")
-    pair.prefix("@", "b:", "Down", "Enter")
+    pair.prefix("@", "logs", "Enter")
     pair.wait("3 a+1", "in-b", gone="logs")
     mouse(pair, (0, 14, 0, "M"), (0, 14, 0, "m"))
     pair.wait("Branches")

@@ -196,7 +196,8 @@ static void pick_pane(struct view *view, int join)
         const struct tab *tab = tabs_holding(&mux->tabs, mux->windows[i]->id);
         AUTO_FREE char *id = mem_printf("%d", mux->windows[i]->id);
         AUTO_FREE char *label =
-            mem_printf("%s: %s in %s", record_text_or(pane, "branch", "HOST"),
+            mem_printf("%s%s%s: %s in %s", tab && tab->name ? tab->name : "",
+                       tab && tab->name ? " · " : "", record_text_or(pane, "branch", "HOST"),
                        record_text_or(pane, "command", "shell"), record_text_or(pane, "cwd", "~"));
         AUTO_FREE char *aside =
             tab ? mem_printf("%stab %d", mux->windows[i]->unseen ? "● " : "",
