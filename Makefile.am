@@ -23,7 +23,8 @@ ASSETS =
 BUILT_ASSETS =
 DEFAULT_KEYS =
 CLEANFILES = assets.c
-EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/packages tests/vm .ci
+EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/packages tests/vm \
+	.ci .clang-format .clang-tidy .flake8
 
 assets.c: $(ASSETS) $(BUILT_ASSETS) scripts/embed Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir) $(ASSETS) $(BUILT_ASSETS) >$@.new && mv $@.new $@
