@@ -308,3 +308,20 @@ def test_a_build_reaches_what_its_definitions_declare_and_no_more(coppice, inter
     tool(coppice, "stray", run=["curl -sS --fail-with-body http://liar.example.test/"])
     template(coppice, "child", "saved", tools=["stray"])
     assert "Add liar.example.test to `network: allow:`" in coppice.fails("build", "child")
+
+
+@pytest.mark.full
+def test_nested_containers_and_ssh_get_the_branchs_policy(coppice, internet):
+    branch(coppice, internet, "--allow", "web.example.test", "--allow", "other.example.test:5432")
+    coppice.sh("b", """
+        sudo apt-get -qq install -y --no-install-recommends podman crun uidmap slirp4netns \\
+            iptables busybox-static openssh-client
+        mkdir -p image/bin; cp /bin/busybox image/bin; tar -cf image.tar -C image .""")
+    for podman in ("podman", "sudo podman"):
+        coppice.sh("b", f"{podman} import -q image.tar nested")
+        fetch = f"{podman} run --rm nested /bin/busybox wget -qO- http://{{}}.example.test/"
+        assert coppice.sh("b", fetch.format("web")) == HELLO
+        assert "403" in coppice.sh("b", fetch.format("other") + " 2>&1", status=1)
+    # The mock only echoes, which is enough for ssh to take it for a server like itself.
+    assert "Remote protocol version 2.0" in coppice.sh(
+        "b", "timeout 5 ssh -v -p 5432 other.example.test 2>&1", status=None)
