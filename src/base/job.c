@@ -349,12 +349,6 @@ struct error *job_error(struct job *job)
     return &job->step_error;
 }
 
-void job_advise(struct job *job, const char *remedy)
-{
-    if (job->info.error.message && !job->info.error.remedy)
-        job->info.error.remedy = mem_strdup(remedy);
-}
-
 void job_label(struct job *job, const char *format, ...)
 {
     AUTO_BUF struct buf label = {0};

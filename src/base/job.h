@@ -75,7 +75,6 @@ void job_repeat(struct job *job); /* runs the current step again afterwards: a l
 void job_return(struct job *job); /* skips the rest of the current routine's steps */
 void job_commit(struct job *job); /* from here on the job cannot be cancelled */
 struct error *job_error(struct job *job);
-void job_advise(struct job *job, const char *remedy); /* for a failed job that has no remedy */
 
 void job_label(struct job *job, const char *format, ...) PRINTF(2, 3);
 void job_progress(struct job *job, double fraction);

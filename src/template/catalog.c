@@ -197,9 +197,3 @@ void catalog_names(const struct catalog *catalog, enum definition_kind kind, str
     if (names->count)
         qsort(names->items, names->count, sizeof *names->items, compare_names);
 }
-
-void catalog_diagnostics(const struct catalog *catalog, struct diagnostics *found)
-{
-    for (size_t i = 0; i < catalog->count; i++)
-        diagnostics_extend(found, &catalog->all[i]->diagnostics);
-}

@@ -43,5 +43,3 @@ const struct definition *catalog_find_broken(const struct catalog *catalog,
                                              enum definition_kind kind, const char *name);
 /* Adds each name once, sorted. */
 void catalog_names(const struct catalog *catalog, enum definition_kind kind, struct strv *names);
-/* Adds what is wrong with each file taken by itself. */
-void catalog_diagnostics(const struct catalog *catalog, struct diagnostics *found);
