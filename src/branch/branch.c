@@ -44,6 +44,7 @@ struct branch *branch_new(struct core *core, const char *id, const char *name)
 {
     struct branch *branch = mem_alloc(sizeof *branch);
     branch->core = core;
+    branch->engine = core->local;
     branch->id = id ? mem_strdup(id) : record_new_id();
     branch->name = mem_strdup(name);
     branch->created = time(NULL);
@@ -122,12 +123,12 @@ struct branch *branch_by_name(const struct core *core, const char *name, struct 
 
 bool branch_is_running(const struct branch *branch)
 {
-    return branch->core->engine->ops->is_running(branch->core->engine, branch->id);
+    return branch->engine->ops->is_running(branch->engine, branch->id);
 }
 
 bool branch_is_paused(const struct branch *branch)
 {
-    return branch->core->engine->ops->is_paused(branch->core->engine, branch->id);
+    return branch->engine->ops->is_paused(branch->engine, branch->id);
 }
 
 const char *branch_status(const struct branch *branch)
@@ -156,7 +157,7 @@ static json_t *describe_limits(const struct limits *limits)
 
 json_t *branch_describe(const struct branch *branch)
 {
-    struct engine *engine = branch->core->engine;
+    struct engine *engine = branch->engine;
     bool has_address = branch->network == NETWORK_OPEN && !branch->bare;
     char created[32];
     strftime(created, sizeof created, "%FT%TZ",
@@ -173,8 +174,8 @@ json_t *branch_describe(const struct branch *branch)
         "{ss ss ss? ss? ss ss ss ss ss sb so so so so so so sO?}", "name", branch->name, "status",
         branch_status(branch), "ipv4",
         has_address ? engine->ops->address(engine, branch->id) : NULL, "parent", branch->parent,
-        "runtime", "container", "created", created, "host", engine->host, "network",
-        network_mode_name(branch->network), "id", branch->id, "ready",
+        "runtime", branch->vm ? "virtual-machine" : "container", "created", created, "host",
+        engine->host, "network", network_mode_name(branch->network), "id", branch->id, "ready",
         branch_is(branch, BRANCH_USABLE), "cpu", known(history_latest(&branch->history).cpu),
         "memory", known(usage ? (double)usage->memory : -1), "disk",
         known(usage ? (double)usage->disk : -1), "processes",

@@ -35,11 +35,13 @@ struct branch_repo {
 
 struct branch {
     struct core *core;
+    struct engine *engine; /* of its host; the local one unless its maker says otherwise */
     char *id, *name;
     char *parent; /* the template's name */
     char *image;
     int64_t created;
     enum network_mode network;
+    bool vm; /* it has a kernel of its own */
     struct limits limits;
     char *workdir; /* where shells start; NULL for the home folder */
     struct branch_repo *repos;

@@ -38,8 +38,8 @@ static void on_usage(void *user, const char *id, const struct usage *usage)
 bool core_open(struct core *core, struct error *error)
 {
     static const struct engine_events events = {on_linked, on_stopped, on_usage};
-    core->engine = engine_open_local(core->loop, core->paths, &events, core, error);
-    if (!core->engine || !branch_load_all(core, error))
+    core->local = engine_open_local(core->loop, core->paths, &events, core, error);
+    if (!core->local || !branch_load_all(core, error))
         return false;
     for (size_t i = 0; i < core->branch_count; i++)
         if (branch_is_running(core->branches[i]))
@@ -51,8 +51,8 @@ void core_close(struct core *core)
 {
     while (core->branch_count)
         branch_free(core->branches[0]);
-    if (core->engine)
-        core->engine->ops->close(core->engine);
+    if (core->local)
+        core->local->ops->close(core->local);
     free(core->branches);
     strv_free(&core->unreadable_ids);
     strv_free(&core->problems);

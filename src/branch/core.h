@@ -18,7 +18,7 @@ struct core {
     uv_loop_t *loop;
     const struct paths *paths;
     struct jobs *jobs;
-    struct engine *engine;
+    struct engine *local; /* the embedded engine */
     const struct core_events *events;
     void *user;
     struct branch **branches; /* oldest first */

@@ -13,7 +13,8 @@ struct machine_config power_config(const struct branch *branch, bool bare)
                                    .limits = bare ? (struct limits){0} : branch->limits,
                                    .mounts = branch->mounts,
                                    .mount_count = bare ? 0 : branch->mount_count,
-                                   .bare = bare};
+                                   .bare = bare,
+                                   .vm = branch->vm};
 }
 
 static void start_machine(struct job *job, void *state)
@@ -24,7 +25,7 @@ static void start_machine(struct job *job, void *state)
         return;
     struct machine_config config = power_config(branch, power->bare);
     branch->bare = power->bare;
-    branch->core->engine->ops->start(branch->core->engine, job, &config);
+    branch->engine->ops->start(branch->engine, job, &config);
 }
 
 static void await_helper(struct job *job, void *state)
@@ -43,7 +44,7 @@ void power_on(struct job *job, struct branch *branch, bool bare)
 
 void power_off(struct job *job, struct branch *branch, bool force)
 {
-    branch->core->engine->ops->stop(branch->core->engine, job, branch->id, force || branch->bare);
+    branch->engine->ops->stop(branch->engine, job, branch->id, force || branch->bare);
 }
 
 static void begin_start(struct job *job, void *state)

@@ -130,7 +130,7 @@ static void on_relink_due(uv_timer_t *timer)
 {
     struct branch *branch = timer->data;
     if (!branch->link && branch_is_running(branch))
-        branch->core->engine->ops->link(branch->core->engine, branch->id);
+        branch->engine->ops->link(branch->engine, branch->id);
 }
 
 static void relink_later(struct branch *branch)

@@ -7,7 +7,11 @@
 
 #include <errno.h>
 
-enum { FORMAT = 1 };
+/*
+ * Version 2 adds "vm", and hosts other than the local one. Only such branches are written with it,
+ * so that a release that knows neither refuses them, and does not start a local container.
+ */
+enum { PLAIN_FORMAT = 1, FORMAT = 2 };
 
 static char *record_path(const struct core *core, const char *id)
 {
@@ -33,13 +37,16 @@ bool branch_save(const struct branch *branch, struct error *error)
     }
     json_auto_t *record = json_pack(
         "{ss ss ss ss sI ss s{si sI si} so so so sO}", "name", branch->name, "host",
-        branch->core->engine->host, "parent", branch->parent, "image", branch->image, "created",
+        branch->engine->host, "parent", branch->parent, "image", branch->image, "created",
         (json_int_t)branch->created, "network", network_mode_name(branch->network), "limits",
         "millicpus", branch->limits.millicpus, "memory", (json_int_t)branch->limits.memory,
         "processes", branch->limits.processes, "workdir", record_pack_bytes(branch->workdir),
         "repos", repos, "mounts", mounts, "settings", branch->settings);
     AUTO_FREE char *path = record_path(branch->core, branch->id);
-    return record_save(path, FORMAT, record, error);
+    bool plain = !branch->vm && branch->engine == branch->core->local;
+    if (!plain)
+        json_object_set_new(record, "vm", json_boolean(branch->vm));
+    return record_save(path, plain ? PLAIN_FORMAT : FORMAT, record, error);
 }
 
 bool branch_forget(const struct branch *branch, struct error *error)
@@ -89,6 +96,7 @@ static bool load(struct core *core, const char *id, struct error *error)
     branch->parent = mem_strdup(record_text(record, "parent"));
     branch->image = mem_strdup(record_text(record, "image"));
     branch->created = record_int(record, "created");
+    branch->vm = record_bool(record, "vm");
     branch->limits =
         (struct limits){(int)record_int(limits, "millicpus"), record_int(limits, "memory"),
                         (int)record_int(limits, "processes")};
@@ -118,7 +126,7 @@ bool branch_load_all(struct core *core, struct error *error)
     AUTO_STRV struct strv names = {0};
     /* Taking that for "no branches" would have the collector remove every machine. */
     if (!file_list(folder, &names) &&
-        (errno != ENOENT || core->engine->ops->has_machines(core->engine)))
+        (errno != ENOENT || core->local->ops->has_machines(core->local)))
         return error_set(error,
                          "Restore that folder; or create an empty one, to discard every branch.",
                          "cannot read %s: %s", folder, strerror(errno));

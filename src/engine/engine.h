@@ -36,6 +36,7 @@ struct machine_config {
     const struct machine_mount *mounts;
     size_t mount_count;
     bool bare; /* the helper alone, without init, services or network */
+    bool vm;   /* with a kernel of its own */
 };
 
 /* A figure that the engine cannot tell is negative. */

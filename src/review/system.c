@@ -124,8 +124,7 @@ static void compare(struct job *job, void *state)
         strv_add(&skip, branch->repos[i].path);
     json_auto_t *request =
         json_pack("{so s[s]}", "skip", record_pack_list(strv_list(&skip)), "read", DPKG_STATUS);
-    branch->core->engine->ops->compare(branch->core->engine, job, branch->id, request,
-                                       &survey->found);
+    branch->engine->ops->compare(branch->engine, job, branch->id, request, &survey->found);
 }
 
 static void report(struct job *job, void *state)

@@ -7,6 +7,8 @@ void visit_begin(struct job *job, struct visit *visit)
     struct branch *branch = visit->branch;
     if (branch_is_paused(branch)) {
         visit->stand_in = branch_new(branch->core, NULL, branch->name);
+        visit->stand_in->engine = branch->engine;
+        visit->stand_in->vm = branch->vm;
         visit->stand_in->internal = true;
         visit->stand_in->network = NETWORK_AIRGAP;
         visit->stand_in->parent = mem_strdup(branch->parent);
@@ -24,7 +26,7 @@ struct link *visit_link(const struct visit *visit)
 static void destroy_stand_in(struct job *job, void *state)
 {
     const struct branch *stand_in = *(struct branch **)state;
-    stand_in->core->engine->ops->destroy(stand_in->core->engine, job, stand_in->id);
+    stand_in->engine->ops->destroy(stand_in->engine, job, stand_in->id);
 }
 
 static void remove_stand_in(void *state)
@@ -59,20 +61,20 @@ static void hold_still(struct job *job, void *state)
         return;
     /* With an activity, commands that arrive meanwhile wait instead of failing as "paused". */
     branch_set_activity(branch, ACTIVITY_STARTING);
-    branch->core->engine->ops->pause(branch->core->engine, job, branch->id, true);
+    branch->engine->ops->pause(branch->engine, job, branch->id, true);
 }
 
 static void copy_files(struct job *job, void *state)
 {
     const struct cloning *cloning = state;
-    struct engine *engine = cloning->branch->core->engine;
+    struct engine *engine = cloning->branch->engine;
     engine->ops->clone(engine, job, cloning->id, cloning->branch->id);
 }
 
 static void let_go(struct job *job, void *state)
 {
     const struct cloning *cloning = state;
-    struct engine *engine = cloning->branch->core->engine;
+    struct engine *engine = cloning->branch->engine;
     if (cloning->paused_here)
         engine->ops->pause(engine, job, cloning->branch->id, false);
 }

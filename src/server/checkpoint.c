@@ -78,7 +78,7 @@ static void add_entry(struct job *job, void *state)
 static void remove_machine(struct job *job, void *state)
 {
     const struct task *removal = state;
-    struct engine *engine = removal->branch->core->engine;
+    struct engine *engine = removal->branch->engine;
     engine->ops->destroy(engine, job, record_text(removal->entry, "machine"));
 }
 
@@ -135,8 +135,8 @@ static void restore(struct job *job, void *state)
     struct branch *branch = rollback->branch;
     if (rollback->was_running)
         branch_set_activity(branch, ACTIVITY_STARTING);
-    branch->core->engine->ops->restore(branch->core->engine, job, branch->id,
-                                       record_text(rollback->entry, "machine"));
+    branch->engine->ops->restore(branch->engine, job, branch->id,
+                                 record_text(rollback->entry, "machine"));
 }
 
 static void restore_bases(struct job *job, void *state)

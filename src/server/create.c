@@ -97,7 +97,7 @@ static void clone_template(struct job *job, void *state)
 {
     struct creation *creation = state;
     struct branch *branch = creation->branch;
-    branch->core->engine->ops->create(branch->core->engine, job, branch->id, branch->image);
+    branch->engine->ops->create(branch->engine, job, branch->id, branch->image);
     if (creation->start || branch->repo_count || !personal_is_empty(&creation->personal) ||
         has_host_source(&creation->recipe))
         power_on(job, branch, !creation->start);
@@ -169,7 +169,7 @@ static void take_back(struct job *job, void *state)
 {
     struct branch *branch = ((struct creation *)state)->branch;
     branch_forget(branch, NULL);
-    branch->core->engine->ops->destroy(branch->core->engine, job, branch->id);
+    branch->engine->ops->destroy(branch->engine, job, branch->id);
 }
 
 static void take_back_repos(struct job *job, void *state)
@@ -222,7 +222,7 @@ bool create_read_limits(const json_t *args, struct limits *limits, struct error 
 
 static bool check_host(const struct core *core, const char *host, struct error *error)
 {
-    return !host || text_equal(host, core->engine->host) ||
+    return !host || text_equal(host, core->local->host) ||
            error_set(error, "The only host is \"local\".", "there is no host named \"%s\"", host);
 }
 
@@ -282,7 +282,7 @@ static bool configure(struct creation *creation, const json_t *args, struct erro
         !egress_choose(branch, args, &creation->recipe, error))
         return false;
     struct machine_config machine = power_config(branch, false);
-    return core->engine->ops->admit(core->engine, &machine, error);
+    return branch->engine->ops->admit(branch->engine, &machine, error);
 }
 
 struct job *create_branch(struct core *core, const json_t *args, struct error *error)

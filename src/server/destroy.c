@@ -32,7 +32,7 @@ static void forget(struct job *job, void *state)
 static void remove_machine(struct job *job, void *state)
 {
     struct branch *branch = ((struct destruction *)state)->branch;
-    branch->core->engine->ops->destroy(branch->core->engine, job, branch->id);
+    branch->engine->ops->destroy(branch->engine, job, branch->id);
     checkpoint_remove_all(job, branch);
 }
 

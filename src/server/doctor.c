@@ -46,7 +46,7 @@ static void check_files(const struct core *core, json_t *findings)
 static void check_host(struct job *job, void *state)
 {
     struct checkup *checkup = state;
-    checkup->core->engine->ops->check(checkup->core->engine, job, checkup->findings);
+    checkup->core->local->ops->check(checkup->core->local, job, checkup->findings);
     check_program(checkup->findings, "git", "git", "for diff and fetch", FINDING_FAIL);
     check_program(checkup->findings, "prlimit", "util-linux", "to bound what is fetched",
                   FINDING_FAIL);

@@ -1,6 +1,7 @@
 libcoppice_a_SOURCES += \
 	src/server/client.c src/server/client.h \
 	src/server/doctor.c src/server/doctor.h \
+	src/server/feature.c src/server/feature.h \
 	src/server/host_link.c src/server/host_link.h \
 	src/server/layout.c src/server/layout.h \
 	src/server/op_pane.c \

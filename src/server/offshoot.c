@@ -93,7 +93,7 @@ static void take_back(struct job *job, void *state)
 {
     struct branch *branch = ((struct offshoot *)state)->branch;
     branch_forget(branch, NULL);
-    branch->core->engine->ops->destroy(branch->core->engine, job, branch->id);
+    branch->engine->ops->destroy(branch->engine, job, branch->id);
     for (size_t i = 0; i < branch->repo_count; i++)
         remote_remove(job, branch, &branch->repos[i]);
     remote_forget_store(job, branch);
@@ -104,6 +104,8 @@ static void inherit(struct branch *branch, const struct branch *source)
     branch->parent = mem_strdup(source->parent);
     branch->image = mem_strdup(source->image);
     branch->workdir = mem_strdup(source->workdir);
+    branch->engine = source->engine;
+    branch->vm = source->vm;
     branch->network = source->network;
     branch->limits = source->limits;
     json_decref(branch->settings);
@@ -130,7 +132,7 @@ static bool check_args(const struct branch *source, const json_t *args, struct e
     if (source->activity == ACTIVITY_CREATING)
         return error_set(error, "Try again when it is there.", "%s is still being made",
                          source->name);
-    if (host && !text_equal(host, source->core->engine->host))
+    if (host && !text_equal(host, source->engine->host))
         return error_set(error, "Leave --host out.", "a copy of %s runs on the same host",
                          source->name);
     return !(record_bool(args, "needs_repo") || record_bool(args, "no_repo") ||
@@ -161,7 +163,7 @@ struct job *offshoot_create(struct branch *source, const json_t *args, struct er
     bool valid = create_read_limits(args, &branch->limits, error) &&
                  egress_choose(branch, args, NULL, error);
     struct machine_config machine = power_config(branch, false);
-    if (!valid || !core->engine->ops->admit(core->engine, &machine, error)) {
+    if (!valid || !branch->engine->ops->admit(branch->engine, &machine, error)) {
         branch_free(branch);
         return NULL;
     }

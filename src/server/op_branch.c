@@ -48,7 +48,7 @@ static void op_list(struct request *request)
 static void start(struct job *job, struct branch *branch, const json_t *args UNUSED)
 {
     if (branch_is_paused(branch))
-        branch->core->engine->ops->pause(branch->core->engine, job, branch->id, false);
+        branch->engine->ops->pause(branch->engine, job, branch->id, false);
     power_start(job, branch);
 }
 
@@ -91,7 +91,7 @@ static void set_paused(struct job *job, struct branch *branch, bool paused)
         branch_await(branch, job, BRANCH_USABLE); /* which says why not */
         return;
     }
-    branch->core->engine->ops->pause(branch->core->engine, job, branch->id, paused);
+    branch->engine->ops->pause(branch->engine, job, branch->id, paused);
     *(struct branch **)job_call(job, &routine) = branch;
 }
 

@@ -7,8 +7,8 @@
 #include "base/sock.h"
 #include "broker/gate.h"
 #include "control/protocol.h"
-#include "review/watch.h"
 #include "server/client.h"
+#include "server/feature.h"
 #include "server/layout.h"
 #include "server/panes.h"
 #include "server/state.h"
@@ -32,18 +32,21 @@ static void on_branch_changed(void *user, struct branch *branch)
 {
     gate_branch_changed(branch);
     panes_branch_changed(((struct server *)user)->panes, branch);
+    features_branch_changed(user, branch);
 }
 
 static void on_branch_removed(void *user, struct branch *branch)
 {
     struct server *server = user;
+    features_branch_removed(server, branch);
     panes_branch_removed(server->panes, branch);
     gate_branch_removed(server->gate, branch);
 }
 
-static void on_branch_linked(void *user UNUSED, struct branch *branch)
+static void on_branch_linked(void *user, struct branch *branch)
 {
     gate_linked(branch);
+    features_branch_linked(user, branch);
 }
 
 static void on_branch_called(void *user, struct branch *branch, const struct link_call *call)
@@ -86,9 +89,9 @@ static void on_connection(uv_poll_t *watch, int status UNUSED, int events UNUSED
 static void on_tick(uv_timer_t *timer)
 {
     struct server *server = timer->data;
-    server->core.engine->ops->sample(server->core.engine);
+    server->core.local->ops->sample(server->core.local);
     state_publish_usage(server);
-    watch_tick(server->watch, state_has_subscribers(server));
+    features_tick(server);
     /* A dashboard reads a job's log again with each state. */
     const struct job *job;
     for (size_t i = 0; (job = jobs_at(server->core.jobs, i)); i++)
@@ -169,7 +172,7 @@ static bool start(struct server *server, struct error *error)
     server->accepting = loop_watch(loop, server->listener, on_connection, server);
     server->signals[0] = loop_signal(loop, SIGTERM, on_signal, server);
     server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);
-    server->watch = watch_new(&server->core);
+    features_open(server);
     uv_timer_start(server->tick, on_tick, 0, TICK_MS);
     image_collect(&server->core);
     return true;
@@ -179,8 +182,8 @@ static void finish(struct server *server)
 {
     layout_save(server);
     clients_drop_relays(server);
+    features_close(server);
     panes_close(server->panes);
-    watch_free(server->watch);
     gate_close(server->gate);
     core_close(&server->core);
     jobs_free(server->core.jobs);

@@ -10,6 +10,8 @@ struct server {
     struct panes *panes;
     struct watch *watch;
     struct gate *gate;
+    void **features; /* their states; see feature.h */
+    size_t feature_count;
     struct client **clients;
     size_t client_count;
     json_t *layout;

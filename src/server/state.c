@@ -6,6 +6,7 @@
 #include "branch/branch.h"
 #include "control/protocol.h"
 #include "server/client.h"
+#include "server/feature.h"
 #include "server/panes.h"
 #include "template/library.h"
 
@@ -42,9 +43,11 @@ json_t *state_describe(struct server *server)
     json_t *networks = json_array();
     for (enum network_mode mode = 0; mode < NETWORK_MODES; mode++)
         json_array_append_new(networks, json_string(network_mode_name(mode)));
-    return json_pack("{so so so so sO?}", "networks", networks, "branches",
-                     state_describe_branches(server), "jobs", jobs, "panes",
-                     panes_describe(server->panes), "layout", server->layout);
+    json_t *state = json_pack("{so so so so sO?}", "networks", networks, "branches",
+                              state_describe_branches(server), "jobs", jobs, "panes",
+                              panes_describe(server->panes), "layout", server->layout);
+    features_describe(server, state);
+    return state;
 }
 
 void state_add_templates(struct server *server, json_t *state, const char *folder)

@@ -128,7 +128,7 @@ static void free_search(void *state)
 static bool is_candidate(const struct search *search, const json_t *layer)
 {
     const struct branch *branch = search->branch;
-    struct engine *engine = branch->core->engine;
+    struct engine *engine = branch->engine;
     return text_equal(record_text(layer, "parent_image"), branch->image) &&
            suits(layer, branch->core, branch->repos) &&
            engine->ops->image_size(engine, record_text(layer, "image")) >= 0;
@@ -173,7 +173,7 @@ static void start_machine(struct job *job, void *state)
     search->machine = branch_new(core, NULL, "checkout");
     search->machine->internal = true;
     search->machine->image = mem_strdup(search->branch->image);
-    core->engine->ops->create(core->engine, job, search->machine->id, search->machine->image);
+    core->local->ops->create(core->local, job, search->machine->id, search->machine->image);
     power_on(job, search->machine, true);
 }
 
@@ -197,7 +197,7 @@ static void stop_machine(struct job *job, void *state)
 static void commit_machine(struct job *job, void *state)
 {
     const struct search *search = state;
-    struct engine *engine = search->branch->core->engine;
+    struct engine *engine = search->branch->engine;
     engine->ops->commit(engine, job, search->machine->id, search->image);
 }
 

@@ -51,7 +51,7 @@ static void remove_identity(struct job *job, void *state)
 static void commit(struct job *job, void *state)
 {
     const struct cycle *cycle = state;
-    struct engine *engine = cycle->machine->core->engine;
+    struct engine *engine = cycle->machine->engine;
     engine->ops->commit(engine, job, cycle->machine->id, cycle->image);
 }
 

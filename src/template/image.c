@@ -49,7 +49,7 @@ bool image_load(const struct core *core, const struct recipe *recipe,
                                     record_int(saved, "built")};
     record->rooted = record->parent_image && (!layer->tpl.parent || record->saved) &&
                      !text_equal(record->parent_image, record->image);
-    return record->image && core->engine->ops->image_size(core->engine, record->image) >= 0;
+    return record->image && core->local->ops->image_size(core->local, record->image) >= 0;
 }
 
 bool image_publish(const struct core *core, const struct recipe *recipe, const char *image,
@@ -91,7 +91,7 @@ void image_record_free(struct image_record *record)
 
 int64_t image_own_size(const struct core *core, const struct image_record *record)
 {
-    struct engine *engine = core->engine;
+    struct engine *engine = core->local;
     int64_t below = record->rooted ? engine->ops->image_size(engine, record->parent_image) : 0;
     return engine->ops->image_size(engine, record->image) + MAX(below, 0);
 }
@@ -164,7 +164,7 @@ static void collect(struct job *job, void *state)
         if (core->branches[i]->image)
             strv_add(&images, core->branches[i]->image);
     }
-    core->engine->ops->collect(core->engine, job, &machines, certain ? &images : NULL);
+    core->local->ops->collect(core->local, job, &machines, certain ? &images : NULL);
 }
 
 void image_collect(struct core *core)

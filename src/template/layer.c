@@ -127,7 +127,7 @@ static void reserve_machine(struct job *job, void *state)
         return;
     add_notes(job, &notes);
     struct machine_config config = power_config(machine, false);
-    if (core->engine->ops->admit(core->engine, &config, job_error(job)))
+    if (core->local->ops->admit(core->local, &config, job_error(job)))
         machine->image = choose_ground(job, layer, &own);
 }
 
@@ -135,7 +135,7 @@ static void start_machine(struct job *job, void *state)
 {
     const struct layer *layer = state;
     struct branch *machine = layer->machine;
-    layer->core->engine->ops->create(layer->core->engine, job, machine->id, machine->image);
+    layer->core->local->ops->create(layer->core->local, job, machine->id, machine->image);
     chores_restart(job, machine, layer->base_image);
 }
 
@@ -238,7 +238,7 @@ static void put_machine_away(struct job *job, void *state)
     if (layer->kept)
         power_off(job, layer->machine, false);
     else if (layer->machine)
-        layer->core->engine->ops->destroy(layer->core->engine, job, layer->machine->id);
+        layer->core->local->ops->destroy(layer->core->local, job, layer->machine->id);
 }
 
 /* It starts again as any branch of the template would, which may be with less of the network. */

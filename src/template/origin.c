@@ -179,7 +179,7 @@ static void convert(struct job *job, void *state)
 static void import(struct job *job, void *state)
 {
     struct origin *origin = state;
-    origin->core->engine->ops->import(origin->core->engine, job, origin->image, origin->file);
+    origin->core->local->ops->import(origin->core->local, job, origin->image, origin->file);
 }
 
 void origin_import(struct job *job, struct core *core, const struct definition *root,

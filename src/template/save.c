@@ -53,7 +53,7 @@ static void copy_machine(struct job *job, void *state)
     saving->image = image_pin_new(core);
     saving->machine = branch_new(core, NULL, saving->branch->name);
     saving->machine->internal = true;
-    core->engine->ops->clone(core->engine, job, saving->machine->id, saving->branch->id);
+    core->local->ops->clone(core->local, job, saving->machine->id, saving->branch->id);
 }
 
 static void seal(struct job *job, void *state)
