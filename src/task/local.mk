@@ -1,0 +1,3 @@
+coppice_SOURCES += \
+	src/cli/group_task.c \
+	src/server/op_task.c
