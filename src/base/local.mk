@@ -2,6 +2,7 @@ libcoppice_a_SOURCES += \
 	src/base/asset.c src/base/asset.h \
 	src/base/buf.c src/base/buf.h \
 	src/base/config.c src/base/config.h \
+	src/base/dynamic.c src/base/dynamic.h \
 	src/base/error.c src/base/error.h \
 	src/base/file.c src/base/file.h \
 	src/base/finding.c src/base/finding.h \

@@ -179,6 +179,8 @@ void branch_linked(struct branch *branch, int fd)
         close(fd);
     } else {
         branch->link = link_new(branch->core->loop, fd, &events, branch);
+        if (branch->vm || branch->engine != branch->core->local)
+            link_set_plain(branch->link);
         branch->core->events->branch_linked(branch->core->user, branch);
     }
 }

@@ -44,6 +44,7 @@ void channel_free(struct channel *channel)
     file_close(&channel->child.err);
     buf_free(&channel->input);
     buf_free(&channel->info);
+    buf_free(&channel->replay.kept);
     free(channel->session);
     free(channel);
 }
@@ -53,6 +54,13 @@ void channel_join(struct channel *channel, const struct frame *request)
     channel->stream = request->stream;
     channel->passed = channel->child.pty && frame_field(request, "pass", NULL);
     channel->may_send = LINK_WINDOW;
+    const char *from = frame_field(request, "from", NULL);
+    const char *cols = frame_field(request, "cols", NULL),
+               *rows = frame_field(request, "rows", NULL);
+    if (from)
+        replay_seek(&channel->replay, strtoul(from, NULL, 10));
+    if (cols && rows && !channel->passed)
+        spawn_resize(channel->child.out, (int)strtol(cols, NULL, 10), (int)strtol(rows, NULL, 10));
     buf_free(&channel->input);
     buf_free(&channel->info);
 }
@@ -109,9 +117,15 @@ void channel_receive(struct channel *channel, const struct frame *frame, struct 
     }
 }
 
+bool channel_has_backlog(const struct channel *channel)
+{
+    return channel->stream && channel->may_send && replay_unsent(&channel->replay);
+}
+
 void channel_prepare(const struct channel *channel, bool congested, struct pollfd *fds)
 {
-    bool reading = channel->stream && !channel->passed && channel->may_send && !congested;
+    bool wanted = channel->may_send && !congested && !replay_unsent(&channel->replay);
+    bool reading = !channel->passed && (channel->stream ? wanted : channel->session != NULL);
     fds[0] = (struct pollfd){channel->input.length ? channel->child.in : -1, POLLOUT};
     fds[1] = (struct pollfd){reading ? channel->child.out : -1, POLLIN};
     fds[2] = (struct pollfd){reading ? channel->child.err : -1, POLLIN};
@@ -133,13 +147,36 @@ static void read_output(struct channel *channel, int *fd, uint8_t type, struct b
     }
 }
 
+static void keep_output(struct channel *channel)
+{
+    char bytes[LINK_MAX_DATA];
+    ssize_t got = read(channel->child.out, bytes, sizeof bytes);
+    if (got > 0)
+        replay_add(&channel->replay, bytes, got);
+    else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+        file_close(&channel->child.out);
+}
+
+static void send_kept(struct channel *channel, struct buf *out)
+{
+    struct replay *replay = &channel->replay;
+    size_t size = MIN(MIN(replay_unsent(replay), channel->may_send), LINK_MAX_DATA);
+    frame_add(out, channel->stream, LINK_DATA, replay->kept.data + replay->sent, size);
+    replay->sent += size;
+    channel->may_send -= size;
+}
+
 void channel_work(struct channel *channel, const struct pollfd *fds, uint64_t now, struct buf *out)
 {
+    if (channel->session && fds[1].revents)
+        keep_output(channel);
     if (!channel->stream || channel->over)
         return;
     if (fds[0].revents)
         write_input(channel, out);
-    if (fds[1].revents)
+    if (channel_has_backlog(channel))
+        send_kept(channel, out);
+    if (fds[1].revents && !channel->session)
         read_output(channel, &channel->child.out, LINK_DATA, out);
     if (fds[2].revents)
         read_output(channel, &channel->child.err, LINK_STDERR, out);
@@ -149,7 +186,7 @@ void channel_work(struct channel *channel, const struct pollfd *fds, uint64_t no
     bool drained = channel->passed || (channel->child.out < 0 && channel->child.err < 0) ||
                    now - channel->quiet_since >= QUIET_MS;
     bool hung_up = channel->connection && channel->child.in < 0 && channel->child.out < 0;
-    if (hung_up || (channel->exited && drained)) {
+    if (hung_up || (channel->exited && drained && !replay_unsent(&channel->replay))) {
         frame_add_numbers(out, channel->stream, LINK_EXIT, FRAME_NUMBERS(channel->status), NULL, 0);
         channel->over = true;
     }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "guest/replay.h"
 #include "guest/spawn.h"
 
 #include <poll.h>
@@ -19,6 +20,7 @@ struct channel {
     struct buf input;
     bool input_ended;
     size_t may_send;
+    struct replay replay; /* of a session that is not passed */
     bool exited;
     int status;
     uint64_t quiet_since; /* ms; when it exited or last printed after that */
@@ -32,6 +34,7 @@ void channel_free(struct channel *channel);                  /* hangs up on the 
 void channel_join(struct channel *channel, const struct frame *request);
 void channel_receive(struct channel *channel, const struct frame *frame, struct buf *out);
 
+bool channel_has_backlog(const struct channel *channel); /* that it could send now */
 /* With `congested`, the link has enough to send already. */
 void channel_prepare(const struct channel *channel, bool congested, struct pollfd *fds);
 void channel_work(struct channel *channel, const struct pollfd *fds, uint64_t now, struct buf *out);

@@ -14,6 +14,7 @@ coppice_helper_SOURCES = \
 	src/guest/gateway.c src/guest/gateway.h \
 	src/guest/main.c \
 	src/guest/provision.c src/guest/provision.h \
+	src/guest/replay.c src/guest/replay.h \
 	src/guest/serve.c src/guest/serve.h \
 	src/guest/spawn.c src/guest/spawn.h \
 	src/guest/user.c src/guest/user.h

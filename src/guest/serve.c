@@ -93,14 +93,20 @@ static void open_channel(struct helper *helper, const struct frame *request)
     AUTO_ERROR struct error error = {0};
     if (channel) {
         channel_join(channel, request);
+    } else if (frame_field(request, "join", NULL)) {
+        static const char gone[] = "the session has ended";
+        frame_add(&helper->out, request->stream, LINK_ERROR, gone, strlen(gone));
+        return;
     } else if ((channel = channel_new(request, helper->place == SERVE_GUEST, &error))) {
         ARRAY_PUSH(helper->channels, helper->count) = channel;
     } else {
         frame_add(&helper->out, request->stream, LINK_ERROR, error.message, strlen(error.message));
         return;
     }
-    frame_add_numbers(&helper->out, request->stream, LINK_OPENED,
-                      FRAME_NUMBERS(started, channel->passed), NULL, 0);
+    frame_add_numbers(
+        &helper->out, request->stream, LINK_OPENED,
+        FRAME_NUMBERS(started, channel->passed, (int32_t)replay_position(&channel->replay)), NULL,
+        0);
     if (channel->passed)
         send_descriptor(helper, channel->child.out);
 }
@@ -213,6 +219,8 @@ static int poll_timeout(const struct helper *helper)
     int timeout = -1;
     for (size_t i = 0; i < helper->count; i++) {
         const struct channel *channel = helper->channels[i];
+        if (channel_has_backlog(channel) && helper->out.length <= CONGESTED)
+            return 0;
         if (channel->stream && channel->exited)
             return EXIT_CHECK_MS;
         if (channel->stream && channel->session)

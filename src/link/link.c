@@ -21,6 +21,7 @@ struct stream {
     void *user;
     struct buf backlog;
     size_t may_send, may_receive, consumed;
+    struct session_mark *mark;
     bool opened, ending, ended;
 };
 
@@ -31,7 +32,7 @@ struct link {
     struct stream **streams;
     size_t stream_count;
     uint32_t next_id;
-    bool greeted, ready;
+    bool greeted, ready, plain;
     struct buf egress_fault;
 };
 
@@ -91,6 +92,8 @@ static const char *on_opened(struct link *link, struct stream *stream, const str
     int pty = frame_number(frame, 1) ? wire_take_fd(link->wire) : -1;
     bool genuine = !frame_number(frame, 1) || (pty >= 0 && is_pty_master(pty));
     bool wanted = genuine && stream && !stream->opened && stream->events->opened;
+    if (genuine && stream && stream->mark)
+        *stream->mark = (struct session_mark){true, (uint32_t)frame_number(frame, 2)};
     if (wanted) {
         stream->opened = true;
         stream->events->opened(stream->user, frame_number(frame, 0), pty);
@@ -129,6 +132,8 @@ static const char *on_stream_frame(struct stream *stream, const struct frame *fr
         if (frame->length > stream->may_receive)
             return "it sent more than its window";
         stream->may_receive -= frame->length;
+        if (stream->mark)
+            stream->mark->position += frame->length;
         if (events->data)
             events->data(stream->user, frame->type == LINK_STDERR, frame->payload, frame->length);
         break;
@@ -246,6 +251,11 @@ void link_free(struct link *link)
     free(link);
 }
 
+void link_set_plain(struct link *link)
+{
+    link->plain = true;
+}
+
 bool link_greeted(const struct link *link)
 {
     return link && link->greeted;
@@ -256,7 +266,7 @@ bool link_ready(const struct link *link)
     return link_greeted(link) && link->ready;
 }
 
-static void add_fields(struct buf *fields, const struct command *command)
+static void add_fields(struct buf *fields, const struct command *command, bool plain)
 {
     for (const char *const *arg = command->argv; arg && *arg; arg++)
         frame_add_field(fields, "arg", *arg);
@@ -267,7 +277,10 @@ static void add_fields(struct buf *fields, const struct command *command)
     frame_add_field(fields, "fallback", command->fallback_cwd);
     frame_add_field(fields, "login", command->login ? "1" : NULL);
     frame_add_field(fields, "session", command->session);
-    frame_add_field(fields, "pass", command->session ? "1" : NULL);
+    frame_add_field(fields, "pass", command->session && !plain ? "1" : NULL);
+    frame_add_field(fields, "join", command->join ? "1" : NULL);
+    if (command->mark && command->mark->known)
+        buf_printf(fields, "from=%u%c", command->mark->position, '\0');
     if (command->cols)
         buf_printf(fields, "cols=%d%crows=%d%c", command->cols, '\0', command->rows, '\0');
 }
@@ -276,7 +289,7 @@ void link_send_egress(struct link *link, const struct buf *fields, bool offer_so
 {
     AUTO_BUF struct buf out = {0};
     frame_add(&out, 0, LINK_EGRESS, fields->data, fields->length);
-    int sample = offer_sockets ? eventfd(0, EFD_CLOEXEC) : -1;
+    int sample = offer_sockets && !link->plain ? eventfd(0, EFD_CLOEXEC) : -1;
     if (sample >= 0)
         wire_write_fd(link->wire, out.data, out.length, sample);
     else
@@ -295,7 +308,7 @@ void link_refuse(struct link *link, const struct link_call *call)
 
 bool link_hand_over(struct link *link, const struct link_call *call, int fd)
 {
-    if (!call->takes_socket || wire_backlog(link->wire) > HAND_OVER_BACKLOG)
+    if (!call->takes_socket || link->plain || wire_backlog(link->wire) > HAND_OVER_BACKLOG)
         return false;
     AUTO_BUF struct buf out = {0};
     frame_add_numbers(&out, call->id, LINK_CONNECTED, FRAME_NUMBERS(1), NULL, 0);
@@ -327,7 +340,8 @@ struct stream *stream_open(struct link *link, const struct command *command,
     struct stream *stream = add_stream(link, link->next_id, events, user);
     link->next_id += 2;
     AUTO_BUF struct buf fields = {0};
-    add_fields(&fields, command);
+    add_fields(&fields, command, link->plain);
+    stream->mark = command->mark;
     send_frame(stream, LINK_OPEN, NULL, 0, fields.data, fields.length);
     return stream;
 }

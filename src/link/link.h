@@ -29,6 +29,8 @@ struct link;
 
 struct link *link_new(uv_loop_t *loop, int fd, const struct link_events *events, void *user);
 void link_free(struct link *link); /* its streams get `closed` */
+/* Says, before any use, that descriptors do not get through. */
+void link_set_plain(struct link *link);
 bool link_greeted(const struct link *link);
 bool link_ready(const struct link *link);
 
@@ -39,6 +41,12 @@ void link_refuse(struct link *link, const struct link_call *call);
 /* Gives the guest the socket, and takes it. False, having done nothing, if that cannot be. */
 bool link_hand_over(struct link *link, const struct link_call *call, int fd);
 
+/* How much of a relayed session's output has arrived. At first {0}. */
+struct session_mark {
+    bool known;
+    uint32_t position;
+};
+
 /* See LINK_OPEN. */
 struct command {
     const char *const *argv;
@@ -48,7 +56,9 @@ struct command {
     const char *fallback_cwd;
     bool login;
     int cols, rows;
-    const char *session; /* also asks for the descriptor */
+    const char *session;       /* also asks for the descriptor, unless the link is plain */
+    struct session_mark *mark; /* optional; kept current, and must outlive the stream */
+    bool join;
 };
 
 enum { STREAM_FAILED = -1, STREAM_LOST = -2 };

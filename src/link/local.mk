@@ -4,4 +4,5 @@ libcoppice_a_SOURCES += \
 	src/link/frame.c src/link/frame.h \
 	src/link/link.c src/link/link.h \
 	src/link/protocol.h \
-	src/link/run.c src/link/run.h
+	src/link/run.c src/link/run.h \
+	src/link/tether.c src/link/tether.h

@@ -30,9 +30,12 @@ enum link_frame {
      *   cols, rows  give it a PTY of that size instead of pipes
      *   session   names a PTY that outlives the link. If that session exists, join it.
      *   pass      send the PTY's descriptor instead of relaying its bytes
+     *   from      where in a relayed session's output to go on; by default after what was sent
+     *   join      fail if there is no such session
      */
     LINK_OPEN = 3,
-    LINK_OPENED = 4, /* guest: 1 if it started the command, 0 if it joined; 1 with a descriptor */
+    /* Guest: 1 if it started the command, 0 if it joined; 1 with a descriptor; its "from". */
+    LINK_OPENED = 4,
     LINK_DATA = 5,
     LINK_STDERR = 6,
     LINK_EOF = 7,
