@@ -1,0 +1,55 @@
+/*
+ * An agent, as agents/NAME.yaml or the user's CONFIG/agents/NAME.yaml defines it: how to know it,
+ * how to start it, and the rules that tell what it is doing. doc/agents.md describes the format.
+ */
+#pragma once
+
+#include "agent/patterns.h"
+#include "agent/state.h"
+
+enum agent_command {
+    AGENT_START,  /* with a prompt */
+    AGENT_RESUME, /* the folder's last conversation */
+    AGENT_COMMANDS
+};
+
+/* What a rule can look at. */
+enum agent_source { SOURCE_PROCESS, SOURCE_TITLE, SOURCE_NOTICE, SOURCE_SCREEN, AGENT_SOURCES };
+
+struct agent_rule {
+    char *name;
+    char *place;                         /* FILE:LINE */
+    enum agent_state state;              /* none for one that only hides a rule of its name */
+    struct patterns when[AGENT_SOURCES]; /* every one must match */
+    struct patterns unless;              /* none may match the screen */
+    long rows;                           /* of the screen, from its last text upward */
+};
+
+struct agent {
+    char *name, *label;
+    char *tool; /* that installs it in a template; or NULL */
+    char *file;
+    struct patterns process; /* any, on a foreground command line */
+    struct strv commands[AGENT_COMMANDS];
+    struct strv unattended; /* flags that stop it asking for permission */
+    char *prepare;          /* a shell script that answers its first-run questions; or NULL */
+    struct agent_rule *rules;
+    size_t rule_count;
+};
+
+#define AUTO_AGENT __attribute__((cleanup(agent_cleanup)))
+
+/* With a NULL `config_dir`, these two know only the built-in agents. */
+void agent_names(const char *config_dir, struct strv *names);
+struct agent *agent_load(const char *config_dir, const char *name, struct error *error);
+void agent_free(struct agent *agent); /* NULL is allowed */
+void agent_cleanup(struct agent **agent);
+const char *agent_source_name(enum agent_source source);
+
+/*
+ * Appends the command's arguments; the prompt is always one whole argument. `flags` may be NULL.
+ * If it is not, AGENT_START runs the `prepare` script first. Fails if the agent has no such
+ * command.
+ */
+bool agent_command(const struct agent *agent, enum agent_command command, const char *prompt,
+                   const struct strv *flags, struct strv *argv, struct error *error);

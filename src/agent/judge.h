@@ -1,0 +1,26 @@
+/* What one look at a pane says about its agent. Pure: track.h turns a run of these into a state. */
+#pragma once
+
+#include "agent/definition.h"
+
+#include <jansson.h>
+
+struct agent_evidence {
+    /*
+     * Safe text. The process has a line for each in the foreground, and the screen one for each
+     * row, with no blanks at either's end. The notice is NULL unless one is unanswered, and "" for
+     * the bell.
+     */
+    const char *text[AGENT_SOURCES];
+    bool calling; /* the branch has an API request in flight that no other agent accounts for */
+};
+
+struct agent_sign {
+    enum agent_state state;        /* never none or done */
+    const struct agent_rule *rule; /* NULL if none matched */
+};
+
+struct agent_sign agent_judge(const struct agent *agent, const struct agent_evidence *evidence);
+char *agent_sign_reason(struct agent_sign sign);
+/* For each rule, in order: {name, state, place, matches, because}. */
+json_t *agent_explain_rules(const struct agent *agent, const struct agent_evidence *evidence);

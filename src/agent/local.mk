@@ -1,0 +1,11 @@
+libcoppice_a_SOURCES += \
+	src/agent/definition.c src/agent/definition.h \
+	src/agent/judge.c src/agent/judge.h \
+	src/agent/patterns.c src/agent/patterns.h \
+	src/agent/roster.c src/agent/roster.h \
+	src/agent/state.c src/agent/state.h \
+	src/agent/track.c src/agent/track.h
+
+ASSETS += agents/claude.yaml agents/codex.yaml agents/gemini.yaml
+
+coppice_helper_SOURCES += src/guest/foreground.c src/guest/foreground.h
