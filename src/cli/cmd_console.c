@@ -1,0 +1,23 @@
+#include "base/record.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+#include <stdio.h>
+
+static int run(struct cli *cli)
+{
+    json_auto_t *result = cli_call(cli, "branch.console",
+                                   json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    if (result)
+        fputs(record_text_or(result, "text", ""), stdout);
+    return !result;
+}
+
+const struct cli_command command_console = {
+    .name = "console",
+    .usage = "BRANCH",
+    .summary = "Print what a virtual machine's kernel has written since it last started",
+    .least_words = 1,
+    .most_words = 1,
+    .run = run,
+};
