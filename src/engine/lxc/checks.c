@@ -30,6 +30,8 @@ bool checks_admit(struct engine *engine, const struct machine_config *config, st
 {
     const struct local *local = (struct local *)engine;
     struct idmap map;
+    if (config->vm)
+        return error_set(error, NULL, "this host runs only plain containers");
     /* A bare start writes next to nothing, and is how work gets out of a branch. */
     return (config->bare || has_room(local, LEAST_FREE, error)) &&
            idmap_load(local->store, &map, error) &&
