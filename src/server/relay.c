@@ -1,6 +1,7 @@
 #include "server/relay.h"
 
 #include "base/record.h"
+#include "base/text.h"
 #include "base/wire.h"
 #include "branch/branch.h"
 #include "server/operations.h"
@@ -120,6 +121,15 @@ void relay_request(struct request *request)
     *client->relay = (struct relay){client, mem_strdup(branch->id), json_incref(request->args)};
     request->cancels_job = true;
     request_follow(request, operation_when_usable(branch, record_bool(request->args, "start")));
+}
+
+void relay_remark(struct relay *relay, const char *branch_id, const char *text)
+{
+    if (!relay || !relay->stream || !text_equal(relay->branch_id, branch_id))
+        return;
+    const char *end = record_int(relay->args, "cols") ? "\r\n" : "\n";
+    AUTO_FREE char *line = mem_printf("%scoppice: %s%s", end, text, end);
+    send_frame(relay, LINK_STDERR, NULL, 0, line, strlen(line));
 }
 
 void relay_free(struct relay *relay)

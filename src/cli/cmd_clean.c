@@ -1,0 +1,96 @@
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+#include <stdio.h>
+
+static const struct cli_option options[] = {
+    {"yes", NULL, "remove it without asking", 'y'},
+    {"dry-run", NULL, "only show it", 'n'},
+    {"skip-confirmation", .means = "yes"},
+    OPTION_FORMAT,
+    {0},
+};
+
+static const struct column columns[] = {
+    {"kind", "KIND"},
+    {"count", "COUNT"},
+    {"size", "SIZE", COLUMN_SIZE},
+    {"description", "WHAT"},
+    {0},
+};
+
+/* isx's words, for as much of their meaning as loses nothing. */
+static const char *const groups[][2] = {
+    {"cache", "downloads checkouts"},
+    {"pool", "checkouts spares"},
+    {"state", "logs"},
+    {"all", "downloads checkouts spares logs"},
+};
+
+static json_t *ask(struct cli *cli, bool dry_run)
+{
+    AUTO_STRV struct strv kinds = {0};
+    for (size_t i = 0; i < cli->words.count; i++) {
+        size_t at = 0;
+        while (at < COUNT(groups) && !text_equal(groups[at][0], cli->words.items[i]))
+            at++;
+        if (at < COUNT(groups))
+            strv_split(&kinds, groups[at][1], " ");
+        else
+            strv_add(&kinds, cli->words.items[i]);
+    }
+    return cli_call(
+        cli, "clean",
+        json_pack("{so sb}", "kinds", record_pack_list(strv_list(&kinds)), "dry_run", dry_run));
+}
+
+static int64_t total(const json_t *result, const char *field)
+{
+    int64_t sum = 0;
+    const json_t *items = json_object_get(result, "items");
+    for (size_t i = 0; i < json_array_size(items); i++)
+        sum += record_int(json_array_get(items, i), field);
+    return sum;
+}
+
+static int run(struct cli *cli)
+{
+    bool dry_run = cli_flag(cli, "dry-run");
+    bool at_once = cli_flag(cli, "yes") && !dry_run;
+    json_auto_t *found = ask(cli, !at_once);
+    if (!found)
+        return 1;
+    output_records(cli->format, json_object_get(found, "items"), columns);
+    fflush(stdout);
+    struct text_size size = text_format_size(total(found, "size"));
+    struct text_size left = text_format_size(record_int(found, "free"));
+    if (!total(found, "count")) {
+        fprintf(stderr,
+                "Nothing to reclaim; %s is free. For more, destroy branches or templates.\n",
+                left.text);
+        return 0;
+    }
+    if (!at_once && (dry_run || !cli_is_interactive())) {
+        fprintf(stderr, "--yes would reclaim about %s; %s is free.\n", size.text, left.text);
+        return 0;
+    }
+    if (!at_once && !cli_confirm("Reclaim about %s?", size.text))
+        return !error_set(&cli->error, NULL, "nothing was removed");
+    json_auto_t *removed = at_once ? json_incref(found) : ask(cli, false);
+    if (removed)
+        fprintf(stderr, "Reclaimed about %s; %s is free.\n",
+                text_format_size(total(removed, "size")).text,
+                text_format_size(record_int(removed, "free")).text);
+    return !removed;
+}
+
+const struct cli_command command_clean = {
+    .name = "clean",
+    .usage = "[KIND...] [OPTIONS]",
+    .summary = "Show what disk the caches use, and reclaim it",
+    .most_words = ANY_NUMBER,
+    .options = options,
+    .run = run,
+};

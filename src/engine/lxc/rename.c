@@ -1,0 +1,28 @@
+#include "engine/lxc/rename.h"
+
+#include "engine/lxc/local.h"
+
+#include <stdio.h>
+
+bool rename_machine(struct engine *engine, const char *id, const char *new_id, struct error *error)
+{
+    struct local *local = (struct local *)engine;
+    struct running *running = running_find(local, id);
+    if (!running || running->reaping)
+        return error_set(error, NULL, "machine %s is not running", id);
+    AUTO_FREE char *files = mem_printf("%s/machines/%s", local->store, id);
+    AUTO_FREE char *new_files = mem_printf("%s/machines/%s", local->store, new_id);
+    AUTO_FREE char *new_folder = mem_printf("%s/machines/%s", local->paths->run, new_id);
+    if (rename(running->folder, new_folder) < 0)
+        return error_errno(error, "cannot move %s", running->folder);
+    if (rename(files, new_files) < 0) {
+        error_errno(error, "cannot move %s", files);
+        rename(new_folder, running->folder);
+        return false;
+    }
+    usage_forget(local, id);
+    usage_track(local, new_id);
+    mem_replace(&running->folder, new_folder);
+    mem_replace(&running->id, new_id);
+    return true;
+}

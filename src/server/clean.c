@@ -1,0 +1,174 @@
+#include "server/clean.h"
+
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "branch/branch.h"
+#include "server/spare.h"
+#include "template/image.h"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+struct haul {
+    struct strv paths; /* to remove */
+    size_t count;
+    int64_t bytes;
+};
+
+static void add_files(struct haul *haul, const char *folder, const char *suffix)
+{
+    AUTO_STRV struct strv names = {0};
+    file_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, names.items[i]);
+        struct stat status;
+        if (!text_ends(path, suffix) || lstat(path, &status) < 0 || !S_ISREG(status.st_mode))
+            continue;
+        strv_add(&haul->paths, path);
+        haul->count++;
+        haul->bytes += status.st_blocks * 512;
+    }
+}
+
+static void find_downloads(struct core *core, struct haul *haul)
+{
+    AUTO_FREE char *folder = mem_printf("%s/downloads", core->paths->cache);
+    add_files(haul, folder, "");
+}
+
+static void find_logs(struct core *core, struct haul *haul)
+{
+    AUTO_FREE char *network = mem_printf("%s/network", core->paths->state);
+    add_files(haul, core->paths->state, ".log.1");
+    add_files(haul, network, ".log.1");
+}
+
+static bool has_branch_on(const struct core *core, const char *image)
+{
+    for (size_t i = 0; i < core->branch_count; i++)
+        if (!core->branches[i]->internal && text_equal(core->branches[i]->image, image))
+            return true;
+    return false;
+}
+
+/* Without its folder here, a layer's image is collected. */
+static void find_checkouts(struct core *core, struct haul *haul)
+{
+    AUTO_FREE char *folder = mem_printf("%s/checkouts", core->paths->data);
+    AUTO_STRV struct strv images = {0};
+    file_list(folder, &images);
+    for (size_t i = 0; i < images.count; i++) {
+        if (has_branch_on(core, images.items[i]))
+            continue;
+        int64_t size = core->local->ops->image_size(core->local, images.items[i]);
+        strv_printf(&haul->paths, "%s/%s/layer.json", folder, images.items[i]);
+        strv_printf(&haul->paths, "%s/%s", folder, images.items[i]);
+        haul->count++;
+        haul->bytes += MAX(size, 0);
+    }
+}
+
+static void find_spares(struct core *core, struct haul *haul)
+{
+    haul->count = spares_ready(core);
+    haul->bytes = spares_disk(core);
+}
+
+static const struct kind {
+    const char *name, *description;
+    void (*find)(struct core *core, struct haul *haul);
+    bool used_by_jobs;
+    bool holds_spares; /* or is held by them */
+} kinds[] = {
+    {"downloads", "files that builds fetched", find_downloads, true},
+    {"checkouts", "cached copies of large checkouts that no branch uses", find_checkouts, true,
+     true},
+    {"spares", "machines booted ahead of time", find_spares, false, true},
+    {"logs", "older parts of the logs", find_logs},
+};
+
+struct cleaning {
+    struct core *core;
+    bool chosen[COUNT(kinds)];
+    bool dry_run;
+};
+
+static const char *other_job(const struct core *core, const struct job *own)
+{
+    const struct job *job;
+    for (size_t i = 0; (job = jobs_at(core->jobs, i)); i++)
+        if (job != own && !job_info(job)->quiet && job_info(job)->status < JOB_DONE)
+            return job_info(job)->title;
+    return NULL;
+}
+
+static void remove_files(struct job *job, void *state)
+{
+    const struct cleaning *cleaning = state;
+    struct core *core = cleaning->core;
+    const char *busy = other_job(core, job);
+    json_t *items = json_array();
+    job_result(job, "items", items);
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        struct haul haul = {0};
+        if (!cleaning->chosen[i])
+            continue;
+        if (busy && kinds[i].used_by_jobs)
+            job_note(job, "%s are left alone during \"%s\"", kinds[i].name, busy);
+        else
+            kinds[i].find(core, &haul);
+        json_array_append_new(items,
+                              json_pack("{ss sI sI ss}", "kind", kinds[i].name, "count",
+                                        (json_int_t)haul.count, "size", (json_int_t)haul.bytes,
+                                        "description", kinds[i].description));
+        if (!cleaning->dry_run && kinds[i].holds_spares && (haul.count || !kinds[i].used_by_jobs))
+            spares_discard(job, core);
+        AUTO_STRV struct strv argv = {0};
+        STRV_ADD(&argv, "rm", "-rf", "--");
+        strv_extend(&argv, strv_list(&haul.paths));
+        if (!cleaning->dry_run && haul.paths.count)
+            job_spawn(job, &(struct proc_spec){strv_list(&argv)},
+                      (struct job_capture){"cannot remove cached files"});
+        strv_free(&haul.paths);
+    }
+}
+
+static void collect(struct job *job, void *state)
+{
+    const struct cleaning *cleaning = state;
+    if (cleaning->dry_run)
+        return;
+    image_collect(cleaning->core);
+    job_await(job, job_new(cleaning->core->jobs, "collect", NULL, NULL)); /* behind that one */
+}
+
+static void report_space(struct job *job, void *state)
+{
+    struct statvfs disk;
+    if (statvfs(((struct cleaning *)state)->core->paths->data, &disk) == 0)
+        job_result(job, "free", json_integer((json_int_t)(disk.f_bavail * disk.f_frsize)));
+}
+
+struct job *clean_start(struct core *core, const json_t *args, struct error *error)
+{
+    static const struct step steps[] = {
+        {"Cleaning", remove_files}, {NULL, collect}, {NULL, report_space}, {0}};
+    static const struct routine routine = {sizeof(struct cleaning), steps};
+    struct cleaning cleaning = {core, .dry_run = record_bool(args, "dry_run")};
+    AUTO_STRV struct strv names = {0};
+    record_unpack_list(json_object_get(args, "kinds"), &names);
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        cleaning.chosen[i] = !names.count || strv_contains(&names, kinds[i].name);
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        while (strv_contains(&names, kinds[i].name))
+            strv_remove(&names, kinds[i].name);
+    if (names.count) {
+        error_set(error, "`coppice clean --dry-run` lists the kinds.",
+                  "there is nothing called \"%s\" to clean", names.items[0]);
+        return NULL;
+    }
+    struct job *job = job_new(core->jobs, "clean", NULL, NULL);
+    *(struct cleaning *)job_call(job, &routine) = cleaning;
+    return job;
+}

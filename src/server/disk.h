@@ -1,0 +1,13 @@
+/*
+ * Keeps branches from filling the disk. One that has outgrown its limit is paused, and so is one
+ * that is still growing when the host's disk is nearly full. Both go by the engine's figure, which
+ * trails the writes by a few seconds. Where an engine has quotas, the first never happens.
+ */
+#pragma once
+
+#include "server/feature.h"
+
+extern const struct feature disk_feature;
+
+bool disk_is_low(const struct core *core);
+char *disk_warning(const struct core *core); /* NULL unless it is low; the caller frees it */
