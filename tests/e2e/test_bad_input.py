@@ -26,7 +26,7 @@ def assert_nothing_made(coppice):
     (["box", "--host", "moon"], 1, ["no host named"]),
     (["box", "--repo", "/nowhere"], 1, ["/nowhere", "--no-repo"]),
     (["box", "--repo", "/usr"], 1, ["not a git repository"]),
-    (["box", "--vm"], 1, ["--vm is not available"]),
+    (["box", "--vm", "--gui"], 1, ["virtual machine cannot be given the display"]),
     (["box", "--open", "--airgap"], 2, ["one network mode"]),
     (["box", "--memroy", "1G"], 2, ["did you mean --memory"]),
     (["box", "--from"], 2, ["needs a value"]),
