@@ -55,6 +55,7 @@ include src/guest/local.mk
 include src/engine/local.mk
 include src/branch/local.mk
 include src/review/local.mk
+include src/task/local.mk
 include src/broker/local.mk
 include src/control/local.mk
 include src/server/local.mk

@@ -1,5 +1,6 @@
 #include "base/record.h"
 #include "base/text.h"
+#include "cli/branch_options.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/session.h"
@@ -9,37 +10,17 @@
 enum { MOST_AT_ONCE = 1000 };
 
 static const struct cli_option options[] = {
-    {"from", "SOURCE", "the template or branch to start from (default: tpl-minimal)"},
-    {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"},
-    {"no-repo", NULL, "bring no checkout"},
-    {"host", "HOST", "where it runs (default: local)"},
-    {"count", "N", "make N branches: NAME, NAME-2, NAME-3 and so on"},
-    {"allow", "RULE", "add a host or a preset to its allowlist; may be repeated"},
-    {"account", "SERVICE=NAME", "use that account for one of the template's services"},
-    {"allowlist", NULL, "reach only package sources and what is allowed (the default)"},
-    {"proxy-only", NULL, "reach only the services that have a brokered credential"},
-    {"open", NULL, "reach the internet and the LAN, but not the host's loopback"},
-    {"airgap", NULL, "no network at all"},
-    {"cpu", "N", "limit it to N cores' worth of time"},
-    {"memory", "SIZE", "limit its memory, such as 4G (default: 3/4 of the host's)"},
-    {"pids", "N", "limit its processes and threads (default: 8192)"},
-    {"inbox", "DIR", "mount a host folder read-only at ~/inbox"},
+    BRANCH_OPTIONS,
     {"no-start", NULL, "leave it stopped"},
     {"no-shell", NULL, "do not open a shell in it"},
     {"shell"},
-    {"no-gui"},
-    {"no-kvm"},
-    {"disk", "SIZE"},
-    {"vm"},
-    {"gui"},
-    {"kvm"},
     OPTION_FORMAT,
     {0},
 };
 
 static const char *const network_modes[] = {"allowlist", "proxy-only", "open", "airgap", NULL};
 
-static json_t *make_args(const struct cli *cli, const char *name)
+json_t *branch_options_args(const struct cli *cli, const char *name)
 {
     const char *repo = cli_value(cli, "repo");
     AUTO_FREE char *folder = paths_absolute(repo ? repo : ".");
@@ -103,7 +84,7 @@ static bool are_free(struct cli *cli, const struct strv *names)
     return result;
 }
 
-static int run(struct cli *cli)
+int branch_options_check(struct cli *cli, struct strv *names)
 {
     long count = 1;
     if (cli_flag(cli, "count") && !text_parse_int(cli_value(cli, "count"), 1, MOST_AT_ONCE, &count))
@@ -116,15 +97,22 @@ static int run(struct cli *cli)
     if (cli_flag(cli, "repo") && cli_flag(cli, "no-repo"))
         return cli_usage_error(cli, "--repo and --no-repo contradict each other");
     const char *first = cli->words.items[0];
-    AUTO_STRV struct strv names = {0};
-    strv_add(&names, first);
+    strv_add(names, first);
     for (long i = 2; i <= count; i++)
-        strv_printf(&names, "%s-%ld", first, i);
-    if (!can_honour(cli) || (count > 1 && !are_free(cli, &names)))
-        return 1;
+        strv_printf(names, "%s-%ld", first, i);
+    return !can_honour(cli) || (count > 1 && !are_free(cli, names));
+}
+
+static int run(struct cli *cli)
+{
+    AUTO_STRV struct strv names = {0};
+    int status = branch_options_check(cli, &names);
+    if (status)
+        return status;
     json_auto_t *made = json_array();
     for (size_t i = 0; i < names.count; i++) {
-        json_auto_t *result = cli_call(cli, "branch.create", make_args(cli, names.items[i]));
+        json_auto_t *result =
+            cli_call(cli, "branch.create", branch_options_args(cli, names.items[i]));
         if (!result)
             return 1;
         announce(json_object_get(result, "branch"));
@@ -133,9 +121,9 @@ static int run(struct cli *cli)
     if (cli->format != FORMAT_TABLE)
         output_records(cli->format, cli_flag(cli, "count") ? made : json_array_get(made, 0),
                        (const struct column[]){{"name"}, {0}});
-    else if (count == 1 && cli_is_interactive() && !cli_flag(cli, "no-shell") &&
+    else if (names.count == 1 && cli_is_interactive() && !cli_flag(cli, "no-shell") &&
              !cli_flag(cli, "no-start"))
-        return session_shell(cli, first, false);
+        return session_shell(cli, names.items[0], false);
     return 0;
 }
 

@@ -18,6 +18,7 @@
 const struct cli_group cli_groups[] = {
     {"Branches", branch_commands},
     {"Their work", review_commands},
+    {"Tasks", task_commands},
     {"Templates", template_commands},
     {"Network and credentials", network_commands},
     {"Panes", pane_commands},

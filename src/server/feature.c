@@ -21,8 +21,12 @@ static void tick_watch(void *server)
 
 static const struct feature watch_feature = {open_watch, close_watch, tick_watch};
 
+extern const struct feature task_feature, mcp_feature;
+
 static const struct feature *const features[] = {
     &watch_feature,
+    &task_feature,
+    &mcp_feature,
 };
 
 void *feature_state(const struct server *server, const struct feature *feature)

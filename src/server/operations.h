@@ -14,6 +14,8 @@ struct operation {
 extern const struct operation server_operations[], branch_operations[], review_operations[],
     template_operations[], network_operations[], pane_operations[];
 
+extern const struct operation task_operations[];
+
 operation_fn *operation_find(const char *name); /* NULL if there is none */
 
 /* A job in the branch's queue whose one step calls `run`. Without a verb it is quiet. */

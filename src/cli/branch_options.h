@@ -1,0 +1,33 @@
+/* The options that say what a new branch is like, for every command that makes one. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* clang-format off */
+#define BRANCH_OPTIONS \
+    {"from", "SOURCE", "the template or branch to start from (default: tpl-minimal)"}, \
+    {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"}, \
+    {"no-repo", NULL, "bring no checkout"}, \
+    {"host", "HOST", "where it runs (default: local)"}, \
+    {"count", "N", "make N branches: NAME, NAME-2, NAME-3 and so on"}, \
+    {"allow", "RULE", "add a host or a preset to its allowlist; may be repeated"}, \
+    {"account", "SERVICE=NAME", "use that account for one of the template's services"}, \
+    {"allowlist", NULL, "reach only package sources and what is allowed (the default)"}, \
+    {"proxy-only", NULL, "reach only the services that have a brokered credential"}, \
+    {"open", NULL, "reach the internet and the LAN, but not the host's loopback"}, \
+    {"airgap", NULL, "no network at all"}, \
+    {"cpu", "N", "limit it to N cores' worth of time"}, \
+    {"memory", "SIZE", "limit its memory, such as 4G (default: 3/4 of the host's)"}, \
+    {"pids", "N", "limit its processes and threads (default: 8192)"}, \
+    {"inbox", "DIR", "mount a host folder read-only at ~/inbox"}, \
+    {"no-gui"}, \
+    {"no-kvm"}, \
+    {"disk", "SIZE"}, \
+    {"vm"}, \
+    {"gui"}, \
+    {"kvm"}
+/* clang-format on */
+
+/* Checks them, and adds the names that --count asks for. Returns 0, or the exit status. */
+int branch_options_check(struct cli *cli, struct strv *names);
+json_t *branch_options_args(const struct cli *cli, const char *name); /* of "branch.create" */
