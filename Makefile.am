@@ -53,6 +53,7 @@ include src/base/local.mk
 include src/link/local.mk
 include src/guest/local.mk
 include src/engine/local.mk
+include src/agent/local.mk
 include src/branch/local.mk
 include src/review/local.mk
 include src/task/local.mk

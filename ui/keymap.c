@@ -4,9 +4,9 @@
  */
 #include "ui/keymap.h"
 
+#include "base/layers.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "ui/layers.h"
 
 /* The strings and nodes belong to the layers. */
 struct binding {

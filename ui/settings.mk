@@ -1,7 +1,6 @@
 libcoppice_a_SOURCES += \
 	ui/fuzzy.c ui/fuzzy.h \
 	ui/keymap.c ui/keymap.h \
-	ui/layers.c ui/layers.h \
 	ui/layout.c ui/layout.h \
 	ui/theme.c ui/theme.h
 

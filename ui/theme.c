@@ -4,9 +4,9 @@
  */
 #include "ui/theme.h"
 
+#include "base/layers.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "ui/layers.h"
 
 #include <strings.h>
 

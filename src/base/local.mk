@@ -8,6 +8,7 @@ libcoppice_a_SOURCES += \
 	src/base/finding.c src/base/finding.h \
 	src/base/job.c src/base/job.h \
 	src/base/job_spawn.c \
+	src/base/layers.c src/base/layers.h \
 	src/base/log.c src/base/log.h \
 	src/base/loop.c src/base/loop.h \
 	src/base/mem.c src/base/mem.h \

@@ -144,6 +144,8 @@ static const char *on_stream_frame(struct stream *stream, const struct frame *fr
     case LINK_CREDIT:
         return on_credit(stream, frame_number(frame, 0));
     case LINK_INFO:
+        if (events->programs)
+            events->programs(stream->user, frame_field(frame, "programs", NULL));
         if (events->info)
             events->info(stream->user, frame_field(frame, "cwd", NULL),
                          frame_field(frame, "command", NULL));

@@ -63,7 +63,7 @@ struct command {
 
 enum { STREAM_FAILED = -1, STREAM_LOST = -2 };
 
-/* All but `closed` are optional. Any of them may close the stream. */
+/* All but `closed` are optional. Any but `programs` may close the stream. */
 struct stream_events {
     /* `pty` is a checked PTY master, which the callback owns, or -1. */
     void (*opened)(void *user, bool started, int pty);
@@ -74,6 +74,8 @@ struct stream_events {
     void (*info)(void *user, const char *cwd, const char *command); /* hostile text */
     /* With the exit status, or with one of the two above and a safe reason. The stream is gone. */
     void (*closed)(void *user, int status, const char *reason);
+    /* Just before `info`: LINK_INFO's "programs", hostile; NULL from an older helper. */
+    void (*programs)(void *user, const char *lines);
 };
 
 struct stream;

@@ -45,7 +45,7 @@ enum link_frame {
     LINK_EXIT = 11,   /* guest: the status, after all output; ends the stream */
     LINK_ERROR = 12,  /* guest: why it could not start; ends the stream */
     LINK_CLOSE = 13,  /* host: ends the stream, and hangs up on the command and its session */
-    LINK_INFO = 14,   /* guest: fields cwd and command, of a session's foreground process */
+    LINK_INFO = 14,   /* guest: a session's foreground cwd, command and programs (foreground.h) */
     /*
      * Host, stream 0: gives the guest a way out. A descriptor may come with it, to show that they
      * arrive. Fields:
