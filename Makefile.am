@@ -54,6 +54,7 @@ include src/link/local.mk
 include src/guest/local.mk
 include src/engine/local.mk
 include src/agent/local.mk
+include src/engine/qemu/local.mk
 include src/branch/local.mk
 include src/review/local.mk
 include src/task/local.mk

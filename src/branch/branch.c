@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "branch/isolation.h"
 
 #include <ctype.h>
 #include <time.h>
@@ -181,6 +182,7 @@ json_t *branch_describe(const struct branch *branch)
         known(usage ? (double)usage->disk : -1), "processes",
         known(usage ? (double)usage->processes : -1), "limits", describe_limits(&branch->limits),
         "repos", repos, "work", branch->work);
+    isolation_describe(branch, description);
     json_object_update_missing(description, branch->details);
     return description;
 }

@@ -1,5 +1,7 @@
 #include "branch/power.h"
 
+#include "branch/isolation.h"
+
 struct power {
     struct branch *branch;
     bool bare, force;
@@ -14,7 +16,9 @@ struct machine_config power_config(const struct branch *branch, bool bare)
                                    .mounts = branch->mounts,
                                    .mount_count = bare ? 0 : branch->mount_count,
                                    .bare = bare,
-                                   .vm = branch->vm};
+                                   .vm = branch->vm,
+                                   .grants = bare ? (struct machine_grants){0}
+                                                  : isolation_grants(branch)};
 }
 
 static void start_machine(struct job *job, void *state)

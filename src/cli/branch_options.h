@@ -20,12 +20,12 @@
     {"memory", "SIZE", "limit its memory, such as 4G (default: 3/4 of the host's)"}, \
     {"pids", "N", "limit its processes and threads (default: 8192)"}, \
     {"inbox", "DIR", "mount a host folder read-only at ~/inbox"}, \
-    {"no-gui"}, \
-    {"no-kvm"}, \
     {"disk", "SIZE"}, \
-    {"vm"}, \
-    {"gui"}, \
-    {"kvm"}
+    {"vm", NULL, "run it in a virtual machine, with a kernel of its own"}, \
+    {"gui", NULL, "give it your Wayland display, PipeWire and graphics card"}, \
+    {"no-gui", NULL, "do not, whatever its template says"}, \
+    {"kvm", NULL, "give it /dev/kvm, to run virtual machines inside"}, \
+    {"no-kvm", NULL, "do not, whatever its template says"}
 /* clang-format on */
 
 /* Checks them, and adds the names that --count asks for. Returns 0, or the exit status. */

@@ -1,3 +1,4 @@
+#include "base/display.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/branch_options.h"
@@ -34,6 +35,12 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
     for (const char *const *mode = network_modes; *mode; mode++)
         if (cli_flag(cli, *mode))
             json_object_set_new(args, "network", json_string(*mode));
+    json_object_set_new(args, "vm", json_boolean(cli_flag(cli, "vm")));
+    json_object_set_new(args, "display", display_find());
+    if (cli_flag(cli, "gui") || cli_flag(cli, "no-gui"))
+        json_object_set_new(args, "gui", json_boolean(!cli_flag(cli, "no-gui")));
+    if (cli_flag(cli, "kvm") || cli_flag(cli, "no-kvm"))
+        json_object_set_new(args, "kvm", json_boolean(!cli_flag(cli, "no-kvm")));
     AUTO_STRV struct strv rules = {0};
     AUTO_STRV struct strv pins = {0};
     cli_values(cli, "allow", &rules);
@@ -47,9 +54,10 @@ static void announce(const json_t *branch)
 {
     const json_t *repo = json_array_get(json_object_get(branch, "repos"), 0);
     AUTO_FREE char *path = text_safe(record_text_or(repo, "path", ""), TEXT_ONE_LINE);
-    fprintf(stderr, "Created %s from %s, network %s%s%s\n", record_text(branch, "name"),
-            record_text(branch, "parent"), record_text(branch, "network"),
-            *path ? ", repository at " : "", path);
+    fprintf(stderr, "Created %s from %s%s, network %s%s%s\n", record_text(branch, "name"),
+            record_text(branch, "parent"),
+            text_equal(record_text(branch, "runtime"), "container") ? "" : " in a virtual machine",
+            record_text(branch, "network"), *path ? ", repository at " : "", path);
     if (record_text(branch, "network_fault"))
         fprintf(stderr,
                 "It has no network: %s.\nIf nftables is the cause, try `sudo modprobe -a nf_tables "
@@ -61,9 +69,6 @@ static bool can_honour(struct cli *cli)
 {
     static const char *const reasons[][2] = {
         {"disk", "a branch's disk is measured, but cannot be limited"},
-        {"vm", "every branch is a container"},
-        {"gui", "a branch cannot be given the display"},
-        {"kvm", "a branch cannot be given KVM"},
     };
     for (size_t i = 0; i < COUNT(reasons); i++)
         if (cli_flag(cli, reasons[i][0]))

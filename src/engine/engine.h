@@ -28,6 +28,12 @@ struct machine_mount {
     bool overlay;
 };
 
+/* What of the host's a container may use. The first two are paths of sockets, or NULL. */
+struct machine_grants {
+    const char *wayland, *pipewire;
+    bool kvm;
+};
+
 struct machine_config {
     const char *id;
     const char *hostname;
@@ -37,6 +43,7 @@ struct machine_config {
     size_t mount_count;
     bool bare; /* the helper alone, without init, services or network */
     bool vm;   /* with a kernel of its own */
+    struct machine_grants grants;
 };
 
 /* A figure that the engine cannot tell is negative. */
@@ -96,6 +103,11 @@ struct engine_ops {
      * With NULL `images`, every image stays. A machine named ID.ANYTHING stays with ID. */
     void (*collect)(struct engine *engine, struct job *job, const struct strv *machines,
                     const struct strv *images);
+
+    /* Optional. Why it last stopped, if by a fault, in our own words; or NULL. */
+    const char *(*stop_reason)(struct engine *engine, const char *id);
+    /* Optional. Appends the end of what a VM's console has shown: hostile text. */
+    void (*console)(struct engine *engine, const char *id, struct buf *out);
 
     bool (*has_machines)(struct engine *engine);
     bool (*is_running)(struct engine *engine, const char *id);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "branch/isolation.h"
 #include "branch/power.h"
 #include "branch/record.h"
 #include "broker/egress.h"
@@ -78,6 +79,7 @@ static void choose_image(struct job *job, void *state)
     }
     for (size_t i = 0; i < creation->notes.count; i++)
         job_note(job, "%s", creation->notes.items[i]);
+    isolation_warn(job, branch);
     if (image_changes(branch->core, &creation->recipe, &record))
         job_note(job, "%s is out of date; `coppice build %s` rebuilds it", branch->parent,
                  branch->parent);
@@ -280,6 +282,11 @@ static bool configure(struct creation *creation, const json_t *args, struct erro
         !read_inbox(args, branch, error) ||
         !personal_read(&creation->personal, core->paths, config, error) ||
         !egress_choose(branch, args, &creation->recipe, error))
+        return false;
+    const struct recipe *recipe = &creation->recipe;
+    struct isolation isolation = {recipe->type == TEMPLATE_VM, recipe->gui,
+                                  recipe->type == TEMPLATE_KVM};
+    if (!isolation_choose(branch, args, isolation, error))
         return false;
     struct machine_config machine = power_config(branch, false);
     return branch->engine->ops->admit(branch->engine, &machine, error);

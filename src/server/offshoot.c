@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "branch/isolation.h"
 #include "branch/power.h"
 #include "branch/record.h"
 #include "broker/egress.h"
@@ -85,6 +86,7 @@ static void announce(struct job *job, void *state)
 {
     struct offshoot *offshoot = state;
     offshoot->done = true;
+    isolation_warn(job, offshoot->branch);
     branch_set_activity(offshoot->branch, ACTIVITY_NONE);
     job_result(job, "branch", branch_describe(offshoot->branch));
 }
@@ -135,6 +137,9 @@ static bool check_args(const struct branch *source, const json_t *args, struct e
     if (host && !text_equal(host, source->engine->host))
         return error_set(error, "Leave --host out.", "a copy of %s runs on the same host",
                          source->name);
+    if (record_bool(args, "vm") && !source->vm && source->engine != source->core->local)
+        return error_set(error, "Leave --vm out.", "on %s, a copy of a container is a container",
+                         source->engine->host);
     return !(record_bool(args, "needs_repo") || record_bool(args, "no_repo") ||
              record_text(args, "inbox")) ||
            error_set(error, "Leave --repo, --no-repo and --inbox out.",
@@ -161,7 +166,8 @@ struct job *offshoot_create(struct branch *source, const json_t *args, struct er
         return NULL;
     inherit(branch, source);
     bool valid = create_read_limits(args, &branch->limits, error) &&
-                 egress_choose(branch, args, NULL, error);
+                 egress_choose(branch, args, NULL, error) &&
+                 isolation_choose(branch, args, isolation_of(source), error);
     struct machine_config machine = power_config(branch, false);
     if (!valid || !branch->engine->ops->admit(branch->engine, &machine, error)) {
         branch_free(branch);

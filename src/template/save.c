@@ -53,6 +53,7 @@ static void copy_machine(struct job *job, void *state)
     saving->image = image_pin_new(core);
     saving->machine = branch_new(core, NULL, saving->branch->name);
     saving->machine->internal = true;
+    saving->machine->vm = saving->branch->vm; /* sealing runs the branch's own programs */
     core->local->ops->clone(core->local, job, saving->machine->id, saving->branch->id);
 }
 
@@ -79,6 +80,8 @@ static void publish(struct job *job, void *state)
     AUTO_FREE char *workdir = branch->workdir ? text_safe(branch->workdir, TEXT_ONE_LINE) : NULL;
     AUTO_BUF struct buf definition = {0};
     buf_add_text(&definition, text);
+    if (branch->vm)
+        buf_add_text(&definition, "type: vm\n");
     if (workdir)
         buf_printf(&definition, "workdir: >-\n  %s\n", workdir);
     if (!file_replace(saving->file, definition.data, definition.length, 0644, error))
