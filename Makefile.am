@@ -61,6 +61,7 @@ include src/task/local.mk
 include src/broker/local.mk
 include src/control/local.mk
 include src/server/local.mk
+include src/server/upkeep.mk
 include src/cli/local.mk
 include src/term/local.mk
 include src/term/keys.mk

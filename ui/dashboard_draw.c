@@ -109,6 +109,8 @@ static void draw_state(const struct app *app, const json_t *branch, struct canva
                  text_equal(record_text(pane, "branch"), record_text(branch, "name"));
     if (text_equal(status, "running"))
         draw_text(canvas, 0, 0, alert ? ROLE_WARNING : ROLE_GOOD, alert ? "◆ alert" : "● running");
+    else if (text_equal(status, "paused") && record_text(branch, "paused_because"))
+        draw_text(canvas, 0, 0, ROLE_BAD, "‖ no disk");
     else if (text_equal(status, "stopped") || text_equal(status, "paused"))
         draw_printf(canvas, 0, 0, ROLE_MUTED, "%s %s", text_equal(status, "paused") ? "‖" : "○",
                     status);

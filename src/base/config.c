@@ -8,7 +8,7 @@ enum { FORMAT = 1 };
 static const char *const known_keys[] = {
     "version",          "base-image",    "broker", "personal", "searchPaths", "copy-keys",
     "default-template", "history-lines", "keymap", "theme",    "review",      "host-paths",
-    "repo-paths",       "mcp",           "notify", "vm",       NULL,
+    "repo-paths",       "mcp",           "notify", "vm",       "spares",      NULL,
 };
 
 struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings, struct error *error)

@@ -150,10 +150,11 @@ static json_t *known(double figure)
 
 static json_t *describe_limits(const struct limits *limits)
 {
-    return json_pack("{so so so}", "cpu",
+    return json_pack("{so so so so}", "cpu",
                      limits->millicpus ? json_real(limits->millicpus / 1000.0) : json_null(),
                      "memory", known(limits->memory ? (double)limits->memory : -1), "processes",
-                     known(limits->processes ? limits->processes : -1));
+                     known(limits->processes ? limits->processes : -1), "disk",
+                     known(limits->disk ? (double)limits->disk : -1));
 }
 
 json_t *branch_describe(const struct branch *branch)

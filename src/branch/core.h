@@ -23,6 +23,7 @@ struct core {
     void *user;
     struct branch **branches; /* oldest first */
     size_t branch_count;
+    struct spares *spares;      /* see server/spare.h */
     struct strv unreadable_ids; /* of branches whose records we cannot read, and must not touch */
     struct strv problems;       /* why not */
     struct strv pinned_images;  /* that unfinished builds need */

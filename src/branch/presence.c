@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/loop.h"
+#include "base/record.h"
 
 #include <unistd.h>
 
@@ -40,7 +41,9 @@ static bool may_come(const struct branch *branch, enum branch_condition conditio
     bool running = branch_is_running(branch);
     if (!branch->activity && branch_is_paused(branch)) {
         AUTO_FREE char *resume = mem_printf("Let it go on with `coppice resume %s`.", branch->name);
-        return error_set(error, resume, "%s is paused", branch->name);
+        const char *reason = record_text(branch->details, "paused_because");
+        return error_set(error, resume, "%s is paused%s%s", branch->name, reason ? " because " : "",
+                         reason ? reason : "");
     }
     if (condition != BRANCH_USABLE)
         return running ||

@@ -35,13 +35,14 @@ bool branch_save(const struct branch *branch, struct error *error)
             mounts, json_pack("{so so sb}", "source", record_pack_bytes(mount->source), "target",
                               record_pack_bytes(mount->target), "overlay", mount->overlay));
     }
-    json_auto_t *record = json_pack(
-        "{ss ss ss ss sI ss s{si sI si} so so so sO}", "name", branch->name, "host",
-        branch->engine->host, "parent", branch->parent, "image", branch->image, "created",
-        (json_int_t)branch->created, "network", network_mode_name(branch->network), "limits",
-        "millicpus", branch->limits.millicpus, "memory", (json_int_t)branch->limits.memory,
-        "processes", branch->limits.processes, "workdir", record_pack_bytes(branch->workdir),
-        "repos", repos, "mounts", mounts, "settings", branch->settings);
+    json_auto_t *record =
+        json_pack("{ss ss ss ss sI ss s{si sI si sI} so so so sO}", "name", branch->name, "host",
+                  branch->engine->host, "parent", branch->parent, "image", branch->image, "created",
+                  (json_int_t)branch->created, "network", network_mode_name(branch->network),
+                  "limits", "millicpus", branch->limits.millicpus, "memory",
+                  (json_int_t)branch->limits.memory, "processes", branch->limits.processes, "disk",
+                  (json_int_t)branch->limits.disk, "workdir", record_pack_bytes(branch->workdir),
+                  "repos", repos, "mounts", mounts, "settings", branch->settings);
     AUTO_FREE char *path = record_path(branch->core, branch->id);
     bool plain = !branch->vm && branch->engine == branch->core->local;
     if (!plain)
@@ -99,7 +100,7 @@ static bool load(struct core *core, const char *id, struct error *error)
     branch->vm = record_bool(record, "vm");
     branch->limits =
         (struct limits){(int)record_int(limits, "millicpus"), record_int(limits, "memory"),
-                        (int)record_int(limits, "processes")};
+                        (int)record_int(limits, "processes"), record_int(limits, "disk")};
     branch->workdir = record_unpack_bytes(json_object_get(record, "workdir"));
     json_object_update(branch->settings, json_object_get(record, "settings"));
     /* A network mode that we do not know is never taken for a more open one. */

@@ -20,7 +20,7 @@
     {"memory", "SIZE", "limit its memory, such as 4G (default: 3/4 of the host's)"}, \
     {"pids", "N", "limit its processes and threads (default: 8192)"}, \
     {"inbox", "DIR", "mount a host folder read-only at ~/inbox"}, \
-    {"disk", "SIZE"}, \
+    {"disk", "SIZE", "limit what it may write, such as 20G (default: none)"}, \
     {"vm", NULL, "run it in a virtual machine, with a kernel of its own"}, \
     {"gui", NULL, "give it your Wayland display, PipeWire and graphics card"}, \
     {"no-gui", NULL, "do not, whatever its template says"}, \

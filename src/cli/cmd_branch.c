@@ -30,7 +30,8 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
                              record_pack_bytes(folder), "needs_repo", repo != NULL, "no_repo",
                              cli_flag(cli, "no-repo"), "inbox", record_pack_bytes(inbox),
                              "no_start", cli_flag(cli, "no-start"));
-    for (const char *const *key = LIST("from", "host", "cpu", "memory", "pids"); *key; key++)
+    for (const char *const *key = LIST("from", "host", "cpu", "memory", "pids", "disk"); *key;
+         key++)
         json_object_set_new(args, *key, output_text(cli_value(cli, *key)));
     for (const char *const *mode = network_modes; *mode; mode++)
         if (cli_flag(cli, *mode))
@@ -65,18 +66,6 @@ static void announce(const json_t *branch)
                 record_text(branch, "network_fault"));
 }
 
-static bool can_honour(struct cli *cli)
-{
-    static const char *const reasons[][2] = {
-        {"disk", "a branch's disk is measured, but cannot be limited"},
-    };
-    for (size_t i = 0; i < COUNT(reasons); i++)
-        if (cli_flag(cli, reasons[i][0]))
-            return error_set(&cli->error, "Leave that option out.", "--%s is not available: %s",
-                             reasons[i][0], reasons[i][1]);
-    return true;
-}
-
 static bool are_free(struct cli *cli, const struct strv *names)
 {
     json_auto_t *result = cli_call(cli, "branch.list", NULL);
@@ -105,7 +94,7 @@ int branch_options_check(struct cli *cli, struct strv *names)
     strv_add(names, first);
     for (long i = 2; i <= count; i++)
         strv_printf(names, "%s-%ld", first, i);
-    return !can_honour(cli) || (count > 1 && !are_free(cli, names));
+    return count > 1 && !are_free(cli, names);
 }
 
 static int run(struct cli *cli)

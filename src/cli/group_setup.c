@@ -1,8 +1,9 @@
 /* The commands for setting Coppice up, in the order of the help. */
 #include "cli/commands.h"
 
-extern const struct cli_command command_init, command_doctor, command_server_status,
+extern const struct cli_command command_init, command_doctor, command_clean, command_server_status,
     command_server_stop;
 
-const struct cli_command *const setup_commands[] = {
-    &command_init, &command_doctor, &command_server_status, &command_server_stop, NULL};
+const struct cli_command *const setup_commands[] = {&command_init,        &command_doctor,
+                                                    &command_clean,       &command_server_status,
+                                                    &command_server_stop, NULL};

@@ -20,6 +20,7 @@ struct limits {
     int millicpus;
     uint64_t memory;
     int processes;
+    uint64_t disk; /* by a quota where the engine has them; the server pauses the machine if not */
 };
 
 /* A host folder or file in the guest. With `overlay` the guest can write, to a layer of its own. */
@@ -93,6 +94,8 @@ struct engine_ops {
      */
     void (*compare)(struct engine *engine, struct job *job, const char *id, const json_t *request,
                     json_t **result);
+    /* Gives a running machine another id, at once. Only an engine that is given spares has it. */
+    bool (*rename)(struct engine *engine, const char *id, const char *new_id, struct error *error);
     /* Ends when the helper runs; the system is still booting. */
     void (*start)(struct engine *engine, struct job *job, const struct machine_config *config);
     /* Ends after `stopped`. Without force, init gets some seconds to shut down. */

@@ -10,6 +10,7 @@
 #include "broker/egress.h"
 #include "review/checkout.h"
 #include "review/remote.h"
+#include "server/spare.h"
 #include "template/build.h"
 #include "template/checkout_cache.h"
 #include "template/consent.h"
@@ -99,6 +100,8 @@ static void clone_template(struct job *job, void *state)
 {
     struct creation *creation = state;
     struct branch *branch = creation->branch;
+    if (creation->start && spare_claim(job, branch))
+        return;
     branch->engine->ops->create(branch->engine, job, branch->id, branch->image);
     if (creation->start || branch->repo_count || !personal_is_empty(&creation->personal) ||
         has_host_source(&creation->recipe))
@@ -163,6 +166,8 @@ static void announce(struct job *job, void *state)
 {
     struct creation *creation = state;
     creation->done = true;
+    if (creation->start)
+        spare_expect_more(job, creation->branch);
     branch_set_activity(creation->branch, ACTIVITY_NONE);
     job_result(job, "branch", branch_describe(creation->branch));
 }
@@ -197,6 +202,7 @@ static const struct step steps[] = {
 };
 
 enum { MOST_CORES = 4096, LEAST_MEMORY = 32 << 20, LEAST_PROCESSES = 32, MOST_PROCESSES = 4000000 };
+enum { LEAST_DISK = 16 << 20 };
 
 bool create_read_limits(const json_t *args, struct limits *limits, struct error *error)
 {
@@ -213,6 +219,10 @@ bool create_read_limits(const json_t *args, struct limits *limits, struct error 
     if (memory && (!text_parse_size(memory, &limits->memory) || limits->memory < LEAST_MEMORY))
         return error_set(error, "Give a size of at least 32M, such as 512M or 4G.",
                          "\"%s\" is not a valid memory limit", memory);
+    const char *disk = record_text(args, "disk");
+    if (disk && (!text_parse_size(disk, &limits->disk) || limits->disk < LEAST_DISK))
+        return error_set(error, "Give a size of at least 16M, such as 500M or 20G.",
+                         "\"%s\" is not a valid disk limit", disk);
     long count = 0;
     if (processes && !text_parse_int(processes, LEAST_PROCESSES, MOST_PROCESSES, &count))
         return error_set(error, "Give a whole number of at least 32.",
@@ -259,7 +269,8 @@ static bool follow_recipe(struct creation *creation, struct error *error)
     branch->limits = (struct limits){
         (int)MIN(limits->cpu, MOST_CORES) * 1000,
         limits->memory ? MAX(limits->memory, LEAST_MEMORY) : 0,
-        limits->processes ? (int)CLAMP(limits->processes, LEAST_PROCESSES, MOST_PROCESSES) : 0};
+        limits->processes ? (int)CLAMP(limits->processes, LEAST_PROCESSES, MOST_PROCESSES) : 0,
+        limits->disk ? MAX(limits->disk, LEAST_DISK) : 0};
     creation->personal.shell_command = mem_strdup(recipe->shell_command);
     library_keep_folder(branch, creation->folder);
     return consent_check(branch->core->paths, recipe, error) &&

@@ -1,6 +1,8 @@
 #include "server/feature.h"
 
 #include "review/watch.h"
+#include "server/disk.h"
+#include "server/spare.h"
 #include "server/state.h"
 
 static void *open_watch(struct server *server)
@@ -24,9 +26,7 @@ static const struct feature watch_feature = {open_watch, close_watch, tick_watch
 extern const struct feature task_feature, mcp_feature;
 
 static const struct feature *const features[] = {
-    &watch_feature,
-    &task_feature,
-    &mcp_feature,
+    &watch_feature, &task_feature, &mcp_feature, &disk_feature, &spare_feature,
 };
 
 void *feature_state(const struct server *server, const struct feature *feature)
@@ -59,6 +59,13 @@ void features_tick(struct server *server)
     for (size_t i = 0; i < server->feature_count; i++)
         if (features[i]->tick)
             features[i]->tick(server->features[i]);
+}
+
+void features_stopping(struct server *server)
+{
+    for (size_t i = 0; i < server->feature_count; i++)
+        if (features[i]->stopping)
+            features[i]->stopping(server->features[i]);
 }
 
 void features_branch_changed(struct server *server, struct branch *branch)

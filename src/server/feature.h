@@ -15,6 +15,7 @@ struct feature {
     void (*branch_linked)(void *state, struct branch *branch);
     void (*branch_removed)(void *state, struct branch *branch);
     void (*describe)(void *state, json_t *description); /* adds to what dashboards are sent */
+    void (*stopping)(void *state); /* the server waits for the jobs that this starts */
 };
 
 /* Its state; NULL before it has opened and after it has closed. */
@@ -23,6 +24,7 @@ void *feature_state(const struct server *server, const struct feature *feature);
 void features_open(struct server *server);
 void features_close(struct server *server);
 void features_tick(struct server *server);
+void features_stopping(struct server *server);
 void features_branch_changed(struct server *server, struct branch *branch);
 void features_branch_linked(struct server *server, struct branch *branch);
 void features_branch_removed(struct server *server, struct branch *branch);

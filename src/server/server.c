@@ -114,6 +114,7 @@ void server_stop(struct server *server)
     uv_poll_stop(server->accepting);
     uv_timer_stop(server->tick);
     jobs_cancel(server->core.jobs, NULL, NULL, "the server was stopped");
+    features_stopping(server);
     if (!jobs_unfinished(server->core.jobs, NULL))
         uv_stop(&server->loop);
 }

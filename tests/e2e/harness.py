@@ -62,7 +62,7 @@ class Coppice:
         self.config.mkdir(parents=True, exist_ok=True)
         self.env = {name: os.environ[name] for name in INHERITED if name in os.environ}
         self.env.update(PATH=f"{BUILD}:/usr/bin:/bin", HOME=str(self.cwd), LANG="C.UTF-8",
-                        SHELL="/bin/bash", COPPICE_HOME=str(self.home))
+                        SHELL="/bin/bash", COPPICE_HOME=str(self.home), COPPICE_SPARES="off")
         (self.cwd / ".gitconfig").write_text(
             "[user]\nname = Test\nemail = test@example.test\n[init]\ndefaultBranch = main\n")
         self.terminals = []
