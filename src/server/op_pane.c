@@ -106,7 +106,7 @@ static void op_send(struct request *request)
     struct pane *pane = request_pane(request);
     if (!pane || !has_process(pane, &request->error))
         return;
-    if (pane->exited || (!pane->attached && !pane->stream)) {
+    if (pane->exited || (!pane->attached && !pane->tether)) {
         error_set(&request->error, "`coppice pane list` shows its state.",
                   "nothing is running in pane %d", pane->id);
         return;

@@ -113,6 +113,7 @@ static void on_opened(void *user, bool started, int pty)
     }
     pane->fresh = false;
     pane->attached = true;
+    tether_resize(pane->tether, pane->cols, pane->rows);
     if (pane->client && pty >= 0)
         pane_client_attach(pane->client, pty, started);
     else
@@ -137,7 +138,7 @@ static void on_session_closed(void *user, int status, const char *reason)
 {
     struct pane *pane = user;
     const struct branch *branch = branch_of(pane);
-    pane->stream = NULL;
+    pane->tether = NULL;
     pane->attached = false;
     /* Its session may well be alive; and a shell that a shutdown ends comes back at the next start.
      */
@@ -172,7 +173,7 @@ static void connect_session(struct pane *pane)
 {
     static const struct stream_events events = {
         .opened = on_opened, .info = on_info, .closed = on_session_closed};
-    struct link *link = pane->stream || pane->exited || !pane->client ? NULL : link_of(pane);
+    struct link *link = pane->tether || pane->exited || !pane->client ? NULL : link_of(pane);
     if (!link)
         return;
     const struct branch *branch = branch_of(pane);
@@ -189,8 +190,9 @@ static void connect_session(struct pane *pane)
                               .login = branch,
                               .cols = pane->cols,
                               .rows = pane->rows,
-                              .session = session};
-    pane->stream = stream_open(link, &command, &events, pane);
+                              .session = session,
+                              .mark = &pane->mark};
+    pane->tether = tether_open(pane->panes->core->loop, link, &command, &events, pane);
 }
 
 static void on_host_linked(void *user)
@@ -215,6 +217,7 @@ static void on_resized(void *user, int cols, int rows)
     struct pane *pane = user;
     pane->cols = cols;
     pane->rows = rows;
+    tether_resize(pane->tether, cols, rows);
     panes_save_soon(pane->panes);
 }
 
@@ -268,8 +271,8 @@ static void on_process_lost(void *user)
     pane_client_free(pane->client);
     pane->client = NULL;
     pane->pid = 0;
-    stream_abandon(pane->stream);
-    pane->stream = NULL;
+    tether_abandon(pane->tether);
+    pane->tether = NULL;
     loop_soon(pane->respawn, revive, RESPAWN_MS);
 }
 
@@ -279,7 +282,7 @@ static void pane_free(struct pane *pane)
     for (size_t i = panes->count; i-- > 0;)
         if (panes->items[i] == pane)
             ARRAY_REMOVE(panes->items, panes->count, i);
-    stream_abandon(pane->stream);
+    tether_abandon(pane->tether);
     pane_client_free(pane->client);
     loop_drop(pane->respawn);
     strv_free(&pane->argv);
@@ -315,8 +318,8 @@ struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct 
 
 static void end_session(struct pane *pane)
 {
-    stream_close(pane->stream);
-    pane->stream = NULL;
+    tether_close(pane->tether);
+    pane->tether = NULL;
     pane->attached = false;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "branch/branch.h"
+#include "link/tether.h"
 #include "term/pane_client.h"
 
 struct pane {
@@ -29,7 +30,8 @@ struct pane {
     char *alert;
 
     bool fresh; /* its argv has not been started yet */
-    struct stream *stream;
+    struct tether *tether;
+    struct session_mark mark;
     bool attached;
     struct pane_client *client;
     int pid;
