@@ -121,6 +121,10 @@ static char *status_text(struct app *app, enum role *role)
     }
     if (job)
         return mem_printf("%s %s ", draw_spinner(uv_now(&app->loop)), record_text(job, "title"));
+    if (record_text(app->state, "warning")) {
+        *role = ROLE_WARNING;
+        return mem_printf(" %s ", record_text(app->state, "warning"));
+    }
     if (!over_panes)
         return summarize(app);
     AUTO_FREE char *prefix = context_key_name(app, "root", "prefix");
