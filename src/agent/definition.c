@@ -1,7 +1,6 @@
 /* Reads an agent's layers. The file that extends wins key by key, and its rules come first. */
 #include "agent/definition.h"
 
-#include "base/layers.h"
 #include "base/text.h"
 
 enum { USUAL_ROWS = 30, MOST_ROWS = 100 };
@@ -133,6 +132,7 @@ static bool read_agent(struct agent *agent, const struct layers *layers, struct 
         !read_copy(find(layers, NULL, "tool"), &agent->tool, error) ||
         !read_copy(find(layers, NULL, "prepare"), &agent->prepare, error) ||
         !yaml_read_texts(find(layers, NULL, "unattended"), &agent->unattended, error) ||
+        !yaml_read_texts(find(layers, NULL, "carried"), &agent->carried, error) ||
         !patterns_read(&agent->process, find(layers, NULL, "process"), error))
         return false;
     if (!agent->process.sources.count)
@@ -144,15 +144,13 @@ static bool read_agent(struct agent *agent, const struct layers *layers, struct 
 
 struct agent *agent_load(const char *config_dir, const char *name, struct error *error)
 {
-    AUTO_LAYERS struct layers layers = {0};
-    if (!layers_load(&layers, config_dir, "agent", name,
-                     LIST("label", "tool", "process", "commands", "unattended", "prepare", "rules"),
-                     error))
-        return NULL;
     struct agent *agent = mem_alloc(sizeof *agent);
-    *agent = (struct agent){mem_strdup(name), mem_strdup(name),
-                            .file = mem_strdup(layers.items[0].file)};
-    if (!read_agent(agent, &layers, error))
+    *agent = (struct agent){text_safe(name, TEXT_ONE_LINE), text_safe(name, TEXT_ONE_LINE)};
+    if (!layers_load(&agent->layers, config_dir, "agent", name,
+                     LIST("label", "tool", "process", "commands", "unattended", "carried",
+                          "prepare", "rules"),
+                     error) ||
+        !read_agent(agent, &agent->layers, error))
         agent_cleanup(&agent);
     return agent;
 }
@@ -172,11 +170,12 @@ void agent_free(struct agent *agent)
         strv_free(&agent->commands[i]);
     patterns_free(&agent->process);
     strv_free(&agent->unattended);
+    strv_free(&agent->carried);
     free(agent->rules);
     free(agent->name);
     free(agent->label);
     free(agent->tool);
-    free(agent->file);
+    layers_free(&agent->layers);
     free(agent->prepare);
     free(agent);
 }
@@ -205,4 +204,24 @@ bool agent_command(const struct agent *agent, enum agent_command command, const 
             strv_add(argv, prompt);
     }
     return true;
+}
+
+/* The line is the guest's word, so only flags that the file names are taken from it. */
+bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
+                          struct error *error)
+{
+    AUTO_STRV struct strv words = {0};
+    AUTO_STRV struct strv flags = {0};
+    strv_split(&words, line ? line : "", " ");
+    for (size_t i = 1; i < words.count; i++) {
+        const char *word = words.items[i];
+        AUTO_FREE char *valued = mem_printf("%.*s=", (int)strcspn(word, "="), word);
+        bool takes_value = strv_contains(&agent->carried, valued);
+        if (strv_contains(&agent->carried, word) || strv_contains(&agent->unattended, word) ||
+            (takes_value && strchr(word, '=')))
+            strv_add(&flags, word);
+        else if (takes_value && i + 1 < words.count && *words.items[i + 1] != '-')
+            STRV_ADD(&flags, word, words.items[++i]);
+    }
+    return agent_command(agent, AGENT_RESUME, NULL, &flags, argv, error);
 }

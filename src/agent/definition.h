@@ -6,6 +6,7 @@
 
 #include "agent/patterns.h"
 #include "agent/state.h"
+#include "base/layers.h"
 
 enum agent_command {
     AGENT_START,  /* with a prompt */
@@ -28,10 +29,11 @@ struct agent_rule {
 struct agent {
     char *name, *label;
     char *tool; /* that installs it in a template; or NULL */
-    char *file;
+    struct layers layers;
     struct patterns process; /* any, on a foreground command line */
     struct strv commands[AGENT_COMMANDS];
     struct strv unattended; /* flags that stop it asking for permission */
+    struct strv carried;    /* flags that it is resumed with if it had them */
     char *prepare;          /* a shell script that answers its first-run questions; or NULL */
     struct agent_rule *rules;
     size_t rule_count;
@@ -53,3 +55,6 @@ const char *agent_source_name(enum agent_source source);
  */
 bool agent_command(const struct agent *agent, enum agent_command command, const char *prompt,
                    const struct strv *flags, struct strv *argv, struct error *error);
+/* AGENT_RESUME, with the flags that carry over from `line`, on which it last ran; or NULL. */
+bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
+                          struct error *error);

@@ -7,9 +7,9 @@
 
 struct agent_evidence {
     /*
-     * Safe text. The process has a line for each in the foreground, and the screen one for each
-     * row, with no blanks at either's end. The notice is NULL unless one is unanswered, and "" for
-     * the bell.
+     * Safe text. The process is the agent's command line. The screen has a line for each
+     * row, with no blanks at a line's end or its own. The notice is NULL unless one is unanswered,
+     * and "" for the bell.
      */
     const char *text[AGENT_SOURCES];
     bool calling; /* the branch has an API request in flight that no other agent accounts for */

@@ -1,10 +1,16 @@
 libcoppice_a_SOURCES += \
 	src/agent/definition.c src/agent/definition.h \
 	src/agent/judge.c src/agent/judge.h \
+	src/agent/notify.c src/agent/notify.h \
 	src/agent/patterns.c src/agent/patterns.h \
 	src/agent/roster.c src/agent/roster.h \
 	src/agent/state.c src/agent/state.h \
-	src/agent/track.c src/agent/track.h
+	src/agent/track.c src/agent/track.h \
+	src/server/agent_observer.c src/server/agent_observer.h \
+	src/server/agents.c src/server/agents.h \
+	src/server/op_agent.c
+
+coppice_SOURCES += src/cli/cmd_agent.c
 
 ASSETS += agents/claude.yaml agents/codex.yaml agents/gemini.yaml
 

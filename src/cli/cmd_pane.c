@@ -48,6 +48,7 @@ static int run_list(struct cli *cli)
                                             {"cwd", "FOLDER"},
                                             {"cols"},
                                             {"rows"},
+                                            {"agent_state", "AGENT"},
                                             {0}};
     json_auto_t *result = cli_call(cli, "pane.list", NULL);
     if (result)

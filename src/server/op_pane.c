@@ -185,10 +185,10 @@ static void op_restart(struct request *request)
     struct pane *pane = request_pane(request);
     if (!pane)
         return;
-    struct branch *branch = branch_by_id(&request->server->core, pane->branch_id);
+    struct branch *branch = pane_branch(pane);
     if (branch)
         operation_when_usable(branch, true);
-    pane_restart(pane);
+    pane_restart(pane, NULL);
     request_reply(request, NULL);
 }
 

@@ -11,7 +11,12 @@
 
 #include <unistd.h>
 
-enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, RESPAWN_MS = 100 };
+enum {
+    HISTORY_LINES = 10000,
+    MOST_HISTORY_LINES = 1000000,
+    RESPAWN_MS = 100,
+    PROGRAMS_LIMIT = 4096
+};
 
 struct pane_waiter {
     struct pane *pane;
@@ -20,14 +25,22 @@ struct pane_waiter {
     bool until_exit;
 };
 
-static struct branch *branch_of(const struct pane *pane)
+struct branch *pane_branch(const struct pane *pane)
 {
     return pane->branch_id ? branch_by_id(pane->panes->core, pane->branch_id) : NULL;
 }
 
+static void tell(struct pane *pane, enum pane_event event)
+{
+    if (event != PANE_FOREGROUND)
+        mem_replace(&pane->programs, NULL);
+    if (pane->panes->watcher)
+        pane->panes->watcher(pane->panes->watcher_user, pane, event);
+}
+
 static const char *pane_state(const struct pane *pane)
 {
-    const struct branch *branch = branch_of(pane);
+    const struct branch *branch = pane_branch(pane);
     if (pane->exited || pane->attached)
         return pane->exited ? "exited" : "running";
     return branch && text_equal(branch_status(branch), "stopped") ? "stopped" : "starting";
@@ -35,16 +48,18 @@ static const char *pane_state(const struct pane *pane)
 
 json_t *pane_describe(const struct pane *pane)
 {
-    const struct branch *branch = branch_of(pane);
+    const struct branch *branch = pane_branch(pane);
     AUTO_FREE char *cwd = pane->cwd ? text_safe(pane->cwd, TEXT_ONE_LINE) : NULL;
-    return json_pack("{si ss? ss so? ss? ss? si si so ss? ss? si sb ss? so?}", "id", pane->id,
-                     "branch", branch ? branch->name : NULL, "status", pane_state(pane),
-                     "exit_status", pane->exited ? json_integer(pane->status) : NULL, "command",
-                     pane->command, "cwd", cwd, "cols", pane->cols, "rows", pane->rows, "argv",
-                     record_pack_list(strv_list(&pane->argv)), "network",
-                     branch ? network_mode_name(branch->network) : NULL, "problem", pane->problem,
-                     "alerts", pane->alerts, "unseen", pane->unseen, "alert", pane->alert, "pid",
-                     pane->pid ? json_integer(pane->pid) : NULL);
+    json_t *description = json_pack(
+        "{si ss? ss so? ss? ss? si si so ss? ss? si sb ss? so? ss?}", "id", pane->id, "branch",
+        branch ? branch->name : NULL, "status", pane_state(pane), "exit_status",
+        pane->exited ? json_integer(pane->status) : NULL, "command", pane->command, "cwd", cwd,
+        "cols", pane->cols, "rows", pane->rows, "argv", record_pack_list(strv_list(&pane->argv)),
+        "network", branch ? network_mode_name(branch->network) : NULL, "problem", pane->problem,
+        "alerts", pane->alerts, "unseen", pane->unseen, "alert", pane->alert, "pid",
+        pane->pid ? json_integer(pane->pid) : NULL, "resumable", pane->resumable);
+    agent_track_describe(&pane->agent, description);
+    return description;
 }
 
 json_t *panes_describe(const struct panes *panes)
@@ -111,6 +126,9 @@ static void on_opened(void *user, bool started, int pty)
         pane->interrupted = true;
         panes_save_soon(pane->panes);
     }
+    if (started && !pane->fresh)
+        tell(pane, PANE_LOST);
+    strv_free(&pane->instead);
     pane->fresh = false;
     pane->attached = true;
     tether_resize(pane->tether, pane->cols, pane->rows);
@@ -121,23 +139,37 @@ static void on_opened(void *user, bool started, int pty)
     announce(pane);
 }
 
+static void on_programs(void *user, const char *lines)
+{
+    struct pane *pane = user;
+    AUTO_BUF struct buf safe = {0};
+    text_add_safe(&safe, lines, lines ? strnlen(lines, PROGRAMS_LIMIT) : 0, TEXT_KEEP_NEWLINES);
+    buf_trim_end(&safe);
+    mem_replace(&pane->programs, lines ? buf_text(&safe) : NULL);
+}
+
 static void on_info(void *user, const char *cwd, const char *command)
 {
     struct pane *pane = user;
-    if (cwd && strlen(cwd) < PATH_MAX && !text_equal(cwd, pane->cwd)) {
+    bool moved = cwd && strlen(cwd) < PATH_MAX && !text_equal(cwd, pane->cwd);
+    if (moved) {
         mem_replace(&pane->cwd, cwd);
         panes_save_soon(pane->panes);
     }
-    AUTO_FREE char *name = command ? mem_strndup(command, 32) : NULL;
-    free(pane->command);
-    pane->command = name ? text_safe(name, TEXT_ONE_LINE) : NULL;
-    core_changed(pane->panes->core);
+    AUTO_FREE char *cut = command ? mem_strndup(command, 32) : NULL;
+    AUTO_FREE char *name = cut ? text_safe(cut, TEXT_ONE_LINE) : NULL;
+    if (moved || !text_equal(name, pane->command))
+        core_changed(pane->panes->core);
+    mem_replace(&pane->command, name);
+    if (!pane->programs) /* an older helper knows only the name */
+        mem_replace(&pane->programs, name);
+    tell(pane, PANE_FOREGROUND);
 }
 
 static void on_session_closed(void *user, int status, const char *reason)
 {
     struct pane *pane = user;
-    const struct branch *branch = branch_of(pane);
+    const struct branch *branch = pane_branch(pane);
     pane->tether = NULL;
     pane->attached = false;
     /* Its session may well be alive; and a shell that a shutdown ends comes back at the next start.
@@ -149,6 +181,7 @@ static void on_session_closed(void *user, int status, const char *reason)
     mem_replace(&pane->problem, reason);
     if (pane->client)
         pane_client_detach(pane->client);
+    tell(pane, status > 128 && status != 128 + SIGINT ? PANE_LOST : PANE_ENDED);
     announce(pane);
     if (pane->closes && status == 0)
         pane_kill(pane);
@@ -160,7 +193,7 @@ static void on_host_linked(void *user);
 
 static struct link *link_of(struct pane *pane)
 {
-    const struct branch *branch = branch_of(pane);
+    const struct branch *branch = pane_branch(pane);
     if (pane->branch_id)
         return branch && branch_is(branch, BRANCH_USABLE) ? branch->link : NULL;
     if (!pane->panes->host)
@@ -172,17 +205,18 @@ static struct link *link_of(struct pane *pane)
 static void connect_session(struct pane *pane)
 {
     static const struct stream_events events = {
-        .opened = on_opened, .info = on_info, .closed = on_session_closed};
+        .opened = on_opened, .info = on_info, .closed = on_session_closed, .programs = on_programs};
     struct link *link = pane->tether || pane->exited || !pane->client ? NULL : link_of(pane);
     if (!link)
         return;
-    const struct branch *branch = branch_of(pane);
+    const struct branch *branch = pane_branch(pane);
     AUTO_FREE char *session = mem_printf("%d", pane->id);
     AUTO_STRV struct strv env = {0};
     strv_extend(&env, strv_list(&pane->env));
     STRV_ADD(&env, "TERM=xterm-256color", "COLORTERM=truecolor");
     strv_printf(&env, "COPPICE_PANE=%d", pane->id);
-    struct command command = {.argv = pane->fresh ? strv_list(&pane->argv) : NULL,
+    const struct strv *argv = pane->instead.count ? &pane->instead : &pane->argv;
+    struct command command = {.argv = pane->fresh ? strv_list(argv) : NULL,
                               .env = strv_list(&env),
                               .user = GUEST_USER,
                               .cwd = pane->cwd,
@@ -206,6 +240,8 @@ static void on_host_linked(void *user)
 static void on_alert(void *user, const char *text)
 {
     struct pane *pane = user;
+    if (pane->agent.running)
+        return; /* its verdict speaks for it */
     pane->alerts++;
     pane->unseen = true;
     mem_replace(&pane->alert, *text ? text : NULL);
@@ -291,7 +327,13 @@ static void pane_free(struct pane *pane)
     free(pane->cwd);
     free(pane->problem);
     free(pane->command);
+    free(pane->programs);
     free(pane->alert);
+    free(pane->agent.name);
+    free(pane->agent_line);
+    free(pane->agent_cwd);
+    free(pane->resumable);
+    strv_free(&pane->instead);
     free(pane->waiters);
     free(pane);
 }
@@ -323,9 +365,12 @@ static void end_session(struct pane *pane)
     pane->attached = false;
 }
 
-void pane_restart(struct pane *pane)
+void pane_restart(struct pane *pane, const struct strv *instead)
 {
     end_session(pane);
+    tell(pane, PANE_REPLACED);
+    strv_free(&pane->instead);
+    strv_extend(&pane->instead, instead ? strv_list(instead) : NULL);
     if (pane->client)
         pane_client_detach(pane->client);
     pane->exited = pane->interrupted = false;
@@ -344,6 +389,7 @@ void pane_kill(struct pane *pane)
     while (pane->waiter_count)
         end_wait(pane->waiters[0], &error);
     end_session(pane);
+    tell(pane, PANE_CLOSING);
     if (pane->client)
         pane_client_quit(pane->client);
     AUTO_FREE char *path = pane_socket_path(panes->core->paths, pane->id);
@@ -382,7 +428,7 @@ struct panes *panes_open(struct core *core, struct error *error)
     for (size_t i = panes->count; i-- > 0;) {
         struct pane *pane = panes->items[i];
         revive(pane->respawn);
-        if (pane->branch_id && !branch_of(pane) &&
+        if (pane->branch_id && !pane_branch(pane) &&
             !strv_contains(&core->unreadable_ids, pane->branch_id))
             pane_kill(pane);
     }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "agent/track.h"
 #include "branch/branch.h"
 #include "link/tether.h"
 #include "term/pane_client.h"
@@ -24,12 +25,21 @@ struct pane {
     bool interrupted; /* its command was lost with its branch, and a shell has taken its place */
     char *problem;    /* why it could not start, or NULL */
 
-    char *command; /* in the foreground now */
-    int alerts;    /* ever raised */
+    char *command;  /* in the foreground now */
+    char *programs; /* the same, as guest/foreground.h describes it; NULL until it is known */
+    int alerts;     /* ever raised */
     bool unseen;
     char *alert;
 
-    bool fresh; /* its argv has not been started yet */
+    /* Kept by agents.c. */
+    struct agent_track agent;
+    char *agent_line, *agent_cwd; /* how and where the last one ran */
+    char *resumable;              /* the name of one that was lost with its session, or NULL */
+    int announced;                /* the last of its events that has been put on the desktop */
+    struct observer *observer;
+
+    bool fresh;          /* its argv has not been started yet */
+    struct strv instead; /* what to start in its place, this once */
     struct tether *tether;
     struct session_mark mark;
     bool attached;
@@ -40,6 +50,14 @@ struct pane {
     size_t waiter_count;
 };
 
+enum pane_event {
+    PANE_FOREGROUND, /* has changed */
+    PANE_ENDED,      /* its program has, by itself */
+    PANE_REPLACED,   /* by the user */
+    PANE_LOST,       /* its program was killed, or has gone with its machine or its helper */
+    PANE_CLOSING,
+};
+
 struct panes {
     struct core *core;
     struct pane **items;
@@ -47,6 +65,8 @@ struct panes {
     int last_id;
     struct host_link *host;
     uv_timer_t *save_timer;
+    void (*watcher)(void *user, struct pane *pane, enum pane_event event); /* optional */
+    void *watcher_user;
 };
 
 struct panes *panes_open(struct core *core, struct error *error);
@@ -59,7 +79,8 @@ struct pane *panes_find(const struct panes *panes, int id, struct error *error);
 /* Copies the fields of `wanted` from `branch_id` to `closes`. It starts when its branch is ready.
  */
 struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error);
-void pane_restart(struct pane *pane);
+void pane_restart(struct pane *pane, const struct strv *instead); /* NULL for its own argv */
+struct branch *pane_branch(const struct pane *pane);              /* NULL on the host */
 void pane_kill(struct pane *pane);
 json_t *pane_describe(const struct pane *pane);
 /* Makes the current step wait until its program has started, or ended. Sets the result "pane". */

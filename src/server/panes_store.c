@@ -20,6 +20,22 @@ struct pane *panes_add(struct panes *panes, int id)
     return pane;
 }
 
+static json_t *pack_agent(const struct pane *pane)
+{
+    return json_pack("{so ss? so ss?}", "track", agent_track_pack(&pane->agent), "line",
+                     pane->agent_line, "cwd", record_pack_bytes(pane->agent_cwd), "resumable",
+                     pane->resumable);
+}
+
+static void unpack_agent(struct pane *pane, const json_t *packed)
+{
+    agent_track_unpack(&pane->agent, json_object_get(packed, "track"));
+    pane->agent_line = mem_strdup(record_text(packed, "line"));
+    pane->agent_cwd = record_unpack_bytes(json_object_get(packed, "cwd"));
+    pane->resumable = mem_strdup(record_text(packed, "resumable"));
+    pane->announced = pane->agent.events;
+}
+
 bool panes_load(struct panes *panes, struct error *error)
 {
     AUTO_FREE char *path = store_path(panes);
@@ -38,6 +54,7 @@ bool panes_load(struct panes *panes, struct error *error)
         pane->interrupted = record_bool(item, "interrupted");
         pane->exited = json_is_integer(json_object_get(item, "status"));
         pane->status = (int)record_int(item, "status");
+        unpack_agent(pane, json_object_get(item, "agent"));
     }
     return saved;
 }
@@ -49,11 +66,12 @@ void panes_save(struct panes *panes)
     for (size_t i = 0; i < panes->count; i++) {
         const struct pane *pane = panes->items[i];
         json_array_append_new(
-            items, json_pack("{si ss? so so si si sb sb so?}", "id", pane->id, "branch",
-                             pane->branch_id, "argv", record_pack_list(strv_list(&pane->argv)),
-                             "cwd", record_pack_bytes(pane->cwd), "cols", pane->cols, "rows",
-                             pane->rows, "closes", pane->closes, "interrupted", pane->interrupted,
-                             "status", pane->exited ? json_integer(pane->status) : NULL));
+            items,
+            json_pack("{si ss? so so si si sb sb so? so}", "id", pane->id, "branch",
+                      pane->branch_id, "argv", record_pack_list(strv_list(&pane->argv)), "cwd",
+                      record_pack_bytes(pane->cwd), "cols", pane->cols, "rows", pane->rows,
+                      "closes", pane->closes, "interrupted", pane->interrupted, "status",
+                      pane->exited ? json_integer(pane->status) : NULL, "agent", pack_agent(pane)));
     }
     json_auto_t *saved = json_pack("{si so}", "last_id", panes->last_id, "panes", items);
     AUTO_FREE char *path = store_path(panes);

@@ -1,0 +1,16 @@
+/* Telling the user that an agent needs them or is done: where to, and on the desktop. */
+#pragma once
+
+#include "agent/state.h"
+#include "base/paths.h"
+#include "base/yaml.h"
+
+#include <uv.h>
+
+enum notify_way { NOTIFY_AUTO, NOTIFY_DESKTOP, NOTIFY_TERMINAL, NOTIFY_OFF };
+
+bool notify_read_way(const struct yaml_tree *config, enum notify_way *way, struct error *error);
+/* What `notify` in config.yaml comes to for this process; never auto. */
+enum notify_way notify_way(const struct paths *paths);
+char *notify_text(const char *agent, enum agent_state state); /* "claude needs you" */
+void notify_desktop(uv_loop_t *loop, const char *place, const char *text);
