@@ -6,9 +6,10 @@ enum { FORMAT = 1 };
 
 /* doc/configuration.md describes each. */
 static const char *const known_keys[] = {
-    "version",          "base-image",    "broker", "personal", "searchPaths", "copy-keys",
-    "default-template", "history-lines", "keymap", "theme",    "review",      "host-paths",
-    "repo-paths",       "mcp",           "notify", "vm",       "spares",      NULL,
+    "version",   "base-image",       "broker",        "personal", "searchPaths",
+    "copy-keys", "default-template", "history-lines", "keymap",   "theme",
+    "review",    "host-paths",       "repo-paths",    "mcp",      "notify",
+    "vm",        "spares",           "default-host",  NULL,
 };
 
 struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings, struct error *error)

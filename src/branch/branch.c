@@ -132,12 +132,21 @@ bool branch_is_paused(const struct branch *branch)
     return branch->engine->ops->is_paused(branch->engine, branch->id);
 }
 
+struct obstacle branch_obstacle(const struct branch *branch)
+{
+    struct engine *engine = branch->engine;
+    return engine->ops->obstacle ? engine->ops->obstacle(engine, branch->id) : (struct obstacle){0};
+}
+
 const char *branch_status(const struct branch *branch)
 {
     static const char *const activities[] = {NULL, "creating", "starting", "stopping",
                                              "destroying"};
     if (branch->activity)
         return activities[branch->activity];
+    struct obstacle obstacle = branch_obstacle(branch);
+    if (obstacle.reason)
+        return obstacle.status;
     if (!branch_is_running(branch) || branch->bare)
         return "stopped";
     return branch_is_paused(branch) ? "paused" : "running";
@@ -184,6 +193,8 @@ json_t *branch_describe(const struct branch *branch)
         known(usage ? (double)usage->processes : -1), "limits", describe_limits(&branch->limits),
         "repos", repos, "work", branch->work);
     isolation_describe(branch, description);
+    if (engine->ops->describe)
+        engine->ops->describe(engine, branch->id, description);
     json_object_update_missing(description, branch->details);
     return description;
 }

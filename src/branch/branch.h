@@ -80,6 +80,7 @@ struct branch *branch_by_name(const struct core *core, const char *name, struct 
 
 bool branch_is_running(const struct branch *branch); /* its machine, bare or not */
 bool branch_is_paused(const struct branch *branch);
+struct obstacle branch_obstacle(const struct branch *branch);
 const char *branch_status(const struct branch *branch);
 void branch_set_activity(struct branch *branch, enum activity activity);
 json_t *branch_describe(const struct branch *branch);
@@ -98,5 +99,6 @@ void branch_await(struct branch *branch, struct job *job, enum branch_condition 
 
 /* Keeps a link open for as long as the machine runs. */
 void branch_connect(struct branch *branch);
+void branch_refresh(struct branch *branch); /* after a change that no job of ours made */
 void branch_linked(struct branch *branch, int fd);
 void branch_stopped(struct branch *branch);

@@ -1,6 +1,8 @@
 #include "branch/core.h"
 
+#include "base/text.h"
 #include "branch/branch.h"
+#include "branch/power.h"
 #include "branch/record.h"
 
 #include <unistd.h>
@@ -35,11 +37,48 @@ static void on_usage(void *user, const char *id, const struct usage *usage)
     history_add(&branch->history, &whole, uv_now(core->loop));
 }
 
+static void on_changed(void *user, struct engine *engine, const char *id)
+{
+    struct core *core = user;
+    for (size_t i = 0; i < core->branch_count; i++)
+        if (core->branches[i]->engine == engine && (!id || text_equal(id, core->branches[i]->id)))
+            branch_refresh(core->branches[i]);
+    core_changed(core);
+}
+
+static void on_littered(void *user, struct engine *engine)
+{
+    struct core *core = user;
+    core->events->littered(core->user, engine);
+}
+
+static bool configure(void *user, const char *id, struct machine_config *config)
+{
+    const struct branch *branch = branch_by_id(user, id);
+    if (branch)
+        *config = power_config(branch, branch->bare);
+    return branch;
+}
+
+static const struct engine_events events = {on_linked,  on_stopped,  on_usage,
+                                            on_changed, on_littered, configure};
+
+struct engine *core_engine(const struct core *core, const char *host, struct error *error)
+{
+    for (size_t i = 0; i < core->engine_count; i++)
+        if (text_equal(core->engines[i]->host, host))
+            return core->engines[i];
+    error_set(error, "`coppice host list` shows the hosts.", "there is no host named \"%s\"", host);
+    return NULL;
+}
+
 bool core_open(struct core *core, struct error *error)
 {
-    static const struct engine_events events = {on_linked, on_stopped, on_usage};
     core->local = engine_open_local(core->loop, core->paths, &events, core, error);
-    if (!core->local || !branch_load_all(core, error))
+    if (!core->local)
+        return false;
+    ARRAY_PUSH(core->engines, core->engine_count) = core->local;
+    if (!branch_load_all(core, error))
         return false;
     for (size_t i = 0; i < core->branch_count; i++)
         if (branch_is_running(core->branches[i]))
@@ -51,8 +90,11 @@ void core_close(struct core *core)
 {
     while (core->branch_count)
         branch_free(core->branches[0]);
-    if (core->local)
-        core->local->ops->close(core->local);
+    while (core->engine_count) {
+        struct engine *engine = core->engines[--core->engine_count];
+        engine->ops->close(engine);
+    }
+    free(core->engines);
     free(core->branches);
     strv_free(&core->unreadable_ids);
     strv_free(&core->problems);
@@ -62,4 +104,9 @@ void core_close(struct core *core)
 void core_changed(struct core *core)
 {
     core->events->changed(core->user);
+}
+
+char *core_host_queue(const struct core *core, const struct engine *engine)
+{
+    return engine == core->local ? mem_strdup("collect") : mem_printf("host %s", engine->host);
 }

@@ -12,6 +12,7 @@ struct core_events {
     void (*branch_removed)(void *user, struct branch *branch);
     void (*branch_linked)(void *user, struct branch *branch); /* before anything uses the link */
     void (*branch_called)(void *user, struct branch *branch, const struct link_call *call);
+    void (*littered)(void *user, struct engine *engine); /* as in engine_events */
 };
 
 struct core {
@@ -21,6 +22,8 @@ struct core {
     struct engine *local; /* the embedded engine */
     const struct core_events *events;
     void *user;
+    struct engine **engines; /* one for each host, the local one first */
+    size_t engine_count;
     struct branch **branches; /* oldest first */
     size_t branch_count;
     struct spares *spares;      /* see server/spare.h */
@@ -33,3 +36,6 @@ struct core {
 bool core_open(struct core *core, struct error *error);
 void core_close(struct core *core);
 void core_changed(struct core *core);
+struct engine *core_engine(const struct core *core, const char *host, struct error *error);
+/* The name of the queue for jobs on a host as a whole. The caller frees it. */
+char *core_host_queue(const struct core *core, const struct engine *engine);

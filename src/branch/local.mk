@@ -4,4 +4,5 @@ libcoppice_a_SOURCES += \
 	src/branch/history.c src/branch/history.h \
 	src/branch/power.c src/branch/power.h \
 	src/branch/presence.c \
-	src/branch/record.c src/branch/record.h
+	src/branch/record.c src/branch/record.h \
+	src/branch/site.c src/branch/site.h

@@ -1,5 +1,6 @@
 #include "branch/power.h"
 
+#include "base/record.h"
 #include "branch/isolation.h"
 
 struct power {
@@ -17,8 +18,21 @@ struct machine_config power_config(const struct branch *branch, bool bare)
                                    .mount_count = bare ? 0 : branch->mount_count,
                                    .bare = bare,
                                    .vm = branch->vm,
+                                   .member = record_text(branch->settings, "member"),
+                                   .scratch = branch->internal,
                                    .grants = bare ? (struct machine_grants){0}
                                                   : isolation_grants(branch)};
+}
+
+void power_reach(struct job *job, struct engine *engine)
+{
+    if (engine->ops->reach)
+        engine->ops->reach(engine, job);
+}
+
+static void reach_host(struct job *job, void *state)
+{
+    power_reach(job, ((struct power *)state)->branch->engine);
 }
 
 static void start_machine(struct job *job, void *state)
@@ -41,7 +55,8 @@ static void await_helper(struct job *job, void *state)
 
 void power_on(struct job *job, struct branch *branch, bool bare)
 {
-    static const struct step steps[] = {{NULL, start_machine}, {NULL, await_helper}, {0}};
+    static const struct step steps[] = {
+        {NULL, reach_host}, {NULL, start_machine}, {NULL, await_helper}, {0}};
     static const struct routine routine = {sizeof(struct power), steps};
     *(struct power *)job_call(job, &routine) = (struct power){branch, .bare = bare};
 }

@@ -5,6 +5,9 @@
 
 struct machine_config power_config(const struct branch *branch, bool bare);
 
+/* Waits until what an engine says of its host is current. */
+void power_reach(struct job *job, struct engine *engine);
+
 /* Starts the machine if need be, and waits for the helper. */
 void power_on(struct job *job, struct branch *branch, bool bare);
 void power_off(struct job *job, struct branch *branch, bool force);

@@ -18,8 +18,8 @@ struct waiter {
 
 bool branch_is(const struct branch *branch, enum branch_condition condition)
 {
-    if (condition == BRANCH_USABLE &&
-        (branch->activity || branch->bare || branch_is_paused(branch)))
+    if (condition == BRANCH_USABLE && (branch->activity || branch->bare ||
+                                       branch_is_paused(branch) || branch_obstacle(branch).reason))
         return false;
     return condition == BRANCH_LINKED ? link_greeted(branch->link) : link_ready(branch->link);
 }
@@ -39,6 +39,12 @@ static bool may_come(const struct branch *branch, enum branch_condition conditio
                      struct error *error)
 {
     bool running = branch_is_running(branch);
+    struct obstacle obstacle = branch_obstacle(branch);
+    if (obstacle.passing || (condition == BRANCH_USABLE && branch->activity == ACTIVITY_CREATING))
+        return true;
+    if (obstacle.reason)
+        return error_set(error, obstacle.remedy, "%s is %s: %s", branch->name, obstacle.status,
+                         obstacle.reason);
     if (!branch->activity && branch_is_paused(branch)) {
         AUTO_FREE char *resume = mem_printf("Let it go on with `coppice resume %s`.", branch->name);
         const char *reason = record_text(branch->details, "paused_because");
@@ -50,8 +56,7 @@ static bool may_come(const struct branch *branch, enum branch_condition conditio
                error_set(error,
                          "A low --memory or --pids can cause this; see also `coppice doctor`.",
                          "%s stopped as it was booting", branch->name);
-    if (branch->activity == ACTIVITY_CREATING || branch->activity == ACTIVITY_STARTING ||
-        (running && !branch->activity && !branch->bare))
+    if (branch->activity == ACTIVITY_STARTING || (running && !branch->activity && !branch->bare))
         return true;
     AUTO_FREE char *remedy = mem_printf("Start it with `coppice start %s`.", branch->name);
     return error_set(error, branch->activity == ACTIVITY_DESTROYING ? NULL : remedy, "%s is %s",
@@ -94,6 +99,8 @@ static void on_wait_expired(uv_timer_t *timer)
 
 void branch_await(struct branch *branch, struct job *job, enum branch_condition condition)
 {
+    if (branch->engine->ops->reach)
+        branch->engine->ops->reach(branch->engine, NULL);
     if (branch_is(branch, condition) || !may_come(branch, condition, job_error(job)))
         return;
     struct waiter *waiter = mem_alloc(sizeof *waiter);
@@ -171,6 +178,12 @@ void branch_connect(struct branch *branch)
 {
     branch->relink_ms = 0;
     on_relink_due(branch->relink);
+}
+
+void branch_refresh(struct branch *branch)
+{
+    branch_connect(branch);
+    announce(branch);
 }
 
 void branch_linked(struct branch *branch, int fd)

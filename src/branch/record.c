@@ -92,7 +92,11 @@ static bool load(struct core *core, const char *id, struct error *error)
     json_auto_t *record = record_load(path, FORMAT, error);
     if (!record)
         return false;
+    struct engine *engine = core_engine(core, record_text_or(record, "host", "local"), error);
+    if (!engine)
+        return error_prefix(error, "cannot use %s", path);
     struct branch *branch = branch_new(core, id, record_text_or(record, "name", ""));
+    branch->engine = engine;
     const json_t *limits = json_object_get(record, "limits");
     branch->parent = mem_strdup(record_text(record, "parent"));
     branch->image = mem_strdup(record_text(record, "image"));
@@ -121,13 +125,20 @@ static int by_age(const void *a, const void *b)
                                             : 1;
 }
 
+static bool has_machines(const struct core *core)
+{
+    for (size_t i = 0; i < core->engine_count; i++)
+        if (core->engines[i]->ops->has_machines(core->engines[i]))
+            return true;
+    return false;
+}
+
 bool branch_load_all(struct core *core, struct error *error)
 {
     AUTO_FREE char *folder = mem_printf("%s/branches", core->paths->data);
     AUTO_STRV struct strv names = {0};
     /* Taking that for "no branches" would have the collector remove every machine. */
-    if (!file_list(folder, &names) &&
-        (errno != ENOENT || core->local->ops->has_machines(core->local)))
+    if (!file_list(folder, &names) && (errno != ENOENT || has_machines(core)))
         return error_set(error,
                          "Restore that folder; or create an empty one, to discard every branch.",
                          "cannot read %s: %s", folder, strerror(errno));

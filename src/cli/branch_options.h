@@ -9,6 +9,7 @@
     {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"}, \
     {"no-repo", NULL, "bring no checkout"}, \
     {"host", "HOST", "where it runs (default: local)"}, \
+    {"target", "MEMBER", "on a cluster, the member to run on (default: as Incus chooses)"}, \
     {"count", "N", "make N branches: NAME, NAME-2, NAME-3 and so on"}, \
     {"allow", "RULE", "add a host or a preset to its allowlist; may be repeated"}, \
     {"account", "SERVICE=NAME", "use that account for one of the template's services"}, \

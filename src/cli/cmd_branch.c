@@ -30,8 +30,8 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
                              record_pack_bytes(folder), "needs_repo", repo != NULL, "no_repo",
                              cli_flag(cli, "no-repo"), "inbox", record_pack_bytes(inbox),
                              "no_start", cli_flag(cli, "no-start"));
-    for (const char *const *key = LIST("from", "host", "cpu", "memory", "pids", "disk"); *key;
-         key++)
+    for (const char *const *key = LIST("from", "host", "target", "cpu", "memory", "pids", "disk");
+         *key; key++)
         json_object_set_new(args, *key, output_text(cli_value(cli, *key)));
     for (const char *const *mode = network_modes; *mode; mode++)
         if (cli_flag(cli, *mode))

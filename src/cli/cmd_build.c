@@ -11,6 +11,8 @@ static const struct cli_option options[] = {
     {"out-of-sync", NULL, "build those that are missing or out of date, and their descendants"},
     {"with-parents", NULL, "rebuild the named templates' ancestors too"},
     {"with-descendants", NULL, "rebuild their descendants too"},
+    {"host", "HOST", "where to build (default: local)"},
+    {"vm", NULL, "on an Incus host, build for virtual machines"},
     {"verbose", NULL, "show the build's log", 'v'},
     {"yes", NULL, "do not ask before building several", 'y'},
     {"skip-confirmation", .means = "yes"},
@@ -20,7 +22,8 @@ static const struct cli_option options[] = {
 static json_t *make_args(const struct cli *cli)
 {
     return definitions_here(json_pack(
-        "{so sb sb sb sb sb sb}", "templates", record_pack_list(strv_list(&cli->words)), "all",
+        "{so sb so sb sb sb sb sb sb}", "host", output_text(cli_value(cli, "host")), "vm",
+        cli_flag(cli, "vm"), "templates", record_pack_list(strv_list(&cli->words)), "all",
         cli_flag(cli, "all"), "missing", cli_flag(cli, "missing"), "out_of_sync",
         cli_flag(cli, "out-of-sync"), "with_parents", cli_flag(cli, "with-parents"),
         "with_descendants", cli_flag(cli, "with-descendants"), "log", cli_flag(cli, "verbose")));

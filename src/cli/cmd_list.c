@@ -31,8 +31,8 @@ static const struct column columns[] = {
 
 static bool is_status(const char *word)
 {
-    for (const char *const *status =
-             LIST("running", "stopped", "paused", "creating", "starting", "stopping", "destroying");
+    for (const char *const *status = LIST("running", "stopped", "paused", "creating", "starting",
+                                          "stopping", "destroying", "unreachable", "missing");
          *status; status++)
         if (strcasecmp(word, *status) == 0)
             return true;

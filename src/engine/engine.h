@@ -45,6 +45,8 @@ struct machine_config {
     bool bare; /* the helper alone, without init, services or network */
     bool vm;   /* with a kernel of its own */
     struct machine_grants grants;
+    const char *member; /* of a cluster; NULL leaves the choice to the engine */
+    bool scratch;       /* Coppice's own, for a moment: it runs wherever its files are */
 };
 
 /* A figure that the engine cannot tell is negative. */
@@ -56,11 +58,26 @@ struct usage {
     int64_t received, sent;
 };
 
+struct engine;
+
+/* Why a machine or its host cannot be used. With no `reason` it can. */
+struct obstacle {
+    const char *status; /* a word for listings */
+    const char *reason, *remedy;
+    bool passing; /* worth waiting for */
+};
+
 struct engine_events {
     void (*linked)(void *user, const char *id,
                    int fd);                      /* the callback owns `fd`; -1 if it failed */
     void (*stopped)(void *user, const char *id); /* for whatever reason */
     void (*usage)(void *user, const char *id, const struct usage *usage);
+
+    /* The rest is for an engine whose machines others can change, or that can be out of reach. */
+    void (*changed)(void *user, struct engine *engine, const char *id); /* NULL: the whole host */
+    void (*littered)(void *user, struct engine *engine); /* it may have something to collect */
+    /* What a machine is to be like, valid for the moment. False if nothing owns it. */
+    bool (*configure)(void *user, const char *id, struct machine_config *config);
 };
 
 struct engine {
@@ -119,6 +136,19 @@ struct engine_ops {
     void (*link)(struct engine *engine, const char *id);           /* answered by `linked` */
     void (*sample)(struct engine *engine); /* answered by `usage`, once for each machine */
     void (*close)(struct engine *engine);  /* machines keep running */
+
+    /* Only an engine on another host has the rest. */
+
+    /* Waits until the host answers and its state is known. With a NULL job it only tries now. */
+    void (*reach)(struct engine *engine, struct job *job);
+    struct obstacle (*obstacle)(struct engine *engine, const char *id);
+    /* Adds fields to a listing of the machine, or for a NULL id of the host. */
+    void (*describe)(struct engine *engine, const char *id, json_t *description);
+    /* Makes an image for virtual machines, which cannot use others, from an image server. */
+    void (*pull)(struct engine *engine, struct job *job, const char *image, const char *server,
+                 const char *alias);
+    /* After a collect() that kept nothing: removes what else was set up on the host. */
+    void (*leave)(struct engine *engine, struct job *job);
 };
 
 /* The embedded engine. It finds the machines that an earlier server left running. */

@@ -47,6 +47,20 @@ static void free_creation(void *state)
     checkout_free(&creation->checkout);
 }
 
+static void reach_host(struct job *job, void *state)
+{
+    power_reach(job, ((struct creation *)state)->branch->engine);
+}
+
+/* Again, since another host may only now have said what it can do. */
+static void admit(struct job *job, void *state)
+{
+    struct branch *branch = ((struct creation *)state)->branch;
+    struct machine_config machine = power_config(branch, false);
+    if (branch->engine->ops->reach)
+        branch->engine->ops->admit(branch->engine, &machine, job_error(job));
+}
+
 static void read_checkout(struct job *job, void *state)
 {
     struct creation *creation = state;
@@ -60,11 +74,11 @@ static void build_if_missing(struct job *job, void *state)
     struct creation *creation = state;
     struct branch *branch = creation->branch;
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    if (image_load(branch->core, &creation->recipe, creation->recipe.definition, &record))
+    if (image_find(site_of(branch), &creation->recipe, creation->recipe.definition, &record))
         return;
     job_label(job, "Building %s first", branch->parent);
     struct job *build =
-        build_missing(branch->core, branch->parent, creation->folder, job_error(job));
+        build_missing(site_of(branch), branch->parent, creation->folder, job_error(job));
     if (build)
         job_await(job, build);
 }
@@ -74,16 +88,18 @@ static void choose_image(struct job *job, void *state)
     struct creation *creation = state;
     struct branch *branch = creation->branch;
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    if (!image_load(branch->core, &creation->recipe, creation->recipe.definition, &record)) {
+    if (!image_find(site_of(branch), &creation->recipe, creation->recipe.definition, &record)) {
         error_set(job_error(job), NULL, "%s is no longer built", branch->parent);
         return;
     }
     for (size_t i = 0; i < creation->notes.count; i++)
         job_note(job, "%s", creation->notes.items[i]);
     isolation_warn(job, branch);
-    if (image_changes(branch->core, &creation->recipe, &record))
-        job_note(job, "%s is out of date; `coppice build %s` rebuilds it", branch->parent,
-                 branch->parent);
+    bool remote = branch->engine != branch->core->local;
+    if (image_changes(site_of(branch), &creation->recipe, &record))
+        job_note(job, "%s is out of date; `coppice build %s%s%s%s` rebuilds it", branch->parent,
+                 branch->parent, remote ? " --host " : "", remote ? branch->engine->host : "",
+                 site_of(branch).vm ? " --vm" : "");
     branch->image = mem_strdup(record.image);
     checkout_cache_use(job, branch, &creation->checkout);
 }
@@ -188,6 +204,8 @@ static void take_back_repos(struct job *job, void *state)
 }
 
 static const struct step steps[] = {
+    {NULL, reach_host},
+    {NULL, admit},
     {NULL, read_checkout},
     {NULL, build_if_missing},
     {NULL, choose_image},
@@ -232,10 +250,22 @@ bool create_read_limits(const json_t *args, struct limits *limits, struct error 
     return true;
 }
 
-static bool check_host(const struct core *core, const char *host, struct error *error)
+bool create_read_member(const json_t *args, struct branch *branch, struct error *error)
 {
-    return !host || text_equal(host, core->local->host) ||
-           error_set(error, "The only host is \"local\".", "there is no host named \"%s\"", host);
+    json_object_del(branch->settings, "member");
+    if (!record_text(args, "target"))
+        return true;
+    json_object_set(branch->settings, "member", json_object_get(args, "target"));
+    return branch->engine != branch->core->local ||
+           error_set(error, "Name one with --host.", "--target is for a host that is a cluster");
+}
+
+static bool choose_host(struct branch *branch, const json_t *args, struct error *error)
+{
+    struct site site = site_choose(branch->core, args, error);
+    if (site.engine)
+        branch->engine = site.engine;
+    return site.engine && create_read_member(args, branch, error);
 }
 
 struct branch *create_reserve(struct core *core, const char *name, struct error *error)
@@ -286,7 +316,7 @@ static bool configure(struct creation *creation, const json_t *args, struct erro
     if (!config || !yaml_read_text(config_get(config, "default-template"), &usual, error))
         return false;
     library_load(core, creation->folder, &creation->catalog);
-    if (!check_host(core, record_text(args, "host"), error) ||
+    if (!choose_host(branch, args, error) ||
         !recipe_find(&creation->recipe, &creation->catalog, record_text_or(args, "from", usual),
                      NULL, error) ||
         !follow_recipe(creation, error) || !create_read_limits(args, &branch->limits, error) ||

@@ -15,3 +15,4 @@ struct job *create_branch(struct core *core, const json_t *args, struct error *e
 struct branch *create_reserve(struct core *core, const char *name, struct error *error);
 /* Changes only the limits that `args` names. */
 bool create_read_limits(const json_t *args, struct limits *limits, struct error *error);
+bool create_read_member(const json_t *args, struct branch *branch, struct error *error);

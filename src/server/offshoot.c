@@ -166,6 +166,7 @@ struct job *offshoot_create(struct branch *source, const json_t *args, struct er
         return NULL;
     inherit(branch, source);
     bool valid = create_read_limits(args, &branch->limits, error) &&
+                 create_read_member(args, branch, error) &&
                  egress_choose(branch, args, NULL, error) &&
                  isolation_choose(branch, args, isolation_of(source), error);
     struct machine_config machine = power_config(branch, false);

@@ -15,6 +15,11 @@ static char *request_folder(const struct request *request)
     return record_unpack_bytes(json_object_get(request->args, "folder"));
 }
 
+static struct site request_site(struct request *request)
+{
+    return site_choose(&request->server->core, request->args, &request->error);
+}
+
 static void reply_unless_failed(struct request *request, json_t *result)
 {
     if (result)
@@ -27,16 +32,19 @@ static void op_list(struct request *request)
     AUTO_FREE char *folder = request_folder(request);
     state_forget_templates(request->server);
     state_changed(request->server);
-    request_reply(request,
-                  json_pack("{so}", "templates", library_describe(&request->server->core, folder)));
+    struct site site = request_site(request);
+    if (site.engine)
+        request_reply(request, json_pack("{so}", "templates", library_describe(site, folder)));
 }
 
 static void op_show(struct request *request)
 {
     AUTO_FREE char *folder = request_folder(request);
-    reply_unless_failed(request, details_of_template(&request->server->core,
-                                                     record_text_or(request->args, "template", ""),
-                                                     folder, &request->error));
+    struct site site = request_site(request);
+    if (site.engine)
+        reply_unless_failed(request,
+                            details_of_template(site, record_text_or(request->args, "template", ""),
+                                                folder, &request->error));
 }
 
 static void op_preview(struct request *request)
@@ -76,7 +84,9 @@ static void op_remove(struct request *request)
     AUTO_RECIPE struct recipe recipe = {0};
     library_load(core, folder, &catalog);
     recipe_find(&recipe, &catalog, name, NULL, NULL);
-    if (!image_forget(core, &recipe, name, record_bool(request->args, "force"), &request->error))
+    struct site site = request_site(request);
+    if (!site.engine ||
+        !image_forget(site, &recipe, name, record_bool(request->args, "force"), &request->error))
         return;
     image_collect(core);
     op_list(request);

@@ -58,6 +58,14 @@ static void on_branch_called(void *user, struct branch *branch, const struct lin
         gate_called(server->gate, branch, call);
 }
 
+static void on_littered(void *user, struct engine *engine)
+{
+    struct server *server = user;
+    state_forget_templates(server);
+    if (!server->stopping)
+        image_collect_on(&server->core, engine);
+}
+
 static void on_job_changed(void *user, struct job *job)
 {
     struct server *server = user;
@@ -89,7 +97,8 @@ static void on_connection(uv_poll_t *watch, int status UNUSED, int events UNUSED
 static void on_tick(uv_timer_t *timer)
 {
     struct server *server = timer->data;
-    server->core.local->ops->sample(server->core.local);
+    for (size_t i = 0; i < server->core.engine_count; i++)
+        server->core.engines[i]->ops->sample(server->core.engines[i]);
     state_publish_usage(server);
     features_tick(server);
     /* A dashboard reads a job's log again with each state. */
@@ -156,8 +165,9 @@ static bool take_store(struct server *server, struct error *error)
 
 static bool start(struct server *server, struct error *error)
 {
-    static const struct core_events core_events = {on_changed, on_branch_changed, on_branch_removed,
-                                                   on_branch_linked, on_branch_called};
+    static const struct core_events core_events = {on_changed,        on_branch_changed,
+                                                   on_branch_removed, on_branch_linked,
+                                                   on_branch_called,  on_littered};
     static const struct jobs_events jobs_events = {on_job_changed, on_job_logged};
     uv_loop_t *loop = &server->loop;
     server->tick = loop_timer(loop, server);

@@ -57,7 +57,7 @@ void state_add_templates(struct server *server, json_t *state, const char *folde
         server->templates = json_object();
     if (!json_object_get(server->templates, key))
         json_object_set_new_nocheck(server->templates, key,
-                                    library_describe(&server->core, folder));
+                                    library_describe(site_usual(&server->core), folder));
     json_object_set(state, "templates", json_object_get(server->templates, key));
 }
 

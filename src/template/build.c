@@ -2,13 +2,14 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "branch/power.h"
 #include "template/consent.h"
 #include "template/image.h"
 #include "template/layer.h"
 #include "template/library.h"
 
 struct batch {
-    struct core *core;
+    struct site site;
     char *folder;
     struct catalog catalog;
     struct strv order;   /* parents first */
@@ -36,7 +37,7 @@ static bool is_built(const struct batch *batch, const struct recipe *recipe,
                      const struct definition *layer)
 {
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    return image_load(batch->core, recipe, layer, &record);
+    return image_find(batch->site, recipe, layer, &record);
 }
 
 static void add_warnings(struct batch *batch, const struct diagnostics *found)
@@ -55,7 +56,7 @@ static bool choose(struct batch *batch, const char *name, bool rebuild, bool wit
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_DIAGNOSTICS struct diagnostics found = {0};
     if (!recipe_find(&recipe, &batch->catalog, name, &found, error) ||
-        !consent_check(batch->core->paths, &recipe, error))
+        !consent_check(batch->site.core->paths, &recipe, error))
         return false;
     add_warnings(batch, &found);
     for (size_t i = 0; i < recipe.chain.count; i++) {
@@ -74,9 +75,9 @@ static bool is_due(const struct batch *batch, const struct definition *layer, bo
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_IMAGE_RECORD struct image_record record = {0};
     if (!recipe_find(&recipe, &batch->catalog, layer->name, NULL, NULL) ||
-        !image_load(batch->core, &recipe, layer, &record))
+        !image_find(batch->site, &recipe, layer, &record))
         return true;
-    return inherited && (image_changes(batch->core, &recipe, &record) ||
+    return inherited && (image_changes(batch->site, &recipe, &record) ||
                          (recipe.chain.count > 1 && !record.saved &&
                           is_due(batch, recipe.chain.items[recipe.chain.count - 2], true)));
 }
@@ -130,8 +131,10 @@ static void put_parents_first(struct batch *batch)
 
 static bool fill(struct batch *batch, const json_t *args, struct error *error)
 {
+    if (!batch->site.engine)
+        return false;
     batch->folder = record_unpack_bytes(json_object_get(args, "folder"));
-    library_load(batch->core, batch->folder, &batch->catalog);
+    library_load(batch->site.core, batch->folder, &batch->catalog);
     strv_extend(&batch->notes, strv_list(&batch->catalog.problems));
     AUTO_STRV struct strv named = {0};
     record_unpack_list(json_object_get(args, "templates"), &named);
@@ -148,7 +151,7 @@ static bool fill(struct batch *batch, const json_t *args, struct error *error)
 
 json_t *build_preview(struct core *core, const json_t *args, struct error *error)
 {
-    struct batch batch = {core};
+    struct batch batch = {site_choose(core, args, error)};
     json_t *preview =
         fill(&batch, args, error)
             ? json_pack("{so}", "templates", record_pack_list(strv_list(&batch.order)))
@@ -157,21 +160,26 @@ json_t *build_preview(struct core *core, const json_t *args, struct error *error
     return preview;
 }
 
+static void reach_host(struct job *job, void *state)
+{
+    power_reach(job, ((struct batch *)state)->site.engine);
+}
+
 static void build_each(struct job *job, void *state)
 {
     const struct batch *batch = state;
     for (size_t i = 0; i < batch->notes.count; i++)
         job_note(job, "%s", batch->notes.items[i]);
     for (size_t i = 0; i < batch->order.count; i++)
-        layer_build(job, batch->core, &batch->catalog, batch->folder, batch->order.items[i],
+        layer_build(job, batch->site, &batch->catalog, batch->folder, batch->order.items[i],
                     !strv_contains(&batch->rebuilt, batch->order.items[i]));
 }
 
 struct job *build_start(struct core *core, const json_t *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, build_each}, {0}};
+    static const struct step steps[] = {{NULL, reach_host}, {NULL, build_each}, {0}};
     static const struct routine routine = {sizeof(struct batch), steps, .free_state = free_batch};
-    struct batch batch = {core};
+    struct batch batch = {site_choose(core, args, error)};
     if (!fill(&batch, args, error)) {
         free_batch(&batch);
         return NULL;
@@ -181,15 +189,20 @@ struct job *build_start(struct core *core, const json_t *args, struct error *err
                             : batch.rebuilt.count > 1
                                 ? mem_printf("build %zu templates", batch.order.count)
                                 : mem_printf("build %s", last);
-    struct job *job = job_new(core->jobs, NULL, last, title);
+    AUTO_FREE char *placed = title && batch.site.engine != core->local
+                                 ? mem_printf("%s on %s", title, batch.site.engine->host)
+                                 : NULL;
+    struct job *job = job_new(core->jobs, NULL, last, placed ? placed : title);
+    job_result(job, "host", json_string(batch.site.engine->host));
     *(struct batch *)job_call(job, &routine) = batch;
     return job;
 }
 
-struct job *build_missing(struct core *core, const char *name, const char *folder,
+struct job *build_missing(struct site site, const char *name, const char *folder,
                           struct error *error)
 {
-    json_auto_t *args = json_pack("{ss so sb}", "template", name, "folder",
-                                  record_pack_bytes(folder), "if_missing", 1);
-    return build_start(core, args, error);
+    json_auto_t *args =
+        json_pack("{ss ss sb so sb}", "template", name, "host", site.engine->host, "vm", site.vm,
+                  "folder", record_pack_bytes(folder), "if_missing", 1);
+    return build_start(site.core, args, error);
 }

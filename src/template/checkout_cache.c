@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "branch/power.h"
 #include "review/git.h"
+#include "template/chores.h"
 #include "template/image.h"
 
 #include <time.h>
@@ -170,10 +171,10 @@ static void start_machine(struct job *job, void *state)
     struct search *search = state;
     struct core *core = search->branch->core;
     search->image = image_pin_new(core);
-    search->machine = branch_new(core, NULL, "checkout");
-    search->machine->internal = true;
+    search->machine = site_new_machine(site_of(search->branch), "checkout");
     search->machine->image = mem_strdup(search->branch->image);
-    core->local->ops->create(core->local, job, search->machine->id, search->machine->image);
+    struct engine *engine = search->machine->engine;
+    engine->ops->create(engine, job, search->machine->id, search->machine->image);
     power_on(job, search->machine, true);
 }
 
@@ -187,6 +188,11 @@ static void fill_machine(struct job *job, void *state)
     AUTO_FREE char *folder = layer_path(search->branch->core, search->image, "");
     if (file_make_dirs(folder, 0700, job_error(job)))
         link_objects(job, objects, folder, &search->status);
+}
+
+static void clean_machine(struct job *job, void *state)
+{
+    chores_remove_identity(job, ((struct search *)state)->machine);
 }
 
 static void stop_machine(struct job *job, void *state)
@@ -227,13 +233,11 @@ static void drop_machine(struct job *job, void *state)
 
 void checkout_cache_use(struct job *job, struct branch *branch, struct checkout *checkout)
 {
-    static const struct step steps[] = {{NULL, find_layer},
-                                        {"Caching the repository", start_machine},
-                                        {NULL, fill_machine},
-                                        {NULL, stop_machine},
-                                        {NULL, commit_machine},
-                                        {NULL, record_layer},
-                                        {0}};
+    static const struct step steps[] = {
+        {NULL, find_layer},   {"Caching the repository", start_machine},
+        {NULL, fill_machine}, {NULL, clean_machine},
+        {NULL, stop_machine}, {NULL, commit_machine},
+        {NULL, record_layer}, {0}};
     static const struct step finally[] = {{NULL, drop_machine}, {0}};
     static const struct routine routine = {sizeof(struct search), steps, NULL, finally,
                                            free_search};

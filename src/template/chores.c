@@ -40,12 +40,17 @@ void chores_restart(struct job *job, struct branch *machine, bool bare)
     *(struct cycle *)job_call(job, &routine) = (struct cycle){machine, bare};
 }
 
-static void remove_identity(struct job *job, void *state)
+void chores_remove_identity(struct job *job, struct branch *machine)
 {
     struct command command = {
         LIST("sh", "-c", asset_text("src/template/system.sh"), "system.sh", "seal")};
-    link_run(job, ((struct cycle *)state)->machine->link, &command, (struct run_input){0},
+    link_run(job, machine->link, &command, (struct run_input){0},
              (struct job_capture){"cannot finish the template"});
+}
+
+static void remove_identity(struct job *job, void *state)
+{
+    chores_remove_identity(job, ((struct cycle *)state)->machine);
 }
 
 static void commit(struct job *job, void *state)

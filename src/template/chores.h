@@ -14,3 +14,5 @@ void chores_run(struct job *job, struct branch *machine, const struct plan *plan
 void chores_restart(struct job *job, struct branch *machine, bool bare);
 /* Makes `image` of a machine, running or not, without what is each branch's own. */
 void chores_seal(struct job *job, struct branch *machine, const char *image);
+/* One step of that, in a machine that runs bare. */
+void chores_remove_identity(struct job *job, struct branch *machine);

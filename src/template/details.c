@@ -53,18 +53,18 @@ static void add_contents(json_t *details, const struct recipe *recipe)
                                      "default_action", recipe->default_action));
 }
 
-json_t *details_of_template(const struct core *core, const char *name, const char *folder,
+json_t *details_of_template(struct site site, const char *name, const char *folder,
                             struct error *error)
 {
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_DIAGNOSTICS struct diagnostics found = {0};
-    library_load(core, folder, &catalog);
+    library_load(site.core, folder, &catalog);
     const struct definition *definition = catalog_find(&catalog, DEFINITION_TEMPLATE, name);
     bool sound = recipe_find(&recipe, &catalog, name, &found, definition ? NULL : error);
     if (!definition)
         return NULL;
-    json_t *details = library_describe_one(core, &catalog, definition);
+    json_t *details = library_describe_one(site, &catalog, definition);
     if (!sound)
         return details;
     add_contents(details, &recipe);
@@ -73,7 +73,7 @@ json_t *details_of_template(const struct core *core, const char *name, const cha
         strv_printf(&list, "%s:%d: %s", found.items[i].file, found.items[i].line,
                     found.items[i].message);
     set_list(details, "warnings", &list);
-    consent_pending(core->paths, &recipe, &list);
+    consent_pending(site.core->paths, &recipe, &list);
     set_list(details, "needs_approval", &list);
     return details;
 }

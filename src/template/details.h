@@ -1,11 +1,11 @@
 /* Definitions as JSON for `templates show`, `tools` and the dashboard. */
 #pragma once
 
-#include "branch/branch.h"
+#include "branch/site.h"
 #include "template/recipe.h"
 
 /* What a listing has, and what the whole chain adds up to. A broken template has only the first. */
-json_t *details_of_template(const struct core *core, const char *name, const char *folder,
+json_t *details_of_template(struct site site, const char *name, const char *folder,
                             struct error *error);
 json_t *details_of_tool(const struct definition *definition);
 /* The branch's "actions", with the one that `reference` or else the template names as "chosen". */

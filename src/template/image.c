@@ -30,16 +30,25 @@ static const char *project_of(const struct recipe *recipe, const struct definiti
     return layer && layer->origin == ORIGIN_PROJECT ? layer->root : NULL;
 }
 
-static char *record_path(const struct core *core, const char *name, const char *project)
+static char *folder_of(struct site site)
 {
-    return mem_printf("%s/templates/%s%s%.32s.json", core->paths->data, name, project ? "@" : "",
+    const char *data = site.core->paths->data;
+    if (site.engine == site.core->local)
+        return mem_printf("%s/templates", data);
+    return mem_printf("%s/hosts/%s/%stemplates", data, site.engine->host, site.vm ? "vm-" : "");
+}
+
+static char *record_path(struct site site, const char *name, const char *project)
+{
+    AUTO_FREE char *folder = folder_of(site);
+    return mem_printf("%s/%s%s%.32s.json", folder, name, project ? "@" : "",
                       project ? digest_of(project, strlen(project)).hex : "");
 }
 
-bool image_load(const struct core *core, const struct recipe *recipe,
-                const struct definition *layer, struct image_record *record)
+bool image_find(struct site site, const struct recipe *recipe, const struct definition *layer,
+                struct image_record *record)
 {
-    AUTO_FREE char *path = record_path(core, layer->name, project_of(recipe, layer));
+    AUTO_FREE char *path = record_path(site, layer->name, project_of(recipe, layer));
     json_auto_t *saved = record_load(path, FORMAT, NULL);
     *record = (struct image_record){mem_strdup(record_text(saved, "image")),
                                     mem_strdup(record_text(saved, "parent_image")),
@@ -49,15 +58,27 @@ bool image_load(const struct core *core, const struct recipe *recipe,
                                     record_int(saved, "built")};
     record->rooted = record->parent_image && (!layer->tpl.parent || record->saved) &&
                      !text_equal(record->parent_image, record->image);
-    return record->image && core->local->ops->image_size(core->local, record->image) >= 0;
+    return record->image && site.engine->ops->image_size(site.engine, record->image) >= 0;
 }
 
-bool image_publish(const struct core *core, const struct recipe *recipe, const char *image,
+struct site image_saved_elsewhere(struct site site, const struct recipe *recipe)
+{
+    struct site other;
+    for (size_t i = 0; (other = site_at(site.core, i)).engine; i++) {
+        AUTO_IMAGE_RECORD struct image_record record = {0};
+        if (image_find(other, recipe, recipe->definition, &record) && record.saved &&
+            !site_equal(other, site))
+            break;
+    }
+    return other;
+}
+
+bool image_publish(struct site site, const struct recipe *recipe, const char *image,
                    const char *parent_image, bool saved, struct error *error)
 {
     const char *project = project_of(recipe, recipe->definition);
-    AUTO_FREE char *folder = mem_printf("%s/templates", core->paths->data);
-    AUTO_FREE char *path = record_path(core, recipe->definition->name, project);
+    AUTO_FREE char *folder = folder_of(site);
+    AUTO_FREE char *path = record_path(site, recipe->definition->name, project);
     json_auto_t *record =
         json_pack("{ss ss? ss ss sb sI so}", "image", image, "parent_image", parent_image,
                   "fingerprint", recipe->fingerprint.hex, "coppice", PACKAGE_VERSION, "saved",
@@ -65,10 +86,10 @@ bool image_publish(const struct core *core, const struct recipe *recipe, const c
     return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
 }
 
-bool image_forget(const struct core *core, const struct recipe *recipe, const char *name,
-                  bool even_saved, struct error *error)
+bool image_forget(struct site site, const struct recipe *recipe, const char *name, bool even_saved,
+                  struct error *error)
 {
-    AUTO_FREE char *path = record_path(core, name, project_of(recipe, recipe->definition));
+    AUTO_FREE char *path = record_path(site, name, project_of(recipe, recipe->definition));
     json_auto_t *record = record_load(path, FORMAT, NULL);
     if (record_bool(record, "saved") && !even_saved)
         return error_set(error, "--force removes it all the same.",
@@ -89,14 +110,14 @@ void image_record_free(struct image_record *record)
     *record = (struct image_record){0};
 }
 
-int64_t image_own_size(const struct core *core, const struct image_record *record)
+int64_t image_own_size(struct site site, const struct image_record *record)
 {
-    struct engine *engine = core->local;
+    struct engine *engine = site.engine;
     int64_t below = record->rooted ? engine->ops->image_size(engine, record->parent_image) : 0;
     return engine->ops->image_size(engine, record->image) + MAX(below, 0);
 }
 
-unsigned image_changes(const struct core *core, const struct recipe *recipe,
+unsigned image_changes(struct site site, const struct recipe *recipe,
                        const struct image_record *record)
 {
     unsigned changes = 0;
@@ -106,7 +127,7 @@ unsigned image_changes(const struct core *core, const struct recipe *recipe,
         changes |= IMAGE_DEFINITION_CHANGED;
     AUTO_IMAGE_RECORD struct image_record parent = {0};
     if (recipe->chain.count > 1 && !record->saved &&
-        image_load(core, recipe, recipe->chain.items[recipe->chain.count - 2], &parent) &&
+        image_find(site, recipe, recipe->chain.items[recipe->chain.count - 2], &parent) &&
         !text_equal(parent.image, record->parent_image))
         changes |= IMAGE_PARENT_REBUILT;
     return changes;
@@ -126,10 +147,10 @@ void image_unpin(struct core *core, char *image)
     free(image);
 }
 
-/* False if a record cannot be read, since any image could be the one that it names. */
-static bool add_template_images(const struct core *core, struct strv *images)
+/* Adds the site's records, each with its "path". False, with errno, if they cannot be listed. */
+static bool add_records(struct site site, json_t *records)
 {
-    AUTO_FREE char *folder = mem_printf("%s/templates", core->paths->data);
+    AUTO_FREE char *folder = folder_of(site);
     AUTO_STRV struct strv files = {0};
     if (!file_list(folder, &files))
         return false;
@@ -137,24 +158,56 @@ static bool add_template_images(const struct core *core, struct strv *images)
         if (!text_ends(files.items[i], ".json"))
             continue;
         AUTO_FREE char *path = mem_printf("%s/%s", folder, files.items[i]);
-        json_auto_t *record = record_load(path, FORMAT, NULL);
+        json_t *record = record_load(path, FORMAT, NULL);
+        record = record ? record : json_object();
+        json_object_set_new(record, "path", record_pack_bytes(path));
+        json_array_append_new(records, record);
+    }
+    return true;
+}
+
+bool image_any_saved(struct site site)
+{
+    json_auto_t *records = json_array();
+    add_records(site, records);
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (record_bool(json_array_get(records, i), "saved"))
+            return true;
+    return false;
+}
+
+/* False if a record cannot be read, since any image could be the one that it names. */
+static bool add_template_images(struct core *core, struct engine *engine, struct strv *images)
+{
+    json_auto_t *records = json_array();
+    struct site site;
+    for (size_t i = 0; (site = site_at(core, i)).engine; i++)
+        if (!add_records(site, records) &&
+            (errno != ENOENT || (site.engine == engine && engine == core->local)))
+            return false;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
         AUTO_FREE char *project = record_unpack_bytes(json_object_get(record, "project"));
+        AUTO_FREE char *path = record_unpack_bytes(json_object_get(record, "path"));
         if (!record_text(record, "image"))
             return false;
         if (project && !record_bool(record, "saved") && !file_exists(project))
             unlink(path);
         else
             strv_add(images, record_text(record, "image"));
+        if (record_bool(record, "saved") && record_text(record, "parent_image"))
+            strv_add(images, record_text(record, "parent_image"));
     }
     return true;
 }
 
 static void collect(struct job *job, void *state)
 {
-    struct core *core = *(struct core **)state;
+    const struct site *site = state;
+    struct core *core = site->core;
     AUTO_STRV struct strv machines = {0};
     AUTO_STRV struct strv images = {0};
-    bool certain = add_template_images(core, &images);
+    bool certain = add_template_images(core, site->engine, &images);
     if (certain)
         checkout_cache_sweep(job, core, &images);
     strv_extend(&machines, strv_list(&core->unreadable_ids));
@@ -164,12 +217,20 @@ static void collect(struct job *job, void *state)
         if (core->branches[i]->image)
             strv_add(&images, core->branches[i]->image);
     }
-    core->local->ops->collect(core->local, job, &machines, certain ? &images : NULL);
+    site->engine->ops->collect(site->engine, job, &machines, certain ? &images : NULL);
+}
+
+void image_collect_on(struct core *core, struct engine *engine)
+{
+    static const struct step steps[] = {{NULL, collect}, {0}};
+    static const struct routine routine = {sizeof(struct site), steps};
+    AUTO_FREE char *queue = core_host_queue(core, engine);
+    *(struct site *)job_call(job_new(core->jobs, queue, NULL, NULL), &routine) =
+        (struct site){core, engine};
 }
 
 void image_collect(struct core *core)
 {
-    static const struct step steps[] = {{NULL, collect}, {0}};
-    static const struct routine routine = {sizeof(struct core *), steps};
-    *(struct core **)job_call(job_new(core->jobs, "collect", NULL, NULL), &routine) = core;
+    for (size_t i = 0; i < core->engine_count; i++)
+        image_collect_on(core, core->engines[i]);
 }

@@ -1,10 +1,11 @@
 /*
- * Which engine image each built template is: DATA/templates/NAME.json. What a project's
- * definitions went into is kept apart, as NAME@HASH.json, and serves that project alone.
+ * Which engine image each built template is: DATA/templates/NAME.json, or for another host
+ * DATA/hosts/HOST/templates/NAME.json, with vm-templates/ beside that. What a project's definitions
+ * went into is kept apart, as NAME@HASH.json, and serves that project alone.
  */
 #pragma once
 
-#include "branch/core.h"
+#include "branch/site.h"
 #include "template/recipe.h"
 
 struct image_record {
@@ -20,25 +21,30 @@ struct image_record {
 #define AUTO_IMAGE_RECORD __attribute__((cleanup(image_record_free)))
 
 /* For `layer`, a template of the recipe's chain. False if it is not built. */
-bool image_load(const struct core *core, const struct recipe *recipe,
-                const struct definition *layer, struct image_record *record);
+bool image_find(struct site site, const struct recipe *recipe, const struct definition *layer,
+                struct image_record *record);
+#define image_load(c, ...) image_find(site_at((struct core *)(c), 0), __VA_ARGS__)
+/* Another site, on which the recipe's template is a saved branch; else its engine is NULL. */
+struct site image_saved_elsewhere(struct site site, const struct recipe *recipe);
+bool image_any_saved(struct site site);
 /* Makes `image` the recipe's template. */
-bool image_publish(const struct core *core, const struct recipe *recipe, const char *image,
+bool image_publish(struct site site, const struct recipe *recipe, const char *image,
                    const char *parent_image, bool saved, struct error *error);
 /* The template's definition may be gone, so that only its name is known. */
-bool image_forget(const struct core *core, const struct recipe *recipe, const char *name,
-                  bool even_saved, struct error *error);
+bool image_forget(struct site site, const struct recipe *recipe, const char *name, bool even_saved,
+                  struct error *error);
 void image_record_free(struct image_record *record);
 /* The disk that it adds to its parent template's. */
-int64_t image_own_size(const struct core *core, const struct image_record *record);
+int64_t image_own_size(struct site site, const struct image_record *record);
 
 enum { IMAGE_OTHER_VERSION = 1, IMAGE_DEFINITION_CHANGED = 2, IMAGE_PARENT_REBUILT = 4 };
 /* Why the recipe's built template is out of date, or 0. */
-unsigned image_changes(const struct core *core, const struct recipe *recipe,
+unsigned image_changes(struct site site, const struct recipe *recipe,
                        const struct image_record *record);
 
 /* A new id, safe from collection until image_unpin(), which frees it. NULL is allowed there. */
 char *image_pin_new(struct core *core);
 void image_unpin(struct core *core, char *image);
-/* Starts a quiet job that frees the machines and images that nothing needs any more. */
+/* Start quiet jobs that free the machines and images that nothing needs any more. */
 void image_collect(struct core *core);
+void image_collect_on(struct core *core, struct engine *engine);

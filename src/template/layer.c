@@ -20,7 +20,7 @@
 enum { NAME_STEM_LIMIT = 40 };
 
 struct layer {
-    struct core *core;
+    struct site site;
     const struct catalog *catalog;
     char *name;
     bool if_missing;
@@ -38,8 +38,8 @@ struct layer {
 static void free_layer(void *state)
 {
     struct layer *layer = state;
-    image_unpin(layer->core, layer->image);
-    image_unpin(layer->core, layer->base_image);
+    image_unpin(layer->site.core, layer->image);
+    image_unpin(layer->site.core, layer->base_image);
     free(layer->name);
     recipe_free(&layer->recipe);
     buf_free(&layer->family);
@@ -57,11 +57,12 @@ static void resolve(struct job *job, void *state)
 static void await_turn(struct job *job, void *state)
 {
     const struct layer *layer = state;
-    for (size_t i = 0; i < layer->core->branch_count; i++) {
-        const struct branch *other = layer->core->branches[i];
+    for (size_t i = 0; i < layer->site.core->branch_count; i++) {
+        const struct branch *other = layer->site.core->branches[i];
         struct job *builder =
-            jobs_find(layer->core->jobs, (int)record_int(other->details, "builder"));
-        if (other->internal && builder && text_equal(other->parent, layer->name)) {
+            jobs_find(layer->site.core->jobs, (int)record_int(other->details, "builder"));
+        if (other->internal && builder && text_equal(other->parent, layer->name) &&
+            site_equal(site_of(other), layer->site)) {
             job_label(job, "Waiting for another build of %s", layer->name);
             job_await(job, builder);
             job_repeat(job);
@@ -86,14 +87,21 @@ static char *choose_ground(struct job *job, struct layer *layer, const struct im
     const struct recipe *recipe = &layer->recipe;
     if ((layer->saved = own->saved))
         return mem_strdup(own->parent_image);
+    struct site other = image_saved_elsewhere(layer->site, recipe);
+    if (other.engine) {
+        error_set(job_error(job), "Use it there, or write its changes into a definition.",
+                  "%s is a saved %s, whose files are on the host %s", layer->name,
+                  other.vm ? "virtual machine" : "branch", other.engine->host);
+        return NULL;
+    }
     if (recipe->chain.count == 1) {
-        layer->base_image = image_pin_new(layer->core);
-        origin_import(job, layer->core, recipe->definition, layer->base_image);
+        layer->base_image = image_pin_new(layer->site.core);
+        origin_import(job, layer->site, recipe->definition, layer->base_image);
         return mem_strdup(layer->base_image);
     }
     const struct definition *parent = recipe->chain.items[recipe->chain.count - 2];
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    if (!image_load(layer->core, recipe, parent, &record))
+    if (!image_find(layer->site, recipe, parent, &record))
         error_set(job_error(job), "Try again.", "%s is no longer built", parent->name);
     return mem_strdup(record.image);
 }
@@ -107,16 +115,16 @@ static void add_notes(struct job *job, const struct strv *notes)
 static void reserve_machine(struct job *job, void *state)
 {
     struct layer *layer = state;
-    struct core *core = layer->core;
+    struct core *core = layer->site.core;
     AUTO_IMAGE_RECORD struct image_record own = {0};
-    if (image_load(core, &layer->recipe, layer->recipe.definition, &own) && layer->if_missing) {
+    if (image_find(layer->site, &layer->recipe, layer->recipe.definition, &own) &&
+        layer->if_missing) {
         job_return(job);
         return;
     }
     job_label(job, "Building %s", layer->name);
     AUTO_FREE char *name = name_machine(layer->name, "build");
-    struct branch *machine = layer->machine = branch_new(core, NULL, name);
-    machine->internal = true;
+    struct branch *machine = layer->machine = site_new_machine(layer->site, name);
     library_keep_folder(machine, layer->folder);
     machine->parent = mem_strdup(layer->name);
     json_object_set_new(machine->details, "builder", json_integer(job_info(job)->id));
@@ -127,7 +135,7 @@ static void reserve_machine(struct job *job, void *state)
         return;
     add_notes(job, &notes);
     struct machine_config config = power_config(machine, false);
-    if (core->local->ops->admit(core->local, &config, job_error(job)))
+    if (layer->site.engine->ops->admit(layer->site.engine, &config, job_error(job)))
         machine->image = choose_ground(job, layer, &own);
 }
 
@@ -135,7 +143,7 @@ static void start_machine(struct job *job, void *state)
 {
     const struct layer *layer = state;
     struct branch *machine = layer->machine;
-    layer->core->local->ops->create(layer->core->local, job, machine->id, machine->image);
+    layer->site.engine->ops->create(layer->site.engine, job, machine->id, machine->image);
     chores_restart(job, machine, layer->base_image);
 }
 
@@ -183,7 +191,7 @@ static void do_chores(struct job *job, void *state)
     struct layer *layer = state;
     enum package_family family =
         text_starts(buf_text(&layer->family), "dnf") ? FAMILY_DNF : FAMILY_APT;
-    if (!plan_make(&layer->plan, layer->core->paths, &layer->recipe, family, job_error(job)))
+    if (!plan_make(&layer->plan, layer->site.core->paths, &layer->recipe, family, job_error(job)))
         return;
     add_notes(job, &layer->plan.notes);
     chores_run(job, layer->machine, &layer->plan, &layer->failure);
@@ -195,7 +203,7 @@ static void keep_as_branch(struct layer *layer, struct error *error)
     struct branch *machine = layer->machine;
     AUTO_FREE char *first = name_machine(layer->name, "failed-build");
     AUTO_FREE char *name = mem_strdup(first);
-    for (int number = 2; branch_by_name(layer->core, name, NULL); number++) {
+    for (int number = 2; branch_by_name(layer->site.core, name, NULL); number++) {
         free(name);
         name = mem_printf("%s-%d", first, number);
     }
@@ -226,7 +234,7 @@ static void seal(struct job *job, void *state)
 static void publish(struct job *job, void *state)
 {
     const struct layer *layer = state;
-    if (image_publish(layer->core, &layer->recipe, layer->image, layer->machine->image,
+    if (image_publish(layer->site, &layer->recipe, layer->image, layer->machine->image,
                       layer->saved, job_error(job)))
         json_array_append_new(json_object_get(job_info(job)->result, "built"),
                               json_string(layer->name));
@@ -238,7 +246,7 @@ static void put_machine_away(struct job *job, void *state)
     if (layer->kept)
         power_off(job, layer->machine, false);
     else if (layer->machine)
-        layer->core->local->ops->destroy(layer->core->local, job, layer->machine->id);
+        layer->site.engine->ops->destroy(layer->site.engine, job, layer->machine->id);
 }
 
 /* It starts again as any branch of the template would, which may be with less of the network. */
@@ -262,11 +270,11 @@ static void clear_up(struct job *job, void *state)
     } else if (layer->machine) {
         branch_remove(layer->machine, job);
     }
-    image_collect(layer->core);
-    core_changed(layer->core);
+    image_collect(layer->site.core);
+    core_changed(layer->site.core);
 }
 
-void layer_build(struct job *job, struct core *core, const struct catalog *catalog,
+void layer_build(struct job *job, struct site site, const struct catalog *catalog,
                  const char *folder, const char *name, bool if_missing)
 {
     static const struct step steps[] = {{NULL, resolve},         {NULL, await_turn},
@@ -282,5 +290,5 @@ void layer_build(struct job *job, struct core *core, const struct catalog *catal
     if (!json_object_get(job_info(job)->result, "built"))
         job_result(job, "built", json_array());
     *(struct layer *)job_call(job, &routine) =
-        (struct layer){core, catalog, mem_strdup(name), if_missing, folder};
+        (struct layer){site, catalog, mem_strdup(name), if_missing, folder};
 }

@@ -107,7 +107,20 @@ static json_t *mark(bool built, bool value)
     return built ? json_boolean(value) : json_null();
 }
 
-json_t *library_describe_one(const struct core *core, const struct catalog *catalog,
+static json_t *describe_hosts(struct core *core, const struct recipe *recipe)
+{
+    AUTO_STRV struct strv hosts = {0};
+    struct site site;
+    for (size_t i = 0; (site = site_at(core, i)).engine; i++) {
+        AUTO_IMAGE_RECORD struct image_record record = {0};
+        if (image_find(site, recipe, recipe->definition, &record) &&
+            !strv_contains(&hosts, site.engine->host))
+            strv_add(&hosts, site.engine->host);
+    }
+    return record_pack_list(strv_list(&hosts));
+}
+
+json_t *library_describe_one(struct site site, const struct catalog *catalog,
                              const struct definition *definition)
 {
     AUTO_RECIPE struct recipe recipe = {0};
@@ -115,36 +128,37 @@ json_t *library_describe_one(const struct core *core, const struct catalog *cata
     AUTO_IMAGE_RECORD struct image_record record = {0};
     bool sound = recipe_find(&recipe, catalog, definition->name, NULL, &error);
     recipe.definition = definition;
-    bool built = image_load(core, &recipe, definition, &record);
-    unsigned changes = built && sound ? image_changes(core, &recipe, &record) : 0;
+    bool built = image_find(site, &recipe, definition, &record);
+    unsigned changes = built && sound ? image_changes(site, &recipe, &record) : 0;
+    int64_t size = built ? image_own_size(site, &record) : 0;
     char time[32];
     strftime(time, sizeof time, "%FT%TZ", gmtime_r(&(time_t){record.built}, &(struct tm){0}));
     const char *state = !sound    ? "broken"
                         : !built  ? "not built"
                         : changes ? "out of date"
                                   : "built";
-    return json_pack("{ss ss? so ss? sb ss? so so so sb so ss ss?}", "name", definition->name,
+    return json_pack("{ss ss? so ss? sb ss? so so so sb so ss ss? so}", "name", definition->name,
                      "parent", definition->tpl.parent, "source", library_source(definition),
                      "description", definition->tpl.description, "built", built, "built_at",
                      built ? time : NULL, "version_outdated",
                      mark(built, changes & IMAGE_OTHER_VERSION), "definition_changed",
                      mark(built, changes & IMAGE_DEFINITION_CHANGED), "parent_rebuilt",
                      mark(built, changes & IMAGE_PARENT_REBUILT), "outdated", changes != 0, "size",
-                     built ? json_integer(image_own_size(core, &record)) : json_null(), "state",
-                     state, "error", error.message);
+                     size ? json_integer(size) : json_null(), "state", state, "error",
+                     error.message, "hosts", describe_hosts(site.core, &recipe));
 }
 
-json_t *library_describe(const struct core *core, const char *folder)
+json_t *library_describe(struct site site, const char *folder)
 {
     AUTO_CATALOG struct catalog catalog = {0};
-    library_load(core, folder, &catalog);
+    library_load(site.core, folder, &catalog);
     AUTO_STRV struct strv names = {0};
     catalog_names(&catalog, DEFINITION_TEMPLATE, &names);
     json_t *templates = json_array();
     for (size_t i = 0; i < names.count; i++)
         json_array_append_new(
             templates,
-            library_describe_one(core, &catalog,
+            library_describe_one(site, &catalog,
                                  catalog_find(&catalog, DEFINITION_TEMPLATE, names.items[i])));
     return templates;
 }

@@ -1,7 +1,7 @@
 /* The templates as the server has them: definitions, and the images built from them. */
 #pragma once
 
-#include "branch/branch.h"
+#include "branch/site.h"
 #include "template/recipe.h"
 
 /* `folder` is where the user works, or NULL. A bad config.yaml is among the catalog's problems. */
@@ -14,8 +14,8 @@ void library_keep_folder(struct branch *branch, const char *folder);
 char *library_folder_of(const struct branch *branch);
 
 /* One object for each template. */
-json_t *library_describe(const struct core *core, const char *folder);
-json_t *library_describe_one(const struct core *core, const struct catalog *catalog,
+json_t *library_describe(struct site site, const char *folder);
+json_t *library_describe_one(struct site site, const struct catalog *catalog,
                              const struct definition *definition);
 /* "built-in", or the file. Safe to print. */
 json_t *library_source(const struct definition *definition);

@@ -18,7 +18,7 @@
 enum { CATALOGUE_LIMIT = 64 << 20 };
 
 struct origin {
-    struct core *core;
+    struct site site;
     const struct definition *root;
     char *image;
     struct base_setting setting;
@@ -57,7 +57,7 @@ static void fetch_from_server(struct job *job, struct origin *origin, const char
 {
     const char *server = origin->setting.server ? origin->setting.server : DEFAULT_SERVER;
     AUTO_FREE char *url = mem_printf("%s%s%s", server, text_ends(server, "/") ? "" : "/", path);
-    download_fetch(job, origin->core->paths, url, sha256, &origin->file, NULL);
+    download_fetch(job, origin->site.core->paths, url, sha256, &origin->file, NULL);
 }
 
 static char *fill_in(const char *url, const char *tag)
@@ -90,26 +90,47 @@ static void fetch_tarball(struct job *job, struct origin *origin, const char *wr
     AUTO_FREE char *source =
         definition_is_url(filled)
             ? mem_strdup(filled)
-            : host_file_resolve(origin->core->paths, origin->root, filled, job_error(job));
+            : host_file_resolve(origin->site.core->paths, origin->root, filled, job_error(job));
     if (!source)
         return;
     if (!sha256 && definition_is_url(source))
         job_note(job, "%s has no checksum, so it was not verified", source);
     job_label(job, "Fetching the base system");
-    download_fetch(job, origin->core->paths, source, sha256, &origin->file, NULL);
+    download_fetch(job, origin->site.core->paths, source, sha256, &origin->file, NULL);
+}
+
+/* Such an image has a kernel and a boot loader, which no root filesystem has. */
+static void pull_for_vm(struct job *job, struct origin *origin)
+{
+    const struct template_def *tpl = &origin->root->tpl;
+    struct engine *engine = origin->site.engine;
+    bool debian = text_equal(tpl->image, "debian");
+    job_label(job, "Downloading the base system");
+    if (tpl->image_url || !(debian || text_starts(tpl->image, "images:")))
+        error_set(job_error(job), "Use debian or images:DISTRO/RELEASE as its image.",
+                  "%s starts from a tarball, which a virtual machine on %s cannot boot", tpl->name,
+                  engine->host);
+    else
+        engine->ops->pull(engine, job, origin->image,
+                          origin->setting.server ? origin->setting.server : DEFAULT_SERVER,
+                          debian ? SERVED_DEBIAN : strchr(tpl->image, ':') + 1);
+    job_return(job);
 }
 
 static void choose(struct job *job, void *state)
 {
     struct origin *origin = state;
     const struct template_def *tpl = &origin->root->tpl;
-    AUTO_YAML struct yaml_tree *config = config_load(origin->core->paths, NULL, job_error(job));
+    AUTO_YAML struct yaml_tree *config =
+        config_load(origin->site.core->paths, NULL, job_error(job));
     if (!config || !library_read_base(config, &origin->setting, job_error(job)))
         return;
     AUTO_FREE char *apt = file_find_program("apt-get");
     bool debian = text_equal(tpl->image, "debian");
-    if (tpl->image_url ||
-        (!debian && strchr(tpl->image, '/') && !text_starts(tpl->image, "images:"))) {
+    if (origin->site.vm) {
+        pull_for_vm(job, origin);
+    } else if (tpl->image_url ||
+               (!debian && strchr(tpl->image, '/') && !text_starts(tpl->image, "images:"))) {
         fetch_tarball(job, origin, tpl->image_url ? tpl->image_url : tpl->image);
     } else if (debian && apt) {
         origin->file = mem_strdup(origin->scratch);
@@ -179,16 +200,16 @@ static void convert(struct job *job, void *state)
 static void import(struct job *job, void *state)
 {
     struct origin *origin = state;
-    origin->core->local->ops->import(origin->core->local, job, origin->image, origin->file);
+    origin->site.engine->ops->import(origin->site.engine, job, origin->image, origin->file);
 }
 
-void origin_import(struct job *job, struct core *core, const struct definition *root,
+void origin_import(struct job *job, struct site site, const struct definition *root,
                    const char *image)
 {
     static const struct step steps[] = {
         {NULL, choose}, {NULL, search_server}, {NULL, convert}, {"Unpacking", import}, {0}};
     static const struct routine routine = {sizeof(struct origin), steps, .free_state = free_origin};
     *(struct origin *)job_call(job, &routine) =
-        (struct origin){core, root, mem_strdup(image),
-                        .scratch = mem_printf("%s/scratch/%s.tar", core->paths->cache, image)};
+        (struct origin){site, root, mem_strdup(image),
+                        .scratch = mem_printf("%s/scratch/%s.tar", site.core->paths->cache, image)};
 }

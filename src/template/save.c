@@ -51,10 +51,10 @@ static void copy_machine(struct job *job, void *state)
     if (!check(saving, job_error(job)))
         return;
     saving->image = image_pin_new(core);
-    saving->machine = branch_new(core, NULL, saving->branch->name);
-    saving->machine->internal = true;
+    saving->machine = site_new_machine(site_of(saving->branch), saving->branch->name);
     saving->machine->vm = saving->branch->vm; /* sealing runs the branch's own programs */
-    core->local->ops->clone(core->local, job, saving->machine->id, saving->branch->id);
+    struct engine *engine = saving->machine->engine;
+    engine->ops->clone(engine, job, saving->machine->id, saving->branch->id);
 }
 
 static void seal(struct job *job, void *state)
@@ -90,7 +90,7 @@ static void publish(struct job *job, void *state)
     AUTO_RECIPE struct recipe recipe = {0};
     library_load(branch->core, saving->folder, &catalog);
     if (recipe_find(&recipe, &catalog, saving->name, NULL, error))
-        image_publish(branch->core, &recipe, saving->image, saving->image, true, error);
+        image_publish(site_of(branch), &recipe, saving->image, saving->image, true, error);
 }
 
 static void remove_definition(struct job *job UNUSED, void *state)
