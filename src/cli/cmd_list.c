@@ -26,6 +26,7 @@ static const struct column columns[] = {
     {"cpu", "CPU", COLUMN_PERCENT},
     {"memory", "MEMORY", COLUMN_SIZE},
     {"disk", "DISK", COLUMN_SIZE},
+    {"agent_state", "AGENT"},
     {0},
 };
 

@@ -1,6 +1,7 @@
 #include "guest/channel.h"
 
 #include "base/file.h"
+#include "guest/foreground.h"
 #include "link/protocol.h"
 
 #include <errno.h>
@@ -207,6 +208,9 @@ void channel_report(struct channel *channel, struct buf *out)
     buf_trim_end(&name);
     frame_add_field(&fields, "cwd", cwd);
     frame_add_field(&fields, "command", buf_text(&name));
+    AUTO_BUF struct buf programs = {0};
+    foreground_describe(pid, &programs);
+    frame_add_field(&fields, "programs", buf_text(&programs));
     if (fields.length == channel->info.length &&
         memcmp(buf_text(&fields), buf_text(&channel->info), fields.length) == 0)
         return;

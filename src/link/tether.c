@@ -89,6 +89,13 @@ static void on_info(void *user, const char *cwd, const char *command)
         tether->events->info(tether->user, cwd, command);
 }
 
+static void on_programs(void *user, const char *lines)
+{
+    struct tether *tether = user;
+    if (tether->events->programs)
+        tether->events->programs(tether->user, lines);
+}
+
 static void on_closed(void *user, int status, const char *reason)
 {
     struct tether *tether = user;
@@ -105,6 +112,7 @@ struct tether *tether_open(uv_loop_t *loop, struct link *link, const struct comm
                                              .data = on_output,
                                              .drained = on_drained,
                                              .info = on_info,
+                                             .programs = on_programs,
                                              .closed = on_closed};
     struct tether *tether = mem_alloc(sizeof *tether);
     *tether = (struct tether){loop, stream_open(link, command, &own, tether), events, user};

@@ -1,6 +1,7 @@
 #include "server/feature.h"
 
 #include "review/watch.h"
+#include "server/agents.h"
 #include "server/disk.h"
 #include "server/spare.h"
 #include "server/state.h"
@@ -26,7 +27,7 @@ static const struct feature watch_feature = {open_watch, close_watch, tick_watch
 extern const struct feature task_feature, mcp_feature;
 
 static const struct feature *const features[] = {
-    &watch_feature, &task_feature, &mcp_feature, &disk_feature, &spare_feature,
+    &watch_feature, &agents_feature, &task_feature, &mcp_feature, &disk_feature, &spare_feature,
 };
 
 void *feature_state(const struct server *server, const struct feature *feature)

@@ -12,7 +12,7 @@ struct operation {
 
 /* One table for each subject, in op_*.c. Each ends with {0}. */
 extern const struct operation server_operations[], branch_operations[], review_operations[],
-    template_operations[], network_operations[], pane_operations[];
+    template_operations[], network_operations[], pane_operations[], agent_operations[];
 extern const struct operation vm_operations[];
 
 extern const struct operation task_operations[];
