@@ -9,13 +9,9 @@
 
 static int run_status(struct cli *cli)
 {
-    static const struct column columns[] = {{"status", "STATUS"},
-                                            {"pid", "PID"},
-                                            {"version", "VERSION"},
-                                            {"uptime", "SECONDS"},
-                                            {"branches", "BRANCHES"},
-                                            {"jobs", "JOBS"},
-                                            {0}};
+    static const struct column columns[] = {
+        {"status", "STATUS"},     {"pid", "PID"},   {"version", "VERSION"}, {"uptime", "SECONDS"},
+        {"branches", "BRANCHES"}, {"jobs", "JOBS"}, {"spares", "SPARES"},   {0}};
     AUTO_FD int probe = launch_connect(&cli->paths, false, NULL);
     json_auto_t *status = probe < 0 ? json_pack("{ss sn}", "status", "stopped", "pid")
                                     : cli_call(cli, "server.status", NULL);

@@ -3,13 +3,16 @@
 
 #include "base/record.h"
 #include "branch/power.h"
+#include "branch/record.h"
 #include "review/adopt.h"
 #include "review/copy.h"
 #include "review/sync.h"
 #include "server/checkpoint.h"
 #include "server/create.h"
 #include "server/destroy.h"
+#include "server/disk.h"
 #include "server/offshoot.h"
+#include "server/pause.h"
 #include "server/relay.h"
 #include "server/rename.h"
 #include "server/state.h"
@@ -22,6 +25,9 @@ static void op_create(struct request *request)
                              : create_branch(core, request->args, &request->error);
     if (job && !source)
         adopt_clones(job, branch_by_name(core, job_info(job)->subject, NULL), request->args);
+    AUTO_FREE char *warning = job ? disk_warning(core) : NULL;
+    if (warning)
+        job_note(job, "%s", warning);
     request_follow(request, job);
 }
 
@@ -40,15 +46,26 @@ static void overtake(struct request *request, const char *verb, branch_work_fn *
 
 static void op_list(struct request *request)
 {
+    const struct core *core = &request->server->core;
+    AUTO_STRV struct strv notes = {0};
+    strv_extend(&notes, strv_list(&core->problems));
+    for (size_t i = 0; i < core->branch_count; i++) {
+        const char *reason = record_text(core->branches[i]->details, "paused_because");
+        if (reason)
+            strv_printf(&notes, "%s was paused because %s", core->branches[i]->name, reason);
+    }
+    AUTO_FREE char *warning = disk_warning(core);
+    if (warning)
+        strv_add(&notes, warning);
     request_reply(request,
                   json_pack("{so so}", "branches", state_describe_branches(request->server),
-                            "notes", record_pack_list(strv_list(&request->server->core.problems))));
+                            "notes", record_pack_list(strv_list(&notes))));
 }
 
 static void start(struct job *job, struct branch *branch, const json_t *args UNUSED)
 {
     if (branch_is_paused(branch))
-        branch->engine->ops->pause(branch->engine, job, branch->id, false);
+        pause_end(job, branch);
     power_start(job, branch);
 }
 
@@ -78,26 +95,9 @@ static void op_restart(struct request *request)
     overtake(request, "restart", restart);
 }
 
-static void announce(struct job *job UNUSED, void *state)
-{
-    branch_set_activity(*(struct branch **)state, ACTIVITY_NONE);
-}
-
-static void set_paused(struct job *job, struct branch *branch, bool paused)
-{
-    static const struct step steps[] = {{NULL, announce}, {0}};
-    static const struct routine routine = {sizeof(struct branch *), steps};
-    if (!branch_is_running(branch)) {
-        branch_await(branch, job, BRANCH_USABLE); /* which says why not */
-        return;
-    }
-    branch->engine->ops->pause(branch->engine, job, branch->id, paused);
-    *(struct branch **)job_call(job, &routine) = branch;
-}
-
 static void freeze(struct job *job, struct branch *branch, const json_t *args UNUSED)
 {
-    set_paused(job, branch, true);
+    pause_branch(job, branch, NULL);
 }
 
 static void op_pause(struct request *request)
@@ -105,9 +105,18 @@ static void op_pause(struct request *request)
     overtake(request, "pause", freeze);
 }
 
-static void thaw(struct job *job, struct branch *branch, const json_t *args UNUSED)
+/* A new disk limit also suits a branch that is not paused. */
+static void thaw(struct job *job, struct branch *branch, const json_t *args)
 {
-    set_paused(job, branch, false);
+    json_auto_t *change = json_pack("{sO?}", "disk", json_object_get(args, "disk"));
+    struct limits before = branch->limits;
+    if (record_text(args, "disk") &&
+        !(create_read_limits(change, &branch->limits, job_error(job)) &&
+          branch_save(branch, job_error(job)))) {
+        branch->limits = before;
+        return;
+    }
+    pause_end(job, branch);
 }
 
 static void op_resume(struct request *request)

@@ -4,8 +4,10 @@
 #include "base/record.h"
 #include "branch/history.h"
 #include "control/protocol.h"
+#include "server/clean.h"
 #include "server/doctor.h"
 #include "server/layout.h"
+#include "server/spare.h"
 #include "server/state.h"
 
 #include <unistd.h>
@@ -16,12 +18,12 @@ static void op_status(struct request *request)
     json_auto_t *branches = state_describe_branches(server);
     AUTO_FREE char *socket = control_socket_path(&server->paths);
     request_reply(request,
-                  json_pack("{ss si ss si sI si si so}", "status", "running", "pid", getpid(),
+                  json_pack("{ss si ss si sI si si so si}", "status", "running", "pid", getpid(),
                             "version", PACKAGE_VERSION, "protocol", CONTROL_VERSION, "uptime",
                             (json_int_t)(time(NULL) - server->started), "branches",
                             (int)json_array_size(branches), "jobs",
                             (int)jobs_unfinished(server->core.jobs, NULL), "socket",
-                            record_pack_bytes(socket)));
+                            record_pack_bytes(socket), "spares", (int)spares_ready(&server->core)));
 }
 
 static void op_stop(struct request *request)
@@ -53,6 +55,11 @@ static void op_withdraw(struct request *request)
 static void op_doctor(struct request *request)
 {
     request_follow(request, doctor_start(&request->server->core));
+}
+
+static void op_clean(struct request *request)
+{
+    request_follow(request, clean_start(&request->server->core, request->args, &request->error));
 }
 
 static void op_layout_set(struct request *request)
@@ -87,7 +94,9 @@ static void op_job_cancel(struct request *request)
 }
 
 const struct operation server_operations[] = {
-    {"server.status", op_status},  {"server.stop", op_stop},      {"subscribe", op_subscribe},
-    {"doctor", op_doctor},         {"layout.set", op_layout_set}, {"job.log", op_job_log},
-    {"job.cancel", op_job_cancel}, {"withdraw", op_withdraw},     {0},
+    {"server.status", op_status},  {"server.stop", op_stop},
+    {"subscribe", op_subscribe},   {"doctor", op_doctor},
+    {"layout.set", op_layout_set}, {"job.log", op_job_log},
+    {"job.cancel", op_job_cancel}, {"withdraw", op_withdraw},
+    {"clean", op_clean},           {0},
 };
