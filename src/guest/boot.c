@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "guest/gateway.h"
+#include "guest/identity.h"
 #include "guest/provision.h"
 #include "guest/serve.h"
 #include "guest/user.h"
@@ -22,13 +23,7 @@
 
 static void write_identity(void)
 {
-    char name[HOST_NAME_MAX + 1] = "";
-    gethostname(name, sizeof name - 1);
-    AUTO_FREE char *line = mem_printf("%s\n", name);
-    provision_file("/etc/hostname", line);
-
-    AUTO_FREE char *address = mem_printf("127.0.1.1 %s\n", name);
-    provision_hosts("127.0.1.1 ", address);
+    identity_write();
     provision_hosts(GATEWAY_HOSTS_MARK, "");
     provision_reset();
 

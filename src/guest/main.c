@@ -4,8 +4,10 @@
  *   helper boot   as process 1: prepares the system, starts the helper, and becomes its init
  *   helper bare   as process 1: the helper alone, to read a stopped branch's files
  *   helper host   on the host, as the user: owns the PTYs of host panes
+ *   helper name N as root in a spare that has been claimed: sets the host name
  */
 #include "guest/boot.h"
+#include "guest/identity.h"
 #include "guest/serve.h"
 
 #include <signal.h>
@@ -16,6 +18,8 @@ int main(int argc, char **argv)
 {
     const char *mode = argc == 2 ? argv[1] : "";
     signal(SIGPIPE, SIG_IGN);
+    if (argc == 3 && strcmp(argv[1], "name") == 0)
+        return identity_assume(argv[2]);
     if (strcmp(mode, "host") == 0)
         return serve(SERVE_HOST, -1);
     if (strcmp(mode, "boot") == 0 || strcmp(mode, "bare") == 0)

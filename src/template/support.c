@@ -16,7 +16,6 @@ static const struct {
     {&format_template, "vm_image_sha256", NULL, "is not in effect yet: branches are containers"},
     {&format_template, "type", "kvm", "is not in effect yet: branches get no /dev/kvm"},
     {&format_template, "gui", NULL, "is not in effect yet: branches get no display"},
-    {&format_limits, "disk", NULL, "is not in effect yet: a branch may fill the host's disk"},
     {&format_tool, "feature", NULL, "has no effect: a tool that is named is always installed"},
     {&format_action, "shell_menu", NULL, "has no effect: the dashboard lists every action"},
     {&format_action, "shortcut", NULL, "has no effect: the dashboard lists every action"},

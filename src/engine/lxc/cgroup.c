@@ -269,11 +269,16 @@ bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *er
     return true;
 }
 
+int64_t cgroups_cpu_us(const struct cgroups *cgroups)
+{
+    return read_figure(cgroups->folders[CGROUP_UNIFIED], "cpu.stat", "usage_usec ");
+}
+
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage)
 {
     const char *memory = cgroups->folders[CGROUP_MEMORY];
     bool hybrid = cgroups->hybrid;
-    usage->cpu_us = read_figure(cgroups->folders[CGROUP_UNIFIED], "cpu.stat", "usage_usec ");
+    usage->cpu_us = cgroups_cpu_us(cgroups);
     usage->processes = read_figure(cgroups->folders[CGROUP_PIDS], "pids.current", "");
     usage->memory = read_figure(memory, hybrid ? "memory.usage_in_bytes" : "memory.current", "");
     /* Cached files that the kernel would drop first are not memory in use. */

@@ -31,4 +31,5 @@ bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *er
 bool cgroups_are_frozen(const struct cgroups *cgroups);
 /* Kills what is in them, waits for it, and removes them. Needs the outer user namespace. */
 bool cgroups_remove(const struct cgroups *cgroups, struct error *error);
+int64_t cgroups_cpu_us(const struct cgroups *cgroups);
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage);

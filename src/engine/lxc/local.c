@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/sock.h"
 #include "engine/lxc/network.h"
+#include "engine/lxc/rename.h"
 #include "engine/lxc/store.h"
 
 #include <unistd.h>
@@ -254,6 +255,7 @@ static const struct engine_ops operations = {
     .clone = local_clone,
     .restore = local_restore,
     .compare = local_compare,
+    .rename = rename_machine,
     .start = local_start,
     .pause = local_pause,
     .stop = local_stop,

@@ -24,6 +24,8 @@ struct disk_figure {
     int64_t bytes;
     int64_t cpu_us; /* when it was measured: a machine that has not run has written nothing */
     bool stale;
+    struct usage last;
+    unsigned idle_samples;
 };
 
 struct local {
@@ -40,6 +42,8 @@ struct local {
     struct disk_figure *disks;
     size_t disk_count;
     uint64_t measure_began, measure_due;
+    int64_t free_space; /* when the last measuring began */
+    uint64_t measure_soonest;
     bool measuring;
     unsigned subprocesses; /* that are not part of a job */
 };

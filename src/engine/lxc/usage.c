@@ -1,7 +1,7 @@
 /*
- * What machines use. Counters are read on every sample. Disk needs a walk of the machine's layer,
- * so it is measured in the background, only after the machine has run, and rarely enough to cost a
- * small share of one core.
+ * What machines use. Counters are read on every sample in which the machine has run. Disk needs a
+ * walk of the machine's layer, so it is measured in the background, only after the machine has run,
+ * and rarely enough to cost a small share of one core, unless the host's disk is filling up.
  */
 #include "engine/lxc/local.h"
 
@@ -9,7 +9,10 @@
 #include "base/text.h"
 #include "engine/lxc/network.h"
 
-enum { MEASURE_GAP_MS = 2000, MEASURE_SHARE = 20, IDLE_CPU_US = 2000 };
+#include <sys/statvfs.h>
+
+enum { MEASURE_GAP_MS = 2000, MEASURE_SHARE = 20, IDLE_CPU_US = 2000, IDLE_SAMPLES = 30 };
+enum { FILLING_BYTES = 64 << 20, FILLING_SHARE = 3 };
 
 void usage_track(struct local *local, const char *id)
 {
@@ -36,12 +39,18 @@ static void on_measured(void *user, const json_t *sizes, const struct error *err
             local->disks[i].bytes = record_int(sizes, local->disks[i].id);
     uint64_t now = uv_now(local->loop);
     local->measure_due = now + MAX(MEASURE_GAP_MS, (now - local->measure_began) * MEASURE_SHARE);
+    local->measure_soonest = now + (now - local->measure_began) * FILLING_SHARE;
     local->measuring = false;
 }
 
 static void measure_stale(struct local *local)
 {
-    if (local->measuring || uv_now(local->loop) < local->measure_due)
+    struct statvfs host = {0};
+    statvfs(local->store, &host);
+    int64_t free_space = (int64_t)(host.f_bfree * host.f_frsize);
+    bool filling = local->free_space - free_space > FILLING_BYTES;
+    if (local->measuring ||
+        uv_now(local->loop) < (filling ? local->measure_soonest : local->measure_due))
         return;
     AUTO_STRV struct strv ids = {0};
     for (size_t i = 0; i < local->disk_count; i++) {
@@ -51,8 +60,23 @@ static void measure_stale(struct local *local)
     }
     if (ids.count) {
         local->measuring = true;
+        local->free_space = free_space;
         local->measure_began = uv_now(local->loop);
         local_call(local, "measure", strv_list(&ids), on_measured, local);
+    }
+}
+
+/* Memory can shrink while a machine sleeps, so even then it is read now and then. */
+static void sample_running(const struct running *running, struct disk_figure *disk,
+                           struct usage *usage)
+{
+    if (disk->last.cpu_us <= 0 || cgroups_cpu_us(&running->cgroups) != disk->last.cpu_us ||
+        ++disk->idle_samples % IDLE_SAMPLES == 0) {
+        cgroups_sample(&running->cgroups, usage);
+        network_sample(running->pid, &usage->received, &usage->sent);
+    } else {
+        *usage = disk->last;
+        usage->disk = disk->bytes;
     }
 }
 
@@ -63,10 +87,9 @@ void usage_sample(struct engine *engine)
         struct disk_figure *disk = &local->disks[i];
         const struct running *running = running_find(local, disk->id);
         struct usage usage = {-1, -1, -1, disk->bytes, -1, -1};
-        if (running && !running->reaping) {
-            cgroups_sample(&running->cgroups, &usage);
-            network_sample(running->pid, &usage.received, &usage.sent);
-        }
+        if (running && !running->reaping)
+            sample_running(running, disk, &usage);
+        disk->last = usage;
         if (llabs(usage.cpu_us - disk->cpu_us) > IDLE_CPU_US) {
             disk->stale = true;
             disk->cpu_us = usage.cpu_us;
