@@ -1,8 +1,50 @@
+# doc/agents.md describes this format. The rules were checked on Gemini CLI 0.72.0.
 version: 1
 label: Gemini CLI
 tool: gemini-cli
 process: '^gemini(\.js)?( |$)'
+
 commands:
-  start: [gemini, "{flags}", --prompt-interactive, "{prompt}"]
+  start: [gemini, "{flags}", "--prompt-interactive={prompt}"]
   resume: [gemini, "{flags}", --resume, latest]
-unattended: [--yolo]
+unattended: [--yolo, --skip-trust]
+carried: [-y, --model=, -m=, --approval-mode=]
+prepare: |
+  [ -z "$GEMINI_API_KEY" ] || node -e '
+    const path = `${os.homedir()}/.gemini/settings.json`;
+    const settings = fs.existsSync(path) ? JSON.parse(fs.readFileSync(path)) : {};
+    ((settings.security ??= {}).auth ??= {}).selectedType ??= "gemini-api-key";
+    fs.mkdirSync(`${os.homedir()}/.gemini`, {recursive: true});
+    fs.writeFileSync(path, JSON.stringify(settings, null, 2));'
+
+rules:
+  - name: headless
+    state: working
+    process: ' (-p|--prompt)( |=|$)'
+  - name: action-required
+    state: needs-you
+    title: '^✋'
+  # A dialog is a frame in the place of the prompt. The title does not tell of every one.
+  - name: dialog
+    state: needs-you
+    rows: 2
+    screen: '^ ?╰─+╯(\z|\n +Press Ctrl\+O)'
+  - name: sessions
+    state: needs-you
+    screen: '^ Chat Sessions \('
+    rows: 20
+    unless: 'Type your message'
+  - name: busy
+    state: working
+    title: '^(✦|⏲)'
+  # For those who have switched the title off.
+  - name: interruptible
+    state: working
+    rows: 12
+    screen: '^ ?[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] .*\(esc to cancel'
+  - name: ready
+    state: idle
+    title: '^◇'
+  - name: prompt
+    state: idle
+    screen: '^▄+\n [>!*] '

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#define PROMPT "{prompt}"
+
 enum { USUAL_ROWS = 30, MOST_ROWS = 100 };
 
 static const char *const command_names[] = {"start", "resume", NULL};
@@ -61,8 +63,10 @@ static bool read_commands(struct agent *agent, const struct layers *layers, stru
         if (!yaml_expect(node, YAML_LIST, error) ||
             !yaml_read_texts(node, &agent->commands[i], error))
             return false;
-        if (agent->commands[i].count && i != AGENT_RESUME &&
-            !strv_contains(&agent->commands[i], "{prompt}"))
+        bool has_prompt = false;
+        for (size_t k = 0; k < agent->commands[i].count; k++)
+            has_prompt |= text_ends(agent->commands[i].items[k], PROMPT);
+        if (agent->commands[i].count && i == AGENT_START && !has_prompt)
             return yaml_error(node, error,
                               "Add \"{prompt}\", in quotes, as an argument of its own.",
                               "the command has no place for the prompt");
@@ -198,10 +202,11 @@ bool agent_command(const struct agent *agent, enum agent_command command, const 
     for (size_t i = 0; i < words->count; i++) {
         if (text_equal(words->items[i], "{flags}"))
             strv_extend(argv, flags ? strv_list(flags) : NULL);
-        else if (!text_equal(words->items[i], "{prompt}"))
+        else if (!text_ends(words->items[i], PROMPT))
             strv_add(argv, words->items[i]);
         else if (prompt)
-            strv_add(argv, prompt);
+            strv_printf(argv, "%.*s%s", (int)(strlen(words->items[i]) - strlen(PROMPT)),
+                        words->items[i], prompt);
     }
     return true;
 }

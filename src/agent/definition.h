@@ -49,7 +49,7 @@ void agent_cleanup(struct agent **agent);
 const char *agent_source_name(enum agent_source source);
 
 /*
- * Appends the command's arguments; the prompt is always one whole argument. `flags` may be NULL.
+ * Appends the command's arguments; the prompt is never split or interpreted. `flags` may be NULL.
  * If it is not, AGENT_START runs the `prepare` script first. Fails if the agent has no such
  * command.
  */

@@ -16,8 +16,8 @@ static bool translate(const char *source, struct buf *out)
             buf_add_char(out, *at);
         else if (*++at >= '1' && *at <= '9')
             return false;
-        else if (*at == 'n' || *at == 'd')
-            buf_add_text(out, *at == 'n' ? "\n" : "[0-9]");
+        else if (strchr("ndz", *at))
+            buf_add_text(out, *at == 'n' ? "\n" : *at == 'd' ? "[0-9]" : "\\'");
         else
             buf_add(out, at - 1, 2);
     }

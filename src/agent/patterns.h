@@ -1,6 +1,7 @@
 /*
  * Lists of POSIX extended regular expressions over UTF-8, whatever the locale. `^` and `$` match at
- * each line, and `\n` matches between two. The patterns are the user's; the text may be hostile.
+ * each line, `\n` between two, and `\z` at the very end. The patterns are the user's; the text may
+ * be hostile.
  */
 #pragma once
 
