@@ -9,7 +9,7 @@
 #define FALLBACK_RELEASE "bookworm"
 #define PACKAGES                                                                         \
     "systemd,systemd-sysv,dbus,sudo,git,ca-certificates,curl,less,nano,procps,iproute2," \
-    "iputils-ping,strace,bash-completion,apt-utils,netbase"
+    "iputils-ping,strace,bash-completion,apt-utils,netbase,openssh-server,rsync"
 #define TARGET_FORMAT "$(REPO_URI) $(RELEASE) $(COMPONENT) $(CODENAME) $(ORIGIN)"
 
 enum { USUAL_LOG_LINES = 1320 };
@@ -152,6 +152,8 @@ static void run_mmdebstrap(struct job *job, void *state)
     STRV_ADD(&argv, "mmdebstrap", "--verbose", "--mode=unshare", "--variant=apt", "--format=tar",
              "--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io");
     strv_add(&argv, "--include=" PACKAGES);
+    /* See packages.sh. */
+    strv_add(&argv, "--customize-hook=touch \"$1\"/etc/ssh/unasked");
     for (size_t i = 0; i < options.count; i++)
         strv_printf(&argv, "--aptopt=%s", options.items[i]);
     STRV_ADD(&argv, release, "-");

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs as root in a build. Speaks to apt or dnf, whichever the base system has.
-# packages.sh family | essentials | copr OWNER/PROJECT | find|install|remove NAME...
+# packages.sh family | essentials | ssh | copr OWNER/PROJECT | find|install|remove NAME...
 set -eu
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8
 verb=$1
@@ -38,6 +38,32 @@ install() {
     fi
 }
 
+# `ssh BRANCH.coppice` needs sshd's program, but not its service, nor keys that branches would share.
+# The file /etc/ssh/unasked says that sshd is here for that alone.
+add_ssh() {
+    set --
+    [ -x /usr/sbin/sshd ] || set -- openssh-server
+    has rsync || set -- "$@" rsync
+    [ $# = 0 ] || { refresh && install "$@"; } || return
+    [ "${1:-}" = openssh-server ] && : >/etc/ssh/unasked
+    [ -e /etc/ssh/unasked ] || return 0
+    wants=/etc/systemd/system/multi-user.target.wants
+    rm -f /etc/ssh/ssh_host_* $wants/ssh.service $wants/sshd.service $wants/rsync.service
+    [ $family = apt ] || return 0
+    mkdir -p /etc/systemd/system/ssh.service.d
+    printf '%s\n' '[Service]' ExecStartPre= 'ExecStartPre=/usr/bin/ssh-keygen -A' \
+        'ExecStartPre=/usr/sbin/sshd -t' >/etc/systemd/system/ssh.service.d/50-coppice.conf
+    [ ! -e /run/sshd.pid ] || { systemctl daemon-reload && systemctl stop ssh.service; }
+}
+
+# A template that names the package gets the service, as it would had the base not had it.
+claim_sshd() {
+    if [ -e /etc/ssh/unasked ]; then
+        rm /etc/ssh/unasked
+        systemctl -q enable ssh.service 2>/dev/null || systemctl -q enable sshd.service
+    fi
+}
+
 case $verb in
 family)
     echo $family
@@ -55,6 +81,10 @@ essentials)
         has useradd || set -- "$@" shadow-utils
     fi
     [ $# = 0 ] || { refresh && install "$@"; }
+    add_ssh || echo "Going on without sshd and rsync; \`ssh BRANCH.coppice\` will say how to add them."
+    ;;
+ssh)
+    add_ssh
     ;;
 copr)
     dnf copr --help >/dev/null 2>&1 || install 'dnf-command(copr)'
@@ -69,6 +99,7 @@ find)
     ;;
 install)
     install "$@"
+    case " $* " in *" openssh-server "*) claim_sshd ;; esac
     ;;
 remove)
     for name; do
