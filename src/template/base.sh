@@ -1,5 +1,6 @@
 #!/bin/sh
 # Runs as root in a new base system, with the host's extra CA certificates on stdin.
+# With "vm" it is a virtual machine's disk, which needs all of its own boot.
 # It runs again once the system has the packages that it lacked.
 set -eu
 
@@ -92,5 +93,11 @@ if command -v useradd >/dev/null; then
     add_user
     prepare_containers
 fi
-trim_boot
+if [ "${1:-}" = vm ]; then
+    # The helper sets the network up.
+    systemctl mask systemd-networkd.service systemd-networkd.socket systemd-resolved.service \
+        systemd-networkd-wait-online.service NetworkManager.service
+else
+    trim_boot
+fi
 : >/etc/machine-id

@@ -74,7 +74,8 @@ essentials)
         has "${pair%:*}" || set -- "$@" "${pair#*:}"
     done
     if [ $family = apt ]; then
-        [ -e /sbin/init ] || set -- "$@" systemd-sysv dbus
+        # On Incus the helper stands in for a missing init, as a plain file.
+        [ -L /sbin/init ] || set -- "$@" systemd-sysv dbus
         has useradd || set -- "$@" passwd
         has update-ca-certificates || set -- "$@" ca-certificates
     else

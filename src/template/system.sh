@@ -58,6 +58,8 @@ seal)
     # Each branch makes its own.
     rm -f /var/lib/dbus/machine-id /var/lib/systemd/random-seed
     : >/etc/machine-id
+    # Copies of host folders, on a host that cannot mount them.
+    rm -rf /var/lib/coppice/mounts/*/host
     # A branch's, which the next one gets from its own template.
     rm -f /etc/profile.d/zzz-coppice-shell.sh
     ;;
