@@ -69,6 +69,7 @@ bool unpack_archive(const struct idmap *map, const char *archive, const char *ta
                     struct error *error)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
+    archive_version_number(); /* loads the library while the host's root is ours */
     AUTO_FD int fd = open(archive, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(error, "cannot read %s", archive);
