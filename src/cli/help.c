@@ -19,7 +19,7 @@ void cli_print_help(const char *group)
         if (!group && subject->commands[0])
             printf("\n%s:\n", subject->title);
         for (const struct cli_command *const *command = subject->commands; *command; command++)
-            if (!group || text_starts((*command)->name, prefix))
+            if (*(*command)->summary && (!group || text_starts((*command)->name, prefix)))
                 printf("  %-17s %s\n", (*command)->name, (*command)->summary);
     }
     fputs("\n`coppice COMMAND --help` describes one command.\n", stdout);
@@ -27,6 +27,10 @@ void cli_print_help(const char *group)
 
 void cli_print_command_help(const struct cli_command *command)
 {
+    if (!*command->summary) { /* it stands for its group */
+        cli_print_help(command->name);
+        return;
+    }
     printf("Usage: coppice %s %s\n\n%s.\n%s", command->name, command->usage, command->summary,
            command->options ? "\n" : "");
     for (const struct cli_option *option = command->options; option && option->name; option++) {

@@ -1,0 +1,31 @@
+/*
+ * The forwards and grants that the user has asked for. They are stored in a branch's settings, with
+ * its id so that a copy of the branch gets none, and listed as "ports" in its details.
+ */
+#pragma once
+
+#include "access/passage.h"
+
+struct ports;
+
+struct ports *ports_open(struct core *core);
+void ports_close(struct ports *ports);
+/* Follows a branch's state, or every branch's for NULL, and tries again what has failed. */
+void ports_update(struct ports *ports, const struct branch *branch);
+void ports_forget(struct ports *ports, const struct branch *branch);
+
+/*
+ * Both return the passage, which may have been there already. With `host_port` 0, a forward takes
+ * the same number if that is free, and else any. `listeners` is what listeners_ask() found.
+ */
+struct passage *ports_forward(struct ports *ports, struct branch *branch, int port, int host_port,
+                              struct error *error);
+struct passage *ports_grant(struct ports *ports, struct branch *branch, int port, int host_port,
+                            const json_t *listeners, struct error *error);
+/* `number` is the branch's port for a forward, and the host's for a grant. */
+bool ports_remove(struct ports *ports, struct branch *branch, bool grant, int number,
+                  struct error *error);
+
+/* Appends a row for each listener and each passage of the branch, by port. */
+void ports_list(const struct ports *ports, const struct branch *branch, const json_t *listeners,
+                json_t *rows);

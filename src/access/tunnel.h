@@ -1,0 +1,13 @@
+/* A TCP connection on the host, joined to the stdin and stdout of a command in a branch. */
+#pragma once
+
+#include "link/link.h"
+
+struct tunnel;
+
+/* Takes `fd`. `ended` runs when it ends by itself, just before it is freed. */
+struct tunnel *tunnel_open(uv_loop_t *loop, int fd, struct link *link,
+                           const struct command *command,
+                           void (*ended)(void *user, struct tunnel *tunnel), void *user);
+void tunnel_cut(
+    struct tunnel *tunnel); /* resets the connection and frees it; no callback follows */

@@ -1,0 +1,64 @@
+#include "access/ssh_config.h"
+#include "base/asset.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cli/access.h"
+#include "cli/output.h"
+#include "cli/session.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { NO_SSHD = 69 }; /* from sshd.sh */
+
+static const struct cli_option options[] = {
+    {"install", NULL, "instead, add sshd and rsync to a branch that lacks them"}, {0}};
+
+static int install(struct cli *cli, const char *branch)
+{
+    int status = session_run(
+        cli, &(struct session){
+                 branch, LIST("sh", "-c", asset_text("src/template/packages.sh"), "sh", "ssh"),
+                 .root = true, .login = true, .start = true});
+    if (status && !cli->error.message)
+        error_set(&cli->error, "`coppice net log` shows whether it was kept from its mirror.",
+                  "cannot install sshd and rsync in %s", branch);
+    else if (!status)
+        fprintf(stderr, "Ready for `ssh %s" SSH_SUFFIX "`.\n", branch);
+    return status != 0;
+}
+
+static int run(struct cli *cli)
+{
+    char *name = cli->words.items[0];
+    if (text_ends(name, SSH_SUFFIX))
+        name[strlen(name) - strlen(SSH_SUFFIX)] = '\0';
+    json_auto_t *result =
+        cli_call(cli, "ssh.prepare", json_pack("{so}", "branch", output_text(name)));
+    const json_t *branch = json_object_get(result, "branch");
+    if (!result)
+        return 1;
+    if (cli_flag(cli, "install"))
+        return install(cli, record_text(branch, "name"));
+    if (isatty(STDOUT_FILENO))
+        return cli_usage_error(cli, "ssh runs this for you: see `coppice ssh-config`");
+    AUTO_STRV struct strv env = {0};
+    record_unpack_list(json_object_get(result, "env"), &env);
+    int status = session_run(
+        cli, &(struct session){record_text(branch, "name"),
+                               LIST("bash", "-c", asset_text("src/access/sshd.sh"), "sshd"),
+                               strv_list(&env), .start = true});
+    if (status == NO_SSHD) /* that call fails, with the remedy */
+        json_decref(cli_call(cli, "ssh.check", json_pack("{ss}", "branch", name)));
+    return status;
+}
+
+const struct cli_command command_ssh_proxy = {
+    .name = "ssh-proxy",
+    .usage = "BRANCH [OPTIONS]",
+    .summary = "Carry one SSH connection into a branch; ssh runs this itself",
+    .least_words = 1,
+    .most_words = 1,
+    .options = options,
+    .run = run,
+};
