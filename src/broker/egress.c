@@ -83,11 +83,11 @@ static json_t *template_key(const struct definition *layer)
 }
 
 /* Whoever was root in a saved branch, or wrote a cloned project, chose these package settings. */
-static bool is_trustworthy(const struct core *core, const struct recipe *recipe)
+static bool is_trustworthy(struct site site, const struct recipe *recipe)
 {
     for (size_t i = 0; i < recipe->chain.count; i++) {
         AUTO_IMAGE_RECORD struct image_record record = {0};
-        image_load(core, recipe, recipe->chain.items[i], &record);
+        image_find(site, recipe, recipe->chain.items[i], &record);
         if (record.saved)
             return false;
     }
@@ -137,7 +137,7 @@ static bool follow_recipe(struct branch *branch, const struct recipe *recipe, bo
     json_t *settings =
         json_pack("{so so ss++ sb}", "template", template_key(recipe->definition), "services",
                   services, "proof", "coppice-placeholder-", first, second, "learns",
-                  is_build && is_trustworthy(branch->core, recipe));
+                  is_build && is_trustworthy(site_of(branch), recipe));
     json_object_set_new(branch->settings, "egress", settings);
     for (size_t i = 0; i < recipe->chain.count; i++)
         json_array_append_new(egress_list(settings, "templates"),
