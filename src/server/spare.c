@@ -72,7 +72,8 @@ static bool could_use_spare(const struct branch *branch)
 {
     struct machine_config config = power_config(branch, false);
     return branch->core->spares && branch->engine->ops->rename && !config.vm &&
-           !config.network_device && !config.mount_count;
+           !config.network_device && !config.mount_count && !config.grants.wayland &&
+           !config.grants.kvm;
 }
 
 static bool suits(const struct demand *demand, const struct branch *branch)
