@@ -206,7 +206,7 @@ static bool follow_template(struct spares *spares, struct demand *demand)
     AUTO_IMAGE_RECORD struct image_record record = {0};
     library_load(core, demand->folder, &catalog);
     bool built = recipe_find(&recipe, &catalog, demand->template, NULL, NULL) &&
-                 image_load(core, &recipe, recipe.definition, &record);
+                 image_find(site_at(core, 0), &recipe, recipe.definition, &record);
     recipe_free(&recipe);
     catalog_free(&catalog);
     if (!built)
