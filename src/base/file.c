@@ -74,7 +74,7 @@ bool file_poke(const char *path, const char *text, struct error *error)
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                   struct error *error)
 {
-    AUTO_FREE char *draft = mem_printf("%s.XXXXXX", path);
+    AUTO_FREE char *draft = mem_printf("%s" FILE_DRAFT "XXXXXX", path);
     AUTO_FD int fd = mkostemp(draft, O_CLOEXEC);
     if (fd >= 0 && fchmod(fd, mode) == 0 && file_write_fd(fd, bytes, length) &&
         fdatasync(fd) == 0 && rename(draft, path) == 0)

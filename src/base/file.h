@@ -19,7 +19,11 @@ bool file_read_fd(int fd, size_t limit, struct buf *out);
 bool file_write_fd(int fd, const void *bytes, size_t length);
 /* Writes in place, for files in /proc and /sys. */
 bool file_poke(const char *path, const char *text, struct error *error);
-/* Readers see the old content or the new, also after a crash. */
+/*
+ * Readers see the old content or the new, also after a crash. That may leave a draft beside it,
+ * whose name ends in FILE_DRAFT and six characters.
+ */
+#define FILE_DRAFT ".draft-"
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                   struct error *error);
 

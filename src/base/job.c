@@ -344,6 +344,11 @@ void job_commit(struct job *job)
     job->committed = true;
 }
 
+bool job_is_committed(const struct job *job)
+{
+    return job->committed;
+}
+
 struct error *job_error(struct job *job)
 {
     return &job->step_error;

@@ -74,6 +74,7 @@ void *job_call(struct job *job, const struct routine *routine);
 void job_repeat(struct job *job); /* runs the current step again afterwards: a loop */
 void job_return(struct job *job); /* skips the rest of the current routine's steps */
 void job_commit(struct job *job); /* from here on the job cannot be cancelled */
+bool job_is_committed(const struct job *job);
 struct error *job_error(struct job *job);
 
 void job_label(struct job *job, const char *format, ...) PRINTF(2, 3);

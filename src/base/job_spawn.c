@@ -53,5 +53,7 @@ void job_spawn(struct job *job, const struct proc_spec *spec, struct job_capture
     static const struct proc_events events = {on_output, on_done};
     struct spawned *spawned = mem_alloc(sizeof *spawned);
     *spawned = (struct spawned){job, job_wait(job, on_cancel, spawned), capture};
-    spawned->proc = proc_start(job_loop(job), spec, &events, spawned);
+    struct proc_spec own = *spec;
+    own.must_finish = job_is_committed(job);
+    spawned->proc = proc_start(job_loop(job), &own, &events, spawned);
 }

@@ -1,6 +1,7 @@
 #include "base/proc.h"
 
 #include "base/file.h"
+#include "base/ledger.h"
 #include "base/loop.h"
 #include "base/text.h"
 #include "base/wire.h"
@@ -96,6 +97,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal)
     struct proc *proc = process->data;
     if (!proc->result.status)
         proc->result.status = signal ? 128 + signal : (int)status;
+    ledger_remove(process->loop, process->pid);
     loop_drop(process);
     proc->process = NULL;
     finish_when_over(proc);
@@ -177,6 +179,7 @@ struct proc *proc_start(uv_loop_t *loop, const struct proc_spec *spec,
         proc->process = spawn(loop, spec, MAX(out, spec->stdout_fd), err, on_process_exit, &error);
     if (proc->process) {
         proc->process->data = proc;
+        ledger_add(loop, proc->process->pid, spec->must_finish);
     } else {
         proc->result.status = 127;
         buf_add_text(&proc->result.err, error.message);
@@ -225,7 +228,7 @@ static void keep_result(void *user, struct proc_result *result)
 bool proc_run(const struct proc_spec *spec, struct proc_result *result)
 {
     static const struct proc_events events = {.done = keep_result};
-    uv_loop_t loop;
+    uv_loop_t loop = {0};
     uv_loop_init(&loop);
     proc_start(&loop, spec, &events, result);
     uv_run(&loop, UV_RUN_DEFAULT);

@@ -19,6 +19,7 @@ struct proc_spec {
     /* Descriptors for it, which stay the caller's. 0 means none. */
     int stdout_fd; /* instead of collecting its output */
     int fd3, fd4;
+    bool must_finish; /* should we be killed, our successor waits for it instead of ending it */
 };
 
 struct proc_result {

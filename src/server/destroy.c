@@ -19,14 +19,33 @@ static void save_work(struct job *job, void *state)
     archive_save(job, destruction->branch, destruction->force, false);
 }
 
-/* The record goes first: whatever an interruption leaves is then collected at the next start. */
+static void remove_remotes(struct job *job, void *state)
+{
+    struct branch *branch = *(struct branch **)state;
+    for (size_t i = 0; i < branch->repo_count; i++)
+        remote_remove(job, branch, &branch->repos[i]);
+}
+
+/*
+ * While the record is still there: after a crash, the next server can add a missing remote again,
+ * but would know of no checkout to take one from. A checkout that refuses holds nothing up.
+ */
+static void leave_checkouts(struct job *job, void *state)
+{
+    static const struct step finally[] = {{NULL, remove_remotes}, {0}};
+    static const struct routine routine = {sizeof(struct branch *), .finally = finally};
+    job_commit(job);
+    *(struct branch **)job_call(job, &routine) = ((struct destruction *)state)->branch;
+}
+
+/* The record goes before the rest: what an interruption leaves is collected at the next start. */
 static void forget(struct job *job, void *state)
 {
     struct destruction *destruction = state;
-    job_commit(job);
-    destruction->forgotten = branch_forget(destruction->branch, job_error(job));
+    struct branch *branch = destruction->branch;
+    destruction->forgotten = branch_forget(branch, job_error(job));
     if (destruction->forgotten)
-        branch_set_activity(destruction->branch, ACTIVITY_DESTROYING);
+        branch_set_activity(branch, ACTIVITY_DESTROYING);
 }
 
 static void remove_machine(struct job *job, void *state)
@@ -36,11 +55,9 @@ static void remove_machine(struct job *job, void *state)
     checkpoint_remove_all(job, branch);
 }
 
-static void remove_remotes(struct job *job, void *state)
+static void remove_refs(struct job *job, void *state)
 {
     const struct destruction *destruction = state;
-    for (size_t i = 0; destruction->forgotten && i < destruction->branch->repo_count; i++)
-        remote_remove(job, destruction->branch, &destruction->branch->repos[i]);
     if (destruction->forgotten)
         remote_forget_store(job, destruction->branch);
 }
@@ -57,9 +74,12 @@ static void remove_branch(struct job *job, void *state)
 
 struct job *destroy_branch(struct branch *branch, bool force)
 {
-    static const struct step steps[] = {
-        {NULL, save_work}, {NULL, forget}, {"Removing", remove_machine}, {0}};
-    static const struct step finally[] = {{NULL, remove_remotes}, {NULL, remove_branch}, {0}};
+    static const struct step steps[] = {{NULL, save_work},
+                                        {NULL, leave_checkouts},
+                                        {NULL, forget},
+                                        {"Removing", remove_machine},
+                                        {0}};
+    static const struct step finally[] = {{NULL, remove_refs}, {NULL, remove_branch}, {0}};
     static const struct routine routine = {sizeof(struct destruction), steps, NULL, finally};
     if (force)
         jobs_cancel(branch->core->jobs, branch->id, NULL, "the branch is being destroyed");
