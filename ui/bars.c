@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "ui/agent_marks.h"
 #include "ui/graph.h"
 #include "ui/keyboard.h"
 #include "ui/mux/mux.h"
@@ -9,39 +10,39 @@
 #define BRAND " coppice "
 
 /* Tab 0 is the dashboard. */
-static char *tab_text(struct app *app, size_t index, bool brief, bool *alert)
+static char *tab_text(struct app *app, size_t index, bool brief, enum agent_state *state)
 {
-    *alert = false;
-    AUTO_FREE char *name = index ? mux_tab_label(app, index - 1, alert) : mem_strdup("dashboard");
-    bool current = (int)index == mux_current_tab(app) + 1;
-    return mem_printf(" %zu%s%s%s ", index + 1, brief && !current ? "" : " ",
-                      brief && !current ? "" : name, *alert ? " ●" : "");
+    *state = AGENT_NONE;
+    AUTO_FREE char *name = index ? mux_tab_label(app, index - 1, state) : mem_strdup("dashboard");
+    bool named = !brief || (int)index == mux_current_tab(app) + 1, marked = *state > AGENT_IDLE;
+    return mem_printf(" %zu%s%s%s%s ", index + 1, named ? " " : "", named ? name : "",
+                      marked ? " " : "", marked ? agent_mark(*state) : "");
 }
 
 /* Calls `visit` for each tab with its column, leaving out the first ones if the current would not
  * fit. */
 static int visit_tabs(struct app *app,
                       void (*visit)(void *user, size_t index, int col, const char *text,
-                                    bool alert),
+                                    enum agent_state state),
                       void *user)
 {
     size_t count = mux_tab_count(app) + 1, current = mux_current_tab(app) + 1;
     int start = text_width(BRAND) + 1, full = start, up_to_current = start;
-    bool alert;
+    enum agent_state state;
     for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *text = tab_text(app, i, false, &alert);
-        AUTO_FREE char *brief = tab_text(app, i, true, &alert);
+        AUTO_FREE char *text = tab_text(app, i, false, &state);
+        AUTO_FREE char *brief = tab_text(app, i, true, &state);
         full += text_width(text);
         up_to_current += i <= current ? text_width(brief) : 0;
     }
     int col = start, excess = up_to_current - app->cols;
     for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *text = tab_text(app, i, full > app->cols, &alert);
+        AUTO_FREE char *text = tab_text(app, i, full > app->cols, &state);
         if (i < current && excess > 0) {
             excess -= text_width(text);
             continue;
         }
-        visit(user, i, col, text, alert);
+        visit(user, i, col, text, state);
         col += text_width(text);
     }
     return col;
@@ -52,22 +53,26 @@ struct drawing {
     struct canvas canvas;
 };
 
-static void draw_tab(void *user, size_t index, int col, const char *text, bool alert)
+static void draw_tab(void *user, size_t index, int col, const char *text, enum agent_state state)
 {
     const struct drawing *drawing = user;
     bool current = (int)index == mux_current_tab(drawing->app) + 1;
     draw_text(drawing->canvas, col, 0,
-              current ? ROLE_TAB_CURRENT
-              : alert ? ROLE_TAB_ALERT
-                      : ROLE_TAB,
+              current                    ? ROLE_TAB_CURRENT
+              : state == AGENT_NEEDS_YOU ? ROLE_TAB_ALERT
+                                         : ROLE_TAB,
               text);
+    if (!current && state > AGENT_IDLE)
+        draw_text(drawing->canvas, col + text_width(text) - 2, 0, agent_role(state),
+                  agent_mark(state));
 }
 
 struct click {
     int col, tab;
 };
 
-static void find_tab(void *user, size_t index, int col, const char *text, bool alert UNUSED)
+static void find_tab(void *user, size_t index, int col, const char *text,
+                     enum agent_state state UNUSED)
 {
     struct click *click = user;
     if (click->col >= col && click->col < col + text_width(text))
@@ -119,6 +124,13 @@ static char *status_text(struct app *app, enum role *role)
         *role = ROLE_BROADCAST;
         return mem_printf(" TYPING INTO %zu PANES ", mux_broadcast_count(app));
     }
+    AUTO_FREE char *prefix = context_key_name(app, "root", "prefix");
+    size_t waiting = over_panes ? mux_waiting_count(app) : 0;
+    if (waiting) {
+        AUTO_FREE char *key = context_key_name(app, "prefix", "next-alert");
+        *role = ROLE_TAB_ALERT;
+        return mem_printf(" %zu need%s you: %s %s ", waiting, waiting > 1 ? "" : "s", prefix, key);
+    }
     if (job)
         return mem_printf("%s %s ", draw_spinner(uv_now(&app->loop)), record_text(job, "title"));
     if (record_text(app->state, "warning")) {
@@ -127,7 +139,6 @@ static char *status_text(struct app *app, enum role *role)
     }
     if (!over_panes)
         return summarize(app);
-    AUTO_FREE char *prefix = context_key_name(app, "root", "prefix");
     AUTO_FREE char *help = context_key_name(app, "prefix", "help");
     return mem_printf("%s %s keys ", prefix, help);
 }

@@ -25,7 +25,7 @@ void desktop_copy(struct app *app, const char *bytes, size_t length)
     buf_add_text(&sequence, "\033\\");
     if (app->tty.abilities.modern)
         tty_write(sequence.data, sequence.length);
-    if (!start(app, "WAYLAND_DISPLAY", LIST("wl-copy"), bytes, length))
+    if (!start(app, "WAYLAND_DISPLAY", LIST("wl-copy", "--type", "text/plain"), bytes, length))
         start(app, "DISPLAY", LIST("xclip", "-selection", "clipboard"), bytes, length);
 }
 

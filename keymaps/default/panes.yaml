@@ -10,6 +10,8 @@ prefix:
   "[": copy-mode
   PgUp: copy-page-up
   "]": paste
+  v: paste-file
+  R: resume-agent
   u: links
   ":": commands
   "?": help
@@ -70,10 +72,12 @@ prefix:
 pane:
   Shift+PgUp: scroll-up
   Shift+PgDn: scroll-down
+  Ctrl+v: paste-image
 
 ended:
   Enter: restart
   r: restart
+  R: resume-agent
   q: close
   x: close
 

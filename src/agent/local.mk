@@ -1,5 +1,6 @@
 libcoppice_a_SOURCES += \
 	src/agent/definition.c src/agent/definition.h \
+	src/agent/dropped.c src/agent/dropped.h \
 	src/agent/judge.c src/agent/judge.h \
 	src/agent/notify.c src/agent/notify.h \
 	src/agent/patterns.c src/agent/patterns.h \
@@ -8,10 +9,14 @@ libcoppice_a_SOURCES += \
 	src/agent/track.c src/agent/track.h \
 	src/server/agent_observer.c src/server/agent_observer.h \
 	src/server/agents.c src/server/agents.h \
-	src/server/op_agent.c
+	src/server/op_agent.c \
+	src/server/paste.c src/server/paste.h \
+	ui/agent_marks.c ui/agent_marks.h \
+	ui/mux/attention.c \
+	ui/mux/paste.c
 
 coppice_SOURCES += src/cli/cmd_agent.c
 
-ASSETS += agents/claude.yaml agents/codex.yaml agents/gemini.yaml
+ASSETS += agents/claude.yaml agents/codex.yaml agents/gemini.yaml src/server/clipboard.sh
 
 coppice_helper_SOURCES += src/guest/foreground.c src/guest/foreground.h

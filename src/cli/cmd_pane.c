@@ -93,6 +93,25 @@ static int run_send(struct cli *cli)
                      NULL);
 }
 
+static int run_paste(struct cli *cli)
+{
+    json_t *paths = json_array();
+    for (size_t i = 1; i < cli->words.count; i++) {
+        AUTO_FREE char *path = paths_absolute(cli->words.items[i]);
+        json_array_append_new(paths, record_pack_bytes(path));
+    }
+    json_t *args = json_pack("{so}", "paths", paths);
+    if (!json_array_size(paths))
+        json_object_update_new(args, json_pack("{ss so}", "clipboard", "any", "env",
+                                               record_pack_list((const char *const *)environ)));
+    json_auto_t *result = NULL;
+    int status = call_pane(cli, "pane.paste", args, &result);
+    const json_t *pasted = json_object_get(result, "pasted");
+    for (size_t i = 0; i < json_array_size(pasted); i++)
+        puts(json_string_value(json_array_get(pasted, i)));
+    return status;
+}
+
 static int run_capture(struct cli *cli)
 {
     json_auto_t *result = NULL;
@@ -156,6 +175,15 @@ const struct cli_command command_pane_send = {
             {"paste", NULL, "send the text as a paste"},
             {0}},
     .run = run_send,
+};
+
+const struct cli_command command_pane_paste = {
+    .name = "pane paste",
+    .usage = "ID [FILE...]",
+    .summary = "Copy files, or the clipboard's image, into a pane's branch and paste their paths",
+    .least_words = 1,
+    .most_words = ANY_NUMBER,
+    .run = run_paste,
 };
 
 const struct cli_command command_pane_capture = {

@@ -56,13 +56,10 @@ static void describe_branch(const struct server *server, struct branch *branch)
 }
 
 /* Dashboards do it while there are any: they know what the user is looking at. */
-static void notify_if_unattended(const struct server *server, struct pane *pane)
+static void notify_if_unattended(const struct server *server, const struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
-    if (pane->announced == pane->agent.events || state_has_subscribers(server))
-        return;
-    pane->announced = pane->agent.events;
-    if (pane->agent.state >= AGENT_DONE && notify_way(&server->paths) == NOTIFY_DESKTOP) {
+    if (!state_has_subscribers(server) && notify_way(&server->paths) == NOTIFY_DESKTOP) {
         AUTO_FREE char *text = notify_text(pane->agent.name, pane->agent.state);
         notify_desktop(server->core.loop, branch ? branch->name : "host", text);
     }
@@ -82,20 +79,20 @@ static void publish(const struct agents *agents, struct pane *pane)
 
 /*
  * Requests are counted for the whole branch, and agents make some as they start. So for one whose
- * rules can tell that it works, only the model's answer begins a turn.
+ * rules can tell that it works, they count only if it is alone, and only an answer begins a turn.
  */
 static bool is_calling(const struct agent *agent, const struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
-    for (size_t i = 0; i < pane->panes->count; i++) {
-        const struct pane *other = pane->panes->items[i];
-        if (other != pane && in_branch(other, branch) && other->observer &&
-            other->observer->by_rule)
-            return false;
-    }
     bool has_rule = false;
     for (size_t i = 0; i < agent->rule_count; i++)
         has_rule |= agent->rules[i].state == AGENT_WORKING;
+    for (size_t i = 0; i < pane->panes->count; i++) {
+        const struct pane *other = pane->panes->items[i];
+        if (other != pane && in_branch(other, branch) && other->observer &&
+            (has_rule || other->observer->by_rule))
+            return false;
+    }
     return pane->observer->answered || (branch && record_int(branch->details, "requests") > 0 &&
                                         (pane->agent.mid_turn || !has_rule));
 }
@@ -136,10 +133,10 @@ static void judge(struct observer *observer, void *user)
         again = again ? again : NOTICE_GRACE_MS;
     }
     observer_wake(observer, again);
-    if (pane->agent.state != before) {
+    if (pane->agent.state != before && pane->agent.state >= AGENT_DONE)
         notify_if_unattended(agents->server, pane);
+    if (pane->agent.state != before)
         publish(agents, pane);
-    }
 }
 
 static void stop_observing(struct pane *pane)
@@ -154,11 +151,13 @@ static void end_agent(const struct agents *agents, struct pane *pane, enum pane_
         return;
     stop_observing(pane);
     mem_replace(&pane->resumable, how == PANE_LOST ? pane->agent.name : NULL);
+    int turns = pane->agent.turns;
     if (how == PANE_ENDED)
         agent_track_end(&pane->agent);
     else
         agent_track_lose(&pane->agent);
-    notify_if_unattended(agents->server, pane);
+    if (pane->agent.turns != turns)
+        notify_if_unattended(agents->server, pane);
     publish(agents, pane);
 }
 

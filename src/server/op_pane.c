@@ -3,7 +3,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "server/panes.h"
+#include "server/paste.h"
 
 static struct pane *request_pane(struct request *request)
 {
@@ -96,21 +96,11 @@ static void op_wait(struct request *request)
         follow_pane(request, (struct pane_work){pane->panes, pane->id, await, true});
 }
 
-static bool has_process(const struct pane *pane, struct error *error)
-{
-    return pane->client || error_set(error, "Try again.", "pane %d is restarting", pane->id);
-}
-
 static void op_send(struct request *request)
 {
     struct pane *pane = request_pane(request);
-    if (!pane || !has_process(pane, &request->error))
+    if (!pane || !pane_takes_input(pane, &request->error))
         return;
-    if (pane->exited || (!pane->attached && !pane->tether)) {
-        error_set(&request->error, "`coppice pane list` shows its state.",
-                  "nothing is running in pane %d", pane->id);
-        return;
-    }
     AUTO_BUF struct buf text = {0};
     record_unpack_data(json_object_get(request->args, "text"), &text);
     struct input_event paste = {INPUT_PASTE, .paste = text.data, .paste_length = text.length};
@@ -126,6 +116,13 @@ static void op_send(struct request *request)
             pane_client_input(pane->client, &event);
     }
     request_reply(request, NULL);
+}
+
+static void op_paste(struct request *request)
+{
+    struct pane *pane = request_pane(request);
+    if (pane)
+        request_follow(request, paste_job(pane, request->args, &request->error));
 }
 
 struct capture {
@@ -155,7 +152,7 @@ static void on_capture_cancelled(void *user)
 
 static void capture_text(struct job *job, struct pane *pane, const struct pane_work *work)
 {
-    if (!has_process(pane, job_error(job)))
+    if (!pane_has_process(pane, job_error(job)))
         return;
     struct capture *capture = mem_alloc(sizeof *capture);
     *capture = (struct capture){job, job_wait(job, on_capture_cancelled, capture)};
@@ -203,7 +200,9 @@ static void op_seen(struct request *request)
 }
 
 const struct operation pane_operations[] = {
-    {"pane.new", op_new},         {"pane.list", op_list},       {"pane.wait", op_wait},
-    {"pane.send", op_send},       {"pane.capture", op_capture}, {"pane.kill", op_kill},
-    {"pane.restart", op_restart}, {"pane.seen", op_seen},       {0},
+    {"pane.new", op_new},         {"pane.list", op_list},
+    {"pane.wait", op_wait},       {"pane.send", op_send},
+    {"pane.capture", op_capture}, {"pane.kill", op_kill},
+    {"pane.restart", op_restart}, {"pane.seen", op_seen},
+    {"pane.paste", op_paste},     {0},
 };

@@ -79,6 +79,19 @@ struct pane *panes_find(const struct panes *panes, int id, struct error *error)
     return NULL;
 }
 
+bool pane_has_process(const struct pane *pane, struct error *error)
+{
+    return pane->client || error_set(error, "Try again.", "pane %d is restarting", pane->id);
+}
+
+bool pane_takes_input(const struct pane *pane, struct error *error)
+{
+    if (pane->exited || (pane->client && !pane->attached && !pane->tether))
+        return error_set(error, "`coppice pane list` shows its state.",
+                         "nothing is running in pane %d", pane->id);
+    return pane_has_process(pane, error);
+}
+
 static void end_wait(struct pane_waiter *waiter, const struct error *error)
 {
     struct pane *pane = waiter->pane;

@@ -81,6 +81,8 @@ struct pane *panes_find(const struct panes *panes, int id, struct error *error);
 struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error);
 void pane_restart(struct pane *pane, const struct strv *instead); /* NULL for its own argv */
 struct branch *pane_branch(const struct pane *pane);              /* NULL on the host */
+bool pane_has_process(const struct pane *pane, struct error *error);
+bool pane_takes_input(const struct pane *pane, struct error *error);
 void pane_kill(struct pane *pane);
 json_t *pane_describe(const struct pane *pane);
 /* Makes the current step wait until its program has started, or ended. Sets the result "pane". */

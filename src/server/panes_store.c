@@ -33,7 +33,6 @@ static void unpack_agent(struct pane *pane, const json_t *packed)
     pane->agent_line = mem_strdup(record_text(packed, "line"));
     pane->agent_cwd = record_unpack_bytes(json_object_get(packed, "cwd"));
     pane->resumable = mem_strdup(record_text(packed, "resumable"));
-    pane->announced = pane->agent.events;
 }
 
 bool panes_load(struct panes *panes, struct error *error)

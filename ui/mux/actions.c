@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "ui/agent_marks.h"
 #include "ui/commands.h"
 #include "ui/dialog.h"
 #include "ui/keyboard.h"
@@ -158,6 +159,16 @@ TAB_ACTION(restart)
     app_request(mux->view.app, "pane.restart", json_pack("{si}", "pane", tab->focus), NULL);
 }
 
+TAB_ACTION(resume_agent)
+{
+    app_request(mux->view.app, "agent.resume", json_pack("{si}", "pane", tab->focus), NULL);
+}
+
+TAB_ACTION(paste_file)
+{
+    paste_clipboard(window_focused(mux), argument);
+}
+
 TAB_ACTION(send_key)
 {
     window_type(window_focused(mux),
@@ -199,24 +210,12 @@ static void pick_pane(struct view *view, int join)
             mem_printf("%s%s%s: %s in %s", tab && tab->name ? tab->name : "",
                        tab && tab->name ? " · " : "", record_text_or(pane, "branch", "HOST"),
                        record_text_or(pane, "command", "shell"), record_text_or(pane, "cwd", "~"));
+        const char *mark = agent_mark(attention_state(mux->windows[i]));
         AUTO_FREE char *aside =
-            tab ? mem_printf("%stab %d", mux->windows[i]->unseen ? "● " : "",
-                             (int)(tab - mux->tabs.items) + 2)
-                : mem_printf("%snot shown", mux->windows[i]->unseen ? "● " : "");
+            tab ? mem_printf("%s tab %d", mark, (int)(tab - mux->tabs.items) + 2)
+                : mem_printf("%s not shown", mark);
         picker_add(picker, id, label, aside);
     }
-}
-
-static void go_to_alert(struct view *view, int argument UNUSED)
-{
-    const struct mux *mux = mux_of(view->app);
-    for (size_t i = 0; i < mux->window_count; i++) {
-        if (mux->windows[i]->unseen) {
-            mux_show_pane(view->app, window_pane(mux->windows[i]));
-            return;
-        }
-    }
-    app_say(view->app, ROLE_GOOD, "No pane is asking for you");
 }
 
 static void go_to_tab(struct view *view, int index)
@@ -252,6 +251,9 @@ static const struct action actions[] = {
     {"zoom", "fill the tab with this pane, or stop doing so", zoom},
     {"copy-mode", "move in the history, search and copy", copy_begin},
     {"paste", "paste what was last copied here", copy_paste},
+    {"paste-file", "paste the clipboard's image or files, as paths", paste_file, false},
+    {"paste-image", "give an agent the clipboard's image, or else send this key", paste_file, true},
+    {"resume-agent", "resume the conversation that a stop cut off", resume_agent},
     {"links", "list the pane's links, to open or copy one", copy_list_links},
     {"commands", "find any command", commands_palette},
     {"help", "list the keys", commands_help},
@@ -267,7 +269,8 @@ static const struct action actions[] = {
     {"tab-left", "move this tab left", move_tab, -1, ACTION_REPEATS},
     {"tab-right", "move this tab right", move_tab, 1, ACTION_REPEATS},
     {"find-pane", "go to any pane", pick_pane, false},
-    {"next-alert", "go to a pane that has rung or notified", go_to_alert},
+    {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting,
+     .hint = "needs you"},
     {"next-pane", "focus the next pane", focus_step, 1},
     {"previous-pane", "focus the previous pane", focus_step, -1},
     {"last-pane", "focus the pane that had it before", focus_step, 0},
@@ -331,9 +334,11 @@ static const struct action actions[] = {
 const struct context prefix_context = {"prefix", "After the prefix", actions};
 const struct context pane_context = {"pane", "In a pane, without the prefix", actions};
 
-const struct context ended_context = {"ended", "In a pane whose program has ended",
-                                      (const struct action[]){
-                                          {"restart", "run it again", restart},
-                                          {"close", "close the pane", close_some, CLOSE_UNASKED},
-                                          {0},
-                                      }};
+const struct context ended_context = {
+    "ended", "In a pane whose program has ended",
+    (const struct action[]){
+        {"restart", "run it again", restart},
+        {"resume-agent", "resume its agent's conversation", resume_agent},
+        {"close", "close the pane", close_some, CLOSE_UNASKED},
+        {0},
+    }};

@@ -17,6 +17,7 @@ struct window {
     bool broadcast;
     int alerts; /* as the server last counted them */
     bool unseen;
+    int events, attended; /* its agent's, likewise; and the last that the user has looked at */
     uint64_t last_focused;
     uint64_t title_hash; /* of what its title row shows of the picture */
 };
@@ -42,8 +43,9 @@ struct mux {
     bool terminal_focused, reports_motion;
     uint32_t colours[2]; /* the terminal's default foreground and background */
     struct drag drag;
-    char *yanked;       /* what the user last copied */
-    struct buf offered; /* what a program last copied, until it is passed on */
+    char *yanked;         /* what the user last copied */
+    struct buf offered;   /* what a program last copied, until it is passed on */
+    uint64_t copied_hash; /* of whatever last went from a pane to the clipboard */
     uv_timer_t *retry, *copy_timer;
 };
 
@@ -57,9 +59,10 @@ void mux_enter(struct mux *mux);
 
 /* windows.c */
 struct window *window_find(const struct mux *mux, int id);
-struct window *window_focused(const struct mux *mux); /* of the current tab; NULL without one */
-json_t *window_pane(const struct window *window);     /* as the server describes it */
-void windows_update(struct mux *mux);                 /* after a new state */
+struct window *window_focused(const struct mux *mux);  /* of the current tab; NULL without one */
+json_t *window_pane(const struct window *window);      /* as the server describes it */
+const char *window_place(const struct window *window); /* its branch, or "host" */
+void windows_update(struct mux *mux);                  /* after a new state */
 void windows_free(struct mux *mux);
 void window_fit(struct window *window,
                 bool insist); /* `insist`: even if another dashboard resized it */
@@ -67,6 +70,15 @@ void window_type(struct window *window,
                  const struct input_event *event); /* and to those it broadcasts to */
 void window_viewport(struct window *window, enum viewport_command command, int col, int row,
                      const char *text);
+
+/* attention.c */
+void attention_update(struct window *window, const json_t *pane);
+void attention_given(struct window *window); /* the user has come to it, or typed in it */
+enum agent_state attention_state(const struct window *window); /* an unseen bell needs them too */
+
+/* paste.c. For an agent, only an image is taken; without one it gets the key that was pressed. */
+void paste_clipboard(struct window *window, bool for_agent);
+void paste_text(struct window *window, const struct input_event *event);
 
 /* opening.c. With `side` below 0 the shell gets a tab of its own. */
 void opening_ask(struct mux *mux, int side);

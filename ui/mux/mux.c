@@ -77,13 +77,14 @@ void mux_show_tab(struct app *app, int index)
     }
 }
 
-char *mux_tab_label(const struct app *app, size_t index, bool *alert)
+char *mux_tab_label(const struct app *app, size_t index, enum agent_state *most_urgent)
 {
     const struct tab *tab = &mux_of(app)->tabs.items[index];
     size_t count = layout_count(tab->layout);
     for (size_t i = 0; i < count; i++) {
         const struct window *window = window_find(mux_of(app), layout_pane(tab->layout, i));
-        *alert |= window && window->unseen && !window->visible;
+        if (window)
+            *most_urgent = MAX(*most_urgent, attention_state(window));
     }
     if (tab->name)
         return mem_strdup(tab->name);
@@ -151,6 +152,8 @@ static void mux_input(struct view *view, const struct input_event *event)
                 pane_client_colours(mux->windows[i]->client, mux->colours[0], mux->colours[1]);
     } else if (event->kind == INPUT_MOUSE) {
         mouse_handle(mux, &event->mouse);
+    } else if (window && !window->copying && event->kind == INPUT_PASTE) {
+        paste_text(window, event);
     } else if (window && !window->copying) {
         window_type(window, event);
     }

@@ -1,6 +1,7 @@
 /* The multiplexer: tabs of split panes. The server stores the arrangement, for every dashboard. */
 #pragma once
 
+#include "agent/state.h"
 #include "ui/app.h"
 
 /* With `attach`, it shows itself once the server's state has come; see app_main(). */
@@ -10,12 +11,15 @@ struct view *mux_new(struct app *app, const char *const *attach);
 void mux_open(struct app *app, const char *const *branches, bool another);
 /* Shows a pane, as the server describes it, in its tab or in a new one. */
 void mux_show_pane(struct app *app, json_t *pane);
-int mux_pane_of(struct app *app, const char *branch); /* the one last in focus; 0 if it has none */
+/* One that needs the user, or else the one last in focus; 0 if it has none. */
+int mux_pane_of(struct app *app, const char *branch);
 
 size_t mux_tab_count(const struct app *app);
 int mux_current_tab(const struct app *app);    /* -1 on the dashboard */
 void mux_show_tab(struct app *app, int index); /* -1 for the dashboard */
-char *mux_tab_label(const struct app *app, size_t index, bool *alert);
+char *mux_tab_label(const struct app *app, size_t index, enum agent_state *most_urgent);
+size_t mux_waiting_count(const struct app *app); /* agents out of sight that need the user */
+void mux_go_to_waiting(struct view *view, int argument); /* an action */
 size_t
 mux_broadcast_count(const struct app *app); /* the panes that typing now goes to, if several */
 void mux_update_visibility(struct app *app, bool visible); /* before each drawing */

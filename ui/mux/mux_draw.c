@@ -6,6 +6,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "ui/agent_marks.h"
 
 static char *describe_end(const struct window *window, const json_t *pane, enum role *role)
 {
@@ -26,6 +27,33 @@ static char *describe_end(const struct window *window, const json_t *pane, enum 
     return NULL;
 }
 
+static char *describe_offer(const struct window *window, const json_t *pane, int room,
+                            enum role *role)
+{
+    const struct app *app = window->mux->view.app;
+    const char *agent = record_text(pane, "resumable"), *status = record_text(pane, "status");
+    if (!agent || text_equal(status, "starting"))
+        return NULL;
+    bool ended = !text_equal(status, "running");
+    AUTO_FREE char *prefix = ended ? mem_strdup("") : context_key_name(app, "root", "prefix");
+    AUTO_FREE char *key =
+        context_key_name(app, ended ? ended_context.name : prefix_context.name, "resume-agent");
+    AUTO_FREE char *keys = mem_printf("%s%s%s", prefix, ended ? "" : " ", key);
+    AUTO_FREE char *whole =
+        mem_printf(" %s%s%s resumes %s ", ended ? status : "", ended ? " · " : "", keys, agent);
+    *role = ROLE_MATCH;
+    return text_width(whole) <= room ? mem_strdup(whole) : mem_printf(" %s resumes ", keys);
+}
+
+/* Returns the column after it. */
+static int draw_agent(struct canvas line, int col, enum agent_state state)
+{
+    if (!state)
+        return col;
+    col = agent_draw(line, draw_text(line, col, 0, ROLE_TEXT, " "), state);
+    return draw_text(line, col, 0, ROLE_TEXT, " ");
+}
+
 static char *describe_mode(const struct window *window, const struct picture *picture,
                            enum role *role)
 {
@@ -44,21 +72,27 @@ static void draw_title(const struct window *window, const struct picture *pictur
     const json_t *pane = window_pane(window);
     const struct tab *tab = tabs_current(&window->mux->tabs);
     const char *branch = record_text(pane, "branch");
+    enum agent_state agent = agent_state_of(pane);
     draw_repeat(line, 0, 0, line.cols,
-                window->broadcast ? ROLE_BROADCAST
-                : focused         ? ROLE_BORDER_FOCUS
-                                  : ROLE_BORDER,
+                window->broadcast          ? ROLE_BROADCAST
+                : agent == AGENT_NEEDS_YOU ? agent_role(agent)
+                : focused                  ? ROLE_BORDER_FOCUS
+                                           : ROLE_BORDER,
                 "─");
     const char *mark = focused ? "▸" : " ";
-    int col = branch ? draw_printf(line, 0, 0, focused ? ROLE_LABEL_FOCUS : ROLE_LABEL,
+    /* In a narrow pane, the label leaves room for the agent's mark. */
+    struct canvas label = draw_part(line, 0, 0, line.cols - (agent ? 3 : 0), 1);
+    int col = branch ? draw_printf(label, 0, 0, focused ? ROLE_LABEL_FOCUS : ROLE_LABEL,
                                    "%s%s · %s ", mark, branch, record_text(pane, "network"))
-                     : draw_printf(line, 0, 0, ROLE_LABEL_HOST, "%sHOST · no sandbox ", mark);
+                     : draw_printf(label, 0, 0, ROLE_LABEL_HOST, "%sHOST · no sandbox ", mark);
+    col = draw_agent(line, col, agent);
     if (window->broadcast)
         col = draw_text(line, col, 0, ROLE_BROADCAST, " BROADCAST ");
     if (tab->zoomed && layout_count(tab->layout) > 1)
         col = draw_text(line, col, 0, ROLE_ACCENT, " zoomed ");
     enum role role;
     AUTO_FREE char *state = describe_mode(window, picture, &role);
+    state = state ? state : describe_offer(window, pane, line.cols - col, &role);
     state = state ? state : describe_end(window, pane, &role);
     struct canvas rest = draw_part(line, col, 0, line.cols, 1);
     if (state)

@@ -4,6 +4,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "ui/agent_marks.h"
 #include "ui/dashboard.h"
 #include "ui/dialog.h"
 #include "ui/keyboard.h"
@@ -20,6 +21,7 @@ int mux_pane_of(struct app *app, const char *branch)
         const json_t *pane = window_pane(window);
         const struct tab *tab = tabs_holding(&mux->tabs, window->id);
         uint64_t rank = (uint64_t)!text_equal(record_text(pane, "status"), "exited") << 62 |
+                        (uint64_t)(agent_state_of(pane) == AGENT_NEEDS_YOU) << 61 |
                         window->last_focused << 2 |
                         (uint64_t)(tab && tab->focus == window->id) << 1 | (tab != NULL);
         if (text_equal(record_text(pane, "branch"), branch) && rank >= best_rank) {

@@ -1,4 +1,4 @@
-/* Connections to pane processes: which are shown, at what size, and what they raise. */
+/* Connections to pane processes: which are shown, at what size, and what is typed into them. */
 #include "ui/mux/internal.h"
 
 #include "base/loop.h"
@@ -27,7 +27,7 @@ json_t *window_pane(const struct window *window)
     return app_numbered(window->mux->view.app, "panes", window->id);
 }
 
-static const char *place_name(const struct window *window)
+const char *window_place(const struct window *window)
 {
     return record_text_or(window_pane(window), "branch", "host");
 }
@@ -70,9 +70,10 @@ static void on_clipboard(void *user, const char *bytes, size_t length)
         return;
     buf_truncate(&window->mux->offered, 0);
     buf_add(&window->mux->offered, bytes, length);
+    window->mux->copied_hash = text_hash(bytes, length);
     if (!uv_is_active((uv_handle_t *)window->mux->copy_timer))
         pass_copy_on(window->mux->copy_timer);
-    app_say(app, ROLE_WARNING, "%s copied %s to the clipboard", place_name(window),
+    app_say(app, ROLE_WARNING, "%s copied %s to the clipboard", window_place(window),
             text_format_size(length).text);
 }
 
@@ -154,6 +155,7 @@ void window_type(struct window *window, const struct input_event *event)
         if (!receives_typing(target, window))
             continue;
         window_fit(target, true);
+        attention_given(target);
         if (target->browsing)
             window_viewport(target, VIEWPORT_LEAVE, 0, 0, NULL);
         if (target->client)
@@ -168,7 +170,7 @@ static void update_window(struct window *window, bool visible, bool focused)
     /* As after a reboot. A branch that stops while its pane is known here stays stopped. */
     if (visible && !window->ever_visible &&
         text_equal(record_text(window_pane(window), "status"), "stopped"))
-        app_request(app, "branch.start", json_pack("{ss}", "branch", place_name(window)), NULL);
+        app_request(app, "branch.start", json_pack("{ss}", "branch", window_place(window)), NULL);
     window->ever_visible |= visible;
     if (visible)
         window_fit(window, false);
@@ -178,6 +180,8 @@ static void update_window(struct window *window, bool visible, bool focused)
         pane_client_next(window->client);
     if (window->client && focused != window->focused)
         pane_client_input(window->client, &(struct input_event){INPUT_FOCUS, .focused = focused});
+    if (focused && !window->focused)
+        attention_given(window);
     window->focused = focused && window->client;
     if (focused)
         window->last_focused = uv_now(&app->loop);
@@ -206,22 +210,6 @@ void mux_update_visibility(struct app *app, bool visible)
     mux->reports_motion = motion;
 }
 
-/* A pane notifies once, and then not again until it has been seen. */
-static void notice_alert(struct window *window, const json_t *pane)
-{
-    struct mux *mux = window->mux;
-    int alerts = (int)record_int(pane, "alerts");
-    bool fresh = alerts != window->alerts && record_bool(pane, "unseen") && !window->unseen;
-    window->unseen = record_bool(pane, "unseen") && (window->unseen || fresh);
-    window->alerts = alerts;
-    if (!fresh || !mux->started)
-        return;
-    const char *text = record_text(pane, "alert");
-    desktop_notify(mux->view.app, place_name(window), window->focused ? NULL : text);
-    if (!window->visible)
-        app_say(mux->view.app, ROLE_WARNING, "%s: %s", place_name(window), text ? text : "bell");
-}
-
 static void remove_window(struct mux *mux, size_t index)
 {
     pane_client_free(mux->windows[index]->client);
@@ -242,7 +230,7 @@ void windows_update(struct mux *mux)
             window = ARRAY_PUSH(mux->windows, mux->window_count) = mem_alloc(sizeof *window);
             *window = (struct window){mux, (int)record_int(pane, "id")};
         }
-        notice_alert(window, pane);
+        attention_update(window, pane);
     }
 }
 

@@ -1,0 +1,121 @@
+/*
+ * Files for a pane: dropped on the terminal, or on the clipboard. Text that names a host file may
+ * have been written by a guest, so no file goes into a branch without a key pressed for just that.
+ */
+#include "ui/mux/internal.h"
+
+#include "agent/dropped.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/dialog.h"
+#include "ui/keyboard.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct pasting {
+    struct app *app;
+    int pane;
+    struct key key; /* for the pane, if there turns out to be nothing to paste */
+};
+
+static void on_pasted(void *user, json_t *result, const struct error *error)
+{
+    AUTO_FREE struct pasting *pasting = user;
+    struct window *window = window_find(mux_of(pasting->app), pasting->pane);
+    size_t count = json_array_size(json_object_get(result, "pasted"));
+    if (error)
+        dialog_error(pasting->app, error);
+    else if (count && window)
+        app_say(pasting->app, ROLE_GOOD, "Pasted %zu file%s into %s", count, count > 1 ? "s" : "",
+                window_place(window));
+    else if (window)
+        window_type(window, &(struct input_event){INPUT_KEY, .key = pasting->key});
+    keyboard_release(pasting->app);
+}
+
+/* Takes `args`. */
+static void request_paste(struct app *app, int pane, json_t *args)
+{
+    struct pasting *pasting = mem_alloc(sizeof *pasting);
+    *pasting = (struct pasting){app, pane, keyboard_last_key(app)};
+    json_object_set_new(args, "pane", json_integer(pane));
+    keyboard_hold(app);
+    app_call(app, "pane.paste", args, on_pasted, pasting);
+}
+
+void paste_clipboard(struct window *window, bool for_agent)
+{
+    struct app *app = window->mux->view.app;
+    const json_t *pane = window_pane(window);
+    bool has_display = getenv("WAYLAND_DISPLAY") || getenv("DISPLAY");
+    if (for_agent && !(has_display && record_text(pane, "agent") && record_text(pane, "branch")))
+        window_type(window, &(struct input_event){INPUT_KEY, .key = keyboard_last_key(app)});
+    else
+        request_paste(app, window->id,
+                      json_pack("{ss so}", "clipboard", for_agent ? "image" : "any", "env",
+                                record_pack_list((const char *const *)environ)));
+}
+
+static void on_chosen(struct app *app, json_t *drop, const char *choice)
+{
+    struct window *window = window_find(mux_of(app), (int)record_int(drop, "pane"));
+    AUTO_FREE char *text = record_unpack_bytes(json_object_get(drop, "text"));
+    if (window && text_equal(choice, "copy"))
+        request_paste(app, window->id, json_pack("{sO}", "paths", json_object_get(drop, "paths")));
+    else if (window)
+        window_type(window, &(struct input_event){INPUT_PASTE, .paste = text,
+                                                  .paste_length = strlen(text)});
+}
+
+/* The branch has files of its own in these, and they are the ones meant. */
+static bool is_system_path(const char *path)
+{
+    for (const char *const *top = LIST("/bin/", "/boot/", "/dev/", "/etc/", "/lib", "/opt/",
+                                       "/proc/", "/sbin/", "/sys/", "/usr/", "/var/l");
+         *top; top++)
+        if (text_starts(path, *top))
+            return true;
+    return false;
+}
+
+static bool offer_files(struct window *window, const struct input_event *event)
+{
+    AUTO_STRV struct strv paths = {0};
+    if (!record_text(window_pane(window), "branch") ||
+        !dropped_parse(event->paste, event->paste_length, &paths))
+        return false;
+    uint64_t size = 0;
+    bool hidden = false;
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat status;
+        AUTO_FREE char *real = realpath(paths.items[i], NULL);
+        if (!real || is_system_path(real) || stat(real, &status) < 0 || !S_ISREG(status.st_mode))
+            return false;
+        size += status.st_size;
+        hidden |= strstr(real, "/.") != NULL;
+    }
+    AUTO_FREE char *text = mem_strndup(event->paste, event->paste_length);
+    AUTO_FREE char *what = paths.count > 1 ? mem_printf("%zu files", paths.count)
+                                           : mem_strdup(basename(paths.items[0]));
+    AUTO_FREE char *label = mem_printf("copy %s into %s", what, window_place(window));
+    struct picker *picker =
+        dialog_pick(window->mux->view.app, "That names a file on the host", on_chosen,
+                    json_pack("{si so so}", "pane", window->id, "text", record_pack_bytes(text),
+                              "paths", record_pack_list(strv_list(&paths))));
+    /* Keys live in hidden folders, and a paste is often followed by Enter. */
+    for (int row = 0; row < 2; row++) {
+        if (row == hidden)
+            picker_add(picker, "copy", label, text_format_size(size).text);
+        else
+            picker_add(picker, "text", "paste the text as it is", "");
+    }
+    return true;
+}
+
+void paste_text(struct window *window, const struct input_event *event)
+{
+    bool from_a_pane = text_hash(event->paste, event->paste_length) == window->mux->copied_hash;
+    if (from_a_pane || !offer_files(window, event))
+        window_type(window, event);
+}
