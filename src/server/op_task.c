@@ -1,8 +1,10 @@
 /* Operations that hand work to agents. */
-#include "server/feature.h"
+#include "server/mcp/tools.h"
 #include "server/operations.h"
 
 const struct operation task_operations[] = {
+    {"mcp.call", mcp_op_call},
+    {"mcp.join", mcp_op_join},
     {0},
 };
 
@@ -16,4 +18,3 @@ static void close_nothing(void *state UNUSED)
 }
 
 const struct feature task_feature = {open_nothing, close_nothing};
-const struct feature mcp_feature = {open_nothing, close_nothing};

@@ -1,3 +1,25 @@
-coppice_SOURCES += \
-	src/cli/group_task.c \
+libcoppice_a_SOURCES += \
+	src/mcp/audit.c src/mcp/audit.h \
+	src/mcp/catalog.c src/mcp/catalog.h \
+	src/mcp/delegate.c src/mcp/delegate.h \
+	src/mcp/errand.c src/mcp/errand.h \
+	src/mcp/instance.c src/mcp/instance.h \
+	src/mcp/page.c src/mcp/page.h \
+	src/mcp/policy.c src/mcp/policy.h \
+	src/mcp/presence.c src/mcp/presence.h \
+	src/mcp/protocol.c src/mcp/protocol.h \
+	src/mcp/transcript.c src/mcp/transcript.h \
+	src/server/mcp/errands.c \
+	src/server/mcp/instances.c \
+	src/server/mcp/results.c \
+	src/server/mcp/serve.c \
+	src/server/mcp/tools.h \
+	src/server/mcp/use.c \
 	src/server/op_task.c
+
+coppice_SOURCES += \
+	src/cli/cmd_mcp.c \
+	src/cli/group_task.c \
+	src/cli/mcp_stdio.c src/cli/mcp_stdio.h
+
+ASSETS += src/mcp/errand.sh src/mcp/tools.yaml
