@@ -1,6 +1,7 @@
 #include "guest/boot.h"
 
 #include "base/file.h"
+#include "guest/display.h"
 #include "guest/gateway.h"
 #include "guest/identity.h"
 #include "guest/provision.h"
@@ -60,6 +61,7 @@ static void prepare_folders(void)
     mkdir("/run/user", 0755);
     if (mkdir(runtime, 0700) == 0 && chown(runtime, user.uid, user.gid) < 0)
         rmdir(runtime);
+    display_offer(runtime);
     user_free(&user);
 }
 

@@ -3,16 +3,20 @@
  *
  *   helper boot   as process 1: prepares the system, starts the helper, and becomes its init
  *   helper bare   as process 1: the helper alone, to read a stopped branch's files
+ *   helper vm, helper vm-bare   the same two, as a virtual machine's process 1
+ *   helper -q -- MODULE         as its kernel's modprobe
  *   helper host   on the host, as the user: owns the PTYs of host panes
  *   helper name N as root in a spare that has been claimed: sets the host name
  */
 #include "guest/boot.h"
 #include "guest/identity.h"
 #include "guest/serve.h"
+#include "guest/vm.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 int main(int argc, char **argv)
 {
@@ -24,6 +28,10 @@ int main(int argc, char **argv)
         return serve(SERVE_HOST, -1);
     if (strcmp(mode, "boot") == 0 || strcmp(mode, "bare") == 0)
         return boot(strcmp(mode, "bare") == 0);
+    if (getpid() == 1 && (strcmp(mode, "vm") == 0 || strcmp(mode, "vm-bare") == 0))
+        return vm_boot(strcmp(mode, "vm-bare") == 0);
+    if (argc == 4 && strcmp(argv[1], "-q") == 0)
+        return vm_load_module(argv[3]);
     fputs("This is Coppice's helper. Coppice starts it; there is no need to.\n", stderr);
     return 2;
 }

@@ -10,12 +10,10 @@ static const struct {
     const char *value; /* NULL for any */
     const char *outcome;
 } idle_keys[] = {
-    {&format_template, "type", "vm", "is not in effect yet: branches are containers"},
-    {&format_template, "vm", NULL, "is not in effect yet: branches are containers"},
-    {&format_template, "vm_image_url", NULL, "is not in effect yet: branches are containers"},
-    {&format_template, "vm_image_sha256", NULL, "is not in effect yet: branches are containers"},
-    {&format_template, "type", "kvm", "is not in effect yet: branches get no /dev/kvm"},
-    {&format_template, "gui", NULL, "is not in effect yet: branches get no display"},
+    {&format_template, "vm_image_url", NULL,
+     "has no effect: a VM boots the same files as a container"},
+    {&format_template, "vm_image_sha256", NULL,
+     "has no effect: a VM boots the same files as a container"},
     {&format_tool, "feature", NULL, "has no effect: a tool that is named is always installed"},
     {&format_action, "shell_menu", NULL, "has no effect: the dashboard lists every action"},
     {&format_action, "shortcut", NULL, "has no effect: the dashboard lists every action"},

@@ -62,7 +62,7 @@ static char *own_folder(const char *mount, const char *controller)
     return NULL;
 }
 
-bool cgroup_enter_leaf(const char *parent, const char *name)
+static bool enter_leaf(const char *parent, const char *name)
 {
     AUTO_FREE char *leaf = mem_printf("%s/%s", parent, name);
     return (mkdir(leaf, 0755) == 0 || errno == EEXIST) && poke(leaf, "cgroup.procs", "0", NULL);
@@ -73,7 +73,7 @@ static void find_empty_parent(char *folder)
 {
     const char *name = basename(folder);
     if (text_starts(name, "coppice-") && text_ends(name, ".scope")) {
-        cgroup_enter_leaf(folder, "server");
+        enter_leaf(folder, "server");
         return;
     }
     if (file_exists("/run/systemd/system") || text_equal(folder, MOUNT))
@@ -203,6 +203,24 @@ bool cgroups_enter(const struct cgroups *cgroups, const struct limits *limits, s
     return poke(cgroups->folders[CGROUP_UNIFIED], "cgroup.max.depth", "32", error);
 }
 
+static void find_aside(const struct cgroups *cgroups, struct cgroups *aside)
+{
+    *aside = (struct cgroups){.hybrid = cgroups->hybrid};
+    for (int kind = 0; kind < CGROUP_KINDS; kind++)
+        if (cgroups->folders[kind])
+            aside->folders[kind] = mem_printf("%s-aside", cgroups->folders[kind]);
+}
+
+bool cgroups_enter_aside(const struct cgroups *cgroups, const struct limits *limits,
+                         struct error *error)
+{
+    struct cgroups aside;
+    find_aside(cgroups, &aside);
+    bool ok = cgroups_enter(&aside, limits, error);
+    cgroups_free(&aside);
+    return ok;
+}
+
 /* One pass: kills every process in a subtree, and removes the cgroups that are empty. */
 static bool sweep(int parent, const char *name)
 {
@@ -224,7 +242,7 @@ static bool sweep(int parent, const char *name)
     return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
-bool cgroups_remove(const struct cgroups *cgroups, struct error *error)
+static bool remove_set(const struct cgroups *cgroups, struct error *error)
 {
     for (int kind = 0; kind < CGROUP_KINDS; kind++) {
         const char *folder = cgroups->folders[kind];
@@ -237,6 +255,15 @@ bool cgroups_remove(const struct cgroups *cgroups, struct error *error)
         }
     }
     return true;
+}
+
+bool cgroups_remove(const struct cgroups *cgroups, struct error *error)
+{
+    struct cgroups aside;
+    find_aside(cgroups, &aside);
+    bool ok = remove_set(cgroups, error) && remove_set(&aside, error);
+    cgroups_free(&aside);
+    return ok;
 }
 
 /* The number after `key` at the start of a line, or -1. */
@@ -252,6 +279,12 @@ static int64_t read_figure(const char *folder, const char *name, const char *key
 bool cgroups_are_frozen(const struct cgroups *cgroups)
 {
     return read_figure(cgroups->folders[CGROUP_UNIFIED], "cgroup.events", "frozen ") == 1;
+}
+
+bool cgroups_ran_out(const struct cgroups *cgroups)
+{
+    return read_figure(cgroups->folders[CGROUP_MEMORY],
+                       cgroups->hybrid ? "memory.oom_control" : "memory.events", "oom_kill ") > 0;
 }
 
 bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error)

@@ -26,10 +26,13 @@ void cgroups_unpack(const json_t *packed, struct cgroups *cgroups);
 
 /* Creates them, sets the limits, and moves the calling process in. */
 bool cgroups_enter(const struct cgroups *cgroups, const struct limits *limits, struct error *error);
-bool cgroup_enter_leaf(const char *parent, const char *name);
+/* The same for a second set beside them, for what serves the machine but is no part of it. */
+bool cgroups_enter_aside(const struct cgroups *cgroups, const struct limits *limits,
+                         struct error *error);
 bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error); /* waits */
 bool cgroups_are_frozen(const struct cgroups *cgroups);
-/* Kills what is in them, waits for it, and removes them. Needs the outer user namespace. */
+bool cgroups_ran_out(const struct cgroups *cgroups); /* a process was killed for want of memory */
+/* Kills what is in both sets, waits for it, and removes them. Needs the outer user namespace. */
 bool cgroups_remove(const struct cgroups *cgroups, struct error *error);
 int64_t cgroups_cpu_us(const struct cgroups *cgroups);
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage);

@@ -4,8 +4,10 @@
 #include "base/file.h"
 #include "base/finding.h"
 #include "base/text.h"
+#include "engine/lxc/desktop.h"
 #include "engine/lxc/idmap.h"
 #include "engine/lxc/network.h"
+#include "engine/qemu/vm.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>
@@ -30,12 +32,12 @@ bool checks_admit(struct engine *engine, const struct machine_config *config, st
 {
     const struct local *local = (struct local *)engine;
     struct idmap map;
-    if (config->vm)
-        return error_set(error, NULL, "this host runs only plain containers");
     /* A bare start writes next to nothing, and is how work gets out of a branch. */
     return (config->bare || has_room(local, LEAST_FREE, error)) &&
            idmap_load(local->store, &map, error) &&
-           cgroups_admit(&local->base, &config->limits, error) &&
+           (config->vm ? vm_admit(local, config, error)
+                       : cgroups_admit(&local->base, &config->limits, error)) &&
+           desktop_admit(&config->grants, error) &&
            (!config->network_device || config->bare || network_available(error));
 }
 
@@ -109,5 +111,6 @@ void checks_run(struct engine *engine, struct job *job, json_t *findings)
         struct probe *probe = mem_alloc(sizeof *probe);
         *probe = (struct probe){findings, job_wait(job, NULL, NULL)};
         local_call(local, "probe", NULL, on_probed, probe);
+        vm_check(local, job, findings);
     }
 }

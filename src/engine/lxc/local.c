@@ -3,9 +3,11 @@
 
 #include "base/file.h"
 #include "base/sock.h"
+#include "engine/lxc/ending.h"
 #include "engine/lxc/network.h"
 #include "engine/lxc/rename.h"
 #include "engine/lxc/store.h"
+#include "engine/qemu/vm.h"
 
 #include <unistd.h>
 
@@ -206,6 +208,11 @@ static void local_collect(struct engine *engine, struct job *job, const struct s
     remove_folders(local, job, strv_list(&unused));
 }
 
+static const char *local_stop_reason(struct engine *engine, const char *id)
+{
+    return ending_explain(local_of(engine)->store, id);
+}
+
 static bool local_has_machines(struct engine *engine)
 {
     return local_of(engine)->disk_count;
@@ -261,6 +268,8 @@ static const struct engine_ops operations = {
     .stop = local_stop,
     .destroy = local_destroy,
     .collect = local_collect,
+    .stop_reason = local_stop_reason,
+    .console = vm_console,
     .has_machines = local_has_machines,
     .is_running = local_is_running,
     .is_paused = local_is_paused,

@@ -16,6 +16,7 @@ struct running {
     struct wire *started; /* the pipe on which the start is reported */
     struct error start_error;
     struct job_wait *start_wait, *stop_wait;
+    bool vm, bare;
     bool reaping;
 };
 

@@ -1,23 +1,22 @@
 #include "engine/lxc/monitor.h"
 
-#include "base/asset.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/sock.h"
 #include "engine/lxc/cgroup.h"
+#include "engine/lxc/container.h"
+#include "engine/lxc/desktop.h"
 #include "engine/lxc/mounts.h"
 #include "engine/lxc/network.h"
 #include "engine/lxc/rootfs.h"
 #include "engine/lxc/store.h"
+#include "engine/qemu/machine.h"
 #include "link/protocol.h"
 
 #include <fcntl.h>
-#include <lxc/lxccontainer.h>
 #include <sys/file.h>
 #include <sys/mount.h>
 #include <unistd.h>
-
-#define LOG_PATH STAGE "/lxc.log"
 
 int monitor_find(const char *run_folder)
 {
@@ -87,60 +86,15 @@ static bool mount_machine(const json_t *request, const struct cgroups *cgroups,
     return true;
 }
 
-static bool write_config(const struct idmap *map, const json_t *request, struct error *error)
+static bool run_machine(const struct idmap *map, const json_t *request, int kvm,
+                        const char *settings, int report, struct error *error)
 {
-    AUTO_BUF struct buf config = {0};
-    buf_add_text(&config, asset_text("src/engine/lxc/machine.conf"));
-    buf_printf(&config, "lxc.uts.name = %s\n", record_text(request, "hostname"));
-    buf_printf(&config, "lxc.idmap = u 0 %d %u\n", IDMAP_GUEST_ROOT, map->uids.count);
-    buf_printf(&config, "lxc.idmap = g 0 %d %u\n", IDMAP_GUEST_ROOT, map->gids.count);
-    buf_printf(&config, "lxc.init.cmd = " GUEST_HELPER " %s\n",
-               record_bool(request, "bare") ? "bare" : "boot");
-    buf_add_text(&config, !record_bool(request, "network")
-                              ? "lxc.net.0.type = empty\n"
-                              : "lxc.net.0.type = veth\n"
-                                "lxc.net.0.veth.mode = router\n"
-                                "lxc.net.0.name = eth0\n"
-                                "lxc.net.0.flags = up\n"
-                                "lxc.net.0.mtu = " NETWORK_MTU "\n"
-                                "lxc.net.0.ipv4.address = " NETWORK_GUEST "/32 0.0.0.0\n"
-                                "lxc.net.0.ipv4.gateway = " NETWORK_ROUTER "\n"
-                                "lxc.environment = COPPICE_RESOLVER=" NETWORK_RESOLVER "\n");
-    const char *filter = asset_text("src/engine/lxc/machine.seccomp");
-    return file_make_dirs(STAGE "/lxc/guest", 0755, error) &&
-           file_make_dirs(STAGE "/pivot", 0755, error) &&
-           file_replace(STAGE "/seccomp", filter, strlen(filter), 0644, error) &&
-           file_replace(STAGE "/lxc/guest/config", config.data, config.length, 0644, error);
-}
-
-static bool explain_failure(struct error *error)
-{
-    AUTO_BUF struct buf log = {0};
-    file_read(LOG_PATH, 1 << 20, &log, NULL);
-    const char *line = strstr(buf_text(&log), " - ");
-    const char *cause = line ? line + 3 : "it gave no reason";
-    const char *remedy = error_remedy_for(buf_text(&log));
-    return error_set(error, remedy ? remedy : "Run `coppice doctor`.",
-                     "liblxc could not start the branch: %.*s", (int)strcspn(cause, "\n"), cause);
-}
-
-static bool run_container(struct error *error)
-{
-    /* Without newuidmap on its PATH liblxc writes the guest's id maps itself, as it may here. */
-    clearenv();
-    setenv("PATH", STAGE "/dev", 1);
-    if (chdir("/") < 0)
-        return error_errno(error, "cannot enter /");
-    lxc_log_init(&(struct lxc_log){"guest", STAGE "/lxc", LOG_PATH, "ERROR", "lxc", true});
-    struct lxc_container *container = lxc_container_new("guest", STAGE "/lxc");
-    if (!container)
-        return explain_failure(error);
-    if (lxc_config_item_is_supported("lxc.apparmor.profile"))
-        container->set_config_item(container, "lxc.apparmor.profile", "unchanged");
-    container->want_daemonize(container, false);
-    bool ran = container->start(container, 0, NULL);
-    lxc_container_put(container);
-    return ran || explain_failure(error);
+    enum ending ending = ENDING_NONE;
+    bool ok = json_object_get(request, "vm")
+                  ? machine_run(map, request, kvm, &ending, error)
+                  : container_run(map, request, settings, &ending, error);
+    ending_report(report, ending);
+    return ok;
 }
 
 bool monitor_run(const struct idmap *map, const json_t *request, struct error *error)
@@ -150,19 +104,29 @@ bool monitor_run(const struct idmap *map, const json_t *request, struct error *e
                             (int)record_int(request, "processes")};
     struct cgroups cgroups;
     cgroups_unpack(json_object_get(request, "cgroups"), &cgroups);
+    const json_t *grants = json_object_get(request, "grants");
+    AUTO_STRV struct strv granted = {0};
+    desktop_list_devices(grants, &granted);
+    AUTO_FD int devices = rootfs_make_devices(strv_list(&granted));
+    AUTO_FD int kvm = -1;
+    AUTO_FD int report = -1;
+    AUTO_BUF struct buf settings = {0};
     struct network network;
-    AUTO_FD int devices = rootfs_make_devices();
+    struct desktop desktop;
     struct mounts mounts = {0};
     bool ok = take_lock(run_folder, error) && claim_files(record_text(request, "id"), error) &&
-              mounts_open(&mounts, request, error) && cgroups_enter(&cgroups, &limits, error) &&
-              idmap_enter_outer(map, error) &&
-              network_start(&network, record_bool(request, "network"),
-                            cgroups.folders[CGROUP_UNIFIED], error) &&
-              listen_for_links(run_folder, error) && rootfs_stage(devices, error) &&
+              machine_open_kvm(request, &kvm, error) && mounts_open(&mounts, request, error) &&
+              cgroups_enter(&cgroups, &limits, error) && idmap_enter_outer(map, error) &&
+              network_start(&network, record_bool(request, "network"), &cgroups, &limits, error) &&
+              listen_for_links(run_folder, error) &&
+              (report = ending_open(run_folder, error)) >= 0 &&
+              desktop_start(&desktop, grants, error) &&
+              rootfs_stage(devices, strv_list(&granted), error) &&
               mount_machine(request, &cgroups, &mounts, error);
     mounts_close(&mounts);
-    ok = ok && write_config(map, request, error) && network_wait(&network, error) &&
-         run_container(error);
+    ok = ok && desktop_attach(&desktop, &granted, &settings, error) &&
+         network_wait(&network, error) &&
+         run_machine(map, request, kvm, buf_text(&settings), report, error);
     cgroups_free(&cgroups);
     return ok;
 }

@@ -1,6 +1,6 @@
 /*
- * The monitor: the process that runs one machine through liblxc, and lives as long as it does. It
- * holds a lock on RUN/lock meanwhile, by which any server can find it.
+ * The monitor: the process that runs one machine, through liblxc or QEMU, and lives as long as it
+ * does. It holds a lock on RUN/lock meanwhile, by which any server can find it.
  */
 #pragma once
 

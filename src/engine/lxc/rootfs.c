@@ -12,7 +12,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-int rootfs_make_devices(void)
+int rootfs_make_devices(const char *const *granted)
 {
     AUTO_FD int context = geteuid() ? -1 : fsopen("tmpfs", FSOPEN_CLOEXEC);
     if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
@@ -21,11 +21,14 @@ int rootfs_make_devices(void)
     mode_t mask = umask(0);
     bool made = devices >= 0 && mknodat(devices, "tun", S_IFCHR | 0666, makedev(10, 200)) == 0 &&
                 mknodat(devices, "fuse", S_IFCHR | 0666, makedev(10, 229)) == 0;
+    for (struct stat host; made && *granted; granted++)
+        made = stat(*granted, &host) == 0 &&
+               mknodat(devices, basename(*granted), S_IFCHR | 0666, host.st_rdev) == 0;
     umask(mask);
     return made ? file_take(&devices) : -1;
 }
 
-bool rootfs_stage(int devices, struct error *error)
+bool rootfs_stage(int devices, const char *const *granted, struct error *error)
 {
     if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ||
         mount("tmpfs", "/run", "tmpfs", MS_NOSUID, "mode=755") < 0)
@@ -38,6 +41,11 @@ bool rootfs_stage(int devices, struct error *error)
     /* A branch does without a device that the host lacks. */
     rootfs_bind("/dev/net/tun", "dev/tun", true, NULL);
     rootfs_bind("/dev/fuse", "dev/fuse", true, NULL);
+    for (; granted && *granted; granted++) {
+        AUTO_FREE char *name = mem_printf("dev/%s", basename(*granted));
+        if (!rootfs_bind(*granted, name, true, error))
+            return false;
+    }
     return true;
 }
 

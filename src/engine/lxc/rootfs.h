@@ -11,12 +11,13 @@
 #define STAGE "/run/coppice"
 
 /*
- * For root, before it leaves the host's user namespace: tun and fuse nodes that guest ids can
- * open, whatever the mode of the host's. Returns a mount for rootfs_stage(), or -1.
+ * For root, before it leaves the host's user namespace: nodes for tun, fuse and the `granted`
+ * devices that guest ids can open, whatever the mode of the host's. Returns a mount for
+ * rootfs_stage(), or -1.
  */
-int rootfs_make_devices(void);
-/* Makes the namespace, and STAGE with the devices, if any, in STAGE/dev. */
-bool rootfs_stage(int devices, struct error *error);
+int rootfs_make_devices(const char *const *granted);
+/* Makes the namespace, and STAGE with those devices, or the host's own, in STAGE/dev. */
+bool rootfs_stage(int devices, const char *const *granted, struct error *error);
 /* Mounts the overlay of the store's folders `lowers` and FOLDER/upper at STAGE/root. */
 bool rootfs_mount(const char *folder, const struct strv *lowers, struct error *error);
 /* Binds `source` at STAGE/name. A guest cannot make a read-only one writable. */

@@ -10,15 +10,18 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "base/wire.h"
+#include "engine/lxc/desktop.h"
+#include "engine/lxc/ending.h"
 #include "engine/lxc/monitor.h"
 #include "engine/lxc/store.h"
+#include "engine/qemu/vm.h"
 #include "link/protocol.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FORMAT = 1, SHUTDOWN_MS = 15000 };
+enum { FORMAT = 1, SHUTDOWN_MS = 15000, VM_SHUTDOWN_MS = 45000 };
 
 struct running *running_find(struct local *local, const char *id)
 {
@@ -57,11 +60,14 @@ void running_free(struct running *running)
     free(running);
 }
 
-static void on_reaped(void *user, const json_t *result UNUSED, const struct error *error)
+static void on_reaped(void *user, const json_t *result, const struct error *error)
 {
     struct running *running = user;
     struct local *local = running->local;
     AUTO_FREE char *id = mem_strdup(running->id);
+    if (!running->bare && !running->stop_wait && !running->start_wait)
+        ending_keep(local->store, id,
+                    ending_find(running->folder, record_bool(result, "memory_ran_out")));
     if (error)
         log_line("machine %s: %s", id, error->message);
     else
@@ -125,8 +131,10 @@ void running_adopt_all(struct local *local)
         json_auto_t *packed = record_load(path, FORMAT, NULL);
         cgroups_unpack(packed, &running->cgroups);
         running->pid = monitor_find(running->folder);
+        running->vm = record_bool(packed, "vm");
+        running->bare = record_bool(packed, "bare");
         watch_monitor(running);
-        if (record_bool(packed, "bare")) /* whoever was reading it went with the last server */
+        if (running->bare) /* whoever was reading it went with the last server */
             reap_now(running);
     }
 }
@@ -183,23 +191,29 @@ static void add_mounts(json_t *request, const struct paths *paths,
         record_pack_list(LIST(paths->config, paths->data, paths->state, paths->cache, paths->run)));
 }
 
-static bool spawn_monitor(struct running *running, const struct machine_config *config,
-                          struct error *error)
+static json_t *make_request(const struct local *local, const struct machine_config *config)
+{
+    json_t *request = json_pack(
+        "{ss ss ss sb sb si sI si so}", "id", config->id, "hostname", config->hostname, "helper",
+        local->helper, "bare", config->bare, "network", config->network_device && !config->bare,
+        "millicpus", config->limits.millicpus, "memory", (json_int_t)config->limits.memory,
+        "processes", config->limits.processes, "grants", desktop_pack(&config->grants));
+    add_mounts(request, local->paths, config);
+    return request;
+}
+
+static bool spawn_monitor(struct running *running, json_t *request, struct error *error)
 {
     static const struct wire_events events = {on_report, on_report_end};
     struct local *local = running->local;
     json_auto_t *cgroups = cgroups_pack(&running->cgroups);
     AUTO_FREE char *path = mem_printf("%s/cgroups.json", running->folder);
-    json_object_set_new(cgroups, "bare", json_boolean(config->bare));
+    json_object_set_new(cgroups, "bare", json_boolean(running->bare));
+    json_object_set_new(cgroups, "vm", json_boolean(running->vm));
     if (!file_make_dirs(running->folder, 0700, error) || !record_save(path, FORMAT, cgroups, error))
         return false;
-    json_auto_t *request =
-        json_pack("{ss ss ss so sO sb sb si sI si}", "id", config->id, "hostname", config->hostname,
-                  "helper", local->helper, "run", record_pack_bytes(running->folder), "cgroups",
-                  cgroups, "bare", config->bare, "network", config->network_device && !config->bare,
-                  "millicpus", config->limits.millicpus, "memory",
-                  (json_int_t)config->limits.memory, "processes", config->limits.processes);
-    add_mounts(request, local->paths, config);
+    json_object_set_new(request, "run", record_pack_bytes(running->folder));
+    json_object_set(request, "cgroups", cgroups);
     AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -211,15 +225,44 @@ static bool spawn_monitor(struct running *running, const struct machine_config *
     return proc_detach(local->loop, &spec, &running->pid, error);
 }
 
+struct launch {
+    struct local *local;
+    json_t *request;
+};
+
+static void launch_monitor(struct job *job, void *state)
+{
+    const struct launch *launch = state;
+    struct local *local = launch->local;
+    struct running *running = running_new(local, record_text(launch->request, "id"));
+    running->bare = record_bool(launch->request, "bare");
+    running->vm = json_object_get(launch->request, "vm");
+    if (!running->bare)
+        ending_keep(local->store, running->id, ENDING_NONE);
+    if (running->vm)
+        job_label(job, "Starting its kernel");
+    cgroups_child(&local->base, running->id, &running->cgroups);
+    running->start_wait = job_wait(job, kill_monitor, running);
+    spawn_monitor(running, launch->request, &running->start_error);
+    watch_monitor(running);
+}
+
+static void free_launch(void *state)
+{
+    json_decref(((struct launch *)state)->request);
+}
+
 void running_start(struct local *local, struct job *job, const struct machine_config *config)
 {
+    static const struct step steps[] = {{NULL, launch_monitor}, {0}};
+    static const struct routine routine = {sizeof(struct launch), steps, .free_state = free_launch};
     if (!local->helper && !(local->helper = store_helper(local->store, job_error(job))))
         return;
-    struct running *running = running_new(local, config->id);
-    cgroups_child(&local->base, config->id, &running->cgroups);
-    running->start_wait = job_wait(job, kill_monitor, running);
-    spawn_monitor(running, config, &running->start_error);
-    watch_monitor(running);
+    json_auto_t *request = make_request(local, config);
+    if (!config->vm)
+        launch_monitor(job, &(struct launch){local, request});
+    else if (vm_prepare(local, job, config, request)) /* which may have a download to wait for */
+        *(struct launch *)job_call(job, &routine) = (struct launch){local, json_incref(request)};
 }
 
 static void on_deadline(uv_timer_t *timer)
@@ -233,7 +276,7 @@ void running_stop(struct running *running, struct job *job, bool force)
     /* liblxc passes signals on to the guest's first process. */
     signal_monitor(running,
                    force || cgroups_are_frozen(&running->cgroups) ? SIGKILL : GUEST_POWER_OFF);
-    loop_soon(running->deadline, on_deadline, SHUTDOWN_MS);
+    loop_soon(running->deadline, on_deadline, running->vm ? VM_SHUTDOWN_MS : SHUTDOWN_MS);
 }
 
 void running_pause(struct running *running, struct job *job, bool paused)

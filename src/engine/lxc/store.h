@@ -3,6 +3,7 @@
  *
  *   ids.json                  the host ids that own everything below
  *   helper-HASH               the guest helper
+ *   kernel                    the distribution's, once a virtual machine has needed it
  *   images/ID/root            one overlay layer
  *   images/ID/storage, mounts those of the machine that it was, if it had any
  *   images/ID/image.json      its parent and size; written last, so it marks a whole image
@@ -10,6 +11,8 @@
  *   machines/ID/storage       for nested containers
  *   machines/ID/mounts/HASH   its changes to an overlaid host folder
  *   machines/ID/machine.json  its image
+ *   machines/ID/ending.json   the fault that stopped it, if one did
+ *   machines/ID/console.log   of a virtual machine
  */
 #pragma once
 

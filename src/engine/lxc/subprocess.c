@@ -13,6 +13,7 @@
 #include "engine/lxc/rootfs.h"
 #include "engine/lxc/store.h"
 #include "engine/lxc/unpack.h"
+#include "engine/qemu/machine.h"
 #include "link/protocol.h"
 
 #include <dirent.h>
@@ -94,9 +95,9 @@ static bool copy_machine(const char *to, const char *from, struct error *error)
     size_t options = argv.count;
     AUTO_STRV struct strv names = {0};
     file_list(from, &names);
-    for (size_t i = 0; i < names.count; i++)
-        if (!text_equal(names.items[i], "work") && !text_equal(names.items[i], "machine.json"))
-            strv_printf(&argv, "%s/%s", from, names.items[i]);
+    for (const char *const *part = LIST("upper", "storage", "mounts"); *part; part++)
+        if (strv_contains(&names, *part))
+            strv_printf(&argv, "%s/%s", from, *part);
     struct proc_result result = {0};
     bool ok = argv.count == options || proc_run(&(struct proc_spec){strv_list(&argv)}, &result) ||
               proc_error(&result, "cannot copy the branch's files", error);
@@ -138,6 +139,7 @@ static bool run_cgroups(struct task *task, struct error *error)
     json_auto_t *packed = json_loads(task->args[1], 0, NULL);
     struct cgroups cgroups;
     cgroups_unpack(packed, &cgroups);
+    json_object_set_new(task->result, "memory_ran_out", json_boolean(cgroups_ran_out(&cgroups)));
     bool ok = text_equal(task->args[0], "remove")
                   ? cgroups_remove(&cgroups, error)
                   : cgroups_freeze(&cgroups, text_equal(task->args[0], "pause"), error);
@@ -150,7 +152,7 @@ static bool run_probe(struct task *task UNUSED, struct error *error)
     AUTO_FREE char *folder = mem_printf("probe-%d", getpid());
     AUTO_STRV struct strv lowers = {0};
     strv_printf(&lowers, "%s/lower", folder);
-    bool ok = file_make_dirs(lowers.items[0], 0700, error) && rootfs_stage(-1, error) &&
+    bool ok = file_make_dirs(lowers.items[0], 0700, error) && rootfs_stage(-1, NULL, error) &&
               rootfs_mount(folder, &lowers, error);
     umount(STAGE "/root");
     file_remove_tree(folder, NULL);
@@ -163,15 +165,21 @@ static bool run_monitor(struct task *task, struct error *error)
     return monitor_run(&task->map, request, error);
 }
 
+static bool run_probe_vm(struct task *task, struct error *error)
+{
+    json_auto_t *request = json_loads(task->args[0], 0, NULL);
+    return machine_probe(&task->map, request, error);
+}
+
 static const struct verb {
     const char *name;
     int least_args;
     bool (*run)(struct task *task, struct error *error);
 } verbs[] = {
-    {"measure", 0, run_measure}, {"remove", 0, run_remove},   {"unpack", 2, run_unpack},
-    {"seal", 1, run_seal},       {"cgroups", 2, run_cgroups}, {"copy", 2, run_copy},
-    {"probe", 0, run_probe},     {"monitor", 1, run_monitor}, {"restore", 2, run_restore},
-    {"compare", 2, run_compare},
+    {"measure", 0, run_measure}, {"remove", 0, run_remove},     {"unpack", 2, run_unpack},
+    {"seal", 1, run_seal},       {"cgroups", 2, run_cgroups},   {"copy", 2, run_copy},
+    {"probe", 0, run_probe},     {"monitor", 1, run_monitor},   {"restore", 2, run_restore},
+    {"compare", 2, run_compare}, {"probe-vm", 1, run_probe_vm},
 };
 
 static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
@@ -182,7 +190,7 @@ static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
         struct task task = {.args = argv + 2, .result = result};
         if (chdir(argv[1]) < 0)
             return error_errno(error, "cannot enter %s", argv[1]);
-        bool enters_later = verbs[i].run == run_monitor;
+        bool enters_later = verbs[i].run == run_monitor || verbs[i].run == run_probe_vm;
         bool entered = idmap_load(".", &task.map, error) &&
                        (enters_later || idmap_enter_outer(&task.map, error));
         /* A start that failed for want of a namespace has left cgroups that need none. */

@@ -74,6 +74,8 @@ static void sample_running(const struct running *running, struct disk_figure *di
         ++disk->idle_samples % IDLE_SAMPLES == 0) {
         cgroups_sample(&running->cgroups, usage);
         network_sample(running->pid, &usage->received, &usage->sent);
+        if (running->vm) /* the host sees only QEMU's threads */
+            usage->processes = -1;
     } else {
         *usage = disk->last;
         usage->disk = disk->bytes;

@@ -1,0 +1,26 @@
+/*
+ * Runs a program that a guest can talk to, and so might take over. It has a subordinate id, and
+ * namespaces of its own in which there is no network, no other process, and no file but the host's
+ * /usr and what it is given. For a monitor, once it has its stage; see engine/lxc/rootfs.h.
+ */
+#pragma once
+
+#include "base/strv.h"
+#include "engine/lxc/idmap.h"
+
+#include <sys/types.h>
+
+enum { JAIL_FIRST_FD = 3 };
+
+struct jail {
+    const char *const *argv;
+    const char *const *places; /* pairs: a path of ours, and its path in the jail */
+    const int *fds;            /* it gets them from JAIL_FIRST_FD on; the list ends with -1 */
+    int messages;              /* its stdout and stderr, and where a failure to start is told */
+    /* With the map it is the guest's root, to handle the guest's files. Without, it is nobody. */
+    const struct idmap *map;
+    int *kvm_trap; /* if set, receives the descriptor of kvm_trap_open(), or -1 */
+};
+
+/* It ends with the caller. */
+pid_t jail_start(const struct jail *jail, struct error *error);
