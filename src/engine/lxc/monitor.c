@@ -14,6 +14,7 @@
 #include "link/protocol.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -32,6 +33,13 @@ static bool take_lock(const char *run_folder, struct error *error)
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     return (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0) ||
            error_errno(error, "cannot lock %s", path);
+}
+
+/* If our server died before we took the lock, the next one may have passed us over. */
+static bool is_awaited(struct error *error)
+{
+    return poll(&(struct pollfd){GUEST_STARTED_FD}, 1, 0) == 0 ||
+           error_set(error, NULL, "the server went away");
 }
 
 /* The run folder can vanish under a running machine. Its layer must never be mounted twice. */
@@ -114,7 +122,8 @@ bool monitor_run(const struct idmap *map, const json_t *request, struct error *e
     struct network network;
     struct desktop desktop;
     struct mounts mounts = {0};
-    bool ok = take_lock(run_folder, error) && claim_files(record_text(request, "id"), error) &&
+    bool ok = take_lock(run_folder, error) && is_awaited(error) &&
+              claim_files(record_text(request, "id"), error) &&
               machine_open_kvm(request, &kvm, error) && mounts_open(&mounts, request, error) &&
               cgroups_enter(&cgroups, &limits, error) && idmap_enter_outer(map, error) &&
               network_start(&network, record_bool(request, "network"), &cgroups, &limits, error) &&
