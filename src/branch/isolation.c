@@ -2,6 +2,7 @@
 
 #include "base/display.h"
 #include "base/record.h"
+#include "base/text.h"
 
 struct machine_grants isolation_grants(const struct branch *branch)
 {
@@ -119,15 +120,42 @@ static json_t *describe_credentials(const struct branch *branch)
     return names;
 }
 
-void isolation_describe(const struct branch *branch, json_t *description)
+/* From the line of a panic, or else the last few. */
+static json_t *describe_console(const struct branch *branch)
+{
+    enum { LAST_LINES = 8, MOST_BYTES = 4096 };
+    AUTO_BUF struct buf log = {0};
+    branch->engine->ops->console(branch->engine, branch->id, &log);
+    AUTO_STRV struct strv lines = {0};
+    strv_split(&lines, buf_text(&log) + log.length - MIN(log.length, (size_t)4 * MOST_BYTES), "\n");
+    size_t first = lines.count - MIN(lines.count, LAST_LINES);
+    for (size_t i = 0; i < lines.count; i++)
+        if (strstr(lines.items[i], "] Kernel panic"))
+            first = i;
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = first; i < lines.count && text.length < MOST_BYTES; i++) {
+        text_add_safe(&text, lines.items[i], strnlen(lines.items[i], MOST_BYTES), TEXT_ONE_LINE);
+        buf_add_char(&text, '\n');
+    }
+    return json_string(buf_text(&text));
+}
+
+const char *isolation_stop_reason(const struct branch *branch)
 {
     struct engine *engine = branch->engine;
     bool stopped = !branch_is_running(branch) || branch->bare;
-    const char *reason =
-        stopped && engine->ops->stop_reason ? engine->ops->stop_reason(engine, branch->id) : NULL;
+    return stopped && engine->ops->stop_reason ? engine->ops->stop_reason(engine, branch->id)
+                                               : NULL;
+}
+
+void isolation_describe(const struct branch *branch, json_t *description)
+{
+    const char *reason = isolation_stop_reason(branch);
     json_object_set_new(description, "grants", describe_grants(branch));
     json_object_set_new(description, "mounts", describe_mounts(branch));
     json_object_set_new(description, "credentials", describe_credentials(branch));
     if (reason)
         json_object_set_new(description, "stop_reason", json_string(reason));
+    if (reason && branch->vm && branch->engine->ops->console)
+        json_object_set_new(description, "console", describe_console(branch));
 }

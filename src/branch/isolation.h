@@ -19,5 +19,6 @@ bool isolation_choose(struct branch *branch, const json_t *args, struct isolatio
                       struct error *error);
 void isolation_warn(struct job *job, const struct branch *branch);   /* of what the grants expose */
 struct machine_grants isolation_grants(const struct branch *branch); /* points into the branch */
-/* Adds "grants", "mounts" and "credentials", and "stop_reason" if it stopped by a fault. */
+const char *isolation_stop_reason(const struct branch *branch); /* NULL unless a fault stopped it */
+/* Adds "grants", "mounts" and "credentials"; after a fault "stop_reason", and a VM's "console". */
 void isolation_describe(const struct branch *branch, json_t *description);

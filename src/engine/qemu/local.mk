@@ -16,7 +16,8 @@ libcoppice_a_SOURCES += \
 	src/engine/qemu/watch.c src/engine/qemu/watch.h \
 	src/guest/interface.c src/guest/modules.c \
 	src/link/carrier.c src/link/carrier.h \
-	src/server/op_vm.c
+	src/server/op_vm.c \
+	ui/posture.c ui/posture.h
 
 coppice_SOURCES += src/cli/cmd_console.c
 

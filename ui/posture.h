@@ -1,0 +1,24 @@
+/* A branch's posture in words: its isolation, egress, credentials and mounts, and any exceptions.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "ui/theme.h"
+
+#include <jansson.h>
+
+/* From the shortest. Marks and tags leave out the egress, and what every branch has or lacks. */
+enum posture_form {
+    POSTURE_MARKS,  /* vm$/! */
+    POSTURE_TAGS,   /* vm keys mounts host-port */
+    POSTURE_COUNTS, /* vm · allowlist · 2 keys · 1 mount · host-port */
+    POSTURE_NAMES, /* own kernel · allowlist · keys: github, openai · mounts: ~/inbox · host-port */
+};
+
+/* `branch` is as the server lists it. The caller frees the text. */
+char *posture_text(const json_t *branch, enum posture_form form);
+/* In the longest of the forms from `least` to `most` that fits, or else in `least`. */
+char *posture_fit(const json_t *branch, enum posture_form least, enum posture_form most, int cols);
+int posture_width(const json_t *branches, enum posture_form form); /* the widest of a list */
+/* A warning if it has been let into something of the host's. */
+enum role posture_role(const json_t *branch);
