@@ -17,6 +17,10 @@ run:
     NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$cache" \
       "@anthropic-ai/claude-code@${param_version}"
     rm -rf "$cache"
+run_as_user:
+  # Its welcome tour ends the program unless it can reach the login site, which a branch cannot.
+  - |
+    [ -e ~/.claude.json ] || (umask 077 && echo '{"hasCompletedOnboarding": true}' >~/.claude.json)
 env:
   - {name: ANTHROPIC_MODEL, value: "${param_model}", strategy: set-if-unset}
   - {name: DISABLE_AUTOUPDATER, value: "1", strategy: set-if-unset}
