@@ -59,6 +59,7 @@ include src/branch/local.mk
 include src/review/local.mk
 include src/task/local.mk
 include src/broker/local.mk
+include src/access/local.mk
 include src/control/local.mk
 include src/server/local.mk
 include src/server/upkeep.mk

@@ -3,11 +3,12 @@
 
 #include "base/config.h"
 #include "base/text.h"
+#include "ui/access.h"
 
 static const struct context *context_at(size_t index)
 {
     const struct context *const *subjects[] = {core_contexts, template_contexts, review_contexts,
-                                               network_contexts};
+                                               network_contexts, access_contexts};
     for (size_t i = 0; i < COUNT(subjects); i++)
         for (const struct context *const *context = subjects[i]; *context; context++)
             if (index-- == 0)

@@ -325,7 +325,7 @@ static void dashboard_contexts(struct view *view, const struct context **context
     const char *const *names =
         dashboard->templates_focused ? LIST("templates", "dashboard", "list", "global")
         : dashboard_branch(view->app)
-            ? LIST("branches", "work", "dashboard", "tools", "egress", "list", "global")
+            ? LIST("branches", "work", "dashboard", "tools", "egress", "access", "list", "global")
             : LIST("dashboard", "list", "global");
     for (; !dashboard->filtering && *names; names++)
         if ((*contexts = context_find(*names)))

@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "ui/access.h"
 #include "ui/graph.h"
 
 enum { LEAST_FOR_TEMPLATES = 72, LEAST_FOR_DETAILS = 16 };
@@ -156,6 +157,8 @@ static void draw_branch(const struct dashboard *dashboard, const json_t *branch,
     struct canvas net = cell(line, widths, NETWORK);
     if (record_int(branch, "held") > 0)
         draw_printf(net, 0, 0, ROLE_WARNING, "%d held", (int)record_int(branch, "held"));
+    else if (ports_count_grants(branch))
+        draw_printf(net, 0, 0, ROLE_WARNING, "%.*s+host", net.cols >= 10 ? 5 : 0, network);
     else /* "allow" and "proxy" say enough where there is no room */
         draw_printf(net, 0, 0, text_equal(network, "open") ? ROLE_WARNING : ROLE_TEXT, "%.*s",
                     text_width(network) > net.cols ? 5 : net.cols, network);
@@ -168,6 +171,7 @@ static void draw_summary(const json_t *branch, struct canvas border)
 {
     const char *path = record_text(json_array_get(json_object_get(branch, "repos"), 0), "path");
     int col = draw_printf(border, 0, 0, ROLE_MUTED, " %s ", record_text(branch, "parent"));
+    col = ports_draw_summary(branch, border, col);
     if (path)
         col = draw_printf(border, col, 0, ROLE_MUTED, "· %s ", basename(path));
     if (record_int(branch, "requests"))

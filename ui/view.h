@@ -34,7 +34,7 @@ struct context {
     const struct action *actions; /* ends with {0} */
 };
 
-enum { VIEW_MAX_CONTEXTS = 8 };
+enum { VIEW_MAX_CONTEXTS = 12 };
 
 enum motion {
     MOTION_UP,

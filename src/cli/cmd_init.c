@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "cli/access.h"
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -49,6 +50,7 @@ static int run(struct cli *cli)
         if (!built)
             return 1;
     }
+    ssh_init_step(cli);
     fputs("Coppice is ready. In a git checkout, run `coppice`, or `coppice branch NAME`.\n",
           stderr);
     return 0;

@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "broker/protocol.h"
+#include "cli/access.h"
 #include "cli/commands.h"
 #include "engine/engine.h"
 #include "server/server.h"
@@ -21,6 +22,7 @@ const struct cli_group cli_groups[] = {
     {"Tasks", task_commands},
     {"Templates", template_commands},
     {"Network and credentials", network_commands},
+    {"Editors and ports", access_commands},
     {"Panes", pane_commands},
     {"Set-up", setup_commands},
     {0},

@@ -3,6 +3,7 @@
 #include "review/watch.h"
 #include "server/agents.h"
 #include "server/disk.h"
+#include "server/op_access.h"
 #include "server/spare.h"
 #include "server/state.h"
 
@@ -27,7 +28,8 @@ static const struct feature watch_feature = {open_watch, close_watch, tick_watch
 extern const struct feature task_feature, mcp_feature;
 
 static const struct feature *const features[] = {
-    &watch_feature, &agents_feature, &task_feature, &mcp_feature, &disk_feature, &spare_feature,
+    &ssh_feature,  &port_feature, &watch_feature, &agents_feature,
+    &task_feature, &mcp_feature,  &disk_feature,  &spare_feature,
 };
 
 void *feature_state(const struct server *server, const struct feature *feature)
