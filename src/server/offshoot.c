@@ -112,8 +112,8 @@ static void inherit(struct branch *branch, const struct branch *source)
     branch->limits = source->limits;
     json_decref(branch->settings);
     branch->settings = json_deep_copy(source->settings);
-    json_object_del(branch->settings, "checkpoints");
-    json_object_del(branch->settings, "marks");
+    for (const char *const *key = LIST("checkpoints", "marks", "mcp", "task"); *key; key++)
+        json_object_del(branch->settings, *key);
     for (size_t i = 0; i < source->mount_count; i++) {
         struct machine_mount mount = source->mounts[i];
         mount.source = mem_strdup(mount.source);

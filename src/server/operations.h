@@ -22,5 +22,7 @@ operation_fn *operation_find(const char *name); /* NULL if there is none */
 /* A job in the branch's queue whose one step calls `run`. Without a verb it is quiet. */
 typedef void branch_work_fn(struct job *job, struct branch *branch, const json_t *args);
 void operation_on_branch(struct request *request, const char *verb, branch_work_fn *run);
+/* What "branch.create" does: from a template, or as a copy of the branch that "from" names. */
+struct job *operation_create(struct core *core, const json_t *args, struct error *error);
 /* A quiet job that ends when commands can run in the branch, which it may start first. */
 struct job *operation_when_usable(struct branch *branch, bool start);
