@@ -1,6 +1,7 @@
 /* Loading the theme, the keymap and the dashboard's keys in config.yaml. */
 #include "ui/app.h"
 
+#include "agent/notify.h"
 #include "base/config.h"
 #include "base/text.h"
 #include "ui/access.h"
@@ -83,6 +84,7 @@ bool app_load_settings(struct app *app, struct error *error)
         !yaml_read_text(config_get(config, "keymap"), &keymap, error) ||
         !yaml_read_choice(config_get(config, "copy-keys"), LIST("vi", "emacs"), &copy_keys,
                           error) ||
+        !notify_read_way(config, &(enum notify_way){0}, error) ||
         !load(app, app->paths->config,
               app->theme_name ? app->theme_name
               : forced        ? usual

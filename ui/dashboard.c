@@ -240,6 +240,7 @@ const struct context dashboard_context = {
     (const struct action[]){
         {"new", "make a branch", new_branch, 0, ACTION_HINT},
         {"switch-list", "between templates and branches", switch_list},
+        {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting},
         {"filter", "filter the branches by name", filter, true, ACTION_HINT},
         {"clear", "clear the filter and the marks", filter, false},
         {"tab-2", "go to tab 2", show_tab, 0},

@@ -4,9 +4,10 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/access.h"
+#include "ui/agent_marks.h"
 #include "ui/graph.h"
 
-enum { LEAST_FOR_TEMPLATES = 72, LEAST_FOR_DETAILS = 16 };
+enum { LEAST_FOR_TEMPLATES = 72, LEAST_FOR_DETAILS = 16, LEAST_FOR_BOTH_STATES = 90 };
 
 static const json_t *samples_of(const struct app *app, const json_t *branch)
 {
@@ -53,28 +54,35 @@ static void draw_templates(struct dashboard *dashboard, struct canvas canvas)
                       list_row(list, i - top, focused && i == dashboard->template, true));
 }
 
-enum column { NAME, STATE, SPARK, CPU, MEMORY, DISK, NETWORK, WORK, TEMPLATE, COLUMNS };
+enum column { NAME, STATE, AGENT, SPARK, CPU, MEMORY, DISK, NETWORK, WORK, TEMPLATE, COLUMNS };
 
 /* Columns get room in this order, and then the name and the sparkline share what is left. */
 static void fit_columns(const struct dashboard *dashboard, int cols, int widths[COLUMNS])
 {
     int longest = 6;
-    for (size_t i = 0; i < json_array_size(dashboard->branches); i++)
-        longest =
-            MAX(longest, text_width(record_text(json_array_get(dashboard->branches, i), "name")));
+    bool agents = false;
+    for (size_t i = 0; i < json_array_size(dashboard->branches); i++) {
+        const json_t *branch = json_array_get(dashboard->branches, i);
+        longest = MAX(longest, text_width(record_text(branch, "name")));
+        agents |= agent_state_of(branch) != AGENT_NONE;
+    }
+    bool shared = agents && cols < LEAST_FOR_BOTH_STATES; /* one column speaks for the two */
     const int wanted[][2] = {{NAME, MIN(longest, 12) + 3},
-                             {STATE, 10},
+                             {AGENT, agents ? 12 : 0},
+                             {STATE, shared ? 0 : 10},
                              {CPU, 5},
                              {MEMORY, 5},
                              {NETWORK, 7},
+                             {WORK, agents ? 9 : 0},
                              {DISK, 5},
                              {SPARK, 6},
-                             {WORK, 9},
+                             {WORK, agents ? 0 : 9},
                              {WORK, 4},
                              {NETWORK, 4},
                              {NAME, MAX(longest - 12, 0)},
                              {TEMPLATE, 18},
-                             {STATE, 3},
+                             {STATE, shared ? 0 : 3},
+                             {AGENT, agents ? 8 : 0},
                              {MEMORY, 2},
                              {DISK, 2},
                              {WORK, 8}};
@@ -121,6 +129,17 @@ static void draw_state(const struct app *app, const json_t *branch, struct canva
         draw_printf(canvas, 0, 0, ROLE_ACCENT, "%s %s", draw_spinner(uv_now(&app->loop)), status);
 }
 
+static void draw_agent(const struct app *app, const json_t *branch, struct canvas canvas,
+                       bool for_both)
+{
+    enum agent_state state = agent_state_of(branch);
+    if (for_both && (!state || !text_equal(record_text(branch, "status"), "running")))
+        draw_state(app, branch, canvas);
+    else if (state)
+        draw_text(canvas, MAX(agent_draw(canvas, 0, state), 11) + 1, 0, ROLE_MUTED,
+                  record_text(branch, "agent"));
+}
+
 static int draw_work(const json_t *work, struct canvas canvas, int col)
 {
     if (record_int(work, "files")) {
@@ -150,6 +169,7 @@ static void draw_branch(const struct dashboard *dashboard, const json_t *branch,
     draw_text(line, 1, 0, ROLE_WARNING, marked ? "✓" : " ");
     draw_text(cell(line, widths, NAME), 2, 0, marked ? ROLE_WARNING : ROLE_TEXT, name);
     draw_state(app, branch, cell(line, widths, STATE));
+    draw_agent(app, branch, cell(line, widths, AGENT), !widths[STATE]);
     graph_sparkline(cell(line, widths, SPARK), samples, FIGURE_CPU);
     draw_figure(samples, FIGURE_CPU, cell(line, widths, CPU));
     draw_figure(samples, FIGURE_MEMORY, cell(line, widths, MEMORY));
@@ -185,8 +205,8 @@ static void draw_summary(const json_t *branch, struct canvas border)
 
 static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
 {
-    static const char *const titles[COLUMNS] = {"  NAME", "STATE", "",     "CPU",     "MEM",
-                                                "DISK",   "NET",   "WORK", "TEMPLATE"};
+    static const char *const titles[COLUMNS] = {"  NAME", "STATE", "AGENT", "",     "CPU",
+                                                "MEM",    "DISK",  "NET",   "WORK", "TEMPLATE"};
     struct canvas box = draw_box(canvas, "Branches", !dashboard->templates_focused);
     struct canvas list = dashboard->branch_list = draw_part(box, 0, 1, box.cols, box.rows);
     int widths[COLUMNS], count = (int)json_array_size(dashboard->branches);

@@ -87,6 +87,7 @@ pager:
 dashboard:
   n: new
   Tab: switch-list
+  "!": next-alert
   /: filter
   Esc: clear
   q: leave
