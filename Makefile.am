@@ -12,7 +12,7 @@ libcoppice_a_SOURCES =
 nodist_libcoppice_a_SOURCES = assets.c
 bin_PROGRAMS = coppice
 coppice_SOURCES =
-coppice_LDADD = libcoppice.a $(DEPS_LIBS) -lm
+coppice_LDADD = deferred_stubs.o libcoppice.a $(DEPS_LIBS) -lm
 noinst_PROGRAMS =
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
@@ -50,6 +50,7 @@ uninstall-hook:
 		test "$$(readlink $$name)" != coppice || rm $$name; done
 
 include src/base/local.mk
+include src/base/deferred.mk
 include src/link/local.mk
 include src/guest/local.mk
 include src/engine/local.mk

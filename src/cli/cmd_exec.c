@@ -5,6 +5,7 @@ static const struct cli_option options[] = {
     {"root", NULL, "as root, not as agentuser"},
     {"workdir", "DIR", "where to run it (default: the repository, or the home folder)"},
     {"env", "NAME=VALUE", "set a variable; may be repeated", 'e'},
+    {"no-login", NULL, "skip the login shell and what its profile sets, which is quicker"},
     {"tty", NULL, "give it a terminal, which merges stderr into stdout", 't'},
     {0},
 };
@@ -23,7 +24,7 @@ static int run(struct cli *cli)
                                               .env = strv_list(&env),
                                               .workdir = cli_value(cli, "workdir"),
                                               .root = cli_flag(cli, "root"),
-                                              .login = true,
+                                              .login = !cli_flag(cli, "no-login"),
                                               .terminal = cli_flag(cli, "tty")});
 }
 

@@ -4,6 +4,7 @@
 #include "server/agents.h"
 #include "server/disk.h"
 #include "server/op_access.h"
+#include "server/recovery.h"
 #include "server/spare.h"
 #include "server/state.h"
 
@@ -28,8 +29,8 @@ static const struct feature watch_feature = {open_watch, close_watch, tick_watch
 extern const struct feature task_feature, mcp_feature;
 
 static const struct feature *const features[] = {
-    &ssh_feature,  &port_feature, &watch_feature, &agents_feature,
-    &task_feature, &mcp_feature,  &disk_feature,  &spare_feature,
+    &recovery_feature, &ssh_feature, &port_feature, &watch_feature, &agents_feature,
+    &task_feature,     &mcp_feature, &disk_feature, &spare_feature,
 };
 
 void *feature_state(const struct server *server, const struct feature *feature)
