@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import PATIENCE, PROGRAM, TOP, is_alive, wait_until
+from vm_rig import cgroup_of, processes
 
 both_users = pytest.mark.both_users
 
@@ -99,6 +100,42 @@ def test_the_memory_limit_bites(coppice):
     coppice.sh("box", "echo max | sudo tee /sys/fs/cgroup/memory.max || :")
     coppice("exec", "box", "--", "sh", "-c", "head -c 400M /dev/zero | tail", status=137)
     assert coppice.branches()["box"]["limits"]["memory"] == 128 << 20
+
+
+@both_users
+def test_a_branch_that_the_oom_killer_stops_says_so_until_it_starts_again(coppice):
+    coppice("branch", "box", "--airgap", "--memory", "64M")
+    # Memory in files belongs to no process, so killing the writer frees none.
+    coppice("exec", "box", "--root", "--", "sh", "-c", """
+        echo 1000 > /proc/1/oom_score_adj; exec dd if=/dev/zero of=/dev/shm/all bs=4k
+    """, status=None)
+    wait_until(lambda: coppice.branches()["box"]["status"] == "stopped")
+    coppice("server", "stop")
+    assert coppice.branches()["box"]["stop_reason"] == "it ran out of memory"
+    assert "stopped: it ran out of memory" in coppice.fails("exec", "box", "--", "true")
+    coppice("start", "box")
+    coppice("exec", "box", "--", "sh", "-c", "head -c 400M /dev/zero | tail", status=137)
+    coppice("exec", "box", "--root", "--", "poweroff", status=None)
+    wait_until(lambda: coppice.branches()["box"]["status"] == "stopped")
+    assert "stop_reason" not in coppice.branches()["box"]
+
+
+@both_users
+def test_the_open_network_is_outside_the_limits_and_is_started_again(coppice):
+    coppice("branch", "box", "--open")
+    aside = cgroup_of(coppice, "box", "-aside")
+    assert not processes(cgroup_of(coppice, "box"), "slirp4netns")
+    (first,) = processes(aside, "slirp4netns")
+    own = cgroup_of(coppice, "box").name
+    assert own not in [Path(line).name for line in Path(f"/proc/{first}/cgroup").read_text().split()]
+    ping = ("exec", "box", "--", "ping", "-c1", "-W1", "10.0.2.2")  # which slirp4netns answers
+    wait_until(lambda: coppice(*ping, status=None).returncode == 0)
+    os.kill(first, signal.SIGKILL)
+    wait_until(lambda: not is_alive(first))
+    wait_until(lambda: coppice(*ping, status=None).returncode == 0, "the network to come back")
+    (second,) = processes(aside, "slirp4netns")
+    coppice("stop", "box")
+    assert not is_alive(second) and not aside.exists()
 
 
 @both_users

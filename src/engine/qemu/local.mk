@@ -17,7 +17,8 @@ libcoppice_a_SOURCES += \
 	src/guest/interface.c src/guest/modules.c \
 	src/link/carrier.c src/link/carrier.h \
 	src/server/op_vm.c \
-	ui/posture.c ui/posture.h
+	ui/posture.c ui/posture.h \
+	ui/posture_view.c ui/posture_view.h
 
 coppice_SOURCES += src/cli/cmd_console.c
 

@@ -1,0 +1,43 @@
+#include "ui/posture_view.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/posture.h"
+
+void posture_draw_cell(const json_t *branch, struct canvas cell, int widest_tags)
+{
+    AUTO_FREE char *text =
+        posture_text(branch, widest_tags <= cell.cols ? POSTURE_TAGS : POSTURE_MARKS);
+    enum role role = posture_role(branch);
+    draw_text(cell, 0, 0, role == ROLE_MUTED ? ROLE_TEXT : role, text);
+}
+
+void posture_draw_border(const json_t *branch, struct canvas border)
+{
+    int room = border.cols - 2;
+    AUTO_FREE char *text = posture_fit(branch, POSTURE_TAGS, POSTURE_NAMES, room);
+    if (*text && text_width(text) <= room)
+        draw_printf(border, room - text_width(text), 0, posture_role(branch), " %s ", text);
+}
+
+int posture_draw_fault(const json_t *branch, struct canvas canvas)
+{
+    const char *reason = record_text(branch, "stop_reason");
+    if (!reason)
+        return 0;
+    AUTO_FREE char *headline = mem_printf("Stopped: %s.", reason);
+    int row = draw_paragraph(canvas, 0, ROLE_BAD, headline);
+    AUTO_STRV struct strv lines = {0};
+    strv_split(&lines, record_text_or(branch, "console", ""), "\n");
+    if (lines.count) {
+        AUTO_FREE char *hint =
+            mem_printf("All of the log: coppice console %s", record_text(branch, "name"));
+        row += draw_paragraph(canvas, row, ROLE_TEXT, hint);
+    }
+    for (size_t i = 0; i < lines.count && row < canvas.rows - 2; i++) {
+        const char *line = lines.items[i], *after_time = strstr(line, "] ");
+        draw_text(canvas, 0, row++, ROLE_MUTED,
+                  line[0] == '[' && after_time ? after_time + 2 : line);
+    }
+    return row + 1;
+}
