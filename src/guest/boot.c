@@ -76,8 +76,7 @@ static int open_notify_socket(void)
     return file_take(&fd);
 }
 
-/* Keeps a helper running, and reaps whatever else falls to this process. */
-static int supervise(int notify)
+int boot_supervise(int notify)
 {
     for (;;) {
         pid_t helper = fork();
@@ -96,25 +95,30 @@ static bool has_systemd(void)
     return file_exists("/usr/lib/systemd/systemd") || file_exists("/lib/systemd/systemd");
 }
 
+void boot_prepare(bool bare)
+{
+    if (!bare)
+        write_identity();
+    prepare_folders();
+}
+
 int boot(bool bare)
 {
     umask(022);
     fcntl(GUEST_LISTEN_FD, F_SETFD, FD_CLOEXEC);
-    if (!bare)
-        write_identity();
-    prepare_folders();
+    boot_prepare(bare);
     file_write_fd(GUEST_STARTED_FD, "{}\n", 3);
     close(GUEST_STARTED_FD);
     /* A base system may have no init yet; the helper is enough to install one. */
     if (bare || access("/sbin/init", X_OK) < 0) {
         signal(GUEST_POWER_OFF, _exit);
-        return supervise(-1);
+        return boot_supervise(-1);
     }
 
     int notify = has_systemd() ? open_notify_socket() : -1;
     if (fork() == 0) {
         setsid();
-        _exit(supervise(notify));
+        _exit(boot_supervise(notify));
     }
     signal(SIGPIPE, SIG_DFL);
     execl("/sbin/init", "/sbin/init", NULL);

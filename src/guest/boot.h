@@ -5,3 +5,7 @@
 
 /* Returns only if it fails, or when a bare system ends. */
 int boot(bool bare);
+
+/* Its two parts that a system which has booted without it needs too. */
+void boot_prepare(bool bare);
+int boot_supervise(int notify); /* keeps a helper running, and reaps what else falls to it */
