@@ -7,9 +7,11 @@
  *   helper -q -- MODULE         as its kernel's modprobe
  *   helper host   on the host, as the user: owns the PTYs of host panes
  *   helper name N as root in a spare that has been claimed: sets the host name
+ *   helper port   as root, for the branch's TCP ports; see port.h
  */
 #include "guest/boot.h"
 #include "guest/identity.h"
+#include "guest/port.h"
 #include "guest/serve.h"
 #include "guest/vm.h"
 
@@ -24,6 +26,8 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     if (argc == 3 && strcmp(argv[1], "name") == 0)
         return identity_assume(argv[2]);
+    if (argc > 2 && strcmp(argv[1], "port") == 0)
+        return port_main(argc - 2, argv + 2);
     if (strcmp(mode, "host") == 0)
         return serve(SERVE_HOST, -1);
     if (strcmp(mode, "boot") == 0 || strcmp(mode, "bare") == 0)
