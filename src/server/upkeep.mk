@@ -10,3 +10,5 @@ libcoppice_a_SOURCES += \
 
 coppice_SOURCES += src/cli/cmd_clean.c
 coppice_helper_SOURCES += src/guest/identity.c src/guest/identity.h
+
+EXTRA_DIST += tests/fuzz

@@ -1,0 +1,42 @@
+/*
+ * Any command line, with a word on each line. It is taken within the command's bounds, or refused
+ * with a reason.
+ * Seeds: tests/fuzz/seeds/arguments
+ */
+#include "cli/args.c" // NOLINT(bugprone-suspicious-include): it is in no library
+#include "tests/fuzz/fuzz.h"
+
+static const struct cli_option options[] = {
+    {"yes", NULL, "", 'y'},
+    {"env", "VALUE", "", 'e'},
+    {"skip-confirmation", .means = "yes"},
+    OPTION_FORMAT,
+    {0},
+};
+
+static const struct cli_command commands[] = {
+    {"plain", "", "", 1, 2, options},
+    {"runs", "", "", 1, 1, options, .takes_rest = true},
+    {"bare", "", "", 0, ANY_NUMBER},
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_STRV struct strv words = {0};
+    fuzz_lines(data, size, 0, &words);
+    for (const struct cli_command *command = commands; command < commands + COUNT(commands);
+         command++) {
+        struct cli cli = {.command = command};
+        bool taken = cli_parse(&cli, (int)words.count, words.items);
+        REQUIRE(taken == !cli.error.message && cli.option_names.count == cli.option_values.count);
+        if (taken && command->most_words != ANY_NUMBER)
+            REQUIRE((int)cli.words.count >= command->least_words &&
+                    (int)cli.words.count <= command->most_words);
+        error_clear(&cli.error);
+        strv_free(&cli.option_names);
+        strv_free(&cli.option_values);
+        strv_free(&cli.words);
+        strv_free(&cli.rest);
+    }
+    return 0;
+}
