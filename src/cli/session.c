@@ -62,11 +62,11 @@ static void add_request(struct carrier *carrier)
         strv_printf(&env, "COLORTERM=%s", getenv("COLORTERM"));
     strv_extend(&env, session->env);
     json_auto_t *request = json_pack(
-        "{si si ss s{so so so so sb sb sb si si}}", "v", CONTROL_VERSION, "id", 1, "op", "exec",
-        "args", "branch", output_text(session->branch), "argv", record_pack_list(session->argv),
-        "env", record_pack_list(strv_list(&env)), "workdir", record_pack_bytes(session->workdir),
-        "root", session->root, "login", session->login, "start", session->start, "cols",
-        size.ws_col, "rows", size.ws_row);
+        "{si si ss s{so so so so sb sb sb si si}}", "v", CONTROL_FIRST_VERSION, "id", 1, "op",
+        "exec", "args", "branch", output_text(session->branch), "argv",
+        record_pack_list(session->argv), "env", record_pack_list(strv_list(&env)), "workdir",
+        record_pack_bytes(session->workdir), "root", session->root, "login", session->login,
+        "start", session->start, "cols", size.ws_col, "rows", size.ws_row);
     record_dump(request, JSON_COMPACT, &carrier->out);
     buf_add_char(&carrier->out, '\n');
 }

@@ -97,7 +97,7 @@ void control_call(struct control *control, const char *op, json_t *args, control
 {
     ARRAY_PUSH(control->calls, control->call_count) =
         (struct call){++control->last_id, done, progress, user};
-    json_auto_t *request = json_pack("{si sI ss so?}", "v", CONTROL_VERSION, "id",
+    json_auto_t *request = json_pack("{si sI ss so?}", "v", control_version_for(op, args), "id",
                                      (json_int_t)control->last_id, "op", op, "args", args);
     control_write(control->wire, request);
 }

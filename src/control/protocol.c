@@ -1,6 +1,29 @@
 #include "control/protocol.h"
 
 #include "base/record.h"
+#include "base/text.h"
+
+/* Arguments that an operation has gained, and that would do harm if they were passed over. */
+static const struct {
+    int version;
+    const char *op, *key;
+} additions[] = {
+    {2, "branch.create", "vm"},    {2, "branch.create", "gui"},    {2, "branch.create", "kvm"},
+    {2, "branch.create", "disk"},  {2, "branch.create", "target"}, {2, "branch.resume", "disk"},
+    {2, "template.build", "host"}, {2, "template.build", "vm"},    {2, "template.remove", "host"},
+};
+
+int control_version_for(const char *op, const json_t *args)
+{
+    int version = CONTROL_FIRST_VERSION;
+    for (size_t i = 0; i < COUNT(additions); i++) {
+        const json_t *value = json_object_get(args, additions[i].key);
+        if (text_equal(op, additions[i].op) && value && !json_is_null(value) &&
+            !json_is_false(value))
+            version = MAX(version, additions[i].version);
+    }
+    return version;
+}
 
 char *control_socket_path(const struct paths *paths)
 {

@@ -6,6 +6,8 @@
  *   {"id": 7, "result": {...}} or {"id": 7, "error": {"message", "remedy"}}
  *   {"event": "state" or "usage", "data": {...}}                after "subscribe"
  *
+ * "v" is the oldest version that understands the request. A server refuses a newer one, and an
+ * operation that it lacks, but passes over arguments that it does not know.
  * A result's "notes" are for the user to see.
  */
 #pragma once
@@ -16,10 +18,12 @@
 #include <jansson.h>
 
 enum {
-    CONTROL_VERSION = 1,
+    CONTROL_FIRST_VERSION = 1,
+    CONTROL_VERSION = 2,
     CONTROL_MAX_REQUEST = 32 << 20,
     CONTROL_BACKLOG = 1 << 20, /* past this, a client gets only its answers */
 };
 
+int control_version_for(const char *op, const json_t *args); /* a request's "v" */
 char *control_socket_path(const struct paths *paths);
 void control_write(struct wire *wire, const json_t *message);

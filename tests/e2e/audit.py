@@ -1,0 +1,123 @@
+"""Checks that a home is whole, and holds nothing that no branch, template or pane accounts for."""
+
+import json
+import os
+from pathlib import Path
+
+from harness import is_alive, wait_until
+
+
+def read_or_empty(path):
+    try:
+        return Path(path).read_bytes()
+    except OSError:
+        return b""
+
+
+def processes(coppice):
+    """The host's processes that this home has started, as {pid: arguments}."""
+    mark = f"COPPICE_HOME={coppice.home}\0".encode()
+    found = {int(pid): read_or_empty(f"/proc/{pid}/cmdline").decode().split("\0")
+             for pid in os.listdir("/proc")
+             if pid.isdigit() and mark in read_or_empty(f"/proc/{pid}/environ")}
+    return {pid: argv for pid, argv in found.items() if is_alive(pid)}
+
+
+def cgroups(coppice):
+    """Those of the machines that run now, as {id: folders}."""
+    return {path.parent.name: [Path(folder) for folder in json.loads(text)["folders"] if folder]
+            for path in coppice.home.glob("run/machines/*/cgroups.json")
+            if (text := read_or_empty(path))}
+
+
+def guest_pids(coppice, name):
+    [unified, *_] = cgroups(coppice)[coppice.branches()[name]["id"]]
+    return [int(pid) for procs in unified.rglob("cgroup.procs")
+            for pid in read_or_empty(procs).split()]
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
+def helper_pid(coppice, name):
+    """The one that serves the link, which is the child of its supervisor."""
+    helpers = [pid for pid in guest_pids(coppice, name)
+               if read_or_empty(f"/proc/{pid}/cmdline").endswith(b"/helper\0boot\0")]
+    return next(pid for pid in helpers if parent_of(pid) in helpers)
+
+
+def records(folder):
+    return [json.loads(path.read_text()) for path in folder.glob("*.json")]
+
+
+def names(folder):
+    return {path.name for path in folder.glob("*") if not path.is_symlink()}
+
+
+def needed_images(coppice, branches):
+    needed = set()
+    for record in branches + records(coppice.data / "templates"):
+        image = record["image"]
+        while image:
+            needed.add(image)
+            image = json.loads(
+                (coppice.data / "local/images" / image / "image.json").read_text())["parent"]
+    return needed | names(coppice.data / "checkouts")
+
+
+def stray_refs(coppice, repos):
+    for store in {repo["store"] for repo in repos}:
+        keys = {repo["key"] for repo in repos if repo["store"] == store}
+        refs = coppice.git(coppice.data / "repos" / store, "for-each-ref", "--format=%(refname)")
+        yield from (ref for ref in refs.split() if ref.split("/")[2] not in keys)
+
+
+def leftovers(coppice, earlier_cgroups):
+    listed = coppice.branches().values()
+    ids = {branch["id"] for branch in listed}
+    running = {branch["id"] for branch in listed if branch["status"] != "stopped"}
+    branches = records(coppice.data / "branches")
+    repos = [repo for record in branches + records(coppice.data / "saved")
+             for repo in record["repos"]]
+    checkpoints = {entry["machine"] for record in branches
+                   for entry in record["settings"].get("checkpoints", [])}
+    shallow = [path for pattern in ("*", "*/*", "repos/*/*") for path in coppice.data.glob(pattern)]
+    monitored = [argv for argv in processes(coppice).values()
+                 if argv[1:3] == ["__engine", "monitor"]]
+    found = {
+        "machines": names(coppice.data / "local/machines") ^ (ids | checkpoints),
+        "run folders": names(coppice.home / "run/machines") ^ running,
+        "images": names(coppice.data / "local/images") - needed_images(coppice, branches),
+        "stores": names(coppice.data / "repos") ^ {repo["store"] for repo in repos},
+        "refs": list(stray_refs(coppice, repos)),
+        "drafts": [path for path in shallow if ".draft-" in path.name],
+        "locks": list(coppice.data.glob("repos/**/*.lock")),
+        "scratch files": names(coppice.home / "cache/scratch"),
+        "journals": {name.split(".")[0] for name in names(coppice.home / "state/network")} - ids,
+        "pane sockets": len(names(coppice.home / "run/panes")) - len(coppice.json("pane", "list")),
+        "cgroups": [folder for machine, folders in earlier_cgroups.items() for folder in folders
+                    if machine not in running and folder.exists()],
+        "mounts": str(coppice.data) + "/" in Path("/proc/mounts").read_text(),
+        "monitors": len(monitored) - len(running),
+        "programs": [argv for argv in processes(coppice).values()
+                     if argv[0] in ("git", "sh", "rm", "cp", "curl", "prlimit")
+                     and "[ended" not in " ".join(argv)
+                     or argv[1:2] == ["__engine"] and argv not in monitored],
+    }
+    return {kind: items for kind, items in found.items() if items}
+
+
+def audit(coppice, checkout=None, earlier_cgroups=None):
+    assert "damaged" not in coppice("list").stderr
+    wait_until(lambda: not coppice.json("server", "status")["jobs"], "the server to settle")
+    wait_until(lambda: not leftovers(coppice, earlier_cgroups or {}),
+               lambda: f"these to go: {leftovers(coppice, earlier_cgroups or {})}")
+    for store in coppice.data.glob("repos/*"):
+        coppice.git(store, "fsck", "--connectivity-only")
+    if checkout:
+        coppice.git(checkout, "fsck", "--connectivity-only")
+        assert not list(checkout.glob(".git/**/*.lock"))
+        assert not coppice.git(checkout, "status", "--porcelain")
+        assert set(coppice.git(checkout, "remote").split()) == {
+            name for name, branch in coppice.branches().items() if branch["repos"]}

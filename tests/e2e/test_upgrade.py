@@ -1,0 +1,115 @@
+"""This program beside the first release: its running server, and all that it stored."""
+
+import fcntl
+import os
+from pathlib import Path
+
+import pytest
+
+from audit import audit
+from harness import TOP, Coppice, is_alive, wait_until
+from internet import Internet
+from template_rig import listed, template, tool
+
+RELEASE = "6dc8a84"
+SECRET = "made-up-secret-123"
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture(scope="module")
+def release():
+    """Its program, built from this repository's history."""
+    folder = f"{os.environ['COPPICE_TEST_CACHE']}-{RELEASE}-{os.getuid()}"
+    with open(folder + ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        builder = Coppice(folder)
+        if not (builder.cwd / "build/coppice").exists():
+            source = builder.run("git", "-c", "safe.directory=*", "archive", RELEASE, cwd=TOP,
+                                 input=b"").stdout
+            builder.run("tar", "-x", input=source)
+            builder.run("scripts/build", "build", "CFLAGS=-O0")
+    return builder.cwd / "build/coppice"
+
+
+@pytest.fixture
+def internet(empty):
+    made = Internet(empty.folder / "internet")
+    made.configure(empty)
+    yield made
+    made.close()
+
+
+def shows(coppice, pane, text):
+    wait_until(lambda: text in coppice("pane", "capture", pane, status=None).stdout, text)
+
+
+def live_in_the_release(coppice, old, checkout):
+    """Makes one of everything that it stores. Returns the id of a pane with a shell."""
+    old("init", "--yes")
+    old("account", "add", "github", input=SECRET + "\n")
+    tool(coppice, "marker", run=["echo built >/marker"])
+    template(coppice, "tpl-own", tools=["marker"], accounts={"github": "default"})
+    old("branch", "box", "--from", "tpl-own", "--memory", "1G", "--cpu", "1.5", cwd=checkout)
+    old("net", "allow", "box", "web.example.test")
+    old("exec", "box", "sh", "-c", "echo one >one; git add one; git commit -qm One")
+    old("checkpoint", "box", "early")
+    old("exec", "box", "sh", "-c", "echo two >two; curl -s http://other.example.test/")
+    old("branch", "idle", "--from", "box", "--no-start")
+    old("templates", "save", "idle", "tpl-saved")
+    old("branch", "gone", "--airgap", cwd=checkout)
+    old("exec", "gone", "sh", "-c", "echo rescued >file")
+    old("destroy", "gone")
+    pane = old("pane", "new", "box").stdout.strip()
+    old("pane", "send", pane, "kept=yes; echo set-$kept\n")
+    shows(coppice, pane, "set-yes")
+    return pane
+
+
+def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, internet):
+    coppice, checkout = empty, empty.checkout(files={"large": "x" * (5 << 20)})
+
+    def old(*args, **options):
+        return coppice.run(release, *args, **options)
+    pane = live_in_the_release(coppice, old, checkout)
+    server = coppice.json("server", "status")["pid"]
+    assert Path(f"/proc/{server}/exe").resolve() == release
+    before = coppice.branches()
+
+    # The older server does what it can, and says so when it cannot.
+    assert coppice.sh("box", "cat /marker") == "built\n"
+    assert "+two" in coppice("diff", "box").stdout
+    terminal = coppice.terminal()
+    terminal.wait("box", "idle", "tpl-own")
+    terminal.close()
+    for command in (["clean"], ["branch", "new", "--disk", "1G"], ["branch", "new", "--vm"],
+                    ["resume", "box", "--disk", "1G"]):
+        assert "Run `coppice server stop`" in coppice.fails(*command), command
+    assert coppice.branches().keys() == before.keys()
+
+    coppice("server", "stop")
+    assert not is_alive(server) and not coppice("list").stderr
+    for name, branch in coppice.branches().items():
+        for field in ("status", "parent", "created", "host", "network", "id", "repos"):
+            assert branch[field] == before[name][field]
+        assert before[name]["limits"].items() <= branch["limits"].items()
+    coppice("pane", "send", pane, "echo still-$kept\n")
+    shows(coppice, pane, "still-yes")
+    assert "other.example.test" in coppice("net", "log", "box").stdout
+    assert "hello" in coppice.sh("box", "curl -s http://web.example.test/")
+    coppice.sh("box", 'curl -s -H "Authorization: Bearer $GH_TOKEN" https://api.github.com/')
+    assert SECRET in internet.seen[-1].headers["Authorization"]
+    assert "+rescued" in coppice("diff", "gone").stdout
+    coppice("fetch", "box", cwd=checkout)
+    assert coppice.git(checkout, "show", "box/wip:two") == "two"
+    coppice("rollback", "box", "early", "--yes")
+    assert coppice.sh("box", "ls") == "large\none\n"
+    coppice("start", "idle")
+    assert coppice.sh("idle", "cat two") == "two\n"
+    assert all(listed(coppice)[name]["built"] for name in ("tpl-minimal", "tpl-own", "tpl-saved"))
+    coppice("branch", "new", "--from", "tpl-saved", "--no-repo")
+    assert coppice.sh("new", "cat /marker ~/project/two") == "built\ntwo\n"
+    audit(coppice, checkout)
+
+    # An older command, still installed somewhere, works with the newer server.
+    assert old("exec", "box", "cat", "one").stdout == "one\n"
