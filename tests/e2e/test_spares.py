@@ -1,7 +1,11 @@
 """Machines that boot ahead of time. The other tests run without them."""
 
+import os
+import signal
+
 import pytest
 
+from audit import audit, cgroups
 from harness import wait_until
 from template_rig import configure, images, template, tool
 
@@ -118,10 +122,24 @@ def test_a_spare_boots_with_nothing_and_is_replaced_with_its_template(home):
 @pytest.mark.full
 def test_a_template_whose_service_fails_as_a_spare_gets_none(home):
     template(home, "tpl-needy", tools=["needy"])
-    tool(home, "needy", run=[WITNESS.replace("hostname;", "grep -v spare /etc/hostname || exit 1;")])
+    refusal = "grep -v spare /etc/hostname || exit 1;"
+    tool(home, "needy", run=[WITNESS.replace("hostname;", refusal)])
     make(home, "first", "--from", "tpl-needy")
     log = home.home / "state/server.log"
     wait_until(lambda: "tpl-needy gets no spare" in log.read_text(), "the verdict")
     await_spares(home, 0)
     make(home, "box", "--from", "tpl-needy")
     assert home.sh("box", "systemctl is-system-running") == "running\n"
+
+
+def test_a_spare_goes_with_clean_and_after_a_crash(home):
+    make(home, "first", "--airgap")
+    await_spares(home)
+    assert [item["count"] for item in home.json("clean", "spares", "--yes")] == [1]
+    assert not spare_folders(home)
+    make(home, "second", "--airgap")
+    await_spares(home)
+    machines = cgroups(home)
+    os.kill(home.json("server", "status")["pid"], signal.SIGKILL)
+    wait_until(lambda: home("server", "status", status=None).returncode, "the server's end")
+    audit(home, earlier_cgroups=machines)
