@@ -1,10 +1,11 @@
-"""From nothing to a command in a fully booted system, beside Incus on the same files."""
+"""`branch` to a command in the booted system, and `exec`, beside Incus on the same files."""
 
 import itertools
 
 from harness import wait_until
 from incus import private_incus
 from measure import medians, seconds
+from template_rig import configure
 
 ROUNDS = 9
 # One `incus exec` that returns as soon as systemd, once it listens, has finished booting.
@@ -13,6 +14,10 @@ WAIT_FOR_BOOT = "until systemctl is-system-running --wait >/dev/null 2>&1; do sl
 
 def run(coppice, report):
     names = (f"b{number}" for number in itertools.count())
+    del coppice.env["COPPICE_SPARES"]
+
+    def spares():
+        return coppice.json("server", "status")["spares"]
 
     def ours(*options):
         name = next(names)
@@ -22,6 +27,14 @@ def run(coppice, report):
             coppice("exec", name, "--", "systemctl", "is-system-running")
         took = seconds(work)
         coppice("destroy", name, "--force")
+        return took
+
+    def with_spare():
+        configure(coppice, {})
+        ours()
+        wait_until(spares, "a spare")
+        took = ours()
+        configure(coppice, {"spares": False})
         return took
 
     def theirs():
@@ -36,11 +49,27 @@ def run(coppice, report):
         return took
 
     with private_incus(coppice) as incus:
-        plain, peer, networked = medians(ROUNDS, ours, theirs, lambda: ours("--open"))
+        claimed, plain, peer, networked = medians(ROUNDS, with_spare, ours, theirs,
+                                                  lambda: ours("--open"))
+        assert not spares()
+        coppice("branch", "box")
+        incus("start", "tpl")
+        incus("exec", "tpl", "--", "sh", "-c", WAIT_FOR_BOOT)
+        command, login, peer_command = medians(
+            5 * ROUNDS, lambda: seconds(lambda: coppice("exec", "box", "--no-login", "--", "true")),
+            lambda: seconds(lambda: coppice("exec", "box", "--", "true")),
+            lambda: seconds(lambda: incus("exec", "tpl", "--", "true")))
+        incus("stop", "--force", "tpl")
     report.line("branch to a command: Incus's time over ours",
-                f"{plain * 1000:.0f} ms; Incus {peer * 1000:.0f} ms", peer / plain, least=1.5)
+                f"{plain * 1000:.0f} ms; Incus {peer * 1000:.0f} ms", peer / plain, least=2)
+    report.line("  with a spare", f"{claimed * 1000:.0f} ms", peer / claimed, least=10)
     report.line("  with --open, Incus still without a network", f"{networked * 1000:.0f} ms",
                 peer / networked)
+    report.line("exec of `true`: Incus's time over ours",
+                f"{login * 1000:.1f} ms; Incus {peer_command * 1000:.1f} ms",
+                peer_command / login, least=10)
+    report.line("  with --no-login, as `incus exec` has none", f"{command * 1000:.1f} ms",
+                peer_command / command, least=10)
 
     coppice("branch", "big", "--airgap")
     fresh = wait_until(lambda: coppice.branches()["big"]["disk"])
