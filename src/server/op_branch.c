@@ -17,18 +17,23 @@
 #include "server/rename.h"
 #include "server/state.h"
 
-static void op_create(struct request *request)
+struct job *operation_create(struct core *core, const json_t *args, struct error *error)
 {
-    struct core *core = &request->server->core;
-    struct branch *source = branch_by_name(core, record_text(request->args, "from"), NULL);
-    struct job *job = source ? offshoot_create(source, request->args, &request->error)
-                             : create_branch(core, request->args, &request->error);
+    struct branch *source = branch_by_name(core, record_text(args, "from"), NULL);
+    struct job *job =
+        source ? offshoot_create(source, args, error) : create_branch(core, args, error);
     if (job && !source)
-        adopt_clones(job, branch_by_name(core, job_info(job)->subject, NULL), request->args);
+        adopt_clones(job, branch_by_name(core, job_info(job)->subject, NULL), args);
     AUTO_FREE char *warning = job ? disk_warning(core) : NULL;
     if (warning)
         job_note(job, "%s", warning);
-    request_follow(request, job);
+    return job;
+}
+
+static void op_create(struct request *request)
+{
+    request_follow(request,
+                   operation_create(&request->server->core, request->args, &request->error));
 }
 
 /* For what must happen even if the guest hangs. With "force" it overtakes every other job. */
