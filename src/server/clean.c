@@ -4,11 +4,11 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/branch.h"
+#include "server/disk.h"
 #include "server/spare.h"
 #include "template/image.h"
 
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 struct haul {
     struct strv paths; /* to remove */
@@ -145,9 +145,7 @@ static void collect(struct job *job, void *state)
 
 static void report_space(struct job *job, void *state)
 {
-    struct statvfs disk;
-    if (statvfs(((struct cleaning *)state)->core->paths->data, &disk) == 0)
-        job_result(job, "free", json_integer((json_int_t)(disk.f_bavail * disk.f_frsize)));
+    job_result(job, "free", json_integer(disk_free(((struct cleaning *)state)->core)));
 }
 
 struct job *clean_start(struct core *core, const json_t *args, struct error *error)

@@ -49,6 +49,11 @@ static struct space measure(const struct core *core)
                           left < MIN(RESERVE_BYTES, size / RESERVE_PART)};
 }
 
+int64_t disk_free(const struct core *core)
+{
+    return measure(core).left;
+}
+
 bool disk_is_low(const struct core *core)
 {
     return measure(core).low;

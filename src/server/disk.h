@@ -9,5 +9,6 @@
 
 extern const struct feature disk_feature;
 
+int64_t disk_free(const struct core *core); /* where the data folder is */
 bool disk_is_low(const struct core *core);
 char *disk_warning(const struct core *core); /* NULL unless it is low; the caller frees it */

@@ -326,7 +326,7 @@ void spare_expect_more(struct job *job, const struct branch *branch)
     size_t at = 0;
     while (at < spares->count && !suits(&spares->demands[at], branch))
         at++;
-    struct demand demand = {0};
+    struct demand demand;
     if (at < spares->count) {
         demand = spares->demands[at];
         ARRAY_REMOVE(spares->demands, spares->count, at);

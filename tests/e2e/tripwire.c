@@ -47,23 +47,23 @@ int uv_spawn(void *loop, void *process, const void *options)
     return REAL(uv_spawn)(loop, process, options);
 }
 
-int epoll_wait(int fd, struct epoll_event *events, int count, int timeout)
+int epoll_wait(int fd, struct epoll_event *events, int maxevents, int timeout)
 {
     if (just_spawned)
         step();
     just_spawned = false;
-    return REAL(epoll_wait)(fd, events, count, timeout);
+    return REAL(epoll_wait)(fd, events, maxevents, timeout);
 }
 
-int rename(const char *from, const char *to)
+int rename(const char *old, const char *new)
 {
     step();
-    return REAL(rename)(from, to);
+    return REAL(rename)(old, new);
 }
 
-int unlink(const char *path)
+int unlink(const char *name)
 {
-    if (!strstr(path, "/programs/"))
+    if (!strstr(name, "/programs/"))
         step();
-    return REAL(unlink)(path);
+    return REAL(unlink)(name);
 }

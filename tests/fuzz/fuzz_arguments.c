@@ -2,8 +2,9 @@
  * Any command line, with a word on each line. It is taken within the command's bounds, or refused
  * with a reason.
  * Seeds: tests/fuzz/seeds/arguments
+ * With: src/cli/args.c
  */
-#include "cli/args.c" // NOLINT(bugprone-suspicious-include): it is in no library
+#include "cli/cli.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct cli_option options[] = {
