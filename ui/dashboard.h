@@ -40,6 +40,7 @@ struct dashboard {
     struct canvas branch_list, template_list; /* where they were drawn, for the mouse */
     bool templates_focused;
     struct strv marked;
+    int posture_tags; /* the width of the widest */
     struct field filter;
     bool filtering;
     struct pane_client *preview;

@@ -6,6 +6,8 @@
 #include "ui/access.h"
 #include "ui/agent_marks.h"
 #include "ui/graph.h"
+#include "ui/posture.h"
+#include "ui/posture_view.h"
 
 enum { LEAST_FOR_TEMPLATES = 72, LEAST_FOR_DETAILS = 16, LEAST_FOR_BOTH_STATES = 90 };
 
@@ -54,7 +56,20 @@ static void draw_templates(struct dashboard *dashboard, struct canvas canvas)
                       list_row(list, i - top, focused && i == dashboard->template, true));
 }
 
-enum column { NAME, STATE, AGENT, SPARK, CPU, MEMORY, DISK, NETWORK, WORK, TEMPLATE, COLUMNS };
+enum column {
+    NAME,
+    STATE,
+    AGENT,
+    SPARK,
+    CPU,
+    MEMORY,
+    DISK,
+    NETWORK,
+    POSTURE,
+    WORK,
+    TEMPLATE,
+    COLUMNS
+};
 
 /* Columns get room in this order, and then the name and the sparkline share what is left. */
 static void fit_columns(const struct dashboard *dashboard, int cols, int widths[COLUMNS])
@@ -67,19 +82,26 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
         agents |= agent_state_of(branch) != AGENT_NONE;
     }
     bool shared = agents && cols < LEAST_FOR_BOTH_STATES; /* one column speaks for the two */
+    /* The posture has a column once some branch is more than a plain container. */
+    int marks = posture_width(dashboard->branches, POSTURE_MARKS);
+    marks = marks ? MAX(marks, 3) + 1 : 0;
+    int tags = marks ? MAX(dashboard->posture_tags + 1 - marks, 0) : 0;
     const int wanted[][2] = {{NAME, MIN(longest, 12) + 3},
                              {AGENT, agents ? 12 : 0},
                              {STATE, shared ? 0 : 10},
                              {CPU, 5},
                              {MEMORY, 5},
                              {NETWORK, 7},
+                             {POSTURE, marks},
                              {WORK, agents ? 9 : 0},
                              {DISK, 5},
-                             {SPARK, 6},
+                             {SPARK, marks ? 0 : 6},
                              {WORK, agents ? 0 : 9},
+                             {SPARK, marks ? 6 : 0},
                              {WORK, 4},
                              {NETWORK, 4},
                              {NAME, MAX(longest - 12, 0)},
+                             {POSTURE, tags},
                              {TEMPLATE, 18},
                              {STATE, shared ? 0 : 3},
                              {AGENT, agents ? 8 : 0},
@@ -116,7 +138,9 @@ static void draw_state(const struct app *app, const json_t *branch, struct canva
     json_array_foreach (json_object_get(app->state, "panes"), i, pane)
         alert |= record_bool(pane, "unseen") &&
                  text_equal(record_text(pane, "branch"), record_text(branch, "name"));
-    if (text_equal(status, "running"))
+    if (text_equal(status, "stopped") && record_text(branch, "stop_reason"))
+        draw_text(canvas, 0, 0, ROLE_BAD, "✗ stopped");
+    else if (text_equal(status, "running"))
         draw_text(canvas, 0, 0, alert ? ROLE_WARNING : ROLE_GOOD, alert ? "◆ alert" : "● running");
     else if (text_equal(status, "paused") && record_text(branch, "paused_because"))
         draw_text(canvas, 0, 0, ROLE_BAD, "‖ no disk");
@@ -182,6 +206,7 @@ static void draw_branch(const struct dashboard *dashboard, const json_t *branch,
     else /* "allow" and "proxy" say enough where there is no room */
         draw_printf(net, 0, 0, text_equal(network, "open") ? ROLE_WARNING : ROLE_TEXT, "%.*s",
                     text_width(network) > net.cols ? 5 : net.cols, network);
+    posture_draw_cell(branch, cell(line, widths, POSTURE), dashboard->posture_tags);
     draw_work(json_object_get(branch, "work"), cell(line, widths, WORK), 0);
     draw_text(cell(line, widths, TEMPLATE), 0, 0, ROLE_MUTED, record_text(branch, "parent"));
 }
@@ -205,11 +230,12 @@ static void draw_summary(const json_t *branch, struct canvas border)
 
 static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
 {
-    static const char *const titles[COLUMNS] = {"  NAME", "STATE", "AGENT", "",     "CPU",
-                                                "MEM",    "DISK",  "NET",   "WORK", "TEMPLATE"};
+    static const char *const titles[COLUMNS] = {
+        "  NAME", "STATE", "AGENT", "", "CPU", "MEM", "DISK", "NET", "HAS", "WORK", "TEMPLATE"};
     struct canvas box = draw_box(canvas, "Branches", !dashboard->templates_focused);
     struct canvas list = dashboard->branch_list = draw_part(box, 0, 1, box.cols, box.rows);
     int widths[COLUMNS], count = (int)json_array_size(dashboard->branches);
+    dashboard->posture_tags = posture_width(dashboard->branches, POSTURE_TAGS);
     fit_columns(dashboard, box.cols + 1, widths);
     for (enum column column = 0; count && column < COLUMNS; column++) {
         struct canvas title = cell(draw_line(box, 0), widths, column);
@@ -230,6 +256,9 @@ static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
     else
         draw_text(box, 1, 0, ROLE_MUTED,
                   dashboard->filter.text.length ? "No branch matches." : "No branches yet.");
+    if (count && !dashboard->filtering && !dashboard->filter.text.length)
+        posture_draw_border(json_array_get(dashboard->branches, dashboard->branch),
+                            draw_part(canvas, 11, 0, box.cols - 10, 1));
     if (count > list.rows)
         draw_right(canvas, canvas.cols - 1, canvas.rows - 1, ROLE_MUTED, position);
     if (dashboard->filtering || dashboard->filter.text.length) {
@@ -292,10 +321,11 @@ static void draw_preview(struct dashboard *dashboard, const json_t *branch, stru
         picture ? record_text(app_numbered(app, "panes", dashboard->preview_id), "command") : NULL;
     AUTO_FREE char *title = mem_printf("%s%s%s", name, command ? ": " : "", command ? command : "");
     struct canvas box = draw_box(canvas, title, false);
-    if (picture)
+    int fault = job ? 0 : posture_draw_fault(branch, draw_part(box, 1, 0, box.cols - 2, box.rows));
+    if (picture && !fault)
         screen_picture(box, picture, PICTURE_PREVIEW);
     else if (!draw_job(job, draw_part(box, 1, 0, box.cols - 2, box.rows)))
-        draw_tip(app, draw_part(box, 1, 0, box.cols, box.rows), 0, "branches", "shell",
+        draw_tip(app, draw_part(box, 1, 0, box.cols, box.rows), fault, "branches", "shell",
                  text_equal(record_text(branch, "status"), "stopped") ? "start it and open a shell"
                                                                       : "open a shell");
 }

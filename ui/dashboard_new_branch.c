@@ -2,6 +2,7 @@
 #include "ui/dashboard.h"
 
 #include "base/config.h"
+#include "base/display.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/dialog.h"
@@ -9,7 +10,8 @@
 #include <ctype.h>
 
 enum { WIDTH = 64, LABEL_WIDTH = 12 };
-enum row { ROW_NAME, ROW_TEMPLATE, ROW_NETWORK, ROW_REPOSITORY, ROWS };
+enum row { ROW_NAME, ROW_TEMPLATE, ROW_NETWORK, ROW_REPOSITORY, ROW_ISOLATION, ROWS };
+enum isolation_choice { AS_TEMPLATE, IN_VM, WITH_DISPLAY };
 
 struct form {
     struct dialog dialog;
@@ -41,7 +43,8 @@ static char *suggest_name(const struct app *app)
 
 static void form_draw(struct view *view, struct canvas canvas)
 {
-    static const char *const labels[ROWS] = {"Name", "Template", "Network", "Repository"};
+    static const char *const labels[ROWS] = {"Name", "Template", "Network", "Repository",
+                                             "Isolation"};
     const struct form *form = (struct form *)view;
     struct canvas box = draw_box(canvas, "New branch", true);
     box = draw_part(box, 1, 0, box.cols - 2, box.rows);
@@ -77,13 +80,15 @@ static void create(struct form *form)
     size_t network = form->chosen[ROW_NETWORK];
     AUTO_FREE char *success = mem_printf("%s is ready", name);
     view_close(&form->dialog.view);
-    app_request(app, "branch.create",
-                json_pack("{ss ss ss? so sb}", "name", name, "from",
-                          form->choices[ROW_TEMPLATE].items[form->chosen[ROW_TEMPLATE]], "network",
-                          network ? form->choices[ROW_NETWORK].items[network] : NULL, "folder",
-                          record_pack_bytes(app->folder), "no_repo",
-                          form->chosen[ROW_REPOSITORY] != 0),
-                success);
+    json_t *args =
+        json_pack("{ss ss ss? so sb}", "name", name, "from",
+                  form->choices[ROW_TEMPLATE].items[form->chosen[ROW_TEMPLATE]], "network",
+                  network ? form->choices[ROW_NETWORK].items[network] : NULL, "folder",
+                  record_pack_bytes(app->folder), "no_repo", form->chosen[ROW_REPOSITORY] != 0);
+    json_object_set_new(args, "display", display_find());
+    if (form->chosen[ROW_ISOLATION] != AS_TEMPLATE)
+        json_object_set_new(args, form->chosen[ROW_ISOLATION] == IN_VM ? "vm" : "gui", json_true());
+    app_request(app, "branch.create", args, success);
     dashboard_select(app, name);
 }
 
@@ -152,4 +157,6 @@ void dashboard_ask_new_branch(struct app *app, const char *template)
     strv_add(&form->choices[ROW_NETWORK], "the template's");
     record_unpack_list(json_object_get(app->state, "networks"), &form->choices[ROW_NETWORK]);
     STRV_ADD(&form->choices[ROW_REPOSITORY], "the checkout you started in, if any", "none");
+    STRV_ADD(&form->choices[ROW_ISOLATION], "the template's", "a virtual machine: its own kernel",
+             "less: it can use your display and microphone");
 }

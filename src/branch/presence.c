@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/loop.h"
 #include "base/record.h"
+#include "branch/isolation.h"
 
 #include <unistd.h>
 
@@ -58,9 +59,10 @@ static bool may_come(const struct branch *branch, enum branch_condition conditio
                          "%s stopped as it was booting", branch->name);
     if (branch->activity == ACTIVITY_STARTING || (running && !branch->activity && !branch->bare))
         return true;
+    const char *fault = isolation_stop_reason(branch);
     AUTO_FREE char *remedy = mem_printf("Start it with `coppice start %s`.", branch->name);
-    return error_set(error, branch->activity == ACTIVITY_DESTROYING ? NULL : remedy, "%s is %s",
-                     branch->name, branch_status(branch));
+    return error_set(error, branch->activity == ACTIVITY_DESTROYING ? NULL : remedy, "%s is %s%s%s",
+                     branch->name, branch_status(branch), fault ? ": " : "", fault ? fault : "");
 }
 
 static void wake_waiters(struct branch *branch)

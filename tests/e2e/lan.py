@@ -1,5 +1,6 @@
 """Run in a new network namespace, which stands for a host on a LAN. Serves on that namespace's
-loopback and LAN address, and prints which of them an open branch's root can reach."""
+loopback and LAN address, and prints which of them an open branch's root can reach. Its arguments
+are the program, and more options for the branch."""
 
 import json
 import socket
@@ -27,7 +28,7 @@ def reaches(address, listener):
 subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 subprocess.run(["ip", "addr", "add", LAN, "dev", "lo"], check=True)
 everywhere = socket.create_server(("0.0.0.0", 0))
-coppice("branch", "box", "--open")
+coppice("branch", "box", "--open", *sys.argv[2:])
 results = {"the LAN": reaches(LAN, everywhere),
            "the gateway": reaches("10.0.2.2", everywhere),
            "the resolver": reaches("10.0.2.3", everywhere)}
