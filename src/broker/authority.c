@@ -140,9 +140,7 @@ struct authority *authority_open(const struct paths *paths, struct error *error)
     SSL_CTX_set_min_proto_version(authority->context, TLS1_2_VERSION);
     SSL_CTX_set_alpn_select_cb(authority->context, choose_protocol, NULL);
     SSL_CTX_set_options(authority->context, SSL_OP_NO_TICKET | SSL_OP_CIPHER_SERVER_PREFERENCE);
-    SSL_CTX_set_ciphersuites(
-        authority->context,
-        "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
+    SSL_CTX_set_ciphersuites(authority->context, BROKER_CIPHERS);
     SSL_CTX_set_session_cache_mode(authority->context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(authority->context, 0);
     return authority;

@@ -6,6 +6,9 @@
 
 #include <openssl/ssl.h>
 
+/* For TLS 1.3 on both sides, the fastest first. */
+#define BROKER_CIPHERS "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256"
+
 struct authority;
 
 /* Appends its certificate and OpenSSL's hash of its name, making the authority if there is none. */

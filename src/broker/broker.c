@@ -63,6 +63,7 @@ SSL *broker_connect_tls(struct broker *broker, const char *host)
 {
     if (!broker->upstream && (broker->upstream = SSL_CTX_new(TLS_client_method()))) {
         SSL_CTX_set_min_proto_version(broker->upstream, TLS1_2_VERSION);
+        SSL_CTX_set_ciphersuites(broker->upstream, BROKER_CIPHERS);
         SSL_CTX_set_verify(broker->upstream, SSL_VERIFY_PEER, NULL);
         SSL_CTX_set_options(broker->upstream, SSL_OP_NO_RENEGOTIATION);
         SSL_CTX_set_default_verify_paths(broker->upstream);

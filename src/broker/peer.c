@@ -13,18 +13,59 @@ struct peer {
     const struct peer_events *events;
     void *user;
     struct buf early; /* written during the handshake */
+    BIO_METHOD *method;
+    const char *arrived; /* records that OpenSSL has yet to read, during peer_feed() */
+    size_t arrived_length;
+    struct buf records; /* that it has written, until the end of the call */
     bool busy, ended;
 };
 
+/*
+ * OpenSSL's way to the wire. A memory BIO would copy every byte once more in each direction, and
+ * clear its buffer after every use.
+ */
+static int give_records(BIO *bio, char *bytes, size_t room, size_t *length)
+{
+    struct peer *peer = BIO_get_data(bio);
+    BIO_clear_retry_flags(bio);
+    *length = MIN(room, peer->arrived_length);
+    if (!*length) {
+        BIO_set_retry_read(bio);
+        return 0;
+    }
+    memcpy(bytes, peer->arrived, *length);
+    peer->arrived += *length;
+    peer->arrived_length -= *length;
+    return 1;
+}
+
+static int take_records(BIO *bio, const char *bytes, size_t length, size_t *taken)
+{
+    buf_add(&((struct peer *)BIO_get_data(bio))->records, bytes, length);
+    *taken = length;
+    return 1;
+}
+
+static long control_records(BIO *bio UNUSED, int command, long number UNUSED, void *pointer UNUSED)
+{
+    return command == BIO_CTRL_FLUSH;
+}
+
+static void join_to_wire(struct peer *peer)
+{
+    peer->method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "wire");
+    BIO_meth_set_read_ex(peer->method, give_records);
+    BIO_meth_set_write_ex(peer->method, take_records);
+    BIO_meth_set_ctrl(peer->method, control_records);
+    BIO *bio = BIO_new(peer->method);
+    BIO_set_data(bio, peer);
+    SSL_set_bio(peer->ssl, bio, bio);
+}
+
 static void send_records(struct peer *peer)
 {
-    BIO *out = SSL_get_wbio(peer->ssl);
-    char *bytes = NULL;
-    long length = BIO_get_mem_data(out, &bytes);
-    if (length > 0) {
-        wire_write(peer->wire, bytes, length);
-        (void)BIO_reset(out);
-    }
+    wire_write(peer->wire, peer->records.data, peer->records.length);
+    buf_truncate(&peer->records, 0);
 }
 
 static void end(struct peer *peer, const char *fault)
@@ -76,7 +117,9 @@ static void release(struct peer *peer)
     if (peer->wire || peer->busy)
         return;
     SSL_free(peer->ssl);
+    BIO_meth_free(peer->method);
     buf_free(&peer->early);
+    buf_free(&peer->records);
     free(peer);
 }
 
@@ -86,8 +129,10 @@ void peer_feed(struct peer *peer, const char *bytes, size_t length)
         return;
     peer->busy = true;
     if (peer->ssl) {
-        BIO_write(SSL_get_rbio(peer->ssl), bytes, (int)length);
+        peer->arrived = bytes;
+        peer->arrived_length = length;
         decrypt(peer);
+        peer->arrived_length = 0;
     } else {
         peer->events->data(peer->user, bytes, length);
     }
@@ -121,7 +166,7 @@ struct peer *peer_new(uv_loop_t *loop, int fd, SSL *ssl, const struct peer_event
     struct peer *peer = mem_alloc(sizeof *peer);
     *peer = (struct peer){wire_new(loop, fd, &wire_events, peer), ssl, events, user};
     if (ssl) {
-        SSL_set_bio(ssl, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+        join_to_wire(peer);
         SSL_do_handshake(ssl);
         send_records(peer);
     }
