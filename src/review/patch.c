@@ -145,7 +145,7 @@ void patch_parse(struct patch *patch, struct buf *text)
     for (const char *line = buf_text(&patch->text), *end, *names; line < limit; line = end + 1) {
         end = memchr(line, '\n', limit - line);
         end = end ? end : limit;
-        if (parser.hunk && *line && strchr(" +-\\", *line))
+        if (parser.hunk && *line && strchr(parser.hunk->count ? " +-\\" : " +-", *line))
             add_line(&parser, line, end);
         else if ((names = after(line, "diff --git ")))
             begin_file(&parser, line, names, end);
@@ -161,6 +161,9 @@ void patch_parse(struct patch *patch, struct buf *text)
             parser.file->body = parser.file->end;
     }
     free(parser.moved_modes);
+    /* So that their ends can be worked out even when they are empty. */
+    patch->files = patch->files ? patch->files : mem_alloc(sizeof *patch->files);
+    patch->lines = patch->lines ? patch->lines : mem_alloc(sizeof *patch->lines);
 }
 
 void patch_free(struct patch *patch)
