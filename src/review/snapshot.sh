@@ -35,7 +35,7 @@ echo "$common/objects" >"$scratch/objects/info/alternates"
 aside() {
     GIT_INDEX_FILE=$scratch/index GIT_OBJECT_DIRECTORY=$scratch/objects \
         git -c core.fsmonitor=false -c core.splitIndex=false -c core.safecrlf=false \
-        -c core.fsync=none -c index.skipHash=true -c advice.addEmbeddedRepo=false "$@"
+        -c core.compression=1 -c core.fsync=none -c index.skipHash=true -c advice.addEmbeddedRepo=false "$@"
 }
 
 is_dirty() {
@@ -77,7 +77,17 @@ list_refs() {
     [ ! -d "$common/worktrees" ] || list_linked_work >&3
 }
 
-list_refs 3>&1 >"$scratch/updates" &
+# Packed objects are sent as they are. Loose ones are mostly our trees, which hardly compress, so
+# unless the agent has made many, sending takes half as long without trying.
+choose_compression() {
+    [ "$(git count-objects -v | sed -n 's/^size: //p')" -gt 16000 ] ||
+        echo 'compression = 0' >>"$scratch/config"
+}
+
+{
+    list_refs
+    choose_compression
+} 3>&1 >"$scratch/updates" &
 listing=$!
 
 state=$head
@@ -91,7 +101,8 @@ if [ "$is_bare" = false ]; then
     [ ! -s "$scratch/skipped" ] ||
         sed -n -e "s/^error: unable to index file '\(.*\)'$/\1/p" "$scratch/skipped"
     list_nested_work &
-    tree=$(aside write-tree)
+    # Not looking up every blob saves a third of its time. The host checks that none is missing.
+    tree=$(aside -c core.looseCompression=0 write-tree --missing-ok)
     if [ "$tree" != "$head_tree" ]; then
         # The same files on the same commit always give the same id, so "fetched" can be told.
         date="@$(git log -1 --no-show-signature --format=%ct 2>/dev/null || echo 0) +0000"
