@@ -2,7 +2,7 @@
 
 #include "ui/field.h"
 
-enum { WIDTH = 66 };
+enum { WIDTH = 66, LIST_WIDTH = 76, CHROME_ROWS = 4 };
 
 static void send_answer(struct view *view, int answer)
 {
@@ -50,16 +50,19 @@ struct simple {
     char *title, *text, *remedy;
     bool is_error, has_field;
     struct field field;
-    dialog_fn *done;
+    struct reply yes, alternate;
     json_t *data;
+    struct strv lines;
+    const char *awaited;
+    int top;
 };
 
-static const struct context *simple_context(const struct simple *simple)
+static bool is_question(const struct simple *simple)
 {
-    return simple->done && !simple->has_field ? &confirm_context : &form_context;
+    return (simple->yes.run || simple->alternate.run) && !simple->has_field;
 }
 
-/* Returns the rows that it takes. */
+/* All but the list. Returns the rows that it takes. */
 static int draw_content(const struct simple *simple, struct canvas canvas)
 {
     int row = draw_paragraph(canvas, 0, simple->is_error ? ROLE_BAD : ROLE_TEXT, simple->text);
@@ -70,28 +73,46 @@ static int draw_content(const struct simple *simple, struct canvas canvas)
     return row + simple->has_field;
 }
 
+/* Its canvas ends with a row for saying that there is more. */
+static void draw_list(struct simple *simple, struct canvas canvas)
+{
+    int count = (int)simple->lines.count, rows = canvas.rows - 1;
+    simple->top = CLAMP(simple->top, 0, count - rows);
+    for (int i = simple->top; i < MIN(count, simple->top + rows); i++) {
+        const char *line = simple->lines.items[i];
+        draw_text(canvas, 0, i - simple->top, *line == ' ' ? ROLE_TEXT : ROLE_WARNING, line);
+    }
+    if (count && count > simple->top + rows)
+        draw_printf(canvas, 0, rows, ROLE_WARNING, "↓ %d more lines", count - simple->top - rows);
+    else
+        draw_text(canvas, 0, count, ROLE_MUTED, simple->awaited);
+}
+
 static void simple_size(struct view *view, int *cols, int *rows)
 {
-    *cols = MIN(*cols, WIDTH);
-    *rows = draw_content((struct simple *)view, (struct canvas){.cols = *cols - 4}) + 4;
+    const struct simple *simple = (struct simple *)view;
+    int lines = (int)simple->lines.count + (simple->awaited != NULL);
+    *cols = MIN(*cols, simple->alternate.run ? LIST_WIDTH : WIDTH);
+    *rows = draw_content(simple, (struct canvas){.cols = *cols - 4}) + (lines ? lines + 1 : 0) +
+            CHROME_ROWS;
 }
 
 static void simple_draw(struct view *view, struct canvas canvas)
 {
-    const struct simple *simple = (struct simple *)view;
+    struct simple *simple = (struct simple *)view;
     struct canvas box = draw_box(canvas, simple->title, true);
     box = draw_part(box, 1, 0, box.cols - 2, box.rows);
-    draw_content(simple, draw_part(box, 0, 0, box.cols, box.rows - 1));
-    dialog_draw_keys(&simple->dialog, box, simple_context(simple),
-                     simple->has_field ? "ok"
-                     : simple->done    ? "yes"
-                                       : NULL,
-                     NULL);
+    int row = draw_content(simple, draw_part(box, 0, 0, box.cols, box.rows - 1)) + 1;
+    draw_list(simple, draw_part(box, 0, row, box.cols, box.rows - row - 1));
+    dialog_draw_keys(&simple->dialog, box, is_question(simple) ? &confirm_context : &form_context,
+                     simple->yes.label, simple->alternate.label);
 }
 
 static void simple_contexts(struct view *view, const struct context **contexts)
 {
-    contexts[0] = simple_context((struct simple *)view);
+    const struct simple *simple = (struct simple *)view;
+    contexts[0] = is_question(simple) ? &confirm_context : &form_context;
+    contexts[1] = simple->lines.count ? &list_context : NULL;
 }
 
 static void simple_input(struct view *view, const struct input_event *event)
@@ -99,17 +120,27 @@ static void simple_input(struct view *view, const struct input_event *event)
     struct simple *simple = (struct simple *)view;
     if (simple->has_field)
         field_input(&simple->field, view->app, event);
-    else if (!simple->done && event->kind == INPUT_KEY)
+    else if (!is_question(simple) && event->kind == INPUT_KEY)
         view_close(view);
+}
+
+static void simple_move(struct view *view, enum motion motion)
+{
+    struct simple *simple = (struct simple *)view;
+    simple->top =
+        view_apply_motion(motion, simple->top, (int)simple->lines.count, view->rows - CHROME_ROWS);
 }
 
 static void simple_answer(struct dialog *dialog, enum answer answer)
 {
     struct simple *simple = (struct simple *)dialog;
-    if (answer == ANSWER_ACCEPT || answer == ANSWER_CANCEL)
+    dialog_fn *run = answer == ANSWER_ACCEPT      ? simple->yes.run
+                     : answer == ANSWER_ALTERNATE ? simple->alternate.run
+                                                  : NULL;
+    if (run || answer == ANSWER_CANCEL || (answer == ANSWER_ACCEPT && !is_question(simple)))
         view_close(&dialog->view);
-    if (answer == ANSWER_ACCEPT && simple->done)
-        simple->done(dialog->view.app, simple->data, buf_text(&simple->field.text));
+    if (run)
+        run(dialog->view.app, simple->data, buf_text(&simple->field.text));
 }
 
 static void simple_free(struct view *view)
@@ -119,29 +150,43 @@ static void simple_free(struct view *view)
     free(simple->text);
     free(simple->remedy);
     buf_free(&simple->field.text);
+    strv_free(&simple->lines);
     json_decref(simple->data);
 }
 
-static struct simple *open_simple(struct app *app, const char *title, const char *text,
-                                  dialog_fn *done, json_t *data)
+struct simple *dialog_ask(struct app *app, const char *title, const char *text, struct reply yes,
+                          struct reply alternate, json_t *data)
 {
     static const struct view_ops ops = {.draw = simple_draw,
                                         .contexts = simple_contexts,
                                         .input = simple_input,
+                                        .move = simple_move,
                                         .size = simple_size,
                                         .free = simple_free};
     struct simple *simple = view_push(app, &ops, sizeof *simple);
     simple->dialog.answer = simple_answer;
     simple->title = mem_strdup(title);
     simple->text = mem_strdup(text);
-    simple->done = done;
+    simple->yes = yes;
+    simple->alternate = alternate;
     simple->data = data;
     return simple;
 }
 
+struct strv *dialog_lines(struct simple *question, const char *awaited)
+{
+    question->awaited = awaited;
+    return &question->lines;
+}
+
+json_t *dialog_data(const struct simple *question)
+{
+    return question->data;
+}
+
 void dialog_message(struct app *app, const char *title, const char *text)
 {
-    open_simple(app, title, text, NULL, NULL);
+    dialog_ask(app, title, text, NO_REPLY, NO_REPLY, NULL);
 }
 
 void dialog_error(struct app *app, const struct error *error)
@@ -150,7 +195,8 @@ void dialog_error(struct app *app, const struct error *error)
         app_say(app, ROLE_BAD, "%.*s", (int)strcspn(error->message, "\n"), error->message);
         return;
     }
-    struct simple *simple = open_simple(app, "That did not work", error->message, NULL, NULL);
+    struct simple *simple =
+        dialog_ask(app, "That did not work", error->message, NO_REPLY, NO_REPLY, NULL);
     simple->is_error = true;
     simple->remedy = mem_strdup(error->remedy);
 }
@@ -158,13 +204,14 @@ void dialog_error(struct app *app, const struct error *error)
 void dialog_confirm(struct app *app, const char *title, const char *question, dialog_fn *yes,
                     json_t *data)
 {
-    open_simple(app, title, question, yes, data);
+    dialog_ask(app, title, question, (struct reply){"yes", yes}, NO_REPLY, data);
 }
 
 void dialog_prompt(struct app *app, const char *title, const char *suggestion, dialog_fn *entered,
                    json_t *data)
 {
-    struct simple *simple = open_simple(app, title, NULL, entered, data);
+    struct simple *simple =
+        dialog_ask(app, title, NULL, (struct reply){"ok", entered}, NO_REPLY, data);
     simple->has_field = true;
     field_set(&simple->field, suggestion, true);
 }

@@ -16,6 +16,23 @@ void dialog_confirm(struct app *app, const char *title, const char *question, di
 void dialog_prompt(struct app *app, const char *title, const char *suggestion, dialog_fn *entered,
                    json_t *data);
 
+struct reply {
+    const char *label;
+    dialog_fn *run;
+};
+#define NO_REPLY ((struct reply){0})
+
+/* A question with up to two ways to say yes. The result is its view, and so a user for app_call().
+ */
+struct simple *dialog_ask(struct app *app, const char *title, const char *text, struct reply yes,
+                          struct reply alternate, json_t *data);
+/*
+ * Its list of what is at stake, to add to; lines that start with a space are details. `awaited` is
+ * a literal that stands in for those still to come, or NULL.
+ */
+struct strv *dialog_lines(struct simple *question, const char *awaited);
+json_t *dialog_data(const struct simple *question);
+
 struct picker;
 
 /* A list that typing filters. The callback gets the chosen item's value. */

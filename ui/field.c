@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "ui/app.h"
 
-enum { LENGTH_LIMIT = 65536, ERASES = 8 };
+enum { LENGTH_LIMIT = 1 << 20, ERASES = 8 };
 enum target { TO_PREVIOUS, TO_NEXT, TO_START, TO_END, TO_WORD };
 
 const struct context edit_context = {
@@ -70,10 +70,25 @@ static bool edit(struct field *field, const char *name)
     return false;
 }
 
+void field_insert(struct field *field, const char *text)
+{
+    replace(field, field->suggested ? 0 : field->cursor, field->cursor, text);
+}
+
+/* Terminals send the ends of pasted lines as returns. */
+static void add_pasted_lines(struct buf *out, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i] && !(bytes[i] == '\n' && i && bytes[i - 1] == '\r'))
+            buf_add_char(out, bytes[i] == '\r' ? '\n' : bytes[i]);
+}
+
 bool field_input(struct field *field, const struct app *app, const struct input_event *event)
 {
     AUTO_BUF struct buf typed = {0};
-    if (event->kind == INPUT_PASTE)
+    if (event->kind == INPUT_PASTE && field->multiline)
+        add_pasted_lines(&typed, event->paste, event->paste_length);
+    else if (event->kind == INPUT_PASTE)
         text_add_safe(&typed, event->paste, event->paste_length,
                       TEXT_KEEP_NEWLINES | TEXT_KEEP_TABS);
     else if (event->kind != INPUT_KEY)
@@ -82,14 +97,55 @@ bool field_input(struct field *field, const struct app *app, const struct input_
         return edit(field, keymap_action(app->keymap, edit_context.name, event->key));
     else
         text_add_code(&typed, event->key.code);
-    for (char *gap = typed.data; gap && (gap = strpbrk(gap, "\n\t"));)
+    for (char *gap = field->multiline ? NULL : typed.data; gap && (gap = strpbrk(gap, "\n\t"));)
         *gap = ' ';
-    replace(field, field->suggested ? 0 : field->cursor, field->cursor, buf_text(&typed));
+    field_insert(field, buf_text(&typed));
     return true;
+}
+
+/* Lays the text out from row `-top`, breaking it anywhere. Returns the cursor's row, and its
+ * column. */
+static int draw_rows(const struct field *field, struct canvas canvas, int top, int *cursor_col)
+{
+    const char *text = buf_text(&field->text);
+    int row = 0, col = 0, cursor_row = 0;
+    for (size_t at = 0, size; at <= field->text.length; at += size) {
+        size = text[at] ? text_decode(text + at, field->text.length - at, &(int32_t){0}) : 1;
+        AUTO_BUF struct buf shown = {0};
+        bool is_blank = !text[at] || text[at] == '\n' || text[at] == '\t';
+        text_add_safe(&shown, is_blank ? " " : text + at, size, TEXT_ONE_LINE);
+        if (col + text_width(shown.data) > canvas.cols) {
+            row++;
+            col = 0;
+        }
+        if (at == field->cursor) {
+            cursor_row = row;
+            *cursor_col = col;
+        }
+        if (at >= field->cursor && row >= top + canvas.rows)
+            break;
+        if (row >= top && row < top + canvas.rows)
+            draw_text(canvas, col, row - top, ROLE_INPUT, shown.data);
+        col = text[at] == '\n' ? canvas.cols : col + text_width(shown.data);
+    }
+    return cursor_row;
+}
+
+static void draw_multiline(const struct field *field, struct canvas canvas, bool focused)
+{
+    int col = 0, row = draw_rows(field, (struct canvas){.cols = canvas.cols}, 0, &col);
+    int top = MAX(0, row - canvas.rows + 1);
+    draw_rows(field, draw_backdrop(canvas, ROLE_INPUT), top, &col);
+    if (focused)
+        screen_cursor(canvas, col, row - top);
 }
 
 void field_draw(const struct field *field, struct canvas canvas, bool focused)
 {
+    if (field->multiline) {
+        draw_multiline(field, canvas, focused);
+        return;
+    }
     canvas = draw_backdrop(draw_line(canvas, 0), ROLE_INPUT);
     AUTO_FREE char *before = mem_strndup(field->text.data, field->cursor);
     int shift = MAX(0, text_width(before) - canvas.cols + 1);

@@ -2,8 +2,10 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/dashboard.h"
+#include "ui/form.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"
+#include "ui/task/task.h"
 
 static const char *selected(const struct view *view)
 {
@@ -57,11 +59,7 @@ static void destroy(struct view *view, int argument UNUSED)
 {
     AUTO_STRV struct strv names = {0};
     dashboard_chosen(view->app, &names);
-    AUTO_FREE char *list = strv_join(&names, ", ");
-    AUTO_FREE char *question =
-        mem_printf("Destroy %s and all files in %s?", list, names.count > 1 ? "them" : "it");
-    question_loss(view->app, &names,
-                  (struct loss){"Destroy", question, "branch.destroy", "Destroyed"});
+    question_destroy(view->app, &names);
 }
 
 /* An operation that needs one word from the user. */
@@ -178,4 +176,5 @@ static const struct context work_context = {
         {0},
     }};
 
-const struct context *const review_contexts[] = {&work_context, &review_context, NULL};
+const struct context *const review_contexts[] = {&work_context, &review_context, &attempts_context,
+                                                 &prose_context, NULL};

@@ -14,6 +14,7 @@ work:
 
 review:
   a: accept
+  A: choose
   Space: pick
   m: read
   c: comment

@@ -3,10 +3,8 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "ui/field.h"
+#include "ui/form.h"
 #include "ui/review/question.h"
-
-enum { WIDTH = 68, LABEL_WIDTH = 12 };
 
 int review_picked(const struct document *document, const struct chapter *chapter)
 {
@@ -73,13 +71,24 @@ static void on_flags_confirmed(struct app *app, json_t *args, const char *answer
     request(review_below_dialogs(app), args);
 }
 
+bool review_tell_accepted(struct app *app, const json_t *result)
+{
+    const json_t *accepted = json_array_get(json_object_get(result, "accepted"), 0);
+    long files = (long)record_int(accepted, "files");
+    if (accepted)
+        app_say(app, ROLE_GOOD, "Accepted %ld changed file%s onto %s, now at %.7s", files,
+                files == 1 ? "" : "s", record_text(accepted, "git_branch"),
+                record_text(accepted, "commit"));
+    else
+        app_say(app, ROLE_MUTED, "Nothing to accept: the checkout has all of that");
+    return accepted;
+}
+
 static void on_accepted(void *user, json_t *result, const struct error *error)
 {
     struct review *review = user;
     struct app *app = review->view.app;
     struct document *document = &review->document;
-    const json_t *accepted = json_array_get(json_object_get(result, "accepted"), 0);
-    long files = (long)record_int(accepted, "files");
     json_auto_t *args = review->accepting;
     review->accepting = NULL;
     if (error) {
@@ -87,12 +96,7 @@ static void on_accepted(void *user, json_t *result, const struct error *error)
     } else if (record_bool(result, "confirm")) {
         question_flags(app, json_object_get(result, "flagged"), on_flags_confirmed,
                        json_incref(args));
-    } else if (!accepted) {
-        app_say(app, ROLE_MUTED, "Nothing to accept: the checkout has all of that");
-    } else {
-        app_say(app, ROLE_GOOD, "Accepted %ld changed file%s onto %s, now at %.7s", files,
-                files == 1 ? "" : "s", record_text(accepted, "git_branch"),
-                record_text(accepted, "commit"));
+    } else if (review_tell_accepted(app, result)) {
         memset(document->picked, false, document->patch.hunk_count);
         for (int i = 0; i < document->chapter_count; i++)
             document->chapters[i].picked = false;
@@ -101,94 +105,17 @@ static void on_accepted(void *user, json_t *result, const struct error *error)
     }
 }
 
-enum item { HOW, NEW_BRANCH, MESSAGE, ITEMS };
+enum { HOW, NEW_BRANCH, MESSAGE };
 
-struct form {
-    struct dialog dialog;
-    struct review *review;
-    json_t *args;
-    char *summary;
-    const char *const *ways;
-    int way, way_count;
-    enum item item;
-    struct field fields[ITEMS];
-};
-
-static void form_size(struct view *view, int *cols, int *rows)
+static void submit(struct form *form)
 {
-    *cols = MIN(*cols, WIDTH);
-    *rows = draw_paragraph((struct canvas){.cols = *cols - 4}, 0, ROLE_TEXT,
-                           ((struct form *)view)->summary) +
-            ITEMS + 5;
-}
-
-static void form_draw(struct view *view, struct canvas canvas)
-{
-    static const char *const labels[ITEMS] = {"By", "New branch", "Message"};
-    static const char *const blanks[ITEMS] = {NULL, "none: onto the current git branch",
-                                              "the usual one"};
-    const struct form *form = (struct form *)view;
-    struct canvas box = draw_box(canvas, "Accept", true);
-    box = draw_part(box, 1, 0, box.cols - 2, box.rows);
-    int row = draw_paragraph(box, 0, ROLE_TEXT, form->summary) + 1;
-    for (enum item item = 0; item < ITEMS; item++, row++) {
-        struct canvas value = draw_part(box, LABEL_WIDTH, row, box.cols, 1);
-        draw_text(box, 0, row, item == form->item ? ROLE_KEY : ROLE_MUTED, labels[item]);
-        for (int i = 0, col = 0; item == HOW && i < form->way_count; i++)
-            col = draw_printf(value, col, 0, i == form->way ? ROLE_HEADING : ROLE_MUTED, "%s %s   ",
-                              i == form->way ? "●" : "○", form->ways[i]);
-        if (item != HOW && (item == form->item || form->fields[item].text.length))
-            field_draw(&form->fields[item], value, item == form->item);
-        else
-            draw_text(value, 0, 0, ROLE_MUTED, blanks[item]);
-    }
-    dialog_draw_keys(&form->dialog, box, &form_context, "accept", NULL);
-}
-
-static void form_input(struct view *view, const struct input_event *event)
-{
-    struct form *form = (struct form *)view;
-    if (form->item != HOW) {
-        field_input(&form->fields[form->item], view->app, event);
-    } else if (event->kind == INPUT_KEY) {
-        const char *action = keymap_action(view->app->keymap, list_context.name, event->key);
-        int step = text_equal(action, "left")
-                       ? -1
-                       : text_equal(action, "right") || text_equal(action, "page-down");
-        form->way = (form->way + form->way_count + step) % form->way_count;
-    }
-}
-
-static void form_answer(struct dialog *dialog, enum answer answer)
-{
-    static const char *const keys[ITEMS] = {"how", "new_branch", "message"};
-    struct form *form = (struct form *)dialog;
-    if (answer == ANSWER_NEXT || answer == ANSWER_PREVIOUS)
-        form->item = (form->item + (answer == ANSWER_NEXT ? 1 : ITEMS - 1)) % ITEMS;
-    if (answer == ANSWER_ACCEPT || answer == ANSWER_CANCEL)
-        view_close(&dialog->view);
-    if (answer != ANSWER_ACCEPT)
-        return;
-    for (enum item item = 0; item < ITEMS; item++) {
-        const char *text = item == HOW ? form->ways[form->way] : buf_text(&form->fields[item].text);
-        if (*text)
-            json_object_set_new(form->args, keys[item], json_string(text));
-    }
-    request(form->review, form->args);
-}
-
-static void form_contexts(struct view *view UNUSED, const struct context **contexts)
-{
-    contexts[0] = &form_context;
-}
-
-static void form_free(struct view *view)
-{
-    struct form *form = (struct form *)view;
-    json_decref(form->args);
-    free(form->summary);
-    for (enum item item = 0; item < ITEMS; item++)
-        buf_free(&form->fields[item].text);
+    static const char *const keys[] = {[HOW] = "how", "new_branch", "message"};
+    struct review *review = review_below_dialogs(form->dialog.view.app);
+    view_close(&form->dialog.view);
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (*form_value(form, i))
+            json_object_set_new(form->data, keys[i], json_string(form_value(form, i)));
+    request(review, form->data);
 }
 
 /* The picked files and hunks; or, with `all`, every file. */
@@ -245,12 +172,7 @@ static char *choose(const struct review *review, json_t *args)
 
 void review_accept(struct view *view, int argument UNUSED)
 {
-    static const struct view_ops ops = {.draw = form_draw,
-                                        .contexts = form_contexts,
-                                        .input = form_input,
-                                        .size = form_size,
-                                        .free = form_free};
-    static const char *const ways[] = {"merge", "cherry-pick", "squash"};
+    static const char *const ways[] = {"merge", "cherry-pick", "squash", NULL};
     struct review *review = (struct review *)view;
     const struct source *source = review_source(review);
     if (!source || review->busy)
@@ -261,18 +183,19 @@ void review_accept(struct view *view, int argument UNUSED)
         app_say(view->app, ROLE_WARNING, "This cannot be accepted: choose all work, or a commit");
         return;
     }
-    struct form *form = view_push(view->app, &ops, sizeof *form);
-    form->dialog.answer = form_answer;
-    form->review = review;
-    form->args = json_pack(
+    struct form *form = form_open(view->app, "Accept", "accept", submit);
+    form->data = json_pack(
         "{ss sO ss ss}", "branch", review->branch, "repo", json_object_get(source->repo, "path"),
         "from", record_text(source->repo, "base"), "to", record_text(source->repo, "state"));
-    AUTO_FREE char *what = choose(review, form->args);
-    int first = json_object_get(form->args, "files")
+    AUTO_FREE char *what = choose(review, form->data);
+    int first = json_object_get(form->data, "files")
                     ? 2
-                    : json_array_size(json_object_get(form->args, "commits")) > 0;
-    form->ways = ways + first;
-    form->way_count = (int)COUNT(ways) - first;
+                    : json_array_size(json_object_get(form->data, "commits")) > 0;
+    struct form_row *how = form_add(form, "By", NULL);
+    how->shows_all = true;
+    strv_extend(&how->choices, ways + first);
+    form_add(form, "New branch", "none: onto the current git branch");
+    form_add(form, "Message", "the usual one");
     form->summary = mem_printf(
         "Take %s from %s into %s.%s", what, review->branch, checkout ? checkout : "its checkout",
         review->shown_ignores_space ? " That includes the changes of white space that are hidden."

@@ -9,6 +9,7 @@ struct loss {
     json_t *args;
 };
 void question_loss(struct app *app, const struct strv *branches, struct loss loss);
+void question_destroy(struct app *app, const struct strv *names);
 
 /* Only the alternate key says yes, so that a second Enter cannot. Takes `data`. */
 void question_flags(struct app *app, const json_t *flagged, dialog_fn *yes, json_t *data);

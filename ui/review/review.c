@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "ui/dialog.h"
 #include "ui/review/words.h"
+#include "ui/task/task.h"
 
 enum { SIDE_STEP = 16, MORE_LINES = 10 };
 
@@ -295,12 +296,12 @@ static void compare(struct view *view, int argument UNUSED)
     }
 }
 
-enum errand { FETCH, PUSH, SYSTEM };
+enum errand { FETCH, PUSH, SYSTEM, CHOOSE };
 
 static void run_errand(struct view *view, int which)
 {
     static void (*const errands[])(struct app *, const char *) = {review_fetch, review_push,
-                                                                  review_show_system};
+                                                                  review_show_system, task_choose};
     errands[which](view->app, ((struct review *)view)->branch);
 }
 
@@ -337,6 +338,7 @@ const struct context review_context = {
         {"send", "send the comments to a pane", review_send_comments, 0, ACTION_HINT},
         {"fetch", "fetch the work into the checkout", run_errand, FETCH},
         {"push", "push the checkout's newer commits into the branch", run_errand, PUSH},
+        {"choose", "accept this attempt, and destroy the task's others", run_errand, CHOOSE},
         {0},
     }};
 

@@ -8,6 +8,8 @@ void review_open(struct app *app, const char *branch);
 void review_show_system(struct app *app, const char *branch); /* changes outside the repositories */
 void review_fetch(struct app *app, const char *branch);
 void review_push(struct app *app, const char *branch);
+/* Says what "review.accept" did. False if there was nothing to take. */
+bool review_tell_accepted(struct app *app, const json_t *result);
 
 extern const struct context review_context;
 

@@ -1,0 +1,15 @@
+
+attempts:
+  d: diff
+  Enter: pane
+  t: tile
+  r: test
+  R: change-test
+  a: choose
+  A: choose
+  K: keep
+  x: destroy
+
+prose:
+  Alt+Enter: new-line
+  Shift+Enter: new-line

@@ -1,0 +1,32 @@
+/* A dialog of labelled rows, each a text or a choice. */
+#pragma once
+
+#include "ui/dialog.h"
+#include "ui/field.h"
+
+struct form_row {
+    const char *label;
+    const char *blank; /* shown for an empty text, or NULL */
+    struct field field;
+    struct strv choices; /* with any, it is a choice */
+    size_t chosen;
+    bool shows_all; /* of its choices, side by side */
+};
+
+struct form {
+    struct dialog dialog;
+    const char *title, *verb;
+    void (*submit)(struct form *form); /* closes the view, or else sets `problem` */
+    char *summary, *problem;           /* above and below the rows; the form frees them */
+    json_t *data;                      /* for the caller; the form releases it */
+    struct form_row *rows;
+    size_t count, current;
+};
+
+struct form *form_open(struct app *app, const char *title, const char *verb,
+                       void (*submit)(struct form *form));
+struct form_row *form_add(struct form *form, const char *label,
+                          const char *blank); /* until the next */
+const char *form_value(const struct form *form, size_t row);
+
+extern const struct context prose_context; /* in a multiline field */

@@ -1,0 +1,137 @@
+/* The dialog for a new task. Its prompt is kept in a file until the task has started. */
+#include "ui/task/task.h"
+
+#include "agent/definition.h"
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/dashboard.h"
+#include "ui/form.h"
+#include "ui/mux/mux.h"
+
+#include <unistd.h>
+
+enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, FROM, NETWORK };
+enum { MOST_ATTEMPTS = 100, DRAFT_LIMIT = 1 << 20 };
+
+static char *draft_path(const struct app *app)
+{
+    return mem_printf("%s/task-draft", app->paths->state);
+}
+
+static void on_started(void *user, json_t *result, const struct error *error)
+{
+    struct app *app = user;
+    if (error) {
+        dialog_error(app, error);
+        return;
+    }
+    AUTO_FREE char *draft = draft_path(app);
+    unlink(draft);
+    AUTO_STRV struct strv names = {0};
+    size_t i;
+    json_t *branch;
+    json_array_foreach (json_object_get(result, "branches"), i, branch)
+        strv_add(&names, record_text(branch, "name"));
+    /* This answer comes before the state that lists the new panes. */
+    json_object_set(app->state, "panes", json_object_get(result, "panes"));
+    app->mux->ops->changed(app->mux);
+    if (names.count && app_top(app) == app->dashboard)
+        mux_open(app, strv_list(&names), false);
+    const char *note = json_string_value(json_array_get(json_object_get(result, "notes"), 0));
+    app_say(app, note ? ROLE_WARNING : ROLE_GOOD, "%s", note ? note : "The task has started");
+}
+
+/* The first choice of these rows leaves it to the server. */
+static const char *unless_usual(const struct form *form, size_t row)
+{
+    return form->rows[row].chosen ? form_value(form, row) : NULL;
+}
+
+static bool complain(struct form *form, size_t row, const char *problem)
+{
+    form->current = row;
+    mem_replace(&form->problem, problem);
+    return false;
+}
+
+static bool is_complete(struct form *form, long *count)
+{
+    const char *name = form_value(form, NAME);
+    if (!*name || app_named(form->dialog.view.app, "branches", name))
+        return complain(form, NAME, *name ? "That name is taken." : "It needs a name.");
+    if (!*form_value(form, PROMPT))
+        return complain(form, PROMPT, form->current == PROMPT ? "Say what to do." : NULL);
+    return text_parse_int(form_value(form, ATTEMPTS), 1, MOST_ATTEMPTS, count) ||
+           complain(form, ATTEMPTS, "Give a number from 1 to 100.");
+}
+
+static void submit(struct form *form)
+{
+    struct app *app = form->dialog.view.app;
+    long count;
+    if (!is_complete(form, &count))
+        return;
+    const char *prompt = form_value(form, PROMPT), *test = form_value(form, TEST);
+    AUTO_FREE char *draft = draft_path(app);
+    file_replace(draft, prompt, strlen(prompt), 0600, NULL);
+    view_close(&form->dialog.view);
+    app_call(app, "task.create",
+             json_pack("{ss so si ss? ss? ss? ss? so}", "name", form_value(form, NAME), "prompt",
+                       record_pack_bytes(prompt), "count", (int)count, "test", *test ? test : NULL,
+                       "agent", unless_usual(form, AGENT), "from", unless_usual(form, FROM),
+                       "network", unless_usual(form, NETWORK), "folder",
+                       record_pack_bytes(app->folder)),
+             on_started, app);
+    dashboard_select(app, form_value(form, NAME));
+}
+
+static char *suggest_name(const struct app *app)
+{
+    for (int number = 1;; number++) {
+        char *name = mem_printf("task%d", number);
+        AUTO_STRV struct strv attempts = {0};
+        task_attempts(app, name, NULL, &attempts);
+        if (!attempts.count && !app_named(app, "branches", name))
+            return name;
+        free(name);
+    }
+}
+
+static void add_names(const struct app *app, const char *list, struct strv *choices)
+{
+    size_t i;
+    const json_t *item;
+    json_array_foreach (json_object_get(app->state, list), i, item)
+        strv_add(choices, record_text(item, "name"));
+}
+
+void task_ask_new(struct view *view, int argument UNUSED)
+{
+    struct app *app = view->app;
+    struct form *form = form_open(app, "New task", "start", submit);
+    AUTO_FREE char *name = suggest_name(app);
+    field_set(&form_add(form, "Name", NULL)->field, name, true);
+
+    AUTO_FREE char *path = draft_path(app);
+    AUTO_BUF struct buf draft = {0};
+    file_read(path, DRAFT_LIMIT, &draft, NULL);
+    struct field *prompt = &form_add(form, "Prompt", NULL)->field;
+    prompt->multiline = true;
+    field_set(prompt, draft.data, false);
+    field_set(&form_add(form, "Attempts", NULL)->field, "3", true);
+    form_add(form, "Test", "none; or a command, such as make check");
+
+    struct strv *choices = &form_add(form, "Agent", NULL)->choices;
+    strv_add(choices, "the template's");
+    AUTO_STRV struct strv agents = {0};
+    agent_names(app->paths->config, &agents);
+    strv_extend(choices, strv_list(&agents));
+    choices = &form_add(form, "From", NULL)->choices;
+    strv_add(choices, "the usual template with an agent");
+    add_names(app, "templates", choices);
+    add_names(app, "branches", choices);
+    choices = &form_add(form, "Network", NULL)->choices;
+    strv_add(choices, "the template's");
+    record_unpack_list(json_object_get(app->state, "networks"), choices);
+}
