@@ -1,5 +1,5 @@
 /* Reading a command's options and arguments against its entry. */
-#include "cli/cli.h"
+#include "cli/args.h"
 
 #include "base/nearest.h"
 #include "base/text.h"
@@ -18,17 +18,31 @@ int cli_usage_error(struct cli *cli, const char *format, ...)
     return EXIT_USAGE;
 }
 
+static char *option_name(const char *arg)
+{
+    const char *name = arg + 1 + (arg[1] == '-');
+    return mem_strndup(name, strcspn(name, "="));
+}
+
+const struct cli_option *cli_option_named(const struct cli_command *command, const char *arg)
+{
+    AUTO_FREE char *name = arg[0] == '-' ? option_name(arg) : mem_strdup("");
+    for (const struct cli_option *option = command->options; *name && option && option->name;
+         option++)
+        if (arg[1] == '-' ? text_equal(name, option->name) : name[0] == option->letter && !name[1])
+            return option;
+    return NULL;
+}
+
 static const struct cli_option *find_option(struct cli *cli, const char *arg)
 {
-    bool is_long = arg[1] == '-';
-    AUTO_FREE char *name = mem_strndup(arg + 1 + is_long, strcspn(arg + 1 + is_long, "="));
+    const struct cli_option *option = cli_option_named(cli->command, arg);
+    if (option)
+        return option;
+    AUTO_FREE char *name = option_name(arg);
     AUTO_STRV struct strv names = {0};
-    for (const struct cli_option *option = cli->command->options; option && option->name;
-         option++) {
-        if (is_long ? text_equal(name, option->name) : name[0] == option->letter && !name[1])
-            return option;
+    for (option = cli->command->options; option && option->name; option++)
         strv_add(&names, option->name);
-    }
     const char *near = nearest_word(name, strv_list(&names));
     cli_usage_error(cli, "unknown option %s%s%s%s", arg, near ? "; did you mean --" : "",
                     near ? near : "", near ? "?" : "");

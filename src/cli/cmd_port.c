@@ -138,7 +138,7 @@ const struct cli_command command_port_revoke = {
 /* `port BRANCH`. It comes after the others, and help does not list it. */
 const struct cli_command command_port = {
     .name = "port",
-    .usage = "[list|forward|close|grant|revoke] [BRANCH] ...",
+    .usage = "[BRANCH] [OPTIONS]",
     .summary = "",
     .most_words = 1,
     .options = format_only,

@@ -6,12 +6,15 @@
 #include "base/text.h"
 
 #include <pwd.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+#define LEAST_GIT "2.38" /* for merge-tree --write-tree */
 
 struct checkup {
     struct core *core;
     json_t *findings; /* the job's */
-    struct buf logind;
+    struct buf logind, git_version;
     int ignored_status;
 };
 
@@ -24,6 +27,63 @@ static void check_program(json_t *findings, const char *name, const char *packag
     if (!path)
         error_set(&problem, remedy, "not installed, and needed %s", purpose);
     finding_add(findings, name, path, level, &problem);
+}
+
+static void check_file(json_t *findings, const char *label, const char *const *paths,
+                       const char *package, const char *purpose)
+{
+    while (*paths && !file_exists(*paths))
+        paths++;
+    AUTO_FREE char *remedy = mem_printf("Install the package %s.", package);
+    AUTO_ERROR struct error problem = {0};
+    if (!*paths)
+        error_set(&problem, remedy, "missing, and needed %s", purpose);
+    finding_add(findings, label, *paths, FINDING_WARN, &problem);
+}
+
+/* Where there is no apt, the base comes from an image server. */
+static void check_builders(json_t *findings)
+{
+    AUTO_FREE char *apt = file_find_program("apt-get");
+    check_program(findings, "curl", "curl", "for templates' downloads", FINDING_WARN);
+    check_file(findings, "certificates",
+               LIST("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                    "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"),
+               "ca-certificates", "for HTTPS");
+    if (apt) {
+        check_program(findings, "mmdebstrap", "mmdebstrap", "to build the Debian base",
+                      FINDING_WARN);
+        check_file(findings, "Debian's keys",
+                   LIST("/usr/share/keyrings/debian-archive-keyring.gpg",
+                        "/usr/share/keyrings/debian-archive-keyring.pgp"),
+                   "debian-archive-keyring", "to build the Debian base");
+    } else {
+        check_program(findings, "sqfs2tar", "squashfs-tools-ng", "for bases that come as squashfs",
+                      FINDING_NOTE);
+    }
+}
+
+static void check_fuse(json_t *findings)
+{
+    AUTO_ERROR struct error problem = {0};
+    if (access("/dev/fuse", R_OK | W_OK) < 0)
+        error_set(&problem,
+                  file_exists("/dev/fuse") ? "Run: sudo chmod 666 /dev/fuse"
+                                           : "Run: sudo mknod -m 666 /dev/fuse c 10 229",
+                  "cannot be opened, so some host folders cannot be mounted");
+    finding_add(findings, "/dev/fuse", "opens", FINDING_NOTE, &problem);
+}
+
+static void check_cache(const struct paths *paths, json_t *findings)
+{
+    struct statvfs disk;
+    AUTO_ERROR struct error problem = {0};
+    if (statvfs(paths->cache, &disk) == 0 && disk.f_flag & ST_NOEXEC)
+        error_set(&problem,
+                  "Set XDG_CACHE_HOME or COPPICE_HOME to a folder elsewhere, after `coppice server "
+                  "stop`.",
+                  "%s is mounted noexec, so shells on the host cannot start", paths->cache);
+    finding_add(findings, "cache folder", paths->cache, FINDING_WARN, &problem);
 }
 
 static void check_files(const struct core *core, json_t *findings)
@@ -51,10 +111,13 @@ static void check_host(struct job *job, void *state)
     check_program(checkup->findings, "prlimit", "util-linux", "to bound what is fetched",
                   FINDING_FAIL);
     check_program(checkup->findings, "tar", "tar", "for cp", FINDING_WARN);
-    check_program(checkup->findings, "curl", "curl", "for templates' downloads", FINDING_WARN);
-    check_program(checkup->findings, "mmdebstrap", "mmdebstrap", "to build the Debian base",
-                  FINDING_WARN);
+    check_builders(checkup->findings);
+    check_fuse(checkup->findings);
+    check_cache(checkup->core->paths, checkup->findings);
     check_files(checkup->core, checkup->findings);
+    job_spawn(
+        job, &(struct proc_spec){LIST("git", "version")},
+        (struct job_capture){"cannot ask git", &checkup->git_version, &checkup->ignored_status});
     if (file_exists("/run/systemd/system"))
         job_spawn(
             job,
@@ -62,6 +125,21 @@ static void check_host(struct job *job, void *state)
                                      "/org/freedesktop/login1", "org.freedesktop.login1.Manager",
                                      "KillUserProcesses")},
             (struct job_capture){"cannot ask logind", &checkup->logind, &checkup->ignored_status});
+}
+
+static void check_git_version(struct job *job UNUSED, void *state)
+{
+    struct checkup *checkup = state;
+    buf_trim_end(&checkup->git_version);
+    const char *text = buf_text(&checkup->git_version);
+    const char *version = text + strcspn(text, "0123456789");
+    AUTO_ERROR struct error problem = {0};
+    if (strverscmp(version, LEAST_GIT) < 0)
+        error_set(&problem,
+                  "Put git " LEAST_GIT " or later first on PATH, then run `coppice server stop`.",
+                  "%s is too old for `accept`", version);
+    if (*version)
+        finding_add(checkup->findings, "git version", version, FINDING_WARN, &problem);
 }
 
 /* A user's manager, and all under it, ends with their last session unless they linger. */
@@ -86,11 +164,13 @@ static void check_logout(struct job *job UNUSED, void *state)
 static void free_checkup(void *state)
 {
     buf_free(&((struct checkup *)state)->logind);
+    buf_free(&((struct checkup *)state)->git_version);
 }
 
 struct job *doctor_start(struct core *core)
 {
-    static const struct step steps[] = {{NULL, check_host}, {NULL, check_logout}, {0}};
+    static const struct step steps[] = {
+        {NULL, check_host}, {NULL, check_git_version}, {NULL, check_logout}, {0}};
     static const struct routine routine = {sizeof(struct checkup), steps,
                                            .free_state = free_checkup};
     struct job *job = job_new(core->jobs, NULL, NULL, NULL);

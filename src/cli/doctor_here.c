@@ -1,0 +1,118 @@
+#include "cli/doctor_here.h"
+
+#include "access/ssh_config.h"
+#include "base/file.h"
+#include "base/finding.h"
+#include "guest/capture.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* It is this shell's PATH that git will use. */
+static void check_remote_helper(const struct paths *paths, json_t *findings)
+{
+    AUTO_FREE char *helper = file_find_program("git-remote-coppice");
+    AUTO_FREE char *remedy =
+        mem_printf("Add %.*s to PATH, or run `make install`.",
+                   (int)(strrchr(paths->self, '/') - paths->self), paths->self);
+    AUTO_ERROR struct error problem = {0};
+    if (!helper)
+        error_set(&problem, remedy,
+                  "not on PATH: `coppice fetch` works, but `git fetch BRANCH` will not");
+    finding_add(findings, "git remote helper", helper, FINDING_NOTE, &problem);
+}
+
+static void check_ssh(const struct paths *paths, json_t *findings)
+{
+    AUTO_FREE char *ssh = file_find_program("ssh");
+    AUTO_ERROR struct error problem = {0};
+    if (!ssh)
+        error_set(&problem, "Install the package openssh-client.",
+                  "not installed, and needed for editors");
+    else if (!ssh_config_is_included(paths))
+        error_set(&problem, "Run: coppice ssh-config --install",
+                  "editors and `ssh BRANCH" SSH_SUFFIX "` are not set up");
+    finding_add(findings, "ssh", "knows BRANCH" SSH_SUFFIX, FINDING_NOTE, &problem);
+}
+
+/* These are loaded when first needed, so the program starts without them. */
+static void check_libraries(json_t *findings)
+{
+    static const struct library {
+        const char *label, *files, *package, *purpose;
+        enum finding_level level;
+    } libraries[] = {
+        {"liblxc", "liblxc.so.1", "liblxc1", "to run branches", FINDING_FAIL},
+        {"libarchive", "libarchive.so.13", "libarchive13", "to build templates", FINDING_FAIL},
+        {"libssl", "libssl.so.3 libssl.so.4", "libssl3", "for the broker", FINDING_FAIL},
+        {"libcurl", "libcurl.so.4 libcurl-gnutls.so.4", "libcurl4", "for Incus", FINDING_NOTE},
+        {"libwslay", "libwslay.so.1 libwslay.so.0", "libwslay1", "for Incus", FINDING_NOTE},
+        {"libssh2", "libssh2.so.1", "libssh2-1", "for ssh:// hosts", FINDING_NOTE},
+    };
+    AUTO_STRV struct strv present = {0};
+    for (const struct library *library = libraries; library < libraries + COUNT(libraries);
+         library++) {
+        AUTO_STRV struct strv files = {0};
+        strv_split(&files, library->files, " ");
+        bool loads = false;
+        for (size_t i = 0; !loads && i < files.count; i++)
+            loads = dlopen(files.items[i], RTLD_LAZY);
+        if (loads) {
+            strv_add(&present, library->label);
+            continue;
+        }
+        AUTO_FREE char *remedy = mem_printf("Install the package %s.", library->package);
+        AUTO_ERROR struct error problem = {0};
+        error_set(&problem, remedy, "cannot be loaded, and is needed %s", library->purpose);
+        finding_add(findings, library->label, NULL, library->level, &problem);
+    }
+    AUTO_FREE char *list = strv_join(&present, ", ");
+    if (present.count)
+        finding_add(findings, "libraries", list, FINDING_OK, &(struct error){0});
+}
+
+/* Sets up the helper's very rules, in namespaces that end with the child. */
+static void check_nat(json_t *findings)
+{
+    enum { WORKS, REFUSED, NO_NAMESPACE };
+    pid_t child = fork();
+    if (child == 0 && unshare(CLONE_NEWNET) < 0 && unshare(CLONE_NEWUSER | CLONE_NEWNET) < 0)
+        _exit(NO_NAMESPACE);
+    if (child == 0)
+        _exit(capture_start(true, NULL) >= 0 ? WORKS : errno == EPERM ? NO_NAMESPACE : REFUSED);
+    int status = 0;
+    int outcome = child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status)
+                      ? WEXITSTATUS(status)
+                      : NO_NAMESPACE;
+    AUTO_ERROR struct error problem = {0};
+    if (outcome == REFUSED)
+        error_set(&problem, "Run: sudo modprobe -a nf_tables nft_chain_nat nft_nat",
+                  "the kernel has none loaded, and every network mode but --airgap needs it");
+    else if (outcome == NO_NAMESPACE)
+        error_set(&problem, NULL, "not tried, for want of a user and a network namespace");
+    finding_add(findings, "nftables NAT", "works", outcome == REFUSED ? FINDING_FAIL : FINDING_WARN,
+                &problem);
+}
+
+static void check_seccomp(json_t *findings)
+{
+    AUTO_ERROR struct error problem = {0};
+    if (prctl(PR_GET_SECCOMP) < 0)
+        error_set(&problem,
+                  "Boot a kernel built with CONFIG_SECCOMP_FILTER, as distributions' are.",
+                  "missing, and needed to confine branches and panes");
+    finding_add(findings, "seccomp", "in the kernel", FINDING_FAIL, &problem);
+}
+
+void doctor_check_here(const struct paths *paths, json_t *findings)
+{
+    check_nat(findings);
+    check_seccomp(findings);
+    check_libraries(findings);
+    check_ssh(paths, findings);
+    check_remote_helper(paths, findings);
+}

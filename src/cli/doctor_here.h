@@ -1,0 +1,11 @@
+/*
+ * The checks that run in doctor's own process: those about the user's shell, and those that load a
+ * library or fork, which the server should not.
+ */
+#pragma once
+
+#include "base/paths.h"
+
+#include <jansson.h>
+
+void doctor_check_here(const struct paths *paths, json_t *findings);
