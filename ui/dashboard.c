@@ -6,6 +6,7 @@
 #include "ui/dialog.h"
 #include "ui/fuzzy.h"
 #include "ui/mux/mux.h"
+#include "ui/task/task.h"
 
 #define FIRST_TEMPLATE "tpl-minimal"
 
@@ -239,6 +240,8 @@ const struct context dashboard_context = {
     "dashboard", "The dashboard",
     (const struct action[]){
         {"new", "make a branch", new_branch, 0, ACTION_HINT},
+        {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new},
+        {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
         {"switch-list", "between templates and branches", switch_list},
         {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting},
         {"filter", "filter the branches by name", filter, true, ACTION_HINT},

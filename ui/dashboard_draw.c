@@ -8,6 +8,7 @@
 #include "ui/graph.h"
 #include "ui/posture.h"
 #include "ui/posture_view.h"
+#include "ui/task/task.h"
 
 enum { LEAST_FOR_TEMPLATES = 72, LEAST_FOR_DETAILS = 16, LEAST_FOR_BOTH_STATES = 90 };
 
@@ -157,6 +158,8 @@ static void draw_agent(const struct app *app, const json_t *branch, struct canva
                        bool for_both)
 {
     enum agent_state state = agent_state_of(branch);
+    if (!state && task_has_delegate_at_work(branch))
+        state = AGENT_WORKING;
     if (for_both && (!state || !text_equal(record_text(branch, "status"), "running")))
         draw_state(app, branch, canvas);
     else if (state)
@@ -217,6 +220,9 @@ static void draw_summary(const json_t *branch, struct canvas border)
     const char *path = record_text(json_array_get(json_object_get(branch, "repos"), 0), "path");
     int col = draw_printf(border, 0, 0, ROLE_MUTED, " %s ", record_text(branch, "parent"));
     col = ports_draw_summary(branch, border, col);
+    AUTO_FREE char *purpose = task_summary(branch);
+    if (purpose)
+        col = draw_printf(border, col, 0, ROLE_ACCENT, "· %s ", purpose);
     if (path)
         col = draw_printf(border, col, 0, ROLE_MUTED, "· %s ", basename(path));
     if (record_int(branch, "requests"))

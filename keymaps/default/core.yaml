@@ -86,6 +86,8 @@ pager:
 
 dashboard:
   n: new
+  N: new-task
+  T: tasks
   Tab: switch-list
   "!": next-alert
   /: filter
