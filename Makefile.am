@@ -72,3 +72,4 @@ include src/template/local.mk
 include src/template/build.mk
 include ui/local.mk
 include ui/settings.mk
+include packaging/local.mk

@@ -43,5 +43,7 @@ AS_IF([test "$enable_sanitizers" = yes],
       [SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZE])
 
+m4_include([packaging/hardening.m4])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -77,11 +77,10 @@ static bool enter_folder(const struct frame *request, struct error *error)
         return error_errno(error, "cannot enter /");
     const char *cwd = frame_field(request, "cwd", NULL);
     const char *fallback = frame_field(request, "fallback", NULL);
-    if (cwd && chdir(cwd) == 0)
+    if ((cwd && chdir(cwd) == 0) || (fallback && chdir(fallback) == 0))
         return true;
-    if (fallback)
-        return chdir(fallback) == 0 || true; /* the home folder will do */
-    return !cwd || error_errno(error, "cannot enter %s", cwd);
+    /* With a fallback that is gone too, the home folder will do. */
+    return !cwd || fallback || error_errno(error, "cannot enter %s", cwd);
 }
 
 /* Returns only if it fails before the command could be tried. */
