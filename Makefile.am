@@ -54,6 +54,7 @@ include src/base/deferred.mk
 include src/link/local.mk
 include src/guest/local.mk
 include src/engine/local.mk
+include src/engine/incus/local.mk
 include src/agent/local.mk
 include src/engine/qemu/local.mk
 include src/branch/local.mk

@@ -23,6 +23,9 @@ PKG_CHECK_MODULES([LLHTTP], [libllhttp >= 8.1], [], [
 AM_CONDITIONAL([LLHTTP_SOURCES], [test "$llhttp_sources" = yes])
 DEPS_CFLAGS="$DEPS_CFLAGS $LLHTTP_CFLAGS"
 DEPS_LIBS="$DEPS_LIBS $LLHTTP_LIBS"
+dnl These three are loaded only for a host that needs them, and are not linked.
+AC_CHECK_HEADERS([curl/curl.h libssh2.h wslay/wslay.h], [],
+                 [AC_MSG_ERROR([the headers of libcurl, libssh2 or wslay are missing])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
                   [AC_MSG_WARN([cmocka is missing: "make check" will not build])])
 

@@ -1,12 +1,15 @@
 libcoppice_a_SOURCES += \
 	src/base/asset.c src/base/asset.h \
+	src/base/base64.c src/base/base64.h \
 	src/base/buf.c src/base/buf.h \
+	src/base/certificate.c src/base/certificate.h \
 	src/base/config.c src/base/config.h \
 	src/base/dynamic.c src/base/dynamic.h \
 	src/base/error.c src/base/error.h \
 	src/base/file.c src/base/file.h \
 	src/base/finding.c src/base/finding.h \
 	src/base/job.c src/base/job.h \
+	src/base/job_sleep.c src/base/job_sleep.h \
 	src/base/job_spawn.c \
 	src/base/layers.c src/base/layers.h \
 	src/base/log.c src/base/log.h \

@@ -1,9 +1,11 @@
 #include "branch/core.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "branch/branch.h"
 #include "branch/power.h"
 #include "branch/record.h"
+#include "engine/hosts.h"
 
 #include <unistd.h>
 
@@ -72,12 +74,42 @@ struct engine *core_engine(const struct core *core, const char *host, struct err
     return NULL;
 }
 
+struct engine *core_add_host(struct core *core, const char *name, struct error *error)
+{
+    struct engine *engine = hosts_open(core->loop, core->paths, name, &events, core, error);
+    if (engine)
+        ARRAY_PUSH(core->engines, core->engine_count) = engine;
+    return engine;
+}
+
+void core_drop_host(struct core *core, struct engine *engine)
+{
+    for (size_t i = core->engine_count; i-- > 0;)
+        if (core->engines[i] == engine)
+            ARRAY_REMOVE(core->engines, core->engine_count, i);
+    engine->ops->close(engine);
+}
+
+static void add_hosts(struct core *core)
+{
+    AUTO_STRV struct strv names = {0};
+    hosts_names(core->paths, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_ERROR struct error problem = {0};
+        if (!core_add_host(core, names.items[i], &problem)) {
+            log_line("%s", problem.message);
+            strv_add(&core->problems, problem.message);
+        }
+    }
+}
+
 bool core_open(struct core *core, struct error *error)
 {
     core->local = engine_open_local(core->loop, core->paths, &events, core, error);
     if (!core->local)
         return false;
     ARRAY_PUSH(core->engines, core->engine_count) = core->local;
+    add_hosts(core);
     if (!branch_load_all(core, error))
         return false;
     for (size_t i = 0; i < core->branch_count; i++)
@@ -90,10 +122,8 @@ void core_close(struct core *core)
 {
     while (core->branch_count)
         branch_free(core->branches[0]);
-    while (core->engine_count) {
-        struct engine *engine = core->engines[--core->engine_count];
-        engine->ops->close(engine);
-    }
+    while (core->engine_count)
+        core_drop_host(core, core->engines[0]);
     free(core->engines);
     free(core->branches);
     strv_free(&core->unreadable_ids);
@@ -106,7 +136,7 @@ void core_changed(struct core *core)
     core->events->changed(core->user);
 }
 
-char *core_host_queue(const struct core *core, const struct engine *engine)
+char *core_host_queue(const char *host)
 {
-    return engine == core->local ? mem_strdup("collect") : mem_printf("host %s", engine->host);
+    return text_equal(host, "local") ? mem_strdup("collect") : mem_printf("host %s", host);
 }

@@ -37,5 +37,7 @@ bool core_open(struct core *core, struct error *error);
 void core_close(struct core *core);
 void core_changed(struct core *core);
 struct engine *core_engine(const struct core *core, const char *host, struct error *error);
+struct engine *core_add_host(struct core *core, const char *name, struct error *error);
+void core_drop_host(struct core *core, struct engine *engine); /* once no branch is on it */
 /* The name of the queue for jobs on a host as a whole. The caller frees it. */
-char *core_host_queue(const struct core *core, const struct engine *engine);
+char *core_host_queue(const char *host);

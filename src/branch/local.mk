@@ -2,7 +2,10 @@ libcoppice_a_SOURCES += \
 	src/branch/branch.c src/branch/branch.h \
 	src/branch/core.c src/branch/core.h \
 	src/branch/history.c src/branch/history.h \
+	src/branch/mirror.c src/branch/mirror.h \
 	src/branch/power.c src/branch/power.h \
 	src/branch/presence.c \
 	src/branch/record.c src/branch/record.h \
 	src/branch/site.c src/branch/site.h
+
+ASSETS += src/branch/mirror.sh

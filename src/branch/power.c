@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "branch/isolation.h"
+#include "branch/mirror.h"
 
 struct power {
     struct branch *branch;
@@ -18,6 +19,7 @@ struct machine_config power_config(const struct branch *branch, bool bare)
                                    .mount_count = bare ? 0 : branch->mount_count,
                                    .bare = bare,
                                    .vm = branch->vm,
+                                   .image = branch->image,
                                    .member = record_text(branch->settings, "member"),
                                    .scratch = branch->internal,
                                    .grants = bare ? (struct machine_grants){0}
@@ -53,10 +55,18 @@ static void await_helper(struct job *job, void *state)
     branch_await(branch, job, BRANCH_LINKED);
 }
 
+static void mount_folders(struct job *job, void *state)
+{
+    mirror_mounts(job, ((struct power *)state)->branch);
+}
+
 void power_on(struct job *job, struct branch *branch, bool bare)
 {
-    static const struct step steps[] = {
-        {NULL, reach_host}, {NULL, start_machine}, {NULL, await_helper}, {0}};
+    static const struct step steps[] = {{NULL, reach_host},
+                                        {NULL, start_machine},
+                                        {NULL, await_helper},
+                                        {NULL, mount_folders},
+                                        {0}};
     static const struct routine routine = {sizeof(struct power), steps};
     *(struct power *)job_call(job, &routine) = (struct power){branch, .bare = bare};
 }

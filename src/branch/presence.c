@@ -5,6 +5,7 @@
 #include "base/loop.h"
 #include "base/record.h"
 #include "branch/isolation.h"
+#include "branch/mirror.h"
 
 #include <unistd.h>
 
@@ -200,6 +201,9 @@ void branch_linked(struct branch *branch, int fd)
         if (branch->vm || branch->engine != branch->core->local)
             link_set_plain(branch->link);
         branch->core->events->branch_linked(branch->core->user, branch);
+        /* It may have been started from outside. Our own jobs see to this themselves. */
+        if (mirror_is_needed(branch) && !branch->activity && !branch->internal)
+            mirror_mounts(branch_job(branch, NULL), branch);
     }
 }
 

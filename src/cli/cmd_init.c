@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/access.h"
 #include "cli/commands.h"
+#include "cli/hosts.h"
 
 #include <stdio.h>
 
@@ -38,6 +39,7 @@ static int run(struct cli *cli)
 {
     if (!make_config(cli))
         return 1;
+    hosts_offer(cli, cli_is_interactive() && !cli_flag(cli, "yes"));
     if (!doctor_report(cli, true))
         return !error_set(&cli->error, "Mend what failed above, then run `coppice init` again.",
                           "this machine is not ready");

@@ -7,6 +7,7 @@ coppice_SOURCES += \
 	src/cli/cmd_branch.c \
 	src/cli/cmd_doctor.c \
 	src/cli/cmd_exec.c \
+	src/cli/cmd_host.c src/cli/hosts.h \
 	src/cli/cmd_init.c \
 	src/cli/cmd_pane.c \
 	src/cli/cmd_server.c \

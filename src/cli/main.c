@@ -6,7 +6,8 @@
 #include "broker/protocol.h"
 #include "cli/access.h"
 #include "cli/commands.h"
-#include "engine/engine.h"
+#include "cli/hosts.h"
+#include "engine/hosts.h"
 #include "server/server.h"
 #include "term/pane.h"
 #include "ui/app.h"
@@ -24,6 +25,7 @@ const struct cli_group cli_groups[] = {
     {"Network and credentials", network_commands},
     {"Editors and ports", access_commands},
     {"Panes", pane_commands},
+    {"Hosts", host_commands},
     {"Set-up", setup_commands},
     {0},
 };
@@ -135,6 +137,8 @@ int main(int argc, char **argv)
         return broker_main();
     if (text_equal(role, "__engine"))
         return engine_subprocess(argc - 2, argv + 2);
+    if (text_equal(role, "__incus"))
+        return hosts_subprocess(argc - 2, argv + 2);
     if (text_equal(role, "__pane"))
         return pane_main(argc - 2, argv + 2);
 

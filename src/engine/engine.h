@@ -45,6 +45,7 @@ struct machine_config {
     bool bare; /* the helper alone, without init, services or network */
     bool vm;   /* with a kernel of its own */
     struct machine_grants grants;
+    const char *image;  /* that it was made of */
     const char *member; /* of a cluster; NULL leaves the choice to the engine */
     bool scratch;       /* Coppice's own, for a moment: it runs wherever its files are */
 };
@@ -141,7 +142,7 @@ struct engine_ops {
 
     /* Waits until the host answers and its state is known. With a NULL job it only tries now. */
     void (*reach)(struct engine *engine, struct job *job);
-    struct obstacle (*obstacle)(struct engine *engine, const char *id);
+    struct obstacle (*obstacle)(struct engine *engine, const char *id); /* NULL for the host */
     /* Adds fields to a listing of the machine, or for a NULL id of the host. */
     void (*describe)(struct engine *engine, const char *id, json_t *description);
     /* Makes an image for virtual machines, which cannot use others, from an image server. */

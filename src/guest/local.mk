@@ -7,9 +7,12 @@ coppice_helper_LDADD =
 coppice_helper_SOURCES = \
 	src/base/buf.c src/base/error.c src/base/file.c src/base/mem.c src/base/sock.c \
 	src/base/strv.c src/link/frame.c src/link/pump.c \
+	src/guest/attach.c src/guest/attach.h \
 	src/guest/boot.c src/guest/boot.h \
 	src/guest/capture.c src/guest/capture.h \
 	src/guest/channel.c src/guest/channel.h \
+	src/guest/dhcp.c src/guest/dhcp.h \
+	src/guest/dhcp_client.c src/guest/dhcp_client.h \
 	src/guest/dns.c src/guest/dns.h \
 	src/guest/gateway.c src/guest/gateway.h \
 	src/guest/main.c \

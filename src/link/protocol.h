@@ -70,6 +70,7 @@ enum link_frame {
 #define GUEST_RUN "/run/coppice"
 #define GUEST_HELPER GUEST_RUN "/helper"
 #define GUEST_STORAGE GUEST_RUN "/storage" /* not on an overlay, for nested containers */
+#define GUEST_KEPT "/var/lib/coppice"      /* on its disk */
 #define GUEST_POWER_OFF (SIGRTMIN + 4)     /* for process 1, as systemd defines it */
 enum {
     GUEST_LISTEN_FD = 3,  /* a listening socket; each connection is a link, and ends the last */

@@ -4,6 +4,7 @@ libcoppice_a_SOURCES += \
 	src/server/feature.c src/server/feature.h \
 	src/server/host_link.c src/server/host_link.h \
 	src/server/layout.c src/server/layout.h \
+	src/server/op_host.c \
 	src/server/op_pane.c \
 	src/server/op_server.c \
 	src/server/operations.c src/server/operations.h \

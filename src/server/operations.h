@@ -17,6 +17,8 @@ extern const struct operation vm_operations[];
 
 extern const struct operation task_operations[];
 
+extern const struct operation host_operations[];
+
 operation_fn *operation_find(const char *name); /* NULL if there is none */
 
 /* A job in the branch's queue whose one step calls `run`. Without a verb it is quiet. */

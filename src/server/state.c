@@ -21,6 +21,27 @@ json_t *state_describe_branches(struct server *server)
     return branches;
 }
 
+json_t *state_describe_host(struct server *server, struct engine *engine)
+{
+    int branches = 0;
+    for (size_t i = 0; i < server->core.branch_count; i++)
+        branches +=
+            server->core.branches[i]->engine == engine && !server->core.branches[i]->internal;
+    json_t *host = json_pack("{ss ss ss si}", "name", engine->host, "engine", "embedded", "health",
+                             "online", "branches", branches);
+    if (engine->ops->describe)
+        engine->ops->describe(engine, NULL, host);
+    return host;
+}
+
+json_t *state_describe_hosts(struct server *server)
+{
+    json_t *hosts = json_array();
+    for (size_t i = 0; i < server->core.engine_count; i++)
+        json_array_append_new(hosts, state_describe_host(server, server->core.engines[i]));
+    return hosts;
+}
+
 json_t *state_describe_job(struct job *job)
 {
     static const char *const statuses[] = {"queued", "running", "done", "failed", "cancelled"};
@@ -46,6 +67,7 @@ json_t *state_describe(struct server *server)
     json_t *state = json_pack("{so so so so sO?}", "networks", networks, "branches",
                               state_describe_branches(server), "jobs", jobs, "panes",
                               panes_describe(server->panes), "layout", server->layout);
+    json_object_set_new(state, "hosts", state_describe_hosts(server));
     features_describe(server, state);
     return state;
 }

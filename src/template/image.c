@@ -224,7 +224,7 @@ void image_collect_on(struct core *core, struct engine *engine)
 {
     static const struct step steps[] = {{NULL, collect}, {0}};
     static const struct routine routine = {sizeof(struct site), steps};
-    AUTO_FREE char *queue = core_host_queue(core, engine);
+    AUTO_FREE char *queue = core_host_queue(engine->host);
     *(struct site *)job_call(job_new(core->jobs, queue, NULL, NULL), &routine) =
         (struct site){core, engine};
 }

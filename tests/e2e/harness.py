@@ -66,6 +66,11 @@ class Coppice:
         (self.cwd / ".gitconfig").write_text(
             "[user]\nname = Test\nemail = test@example.test\n[init]\ndefaultBranch = main\n")
         self.terminals = []
+        self.afterwards = []  # what close() calls once all has stopped
+
+    def arguments(self, args):
+        """What a command is really run with."""
+        return args
 
     def run(self, *argv, status=0, cwd=None, input="", env=None, timeout=10 * PATIENCE):
         """Runs any program. `status` is the one expected, or None for any."""
@@ -77,10 +82,10 @@ class Coppice:
         return done
 
     def __call__(self, *args, **options):
-        return self.run(PROGRAM, *args, **options)
+        return self.run(PROGRAM, *self.arguments(args), **options)
 
     def spawn(self, *args, **options):
-        return subprocess.Popen([PROGRAM, *map(str, args)], **{
+        return subprocess.Popen([PROGRAM, *map(str, self.arguments(args))], **{
             "cwd": self.cwd, "env": self.env, "stdin": subprocess.DEVNULL, "text": True,
             "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
 
@@ -118,7 +123,7 @@ class Coppice:
 
     def terminal(self, *args, **options):
         """Runs the program with these arguments in a real terminal."""
-        self.terminals.append(Terminal(self, [PROGRAM, *args], **options))
+        self.terminals.append(Terminal(self, [PROGRAM, *self.arguments(args)], **options))
         if not args or args[0] == "attach":  # keys typed any sooner would pass through line editing
             self.terminals[-1].wait(" coppice ")
         return self.terminals[-1]
@@ -149,6 +154,8 @@ class Coppice:
         try:
             self.stop()
         finally:
+            for end in self.afterwards:
+                end()
             remove_tree(self.folder)
 
 

@@ -1,0 +1,86 @@
+#include "branch/mirror.h"
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "link/run.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+struct mirror {
+    struct branch *branch;
+    const struct machine_mount *mount;
+    int status, tar_status;
+};
+
+bool mirror_is_needed(const struct branch *branch)
+{
+    return branch->engine != branch->core->local && branch->mount_count && !branch->bare;
+}
+
+static void check(struct job *job, void *state)
+{
+    struct mirror *mirror = state;
+    link_run(job, mirror->branch->link,
+             &(struct command){LIST("sh", "-c", asset_text("src/branch/mirror.sh"), "mirror",
+                                    "check", mirror->mount->target)},
+             (struct run_input){0},
+             (struct job_capture){"cannot look for a mount", .status = &mirror->status});
+}
+
+/* tar leaves sockets out by itself, and follows no symlink. */
+static void add_exclusions(const struct paths *paths, const char *folder, struct strv *argv)
+{
+    STRV_ADD(argv, "--exclude=.git/config", "--exclude=.git/modules/*/config", "--anchored",
+             "--no-wildcards");
+    AUTO_FREE char *inside = mem_printf("%s/", folder);
+    for (const char *const *ours =
+             LIST(paths->config, paths->data, paths->state, paths->cache, paths->run);
+         *ours; ours++) {
+        AUTO_FREE char *path = realpath(*ours, NULL);
+        if (path && text_starts(path, inside))
+            strv_printf(argv, "--exclude=./%s", path + strlen(inside));
+    }
+}
+
+static void send_copy(struct job *job, void *state)
+{
+    struct mirror *mirror = state;
+    const struct machine_mount *mount = mirror->mount;
+    AUTO_FREE char *source = realpath(mount->source, NULL);
+    struct stat status;
+    if (!mirror->status || !source || stat(source, &status) < 0) /* it starts without */
+        return;
+    bool is_folder = S_ISDIR(status.st_mode);
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "tar", "-c", "--ignore-failed-read", "--warning=none");
+    if (is_folder) {
+        add_exclusions(mirror->branch->core->paths, source, &argv);
+        STRV_ADD(&argv, "-C", source, ".");
+    } else {
+        STRV_ADD(&argv, "--absolute-names", "--transform=s/.*/file/", source);
+    }
+    AUTO_FREE char *name =
+        mem_printf("%016" PRIx64, text_hash(mount->target, strlen(mount->target)));
+    job_label(job, "Copying %s", mount->source);
+    AUTO_FD int pipe = link_run_piped(
+        job, mirror->branch->link,
+        &(struct command){LIST("sh", "-c", asset_text("src/branch/mirror.sh"), "mirror",
+                               is_folder ? "folder" : "file", mount->target, name,
+                               mount->overlay ? "overlay" : "readonly")},
+        (struct job_capture){"cannot mount a copy of a host folder"});
+    /* A file that changes meanwhile is no reason to fail, and a broken archive fails the above. */
+    if (pipe >= 0)
+        job_spawn(job,
+                  &(struct proc_spec){strv_list(&argv), LIST("TAR_OPTIONS"), .stdout_fd = pipe},
+                  (struct job_capture){"cannot read a host folder", .status = &mirror->tar_status});
+}
+
+void mirror_mounts(struct job *job, struct branch *branch)
+{
+    static const struct step steps[] = {{NULL, check}, {NULL, send_copy}, {0}};
+    static const struct routine routine = {sizeof(struct mirror), steps};
+    for (size_t i = 0; mirror_is_needed(branch) && i < branch->mount_count; i++)
+        *(struct mirror *)job_call(job, &routine) = (struct mirror){branch, &branch->mounts[i]};
+}

@@ -1,0 +1,32 @@
+/* The way to one Incus server: its socket, or a tunnel to it, and the requests that are under way.
+ */
+#pragma once
+
+#include "base/job.h"
+#include "base/paths.h"
+#include "engine/incus/rest.h"
+#include "engine/incus/websocket.h"
+
+struct channel {
+    uv_loop_t *loop;
+    const struct paths *paths;
+    const char *host;
+    json_t *settings; /* the host's record */
+    /* Optional: the tunnel has ended. */
+    void (*lost)(void *user, const struct error *error);
+    void *user;
+
+    struct rest *rest; /* NULL while it is closed */
+    struct websockets *websockets;
+    char *socket;
+    bool refused; /* it last failed in a way that waiting will not mend */
+    struct wire *tunnel;
+    int tunnel_pid;
+    struct job_wait *opening;
+};
+
+/* As part of the current step. The caller has set the fields up to `user`. */
+void channel_open(struct channel *channel, struct job *job);
+/* Fails every request with that error, and ends the tunnel. It may be opened again. */
+void channel_close(struct channel *channel, const struct error *why);
+void channel_free(struct channel *channel); /* once it is closed and has no WebSockets */

@@ -1,0 +1,197 @@
+/*
+ * A machine against its image, both listed by Incus's own file server. Reading every file would
+ * take too long over a network, so one counts as modified if its size, time, mode or owner is.
+ */
+#include "engine/incus/work.h"
+
+#include "base/loop.h"
+#include "base/record.h"
+#include "base/sock.h"
+#include "base/text.h"
+#include "base/wire.h"
+#include "engine/change.h"
+#include "engine/incus/survey.h"
+#include "engine/incus/upgrade.h"
+
+#include <sys/stat.h>
+
+enum { IMAGE, MACHINE, SIDES };
+enum { SILENCE_MS = 60000 };
+
+struct side {
+    struct survey survey;
+    struct wire *wire;
+    uv_timer_t *timer;
+    struct job_wait *wait;
+    bool upgraded;
+};
+
+struct comparison {
+    struct incus *incus;
+    char *id;
+    struct strv skip, read;
+    struct side sides[SIDES];
+    json_t **result;
+};
+
+static void end_side(struct side *side, const struct error *error)
+{
+    wire_free(side->wire);
+    loop_drop(side->timer);
+    job_wait_done(side->wait, error);
+}
+
+static void on_end(void *side)
+{
+    AUTO_ERROR struct error error = {0};
+    error_set(&error, "Try again.", "the connection ended while files were being listed");
+    end_side(side, &error);
+}
+
+static void on_silence(uv_timer_t *timer)
+{
+    on_end(timer->data);
+}
+
+static size_t on_data(void *user, const char *bytes, size_t length)
+{
+    struct side *side = user;
+    AUTO_BUF struct buf out = {0};
+    AUTO_ERROR struct error error = {0};
+    long used = side->upgraded ? survey_receive(&side->survey, bytes, length, &out, &error)
+                               : upgrade_parse(bytes, length, &error);
+    if (used > 0 && !side->upgraded)
+        survey_begin(&side->survey, &out);
+    side->upgraded |= used > 0;
+    wire_write(side->wire, out.data, out.length);
+    uv_timer_again(side->timer);
+    if (used < 0)
+        error_prefix(&error, "cannot list the files");
+    if (used < 0 || survey_is_over(&side->survey))
+        end_side(side, &error);
+    return used < 0 ? length : (size_t)used;
+}
+
+static void start_side(struct job *job, struct comparison *comparison, struct side *side,
+                       const struct instance *instance)
+{
+    static const struct wire_events events = {on_data, on_end};
+    const struct incus *incus = comparison->incus;
+    int fd = sock_connect(incus->channel.socket, job_error(job));
+    if (fd < 0)
+        return;
+    *side = (struct side){{&comparison->skip, &comparison->read},
+                          wire_new(job_loop(job), fd, &events, side),
+                          loop_timer(job_loop(job), side),
+                          job_wait(job, on_end, side)};
+    uv_timer_start(side->timer, on_silence, SILENCE_MS, SILENCE_MS);
+    AUTO_FREE char *target =
+        api_target(&incus->channel, "/instances/%s%s/sftp", incus->prefix, instance->key);
+    AUTO_BUF struct buf request = {0};
+    upgrade_request(target, "sftp", &request);
+    wire_write(side->wire, request.data, request.length);
+}
+
+static void reach(struct job *job, void *state)
+{
+    presence_await(((struct comparison *)state)->incus, job, false);
+}
+
+static void list_both(struct job *job, void *state)
+{
+    struct comparison *comparison = state;
+    const struct incus *incus = comparison->incus;
+    struct machine_config config = {0};
+    incus->events->configure(incus->user, comparison->id, &config);
+    const struct instance *machine = inventory_find(incus, "", comparison->id);
+    const struct instance *image =
+        inventory_find(incus, IMAGE_PREFIX, config.image ? config.image : "");
+    if (config.vm) {
+        error_set(job_error(job), "Leave --system out.",
+                  "Incus cannot read a virtual machine's files from outside it");
+        return;
+    }
+    if (!work_require(incus, machine, "the branch", job_error(job)) ||
+        !work_require(incus, image, "its template", job_error(job)))
+        return;
+    STRV_ADD(&comparison->skip, "/proc", "/sys", "/dev");
+    for (size_t i = 0; i < config.mount_count; i++)
+        strv_add(&comparison->skip, config.mounts[i].target);
+    start_side(job, comparison, &comparison->sides[IMAGE], image);
+    start_side(job, comparison, &comparison->sides[MACHINE], machine);
+}
+
+static bool differs(const struct survey_file *old, const struct survey_file *new)
+{
+    return old->mode != new->mode || old->uid != new->uid || old->gid != new->gid ||
+           (!S_ISDIR(new->mode) && (old->size != new->size || old->modified != new->modified));
+}
+
+/* Returns the index after the file and all that is in it, which it sums up. */
+static size_t sum_up(const struct survey *survey, size_t index, int64_t *size, int64_t *files)
+{
+    const struct survey_file *top = &survey->files[index];
+    AUTO_FREE char *inside = mem_printf("%s/", top->path);
+    *size = S_ISDIR(top->mode) ? 0 : (int64_t)MIN(top->size, INT64_MAX);
+    *files = 0;
+    while (++index < survey->count && text_starts(survey->files[index].path, inside)) {
+        if (S_ISDIR(survey->files[index].mode))
+            continue;
+        *size += (int64_t)MIN(survey->files[index].size, (uint64_t)(INT64_MAX - *size));
+        ++*files;
+    }
+    return index;
+}
+
+static void report(struct job *job UNUSED, void *state)
+{
+    const struct comparison *comparison = state;
+    const struct survey *image = &comparison->sides[IMAGE].survey;
+    const struct survey *machine = &comparison->sides[MACHINE].survey;
+    json_t *result = *comparison->result = changes_new();
+    for (size_t i = 0; i < comparison->read.count; i++)
+        changes_add_text(result, comparison->read.items[i], buf_text(&image->texts[i]),
+                         buf_text(&machine->texts[i]));
+    int64_t size, files;
+    for (size_t i = 0, k = 0; i < image->count || k < machine->count;) {
+        const struct survey_file *old = &image->files[i], *new = &machine->files[k];
+        int order = i == image->count     ? 1
+                    : k == machine->count ? -1
+                                          : survey_compare_paths(old->path, new->path);
+        if (order < 0) {
+            i = sum_up(image, i, &size, &files);
+            changes_add(result, old->path, "removed", old->mode, S_ISDIR(old->mode) ? 0 : size, 0);
+        } else if (order > 0 && (!S_ISDIR(new->mode) || changes_sum_up(new->path))) {
+            k = sum_up(machine, k, &size, &files);
+            changes_add(result, new->path, "added", new->mode, size, files);
+        } else {
+            if (!order && differs(old, new) && !strv_contains(&comparison->read, new->path))
+                changes_add(result, new->path, "modified", new->mode,
+                            S_ISDIR(new->mode) ? 0 : (int64_t)MIN(new->size, INT64_MAX), 0);
+            i += !order;
+            k++;
+        }
+    }
+}
+
+static void free_comparison(void *state)
+{
+    struct comparison *comparison = state;
+    for (int i = 0; i < SIDES; i++)
+        survey_free(&comparison->sides[i].survey);
+    strv_free(&comparison->skip);
+    strv_free(&comparison->read);
+    free(comparison->id);
+}
+
+void incus_compare(struct engine *engine, struct job *job, const char *id, const json_t *request,
+                   json_t **result)
+{
+    static const struct step steps[] = {{NULL, reach}, {NULL, list_both}, {NULL, report}, {0}};
+    static const struct routine routine = {sizeof(struct comparison), steps,
+                                           .free_state = free_comparison};
+    struct comparison *comparison = job_call(job, &routine);
+    *comparison = (struct comparison){incus_of(engine), mem_strdup(id), .result = result};
+    record_unpack_list(json_object_get(request, "skip"), &comparison->skip);
+    record_unpack_list(json_object_get(request, "read"), &comparison->read);
+}

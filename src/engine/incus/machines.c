@@ -1,0 +1,168 @@
+/* Starting, stopping, pausing and removing machines. */
+#include "engine/incus/work.h"
+
+#include "engine/incus/facts.h"
+
+enum { VM_BOOT_MS = 180000 };
+
+static void prepare_start(struct job *job, void *state)
+{
+    struct work *work = state;
+    struct incus *incus = work->incus;
+    if (!work_require(incus, work->instance, work->title, job_error(job)))
+        return;
+    if (!instance_is_running(work->instance))
+        work_halt(job, work, true);
+    if (work_config(work).network_device)
+        facts_learn(&incus->channel, job, &incus->facts);
+}
+
+static void reshape(struct job *job, void *state)
+{
+    struct work *work = state;
+    struct machine_config config = work_config(work);
+    config.bare = work->flag;
+    if (!instance_is_up(work->instance) &&
+        incus_admit_network(work->incus, &config, job_error(job)))
+        work_reshape(job, work, &config);
+}
+
+static void change_state(struct job *job, struct work *work, const char *verb, const char *action)
+{
+    work_ask(job, work, verb,
+             (struct api_request){.method = "PUT",
+                                  json_pack("{ss si}", "action", action, "timeout", -1)},
+             "/state");
+}
+
+static void start(struct job *job, void *state)
+{
+    struct work *work = state;
+    if (!instance_is_up(work->instance))
+        change_state(job, work, "start", "start");
+}
+
+static void open_link(struct job *job, void *state)
+{
+    struct work *work = state;
+    struct instance *instance = work->instance;
+    if (!instance_is_up(instance))
+        instance->status = INCUS_RUNNING;
+    instance->borrowed = instance->bare;
+    conduit_open(work->incus, job, work->id, instance->vm ? VM_BOOT_MS : 0);
+}
+
+/* Its borrower has given up on it, so the next collect() stops it. */
+static void abandon(struct work *work)
+{
+    struct instance *instance = inventory_find(work->incus, "", work->id);
+    if (instance)
+        instance->borrowed = false;
+    if (!instance_is_running(instance))
+        work->incus->events->stopped(work->incus->user, work->id);
+    inventory_report_litter(work->incus, 0);
+}
+
+void incus_start(struct engine *engine, struct job *job, const struct machine_config *config)
+{
+    static const struct step steps[] = {
+        {NULL, prepare_start}, {NULL, reshape}, {NULL, start}, {NULL, open_link}, {0}};
+    struct work *work = work_call(incus_of(engine), job, "", config->id, steps);
+    work->flag = config->bare;
+    work->failed = abandon;
+}
+
+static void stop(struct job *job, void *state)
+{
+    struct work *work = state;
+    if (!instance_is_up(work->instance))
+        work->incus->events->stopped(work->incus->user, work->id);
+    else if (work_require(work->incus, work->instance, work->title, job_error(job)))
+        work_halt(job, work, work->flag);
+}
+
+/* So that it boots as it should if it is started from outside. */
+static void undo_bareness(struct job *job, void *state)
+{
+    struct work *work = state;
+    struct machine_config config = work_config(work);
+    if (work->instance->exists && work->instance->bare && !config.scratch)
+        work_reshape(job, work, &config);
+}
+
+void incus_stop(struct engine *engine, struct job *job, const char *id, bool force)
+{
+    static const struct step steps[] = {{NULL, stop}, {NULL, undo_bareness}, {0}};
+    struct work *work = work_call(incus_of(engine), job, "", id, steps);
+    work->flag = force;
+    work->failed = abandon;
+}
+
+static void freeze(struct job *job, void *state)
+{
+    struct work *work = state;
+    const struct instance *instance = work->instance;
+    if (work_require(work->incus, instance, work->title, job_error(job)) &&
+        instance_is_up(instance) && work->flag != (instance->status == INCUS_FROZEN))
+        change_state(job, work, work->flag ? "pause" : "resume",
+                     work->flag ? "freeze" : "unfreeze");
+}
+
+static void note_frozen(struct job *job UNUSED, void *state)
+{
+    const struct work *work = state;
+    if (instance_is_up(work->instance))
+        work->instance->status = work->flag ? INCUS_FROZEN : INCUS_RUNNING;
+}
+
+void incus_pause(struct engine *engine, struct job *job, const char *id, bool paused)
+{
+    static const struct step steps[] = {{NULL, freeze}, {NULL, note_frozen}, {0}};
+    work_call(incus_of(engine), job, "", id, steps)->flag = paused;
+}
+
+static void remove_instance(struct job *job, void *state)
+{
+    struct work *work = state;
+    if (work->instance->member_down)
+        job_note(job, "its files will be removed when the member %s is back",
+                 work->instance->member);
+    else if (work->instance->exists)
+        work_delete(job, work);
+}
+
+struct removal {
+    struct incus *incus;
+    char *id;
+};
+
+static void try_to_reach(struct job *job, void *state)
+{
+    struct incus *incus = ((struct removal *)state)->incus;
+    if (!incus->fault.message)
+        presence_await(incus, job, true);
+}
+
+static void remove_if_reached(struct job *job, void *state)
+{
+    static const struct step steps[] = {{NULL, remove_instance}, {0}};
+    const struct removal *removal = state;
+    struct incus *incus = removal->incus;
+    if (incus->presence == PRESENCE_ONLINE)
+        work_call(incus, job, "", removal->id, steps);
+    else if (!strchr(removal->id, '.'))
+        job_note(job, "its files will be removed when %s is back", incus->engine.host);
+}
+
+static void free_removal(void *state)
+{
+    free(((struct removal *)state)->id);
+}
+
+void incus_destroy(struct engine *engine, struct job *job, const char *id)
+{
+    static const struct step steps[] = {{NULL, try_to_reach}, {NULL, remove_if_reached}, {0}};
+    static const struct routine routine = {sizeof(struct removal), steps,
+                                           .free_state = free_removal};
+    *(struct removal *)job_call(job, &routine) = (struct removal){incus_of(engine), mem_strdup(id)};
+}
