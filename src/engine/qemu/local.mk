@@ -31,3 +31,6 @@ coppice_helper_SOURCES += \
 	src/link/carrier.c
 
 ASSETS += src/engine/qemu/kernel.sh
+
+check_PROGRAMS += tests/unit/test_vm
+EXTRA_DIST += tests/fuzz/fuzz_vm.c
