@@ -5,10 +5,12 @@
  *   helper bare   as process 1: the helper alone, to read a stopped branch's files
  *   helper vm, helper vm-bare   the same two, as a virtual machine's process 1
  *   helper -q -- MODULE         as its kernel's modprobe
+ *   helper link MODE N   in a system that Incus has booted; see attach.h
  *   helper host   on the host, as the user: owns the PTYs of host panes
  *   helper name N as root in a spare that has been claimed: sets the host name
  *   helper port   as root, for the branch's TCP ports; see port.h
  */
+#include "guest/attach.h"
 #include "guest/boot.h"
 #include "guest/identity.h"
 #include "guest/port.h"
@@ -28,6 +30,10 @@ int main(int argc, char **argv)
         return identity_assume(argv[2]);
     if (argc > 2 && strcmp(argv[1], "port") == 0)
         return port_main(argc - 2, argv + 2);
+    if (argc == 4 && strcmp(argv[1], "link") == 0)
+        return attach_link(argv[2], argv[3]);
+    if (argc == 1 && getpid() == 1)
+        return attach_stand_in();
     if (strcmp(mode, "host") == 0)
         return serve(SERVE_HOST, -1);
     if (strcmp(mode, "boot") == 0 || strcmp(mode, "bare") == 0)
