@@ -68,15 +68,20 @@ static int carry(const char *link_path)
     return 1;
 }
 
-/* Returns for how long the rest of the room will last, in ms, however fast files are looked up. */
-static long shed_files(long most_files)
+static long count_files(void)
 {
     AUTO_BUF struct buf counts = {0};
     file_read("/proc/sys/fs/inode-nr", 256, &counts, NULL);
-    long cached = strtol(buf_text(&counts), NULL, 10);
-    if (cached > most_files / 2)
-        file_poke("/proc/sys/vm/drop_caches", "3", NULL);
-    return MAX(most_files / 2 / FILES_PER_MS, 100);
+    return strtol(buf_text(&counts), NULL, 10);
+}
+
+/* `fixed` counts those that the last time left, such as a tmpfs's, which are not the host's. */
+static void shed_files(long most_files, long *fixed)
+{
+    long cached = count_files();
+    *fixed = MIN(*fixed, cached);
+    if (cached - *fixed > most_files / 2 && file_poke("/proc/sys/vm/drop_caches", "3", NULL))
+        *fixed = count_files();
 }
 
 void serial_start(const char *link_path, long most_files)
@@ -91,12 +96,14 @@ void serial_start(const char *link_path, long most_files)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
+    /* For how long the other half lasts, however fast files are looked up. */
+    long ms = MAX(most_files / 2 / FILES_PER_MS, 100), fixed = 0;
     for (;; usleep(RESTART_US)) {
         pid_t carrier = fork();
         if (carrier == 0)
             _exit(carry(link_path));
         while (carrier > 0 && waitpid(carrier, NULL, WNOHANG) == 0) {
-            long ms = shed_files(most_files);
+            shed_files(most_files, &fixed);
             sigtimedwait(&children, NULL, &(struct timespec){ms / 1000, ms % 1000 * 1000000});
         }
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAM, TOP, is_alive, wait_until
-from template_rig import template
+from template_rig import template, tool
 from test_network import HELLO, curl, internet  # noqa: F401 (a fixture)
 from vm_rig import cgroup_of, configure, processes, shared_kernel, status_of
 
@@ -124,8 +124,7 @@ def test_a_container_has_no_console(coppice):
 
 def kvm_works_or_is_explained(coppice):
     """Which of the two depends on the host. Neither may end in a container or in emulation."""
-    template(coppice, "tpl-vm", type="vm")
-    done = coppice("branch", "b", "--from", "tpl-vm", status=None)
+    done = coppice("branch", "b", "--vm", status=None)
     (finding,) = [line for line in coppice("doctor", status=None).stdout.splitlines()
                   if "virtual machines" in line]
     if done.returncode == 0:
@@ -207,6 +206,15 @@ def test_nothing_of_a_vms_ever_runs_on_the_hosts_kernel(emulated):
     coppice("branch", "c", "--from", "tpl-saved")
     seen = coppice.sh("c", "cat /kernels").split()
     assert len(seen) > 1 and set(seen) == {release}
+
+
+@full
+def test_a_template_of_type_vm_is_built_and_branched_in_one(emulated):
+    coppice = emulated
+    tool(coppice, "spy", run=["systemd-detect-virt > /built-in"])
+    template(coppice, "tpl-vm", type="vm", tools=["spy"])
+    coppice("branch", "b", "--from", "tpl-vm")
+    assert coppice.sh("b", "cat /built-in; systemd-detect-virt") == "qemu\nqemu\n"
 
 
 @full

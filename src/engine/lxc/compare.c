@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "engine/change.h"
 #include "engine/lxc/store.h"
 
 #include <dirent.h>
@@ -15,7 +16,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-enum { MAX_DEPTH = 64, MAX_CHANGES = 20000, MAX_TEXT = 8 << 20, MAX_COMPARED = 64 << 20 };
+enum { MAX_DEPTH = 64, MAX_TEXT = 8 << 20, MAX_COMPARED = 64 << 20 };
 
 /* One folder in each of the image's layers that has a part in it, topmost first. */
 struct layers {
@@ -27,7 +28,6 @@ struct walk {
     struct strv skip, read;
     json_t *result;
     struct buf path;
-    int64_t more;
     int64_t files, bytes; /* in the new folder that is being summed up */
     bool summing;
 };
@@ -136,24 +136,9 @@ static json_t *read_text(int parent, const char *name)
 
 static void add_change(struct walk *walk, const char *change, const struct stat *status)
 {
-    enum { PATH_SHOWN = 1000 };
-    json_t *changes = json_object_get(walk->result, "changes");
-    if (json_array_size(changes) == MAX_CHANGES) {
-        walk->more++;
-        return;
-    }
     bool folder = S_ISDIR(status->st_mode);
-    const char *kind = folder                      ? "folder"
-                       : S_ISLNK(status->st_mode)  ? "symlink"
-                       : !S_ISREG(status->st_mode) ? "special"
-                       : status->st_mode & S_ISUID ? "setuid"
-                                                   : "file";
-    AUTO_BUF struct buf path = {0};
-    text_add_safe(&path, walk->path.data, MIN(walk->path.length, PATH_SHOWN), TEXT_ONE_LINE);
-    json_array_append_new(changes, json_pack("{ss ss ss sI sI}", "path", path.data, "change",
-                                             change, "kind", kind, "size",
-                                             (json_int_t)(folder ? walk->bytes : status->st_size),
-                                             "files", (json_int_t)(folder ? walk->files : 0)));
+    changes_add(walk->result, walk->path.data, change, status->st_mode,
+                folder ? walk->bytes : status->st_size, folder ? walk->files : 0);
 }
 
 static int by_name(const void *a, const void *b)
@@ -164,12 +149,10 @@ static int by_name(const void *a, const void *b)
 static void walk_folder(struct walk *walk, int upper, const struct layers *layers, bool hides,
                         int depth);
 
-/* A new folder is one change, but where each file may configure something. */
 static void walk_new(struct walk *walk, int folder, const struct stat *now, int depth)
 {
     const struct layers none = {0};
-    if (walk->summing || text_starts(walk->path.data, "/etc/") ||
-        strstr(walk->path.data, "/systemd") || text_ends(walk->path.data, "/.config")) {
+    if (walk->summing || !changes_sum_up(walk->path.data)) {
         walk_folder(walk, folder, &none, false, depth);
         return;
     }
@@ -244,11 +227,9 @@ bool compare_machine(const char *id, const json_t *request, json_t *result, stru
     struct walk walk = {.result = result};
     record_unpack_list(json_object_get(request, "skip"), &walk.skip);
     record_unpack_list(json_object_get(request, "read"), &walk.read);
-    json_object_set_new(result, "changes", json_array());
-    json_object_set_new(result, "texts", json_object());
+    json_object_update_new(result, changes_new());
     if (upper >= 0) /* else it has never run */
         walk_folder(&walk, upper, &layers, false, 0);
-    json_object_set_new(result, "more", json_integer(walk.more));
     strv_free(&walk.skip);
     strv_free(&walk.read);
     buf_free(&walk.path);

@@ -13,8 +13,8 @@
 #include "engine/lxc/desktop.h"
 #include "engine/lxc/ending.h"
 #include "engine/lxc/monitor.h"
-#include "engine/lxc/store.h"
 #include "engine/qemu/vm.h"
+#include "link/helper.h"
 #include "link/protocol.h"
 
 #include <fcntl.h>
@@ -256,7 +256,7 @@ void running_start(struct local *local, struct job *job, const struct machine_co
 {
     static const struct step steps[] = {{NULL, launch_monitor}, {0}};
     static const struct routine routine = {sizeof(struct launch), steps, .free_state = free_launch};
-    if (!local->helper && !(local->helper = store_helper(local->store, job_error(job))))
+    if (!local->helper && !(local->helper = helper_write(local->store, job_error(job))))
         return;
     json_auto_t *request = make_request(local, config);
     if (!config->vm)

@@ -1,13 +1,10 @@
 #include "engine/lxc/store.h"
 
-#include "base/asset.h"
 #include "base/file.h"
 #include "base/proc.h"
 #include "base/record.h"
-#include "base/text.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -146,23 +143,4 @@ void store_find_unused(const char *store, const struct strv *machines, const str
     }
     if (certain)
         add_unlisted(store, "images", &needed, unused);
-}
-
-char *store_helper(const char *store, struct error *error)
-{
-    const struct asset *helper = asset_find("coppice-helper");
-    size_t size = helper->end - helper->data;
-    AUTO_FREE char *name = mem_printf("helper-%016" PRIx64, text_hash(helper->data, size));
-    AUTO_FREE char *path = mem_printf("%s/%s", store, name);
-    if (file_exists(path))
-        return mem_strdup(name);
-    /* A running machine keeps the old one through its mount. */
-    AUTO_STRV struct strv names = {0};
-    file_list(store, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *old = mem_printf("%s/%s", store, names.items[i]);
-        if (text_starts(names.items[i], "helper-"))
-            unlink(old);
-    }
-    return file_replace(path, helper->data, size, 0755, error) ? mem_strdup(name) : NULL;
 }

@@ -39,5 +39,3 @@ bool store_inherit_storage(const char *storage, const struct strv *layers, struc
 /* Adds the folders, relative to the store, that none of these machines and images needs. */
 void store_find_unused(const char *store, const struct strv *machines, const struct strv *images,
                        struct strv *unused);
-/* Writes the helper out if it is missing, and returns its name in the store. */
-char *store_helper(const char *store, struct error *error);

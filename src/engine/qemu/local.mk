@@ -16,6 +16,7 @@ libcoppice_a_SOURCES += \
 	src/engine/qemu/watch.c src/engine/qemu/watch.h \
 	src/guest/interface.c src/guest/modules.c \
 	src/link/carrier.c src/link/carrier.h \
+	src/link/helper.c src/link/helper.h \
 	src/server/op_vm.c \
 	ui/posture.c ui/posture.h \
 	ui/posture_view.c ui/posture_view.h

@@ -18,7 +18,8 @@
 
 #define TAP "guest"
 
-enum { MOST_FILES = 1 << 20 };
+/* The half of these that a guest caches costs the host some 2 kB each, within QEMU's allowance. */
+enum { MOST_FILES = 400000 };
 
 bool machine_open_kvm(const json_t *request, int *kvm, struct error *error)
 {

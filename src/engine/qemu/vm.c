@@ -43,11 +43,12 @@ bool vm_admit(const struct local *local, const struct machine_config *config, st
            load_settings(local, &settings, error);
 }
 
-static int count_cpus(const struct limits *limits)
+/* Emulated processors wait for each other so much, on a busy host, that one is faster than two. */
+static int count_cpus(const struct limits *limits, bool emulated)
 {
     cpu_set_t usable;
     int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : MOST_CPUS;
-    int wanted = limits->millicpus ? (limits->millicpus + 999) / 1000 : cores;
+    int wanted = limits->millicpus ? (limits->millicpus + 999) / 1000 : emulated ? 1 : cores;
     return MIN(wanted, MIN(cores, MOST_CPUS));
 }
 
@@ -64,8 +65,8 @@ static json_t *describe(const struct vm_settings *settings, const struct limits 
     return json_pack("{ss ss sb sb so si sI si}", "qemu", settings->qemu, "virtiofsd",
                      settings->virtiofsd, "old_virtiofsd", settings->old_virtiofsd, "emulated",
                      settings->emulated, "kernel", record_pack_bytes(settings->kernel_root), "cpus",
-                     count_cpus(limits), "memory", (json_int_t)size_memory(limits), "processes",
-                     limits->processes);
+                     count_cpus(limits, settings->emulated), "memory",
+                     (json_int_t)size_memory(limits), "processes", limits->processes);
 }
 
 bool vm_prepare(const struct local *local, struct job *job, const struct machine_config *config,

@@ -1,0 +1,26 @@
+#include "link/helper.h"
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+char *helper_write(const char *folder, struct error *error)
+{
+    const struct asset *helper = asset_find("coppice-helper");
+    size_t size = helper->end - helper->data;
+    AUTO_FREE char *name = mem_printf("helper-%016" PRIx64, text_hash(helper->data, size));
+    AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
+    if (file_exists(path))
+        return mem_strdup(name);
+    AUTO_STRV struct strv names = {0};
+    file_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *old = mem_printf("%s/%s", folder, names.items[i]);
+        if (text_starts(names.items[i], "helper-"))
+            unlink(old);
+    }
+    return file_replace(path, helper->data, size, 0755, error) ? mem_strdup(name) : NULL;
+}
