@@ -59,7 +59,8 @@ def test_a_gui_branch_draws_on_the_display_and_talks_to_pipewire(coppice, deskto
     assert coppice.branches()["b"]["grants"] == ["display", "sound"]
     assert coppice.sh("b", "ls /run/coppice/display $XDG_RUNTIME_DIR | grep -v :").split() == [
         "pipewire-0", "wayland-0"] * 2
-    coppice.sh("b", "sudo apt-get -qq install -y --no-install-recommends wayland-utils pipewire-bin")
+    coppice.sh("b", "apt-get -qq install -y --no-install-recommends wayland-utils pipewire-bin",
+               root=True)
     assert "width: 777 px" in coppice.sh("b", "wayland-info")
 
     # The compositor releases a buffer only once it has read it, from the client's descriptor.

@@ -126,8 +126,8 @@ def test_the_open_network_is_outside_the_limits_and_is_started_again(coppice):
     aside = cgroup_of(coppice, "box", "-aside")
     assert not processes(cgroup_of(coppice, "box"), "slirp4netns")
     (first,) = processes(aside, "slirp4netns")
-    own = cgroup_of(coppice, "box").name
-    assert own not in [Path(line).name for line in Path(f"/proc/{first}/cgroup").read_text().split()]
+    places = Path(f"/proc/{first}/cgroup").read_text().split()
+    assert cgroup_of(coppice, "box").name not in [Path(line).name for line in places]
     ping = ("exec", "box", "--", "ping", "-c1", "-W1", "10.0.2.2")  # which slirp4netns answers
     wait_until(lambda: coppice(*ping, status=None).returncode == 0)
     os.kill(first, signal.SIGKILL)

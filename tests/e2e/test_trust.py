@@ -41,7 +41,7 @@ def test_names_that_a_branch_chooses_reach_the_terminal_only_as_text(coppice):
 
 @pytest.mark.both_users
 def test_the_engine_follows_no_symlink_that_a_branch_made(coppice):
-    """They lead to a folder of the host's, which every operation must leave unread and unchanged."""
+    """They lead to a folder of the host's, which must stay unread and unchanged."""
     private, inbox = coppice.cwd / "private", coppice.cwd / "inbox"
     for folder in (private, inbox):
         folder.mkdir()
@@ -76,7 +76,8 @@ def test_the_engine_follows_no_symlink_that_a_branch_made(coppice):
 @pytest.mark.parametrize("mode", ["--allowlist", "--open"])
 def test_a_branch_reaches_no_socket_of_the_hosts_or_of_another_branchs(coppice, mode):
     coppice("branch", "b", "--count", "2", mode)
-    with socket.create_server(("127.0.0.1", 0)) as loopback, socket.socket(socket.AF_UNIX) as abstract:
+    loopback, abstract = socket.create_server(("127.0.0.1", 0)), socket.socket(socket.AF_UNIX)
+    with loopback, abstract:
         abstract.bind(f"\0{coppice.folder.name}")
         abstract.listen()
         addresses = [loopback.getsockname()[1], coppice.folder.name]

@@ -25,8 +25,8 @@ def emulated(coppice):
 
 
 def stopped(coppice, name):
-    return wait_until(lambda: (branch := coppice.branches()[name])["status"] == "stopped" and branch,
-                      f"{name} to stop")
+    wait_until(lambda: coppice.branches()[name]["status"] == "stopped", f"{name} to stop")
+    return coppice.branches()[name]
 
 
 def qemu_of(coppice, name):
@@ -41,7 +41,8 @@ def assert_confined(coppice, name):
         status = status_of(pid)
         assert not {"0", str(os.getuid())} & {*status["Uid"]}
         assert not {"0", str(os.getgid())} & {*status["Gid"], *status["Groups"]}
-        assert status["Seccomp"] == ["2"] and len(status["NSpid"]) > len(status_of(monitor)["NSpid"])
+        assert status["Seccomp"] == ["2"]
+        assert len(status["NSpid"]) > len(status_of(monitor)["NSpid"])
         assert [line.split(":")[0].strip() for line in
                 Path(f"/proc/{pid}/net/dev").read_text().splitlines()[2:]] == ["lo"]
     assert int(status_of(qemu_of(coppice, name))["CapEff"][0], 16) == 0
@@ -50,7 +51,7 @@ def assert_confined(coppice, name):
         tops = {line.split()[4].split("/")[1] for line in mounts}
         assert tops <= {"", "proc", "usr", "lib", "lib64", "etc", "dev", "vm", "share", "root",
                         "storage", "modules", "helper"}
-        assert not any(line.split()[3:5] == ["/", "/"] and " - tmpfs" not in line for line in mounts)
+        assert all(" - tmpfs" in line for line in mounts if line.split()[4] == "/")
 
 
 def test_a_vm_has_its_own_kernel_and_a_panic_leaves_its_log(coppice, internet):  # noqa: F811
@@ -72,7 +73,7 @@ def test_a_vm_has_its_own_kernel_and_a_panic_leaves_its_log(coppice, internet): 
     assert curl(coppice, "http://web.example.test/") == HELLO
     assert "coppice net allow b" in curl(coppice, "http://other.example.test/")
     assert "+four" in coppice("diff", "b", cwd=checkout).stdout
-    pane = coppice("pane", "new", "b", "--", "sh", "-c", "read a; echo $a$a; sleep 999").stdout.strip()
+    pane = coppice("pane", "new", "b", "--", "sh", "-c", "read a; echo $a$a; cat").stdout.strip()
     coppice("pane", "send", pane, "ab\r")
     wait_until(lambda: "abab" in coppice("pane", "capture", pane).stdout)
 
@@ -172,8 +173,8 @@ def test_a_vm_outlives_the_server_its_helper_and_a_reboot(emulated):
     assert coppice.sh("b", f"cat {BOOT_ID}") == boot
 
     coppice("exec", "b", "--root", "--", "reboot", status=None)
-    wait_until(lambda: coppice("exec", "b", "--", "cat", BOOT_ID, status=None).stdout not in ("", boot),
-               "the reboot")
+    read_boot_id = ("exec", "b", "--", "cat", BOOT_ID)
+    wait_until(lambda: coppice(*read_boot_id, status=None).stdout not in ("", boot), "the reboot")
     coppice("exec", "b", "--root", "--", "poweroff", status=None)
     assert "stop_reason" not in stopped(coppice, "b")
     coppice("start", "b")
