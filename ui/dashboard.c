@@ -1,14 +1,14 @@
 #include "ui/dashboard.h"
 
+#include "base/config.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/commands.h"
 #include "ui/dialog.h"
 #include "ui/fuzzy.h"
+#include "ui/hosts.h"
 #include "ui/mux/mux.h"
 #include "ui/task/task.h"
-
-#define FIRST_TEMPLATE "tpl-minimal"
 
 enum { DEEPEST = 32 };
 
@@ -242,6 +242,7 @@ const struct context dashboard_context = {
         {"new", "make a branch", new_branch, 0, ACTION_HINT},
         {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new},
         {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
+        {"hosts", "show the hosts, and try those that are offline", hosts_show},
         {"switch-list", "between templates and branches", switch_list},
         {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting},
         {"filter", "filter the branches by name", filter, true, ACTION_HINT},

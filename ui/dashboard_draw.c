@@ -6,6 +6,7 @@
 #include "ui/access.h"
 #include "ui/agent_marks.h"
 #include "ui/graph.h"
+#include "ui/hosts.h"
 #include "ui/posture.h"
 #include "ui/posture_view.h"
 #include "ui/task/task.h"
@@ -27,13 +28,14 @@ static void draw_template(const struct app *app, const struct template_row *row,
 {
     const json_t *job = app_job_for(app, record_text(row->template, "name"));
     bool built = record_bool(row->template, "built");
+    int64_t size = record_int(row->template, "size"); /* which a host may not know */
     AUTO_FREE char *aside =
         job && record_int(job, "percent") >= 0 ? mem_printf("%d%%", (int)record_int(job, "percent"))
         : job                                  ? mem_strdup(draw_spinner(uv_now(&app->loop)))
-        : built ? mem_printf("%s%s%s", record_bool(row->template, "outdated") ? "△" : "",
-                             row->depth ? "+" : "",
-                             text_format_size(record_int(row->template, "size")).text)
-                : mem_strdup("");
+        : built
+            ? mem_printf("%s%s%s", record_bool(row->template, "outdated") ? "△" : "",
+                         row->depth && size ? "+" : "", size ? text_format_size(size).text : "✓")
+            : mem_strdup("");
     struct canvas name = draw_part(line, 0, 0, line.cols - text_width(aside) - (*aside != '\0'), 1);
     int col = row->depth ? draw_text(name, row->depth - 1, 0, ROLE_MUTED, "└ ") : 0;
     draw_text(name, col, 0, built || job ? ROLE_TEXT : ROLE_MUTED,
@@ -61,6 +63,7 @@ enum column {
     NAME,
     STATE,
     AGENT,
+    HOST,
     SPARK,
     CPU,
     MEMORY,
@@ -87,9 +90,11 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
     int marks = posture_width(dashboard->branches, POSTURE_MARKS);
     marks = marks ? MAX(marks, 3) + 1 : 0;
     int tags = marks ? MAX(dashboard->posture_tags + 1 - marks, 0) : 0;
+    int place = hosts_place_width(dashboard->view.app, dashboard->branches);
     const int wanted[][2] = {{NAME, MIN(longest, 12) + 3},
                              {AGENT, agents ? 12 : 0},
                              {STATE, shared ? 0 : 10},
+                             {HOST, place ? MIN(place, 8) + 1 : 0},
                              {CPU, 5},
                              {MEMORY, 5},
                              {NETWORK, 7},
@@ -102,6 +107,7 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
                              {WORK, 4},
                              {NETWORK, 4},
                              {NAME, MAX(longest - 12, 0)},
+                             {HOST, MAX(place - 8, 0)},
                              {POSTURE, tags},
                              {TEMPLATE, 18},
                              {STATE, shared ? 0 : 3},
@@ -139,7 +145,10 @@ static void draw_state(const struct app *app, const json_t *branch, struct canva
     json_array_foreach (json_object_get(app->state, "panes"), i, pane)
         alert |= record_bool(pane, "unseen") &&
                  text_equal(record_text(pane, "branch"), record_text(branch, "name"));
-    if (text_equal(status, "stopped") && record_text(branch, "stop_reason"))
+    if (text_equal(status, "unreachable") || text_equal(status, "missing"))
+        draw_printf(canvas, 0, 0, ROLE_BAD, "✗ %s",
+                    text_equal(status, "missing") ? status : "no host");
+    else if (text_equal(status, "stopped") && record_text(branch, "stop_reason"))
         draw_text(canvas, 0, 0, ROLE_BAD, "✗ stopped");
     else if (text_equal(status, "running"))
         draw_text(canvas, 0, 0, alert ? ROLE_WARNING : ROLE_GOOD, alert ? "◆ alert" : "● running");
@@ -197,6 +206,7 @@ static void draw_branch(const struct dashboard *dashboard, const json_t *branch,
     draw_text(cell(line, widths, NAME), 2, 0, marked ? ROLE_WARNING : ROLE_TEXT, name);
     draw_state(app, branch, cell(line, widths, STATE));
     draw_agent(app, branch, cell(line, widths, AGENT), !widths[STATE]);
+    hosts_draw_place(app, branch, cell(line, widths, HOST));
     graph_sparkline(cell(line, widths, SPARK), samples, FIGURE_CPU);
     draw_figure(samples, FIGURE_CPU, cell(line, widths, CPU));
     draw_figure(samples, FIGURE_MEMORY, cell(line, widths, MEMORY));
@@ -236,8 +246,9 @@ static void draw_summary(const json_t *branch, struct canvas border)
 
 static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
 {
-    static const char *const titles[COLUMNS] = {
-        "  NAME", "STATE", "AGENT", "", "CPU", "MEM", "DISK", "NET", "HAS", "WORK", "TEMPLATE"};
+    static const char *const titles[COLUMNS] = {"  NAME", "STATE", "AGENT", "HOST",
+                                                "",       "CPU",   "MEM",   "DISK",
+                                                "NET",    "HAS",   "WORK",  "TEMPLATE"};
     struct canvas box = draw_box(canvas, "Branches", !dashboard->templates_focused);
     struct canvas list = dashboard->branch_list = draw_part(box, 0, 1, box.cols, box.rows);
     int widths[COLUMNS], count = (int)json_array_size(dashboard->branches);
@@ -328,6 +339,8 @@ static void draw_preview(struct dashboard *dashboard, const json_t *branch, stru
     AUTO_FREE char *title = mem_printf("%s%s%s", name, command ? ": " : "", command ? command : "");
     struct canvas box = draw_box(canvas, title, false);
     int fault = job ? 0 : posture_draw_fault(branch, draw_part(box, 1, 0, box.cols - 2, box.rows));
+    if (hosts_draw_obstacle(app, branch, draw_part(box, 1, 0, box.cols - 2, box.rows)))
+        return;
     if (picture && !fault)
         screen_picture(box, picture, PICTURE_PREVIEW);
     else if (!draw_job(job, draw_part(box, 1, 0, box.cols - 2, box.rows)))
@@ -354,14 +367,18 @@ static void draw_details(struct dashboard *dashboard, const json_t *branch, stru
 void dashboard_draw(struct view *view, struct canvas canvas)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
-    int wanted = (int)MAX(json_array_size(dashboard->branches) + 3, dashboard->template_count + 2);
+    int hosts = hosts_count(view->app) ? (int)hosts_count(view->app) + 2 : 0;
+    int wanted =
+        (int)MAX(json_array_size(dashboard->branches) + 3, dashboard->template_count + 2 + hosts);
     int top = canvas.rows < LEAST_FOR_DETAILS
                   ? canvas.rows
                   : CLAMP(wanted, MAX(7, canvas.rows / 5), canvas.rows * 11 / 20);
     int side = canvas.cols >= LEAST_FOR_TEMPLATES ? CLAMP(canvas.cols / 5, 20, 40)
                : dashboard->templates_focused     ? canvas.cols
                                                   : 0;
-    draw_templates(dashboard, draw_part(canvas, 0, 0, side, top));
+    hosts = MIN(hosts, top / 2);
+    draw_templates(dashboard, draw_part(canvas, 0, 0, side, top - hosts));
+    hosts_draw_box(view->app, draw_part(canvas, 0, top - hosts, side, hosts));
     draw_branches(dashboard, draw_part(canvas, side, 0, canvas.cols, top));
     struct canvas below = draw_part(canvas, 0, top, canvas.cols, canvas.rows);
     if (dashboard_branch(view->app))

@@ -6,16 +6,17 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/dialog.h"
+#include "ui/hosts.h"
 
 #include <ctype.h>
 
 enum { WIDTH = 64, LABEL_WIDTH = 12 };
-enum row { ROW_NAME, ROW_TEMPLATE, ROW_NETWORK, ROW_REPOSITORY, ROW_ISOLATION, ROWS };
+enum row { ROW_NAME, ROW_TEMPLATE, ROW_NETWORK, ROW_REPOSITORY, ROW_ISOLATION, ROW_HOST, ROWS };
 enum isolation_choice { AS_TEMPLATE, IN_VM, WITH_DISPLAY };
 
 struct form {
     struct dialog dialog;
-    enum row row;
+    enum row row, rows; /* the focused one, and how many show */
     struct field name;
     struct strv choices[ROWS];
     size_t chosen[ROWS];
@@ -43,12 +44,12 @@ static char *suggest_name(const struct app *app)
 
 static void form_draw(struct view *view, struct canvas canvas)
 {
-    static const char *const labels[ROWS] = {"Name", "Template", "Network", "Repository",
-                                             "Isolation"};
+    static const char *const labels[ROWS] = {"Name",       "Template",  "Network",
+                                             "Repository", "Isolation", "Host"};
     const struct form *form = (struct form *)view;
     struct canvas box = draw_box(canvas, "New branch", true);
     box = draw_part(box, 1, 0, box.cols - 2, box.rows);
-    for (enum row row = 0; row < ROWS; row++) {
+    for (enum row row = 0; row < form->rows; row++) {
         bool focused = row == form->row;
         struct canvas value = draw_part(box, LABEL_WIDTH, row, box.cols, 1);
         draw_text(box, 0, row, focused ? ROLE_HEADING : ROLE_MUTED, labels[row]);
@@ -59,14 +60,14 @@ static void form_draw(struct view *view, struct canvas canvas)
                         "%s%s%s", focused ? "‹ " : "",
                         strv_list(&form->choices[row])[form->chosen[row]], focused ? " ›" : "");
     }
-    draw_text(box, 0, ROWS, ROLE_BAD, form->problem);
+    draw_text(box, 0, form->rows, ROLE_BAD, form->problem);
     dialog_draw_keys(&form->dialog, box, &form_context, "create", NULL);
 }
 
-static void form_size(struct view *view UNUSED, int *cols, int *rows)
+static void form_size(struct view *view, int *cols, int *rows)
 {
     *cols = MIN(*cols, WIDTH);
-    *rows = ROWS + 4;
+    *rows = (int)((struct form *)view)->rows + 4;
 }
 
 static void create(struct form *form)
@@ -85,6 +86,8 @@ static void create(struct form *form)
                   form->choices[ROW_TEMPLATE].items[form->chosen[ROW_TEMPLATE]], "network",
                   network ? form->choices[ROW_NETWORK].items[network] : NULL, "folder",
                   record_pack_bytes(app->folder), "no_repo", form->chosen[ROW_REPOSITORY] != 0);
+    json_object_set_new(args, "host",
+                        json_string(form->choices[ROW_HOST].items[form->chosen[ROW_HOST]]));
     json_object_set_new(args, "display", display_find());
     if (form->chosen[ROW_ISOLATION] != AS_TEMPLATE)
         json_object_set_new(args, form->chosen[ROW_ISOLATION] == IN_VM ? "vm" : "gui", json_true());
@@ -100,7 +103,7 @@ static void form_answer(struct dialog *dialog, enum answer answer)
     else if (answer == ANSWER_CANCEL)
         view_close(&dialog->view);
     else if (answer != ANSWER_ALTERNATE)
-        form->row = (form->row + (answer == ANSWER_NEXT ? 1 : ROWS - 1)) % ROWS;
+        form->row = (form->row + (answer == ANSWER_NEXT ? 1 : form->rows - 1)) % form->rows;
 }
 
 static void form_input(struct view *view, const struct input_event *event)
@@ -134,6 +137,18 @@ static void form_free(struct view *view)
     free(form->problem);
 }
 
+/* The names in one of the state's lists, after `first`, which may be NULL. */
+static void offer(struct form *form, enum row row, const char *first, const char *list)
+{
+    struct strv *choices = &form->choices[row];
+    strv_add(choices, first ? first : FIRST_TEMPLATE);
+    size_t i;
+    json_t *item;
+    json_array_foreach (json_object_get(form->dialog.view.app->state, list), i, item)
+        if (!strv_contains(choices, record_text(item, "name")))
+            strv_add(choices, record_text(item, "name"));
+}
+
 void dashboard_ask_new_branch(struct app *app, const char *template)
 {
     static const struct view_ops ops = {.draw = form_draw,
@@ -146,14 +161,12 @@ void dashboard_ask_new_branch(struct app *app, const char *template)
     AUTO_FREE char *name = suggest_name(app);
     field_set(&form->name, name, true);
     AUTO_YAML struct yaml_tree *config = config_load(app->paths, NULL, NULL);
-    const char *usual = "tpl-minimal";
-    yaml_read_text(config_get(config, "default-template"), &usual, NULL);
-    strv_add(&form->choices[ROW_TEMPLATE], template ? template : usual);
-    size_t i;
-    json_t *other;
-    json_array_foreach (json_object_get(app->state, "templates"), i, other)
-        if (!strv_contains(&form->choices[ROW_TEMPLATE], record_text(other, "name")))
-            strv_add(&form->choices[ROW_TEMPLATE], record_text(other, "name"));
+    const char *host = "local";
+    yaml_read_text(config_get(config, "default-host"), &host, NULL);
+    offer(form, ROW_TEMPLATE, template ? template : config_default_template(config, NULL),
+          "templates");
+    offer(form, ROW_HOST, host, "hosts");
+    form->rows = hosts_count(app) ? ROWS : ROW_HOST;
     strv_add(&form->choices[ROW_NETWORK], "the template's");
     record_unpack_list(json_object_get(app->state, "networks"), &form->choices[ROW_NETWORK]);
     STRV_ADD(&form->choices[ROW_REPOSITORY], "the checkout you started in, if any", "none");

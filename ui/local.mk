@@ -12,6 +12,7 @@ libcoppice_a_SOURCES += \
 	ui/draw.c ui/draw.h \
 	ui/field.c ui/field.h \
 	ui/graph.c ui/graph.h \
+	ui/hosts.c ui/hosts.h \
 	ui/jobs.c ui/jobs.h \
 	ui/keyboard.c ui/keyboard.h \
 	ui/mux/actions.c \

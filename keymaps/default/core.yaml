@@ -88,6 +88,7 @@ dashboard:
   n: new
   N: new-task
   T: tasks
+  H: hosts
   Tab: switch-list
   "!": next-alert
   /: filter

@@ -34,3 +34,9 @@ const struct yaml_node *config_get(const struct yaml_tree *config, const char *k
 {
     return config ? yaml_get(yaml_root(config), key) : NULL;
 }
+
+const char *config_default_template(const struct yaml_tree *config, struct error *error)
+{
+    const char *name = FIRST_TEMPLATE;
+    return yaml_read_text(config_get(config, "default-template"), &name, error) ? name : NULL;
+}

@@ -9,3 +9,7 @@ struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings,
                               struct error *error);
 /* NULL if it is not set. */
 const struct yaml_node *config_get(const struct yaml_tree *config, const char *key);
+
+#define FIRST_TEMPLATE "tpl-minimal"
+/* What a branch starts from unless it says. It lives as long as `config`. NULL if it is no text. */
+const char *config_default_template(const struct yaml_tree *config, struct error *error);

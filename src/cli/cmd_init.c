@@ -1,3 +1,4 @@
+#include "base/config.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -7,15 +8,14 @@
 
 #include <stdio.h>
 
-#define FIRST_TEMPLATE "tpl-minimal"
-
 static bool make_config(struct cli *cli)
 {
     static const char example[] = "# Coppice's settings. Those shown are the defaults.\n"
                                   "# theme: dark\n"
                                   "# keymap: default\n"
                                   "# history-lines: 10000\n"
-                                  "# default-template: " FIRST_TEMPLATE "\n";
+                                  "# default-template: " FIRST_TEMPLATE "\n"
+                                  "# default-host: local\n";
     for (const char *const *name = LIST("templates", "tools", "themes", "keymaps"); *name; name++) {
         AUTO_FREE char *folder = mem_printf("%s/%s", cli->paths.config, *name);
         if (!file_make_dirs(folder, 0700, &cli->error))

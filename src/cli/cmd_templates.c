@@ -7,6 +7,18 @@
 
 #include <stdio.h>
 
+#define OPTION_HOST                                              \
+    {                                                            \
+        "host", "HOST", "as built on that host (default: local)" \
+    }
+
+static json_t *on_host(const struct cli *cli, json_t *args)
+{
+    json_object_set_new(args, "host", output_text(cli_value(cli, "host")));
+    json_object_set_new(args, "vm", json_boolean(cli_flag(cli, "vm")));
+    return args;
+}
+
 static int list(struct cli *cli)
 {
     bool verbose = cli_flag(cli, "verbose");
@@ -31,7 +43,8 @@ static int list(struct cli *cli)
     AUTO_CATALOG struct catalog catalog = {0};
     definitions_load(cli, &catalog);
     definitions_report_broken(&catalog, DEFINITION_TEMPLATE);
-    json_auto_t *result = cli_call(cli, "template.list", definitions_here(json_object()));
+    json_auto_t *result =
+        cli_call(cli, "template.list", on_host(cli, definitions_here(json_object())));
     if (result)
         output_records(cli->format, json_object_get(result, "templates"),
                        cli->format == FORMAT_TABLE ? for_people : for_scripts);
@@ -43,6 +56,8 @@ const struct cli_command command_templates_list = {
     .usage = "[OPTIONS]",
     .summary = "List the templates, and whether each is built and up to date",
     .options = (const struct cli_option[]){{"verbose", NULL, "show where each comes from", 'v'},
+                                           OPTION_HOST,
+                                           {"vm", NULL, "for an Incus host's virtual machines"},
                                            OPTION_FORMAT,
                                            {0}},
     .run = list,
@@ -161,7 +176,7 @@ static int remove_build(struct cli *cli)
 {
     json_t *args = name_template(cli->words.items[0]);
     json_object_set_new(args, "force", json_boolean(cli_flag(cli, "force")));
-    json_auto_t *result = cli_call(cli, "template.remove", args);
+    json_auto_t *result = cli_call(cli, "template.remove", on_host(cli, args));
     if (result)
         fprintf(stderr, "%s is no longer built\n", cli->words.items[0]);
     return !result;
@@ -169,12 +184,14 @@ static int remove_build(struct cli *cli)
 
 const struct cli_command command_templates_remove = {
     .name = "templates remove",
-    .usage = "TEMPLATE [--force]",
+    .usage = "TEMPLATE [OPTIONS]",
     .summary = "Free a built template's disk; its definition and its branches stay",
     .least_words = 1,
     .most_words = 1,
-    .options =
-        (const struct cli_option[]){
-            {"force", NULL, "also a saved branch, which no build brings back"}, {0}},
+    .options = (const struct cli_option[]){{"force", NULL,
+                                            "also a saved branch, which no build brings back"},
+                                           OPTION_HOST,
+                                           {"vm", NULL, "for an Incus host's virtual machines"},
+                                           {0}},
     .run = remove_build,
 };

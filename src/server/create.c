@@ -312,8 +312,8 @@ static bool configure(struct creation *creation, const json_t *args, struct erro
     struct branch *branch = creation->branch;
     struct core *core = branch->core;
     AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, error);
-    const char *usual = "tpl-minimal";
-    if (!config || !yaml_read_text(config_get(config, "default-template"), &usual, error))
+    const char *usual = config ? config_default_template(config, error) : NULL;
+    if (!usual)
         return false;
     library_load(core, creation->folder, &creation->catalog);
     if (!choose_host(branch, args, error) ||

@@ -23,7 +23,6 @@ struct image_record {
 /* For `layer`, a template of the recipe's chain. False if it is not built. */
 bool image_find(struct site site, const struct recipe *recipe, const struct definition *layer,
                 struct image_record *record);
-#define image_load(c, ...) image_find(site_at((struct core *)(c), 0), __VA_ARGS__)
 /* Another site, on which the recipe's template is a saved branch; else its engine is NULL. */
 struct site image_saved_elsewhere(struct site site, const struct recipe *recipe);
 bool image_any_saved(struct site site);
