@@ -172,6 +172,7 @@ static void start_machine(struct job *job, void *state)
     struct core *core = search->branch->core;
     search->image = image_pin_new(core);
     search->machine = site_new_machine(site_of(search->branch), "checkout");
+    search->machine->vm = search->branch->vm; /* it runs the template's programs */
     search->machine->image = mem_strdup(search->branch->image);
     struct engine *engine = search->machine->engine;
     engine->ops->create(engine, job, search->machine->id, search->machine->image);

@@ -125,6 +125,9 @@ static void reserve_machine(struct job *job, void *state)
     job_label(job, "Building %s", layer->name);
     AUTO_FREE char *name = name_machine(layer->name, "build");
     struct branch *machine = layer->machine = site_new_machine(layer->site, name);
+    /* A base system is set up in a container, whose ids are those that every branch can have. */
+    if (layer->site.engine == core->local && layer->recipe.chain.count > 1)
+        machine->vm = layer->recipe.type == TEMPLATE_VM;
     library_keep_folder(machine, layer->folder);
     machine->parent = mem_strdup(layer->name);
     json_object_set_new(machine->details, "builder", json_integer(job_info(job)->id));
