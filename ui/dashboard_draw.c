@@ -214,8 +214,6 @@ static void draw_branch(const struct dashboard *dashboard, const json_t *branch,
     struct canvas net = cell(line, widths, NETWORK);
     if (record_int(branch, "held") > 0)
         draw_printf(net, 0, 0, ROLE_WARNING, "%d held", (int)record_int(branch, "held"));
-    else if (ports_count_grants(branch))
-        draw_printf(net, 0, 0, ROLE_WARNING, "%.*s+host", net.cols >= 10 ? 5 : 0, network);
     else /* "allow" and "proxy" say enough where there is no room */
         draw_printf(net, 0, 0, text_equal(network, "open") ? ROLE_WARNING : ROLE_TEXT, "%.*s",
                     text_width(network) > net.cols ? 5 : net.cols, network);
