@@ -67,7 +67,10 @@ static void on_warning_accepted(struct app *app, json_t *wish, const char *answe
 static void on_editor_picked(struct app *app, json_t *wish, const char *name)
 {
     json_object_set_new(wish, "editor", json_string(name));
-    if (editor_warning_accepted(app->paths))
+    AUTO_ERROR struct error error = {0};
+    if (!editor_is_installed(editor_find(name), &error))
+        dialog_error(app, &error);
+    else if (editor_warning_accepted(app->paths))
         offer_line(app, wish);
     else
         dialog_confirm(app, "This leaves the sandbox",
@@ -84,7 +87,7 @@ void editors_open(struct app *app, const json_t *branch)
                     json_pack("{ss ss}", "branch", name, "folder", editor_usual_folder(branch)));
     AUTO_STRV struct strv absent = {0};
     for (const struct editor *editor = editors; editor->name; editor++) {
-        if (editor_is_installed(editor))
+        if (editor_is_installed(editor, NULL))
             picker_add(picker, editor->name, editor->title, NULL);
         else
             strv_add(&absent, editor->name);

@@ -52,10 +52,13 @@ static bool opens_links(const struct editor *editor)
     return handled;
 }
 
-bool editor_is_installed(const struct editor *editor)
+bool editor_is_installed(const struct editor *editor, struct error *error)
 {
     AUTO_FREE char *program = find_program(editor);
-    return program || opens_links(editor);
+    return program || opens_links(editor) ||
+           error_set(error, "Install it, or connect any editor to BRANCH" SSH_SUFFIX " over ssh.",
+                     "%s is not on PATH as %s, and nothing opens %s:// links", editor->title,
+                     editor->programs[0], editor->scheme);
 }
 
 const char *editor_usual_folder(const json_t *branch)
@@ -98,12 +101,6 @@ bool editor_launch(const struct editor *editor, const struct editor_target *targ
                    struct error *error)
 {
     AUTO_FREE char *program = find_program(editor);
-    if (!program && !opens_links(editor)) {
-        AUTO_FREE char *remedy =
-            mem_printf("Install it, or connect it to %s" SSH_SUFFIX " yourself.", target->branch);
-        return error_set(error, remedy, "%s is not on PATH as %s, and nothing opens %s:// links",
-                         editor->title, editor->programs[0], editor->scheme);
-    }
     bool vscode = program && editor == &editors[VSCODE];
     AUTO_FREE char *address = vscode ? link_with("vscode-remote://ssh-remote+", target)
                               : program && editor == &editors[ZED] ? link_with("ssh://", target)

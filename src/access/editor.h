@@ -11,7 +11,7 @@
 #define EDITOR_WARNING                                                                      \
     "A remote editor trusts the machine that it connects to. Through it, a program in the " \
     "branch can run code on this host, as you, and use the editor's sign-ins. Open only a " \
-    "branch whose contents you would run here; a diff is safe to read in any."
+    "branch whose contents you would run here; a diff is always safe to read."
 
 struct editor {
     const char *name, *title;
@@ -22,7 +22,7 @@ struct editor {
 extern const struct editor editors[]; /* ends with {0} */
 
 const struct editor *editor_find(const char *name); /* NULL if there is none */
-bool editor_is_installed(const struct editor *editor);
+bool editor_is_installed(const struct editor *editor, struct error *error);
 
 struct editor_target {
     const char *branch, *folder;

@@ -1,6 +1,8 @@
 /* The formats are those of RFC 8709 and of PROTOCOL.key in OpenSSH's sources. */
 #include "access/ssh_key.h"
 
+#include "base/base64.h"
+
 #include <arpa/inet.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
@@ -37,12 +39,6 @@ static void add_text(struct buf *out, const char *text)
     add_bytes(out, text, strlen(text));
 }
 
-static void add_base64(struct buf *out, const char *bytes, size_t length)
-{
-    unsigned char *room = (unsigned char *)buf_reserve(out, length / 3 * 4 + 5);
-    buf_commit(out, EVP_EncodeBlock(room, (const unsigned char *)bytes, (int)length));
-}
-
 static void add_public_blob(const struct ssh_key *key, struct buf *out)
 {
     add_text(out, KEY_TYPE);
@@ -54,7 +50,7 @@ void ssh_key_add_public(const struct ssh_key *key, struct buf *out)
     AUTO_BUF struct buf blob = {0};
     add_public_blob(key, &blob);
     buf_add_text(out, KEY_TYPE " ");
-    add_base64(out, blob.data, blob.length);
+    base64_encode(blob.data, blob.length, out);
 }
 
 void ssh_key_add_private(const struct ssh_key *key, struct buf *out)
@@ -82,7 +78,7 @@ void ssh_key_add_private(const struct ssh_key *key, struct buf *out)
 
     buf_add_text(out, "-----BEGIN OPENSSH PRIVATE KEY-----\n");
     for (size_t at = 0; at < file.length; at += BYTES_PER_LINE) {
-        add_base64(out, file.data + at, MIN(BYTES_PER_LINE, file.length - at));
+        base64_encode(file.data + at, MIN(BYTES_PER_LINE, file.length - at), out);
         buf_add_char(out, '\n');
     }
     buf_add_text(out, "-----END OPENSSH PRIVATE KEY-----\n");

@@ -1,26 +1,12 @@
-#include "base/file.h"
 #include "base/finding.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/doctor_here.h"
 #include "cli/output.h"
 
 #include <stdio.h>
 #include <unistd.h>
-
-/* Checked here, not in the server: it is this shell's PATH that git will use. */
-static void check_remote_helper(const struct cli *cli, json_t *findings)
-{
-    AUTO_FREE char *helper = file_find_program("git-remote-coppice");
-    AUTO_FREE char *remedy =
-        mem_printf("Add %.*s to PATH, or run `make install`.",
-                   (int)(strrchr(cli->paths.self, '/') - cli->paths.self), cli->paths.self);
-    AUTO_ERROR struct error problem = {0};
-    if (!helper)
-        error_set(&problem, remedy,
-                  "not on PATH: `coppice fetch` works, but `git fetch BRANCH` will not");
-    finding_add(findings, "git remote helper", helper, FINDING_NOTE, &problem);
-}
 
 static void print_finding(FILE *out, const json_t *finding)
 {
@@ -42,7 +28,7 @@ bool doctor_report(struct cli *cli, bool problems_only)
     finding_add(findings, "server", "answers", FINDING_FAIL, &cli->error);
     error_clear(&cli->error);
     json_array_extend(findings, json_object_get(result, "findings"));
-    check_remote_helper(cli, findings);
+    doctor_check_here(&cli->paths, findings);
     bool healthy = true;
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);

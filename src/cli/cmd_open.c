@@ -20,7 +20,7 @@ static const struct cli_option options[] = {
 static const struct editor *first_installed(struct cli *cli)
 {
     for (const struct editor *editor = editors; editor->name; editor++)
-        if (editor_is_installed(editor))
+        if (editor_is_installed(editor, NULL))
             return editor;
     error_set(&cli->error, "Any editor that speaks SSH will do: see `coppice ssh-config`.",
               "none of VS Code, Zed and JetBrains Gateway is installed");
@@ -65,7 +65,9 @@ static int run(struct cli *cli)
     json_auto_t *result =
         cli_call(cli, "ssh.prepare", json_pack("{so}", "branch", output_text(cli->words.items[0])));
     const json_t *branch = json_object_get(result, "branch");
-    if (!result || (!editor && !(editor = first_installed(cli))) || !accept_warning(cli))
+    if (!result || (!editor && !(editor = first_installed(cli))) ||
+        (!cli_flag(cli, "print") && !editor_is_installed(editor, &cli->error)) ||
+        !accept_warning(cli))
         return 1;
     AUTO_FREE char *folder = choose_folder(cli, branch);
     struct editor_target target = {record_text(branch, "name"), folder, cli_value(cli, "ide-path")};

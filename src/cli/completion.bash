@@ -2,7 +2,7 @@
 # Completions for Coppice. To load them by hand: source <(coppice completion bash)
 _coppice() {
     # The line itself, because bash also cuts words at = and :.
-    local line=${COMP_LINE:0:COMP_POINT} words offer kind lead
+    local line=${COMP_LINE:0:COMP_POINT} words offer kind lead files
     read -ra words <<<"$line"
     [[ $line != *[[:space:]] ]] || words+=("")
     lead=${words[-1]%"$2"}
@@ -18,8 +18,10 @@ _coppice() {
         esac
     done < <("${words[0]/#\~/$HOME}" __complete -- "${words[@]:1}" 2>/dev/null)
     if [[ ${kind:-} ]]; then
-        compopt -o filenames
-        mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen "$kind" -- "$2")
+        mapfile -t files < <(compgen "$kind" -- "$2")
+        # With that option bash does the quoting, of a branch's colon too.
+        ((${#files[@]} == 0)) || compopt -o filenames
+        COMPREPLY+=("${files[@]}")
     fi
     [[ ${COMPREPLY[0]:-} != *[:=] ]] || compopt -o nospace
 }

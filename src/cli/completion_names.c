@@ -6,6 +6,7 @@
 #include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "engine/hosts.h"
 #include "template/library.h"
 
 #define SERVICES "src/broker/services/"
@@ -19,7 +20,6 @@ static const struct source {
     const char *same_as; /* instead of a listing */
 } sources[] = {
     {"BRANCH", NULL, "list", "name", "status"},
-    {"HOST", NULL, "host list", "name", "address"},
     {"ID", NULL, "pane list", "id", "branch"},
     {"TASK", "mcp ", "mcp tasks", "id", "branch"},
     {"TASK", NULL, "task list", "task"},
@@ -36,7 +36,7 @@ static const struct source {
     {"SOURCE", .same_as = "FILE|BRANCH:"},
     {"DESTINATION", .same_as = "FILE|BRANCH:"},
     {"BRANCH:", NULL, "list", "name", "status"},
-    {"NAME", "host remove", .same_as = "HOST"},
+    {"NAME", "--agent", .same_as = "AGENT"},
     {"PATH", "accept", .same_as = "FILE"},
     {"KIND", "clean", .same_as = "downloads|checkouts|spares|logs"},
     {"STATUS", "list", .same_as = "running|stopped|paused"},
@@ -83,6 +83,17 @@ static void offer_definitions(struct completion *completion, enum definition_kin
         completion_offer(completion, names.items[i], NULL);
 }
 
+/* `host list` would wait for those that are offline. */
+static void offer_hosts(struct completion *completion, bool with_local)
+{
+    AUTO_STRV struct strv names = {0};
+    if (with_local)
+        strv_add(&names, "local");
+    hosts_names(completion->paths, &names);
+    for (size_t i = 0; i < names.count; i++)
+        completion_offer(completion, names.items[i], NULL);
+}
+
 static void offer_services(struct completion *completion, const char *suffix)
 {
     for (const struct asset *asset = asset_table; asset->name; asset++) {
@@ -100,6 +111,8 @@ static void offer_one(struct completion *completion, const char *place, const ch
     else if (text_equal(word, "TEMPLATE") || text_equal(word, "TOOL"))
         offer_definitions(completion,
                           text_equal(word, "TOOL") ? DEFINITION_TOOL : DEFINITION_TEMPLATE);
+    else if (text_equal(word, "HOST"))
+        offer_hosts(completion, !text_equal(place, "host remove"));
     else if (text_starts(word, "SERVICE"))
         offer_services(completion, strchr(word, '=') ? "=" : "");
     else if (word[strspn(word, "abcdefghijklmnopqrstuvwxyz-")] == '\0')

@@ -164,7 +164,7 @@ def test_the_dashboard_forwards_with_one_key_and_shows_grants(coppice):
         terminal.wait(f"it reaches port {granted} of the host")
         assert ask_in(coppice, "a", 11434) == "gnip"
         terminal.keys("q")
-        terminal.wait("+host", f"reaches host:{granted}", f"serves :{port}")
+        terminal.wait("host-port", f"reaches host:{granted}", f"serves :{port}")
         terminal.keys("L")
         terminal.wait("▸ 11434")
         terminal.keys("x")

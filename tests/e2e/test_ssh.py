@@ -1,6 +1,7 @@
 """ssh, scp, sftp, rsync and editors, with the real OpenSSH on both sides."""
 
 import os
+import re
 import shlex
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 
 from access_rig import ask, ask_in, check_access, free_port, host_server, serve_in, ssh_settings
 from harness import Coppice, Terminal, wait_until
+from test_upgrade import release  # noqa: F401 (a fixture)
 
 
 @pytest.mark.both_users
@@ -55,6 +57,32 @@ def test_openssh_works_in_an_airgap_from_the_first_start(coppice):
 def test_ssh_and_ports_work_in_every_network_mode(coppice, mode):
     coppice("branch", "a", *mode)
     check_access(coppice, "a")
+
+
+@pytest.mark.elsewhere
+@pytest.mark.parametrize("place", [
+    pytest.param("socket", marks=pytest.mark.needs_root),
+    *(pytest.param(way, marks=[pytest.mark.needs_root, pytest.mark.full]) for way in ("https", "ssh")),
+    pytest.param("qemu", marks=pytest.mark.full)])
+def test_ssh_and_ports_work_on_every_engine(coppice, place):
+    coppice("branch", "a", "--airgap")
+    check_access(coppice, "a")
+    hosts = coppice("__complete", "--", "branch", "b", "--host", "").stdout.split()
+    assert hosts == ["local"] + ["far"] * (place != "qemu")
+
+
+@pytest.mark.full
+def test_what_the_first_release_made_gets_ports_and_is_told_how_to_get_ssh(release, empty):  # noqa
+    empty.run(release, "branch", "a")
+    empty("server", "stop")
+    settings = ssh_settings(empty)
+    told = empty.run("ssh", *settings, "a.coppice", status=255).stderr
+    for_branch, for_template = re.findall(r": (coppice [^\r\n]+)", told)
+    empty.run(*for_branch.split())
+    check_access(empty, "a")
+    empty.run(*for_template.split())
+    empty("branch", "b", "--airgap")
+    check_access(empty, "b")
 
 
 def test_a_command_gets_the_login_environment_without_its_noise(coppice):
