@@ -106,7 +106,8 @@ static void check_files(const struct core *core, json_t *findings)
 static void check_host(struct job *job, void *state)
 {
     struct checkup *checkup = state;
-    checkup->core->local->ops->check(checkup->core->local, job, checkup->findings);
+    for (size_t i = 0; i < checkup->core->engine_count; i++)
+        checkup->core->engines[i]->ops->check(checkup->core->engines[i], job, checkup->findings);
     check_program(checkup->findings, "git", "git", "for diff and fetch", FINDING_FAIL);
     check_program(checkup->findings, "prlimit", "util-linux", "to bound what is fetched",
                   FINDING_FAIL);
