@@ -2,7 +2,7 @@
 #include "server/operations.h"
 
 #include "base/record.h"
-#include "branch/history.h"
+#include "branch/branch.h"
 #include "control/protocol.h"
 #include "server/clean.h"
 #include "server/doctor.h"
@@ -42,8 +42,20 @@ static void op_subscribe(struct request *request)
     state_forget_templates(server);
     json_t *state = state_describe(server);
     state_add_templates(server, state, request->client->folder);
-    request_reply(request, json_pack("{so so}", "state", state, "usage",
-                                     state_describe_usage(server, HISTORY_LENGTH)));
+    int64_t samples = record_int(request->args, "samples");
+    request_reply(request,
+                  json_pack("{so so}", "state", state, "usage",
+                            state_describe_usage(server, samples > 0 ? samples : HISTORY_LENGTH)));
+}
+
+/* One branch's whole history, for a subscriber that asked for fewer "samples" of each. */
+static void op_usage(struct request *request)
+{
+    const char *id = record_text(request->args, "id");
+    const struct branch *branch = branch_by_id(&request->server->core, id);
+    request_reply(request, branch ? json_pack("{s{so}}", "usage", id,
+                                              history_pack(&branch->history, HISTORY_LENGTH))
+                                  : NULL);
 }
 
 static void op_withdraw(struct request *request)
@@ -94,9 +106,15 @@ static void op_job_cancel(struct request *request)
 }
 
 const struct operation server_operations[] = {
-    {"server.status", op_status},  {"server.stop", op_stop},
-    {"subscribe", op_subscribe},   {"doctor", op_doctor},
-    {"layout.set", op_layout_set}, {"job.log", op_job_log},
-    {"job.cancel", op_job_cancel}, {"withdraw", op_withdraw},
-    {"clean", op_clean},           {0},
+    {"server.status", op_status},
+    {"server.stop", op_stop},
+    {"subscribe", op_subscribe},
+    {"doctor", op_doctor},
+    {"layout.set", op_layout_set},
+    {"job.log", op_job_log},
+    {"job.cancel", op_job_cancel},
+    {"withdraw", op_withdraw},
+    {"clean", op_clean},
+    {"usage", op_usage},
+    {0},
 };
