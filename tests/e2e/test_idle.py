@@ -1,0 +1,37 @@
+"""What starting and idling cost, as far as that can be counted. tests/bench times it."""
+
+import platform
+
+from harness import PROGRAM, wait_until
+
+
+def await_ticks(coppice, count):
+    """The server sends dashboards its figures once a second."""
+    until = coppice.json("server", "status")["uptime"] + count
+    wait_until(lambda: coppice.json("server", "status")["uptime"] > until)
+
+
+def test_a_dashboard_on_which_nothing_changes_writes_nothing(coppice):
+    terminal = coppice.terminal()
+    terminal.wait("tpl-minimal")
+    await_ticks(coppice, 0)
+    written = terminal.record()
+    await_ticks(coppice, 1)
+    assert written() == b""
+    coppice("branch", "box", "--no-start")
+    wait_until(lambda: b"box" in written(), "a change to be written")
+
+
+def test_a_command_loads_no_library_that_only_the_server_needs(empty):
+    loaded = empty.run("ldd", PROGRAM).stdout
+    assert "libuv" in loaded
+    for library in ("libcurl", "libssh2", *(("libcrypto", "libssl", "libarchive", "liblxc")
+                                            if platform.machine() == "x86_64" else ())):
+        assert library not in loaded
+
+
+def test_exec_can_do_without_the_login_shell(coppice):
+    coppice("branch", "box", "--airgap")
+    coppice.sh("box", "echo export FROM_PROFILE=yes >>~/.profile")
+    assert coppice("exec", "box", "printenv", "FROM_PROFILE").stdout == "yes\n"
+    assert not coppice.fails("exec", "box", "--no-login", "printenv", "FROM_PROFILE")
