@@ -1,10 +1,10 @@
 #include "server/host_link.h"
 
-#include "base/asset.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/loop.h"
 #include "base/sock.h"
+#include "link/helper.h"
 
 enum { RETRY_MS = 500 };
 
@@ -18,8 +18,10 @@ struct host_link {
 
 static bool start_helper(const struct core *core, const char *socket, struct error *error)
 {
-    const struct asset *helper = asset_find("coppice-helper");
-    AUTO_FREE char *program = mem_printf("%s/coppice-helper", core->paths->cache);
+    AUTO_FREE char *file = helper_write(core->paths->cache, error);
+    if (!file)
+        return false;
+    AUTO_FREE char *program = mem_printf("%s/%s", core->paths->cache, file);
     AUTO_FD int listener = sock_listen(socket, error);
     /* Enough for a login shell. The rest of our environment is some earlier command's. */
     AUTO_STRV struct strv env = {0};
@@ -30,9 +32,7 @@ static bool start_helper(const struct core *core, const char *socket, struct err
             strv_printf(&env, "%s=%s", *name, getenv(*name));
     struct proc_spec spec = {LIST(program, "host"), strv_list(&env), .empty_env = true,
                              .fd3 = listener};
-    return listener >= 0 &&
-           file_replace(program, helper->data, helper->end - helper->data, 0700, error) &&
-           proc_detach(core->loop, &spec, NULL, error);
+    return listener >= 0 && proc_detach(core->loop, &spec, NULL, error);
 }
 
 static void on_retry(uv_timer_t *timer);
