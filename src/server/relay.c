@@ -1,10 +1,13 @@
 #include "server/relay.h"
 
+#include "base/loop.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "base/wire.h"
 #include "branch/branch.h"
 #include "server/operations.h"
+
+enum { REJOIN_MS = 100, INTERRUPT = 3 };
 
 struct relay {
     struct client *client;
@@ -13,6 +16,11 @@ struct relay {
     struct stream *stream;
     size_t owed;  /* written to the client and not yet acknowledged */
     size_t taken; /* from the client, likewise */
+    /* A terminal on another host is a session, which is joined again after a lost connection. */
+    char *session;
+    struct session_mark mark;
+    uv_timer_t *rejoin; /* while it waits for that */
+    bool told;
 };
 
 static void send_frame(struct relay *relay, uint8_t type, const int32_t *numbers, size_t count,
@@ -48,10 +56,44 @@ static void on_drained(void *user)
     relay->taken = 0;
 }
 
+static void on_closed(void *user, int status, const char *reason);
+
+static void on_rejoin_due(uv_timer_t *timer)
+{
+    static const char notice[] = "\r\n[waiting for the connection; Ctrl+C gives up]\r\n";
+    struct relay *relay = timer->data;
+    const struct branch *branch = branch_by_id(&relay->client->server->core, relay->branch_id);
+    bool may_return = branch && branch_is_running(branch) && !branch->bare;
+    if (may_return && !link_greeted(branch->link)) {
+        if (!relay->told && branch_obstacle(branch).reason && !branch_obstacle(branch).passing) {
+            send_frame(relay, LINK_DATA, NULL, 0, notice, strlen(notice));
+            relay->told = true;
+        }
+        return;
+    }
+    loop_drop(relay->rejoin);
+    relay->rejoin = NULL;
+    relay->told = false;
+    if (may_return)
+        relay_begin(relay->client);
+    else
+        on_closed(relay, STREAM_FAILED, "the branch has stopped");
+}
+
 static void on_closed(void *user, int status, const char *reason)
 {
     struct relay *relay = user;
+    bool was_open = relay->stream;
     relay->stream = NULL;
+    relay->owed = 0;
+    loop_drop(relay->rejoin);
+    relay->rejoin = NULL;
+    if (status == STREAM_LOST && was_open && relay->mark.known) {
+        on_drained(relay);
+        relay->rejoin = loop_timer(&relay->client->server->loop, relay);
+        uv_timer_start(relay->rejoin, on_rejoin_due, REJOIN_MS, REJOIN_MS);
+        return;
+    }
     if (reason)
         send_frame(relay, LINK_ERROR, NULL, 0, reason, strlen(reason));
     else
@@ -62,6 +104,16 @@ size_t relay_receive(struct relay *relay, const char *bytes, size_t length)
 {
     struct frame frame;
     long size = frame_parse(bytes, length, FRAME_MAX_PAYLOAD, &frame);
+    if (size > 0 && frame.type == LINK_RESIZE) {
+        json_object_set_new(relay->args, "cols", json_integer(frame_number(&frame, 0)));
+        json_object_set_new(relay->args, "rows", json_integer(frame_number(&frame, 1)));
+    }
+    if (size > 0 && relay->rejoin && frame.type == LINK_DATA) {
+        relay->taken += frame.length;
+        on_drained(relay);
+        if (memchr(frame.payload, INTERRUPT, frame.length))
+            on_closed(relay, STREAM_FAILED, "the connection to the branch ended");
+    }
     if (size <= 0 || !relay->stream)
         return MAX(size, 0);
     if (frame.type == LINK_DATA)
@@ -103,6 +155,12 @@ void relay_begin(struct client *client)
                               .login = record_bool(relay->args, "login"),
                               .cols = (int)record_int(relay->args, "cols"),
                               .rows = (int)record_int(relay->args, "rows")};
+    if (command.cols && branch->engine != branch->core->local) {
+        relay->session = relay->session ? relay->session : record_new_id();
+        command.session = relay->session;
+        command.mark = &relay->mark;
+        command.join = relay->mark.known;
+    }
     relay->stream = stream_open(branch->link, &command, &events, relay);
 }
 
@@ -137,6 +195,8 @@ void relay_free(struct relay *relay)
     if (!relay)
         return;
     stream_close(relay->stream);
+    loop_drop(relay->rejoin);
+    free(relay->session);
     json_decref(relay->args);
     free(relay->branch_id);
     free(relay);
