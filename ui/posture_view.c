@@ -31,7 +31,7 @@ int posture_draw_fault(const json_t *branch, struct canvas canvas)
     strv_split(&lines, record_text_or(branch, "console", ""), "\n");
     if (lines.count) {
         AUTO_FREE char *hint =
-            mem_printf("All of the log: coppice console %s", record_text(branch, "name"));
+            mem_printf("Its log: coppice console %s", record_text(branch, "name"));
         row += draw_paragraph(canvas, row, ROLE_TEXT, hint);
     }
     for (size_t i = 0; i < lines.count && row < canvas.rows - 2; i++) {
