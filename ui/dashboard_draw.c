@@ -246,7 +246,7 @@ static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
 {
     static const char *const titles[COLUMNS] = {"  NAME", "STATE", "AGENT", "HOST",
                                                 "",       "CPU",   "MEM",   "DISK",
-                                                "NET",    "HAS",   "WORK",  "TEMPLATE"};
+                                                "NET",    "BOX",   "WORK",  "TEMPLATE"};
     struct canvas box = draw_box(canvas, "Branches", !dashboard->templates_focused);
     struct canvas list = dashboard->branch_list = draw_part(box, 0, 1, box.cols, box.rows);
     int widths[COLUMNS], count = (int)json_array_size(dashboard->branches);
