@@ -231,6 +231,7 @@ static void close_app(struct app *app)
     loop_close(&app->loop);
     json_decref(app->state);
     json_decref(app->usage);
+    free(app->recalled);
     void *owned[] = {app->folder, app->theme_name, app->keymap_name,
                      app->stack,  app->closed,     app->message};
     for (size_t i = 0; i < COUNT(owned); i++)

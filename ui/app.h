@@ -13,8 +13,9 @@ struct app {
     const struct paths *paths;
     char *folder; /* where the user started it */
     struct control *control;
-    json_t *state; /* the server's: templates, branches, jobs, panes, layout */
-    json_t *usage; /* samples, by branch id */
+    json_t *state;  /* the server's: templates, branches, jobs, panes, layout */
+    json_t *usage;  /* samples, by branch id */
+    char *recalled; /* the branch whose whole history was last asked for */
     uint64_t state_time;
 
     struct theme theme;
@@ -54,6 +55,7 @@ int app_run_outside(struct app *app, const char *const *argv);
 
 /* app_server.c */
 void app_connect(struct app *app);
+void app_recall_usage(struct app *app, const char *id); /* the others' samples start short */
 /* Takes `args`. With a view as `user`, the answer is dropped if the view closes first. */
 void app_call(struct app *app, const char *op, json_t *args, control_done_fn *done, void *user);
 /* Shows the error or the notes that come back, or else says `success`, which may be NULL. */

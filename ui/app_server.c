@@ -9,7 +9,7 @@
 #include "ui/keyboard.h"
 
 /* Long enough for `coppice server stop` to be followed by an upgrade's first command. */
-enum { RECONNECT_MS = 700, KEPT_SAMPLES = 600 };
+enum { RECONNECT_MS = 700, KEPT_SAMPLES = 600, FIRST_SAMPLES = 32 };
 
 static void take_state(struct app *app, json_t *state)
 {
@@ -42,6 +42,19 @@ static void take_usage(struct app *app, json_t *latest)
     app_redraw(app);
 }
 
+static void on_recalled(void *user, json_t *result, const struct error *error UNUSED)
+{
+    json_object_update(((struct app *)user)->usage, json_object_get(result, "usage"));
+}
+
+void app_recall_usage(struct app *app, const char *id)
+{
+    if (!app->control || text_equal(id, app->recalled))
+        return;
+    mem_replace(&app->recalled, id);
+    control_call(app->control, "usage", json_pack("{ss?}", "id", id), on_recalled, NULL, app);
+}
+
 static void on_event(void *user, const char *name, json_t *data)
 {
     if (text_equal(name, "state"))
@@ -57,6 +70,7 @@ static void on_subscribed(void *user, json_t *result, const struct error *error)
         app_say(app, ROLE_BAD, "%s", error->message);
     } else {
         json_object_clear(app->usage);
+        mem_replace(&app->recalled, NULL);
         take_usage(app, json_object_get(result, "usage"));
         take_state(app, json_object_get(result, "state"));
     }
@@ -94,9 +108,10 @@ void app_connect(struct app *app)
         return;
     app->control = control_new(&app->loop, fd, &events, app);
     keyboard_hold(app);
-    control_call(app->control, "subscribe",
-                 json_pack("{so}", "folder", record_pack_bytes(app->folder)), on_subscribed, NULL,
-                 app);
+    control_call(
+        app->control, "subscribe",
+        json_pack("{so si}", "folder", record_pack_bytes(app->folder), "samples", FIRST_SAMPLES),
+        on_subscribed, NULL, app);
 }
 
 void app_call(struct app *app, const char *op, json_t *args, control_done_fn *done, void *user)

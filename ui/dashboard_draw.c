@@ -352,6 +352,7 @@ static void draw_details(struct dashboard *dashboard, const json_t *branch, stru
     int width = MIN(canvas.cols / 4, 60), half = canvas.rows / 2;
     bool column = canvas.rows >= 28; /* tall: one column of wide graphs */
     width = column ? MIN(canvas.cols / 3, 90) : width;
+    app_recall_usage(dashboard->view.app, record_text(branch, "id"));
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         int top = column ? canvas.rows * (int)figure / 4 : figure / 2 ? half : 0;
         int bottom = column ? canvas.rows * ((int)figure + 1) / 4 : figure / 2 ? canvas.rows : half;
