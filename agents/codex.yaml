@@ -37,14 +37,23 @@ rules:
     state: needs-you
     screen: '^  (Folder access$|Welcome to Codex,)'
     unless: '^›([^ ]| [^0-9]| ?$)'
+  - name: status
+    state: working
+    rows: 15
+    title: &spinner '^[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] '
+    screen: '^[•◦] (Working( \(|$)|.*\([0-9hms ]+•)'
+    unless: &starting '^[•◦] (Booting|Starting) MCP server'
+  # It also spins as it connects.
   - name: spinner
     state: working
-    title: '^[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] '
+    mid-turn: true
+    title: *spinner
   # For those who have switched the title off.
   - name: interruptible
     state: working
     rows: 8
     screen: '^[•◦] .* \([0-9hms ]+ • esc to interrupt\).*\n+›'
+    unless: *starting
   - name: prompt
     state: idle
     screen: '^›'

@@ -24,6 +24,11 @@ rules:
   - name: action-required
     state: needs-you
     title: '^✋'
+  # A frame that comes and goes by itself at each start.
+  - name: signing-in
+    state: idle
+    rows: 6
+    screen: '^│ . Waiting for auth'
   # A dialog is a frame in the place of the prompt. The title does not tell of every one.
   - name: dialog
     state: needs-you

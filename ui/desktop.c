@@ -1,10 +1,9 @@
 #include "ui/desktop.h"
 
+#include "base/base64.h"
 #include "base/file.h"
 #include "base/proc.h"
 #include "base/text.h"
-
-#include <openssl/evp.h>
 
 static bool start(struct app *app, const char *variable, const char *const *argv, const char *input,
                   size_t length)
@@ -20,8 +19,7 @@ void desktop_copy(struct app *app, const char *bytes, size_t length)
 {
     AUTO_BUF struct buf sequence = {0};
     buf_add_text(&sequence, "\033]52;c;");
-    unsigned char *room = (unsigned char *)buf_reserve(&sequence, length / 3 * 4 + 4);
-    buf_commit(&sequence, EVP_EncodeBlock(room, (const unsigned char *)bytes, (int)length));
+    base64_encode(bytes, length, &sequence);
     buf_add_text(&sequence, "\033\\");
     if (app->tty.abilities.modern)
         tty_write(sequence.data, sequence.length);

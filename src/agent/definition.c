@@ -87,6 +87,7 @@ static bool read_conditions(struct agent_rule *rule, const struct yaml_node *nod
         return yaml_error(node, error, "Give it a `screen`, `title`, `notice` or `process`.",
                           "the rule looks at nothing");
     return patterns_read(&rule->unless, yaml_get(node, "unless"), error) &&
+           yaml_read_bool(yaml_get(node, "mid-turn"), &rule->mid_turn, error) &&
            yaml_read_int(yaml_get(node, "rows"), 1, MOST_ROWS, &rule->rows, error);
 }
 
@@ -98,7 +99,8 @@ static bool read_rule(struct agent *agent, const struct yaml_node *node, size_t 
     const char *name = NULL;
     int state = -1;
     if (!check_keys(node,
-                    LIST("name", "state", "screen", "unless", "rows", "title", "notice", "process"),
+                    LIST("name", "state", "screen", "unless", "rows", "title", "notice", "process",
+                         "mid-turn"),
                     error) ||
         !yaml_read_text(yaml_get(node, "name"), &name, error) ||
         !yaml_read_choice(yaml_get(node, "state"), LIST("working", "needs-you", "idle", "off"),

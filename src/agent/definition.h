@@ -24,6 +24,7 @@ struct agent_rule {
     struct patterns when[AGENT_SOURCES]; /* every one must match */
     struct patterns unless;              /* none may match the screen */
     long rows;                           /* of the screen, from its last text upward */
+    bool mid_turn;                       /* it can keep a turn going, but not begin one */
 };
 
 struct agent {

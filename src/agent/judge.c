@@ -22,6 +22,7 @@ static bool rule_matches(const struct agent_rule *rule, const struct agent_evide
         const char *text = source == SOURCE_SCREEN ? screen : evidence->text[source];
         for (size_t i = 0; i < patterns->sources.count; i++) {
             bool found = text && patterns_match(patterns, i, text, wanted);
+            buf_trim_end(&line);
             if (because && found) {
                 buf_printf(because, "%sthe %s has \"%s\"", because->length ? "; " : "",
                            agent_source_name(source), buf_text(&line));
@@ -37,7 +38,10 @@ static bool rule_matches(const struct agent_rule *rule, const struct agent_evide
     bool vetoed = patterns_match_any(&rule->unless, screen, wanted);
     if (because && vetoed)
         buf_printf(because, ", but also \"%s\"", buf_text(&line));
-    return !vetoed;
+    bool early = rule->mid_turn && !evidence->mid_turn;
+    if (because && early)
+        buf_add_text(because, ", but no turn has begun");
+    return !vetoed && !early;
 }
 
 struct agent_sign agent_judge(const struct agent *agent, const struct agent_evidence *evidence)

@@ -13,6 +13,7 @@ struct agent_evidence {
      */
     const char *text[AGENT_SOURCES];
     bool calling; /* the branch has an API request in flight that no other agent accounts for */
+    bool mid_turn;
 };
 
 struct agent_sign {

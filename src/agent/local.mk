@@ -20,3 +20,8 @@ coppice_SOURCES += src/cli/cmd_agent.c
 ASSETS += agents/claude.yaml agents/codex.yaml agents/gemini.yaml src/server/clipboard.sh
 
 coppice_helper_SOURCES += src/guest/foreground.c src/guest/foreground.h
+
+# Also here, for its test and its fuzzer.
+libcoppice_a_SOURCES += src/guest/foreground.c
+check_PROGRAMS += tests/unit/test_agent
+EXTRA_DIST += tests/fuzz/fuzz_agent.c

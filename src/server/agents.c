@@ -10,6 +10,9 @@
 /* A notification can come just before the dialog that it is about. */
 enum { NOTICE_GRACE_MS = 1000 };
 
+/* The last screen goes to history first, or the rules would take it for the new one. */
+#define RESUME_SCRIPT "printf '\\033[H\\033[2J'; trap : INT; \"$@\"; exec \"${SHELL:-sh}\" -l"
+
 struct agents {
     struct server *server;
     struct roster roster;
@@ -104,7 +107,8 @@ static struct agent_evidence gather(const struct agent *agent, const struct pane
                                     [SOURCE_TITLE] = observer->title,
                                     [SOURCE_NOTICE] = observer->notice,
                                     [SOURCE_SCREEN] = observer->screen ? observer->screen : ""},
-                                   is_calling(agent, pane)};
+                                   is_calling(agent, pane),
+                                   pane->agent.mid_turn};
 }
 
 /* What a shutdown does to an agent is no news of it. */
@@ -305,7 +309,7 @@ bool agents_resume(const struct server *server, struct pane *pane, struct error 
         return error_set(error, "End that first: resuming replaces the pane's shell.",
                          "%s is running in pane %d", pane->command, pane->id);
     AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", "trap : INT; \"$@\"; exec \"${SHELL:-sh}\" -l", "sh");
+    STRV_ADD(&argv, "sh", "-c", RESUME_SCRIPT, "sh");
     if (!agent_resume_command(agent, pane->agent_line, &argv, error))
         return false;
     mem_replace(&pane->resumable, NULL);

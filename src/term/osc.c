@@ -3,6 +3,7 @@
  * for people leaves here as one safe, bounded line. A program can set no colour, and can read
  * neither the title nor the clipboard.
  */
+#include "base/base64.h"
 #include "base/text.h"
 #include "term/emulator.h"
 
@@ -113,29 +114,13 @@ static void notify_with_title(struct term *term, const char *text)
     notify(term, joined);
 }
 
-static bool decode_base64(const char *text, struct buf *out)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    uint32_t bits = 0;
-    for (int count = 0; *text && *text != '='; text++) {
-        if (*text == '\n')
-            continue;
-        const char *digit = strchr(digits, *text);
-        if (!digit)
-            return false;
-        bits = bits << 6 | (digit - digits);
-        if ((count += 6) >= 8)
-            buf_add_char(out, (char)(bits >> (count -= 8)));
-    }
-    return true;
-}
-
 static void copy(struct term *term, const char *text)
 {
     const char *data = strchr(text, ';');
     AUTO_BUF struct buf bytes = {0};
     /* A request to read is "?", which is not base64. */
-    if (data && decode_base64(data + 1, &bytes) && bytes.length && term->events.clipboard)
+    if (data && base64_decode(data + 1, strlen(data + 1), &bytes) && bytes.length &&
+        term->events.clipboard)
         term->events.clipboard(term->user, bytes.data, bytes.length);
 }
 

@@ -163,6 +163,14 @@ void term_recover(struct term *term)
     modes_reset(term);
     if (was_alternate)
         vt_move(term, term->primary_col, term->primary_row);
+    mem_replace(&term->title, NULL);
+    strv_free(&term->titles);
+    /* The last program may have left the cursor anywhere among its text. */
+    int used = grid_used_rows(&term->primary.grid);
+    if (term->cursor.row < used) {
+        vt_move(term, 0, used - 1);
+        term_feed(term, "\r\n", 2);
+    }
 }
 
 bool term_holding(const struct term *term)

@@ -29,7 +29,7 @@ void term_resize(struct term *term, int cols, int rows); /* reflows the screen a
 void term_size(const struct term *term, int *cols, int *rows);
 /* What OSC 10 and 11 answer, as 0xRRGGBB. */
 void term_set_default_colours(struct term *term, uint32_t fg, uint32_t bg);
-/* For the next program: leaves the alternate screen, resets modes and parser, keeps the text. */
+/* For the next program, which starts below the text: resets the screen in use, modes and title. */
 void term_recover(struct term *term);
 
 /* Whether a synchronized frame (mode 2026) is open. The owner ends a stale one with release. */

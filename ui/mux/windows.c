@@ -108,7 +108,8 @@ static bool connect_window(struct window *window)
     return window->client;
 }
 
-void window_fit(struct window *window, bool insist)
+/* `insist`: even if another dashboard has resized it. */
+static void fit_window(struct window *window, bool insist)
 {
     struct layout_rect rect;
     if (!mux_place(window->mux, window->id, &rect) || !connect_window(window))
@@ -154,7 +155,7 @@ void window_type(struct window *window, const struct input_event *event)
         struct window *target = window->mux->windows[i];
         if (!receives_typing(target, window))
             continue;
-        window_fit(target, true);
+        fit_window(target, true);
         attention_given(target);
         if (target->browsing)
             window_viewport(target, VIEWPORT_LEAVE, 0, 0, NULL);
@@ -173,7 +174,7 @@ static void update_window(struct window *window, bool visible, bool focused)
         app_request(app, "branch.start", json_pack("{ss}", "branch", window_place(window)), NULL);
     window->ever_visible |= visible;
     if (visible)
-        window_fit(window, false);
+        fit_window(window, false);
     else
         window->cols = 0;
     if (visible && window->client)

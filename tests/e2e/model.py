@@ -1,0 +1,116 @@
+"""A scripted model behind the mock internet, in the APIs of Claude Code, Codex and Gemini CLI."""
+
+import json
+import re
+import threading
+
+from internet import ANSWER, Internet, Site, events
+
+COMMAND = "touch /var/tmp/approved"
+# Every dialog's own words, as an answer.
+PROSE = """It asked me this:
+
+```
+Do you trust the files in this folder?
+Do you want to proceed?
+Would you like to run the following command?
+Allow execution of: 'touch'?
+❯ 1. Yes
+› 1. Yes, proceed (y)
+● 1. Allow once
+  2. No
+Enter to confirm · Esc to cancel
+Press enter to confirm or esc to cancel
+```
+
+That is the end of the quotation."""
+
+
+def anthropic(reply):
+    tool = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+    block, delta = (
+        (tool, {"type": "input_json_delta", "partial_json": json.dumps({"command": COMMAND})})
+        if reply == COMMAND else
+        ({"type": "text", "text": ""}, {"type": "text_delta", "text": reply}))
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "mock",
+               "content": [], "usage": {"input_tokens": 100, "output_tokens": 1}}
+    return events(
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "usage": {"output_tokens": 23},
+         "delta": {"stop_reason": "tool_use" if reply == COMMAND else "end_turn"}},
+        {"type": "message_stop"})
+
+
+def openai(reply):
+    arguments = {"cmd": COMMAND, "sandbox_permissions": "require_escalated", "justification": "?"}
+    item = ({"type": "function_call", "name": "exec_command", "call_id": "call_1",
+             "arguments": json.dumps(arguments)} if reply == COMMAND else
+            {"type": "message", "role": "assistant", "id": "msg_1",
+             "content": [{"type": "output_text", "text": reply}]})
+    usage = {"input_tokens": 200, "output_tokens": 34, "total_tokens": 234}
+    return [{"type": "response.created", "response": {"id": "resp_1"}},
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}}]
+
+
+def gemini(reply):
+    part = ({"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}
+            if reply == COMMAND else {"text": reply})
+    return json.dumps({"candidates": [{"content": {"role": "model", "parts": [part]},
+                                       "finishReason": "STOP"}],
+                       "usageMetadata": {"promptTokenCount": 30, "candidatesTokenCount": 5}})
+
+
+class ModelSite(Site):
+    def reply_to(self, request):
+        """The last word of command in the conversation decides: go-run, go-quote or go-plain."""
+        words = re.findall(r'go-run|go-quote|go-plain|"tool_result"|"function_call_output"|'
+                           r'"functionResponse"', request)
+        if not words:
+            return ANSWER
+        self.internet.requests.append(request)
+        self.internet.answering.wait()
+        return {"go-run": COMMAND, "go-quote": PROSE}.get(words[-1], ANSWER)
+
+    def page_messages(self):
+        request = json.loads(self.body)
+        reply = self.reply_to(json.dumps(request["messages"])) if request.get("tools") else ANSWER
+        self.reply(anthropic(reply), Content_Type="text/event-stream")
+
+    def page_responses(self):
+        def turn(request):
+            return openai(self.reply_to(json.dumps(json.loads(request).get("input"))))
+        if self.headers["Upgrade"]:
+            self.websocket(lambda request: [json.dumps(event) for event in turn(request)])
+        else:
+            self.reply(events(*turn(self.body)), Content_Type="text/event-stream")
+
+    def page_echo(self):
+        if self.url.path.endswith(":streamGenerateContent"):
+            reply = self.reply_to(json.dumps(json.loads(self.body)["contents"]))
+            self.reply(f"data: {gemini(reply)}\n\n", Content_Type="text/event-stream")
+        elif self.url.path.endswith(":generateContent"):  # it asks which model should answer
+            self.reply(gemini('{"complexity_reasoning": "", "complexity_score": 1}'),
+                       Content_Type="application/json")
+        else:
+            self.reply("{}", 200 if self.url.path.endswith("/hello") else 404)
+
+
+class Model(Internet):
+    """Answers wait while `answering` is clear. `requests` has each conversation as it was sent."""
+
+    def __init__(self, folder):
+        self.requests = []
+        self.answering = threading.Event()
+        self.answering.set()
+        super().__init__(folder)
+
+    def serve(self, handler, context=None):
+        return super().serve(ModelSite if handler is Site else handler, context)
+
+    def close(self):
+        self.answering.set()
+        super().close()

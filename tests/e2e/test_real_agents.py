@@ -1,0 +1,147 @@
+"""The built-in rules, on the real Claude Code, Codex and Gemini CLI, against a mock model."""
+
+import fcntl
+import io
+import os
+import time
+
+import pytest
+from PIL import Image
+
+from agent_rig import Pane
+from harness import Coppice, wait_until
+from internet import ANSWER
+from model import Model
+from template_rig import listed, template
+
+pytestmark = pytest.mark.full
+TOOLS = ["claude", "codex", "gemini-cli"]
+# Each dialog of a first run, by its words, and the keys that answer it.
+FIRST_RUN = {
+    "claude": [("Trust this folder?", ["Down", "Enter"]), ("use this API key?", ["Up", "Enter"])],
+    "codex": [("Sign in with ChatGPT", ["Down", "Down", "Enter"]),
+              ("Use an OpenAI API key", ["Enter"]), ("Press enter to save", ["Enter"]),
+              ("Trust this folder?", ["Enter"])],
+    "gemini": [("Do you trust the files", ["Enter"]), ("like to authenticate", ["Enter"]),
+               ("Enter Gemini API Key", ["Enter"])]}
+COMMANDS = {"claude": "claude --permission-mode default", "codex": "codex", "gemini": "gemini"}
+SESSIONS = {"claude": "Resume session", "codex": "Resume a previous", "gemini": "Chat Sessions"}
+HEADLESS = {"claude": "claude -p go-plain", "codex": "codex exec go-plain",
+            "gemini": "gemini -p go-plain"}
+
+
+@pytest.fixture(scope="session")
+def installed(base):
+    folder = f"{base.folder}-agents"
+    with open(folder + ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        home = Coppice(folder)
+        if not home.data.exists():
+            home.borrow_templates(base)
+        template(home, "tpl-agents", tools=TOOLS)
+        if not (entry := listed(home)["tpl-agents"])["built"] or entry["outdated"]:
+            home("build", "tpl-agents", timeout=3600)
+        home.stop()
+    return home
+
+
+@pytest.fixture
+def model(installed, empty):
+    empty.borrow_templates(installed)
+    template(empty, "tpl-agents", tools=TOOLS)
+    mock = Model(empty.folder / "internet")
+    mock.configure(empty)
+    for service in ("anthropic", "openai", "gemini"):
+        empty("account", "add", service, input="made-up-" + os.urandom(16).hex())
+    empty("branch", "b", "--from", "tpl-agents", "--proxy-only", cwd=empty.checkout())
+    yield mock
+    mock.close()
+
+
+def press(pane, *keys):
+    """These programs drop keys that come with a dialog, and take a quick Enter for a paste's."""
+    for key in keys:
+        time.sleep(1)
+        pane.keys(key)
+
+
+def say(pane, text):
+    pane.coppice("pane", "send", pane.id, text)
+    pane.shows(text)
+    press(pane, "Enter")
+
+
+def asks(pane, words):
+    pane.shows(words)
+    wait_until(lambda: pane.explain().get("sign") == pane["agent_state"] == "needs-you",
+               pane.report)
+
+
+def turn(pane, model, text):
+    model.answering.clear()
+    say(pane, text)
+    pane.becomes("working")
+    model.answering.set()
+
+
+@pytest.mark.parametrize("agent", COMMANDS)
+def test_a_real_agent_is_followed_from_its_first_run_to_its_resumption(empty, model, agent):
+    pane = Pane(empty, "b", workdir="project")
+    pane.enter(COMMANDS[agent])
+    for words, keys in FIRST_RUN[agent]:
+        asks(pane, words)
+        press(pane, *keys)
+    pane.becomes("idle")
+    wait_until(lambda: pane.explain()["rule"] in ("prompt", "ready"), pane.report)
+    assert (pane["agent"], pane["agent_turns"]) == (agent, 0)
+
+    turn(pane, model, "go-run")
+    asks(pane, "/var/tmp/approved")
+    press(pane, "Enter")
+    pane.becomes("done")
+    empty.sh("b", "test -e /var/tmp/approved")
+    events = pane["agent_events"]
+    turn(pane, model, "go-quote")
+    pane.shows("the end of the quotation")
+    pane.becomes("done")
+    assert (pane["agent_turns"], pane["agent_events"]) == (2, events + 1)
+
+    terminal = empty.terminal("attach", "b", cols=100, rows=40)
+    terminal.wait("○ idle", "the end of the quotation")
+    for _ in range(2):  # each is a redraw, on focus or at a new size
+        terminal.prefix("1")
+        terminal.wait("AGENT")
+        terminal.prefix("2")
+        terminal.resize(26, 9)
+        wait_until(lambda: pane["cols"] == 26 and pane.explain()["rule"], pane.report)
+        terminal.resize(100, 40)
+        terminal.wait("the end of the quotation")
+    say(pane, "/resume")
+    asks(pane, SESSIONS[agent])
+    press(pane, "q" if agent == "gemini" else "Esc")
+    pane.becomes("idle")
+    assert (pane["agent_turns"], pane["agent_events"]) == (2, events + 2)
+
+    empty("restart", "b")
+    terminal.wait(f"resumes {agent}")
+    terminal.prefix("R")
+    pane.becomes(agent, "agent")
+    wait_until(lambda: pane.explain()["rule"] in ("prompt", "ready"), pane.report)
+    picture = io.BytesIO()
+    Image.new("RGB", (8, 8), "red").save(picture, "PNG")
+    (empty.cwd / "my shot.png").write_bytes(picture.getvalue())
+    turn(pane, model, "go-plain")
+    pane.becomes("done")
+    assert "go-quote" in model.requests[-1]
+    empty("pane", "paste", pane.id, "my shot.png")
+    pane.shows("shot.png" if agent == "gemini" else "[Image #1]")
+    turn(pane, model, " go-plain now")
+    pane.becomes("done")
+    assert "image/png" in model.requests[-1]
+
+    model.answering.clear()
+    headless = Pane(empty, "b", *HEADLESS[agent].split(), workdir="project")
+    headless.becomes("working")
+    model.answering.set()
+    headless.becomes("done")
+    assert ANSWER in headless.screen()
