@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ui/agent_marks.h"
 #include "ui/graph.h"
+#include "ui/hosts.h"
 #include "ui/keyboard.h"
 #include "ui/mux/mux.h"
 
@@ -130,6 +131,11 @@ static char *status_text(struct app *app, enum role *role)
         AUTO_FREE char *key = context_key_name(app, "prefix", "next-alert");
         *role = ROLE_TAB_ALERT;
         return mem_printf(" %zu need%s you: %s %s ", waiting, waiting > 1 ? "" : "s", prefix, key);
+    }
+    char *trouble = hosts_trouble(app);
+    if (trouble) {
+        *role = ROLE_WARNING;
+        return trouble;
     }
     if (job)
         return mem_printf("%s %s ", draw_spinner(uv_now(&app->loop)), record_text(job, "title"));
