@@ -21,12 +21,12 @@ mkdir -p "$work/lists/partial" "$work/debs" "$work/root"
 cd "$work/debs"
 
 # Hooks are root's, for the system's own lists.
-cat >"$work/apt.conf" <<'END'
+cat >"$work/apt.conf" <<END
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
 #clear APT::Update::Post-Invoke-Success;
 APT::Sandbox::User "root";
-Dir::Cache::pkgcache "";
+Dir::Cache::pkgcache "$work/packages.bin";
 Dir::Cache::srcpkgcache "";
 END
 
