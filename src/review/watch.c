@@ -15,6 +15,8 @@ enum {
     SHARE = 20,
     PATIENCE_MS = 60000,
     IDLE_GAP_MS = 60000,
+    IDLE_GAP_MS_EACH = 10000, /* with many branches, so that idle looks cost no more in all */
+    IDLE_LOOKS_A_TICK = 5,
     IDLE_CPU_US = 1000,
     EXPIRY_GAP_MS = 3600000,
 };
@@ -34,6 +36,7 @@ struct watch {
     struct watched *items;
     size_t count;
     uint64_t expiry_due;
+    int idle_looks; /* in this tick */
 };
 
 struct refresh {
@@ -117,7 +120,10 @@ static void tend(struct watch *watch, struct branch *branch, bool attended)
     if (!attended || jobs || now < watched->due || branch->activity)
         return;
     bool usable = branch_is(branch, BRANCH_USABLE);
-    bool stale = !watched->began || now > watched->due + IDLE_GAP_MS;
+    bool stale =
+        !watched->began || now > watched->due + MAX(IDLE_GAP_MS, watch->count * IDLE_GAP_MS_EACH);
+    if (stale && watch->idle_looks++ >= IDLE_LOOKS_A_TICK)
+        return;
     /* A stopped branch is not started for this: it shows what the last look found. */
     if (stale || (usable && (watched->has_run || watched->follow_up)))
         begin_refresh(watch, branch, watched, usable);
@@ -126,6 +132,7 @@ static void tend(struct watch *watch, struct branch *branch, bool attended)
 void watch_tick(struct watch *watch, bool attended)
 {
     struct core *core = watch->core;
+    watch->idle_looks = 0;
     for (size_t i = watch->count; i-- > 0;) {
         if (!branch_by_id(core, watch->items[i].id)) {
             free(watch->items[i].id);
