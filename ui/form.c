@@ -1,6 +1,7 @@
 #include "ui/form.h"
 
 #include "base/file.h"
+#include "base/record.h"
 #include "base/text.h"
 
 #include <unistd.h>
@@ -174,4 +175,27 @@ const char *form_value(const struct form *form, size_t index)
 {
     const struct form_row *row = &form->rows[index];
     return row->choices.count ? row->choices.items[row->chosen] : buf_text(&row->field.text);
+}
+
+const char *form_change(const struct form *form, size_t row)
+{
+    return row < form->count && form->rows[row].chosen ? form_value(form, row) : NULL;
+}
+
+void form_offer(struct form *form, const char *list)
+{
+    struct strv *choices = &form->rows[form->count - 1].choices;
+    size_t i;
+    const json_t *item;
+    json_array_foreach (json_object_get(form->dialog.view.app->state, list), i, item) {
+        const char *name = record_text_or(item, "name", json_string_value(item));
+        if (!strv_contains(choices, name))
+            strv_add(choices, name);
+    }
+}
+
+void form_add_choice(struct form *form, const char *label, const char *usual, const char *list)
+{
+    strv_add(&form_add(form, label, NULL)->choices, usual);
+    form_offer(form, list);
 }

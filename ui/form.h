@@ -27,6 +27,11 @@ struct form *form_open(struct app *app, const char *title, const char *verb,
                        void (*submit)(struct form *form));
 struct form_row *form_add(struct form *form, const char *label,
                           const char *blank); /* until the next */
+/* A choice of `usual` or of the names in one of the state's lists. */
+void form_add_choice(struct form *form, const char *label, const char *usual, const char *list);
+void form_offer(struct form *form, const char *list); /* more of them, in the last row */
 const char *form_value(const struct form *form, size_t row);
+/* A choice's value; NULL if it is the first, or if the form has no such row. */
+const char *form_change(const struct form *form, size_t row);
 
 extern const struct context prose_context; /* in a multiline field */

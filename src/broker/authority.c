@@ -1,5 +1,6 @@
 #include "broker/authority.h"
 
+#include "base/certificate.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -21,36 +22,6 @@ struct authority {
     } leaves[KEPT_LEAVES];
 };
 
-/* `extensions` has names and values in turn. With a NULL issuer the certificate signs itself. */
-static X509 *issue(const char *name, EVP_PKEY *key, long days, const char *const *extensions,
-                   X509 *issuer, EVP_PKEY *issuer_key)
-{
-    X509 *certificate = X509_new();
-    BIGNUM *serial = BN_new();
-    issuer = issuer ? issuer : certificate;
-    bool ok = certificate && serial && X509_set_version(certificate, X509_VERSION_3) &&
-              BN_rand(serial, 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) &&
-              BN_to_ASN1_INTEGER(serial, X509_get_serialNumber(certificate)) &&
-              X509_gmtime_adj(X509_getm_notBefore(certificate), -DAY) &&
-              X509_gmtime_adj(X509_getm_notAfter(certificate), days * DAY) &&
-              X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_UTF8,
-                                         (const unsigned char *)name, -1, -1, 0) &&
-              X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
-              X509_set_pubkey(certificate, key);
-    X509V3_CTX context = {0};
-    X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
-    for (; ok && *extensions; extensions += 2) {
-        X509_EXTENSION *extension = X509V3_EXT_conf(NULL, &context, extensions[0], extensions[1]);
-        ok = extension && X509_add_ext(certificate, extension, -1);
-        X509_EXTENSION_free(extension);
-    }
-    BN_free(serial);
-    if (ok && X509_sign(certificate, issuer_key, EVP_sha256()))
-        return certificate;
-    X509_free(certificate);
-    return NULL;
-}
-
 static bool save(const char *path, BIO *text, mode_t mode, struct error *error)
 {
     char *bytes = NULL;
@@ -64,10 +35,11 @@ static bool create(const char *key_path, const char *path, struct error *error)
     AUTO_FREE char *name = mem_printf("Coppice broker %s", id);
     EVP_PKEY *key = EVP_EC_gen("P-256");
     X509 *certificate =
-        key ? issue(name, key, AUTHORITY_DAYS,
-                    LIST("basicConstraints", "critical,CA:TRUE,pathlen:0", "keyUsage",
-                         "critical,keyCertSign,cRLSign", "subjectKeyIdentifier", "hash"),
-                    NULL, key)
+        key ? certificate_issue(name, key, AUTHORITY_DAYS,
+                                LIST("basicConstraints", "critical,CA:TRUE,pathlen:0", "keyUsage",
+                                     "critical,keyCertSign,cRLSign", "subjectKeyIdentifier",
+                                     "hash"),
+                                NULL, key)
             : NULL;
     BIO *text = BIO_new(BIO_s_mem());
     bool ok = certificate && PEM_write_bio_PrivateKey(text, key, NULL, NULL, 0, NULL, NULL) &&
@@ -171,7 +143,7 @@ static X509 *find_leaf(struct authority *authority, const char *host)
     X509_free(leaf->certificate);
     mem_replace(&leaf->host, host);
     leaf->made = time(NULL);
-    leaf->certificate = issue(
+    leaf->certificate = certificate_issue(
         strlen(host) <= LONGEST_COMMON_NAME ? host : "Coppice", authority->leaf_key, LEAF_DAYS,
         LIST("basicConstraints", "critical,CA:FALSE", "keyUsage", "critical,digitalSignature",
              "extendedKeyUsage", "serverAuth", "subjectKeyIdentifier", "hash",

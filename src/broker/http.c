@@ -1,9 +1,9 @@
 #include "broker/http.h"
 
+#include "base/base64.h"
 #include "base/strv.h"
 
 #include <ctype.h>
-#include <openssl/evp.h>
 
 enum { MOST_HEADERS = 256 };
 
@@ -223,10 +223,8 @@ void http_add_body(struct buf *out, const char *bytes, size_t length, bool chunk
 char *http_basic(const char *user_and_password)
 {
     struct buf value = {0};
-    int length = (int)strlen(user_and_password);
     buf_add_text(&value, "Basic ");
-    unsigned char *room = (unsigned char *)buf_reserve(&value, length / 3 * 4 + 5);
-    buf_commit(&value, EVP_EncodeBlock(room, (const unsigned char *)user_and_password, length));
+    base64_encode(user_and_password, strlen(user_and_password), &value);
     return buf_take(&value);
 }
 
@@ -235,10 +233,8 @@ char *http_decode_basic(const char *authorization)
     if (strncasecmp(authorization, "Basic ", strlen("Basic ")) != 0)
         return NULL;
     const char *encoded = authorization + strlen("Basic ");
-    char *plain = mem_alloc(strlen(encoded) + 1);
-    if (EVP_DecodeBlock((unsigned char *)plain, (const unsigned char *)encoded,
-                        (int)strlen(encoded)) > 0)
-        return plain;
-    free(plain);
-    return NULL;
+    encoded += strspn(encoded, " \t");
+    AUTO_BUF struct buf plain = {0};
+    return base64_decode(encoded, strlen(encoded), &plain) && plain.length ? buf_take(&plain)
+                                                                           : NULL;
 }

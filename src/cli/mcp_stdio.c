@@ -15,7 +15,7 @@
 
 /* Clients give up on a call that shows no progress. Those that pipe requests in want the answers.
  */
-enum { HEARTBEAT_MS = 1000, PARTING_MS = 1500, READ_SIZE = 65536 };
+enum { HEARTBEAT_MS = 1000, PARTING_MS = 5000, READ_SIZE = 65536 };
 
 struct session {
     struct cli *cli;
@@ -172,9 +172,11 @@ static void run_session(struct session *session)
             (session->parting_at && (is_idle || uv_now(loop) > session->parting_at)))
             return;
         struct pollfd watched[] = {{uv_backend_fd(loop), POLLIN},
-                                   {session->parting_at ? -1 : STDIN_FILENO, POLLIN}};
+                                   {session->parting_at ? -1 : STDIN_FILENO, POLLIN},
+                                   {STDOUT_FILENO, 0}};
         poll(watched, COUNT(watched), uv_backend_timeout(loop));
         uv_update_time(loop);
+        session->over |= watched[2].revents; /* nobody is reading */
         if (watched[1].revents)
             read_input(session);
     }
@@ -189,7 +191,8 @@ int mcp_stdio_serve(struct cli *cli)
         return 1;
     signal(SIGPIPE, SIG_IGN);
     struct session session = {cli, id};
-    session.protocol = mcp_protocol_new(&events, &session);
+    json_auto_t *catalog = mcp_catalog_load();
+    session.protocol = mcp_protocol_new(catalog, &events, &session);
     uv_timer_t *heartbeat = loop_timer(&cli->loop, &session);
     uv_signal_t *term = loop_signal(&cli->loop, SIGTERM, on_signal, &session);
     uv_signal_t *interrupt = loop_signal(&cli->loop, SIGINT, on_signal, &session);

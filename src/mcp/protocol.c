@@ -309,10 +309,10 @@ void mcp_protocol_feed(struct mcp_protocol *protocol, const char *bytes, size_t 
     }
 }
 
-struct mcp_protocol *mcp_protocol_new(const struct mcp_events *events, void *user)
+struct mcp_protocol *mcp_protocol_new(json_t *catalog, const struct mcp_events *events, void *user)
 {
     struct mcp_protocol *protocol = mem_alloc(sizeof *protocol);
-    *protocol = (struct mcp_protocol){events, user, mcp_catalog_load()};
+    *protocol = (struct mcp_protocol){events, user, json_incref(catalog)};
     return protocol;
 }
 

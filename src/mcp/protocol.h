@@ -31,7 +31,8 @@ struct mcp_events {
     void (*refused)(void *user, const char *why); /* a message got a protocol error */
 };
 
-struct mcp_protocol *mcp_protocol_new(const struct mcp_events *events, void *user);
+/* Keeps a reference to the catalog. */
+struct mcp_protocol *mcp_protocol_new(json_t *catalog, const struct mcp_events *events, void *user);
 void mcp_protocol_free(struct mcp_protocol *protocol); /* cancels the open calls */
 void mcp_protocol_feed(struct mcp_protocol *protocol, const char *bytes, size_t length);
 struct mcp_call *mcp_protocol_call_at(const struct mcp_protocol *protocol, size_t index);

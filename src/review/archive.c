@@ -167,7 +167,7 @@ struct saving {
 
 static void look_and_count(struct job *job, void *state)
 {
-    sync_branch(job, ((struct saving *)state)->branch);
+    sync_before_loss(job, ((struct saving *)state)->branch);
     count_work(job, ((struct saving *)state)->branch);
 }
 
@@ -283,4 +283,6 @@ void archive_save(struct job *job, struct branch *branch, bool force, bool survi
     static const struct routine routine = {sizeof(struct saving), steps, .free_state = free_saving};
     if (branch->repo_count)
         *(struct saving *)job_call(job, &routine) = (struct saving){branch, force, survives};
+    else if (!force)
+        sync_before_loss(job, branch);
 }

@@ -62,6 +62,7 @@ ASSETS += \
 	src/review/copy.sh \
 	src/review/push.sh \
 	src/review/risks.yaml \
-	src/review/snapshot.sh
+	src/review/snapshot.sh \
+	src/review/strays.sh
 
 check_PROGRAMS += tests/unit/test_review

@@ -6,12 +6,13 @@
 #include "base/text.h"
 #include "branch/record.h"
 #include "link/run.h"
+#include "review/attempt.h"
 #include "review/git.h"
 #include "review/visit.h"
 
 #include <inttypes.h>
 
-enum { LEFT_OUT_LIMIT = 20, PACK_FILE_LIMIT = 100 };
+enum { LEFT_OUT_LIMIT = 20, PACK_FILE_LIMIT = 100, GLANCE_SECONDS = 2 };
 
 struct look {
     struct branch *branch;
@@ -199,7 +200,10 @@ struct round {
     struct visit visit;
     struct branch_repo *repos;
     size_t count;
+    bool is_last; /* before a loss */
     struct strv left_out;
+    struct buf strays;
+    int ignored_status;
 };
 
 static void begin_round(struct job *job, void *state)
@@ -228,11 +232,34 @@ static void publish_left_out(struct job *job UNUSED, void *state)
 {
     const struct round *round = state;
     struct branch *branch = round->visit.branch;
-    if (round->repos != branch->repos)
+    if (round->repos != branch->repos || !round->count)
         return;
     if (!branch->work)
         branch->work = json_object();
     json_object_set_new(branch->work, "left_out", record_pack_list(strv_list(&round->left_out)));
+}
+
+static void find_strays(struct job *job, void *state)
+{
+    struct round *round = state;
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/strays.sh"), "strays");
+    for (size_t i = 0; i < round->count; i++)
+        strv_add(&argv, round->repos[i].path);
+    if (round->is_last)
+        link_run(job, visit_link(&round->visit),
+                 &(struct command){strv_list(&argv), .user = GUEST_USER}, (struct run_input){0},
+                 (struct job_capture){"cannot look for other repositories", &round->strays,
+                                      &round->ignored_status});
+}
+
+static void mention_strays(struct job *job, void *state)
+{
+    struct round *round = state;
+    char *rest = round->strays.data;
+    const char *path;
+    for (int i = 0; i < LEFT_OUT_LIMIT && (path = strsep(&rest, "\n")) && *path; i++)
+        job_note(job, "%s has work in %.300s, which is not saved", round->visit.branch->name, path);
 }
 
 static void end_round(struct job *job, void *state)
@@ -243,16 +270,59 @@ static void end_round(struct job *job, void *state)
 static void free_round(void *state)
 {
     strv_free(&((struct round *)state)->left_out);
+    buf_free(&((struct round *)state)->strays);
+}
+
+static void go_round(struct job *job, struct round round)
+{
+    static const struct step steps[] = {{NULL, begin_round},      {NULL, look_at_each},
+                                        {NULL, publish_left_out}, {NULL, find_strays},
+                                        {NULL, mention_strays},   {0}};
+    static const struct step finally[] = {{NULL, end_round}, {0}};
+    static const struct routine routine = {sizeof(struct round), steps, NULL, finally, free_round};
+    *(struct round *)job_call(job, &routine) = round;
 }
 
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
 {
-    static const struct step steps[] = {
-        {NULL, begin_round}, {NULL, look_at_each}, {NULL, publish_left_out}, {0}};
-    static const struct step finally[] = {{NULL, end_round}, {0}};
-    static const struct routine routine = {sizeof(struct round), steps, NULL, finally, free_round};
     if (count)
-        *(struct round *)job_call(job, &routine) = (struct round){{branch}, repos, count};
+        go_round(job, (struct round){{branch}, repos, count});
+}
+
+static void go_last_round(struct job *job, void *state)
+{
+    struct branch *branch = state;
+    go_round(job, (struct round){{branch}, branch->repos, branch->repo_count, true});
+}
+
+struct glance {
+    struct branch *branch;
+    struct error ignored;
+};
+
+static void take_glance(struct job *job, void *state)
+{
+    struct glance *glance = state;
+    if (branch_is(glance->branch, BRANCH_USABLE))
+        attempt_start(job, glance->branch->core->jobs,
+                      (struct attempt){go_last_round, glance->branch, .seconds = GLANCE_SECONDS,
+                                       .failure = &glance->ignored});
+}
+
+static void free_glance(void *state)
+{
+    error_clear(&((struct glance *)state)->ignored);
+}
+
+/* With nothing to save, a branch is not worth starting or waiting long for. */
+void sync_before_loss(struct job *job, struct branch *branch)
+{
+    static const struct step steps[] = {{NULL, take_glance}, {0}};
+    static const struct routine routine = {sizeof(struct glance), steps, .free_state = free_glance};
+    if (branch->repo_count)
+        go_last_round(job, branch);
+    else
+        *(struct glance *)job_call(job, &routine) = (struct glance){branch};
 }
 
 void sync_branch(struct job *job, struct branch *branch)

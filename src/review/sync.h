@@ -10,6 +10,8 @@
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count);
 /* All its own. branch->work's "left_out" then lists what git could not capture. */
 void sync_branch(struct job *job, struct branch *branch);
+/* The same, with a note for each other repository in it that has work, which nothing saves. */
+void sync_before_loss(struct job *job, struct branch *branch);
 
 /*
  * A guest can hang, and a job that waits for it holds up the branch's queue. So jobs that wait

@@ -165,6 +165,11 @@ def test_an_agent_gets_only_approved_templates_its_own_branches_and_so_many(copp
     assert "limit of 1 running" in other.refused("exec", instance=second, command=":",
                                                  background=True)
 
+    coppice("pause", first)
+    for name in ("start", "stop"):
+        assert "Only the user" in client.refused(f"{name}_instance", instance=first)
+    coppice("resume", first)
+
     configure(coppice, {"mcp": {**policy, "max-instance": 1}})
     assert 'did you mean "max-instances"' in client.refused("list_instances")
     configure(coppice, {"mcp": {**policy, "checkout": True, "max-instances": 3}})

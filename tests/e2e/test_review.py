@@ -231,3 +231,21 @@ def test_a_templates_clones_are_reviewed_and_paired_with_checkouts_by_url(coppic
     coppice("destroy", "box")
     assert "box" not in coppice.git(api, "remote") + coppice.git(web, "remote")
     assert "+lone" in coppice("diff", "box").stdout
+
+
+@pytest.mark.parametrize("options", [["--no-repo"], []])
+def test_destroy_mentions_repositories_that_the_agent_made(coppice, options):
+    coppice("branch", "box", "--airgap", *options, cwd=coppice.checkout())
+    coppice.sh("box", """touch dirty; cd ~; git init -q seed; cd seed
+        commit() { git -c user.name=A -c user.email=a@example.test commit -qm A --allow-empty; }
+        commit; git tag one; cd ..
+        for name in clean 'src/with commit' edited; do git clone -q seed "$name"; done
+        touch edited/new; cd src/with*; commit""")
+    terminal = coppice.terminal("destroy", "box", cols=120)
+    terminal.wait("/home/agentuser/edited, which is not saved", "Destroy box")
+    terminal.keys("n", "Enter")
+    terminal.wait("[ended 1]")
+    said = coppice("destroy", "box").stderr.splitlines()
+    assert sorted(line for line in said if "not saved" in line) == [
+        f"note: box has work in /home/agentuser/{path}, which is not saved"
+        for path in ("edited", "src/with commit")]

@@ -188,7 +188,10 @@ def test_the_dialog_tiles_the_attempts_and_one_key_takes_one_and_destroys_the_re
 │ broken                                                                       │"""
     terminal.keys("a")
     terminal.wait("Its test has not passed.")
-    terminal.keys("n", "k", "d")
+    terminal.keys("n")
+    terminal.type("\x1b[<0;5;9M\x1b[<0;5;9m")
+    terminal.wait("▸ fix-2", "checking fix-2")
+    terminal.keys("d")
     terminal.wait("All work", "+5")
     terminal.keys("q", "a")
     terminal.wait("Take the work of fix-2", "fix-3")

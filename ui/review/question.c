@@ -49,6 +49,7 @@ static void on_status(void *question, json_t *result, const struct error *error)
     }
     for (size_t i = 0; i < details.count; i++)
         strv_printf(lines, "  %s", details.items[i]);
+    record_unpack_list(json_object_get(result, "notes"), lines);
     json_array_remove(still_to_look_at(question), 0);
     look_at_next(question);
 }
@@ -59,8 +60,8 @@ static void look_at_next(struct simple *question)
     if (!name)
         return;
     dialog_lines(question, "Looking for unfetched work...");
-    app_call(((struct view *)question)->app, "review.status", json_pack("{sO}", "branch", name),
-             on_status, question);
+    app_call(((struct view *)question)->app, "review.status",
+             json_pack("{sO sb}", "branch", name, "before_loss", true), on_status, question);
 }
 
 void question_loss(struct app *app, const struct strv *branches, struct loss loss)

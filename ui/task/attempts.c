@@ -177,6 +177,15 @@ static void table_move(struct view *view, enum motion motion)
         view_apply_motion(motion, table->current, (int)table->names.count, table->list.rows);
 }
 
+static void table_input(struct view *view, const struct input_event *event)
+{
+    struct table *table = (struct table *)view;
+    int row = event->mouse.row - table->list.row;
+    if (event->kind == INPUT_MOUSE && event->mouse.action == MOUSE_PRESS && row >= 0 &&
+        row < MIN(table->list.rows, (int)table->names.count - table->top))
+        table->current = table->top + row;
+}
+
 static void table_contexts(struct view *view UNUSED, const struct context **contexts)
 {
     const struct context *all[] = {&close_context, &attempts_context, &list_context,
@@ -195,6 +204,7 @@ void task_compare(struct app *app, json_t *branch, const char *task)
 {
     static const struct view_ops ops = {.draw = table_draw,
                                         .contexts = table_contexts,
+                                        .input = table_input,
                                         .move = table_move,
                                         .changed = table_changed,
                                         .free = table_free};

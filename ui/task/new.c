@@ -2,16 +2,18 @@
 #include "ui/task/task.h"
 
 #include "agent/definition.h"
+#include "base/display.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/dashboard.h"
 #include "ui/form.h"
+#include "ui/hosts.h"
 #include "ui/mux/mux.h"
 
 #include <unistd.h>
 
-enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, FROM, NETWORK };
+enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, FROM, NETWORK, ISOLATION, HOST };
 enum { MOST_ATTEMPTS = 100, DRAFT_LIMIT = 1 << 20 };
 
 static char *draft_path(const struct app *app)
@@ -40,12 +42,6 @@ static void on_started(void *user, json_t *result, const struct error *error)
         mux_open(app, strv_list(&names), false);
     const char *note = json_string_value(json_array_get(json_object_get(result, "notes"), 0));
     app_say(app, note ? ROLE_WARNING : ROLE_GOOD, "%s", note ? note : "The task has started");
-}
-
-/* The first choice of these rows leaves it to the server. */
-static const char *unless_usual(const struct form *form, size_t row)
-{
-    return form->rows[row].chosen ? form_value(form, row) : NULL;
 }
 
 static bool complain(struct form *form, size_t row, const char *problem)
@@ -77,11 +73,13 @@ static void submit(struct form *form)
     file_replace(draft, prompt, strlen(prompt), 0600, NULL);
     view_close(&form->dialog.view);
     app_call(app, "task.create",
-             json_pack("{ss so si ss? ss? ss? ss? so}", "name", form_value(form, NAME), "prompt",
-                       record_pack_bytes(prompt), "count", (int)count, "test", *test ? test : NULL,
-                       "agent", unless_usual(form, AGENT), "from", unless_usual(form, FROM),
-                       "network", unless_usual(form, NETWORK), "folder",
-                       record_pack_bytes(app->folder)),
+             json_pack("{ss so si ss? ss? ss? ss? ss? so* so so}", "name", form_value(form, NAME),
+                       "prompt", record_pack_bytes(prompt), "count", (int)count, "test",
+                       *test ? test : NULL, "agent", form_change(form, AGENT), "from",
+                       form_change(form, FROM), "network", form_change(form, NETWORK), "host",
+                       form_change(form, HOST), "vm",
+                       form_change(form, ISOLATION) ? json_true() : NULL, "folder",
+                       record_pack_bytes(app->folder), "display", display_find()),
              on_started, app);
     dashboard_select(app, form_value(form, NAME));
 }
@@ -96,14 +94,6 @@ static char *suggest_name(const struct app *app)
             return name;
         free(name);
     }
-}
-
-static void add_names(const struct app *app, const char *list, struct strv *choices)
-{
-    size_t i;
-    const json_t *item;
-    json_array_foreach (json_object_get(app->state, list), i, item)
-        strv_add(choices, record_text(item, "name"));
 }
 
 void task_ask_new(struct view *view, int argument UNUSED)
@@ -127,11 +117,10 @@ void task_ask_new(struct view *view, int argument UNUSED)
     AUTO_STRV struct strv agents = {0};
     agent_names(app->paths->config, &agents);
     strv_extend(choices, strv_list(&agents));
-    choices = &form_add(form, "From", NULL)->choices;
-    strv_add(choices, "the usual template with an agent");
-    add_names(app, "templates", choices);
-    add_names(app, "branches", choices);
-    choices = &form_add(form, "Network", NULL)->choices;
-    strv_add(choices, "the template's");
-    record_unpack_list(json_object_get(app->state, "networks"), choices);
+    form_add_choice(form, "From", "the usual template with an agent", "templates");
+    form_offer(form, "branches");
+    form_add_choice(form, "Network", "the template's", "networks");
+    STRV_ADD(&form_add(form, "Isolation", NULL)->choices, "the template's", "virtual machines");
+    if (hosts_count(app))
+        form_add_choice(form, "Host", "the usual one", "hosts");
 }

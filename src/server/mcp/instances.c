@@ -60,9 +60,9 @@ static json_t *describe_template(const struct use *use, const char *name, json_t
         error_set(error, "Agents get only the user's own templates.",
                   "%s is defined or changed by the project", name);
     *abilities = describe_tools(&recipe);
-    return error->message ? NULL
-                          : library_describe_one(site_on(core, core->local, false), &catalog,
-                                                 recipe.definition);
+    json_auto_t *kind = json_pack("{sb}", "vm", recipe.type == TEMPLATE_VM);
+    struct site site = error->message ? (struct site){0} : site_choose(core, kind, error);
+    return site.engine ? library_describe_one(site, &catalog, recipe.definition) : NULL;
 }
 
 json_t *instances_abilities(const struct use *use, const char *template, bool to_use,
@@ -220,8 +220,8 @@ void instances_create(struct job *job, struct use *use)
     free(use->instance);
     use->instance = make_name(use, source ? source->parent : template);
     AUTO_FREE char *folder = shared_folder(use);
-    json_auto_t *args = json_pack("{ss ss? so}", "name", use->instance, "from", template, "folder",
-                                  record_pack_bytes(folder));
+    json_auto_t *args = json_pack("{ss sb ss? so}", "name", use->instance, "gui", false, "from",
+                                  template, "folder", record_pack_bytes(folder));
     struct job *creation =
         source ? offshoot_create(source, args, error) : create_branch(core, args, error);
     if (!creation)
@@ -325,6 +325,10 @@ static void cancel_errands(struct job *job, void *state)
     struct branch *branch = use_branch(job, use);
     if (!branch)
         return;
+    if (branch_is_paused(branch)) { /* or a stop and a start would undo that */
+        use_await_usable(job, use);
+        return;
+    }
     use->watched = errand_ids(branch, true);
     use_add(use, json_pack("{ss sb sO}", "instance", branch->name, "already",
                            text_equal(branch_status(branch), "stopped"), "cancelled_tasks",

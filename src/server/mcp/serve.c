@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "mcp/delegate.h"
 #include "mcp/instance.h"
-#include "server/panes.h"
+#include "server/agents.h"
 
 struct minder {
     struct server *server;
@@ -91,6 +91,10 @@ static struct pane *open_pane(struct request *request, struct branch *branch, js
     if (pane && !pane->exited && !pane->interrupted && text_equal(pane->branch_id, branch->id))
         return pane;
     AUTO_STRV struct strv argv = {0};
+    const struct agent *agent =
+        joins ? roster_named(agents_roster(request->server), delegate->name) : NULL;
+    if (agent && agent->prepare) /* it has not yet been run at a terminal */
+        STRV_ADD(&argv, "sh", "-c", "sh -c \"$0\" 2>/dev/null; exec \"$@\"", agent->prepare);
     if (joins)
         STRV_ADD(&argv, delegate->name, delegate->resume, record_text(errand, "session_id"));
     else

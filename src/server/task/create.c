@@ -167,14 +167,12 @@ static const struct agent *find_installed(const struct fan *fan, const char *tem
 static bool choose_source(struct fan *fan, struct error *error)
 {
     AUTO_YAML struct yaml_tree *config = config_load(&fan->server->paths, NULL, error);
-    const char *usual = NULL;
-    if (!config || !yaml_read_text(config_get(config, "default-template"), &usual, error))
+    const char *usual = config ? config_default_template(config, error) : NULL;
+    if (!usual)
         return false;
     const struct agent *named =
         roster_named(agents_roster(fan->server), record_text(fan->args, "agent"));
-    if (named && !named->tool)
-        usual = usual ? usual : "tpl-minimal";
-    else if (!usual || !find_installed(fan, usual, NULL))
+    if ((!named || named->tool) && !find_installed(fan, usual, NULL))
         usual = AGENT_TEMPLATE;
     json_object_set_new(fan->args, "from", json_string(usual));
     return true;

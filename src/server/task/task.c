@@ -68,6 +68,8 @@ static const char *judge(const struct server *server, const struct branch *branc
         return own->status ? "failed" : "done";
     if (!runs && (!own || own->interrupted))
         return text_equal(before, "failed") ? before : "stopped";
+    if (!runs && text_starts(own->programs ? own->programs : "", "-")) /* a resumed agent's shell */
+        return state == AGENT_DONE ? "done" : "stopped";
     /* Between an agent's end and its pane's, the exit status is not yet known. */
     if (!runs)
         return text_equal(before, "starting") ? before : "working";
