@@ -255,7 +255,7 @@ TEST(recovery_undoes_what_a_dead_program_left)
     feed(rig, "$ " CSI "?1049;1003;2004;2026h" CSI ">1u" CSI "2;5H\033(0" OSC "0;cut");
     term_recover(rig->term);
     feed(rig, "next");
-    assert_window("$ next||");
+    assert_window("$|next|");
     assert_false(term_holding(rig->term));
     assert_memory_equal(term_input_modes(rig->term), &(struct input_modes){0},
                         sizeof(struct input_modes));
