@@ -22,6 +22,7 @@ struct pty {
     int fd;
     uv_poll_t *watch;
     bool was_attached, writing;
+    bool ended; /* its program has. A relayed one's descriptor may end sooner, and input waits */
     struct buf input;
     size_t written; /* of `input` */
 };
@@ -94,6 +95,7 @@ void pty_attach(struct pty *pty, int fd)
     pty->fd = fd;
     pty->watch = loop_watch(pty->loop, fd, on_ready, pty);
     pty->was_attached = true;
+    pty->ended = false;
     flush_input(pty);
 }
 
@@ -102,7 +104,8 @@ void pty_detach(struct pty *pty)
     if (pty->fd >= 0)
         read_output(pty, LAST_BYTES, true);
     close_pty(pty);
-    if (pty->was_attached) {
+    pty->ended = pty->was_attached;
+    if (pty->ended) {
         buf_free(&pty->input);
         pty->written = 0;
     }
@@ -121,7 +124,7 @@ void pty_resize(struct pty *pty, int cols, int rows)
 
 void pty_write(struct pty *pty, const char *bytes, size_t length)
 {
-    if (!length || (pty->fd < 0 && pty->was_attached) || pty->input.length > INPUT_LIMIT)
+    if (!length || pty->ended || pty->input.length > INPUT_LIMIT)
         return;
     buf_add(&pty->input, bytes, length);
     if (!pty->writing)
