@@ -106,6 +106,16 @@ static char *summarize(const struct app *app)
                       text_format_size((uint64_t)memory).text);
 }
 
+static char *point_to_waiting(const struct app *app, const char *prefix, const char *context,
+                              enum role *role)
+{
+    size_t count = mux_waiting_count(app);
+    AUTO_FREE char *key = context_key_name(app, context, "next-alert");
+    *role = ROLE_TAB_ALERT;
+    return mem_printf(" %zu need%s you: %s%s%s ", count, count > 1 ? "" : "s", prefix ? prefix : "",
+                      prefix ? " " : "", key);
+}
+
 /* Over the panes there is no hint bar, and nothing here ticks, so that an idle screen stays silent.
  */
 static char *status_text(struct app *app, enum role *role)
@@ -126,12 +136,8 @@ static char *status_text(struct app *app, enum role *role)
         return mem_printf(" TYPING INTO %zu PANES ", mux_broadcast_count(app));
     }
     AUTO_FREE char *prefix = context_key_name(app, "root", "prefix");
-    size_t waiting = over_panes ? mux_waiting_count(app) : 0;
-    if (waiting) {
-        AUTO_FREE char *key = context_key_name(app, "prefix", "next-alert");
-        *role = ROLE_TAB_ALERT;
-        return mem_printf(" %zu need%s you: %s %s ", waiting, waiting > 1 ? "" : "s", prefix, key);
-    }
+    if (over_panes && mux_waiting_count(app))
+        return point_to_waiting(app, prefix, "prefix", role);
     char *trouble = hosts_trouble(app);
     if (trouble) {
         *role = ROLE_WARNING;
@@ -143,6 +149,8 @@ static char *status_text(struct app *app, enum role *role)
         *role = ROLE_WARNING;
         return mem_printf(" %s ", record_text(app->state, "warning"));
     }
+    if (app_top(app) == app->dashboard && mux_waiting_count(app))
+        return point_to_waiting(app, NULL, "dashboard", role);
     if (!over_panes)
         return summarize(app);
     AUTO_FREE char *help = context_key_name(app, "prefix", "help");

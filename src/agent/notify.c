@@ -6,6 +6,8 @@
 
 #define PROGRAM "notify-send"
 
+enum { BURST = 10, COST_MS = 5000 };
+
 static bool is_set(const char *variable)
 {
     const char *value = getenv(variable);
@@ -31,6 +33,15 @@ enum notify_way notify_way(const struct paths *paths)
         return way;
     bool wanted = way == NOTIFY_DESKTOP || is_set("WAYLAND_DISPLAY") || is_set("DISPLAY");
     return wanted && program ? NOTIFY_DESKTOP : NOTIFY_TERMINAL;
+}
+
+bool notify_afford(uint64_t *debt, uint64_t now_ms)
+{
+    uint64_t paid_by = MAX(*debt, now_ms) + COST_MS;
+    if (paid_by > now_ms + (uint64_t)BURST * COST_MS)
+        return false;
+    *debt = paid_by;
+    return true;
 }
 
 char *notify_text(const char *agent, enum agent_state state)

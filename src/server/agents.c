@@ -2,6 +2,7 @@
 
 #include "agent/notify.h"
 #include "base/log.h"
+#include "base/loop.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "server/agent_observer.h"
@@ -9,6 +10,8 @@
 
 /* A notification can come just before the dialog that it is about. */
 enum { NOTICE_GRACE_MS = 1000 };
+/* However often a guest claims a new foreground. */
+enum { EXAMINE_MS = 30 };
 
 /* The last screen goes to history first, or the rules would take it for the new one. */
 #define RESUME_SCRIPT "printf '\\033[H\\033[2J'; trap : INT; \"$@\"; exec \"${SHELL:-sh}\" -l"
@@ -16,6 +19,7 @@ enum { NOTICE_GRACE_MS = 1000 };
 struct agents {
     struct server *server;
     struct roster roster;
+    uv_timer_t *examination;
 };
 
 static struct agents *agents_of(const struct server *server)
@@ -59,10 +63,12 @@ static void describe_branch(const struct server *server, struct branch *branch)
 }
 
 /* Dashboards do it while there are any: they know what the user is looking at. */
-static void notify_if_unattended(const struct server *server, const struct pane *pane)
+static void notify_if_unattended(const struct server *server, struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
-    if (!state_has_subscribers(server) && notify_way(&server->paths) == NOTIFY_DESKTOP) {
+    if (!state_has_subscribers(server) &&
+        notify_afford(&pane->notify_debt, uv_now(server->core.loop)) &&
+        notify_way(&server->paths) == NOTIFY_DESKTOP) {
         AUTO_FREE char *text = notify_text(pane->agent.name, pane->agent.state);
         notify_desktop(server->core.loop, branch ? branch->name : "host", text);
     }
@@ -195,11 +201,23 @@ static void recognize(struct agents *agents, struct pane *pane)
     judge(pane->observer, agents);
 }
 
+static void examine(uv_timer_t *timer)
+{
+    struct agents *agents = timer->data;
+    const struct panes *panes = agents->server->panes;
+    for (size_t i = 0; i < panes->count; i++) {
+        if (panes->items[i]->unexamined)
+            recognize(agents, panes->items[i]);
+        panes->items[i]->unexamined = false;
+    }
+}
+
 static void on_pane_event(void *user, struct pane *pane, enum pane_event event)
 {
     struct agents *agents = user;
     if (event == PANE_FOREGROUND) {
-        recognize(agents, pane);
+        pane->unexamined = true;
+        loop_soon(agents->examination, examine, EXAMINE_MS);
     } else if (event == PANE_CLOSING) {
         stop_observing(pane);
         pane->agent.state = AGENT_NONE;
@@ -290,10 +308,12 @@ void agents_seen(const struct server *server, struct pane *pane)
     publish(agents_of(server), pane);
 }
 
+/* A login shell's name starts with a dash, except to an older helper. */
 static bool has_only_a_shell(const struct pane *pane)
 {
-    return !pane->attached || !pane->programs ||
-           (text_starts(pane->programs, "-") && !strchr(pane->programs, '\n'));
+    const char *programs = pane->attached ? pane->programs : NULL;
+    return !programs ||
+           (!strpbrk(programs, " \n") && (*programs == '-' || text_equal(programs, "bash")));
 }
 
 bool agents_resume(const struct server *server, struct pane *pane, struct error *error)
@@ -322,7 +342,7 @@ bool agents_resume(const struct server *server, struct pane *pane, struct error 
 static void *open_agents(struct server *server)
 {
     struct agents *agents = mem_alloc(sizeof *agents);
-    agents->server = server;
+    *agents = (struct agents){server, .examination = loop_timer(server->core.loop, agents)};
     server->panes->watcher = on_pane_event;
     server->panes->watcher_user = agents;
     refresh(agents);
@@ -338,6 +358,7 @@ static void close_agents(void *state)
     panes->watcher = NULL;
     for (size_t i = 0; i < panes->count; i++)
         stop_observing(panes->items[i]);
+    loop_drop(agents->examination);
     roster_free(&agents->roster);
 }
 

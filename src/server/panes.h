@@ -36,6 +36,8 @@ struct pane {
     char *agent_line, *agent_cwd; /* how and where the last one ran */
     char *resumable;              /* the name of one that was lost with its session, or NULL */
     int announced;                /* the last of its events that has been put on the desktop */
+    uint64_t notify_debt;
+    bool unexamined; /* its foreground has changed */
     struct observer *observer;
 
     bool fresh;          /* its argv has not been started yet */

@@ -55,10 +55,11 @@ def test_a_dropped_file_goes_in_only_if_the_user_chooses_so(box):
     key.write_text("made-up")
     terminal = box.terminal("attach", "box", cols=160)
     terminal.wait("$")
-    drop(terminal, key)
+    (box.cwd / "nice.png").symlink_to(key)
+    drop(terminal, box.cwd / "nice.png")
     terminal.wait("copy .key into box")
     terminal.keys("Enter")
-    terminal.wait(f"$ {key}", gone="copy .key")
+    terminal.wait(f"$ {box.cwd}/nice.png", gone="copy .key")
     terminal.keys("C-u")
 
     # A guest that has put a path on the clipboard gets the path back, and no dialog.

@@ -126,6 +126,8 @@ def test_a_real_agent_is_followed_from_its_first_run_to_its_resumption(empty, mo
     terminal.wait(f"resumes {agent}")
     terminal.prefix("R")
     pane.becomes(agent, "agent")
+    wait_until(lambda: "$\n" not in pane.screen(), pane.report)
+    pane.shows("the end of the quotation")
     wait_until(lambda: pane.explain()["rule"] in ("prompt", "ready"), pane.report)
     picture = io.BytesIO()
     Image.new("RGB", (8, 8), "red").save(picture, "PNG")

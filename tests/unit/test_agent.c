@@ -3,6 +3,7 @@
 #include "tests/unit/unit.h"
 
 #include "agent/dropped.h"
+#include "agent/notify.h"
 #include "agent/roster.h"
 #include "agent/track.h"
 #include "base/file.h"
@@ -40,6 +41,7 @@ static const struct sample {
     {"gemini", "✋  Action Required (p)", "│ ● 1. Allow once │\n╰────╯", "action-required"},
     {"gemini", "✦  Working… (p)", "│ ● 1. Switch │\n│   2. Stop │\n╰────╯", "dialog"},
     {"gemini", "◇  Ready (q)", " │ 3. Don't trust │\n ╰────╯\n   Press Ctrl+O to sho…", "dialog"},
+    {"gemini", "◇  Ready (p)", "│ ⠋ Waiting for authentication... │\n│ │\n╰────╯", "signing-in"},
     {"gemini", "◇  Ready (p)", " Chat Sessions (1 total)\n ❯ #1    │ 7\n ▼", "sessions"},
     {"gemini", "✦  Working… (p)", "╰────╯\n▄▄▄\n >   Type your message\n▀▀▀\n ~/p", "busy"},
     {"gemini", "◇  Ready (p)", QUOTED "▄▄▄\n >   Type your message\n▀▀▀\n ~/p", "ready"},
@@ -194,6 +196,16 @@ TEST(a_pause_or_a_half_drawn_frame_is_no_event_and_a_turn_is_one)
     assert_null(track.name);
 }
 
+TEST(a_flood_of_events_is_cut_down_and_a_later_one_is_not)
+{
+    uint64_t debt = 0;
+    int sent = 0;
+    for (uint64_t ms = 0; ms <= 10000; ms += 10)
+        sent += notify_afford(&debt, ms);
+    assert_int_equal(sent, 12);
+    assert_true(notify_afford(&debt, 15000));
+}
+
 TEST(dropped_files_are_read_as_each_terminal_writes_them)
 {
     static const char *const cases[][2] = {
@@ -223,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_mistake_is_named_with_its_place),
         cmocka_unit_test(a_prompt_stays_whole_and_only_named_flags_are_carried),
         cmocka_unit_test(a_pause_or_a_half_drawn_frame_is_no_event_and_a_turn_is_one),
+        cmocka_unit_test(a_flood_of_events_is_cut_down_and_a_later_one_is_not),
         cmocka_unit_test(dropped_files_are_read_as_each_terminal_writes_them),
     };
     char folder[] = "/tmp/coppice-agents-XXXXXX";

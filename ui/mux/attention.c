@@ -28,7 +28,7 @@ static void notice_agent(struct window *window, const json_t *pane)
     int events = (int)record_int(pane, "agent_events");
     bool fresh = events > window->events && state >= AGENT_DONE && window->mux->started;
     window->events = events;
-    if (!fresh)
+    if (!fresh || !notify_afford(&window->notify_debt, uv_now(&app->loop)))
         return;
     enum notify_way way = notify_way(app->paths);
     AUTO_FREE char *text = notify_text(record_text(pane, "agent"), state);

@@ -18,6 +18,7 @@ struct window {
     int alerts; /* as the server last counted them */
     bool unseen;
     int events, attended; /* its agent's, likewise; and the last that the user has looked at */
+    uint64_t notify_debt;
     uint64_t last_focused;
     uint64_t title_hash; /* of what its title row shows of the picture */
 };

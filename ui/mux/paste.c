@@ -94,11 +94,15 @@ static bool offer_files(struct window *window, const struct input_event *event)
             return false;
         size += status.st_size;
         hidden |= strstr(real, "/.") != NULL;
+        mem_replace(&paths.items[i], real); /* a symlink's name may lie */
     }
     AUTO_FREE char *text = mem_strndup(event->paste, event->paste_length);
     AUTO_FREE char *what = paths.count > 1 ? mem_printf("%zu files", paths.count)
                                            : mem_strdup(basename(paths.items[0]));
     AUTO_FREE char *label = mem_printf("copy %s into %s", what, window_place(window));
+    AUTO_FREE char *aside =
+        mem_printf("%s from %.*s", text_format_size(size).text,
+                   (int)(basename(paths.items[0]) - paths.items[0]), paths.items[0]);
     struct picker *picker =
         dialog_pick(window->mux->view.app, "That names a file on the host", on_chosen,
                     json_pack("{si so so}", "pane", window->id, "text", record_pack_bytes(text),
@@ -106,7 +110,7 @@ static bool offer_files(struct window *window, const struct input_event *event)
     /* Keys live in hidden folders, and a paste is often followed by Enter. */
     for (int row = 0; row < 2; row++) {
         if (row == hidden)
-            picker_add(picker, "copy", label, text_format_size(size).text);
+            picker_add(picker, "copy", label, aside);
         else
             picker_add(picker, "text", "paste the text as it is", "");
     }
