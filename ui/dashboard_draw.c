@@ -136,7 +136,8 @@ static struct canvas cell(struct canvas line, const int widths[COLUMNS], enum co
     return draw_part(line, col + gap, 0, widths[column] - 1 - gap, 1);
 }
 
-static void draw_state(const struct app *app, const json_t *branch, struct canvas canvas)
+static void draw_state(const struct app *app, const json_t *branch, struct canvas canvas,
+                       bool as_agent)
 {
     const char *status = record_text(branch, "status");
     bool alert = false;
@@ -150,6 +151,8 @@ static void draw_state(const struct app *app, const json_t *branch, struct canva
                     text_equal(status, "missing") ? status : "no host");
     else if (text_equal(status, "stopped") && record_text(branch, "stop_reason"))
         draw_text(canvas, 0, 0, ROLE_BAD, "✗ stopped");
+    else if (text_equal(status, "running") && as_agent && !alert)
+        draw_text(canvas, 2, 0, ROLE_MUTED, "none");
     else if (text_equal(status, "running"))
         draw_text(canvas, 0, 0, alert ? ROLE_WARNING : ROLE_GOOD, alert ? "◆ alert" : "● running");
     else if (text_equal(status, "paused") && record_text(branch, "paused_because"))
@@ -170,7 +173,7 @@ static void draw_agent(const struct app *app, const json_t *branch, struct canva
     if (!state && task_has_delegate_at_work(branch))
         state = AGENT_WORKING;
     if (for_both && (!state || !text_equal(record_text(branch, "status"), "running")))
-        draw_state(app, branch, canvas);
+        draw_state(app, branch, canvas, true);
     else if (state)
         draw_text(canvas, MAX(agent_draw(canvas, 0, state), 11) + 1, 0, ROLE_MUTED,
                   record_text(branch, "agent"));
@@ -204,7 +207,7 @@ static void draw_branch(const struct dashboard *dashboard, const json_t *branch,
     draw_text(line, 0, 0, ROLE_ACCENT, current ? "▸" : " ");
     draw_text(line, 1, 0, ROLE_WARNING, marked ? "✓" : " ");
     draw_text(cell(line, widths, NAME), 2, 0, marked ? ROLE_WARNING : ROLE_TEXT, name);
-    draw_state(app, branch, cell(line, widths, STATE));
+    draw_state(app, branch, cell(line, widths, STATE), false);
     draw_agent(app, branch, cell(line, widths, AGENT), !widths[STATE]);
     hosts_draw_place(app, branch, cell(line, widths, HOST));
     graph_sparkline(cell(line, widths, SPARK), samples, FIGURE_CPU);
