@@ -302,16 +302,24 @@ bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *er
     return true;
 }
 
-int64_t cgroups_cpu_us(const struct cgroups *cgroups)
+int64_t cgroups_cpu_us(const struct cgroups *cgroups, int *file)
 {
-    return read_figure(cgroups->folders[CGROUP_UNIFIED], "cpu.stat", "usage_usec ");
+    static const char key[] = "usage_usec ";
+    char text[64] = "";
+    if (*file < 0 || pread(*file, text, sizeof text - 1, 0) <= 0) {
+        AUTO_FREE char *path = mem_printf("%s/cpu.stat", cgroups->folders[CGROUP_UNIFIED]);
+        file_close(file);
+        *file = open(path, O_RDONLY | O_CLOEXEC);
+        if (*file < 0 || read(*file, text, sizeof text - 1) <= 0)
+            return -1;
+    }
+    return text_starts(text, key) ? strtoll(text + strlen(key), NULL, 10) : -1;
 }
 
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage)
 {
     const char *memory = cgroups->folders[CGROUP_MEMORY];
     bool hybrid = cgroups->hybrid;
-    usage->cpu_us = cgroups_cpu_us(cgroups);
     usage->processes = read_figure(cgroups->folders[CGROUP_PIDS], "pids.current", "");
     usage->memory = read_figure(memory, hybrid ? "memory.usage_in_bytes" : "memory.current", "");
     /* Cached files that the kernel would drop first are not memory in use. */

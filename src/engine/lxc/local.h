@@ -26,6 +26,7 @@ struct disk_figure {
     int64_t cpu_us; /* when it was measured: a machine that has not run has written nothing */
     bool stale;
     struct usage last;
+    int cpu_stat; /* kept open while it runs: finding the file costs more than reading it */
     unsigned idle_samples;
 };
 

@@ -5,19 +5,22 @@
  */
 #include "engine/lxc/local.h"
 
+#include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/lxc/network.h"
 
 #include <sys/statvfs.h>
 
-enum { MEASURE_GAP_MS = 2000, MEASURE_SHARE = 20, IDLE_CPU_US = 2000, IDLE_SAMPLES = 30 };
+enum { MEASURE_GAP_MS = 2000, MEASURE_SHARE = 20, IDLE_SAMPLES = 30 };
+/* A machine is idle with less CPU than this in a sample, and than that since it was measured. */
+enum { IDLE_CPU_US = 1000, DRIFT_CPU_US = 50000 };
 enum { FILLING_BYTES = 64 << 20, FILLING_SHARE = 3 };
 
 void usage_track(struct local *local, const char *id)
 {
     ARRAY_PUSH(local->disks, local->disk_count) =
-        (struct disk_figure){mem_strdup(id), -1, -1, true};
+        (struct disk_figure){mem_strdup(id), -1, -1, true, .cpu_stat = -1};
 }
 
 void usage_forget(struct local *local, const char *id)
@@ -25,6 +28,7 @@ void usage_forget(struct local *local, const char *id)
     for (size_t i = local->disk_count; i-- > 0;) {
         if (text_equal(local->disks[i].id, id)) {
             free(local->disks[i].id);
+            file_close(&local->disks[i].cpu_stat);
             ARRAY_REMOVE(local->disks, local->disk_count, i);
             return;
         }
@@ -54,9 +58,12 @@ static void measure_stale(struct local *local)
         return;
     AUTO_STRV struct strv ids = {0};
     for (size_t i = 0; i < local->disk_count; i++) {
-        if (local->disks[i].stale)
-            strv_add(&ids, local->disks[i].id);
-        local->disks[i].stale = false;
+        struct disk_figure *disk = &local->disks[i];
+        if (disk->stale || llabs(disk->last.cpu_us - disk->cpu_us) > (filling ? 0 : DRIFT_CPU_US)) {
+            strv_add(&ids, disk->id);
+            disk->cpu_us = disk->last.cpu_us;
+        }
+        disk->stale = false;
     }
     if (ids.count) {
         local->measuring = true;
@@ -70,7 +77,8 @@ static void measure_stale(struct local *local)
 static void sample_running(const struct running *running, struct disk_figure *disk,
                            struct usage *usage)
 {
-    if (disk->last.cpu_us <= 0 || cgroups_cpu_us(&running->cgroups) != disk->last.cpu_us ||
+    int64_t cpu_us = cgroups_cpu_us(&running->cgroups, &disk->cpu_stat);
+    if (disk->last.cpu_us <= 0 || llabs(cpu_us - disk->last.cpu_us) > IDLE_CPU_US ||
         ++disk->idle_samples % IDLE_SAMPLES == 0) {
         cgroups_sample(&running->cgroups, usage);
         network_sample(running->pid, &usage->received, &usage->sent);
@@ -80,6 +88,7 @@ static void sample_running(const struct running *running, struct disk_figure *di
         *usage = disk->last;
         usage->disk = disk->bytes;
     }
+    usage->cpu_us = cpu_us;
 }
 
 void usage_sample(struct engine *engine)
@@ -91,11 +100,10 @@ void usage_sample(struct engine *engine)
         struct usage usage = {-1, -1, -1, disk->bytes, -1, -1};
         if (running && !running->reaping)
             sample_running(running, disk, &usage);
+        else
+            file_close(&disk->cpu_stat);
+        disk->stale |= llabs(usage.cpu_us - disk->last.cpu_us) > IDLE_CPU_US;
         disk->last = usage;
-        if (llabs(usage.cpu_us - disk->cpu_us) > IDLE_CPU_US) {
-            disk->stale = true;
-            disk->cpu_us = usage.cpu_us;
-        }
         local->events->usage(local->user, disk->id, &usage);
     }
     measure_stale(local);
