@@ -11,6 +11,7 @@ static const struct {
     {2, "branch.create", "vm"},    {2, "branch.create", "gui"},    {2, "branch.create", "kvm"},
     {2, "branch.create", "disk"},  {2, "branch.create", "target"}, {2, "branch.resume", "disk"},
     {2, "template.build", "host"}, {2, "template.build", "vm"},    {2, "template.remove", "host"},
+    {2, "template.remove", "vm"},  {2, "template.list", "host"},   {2, "template.show", "host"},
 };
 
 int control_version_for(const char *op, const json_t *args)

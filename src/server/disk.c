@@ -131,7 +131,7 @@ static void watch_branch(struct disk_watch *watch, struct branch *branch, struct
 {
     struct tenant *tenant = find_tenant(watch, branch);
     int64_t used = branch->history.last.disk;
-    bool short_of_space = space.in_reserve && branch->engine == branch->core->local;
+    bool short_of_space = space.in_reserve;
     bool over = branch->limits.disk && used > (int64_t)branch->limits.disk;
     if (!short_of_space || tenant->settled < 0)
         tenant->settled = used;
@@ -168,7 +168,8 @@ static void tick(void *state)
     struct space space = measure(core);
     for (size_t i = 0; i < core->branch_count; i++) {
         struct branch *branch = core->branches[i];
-        if (!branch->internal && branch->history.total && branch->history.last.disk >= 0)
+        if (!branch->internal && branch->engine == core->local && branch->history.total &&
+            branch->history.last.disk >= 0)
             watch_branch(watch, branch, space);
     }
     AUTO_FREE char *warning =

@@ -1,7 +1,7 @@
 /*
- * Keeps branches from filling the disk. One that has outgrown its limit is paused, and so is one
- * that is still growing when the host's disk is nearly full. Both go by the engine's figure, which
- * trails the writes by a few seconds. Where an engine has quotas, the first never happens.
+ * Keeps local branches from filling the disk. One that has outgrown its limit is paused, and so is
+ * one that is still growing when the host's disk is nearly full. Both go by the engine's figure,
+ * which trails the writes by a few seconds. Other hosts have quotas, or refuse a limit.
  */
 #pragma once
 

@@ -110,18 +110,28 @@ static void op_pause(struct request *request)
     overtake(request, "pause", freeze);
 }
 
-/* A new disk limit also suits a branch that is not paused. */
+static bool set_disk_limit(struct job *job, struct branch *branch, const char *size)
+{
+    json_auto_t *change = json_pack("{ss}", "disk", size);
+    struct limits before = branch->limits;
+    bool valid = create_read_limits(change, &branch->limits, job_error(job));
+    struct machine_config config = power_config(branch, false);
+    bool local = branch->engine == branch->core->local;
+    if (!valid || !(local || branch->engine->ops->admit(branch->engine, &config, job_error(job))) ||
+        !branch_save(branch, job_error(job))) {
+        branch->limits = before;
+        return false;
+    }
+    if (!local)
+        job_note(job, "the new disk limit applies from the next start of %s", branch->name);
+    return true;
+}
+
 static void thaw(struct job *job, struct branch *branch, const json_t *args)
 {
-    json_auto_t *change = json_pack("{sO?}", "disk", json_object_get(args, "disk"));
-    struct limits before = branch->limits;
-    if (record_text(args, "disk") &&
-        !(create_read_limits(change, &branch->limits, job_error(job)) &&
-          branch_save(branch, job_error(job)))) {
-        branch->limits = before;
-        return;
-    }
-    pause_end(job, branch);
+    const char *size = branch_is_running(branch) ? record_text(args, "disk") : NULL;
+    if (!size || set_disk_limit(job, branch, size))
+        pause_end(job, branch);
 }
 
 static void op_resume(struct request *request)

@@ -14,6 +14,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define RANDOM "[[:alnum:]]"
+#define DRAFT "*" FILE_DRAFT RANDOM RANDOM RANDOM RANDOM RANDOM RANDOM
+
 enum { ID_LENGTH = 12, ANY_DEPTH = 32 };
 
 /* Removes what matches one of the patterns, down to `depth` folders below. Follows no symlink. */
@@ -38,7 +41,7 @@ static void sweep(const char *folder, const char *const *patterns, int depth, ti
 
 static void sweep_drafts(const struct paths *paths)
 {
-    const char *const *drafts = LIST("*" FILE_DRAFT "??????");
+    const char *const *drafts = LIST(DRAFT);
     time_t now = time(NULL);
     sweep(paths->data, drafts, 1, now);
     sweep(paths->cache, drafts, 0, now);
@@ -62,7 +65,7 @@ static void unlock_store(const char *store)
     AUTO_FREE char *refs = mem_printf("%s/refs", store);
     AUTO_FREE char *objects = mem_printf("%s/objects", store);
     time_t ever = LONG_MAX;
-    sweep(store, LIST("*.lock", "accept-*.index", "*" FILE_DRAFT "??????"), 0, ever);
+    sweep(store, LIST("*.lock", "accept-*.index", DRAFT), 0, ever);
     sweep(refs, LIST("*.lock"), ANY_DEPTH, ever);
     sweep(objects, LIST("tmp_*", "*.keep"), 1, ever);
 }

@@ -114,9 +114,13 @@ def test_after_a_reboot_branches_are_stopped_and_whole(coppice, run_folder):
     [store] = coppice.data.glob("repos/*")
     for ref in [path for path in store.glob("refs/**/*") if path.is_file()]:
         Path(f"{ref}.lock").touch()  # as a git that died with the host leaves them
+    (coppice.data / "panes.json.draft-a1B2c3").touch()
+    alike = coppice.data / "templates/tpl.draft-a.json"
+    shutil.copy(coppice.data / "templates/tpl-minimal.json", alike)
 
     assert {branch["status"] for branch in coppice.branches().values()} == {"stopped"}
     assert coppice.json("pane", "list")[0]["status"] == "stopped"
+    alike.unlink()  # which is no draft, and so is still there
     coppice("start", "box", "frozen")
     coppice.sh("box", "git add two; git commit -qm Two")
     coppice("fetch", "box", cwd=checkout)

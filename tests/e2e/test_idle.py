@@ -1,6 +1,8 @@
 """What starting and idling cost, as far as that can be counted. tests/bench times it."""
 
+import json
 import platform
+import socket
 
 from harness import PROGRAM, wait_until
 
@@ -20,6 +22,20 @@ def test_a_dashboard_on_which_nothing_changes_writes_nothing(coppice):
     assert written() == b""
     coppice("branch", "box", "--no-start")
     wait_until(lambda: b"box" in written(), "a change to be written")
+
+
+def test_a_subscriber_can_start_with_little_history_and_get_the_rest(coppice):
+    box = coppice.json("branch", "box", "--no-start")["id"]
+    await_ticks(coppice, 2)
+    with socket.socket(socket.AF_UNIX) as control:
+        control.connect(coppice.json("server", "status")["socket"])
+        lines = control.makefile("rw")
+
+        def samples(op, **args):
+            print(json.dumps({"v": 1, "id": op, "op": op, "args": args}), file=lines, flush=True)
+            answer = next(item for item in map(json.loads, lines) if item.get("id") == op)
+            return len(answer["result"]["usage"][box])
+        assert samples("subscribe", samples=1) == 1 < samples("usage", id=box)
 
 
 def test_a_command_loads_no_library_that_only_the_server_needs(empty):
