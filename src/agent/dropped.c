@@ -18,7 +18,7 @@ static bool add_uri(const char *uri, struct strv *paths)
         at += escaped ? 2 : 0;
     }
     strv_add(paths, buf_text(&path));
-    return *buf_text(&path) == '/' && strlen(path.data) == path.length;
+    return *buf_text(&path) == '/' && strlen(buf_text(&path)) == path.length;
 }
 
 static bool add_word(const char *word, struct strv *paths)

@@ -2,11 +2,12 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from agent_rig import RULES, Desktop, Pane, define_agent, toy_branch
-from harness import wait_until
+from harness import is_alive, wait_until
 from template_rig import template
 from test_network import internet  # noqa: F401 (a fixture)
 
@@ -23,6 +24,16 @@ def start_toy(coppice, branch="box", line="toy"):
     pane.enter(line, "idle")
     pane.shows("toy>")
     return pane
+
+
+def guest_init(coppice):
+    """The host's id for the one branch's init, which descends from the server that started it."""
+    def family(pid):
+        yield pid
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            yield from family(int(child))
+    return next(pid for pid in family(coppice.json("server", "status")["pid"])
+                if Path(f"/proc/{pid}/comm").read_text() == "systemd\n")
 
 
 def test_an_agent_started_by_hand_is_followed_with_no_dashboard(box):
@@ -176,6 +187,31 @@ def test_after_a_stop_a_pane_offers_to_resume_where_its_agent_was(box):
     terminal.wait("back-in-2", gone="idle")
     box("restart", "box")
     assert pane["resumable"] is None
+
+
+def test_the_offer_also_follows_a_guests_own_poweroff_and_a_reboot_of_the_host(box):
+    pane = start_toy(box)
+    box("exec", "box", "--root", "--", "poweroff", status=None)
+    wait_until(lambda: box.branches()["box"]["status"] == "stopped")
+    assert pane["resumable"] == "toy"
+    box("agent", "resume", "box")
+    pane.becomes("idle")
+    pane.enter("work", "working")
+    wait_until(lambda: '"working"' in (box.data / "panes.json").read_text())
+
+    # As the power goes, nothing gets to take note of it.
+    server = box.json("server", "status")["pid"]
+    doomed = [server, pane["pid"], guest_init(box)]
+    for pid in doomed:
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not any(map(is_alive, doomed)))
+    pane.becomes("toy", "resumable")
+    assert (pane["agent_state"], pane["agent_turns"]) == (None, 0)
+    wait_until(lambda: box.branches()["box"]["status"] == "stopped")
+    box("agent", "resume", "box")
+    pane.becomes("idle")
+    pane.shows("toy>")
+    assert box.sh("box", "grep -c -e --again runs") == "2\n"
 
 
 def test_a_killed_helper_is_replaced_and_its_panes_keep_their_history(box):

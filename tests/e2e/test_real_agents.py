@@ -137,9 +137,11 @@ def test_a_real_agent_is_followed_from_its_first_run_to_its_resumption(empty, mo
     assert "go-quote" in model.requests[-1]
     empty("pane", "paste", pane.id, "my shot.png")
     pane.shows("shot.png" if agent == "gemini" else "[Image #1]")
-    turn(pane, model, " go-plain now")
-    pane.becomes("done")
-    assert "image/png" in model.requests[-1]
+    say(pane, " go-plain now")
+    if agent == "gemini":
+        asks(pane, "outside your workspace")
+        press(pane, "Enter")
+    wait_until(lambda: "image/png" in model.requests[-1], pane.report)
 
     model.answering.clear()
     headless = Pane(empty, "b", *HEADLESS[agent].split(), workdir="project")
