@@ -1,6 +1,6 @@
 /*
  * A machine against its image, both listed by Incus's own file server. Reading every file would
- * take too long over a network, so one counts as modified if its size, time, mode or owner is.
+ * take too long over a network, so only those are read that differ in nothing but their time.
  */
 #include "engine/incus/work.h"
 
@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 
 enum { IMAGE, MACHINE, SIDES };
-enum { SILENCE_MS = 60000 };
+enum { SILENCE_MS = 60000, MOST_DOUBTS = 2000, MOST_DOUBTED_BYTES = 32 << 20, LARGEST_DOUBT = 4 << 20 };
 
 struct side {
     struct survey survey;
@@ -29,8 +29,11 @@ struct side {
 struct comparison {
     struct incus *incus;
     char *id;
+    char *keys[SIDES];
     struct strv skip, read;
     struct side sides[SIDES];
+    struct strv doubted; /* files that may only have been touched */
+    struct side contents[SIDES]; /* of those */
     json_t **result;
 };
 
@@ -72,21 +75,20 @@ static size_t on_data(void *user, const char *bytes, size_t length)
     return used < 0 ? length : (size_t)used;
 }
 
-static void start_side(struct job *job, struct comparison *comparison, struct side *side,
-                       const struct instance *instance)
+static void start_side(struct job *job, const struct incus *incus, struct side *side, struct survey survey,
+ const char *key)
 {
     static const struct wire_events events = {on_data, on_end};
-    const struct incus *incus = comparison->incus;
     int fd = sock_connect(incus->channel.socket, job_error(job));
     if (fd < 0)
         return;
-    *side = (struct side){{&comparison->skip, &comparison->read},
+    *side = (struct side){survey,
                           wire_new(job_loop(job), fd, &events, side),
                           loop_timer(job_loop(job), side),
                           job_wait(job, on_end, side)};
     uv_timer_start(side->timer, on_silence, SILENCE_MS, SILENCE_MS);
     AUTO_FREE char *target =
-        api_target(&incus->channel, "/instances/%s%s/sftp", incus->prefix, instance->key);
+        api_target(&incus->channel, "/instances/%s%s/sftp", incus->prefix, key);
     AUTO_BUF struct buf request = {0};
     upgrade_request(target, "sftp", &request);
     wire_write(side->wire, request.data, request.length);
@@ -117,14 +119,51 @@ static void list_both(struct job *job, void *state)
     STRV_ADD(&comparison->skip, "/proc", "/sys", "/dev");
     for (size_t i = 0; i < config.mount_count; i++)
         strv_add(&comparison->skip, config.mounts[i].target);
-    start_side(job, comparison, &comparison->sides[IMAGE], image);
-    start_side(job, comparison, &comparison->sides[MACHINE], machine);
+    comparison->keys[IMAGE] = mem_strdup(image->key);
+    comparison->keys[MACHINE] = mem_strdup(machine->key);
+    for (int i = 0; i < SIDES; i++)
+        start_side(job, incus, &comparison->sides[i], (struct survey){&comparison->skip, &comparison->read}, comparison->keys[i]);
 }
 
-static bool differs(const struct survey_file *old, const struct survey_file *new)
+static bool surely_differs(const struct survey_file *old, const struct survey_file *new)
 {
     return old->mode != new->mode || old->uid != new->uid || old->gid != new->gid ||
-           (!S_ISDIR(new->mode) && (old->size != new->size || old->modified != new->modified));
+           (!S_ISDIR(new->mode) && old->size != new->size);
+}
+
+static void read_doubted(struct job *job, void *state)
+{
+    struct comparison *comparison = state;
+    const struct survey *image = &comparison->sides[IMAGE].survey;
+    const struct survey *machine = &comparison->sides[MACHINE].survey;
+    uint64_t bytes = 0;
+    for (size_t i = 0, k = 0; i < image->count && k < machine->count;) {
+        const struct survey_file *old = &image->files[i], *new = &machine->files[k];
+        int order = survey_compare_paths(old->path, new->path);
+        if (!order && S_ISREG(new->mode) && !surely_differs(old, new) && old->modified != new->modified &&
+            new->size <= LARGEST_DOUBT && comparison->doubted.count < MOST_DOUBTS &&
+            (bytes += new->size) <= MOST_DOUBTED_BYTES)
+            strv_add(&comparison->doubted, new->path);
+        i += order <= 0;
+        k += order >= 0;
+    }
+    for (int i = 0; comparison->doubted.count && i < SIDES; i++)
+        start_side(job, comparison->incus, &comparison->contents[i],
+                   (struct survey){&comparison->skip, &comparison->doubted, .only_read = true}, comparison->keys[i]);
+}
+
+static bool differs(const struct comparison *comparison, const struct survey_file *old, const struct survey_file *new)
+{
+    if (surely_differs(old, new) || S_ISDIR(new->mode) || old->modified == new->modified)
+        return surely_differs(old, new);
+    for (size_t i = 0; i < comparison->doubted.count; i++) {
+        const struct buf *before = &comparison->contents[IMAGE].survey.texts[i];
+        const struct buf *after = &comparison->contents[MACHINE].survey.texts[i];
+        if (text_equal(comparison->doubted.items[i], new->path))
+            return before->length != new->size || after->length != new->size ||
+                   memcmp(buf_text(before), buf_text(after), after->length) != 0;
+    }
+    return true;
 }
 
 /* Returns the index after the file and all that is in it, which it sums up. */
@@ -165,7 +204,7 @@ static void report(struct job *job UNUSED, void *state)
             k = sum_up(machine, k, &size, &files);
             changes_add(result, new->path, "added", new->mode, size, files);
         } else {
-            if (!order && differs(old, new) && !strv_contains(&comparison->read, new->path))
+            if (!order && differs(comparison, old, new) && !strv_contains(&comparison->read, new->path))
                 changes_add(result, new->path, "modified", new->mode,
                             S_ISDIR(new->mode) ? 0 : (int64_t)MIN(new->size, INT64_MAX), 0);
             i += !order;
@@ -177,8 +216,12 @@ static void report(struct job *job UNUSED, void *state)
 static void free_comparison(void *state)
 {
     struct comparison *comparison = state;
-    for (int i = 0; i < SIDES; i++)
+    for (int i = 0; i < SIDES; i++) {
         survey_free(&comparison->sides[i].survey);
+        survey_free(&comparison->contents[i].survey);
+        free(comparison->keys[i]);
+    }
+    strv_free(&comparison->doubted);
     strv_free(&comparison->skip);
     strv_free(&comparison->read);
     free(comparison->id);
@@ -187,7 +230,7 @@ static void free_comparison(void *state)
 void incus_compare(struct engine *engine, struct job *job, const char *id, const json_t *request,
                    json_t **result)
 {
-    static const struct step steps[] = {{NULL, reach}, {NULL, list_both}, {NULL, report}, {0}};
+    static const struct step steps[] = {{NULL, reach}, {NULL, list_both}, {NULL, read_doubted}, {NULL, report}, {0}};
     static const struct routine routine = {sizeof(struct comparison), steps,
                                            .free_state = free_comparison};
     struct comparison *comparison = job_call(job, &routine);

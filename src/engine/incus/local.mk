@@ -31,3 +31,6 @@ libcoppice_a_SOURCES += \
 	src/engine/incus/upgrade.c src/engine/incus/upgrade.h \
 	src/engine/incus/websocket.c src/engine/incus/websocket.h \
 	src/engine/incus/work.c src/engine/incus/work.h
+
+check_PROGRAMS += tests/unit/test_incus
+EXTRA_DIST += tests/fuzz/fuzz_incus.c
