@@ -295,3 +295,12 @@ def lend_template(lender, coppice, incus, host="far"):
     incus("copy", f"coppice-{owner_of(lender)}-image-{image}", f"coppice-{owner}-image-{image}",
           "--project", "coppice", "--config", f"user.coppice.owner={owner}")
     wait_until(lambda: host in coppice.json("templates", "show", "tpl-minimal")["hosts"])
+
+
+def hosts(coppice):
+    return {host["name"]: host for host in coppice.json("host", "list")}
+
+
+def await_status(coppice, name, status):
+    wait_until(lambda: coppice.branches()[name]["status"] == status,
+               lambda: f"{status}, in {coppice.branches()[name]}")

@@ -67,13 +67,19 @@ static bool is_cow(const json_t *pool)
     return false;
 }
 
-void facts_choose_pool(json_t *facts, const json_t *pools, const json_t *devices,
-                       const char *wanted)
+static const char *usual_pool(const json_t *devices)
 {
     const char *usual = NULL;
     for (size_t i = 0; !usual && i < json_array_size(devices); i++)
         if (text_equal(record_text(json_array_get(devices, i), "path"), "/"))
             usual = record_text(json_array_get(devices, i), "pool");
+    return usual;
+}
+
+void facts_choose_pool(json_t *facts, const json_t *pools, const json_t *devices,
+                       const char *wanted)
+{
+    const char *usual = usual_pool(devices);
     json_t *usable = json_object();
     const char *chosen = wanted;
     int best = 0;
@@ -132,7 +138,7 @@ bool facts_check_pool(const json_t *facts, const char *host, const char *pool,
 struct learning {
     struct channel *channel;
     json_t **result;
-    json_t *facts, *nic;
+    json_t *facts, *devices, *nic;
     struct api_reply server, pools, profiles[2], members, warnings, network;
 };
 
@@ -145,6 +151,7 @@ static void free_learning(void *state)
     for (size_t i = 0; i < COUNT(replies); i++)
         api_reply_free(replies[i]);
     json_decref(learning->facts);
+    json_decref(learning->devices);
     json_decref(learning->nic);
 }
 
@@ -172,7 +179,7 @@ static void ask_details(struct job *job, void *state)
     if (channel->refused)
         return;
     learning->facts = facts_of_server(learning->server.metadata);
-    api_call(channel, job, (struct api_request){"cannot list the pools", .reply = &learning->pools},
+    api_call(channel, job, optional(&learning->pools, false),
              "/storage-pools?recursion=1");
     for (size_t i = 0; i < COUNT(learning->profiles); i++)
         api_call(channel, job, optional(&learning->profiles[i], i), "/profiles/default");
@@ -186,15 +193,17 @@ static void choose_devices(struct job *job, void *state)
 {
     struct learning *learning = state;
     const json_t *settings = learning->channel->settings;
-    json_auto_t *devices = json_array();
+    json_t *devices = learning->devices = json_array();
     const char *name;
     json_t *device;
     for (size_t i = 0; i < COUNT(learning->profiles); i++)
         json_object_foreach (json_object_get(learning->profiles[i].metadata, "devices"), name,
                              device)
             json_array_append(devices, device);
-    facts_choose_pool(learning->facts, learning->pools.metadata, devices,
-                      record_text(settings, "pool"));
+    /* A restricted user may read a pool, but not list them. */
+    AUTO_FREE char *pool = api_escape(record_text_or(settings, "pool", usual_pool(devices)));
+    if (learning->pools.refusal && *pool)
+        api_call(learning->channel, job, optional(&learning->pools, false), "/storage-pools/%s", pool);
     learning->nic = facts_choose_nic(devices, record_text(settings, "network"));
     AUTO_FREE char *network = api_escape(record_text(learning->nic, "network"));
     if (*network)
@@ -206,6 +215,9 @@ static void conclude(struct job *job UNUSED, void *state)
 {
     struct learning *learning = state;
     json_t *facts = learning->facts, *members = json_array(), *item;
+    json_t *listed = learning->pools.metadata;
+    json_auto_t *pools = json_is_array(listed) ? json_incref(listed) : json_pack("[O?]", listed);
+    facts_choose_pool(facts, pools, learning->devices, record_text(learning->channel->settings, "pool"));
     if (text_equal(record_text(learning->network.metadata, "type"), "bridge") ||
         text_equal(record_text(learning->nic, "nictype"), "bridged"))
         json_object_set_new(learning->nic, "security.port_isolation", json_string("true"));
