@@ -294,6 +294,9 @@ def lend_template(lender, coppice, incus, host="far"):
     image, owner = json.loads(record)["image"], owner_of(coppice, host)
     incus("copy", f"coppice-{owner_of(lender)}-image-{image}", f"coppice-{owner}-image-{image}",
           "--project", "coppice", "--config", f"user.coppice.owner={owner}")
+    coppice.afterwards.append(lambda: incus(
+        "delete", "--force", "--project", "coppice", status=None,
+        *(name for name in incus.instances() if owner in name)))
     wait_until(lambda: host in coppice.json("templates", "show", "tpl-minimal")["hosts"])
 
 

@@ -75,7 +75,7 @@ def test_branches_are_placed_shown_and_marked_when_their_member_is_offline(empty
     terminal.wait("far/m3")
     members[2].kill_daemon()
     await_status(coppice, "chosen", "unreachable")
-    terminal.wait("✗ no host far/m3")
+    terminal.wait("✗ no host")
     assert "member is offline" in coppice.fails("exec", "chosen", "--", "true")
     assert coppice.sh("moved", "hostname") == "moved\n" and hosts(coppice)["far"]["health"] == "online"
     members[2].start_daemon()

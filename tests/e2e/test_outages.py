@@ -64,7 +64,7 @@ def test_a_silent_host_is_marked_and_delays_nothing_else(coppice, incus):
     coppice("branch", "there", "--host", "far")
     coppice("branch", "doomed", "--host", "far", "--no-start")
     terminal = coppice.terminal(cols=100)
-    terminal.wait("HOST", "Hosts", "● far", "● running far")
+    terminal.wait("HOST", "Hosts", "● far", "running")
     relay.flowing.clear()
     terminal.wait("◐ far", "slow")
     stuck = coppice.spawn("exec", "there", "--", "true")

@@ -1,6 +1,7 @@
 /*
- * Our instances as Incus last described them. Events say which to read again. An answer can cross
- * with a job of ours, so none counts for an instance that a job has held since it was asked for.
+ * Our instances as Incus last described them. Events say which to read again. Answers can cross
+ * each other, and our own jobs, so one counts only if nothing has been learnt since it was asked
+ * for.
  */
 #include "engine/incus/incus.h"
 
@@ -130,6 +131,7 @@ static void update(struct incus *incus, struct instance *instance, const json_t 
     if (instance->held || instance->touched > asked)
         return;
     struct instance before = *instance;
+    instance->touched = asked;
     inventory_absorb(instance, description);
     if (before.exists == instance->exists && before.member_down == instance->member_down &&
         (!instance->exists || before.status == instance->status))
@@ -206,7 +208,7 @@ static void free_query(void *state)
 static void ask_for_all(struct job *job, void *state)
 {
     struct query *query = state;
-    query->asked = query->incus->clock;
+    query->asked = ++query->incus->clock;
     query->began_ms = uv_now(job_loop(job));
     api_call(&query->incus->channel, job,
              (struct api_request){"cannot list the instances", .reply = &query->reply},
@@ -293,7 +295,7 @@ static void ask_for_one(struct job *job, void *state)
         return;
     }
     instance->stale = false;
-    query->asked = incus->clock;
+    query->asked = ++incus->clock;
     api_call(&incus->channel, job,
              (struct api_request){"cannot read an instance", .reply = &query->reply,
                                   .tolerated = HTTP_NOT_FOUND},
