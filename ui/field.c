@@ -103,7 +103,7 @@ bool field_input(struct field *field, const struct app *app, const struct input_
     return true;
 }
 
-/* Lays the text out from row `-top`, breaking it anywhere. Returns the cursor's row, and its
+/* Lays the text out from row `-top`, wrapping words. Returns the cursor's row, and its
  * column. */
 static int draw_rows(const struct field *field, struct canvas canvas, int top, int *cursor_col)
 {
@@ -114,7 +114,11 @@ static int draw_rows(const struct field *field, struct canvas canvas, int top, i
         AUTO_BUF struct buf shown = {0};
         bool is_blank = !text[at] || text[at] == '\n' || text[at] == '\t';
         text_add_safe(&shown, is_blank ? " " : text + at, size, TEXT_ONE_LINE);
-        if (col + text_width(shown.data) > canvas.cols) {
+        bool starts_word = !is_blank && at && text[at - 1] == ' ';
+        AUTO_FREE char *word =
+            starts_word ? mem_strndup(text + at, strcspn(text + at, " \t\n")) : NULL;
+        int width = text_width(word && text_width(word) <= canvas.cols ? word : shown.data);
+        if (col + width > canvas.cols) {
             row++;
             col = 0;
         }

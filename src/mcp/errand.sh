@@ -141,6 +141,6 @@ cancel) cancel ;;
 read) read_piece "$@" ;;
 transcript) transcript ;;
 diff) compare "$@" ;;
-follow) exec tail -n 200 -F "$dir/stdout" "$dir/stderr" ;;
+follow) cd "$dir" && exec tail -n 200 -F stderr stdout ;;
 *) exit 2 ;;
 esac

@@ -213,3 +213,12 @@ def test_the_dialog_keeps_a_prompt_that_did_not_start(coppice):
     terminal.wait(gone="not a valid")
     terminal.keys("N")
     terminal.wait("New task", "From the")
+
+
+@pytest.mark.full
+def test_attempts_with_long_names_can_be_told_apart(coppice, project):
+    coppice("task", "a-name-that-is-too-long-for-the-table", "--count", 2, "p", cwd=project)
+    terminal = coppice.terminal(cwd=project)
+    terminal.wait("task a-name")
+    terminal.keys("T")
+    terminal.wait("▸ a-name-th…-table", "  a-name-that-i…-2")

@@ -76,8 +76,8 @@ static void draw_row(struct canvas line, int name_width, const json_t *branch)
     int tokens = files + LINES_WIDTH + TOKENS_WIDTH;
     AUTO_FREE char *count = mem_printf("%d", (int)record_int(work, "files"));
     AUTO_FREE char *spent = format_tokens(record_int(task, "tokens"));
-    draw_text(draw_part(line, 2, 0, name_width, 1), 0, 0, role,
-              record_text_or(branch, "name", "BRANCH"));
+    task_draw_name(draw_part(line, 2, 0, name_width, 1), 0, role,
+                   record_text_or(branch, "name", "BRANCH"));
     draw_right(line, files, 0, role, !branch ? "FILES" : json_is_object(work) ? count : "");
     draw_right(line, tokens, 0, role, branch ? spent : "TOKENS");
     if (!branch) {

@@ -92,3 +92,13 @@ bool task_has_delegate_at_work(const json_t *branch)
             return true;
     return false;
 }
+
+void task_draw_name(struct canvas cell, int col, enum role role, const char *name)
+{
+    int room = cell.cols - col;
+    const char *end = strrchr(name, '-');
+    if (text_width(name) <= room || !end || text_width(end) > room / 2)
+        draw_text(cell, col, 0, role, name);
+    else
+        draw_printf(cell, col, 0, role, "%.*s…%s", room - text_width(end) - 1, name, end);
+}

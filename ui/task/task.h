@@ -10,6 +10,9 @@ void task_show(struct view *view, int argument);
 char *task_summary(const json_t *branch);
 bool task_has_delegate_at_work(const json_t *branch); /* such an agent has no pane to be seen in */
 
+/* A name that does not fit keeps its end, by which attempts and instances differ. */
+void task_draw_name(struct canvas cell, int col, enum role role, const char *name);
+
 /* Opens the table, on the branch with that name if it is not NULL. Shaped to be a dialog_fn. */
 void task_compare(struct app *app, json_t *branch, const char *task);
 /* Adds the branches of the task, but for `spared`, which may be NULL. */
