@@ -115,7 +115,8 @@ def test_calls_report_progress_and_cancelling_ends_all_that_they_started(coppice
     wait_until(lambda: sleepers(coppice, name) == "0")
     assert {"call": call, "outcome": "cancelled"}.items() <= audit(coppice)[-1].items()
 
-    task = client("exec", instance=name, command="echo begun; sleep 600", background=True)["task_id"]
+    task = client("exec", instance=name, command="echo begun; sleep 600",
+                  background=True)["task_id"]
     wait_until(lambda: client("task_status", task_id=task)["stdout_tail"] == "begun\n")
     assert client("wait_any", timeout_seconds=0)["finished"] == []
     assert task in client.refused("stop_instance", instance=name)
@@ -158,7 +159,8 @@ def test_an_agent_gets_only_approved_templates_its_own_branches_and_so_many(copp
     assert "another session" in other.refused("exec", instance=first, command=":")
     assert "still running" in other.refused("adopt_instance", instance=first)
     other("adopt_instance", instance=second, force=True)
-    waiting = {"instance": first, "command": "sleep 600", "background": True, "idempotency_key": "k"}
+    waiting = {"instance": first, "command": "sleep 600", "background": True,
+               "idempotency_key": "k"}
     task = client("exec", **waiting)["task_id"]
     assert {"task_id": task, "replayed": True}.items() <= client("exec", **waiting).items()
     assert "you have no task" in other.refused("cancel_task", task_id=task)
@@ -219,7 +221,8 @@ def test_instances_and_tasks_outlive_the_session_and_the_server(coppice, connect
     client.close()
     client = connect()
     assert "for good" in client.refused("adopt_instance", instance=name)
-    assert [each["instance"] for each in client("list_instances")["instances"]] == [fork["instance"]]
+    [left] = client("list_instances")["instances"]
+    assert left["instance"] == fork["instance"]
     assert coppice.branches()[name]["mcp"]["state"] == "kept"
 
 
@@ -272,7 +275,7 @@ def test_a_delegate_reports_continues_shows_its_diff_and_can_be_joined(coppice, 
     terminal.keys("C-d")
     wait_until(lambda: client("task_status", task_id=task)["state"] == "finished")
     client("delegate", instance=name, skill="bin", args="a b")
-    assert coppice.sh(name, "until grep -q ^/ ~/prompt; do sleep 0.1; done; cat ~/prompt") == "/bin a b"
+    wait_until(lambda: coppice.sh(name, "cat ~/prompt") == "/bin a b")
 
 
 def test_the_audit_log_has_every_call_and_no_secret(coppice, connect):
@@ -304,8 +307,9 @@ def request(method, id=1, **params):
 def test_malformed_requests_get_protocol_errors_and_the_server_lives_on(empty):
     server = Lines(empty, [PROGRAM, "mcp"])
     assert server.ask(request("tools/list"))["error"]["code"] == -32602
-    future = server.ask(request("tools/list", _meta={"io.modelcontextprotocol/protocolVersion": "x"}))
-    assert future["error"]["code"] == -32022 and "2026-07-28" in future["error"]["data"]["supported"]
+    meta = {"io.modelcontextprotocol/protocolVersion": "2999-01-01"}
+    future = server.ask(request("tools/list", _meta=meta))["error"]
+    assert future["code"] == -32022 and "2026-07-28" in future["data"]["supported"]
     hello = server.ask(request("initialize", protocolVersion="1999-01-01"))
     assert hello["result"]["protocolVersion"] == "2025-11-25"
     for message, code, its_id in [
@@ -322,8 +326,8 @@ def test_malformed_requests_get_protocol_errors_and_the_server_lives_on(empty):
     for arguments, why in [({"instance": "a"}, "command is missing"),
                            ({"instance": 1, "command": ":"}, "instance must be of the type string"),
                            ({"instance": "a\0b", "command": ":"}, "instance contains a NUL"),
-                           ({"instance": "a", "command": ":", "timeout_seconds": -1}, "cannot be -1"),
-                           ({"instance": "a", "command": ":", "env": {"-i": ""}}, "env.-i must match"),
+                           ({"instance": "a", "command": ":", "timeout_seconds": -1}, "be -1"),
+                           ({"instance": "a", "command": ":", "env": {"-i": ""}}, "env.-i must"),
                            ({"instance": "a", "comand": ":"}, 'did you mean "command"')]:
         result = server.ask(request("tools/call", name="exec", arguments=arguments))["result"]
         assert result["isError"] and why in result["content"][0]["text"]

@@ -153,7 +153,7 @@ def test_a_task_that_cannot_start_says_why_and_leaves_nothing(coppice, project):
     assert coppice.git(project, "remote") == "late-2"
 
 
-def test_the_dialog_tiles_the_attempts_and_one_key_takes_one_and_destroys_the_rest(coppice, project):
+def test_the_dialog_tiles_the_attempts_and_a_key_takes_one_and_destroys_the_rest(coppice, project):
     terminal = coppice.terminal(cwd=project)
     terminal.keys("N")
     terminal.wait("New task", "task1")
