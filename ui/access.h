@@ -10,5 +10,4 @@ void ports_view_open(struct app *app, const char *branch);
 void editors_open(struct app *app, const json_t *branch); /* asks which, and opens the branch */
 
 /* Of a branch as the server describes it. */
-int ports_count_grants(const json_t *branch);
 int ports_draw_summary(const json_t *branch, struct canvas line, int col); /* returns the next */

@@ -219,15 +219,6 @@ void ports_view_open(struct app *app, const char *branch)
     uv_timer_start(ports->timer, ask, 0, POLL_MS);
 }
 
-int ports_count_grants(const json_t *branch)
-{
-    const json_t *passages = json_object_get(branch, "ports");
-    int count = 0;
-    for (size_t i = 0; i < json_array_size(passages); i++)
-        count += is_kind(json_array_get(passages, i), "grant");
-    return count;
-}
-
 int ports_draw_summary(const json_t *branch, struct canvas line, int col)
 {
     const json_t *passages = json_object_get(branch, "ports"), *passage;

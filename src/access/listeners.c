@@ -1,11 +1,13 @@
 #include "access/listeners.h"
 
 #include "base/asset.h"
+#include "base/loop.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "guest/port.h"
 #include "link/run.h"
 
+enum { PATIENCE_MS = 60000 };
 enum { LINE_LIMIT = 100, TEXT_LIMIT = 8 * LISTENERS_LIMIT * LINE_LIMIT };
 
 static void add_script(struct strv *argv)
@@ -60,8 +62,10 @@ const json_t *listeners_find(const json_t *listeners, int port)
 
 struct inquiry {
     struct core *core;
-    char *id;
+    struct job *job;
+    char *id, *name;
     json_t *listeners;
+    uv_timer_t *deadline;
     struct buf out;
     int status;
 };
@@ -81,9 +85,19 @@ static void run_list(struct job *job, struct inquiry *inquiry, int *status)
              (struct job_capture){"cannot list the branch's ports", &inquiry->out, status});
 }
 
+static void give_up(uv_timer_t *timer)
+{
+    const struct inquiry *inquiry = timer->data;
+    AUTO_FREE char *why = mem_printf("%s does not say what it listens on", inquiry->name);
+    job_cancel(inquiry->job, why);
+}
+
 static void try_list(struct job *job, void *state)
 {
-    run_list(job, state, &((struct inquiry *)state)->status);
+    struct inquiry *inquiry = state;
+    inquiry->deadline = loop_timer(job_loop(job), inquiry);
+    uv_timer_start(inquiry->deadline, give_up, PATIENCE_MS, 0);
+    run_list(job, inquiry, &inquiry->status);
 }
 
 static void replace_old_helper(struct job *job, void *state)
@@ -114,7 +128,9 @@ static void read_list(struct job *job UNUSED, void *state)
 static void free_inquiry(void *state)
 {
     struct inquiry *inquiry = state;
+    loop_drop(inquiry->deadline);
     free(inquiry->id);
+    free(inquiry->name);
     buf_free(&inquiry->out);
 }
 
@@ -125,6 +141,6 @@ void listeners_ask(struct job *job, const struct branch *branch, json_t *listene
     static const struct routine routine = {sizeof(struct inquiry), steps,
                                            .free_state = free_inquiry};
     if (branch_is(branch, BRANCH_USABLE))
-        *(struct inquiry *)job_call(job, &routine) =
-            (struct inquiry){branch->core, mem_strdup(branch->id), listeners};
+        *(struct inquiry *)job_call(job, &routine) = (struct inquiry){
+            branch->core, job, mem_strdup(branch->id), mem_strdup(branch->name), listeners};
 }

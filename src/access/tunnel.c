@@ -9,7 +9,7 @@ struct tunnel {
     struct wire *wire;
     struct stream *stream;
     size_t owed; /* written to the wire and not yet acknowledged */
-    bool host_ended, guest_ended;
+    bool guest_ended;
     void (*ended)(void *user, struct tunnel *tunnel);
     void *user;
 };
@@ -26,7 +26,7 @@ void tunnel_cut(struct tunnel *tunnel)
 static bool cut_if_abandoned(struct tunnel *tunnel)
 {
     struct pollfd peer = {wire_fd(tunnel->wire)};
-    if (!tunnel->host_ended || tunnel->guest_ended || poll(&peer, 1, 0) <= 0)
+    if (tunnel->guest_ended || poll(&peer, 1, 0) <= 0)
         return false;
     tunnel->ended(tunnel->user, tunnel);
     tunnel_cut(tunnel);
@@ -86,7 +86,6 @@ static size_t on_host_data(void *user, const char *bytes, size_t length)
 static void on_host_end(void *user)
 {
     struct tunnel *tunnel = user;
-    tunnel->host_ended = true;
     stream_end(tunnel->stream);
 }
 

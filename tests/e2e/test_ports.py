@@ -145,6 +145,18 @@ def test_a_listener_that_floods_the_host_is_dropped(coppice):
         assert rows(coppice).keys() == {9, port} and "\033" not in rows(coppice)[9]["program"]
 
 
+@pytest.mark.full
+def test_a_branch_that_never_answers_is_named_and_can_still_lose_its_grant(coppice):
+    coppice("branch", "a")
+    coppice("port", "grant", "a", free_port(), 7000)
+    granted = rows(coppice)[7000]["host_port"]
+    coppice.sh("a", r"""cd /run/coppice; printf '#!/bin/sh\nexec sleep 1000\n' >helper.newer
+        chmod +x helper.newer""", root=True)
+    assert "a does not say what it listens on" in coppice.fails("port", "list")
+    coppice("port", "revoke", "a", granted)
+    assert coppice.branches()["a"]["ports"] == []
+
+
 def test_the_dashboard_forwards_with_one_key_and_shows_grants(coppice):
     coppice("branch", "a")
     port = free_port()
