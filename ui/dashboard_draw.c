@@ -206,7 +206,7 @@ static void draw_branch(const struct dashboard *dashboard, const json_t *branch,
     bool marked = strv_contains(&dashboard->marked, name);
     draw_text(line, 0, 0, ROLE_ACCENT, current ? "▸" : " ");
     draw_text(line, 1, 0, ROLE_WARNING, marked ? "✓" : " ");
-    draw_text(cell(line, widths, NAME), 2, 0, marked ? ROLE_WARNING : ROLE_TEXT, name);
+    task_draw_name(cell(line, widths, NAME), 2, marked ? ROLE_WARNING : ROLE_TEXT, name);
     draw_state(app, branch, cell(line, widths, STATE), false);
     draw_agent(app, branch, cell(line, widths, AGENT), !widths[STATE]);
     hosts_draw_place(app, branch, cell(line, widths, HOST));

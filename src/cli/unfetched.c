@@ -11,7 +11,8 @@ bool unfetched_print(struct cli *cli, const char *branch)
     if (cli_flag(cli, "force")) /* the guest may not answer */
         return true;
     json_auto_t *result =
-        cli_call(cli, "review.status", json_pack("{so}", "branch", output_text(branch)));
+        cli_call(cli, "review.status",
+                 json_pack("{so sb}", "branch", output_text(branch), "before_loss", true));
     AUTO_STRV struct strv lines = {0};
     count_list(json_object_get(result, "work"), &lines);
     if (lines.count)

@@ -20,10 +20,10 @@ static void follow(struct request *request, start_fn *start, bool only_reads)
     request_follow(request, start(&request->server->core, request->args, &request->error));
 }
 
-static void count(struct job *job, struct branch *branch, const json_t *args UNUSED)
+static void count(struct job *job, struct branch *branch, const json_t *args)
 {
     sync_mark(job, branch, SYNC_ASKED);
-    sync_branch(job, branch);
+    (record_bool(args, "before_loss") ? sync_before_loss : sync_branch)(job, branch);
     count_work(job, branch);
 }
 
