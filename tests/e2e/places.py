@@ -18,6 +18,8 @@ SUITE = {
     "test_engine": ["no_guest_id", "an_open_branch", "the_open_network", "oom_killer",
                     "destroy_leaves_no", "a_lost_folder", "a_record_from_a_newer"],
 }
+# These look at a container's processes from the host. test_vm.py has the limits' equivalents.
+NOT_IN_A_VM = ["a_stopped_branch_that_was_being_read", "_limit_bites"]
 # These run there every time, and the rest with the full tests.
 QUICK = {
     "socket": ["exec_keeps_the_streams", "rollback_restores", "a_paused_branch_can_be_read",
@@ -38,7 +40,8 @@ def places_for(module, test):
         pytest.param(place, marks=[
             *([] if place == "qemu" else [pytest.mark.needs_root]), pytest.mark.elsewhere,
             *([] if any(part in test for part in quick) else [pytest.mark.full])])
-        for place, quick in QUICK.items()]
+        for place, quick in QUICK.items()
+        if place != "qemu" or not any(part in test for part in NOT_IN_A_VM)]
 
 
 class Placed(Coppice):
