@@ -101,6 +101,7 @@ def test_every_command_and_option_is_in_a_man_page_and_completes(empty):
     for name, summary in commands:
         page = pages[name.split()[0]]
         assert summary.replace("`", "") in overview and f"coppice {name}" in page
-        options = re.findall(r"^  (?:-\w,|   ) (--\S+)", empty(*name.split(), "--help").stdout, re.M)
+        described = empty(*name.split(), "--help").stdout
+        options = re.findall(r"^  (?:-\w,|   ) (--\S+)", described, re.M)
         assert all(option in page for option in options), name
         assert offers(empty, f"{name} --") == [*options, "--help"], name

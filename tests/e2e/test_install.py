@@ -46,14 +46,16 @@ def test_install_and_uninstall_take_any_prefix(coppice):
     assert {"bin/git-remote-coppice", "bin/git-remote-isx", "share/man/man1/coppice-branch.1",
             "share/doc/coppice/doc/getting-started.md"} < files_in(prefix)
 
-    coppice.env.update(PATH=f"{prefix}/bin:/usr/bin:/bin", XDG_DATA_DIRS=f"{prefix}/share:/usr/share")
+    coppice.env.update(PATH=f"{prefix}/bin:/usr/bin:/bin",
+                       XDG_DATA_DIRS=f"{prefix}/share:/usr/share")
     checkout = coppice.checkout()
     coppice.run("coppice", "branch", "fix-auth", cwd=checkout)
     coppice.git(checkout, "fetch", "fix-auth")
     assert "--airgap" in coppice.run("man", "coppice-branch").stdout
     for argv, setup in [
         (["bash", "--norc"], "source /usr/share/bash-completion/bash_completion"),
-        (["zsh", "-f"], f"fpath+='{prefix}/share/zsh/site-functions'; autoload compinit; compinit -u"),
+        (["zsh", "-f"],
+         f"fpath+='{prefix}/share/zsh/site-functions'; autoload compinit; compinit -u"),
         (["fish"], "set fish_autosuggestion_enabled 0"),
     ]:
         # fish would otherwise read every man page in the background.
@@ -118,7 +120,8 @@ def developed(work, repository):
 
 @pytest.mark.full
 def test_a_clone_installs_on_a_bare_system(developed):
-    log = developed("cat /opt/clone/build/build.log; make -C /opt/clone/build install; rm -r /opt/clone")
+    log = (developed.path / "opt/clone/build/build.log").read_text()
+    developed("make -C /opt/clone/build install; rm -r /opt/clone")
     assert_hardened(developed.path / "usr/local/bin/coppice")
     developed(MAIN_JOB)
     assert developed("isx completion bash").endswith("complete -F _coppice isx\n")
@@ -128,7 +131,8 @@ def test_a_clone_installs_on_a_bare_system(developed):
 @pytest.mark.full
 def test_the_release_tarball_installs_with_clang(developed):
     developed.install("clang")
-    developed("""mkdir /opt/unpacked; cd /opt/unpacked; tar xf ../release.tar.gz --strip-components=1
+    developed("""mkdir /opt/unpacked; cd /opt/unpacked
+        tar xf ../release.tar.gz --strip-components=1
         ./configure CC=clang --enable-werror --prefix='/opt/a prefix' \\
             ACLOCAL=false AUTOCONF=false AUTOMAKE=false
         make -j"$(nproc)"; make install; make uninstall""")
@@ -167,9 +171,10 @@ def test_the_debian_package_installs_and_doctors_remedies_mend_it(work, package)
     assert_hardened(root.path / "usr/bin/coppice")
     root(MAIN_JOB)
 
-    broken = """git curl mmdebstrap uidmap slirp4netns ca-certificates liblxc1 libarchive13 libssh2-1
-                libcurl4 libcurl3-gnutls""".split()
-    root('''useradd --create-home coppice-test; : >/etc/subuid; echo coppice-test:100000:1 >/etc/subgid
+    broken = """git curl mmdebstrap uidmap slirp4netns ca-certificates liblxc1 libarchive13
+                libssh2-1 libcurl4 libcurl3-gnutls""".split()
+    root('''useradd --create-home coppice-test
+        : >/etc/subuid; echo coppice-test:100000:1 >/etc/subgid
         dpkg --purge --force-depends coppice "$@"; dpkg-deb --extract /opt/coppice_*.deb /opt/files
         ln -s /opt/files/usr/bin/* /usr/local/bin''', *broken)
     # Those about the kernel and systemd need a machine of their own: see the next test.
@@ -215,12 +220,14 @@ def test_doctors_remedies_for_the_kernel_and_systemd_work(work, package):
     root("""useradd --create-home tester; echo 'tester ALL=NOPASSWD: ALL' >/etc/sudoers.d/tester
         printf '%s\\n' '[Unit]' 'After=systemd-logind.service systemd-user-sessions.service' \\
             SuccessAction=poweroff-force FailureAction=poweroff-force '[Service]' \\
-            ExecStart=/opt/remedies StandardOutput=file:/dev/ttyS0 >/etc/systemd/system/check.service
+            ExecStart=/opt/remedies StandardOutput=file:/dev/ttyS0 \\
+            >/etc/systemd/system/check.service
         systemctl add-wants multi-user.target check.service
         systemctl mask serial-getty@ttyS0.service""")
     run("/sbin/mkfs.ext4", "-q", "-d", root.path, work / "disk", "6G")
     console = run("qemu-system-x86_64", "-accel", "tcg", "-m", "1G", "-nic", "none", "-nographic",
-                  "-no-reboot", "-kernel", root.path / "vmlinuz", "-initrd", root.path / "initrd.img",
+                  "-no-reboot", "-kernel", root.path / "vmlinuz",
+                  "-initrd", root.path / "initrd.img",
                   "-append", "root=/dev/vda rw console=ttyS0 quiet",
                   "-drive", f"file={work}/disk,if=virtio,format=raw,cache=unsafe", timeout=1800)
     assert "\nALL-MENDED" in console, console[-6000:]

@@ -62,7 +62,8 @@ def test_ssh_and_ports_work_in_every_network_mode(coppice, mode):
 @pytest.mark.elsewhere
 @pytest.mark.parametrize("place", [
     pytest.param("socket", marks=pytest.mark.needs_root),
-    *(pytest.param(way, marks=[pytest.mark.needs_root, pytest.mark.full]) for way in ("https", "ssh")),
+    *(pytest.param(way, marks=[pytest.mark.needs_root, pytest.mark.full])
+      for way in ("https", "ssh")),
     pytest.param("qemu", marks=pytest.mark.full)])
 def test_ssh_and_ports_work_on_every_engine(coppice, place):
     coppice("branch", "a", "--airgap")
@@ -199,7 +200,8 @@ def pretend(coppice, *programs):
     folder, log = coppice.folder / "bin", coppice.folder / "launched"
     folder.mkdir()
     for program in programs:
-        (folder / program).write_text(f'#!/bin/sh\necho {program} "$@" >{log}.new; mv {log}.new {log}')
+        (folder / program).write_text(
+            f'#!/bin/sh\necho {program} "$@" >{log}.new; mv {log}.new {log}')
         (folder / program).chmod(0o755)
     (folder / "xdg-mime").write_text(
         "#!/bin/sh\ncase $3 in *gateway) echo gateway.desktop; esac\n")
