@@ -171,10 +171,10 @@ struct form_row *form_add(struct form *form, const char *label, const char *blan
     return &form->rows[form->count - 1];
 }
 
-const char *form_value(const struct form *form, size_t index)
+const char *form_value(const struct form *form, size_t row)
 {
-    const struct form_row *row = &form->rows[index];
-    return row->choices.count ? row->choices.items[row->chosen] : buf_text(&row->field.text);
+    const struct form_row *its = &form->rows[row];
+    return its->choices.count ? its->choices.items[its->chosen] : buf_text(&its->field.text);
 }
 
 const char *form_change(const struct form *form, size_t row)

@@ -110,9 +110,8 @@ static bool check_text(const json_t *schema, const json_t *value, const char *na
     if (strlen(text) != json_string_length(value) && !text_equal(name, "stdin"))
         return error_set(error, NULL, "%s contains a NUL character", name);
     if (!is_within(schema, "minLength", "maxLength", (double)characters))
-        return characters ? error_set(error, NULL, "%s is longer than %d characters", name,
-                                      (int)record_int(schema, "maxLength"))
-                          : error_set(error, NULL, "%s is empty", name);
+        return error_set(error, NULL, "%s is longer than %d characters", name,
+                         (int)record_int(schema, "maxLength"));
     if (pattern && !matches(text, pattern))
         return error_set(error, NULL, "%s must match %s", name, pattern);
     return !choices.count || strv_contains(&choices, text) ||
@@ -186,7 +185,7 @@ bool mcp_catalog_check(const json_t *tool, json_t *arguments, struct error *erro
     void *next;
     json_object_foreach_safe(arguments, next, key, value)
     {
-        if (json_is_null(value))
+        if (json_is_null(value) || (json_is_string(value) && !json_string_length(value)))
             json_object_del(arguments, key);
     }
     return check(json_object_get(tool, "inputSchema"), arguments, "arguments", error);

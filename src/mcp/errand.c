@@ -12,7 +12,7 @@
 #include <signal.h>
 #include <time.h>
 
-#define FOLDER GUEST_HOME "/.local/state/coppice/tasks"
+static const char folder[] = GUEST_HOME "/.local/state/coppice/tasks";
 
 enum { MOST_KEPT = 100, TITLE_LIMIT = 120, LONGEST_NAP_MS = 1000 };
 
@@ -151,7 +151,7 @@ void errand_remove(struct branch *branch, const char *id)
 
 void errand_command(const json_t *errand, const char *const *verb_and_args, struct strv *argv)
 {
-    STRV_ADD(argv, "sh", "-c", asset_text("src/mcp/errand.sh"), "errand", verb_and_args[0], FOLDER,
+    STRV_ADD(argv, "sh", "-c", asset_text("src/mcp/errand.sh"), "errand", verb_and_args[0], folder,
              record_text(errand, "id"));
     strv_extend(argv, verb_and_args + 1);
 }

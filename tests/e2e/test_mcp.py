@@ -78,7 +78,8 @@ def test_both_eras_of_the_protocol_list_and_call_the_tools(connect, mode, versio
 @pytest.mark.both_users
 def test_commands_keep_their_streams_and_long_output_is_paged(coppice, connect):
     client = connect()
-    name = create(client, name_hint="try", purpose="a trial")
+    name = create(client, name_hint="try", from_instance="", idempotency_key=None,
+                  purpose="a trial")
     assert name.startswith("mcp-minimal-try-")
     assert coppice.branches()[name]["mcp"] == {
         "state": "held", "client": "test-client", "purpose": "a trial", "tasks": []}
@@ -344,3 +345,19 @@ def test_malformed_requests_get_protocol_errors_and_the_server_lives_on(empty):
     assert empty.json("server", "status")["pid"] and not list(empty.home.glob("run/mcp/*"))
     assert json.loads(empty("mcp", "config").stdout)["mcpServers"]["coppice"] == {
         "command": str(PROGRAM), "args": ["mcp"]}
+
+
+@pytest.mark.full
+@pytest.mark.needs_root
+@pytest.mark.elsewhere
+@pytest.mark.parametrize("place", ["socket"])
+def test_instances_go_to_the_default_host(coppice, connect, place):
+    configure(coppice, {"default-host": "far", "mcp": {"templates": ["tpl-minimal"]}})
+    client = connect()
+    name = create(client)
+    assert coppice.branches()[name]["host"] == "far"
+    task = client("exec", instance=name, command="cat; sleep 600", stdin="there",
+                  background=True)["task_id"]
+    wait_until(lambda: client("task_result", task_id=task)["stdout"] == "there")
+    assert client("cancel_task", task_id=task)["state"] == "finished"
+    assert sleepers(coppice, name) == "0"

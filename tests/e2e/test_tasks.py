@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+import vm_rig
 from harness import wait_until
 from mcp_rig import install_script
 from template_rig import template, tool
@@ -222,3 +223,20 @@ def test_attempts_with_long_names_can_be_told_apart(coppice, project):
     terminal.wait("task a-name")
     terminal.keys("T")
     terminal.wait("▸ a-name-th…-table", "  a-name-that-i…-2")
+
+
+@pytest.mark.full
+@pytest.mark.elsewhere
+@pytest.mark.parametrize("place", [pytest.param("socket", marks=pytest.mark.needs_root), "qemu"])
+def test_a_task_runs_on_another_host_or_in_a_virtual_machine(coppice, project, place):
+    script = 'echo "$0" >>README'
+    (coppice.config / "agents/once.yaml").write_text(json.dumps(
+        {"version": 1, "process": "^never",
+         "commands": {"start": ["sh", "-c", script, "{prompt}"]}}))
+    if place == "qemu":
+        vm_rig.configure(coppice)
+    coppice("task", "job", "--agent", "once", "--test", "grep -x four README", "four",
+            *(["--vm"] if place == "qemu" else ["--host", "far"]), cwd=project)
+    assert column(coppice.json("task", "wait"), "state", "added", "test") == [("done", 1, "passed")]
+    assert column(coppice.json("list"), "host", "runtime") == [
+        ("local", "virtual-machine") if place == "qemu" else ("far", "container")]

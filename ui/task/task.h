@@ -18,6 +18,6 @@ void task_compare(struct app *app, json_t *branch, const char *task);
 /* Adds the branches of the task, but for `spared`, which may be NULL. */
 void task_attempts(const struct app *app, const char *task, const char *spared, struct strv *names);
 /* Asks, then accepts the branch's work, and if that succeeds destroys the other attempts. */
-void task_choose(struct app *app, const char *branch);
+void task_choose(struct app *app, const char *name);
 
 extern const struct context attempts_context;

@@ -393,7 +393,7 @@ static void destroy(struct job *job, void *state)
     struct branch *branch = gone ? NULL : use_branch(job, use);
     use_add(use, json_pack("{ss sb}", "instance", use->instance, "already", gone));
     if (record_bool(instance_record(branch), "kept"))
-        error_set(job_error(job), NULL, "%s was handed to the user for good", branch->name);
+        error_set(job_error(job), NULL, "%s was handed to the user for good", use->instance);
     else if (branch)
         job_await(job, destroy_branch(branch, false));
 }

@@ -250,7 +250,7 @@ void task_op_create(struct request *request)
         free_fan(&fan);
         return;
     }
-    AUTO_FREE char *title = mem_printf("task %s", fan.names.items[0]);
+    AUTO_FREE char *title = mem_printf("task %s", record_text(fan.args, "name"));
     struct job *job = job_new(request->server->core.jobs, NULL, NULL, title);
     *(struct fan *)job_call(job, &routine) = fan;
     request_follow(request, job);
