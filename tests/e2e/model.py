@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 import threading
 
 from internet import ANSWER, Internet, Site, events
@@ -24,14 +25,20 @@ Press enter to confirm or esc to cancel
 ```
 
 That is the end of the quotation."""
+CHOICES = [{"label": label, "description": label} for label in ("Red", "Blue")]
+CLAUDE_TOOLS = {
+    COMMAND: ("Bash", {"command": COMMAND}),
+    "go-ask": ("AskUserQuestion", {"questions": [
+        {"question": "Which colour?", "header": "Colour", "multiSelect": False,
+         "options": CHOICES}]})}
 
 
 def anthropic(reply):
-    tool = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+    name, arguments = CLAUDE_TOOLS.get(reply, (None, None))
+    tool = {"type": "tool_use", "id": f"toolu_{secrets.token_hex(4)}", "name": name, "input": {}}
     block, delta = (
-        (tool, {"type": "input_json_delta", "partial_json": json.dumps({"command": COMMAND})})
-        if reply == COMMAND else
-        ({"type": "text", "text": ""}, {"type": "text_delta", "text": reply}))
+        (tool, {"type": "input_json_delta", "partial_json": json.dumps(arguments)})
+        if name else ({"type": "text", "text": ""}, {"type": "text_delta", "text": reply}))
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "mock",
                "content": [], "usage": {"input_tokens": 100, "output_tokens": 1}}
     return events(
@@ -40,7 +47,7 @@ def anthropic(reply):
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
         {"type": "message_delta", "usage": {"output_tokens": 23},
-         "delta": {"stop_reason": "tool_use" if reply == COMMAND else "end_turn"}},
+         "delta": {"stop_reason": "tool_use" if name else "end_turn"}},
         {"type": "message_stop"})
 
 
@@ -66,13 +73,15 @@ def gemini(reply):
 
 class ModelSite(Site):
     def reply_to(self, request):
-        """The last word of command in the conversation decides: go-run, go-quote or go-plain."""
-        words = re.findall(r'go-run|go-quote|go-plain|"tool_result"|"function_call_output"|'
+        """The last word of command in the conversation decides, unless a tool has answered it."""
+        words = re.findall(r'go-(?:run|quote|plain|ask)|"tool_result"|"function_call_output"|'
                            r'"functionResponse"', request)
         if not words:
             return ANSWER
         self.internet.requests.append(request)
         self.internet.answering.wait()
+        if words[-1] in CLAUDE_TOOLS:
+            return words[-1]
         return {"go-run": COMMAND, "go-quote": PROSE}.get(words[-1], ANSWER)
 
     def page_messages(self):

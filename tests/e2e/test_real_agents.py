@@ -141,7 +141,12 @@ def test_a_real_agent_is_followed_from_its_first_run_to_its_resumption(empty, mo
     if agent == "gemini":
         asks(pane, "outside your workspace")
         press(pane, "Enter")
-    wait_until(lambda: "image/png" in model.requests[-1], pane.report)
+    attached = "shot.png" if agent == "gemini" else "image/png"
+    wait_until(lambda: attached in model.requests[-1], pane.report)
+    if agent == "claude":
+        wait_until(lambda: pane.explain()["rule"] == "prompt", pane.report)
+        turn(pane, model, "go-ask")
+        asks(pane, "Which colour?")
 
     model.answering.clear()
     headless = Pane(empty, "b", *HEADLESS[agent].split(), workdir="project")
