@@ -16,7 +16,7 @@ from harness import PROGRAM, wait_until
 from measure import seconds
 
 BRANCHES, PANES, ROUNDS = 100, 30, 9
-IDLE_SECONDS = 70  # long enough for the look that an idle branch's work gets now and then
+IDLE_SECONDS = 60
 INOTIFY = Path("/proc/sys/fs/inotify/max_user_instances")
 
 
@@ -70,7 +70,7 @@ def pss_mb(pids):
 
 
 def idle_percent(coppice, wait):
-    wait(15)
+    wait(60)  # for the first look at each branch, and the one that follows it
     wait_until(lambda: not coppice.json("server", "status")["jobs"])
     pids = [pid for pid in ours(coppice)
             if b"measure" not in Path(f"/proc/{pid}/cmdline").read_bytes()]

@@ -100,11 +100,12 @@ def test_a_low_disk_warns_and_a_branch_that_fills_it_is_paused(cramped):
     assert re.search(r"the disk is low: \d+M is free .* `coppice clean`", coppice("list").stderr)
     assert "the disk is low" in coppice("branch", "third", "--no-start").stderr
     terminal.wait("low disk: ")
-    coppice.sh("hog", "head -c 45M /dev/zero >big")
+    filling = coppice.spawn("exec", "hog", "--", "sh", "-c", "head -c 45M /dev/zero >big")
     wait_until(lambda: status(coppice, "hog") == "paused", "the pause")
     assert "hog was paused because it was filling the host's disk" in coppice("list").stderr
     assert coppice.sh("other", "echo usable | tee note") == "usable\n"
     coppice("destroy", "hog")
+    filling.communicate()
     (coppice.home / "ballast").unlink()
     terminal.wait("other", gone="low disk")
 
