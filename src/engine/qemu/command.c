@@ -62,7 +62,7 @@ void command_for_qemu(const struct vm_shape *shape, struct strv *argv)
     STRV_ADD(argv, "-machine", "microvm,acpi=on,rtc=on,memory-backend=ram,dump-guest-core=off");
     if (shape->emulated) /* x86-64-v2; with more, emulation is slower */
         STRV_ADD(argv, "-accel", "tcg,tb-size=256", "-cpu",
-                 "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand");
+                 "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,+arat");
     else /* nested virtualization would be more of KVM to attack */
         STRV_ADD(argv, "-accel", "kvm", "-cpu", "host,-vmx,-svm");
     strv_add(argv, "-smp");
