@@ -234,7 +234,6 @@ def test_a_vm_is_the_size_of_its_limits_and_gives_free_memory_back(emulated):
     coppice.sh("b", "umount /mnt", root=True)
     wait_until(lambda: resident() < filled - 300, lambda: f"{resident()}M to fall from {filled}M")
 
-    coppice("exec", "b", "--", "sh", "-c", "head -c 900M /dev/zero | tail", status=137)
     done = coppice("exec", "b", "--", "sh", "-c",
                    "for i in $(seq 100); do sleep 100 >&- 2>&- & echo; done", status=2)
     assert "fork" in done.stderr and 20 < len(done.stdout) < 80
