@@ -59,7 +59,7 @@ static void measure_stale(struct local *local)
     AUTO_STRV struct strv ids = {0};
     for (size_t i = 0; i < local->disk_count; i++) {
         struct disk_figure *disk = &local->disks[i];
-        if (disk->stale || llabs(disk->last.cpu_us - disk->cpu_us) > (filling ? 0 : DRIFT_CPU_US)) {
+        if (disk->stale || llabs(disk->last.cpu_us - disk->cpu_us) > DRIFT_CPU_US) {
             strv_add(&ids, disk->id);
             disk->cpu_us = disk->last.cpu_us;
         }
