@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { LONGEST_GAP = 60 };
+
 /* A counter that went back belongs to a new boot. */
 static float rate(int64_t before, int64_t now, double seconds)
 {
@@ -19,9 +21,11 @@ void history_add(struct history *history, const struct usage *usage, uint64_t no
 {
     double seconds = history->total ? (double)(now_ms - history->last_ms) / 1000 : 0;
     float cpu = rate(history->last.cpu_us, usage->cpu_us, seconds);
-    history->samples[history->total++ % HISTORY_LENGTH] =
-        (struct sample){cpu < 0 ? -1 : cpu / 10000, usage->memory, usage->disk,
-                        rate(traffic(&history->last), traffic(usage), seconds)};
+    /* A graph has a sample for each second, also where a host is asked less often. */
+    for (long left = CLAMP((long)(seconds + 0.25), 1, LONGEST_GAP); left; left--)
+        history->samples[history->total++ % HISTORY_LENGTH] =
+            (struct sample){cpu < 0 ? -1 : cpu / 10000, usage->memory, usage->disk,
+                            rate(traffic(&history->last), traffic(usage), seconds)};
     history->last = *usage;
     history->last_ms = now_ms;
 }

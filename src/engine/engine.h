@@ -84,6 +84,7 @@ struct engine_events {
 struct engine {
     const struct engine_ops *ops;
     const char *host; /* its name for users */
+    bool watched; /* by a dashboard. If not, sample() may pass over a tick that would be costly */
 };
 
 struct engine_ops {

@@ -97,8 +97,11 @@ static void on_connection(uv_poll_t *watch, int status UNUSED, int events UNUSED
 static void on_tick(uv_timer_t *timer)
 {
     struct server *server = timer->data;
-    for (size_t i = 0; i < server->core.engine_count; i++)
-        server->core.engines[i]->ops->sample(server->core.engines[i]);
+    for (size_t i = 0; i < server->core.engine_count; i++) {
+        struct engine *engine = server->core.engines[i];
+        engine->watched = state_has_subscribers(server);
+        engine->ops->sample(engine);
+    }
     state_publish_usage(server);
     features_tick(server);
     /* A dashboard reads a job's log again with each state. */

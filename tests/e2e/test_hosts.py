@@ -229,6 +229,7 @@ def test_usage_takes_one_request_a_tick_and_a_conflicting_change_is_kept(coppice
     coppice("branch", "box", "--host", "far", "--count", "2")
     wait_until(lambda: all(one["memory"] and one["cpu"] is not None
                            for one in coppice.branches().values()))
+    coppice.terminal()
     spy.requests.clear()
     wait_until(lambda: len(spy.requests) >= 3)
     assert {target for _, target, _ in spy.requests[1:3]} == {

@@ -67,6 +67,7 @@ struct incus {
     json_t *published; /* our Incus images: the id of each one's image, by fingerprint */
     bool listed;       /* at least once by this server */
     uint64_t clock, next_sample;
+    uint64_t last_started; /* a machine with a network device, whose address is wanted soon */
     uv_timer_t *save_timer, *litter_timer;
 
     struct conduit **conduits;

@@ -12,8 +12,8 @@
 
 /* With nothing running, only a cluster member's health can change without an event. */
 enum { IDLE_SAMPLE_MS = 60000, CLUSTER_SAMPLE_MS = 5000, SETTLE_MS = 500 };
-/* Measuring takes the server at most a share of its time. */
-enum { REST_FACTOR = 3 };
+/* Incus may start a program or two for each instance that it measures, so it is given rest. */
+enum { REST_FACTOR = 3, UNWATCHED_SAMPLE_MS = 4000, EAGER_MS = 3000 };
 
 char *inventory_key(const char *prefix, const char *id)
 {
@@ -364,10 +364,11 @@ void inventory_notice(struct incus *incus, const json_t *event)
 void inventory_sample(struct engine *engine)
 {
     struct incus *incus = incus_of(engine);
+    bool is_eager = uv_now(incus->channel.loop) < incus->last_started + EAGER_MS;
     uint64_t rest = record_bool(incus->facts, "clustered") ? CLUSTER_SAMPLE_MS : IDLE_SAMPLE_MS;
     for (size_t i = 0; i < incus->instance_count; i++)
         if (instance_is_running(incus->instances[i]))
-            rest = 0;
+            rest = engine->watched || is_eager ? 0 : UNWATCHED_SAMPLE_MS;
     if (incus->presence == PRESENCE_ONLINE && !jobs_unfinished(incus->jobs, "sample") &&
         (!incus->next_sample || uv_now(incus->channel.loop) >= incus->next_sample + rest))
         inventory_list(incus, job_new(incus->jobs, "sample", NULL, NULL), true);

@@ -49,6 +49,8 @@ static void open_link(struct job *job, void *state)
     if (!instance_is_up(instance))
         instance->status = INCUS_RUNNING;
     instance->borrowed = instance->bare;
+    if (work_config(work).network_device)
+        work->incus->last_started = uv_now(job_loop(job));
     conduit_open(work->incus, job, work->id, instance->vm ? VM_BOOT_MS : 0);
 }
 
