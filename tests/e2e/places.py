@@ -10,6 +10,8 @@ SUITE = {
     "test_exec": [],
     "test_lifecycle": [],
     "test_panes": ["a_damaged_layout"],
+    "test_agents": ["without_rules", "overridden", "the_dashboard", "the_desktop", "the_offer"],
+    "test_paste": ["a_dropped_file", "the_clipboards"],
     "test_review": [],
     "test_accept": ["each_way_keeps", "chosen_commits", "a_conflict", "a_flagged_change"],
     "test_network": ["apt_installs", "nested_containers"],
