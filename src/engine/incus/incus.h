@@ -29,7 +29,8 @@ struct instance {
     bool borrowed; /* it was this server that started it bare */
     bool linking;
     bool stale;
-    uint64_t touched; /* the inventory's clock when its state was last asked for, or set */
+    uint64_t next_sweep; /* after collect() has failed on it */
+    uint64_t touched;    /* the inventory's clock when its state was last asked for, or set */
 };
 
 enum presence { PRESENCE_CONNECTING, PRESENCE_ONLINE, PRESENCE_OFFLINE };

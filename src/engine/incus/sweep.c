@@ -6,9 +6,12 @@
 
 enum { RETRY_MS = 10000 };
 
+/* The others go first next time, so that one which cannot be removed holds up none. */
 static void try_again_later(struct work *work)
 {
-    inventory_report_litter(work->incus, RETRY_MS);
+    if (work->instance)
+        work->instance->next_sweep = uv_now(work->incus->channel.loop) + RETRY_MS;
+    inventory_report_litter(work->incus, 0);
 }
 
 static void remove_instance(struct job *job, void *state)
@@ -82,8 +85,10 @@ void incus_collect(struct engine *engine, struct job *job, const struct strv *ma
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < incus->instance_count; i++) {
             const struct instance *instance = incus->instances[i];
-            if (instance->exists && !instance->member_down &&
-                text_starts(instance->key, IMAGE_PREFIX) == pass)
+            if (instance->exists && uv_now(job_loop(job)) < instance->next_sweep)
+                inventory_report_litter(incus, RETRY_MS);
+            else if (instance->exists && !instance->member_down &&
+                     text_starts(instance->key, IMAGE_PREFIX) == pass)
                 sweep_instance(incus, job, instance, machines, images);
         }
     }
