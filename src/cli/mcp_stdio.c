@@ -15,7 +15,7 @@
 
 /* Clients give up on a call that shows no progress. Those that pipe requests in want the answers.
  */
-enum { HEARTBEAT_MS = 1000, PARTING_MS = 5000, READ_SIZE = 65536 };
+enum { HEARTBEAT_MS = 1000, GAP_MS = 15, PARTING_MS = 5000, READ_SIZE = 65536 };
 
 struct session {
     struct cli *cli;
@@ -23,6 +23,7 @@ struct session {
     struct mcp_protocol *protocol;
     json_int_t last_call;
     uint64_t parting_at; /* 0 while there is input */
+    uint64_t quiet_until;
     bool over;
 };
 
@@ -34,9 +35,21 @@ struct pending {
     char *step;
 };
 
+/* Version 1 of the TypeScript SDK reports an error for progress that it reads along with the
+ * answer. */
+static void keep_apart(struct session *session, const json_t *message)
+{
+    uint64_t now = uv_hrtime() / 1000000;
+    if (record_text(message, "method"))
+        session->quiet_until = now + GAP_MS;
+    else if (now < session->quiet_until)
+        uv_sleep(session->quiet_until - now);
+}
+
 static void on_send(void *user, const json_t *message)
 {
     struct session *session = user;
+    keep_apart(session, message);
     AUTO_BUF struct buf line = {0};
     record_dump(message, JSON_COMPACT | JSON_REAL_PRECISION(10), &line);
     buf_add_char(&line, '\n');
@@ -73,7 +86,7 @@ static void on_progress(void *user, const json_t *progress)
 {
     struct pending *pending = user;
     const char *step = record_text(progress, "step");
-    if (step && (!pending->step || strcmp(step, pending->step) != 0)) {
+    if (step && strcmp(step, pending->step) != 0) {
         mem_replace(&pending->step, step);
         mcp_call_progress(pending->call, step);
     }
@@ -102,7 +115,8 @@ static void on_called(void *user, struct mcp_call *call)
     struct cli *cli = session->cli;
     const char *tool = record_text(call->tool, "name");
     struct pending *pending = call->user = mem_alloc(sizeof *pending);
-    *pending = (struct pending){session, call, ++session->last_call, uv_now(&cli->loop)};
+    *pending = (struct pending){session, call, ++session->last_call, uv_now(&cli->loop),
+                                mem_strdup(record_text(call->tool, "title"))};
     AUTO_ERROR struct error error = {0};
     if (mcp_protocol_call_at(session->protocol, MCP_MAX_CALLS))
         error_set(&error, "Wait for one to end.", "%d calls are already open", MCP_MAX_CALLS);

@@ -67,6 +67,7 @@ def test_attempts_get_the_prompt_intact_and_are_compared(coppice, project, inter
     assert "time ran out" in coppice("task", "wait", "fix", "--timeout", 1, status=124).stderr
     coppice.sh("fix-2", """curl -fs -d '{}' -H "x-api-key: $ANTHROPIC_API_KEY" \
         https://api.anthropic.com/v1/messages""")
+    wait_until(lambda: column(coppice.json("task", "list"), "state") == [("working",)] * 3)
     release(coppice, "fix-2")
     assert column(coppice.json("task", "wait", "--any"), "state", "test") == [
         ("working", "pending"), ("done", "passed"), ("working", "pending")]
