@@ -50,7 +50,8 @@ install-data-local: man/coppice.1
 
 # By pattern, so that the pages of an earlier release go too.
 uninstall-local:
-	rm -f "$(DESTDIR)$(mandir)"/man1/coppice.1 "$(DESTDIR)$(mandir)"/man1/coppice-*.1
+	rm -f "$(DESTDIR)$(mandir)"/man1/coppice.1 "$(DESTDIR)$(mandir)"/man1/coppice-*.1 \
+		"$(DESTDIR)$(mandir)"/man1/git-remote-coppice.1
 	for page in $(srcdir)/doc/*.*; do rm -f "$(DESTDIR)$(docdir)/doc/$${page##*/}"; done
 
 # From the release tarball, so that the checkout stays clean.

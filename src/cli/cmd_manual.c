@@ -110,6 +110,17 @@ static bool write_command_page(struct cli *cli, const char *word)
     return save_page(cli, name, &page);
 }
 
+static bool write_helper_page(struct cli *cli)
+{
+    AUTO_BUF struct buf page = {0};
+    begin_page(&page, "git-remote-coppice", "git's way to a repository in a branch");
+    buf_add_text(&page, ".SH DESCRIPTION\n");
+    add_line(&page, "git runs this for a remote such as `coppice://BRANCH/~/REPOSITORY`, which "
+                    "`coppice branch` adds to your checkout. `isx://` works the same way.");
+    buf_add_text(&page, ".SH SEE ALSO\n.BR coppice (1),\n.BR gitremote\\-helpers (7)\n");
+    return save_page(cli, "git-remote-coppice", &page);
+}
+
 static int run(struct cli *cli)
 {
     AUTO_BUF struct buf page = {0};
@@ -136,7 +147,7 @@ static int run(struct cli *cli)
         }
     }
     buf_add_text(&page, asset_text("src/cli/manual.roff"));
-    bool ok = file_make_dirs(cli->words.items[0], 0755, &cli->error);
+    bool ok = file_make_dirs(cli->words.items[0], 0755, &cli->error) && write_helper_page(cli);
     for (size_t i = 0; ok && i < words.count; i++)
         ok = write_command_page(cli, words.items[i]);
     return !ok || !save_page(cli, "coppice", &page);

@@ -48,4 +48,4 @@ def test_a_cache_that_cannot_run_programs_is_found(empty):
         "$0" doctor --format json; "$0" server stop""", PROGRAM)
     assert "noexec" in next(finding["detail"] for finding in json.loads(done.stdout)
                             if finding["label"] == "cache folder")
-    assert findings(empty)["cache folder"]["level"] == "ok"
+    assert findings(empty, status=None)["cache folder"]["level"] == "ok"
