@@ -42,7 +42,7 @@ static int run_list(struct cli *cli)
 static int call(struct cli *cli, const char *op, const char *const *keys, json_t **result)
 {
     json_auto_t *args = json_pack("{so}", "branch", output_text(cli->words.items[0]));
-    for (size_t i = 1; i < cli->words.count; i++) {
+    for (size_t i = 1; i < cli->words.count && keys[i - 1]; i++) {
         long port;
         if (!text_parse_int(cli->words.items[i], 1, PORT_MAX, &port))
             return cli_usage_error(cli, "a port is a number from 1 to %d, not \"%s\"", PORT_MAX,
