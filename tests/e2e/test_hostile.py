@@ -137,10 +137,13 @@ def servers(coppice):
 def test_of_servers_that_start_at_once_one_stays(coppice):
     for _ in range(3):
         starters = [coppice.spawn("list") for _ in range(8)]
-        assert [starter.wait(PATIENCE) for starter in starters] == [0] * 8
-        wait_until(lambda: servers(coppice) == [coppice.json("server", "status")["pid"]])
-        os.kill(*servers(coppice), signal.SIGKILL)
-        wait_until(lambda: not servers(coppice))
+        for starter in starters:
+            message = starter.communicate(timeout=PATIENCE)[1]
+            assert starter.returncode == 0, message
+        pid = coppice.json("server", "status")["pid"]
+        wait_until(lambda: servers(coppice) == [pid], "the others to give way")
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: not is_alive(pid), "its end")
 
 
 @pytest.mark.parametrize("rounds", [2, pytest.param(20, marks=pytest.mark.full)])
