@@ -14,6 +14,7 @@ from harness import PROGRAM, wait_until
 from incus_rig import (Relay, Sshd, add_host, await_status, hosts, lend_template, made_by, make_key,
                        owner_of)
 from incus_spy import Spy
+from template_rig import template
 
 pytestmark = pytest.mark.needs_root
 
@@ -336,3 +337,24 @@ def test_an_ordinary_user_works_in_a_restricted_project(coppice, incus):
     as_user("destroy", "box", "--yes")
     as_user("host", "remove", "far")
     incus("project", "delete", "fenced")
+
+
+@pytest.mark.full
+def test_debian_and_a_wrapped_image_with_no_init_build_there(coppice, incus, base_system):
+    add_host(coppice, incus, "ssh")
+    coppice("branch", "usual", "--host", "far")
+    assert coppice.sh("usual", "systemctl is-system-running") == "running\n"
+
+    root = coppice.folder / "image/rootfs"
+    root.mkdir(parents=True)
+    coppice.run("tar", "-xf", base_system, "--numeric-owner", "-C", root)
+    coppice.run("dpkg", "--root", root, "--force-depends", "--purge", "systemd-sysv",
+                env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
+    (root.parent / "metadata.yaml").write_text("architecture: x86_64\n")
+    coppice.run("tar", "-cf", "../image.tar", "metadata.yaml", "rootfs", cwd=root.parent)
+    template(coppice, "wrapped", parent=None, image=str(coppice.folder / "image.tar"))
+    coppice("branch", "box", "--from", "wrapped", "--host", "far")
+    assert coppice.sh("box", "systemctl is-system-running") == "running\n"
+    assert len({coppice.sh(name, "cat /etc/machine-id") for name in ("box", "usual")}) == 2
+    coppice("destroy", "box", "usual", "--force")
+    coppice("host", "remove", "far")

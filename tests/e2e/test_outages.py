@@ -7,6 +7,7 @@ import pytest
 from harness import wait_until
 from incus_rig import Incus, add_host, await_status, hosts, lend_template, made_by
 from incus_spy import Spy
+from template_rig import template, tool
 
 pytestmark = pytest.mark.needs_root
 
@@ -99,9 +100,8 @@ def test_a_cut_during_a_fetch_or_a_build_loses_nothing(coppice, incus):
     assert coppice.git(project, "cat-file", "-s", "box/main:big") == str(9 << 20)
     coppice.git(project, "fsck")
 
-    (coppice.config / "templates").mkdir()
-    (coppice.config / "templates/loud.yaml").write_text(
-        "name: loud\nparent: tpl-minimal\nrun: ['head -c 3M /dev/urandom | base64; touch /built']\n")
+    tool(coppice, "noise", run=["head -c 3M /dev/urandom | base64; touch /built"])
+    template(coppice, "loud", tools=["noise"])
     relay.cut_after = relay.sent + (2 << 20)
     coppice.fails("build", "loud", "--host", "far")
     relay.mend()
@@ -143,8 +143,7 @@ def test_a_daemon_killed_at_each_step_leaves_nothing_half_made(coppice, own_incu
     spy = Spy(coppice.folder / "spy", incus)
     coppice.afterwards.append(spy.shutdown)
     (coppice.config / "config.yaml").write_text(f"base-image: {base_system}\ndefault-host: far\n")
-    (coppice.config / "templates").mkdir()
-    (coppice.config / "templates/more.yaml").write_text("name: more\nparent: tpl-minimal\n")
+    template(coppice, "more")
     coppice("host", "add", "far", f"unix:{spy.server_address}")
     coppice("build", "tpl-minimal")
 
