@@ -99,7 +99,7 @@ def coppice(request, base, empty, place):
     """A home of the test's own, with tpl-minimal built."""
     empty.borrow_templates(base)
     if place not in ("local", "qemu"):
-        incus = request.getfixturevalue("incus")
+        incus = empty.incus = request.getfixturevalue("incus")
         add_host(empty, incus, place)
         lend_template(incus.lender, empty, incus)
     empty.place = place

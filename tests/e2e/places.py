@@ -4,6 +4,7 @@ import pytest
 
 import vm_rig
 from harness import Coppice
+from incus_rig import made_by
 
 # For each file, the tests that are about the embedded engine's containers alone.
 SUITE = {
@@ -50,11 +51,19 @@ class Placed(Coppice):
     """A home whose branches and builds are all in one place."""
 
     place = "local"
+    incus = None  # where that is one
+
+    def stored(self, kind):
+        """The ids of the "machines" or "images" that its engine has."""
+        if not self.incus:
+            return {path.name for path in (self.data / "local" / kind).iterdir()}
+        return {key.removeprefix("image-") for key in made_by(self, self.incus)
+                if key.startswith("image-") == (kind == "images")}
 
     def arguments(self, args):
         if self.place == "qemu" and args[:1] == ("branch",):
             vm_rig.configure(self)
             return (*args, "--vm")
-        if self.place not in ("local", "qemu") and args[:1] in (("branch",), ("build",)):
+        if self.incus and args[:1] in (("branch",), ("build",)):
             return (*args, "--host", "far")
         return args

@@ -119,16 +119,20 @@ def test_a_large_checkout_is_cached_and_later_branches_get_only_new_commits(copp
             f"## main\n{coppice.git(checkout, 'rev-parse', 'HEAD')}\n")
         return coppice.sh(name, "find . -type f -size +1M -printf '%p %C@\\n'")
 
+    def layers():
+        return coppice.stored("images") - templates
+
+    templates = coppice.stored("images")
     checkout = coppice.checkout()
     (checkout / "big").write_bytes(os.urandom(8 << 20))
     first = commit("first")
     large_files = branch("a")
-    layer = images(coppice)
+    layer = layers()
     assert len(layer) == 1
     coppice("destroy", "a", "--yes")
 
     commit("second")
-    assert branch("b") == large_files and images(coppice) == layer
+    assert branch("b") == large_files and layers() == layer
     stored = [path.stat() for path in coppice.data.glob("repos/*/objects/**/*")]
     assert [status.st_nlink for status in stored if status.st_size > 1 << 20] == [2]
     coppice.sh("b", "echo changed >README")
@@ -142,7 +146,7 @@ def test_a_large_checkout_is_cached_and_later_branches_get_only_new_commits(copp
     coppice("destroy", "b", "--yes", "--force")
     shutil.rmtree(checkout)
     coppice("destroy", "c", "--yes", "--force")
-    wait_until(lambda: not images(coppice) and not list(coppice.data.glob("checkouts/*")),
+    wait_until(lambda: not layers() and not list(coppice.data.glob("checkouts/*")),
                "the layers of a removed checkout to go")
 
 
