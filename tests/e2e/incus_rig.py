@@ -258,7 +258,7 @@ def export_system(coppice, archive):
 
 
 def add_host(coppice, incus, way, name="far", delay=0, options=()):
-    """Adds that Incus by its socket, https or ssh. Returns the relay in between, if there is one."""
+    """Adds that Incus by its socket, https or ssh. Returns the relay in between, if any."""
     if way == "socket":
         coppice("host", "add", name, f"unix:{incus.socket}", *options)
         return None
@@ -282,7 +282,8 @@ def owner_of(coppice, host="far"):
 def made_by(coppice, incus, host="far"):
     """What follows the owner in the name of each instance that this home has there."""
     prefix = f"coppice-{owner_of(coppice, host)}-"
-    return sorted(name.removeprefix(prefix) for name in incus.instances() if name.startswith(prefix))
+    return sorted(name.removeprefix(prefix) for name in incus.instances()
+                  if name.startswith(prefix))
 
 
 def lend_template(lender, coppice, incus, host="far"):

@@ -1,5 +1,6 @@
 """A socket in front of a real Incus that records each request, and may change it or its answer."""
 
+import copy
 import http.client
 import http.server
 import json
@@ -50,8 +51,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def forward(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         is_json = data and "json" in self.headers["Content-Type"]
-        self.server.requests.append((self.command, self.path, json.loads(data) if is_json else None))
         body = json.loads(data) if is_json else None
+        self.server.requests.append((self.command, self.path, copy.deepcopy(body)))
         self.server.on_request(self.command, self.path, body)
         if "Upgrade" in self.headers:
             return self.splice()

@@ -14,6 +14,14 @@ def address(number):
     return f"198.51.100.{number}:{HTTPS_PORT}"
 
 
+def joining(first, number):
+    return {"cluster": {
+        "enabled": True, "server_address": address(number),
+        "cluster_token": first("cluster", "add", "--quiet", f"m{number}").strip(),
+        "member_config": [{"entity": "storage-pool", "name": "pool", "key": "size",
+                           "value": "10GiB"}]}}
+
+
 @pytest.fixture
 def members(empty, base_system):
     members = [Incus(base_system.parent / f"m{number}") for number in (1, 2, 3)]
@@ -36,11 +44,9 @@ def members(empty, base_system):
             first("cluster", "enable", "m1")
             first("config", "set", "cluster.offline_threshold=11")
         else:
-            member("admin", "init", "--preseed", input=json.dumps({"cluster": {
-                "enabled": True, "server_address": address(number),
-                "cluster_token": first("cluster", "add", "--quiet", f"m{number}").strip(),
-                "member_config": [{"entity": "storage-pool", "name": "pool", "key": "size",
-                                   "value": "10GiB"}]}}))
+            # The command itself calls the first member, and so must run where that address is ours.
+            empty.run(*member.inside("incus", "admin", "init", "--preseed"), env=member.env,
+                      input=json.dumps(joining(first, number)))
     return members
 
 
@@ -50,7 +56,8 @@ def test_branches_are_placed_shown_and_marked_when_their_member_is_offline(empty
     relay = Relay(lambda: first.dial(address="198.51.100.1"))
     coppice.afterwards.append(relay.close)
     (coppice.config / "config.yaml").write_text(f"base-image: {base_system}\ndefault-host: far\n")
-    added = coppice("host", "add", "far", f"https://127.0.0.1:{relay.port}", "--token", first.token())
+    added = coppice("host", "add", "far", f"https://127.0.0.1:{relay.port}",
+                    "--token", first.token())
     assert "a cluster of 3" in added.stderr
     project = coppice.checkout()
     coppice("branch", "box", "--count", "2", cwd=project)
@@ -77,7 +84,8 @@ def test_branches_are_placed_shown_and_marked_when_their_member_is_offline(empty
     await_status(coppice, "chosen", "unreachable")
     terminal.wait("✗ no host")
     assert "member is offline" in coppice.fails("exec", "chosen", "--", "true")
-    assert coppice.sh("moved", "hostname") == "moved\n" and hosts(coppice)["far"]["health"] == "online"
+    assert coppice.sh("moved", "hostname") == "moved\n"
+    assert hosts(coppice)["far"]["health"] == "online"
     members[2].start_daemon()
     await_status(coppice, "chosen", "running")
     assert "+work" in coppice("diff", "chosen").stdout

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from harness import wait_until
-from template_rig import configure, images, template
+from template_rig import configure, template
 
 CONNECT = """perl -MSocket -e 'socket S, AF_UNIX, SOCK_STREAM, 0;
                                  exit !connect S, sockaddr_un shift' """

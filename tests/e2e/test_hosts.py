@@ -141,7 +141,8 @@ def test_ssh_follows_the_users_config_and_agent_and_names_what_it_cannot_do(empt
         "  IdentityFile ~/.ssh/locked\nHost behind\n  ProxyJump big\nHost *\n  User nobody\n")
     (keys / "more").write_text("")
     address = f"ssh://big{incus.socket}"
-    assert "through ProxyJump, which libssh2 cannot" in empty.fails("host", "add", "far", "ssh://behind")
+    assert "through ProxyJump, which libssh2 cannot" in empty.fails("host", "add", "far",
+                                                                    "ssh://behind")
     assert "locked has a passphrase" in empty.fails("host", "add", "far", address)
     (keys / "more").write_text("Host b?g\n  IdentityFile %d/.ssh/old\n")
     rsa = empty("host", "add", "rsa", address, status=None)
@@ -162,9 +163,9 @@ def test_ssh_follows_the_users_config_and_agent_and_names_what_it_cannot_do(empt
 def test_init_finds_the_local_incus_and_its_remotes(coppice, incus):
     relay = Relay(incus.dial)
     coppice.afterwards.append(relay.close)
-    coppice.run("incus", "remote", "add", "big", f"127.0.0.1:{relay.port}", "--token", incus.token(),
-                "--accept-certificate", env={"INCUS_DIR": str(incus.socket.parent)})
     env = {"INCUS_DIR": str(incus.socket.parent)}
+    coppice.run("incus", "remote", "add", "big", f"127.0.0.1:{relay.port}",
+                "--token", incus.token(), "--accept-certificate", env=env)
     said = coppice("init", "--yes", env=env).stderr
     assert "`coppice host add incus`" in said and "`coppice host add big`" in said
     assert "images" not in said and list(hosts(coppice)) == ["local"]
@@ -260,7 +261,8 @@ def test_a_host_says_why_it_runs_no_vm_or_has_another_cpu(coppice, spy):
         spy.on_answer = change
     alter(driver="lxc")
     coppice("host", "add", "far", "--replace")
-    assert "far cannot run a virtual machine: " in coppice.fails("branch", "b", "--host", "far", "--vm")
+    assert "far cannot run a virtual machine: " in coppice.fails("branch", "b", "--vm",
+                                                                 "--host", "far")
     alter(architectures=["s390x"], kernel_architecture="s390x")
     assert "its CPU is s390x" in coppice.fails("host", "add", "big", f"unix:{spy.server_address}")
 
@@ -297,9 +299,10 @@ def test_a_vms_requests_follow_incuss_own_specification(coppice, incus, spy):
     assert {body["type"] for body in made} == {"virtual-machine"}
     assert {key: made[0]["source"][key] for key in ("type", "mode", "protocol", "alias")} == {
         "type": "image", "mode": "pull", "protocol": "simplestreams", "alias": "debian/12"}
-    assert (made[-1]["config"]["limits.cpu"], made[-1]["config"]["limits.memory"]) == ("2", "1024MiB")
+    assert [made[-1]["config"][f"limits.{key}"] for key in ("cpu", "memory")] == ["2", "1024MiB"]
     groups = incus.query("/1.0/metadata/configuration")["configs"]["instance"].values()
-    specified = {name: entry for group in groups for key in group["keys"] for name, entry in key.items()}
+    specified = {name: entry for group in groups for key in group["keys"]
+                 for name, entry in key.items()}
     for key in {key for body in made for key in body["config"] if not key.startswith("user.")}:
         assert specified[key].get("condition", "virtual machine") == "virtual machine", key
 
@@ -331,7 +334,8 @@ def test_an_ordinary_user_works_in_a_restricted_project(coppice, incus):
     image = made_by(incus.lender, incus)[0]
     incus("copy", image_of(incus), f"coppice-{owner}-{image}", "--project", "coppice",
           "--target-project", "fenced", "--config", f"user.coppice.owner={owner}")
-    wait_until(lambda: "far" in as_user("templates", "show", "tpl-minimal", "--format", "json").stdout)
+    wait_until(lambda: "far" in json.loads(
+        as_user("templates", "show", "tpl-minimal", "--format", "json").stdout)["hosts"])
     as_user("branch", "box", "--host", "far")
     assert as_user("exec", "box", "--", "sudo", "whoami").stdout == "root\n"
     as_user("destroy", "box", "--yes")

@@ -36,14 +36,16 @@ def test_panes_and_shells_resume_with_all_that_was_printed_meanwhile(coppice, in
     name = coppice.branches()["box"]["instance"]
     pane = coppice("pane", "new", "box", "--size", "40x5", "--", "bash", "-c",
                    "echo ready; until [ -e go ]; do sleep .05; done; seq 9000; touch half;"
-                   "until [ -e on ]; do sleep .05; done; seq 9001 9500; touch done; cat").stdout.strip()
+                   "until [ -e on ]; do sleep .05; done; seq 9001 9500; touch done;"
+                   "cat").stdout.strip()
     shell = coppice.terminal("shell", "box")
     shell.wait("agentuser@box")
     shell.run("kept=yes")
     wait_until(lambda: "ready" in coppice("pane", "capture", pane).stdout)
 
     def meanwhile(script):
-        incus("exec", name, "--project", "coppice", "--cwd", "/home/agentuser", "--", "sh", "-c", script)
+        incus("exec", name, "--project", "coppice", "--cwd", "/home/agentuser",
+              "--", "sh", "-c", script)
     relay.flowing.clear()  # what is sent now is lost with the connection
     meanwhile("touch go; until [ -e half ]; do sleep .05; done")
     relay.cut()
@@ -119,7 +121,7 @@ def own_incus(base_system):
 
 
 def interrupt_each_change(spy, interrupt, operation, check):
-    """Runs the operation again and again, and each time interrupts a later change that it asks for."""
+    """Runs the operation again and again, each time interrupting a later change that it makes."""
     for turn in range(100):
         changes = []
 

@@ -85,12 +85,11 @@ static void the_first_value_in_a_matching_block_wins(void **state UNUSED)
 static void a_copy_on_write_pool_comes_before_the_default_one(void **state UNUSED)
 {
     json_auto_t *devices = json("[{'type': 'disk', 'path': '/', 'pool': 'usual'}]");
-    json_auto_t *pools =
-        json("[{'name': 'new', 'driver': 'zfs', 'status': 'Pending'},"
-             " {'name': 'thick', 'driver': 'lvm', 'status': 'Created',"
-             "  'config': {'lvm.use_thinpool': 'false'}},"
-             " {'name': 'usual', 'driver': 'dir', 'status': 'Created'},"
-             " {'name': 'thin', 'driver': 'lvm', 'status': 'Created'}]");
+    json_auto_t *pools = json("[{'name': 'new', 'driver': 'zfs', 'status': 'Pending'},"
+                              " {'name': 'thick', 'driver': 'lvm', 'status': 'Created',"
+                              "  'config': {'lvm.use_thinpool': 'false'}},"
+                              " {'name': 'usual', 'driver': 'dir', 'status': 'Created'},"
+                              " {'name': 'thin', 'driver': 'lvm', 'status': 'Created'}]");
     json_auto_t *facts = json_object();
     facts_choose_pool(facts, pools, devices, NULL);
     assert_string_equal(record_text(facts, "pool"), "thin");

@@ -16,7 +16,12 @@
 #include <sys/stat.h>
 
 enum { IMAGE, MACHINE, SIDES };
-enum { SILENCE_MS = 60000, MOST_DOUBTS = 2000, MOST_DOUBTED_BYTES = 32 << 20, LARGEST_DOUBT = 4 << 20 };
+enum {
+    SILENCE_MS = 60000,
+    MOST_DOUBTS = 2000,
+    MOST_DOUBTED_BYTES = 32 << 20,
+    LARGEST_DOUBT = 4 << 20
+};
 
 struct side {
     struct survey survey;
@@ -32,7 +37,7 @@ struct comparison {
     char *keys[SIDES];
     struct strv skip, read;
     struct side sides[SIDES];
-    struct strv doubted; /* files that may only have been touched */
+    struct strv doubted;         /* files that may only have been touched */
     struct side contents[SIDES]; /* of those */
     json_t **result;
 };
@@ -75,17 +80,15 @@ static size_t on_data(void *user, const char *bytes, size_t length)
     return used < 0 ? length : (size_t)used;
 }
 
-static void start_side(struct job *job, const struct incus *incus, struct side *side, struct survey survey,
- const char *key)
+static void start_side(struct job *job, const struct incus *incus, struct side *side,
+                       struct survey survey, const char *key)
 {
     static const struct wire_events events = {on_data, on_end};
     int fd = sock_connect(incus->channel.socket, job_error(job));
     if (fd < 0)
         return;
-    *side = (struct side){survey,
-                          wire_new(job_loop(job), fd, &events, side),
-                          loop_timer(job_loop(job), side),
-                          job_wait(job, on_end, side)};
+    *side = (struct side){survey, wire_new(job_loop(job), fd, &events, side),
+                          loop_timer(job_loop(job), side), job_wait(job, on_end, side)};
     uv_timer_start(side->timer, on_silence, SILENCE_MS, SILENCE_MS);
     AUTO_FREE char *target =
         api_target(&incus->channel, "/instances/%s%s/sftp", incus->prefix, key);
@@ -122,7 +125,8 @@ static void list_both(struct job *job, void *state)
     comparison->keys[IMAGE] = mem_strdup(image->key);
     comparison->keys[MACHINE] = mem_strdup(machine->key);
     for (int i = 0; i < SIDES; i++)
-        start_side(job, incus, &comparison->sides[i], (struct survey){&comparison->skip, &comparison->read}, comparison->keys[i]);
+        start_side(job, incus, &comparison->sides[i],
+                   (struct survey){&comparison->skip, &comparison->read}, comparison->keys[i]);
 }
 
 static bool surely_differs(const struct survey_file *old, const struct survey_file *new)
@@ -140,19 +144,21 @@ static void read_doubted(struct job *job, void *state)
     for (size_t i = 0, k = 0; i < image->count && k < machine->count;) {
         const struct survey_file *old = &image->files[i], *new = &machine->files[k];
         int order = survey_compare_paths(old->path, new->path);
-        if (!order && S_ISREG(new->mode) && !surely_differs(old, new) && old->modified != new->modified &&
-            new->size <= LARGEST_DOUBT && comparison->doubted.count < MOST_DOUBTS &&
-            (bytes += new->size) <= MOST_DOUBTED_BYTES)
+        if (!order && S_ISREG(new->mode) && !surely_differs(old, new) &&
+            old->modified != new->modified &&new->size <= LARGEST_DOUBT &&
+            comparison->doubted.count < MOST_DOUBTS && (bytes += new->size) <= MOST_DOUBTED_BYTES)
             strv_add(&comparison->doubted, new->path);
         i += order <= 0;
         k += order >= 0;
     }
     for (int i = 0; comparison->doubted.count && i < SIDES; i++)
         start_side(job, comparison->incus, &comparison->contents[i],
-                   (struct survey){&comparison->skip, &comparison->doubted, .only_read = true}, comparison->keys[i]);
+                   (struct survey){&comparison->skip, &comparison->doubted, .only_read = true},
+                   comparison->keys[i]);
 }
 
-static bool differs(const struct comparison *comparison, const struct survey_file *old, const struct survey_file *new)
+static bool differs(const struct comparison *comparison, const struct survey_file *old,
+                    const struct survey_file *new)
 {
     if (surely_differs(old, new) || S_ISDIR(new->mode) || old->modified == new->modified)
         return surely_differs(old, new);
@@ -204,7 +210,8 @@ static void report(struct job *job UNUSED, void *state)
             k = sum_up(machine, k, &size, &files);
             changes_add(result, new->path, "added", new->mode, size, files);
         } else {
-            if (!order && differs(comparison, old, new) && !strv_contains(&comparison->read, new->path))
+            if (!order && differs(comparison, old, new) &&
+                !strv_contains(&comparison->read, new->path))
                 changes_add(result, new->path, "modified", new->mode,
                             S_ISDIR(new->mode) ? 0 : (int64_t)MIN(new->size, INT64_MAX), 0);
             i += !order;
@@ -230,7 +237,8 @@ static void free_comparison(void *state)
 void incus_compare(struct engine *engine, struct job *job, const char *id, const json_t *request,
                    json_t **result)
 {
-    static const struct step steps[] = {{NULL, reach}, {NULL, list_both}, {NULL, read_doubted}, {NULL, report}, {0}};
+    static const struct step steps[] = {
+        {NULL, reach}, {NULL, list_both}, {NULL, read_doubted}, {NULL, report}, {0}};
     static const struct routine routine = {sizeof(struct comparison), steps,
                                            .free_state = free_comparison};
     struct comparison *comparison = job_call(job, &routine);

@@ -50,7 +50,7 @@ static void create(struct job *job, void *state)
     if (fingerprint)
         work_make(job, work, &config, pool,
                   json_pack("{ss ss}", "type", "image", "fingerprint", fingerprint), config.member);
-    else
+    else if (image)
         copy(job, work, image, config);
 }
 
@@ -64,7 +64,7 @@ static void clone_machine(struct job *job, void *state)
 {
     struct work *work = state;
     const struct instance *source = inventory_find(work->incus, "", work->other);
-    if (work_require(work->incus, source, "what is to be copied", job_error(job)))
+    if (work_require(work->incus, source, "what is to be copied", job_error(job)) && source)
         copy(job, work, source, work_config(work));
 }
 

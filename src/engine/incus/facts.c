@@ -179,8 +179,7 @@ static void ask_details(struct job *job, void *state)
     if (channel->refused)
         return;
     learning->facts = facts_of_server(learning->server.metadata);
-    api_call(channel, job, optional(&learning->pools, false),
-             "/storage-pools?recursion=1");
+    api_call(channel, job, optional(&learning->pools, false), "/storage-pools?recursion=1");
     for (size_t i = 0; i < COUNT(learning->profiles); i++)
         api_call(channel, job, optional(&learning->profiles[i], i), "/profiles/default");
     if (record_bool(learning->facts, "clustered"))
@@ -203,7 +202,8 @@ static void choose_devices(struct job *job, void *state)
     /* A restricted user may read a pool, but not list them. */
     AUTO_FREE char *pool = api_escape(record_text_or(settings, "pool", usual_pool(devices)));
     if (learning->pools.refusal && *pool)
-        api_call(learning->channel, job, optional(&learning->pools, false), "/storage-pools/%s", pool);
+        api_call(learning->channel, job, optional(&learning->pools, false), "/storage-pools/%s",
+                 pool);
     learning->nic = facts_choose_nic(devices, record_text(settings, "network"));
     AUTO_FREE char *network = api_escape(record_text(learning->nic, "network"));
     if (*network)
@@ -217,7 +217,8 @@ static void conclude(struct job *job UNUSED, void *state)
     json_t *facts = learning->facts, *members = json_array(), *item;
     json_t *listed = learning->pools.metadata;
     json_auto_t *pools = json_is_array(listed) ? json_incref(listed) : json_pack("[O?]", listed);
-    facts_choose_pool(facts, pools, learning->devices, record_text(learning->channel->settings, "pool"));
+    facts_choose_pool(facts, pools, learning->devices,
+                      record_text(learning->channel->settings, "pool"));
     if (text_equal(record_text(learning->network.metadata, "type"), "bridge") ||
         text_equal(record_text(learning->nic, "nictype"), "bridged"))
         json_object_set_new(learning->nic, "security.port_isolation", json_string("true"));

@@ -98,7 +98,8 @@ void survey_begin(struct survey *survey, struct buf *out)
 {
     survey->errands = mem_alloc(ERRANDS * sizeof *survey->errands);
     survey->texts = mem_alloc((survey->read->count + 1) * sizeof *survey->texts);
-    ARRAY_PUSH(survey->files, survey->count) = (struct survey_file){mem_strdup("/"), survey->only_read ? 0 : S_IFDIR};
+    ARRAY_PUSH(survey->files, survey->count) =
+        (struct survey_file){mem_strdup("/"), survey->only_read ? 0 : S_IFDIR};
     add_number(out, 1 + 4);
     buf_add_char(out, INIT);
     add_number(out, 3);

@@ -18,7 +18,7 @@ struct survey_file {
 
 struct survey {
     const struct strv *skip, *read; /* paths to leave out, and those to read; the caller's */
-    bool only_read; /* list nothing */
+    bool only_read;                 /* list nothing */
     struct survey_file *files;      /* once it is over, each folder before what is in it */
     size_t count;
     struct buf *texts; /* in step with `read` */
