@@ -5,6 +5,7 @@
 #include "guest/boot.h"
 #include "guest/interface.h"
 #include "guest/modules.h"
+#include "guest/provision.h"
 #include "guest/serial.h"
 #include "link/protocol.h"
 
@@ -144,6 +145,9 @@ static bool prepare_network(struct error *error)
 static bool limit_processes(struct error *error)
 {
     long limit = take_number("COPPICE_PROCESSES");
+    /* By default systemd gives each unit, the helper's too, 15% of the kernel's limit. */
+    file_make_dirs("/run/systemd/system.conf.d", 0755, NULL);
+    provision_file("/run/systemd/system.conf.d/coppice.conf", "[Manager]\nDefaultTasksMax=infinity\n");
     struct sysinfo system = {0};
     sysinfo(&system);
     AUTO_FREE char *text = mem_printf("%ld", limit + system.procs);
