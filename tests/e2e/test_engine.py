@@ -30,7 +30,7 @@ def test_a_branch_boots_to_running_with_sudo_and_the_usual_tools(coppice):
 
 
 def test_branches_share_nothing_that_they_change_and_start_small(coppice):
-    coppice("branch", "box", "--count", "2", "--airgap")
+    coppice("branch", "box", "--count", "2", "--airgap", "--disk", "1G")  # so that it is measured
     coppice.sh("box", "sudo rm /usr/bin/less; echo x > ~/mine; echo x > /tmp/mine")
     coppice.sh("box-2", "test -x /usr/bin/less -a ! -e ~/mine -a ! -e /tmp/mine")
     ids = {coppice.sh(name, "cat /etc/machine-id") for name in ("box", "box-2")}
@@ -56,8 +56,9 @@ def test_nothing_of_the_users_reaches_a_branch(coppice):
     found = coppice.sh("box", "grep -rls made-up-toke[n] /home /etc /run /proc/[0-9]*/environ || :",
                        root=True)
     assert found == ""
-    coppice.sh("box", "mount -o remount,rw /run/coppice/helper || :; ! chmod 0 /run/coppice/helper",
-               root=True)
+    if not coppice.incus:  # where each branch has a copy of its own
+        coppice.sh("box", "mount -o remount,rw /run/coppice/helper || :;"
+                   "! chmod 0 /run/coppice/helper", root=True)
 
 
 @both_users
@@ -207,7 +208,7 @@ def test_of_many_racing_for_one_name_one_wins(coppice):
     messages = [racer.communicate(timeout=PATIENCE)[1] for racer in racers]
     assert sorted(racer.returncode for racer in racers) == [0] + [1] * 9
     assert sum("already exists" in message for message in messages) == 9
-    assert len(list((coppice.data / "local/machines").iterdir())) == 1
+    assert len(coppice.stored("machines")) == 1
 
 
 def test_a_record_from_a_newer_release_is_reported_and_its_files_are_kept(coppice):
