@@ -79,12 +79,18 @@ class Incus:
         self("config", "set", f"core.https_address=127.0.0.1:{HTTPS_PORT}")
         return self
 
-    def close(self):
+    def stop_instances(self):
         if self.pid("holder") and not is_alive(self.pid("daemon")):
             self.start_daemon()
         for instance in self.instances(everywhere=True).values():
             self("stop", "--force", instance["name"], "--project", instance["project"], status=None)
-        self("admin", "shutdown", "--force", status=None)
+
+    def close(self):
+        self.stop_instances()
+        self.end()
+
+    def end(self):
+        """Its mounts go with its namespaces."""
         helpers = [int(line.split()[1]) for path in self.folder.glob("data/networks/*/dnsmasq.pid")
                    for line in path.read_text().splitlines() if line.startswith("pid:")]
         for pid in filter(None, [*helpers, self.pid("daemon"), self.pid("holder")]):

@@ -28,7 +28,8 @@ def members(empty, base_system):
     first = members[0]
     for number, member in enumerate(members, 1):
         member.isolate()
-        empty.afterwards.insert(0, member.close)
+        empty.afterwards.insert(0, member.stop_instances)
+        empty.afterwards.append(member.end)
         if member is first:
             empty.run(*first.inside("sh", "-ec", "ip link add eth0 type bridge"))
         else:

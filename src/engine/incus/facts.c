@@ -179,6 +179,7 @@ static void ask_details(struct job *job, void *state)
     if (channel->refused)
         return;
     learning->facts = facts_of_server(learning->server.metadata);
+    json_object_set_new(learning->facts, "own_architecture", json_string(here.machine));
     api_call(channel, job, optional(&learning->pools, false), "/storage-pools?recursion=1");
     for (size_t i = 0; i < COUNT(learning->profiles); i++)
         api_call(channel, job, optional(&learning->profiles[i], i), "/profiles/default");

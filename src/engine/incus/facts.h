@@ -1,7 +1,7 @@
 /*
  * What a server is and has. Facts are an object:
  *
- *   version, architecture, clustered
+ *   version, architecture, clustered; own_architecture, which is that of our instances
  *   members  a cluster's, each with its name and status
  *   no_vm    why it runs no virtual machines; absent if it does
  *   pools    by name, each with its driver and whether it is copy-on-write ("cow")

@@ -158,6 +158,8 @@ void work_make(struct job *job, struct work *work, const struct machine_config *
     json_object_update_new(body, json_pack("{ss ss so}", "name", work->name, "type",
                                            config->vm ? "virtual-machine" : "container", "source",
                                            source));
+    /* A copy to another cluster member is a migration, which does not find this out. */
+    json_object_set(body, "architecture", json_object_get(work->incus->facts, "own_architecture"));
     AUTO_FREE char *what = mem_printf("cannot create %s", work->title);
     AUTO_FREE char *target = api_escape(member);
     api_call(&work->incus->channel, job, (struct api_request){what, "POST", body}, "/instances%s%s",
