@@ -167,7 +167,7 @@ static void walk_entry(struct walk *walk, int upper, const struct layers *layers
                        bool hides, int depth)
 {
     __attribute__((cleanup(layers_close))) struct layers below = {0};
-    struct stat now, before;
+    struct stat now, before = {0};
     int lower = find_in_image(layers, name, &before, &below);
     bool exists = fstatat(upper, name, &now, AT_SYMLINK_NOFOLLOW) == 0 && !is_whiteout(&now);
     AUTO_FD int folder = exists && depth < MAX_DEPTH ? open_folder(upper, name) : -1;
