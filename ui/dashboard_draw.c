@@ -99,10 +99,10 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
                              {MEMORY, 5},
                              {NETWORK, 7},
                              {POSTURE, marks},
-                             {WORK, agents ? 9 : 0},
+                             {WORK, agents || place ? 9 : 0},
                              {DISK, 5},
                              {SPARK, marks ? 0 : 6},
-                             {WORK, agents ? 0 : 9},
+                             {WORK, agents || place ? 0 : 9},
                              {SPARK, marks ? 6 : 0},
                              {WORK, 4},
                              {NETWORK, 4},
@@ -116,8 +116,10 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
                              {DISK, 2},
                              {WORK, 8}};
     memset(widths, 0, COLUMNS * sizeof *widths);
+    bool left_out[COLUMNS] = {0}; /* a scrap of a column would show nothing */
     for (size_t i = 0; i < COUNT(wanted); i++) {
-        if (wanted[i][1] <= cols) {
+        left_out[wanted[i][0]] |= wanted[i][1] > cols && !widths[wanted[i][0]];
+        if (wanted[i][1] <= cols && !left_out[wanted[i][0]]) {
             widths[wanted[i][0]] += wanted[i][1];
             cols -= wanted[i][1];
         }

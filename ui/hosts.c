@@ -98,11 +98,20 @@ char *hosts_trouble(const struct app *app)
     return NULL;
 }
 
+/* A long value goes on over further lines, broken at spaces. */
 static void add_field(struct pager *pager, enum role role, const char *label, const char *value)
 {
-    AUTO_FREE char *line = value && *value ? mem_printf("    %-12s %s", label, value) : NULL;
-    if (line)
+    enum { MARGINS = 20 };
+    size_t room = MAX(pager->view.app->cols - MARGINS, MARGINS);
+    for (; value && *value; label = "") {
+        const char *space = strlen(value) > room ? memrchr(value, ' ', room + 1) : NULL;
+        int length = (int)(space                  ? (size_t)(space - value)
+                           : strlen(value) > room ? strcspn(value, " ")
+                                                  : strlen(value));
+        AUTO_FREE char *line = mem_printf("    %-12s %.*s", label, length, value);
         pager_add_lines(pager, role, line);
+        value += length + (value[length] == ' ');
+    }
 }
 
 static void add_host(struct pager *pager, const json_t *host)

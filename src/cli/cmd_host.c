@@ -41,9 +41,9 @@ static bool add_host(struct cli *cli, json_t *args)
     return result;
 }
 
-static json_t *find_known(const char *name)
+static json_t *find_known(const char *name, struct error *problem)
 {
-    json_auto_t *found = hosts_discover();
+    json_auto_t *found = hosts_discover(problem);
     for (size_t i = 0; i < json_array_size(found); i++)
         if (text_equal(record_text(json_array_get(found, i), "name"), name))
             return json_incref(json_array_get(found, i));
@@ -71,7 +71,11 @@ static int add(struct cli *cli)
     const char *name = cli->words.items[0], *address = cli->words.items[1];
     if (cli_flag(cli, "cert") != cli_flag(cli, "key"))
         return cli_usage_error(cli, "--cert and --key go together");
-    json_t *args = address ? json_pack("{so}", "address", output_text(address)) : find_known(name);
+    AUTO_ERROR struct error problem = {0};
+    json_t *args =
+        address ? json_pack("{so}", "address", output_text(address)) : find_known(name, &problem);
+    if (!args && problem.message)
+        return !error_copy(&cli->error, &problem);
     if (!args && !cli_flag(cli, "replace"))
         return cli_usage_error(cli, "give an address: the incus command has no remote named %s",
                                name);
@@ -178,7 +182,7 @@ static bool is_added(const json_t *hosts, const json_t *known)
 
 void hosts_offer(struct cli *cli, bool asking)
 {
-    json_auto_t *found = hosts_discover();
+    json_auto_t *found = hosts_discover(NULL);
     json_auto_t *listed = json_array_size(found) ? cli_call(cli, "host.list", NULL) : NULL;
     for (size_t i = 0; listed && i < json_array_size(found); i++) {
         json_t *known = json_array_get(found, i);

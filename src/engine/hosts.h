@@ -23,6 +23,6 @@ bool hosts_forget(const struct paths *paths, const char *name, struct error *err
 void hosts_enrol(struct job *job, const struct paths *paths, const char *name,
                  const json_t *request);
 /* Such requests, each with a "name", for this machine's Incus and the incus command's remotes. */
-json_t *hosts_discover(void);
+json_t *hosts_discover(struct error *problem); /* set if its configuration cannot be read */
 
 int hosts_subprocess(int argc, char **argv); /* `coppice __incus ...` */

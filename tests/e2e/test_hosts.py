@@ -57,6 +57,8 @@ def test_bad_names_addresses_and_tokens_are_refused_and_leave_nothing(empty, inc
             (["far", here, "--network", "nope"], "no network named nope"),
             (["far", here, "--project", "nope"], "no project named nope")]:
         assert cause in empty.fails("host", "add", *args)
+    (empty.cwd / "config.yml").write_text("remotes:\n\tfar: {}\n")
+    assert "config.yml:2" in empty.fails("host", "add", "far", env={"INCUS_CONF": str(empty.cwd)})
     assert list(hosts(empty)) == ["local"] and not list(empty.data.glob("hosts/*"))
     assert 'no host named "far"' in empty.fails("branch", "b", "--host", "far")
     assert "is a cluster" in empty.fails("branch", "b", "--target", "m1")

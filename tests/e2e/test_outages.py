@@ -64,9 +64,14 @@ def test_panes_and_shells_resume_with_all_that_was_printed_meanwhile(coppice, in
 
 def test_a_silent_host_is_marked_and_delays_nothing_else(coppice, incus):
     relay = connect(coppice, incus, "https")
-    coppice("branch", "there", "--host", "far")
-    coppice("branch", "doomed", "--host", "far", "--no-start")
     terminal = coppice.terminal(cols=100)
+    terminal.keys("n")
+    terminal.wait("New branch")
+    terminal.keys(*"there", "Up", "Right")
+    terminal.wait("‹ far ›")
+    terminal.keys("Enter")
+    terminal.wait("there is ready")
+    coppice("branch", "doomed", "--host", "far", "--no-start")
     terminal.wait("HOST", "Hosts", "● far", "running")
     relay.flowing.clear()
     terminal.wait("◐ far", "slow")
@@ -77,6 +82,8 @@ def test_a_silent_host_is_marked_and_delays_nothing_else(coppice, incus):
     assert stuck.wait() != 0
     relay.cut()
     terminal.wait("✗ far", "far is offline")
+    terminal.keys("H")
+    terminal.wait("✗ far: offline", "problem      no TLS with 127.0.0.1")
     assert "there is unreachable: " in coppice.fails("exec", "there", "--", "true")
     assert "unreachable" in coppice.fails("stop", "there")
     assert "removed when far is back" in coppice("destroy", "doomed", "--force").stderr

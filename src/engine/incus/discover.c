@@ -60,7 +60,7 @@ static void add_remote(json_t *found, const char *folder, const char *name,
     }
 }
 
-json_t *hosts_discover(void)
+json_t *hosts_discover(struct error *problem)
 {
     json_t *found = json_array();
     add_local(found);
@@ -69,7 +69,7 @@ json_t *hosts_discover(void)
                              : xdg && *xdg == '/' ? mem_printf("%s/incus", xdg)
                                                   : mem_printf("%s/.config/incus", paths_home());
     AUTO_FREE char *path = mem_printf("%s/config.yml", folder);
-    AUTO_YAML struct yaml_tree *config = yaml_load(path, NULL);
+    AUTO_YAML struct yaml_tree *config = file_exists(path) ? yaml_load(path, problem) : NULL;
     const struct yaml_node *remotes = config ? yaml_get(yaml_root(config), "remotes") : NULL;
     for (size_t i = 0; remotes && remotes->kind == YAML_MAP && i < remotes->count; i++)
         add_remote(found, folder, remotes->keys[i]->text, remotes->items[i]);
