@@ -106,7 +106,11 @@ static void offer_modules(void)
     uname(&system);
     AUTO_FREE char *usual = mem_printf("/lib/modules/%s", system.release);
     mount_all((const struct mounting[]){{MODULES, usual, NULL, MS_BIND}, {0}}, NULL);
-    /* That wakes a unit which needs kmod, and has nothing to do without udev. */
+    /* systemd would load these at every boot. They still load when something asks for them. */
+    file_make_dirs("/run/modprobe.d", 0755, NULL);
+    provision_file("/run/modprobe.d/coppice.conf",
+                   "blacklist autofs4\nblacklist ip_tables\nblacklist qemu_fw_cfg\n");
+    /* The folder wakes a unit which needs kmod, and has nothing to do without udev. */
     if (file_make_dirs("/run/systemd/system.control", 0755, NULL) &&
         symlink("/dev/null", "/run/systemd/system.control/kmod-static-nodes.service") < 0)
         perror("kmod-static-nodes.service");
@@ -147,7 +151,8 @@ static bool limit_processes(struct error *error)
     long limit = take_number("COPPICE_PROCESSES");
     /* By default systemd gives each unit, the helper's too, 15% of the kernel's limit. */
     file_make_dirs("/run/systemd/system.conf.d", 0755, NULL);
-    provision_file("/run/systemd/system.conf.d/coppice.conf", "[Manager]\nDefaultTasksMax=infinity\n");
+    provision_file("/run/systemd/system.conf.d/coppice.conf",
+                   "[Manager]\nDefaultTasksMax=infinity\n");
     struct sysinfo system = {0};
     sysinfo(&system);
     AUTO_FREE char *text = mem_printf("%ld", limit + system.procs);
