@@ -100,5 +100,6 @@ void branch_await(struct branch *branch, struct job *job, enum branch_condition 
 /* Keeps a link open for as long as the machine runs. */
 void branch_connect(struct branch *branch);
 void branch_refresh(struct branch *branch); /* after a change that no job of ours made */
+void branch_drop_link(struct branch *branch, const char *fault); /* failing what runs on it */
 void branch_linked(struct branch *branch, int fd);
 void branch_stopped(struct branch *branch);

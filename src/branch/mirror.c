@@ -2,16 +2,20 @@
 
 #include "base/asset.h"
 #include "base/file.h"
+#include "base/loop.h"
 #include "base/text.h"
 #include "link/run.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
+enum { CHECK_MS = 60000, COPY_MS = 3600000 };
+
 struct mirror {
     struct branch *branch;
     const struct machine_mount *mount;
     int status, tar_status;
+    uv_timer_t *deadline;
 };
 
 bool mirror_is_needed(const struct branch *branch)
@@ -19,9 +23,23 @@ bool mirror_is_needed(const struct branch *branch)
     return branch->engine != branch->core->local && branch->mount_count && !branch->bare;
 }
 
+/* The guest decides whether our commands end, and the job may be one that cannot be cancelled. */
+static void on_deadline(uv_timer_t *timer)
+{
+    branch_drop_link(((struct mirror *)timer->data)->branch,
+                     "it does not finish mounting a folder");
+}
+
+static void free_mirror(void *state)
+{
+    loop_drop(((struct mirror *)state)->deadline);
+}
+
 static void check(struct job *job, void *state)
 {
     struct mirror *mirror = state;
+    mirror->deadline = loop_timer(job_loop(job), mirror);
+    uv_timer_start(mirror->deadline, on_deadline, CHECK_MS, 0);
     link_run(job, mirror->branch->link,
              &(struct command){LIST("sh", "-c", asset_text("src/branch/mirror.sh"), "mirror",
                                     "check", mirror->mount->target)},
@@ -32,7 +50,8 @@ static void check(struct job *job, void *state)
 /* tar leaves sockets out by itself, and follows no symlink. */
 static void add_exclusions(const struct paths *paths, const char *folder, struct strv *argv)
 {
-    STRV_ADD(argv, "--exclude=.git/config", "--exclude=.git/modules/*/config", "--anchored",
+    STRV_ADD(argv, "--exclude=.git/config", "--exclude=.git/modules/*/config",
+             "--exclude=.git/config.worktree", "--exclude=.git/*/config.worktree", "--anchored",
              "--no-wildcards");
     AUTO_FREE char *inside = mem_printf("%s/", folder);
     for (const char *const *ours =
@@ -52,6 +71,13 @@ static void send_copy(struct job *job, void *state)
     struct stat status;
     if (!mirror->status || !source || stat(source, &status) < 0) /* it starts without */
         return;
+    /* It was resolved when it was chosen, so any other answer is a symlink put there since. */
+    if (!text_equal(source, mount->source) || text_ends(source, "/.git") ||
+        strstr(source, "/.git/") || text_starts(source, "/proc/")) {
+        error_set(job_error(job), NULL, "cannot mount %s, which no branch may see", source);
+        return;
+    }
+    uv_timer_start(mirror->deadline, on_deadline, COPY_MS, 0);
     bool is_folder = S_ISDIR(status.st_mode);
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "tar", "-c", "--ignore-failed-read", "--warning=none");
@@ -80,7 +106,7 @@ static void send_copy(struct job *job, void *state)
 void mirror_mounts(struct job *job, struct branch *branch)
 {
     static const struct step steps[] = {{NULL, check}, {NULL, send_copy}, {0}};
-    static const struct routine routine = {sizeof(struct mirror), steps};
+    static const struct routine routine = {sizeof(struct mirror), steps, .free_state = free_mirror};
     for (size_t i = 0; mirror_is_needed(branch) && i < branch->mount_count; i++)
         *(struct mirror *)job_call(job, &routine) = (struct mirror){branch, &branch->mounts[i]};
 }

@@ -171,6 +171,11 @@ static void on_link_lost(void *user, const char *fault)
     announce(branch);
 }
 
+void branch_drop_link(struct branch *branch, const char *fault)
+{
+    on_link_lost(branch, fault);
+}
+
 static void on_link_called(void *user, const struct link_call *call)
 {
     struct branch *branch = user;

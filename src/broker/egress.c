@@ -210,6 +210,12 @@ bool egress_choose(struct branch *branch, const json_t *args, const struct recip
            settings_load(&settings, branch->core->paths, NULL, error);
 }
 
+void egress_forget_grants(struct branch *branch)
+{
+    json_object_del(egress_settings(branch), "allow");
+    json_object_del(egress_settings(branch), "pins");
+}
+
 json_t *egress_services(struct branch *branch)
 {
     json_t *settings = egress_settings(branch);

@@ -28,3 +28,5 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors);
 json_t *egress_load_template(const struct core *core, const char *name, struct error *error);
 bool egress_save_template(const struct core *core, const char *name, json_t *record,
                           struct error *error);
+/* Drops the hosts and accounts that the user gave the branch beyond its template's. */
+void egress_forget_grants(struct branch *branch);

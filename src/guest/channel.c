@@ -13,6 +13,7 @@
 
 /* A background process can hold the output open for ever; this much silence counts as its end. */
 enum { QUIET_MS = 2000 };
+enum { UNHEARD_MS = 15000 };
 
 struct channel *channel_new(const struct frame *request, bool switch_user, struct error *error)
 {
@@ -102,6 +103,7 @@ void channel_receive(struct channel *channel, const struct frame *frame, struct 
         break;
     case LINK_CREDIT:
         channel->may_send += frame_number(frame, 0);
+        channel->heard = 0;
         break;
     case LINK_RESIZE:
         spawn_resize(channel->child.out, frame_number(frame, 0), frame_number(frame, 1));
@@ -126,7 +128,8 @@ bool channel_has_backlog(const struct channel *channel)
 void channel_prepare(const struct channel *channel, bool congested, struct pollfd *fds)
 {
     bool wanted = channel->may_send && !congested && !replay_unsent(&channel->replay);
-    bool reading = !channel->passed && (channel->stream ? wanted : channel->session != NULL);
+    bool reading = !channel->passed &&
+                   (channel->stream ? wanted || channel->unheard : channel->session != NULL);
     fds[0] = (struct pollfd){channel->input.length ? channel->child.in : -1, POLLOUT};
     fds[1] = (struct pollfd){reading ? channel->child.out : -1, POLLIN};
     fds[2] = (struct pollfd){reading ? channel->child.err : -1, POLLIN};
@@ -171,6 +174,10 @@ void channel_work(struct channel *channel, const struct pollfd *fds, uint64_t no
 {
     if (channel->session && fds[1].revents)
         keep_output(channel);
+    if (!channel->stream || !channel->heard ||
+        (channel->may_send && !replay_unsent(&channel->replay)))
+        channel->heard = now;
+    channel->unheard = channel->session && now - channel->heard >= UNHEARD_MS;
     if (!channel->stream || channel->over)
         return;
     if (fds[0].revents)

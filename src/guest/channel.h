@@ -20,6 +20,8 @@ struct channel {
     struct buf input;
     bool input_ended;
     size_t may_send;
+    uint64_t heard;       /* ms; when the host last took a session's output, or could have */
+    bool unheard;         /* for so long that it is read regardless: the link may be dead */
     struct replay replay; /* of a session that is not passed */
     bool exited;
     int status;

@@ -92,7 +92,8 @@ static void run_script(struct job *job, struct plan *plan, const char *verb,
     plan->wait = job_wait(job, on_script_cancelled, plan);
     plan->proc = proc_start(job_loop(job),
                             &(struct proc_spec){strv_list(&argv), .input = plan->selection.data,
-                                                .input_length = plan->selection.length},
+                                                .input_length = plan->selection.length,
+                                                .must_finish = job_is_committed(job)},
                             &events, plan);
 }
 

@@ -107,8 +107,10 @@ static void inspect(struct job *job, void *state)
     ask(job, prep, LIST("config", "user.name"), &checkout->user_name, ignored);
     ask(job, prep, LIST("config", "user.email"), &checkout->user_email, ignored);
     ask(job, prep, LIST("remote"), &prep->remotes, NULL);
-    ask(job, prep, LIST("status", "--porcelain", "--no-renames", "-unormal", "-z"), &prep->changes,
-        NULL);
+    /* status runs the checkout's filters, which an agent that asks over MCP may have written. */
+    if (!json_object_get(prep->branch->settings, "mcp"))
+        ask(job, prep, LIST("status", "--porcelain", "--no-renames", "-unormal", "-z"),
+            &prep->changes, NULL);
     ask(job, prep, LIST("ls-files", "-z", "--stage"), &prep->submodules, NULL);
     ask(job, prep, LIST("ls-files", "-z", ":(attr:filter=lfs)"), &prep->large_files, NULL);
 }

@@ -33,7 +33,7 @@ void git_in_checkout(struct job *job, const char *checkout, struct git_call call
 {
     AUTO_STRV struct strv argv = {0};
     AUTO_STRV struct strv env = {0};
-    STRV_ADD(&argv, "git", "-C", checkout);
+    STRV_ADD(&argv, "git", "-c", "core.fsmonitor=false", "-C", checkout);
     run(job, &argv, &env, call, capture);
 }
 

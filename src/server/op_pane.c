@@ -121,6 +121,7 @@ static void op_send(struct request *request)
 static void op_paste(struct request *request)
 {
     struct pane *pane = request_pane(request);
+    request->cancels_job = true;
     if (pane)
         request_follow(request, paste_job(pane, request->args, &request->error));
 }

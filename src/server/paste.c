@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "link/run.h"
 #include "review/copy.h"
+#include "review/sync.h"
 
 #include <sys/stat.h>
 
@@ -96,6 +97,8 @@ static char *folder_of(const struct paste *paste, size_t index)
 static void make_folders(struct job *job, void *state)
 {
     const struct paste *paste = state;
+    if (paste->branch) /* so that a guest that hangs here holds up no stop */
+        sync_mark(job, paste->branch, SYNC_ASKED);
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "mkdir", "-p");
     for (size_t i = 0; i < paste->sources.count; i++) {

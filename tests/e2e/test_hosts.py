@@ -204,8 +204,8 @@ def test_changes_made_with_the_incus_command_show_and_all_else_is_left_alone(far
     assert outside("config", "get", name, "user.note") == "mine\n"
     assert outside("config", "get", name, "limits.processes") == "500\n"
 
-    outside("copy", name, "their-copy")
-    outside("create", "--empty", f"{name}0", "-s", "pool")  # named like ours, but not marked
+    outside("copy", name, f"{name}-backup")
+    outside("create", "--empty", f"{name}-0123456789ab", "-s", "pool")  # named like ours, but not marked
     outside("delete", "--force", name)
     await_status(far, "box", "missing")
     assert "deleted or renamed" in far.fails("exec", "box", "--", "true")
@@ -213,8 +213,17 @@ def test_changes_made_with_the_incus_command_show_and_all_else_is_left_alone(far
     far("destroy", "box", "--force")
     prefix = name.rpartition("-")[0]
     far("host", "remove", "far")
-    assert [one for one in incus.instances() if one.startswith(prefix)] == [f"{name}0"]
-    outside("delete", "their-copy", f"{name}0")
+    assert [one for one in sorted(incus.instances()) if one.startswith(prefix)] == [
+        f"{name}-0123456789ab", f"{name}-backup"]
+
+
+def test_no_git_configuration_is_sent_with_a_host_folder(far):
+    project = far.checkout()
+    (project / ".git/config.worktree").write_text("made-up")
+    assert "no branch may see" in far.fails("branch", "box", "--host", "far", "--inbox",
+                                            project / ".git")
+    far("branch", "box", "--host", "far", "--inbox", project)
+    assert far.sh("box", "cd inbox/.git; ls -d HEAD config* || :") == "HEAD\n"
 
 
 def test_an_open_branch_gets_an_address_and_reaches_neither_its_sibling_nor_the_api(far, incus):
@@ -360,7 +369,11 @@ def test_debian_and_a_wrapped_image_with_no_init_build_there(coppice, incus, bas
     coppice.run("tar", "-cf", "../image.tar", "metadata.yaml", "rootfs", cwd=root.parent)
     template(coppice, "wrapped", parent=None, image=str(coppice.folder / "image.tar"))
     coppice("branch", "box", "--from", "wrapped", "--host", "far")
-    assert coppice.sh("box", "systemctl is-system-running") == "running\n"
+    assert coppice.sh("box", "ls -ld /sbin /sbin/init /usr/sbin/init /proc/1/exe >&2 || :; dpkg -l systemd-sysv >&2; systemctl is-system-running", root=True) == "running\n"
     assert len({coppice.sh(name, "cat /etc/machine-id") for name in ("box", "usual")}) == 2
+    coppice("stop", "usual")
+    incus("publish", coppice.branches()["usual"]["instance"], "--project", "coppice",
+          "--compression", "none", "--alias", "backup")
     coppice("destroy", "box", "usual", "--force")
     coppice("host", "remove", "far")
+    incus("image", "delete", "backup", "--project", "coppice")  # which is still there

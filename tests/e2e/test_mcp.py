@@ -207,7 +207,10 @@ def test_instances_and_tasks_outlive_the_session_and_the_server(coppice, connect
     cut = client("exec", instance=name, command="sleep 600", background=True)["task_id"]
     assert client("stop_instance", instance=name, force=True)["cancelled_tasks"] == [cut]
     assert "start_instance" in client.refused("exec", instance=name, command=":")
+    coppice("net", "allow", name, "only-here.example.test")
     fork = client("create_instance", from_instance=name)
+    assert "only-here" in coppice("net", "rules", name).stdout
+    assert "only-here" not in coppice("net", "rules", fork["instance"]).stdout
     assert fork["forked_from"] == name
     assert client("exec", instance=fork["instance"], command="ls go")["exit_code"] == 0
     assert not client("start_instance", instance=name)["already"]
@@ -361,3 +364,17 @@ def test_instances_go_to_the_default_host(coppice, connect, place):
     wait_until(lambda: client("task_result", task_id=task)["stdout"] == "there")
     assert client("cancel_task", task_id=task)["state"] == "finished"
     assert sleepers(coppice, name) == "0"
+
+
+def test_a_withdrawn_approval_holds_and_a_checkouts_own_commands_do_not_run(coppice, connect):
+    checkout = coppice.checkout(files={"file": "one\n", ".gitattributes": "file filter=x\n"})
+    for key in "core.fsmonitor", "filter.x.clean":
+        coppice.git(checkout, "config", key, f"touch {coppice.cwd}/ran; cat")
+    (checkout / "file").write_text("two\n")
+    configure(coppice, {"mcp": {"templates": ["tpl-minimal"], "checkout": True}})
+    client = connect(cwd=checkout)
+    name = create(client)
+    assert not (coppice.cwd / "ran").exists()
+    configure(coppice, {"mcp": {"templates": []}})
+    assert "not approved" in client.refused("exec", instance=name, command=":")
+    client("destroy_instance", instance=name)

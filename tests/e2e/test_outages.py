@@ -1,10 +1,12 @@
 """Incus hosts that go away: cut connections, silence, and a daemon that is killed."""
 
+import os
+import signal
 import time
 
 import pytest
 
-from harness import wait_until
+from harness import PATIENCE, wait_until
 from incus_rig import Incus, add_host, await_status, hosts, lend_template, made_by
 from incus_spy import Spy
 from template_rig import template, tool
@@ -60,6 +62,34 @@ def test_panes_and_shells_resume_with_all_that_was_printed_meanwhile(coppice, in
         shell.run("echo kept:$kept")
         return "kept:yes" in shell.screen()
     wait_until(answers, shell.screen)
+
+
+@pytest.mark.full
+def test_programs_go_on_while_the_connection_hangs_and_a_copys_pause_does_not_last(coppice, incus):
+    spy = Spy(coppice.folder / "spy", incus)
+    coppice.afterwards.append(spy.shutdown)
+    coppice("host", "add", "far", f"unix:{spy.server_address}")
+    lend_template(incus.lender, coppice, incus)
+    coppice("branch", "box", "--host", "far")
+
+    def refuse_to_thaw(method, target, body):
+        if body and body.get("action") == "unfreeze":
+            body["action"] = "nonsense"
+            spy.on_request = lambda *request: None
+    spy.on_request = refuse_to_thaw
+    coppice("checkpoint", "box", status=None)
+    await_status(coppice, "box", "running")
+
+    coppice("pane", "new", "box", "--", "sh", "-c",
+            "until [ -e go ]; do sleep .05; done; seq 2000000; touch done; cat")
+    name, server = coppice.branches()["box"]["instance"], coppice.json("server", "status")["pid"]
+    os.kill(server, signal.SIGSTOP)
+    try:
+        incus("exec", name, "--project", "coppice", "--cwd", "/home/agentuser", "--", "timeout",
+              PATIENCE, "sh", "-c", "touch go; until [ -e done ]; do sleep .05; done")
+    finally:
+        os.kill(server, signal.SIGCONT)
+    wait_until(lambda: "2000000" in coppice("pane", "capture", "1").stdout)
 
 
 def test_a_silent_host_is_marked_and_delays_nothing_else(coppice, incus):

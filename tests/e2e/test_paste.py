@@ -68,6 +68,9 @@ def test_a_dropped_file_goes_in_only_if_the_user_chooses_so(box):
     drop(terminal, shot)
     terminal.wait(f"$ {shot}")
     terminal.keys("C-u")
+    drop(terminal, f"{shot} ")  # nor if the terminal changes its blanks
+    terminal.wait(f"$ {shot}")
+    terminal.keys("C-u")
     drop(terminal, "/etc/passwd")
     terminal.wait("$ /etc/passwd")
     assert not pasted(box)

@@ -34,7 +34,7 @@ static void on_selection(void *user, const char *text)
     if (!text || !*text)
         return;
     mem_replace(&mux->yanked, text);
-    mux->copied_hash = text_hash(text, strlen(text));
+    mux->copied_hash = paste_hash(text, strlen(text));
     desktop_copy(mux->view.app, text, strlen(text));
     app_say(mux->view.app, ROLE_GOOD, "Copied %s", text_format_size(strlen(text)).text);
 }

@@ -77,6 +77,8 @@ enum agent_state attention_state(const struct window *window); /* an unseen bell
 
 /* paste.c. For an agent, only an image is taken; without one it gets the key that was pressed. */
 void paste_clipboard(struct window *window, bool for_agent);
+/* The same for a text and for its paste, in which a terminal may change blanks and line ends. */
+uint64_t paste_hash(const char *bytes, size_t length);
 void paste_text(struct window *window, const struct input_event *event);
 
 /* opening.c. With `side` below 0 the shell gets a tab of its own. */

@@ -107,9 +107,10 @@ static bool offer_files(struct window *window, const struct input_event *event)
         dialog_pick(window->mux->view.app, "That names a file on the host", on_chosen,
                     json_pack("{si so so}", "pane", window->id, "text", record_pack_bytes(text),
                               "paths", record_pack_list(strv_list(&paths))));
-    /* Keys live in hidden folders, and a paste is often followed by Enter. */
+    /* Keys live in hidden folders, several names go unread, and a paste is often followed by Enter.
+     */
     for (int row = 0; row < 2; row++) {
-        if (row == hidden)
+        if (row == (hidden || paths.count > 1))
             picker_add(picker, "copy", label, aside);
         else
             picker_add(picker, "text", "paste the text as it is", "");
@@ -117,9 +118,18 @@ static bool offer_files(struct window *window, const struct input_event *event)
     return true;
 }
 
+uint64_t paste_hash(const char *bytes, size_t length)
+{
+    AUTO_BUF struct buf printed = {0};
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)bytes[i] > ' ' && bytes[i] != 0x7f)
+            buf_add_char(&printed, bytes[i]);
+    return text_hash(buf_text(&printed), printed.length);
+}
+
 void paste_text(struct window *window, const struct input_event *event)
 {
-    bool from_a_pane = text_hash(event->paste, event->paste_length) == window->mux->copied_hash;
+    bool from_a_pane = paste_hash(event->paste, event->paste_length) == window->mux->copied_hash;
     if (from_a_pane || !offer_files(window, event))
         window_type(window, event);
 }

@@ -70,7 +70,7 @@ static void on_clipboard(void *user, const char *bytes, size_t length)
         return;
     buf_truncate(&window->mux->offered, 0);
     buf_add(&window->mux->offered, bytes, length);
-    window->mux->copied_hash = text_hash(bytes, length);
+    window->mux->copied_hash = paste_hash(bytes, length);
     if (!uv_is_active((uv_handle_t *)window->mux->copy_timer))
         pass_copy_on(window->mux->copy_timer);
     app_say(app, ROLE_WARNING, "%s copied %s to the clipboard", window_place(window),

@@ -7,6 +7,7 @@
 
 #include "base/asset.h"
 #include "base/job_sleep.h"
+#include "base/loop.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "base/wire.h"
@@ -15,7 +16,7 @@
 #include <sys/socket.h>
 
 enum { STDIN, STDOUT, STDERR, STREAMS };
-enum { BACKLOG = 256 * 1024, RETRY_MS = 500, COMPLAINT_LIMIT = 300 };
+enum { BACKLOG = 256 * 1024, RETRY_MS = 500, SILENCE_MS = 45000, COMPLAINT_LIMIT = 300 };
 
 struct opening {
     struct incus *incus;
@@ -33,6 +34,7 @@ struct conduit {
     struct websocket *streams[STREAMS];
     struct wire *wire;       /* once the helper has spoken */
     struct opening *opening; /* until then */
+    uv_timer_t *deadline;    /* likewise: the guest may have put anything in its place */
 };
 
 static void end_opening(struct conduit *conduit)
@@ -40,6 +42,8 @@ static void end_opening(struct conduit *conduit)
     if (conduit->opening)
         job_wait_done(conduit->opening->wait, NULL);
     conduit->opening = NULL;
+    loop_drop(conduit->deadline);
+    conduit->deadline = NULL;
 }
 
 static void conduit_free(void *user)
@@ -118,6 +122,11 @@ static void on_closed(void *user, const struct error *error UNUSED)
     conduit_free(user);
 }
 
+static void on_silence(uv_timer_t *timer)
+{
+    conduit_free(timer->data);
+}
+
 static void ask_for_exec(struct job *job, void *state)
 {
     struct opening *opening = state;
@@ -151,7 +160,8 @@ static void connect_streams(struct job *job, void *state)
         json_object_get(json_object_get(opening->exec.metadata, "metadata"), "fds");
     AUTO_FREE char *operation = api_escape(record_text(opening->exec.metadata, "id"));
     struct conduit *conduit = mem_alloc(sizeof *conduit);
-    *conduit = (struct conduit){incus, .opening = opening};
+    *conduit = (struct conduit){incus, .opening = opening, loop_timer(job_loop(job), conduit)};
+    uv_timer_start(conduit->deadline, on_silence, SILENCE_MS, 0);
     ARRAY_PUSH(incus->conduits, incus->conduit_count) = conduit;
     opening->wait = job_wait(job, conduit_free, conduit);
     for (int i = 0; i < STREAMS; i++) {

@@ -90,28 +90,30 @@ static void take_place(struct job *job, void *state)
 void incus_promote(struct job *job, struct work *work)
 {
     static const struct step steps[] = {{NULL, take_place}, {0}};
+    remove_if_any(job, work);
     work_call(work->incus, job, NEXT_PREFIX, work->id, steps);
     work_read(job, work);
 }
 
+static void declare_whole(struct job *job, void *state)
+{
+    struct work *work = state;
+    work_rename(job, work, NEXT_PREFIX, work->id);
+}
+
 static void copy_beside(struct job *job, void *state)
 {
-    static const struct step steps[] = {{NULL, remove_if_any}, {NULL, clone_machine}, {0}};
+    static const struct step clearing[] = {{NULL, remove_if_any}, {0}};
+    static const struct step steps[] = {
+        {NULL, remove_if_any}, {NULL, clone_machine}, {NULL, declare_whole}, {0}};
     const struct work *work = state;
-    if (work->instance->exists)
-        work_call(work->incus, job, NEXT_PREFIX, work->id, steps)->other = mem_strdup(work->other);
-    else /* so that a copy with no machine beside it is always a whole one */
-        clone_machine(job, state);
-    ((struct work *)state)->flag = work->instance->exists;
+    work_call(work->incus, job, NEXT_PREFIX, work->id, clearing);
+    work_call(work->incus, job, DRAFT_PREFIX, work->id, steps)->other = mem_strdup(work->other);
 }
 
 static void swap(struct job *job, void *state)
 {
-    struct work *work = state;
-    if (work->flag) {
-        work_delete(job, work);
-        incus_promote(job, work);
-    }
+    incus_promote(job, state);
 }
 
 static void reshape(struct job *job, void *state)
@@ -120,7 +122,7 @@ static void reshape(struct job *job, void *state)
     work_reshape(job, state, &config);
 }
 
-/* If this is cut short after the old machine has gone, collect() puts the copy in its place. */
+/* If this is cut short once the copy is whole, collect() finishes it. */
 void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source)
 {
     static const struct step steps[] = {{NULL, copy_beside}, {NULL, swap}, {NULL, reshape}, {0}};

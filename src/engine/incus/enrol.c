@@ -165,8 +165,9 @@ static void choose_project(struct job *job, void *state)
                   "there is no project named %s that you may use", given);
         return;
     }
-    json_object_set_new(settings, "project",
-                        json_string(urls.count ? basename(urls.items[0]) : "default"));
+    AUTO_FREE char *first =
+        text_safe(urls.count ? basename(urls.items[0]) : "default", TEXT_ONE_LINE);
+    json_object_set_new(settings, "project", json_string(first));
     json_object_set_new(enrolment->made, "made_project", json_true());
     ask(job, enrolment,
         (struct api_request){"cannot create a project", "POST",

@@ -1,4 +1,7 @@
-/* Our images, which are stopped instances, and the images of Incus's own that they come from. */
+/*
+ * Our images, which are stopped instances, and the images of Incus's own that they come from.
+ * One of those is ours by its file name, which unlike a property no instance passes on.
+ */
 #include "engine/incus/work.h"
 
 #include "base/record.h"
@@ -43,8 +46,7 @@ static void pack(struct job *job, void *state)
     const struct channel *channel = &work->incus->channel;
     AUTO_FREE char *path = packed_path(work);
     job_spawn(job,
-              &(struct proc_spec){LIST(PROC_SELF, "__incus", "pack", work->other, path,
-                                       record_text(channel->settings, "owner"), work->id,
+              &(struct proc_spec){LIST(PROC_SELF, "__incus", "pack", work->other, path, work->id,
                                        work->incus->helper, channel->tunnel ? "gzip" : "plain")},
               (struct job_capture){"cannot read the base system"});
 }
@@ -53,10 +55,11 @@ static void upload(struct job *job, void *state)
 {
     struct work *work = state;
     AUTO_FREE char *path = packed_path(work);
+    AUTO_FREE char *name = mem_printf("X-Incus-filename: %s", work->name);
     job_label(job, "Sending the base system to %s", work->incus->engine.host);
     api_call(&work->incus->channel, job,
              (struct api_request){"cannot import the base system", "POST", .reply = &work->reply,
-                                  .file = path},
+                                  .headers = LIST(name), .file = path},
              "/images");
 }
 

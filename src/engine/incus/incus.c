@@ -227,8 +227,8 @@ int hosts_subprocess(int argc, char **argv)
 {
     if (argc == 2 && text_equal(argv[0], "tunnel"))
         return tunnel_main(argv[1]);
-    if (argc == 7 && text_equal(argv[0], "pack"))
-        return pack_main(&(struct pack){argv[1], argv[2], argv[3], argv[4], argv[5],
-                                        text_equal(argv[6], "gzip")});
+    if (argc == 6 && text_equal(argv[0], "pack"))
+        return pack_main(
+            &(struct pack){argv[1], argv[2], argv[3], argv[4], text_equal(argv[5], "gzip")});
     return 2;
 }

@@ -12,7 +12,8 @@
 
 /* What follows the owner in a name. A machine's is its id, with hyphens for full stops. */
 #define IMAGE_PREFIX "image-"
-#define NEXT_PREFIX "next-" /* a whole copy that is about to take a machine's place */
+#define DRAFT_PREFIX "draft-" /* a copy that is to become the next, once it is whole */
+#define NEXT_PREFIX "next-"   /* a whole copy that is about to take a machine's place */
 
 /* One of our instances as last seen, or a name that work is under way on. */
 struct instance {
@@ -27,6 +28,7 @@ struct instance {
 
     bool held;     /* by a job, which alone updates it meanwhile */
     bool borrowed; /* it was this server that started it bare */
+    bool thaw;     /* resuming it failed, and collect() is to try again */
     bool linking;
     bool stale;
     uint64_t next_sweep; /* after collect() has failed on it */

@@ -66,11 +66,28 @@ bool instance_is_running(const struct instance *instance)
     return instance_is_up(instance) && (!instance->bare || instance->borrowed);
 }
 
-/* The key in one of our names, which is safe in a URL and on a screen; or NULL. */
+/* What follows an id at the start of the text; NULL if it starts with none. */
+static const char *after_id(const char *text)
+{
+    enum { DIGITS = 12 };
+    return strspn(text, "0123456789abcdef") == DIGITS ? text + DIGITS : NULL;
+}
+
+/* The key in a name that we could have given, or NULL. A user's copy may well start like ours. */
 static const char *key_of(const struct incus *incus, const char *name)
 {
-    const char *key = name && text_starts(name, incus->prefix) ? name + strlen(incus->prefix) : "";
-    return *key && !key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789-")] ? key : NULL;
+    if (!name || !text_starts(name, incus->prefix))
+        return NULL;
+    const char *key = name + strlen(incus->prefix);
+    for (const char *const *kind = LIST(IMAGE_PREFIX, DRAFT_PREFIX, NEXT_PREFIX, ""); *kind;
+         kind++) {
+        const char *rest = text_starts(key, *kind) ? after_id(key + strlen(*kind)) : NULL;
+        if (rest && *rest == '-' && !**kind)
+            rest = after_id(rest + 1);
+        if (rest && !*rest)
+            return key;
+    }
+    return NULL;
 }
 
 static void keep_safe(char **slot, const char *text)
@@ -269,12 +286,11 @@ static void take_images(struct job *job UNUSED, void *state)
     size_t i;
     json_t *image;
     json_array_foreach (query->reply.metadata, i, image) {
-        const json_t *properties = json_object_get(image, "properties");
+        const char *key = key_of(incus, record_text(image, "filename"));
         AUTO_FREE char *fingerprint = api_escape(record_text(image, "fingerprint"));
-        if (*fingerprint && text_equal(record_text(properties, "coppice.owner"),
-                                       record_text(incus->channel.settings, "owner")))
-            json_object_set(incus->published, fingerprint,
-                            json_object_get(properties, "coppice.image"));
+        if (*fingerprint && key && text_starts(key, IMAGE_PREFIX))
+            json_object_set_new(incus->published, fingerprint,
+                                json_string(key + strlen(IMAGE_PREFIX)));
     }
 }
 

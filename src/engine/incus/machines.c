@@ -3,7 +3,7 @@
 
 #include "engine/incus/facts.h"
 
-enum { VM_BOOT_MS = 180000 };
+enum { VM_BOOT_MS = 180000, THAW_RETRY_MS = 2000 };
 
 static void prepare_start(struct job *job, void *state)
 {
@@ -113,14 +113,29 @@ static void freeze(struct job *job, void *state)
 static void note_frozen(struct job *job UNUSED, void *state)
 {
     const struct work *work = state;
+    bool overdue = work->instance->thaw;
+    work->instance->thaw = false;
     if (instance_is_up(work->instance))
         work->instance->status = work->flag ? INCUS_FROZEN : INCUS_RUNNING;
+    if (overdue)
+        work->incus->events->changed(work->incus->user, &work->incus->engine, work->id);
+}
+
+/* A copy pauses its source for a moment, which must not last because the connection was lost. */
+static void thaw_later(struct work *work)
+{
+    struct instance *instance = inventory_find(work->incus, "", work->id);
+    if (instance)
+        instance->thaw = true;
+    inventory_report_litter(work->incus, THAW_RETRY_MS);
 }
 
 void incus_pause(struct engine *engine, struct job *job, const char *id, bool paused)
 {
     static const struct step steps[] = {{NULL, freeze}, {NULL, note_frozen}, {0}};
-    work_call(incus_of(engine), job, "", id, steps)->flag = paused;
+    struct work *work = work_call(incus_of(engine), job, "", id, steps);
+    work->flag = paused;
+    work->failed = paused ? NULL : thaw_later;
 }
 
 static void remove_instance(struct job *job, void *state)

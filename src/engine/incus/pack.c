@@ -110,10 +110,10 @@ int pack_main(const struct pack *pack)
     setlocale(LC_CTYPE, "C.UTF-8");
     struct utsname here;
     uname(&here);
+    /* Every branch inherits this, and so does an image that a user makes of one. */
     AUTO_FREE char *metadata = mem_printf(
-        "architecture: %s\ncreation_date: %lld\nproperties:\n  description: \"Coppice: a base "
-        "system\"\n  coppice.owner: \"%s\"\n  coppice.image: \"%s\"\n",
-        here.machine, (long long)time(NULL), pack->owner, pack->image);
+        "architecture: %s\ncreation_date: %lld\nproperties:\n  description: Coppice base %s\n",
+        here.machine, (long long)time(NULL), pack->image);
     struct packing packing = {archive_read_new(), archive_write_new()};
     archive_read_support_filter_all(packing.reader);
     archive_read_support_format_tar(packing.reader);

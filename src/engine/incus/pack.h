@@ -5,8 +5,8 @@
 
 struct pack {
     const char *source, *target;
-    const char *owner, *image; /* which make it unlike any other image, and mark it as ours */
-    const char *helper;        /* where the helper goes in it */
+    const char *image;  /* its id, which makes it unlike any other image */
+    const char *helper; /* where the helper goes in it */
     bool compressed;
 };
 

@@ -12,7 +12,7 @@ enum { HAS_SIZE = 1, HAS_OWNER = 2, HAS_MODE = 4, HAS_TIMES = 8 };
 #define HAS_MORE 0x80000000U
 
 enum { ERRANDS = 48, PACKET_LIMIT = 1 << 20, CHUNK = 32 * 1024, TEXT_LIMIT = 8 << 20 };
-enum { MOST_FILES = 2000000, MOST_PATH_BYTES = 256 << 20 };
+enum { MOST_FILES = 2000000, MOST_KEPT_BYTES = 256 << 20 };
 
 /* One folder or file that is being read. A request's id is its errand's index. */
 struct survey_errand {
@@ -142,9 +142,15 @@ static void take_names(struct survey *survey, const char *folder, struct reader 
             strlen(path) >= PATH_MAX || strv_contains(survey->skip, path))
             continue;
         file.path = mem_strdup(path);
-        survey->path_bytes += strlen(path);
+        survey->kept_bytes += strlen(path);
         ARRAY_PUSH(survey->files, survey->count) = file;
     }
+}
+
+static void keep_text(struct survey *survey, struct buf *text, const char *bytes, size_t length)
+{
+    buf_add(text, bytes, length);
+    survey->kept_bytes += length;
 }
 
 /* What cannot be opened or read has ended, as far as a listing goes. */
@@ -157,7 +163,7 @@ static void advance(struct survey *survey, struct survey_errand *errand, uint8_t
     if (type == HANDLE && !errand->handle.length)
         buf_add(&errand->handle, bytes, length);
     else if (type == DATA && errand->text && (more &= errand->text->length < TEXT_LIMIT))
-        buf_add(errand->text, bytes, length);
+        keep_text(survey, errand->text, bytes, length);
     else if ((more = type == NAME && !errand->text && !errand->closing))
         take_names(survey, errand->path, reader);
     if (more) {
@@ -203,9 +209,11 @@ long survey_receive(struct survey *survey, const char *bytes, size_t length, str
                                                         : *type == GREETING);
     if (expected && survey->greeted)
         advance(survey, &survey->errands[id], *type, &reader, out);
-    bool too_many = survey->count > MOST_FILES || survey->path_bytes > MOST_PATH_BYTES;
+    bool too_many = survey->count > MOST_FILES || survey->kept_bytes > MOST_KEPT_BYTES;
     if (too_many || !expected || reader.overrun) {
-        error_set(error, NULL, too_many ? "there are too many" : "the server broke the protocol");
+        error_set(error, NULL,
+                  too_many ? "there are too many, or they are too large"
+                           : "the server broke the protocol");
         return -1;
     }
     survey->greeted = true;

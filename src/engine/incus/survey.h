@@ -24,7 +24,7 @@ struct survey {
     struct buf *texts; /* in step with `read` */
 
     struct survey_errand *errands;
-    size_t next_file, next_text, path_bytes;
+    size_t next_file, next_text, kept_bytes;
     bool greeted;
 };
 

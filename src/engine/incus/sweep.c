@@ -38,12 +38,9 @@ static void undo_bareness(struct job *job, void *state)
 
 static void settle_copy(struct job *job, void *state)
 {
-    static const struct step removal[] = {{NULL, remove_instance}, {0}};
     struct work *work = state;
     const struct instance *copy = inventory_find(work->incus, NEXT_PREFIX, work->id);
-    if (copy && copy->exists && work->instance->exists)
-        work_call(work->incus, job, NEXT_PREFIX, work->id, removal);
-    else if (copy && copy->exists)
+    if (copy && copy->exists)
         incus_promote(job, work);
 }
 
@@ -65,12 +62,15 @@ static void sweep_instance(struct incus *incus, struct job *job, const struct in
     const char *id = is_image || is_next ? strchr(instance->key, '-') + 1 : instance->key;
     AUTO_FREE char *owner = mem_strndup(id, strcspn(id, "-"));
     struct work *work = NULL;
-    if (is_image ? images && !strv_contains(images, id) : !strv_contains(machines, owner))
+    if (is_image ? images && !strv_contains(images, id)
+                 : text_starts(instance->key, DRAFT_PREFIX) || !strv_contains(machines, owner))
         work = work_call(incus, job, "", instance->key, removal);
     else if (is_next)
         work = work_call(incus, job, "", id, settling);
     else if (instance_is_up(instance) && !instance_is_running(instance) && !is_image)
         work = work_call(incus, job, "", id, stopping);
+    else if (instance->thaw && instance->status == INCUS_FROZEN)
+        incus_pause(&incus->engine, job, id, false);
     if (work)
         work->failed = try_again_later;
 }

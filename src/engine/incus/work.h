@@ -44,5 +44,5 @@ struct machine_config work_config(const struct work *work); /* neutral if nothin
 bool work_require(const struct incus *incus, const struct instance *instance, const char *title,
                   struct error *error); /* that it exists, and can be reached */
 
-/* copies.c: renames the machine's NEXT_PREFIX copy to the machine, which is held and absent. */
+/* copies.c: puts its NEXT_PREFIX copy in the place of the machine, which is held. */
 void incus_promote(struct job *job, struct work *work);

@@ -4,6 +4,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
+#include "broker/egress.h"
 #include "mcp/delegate.h"
 #include "mcp/instance.h"
 #include "review/adopt.h"
@@ -45,6 +46,13 @@ static bool is_approved(const struct use *use, const char *template, struct erro
     return strv_contains(&use->policy.templates, template) ||
            error_set(error, "list_templates shows those that are. " MCP_HOW_TO_APPROVE,
                      "the template \"%.80s\" is not approved for agents", template);
+}
+
+void instances_check_approval(struct job *job, void *state)
+{
+    const struct branch *branch = use_branch(job, state);
+    if (branch)
+        is_approved(state, branch->parent, job_error(job));
 }
 
 /* The calling agent can write to its project, so a definition from there is never approved. */
@@ -227,7 +235,9 @@ void instances_create(struct job *job, struct use *use)
     if (!creation)
         return;
     struct branch *branch = branch_by_name(core, use->instance, NULL);
-    if (!source)
+    if (source)
+        egress_forget_grants(branch);
+    else
         adopt_clones(creation, branch, args);
     const char *given = record_text(use->args, "purpose");
     AUTO_FREE char *purpose = given ? text_safe(given, TEXT_ONE_LINE) : NULL;
@@ -346,7 +356,11 @@ static void cancel_errands(struct job *job, void *state)
 
 static void stop_branch(struct job *job, void *state)
 {
-    power_stop(job, *(struct branch **)state, false);
+    struct branch *branch = *(struct branch **)state;
+    if (branch_is_paused(branch))
+        error_set(job_error(job), "Only the user can resume it.", "%s is paused", branch->name);
+    else
+        power_stop(job, branch, false);
 }
 
 static void stop(struct job *job, void *state)

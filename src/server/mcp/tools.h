@@ -69,6 +69,7 @@ void instances_create(struct job *job, struct use *use);
 struct branch *instances_find_by_key(const struct use *use); /* or NULL */
 void instances_abandon(struct job *job, void *state);        /* an undo step for that */
 /* Its tools and agents. With `to_use`, NULL unless the template is approved and built. */
+void instances_check_approval(struct job *job, void *state); /* a step: it may be withdrawn */
 json_t *instances_abilities(const struct use *use, const char *template, bool to_use,
                             struct error *error);
 
