@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,16 +24,17 @@
 
 enum { POLL_US = 2000, MOST_POLLS = 15000, LEASE_WAIT_MS = 15000 };
 
+/* Process 1 cannot be asked: it may not have become its program yet. */
 static bool runs_systemd(void)
 {
-    char path[PATH_MAX] = "";
-    return readlink("/proc/1/exe", path, sizeof path - 1) > 0 && strstr(path, "systemd");
+    AUTO_FREE char *init = realpath("/sbin/init", NULL);
+    return init && strstr(init, "systemd");
 }
 
 /* Until then it may yet mount /run over our files, or set the host name. */
 static void await_systemd(void)
 {
-    for (int i = 0; i < MOST_POLLS && !file_exists(SYSTEMD_SOCKET) && runs_systemd(); i++)
+    for (int i = 0; i < MOST_POLLS && !file_exists(SYSTEMD_SOCKET); i++)
         usleep(POLL_US);
 }
 
@@ -144,7 +144,8 @@ static void carry(int from, int to)
 int attach_link(const char *mode, const char *hostname)
 {
     umask(022);
-    await_systemd();
+    if (runs_systemd() && !file_exists(LINK_PATH))
+        await_systemd();
     AUTO_ERROR struct error error = {0};
     int fd = connect_to_helper(mode, hostname, &error);
     if (fd < 0) {

@@ -369,7 +369,7 @@ def test_debian_and_a_wrapped_image_with_no_init_build_there(coppice, incus, bas
     coppice.run("tar", "-cf", "../image.tar", "metadata.yaml", "rootfs", cwd=root.parent)
     template(coppice, "wrapped", parent=None, image=str(coppice.folder / "image.tar"))
     coppice("branch", "box", "--from", "wrapped", "--host", "far")
-    assert coppice.sh("box", "ls -ld /sbin /sbin/init /usr/sbin/init /proc/1/exe >&2 || :; dpkg -l systemd-sysv >&2; systemctl is-system-running", root=True) == "running\n"
+    assert coppice.sh("box", "systemctl is-system-running") == "running\n"
     assert len({coppice.sh(name, "cat /etc/machine-id") for name in ("box", "usual")}) == 2
     coppice("stop", "usual")
     incus("publish", coppice.branches()["usual"]["instance"], "--project", "coppice",

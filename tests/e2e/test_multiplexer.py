@@ -179,7 +179,8 @@ def test_copy_mode_searches_history_and_copies_a_wrapped_line_whole(pair, style,
     pair.wait("https://example", " copy ")
     pair.keys(*select)
     copied(pair, url)
-    pair.run("clear; cat")
+    pair.run("clear; echo $((6 * 7))nd; cat")
+    pair.wait("42nd")
     pair.prefix("]")
     pair.wait(url[:40], gone=" copy ")
 

@@ -5,6 +5,14 @@
 
 enum { VM_BOOT_MS = 180000, THAW_RETRY_MS = 2000 };
 
+/* A start that was cut short can go through later, with no event. */
+static void look_again(struct job *job, void *state)
+{
+    struct work *work = state;
+    if (work->instance->bare)
+        work_read(job, work);
+}
+
 static void prepare_start(struct job *job, void *state)
 {
     struct work *work = state;
@@ -27,11 +35,13 @@ static void reshape(struct job *job, void *state)
         work_reshape(job, work, &config);
 }
 
-static void change_state(struct job *job, struct work *work, const char *verb, const char *action)
+static void change_state(struct job *job, struct work *work, const char *verb, const char *action,
+                         long tolerated)
 {
     work_ask(job, work, verb,
              (struct api_request){.method = "PUT",
-                                  json_pack("{ss si}", "action", action, "timeout", -1)},
+                                  json_pack("{ss si}", "action", action, "timeout", -1),
+                                  .tolerated = tolerated},
              "/state");
 }
 
@@ -39,13 +49,27 @@ static void start(struct job *job, void *state)
 {
     struct work *work = state;
     if (!instance_is_up(work->instance))
-        change_state(job, work, "start", "start");
+        change_state(job, work, "start", "start", HTTP_ANY);
+}
+
+static void ask_if_refused(struct job *job, void *state)
+{
+    struct work *work = state;
+    mem_replace(&work->other, work->reply.reason);
+    if (work->other)
+        work_read(job, work);
 }
 
 static void open_link(struct job *job, void *state)
 {
     struct work *work = state;
     struct instance *instance = work->instance;
+    if (work->other && !instance_is_up(instance)) {
+        error_set(job_error(job), error_remedy_for(work->other),
+                  "cannot start %s on %s: Incus says: %s", work->title, work->incus->engine.host,
+                  work->other);
+        return;
+    }
     if (!instance_is_up(instance))
         instance->status = INCUS_RUNNING;
     instance->borrowed = instance->bare;
@@ -67,8 +91,13 @@ static void abandon(struct work *work)
 
 void incus_start(struct engine *engine, struct job *job, const struct machine_config *config)
 {
-    static const struct step steps[] = {
-        {NULL, prepare_start}, {NULL, reshape}, {NULL, start}, {NULL, open_link}, {0}};
+    static const struct step steps[] = {{NULL, look_again},
+                                        {NULL, prepare_start},
+                                        {NULL, reshape},
+                                        {NULL, start},
+                                        {NULL, ask_if_refused},
+                                        {NULL, open_link},
+                                        {0}};
     struct work *work = work_call(incus_of(engine), job, "", config->id, steps);
     work->flag = config->bare;
     work->failed = abandon;
@@ -106,8 +135,8 @@ static void freeze(struct job *job, void *state)
     const struct instance *instance = work->instance;
     if (work_require(work->incus, instance, work->title, job_error(job)) &&
         instance_is_up(instance) && work->flag != (instance->status == INCUS_FROZEN))
-        change_state(job, work, work->flag ? "pause" : "resume",
-                     work->flag ? "freeze" : "unfreeze");
+        change_state(job, work, work->flag ? "pause" : "resume", work->flag ? "freeze" : "unfreeze",
+                     0);
 }
 
 static void note_frozen(struct job *job UNUSED, void *state)
