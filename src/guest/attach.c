@@ -144,10 +144,11 @@ static void carry(int from, int to)
 int attach_link(const char *mode, const char *hostname)
 {
     umask(022);
-    if (runs_systemd() && !file_exists(LINK_PATH))
+    int fd = sock_connect(LINK_PATH, NULL);
+    if (fd < 0 && runs_systemd())
         await_systemd();
     AUTO_ERROR struct error error = {0};
-    int fd = connect_to_helper(mode, hostname, &error);
+    fd = fd < 0 ? connect_to_helper(mode, hostname, &error) : fd;
     if (fd < 0) {
         fprintf(stderr, "%s", error.message ? error.message : "cannot fork");
         return 1;

@@ -205,7 +205,7 @@ def test_changes_made_with_the_incus_command_show_and_all_else_is_left_alone(far
     assert outside("config", "get", name, "limits.processes") == "500\n"
 
     outside("copy", name, f"{name}-backup")
-    outside("create", "--empty", f"{name}-0123456789ab", "-s", "pool")  # named like ours, but not marked
+    outside("create", "--empty", f"{name}-0123456789ab", "-s", "pool")  # named like ours, unmarked
     outside("delete", "--force", name)
     await_status(far, "box", "missing")
     assert "deleted or renamed" in far.fails("exec", "box", "--", "true")
