@@ -97,17 +97,17 @@ static char *folder_of(const struct paste *paste, size_t index)
 static void make_folders(struct job *job, void *state)
 {
     const struct paste *paste = state;
-    if (paste->branch) /* so that a guest that hangs here holds up no stop */
-        sync_mark(job, paste->branch, SYNC_ASKED);
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "mkdir", "-p");
     for (size_t i = 0; i < paste->sources.count; i++) {
         AUTO_FREE char *folder = folder_of(paste, i);
         strv_add(&argv, folder);
     }
-    if (has_more(paste))
-        link_run(job, paste->branch->link, &(struct command){strv_list(&argv), .user = GUEST_USER},
-                 (struct run_input){0}, (struct job_capture){"cannot paste"});
+    if (!has_more(paste))
+        return;
+    sync_mark(job, paste->branch, SYNC_ASKED); /* so that a guest that hangs holds up no stop */
+    link_run(job, paste->branch->link, &(struct command){strv_list(&argv), .user = GUEST_USER},
+             (struct run_input){0}, (struct job_capture){"cannot paste"});
 }
 
 static void copy_next(struct job *job, void *state)
