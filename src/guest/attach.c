@@ -112,6 +112,10 @@ static int run_helper(int listener, const char *mode, const char *hostname)
     file_poke("/proc/sys/net/ipv4/ping_group_range", "0 65535", NULL);
     if (!bare && sethostname(hostname, strlen(hostname)) < 0)
         return 1;
+    /* A virtual machine boots in full all the same, and that empties /tmp under a command. */
+    const char *inert = getenv("SYSTEMD_PROC_CMDLINE");
+    if (bare && !(inert && *inert))
+        await_boot();
     boot_prepare(bare);
     prepare_folders();
     return boot_supervise(bare ? -1 : watch_boot(strcmp(mode, "open") == 0));
