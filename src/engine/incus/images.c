@@ -157,10 +157,8 @@ static void publish(struct job *job, void *state)
         !work_require(incus, work->instance, "its template", job_error(job)))
         return;
     job_label(job, "Offering the template to every member");
-    json_t *body = json_pack(
-        "{s{ss ss} ss s{ss ss ss}}", "source", "type", "instance", "name", work->name,
-        "compression_algorithm", "none", "properties", "description", "Coppice: a template",
-        "coppice.owner", record_text(incus->channel.settings, "owner"), "coppice.image", work->id);
+    json_t *body = json_pack("{s{ss ss} ss ss}", "source", "type", "instance", "name", work->name,
+                             "compression_algorithm", "none", "filename", work->name);
     api_call(&incus->channel, job,
              (struct api_request){"cannot publish the template", "POST", body}, "/images");
     inventory_list_published(incus, job);
