@@ -1,6 +1,6 @@
 /*
- * OpenSSL, libarchive and liblxc are loaded at their first call. With all that they bring along
- * they took two thirds of a command's start, and most of our processes use none of them.
+ * The libraries that deferred.mk lists are loaded at their first call. With all that they bring
+ * along they would take most of a command's start, and most of our processes use none of them.
  *
  * Callers need not know: scripts/defer lists the functions that the program calls, and
  * deferred_stubs.S defines a stub for each. Where there are no stubs, on other processors and in

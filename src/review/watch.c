@@ -1,7 +1,8 @@
 /*
  * A branch is looked at again after it has used CPU, and so seldom that looks take a small share of
- * the time. A look's own CPU is not counted, which can hide a write in that second: so one more
- * look follows, and an idle branch gets one now and then. Any other job for it cancels a look.
+ * the time. A look's own CPU is not counted, which can hide a write in that second: so if the
+ * branch was at work, one more look follows. Branches that have used next to no CPU, or none, take
+ * turns, so that a hundred cost no more than a few. Any other job for a branch cancels its look.
  */
 #include "review/watch.h"
 
@@ -15,9 +16,12 @@ enum {
     SHARE = 20,
     PATIENCE_MS = 60000,
     IDLE_GAP_MS = 60000,
-    IDLE_GAP_MS_EACH = 10000, /* with many branches, so that idle looks cost no more in all */
-    IDLE_LOOKS_A_TICK = 5,
-    IDLE_CPU_US = 1000,
+    TURN_GAP_MS = 10000,
+    AT_WORK_MS = 10000, /* how long a branch counts as at work */
+    FIRST_LOOKS_A_TICK = 5,
+    /* In a tick. The helper's watch on idle panes can pass the first, on a busy host. */
+    STIR_CPU_US = 1000,
+    WORK_CPU_US = 2500,
     EXPIRY_GAP_MS = 3600000,
 };
 
@@ -25,19 +29,21 @@ struct watched {
     char *id;
     int job; /* while it lasts */
     uint64_t began, due;
-    int64_t cpu_us; /* at the last tick */
-    bool has_run;   /* since the last look */
-    bool follow_up; /* the last look may have hidden a write */
-    bool settling;  /* the CPU that the next tick sees is that of a look */
+    uint64_t at_work_until;
+    int64_t cpu_us;               /* at the last tick */
+    bool has_stirred, has_worked; /* since the last look */
+    bool follow_up;               /* the last look may have hidden a write */
+    bool settling;                /* the CPU that the next tick sees is that of a look */
 };
 
 struct watch {
     struct core *core;
     struct watched *items;
     size_t count;
-    uint64_t expiry_due;
-    int idle_looks; /* in this tick */
+    uint64_t expiry_due, turn_due;
 };
+
+enum need { NEED_NONE, NEED_TURN, NEED_FIRST, NEED_NOW };
 
 struct refresh {
     struct watch *watch;
@@ -89,59 +95,92 @@ static void end_refresh(void *state)
     free(refresh->id);
 }
 
-static void begin_refresh(struct watch *watch, struct branch *branch, struct watched *watched,
-                          bool look)
+/* A stopped branch is not started for this: it shows what the last look found. */
+static void begin_refresh(struct watch *watch, struct branch *branch)
 {
     static const struct step steps[] = {{NULL, run_refresh}, {0}};
     static const struct routine routine = {sizeof(struct refresh), steps,
                                            .free_state = end_refresh};
+    struct watched *watched = find(watch, branch->id);
     struct job *job = branch_job(branch, NULL);
     *(struct refresh *)job_call(job, &routine) =
-        (struct refresh){watch, branch, mem_strdup(branch->id), look};
+        (struct refresh){watch, branch, mem_strdup(branch->id), branch_is(branch, BRANCH_USABLE)};
     sync_mark(job, branch, SYNC_BACKGROUND);
     watched->job = job_info(job)->id;
-    watched->follow_up = watched->has_run || !watched->began;
     watched->began = uv_now(watch->core->loop);
-    watched->has_run = false;
+    watched->follow_up = watched->has_worked && watched->began < watched->at_work_until;
+    watched->has_stirred = watched->has_worked = false;
 }
 
-static void tend(struct watch *watch, struct branch *branch, bool attended)
+static void note_cpu(struct watched *watched, int64_t cpu_us, uint64_t now)
+{
+    int64_t used = watched->job || watched->settling ? 0 : llabs(cpu_us - watched->cpu_us);
+    watched->has_stirred |= used > STIR_CPU_US;
+    if (used > WORK_CPU_US) {
+        watched->has_worked = true;
+        watched->at_work_until = now + AT_WORK_MS;
+    }
+    watched->cpu_us = cpu_us;
+    watched->settling = false;
+}
+
+static enum need tend(struct watch *watch, struct branch *branch)
 {
     struct watched *watched = find(watch, branch->id);
     uint64_t now = uv_now(watch->core->loop);
     size_t jobs = jobs_unfinished(watch->core->jobs, branch->id);
-    int64_t cpu_us = branch->history.last.cpu_us;
-    watched->has_run |=
-        !watched->job && !watched->settling && llabs(cpu_us - watched->cpu_us) > IDLE_CPU_US;
-    watched->cpu_us = cpu_us;
-    watched->settling = false;
+    note_cpu(watched, branch->history.last.cpu_us, now);
     if (watched->job && (jobs > 1 || now - watched->began > PATIENCE_MS))
         sync_interrupt(branch, SYNC_BACKGROUND, "the branch is needed");
-    if (!attended || jobs || now < watched->due || branch->activity)
-        return;
+    if (jobs || now < watched->due || branch->activity)
+        return NEED_NONE;
+    if (!watched->began)
+        return NEED_FIRST;
     bool usable = branch_is(branch, BRANCH_USABLE);
-    bool stale =
-        !watched->began || now > watched->due + MAX(IDLE_GAP_MS, watch->count * IDLE_GAP_MS_EACH);
-    if (stale && watch->idle_looks++ >= IDLE_LOOKS_A_TICK)
-        return;
-    /* A stopped branch is not started for this: it shows what the last look found. */
-    if (stale || (usable && (watched->has_run || watched->follow_up)))
-        begin_refresh(watch, branch, watched, usable);
+    if (usable && (watched->has_worked || watched->follow_up))
+        return NEED_NOW;
+    return (usable && watched->has_stirred) || now > watched->due + IDLE_GAP_MS ? NEED_TURN
+                                                                                : NEED_NONE;
+}
+
+/* Those that have stirred go before those that have not, and then the longest unseen. */
+static bool goes_before(struct watch *watch, const struct branch *one, const struct branch *other)
+{
+    const struct watched *a = find(watch, one->id), *b = find(watch, other->id);
+    return a->has_stirred != b->has_stirred ? a->has_stirred : a->began < b->began;
+}
+
+static void tend_all(struct watch *watch, bool attended)
+{
+    struct core *core = watch->core;
+    struct branch *next_turn = NULL;
+    int first_looks = 0;
+    for (size_t i = 0; i < core->branch_count; i++) {
+        struct branch *branch = core->branches[i];
+        enum need need = branch->repo_count && !branch->internal ? tend(watch, branch) : NEED_NONE;
+        if (!attended)
+            continue;
+        if (need == NEED_NOW || (need == NEED_FIRST && first_looks++ < FIRST_LOOKS_A_TICK))
+            begin_refresh(watch, branch);
+        else if (need == NEED_TURN && (!next_turn || goes_before(watch, branch, next_turn)))
+            next_turn = branch;
+    }
+    if (next_turn && uv_now(core->loop) >= watch->turn_due) {
+        watch->turn_due = uv_now(core->loop) + TURN_GAP_MS;
+        begin_refresh(watch, next_turn);
+    }
 }
 
 void watch_tick(struct watch *watch, bool attended)
 {
     struct core *core = watch->core;
-    watch->idle_looks = 0;
     for (size_t i = watch->count; i-- > 0;) {
         if (!branch_by_id(core, watch->items[i].id)) {
             free(watch->items[i].id);
             ARRAY_REMOVE(watch->items, watch->count, i);
         }
     }
-    for (size_t i = 0; i < core->branch_count; i++)
-        if (core->branches[i]->repo_count && !core->branches[i]->internal)
-            tend(watch, core->branches[i], attended);
+    tend_all(watch, attended);
     if (uv_now(core->loop) >= watch->expiry_due) {
         watch->expiry_due = uv_now(core->loop) + EXPIRY_GAP_MS;
         archive_expire(core);

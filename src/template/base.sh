@@ -88,7 +88,14 @@ trim_boot() {
     rm -rf /var/log/journal
 }
 
+# Every `exec` starts a login shell, and Debian's spends half of its time on running `id`.
+trim_login() {
+    # shellcheck disable=SC2016 # for the shell that reads the file
+    [ ! -f /etc/profile ] || sed -i 's/"$(id -u)"/"${EUID:-$(id -u)}"/' /etc/profile
+}
+
 trust_certificates
+trim_login
 if command -v useradd >/dev/null; then
     add_user
     prepare_containers
