@@ -1,4 +1,4 @@
-# One make for the whole tree: each part lists its files in a fragment of its own.
+# One make for the whole tree: each folder lists its files in a fragment of its own.
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(WERROR)
@@ -14,17 +14,15 @@ bin_PROGRAMS = coppice
 coppice_SOURCES =
 coppice_LDADD = deferred_stubs.o libcoppice.a $(DEPS_LIBS) -lm
 noinst_PROGRAMS =
-check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 LDADD = libcoppice.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
 
 # Files compiled into the program; see src/base/asset.h.
 ASSETS =
 BUILT_ASSETS =
-DEFAULT_KEYS =
 CLEANFILES = assets.c
-EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/packages tests/vm \
-	.ci .clang-format .clang-tidy .flake8
+EXTRA_DIST = $(ASSETS) LICENSE README.md scripts doc tests/e2e tests/bench tests/fuzz \
+	tests/packages tests/vm .ci .clang-format .clang-tidy .flake8
 
 assets.c: $(ASSETS) $(BUILT_ASSETS) scripts/embed Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir) $(ASSETS) $(BUILT_ASSETS) >$@.new && mv $@.new $@
@@ -50,27 +48,20 @@ uninstall-hook:
 		test "$$(readlink $$name)" != coppice || rm $$name; done
 
 include src/base/local.mk
-include src/base/deferred.mk
 include src/link/local.mk
 include src/guest/local.mk
-include src/engine/local.mk
-include src/engine/incus/local.mk
-include src/agent/local.mk
-include src/engine/qemu/local.mk
-include src/branch/local.mk
-include src/review/local.mk
-include src/task/local.mk
-include src/broker/local.mk
-include src/access/local.mk
-include src/control/local.mk
-include src/server/local.mk
-include src/server/upkeep.mk
-include src/cli/local.mk
 include src/term/local.mk
-include src/term/keys.mk
-include src/term/pane.mk
+include src/engine/local.mk
+include src/branch/local.mk
 include src/template/local.mk
-include src/template/build.mk
+include src/review/local.mk
+include src/broker/local.mk
+include src/agent/local.mk
+include src/access/local.mk
+include src/mcp/local.mk
+include src/server/local.mk
+include src/control/local.mk
+include src/cli/local.mk
 include ui/local.mk
-include ui/settings.mk
+include tests/unit/local.mk
 include packaging/local.mk

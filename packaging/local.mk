@@ -4,21 +4,6 @@ AM_CFLAGS += $(HARDEN_CFLAGS)
 AM_LDFLAGS += $(HARDEN_LDFLAGS)
 coppice_helper_CFLAGS += $(HARDEN_CFLAGS)
 
-coppice_SOURCES += \
-	src/cli/cmd_completion.c \
-	src/cli/cmd_manual.c \
-	src/cli/completion.c src/cli/completion.h \
-	src/cli/completion_names.c \
-	src/cli/args.h \
-	src/cli/doctor_here.c src/cli/doctor_here.h \
-	src/guest/capture.c
-
-ASSETS += \
-	src/cli/completion.bash \
-	src/cli/completion.fish \
-	src/cli/completion.zsh \
-	src/cli/manual.roff
-
 EXTRA_DIST += debian tests/install
 
 bashdir = $(datadir)/bash-completion/completions

@@ -9,5 +9,5 @@ struct tunnel;
 struct tunnel *tunnel_open(uv_loop_t *loop, int fd, struct link *link,
                            const struct command *command,
                            void (*ended)(void *user, struct tunnel *tunnel), void *user);
-void tunnel_cut(
-    struct tunnel *tunnel); /* resets the connection and frees it; no callback follows */
+/* Resets the connection and frees it. No callback follows. */
+void tunnel_cut(struct tunnel *tunnel);

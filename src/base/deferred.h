@@ -1,5 +1,5 @@
 /*
- * The libraries that deferred.mk lists are loaded at their first call. With all that they bring
+ * The libraries that local.mk lists are loaded at their first call. With all that they bring
  * along they would take most of a command's start, and most of our processes use none of them.
  *
  * Callers need not know: scripts/defer lists the functions that the program calls, and

@@ -2,6 +2,7 @@ libcoppice_a_SOURCES += \
 	src/branch/branch.c src/branch/branch.h \
 	src/branch/core.c src/branch/core.h \
 	src/branch/history.c src/branch/history.h \
+	src/branch/isolation.c src/branch/isolation.h \
 	src/branch/mirror.c src/branch/mirror.h \
 	src/branch/power.c src/branch/power.h \
 	src/branch/presence.c \

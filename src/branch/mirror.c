@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "base/text.h"
+#include "engine/exposure.h"
 #include "link/run.h"
 
 #include <inttypes.h>
@@ -48,16 +49,14 @@ static void check(struct job *job, void *state)
 }
 
 /* tar leaves sockets out by itself, and follows no symlink. */
-static void add_exclusions(const struct paths *paths, const char *folder, struct strv *argv)
+static void add_exclusions(const struct strv *hidden, const char *folder, struct strv *argv)
 {
-    STRV_ADD(argv, "--exclude=.git/config", "--exclude=.git/modules/*/config",
-             "--exclude=.git/config.worktree", "--exclude=.git/*/config.worktree", "--anchored",
-             "--no-wildcards");
+    for (const char *const *pattern = exposure_secret_files; *pattern; pattern++)
+        strv_printf(argv, "--exclude=%s", *pattern);
+    STRV_ADD(argv, "--anchored", "--no-wildcards");
     AUTO_FREE char *inside = mem_printf("%s/", folder);
-    for (const char *const *ours =
-             LIST(paths->config, paths->data, paths->state, paths->cache, paths->run);
-         *ours; ours++) {
-        AUTO_FREE char *path = realpath(*ours, NULL);
+    for (size_t i = 0; i < hidden->count; i++) {
+        AUTO_FREE char *path = realpath(hidden->items[i], NULL);
         if (path && text_starts(path, inside))
             strv_printf(argv, "--exclude=./%s", path + strlen(inside));
     }
@@ -72,17 +71,20 @@ static void send_copy(struct job *job, void *state)
     if (!mirror->status || !source || stat(source, &status) < 0) /* it starts without */
         return;
     /* It was resolved when it was chosen, so any other answer is a symlink put there since. */
-    if (!text_equal(source, mount->source) || text_ends(source, "/.git") ||
-        strstr(source, "/.git/") || text_starts(source, "/proc/")) {
+    if (!text_equal(source, mount->source)) {
         error_set(job_error(job), NULL, "cannot mount %s, which no branch may see", source);
         return;
     }
+    AUTO_STRV struct strv hidden = {0};
+    exposure_hidden_folders(mirror->branch->core->paths, &hidden);
+    if (!exposure_allows(source, &hidden, job_error(job)))
+        return;
     uv_timer_start(mirror->deadline, on_deadline, COPY_MS, 0);
     bool is_folder = S_ISDIR(status.st_mode);
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "tar", "-c", "--ignore-failed-read", "--warning=none");
     if (is_folder) {
-        add_exclusions(mirror->branch->core->paths, source, &argv);
+        add_exclusions(&hidden, source, &argv);
         STRV_ADD(&argv, "-C", source, ".");
     } else {
         STRV_ADD(&argv, "--absolute-names", "--transform=s/.*/file/", source);

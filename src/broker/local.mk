@@ -23,13 +23,7 @@ libcoppice_a_SOURCES += \
 	src/broker/session.c src/broker/session.h \
 	src/broker/settings.c src/broker/settings.h \
 	src/broker/sources.c src/broker/sources.h \
-	src/broker/vault.c src/broker/vault.h \
-	src/server/op_network.c
-
-coppice_SOURCES += \
-	src/cli/cmd_account.c \
-	src/cli/cmd_net.c \
-	src/cli/group_network.c
+	src/broker/vault.c src/broker/vault.h
 
 ASSETS += \
 	src/broker/presets.yaml \
@@ -50,15 +44,3 @@ llhttp-api.c:
 llhttp-http.c:
 	$(AM_V_GEN)echo '#include <../../llhttp/http.c>' >$@
 endif
-
-libcoppice_a_SOURCES += ui/network_view.c ui/network_view.h
-DEFAULT_KEYS += keymaps/default/network.yaml
-
-# The helper's resolver is here only for its test and its fuzzer.
-libcoppice_a_SOURCES += src/guest/dns.c
-check_PROGRAMS += tests/unit/test_policy tests/unit/test_traffic
-EXTRA_DIST += \
-	tests/fuzz/fuzz_dns.c \
-	tests/fuzz/fuzz_greeting.c \
-	tests/fuzz/fuzz_http.c \
-	tests/fuzz/fuzz_link.c

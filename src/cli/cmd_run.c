@@ -1,3 +1,4 @@
+#include "base/base64.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -5,7 +6,6 @@
 #include "cli/output.h"
 #include "cli/session.h"
 
-#include <openssl/evp.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -28,10 +28,10 @@ static int copy_text(const char *text)
 {
     if (!isatty(STDOUT_FILENO))
         return puts(text) < 0;
-    AUTO_FREE unsigned char *encoded = mem_alloc(2 * strlen(text) + 8);
-    EVP_EncodeBlock(encoded, (const unsigned char *)text, (int)strlen(text));
+    AUTO_BUF struct buf encoded = {0};
+    base64_encode(text, strlen(text), &encoded);
     AUTO_FREE char *safe = text_safe(text, TEXT_KEEP_NEWLINES);
-    return printf("\033]52;c;%s\aCopied: %s\n", encoded, safe) < 0;
+    return printf("\033]52;c;%s\aCopied: %s\n", buf_text(&encoded), safe) < 0;
 }
 
 static int open_link(struct cli *cli, const char *url)

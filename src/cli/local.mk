@@ -1,23 +1,76 @@
 coppice_SOURCES += \
-	src/cli/args.c \
+	src/cli/access.h \
+	src/cli/args.c src/cli/args.h \
 	src/cli/branch_options.h \
 	src/cli/call.c \
 	src/cli/cli.h \
+	src/cli/cmd_accept.c \
+	src/cli/cmd_account.c \
+	src/cli/cmd_agent.c \
 	src/cli/cmd_attach.c \
 	src/cli/cmd_branch.c \
+	src/cli/cmd_build.c \
+	src/cli/cmd_checkpoint.c \
+	src/cli/cmd_clean.c \
+	src/cli/cmd_completion.c \
+	src/cli/cmd_console.c \
+	src/cli/cmd_cp.c \
+	src/cli/cmd_destroy.c \
+	src/cli/cmd_diff.c \
 	src/cli/cmd_doctor.c \
 	src/cli/cmd_exec.c \
-	src/cli/cmd_host.c src/cli/hosts.h \
+	src/cli/cmd_fetch.c \
+	src/cli/cmd_host.c \
 	src/cli/cmd_init.c \
+	src/cli/cmd_list.c \
+	src/cli/cmd_manual.c \
+	src/cli/cmd_mcp.c \
+	src/cli/cmd_net.c \
+	src/cli/cmd_open.c \
 	src/cli/cmd_pane.c \
+	src/cli/cmd_pause.c \
+	src/cli/cmd_port.c \
+	src/cli/cmd_push.c \
+	src/cli/cmd_rename.c \
+	src/cli/cmd_restart.c \
+	src/cli/cmd_resume.c \
+	src/cli/cmd_rollback.c \
+	src/cli/cmd_run.c \
 	src/cli/cmd_server.c \
 	src/cli/cmd_shell.c \
+	src/cli/cmd_ssh_config.c \
+	src/cli/cmd_ssh_proxy.c \
 	src/cli/cmd_start.c \
 	src/cli/cmd_stop.c \
+	src/cli/cmd_task.c \
+	src/cli/cmd_task_compare.c \
+	src/cli/cmd_templates.c \
+	src/cli/cmd_templates_edit.c \
+	src/cli/cmd_tools.c \
 	src/cli/commands.h \
+	src/cli/completion.c src/cli/completion.h \
+	src/cli/completion_names.c \
+	src/cli/definitions.c src/cli/definitions.h \
+	src/cli/doctor_here.c src/cli/doctor_here.h \
+	src/cli/git_remote.c \
+	src/cli/group_access.c \
+	src/cli/group_branch.c \
+	src/cli/group_network.c \
 	src/cli/group_pane.c \
+	src/cli/group_review.c \
 	src/cli/group_setup.c \
+	src/cli/group_task.c \
+	src/cli/group_template.c \
 	src/cli/help.c \
+	src/cli/hosts.h \
 	src/cli/main.c \
+	src/cli/mcp_stdio.c src/cli/mcp_stdio.h \
 	src/cli/output.c src/cli/output.h \
-	src/cli/session.c src/cli/session.h
+	src/cli/session.c src/cli/session.h \
+	src/cli/unfetched.c src/cli/unfetched.h
+
+ASSETS += \
+	src/cli/completion.bash \
+	src/cli/completion.fish \
+	src/cli/completion.zsh \
+	src/cli/manual.roff

@@ -4,6 +4,7 @@
 #include "guest/capture.h"
 #include "guest/dns.h"
 #include "guest/provision.h"
+#include "guest/vm.h"
 #include "link/protocol.h"
 #include "link/pump.h"
 
@@ -52,6 +53,7 @@ static bool listen_at(struct gateway *gateway, int *fd, int type, int port)
 
 struct gateway *gateway_new(bool everything, struct error *error)
 {
+    vm_prepare_capture();
     int rules = capture_start(everything, error);
     if (rules < 0)
         return NULL;

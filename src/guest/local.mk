@@ -5,19 +5,44 @@ coppice_helper_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong -ffuncti
 coppice_helper_LDFLAGS = -static -s -Wl,--gc-sections
 coppice_helper_LDADD =
 coppice_helper_SOURCES = \
-	src/base/buf.c src/base/error.c src/base/file.c src/base/mem.c src/base/sock.c \
-	src/base/strv.c src/link/frame.c src/link/pump.c \
+	src/base/buf.c \
+	src/base/error.c \
+	src/base/file.c \
+	src/base/mem.c \
+	src/base/sock.c \
+	src/base/strv.c \
+	src/base/tcp.c \
 	src/guest/attach.c src/guest/attach.h \
 	src/guest/boot.c src/guest/boot.h \
 	src/guest/capture.c src/guest/capture.h \
 	src/guest/channel.c src/guest/channel.h \
 	src/guest/dhcp.c src/guest/dhcp.h \
 	src/guest/dhcp_client.c src/guest/dhcp_client.h \
+	src/guest/display.c src/guest/display.h \
 	src/guest/dns.c src/guest/dns.h \
+	src/guest/foreground.c src/guest/foreground.h \
 	src/guest/gateway.c src/guest/gateway.h \
+	src/guest/identity.c src/guest/identity.h \
+	src/guest/interface.c src/guest/interface.h \
 	src/guest/main.c \
+	src/guest/modules.c src/guest/modules.h \
+	src/guest/port.c src/guest/port.h \
 	src/guest/provision.c src/guest/provision.h \
 	src/guest/replay.c src/guest/replay.h \
+	src/guest/serial.c src/guest/serial.h \
 	src/guest/serve.c src/guest/serve.h \
+	src/guest/sockets.c src/guest/sockets.h \
 	src/guest/spawn.c src/guest/spawn.h \
-	src/guest/user.c src/guest/user.h
+	src/guest/user.c src/guest/user.h \
+	src/guest/vm.c src/guest/vm.h \
+	src/link/carrier.c \
+	src/link/frame.c \
+	src/link/pump.c
+
+# These are for the host too, or for the tests.
+libcoppice_a_SOURCES += \
+	src/guest/capture.c \
+	src/guest/dns.c \
+	src/guest/foreground.c \
+	src/guest/interface.c \
+	src/guest/modules.c

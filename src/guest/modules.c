@@ -113,10 +113,12 @@ static bool is_loaded(const char *file)
     return file_read(path, 64, &state, NULL) && strcmp(buf_text(&state), "live\n") == 0;
 }
 
-bool modules_load(const char *folder, const char *name)
+bool modules_load(const char *folder, const char *const *names)
 {
     AUTO_STRV struct strv files = {0};
-    bool ok = modules_find(folder, name, &files);
+    bool ok = true;
+    for (; *names; names++)
+        ok &= modules_find(folder, *names, &files);
     for (size_t i = 0; i < files.count; i++) {
         AUTO_FREE char *path = mem_printf("%s/%s", folder, files.items[i]);
         ok &= is_loaded(path) || modules_insert(path);

@@ -16,4 +16,4 @@ bool modules_resolve(const char *dependencies, const char *aliases, const char *
 /* The same, from the tables in `folder`. One that is built into the kernel needs no file. */
 bool modules_find(const char *folder, const char *name, struct strv *files);
 bool modules_insert(const char *path); /* true also if it is loaded already */
-bool modules_load(const char *folder, const char *name);
+bool modules_load(const char *folder, const char *const *names);

@@ -22,6 +22,7 @@
 #define SHARE "/share"
 #define ROOT "/sysroot"
 #define MODULES GUEST_RUN "/modules"
+#define UNITS "/run/systemd/system.control"
 #define LINK_PATH GUEST_RUN "/link"
 
 struct mounting {
@@ -110,10 +111,20 @@ static void offer_modules(void)
     file_make_dirs("/run/modprobe.d", 0755, NULL);
     provision_file("/run/modprobe.d/coppice.conf",
                    "blacklist autofs4\nblacklist ip_tables\nblacklist qemu_fw_cfg\n");
-    /* The folder wakes a unit which needs kmod, and has nothing to do without udev. */
-    if (file_make_dirs("/run/systemd/system.control", 0755, NULL) &&
-        symlink("/dev/null", "/run/systemd/system.control/kmod-static-nodes.service") < 0)
-        perror("kmod-static-nodes.service");
+}
+
+/*
+ * The first needs kmod, and has nothing to do without udev. The second would hand one seed to
+ * every copy of a branch, where the processor has fresh ones.
+ */
+static void mask_units(void)
+{
+    file_make_dirs(UNITS, 0755, NULL);
+    for (const char *const *path =
+             LIST(UNITS "/kmod-static-nodes.service", UNITS "/systemd-random-seed.service");
+         *path; path++)
+        if (symlink("/dev/null", *path) < 0)
+            perror(*path);
 }
 
 /* Takes the setting out of the environment, which init would hand on. 0 if there is none. */
@@ -184,6 +195,7 @@ int vm_boot(bool bare)
         mount_all(after_root, &error)) {
         prepare_devices();
         offer_modules();
+        mask_units();
         if (prepare_network(&error) && limit_processes(&error) && open_link(&error))
             return boot(bare);
     }
@@ -193,5 +205,11 @@ int vm_boot(bool bare)
 
 int vm_load_module(const char *name)
 {
-    return !modules_load(MODULES, name);
+    return !modules_load(MODULES, LIST(name));
+}
+
+void vm_prepare_capture(void)
+{
+    if (file_exists(MODULES))
+        modules_load(MODULES, LIST("nf_tables", "nft_chain_nat", "nft_nat"));
 }

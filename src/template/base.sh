@@ -86,6 +86,8 @@ trim_boot() {
     printf '[Manager]\nDefaultTimeoutStopSec=10s\nShowStatus=no\n' \
         >/etc/systemd/system.conf.d/50-coppice.conf
     rm -rf /var/log/journal
+    # systemd looks for these at every unit, and a virtual machine cannot cache what is missing.
+    mkdir -p /usr/local/lib/systemd/system /etc/systemd/system.attached /etc/systemd/system.control
 }
 
 # Every `exec` starts a login shell, and Debian's spends half of its time on running `id`.

@@ -3,13 +3,22 @@ libcoppice_a_SOURCES += \
 	src/term/cell.h \
 	src/term/cluster.c src/term/cluster.h \
 	src/term/emulator.h \
+	src/term/encode.c src/term/encode.h \
 	src/term/glyph.c \
 	src/term/grid.c src/term/grid.h \
 	src/term/guard.c src/term/guard.h \
 	src/term/hyperlink.c src/term/hyperlink.h \
+	src/term/input.c src/term/input.h \
+	src/term/key.c src/term/key.h \
+	src/term/keyseq.c src/term/keyseq.h \
 	src/term/modes.c \
 	src/term/motion.c src/term/motion.h \
 	src/term/osc.c \
+	src/term/pane.c src/term/pane.h \
+	src/term/pane_client.c src/term/pane_client.h \
+	src/term/pane_confine.c src/term/pane_confine.h \
+	src/term/pane_protocol.h \
+	src/term/pane_pty.c src/term/pane_pty.h \
 	src/term/picture.c src/term/picture.h \
 	src/term/reflow.c src/term/reflow.h \
 	src/term/row.c src/term/row.h \
@@ -22,16 +31,3 @@ libcoppice_a_SOURCES += \
 	src/term/viewer.c src/term/viewer.h \
 	src/term/viewport.c src/term/viewport.h \
 	src/term/vt.c
-
-check_PROGRAMS += \
-	tests/unit/test_picture \
-	tests/unit/test_term_hostile \
-	tests/unit/test_term_property \
-	tests/unit/test_term_reflow \
-	tests/unit/test_term_reports \
-	tests/unit/test_term_screen \
-	tests/unit/test_viewport
-
-EXTRA_DIST += \
-	tests/fuzz/fuzz_picture.c tests/fuzz/fuzz_term.c tests/fuzz/term_checks.h \
-	tests/unit/term_rig.h

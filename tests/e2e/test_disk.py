@@ -139,6 +139,20 @@ def test_on_a_full_disk_nothing_is_lost_and_room_can_be_made(cramped):
     audit(coppice, checkout)
 
 
+@pytest.mark.needs_root
+def test_a_template_that_has_been_built_survives_a_power_cut(cramped):
+    tool(cramped, "mark", run=["echo written >/opt/mark"])
+    template(cramped, "tpl-marked", tools=["mark"])
+    cramped("build", "tpl-marked")
+    (image,) = images(cramped)
+    # The device's file holds what has reached the disk, and nothing that is only cached above it.
+    after = cramped.folder / "after"
+    cramped.run("cp", cramped.folder / "disk", after)
+    cramped.run("/sbin/e2fsck", "-fy", after, status=None)
+    assert cramped.run("/sbin/debugfs", "-R", f"cat data/local/images/{image}/root/opt/mark",
+                       after).stdout == "written\n"
+
+
 def cleanable(coppice, *args):
     return {item["kind"]: item for item in coppice.json("clean", *args) if item["count"]}
 

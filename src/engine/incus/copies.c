@@ -74,13 +74,6 @@ void incus_clone(struct engine *engine, struct job *job, const char *id, const c
     work_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
 }
 
-static void remove_if_any(struct job *job, void *state)
-{
-    struct work *work = state;
-    if (work->instance->exists)
-        work_delete(job, work);
-}
-
 static void take_place(struct job *job, void *state)
 {
     struct work *work = state;
@@ -90,7 +83,7 @@ static void take_place(struct job *job, void *state)
 void incus_promote(struct job *job, struct work *work)
 {
     static const struct step steps[] = {{NULL, take_place}, {0}};
-    remove_if_any(job, work);
+    work_remove_step(job, work);
     work_call(work->incus, job, NEXT_PREFIX, work->id, steps);
     work_read(job, work);
 }
@@ -103,9 +96,9 @@ static void declare_whole(struct job *job, void *state)
 
 static void copy_beside(struct job *job, void *state)
 {
-    static const struct step clearing[] = {{NULL, remove_if_any}, {0}};
+    static const struct step clearing[] = {{NULL, work_remove_step}, {0}};
     static const struct step steps[] = {
-        {NULL, remove_if_any}, {NULL, clone_machine}, {NULL, declare_whole}, {0}};
+        {NULL, work_remove_step}, {NULL, clone_machine}, {NULL, declare_whole}, {0}};
     const struct work *work = state;
     work_call(work->incus, job, NEXT_PREFIX, work->id, clearing);
     work_call(work->incus, job, DRAFT_PREFIX, work->id, steps)->other = mem_strdup(work->other);

@@ -112,13 +112,10 @@ static void stop(struct job *job, void *state)
         work_halt(job, work, work->flag);
 }
 
-/* So that it boots as it should if it is started from outside. */
 static void undo_bareness(struct job *job, void *state)
 {
-    struct work *work = state;
-    struct machine_config config = work_config(work);
-    if (work->instance->exists && work->instance->bare && !config.scratch)
-        work_reshape(job, work, &config);
+    if (((struct work *)state)->instance->bare)
+        work_settle_step(job, state);
 }
 
 void incus_stop(struct engine *engine, struct job *job, const char *id, bool force)
@@ -173,8 +170,8 @@ static void remove_instance(struct job *job, void *state)
     if (work->instance->member_down)
         job_note(job, "its files will be removed when the member %s is back",
                  work->instance->member);
-    else if (work->instance->exists)
-        work_delete(job, work);
+    else
+        work_remove_step(job, work);
 }
 
 struct removal {

@@ -14,26 +14,11 @@ static void try_again_later(struct work *work)
     inventory_report_litter(work->incus, 0);
 }
 
-static void remove_instance(struct job *job, void *state)
-{
-    struct work *work = state;
-    if (work->instance->exists)
-        work_delete(job, work);
-}
-
 static void stop_if_abandoned(struct job *job, void *state)
 {
     struct work *work = state;
     if (!instance_is_running(work->instance))
         work_halt(job, work, true);
-}
-
-static void undo_bareness(struct job *job, void *state)
-{
-    struct work *work = state;
-    struct machine_config config = work_config(work);
-    if (work->instance->exists && !instance_is_up(work->instance) && !config.scratch)
-        work_reshape(job, work, &config);
 }
 
 static void settle_copy(struct job *job, void *state)
@@ -53,10 +38,11 @@ static void announce(struct job *job UNUSED, void *state)
 static void sweep_instance(struct incus *incus, struct job *job, const struct instance *instance,
                            const struct strv *machines, const struct strv *images)
 {
-    static const struct step removal[] = {{NULL, remove_instance}, {0}};
-    static const struct step stopping[] = {{NULL, stop_if_abandoned}, {NULL, undo_bareness}, {0}};
+    static const struct step removal[] = {{NULL, work_remove_step}, {0}};
+    static const struct step stopping[] = {
+        {NULL, stop_if_abandoned}, {NULL, work_settle_step}, {0}};
     static const struct step settling[] = {
-        {NULL, settle_copy}, {NULL, undo_bareness}, {NULL, announce}, {0}};
+        {NULL, settle_copy}, {NULL, work_settle_step}, {NULL, announce}, {0}};
     bool is_image = text_starts(instance->key, IMAGE_PREFIX);
     bool is_next = text_starts(instance->key, NEXT_PREFIX);
     const char *id = is_image || is_next ? strchr(instance->key, '-') + 1 : instance->key;

@@ -260,6 +260,21 @@ void work_delete(struct job *job, struct work *work)
     *(struct part *)job_call(job, &routine) = (struct part){work};
 }
 
+void work_remove_step(struct job *job, void *state)
+{
+    struct work *work = state;
+    if (work->instance->exists)
+        work_delete(job, work);
+}
+
+void work_settle_step(struct job *job, void *state)
+{
+    struct work *work = state;
+    struct machine_config config = work_config(work);
+    if (work->instance->exists && !instance_is_up(work->instance) && !config.scratch)
+        work_reshape(job, work, &config);
+}
+
 void work_rename(struct job *job, struct work *work, const char *prefix, const char *id)
 {
     PART({NULL, note_gone});

@@ -39,6 +39,11 @@ void work_halt(struct job *job, struct work *work, bool force); /* if it is up *
 void work_delete(struct job *job, struct work *work);           /* halts it first */
 void work_rename(struct job *job, struct work *work, const char *prefix, const char *id);
 
+/* Whole steps, whose state is a work. The first deletes the instance if there is one. */
+void work_remove_step(struct job *job, void *state);
+/* Gives a stopped branch its usual shape, so that it boots as it should if started from outside. */
+void work_settle_step(struct job *job, void *state);
+
 /* These return at once. */
 struct machine_config work_config(const struct work *work); /* neutral if nothing owns it */
 bool work_require(const struct incus *incus, const struct instance *instance, const char *title,

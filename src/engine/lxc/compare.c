@@ -126,12 +126,13 @@ static bool differs(int upper, int lower, const char *name, const struct stat *n
     return old.length != new.length || memcmp(buf_text(&old), buf_text(&new), old.length) != 0;
 }
 
-static json_t *read_text(int parent, const char *name)
+static void add_texts(struct walk *walk, int lower, int upper, const char *name)
 {
-    AUTO_BUF struct buf text = {0};
-    read_content(parent, name, MAX_TEXT, &text);
-    AUTO_FREE char *safe = text_safe(buf_text(&text), TEXT_KEEP_NEWLINES);
-    return json_string(safe);
+    AUTO_BUF struct buf before = {0};
+    AUTO_BUF struct buf after = {0};
+    read_content(lower, name, MAX_TEXT, &before);
+    read_content(upper, name, MAX_TEXT, &after);
+    changes_add_text(walk->result, walk->path.data, buf_text(&before), buf_text(&after));
 }
 
 static void add_change(struct walk *walk, const char *change, const struct stat *status)
@@ -172,8 +173,7 @@ static void walk_entry(struct walk *walk, int upper, const struct layers *layers
     bool exists = fstatat(upper, name, &now, AT_SYMLINK_NOFOLLOW) == 0 && !is_whiteout(&now);
     AUTO_FD int folder = exists && depth < MAX_DEPTH ? open_folder(upper, name) : -1;
     if (strv_contains(&walk->read, walk->path.data)) {
-        json_object_set_new(json_object_get(walk->result, "texts"), walk->path.data,
-                            json_pack("[oo]", read_text(lower, name), read_text(upper, name)));
+        add_texts(walk, lower, upper, name);
     } else if (!exists) {
         if (lower >= 0)
             add_change(walk, "removed", &before);

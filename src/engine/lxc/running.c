@@ -10,6 +10,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "base/wire.h"
+#include "engine/exposure.h"
 #include "engine/lxc/desktop.h"
 #include "engine/lxc/ending.h"
 #include "engine/lxc/monitor.h"
@@ -186,9 +187,9 @@ static void add_mounts(json_t *request, const struct paths *paths,
                               mount->overlay, "source", record_pack_bytes(mount->source)));
     }
     json_object_set_new(request, "mounts", mounts);
-    json_object_set_new(
-        request, "hidden",
-        record_pack_list(LIST(paths->config, paths->data, paths->state, paths->cache, paths->run)));
+    AUTO_STRV struct strv hidden = {0};
+    exposure_hidden_folders(paths, &hidden);
+    json_object_set_new(request, "hidden", record_pack_list(strv_list(&hidden)));
 }
 
 static json_t *make_request(const struct local *local, const struct machine_config *config)

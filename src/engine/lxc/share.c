@@ -1,14 +1,12 @@
 #include "engine/lxc/share.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "engine/exposure.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 int share_open_path(const struct share *share, const char *path, int flags)
@@ -26,14 +24,6 @@ static bool is_hidden(const struct share *share, const struct stat *status)
     return false;
 }
 
-/* It often has a token in a URL. A submodule's is deeper down. */
-static bool is_git_config(const char *path)
-{
-    return text_ends(path, "/.git/config") ||
-           (text_ends(path, "/config.worktree") && strstr(path, "/.git/")) ||
-           (text_ends(path, "/config") && strstr(path, "/.git/modules/"));
-}
-
 bool share_stat(const struct share *share, const char *path, struct stat *status)
 {
     AUTO_FD int fd = share_open_path(share, path, O_PATH);
@@ -41,21 +31,9 @@ bool share_stat(const struct share *share, const char *path, struct stat *status
         return false;
     if (fd >= 0 && fstat(fd, status) == 0 && !is_hidden(share, status) &&
         (S_ISDIR(status->st_mode) || S_ISLNK(status->st_mode) ||
-         (S_ISREG(status->st_mode) && !is_git_config(path))))
+         (S_ISREG(status->st_mode) && !exposure_is_secret_file(path))))
         return true;
     errno = ENOENT;
-    return false;
-}
-
-static bool lies_in_hidden(const struct share *share, const char *real)
-{
-    AUTO_FREE char *path = mem_strdup(real);
-    struct stat status;
-    for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
-        *end = '\0';
-        if (stat(path, &status) == 0 && is_hidden(share, &status))
-            return true;
-    }
     return false;
 }
 
@@ -68,12 +46,10 @@ bool share_open(struct share *share, const char *source, const struct strv *hidd
         if (stat(hidden->items[i], &status) == 0)
             ARRAY_PUSH(share->hidden, share->hidden_count) = status;
     AUTO_FREE char *real = realpath(source, NULL);
-    struct statfs filesystem;
-    if (!real || stat(real, &status) < 0 || statfs(real, &filesystem) < 0)
+    if (!real || stat(real, &status) < 0)
         return error_errno(error, "cannot mount %s", source);
-    if (lies_in_hidden(share, real) || text_ends(real, "/.git") || strstr(real, "/.git/") ||
-        filesystem.f_type == PROC_SUPER_MAGIC)
-        return error_set(error, NULL, "cannot mount %s, which no branch may see", source);
+    if (!exposure_allows(real, hidden, error))
+        return false;
     if (S_ISREG(status.st_mode)) {
         share->file = mem_strdup(basename(real));
         strrchr(real, '/')[1] = '\0';

@@ -84,6 +84,10 @@ static bool run_seal(struct task *task, struct error *error)
         if (!parent || !store_move_to_image(id, image, error) || !file_remove_tree(folder, error))
             return false;
     }
+    /* Else a power cut could leave empty files in an image that counts as whole. */
+    AUTO_FD int store = open(".", O_RDONLY | O_CLOEXEC);
+    if (syncfs(store) < 0)
+        return error_errno(error, "cannot write the template's files to the disk");
     return store_save_image(".", image, parent, measure(AT_FDCWD, files, 0), error);
 }
 
