@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/finding.h"
 #include "base/text.h"
+#include "template/debian.h"
 
 #include <pwd.h>
 #include <sys/statvfs.h>
@@ -51,8 +52,9 @@ static void check_builders(json_t *findings)
                     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"),
                "ca-certificates", "for HTTPS");
     if (apt) {
-        check_program(findings, "mmdebstrap", "mmdebstrap", "to build the Debian base",
-                      FINDING_WARN);
+        AUTO_ERROR struct error problem = {0};
+        debian_check(&problem);
+        finding_add(findings, "mmdebstrap", "can build the Debian base", FINDING_WARN, &problem);
         check_file(findings, "Debian's keys",
                    LIST("/usr/share/keyrings/debian-archive-keyring.gpg",
                         "/usr/share/keyrings/debian-archive-keyring.pgp"),
@@ -148,16 +150,20 @@ static void check_logout(struct job *job UNUSED, void *state)
 {
     const struct checkup *checkup = state;
     const struct passwd *user = getpwuid(geteuid());
-    AUTO_FREE char *linger = mem_printf("/var/lib/systemd/linger/%s", user ? user->pw_name : "?");
+    const char *name = user ? user->pw_name : "USER";
+    AUTO_FREE char *linger = mem_printf("/var/lib/systemd/linger/%s", name);
+    /* Without sudo it needs polkit, which a small server lacks. */
+    AUTO_FREE char *remedy = mem_printf("Run: sudo loginctl enable-linger %s", name);
+    AUTO_FREE char *afresh = mem_printf("%s && coppice server stop", remedy);
     AUTO_BUF struct buf cgroup = {0};
     file_read("/proc/self/cgroup", 65536, &cgroup, NULL);
     AUTO_ERROR struct error problem = {0};
     if (strstr(buf_text(&cgroup), "/user@") && !file_exists(linger))
-        error_set(&problem, "Run: loginctl enable-linger",
+        error_set(&problem, remedy,
                   "logging out of your last session would stop every branch and pane");
     else if (strstr(buf_text(&cgroup), "/session-") && strstr(buf_text(&checkup->logind), "true"))
         error_set(
-            &problem, "Run `loginctl enable-linger`, then `coppice server stop`.",
+            &problem, afresh,
             "logging out would stop every branch and pane: logind kills what a session leaves");
     finding_add(checkup->findings, "logging out", "stops nothing", FINDING_WARN, &problem);
 }

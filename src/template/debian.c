@@ -4,6 +4,8 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <pwd.h>
+#include <unistd.h>
 
 /* For a host that is not Debian. mmdebstrap then picks the mirror. */
 #define FALLBACK_RELEASE "bookworm"
@@ -12,7 +14,7 @@
     "iputils-ping,strace,bash-completion,apt-utils,netbase,openssh-server,rsync"
 #define TARGET_FORMAT "$(REPO_URI) $(RELEASE) $(COMPONENT) $(CODENAME) $(ORIGIN)"
 
-enum { USUAL_LOG_LINES = 1320 };
+enum { USUAL_LOG_LINES = 1320, NEEDED_IDS = 65535 };
 
 static bool is_release(const char *suite, const char *codename)
 {
@@ -81,6 +83,42 @@ void debian_pick_settings(const char *dump, struct strv *options, struct strv *e
     }
 }
 
+bool debian_check_ids(const char *kind, const char *grants, const char *user, struct error *error)
+{
+    AUTO_FREE char *lines = mem_printf("\n%s", grants);
+    AUTO_FREE char *start = mem_printf("\n%s:", user);
+    char *rest = strstr(lines, start);
+    if (!rest)
+        return error_set(error, "Put your name there, in place of your number if that is there.",
+                         "/etc/%s has no line for %s, which mmdebstrap needs", kind, user);
+    unsigned long first = strtoul(rest + strlen(start), &rest, 10);
+    unsigned long count = *rest == ':' ? strtoul(rest + 1, NULL, 10) : 0;
+    AUTO_FREE char *range = mem_printf("%lu-%lu", first, first + count - 1);
+    AUTO_FREE char *to_the_end = mem_printf("Run: sudo usermod --del-%ss %s --add-%ss %s %s", kind,
+                                            range, kind, range, user);
+    return count >= NEEDED_IDS ||
+           error_set(error, count ? to_the_end : NULL,
+                     "mmdebstrap uses the first range of %s in /etc/%s, which is too small", user,
+                     kind);
+}
+
+bool debian_check(struct error *error)
+{
+    AUTO_FREE char *program = file_find_program("mmdebstrap");
+    if (!program)
+        return error_set(error, "Install the package mmdebstrap.",
+                         "the Debian base is made by mmdebstrap, which is not installed");
+    const struct passwd *user = geteuid() ? getpwuid(geteuid()) : NULL;
+    for (const char *const *kind = LIST("subuid", "subgid"); user && *kind; kind++) {
+        AUTO_FREE char *path = mem_printf("/etc/%s", *kind);
+        AUTO_BUF struct buf grants = {0};
+        file_read(path, 64 << 20, &grants, NULL);
+        if (!debian_check_ids(*kind, buf_text(&grants), user->pw_name, error))
+            return false;
+    }
+    return true;
+}
+
 struct bootstrap {
     char *archive;
     struct buf known_targets, all_targets, settings;
@@ -106,12 +144,8 @@ static void ask_apt(struct job *job, struct bootstrap *bootstrap, const char *co
 static void read_settings(struct job *job, void *state)
 {
     struct bootstrap *bootstrap = state;
-    AUTO_FREE char *program = file_find_program("mmdebstrap");
-    if (!program) {
-        error_set(job_error(job), "Install the package mmdebstrap.",
-                  "the Debian base is made by mmdebstrap, which is not installed");
+    if (!debian_check(job_error(job)))
         return;
-    }
     ask_apt(job, bootstrap,
             LIST("apt-get", "indextargets", "--format", TARGET_FORMAT, "Identifier: Packages"),
             &bootstrap->known_targets);

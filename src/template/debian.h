@@ -4,6 +4,9 @@
 #include "base/job.h"
 #include "base/strv.h"
 
+bool debian_check(struct error *error); /* whether this user can run mmdebstrap */
+/* `grants` is the text of the file that `kind` names: "subuid" or "subgid". */
+bool debian_check_ids(const char *kind, const char *grants, const char *user, struct error *error);
 /* Writes a root filesystem to the tar file `archive`, as part of the current step. */
 void debian_bootstrap(struct job *job, const char *archive);
 

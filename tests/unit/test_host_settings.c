@@ -62,9 +62,21 @@ TEST(a_proxy_with_a_password_stays_on_the_host)
     assert_list(&env, "http_proxy=http://me:made-up@proxy.test");
 }
 
+static void mmdebstrap_needs_the_users_first_range_to_be_large(void **state UNUSED)
+{
+    assert_true(debian_check_ids("subuid", "ann2:1:1\nann:100000:65536\nann:5:1\n", "ann", NULL));
+    assert_false(debian_check_ids("subuid", "1000:100000:65536\n", "ann", NULL));
+    assert_false(debian_check_ids("subuid", "ann:", "ann", NULL));
+    AUTO_ERROR struct error error = {0};
+    assert_false(debian_check_ids("subgid", "ann:70:2\nann:100000:65536\n", "ann", &error));
+    assert_string_equal(error.remedy,
+                        "Run: sudo usermod --del-subgids 70-71 --add-subgids 70-71 ann");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mmdebstrap_needs_the_users_first_range_to_be_large),
         cmocka_unit_test(the_first_usable_range_is_taken_by_name_or_number),
         cmocka_unit_test(a_range_with_root_or_the_user_in_it_is_never_taken),
         cmocka_unit_test(the_range_that_owns_the_files_must_still_be_granted),
