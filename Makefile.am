@@ -56,6 +56,7 @@ include src/branch/local.mk
 include src/template/local.mk
 include src/review/local.mk
 include src/broker/local.mk
+include src/builder/local.mk
 include src/agent/local.mk
 include src/access/local.mk
 include src/mcp/local.mk

@@ -17,9 +17,9 @@ static const struct cli_option options[] = {
 static int install(struct cli *cli, const char *branch)
 {
     int status = session_run(
-        cli, &(struct session){
-                 branch, LIST("sh", "-c", asset_text("src/template/packages.sh"), "sh", "ssh"),
-                 .root = true, .login = true, .start = true});
+        cli, &(struct session){branch,
+                               LIST("sh", "-c", asset_text("src/builder/packages.sh"), "sh", "ssh"),
+                               .root = true, .login = true, .start = true});
     if (status && !cli->error.message)
         error_set(&cli->error, "`coppice net log` shows whether it was kept from its mirror.",
                   "cannot install sshd and rsync in %s", branch);

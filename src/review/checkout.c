@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "link/run.h"
+#include "review/cached.h"
 #include "review/git.h"
-#include "template/checkout_cache.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -160,7 +160,7 @@ static void add_repo(struct job *job, struct branch *branch, const char *path, c
     AUTO_FREE char *store = git_store_path(branch->core, &repo);
     bool is_new = !file_exists(store);
     if (git_make_store(branch->core, &repo, format, job_error(job)) && is_new)
-        checkout_cache_seed(job, branch->core, &branch->repos[branch->repo_count - 1]);
+        cached_seed(job, branch->core, &branch->repos[branch->repo_count - 1]);
 }
 
 static void open_store(struct job *job, void *state)

@@ -3,6 +3,7 @@ libcoppice_a_SOURCES += \
 	src/review/adopt.c src/review/adopt.h \
 	src/review/archive.c src/review/archive.h \
 	src/review/attempt.c src/review/attempt.h \
+	src/review/cached.c src/review/cached.h \
 	src/review/checkout.c src/review/checkout.h \
 	src/review/copy.c src/review/copy.h \
 	src/review/count.c src/review/count.h \

@@ -22,8 +22,6 @@ struct work {
     size_t repo_count;
 };
 
-#define AUTO_WORK __attribute__((cleanup(work_free)))
-
 void work_free(struct work *work);
 void work_copy_repo(struct branch_repo *copy, const struct branch_repo *repo);
 void work_from_branch(struct work *work, const struct branch *branch);

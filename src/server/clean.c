@@ -4,9 +4,9 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/branch.h"
+#include "builder/collect.h"
 #include "server/disk.h"
 #include "server/spare.h"
-#include "template/image.h"
 
 #include <sys/stat.h>
 
@@ -139,7 +139,7 @@ static void collect(struct job *job, void *state)
     const struct cleaning *cleaning = state;
     if (cleaning->dry_run)
         return;
-    image_collect(cleaning->core);
+    collect_everywhere(cleaning->core);
     job_await(job, job_new(cleaning->core->jobs, "collect", NULL, NULL)); /* behind that one */
 }
 

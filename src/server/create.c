@@ -8,16 +8,16 @@
 #include "branch/power.h"
 #include "branch/record.h"
 #include "broker/egress.h"
+#include "builder/build.h"
+#include "builder/checkout_cache.h"
+#include "builder/personal.h"
 #include "review/checkout.h"
 #include "review/remote.h"
 #include "server/spare.h"
-#include "template/build.h"
-#include "template/checkout_cache.h"
 #include "template/consent.h"
 #include "template/host_file.h"
 #include "template/image.h"
 #include "template/library.h"
-#include "template/personal.h"
 
 #include <math.h>
 

@@ -1,11 +1,11 @@
 #include "server/destroy.h"
 
 #include "branch/record.h"
+#include "builder/collect.h"
 #include "review/archive.h"
 #include "review/remote.h"
 #include "review/sync.h"
 #include "server/checkpoint.h"
-#include "template/image.h"
 
 struct destruction {
     struct branch *branch;
@@ -68,7 +68,7 @@ static void remove_branch(struct job *job, void *state)
     struct core *core = destruction->branch->core;
     if (destruction->forgotten) {
         branch_remove(destruction->branch, job);
-        image_collect(core);
+        collect_everywhere(core);
     }
 }
 

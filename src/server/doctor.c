@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/finding.h"
 #include "base/text.h"
-#include "template/debian.h"
+#include "builder/debian.h"
 
 #include <pwd.h>
 #include <sys/statvfs.h>

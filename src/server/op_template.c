@@ -2,12 +2,13 @@
 #include "server/operations.h"
 
 #include "base/record.h"
+#include "builder/build.h"
+#include "builder/collect.h"
+#include "builder/save.h"
 #include "server/state.h"
-#include "template/build.h"
 #include "template/details.h"
 #include "template/image.h"
 #include "template/library.h"
-#include "template/save.h"
 #include "template/tidy.h"
 
 static char *request_folder(const struct request *request)
@@ -88,7 +89,7 @@ static void op_remove(struct request *request)
     if (!site.engine ||
         !image_forget(site, &recipe, name, record_bool(request->args, "force"), &request->error))
         return;
-    image_collect(core);
+    collect_everywhere(core);
     op_list(request);
 }
 

@@ -6,13 +6,13 @@
 #include "base/record.h"
 #include "base/sock.h"
 #include "broker/gate.h"
+#include "builder/collect.h"
 #include "control/protocol.h"
 #include "server/client.h"
 #include "server/feature.h"
 #include "server/layout.h"
 #include "server/panes.h"
 #include "server/state.h"
-#include "template/image.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,7 +63,7 @@ static void on_littered(void *user, struct engine *engine)
     struct server *server = user;
     state_forget_templates(server);
     if (!server->stopping)
-        image_collect_on(&server->core, engine);
+        collect_on(&server->core, engine);
 }
 
 static void on_job_changed(void *user, struct job *job)
@@ -188,7 +188,7 @@ static bool start(struct server *server, struct error *error)
     server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);
     features_open(server);
     uv_timer_start(server->tick, on_tick, 0, TICK_MS);
-    image_collect(&server->core);
+    collect_everywhere(&server->core);
     return true;
 }
 

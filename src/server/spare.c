@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "branch/power.h"
+#include "builder/collect.h"
 #include "link/run.h"
 #include "server/disk.h"
 #include "template/image.h"
@@ -147,7 +148,7 @@ static void end_errand(void *state)
     if (errand->keep)
         return;
     branch_remove(errand->machine, NULL);
-    image_collect(core);
+    collect_everywhere(core);
 }
 
 static void start_spare(struct spares *spares, struct demand *demand)

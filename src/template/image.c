@@ -4,7 +4,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/branch.h"
-#include "template/checkout_cache.h"
 
 #include <errno.h>
 #include <time.h>
@@ -176,8 +175,7 @@ bool image_any_saved(struct site site)
     return false;
 }
 
-/* False if a record cannot be read, since any image could be the one that it names. */
-static bool add_template_images(struct core *core, struct engine *engine, struct strv *images)
+bool image_list_needed(struct core *core, struct engine *engine, struct strv *images)
 {
     json_auto_t *records = json_array();
     struct site site;
@@ -199,38 +197,4 @@ static bool add_template_images(struct core *core, struct engine *engine, struct
             strv_add(images, record_text(record, "parent_image"));
     }
     return true;
-}
-
-static void collect(struct job *job, void *state)
-{
-    const struct site *site = state;
-    struct core *core = site->core;
-    AUTO_STRV struct strv machines = {0};
-    AUTO_STRV struct strv images = {0};
-    bool certain = add_template_images(core, site->engine, &images);
-    if (certain)
-        checkout_cache_sweep(job, core, &images);
-    strv_extend(&machines, strv_list(&core->unreadable_ids));
-    strv_extend(&images, strv_list(&core->pinned_images));
-    for (size_t i = 0; i < core->branch_count; i++) {
-        strv_add(&machines, core->branches[i]->id);
-        if (core->branches[i]->image)
-            strv_add(&images, core->branches[i]->image);
-    }
-    site->engine->ops->collect(site->engine, job, &machines, certain ? &images : NULL);
-}
-
-void image_collect_on(struct core *core, struct engine *engine)
-{
-    static const struct step steps[] = {{NULL, collect}, {0}};
-    static const struct routine routine = {sizeof(struct site), steps};
-    AUTO_FREE char *queue = core_host_queue(engine->host);
-    *(struct site *)job_call(job_new(core->jobs, queue, NULL, NULL), &routine) =
-        (struct site){core, engine};
-}
-
-void image_collect(struct core *core)
-{
-    for (size_t i = 0; i < core->engine_count; i++)
-        image_collect_on(core, core->engines[i]);
 }

@@ -44,6 +44,5 @@ unsigned image_changes(struct site site, const struct recipe *recipe,
 /* A new id, safe from collection until image_unpin(), which frees it. NULL is allowed there. */
 char *image_pin_new(struct core *core);
 void image_unpin(struct core *core, char *image);
-/* Start quiet jobs that free the machines and images that nothing needs any more. */
-void image_collect(struct core *core);
-void image_collect_on(struct core *core, struct engine *engine);
+/* Adds the templates' images. False if a record cannot be read, since it could name any image. */
+bool image_list_needed(struct core *core, struct engine *engine, struct strv *images);

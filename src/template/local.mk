@@ -1,17 +1,11 @@
 libcoppice_a_SOURCES += \
 	src/template/approval.c src/template/approval.h \
-	src/template/base.c src/template/base.h \
-	src/template/build.c src/template/build.h \
 	src/template/catalog.c src/template/catalog.h \
-	src/template/checkout_cache.c src/template/checkout_cache.h \
-	src/template/chores.c src/template/chores.h \
 	src/template/consent.c src/template/consent.h \
-	src/template/debian.c src/template/debian.h \
 	src/template/definition.c src/template/definition.h \
 	src/template/details.c src/template/details.h \
 	src/template/diagnostic.c src/template/diagnostic.h \
 	src/template/digest.c src/template/digest.h \
-	src/template/download.c src/template/download.h \
 	src/template/env.c src/template/env.h \
 	src/template/format.h \
 	src/template/format_shared.c \
@@ -20,19 +14,13 @@ libcoppice_a_SOURCES += \
 	src/template/host_file.c src/template/host_file.h \
 	src/template/image.c src/template/image.h \
 	src/template/install.c src/template/install.h \
-	src/template/layer.c src/template/layer.h \
 	src/template/library.c src/template/library.h \
-	src/template/origin.c src/template/origin.h \
 	src/template/parameter.c src/template/parameter.h \
 	src/template/pattern.c src/template/pattern.h \
-	src/template/personal.c src/template/personal.h \
-	src/template/plan.c src/template/plan.h \
 	src/template/recipe.c src/template/recipe.h \
 	src/template/resolve.c src/template/resolve.h \
-	src/template/save.c src/template/save.h \
 	src/template/schema.c src/template/schema.h \
 	src/template/secret.c src/template/secret.h \
-	src/template/simplestreams.c src/template/simplestreams.h \
 	src/template/substitute.c src/template/substitute.h \
 	src/template/substitute_script.c \
 	src/template/support.c src/template/support.h \
@@ -40,13 +28,7 @@ libcoppice_a_SOURCES += \
 	src/template/tool_action.c src/template/tool_action.h
 
 ASSETS += \
-	src/template/base.sh \
-	src/template/clone.sh \
-	src/template/packages.sh \
-	src/template/personal.sh \
-	src/template/place.sh \
 	src/template/skeleton.txt \
-	src/template/system.sh \
 	templates/agent.yaml \
 	templates/dev.yaml \
 	templates/java.yaml \

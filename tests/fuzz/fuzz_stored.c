@@ -3,7 +3,7 @@
  * server's catalogue.
  * Seeds: tests/fuzz/seeds/stored
  */
-#include "template/simplestreams.h"
+#include "builder/simplestreams.h"
 #include "tests/fuzz/fuzz.h"
 #include "ui/mux/tabs.h"
 

@@ -1,8 +1,8 @@
 /* The builder's pure parts: picking an image from a catalogue, and guessing at secrets. */
 #include "unit.h"
 
+#include "builder/simplestreams.h"
 #include "template/secret.h"
-#include "template/simplestreams.h"
 
 #define SUM "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 

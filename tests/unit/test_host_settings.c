@@ -1,8 +1,8 @@
 /* What Coppice reads of the host's own configuration: subordinate ids and apt's. */
 #include "unit.h"
 
+#include "builder/debian.h"
 #include "engine/lxc/idmap.h"
-#include "template/debian.h"
 
 static uint32_t first_of(const char *text, struct id_range range)
 {

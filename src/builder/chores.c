@@ -1,11 +1,11 @@
-#include "template/chores.h"
+#include "builder/chores.h"
 
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "branch/power.h"
+#include "builder/download.h"
 #include "link/run.h"
-#include "template/download.h"
 
 enum { LINES_QUOTED = 3, QUOTE_LIMIT = 600 };
 
@@ -43,7 +43,7 @@ void chores_restart(struct job *job, struct branch *machine, bool bare)
 void chores_remove_identity(struct job *job, struct branch *machine)
 {
     struct command command = {
-        LIST("sh", "-c", asset_text("src/template/system.sh"), "system.sh", "seal")};
+        LIST("sh", "-c", asset_text("src/builder/system.sh"), "system.sh", "seal")};
     link_run(job, machine->link, &command, (struct run_input){0},
              (struct job_capture){"cannot finish the template"});
 }

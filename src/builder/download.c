@@ -1,4 +1,4 @@
-#include "template/download.h"
+#include "builder/download.h"
 
 #include "base/config.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "template/debian.h"
+#include "builder/debian.h"
 
 #include "base/file.h"
 #include "base/text.h"

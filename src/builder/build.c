@@ -1,11 +1,11 @@
-#include "template/build.h"
+#include "builder/build.h"
 
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
+#include "builder/layer.h"
 #include "template/consent.h"
 #include "template/image.h"
-#include "template/layer.h"
 #include "template/library.h"
 
 struct batch {

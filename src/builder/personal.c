@@ -1,4 +1,4 @@
-#include "template/personal.h"
+#include "builder/personal.h"
 
 #include "base/asset.h"
 #include "base/config.h"
@@ -154,7 +154,7 @@ bool personal_is_empty(const struct personal *personal)
 void personal_send(struct job *job, struct branch *branch, const struct personal *personal)
 {
     AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/template/personal.sh"), "personal.sh",
+    STRV_ADD(&argv, "sh", "-c", asset_text("src/builder/personal.sh"), "personal.sh",
              personal->archive.length ? "files" : "");
     const char *texts[] = {personal->git_name, personal->git_email, personal->shell_command};
     for (size_t i = 0; i < COUNT(texts); i++)

@@ -1,13 +1,13 @@
-#include "template/origin.h"
+#include "builder/origin.h"
 
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "template/debian.h"
-#include "template/download.h"
+#include "builder/debian.h"
+#include "builder/download.h"
+#include "builder/simplestreams.h"
 #include "template/host_file.h"
 #include "template/library.h"
-#include "template/simplestreams.h"
 
 #include <fcntl.h>
 #include <unistd.h>

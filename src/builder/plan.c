@@ -1,17 +1,17 @@
-#include "template/plan.h"
+#include "builder/plan.h"
 
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "builder/origin.h"
 #include "template/host_file.h"
-#include "template/origin.h"
 
 #include <sys/stat.h>
 
-#define PACKAGES_SH "src/template/packages.sh"
-#define PLACE_SH "src/template/place.sh"
-#define CLONE_SH "src/template/clone.sh"
-#define SYSTEM_SH "src/template/system.sh"
+#define PACKAGES_SH "src/builder/packages.sh"
+#define PLACE_SH "src/builder/place.sh"
+#define CLONE_SH "src/builder/clone.sh"
+#define SYSTEM_SH "src/builder/system.sh"
 
 struct planner {
     struct plan *plan;

@@ -1,8 +1,9 @@
-#include "template/save.h"
+#include "builder/save.h"
 
 #include "base/file.h"
 #include "base/text.h"
-#include "template/chores.h"
+#include "builder/chores.h"
+#include "builder/collect.h"
 #include "template/image.h"
 #include "template/library.h"
 #include "template/tidy.h"
@@ -106,7 +107,7 @@ static void clear_up(struct job *job, void *state)
     image_unpin(saving->branch->core, saving->image);
     if (saving->machine)
         branch_remove(saving->machine, job);
-    image_collect(saving->branch->core);
+    collect_everywhere(saving->branch->core);
 }
 
 void save_template(struct job *job, struct branch *branch, const char *name, const char *folder)

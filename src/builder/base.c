@@ -1,4 +1,4 @@
-#include "template/base.h"
+#include "builder/base.h"
 
 #include "base/asset.h"
 #include "base/file.h"
@@ -36,7 +36,7 @@ void base_prepare(struct job *job, struct branch *machine)
     for (size_t i = 0; i < COUNT(anchors); i++)
         add_folder(anchors[i], 2, &certificates);
     link_run(job, machine->link,
-             &(struct command){LIST("sh", "-c", asset_text("src/template/base.sh"), "base",
+             &(struct command){LIST("sh", "-c", asset_text("src/builder/base.sh"), "base",
                                     machine->vm ? "vm" : "container")},
              (struct run_input){certificates.data, certificates.length},
              (struct job_capture){"cannot prepare the base system", .log = true});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "branch/branch.h"
-#include "template/plan.h"
+#include "builder/plan.h"
 
 /*
  * As part of the current step. A chore that fails ends the work and sets `failure`, which names it,

@@ -1,4 +1,4 @@
-#include "template/layer.h"
+#include "builder/layer.h"
 
 #include "base/asset.h"
 #include "base/record.h"
@@ -7,13 +7,14 @@
 #include "branch/record.h"
 #include "broker/egress.h"
 #include "broker/sources.h"
+#include "builder/base.h"
+#include "builder/chores.h"
+#include "builder/collect.h"
+#include "builder/origin.h"
 #include "link/run.h"
-#include "template/base.h"
-#include "template/chores.h"
 #include "template/host_file.h"
 #include "template/image.h"
 #include "template/library.h"
-#include "template/origin.h"
 
 #include <ctype.h>
 
@@ -154,7 +155,7 @@ static void ask_packages(struct job *job, struct layer *layer, const char *verb,
 {
     link_run(job, layer->machine->link,
              &(struct command){
-                 LIST("sh", "-c", asset_text("src/template/packages.sh"), "packages.sh", verb),
+                 LIST("sh", "-c", asset_text("src/builder/packages.sh"), "packages.sh", verb),
                  .login = !out},
              (struct run_input){0},
              (struct job_capture){"cannot use the base system", out, .log = !out});
@@ -273,7 +274,7 @@ static void clear_up(struct job *job, void *state)
     } else if (layer->machine) {
         branch_remove(layer->machine, job);
     }
-    image_collect(layer->site.core);
+    collect_everywhere(layer->site.core);
     core_changed(layer->site.core);
 }
 

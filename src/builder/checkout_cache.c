@@ -1,113 +1,21 @@
-#include "template/checkout_cache.h"
+#include "builder/checkout_cache.h"
 
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
+#include "builder/chores.h"
+#include "builder/collect.h"
+#include "review/cached.h"
 #include "review/git.h"
-#include "template/chores.h"
 #include "template/image.h"
 
 #include <time.h>
 #include <unistd.h>
 
-enum { FORMAT = 1, LAYERS_PER_CHECKOUT = 3 };
+enum { LAYERS_PER_CHECKOUT = 3 };
 /* A layer is made afresh after a week, before the commits on top of it pile up. */
 enum { FRESH_SECONDS = 7 * 24 * 3600 };
-
-static char *layer_path(const struct core *core, const char *image, const char *file)
-{
-    return mem_printf("%s/checkouts/%s/%s", core->paths->data, image, file);
-}
-
-/* The records, newest first, each with its "image". One that cannot be read has only that. */
-static json_t *load_layers(const struct core *core)
-{
-    AUTO_FREE char *folder = layer_path(core, "", "");
-    AUTO_STRV struct strv images = {0};
-    file_list(folder, &images);
-    json_t *layers = json_array();
-    for (size_t i = 0; i < images.count; i++) {
-        AUTO_FREE char *path = layer_path(core, images.items[i], "layer.json");
-        json_t *layer = record_load(path, FORMAT, NULL);
-        layer = layer ? layer : json_object();
-        json_object_set_new(layer, "image", json_string(images.items[i]));
-        size_t at = 0;
-        while (record_int(json_array_get(layers, at), "made") > record_int(layer, "made"))
-            at++;
-        json_array_insert_new(layers, at, layer);
-    }
-    return layers;
-}
-
-/* Where the store's history is cut off. */
-static struct digest read_boundary(const struct core *core, const struct branch_repo *repo)
-{
-    AUTO_FREE char *store = git_store_path(core, repo);
-    AUTO_FREE char *path = mem_printf("%s/shallow", store);
-    AUTO_BUF struct buf shallow = {0};
-    file_read(path, 1 << 20, &shallow, NULL);
-    return digest_of(buf_text(&shallow), shallow.length);
-}
-
-static bool suits(const json_t *layer, const struct core *core, const struct branch_repo *repo)
-{
-    return text_equal(record_text(layer, "store"), repo->store) && record_text(layer, "commit") &&
-           text_equal(record_text(layer, "boundary"), read_boundary(core, repo).hex);
-}
-
-struct seeding {
-    const struct core *core;
-    const struct branch_repo *repo;
-    json_t *layer;
-    int status;
-};
-
-static void free_seeding(void *state)
-{
-    json_decref(((struct seeding *)state)->layer);
-}
-
-static void link_objects(struct job *job, const char *from, const char *to, int *status)
-{
-    job_spawn(job, &(struct proc_spec){LIST("cp", "--archive", "--link", "--force", from, to)},
-              (struct job_capture){"cannot link the repository's objects", .status = status});
-}
-
-static void restore_objects(struct job *job, void *state)
-{
-    struct seeding *seeding = state;
-    AUTO_FREE char *objects =
-        layer_path(seeding->core, record_text(seeding->layer, "image"), "objects");
-    AUTO_FREE char *store = git_store_path(seeding->core, seeding->repo);
-    link_objects(job, objects, store, &seeding->status);
-}
-
-/* The ref tells git that the history is whole, so that a fetch neither checks nor copies it. */
-static void restore_ref(struct job *job, void *state)
-{
-    struct seeding *seeding = state;
-    AUTO_FREE char *ref = git_ref(seeding->repo, "base");
-    if (!seeding->status)
-        git_in_store(
-            job, seeding->core, seeding->repo,
-            (struct git_call){LIST("update-ref", ref, record_text(seeding->layer, "commit"))},
-            (struct job_capture){"cannot restore the history", NULL, &seeding->status});
-}
-
-void checkout_cache_seed(struct job *job, const struct core *core, const struct branch_repo *repo)
-{
-    static const struct step steps[] = {{NULL, restore_objects}, {NULL, restore_ref}, {0}};
-    static const struct routine routine = {sizeof(struct seeding), steps,
-                                           .free_state = free_seeding};
-    json_auto_t *layers = load_layers(core);
-    for (size_t i = json_array_size(layers); i-- > 0;) {
-        json_t *layer = json_array_get(layers, i);
-        if (suits(layer, core, repo) && record_bool(layer, "has_objects"))
-            *(struct seeding *)job_call(job, &routine) =
-                (struct seeding){core, repo, json_incref(layer)};
-    }
-}
 
 struct search {
     struct branch *branch;
@@ -131,7 +39,7 @@ static bool is_candidate(const struct search *search, const json_t *layer)
     const struct branch *branch = search->branch;
     struct engine *engine = branch->engine;
     return text_equal(record_text(layer, "parent_image"), branch->image) &&
-           suits(layer, branch->core, branch->repos) &&
+           cached_suits(layer, branch->core, branch->repos) &&
            engine->ops->image_size(engine, record_text(layer, "image")) >= 0;
 }
 
@@ -186,9 +94,9 @@ static void fill_machine(struct job *job, void *state)
     checkout_send_layer(job, search->machine, repo, search->checkout);
     AUTO_FREE char *store = git_store_path(search->branch->core, repo);
     AUTO_FREE char *objects = mem_printf("%s/objects", store);
-    AUTO_FREE char *folder = layer_path(search->branch->core, search->image, "");
+    AUTO_FREE char *folder = cached_path(search->branch->core, search->image, "");
     if (file_make_dirs(folder, 0700, job_error(job)))
-        link_objects(job, objects, folder, &search->status);
+        cached_link_objects(job, objects, folder, &search->status);
 }
 
 static void clean_machine(struct job *job, void *state)
@@ -213,13 +121,8 @@ static void record_layer(struct job *job, void *state)
     struct search *search = state;
     const struct branch *branch = search->branch;
     const struct branch_repo *repo = branch->repos;
-    AUTO_FREE char *path = layer_path(branch->core, search->image, "layer.json");
-    json_auto_t *layer =
-        json_pack("{ss ss ss so ss sb sI}", "parent_image", branch->image, "store", repo->store,
-                  "commit", repo->base, "checkout", record_pack_bytes(repo->checkout), "boundary",
-                  read_boundary(branch->core, repo).hex, "has_objects", !search->status, "made",
-                  (json_int_t)time(NULL));
-    if (record_save(path, FORMAT, layer, job_error(job)))
+    if (cached_save(branch->core, search->image, branch->image, repo, !search->status,
+                    job_error(job)))
         adopt(search, search->image, repo->base);
 }
 
@@ -228,7 +131,7 @@ static void drop_machine(struct job *job, void *state)
     const struct search *search = state;
     if (search->machine) {
         branch_remove(search->machine, job);
-        image_collect(search->branch->core);
+        collect_everywhere(search->branch->core);
     }
 }
 
@@ -244,7 +147,7 @@ void checkout_cache_use(struct job *job, struct branch *branch, struct checkout 
                                            free_search};
     if (checkout->large)
         *(struct search *)job_call(job, &routine) =
-            (struct search){branch, checkout, load_layers(branch->core)};
+            (struct search){branch, checkout, cached_load(branch->core)};
 }
 
 static size_t count_newer(const json_t *layers, size_t index)
@@ -262,7 +165,7 @@ static size_t count_newer(const json_t *layers, size_t index)
 void checkout_cache_sweep(struct job *job, const struct core *core, struct strv *images)
 {
     enum { KEPT_SECONDS = 30 * 24 * 3600 };
-    json_auto_t *layers = load_layers(core);
+    json_auto_t *layers = cached_load(core);
     for (size_t i = 0; i < json_array_size(layers); i++) {
         const json_t *layer = json_array_get(layers, i);
         const char *image = record_text_or(layer, "image", "");
@@ -275,8 +178,8 @@ void checkout_cache_sweep(struct job *job, const struct core *core, struct strv 
             strv_add(images, image);
             continue;
         }
-        AUTO_FREE char *record = layer_path(core, image, "layer.json");
-        AUTO_FREE char *folder = layer_path(core, image, "");
+        AUTO_FREE char *record = cached_path(core, image, "layer.json");
+        AUTO_FREE char *folder = cached_path(core, image, "");
         unlink(record);
         job_spawn(job, &(struct proc_spec){LIST("rm", "-rf", folder)},
                   (struct job_capture){"cannot remove a cached checkout"});

@@ -1,4 +1,4 @@
-#include "template/simplestreams.h"
+#include "builder/simplestreams.h"
 
 #include "base/nearest.h"
 #include "base/record.h"

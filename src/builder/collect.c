@@ -1,0 +1,39 @@
+#include "builder/collect.h"
+
+#include "branch/branch.h"
+#include "builder/checkout_cache.h"
+#include "template/image.h"
+
+static void collect(struct job *job, void *state)
+{
+    const struct site *site = state;
+    struct core *core = site->core;
+    AUTO_STRV struct strv machines = {0};
+    AUTO_STRV struct strv images = {0};
+    bool certain = image_list_needed(core, site->engine, &images);
+    if (certain)
+        checkout_cache_sweep(job, core, &images);
+    strv_extend(&machines, strv_list(&core->unreadable_ids));
+    strv_extend(&images, strv_list(&core->pinned_images));
+    for (size_t i = 0; i < core->branch_count; i++) {
+        strv_add(&machines, core->branches[i]->id);
+        if (core->branches[i]->image)
+            strv_add(&images, core->branches[i]->image);
+    }
+    site->engine->ops->collect(site->engine, job, &machines, certain ? &images : NULL);
+}
+
+void collect_on(struct core *core, struct engine *engine)
+{
+    static const struct step steps[] = {{NULL, collect}, {0}};
+    static const struct routine routine = {sizeof(struct site), steps};
+    AUTO_FREE char *queue = core_host_queue(engine->host);
+    *(struct site *)job_call(job_new(core->jobs, queue, NULL, NULL), &routine) =
+        (struct site){core, engine};
+}
+
+void collect_everywhere(struct core *core)
+{
+    for (size_t i = 0; i < core->engine_count; i++)
+        collect_on(core, core->engines[i]);
+}

@@ -1,0 +1,22 @@
+libcoppice_a_SOURCES += \
+	src/builder/base.c src/builder/base.h \
+	src/builder/build.c src/builder/build.h \
+	src/builder/checkout_cache.c src/builder/checkout_cache.h \
+	src/builder/chores.c src/builder/chores.h \
+	src/builder/collect.c src/builder/collect.h \
+	src/builder/debian.c src/builder/debian.h \
+	src/builder/download.c src/builder/download.h \
+	src/builder/layer.c src/builder/layer.h \
+	src/builder/origin.c src/builder/origin.h \
+	src/builder/personal.c src/builder/personal.h \
+	src/builder/plan.c src/builder/plan.h \
+	src/builder/save.c src/builder/save.h \
+	src/builder/simplestreams.c src/builder/simplestreams.h
+
+ASSETS += \
+	src/builder/base.sh \
+	src/builder/clone.sh \
+	src/builder/packages.sh \
+	src/builder/personal.sh \
+	src/builder/place.sh \
+	src/builder/system.sh
