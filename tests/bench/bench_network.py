@@ -6,6 +6,7 @@ import socket
 import statistics
 import subprocess
 
+from access_rig import free_port
 from bench_terminal import Screen
 from harness import PROGRAM, wait_until
 from internet import Internet
@@ -19,11 +20,6 @@ http {{
     ssl_certificate {mock.ca}; ssl_certificate_key {mock.key}; ssl_protocols TLSv1.3;
     server {{ listen 127.0.0.1:{plain}; listen 127.0.0.1:{secure} ssl; }}
 }}"""
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def is_listening(port):

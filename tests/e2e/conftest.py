@@ -104,3 +104,18 @@ def coppice(request, base, empty, place):
         lend_template(incus.lender, empty, incus)
     empty.place = place
     return empty
+
+
+@pytest.fixture
+def box(coppice):
+    """That home, with an airgapped branch named box."""
+    coppice("branch", "box", "--airgap")
+    return coppice
+
+
+@pytest.fixture
+def project(coppice):
+    """A checkout, of which box is an airgapped branch."""
+    checkout = coppice.checkout()
+    coppice("branch", "box", "--airgap", cwd=checkout)
+    return checkout

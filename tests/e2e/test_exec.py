@@ -9,12 +9,6 @@ import pytest
 from harness import PATIENCE, wait_until
 
 
-@pytest.fixture
-def box(coppice):
-    coppice("branch", "box", "--airgap")
-    return coppice
-
-
 @pytest.mark.both_users
 def test_exec_keeps_the_streams_apart_and_the_exit_status(box):
     done = box("exec", "box", "--", "sh", "-c", "cat; echo err >&2; exit 7", input="in", status=7)

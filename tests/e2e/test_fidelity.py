@@ -11,12 +11,6 @@ from picture import cells
 STYLED = r"\e[38;2;1;2;3;48;2;200;30;40mR\e[0;2mF\e[0;3mI\e[0;4mU\e[0;7mV\e[m"
 
 
-@pytest.fixture
-def box(coppice):
-    coppice("branch", "box", "--airgap")
-    return coppice
-
-
 def show(coppice, script, **options):
     """A terminal on a new pane that runs the script once it has the terminal's size."""
     coppice("pane", "new", "box", "--size", "33x3", "--", "bash", "-c",

@@ -12,13 +12,6 @@ WORK = """echo four >> README; git commit -qam 'Add four'; git checkout -qb side
           echo stashed > README; git stash -q; echo dirty > dirty"""
 
 
-@pytest.fixture
-def project(coppice):
-    checkout = coppice.checkout()
-    coppice("branch", "box", "--airgap", cwd=checkout)
-    return checkout
-
-
 @pytest.mark.both_users
 def test_a_branch_of_a_running_branch_has_its_files_and_goes_its_own_way(coppice, project):
     coppice.sh("box", "echo a > a; sudo rm /usr/bin/nano; sudo rm -r /usr/share/nano; "

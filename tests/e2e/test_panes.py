@@ -9,12 +9,6 @@ import pytest
 from harness import is_alive, wait_until
 
 
-@pytest.fixture
-def box(coppice):
-    coppice("branch", "box", "--airgap")
-    return coppice
-
-
 def new_pane(coppice, *command, size="40x6"):
     return coppice("pane", "new", "box", "--size", size, "--", *command).stdout.strip()
 

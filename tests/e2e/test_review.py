@@ -8,13 +8,6 @@ from template_rig import template, tool
 COMMIT = "echo four >> README; git commit -qam 'Add four'"
 
 
-@pytest.fixture
-def project(coppice):
-    checkout = coppice.checkout()
-    coppice("branch", "box", "--airgap", cwd=checkout)
-    return checkout
-
-
 @pytest.mark.both_users
 def test_diff_and_fetch_take_all_work_and_leave_the_agents_index_alone(coppice, project):
     coppice.sh("box", f"{COMMIT}; echo staged > s; git add s; echo five >>README; echo new >'a b'")
