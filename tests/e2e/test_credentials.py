@@ -192,8 +192,10 @@ def test_http_of_every_shape_passes_in_bounded_memory(coppice, mock):
     assert curl(coppice, f"{API}/raw?text=HTTP/1.0+200+OK%0D%0A%0D%0Aold") == "old"
     assert coppice.sh("b", f"curl -sS {API}/big?mib=16 | sha256sum").split()[0] == (
         hashlib.sha256(BLOCK * 16).hexdigest())
-    assert coppice.sh("b", f"curl -sS {API}/big?mib=1024 | wc -c") == f"{1 << 30}\n"
-    assert f"with {1 << 30} bytes" in coppice.sh("b", f"head -c 1G /dev/zero | curl -sS -T - {API}")
+    mib = 80 if coppice.place == "qemu" else 1024  # emulated TLS manages 5 MB a second
+    assert coppice.sh("b", f"curl -sS {API}/big?mib={mib} | wc -c") == f"{mib << 20}\n"
+    assert f"with {mib << 20} bytes" in coppice.sh(
+        "b", f"head -c {mib}M /dev/zero | curl -sS -T - {API}")
     status = Path(f"/proc/{coppice.json('net', 'status')['pid']}/status").read_text()
     sanitized = b"__asan_init" in PROGRAM.read_bytes()
     assert int(status.partition("VmHWM:")[2].split()[0]) < (900 if sanitized else 64) << 10

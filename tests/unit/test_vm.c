@@ -194,6 +194,7 @@ TEST(qemu_has_its_sandbox_one_accelerator_and_a_network_only_if_asked)
     assert_non_null(strstr(usual, " -nodefaults "));
     assert_non_null(strstr(usual, " -accel kvm "));
     assert_true(!strstr(usual, "tcg") && !strstr(usual, "net") && !strstr(usual, "mitigations"));
+    assert_null(strstr(usual, "norandmaps"));
     AUTO_FREE char *other =
         qemu_line((struct vm_shape){.hostname = "b", .emulated = true, .network = true});
     assert_true(!strstr(other, "kvm") && strstr(other, "-netdev tap,"));

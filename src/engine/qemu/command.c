@@ -14,8 +14,10 @@ static void add_kernel(const struct vm_shape *shape, struct strv *argv)
     AUTO_BUF struct buf line = {0};
     /* A panic resets the machine at once, and that ends QEMU. */
     buf_add_text(&line, "console=ttyS0 quiet panic=-1 reboot=t pci=off");
+    /* QEMU translates a library anew for each address that it is mapped at, hence norandmaps. */
     if (shape->emulated)
-        buf_printf(&line, " tsc_early_khz=%ld tsc=reliable no_timer_check mitigations=off",
+        buf_printf(&line,
+                   " tsc_early_khz=%ld tsc=reliable no_timer_check mitigations=off norandmaps",
                    shape->cycle_khz);
     STRV_ADD(argv, "-kernel", COMMAND_KERNEL);
     if (shape->hostname) {
