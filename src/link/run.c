@@ -1,23 +1,21 @@
 #include "link/run.h"
 
-#include "base/wire.h"
+#include "link/splice.h"
 
 enum { OUTPUT_LIMIT = 16 << 20 };
 
 struct run {
+    struct splice splice; /* without a wire unless it is piped */
     struct job *job;
     struct job_wait *wait;
     struct job_capture capture;
-    struct stream *stream;
-    struct wire *pipe; /* or NULL */
-    size_t owed;       /* written to the pipe and not yet acknowledged */
     struct proc_result result;
 };
 
 static void on_closed(void *user, int status, const char *reason)
 {
     AUTO_FREE struct run *run = user;
-    wire_finish(run->pipe);
+    wire_finish(run->splice.wire);
     run->result.status = status;
     if (reason) {
         run->capture.status = NULL;
@@ -29,7 +27,7 @@ static void on_closed(void *user, int status, const char *reason)
 
 static void abandon(struct run *run, const char *reason)
 {
-    stream_close(run->stream);
+    stream_close(run->splice.stream);
     on_closed(run, STREAM_FAILED, reason);
 }
 
@@ -38,24 +36,14 @@ static void on_cancel(void *user)
     abandon(user, "cancelled");
 }
 
-static void on_pipe_drained(void *user)
-{
-    struct run *run = user;
-    stream_consumed(run->stream, run->owed);
-    run->owed = 0;
-}
-
 static void on_data(void *user, bool is_stderr, const char *bytes, size_t length)
 {
     struct run *run = user;
-    if (run->pipe && !is_stderr) {
-        wire_write(run->pipe, bytes, length);
-        run->owed += length;
-        if (!wire_backlog(run->pipe))
-            on_pipe_drained(run);
+    if (run->splice.wire && !is_stderr) {
+        splice_to_wire(run, false, bytes, length);
         return;
     }
-    stream_consumed(run->stream, length);
+    stream_consumed(run->splice.stream, length);
     if (run->capture.log)
         job_log(run->job, bytes, length);
     if (is_stderr || (run->capture.log && !run->capture.out))
@@ -69,28 +57,15 @@ static void on_data(void *user, bool is_stderr, const char *bytes, size_t length
 static void on_eof(void *user)
 {
     struct run *run = user;
-    if (run->pipe)
-        wire_shutdown(run->pipe);
+    if (run->splice.wire)
+        splice_end_wire(run);
 }
 
 static void on_drained(void *user)
 {
     struct run *run = user;
-    if (run->pipe)
-        wire_pause(run->pipe, false);
-}
-
-static size_t on_pipe_data(void *user, const char *bytes, size_t length)
-{
-    struct run *run = user;
-    stream_write(run->stream, bytes, length);
-    wire_pause(run->pipe, stream_backlog(run->stream));
-    return length;
-}
-
-static void on_pipe_end(void *user)
-{
-    stream_end(((struct run *)user)->stream);
+    if (run->splice.wire)
+        splice_resume_wire(run);
 }
 
 static struct run *start(struct job *job, struct link *link, const struct command *command,
@@ -103,8 +78,8 @@ static struct run *start(struct job *job, struct link *link, const struct comman
         return NULL;
     }
     struct run *run = mem_alloc(sizeof *run);
-    *run = (struct run){job, job_wait(job, on_cancel, run), capture};
-    run->stream = stream_open(link, command, &events, run);
+    *run = (struct run){.job = job, .wait = job_wait(job, on_cancel, run), .capture = capture};
+    run->splice.stream = stream_open(link, command, &events, run);
     return run;
 }
 
@@ -113,15 +88,16 @@ void link_run(struct job *job, struct link *link, const struct command *command,
 {
     struct run *run = start(job, link, command, capture);
     if (run) {
-        stream_write(run->stream, input.bytes, input.length);
-        stream_end(run->stream);
+        stream_write(run->splice.stream, input.bytes, input.length);
+        stream_end(run->splice.stream);
     }
 }
 
 int link_run_piped(struct job *job, struct link *link, const struct command *command,
                    struct job_capture capture)
 {
-    static const struct wire_events events = {on_pipe_data, on_pipe_end, on_pipe_drained};
+    static const struct wire_events events = {splice_to_stream, splice_end_stream,
+                                              splice_acknowledge};
     struct run *run = start(job, link, command, capture);
     if (!run)
         return -1;
@@ -130,6 +106,6 @@ int link_run_piped(struct job *job, struct link *link, const struct command *com
         error_errno(job_error(job), "%s", capture.what);
         return -1;
     }
-    run->pipe = wire_new(job_loop(job), ends[0], &events, run);
+    run->splice.wire = wire_new(job_loop(job), ends[0], &events, run);
     return ends[1];
 }
