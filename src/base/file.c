@@ -63,6 +63,16 @@ bool file_write_fd(int fd, const void *bytes, size_t length)
     return true;
 }
 
+bool file_copy_fd(int from, int to)
+{
+    char bytes[64 * 1024];
+    ssize_t got;
+    while ((got = TEMP_FAILURE_RETRY(read(from, bytes, sizeof bytes))) > 0)
+        if (!file_write_fd(to, bytes, got))
+            return false;
+    return got == 0;
+}
+
 bool file_poke(const char *path, const char *text, struct error *error)
 {
     AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);

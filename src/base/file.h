@@ -17,6 +17,7 @@ bool file_read(const char *path, size_t limit, struct buf *out, struct error *er
 bool file_read_fd(int fd, size_t limit, struct buf *out);
 /* Writes everything, waiting if the descriptor is non-blocking. */
 bool file_write_fd(int fd, const void *bytes, size_t length);
+bool file_copy_fd(int from, int to); /* until `from`, which must block, ends */
 /* Writes in place, for files in /proc and /sys. */
 bool file_poke(const char *path, const char *text, struct error *error);
 /*

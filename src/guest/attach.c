@@ -8,7 +8,6 @@
 #include "guest/user.h"
 #include "link/protocol.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -19,7 +18,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LINK_PATH GUEST_RUN "/link"
 #define SYSTEMD_SOCKET "/run/systemd/private"
 
 enum { POLL_US = 2000, MOST_POLLS = 15000, LEASE_WAIT_MS = 15000 };
@@ -127,28 +125,20 @@ static int connect_to_helper(const char *mode, const char *hostname, struct erro
         return -1;
     AUTO_FD int folder = open(GUEST_RUN, O_RDONLY | O_CLOEXEC);
     flock(folder, LOCK_EX);
-    int fd = sock_connect(LINK_PATH, NULL);
+    int fd = sock_connect(GUEST_LINK, NULL);
     if (fd >= 0)
         return fd;
-    AUTO_FD int listener = sock_listen(LINK_PATH, error);
+    AUTO_FD int listener = sock_listen(GUEST_LINK, error);
     pid_t child = listener < 0 ? -1 : fork();
     if (child == 0)
         _exit(run_helper(listener, mode, hostname));
-    return child < 0 ? -1 : sock_connect(LINK_PATH, error);
-}
-
-static void carry(int from, int to)
-{
-    char bytes[64 * 1024];
-    for (ssize_t got; (got = read(from, bytes, sizeof bytes)) > 0 || (got < 0 && errno == EINTR);)
-        if (got > 0 && !file_write_fd(to, bytes, got))
-            break;
+    return child < 0 ? -1 : sock_connect(GUEST_LINK, error);
 }
 
 int attach_link(const char *mode, const char *hostname)
 {
     umask(022);
-    int fd = sock_connect(LINK_PATH, NULL);
+    int fd = sock_connect(GUEST_LINK, NULL);
     if (fd < 0 && runs_systemd())
         await_systemd();
     AUTO_ERROR struct error error = {0};
@@ -163,11 +153,11 @@ int attach_link(const char *mode, const char *hostname)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(STDOUT_FILENO);
         close(STDERR_FILENO);
-        carry(STDIN_FILENO, fd);
+        file_copy_fd(STDIN_FILENO, fd);
         _exit(shutdown(fd, SHUT_RDWR) < 0);
     }
     if (sender > 0)
-        carry(fd, STDOUT_FILENO);
+        file_copy_fd(fd, STDOUT_FILENO);
     return sender < 0;
 }
 

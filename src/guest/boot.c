@@ -56,7 +56,7 @@ static void prepare_folders(void)
     if (!user_find(GUEST_USER, &user))
         return;
     if (has_storage)
-        bind_storage("user", "/var/lib/coppice/containers", user.uid);
+        bind_storage("user", GUEST_KEPT "/containers", user.uid);
     AUTO_FREE char *runtime = mem_printf("/run/user/%u", user.uid);
     mkdir("/run/user", 0755);
     if (mkdir(runtime, 0700) == 0 && chown(runtime, user.uid, user.gid) < 0)

@@ -1,6 +1,7 @@
 #include "guest/gateway.h"
 
 #include "base/file.h"
+#include "base/tcp.h"
 #include "guest/capture.h"
 #include "guest/dns.h"
 #include "guest/provision.h"
@@ -98,7 +99,7 @@ int gateway_fd(const struct gateway *gateway)
 
 void gateway_reset(int client)
 {
-    setsockopt(client, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    tcp_abort(client);
     file_close(&client);
 }
 
@@ -116,7 +117,7 @@ static void answer_query(struct gateway *gateway)
 
 static void accept_client(struct gateway *gateway, struct buf *out)
 {
-    int fd = accept4(gateway->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int fd = tcp_accept(gateway->listener, SOCK_NONBLOCK);
     struct sockaddr_in target;
     if (fd < 0 || !out ||
         getsockopt(fd, SOL_IP, SO_ORIGINAL_DST, &target, &(socklen_t){sizeof target}) < 0) {

@@ -26,16 +26,6 @@ static int list(void)
     return 0;
 }
 
-static bool copy(int from, int to)
-{
-    char bytes[64 * 1024];
-    ssize_t got;
-    while ((got = read(from, bytes, sizeof bytes)) > 0)
-        if (!file_write_fd(to, bytes, got))
-            return false;
-    return got == 0;
-}
-
 /* One process for each direction, so that either can end or stall alone. */
 static int join(int fd)
 {
@@ -44,10 +34,10 @@ static int join(int fd)
         return 1;
     if (writer == 0) {
         close(STDOUT_FILENO);
-        copy(STDIN_FILENO, fd);
+        file_copy_fd(STDIN_FILENO, fd);
         _exit(shutdown(fd, SHUT_WR));
     }
-    if (!copy(fd, STDOUT_FILENO)) {
+    if (!file_copy_fd(fd, STDOUT_FILENO)) {
         kill(writer, SIGKILL);
         return 1;
     }

@@ -23,7 +23,6 @@
 #define ROOT "/sysroot"
 #define MODULES GUEST_RUN "/modules"
 #define UNITS "/run/systemd/system.control"
-#define LINK_PATH GUEST_RUN "/link"
 
 struct mounting {
     const char *source, *target, *type;
@@ -173,14 +172,14 @@ static bool limit_processes(struct error *error)
 /* Takes the two descriptors that boot() expects, before anything else can have their numbers. */
 static bool open_link(struct error *error)
 {
-    int listener = sock_listen(LINK_PATH, error);
+    int listener = sock_listen(GUEST_LINK, error);
     if (listener < 0)
         return false;
     if (listener != GUEST_LISTEN_FD) {
         dup2(listener, GUEST_LISTEN_FD);
         close(listener);
     }
-    serial_start(LINK_PATH, take_number("COPPICE_FILES"));
+    serial_start(GUEST_LINK, take_number("COPPICE_FILES"));
     int nowhere = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(nowhere, fd);

@@ -69,6 +69,7 @@ enum link_frame {
 #define GUEST_HOME "/home/" GUEST_USER
 #define GUEST_RUN "/run/coppice"
 #define GUEST_HELPER GUEST_RUN "/helper"
+#define GUEST_LINK GUEST_RUN "/link"       /* where it listens, if it is given no socket */
 #define GUEST_STORAGE GUEST_RUN "/storage" /* not on an overlay, for nested containers */
 #define GUEST_KEPT "/var/lib/coppice"      /* on its disk */
 #define GUEST_POWER_OFF (SIGRTMIN + 4)     /* for process 1, as systemd defines it */
