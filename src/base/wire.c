@@ -167,7 +167,8 @@ struct wire *wire_new(uv_loop_t *loop, int fd, const struct wire_events *events,
     if (uv_poll_init(loop, &wire->poll, fd) < 0)
         abort(); /* a regular file: the caller's mistake */
     wire->poll.data = wire;
-    wire_redirect(wire, events, user);
+    wire->events = events;
+    wire->user = user;
     update_poll(wire);
     return wire;
 }
@@ -201,12 +202,6 @@ void wire_finish(struct wire *wire)
     }
     wire->finishing = true;
     update_poll(wire);
-}
-
-void wire_redirect(struct wire *wire, const struct wire_events *events, void *user)
-{
-    wire->events = events;
-    wire->user = user;
 }
 
 void wire_write(struct wire *wire, const void *bytes, size_t length)

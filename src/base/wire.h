@@ -23,7 +23,6 @@ struct wire *wire_new(uv_loop_t *loop, int fd, const struct wire_events *events,
 void wire_free(struct wire *wire);
 /* Like wire_free(), but the backlog is written first. */
 void wire_finish(struct wire *wire);
-void wire_redirect(struct wire *wire, const struct wire_events *events, void *user);
 
 void wire_write(struct wire *wire, const void *bytes, size_t length);
 /* Takes `fd`, which arrives no later than the first of the bytes. */

@@ -15,7 +15,6 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum { BATCH = 32, DNS_PORT = 53, ENOUGH_FILES = 8192 };
 

@@ -7,7 +7,6 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 /* A guest that sends and never reads could otherwise make our replies pile up without end. */
 enum { BACKLOG_LIMIT = 256 << 20 };

@@ -186,7 +186,7 @@ static bool may_span_lines(const struct guard *guard)
     const char *text = buf_text(&guard->string);
     if (guard->string_kind == 'P') /* a sixel image */
         return guard->string.length && text[strspn(text, "0123456789;")] == 'q';
-    return guard->string_kind == ']' && strncmp(text, "52;", 3) == 0;
+    return guard->string_kind == ']' && text_starts(text, "52;");
 }
 
 static const uint8_t *read_string(struct term *term, const uint8_t *at, const uint8_t *end)

@@ -1,6 +1,5 @@
 #include "term/pane.h"
 
-#include "base/file.h"
 #include "base/loop.h"
 #include "base/text.h"
 #include "base/wire.h"
@@ -9,7 +8,6 @@
 #include "term/pane_pty.h"
 #include "term/viewport.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -305,8 +303,7 @@ static void on_viewer_end(void *user)
     for (size_t i = pane->viewer_count; i-- > 0;)
         if (pane->viewers[i] == viewer)
             ARRAY_REMOVE(pane->viewers, pane->viewer_count, i);
-    if (viewer->viewport)
-        viewport_free(viewer->viewport);
+    viewport_free(viewer->viewport);
     wire_free(viewer->wire);
     update_focus(pane);
 }
