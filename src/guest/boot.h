@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Returns only if it fails, or when a bare system ends. */
+/* Returns only if it fails. */
 int boot(bool bare);
 
 /* Its two parts that a system which has booted without it needs too. */

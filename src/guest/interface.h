@@ -1,4 +1,4 @@
-/* Setting up the two ends of a virtual machine's network cable. Needs only libc. */
+/* Raising network devices, and giving them addresses and routes. Needs only libc. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,6 +9,7 @@
  *   helper host   on the host, as the user: owns the PTYs of host panes
  *   helper name N as root in a spare that has been claimed: sets the host name
  *   helper port   as root, for the branch's TCP ports; see port.h
+ *   helper        as process 1: stands in for a base system's init; see attach.h
  */
 #include "guest/attach.h"
 #include "guest/boot.h"

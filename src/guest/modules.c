@@ -15,8 +15,7 @@ static char plain(char letter)
     return letter == '-' ? '_' : letter;
 }
 
-/* Whether the path in the `length` bytes at `path` is that module's: "kernel/a/b-c.ko.xz" is b_c.
- */
+/* Whether the `length` bytes at `path` name that module's file: "kernel/a/b-c.ko.xz" is b_c. */
 static bool is_module(const char *path, size_t length, const char *name)
 {
     const char *slash = memrchr(path, '/', length), *end = path + length;

@@ -18,7 +18,7 @@ struct link_call {
 };
 
 struct link_events {
-    void (*changed)(void *user); /* it has greeted us, or is now ready */
+    void (*changed)(void *user); /* it has greeted us, is now ready, or has an egress fault */
     /* The owner frees the link. `fault` names a breach of the protocol, or is NULL. */
     void (*lost)(void *user, const char *fault);
     /* Optional. Answer at once, with link_refuse(), link_hand_over() or stream_accept(). */

@@ -8,7 +8,7 @@
 
 struct tether;
 
-/* As stream_open(), using `opened`, which always has a descriptor, `info` and `closed`. */
+/* As stream_open(), with `opened` (always given a descriptor), `programs`, `info` and `closed`. */
 struct tether *tether_open(uv_loop_t *loop, struct link *link, const struct command *command,
                            const struct stream_events *events, void *user);
 /* As their namesakes for streams. NULL is allowed. */
