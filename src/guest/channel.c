@@ -82,8 +82,8 @@ static void write_input(struct channel *channel, struct buf *out)
         frame_add_numbers(out, channel->stream, LINK_CREDIT, FRAME_NUMBERS(used), NULL, 0);
     }
     if (channel->input_ended && !channel->input.length) {
-        if (channel->child.pty && channel->child.in >= 0)
-            file_write_fd(channel->child.in, "\4", 1);
+        if (channel->child.pty && write(channel->child.in, "\4", 1) < 0 && errno == EAGAIN)
+            return; /* until the terminal has room */
         if (channel->connection)
             shutdown(channel->child.in, SHUT_WR);
         file_close(&channel->child.in);
@@ -130,7 +130,8 @@ void channel_prepare(const struct channel *channel, bool congested, struct pollf
     bool wanted = channel->may_send && !congested && !replay_unsent(&channel->replay);
     bool reading = !channel->passed &&
                    (channel->stream ? wanted || channel->unheard : channel->session != NULL);
-    fds[0] = (struct pollfd){channel->input.length ? channel->child.in : -1, POLLOUT};
+    bool writing = channel->stream && (channel->input.length || channel->input_ended);
+    fds[0] = (struct pollfd){writing ? channel->child.in : -1, POLLOUT};
     fds[1] = (struct pollfd){reading ? channel->child.out : -1, POLLIN};
     fds[2] = (struct pollfd){reading ? channel->child.err : -1, POLLIN};
 }
