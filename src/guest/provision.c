@@ -29,10 +29,11 @@ void provision_file(const char *path, const char *text)
     AUTO_FREE char *draft = mem_printf("%s.coppice-new", path);
     unlink(draft);
     AUTO_FD int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    bool written = fd >= 0 && file_write_fd(fd, text, strlen(text));
     /* Renaming over a file makes ext4 write the new one out first. */
-    if (file_write_fd(fd, text, strlen(text)))
+    if (written)
         unlink(path);
-    if (file_exists(path) || rename(draft, path) < 0)
+    if (!written || rename(draft, path) < 0)
         unlink(draft);
 }
 
