@@ -67,8 +67,11 @@ static void free_view(struct view *view)
 
 static void free_closed(struct app *app)
 {
-    while (app->closed_count)
-        free_view(app->closed[--app->closed_count]);
+    while (app->closed_count) {
+        struct view *view = app->closed[--app->closed_count];
+        control_forget(app->control, view); /* its timer may have asked again since it closed */
+        free_view(view);
+    }
 }
 
 void app_show(struct app *app, struct view *bottom)
