@@ -221,7 +221,8 @@ static void act(struct view *view, int accepts)
 static void show_panes(struct view *view, int all)
 {
     const struct table *table = (struct table *)view;
-    mux_open(view->app, all ? strv_list(&table->names) : LIST(selected(table)), false);
+    if (table->names.count) /* an empty name would mean the host */
+        mux_open(view->app, all ? strv_list(&table->names) : LIST(selected(table)), false);
 }
 
 static void on_test_entered(struct app *app, json_t *task, const char *command)
