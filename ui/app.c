@@ -249,8 +249,10 @@ int app_main(const struct paths *paths, const char *const *attach, struct error 
         return 1;
     /* A server that cannot start is best explained before the screen is taken over. */
     int probe = launch_connect(paths, true, error);
-    if (probe < 0)
+    if (probe < 0) {
+        tty_close(&app.tty);
         return 1;
+    }
     close(probe);
     signal(SIGPIPE, SIG_IGN);
     tty_guard(&app.tty);
