@@ -48,7 +48,7 @@ struct cli_command {
     bool is_default; /* of its group: what the first word alone does */
 };
 
-/* Commands by subject, each list in group_*.c and ending with NULL. */
+/* commands.c: the commands by subject. Each list ends with NULL. */
 struct cli_group {
     const char *title;
     const struct cli_command *const *commands;

@@ -1,8 +1,7 @@
-#include "cli/hosts.h"
-
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "engine/hosts.h"
 
@@ -167,9 +166,6 @@ const struct cli_command command_host_remove = {
             {"force", NULL, "also if it is out of reach, or has saved templates"}, {0}},
     .run = remove_host,
 };
-
-const struct cli_command *const host_commands[] = {&command_host_add, &command_host_list,
-                                                   &command_host_remove, NULL};
 
 static bool is_added(const json_t *hosts, const json_t *known)
 {

@@ -2,9 +2,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/access.h"
 #include "cli/commands.h"
-#include "cli/hosts.h"
 
 #include <stdio.h>
 

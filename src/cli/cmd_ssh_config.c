@@ -1,5 +1,5 @@
 #include "access/ssh_config.h"
-#include "cli/access.h"
+#include "cli/commands.h"
 
 #include <stdio.h>
 

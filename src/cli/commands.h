@@ -1,15 +1,18 @@
-/* The lists of commands, and what commands share beyond cli.h. */
+/* What commands share beyond cli.h. */
 #pragma once
 
 #include "cli/cli.h"
 
-extern const struct cli_command *const branch_commands[],
-    *const review_commands[], *const template_commands[], *const network_commands[],
-                                                              *const pane_commands[],
-                                                                  *const setup_commands[];
-
-extern const struct cli_command *const task_commands[];
-
 int git_remote_main(struct cli *cli, int argc, char **argv);
+
 /* Runs the checks, and prints all findings or just the problems. False if any has failed. */
 bool doctor_report(struct cli *cli, bool problems_only);
+/* Names the Incus servers that could be added, or with `asking` offers to add each. */
+void hosts_offer(struct cli *cli, bool asking);
+
+/*
+ * Sees to it that ~/.ssh/config includes our settings, if the user agrees at a terminal or has done
+ * so by a flag. Returns whether it does. cli->error is set if the change failed.
+ */
+bool ssh_offer_include(struct cli *cli, bool agreed);
+void ssh_init_step(struct cli *cli); /* offers that; whatever comes of it, init goes on */

@@ -16,7 +16,7 @@ void cli_print_help(const char *group)
               stdout);
     AUTO_FREE char *prefix = mem_printf("%s ", group ? group : "");
     for (const struct cli_group *subject = cli_groups; subject->title; subject++) {
-        if (!group && subject->commands[0])
+        if (!group)
             printf("\n%s:\n", subject->title);
         for (const struct cli_command *const *command = subject->commands; *command; command++)
             if (*(*command)->summary && (!group || text_starts((*command)->name, prefix)))

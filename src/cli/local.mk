@@ -1,5 +1,4 @@
 coppice_SOURCES += \
-	src/cli/access.h \
 	src/cli/args.c src/cli/args.h \
 	src/cli/branch_options.h \
 	src/cli/call.c \
@@ -47,22 +46,13 @@ coppice_SOURCES += \
 	src/cli/cmd_templates.c \
 	src/cli/cmd_templates_edit.c \
 	src/cli/cmd_tools.c \
-	src/cli/commands.h \
+	src/cli/commands.c src/cli/commands.h \
 	src/cli/completion.c src/cli/completion.h \
 	src/cli/completion_names.c \
 	src/cli/definitions.c src/cli/definitions.h \
 	src/cli/doctor_here.c src/cli/doctor_here.h \
 	src/cli/git_remote.c \
-	src/cli/group_access.c \
-	src/cli/group_branch.c \
-	src/cli/group_network.c \
-	src/cli/group_pane.c \
-	src/cli/group_review.c \
-	src/cli/group_setup.c \
-	src/cli/group_task.c \
-	src/cli/group_template.c \
 	src/cli/help.c \
-	src/cli/hosts.h \
 	src/cli/main.c \
 	src/cli/mcp_stdio.c src/cli/mcp_stdio.h \
 	src/cli/output.c src/cli/output.h \

@@ -4,9 +4,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "broker/protocol.h"
-#include "cli/access.h"
 #include "cli/commands.h"
-#include "cli/hosts.h"
 #include "engine/hosts.h"
 #include "server/server.h"
 #include "term/pane.h"
@@ -16,28 +14,6 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-
-const struct cli_group cli_groups[] = {
-    {"Branches", branch_commands},
-    {"Their work", review_commands},
-    {"Tasks", task_commands},
-    {"Templates", template_commands},
-    {"Network and credentials", network_commands},
-    {"Editors and ports", access_commands},
-    {"Panes", pane_commands},
-    {"Hosts", host_commands},
-    {"Set-up", setup_commands},
-    {0},
-};
-
-const struct cli_command *cli_command_at(size_t index)
-{
-    for (const struct cli_group *group = cli_groups; group->title; group++)
-        for (const struct cli_command *const *command = group->commands; *command; command++)
-            if (index-- == 0)
-                return *command;
-    return NULL;
-}
 
 static bool asks_for_help(int argc, char **argv)
 {
