@@ -1,6 +1,6 @@
 coppice_SOURCES += \
 	src/cli/args.c src/cli/args.h \
-	src/cli/branch_options.h \
+	src/cli/branch_options.c src/cli/branch_options.h \
 	src/cli/call.c \
 	src/cli/cli.h \
 	src/cli/cmd_accept.c \
