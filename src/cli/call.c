@@ -98,10 +98,10 @@ static void on_lost(void *user)
     cli->control = NULL;
 }
 
-static bool connect_server(struct cli *cli)
+bool cli_connect(struct cli *cli, struct error *error)
 {
     static const struct control_events events = {.lost = on_lost};
-    int fd = cli->control ? -1 : launch_connect(&cli->paths, true, &cli->error);
+    int fd = cli->control ? -1 : launch_connect(&cli->paths, true, error);
     if (fd >= 0)
         cli->control = control_new(&cli->loop, fd, &events, cli);
     return cli->control;
@@ -109,7 +109,7 @@ static bool connect_server(struct cli *cli)
 
 json_t *cli_call(struct cli *cli, const char *op, json_t *args)
 {
-    if (!connect_server(cli)) {
+    if (!cli_connect(cli, &cli->error)) {
         json_decref(args);
         return NULL;
     }

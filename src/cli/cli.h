@@ -68,9 +68,11 @@ int cli_usage_error(struct cli *cli, const char *format, ...) PRINTF(2, 3); /* E
 void cli_print_help(const char *group); /* NULL for every command */
 void cli_print_command_help(const struct cli_command *command);
 
+/* call.c */
+bool cli_connect(struct cli *cli, struct error *error); /* starts the server if need be */
 /*
- * call.c: asks the server, starting it if need be, and waits. Shows progress and the result's
- * notes. Ctrl+C cancels the job. Takes `args`. NULL if it failed, with cli->error set.
+ * Connects, asks and waits. Shows progress and the result's notes. Ctrl+C cancels the job. Takes
+ * `args`. NULL if it failed, with cli->error set.
  */
 json_t *cli_call(struct cli *cli, const char *op, json_t *args);
 /* Does so for each branch in cli->words, with `args` beside "branch", going on after a failure. */

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "base/record.h"
-#include "control/launch.h"
 #include "mcp/audit.h"
 #include "mcp/catalog.h"
 #include "mcp/presence.h"
@@ -92,22 +91,6 @@ static void on_progress(void *user, const json_t *progress)
     }
 }
 
-static void on_lost(void *user)
-{
-    struct cli *cli = user;
-    control_free(cli->control);
-    cli->control = NULL;
-}
-
-static bool connect_server(struct cli *cli, struct error *error)
-{
-    static const struct control_events events = {.lost = on_lost};
-    int fd = cli->control ? -1 : launch_connect(&cli->paths, true, error);
-    if (fd >= 0)
-        cli->control = control_new(&cli->loop, fd, &events, cli);
-    return cli->control;
-}
-
 /* A call that cannot be logged is not made. */
 static void on_called(void *user, struct mcp_call *call)
 {
@@ -125,7 +108,7 @@ static void on_called(void *user, struct mcp_call *call)
                                "tool", tool, "arguments", audit_redact(call->arguments)),
                      &error) ||
         error.message || !mcp_catalog_check(call->tool, call->arguments, &error) ||
-        !connect_server(cli, &error)) {
+        !cli_connect(cli, &error)) {
         on_done(pending, NULL, &error);
         return;
     }
