@@ -133,6 +133,11 @@ json_t *cli_call(struct cli *cli, const char *op, json_t *args)
     return waiting.result;
 }
 
+json_t *cli_call_branch(struct cli *cli, const char *op)
+{
+    return cli_call(cli, op, json_pack("{so}", "branch", output_text(strv_list(&cli->words)[0])));
+}
+
 int cli_call_each(struct cli *cli, const char *op, const json_t *args, const char *past_tense)
 {
     int status = 0;

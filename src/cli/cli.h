@@ -75,6 +75,7 @@ bool cli_connect(struct cli *cli, struct error *error); /* starts the server if 
  * `args`. NULL if it failed, with cli->error set.
  */
 json_t *cli_call(struct cli *cli, const char *op, json_t *args);
+json_t *cli_call_branch(struct cli *cli, const char *op); /* for the first word, as "branch" */
 /* Does so for each branch in cli->words, with `args` beside "branch", going on after a failure. */
 int cli_call_each(struct cli *cli, const char *op, const json_t *args, const char *past_tense);
 void cli_report_error(struct cli *cli); /* prints and clears cli->error */

@@ -14,13 +14,13 @@
 #include <time.h>
 #include <unistd.h>
 
-static json_t *find_service(struct cli *cli, struct error *error)
+static json_t *find_service(struct cli *cli)
 {
     AUTO_FREE char *folder = paths_absolute(".");
     json_auto_t *result =
         cli_call(cli, "account.services", json_pack("{so}", "folder", record_pack_bytes(folder)));
     return result ? json_incref(services_find(json_object_get(result, "services"),
-                                              cli->words.items[0], error))
+                                              cli->words.items[0], &cli->error))
                   : NULL;
 }
 
@@ -118,7 +118,7 @@ static int run_add(struct cli *cli)
         return EXIT_USAGE;
     if (cli_flag(cli, "command") && !*cli_value(cli, "command"))
         return cli_usage_error(cli, "--command is empty");
-    json_auto_t *service = find_service(cli, &cli->error);
+    json_auto_t *service = find_service(cli);
     if (!service)
         return 1;
     prctl(PR_SET_DUMPABLE, 0);
@@ -184,10 +184,8 @@ static int run_list(struct cli *cli)
                                 command ? "command" : "file", "command", command));
         }
     }
-    if (json_array_size(rows) || cli->format != FORMAT_TABLE)
-        output_records(cli->format, rows, columns);
-    else
-        fputs("No accounts yet. `coppice account add SERVICE` adds one.\n", stderr);
+    output_list(cli->format, rows, columns,
+                "No accounts yet. `coppice account add SERVICE` adds one.");
     return 0;
 }
 

@@ -41,10 +41,8 @@ static int run_list(struct cli *cli)
                                 lost ? "resumable" : record_text(pane, "agent_state"), "for", age,
                                 "turns", (json_int_t)record_int(pane, "agent_turns")));
     }
-    if (result && (json_array_size(rows) || cli->format != FORMAT_TABLE))
-        output_records(cli->format, rows, columns);
-    else if (result)
-        fputs("No pane is running an agent.\n", stderr);
+    if (result)
+        output_list(cli->format, rows, columns, "No pane is running an agent.");
     return !result;
 }
 

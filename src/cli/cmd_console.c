@@ -6,8 +6,7 @@
 
 static int run(struct cli *cli)
 {
-    json_auto_t *result = cli_call(cli, "branch.console",
-                                   json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    json_auto_t *result = cli_call_branch(cli, "branch.console");
     if (result)
         fputs(record_text_or(result, "text", ""), stdout);
     return !result;

@@ -148,8 +148,7 @@ static int show_system(struct cli *cli)
          *other; other++)
         if (cli_flag(cli, *other))
             return cli_usage_error(cli, "--system does not go with --%s", *other);
-    json_auto_t *result = cli_call(cli, "review.system",
-                                   json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    json_auto_t *result = cli_call_branch(cli, "review.system");
     if (result)
         output_records(cli->format, json_object_get(result, "changes"), columns);
     return !result;

@@ -5,8 +5,7 @@ static int run(struct cli *cli)
 {
     static const struct column columns[] = {
         {"ref", "REF"}, {"commit"}, {"subject", "LATEST COMMIT"}, {"checkout"}, {0}};
-    json_auto_t *result = cli_call(cli, "review.fetch",
-                                   json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    json_auto_t *result = cli_call_branch(cli, "review.fetch");
     if (result)
         output_records(cli->format, json_object_get(result, "fetched"), columns);
     return !result;

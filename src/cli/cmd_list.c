@@ -72,12 +72,10 @@ static int run(struct cli *cli)
             json_array_remove(branches, i);
     if (cli_flag(cli, "quiet"))
         output_records(FORMAT_PLAIN, branches, (const struct column[]){{"name"}, {0}});
-    else if (json_array_size(branches) || cli->format != FORMAT_TABLE)
-        output_records(cli->format, branches, columns);
     else
-        fputs(status ? "No such branches.\n"
-                     : "No branches yet. `coppice branch NAME` makes one.\n",
-              stderr);
+        output_list(cli->format, branches, columns,
+                    status ? "No such branches."
+                           : "No branches yet. `coppice branch NAME` makes one.");
     return 0;
 }
 

@@ -49,10 +49,7 @@ static int run_log(struct cli *cli)
             return 1;
         const json_t *entries = json_object_get(result, "entries");
         if (!cli_flag(cli, "follow")) {
-            if (json_array_size(entries) || cli->format != FORMAT_TABLE)
-                output_records(cli->format, entries, log_columns);
-            else
-                fputs("Nothing is logged.\n", stderr);
+            output_list(cli->format, entries, log_columns, "Nothing is logged.");
             return 0;
         }
         print_as_they_come(cli, entries);
@@ -66,8 +63,7 @@ static int run_log(struct cli *cli)
 
 static int show_list(struct cli *cli, const char *op, const char *key, const struct column *columns)
 {
-    json_auto_t *result =
-        cli_call(cli, op, json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    json_auto_t *result = cli_call_branch(cli, op);
     if (result)
         output_records(cli->format, json_object_get(result, key), columns);
     return !result;
@@ -89,8 +85,7 @@ static int run_rules(struct cli *cli)
 /* With no rule named, offers each held one; the branch chose those, so never without asking. */
 static bool pick_held(struct cli *cli, const char *verb, struct strv *rules)
 {
-    json_auto_t *result =
-        cli_call(cli, "net.held", json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    json_auto_t *result = cli_call_branch(cli, "net.held");
     const json_t *held = json_object_get(result, "held");
     AUTO_STRV struct strv names = {0};
     for (size_t i = 0; i < json_array_size(held); i++) {

@@ -62,8 +62,7 @@ static int run(struct cli *cli)
     const struct editor *editor = editor_find(name);
     if (name && !editor)
         return cli_usage_error(cli, "--editor takes vscode, zed or gateway, not \"%s\"", name);
-    json_auto_t *result =
-        cli_call(cli, "ssh.prepare", json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    json_auto_t *result = cli_call_branch(cli, "ssh.prepare");
     const json_t *branch = json_object_get(result, "branch");
     if (!result || (!editor && !(editor = first_installed(cli))) ||
         (!cli_flag(cli, "print") && !editor_is_installed(editor, &cli->error)) ||

@@ -18,16 +18,12 @@ static int run_list(struct cli *cli)
                                             {"program", "PROGRAM"},
                                             {"problem"},
                                             {0}};
-    json_auto_t *result = cli_call(
-        cli, "port.list",
-        json_pack("{so}", "branch", output_text(cli->words.count ? cli->words.items[0] : NULL)));
+    json_auto_t *result = cli_call_branch(cli, "port.list");
     const json_t *rows = json_object_get(result, "ports"), *row;
     if (!result)
         return 1;
-    if (json_array_size(rows) || cli->format != FORMAT_TABLE)
-        output_records(cli->format, rows, columns);
-    else
-        fputs("Nothing listens, and nothing is forwarded or granted.\n", stderr);
+    output_list(cli->format, rows, columns,
+                "Nothing listens, and nothing is forwarded or granted.");
     size_t i;
     json_array_foreach (rows, i, row)
         if (record_text(row, "problem"))

@@ -5,8 +5,7 @@ static int run(struct cli *cli)
 {
     static const struct column columns[] = {
         {"path", "REPOSITORY"}, {"ref", "AS"}, {"outcome", "OUTCOME"}, {"merged"}, {0}};
-    json_auto_t *result =
-        cli_call(cli, "review.push", json_pack("{so}", "branch", output_text(cli->words.items[0])));
+    json_auto_t *result = cli_call_branch(cli, "review.push");
     if (result)
         output_records(cli->format, json_object_get(result, "pushed"), columns);
     return !result;

@@ -92,7 +92,7 @@ void output_records(enum format format, const json_t *records, const struct colu
         return;
     }
     json_auto_t *list =
-        json_is_array(records) ? json_deep_copy(records) : json_pack("[O]", records);
+        json_is_array(records) ? json_incref((json_t *)records) : json_pack("[O]", records);
     if (format == FORMAT_TABLE)
         print_table(list, columns);
     for (size_t i = 0; format == FORMAT_PLAIN && i < json_array_size(list); i++) {
@@ -101,4 +101,13 @@ void output_records(enum format format, const json_t *records, const struct colu
         AUTO_FREE char *line = strv_join(&cells, "\t");
         puts(line);
     }
+}
+
+void output_list(enum format format, const json_t *records, const struct column *columns,
+                 const char *none)
+{
+    if (json_array_size(records) || format != FORMAT_TABLE)
+        output_records(format, records, columns);
+    else
+        fprintf(stderr, "%s\n", none);
 }

@@ -14,6 +14,9 @@ struct column {
 
 /* An array of records, or one. JSON output has all of their fields. `columns` ends with {0}. */
 void output_records(enum format format, const json_t *records, const struct column *columns);
+/* The same for an array, but in place of an empty table it says `none` on stderr. */
+void output_list(enum format format, const json_t *records, const struct column *columns,
+                 const char *none);
 
 bool output_is_rich(int fd); /* a terminal that may be sent colours and redrawn lines */
 
