@@ -4,6 +4,8 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
+const struct cli_option cli_format_only[] = {OPTION_FORMAT, {0}};
+
 int cli_usage_error(struct cli *cli, const char *format, ...)
 {
     AUTO_BUF struct buf message = {0};

@@ -22,6 +22,8 @@ struct cli_option {
         "format", "table|plain|json", "how to print the result" \
     }
 
+extern const struct cli_option cli_format_only[]; /* for a command with no other option */
+
 enum format { FORMAT_TABLE, FORMAT_PLAIN, FORMAT_JSON };
 
 struct cli {

@@ -220,45 +220,59 @@ static const struct cli_option add_options[] = {
     {0},
 };
 static const struct cli_option name_option[] = {{"name", "NAME", "which account"}, {0}};
-static const struct cli_option list_options[] = {OPTION_FORMAT, {0}};
 
-const struct cli_command command_account_add = {"account add",
-                                                "SERVICE [OPTIONS]",
-                                                "Store a credential, asked for or read from stdin",
-                                                1,
-                                                1,
-                                                add_options,
-                                                run_add};
-const struct cli_command command_account_list = {"account list",
-                                                 "[OPTIONS]",
-                                                 "List the accounts, without their secrets",
-                                                 0,
-                                                 0,
-                                                 list_options,
-                                                 run_list,
-                                                 .is_default = true};
-const struct cli_command command_account_set = {"account set",
-                                                "BRANCH SERVICE=NAME...",
-                                                "Pin a branch to an account, from its next request",
-                                                2,
-                                                ANY_NUMBER,
-                                                NULL,
-                                                run_set};
-const struct cli_command command_account_unset = {"account unset",
-                                                  "BRANCH SERVICE...",
-                                                  "Return a branch to its template's account",
-                                                  2,
-                                                  ANY_NUMBER,
-                                                  NULL,
-                                                  run_unset};
+const struct cli_command command_account_add = {
+    .name = "account add",
+    .usage = "SERVICE [OPTIONS]",
+    .summary = "Store a credential, asked for or read from stdin",
+    .least_words = 1,
+    .most_words = 1,
+    .options = add_options,
+    .run = run_add,
+};
+
+const struct cli_command command_account_list = {
+    .name = "account list",
+    .usage = "[OPTIONS]",
+    .summary = "List the accounts, without their secrets",
+    .options = cli_format_only,
+    .run = run_list,
+    .is_default = true,
+};
+
+const struct cli_command command_account_set = {
+    .name = "account set",
+    .usage = "BRANCH SERVICE=NAME...",
+    .summary = "Pin a branch to an account, from its next request",
+    .least_words = 2,
+    .most_words = ANY_NUMBER,
+    .run = run_set,
+};
+
+const struct cli_command command_account_unset = {
+    .name = "account unset",
+    .usage = "BRANCH SERVICE...",
+    .summary = "Return a branch to its template's account",
+    .least_words = 2,
+    .most_words = ANY_NUMBER,
+    .run = run_unset,
+};
+
 const struct cli_command command_account_default = {
-    "account default", "SERVICE NAME", "Choose the account for branches that pin none", 2, 2, NULL,
-    run_default};
+    .name = "account default",
+    .usage = "SERVICE NAME",
+    .summary = "Choose the account for branches that pin none",
+    .least_words = 2,
+    .most_words = 2,
+    .run = run_default,
+};
+
 const struct cli_command command_account_remove = {
-    "account remove",
-    "SERVICE [NAME]",
-    "Delete a credential, and so revoke it for every branch",
-    1,
-    2,
-    name_option,
-    run_remove};
+    .name = "account remove",
+    .usage = "SERVICE [NAME]",
+    .summary = "Delete a credential, and so revoke it for every branch",
+    .least_words = 1,
+    .most_words = 2,
+    .options = name_option,
+    .run = run_remove,
+};

@@ -185,7 +185,7 @@ const struct cli_command command_agent_list = {
     .name = "agent list",
     .usage = "[OPTIONS]",
     .summary = "List the agents in panes: working, needs you, done or idle",
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_list,
     .is_default = true,
 };
@@ -196,7 +196,7 @@ const struct cli_command command_agent_explain = {
     .summary = "Say why a branch's or a pane's agent counts as it does",
     .least_words = 1,
     .most_words = 1,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_explain,
 };
 
@@ -214,6 +214,6 @@ const struct cli_command command_agent_rules = {
     .usage = "[AGENT] [OPTIONS]",
     .summary = "Check and list the agents' files, or print one",
     .most_words = 1,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_rules,
 };

@@ -53,6 +53,6 @@ const struct cli_command command_doctor = {
     .name = "doctor",
     .usage = "[OPTIONS]",
     .summary = "Check what Coppice needs, and say how to mend what is missing",
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run,
 };

@@ -17,6 +17,6 @@ const struct cli_command command_fetch = {
     .summary = "Fetch a branch's work into its checkout, uncommitted work as BRANCH/wip",
     .least_words = 1,
     .most_words = 1,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run,
 };

@@ -137,7 +137,7 @@ const struct cli_command command_host_list = {
     .name = "host list",
     .usage = "[OPTIONS]",
     .summary = "List the hosts and their health, and try again those that are offline",
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = list,
     .is_default = true,
 };

@@ -67,7 +67,7 @@ const struct cli_command command_mcp_tasks = {
     .name = "mcp tasks",
     .usage = "[OPTIONS]",
     .summary = "List the tasks that agents have started over MCP",
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_tasks,
 };
 

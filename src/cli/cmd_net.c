@@ -9,8 +9,6 @@
 
 enum { FOLLOW_MS = 200, MOST_LINES = 20000 };
 
-static const struct cli_option format_only[] = {OPTION_FORMAT, {0}};
-
 static const struct column log_columns[] = {
     {"time", "TIME"},
     {"verdict", "VERDICT"},
@@ -168,45 +166,71 @@ static const struct cli_option allow_options[] = {
     {"once", NULL, "for the next connection only"}, OPTION_TEMPLATE, {0}};
 static const struct cli_option deny_options[] = {OPTION_TEMPLATE, {0}};
 
-const struct cli_command command_net_log = {"net log",
-                                            "BRANCH [SEARCH] [OPTIONS]",
-                                            "Show what a branch has connected to, or tried to",
-                                            1,
-                                            2,
-                                            log_options,
-                                            run_log};
+const struct cli_command command_net_log = {
+    .name = "net log",
+    .usage = "BRANCH [SEARCH] [OPTIONS]",
+    .summary = "Show what a branch has connected to, or tried to",
+    .least_words = 1,
+    .most_words = 2,
+    .options = log_options,
+    .run = run_log,
+};
+
 const struct cli_command command_net_held = {
-    "net held",  "BRANCH", "List the hosts that were denied and wait for your word", 1, 1,
-    format_only, run_held};
-const struct cli_command command_net_allow = {"net allow",
-                                              "BRANCH [RULE]... [OPTIONS]",
-                                              "Let a branch reach a host, from now on",
-                                              1,
-                                              ANY_NUMBER,
-                                              allow_options,
-                                              run_allow};
-const struct cli_command command_net_deny = {"net deny",
-                                             "BRANCH [RULE]... [OPTIONS]",
-                                             "Keep a branch from a host, and cut what is open",
-                                             1,
-                                             ANY_NUMBER,
-                                             deny_options,
-                                             run_deny};
-const struct cli_command command_net_forget = {"net forget",
-                                               "BRANCH RULE... [OPTIONS]",
-                                               "Take back an allow or a deny",
-                                               2,
-                                               ANY_NUMBER,
-                                               deny_options,
-                                               run_forget};
+    .name = "net held",
+    .usage = "BRANCH",
+    .summary = "List the hosts that were denied and wait for your word",
+    .least_words = 1,
+    .most_words = 1,
+    .options = cli_format_only,
+    .run = run_held,
+};
+
+const struct cli_command command_net_allow = {
+    .name = "net allow",
+    .usage = "BRANCH [RULE]... [OPTIONS]",
+    .summary = "Let a branch reach a host, from now on",
+    .least_words = 1,
+    .most_words = ANY_NUMBER,
+    .options = allow_options,
+    .run = run_allow,
+};
+
+const struct cli_command command_net_deny = {
+    .name = "net deny",
+    .usage = "BRANCH [RULE]... [OPTIONS]",
+    .summary = "Keep a branch from a host, and cut what is open",
+    .least_words = 1,
+    .most_words = ANY_NUMBER,
+    .options = deny_options,
+    .run = run_deny,
+};
+
+const struct cli_command command_net_forget = {
+    .name = "net forget",
+    .usage = "BRANCH RULE... [OPTIONS]",
+    .summary = "Take back an allow or a deny",
+    .least_words = 2,
+    .most_words = ANY_NUMBER,
+    .options = deny_options,
+    .run = run_forget,
+};
+
 const struct cli_command command_net_rules = {
-    "net rules", "BRANCH", "List what a branch may reach, and why", 1, 1, format_only, run_rules};
+    .name = "net rules",
+    .usage = "BRANCH",
+    .summary = "List what a branch may reach, and why",
+    .least_words = 1,
+    .most_words = 1,
+    .options = cli_format_only,
+    .run = run_rules,
+};
+
 const struct cli_command command_net_status = {
-    "net status",
-    "[OPTIONS]",
-    "Check the broker's settings, and show its process and CA",
-    0,
-    0,
-    format_only,
-    run_status,
-    .is_default = true};
+    .name = "net status",
+    .usage = "[OPTIONS]",
+    .summary = "Check the broker's settings, and show its process and CA",
+    .options = cli_format_only,
+    .run = run_status,
+    .is_default = true,
+};

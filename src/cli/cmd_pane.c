@@ -157,7 +157,7 @@ const struct cli_command command_pane_list = {
     .name = "pane list",
     .usage = "[OPTIONS]",
     .summary = "List the panes",
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_list,
     .is_default = true,
 };
@@ -198,11 +198,28 @@ const struct cli_command command_pane_capture = {
 };
 
 const struct cli_command command_pane_wait = {
-    "pane wait", "ID", "Wait for a pane's program to end, and exit with its status",
-    1,           1,    .run = run_wait};
+    .name = "pane wait",
+    .usage = "ID",
+    .summary = "Wait for a pane's program to end, and exit with its status",
+    .least_words = 1,
+    .most_words = 1,
+    .run = run_wait,
+};
 
 const struct cli_command command_pane_restart = {
-    "pane restart", "ID", "Run a pane's shell or command again", 1, 1, .run = run_restart};
+    .name = "pane restart",
+    .usage = "ID",
+    .summary = "Run a pane's shell or command again",
+    .least_words = 1,
+    .most_words = 1,
+    .run = run_restart,
+};
 
 const struct cli_command command_pane_kill = {
-    "pane kill", "ID", "Close a pane, hanging up on its program", 1, 1, .run = run_kill};
+    .name = "pane kill",
+    .usage = "ID",
+    .summary = "Close a pane, hanging up on its program",
+    .least_words = 1,
+    .most_words = 1,
+    .run = run_kill,
+};

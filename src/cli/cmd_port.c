@@ -88,14 +88,12 @@ static int run_revoke(struct cli *cli)
     return status;
 }
 
-static const struct cli_option format_only[] = {OPTION_FORMAT, {0}};
-
 const struct cli_command command_port_list = {
     .name = "port list",
     .usage = "[BRANCH] [OPTIONS]",
     .summary = "List the ports that branches listen on, with forwards and grants",
     .most_words = 1,
-    .options = format_only,
+    .options = cli_format_only,
     .run = run_list,
     .is_default = true,
 };
@@ -137,6 +135,6 @@ const struct cli_command command_port = {
     .usage = "[BRANCH] [OPTIONS]",
     .summary = "",
     .most_words = 1,
-    .options = format_only,
+    .options = cli_format_only,
     .run = run_list,
 };

@@ -17,6 +17,6 @@ const struct cli_command command_push = {
     .summary = "Send the checkout's newer commits into a branch, and merge them there",
     .least_words = 1,
     .most_words = 1,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run,
 };

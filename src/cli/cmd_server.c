@@ -39,7 +39,7 @@ const struct cli_command command_server_status = {
     .name = "server status",
     .usage = "[OPTIONS]",
     .summary = "Say whether the server runs; the exit status is 1 if not",
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_status,
     .is_default = true,
 };

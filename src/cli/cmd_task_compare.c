@@ -71,7 +71,7 @@ const struct cli_command command_task_list = {
     .usage = "[TASK] [OPTIONS]",
     .summary = "Compare attempts: state, lines changed, tokens and the test's result",
     .most_words = 1,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_list,
 };
 
@@ -132,7 +132,7 @@ const struct cli_command command_task_test = {
     .summary = "Run the test in every attempt now; a command becomes the task's test",
     .least_words = 1,
     .most_words = 2,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = run_test,
 };
 

@@ -83,7 +83,7 @@ const struct cli_command command_templates_show = {
     .summary = "Show what a template holds",
     .least_words = 1,
     .most_words = 1,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = show,
 };
 
@@ -134,7 +134,7 @@ const struct cli_command command_templates_check = {
     .summary = "Validate template and tool files, building nothing",
     .least_words = 1,
     .most_words = ANY_NUMBER,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = check,
 };
 

@@ -65,6 +65,6 @@ const struct cli_command command_tools_show = {
     .summary = "Show what a tool installs, and its parameters and actions",
     .least_words = 1,
     .most_words = 1,
-    .options = (const struct cli_option[]){OPTION_FORMAT, {0}},
+    .options = cli_format_only,
     .run = show,
 };
