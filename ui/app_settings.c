@@ -64,8 +64,7 @@ static bool load(struct app *app, const char *config_dir, const char *theme_name
                                 : NULL;
     if (!keymap)
         return false;
-    if (app->keymap)
-        keymap_free(app->keymap);
+    keymap_free(app->keymap);
     app->keymap = keymap;
     app->theme = theme;
     app_redraw(app);

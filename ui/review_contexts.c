@@ -17,12 +17,6 @@ static void diff(struct view *view, int of_system)
     (of_system ? review_show_system : review_open)(view->app, selected(view));
 }
 
-static void restart_one(struct app *app, const char *name)
-{
-    AUTO_FREE char *success = mem_printf("Restarted %s", name);
-    app_request(app, "branch.restart", json_pack("{ss}", "branch", name), success);
-}
-
 static void pause_one(struct app *app, const char *name)
 {
     bool paused = text_equal(record_text(app_named(app, "branches", name), "status"), "paused");
@@ -44,7 +38,8 @@ static void for_chosen(struct view *view, int which)
 
 static void on_restart_confirmed(struct app *app, json_t *name, const char *answer UNUSED)
 {
-    restart_one(app, json_string_value(name));
+    AUTO_FREE char *success = mem_printf("Restarted %s", json_string_value(name));
+    app_request(app, "branch.restart", json_pack("{sO}", "branch", name), success);
 }
 
 static void restart(struct view *view, int argument UNUSED)

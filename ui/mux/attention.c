@@ -105,7 +105,7 @@ static bool comes_before(const struct window *a, const struct window *b)
 void mux_go_to_waiting(struct view *view, int argument UNUSED)
 {
     const struct mux *mux = mux_of(view->app);
-    const struct window *here = view->app->stack[0] == &mux->view ? window_focused(mux) : NULL;
+    const struct window *here = window_in_front(view->app);
     const struct window *first = NULL, *next = NULL;
     bool passing_over = here && attention_state(here) == AGENT_NEEDS_YOU;
     for (size_t i = 0; i < mux->window_count; i++) {

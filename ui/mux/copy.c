@@ -9,14 +9,9 @@
 /* A viewport command with its column and row, each from -2 to 2, as an action's argument. */
 #define GO(command, col, row) (VIEWPORT_##command * 25 + ((col) + 2) * 5 + (row) + 2)
 
-static struct window *focus_of(const struct app *app)
-{
-    return app->stack[0] == app->mux ? window_focused(mux_of(app)) : NULL;
-}
-
 static void go(struct view *view, int packed)
 {
-    struct window *window = focus_of(view->app);
+    struct window *window = window_in_front(view->app);
     if (window)
         window_viewport(window, packed / 25, packed / 5 % 5 - 2, packed % 5 - 2, NULL);
 }
@@ -49,13 +44,13 @@ void copy_selection(struct window *window, bool then_leave)
 
 static void copy_and_leave(struct view *view, int argument UNUSED)
 {
-    copy_selection(focus_of(view->app), true);
+    copy_selection(window_in_front(view->app), true);
 }
 
 /* Only what the user copied: a guest's OSC 52 must not be one key away from a host shell. */
 void copy_paste(struct view *view, int argument UNUSED)
 {
-    struct window *window = focus_of(view->app);
+    struct window *window = window_in_front(view->app);
     const char *text = mux_of(view->app)->yanked;
     if (window && text)
         window_type(window, &(struct input_event){INPUT_PASTE, .paste = text,
@@ -66,7 +61,7 @@ void copy_paste(struct view *view, int argument UNUSED)
 
 static void on_sought(struct app *app, json_t *direction, const char *text)
 {
-    struct window *window = focus_of(app);
+    struct window *window = window_in_front(app);
     if (window && window->copying && *text)
         window_viewport(window, VIEWPORT_SEARCH, 0, (int)json_integer_value(direction), text);
 }
@@ -106,7 +101,7 @@ static void on_links(void *user, const char *text)
 
 void copy_list_links(struct view *view, int argument UNUSED)
 {
-    const struct window *window = focus_of(view->app);
+    const struct window *window = window_in_front(view->app);
     if (window && window->client)
         pane_client_ask(window->client, PANE_ASK_LINKS, on_links, view->app);
 }

@@ -61,6 +61,7 @@ void mux_enter(struct mux *mux);
 /* windows.c */
 struct window *window_find(const struct mux *mux, int id);
 struct window *window_focused(const struct mux *mux);  /* of the current tab; NULL without one */
+struct window *window_in_front(const struct app *app); /* the same, but NULL on the dashboard */
 json_t *window_pane(const struct window *window);      /* as the server describes it */
 const char *window_place(const struct window *window); /* its branch, or "host" */
 void windows_update(struct mux *mux);                  /* after a new state */

@@ -66,7 +66,7 @@ int mux_current_tab(const struct app *app)
 void mux_show_tab(struct app *app, int index)
 {
     struct mux *mux = mux_of(app);
-    const struct window *window = app->stack[0] == app->mux ? window_focused(mux) : NULL;
+    const struct window *window = window_in_front(app);
     if (index < 0) {
         if (window && record_text(window_pane(window), "branch"))
             dashboard_select(app, record_text(window_pane(window), "branch"));

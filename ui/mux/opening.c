@@ -199,7 +199,7 @@ static void offer_host(struct picker *picker)
 void opening_ask(struct mux *mux, int side)
 {
     struct app *app = mux->view.app;
-    const struct window *window = app->stack[0] == app->mux ? window_focused(mux) : NULL;
+    const struct window *window = window_in_front(app);
     side = window ? side : -1;
     if (side >= 0 &&
         !layout_can_split(tabs_current(&mux->tabs)->layout, mux_area(mux), window->id, side)) {

@@ -22,6 +22,11 @@ struct window *window_focused(const struct mux *mux)
     return tab ? window_find(mux, tab->focus) : NULL;
 }
 
+struct window *window_in_front(const struct app *app)
+{
+    return app->stack[0] == app->mux ? window_focused(mux_of(app)) : NULL;
+}
+
 json_t *window_pane(const struct window *window)
 {
     return app_numbered(window->mux->view.app, "panes", window->id);
