@@ -61,7 +61,7 @@ libcoppice_a_SOURCES += \
 	ui/template_contexts.c \
 	ui/theme.c ui/theme.h \
 	ui/tty.c ui/tty.h \
-	ui/view.h
+	ui/view.c ui/view.h
 
 ASSETS += \
 	keymaps/tmux.yaml \
