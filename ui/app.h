@@ -48,8 +48,8 @@ void app_redraw(struct app *app);  /* soon. Any input, answer or new state does 
 void app_repaint(struct app *app); /* only pictures have changed */
 void app_refresh(struct app *app); /* takes the terminal's size anew, and paints everything */
 void app_quit(struct app *app, int status);
-void app_say(struct app *app, enum role role, const char *format, ...)
-    PRINTF(3, 4); /* for a moment */
+/* Shows a message for a moment. */
+void app_say(struct app *app, enum role role, const char *format, ...) PRINTF(3, 4);
 /* Gives the terminal to a program, such as an editor, and waits. Returns its status, or -1. */
 int app_run_outside(struct app *app, const char *const *argv);
 
@@ -63,8 +63,8 @@ void app_request(struct app *app, const char *op, json_t *args, const char *succ
 /* In the state's list "templates" or "branches", by name; in "panes" or "jobs", by id. Or NULL. */
 json_t *app_named(const struct app *app, const char *list, const char *name);
 json_t *app_numbered(const struct app *app, const char *list, int id);
-json_t *app_job_for(const struct app *app,
-                    const char *subject); /* the first unfinished; NULL: any */
+/* The first unfinished job on that subject, or on any for NULL. */
+json_t *app_job_for(const struct app *app, const char *subject);
 
 /* app_settings.c. After an error the old settings stay. */
 bool app_load_settings(struct app *app, struct error *error);

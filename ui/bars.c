@@ -20,8 +20,7 @@ static char *tab_text(struct app *app, size_t index, bool brief, enum agent_stat
                       marked ? " " : "", marked ? agent_mark(*state) : "");
 }
 
-/* Calls `visit` for each tab with its column, leaving out the first ones if the current would not
- * fit. */
+/* Visits each tab with its column, leaving out the first ones if the current would not fit. */
 static int visit_tabs(struct app *app,
                       void (*visit)(void *user, size_t index, int col, const char *text,
                                     enum agent_state state),
@@ -116,8 +115,7 @@ static char *point_to_waiting(const struct app *app, const char *prefix, const c
                       prefix ? " " : "", key);
 }
 
-/* Over the panes there is no hint bar, and nothing here ticks, so that an idle screen stays silent.
- */
+/* Over the panes there is no hint bar. Nothing here ticks, so an idle screen stays silent. */
 static char *status_text(struct app *app, enum role *role)
 {
     bool over_panes = app->stack[0] == app->mux && (app->depth == 1 || app->stack[1]->ops->size);

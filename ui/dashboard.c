@@ -25,9 +25,9 @@ json_t *dashboard_branch(const struct app *app)
 json_t *dashboard_template(const struct app *app)
 {
     const struct dashboard *dashboard = dashboard_of(app);
-    return (size_t)dashboard->template <dashboard->template_count
-                                            ? dashboard->templates[dashboard->template].template
-                                            : NULL;
+    return dashboard->template_count > (size_t)dashboard->template
+               ? dashboard->templates[dashboard->template].template
+               : NULL;
 }
 
 void dashboard_chosen(const struct app *app, struct strv *names)

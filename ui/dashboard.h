@@ -1,7 +1,7 @@
 /*
  * The first screen: templates, branches, and the selected branch's graphs and pane. Beside its own
- * contexts it uses those named "templates", while that list has the focus, and "work", "tools" and
- * "egress", on the selected branch.
+ * contexts it uses those named "templates", while that list has the focus, and "work", "tools",
+ * "egress" and "access", on the selected branch.
  */
 #pragma once
 

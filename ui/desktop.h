@@ -7,5 +7,5 @@
 void desktop_copy(struct app *app, const char *bytes, size_t length);
 /* Only an http(s) link is opened. Where nothing can open it, it is copied. */
 void desktop_open(struct app *app, const char *url);
-void desktop_notify(struct app *app, const char *source,
-                    const char *text); /* NULL text: the bell */
+/* Without `text`, only the bell. */
+void desktop_notify(struct app *app, const char *source, const char *text);

@@ -22,8 +22,7 @@ struct reply {
 };
 #define NO_REPLY ((struct reply){0})
 
-/* A question with up to two ways to say yes. The result is its view, and so a user for app_call().
- */
+/* A question with up to two ways to say yes. Returns its view, which suits app_call(). */
 struct simple *dialog_ask(struct app *app, const char *title, const char *text, struct reply yes,
                           struct reply alternate, json_t *data);
 /*
@@ -41,8 +40,7 @@ void picker_add(struct picker *picker, const char *value, const char *label, con
 /* A second thing to do with the item, by the key of "alternate". */
 void picker_alternate(struct picker *picker, const char *label, dialog_fn *picked);
 
-/* For dialogs of one's own. The view's struct starts with this, and its contexts are one of these.
- */
+/* A dialog of one's own starts with `struct dialog`, and uses one of these contexts. */
 enum answer { ANSWER_ACCEPT, ANSWER_CANCEL, ANSWER_NEXT, ANSWER_PREVIOUS, ANSWER_ALTERNATE };
 struct dialog {
     struct view view;

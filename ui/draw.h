@@ -18,8 +18,7 @@ int draw_printf(struct canvas canvas, int col, int row, enum role role, const ch
 void draw_right(struct canvas canvas, int end_col, int row, enum role role, const char *text);
 void draw_repeat(struct canvas canvas, int col, int row, int count, enum role role,
                  const char *symbol);
-/* Wraps at spaces and newlines. Returns the rows that it needs; a canvas of no rows only measures.
- */
+/* Wraps at spaces and newlines. Returns the rows needed; a canvas of no rows only measures. */
 int draw_paragraph(struct canvas canvas, int row, enum role role, const char *text);
 
 /* A frame with a title, which may be NULL. Returns the inside. */

@@ -103,8 +103,7 @@ bool field_input(struct field *field, const struct app *app, const struct input_
     return true;
 }
 
-/* Lays the text out from row `-top`, wrapping words. Returns the cursor's row, and its
- * column. */
+/* Lays the text out from row `-top`, wrapping words. Returns the cursor's row and column. */
 static int draw_rows(const struct field *field, struct canvas canvas, int top, int *cursor_col)
 {
     const char *text = buf_text(&field->text);

@@ -11,8 +11,7 @@ struct field {
 };
 
 void field_set(struct field *field, const char *text, bool suggested);
-/* Takes characters, pastes and the keys of the "edit" context. Returns whether it used the event.
- */
+/* Takes characters, pastes and the keys of the "edit" context. False for any other event. */
 bool field_input(struct field *field, const struct app *app, const struct input_event *event);
 void field_insert(struct field *field, const char *text);
 void field_draw(const struct field *field, struct canvas canvas, bool focused);

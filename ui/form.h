@@ -25,8 +25,8 @@ struct form {
 
 struct form *form_open(struct app *app, const char *title, const char *verb,
                        void (*submit)(struct form *form));
-struct form_row *form_add(struct form *form, const char *label,
-                          const char *blank); /* until the next */
+/* The pointer lasts until the next row is added. */
+struct form_row *form_add(struct form *form, const char *label, const char *blank);
 /* A choice of `usual` or of the names in one of the state's lists. */
 void form_add_choice(struct form *form, const char *label, const char *usual, const char *list);
 void form_offer(struct form *form, const char *list); /* more of them, in the last row */

@@ -6,8 +6,7 @@
 struct keyboard *keyboard_new(struct app *app);
 void keyboard_free(struct keyboard *keyboard);
 
-/* Keeps what is typed waiting, for a moment at most, until the place that it is meant for exists.
- */
+/* Keeps what is typed waiting, for a moment at most, until the place for it exists. */
 void keyboard_hold(struct app *app);
 void keyboard_release(struct app *app);
 

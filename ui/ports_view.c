@@ -13,8 +13,7 @@ struct ports_view {
     struct view view;
     char *branch, *failure;
     json_t *rows; /* NULL until the first answer */
-    /* By number, not by row: the branch adds to the list, and must not move a port under the key.
-     */
+    /* By number, not row: the branch adds to the list, and must not move a port under the key. */
     int selected, top;
     uv_timer_t *timer;
     bool asking;

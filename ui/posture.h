@@ -1,5 +1,4 @@
-/* A branch's posture in words: its isolation, egress, credentials and mounts, and any exceptions.
- */
+/* A branch's posture in words: its isolation, egress, credentials, mounts and exceptions. */
 #pragma once
 
 #include "base/buf.h"

@@ -28,8 +28,7 @@ static void interrupt_read(int number UNUSED)
 {
 }
 
-/* At a terminal it asks, and hides a secret as it is typed. Ctrl+C leaves the terminal as it was.
- */
+/* At a terminal it asks, and hides a secret as it is typed. Ctrl+C restores the terminal. */
 static char *read_value(const json_t *setting)
 {
     struct termios usual;

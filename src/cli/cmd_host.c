@@ -58,8 +58,8 @@ static json_t *read_token(const char *given)
         file_read_fd(STDIN_FILENO, TOKEN_LIMIT, &text);
     else
         buf_add_text(&text, given);
-    const char *colon =
-        strrchr(buf_text(&text), ':'); /* as in "Client NAME certificate add token:" */
+    /* It may follow "Client NAME certificate add token:". */
+    const char *colon = strrchr(buf_text(&text), ':');
     strv_split(&pieces, colon ? colon + 1 : buf_text(&text), " \t\r\n");
     AUTO_FREE char *token = strv_join(&pieces, "");
     return output_text(token);

@@ -1,5 +1,4 @@
-/* `coppice __manual DIR`: coppice(1), and a page for each first word, from the commands' entries.
- */
+/* `coppice __manual DIR`: coppice(1) and a page for each first word, from the entries. */
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/text.h"

@@ -15,8 +15,7 @@ static json_t *naming_task(const struct cli *cli)
     return json_pack("{so}", "task", output_text(strv_list(&cli->words)[0]));
 }
 
-/* The lines changed are counted now. Where that fails they are left blank, and the table goes on.
- */
+/* The lines changed are counted now. Where that fails they stay blank, and the table goes on. */
 static json_t *make_row(struct cli *cli, const json_t *branch)
 {
     json_t *row = json_pack("{sO}", "branch", json_object_get(branch, "name"));

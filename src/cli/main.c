@@ -23,8 +23,7 @@ static bool asks_for_help(int argc, char **argv)
     return false;
 }
 
-/* Sets the command and returns how many words named it. Without one, whether the word is a group.
- */
+/* Sets the command and returns how many words named it; or else, whether the word is a group. */
 static int find_command(struct cli *cli, int argc, char **argv)
 {
     AUTO_FREE char *group = mem_printf("%s ", argv[0]);

@@ -12,8 +12,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* Clients give up on a call that shows no progress. Those that pipe requests in want the answers.
- */
+/* Clients give up on a call without progress. Those that pipe requests in want the answers. */
 enum { HEARTBEAT_MS = 1000, GAP_MS = 15, PARTING_MS = 5000, READ_SIZE = 65536 };
 
 struct session {
@@ -34,8 +33,7 @@ struct pending {
     char *step;
 };
 
-/* Version 1 of the TypeScript SDK reports an error for progress that it reads along with the
- * answer. */
+/* Version 1 of the TypeScript SDK reports an error for progress that comes with the answer. */
 static void keep_apart(struct session *session, const json_t *message)
 {
     uint64_t now = uv_hrtime() / 1000000;

@@ -1,5 +1,4 @@
-/* Which panes want the user: saying so once, going to the next, and noting that they have looked.
- */
+/* Which panes want the user: saying so once, going to the next, and noting what was seen. */
 #include "ui/mux/internal.h"
 
 #include "agent/notify.h"

@@ -66,8 +66,8 @@ json_t *window_pane(const struct window *window);      /* as the server describe
 const char *window_place(const struct window *window); /* its branch, or "host" */
 void windows_update(struct mux *mux);                  /* after a new state */
 void windows_free(struct mux *mux);
-void window_type(struct window *window,
-                 const struct input_event *event); /* and to those it broadcasts to */
+/* The event also goes to the panes that it broadcasts to. */
+void window_type(struct window *window, const struct input_event *event);
 void window_viewport(struct window *window, enum viewport_command command, int col, int row,
                      const char *text);
 

@@ -20,8 +20,8 @@ void mux_show_tab(struct app *app, int index); /* -1 for the dashboard */
 char *mux_tab_label(const struct app *app, size_t index, enum agent_state *most_urgent);
 size_t mux_waiting_count(const struct app *app); /* agents out of sight that need the user */
 void mux_go_to_waiting(struct view *view, int argument); /* an action */
-size_t
-mux_broadcast_count(const struct app *app); /* the panes that typing now goes to, if several */
+/* How many panes typing now goes to; 0 unless they are several. */
+size_t mux_broadcast_count(const struct app *app);
 void mux_update_visibility(struct app *app, bool visible); /* before each drawing */
 
 extern const struct context prefix_context, pane_context, ended_context, copy_context,

@@ -1,5 +1,4 @@
-/* Bringing panes onto the screen: finding the ones that exist, and asking the server for new ones.
- */
+/* Bringing panes onto the screen: finding those that exist, and asking for new ones. */
 #include "ui/mux/internal.h"
 
 #include "base/record.h"

@@ -107,8 +107,7 @@ static bool offer_files(struct window *window, const struct input_event *event)
         dialog_pick(window->mux->view.app, "That names a file on the host", on_chosen,
                     json_pack("{si so so}", "pane", window->id, "text", record_pack_bytes(text),
                               "paths", record_pack_list(strv_list(&paths))));
-    /* Keys live in hidden folders, several names go unread, and a paste is often followed by Enter.
-     */
+    /* Keys live in hidden folders, several names go unread, and Enter often follows a paste. */
     for (int row = 0; row < 2; row++) {
         if (row == (hidden || paths.count > 1))
             picker_add(picker, "copy", label, aside);

@@ -1,5 +1,4 @@
-/* The arrangement of panes in tabs, as plain data. A pane is in at most one tab, and no tab is
- * empty. */
+/* Panes arranged in tabs, as plain data. A pane is in at most one tab, and no tab is empty. */
 #pragma once
 
 #include "ui/layout.h"
@@ -21,8 +20,7 @@ struct tabs {
 
 void tabs_free(struct tabs *tabs);
 json_t *tabs_pack(const struct tabs *tabs);
-/* Replaces the tabs, passing over any that make no sense. Keeps the current tab if it still exists.
- */
+/* Replaces the tabs, passing over any that make no sense. Keeps the current one if it can. */
 void tabs_unpack(struct tabs *tabs, const json_t *packed);
 
 /* Pointers to tabs last until the next call that adds or removes a pane. */

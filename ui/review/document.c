@@ -182,20 +182,21 @@ static void add_line(struct layout *layout, const struct patch_line *line,
 static const struct patch_line *add_change(struct layout *layout, const struct patch_line *old,
                                            const struct patch_line *limit)
 {
-    const struct patch_line *new = old;
-    while (new < limit &&new->sign == '-')
-        new ++;
-    int removed = (int)(new - old), added = 0;
-    const struct patch_line *remark = removed && new < limit &&new->sign == '\\' ? new ++ : NULL;
-    while (new + added < limit &&new[added].sign == '+')
+    const struct patch_line *fresh = old;
+    while (fresh < limit && fresh->sign == '-')
+        fresh++;
+    int removed = (int)(fresh - old), added = 0;
+    const struct patch_line *remark =
+        removed && fresh < limit && fresh->sign == '\\' ? fresh++ : NULL;
+    while (fresh + added < limit && fresh[added].sign == '+')
         added++;
     for (int i = 0; i < (layout->side_by_side ? MAX(removed, added) : removed); i++)
-        add_line(layout, i < removed ? old + i : NULL, i < added ? new + i : NULL);
+        add_line(layout, i < removed ? old + i : NULL, i < added ? fresh + i : NULL);
     if (remark)
         add_line(layout, remark, NULL);
     for (int i = 0; !layout->side_by_side && i < added; i++)
-        add_line(layout, new + i, i < removed ? old + i : NULL);
-    return new + added;
+        add_line(layout, fresh + i, i < removed ? old + i : NULL);
+    return fresh + added;
 }
 
 /* Lines `first` up to `end` of the new version; `shift` leads to their old numbers. */
