@@ -1,10 +1,9 @@
 /* `coppice account ...`. A secret goes from stdin to its file, and never through the server. */
-#include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "broker/account.h"
 #include "broker/service.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 
 #include <signal.h>

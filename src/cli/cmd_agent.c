@@ -3,7 +3,7 @@
 #include "base/layers.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 
 #include <stdio.h>

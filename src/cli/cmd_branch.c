@@ -1,7 +1,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/branch_options.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 #include "cli/session.h"
 

@@ -1,5 +1,5 @@
 #include "base/record.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 
 static const struct cli_option options[] = {

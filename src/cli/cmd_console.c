@@ -1,6 +1,5 @@
 #include "base/record.h"
-#include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/cli.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
 #include "base/record.h"
-#include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/unfetched.h"
 
 static const struct cli_option options[] = {

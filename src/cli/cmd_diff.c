@@ -1,6 +1,6 @@
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 #include "review/diff.h"
 #include "review/risk.h"

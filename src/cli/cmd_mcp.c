@@ -1,5 +1,5 @@
 #include "base/record.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/mcp_stdio.h"
 #include "cli/output.h"
 #include "ui/app.h"

@@ -1,7 +1,7 @@
 /* `coppice net ...`: what a branch has tried to reach, and what it may. */
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 #include "term/term.h"
 

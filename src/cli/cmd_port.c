@@ -1,7 +1,7 @@
 /* `coppice port ...`: what branches listen on, and the ways between their ports and the host's. */
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 
 #include <stdio.h>

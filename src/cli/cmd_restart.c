@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/cli.h"
 
 static const struct cli_option options[] = {{"force", NULL, "without waiting for a shutdown", 'f'},
                                             {0}};

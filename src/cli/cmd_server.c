@@ -1,6 +1,6 @@
 /* `coppice server ...`. Neither command starts a server. */
 #include "base/file.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 #include "control/launch.h"
 

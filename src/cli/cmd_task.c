@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "cli/branch_options.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 #include "ui/app.h"
 

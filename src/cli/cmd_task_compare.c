@@ -1,7 +1,7 @@
 /* The commands for a task that is under way. */
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/output.h"
 
 #include <limits.h>

@@ -1,7 +1,5 @@
 /* The `templates` commands, but for the two that open an editor. */
-#include "base/record.h"
-#include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/definitions.h"
 #include "cli/output.h"
 

@@ -2,7 +2,7 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/definitions.h"
 #include "template/library.h"
 #include "template/tidy.h"

@@ -1,5 +1,5 @@
 #include "base/nearest.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/definitions.h"
 #include "cli/output.h"
 #include "template/details.h"

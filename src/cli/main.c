@@ -1,5 +1,4 @@
 /* The one program, which plays every role on the host. */
-#include "base/file.h"
 #include "base/loop.h"
 #include "base/nearest.h"
 #include "base/text.h"

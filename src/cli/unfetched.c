@@ -1,7 +1,5 @@
 #include "cli/unfetched.h"
 
-#include "base/record.h"
-#include "base/text.h"
 #include "cli/output.h"
 #include "review/archive.h"
 #include "review/count.h"

@@ -2,7 +2,6 @@
 #include "ui/mux/internal.h"
 
 #include "base/record.h"
-#include "base/text.h"
 #include "ui/agent_marks.h"
 #include "ui/commands.h"
 #include "ui/dialog.h"

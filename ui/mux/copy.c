@@ -1,7 +1,6 @@
 /* Copy mode's keys, and getting text and links out of a pane. The pane process does the moving. */
 #include "ui/mux/internal.h"
 
-#include "base/record.h"
 #include "base/text.h"
 #include "ui/desktop.h"
 #include "ui/dialog.h"

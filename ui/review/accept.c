@@ -2,7 +2,6 @@
 #include "ui/review/review.h"
 
 #include "base/record.h"
-#include "base/text.h"
 #include "ui/form.h"
 #include "ui/review/question.h"
 
