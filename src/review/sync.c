@@ -232,7 +232,7 @@ static void publish_left_out(struct job *job UNUSED, void *state)
 {
     const struct round *round = state;
     struct branch *branch = round->visit.branch;
-    if (round->repos != branch->repos || !round->count)
+    if (!round->count || round->repos != branch->repos || round->count != branch->repo_count)
         return;
     if (!branch->work)
         branch->work = json_object();
