@@ -1,7 +1,6 @@
 #include "builder/build.h"
 
 #include "base/record.h"
-#include "base/text.h"
 #include "branch/power.h"
 #include "builder/layer.h"
 #include "template/consent.h"

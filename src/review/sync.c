@@ -51,8 +51,7 @@ static void keep_left_out(struct look *look)
 {
     AUTO_FREE char *safe = text_safe(buf_text(&look->output), TEXT_KEEP_NEWLINES);
     char *rest = safe;
-    for (const char *line;
-         look->left_out && look->left_out->count < LEFT_OUT_LIMIT && (line = strsep(&rest, "\n"));)
+    for (const char *line; look->left_out->count < LEFT_OUT_LIMIT && (line = strsep(&rest, "\n"));)
         if (*line && strlen(line) < PATH_MAX)
             strv_add(look->left_out, line);
 }
@@ -118,7 +117,7 @@ static void drop_unprintable_refs(struct job *job, void *state)
         if (text_equal(safe, ref))
             continue;
         buf_printf(&commands, "delete %s\n", ref);
-        if (look->left_out && look->left_out->count < LEFT_OUT_LIMIT)
+        if (look->left_out->count < LEFT_OUT_LIMIT)
             strv_printf(look->left_out, "the git branch %s", strstr(safe, "/heads/") + 7);
     }
     if (commands.length)

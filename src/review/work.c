@@ -1,6 +1,5 @@
 #include "review/work.h"
 
-#include "base/record.h"
 #include "base/text.h"
 #include "review/archive.h"
 #include "review/attempt.h"

@@ -1,6 +1,6 @@
 #include "template/secret.h"
 
-#include "base/text.h"
+#include "base/mem.h"
 
 #include <fnmatch.h>
 #include <regex.h>

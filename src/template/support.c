@@ -7,16 +7,14 @@
 static const struct {
     const struct schema *schema;
     const char *key;
-    const char *value; /* NULL for any */
     const char *outcome;
 } idle_keys[] = {
-    {&format_template, "vm_image_url", NULL,
+    {&format_template, "vm_image_url", "has no effect: a VM boots the same files as a container"},
+    {&format_template, "vm_image_sha256",
      "has no effect: a VM boots the same files as a container"},
-    {&format_template, "vm_image_sha256", NULL,
-     "has no effect: a VM boots the same files as a container"},
-    {&format_tool, "feature", NULL, "has no effect: a tool that is named is always installed"},
-    {&format_action, "shell_menu", NULL, "has no effect: the dashboard lists every action"},
-    {&format_action, "shortcut", NULL, "has no effect: the dashboard lists every action"},
+    {&format_tool, "feature", "has no effect: a tool that is named is always installed"},
+    {&format_action, "shell_menu", "has no effect: the dashboard lists every action"},
+    {&format_action, "shortcut", "has no effect: the dashboard lists every action"},
 };
 
 static const char *const isx_tools[] = {
@@ -35,14 +33,10 @@ static bool asks_nothing(const struct yaml_node *value)
 void support_check_key(const struct schema *schema, const struct yaml_node *key,
                        const struct yaml_node *value, struct diagnostics *found)
 {
-    for (size_t i = 0; i < COUNT(idle_keys); i++) {
-        const char *only = idle_keys[i].value;
-        if (idle_keys[i].schema != schema || !text_equal(idle_keys[i].key, key->text) ||
-            asks_nothing(value) || (only && (!value->text || strcasecmp(only, value->text) != 0)))
-            continue;
-        diagnostics_warn(found, key, NULL, "\"%s%s%s\" %s", key->text, only ? ": " : "",
-                         only ? only : "", idle_keys[i].outcome);
-    }
+    for (size_t i = 0; i < COUNT(idle_keys); i++)
+        if (idle_keys[i].schema == schema && text_equal(idle_keys[i].key, key->text) &&
+            !asks_nothing(value))
+            diagnostics_warn(found, key, NULL, "\"%s\" %s", key->text, idle_keys[i].outcome);
 }
 
 bool support_is_isx_tool(const char *name)

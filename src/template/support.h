@@ -3,7 +3,7 @@
 
 #include "template/schema.h"
 
-/* Warns if the key, one of the schema's, has no effect with this value. */
+/* Warns if the key, one of the schema's, has no effect although its value asks for one. */
 void support_check_key(const struct schema *schema, const struct yaml_node *key,
                        const struct yaml_node *value, struct diagnostics *found);
 
