@@ -237,7 +237,7 @@ static bool add_skill(struct planner *planner, const struct definition *definiti
     const char *within = pinned ? or_empty(skills->path) : "";
     struct chore *chore = add(planner, "Adding the skill %s", entry);
     chore->as_user = true;
-    if (strspn(source, "/~.") || text_starts(source, "file:")) {
+    if (definition_is_host_path(source)) {
         AUTO_FREE char *folder =
             host_file_resolve(planner->paths, definition, source, planner->error);
         with_asset(chore, CLONE_SH, LIST("skills", within, name, basename(source)));

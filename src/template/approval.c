@@ -43,11 +43,6 @@ static void enter(struct survey *survey, const struct definition *definition)
             trusted->origin == ORIGIN_BUILT_IN ? "Coppice" : trusted->file);
 }
 
-static bool is_host_path(const char *source)
-{
-    return strspn(source, "/~.") || text_starts(source, "file:");
-}
-
 static void survey_sources(struct survey *survey, const struct package_repo *repos, size_t count,
                            const struct skills *skills)
 {
@@ -57,7 +52,7 @@ static void survey_sources(struct survey *survey, const struct package_repo *rep
     const char *from = skills->repo ? skills->repo : "";
     for (size_t i = 0; i < skills->list.count; i++) {
         const char *skill = skills->list.items[i];
-        bool local = is_host_path(skill) || is_host_path(from);
+        bool local = definition_is_host_path(skill) || definition_is_host_path(from);
         ask(survey, local ? APPROVAL_HOST_FILES : APPROVAL_NETWORK, skills->node,
             "fetches the skill %s%s%s", skill, *from ? " from " : "", from);
     }

@@ -99,6 +99,11 @@ bool definition_is_url(const char *text)
     return strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0;
 }
 
+bool definition_is_host_path(const char *source)
+{
+    return strspn(source, "/~.") || text_starts(source, "file:");
+}
+
 void definition_packages(const struct packages *packages, enum package_family family,
                          struct strv *names)
 {

@@ -253,6 +253,7 @@ void definition_cleanup(struct definition **definition);
 
 const char *definition_kind_name(enum definition_kind kind); /* "template" or "tool" */
 bool definition_is_url(const char *text);                    /* http or https */
+bool definition_is_host_path(const char *source);            /* for the source of a skill */
 /* Adds the names for that package manager that `names` does not have yet. */
 void definition_packages(const struct packages *packages, enum package_family family,
                          struct strv *names);
