@@ -52,10 +52,23 @@ static void free_origin(void *state)
     free(origin->scratch);
 }
 
+static const char *server_of(const struct origin *origin)
+{
+    return origin->setting.server ? origin->setting.server : DEFAULT_SERVER;
+}
+
+/* What the image server calls it, or NULL if it is not one of the server's. */
+static const char *alias_of(const char *image)
+{
+    if (text_equal(image, "debian"))
+        return SERVED_DEBIAN;
+    return text_starts(image, "images:") ? strchr(image, ':') + 1 : NULL;
+}
+
 static void fetch_from_server(struct job *job, struct origin *origin, const char *path,
                               const char *sha256)
 {
-    const char *server = origin->setting.server ? origin->setting.server : DEFAULT_SERVER;
+    const char *server = server_of(origin);
     AUTO_FREE char *url = mem_printf("%s%s%s", server, text_ends(server, "/") ? "" : "/", path);
     download_fetch(job, origin->site.core->paths, url, sha256, &origin->file, NULL);
 }
@@ -104,16 +117,14 @@ static void pull_for_vm(struct job *job, struct origin *origin)
 {
     const struct template_def *tpl = &origin->root->tpl;
     struct engine *engine = origin->site.engine;
-    bool debian = text_equal(tpl->image, "debian");
+    const char *alias = alias_of(tpl->image);
     job_label(job, "Downloading the base system");
-    if (tpl->image_url || !(debian || text_starts(tpl->image, "images:")))
+    if (tpl->image_url || !alias)
         error_set(job_error(job), "Use debian or images:DISTRO/RELEASE as its image.",
                   "%s starts from a tarball, which a virtual machine on %s cannot boot", tpl->name,
                   engine->host);
     else
-        engine->ops->pull(engine, job, origin->image,
-                          origin->setting.server ? origin->setting.server : DEFAULT_SERVER,
-                          debian ? SERVED_DEBIAN : strchr(tpl->image, ':') + 1);
+        engine->ops->pull(engine, job, origin->image, server_of(origin), alias);
     job_return(job);
 }
 
@@ -126,17 +137,16 @@ static void choose(struct job *job, void *state)
     if (!config || !library_read_base(config, &origin->setting, job_error(job)))
         return;
     AUTO_FREE char *apt = file_find_program("apt-get");
-    bool debian = text_equal(tpl->image, "debian");
+    const char *alias = alias_of(tpl->image);
     if (origin->site.vm) {
         pull_for_vm(job, origin);
-    } else if (tpl->image_url ||
-               (!debian && strchr(tpl->image, '/') && !text_starts(tpl->image, "images:"))) {
+    } else if (tpl->image_url || (!alias && strchr(tpl->image, '/'))) {
         fetch_tarball(job, origin, tpl->image_url ? tpl->image_url : tpl->image);
-    } else if (debian && apt) {
+    } else if (apt && text_equal(tpl->image, "debian")) {
         origin->file = mem_strdup(origin->scratch);
         debian_bootstrap(job, origin->file);
-    } else if (debian || text_starts(tpl->image, "images:")) {
-        origin->alias = debian ? SERVED_DEBIAN : strchr(tpl->image, ':') + 1;
+    } else if (alias) {
+        origin->alias = alias;
         job_label(job, "Looking up %s", origin->alias);
         fetch_from_server(job, origin, "streams/v1/index.json", NULL);
     } else {

@@ -74,13 +74,12 @@ static void publish(struct job *job, void *state)
     if (!check(saving, error) || !file_make_dirs(folder, 0700, error))
         return;
     saving->file = mem_printf("%s/%s.yaml", folder, saving->name);
-    AUTO_FREE char *text =
-        mem_printf("# A saved branch. A build adds what is written here to its files.\n"
-                   "name: \"%s\"\nparent: \"%s\"\ndescription: Saved from the branch %s\n",
-                   saving->name, branch->parent, branch->name);
-    AUTO_FREE char *workdir = branch->workdir ? text_safe(branch->workdir, TEXT_ONE_LINE) : NULL;
     AUTO_BUF struct buf definition = {0};
-    buf_add_text(&definition, text);
+    buf_printf(&definition,
+               "# A saved branch. A build adds what is written here to its files.\n"
+               "name: \"%s\"\nparent: \"%s\"\ndescription: Saved from the branch %s\n",
+               saving->name, branch->parent, branch->name);
+    AUTO_FREE char *workdir = branch->workdir ? text_safe(branch->workdir, TEXT_ONE_LINE) : NULL;
     if (branch->vm)
         buf_add_text(&definition, "type: vm\n");
     if (workdir)

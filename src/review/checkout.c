@@ -308,8 +308,7 @@ static void find_commit(struct job *job, void *state)
     buf_trim_end(&prep->own.place);
     prep->head_status = 1;
     AUTO_FREE char *commit = mem_printf("%.64s^{commit}", buf_text(head));
-    if ((head->length == 40 || head->length == 64) &&
-        strspn(head->data, "0123456789abcdef") == head->length)
+    if (git_is_id(head->data))
         ask(job, prep, LIST("cat-file", "-e", commit), NULL, &prep->head_status);
 }
 

@@ -97,13 +97,10 @@ void copy_files(struct job *job, struct branch *branch, const json_t *args)
         return;
     }
     bool at_home = text_equal(guest, "~") || text_starts(guest, "~/");
+    char *path = mem_printf("%s%s", at_home ? GUEST_HOME : "", *guest ? guest + at_home : ".");
     *(struct copy *)job_call(job, &routine) = (struct copy){{branch},
                                                             mem_strdup(host),
-                                                            mem_printf("%s%s",
-                                                                       at_home  ? GUEST_HOME
-                                                                       : *guest ? ""
-                                                                                : ".",
-                                                                       guest + at_home),
+                                                            path,
                                                             .inward = record_bool(args, "inward"),
                                                             .root = record_bool(args, "root")};
 }

@@ -1,15 +1,14 @@
 #include "review/visit.h"
 
 #include "branch/power.h"
+#include "branch/site.h"
 
 void visit_begin(struct job *job, struct visit *visit)
 {
     struct branch *branch = visit->branch;
     if (branch_is_paused(branch)) {
-        visit->stand_in = branch_new(branch->core, NULL, branch->name);
-        visit->stand_in->engine = branch->engine;
+        visit->stand_in = site_new_machine(site_of(branch), branch->name);
         visit->stand_in->vm = branch->vm;
-        visit->stand_in->internal = true;
         visit->stand_in->network = NETWORK_AIRGAP;
         visit->stand_in->parent = mem_strdup(branch->parent);
         visit->stand_in->image = mem_strdup(branch->image);
