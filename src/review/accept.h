@@ -1,5 +1,4 @@
-/* Taking reviewed work into the user's checkout. All repositories are planned before any changes.
- */
+/* Taking reviewed work into the user's checkout. All repositories are planned first. */
 #pragma once
 
 #include "branch/core.h"

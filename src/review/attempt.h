@@ -1,5 +1,4 @@
-/* Work that a step hands to a job of its own: in another queue, with a deadline, or free to fail.
- */
+/* A step's work as a job of its own: in another queue, with a deadline, or free to fail. */
 #pragma once
 
 #include "base/job.h"

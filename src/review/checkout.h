@@ -1,5 +1,4 @@
-/* Bringing the user's checkout into a new branch: its current commit, with that commit's history.
- */
+/* Bringing the user's checkout into a new branch: its current commit, with its history. */
 #pragma once
 
 #include "branch/branch.h"

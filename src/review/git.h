@@ -37,8 +37,7 @@ void git_receive(struct job *job, const struct core *core, const struct branch_r
 /* The setting that lets git read this store's objects too. The caller frees it. */
 char *git_borrow_objects(const struct core *core, const struct branch_repo *repo);
 bool git_is_id(const char *text); /* a whole object id */
-/* Gives `to`, which has the same store, the refs of `from`; with `reviewed`, those of its review
- * too. */
+/* Gives `to`, in the same store, the refs of `from`; shown and seen only with `reviewed`. */
 void git_copy_refs(struct job *job, const struct core *core, const struct branch_repo *from,
                    const struct branch_repo *to, bool reviewed);
 

@@ -1,5 +1,4 @@
-/* Sending the checkout's newer commits into a branch, as host/GIT-BRANCH, and merging them there.
- */
+/* Sending the checkout's newer commits into a branch, as host/GIT-BRANCH, and merging them. */
 #pragma once
 
 #include "branch/branch.h"

@@ -33,7 +33,7 @@ bool work_find(struct work *work, struct core *core, const char *name, struct er
  * first, and what git left out becomes a note.
  */
 void work_open(struct job *job, struct work *work, bool look);
-/* Brings a live branch's counts up to date. With a job, its step waits for that. */
+/* Brings a live branch's counts up to date. A job's step waits for that if the queue is free. */
 void work_recount(struct job *job, const struct work *work);
 
 /* Whether `name` is the repository's path in the guest or its last part. NULL names them all. */

@@ -4,7 +4,7 @@
 #include "base/paths.h"
 #include "template/approval.h"
 
-/* True if the recipe needs no approval or has it. Otherwise the error lists what it asks. */
+/* True if the recipe needs no approval or has it. Otherwise the error names its first request. */
 bool consent_check(const struct paths *paths, const struct recipe *recipe, struct error *error);
 /* Adds a line, safe to print, for each request that is not approved yet. */
 void consent_pending(const struct paths *paths, const struct recipe *recipe, struct strv *lines);
