@@ -22,6 +22,8 @@ const char *tidy_name(char **text)
     if (strlen(*text) > MAX_NAME)
         return "a name of at most 100 bytes";
     AUTO_FREE char *name = (char *)utf8proc_NFC((const utf8proc_uint8_t *)*text);
+    if (!name)
+        return "valid UTF-8";
     for (size_t at = 0, length = strlen(name); at < length;) {
         int32_t code;
         bool punctuation = name[at] == '_' || (at && strchr(".-+", name[at]));
