@@ -9,6 +9,6 @@
         key, FIELD_##kind, offsetof(RECORD, member), __VA_ARGS__ \
     }
 
-extern const struct schema format_template, format_limits, format_tool, format_action;
+extern const struct schema format_template, format_tool, format_action;
 extern const struct schema format_packages, format_package_repo, format_tool_ref, format_env,
     format_skills;

@@ -117,7 +117,7 @@ static const struct field limit_fields[] = {
     {0},
 };
 
-const struct schema format_limits = {sizeof(RECORD), limit_fields};
+static const struct schema limits_schema = {sizeof(RECORD), limit_fields};
 #undef RECORD
 
 #define RECORD struct template_def
@@ -152,7 +152,7 @@ static const struct field template_fields[] = {
     FIELD("default-action", default_action, TEXT, FIELD_UNBUILT, tidy_line),
     FIELD("accounts", accounts, PAIRS, FIELD_UNBUILT, tidy_line),
     FIELD("network", network, RECORD, FIELD_UNBUILT, .schema = &network_schema),
-    FIELD("limits", limits, RECORD, FIELD_UNBUILT, .schema = &format_limits),
+    FIELD("limits", limits, RECORD, FIELD_UNBUILT, .schema = &limits_schema),
     {0},
 };
 
