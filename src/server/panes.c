@@ -11,12 +11,8 @@
 
 #include <unistd.h>
 
-enum {
-    HISTORY_LINES = 10000,
-    MOST_HISTORY_LINES = 1000000,
-    RESPAWN_MS = 100,
-    PROGRAMS_LIMIT = 4096
-};
+enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, PROGRAMS_LIMIT = 4096 };
+enum { RESPAWN_MS = 100, REDRAW_MS = 100 };
 
 struct pane_waiter {
     struct pane *pane;
@@ -132,6 +128,12 @@ void pane_await(struct pane *pane, struct job *job, bool until_exit)
     announce(pane);
 }
 
+static void restore_size(uv_timer_t *timer)
+{
+    const struct pane *pane = timer->data;
+    tether_resize(pane->tether, pane->cols, pane->rows);
+}
+
 static void on_opened(void *user, bool started, int pty)
 {
     struct pane *pane = user;
@@ -144,7 +146,12 @@ static void on_opened(void *user, bool started, int pty)
     strv_free(&pane->instead);
     pane->fresh = false;
     pane->attached = true;
-    tether_resize(pane->tether, pane->cols, pane->rows);
+    /* Two changes of size make a program redraw. A pane process can make them only on a PTY. */
+    bool redraw = pane->blank && !started;
+    pane->blank = false;
+    tether_resize(pane->tether, pane->cols + redraw, pane->rows);
+    if (redraw)
+        uv_timer_start(pane->redraw, restore_size, REDRAW_MS, 0);
     if (pane->client && pty >= 0)
         pane_client_attach(pane->client, pty, started);
     else
@@ -296,8 +303,10 @@ static bool connect_process(struct pane *pane, struct error *error)
         .alert = on_alert, .resized = on_resized, .lost = on_process_lost};
     const struct core *core = pane->panes->core;
     pane->client = pane_client_open(core->loop, core->paths, pane->id, &events, pane);
-    if (!pane->client && spawn_process(pane, error))
+    if (!pane->client && spawn_process(pane, error)) {
         pane->client = pane_client_open(core->loop, core->paths, pane->id, &events, pane);
+        pane->blank = true;
+    }
     connect_session(pane);
     return pane->client;
 }
@@ -334,6 +343,7 @@ static void pane_free(struct pane *pane)
     tether_abandon(pane->tether);
     pane_client_free(pane->client);
     loop_drop(pane->respawn);
+    loop_drop(pane->redraw);
     strv_free(&pane->argv);
     strv_free(&pane->env);
     free(pane->branch_id);

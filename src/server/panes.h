@@ -47,7 +47,8 @@ struct pane {
     bool attached;
     struct pane_client *client;
     int pid;
-    uv_timer_t *respawn;
+    bool blank; /* its process is new, and has had no session yet */
+    uv_timer_t *respawn, *redraw;
     struct pane_waiter **waiters;
     size_t waiter_count;
 };

@@ -15,7 +15,8 @@ static char *store_path(const struct panes *panes)
 struct pane *panes_add(struct panes *panes, int id)
 {
     struct pane *pane = mem_alloc(sizeof *pane);
-    *pane = (struct pane){panes, id, .respawn = loop_timer(panes->core->loop, pane)};
+    *pane = (struct pane){panes, id, .respawn = loop_timer(panes->core->loop, pane),
+                          .redraw = loop_timer(panes->core->loop, pane)};
     ARRAY_PUSH(panes->items, panes->count) = pane;
     return pane;
 }
