@@ -318,10 +318,11 @@ static bool has_only_a_shell(const struct pane *pane)
 
 bool agents_resume(const struct server *server, struct pane *pane, struct error *error)
 {
+    const struct roster *roster = agents_roster(server); /* which can change `resumable` */
     if (!pane->resumable)
         return error_set(error, "`coppice agent list` shows which can be resumed.",
                          "pane %d has no agent to resume", pane->id);
-    const struct agent *agent = roster_named(agents_roster(server), pane->resumable);
+    const struct agent *agent = roster_named(roster, pane->resumable);
     if (!agent)
         return error_set(error, "`coppice agent rules` shows the agents.",
                          "the agent %s is no longer defined", pane->resumable);
