@@ -3,7 +3,6 @@
 #include "review/watch.h"
 #include "server/agents.h"
 #include "server/disk.h"
-#include "server/op_access.h"
 #include "server/recovery.h"
 #include "server/spare.h"
 #include "server/state.h"
@@ -25,8 +24,6 @@ static void tick_watch(void *server)
 }
 
 static const struct feature watch_feature = {open_watch, close_watch, tick_watch};
-
-extern const struct feature task_feature, mcp_feature;
 
 static const struct feature *const features[] = {
     &recovery_feature, &ssh_feature, &port_feature, &watch_feature, &agents_feature,
@@ -53,7 +50,8 @@ void features_close(struct server *server)
 {
     while (server->feature_count) {
         size_t last = --server->feature_count;
-        features[last]->close(server->features[last]);
+        if (features[last]->close)
+            features[last]->close(server->features[last]);
     }
     free(server->features);
 }
@@ -77,13 +75,6 @@ void features_branch_changed(struct server *server, struct branch *branch)
     for (size_t i = 0; i < server->feature_count; i++)
         if (features[i]->branch_changed)
             features[i]->branch_changed(server->features[i], branch);
-}
-
-void features_branch_linked(struct server *server, struct branch *branch)
-{
-    for (size_t i = 0; i < server->feature_count; i++)
-        if (features[i]->branch_linked)
-            features[i]->branch_linked(server->features[i], branch);
 }
 
 void features_branch_removed(struct server *server, struct branch *branch)

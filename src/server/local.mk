@@ -18,7 +18,6 @@ libcoppice_a_SOURCES += \
 	src/server/mcp/tools.h \
 	src/server/mcp/use.c \
 	src/server/offshoot.c src/server/offshoot.h \
-	src/server/op_access.h \
 	src/server/op_agent.c \
 	src/server/op_branch.c \
 	src/server/op_host.c \
@@ -30,7 +29,6 @@ libcoppice_a_SOURCES += \
 	src/server/op_ssh.c \
 	src/server/op_task.c \
 	src/server/op_template.c \
-	src/server/op_vm.c \
 	src/server/operations.c src/server/operations.h \
 	src/server/panes.c src/server/panes.h \
 	src/server/panes_store.c \

@@ -2,6 +2,7 @@
 #include "server/operations.h"
 
 #include "base/record.h"
+#include "base/text.h"
 #include "branch/power.h"
 #include "branch/record.h"
 #include "review/adopt.h"
@@ -216,6 +217,25 @@ static void op_wait(struct request *request)
         request_follow(request, operation_when_usable(branch, record_bool(request->args, "start")));
 }
 
+static void op_console(struct request *request)
+{
+    const struct branch *branch = request_branch(request);
+    if (!branch)
+        return;
+    struct engine *engine = branch->engine;
+    if (!branch->vm || !engine->ops->console) {
+        error_set(&request->error, "Use journalctl inside it.",
+                  "%s has no console log: only a virtual machine on the host \"local\" has",
+                  branch->name);
+        return;
+    }
+    AUTO_BUF struct buf raw = {0};
+    AUTO_BUF struct buf text = {0};
+    engine->ops->console(engine, branch->id, &raw);
+    text_add_safe(&text, buf_text(&raw), raw.length, TEXT_KEEP_NEWLINES | TEXT_KEEP_TABS);
+    request_reply(request, json_pack("{ss}", "text", buf_text(&text)));
+}
+
 const struct operation branch_operations[] = {
     {"branch.create", op_create},
     {"branch.list", op_list},
@@ -232,6 +252,7 @@ const struct operation branch_operations[] = {
     {"branch.checkpoints", op_checkpoints},
     {"branch.remove_checkpoint", op_remove_checkpoint},
     {"branch.rollback", op_rollback},
+    {"branch.console", op_console},
     {"exec", relay_request},
     {0},
 };

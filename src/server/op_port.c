@@ -1,9 +1,10 @@
 /* Listing, forwarding and granting ports. */
-#include "server/op_access.h"
+#include "server/operations.h"
 
 #include "access/listeners.h"
 #include "access/ports.h"
 #include "base/record.h"
+#include "server/feature.h"
 
 static void *open_ports(struct server *server)
 {

@@ -1,10 +1,11 @@
 /* What ssh needs of the server: keys, and the word that a branch can serve it. */
-#include "server/op_access.h"
+#include "server/operations.h"
 
 #include "access/ssh_config.h"
 #include "access/ssh_keys.h"
 #include "base/record.h"
 #include "link/run.h"
+#include "server/feature.h"
 
 static void *refresh_config(struct server *server)
 {
@@ -12,11 +13,7 @@ static void *refresh_config(struct server *server)
     return server;
 }
 
-static void keep_nothing(void *state UNUSED)
-{
-}
-
-const struct feature ssh_feature = {refresh_config, keep_nothing};
+const struct feature ssh_feature = {refresh_config};
 
 static void write_ssh_keys(struct request *request)
 {

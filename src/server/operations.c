@@ -2,14 +2,13 @@
 
 #include "base/text.h"
 #include "branch/power.h"
-#include "server/op_access.h"
 
 operation_fn *operation_find(const char *name)
 {
     static const struct operation *const tables[] = {
         server_operations,   host_operations,    branch_operations, review_operations,
         template_operations, network_operations, pane_operations,   agent_operations,
-        task_operations,     vm_operations,      ssh_operations,    port_operations,
+        task_operations,     ssh_operations,     port_operations,
     };
     for (size_t i = 0; i < COUNT(tables); i++)
         for (const struct operation *operation = tables[i]; operation->name; operation++)

@@ -11,13 +11,9 @@ struct operation {
 };
 
 /* One table for each subject, in op_*.c. Each ends with {0}. */
-extern const struct operation server_operations[], branch_operations[], review_operations[],
-    template_operations[], network_operations[], pane_operations[], agent_operations[];
-extern const struct operation vm_operations[];
-
-extern const struct operation task_operations[];
-
-extern const struct operation host_operations[];
+extern const struct operation server_operations[], host_operations[], branch_operations[],
+    review_operations[], template_operations[], network_operations[], pane_operations[],
+    agent_operations[], task_operations[], ssh_operations[], port_operations[];
 
 operation_fn *operation_find(const char *name); /* NULL if there is none */
 

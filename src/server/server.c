@@ -43,10 +43,9 @@ static void on_branch_removed(void *user, struct branch *branch)
     gate_branch_removed(server->gate, branch);
 }
 
-static void on_branch_linked(void *user, struct branch *branch)
+static void on_branch_linked(void *user UNUSED, struct branch *branch)
 {
     gate_linked(branch);
-    features_branch_linked(user, branch);
 }
 
 static void on_branch_called(void *user, struct branch *branch, const struct link_call *call)

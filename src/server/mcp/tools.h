@@ -41,7 +41,6 @@ void use_free(void *state);
     }
 
 extern const struct tool instance_tools[], errand_tools[], result_tools[]; /* each ends with {0} */
-extern const struct feature mcp_feature;
 operation_fn mcp_op_call, mcp_op_join;
 
 /* use.c. Where these fail, they fail the step. */

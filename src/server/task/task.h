@@ -18,7 +18,6 @@
 
 enum { TASK_FORMAT = 1 };
 
-extern const struct feature task_feature;
 operation_fn task_op_create, task_op_list, task_op_wait, task_op_test;
 
 /* NULL for a branch that is no attempt, and for a record of a later release. */
