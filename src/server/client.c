@@ -1,19 +1,12 @@
 #include "server/client.h"
 
 #include "base/record.h"
-#include "base/text.h"
 #include "base/wire.h"
 #include "branch/branch.h"
 #include "control/protocol.h"
 #include "server/operations.h"
 #include "server/relay.h"
 #include "server/state.h"
-
-void client_send(struct client *client, json_t *message)
-{
-    control_write(client->wire, message);
-    json_decref(message);
-}
 
 static void request_free(struct request *request)
 {
@@ -31,7 +24,8 @@ static void request_free(struct request *request)
 
 static void tell(struct request *request, const char *key, json_t *value)
 {
-    client_send(request->client, json_pack("{sO? so}", "id", request->id, key, value));
+    json_auto_t *message = json_pack("{sO? so}", "id", request->id, key, value);
+    control_write(request->client->wire, message);
 }
 
 void request_reply(struct request *request, json_t *result)

@@ -28,7 +28,6 @@ struct client {
 
 void client_new(struct server *server, int fd);
 void client_free(struct client *client);
-void client_send(struct client *client, json_t *message);      /* takes the message */
 void client_withdraw(struct client *client, const json_t *id); /* that request gets no answer */
 void clients_job_changed(struct server *server, struct job *job);
 void clients_job_logged(struct server *server, struct job *job, const char *line);

@@ -3,7 +3,6 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/finding.h"
-#include "base/text.h"
 #include "builder/debian.h"
 
 #include <pwd.h>

@@ -4,7 +4,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/record.h"
-#include "broker/account.h"
 #include "broker/egress.h"
 #include "broker/gate.h"
 #include "broker/journal.h"

@@ -54,10 +54,7 @@ struct inspection {
 
 static struct branch *find_again(struct job *job, const struct inspection *inspection)
 {
-    struct branch *branch = branch_by_id(inspection->core, inspection->id);
-    if (!branch)
-        error_set(job_error(job), NULL, "%s no longer exists", job_info(job)->subject);
-    return branch;
+    return operation_find_again(job, inspection->core, inspection->id);
 }
 
 static void start_branch(struct job *job, void *state)

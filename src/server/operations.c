@@ -62,10 +62,9 @@ static void start_branch(struct job *job, struct branch *branch, const json_t *a
     power_start(job, branch);
 }
 
-/* This job is outside the branch's queue, so the branch can go between its steps. */
-static struct branch *find_again(struct job *job, const struct readiness *readiness)
+struct branch *operation_find_again(struct job *job, const struct core *core, const char *id)
 {
-    struct branch *branch = branch_by_id(readiness->core, readiness->id);
+    struct branch *branch = branch_by_id(core, id);
     if (!branch)
         error_set(job_error(job), NULL, "%s no longer exists", job_info(job)->subject);
     return branch;
@@ -74,14 +73,15 @@ static struct branch *find_again(struct job *job, const struct readiness *readin
 static void start_if_stopped(struct job *job, void *state)
 {
     const struct readiness *readiness = state;
-    struct branch *branch = find_again(job, readiness);
+    struct branch *branch = operation_find_again(job, readiness->core, readiness->id);
     if (branch && readiness->start && !text_equal(branch_status(branch), "running"))
         job_await(job, queue_work(branch, "start", start_branch, NULL));
 }
 
 static void await_usable(struct job *job, void *state)
 {
-    struct branch *branch = find_again(job, state);
+    const struct readiness *readiness = state;
+    struct branch *branch = operation_find_again(job, readiness->core, readiness->id);
     if (branch)
         branch_await(branch, job, BRANCH_USABLE);
 }

@@ -22,5 +22,7 @@ typedef void branch_work_fn(struct job *job, struct branch *branch, const json_t
 void operation_on_branch(struct request *request, const char *verb, branch_work_fn *run);
 /* What "branch.create" does: from a template, or as a copy of the branch that "from" names. */
 struct job *operation_create(struct core *core, const json_t *args, struct error *error);
+/* For a step of a job outside the queue of its subject, a branch. Fails it if that has gone. */
+struct branch *operation_find_again(struct job *job, const struct core *core, const char *id);
 /* A quiet job that ends when commands can run in the branch, which it may start first. */
 struct job *operation_when_usable(struct branch *branch, bool start);

@@ -202,15 +202,12 @@ static void drop_all(void *state)
 static bool follow_template(struct spares *spares, struct demand *demand)
 {
     struct core *core = &spares->server->core;
-    struct catalog catalog = {0};
-    struct recipe recipe = {0};
+    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_RECIPE struct recipe recipe = {0};
     AUTO_IMAGE_RECORD struct image_record record = {0};
     library_load(core, demand->folder, &catalog);
-    bool built = recipe_find(&recipe, &catalog, demand->template, NULL, NULL) &&
-                 image_find(site_at(core, 0), &recipe, recipe.definition, &record);
-    recipe_free(&recipe);
-    catalog_free(&catalog);
-    if (!built)
+    if (!recipe_find(&recipe, &catalog, demand->template, NULL, NULL) ||
+        !image_find(site_at(core, 0), &recipe, recipe.definition, &record))
         return false;
     if (demand->template_image && !text_equal(demand->template_image, record.image)) {
         if (!text_equal(demand->image, demand->template_image))

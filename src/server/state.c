@@ -42,7 +42,7 @@ json_t *state_describe_hosts(struct server *server)
     return hosts;
 }
 
-json_t *state_describe_job(struct job *job)
+static json_t *describe_job(struct job *job)
 {
     static const char *const statuses[] = {"queued", "running", "done", "failed", "cancelled"};
     const struct job_info *info = job_info(job);
@@ -60,7 +60,7 @@ json_t *state_describe(struct server *server)
     struct job *job;
     for (size_t i = 0; (job = jobs_at(server->core.jobs, i)); i++)
         if (!job_info(job)->quiet)
-            json_array_append_new(jobs, state_describe_job(job));
+            json_array_append_new(jobs, describe_job(job));
     json_t *networks = json_array();
     for (enum network_mode mode = 0; mode < NETWORK_MODES; mode++)
         json_array_append_new(networks, json_string(network_mode_name(mode)));

@@ -7,7 +7,6 @@ json_t *state_describe(struct server *server);
 json_t *state_describe_branches(struct server *server);
 json_t *state_describe_host(struct server *server, struct engine *engine);
 json_t *state_describe_hosts(struct server *server);
-json_t *state_describe_job(struct job *job);
 json_t *state_describe_usage(struct server *server, size_t samples); /* by branch id */
 
 bool state_has_subscribers(const struct server *server);

@@ -4,7 +4,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "mcp/delegate.h"
-#include "mcp/instance.h"
 #include "mcp/page.h"
 #include "mcp/transcript.h"
 
@@ -377,14 +376,13 @@ static void cancel(struct job *job, void *state)
 }
 
 static const struct step kill_it[] = {{NULL, cancel_foreground}, {0}};
-static const struct step abandon[] = {{NULL, instances_abandon}, {0}};
 
 const struct tool errand_tools[] = {
     TOOL("exec", kill_it, {NULL, use_named_instance}, {NULL, instances_check_approval},
          {NULL, use_await_usable}, {"Running the command", start_command}, {NULL, await_start},
          {NULL, leave_if_background}, {NULL, await_end}, {NULL, end_if_overdue}, {NULL, await_end},
          {NULL, read_output}, {NULL, add_output}),
-    TOOL("delegate", abandon, {NULL, find_workplace}, {NULL, instances_check_approval},
+    TOOL("delegate", instances_undo, {NULL, find_workplace}, {NULL, instances_check_approval},
          {NULL, use_await_usable}, {"Starting the agent", start_agent}, {NULL, await_start},
          {NULL, report_run}),
     TOOL("send_message", NULL, {NULL, use_named_errand}, {NULL, instances_check_approval},

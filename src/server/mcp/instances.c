@@ -249,13 +249,15 @@ void instances_create(struct job *job, struct use *use)
     job_await(job, creation);
 }
 
-void instances_abandon(struct job *job UNUSED, void *state)
+static void abandon(struct job *job UNUSED, void *state)
 {
     const struct use *use = state;
     struct job *creation = jobs_find(use->server->core.jobs, use->creation);
     if (creation)
         job_cancel(creation, "the agent that asked for it has cancelled");
 }
+
+const struct step instances_undo[] = {{NULL, abandon}, {0}};
 
 static void create(struct job *job, void *state)
 {
@@ -412,12 +414,10 @@ static void destroy(struct job *job, void *state)
         job_await(job, destroy_branch(branch, false));
 }
 
-static const struct step abandon[] = {{NULL, instances_abandon}, {0}};
-
 const struct tool instance_tools[] = {
     TOOL("list_templates", NULL, {NULL, list_templates}),
-    TOOL("create_instance", abandon, {"Making the instance", create}, {NULL, report_instance},
-         {NULL, report_creation}),
+    TOOL("create_instance", instances_undo, {"Making the instance", create},
+         {NULL, report_instance}, {NULL, report_creation}),
     TOOL("list_instances", NULL, {NULL, list_instances}),
     TOOL("start_instance", NULL, {NULL, use_named_instance}, {"Starting", start}),
     TOOL("stop_instance", NULL, {NULL, use_named_instance}, {NULL, cancel_errands},

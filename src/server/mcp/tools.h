@@ -65,10 +65,10 @@ json_t *use_time(int64_t seconds);
 /* instances.c */
 /* Starts to make the instance that the arguments ask for, or finds the one that their key made. */
 void instances_create(struct job *job, struct use *use);
+extern const struct step instances_undo[];                   /* for that */
 struct branch *instances_find_by_key(const struct use *use); /* or NULL */
-void instances_abandon(struct job *job, void *state);        /* an undo step for that */
-/* Its tools and agents. With `to_use`, NULL unless the template is approved and built. */
 void instances_check_approval(struct job *job, void *state); /* a step: it may be withdrawn */
+/* Its tools and agents. With `to_use`, NULL unless the template is approved and built. */
 json_t *instances_abilities(const struct use *use, const char *template, bool to_use,
                             struct error *error);
 
