@@ -1,5 +1,4 @@
-/* Editors on the host that work in a branch over SSH, and the warning that comes before the first.
- */
+/* Editors on the host that work in a branch over SSH, and the warning before the first. */
 #pragma once
 
 #include "base/paths.h"

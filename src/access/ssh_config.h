@@ -1,5 +1,4 @@
-/* OpenSSH's settings for BRANCH.coppice: our file, DATA/ssh/config, and the line that includes it.
- */
+/* OpenSSH's settings for BRANCH.coppice: DATA/ssh/config, and the line that includes it. */
 #pragma once
 
 #include "base/paths.h"

@@ -50,9 +50,8 @@ void agent_cleanup(struct agent **agent);
 const char *agent_source_name(enum agent_source source);
 
 /*
- * Appends the command's arguments; the prompt is never split or interpreted. `flags` may be NULL.
- * If it is not, AGENT_START runs the `prepare` script first. Fails if the agent has no such
- * command.
+ * Appends the command's arguments, or fails if the agent has no such command. The prompt is never
+ * split or interpreted. Unless `flags` is NULL, AGENT_START runs the `prepare` script first.
  */
 bool agent_command(const struct agent *agent, enum agent_command command, const char *prompt,
                    const struct strv *flags, struct strv *argv, struct error *error);

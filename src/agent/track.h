@@ -1,6 +1,6 @@
 /*
  * A pane's agent over time. A sign must last a moment before it counts, so that a half-drawn frame
- * or a pause between two steps is no event. Pure: the caller keeps the clock.
+ * or a pause between two steps is no event. The caller keeps the clock for that.
  */
 #pragma once
 

@@ -1,5 +1,4 @@
-/* A piece of a long text from a guest. Pages break between characters, so they add up to the text.
- */
+/* A piece of a guest's long text. Pages break between characters, so they add up to the text. */
 #pragma once
 
 #include "base/buf.h"

@@ -6,7 +6,7 @@
 
 #include "base/paths.h"
 
-int mcp_presence_begin(const struct paths *paths, const char *session,
-                       struct error *error); /* -1 */
-bool mcp_presence_check(const struct paths *paths,
-                        const char *session); /* tidies up if it is over */
+/* Returns the descriptor that holds the lock, or -1. */
+int mcp_presence_begin(const struct paths *paths, const char *session, struct error *error);
+/* Whether the session lives. The file of one that has ended is removed. */
+bool mcp_presence_check(const struct paths *paths, const char *session);

@@ -192,8 +192,7 @@ static void on_session_closed(void *user, int status, const char *reason)
     const struct branch *branch = pane_branch(pane);
     pane->tether = NULL;
     pane->attached = false;
-    /* Its session may well be alive; and a shell that a shutdown ends comes back at the next start.
-     */
+    /* Its session may be alive; and a shell that a shutdown ends is back at the next start. */
     if (status == STREAM_LOST || (branch && branch->activity))
         return;
     pane->exited = true;

@@ -15,8 +15,7 @@ struct pane {
     int id;
     char *branch_id;  /* NULL for a pane on the host */
     struct strv argv; /* empty for a shell */
-    struct strv
-        env; /* for a pane on the host, its dashboard's. Never stored: it may hold secrets */
+    struct strv env;  /* on the host, its dashboard's. Never stored: it may hold secrets */
     char *cwd;
     int cols, rows;
     bool closes; /* by itself, when its program succeeds */
@@ -79,8 +78,7 @@ void panes_branch_changed(struct panes *panes, struct branch *branch);
 void panes_branch_removed(struct panes *panes, struct branch *branch);
 struct pane *panes_find(const struct panes *panes, int id, struct error *error);
 
-/* Copies the fields of `wanted` from `branch_id` to `closes`. It starts when its branch is ready.
- */
+/* Copies `wanted`'s fields from `branch_id` to `closes`. It starts when its branch is ready. */
 struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error);
 void pane_restart(struct pane *pane, const struct strv *instead); /* NULL for its own argv */
 struct branch *pane_branch(const struct pane *pane);              /* NULL on the host */

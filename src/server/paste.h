@@ -1,5 +1,4 @@
-/* Pasting host files, or the clipboard's image, into a pane: they arrive in its branch, as paths.
- */
+/* Pasting host files or the clipboard's image into a pane: its branch gets them, as paths. */
 #pragma once
 
 #include "server/panes.h"

@@ -1,7 +1,7 @@
 /*
  * Carries a command between a client and a branch. After the answer to "exec", the client's
- * connection holds link frames with stream 0, and
- * its input has a window, as on the link, so that a signal is never stuck behind it.
+ * connection holds link frames with stream 0. Its input has a window, as on the link, so that a
+ * signal is never stuck behind it.
  */
 #pragma once
 

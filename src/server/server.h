@@ -1,4 +1,4 @@
-/* The server: the one process that owns a store. doc/architecture.md describes its protocol. */
+/* The server: the one process that owns a store. control/protocol.h describes its protocol. */
 #pragma once
 
 #include "branch/core.h"

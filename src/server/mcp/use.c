@@ -1,5 +1,4 @@
-/* What the tools share: finding what a session may touch, waiting, and the fields of their output.
- */
+/* What the tools share: finding what a session may touch, waiting, and their output's fields. */
 #include "server/mcp/tools.h"
 
 #include "base/record.h"
