@@ -30,7 +30,7 @@ static bool has_room(const struct local *local, uint64_t least, struct error *er
 
 bool checks_admit(struct engine *engine, const struct machine_config *config, struct error *error)
 {
-    const struct local *local = (struct local *)engine;
+    const struct local *local = local_of(engine);
     struct idmap map;
     /* A bare start writes next to nothing, and is how work gets out of a branch. */
     return (config->bare || has_room(local, LEAST_FREE, error)) &&
@@ -96,7 +96,7 @@ static void on_probed(void *user, const json_t *result UNUSED, const struct erro
 
 void checks_run(struct engine *engine, struct job *job, json_t *findings)
 {
-    struct local *local = (struct local *)engine;
+    struct local *local = local_of(engine);
     AUTO_ERROR struct error problem = {0};
     struct idmap map = {0};
     bool mapped = idmap_load(local->store, &map, &problem);

@@ -10,8 +10,8 @@
 #include "engine/change.h"
 #include "engine/lxc/store.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -89,12 +89,8 @@ static int find_in_image(const struct layers *layers, const char *name, struct s
 
 static void list_folder(int fd, struct strv *names)
 {
-    DIR *folder = fdopendir(open_folder(fd, "."));
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            strv_add(names, entry->d_name);
-    if (folder)
-        closedir(folder);
+    AUTO_FREE char *path = mem_printf("/proc/self/fd/%d", fd);
+    file_list(path, names);
 }
 
 static void read_content(int parent, const char *name, size_t limit, struct buf *out)

@@ -1,7 +1,6 @@
 /* A machine under liblxc, for its monitor. */
 #pragma once
 
-#include "base/buf.h"
 #include "engine/lxc/ending.h"
 #include "engine/lxc/idmap.h"
 

@@ -88,8 +88,7 @@ static bool forward(int from, int to)
     return sent > 0 && file_write_fd(to, bytes + sent, got - sent);
 }
 
-/* A process for each direction, so that either may block. They count against the branch's limits.
- */
+/* A process for each direction, so that either may block. The branch's limits count them. */
 static void relay_connection(int guest, const char *path)
 {
     int host = sock_connect(path, NULL);

@@ -25,8 +25,7 @@ struct node {
     uint64_t lookups;
 };
 
-struct export
-{
+struct exporter {
     const struct share *share;
     uid_t owner;
     struct node root;
@@ -43,13 +42,13 @@ static int compare_nodes(const void *a, const void *b)
                                      : strcmp(left->path, right->path);
 }
 
-static struct node *node_of(struct export *export, uint64_t id)
+static struct node *node_of(struct exporter *export, uint64_t id)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return id == FUSE_ROOT_ID ? &export->root : (struct node *)(uintptr_t)id;
 }
 
-static struct fuse_attr attributes(const struct export *export, const struct stat *status)
+static struct fuse_attr attributes(const struct exporter *export, const struct stat *status)
 {
     return (struct fuse_attr){.ino = status->st_ino,
                               .size = status->st_size,
@@ -68,7 +67,7 @@ static struct fuse_attr attributes(const struct export *export, const struct sta
 #define ANSWER(export, type, ...) \
     (buf_add(&(export)->answer, &(struct type){__VA_ARGS__}, sizeof(struct type)), 0)
 
-static int look_up(struct export *export, const struct node *parent, const char *name)
+static int look_up(struct exporter *export, const struct node *parent, const char *name)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", parent->path, name);
     struct stat status;
@@ -87,7 +86,7 @@ static int look_up(struct export *export, const struct node *parent, const char 
                   .attr_valid = CACHE_SECONDS, .attr = attributes(export, &status));
 }
 
-static int forget(struct export *export, uint64_t id, uint64_t lookups)
+static int forget(struct exporter *export, uint64_t id, uint64_t lookups)
 {
     struct node *node = node_of(export, id);
     if (id != FUSE_ROOT_ID && !(node->lookups -= lookups)) {
@@ -98,7 +97,7 @@ static int forget(struct export *export, uint64_t id, uint64_t lookups)
     return NO_ANSWER;
 }
 
-static int forget_many(struct export *export, const struct fuse_batch_forget_in *batch)
+static int forget_many(struct exporter *export, const struct fuse_batch_forget_in *batch)
 {
     const struct fuse_forget_one *items = (const void *)(batch + 1);
     for (uint32_t i = 0; i < batch->count; i++)
@@ -106,7 +105,7 @@ static int forget_many(struct export *export, const struct fuse_batch_forget_in 
     return NO_ANSWER;
 }
 
-static int get_attributes(struct export *export, const struct node *node,
+static int get_attributes(struct exporter *export, const struct node *node,
                           const struct fuse_getattr_in *request)
 {
     struct stat status;
@@ -118,7 +117,7 @@ static int get_attributes(struct export *export, const struct node *node,
     return ANSWER(export, fuse_attr_out, CACHE_SECONDS, .attr = attributes(export, &status));
 }
 
-static int read_link(struct export *export, const struct node *node)
+static int read_link(struct exporter *export, const struct node *node)
 {
     AUTO_FD int fd = share_open_path(export->share, node->path, O_PATH);
     ssize_t length = readlinkat(fd, "", buf_reserve(&export->answer, PATH_MAX), PATH_MAX - 1);
@@ -126,7 +125,7 @@ static int read_link(struct export *export, const struct node *node)
     return length < 0 ? errno : 0;
 }
 
-static int open_node(struct export *export, const struct node *node)
+static int open_node(struct exporter *export, const struct node *node)
 {
     struct stat status;
     int fd = share_stat(export->share, node->path, &status)
@@ -136,7 +135,7 @@ static int open_node(struct export *export, const struct node *node)
                   : ANSWER(export, fuse_open_out, fd, S_ISREG(node->type) ? FOPEN_KEEP_CACHE : 0);
 }
 
-static int read_file(struct export *export, const struct fuse_read_in *request)
+static int read_file(struct exporter *export, const struct fuse_read_in *request)
 {
     size_t size = MIN(request->size, MAX_READ);
     ssize_t length =
@@ -146,7 +145,7 @@ static int read_file(struct export *export, const struct fuse_read_in *request)
 }
 
 /* False once the answer is full. */
-static bool add_entry(struct export *export, const struct node *folder,
+static bool add_entry(struct exporter *export, const struct node *folder,
                       const struct dirent64 *entry, size_t room)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", folder->path, entry->d_name);
@@ -164,7 +163,7 @@ static bool add_entry(struct export *export, const struct node *folder,
     return true;
 }
 
-static int read_folder(struct export *export, const struct node *folder,
+static int read_folder(struct exporter *export, const struct node *folder,
                        const struct fuse_read_in *request)
 {
     _Alignas(struct dirent64) char entries[8192];
@@ -181,7 +180,7 @@ static int read_folder(struct export *export, const struct node *folder,
 }
 
 /* Returns an errno, or 0 with the answer filled in. */
-static int handle(struct export *export, const struct fuse_in_header *header)
+static int handle(struct exporter *export, const struct fuse_in_header *header)
 {
     const void *body = header + 1;
     const struct node *node = node_of(export, header->nodeid);
@@ -220,7 +219,7 @@ static int handle(struct export *export, const struct fuse_in_header *header)
     }
 }
 
-static void serve(struct export *export, int device)
+static void serve(struct exporter *export, int device)
 {
     _Alignas(struct fuse_in_header) char request[4 * FUSE_MIN_READ_BUFFER];
     const struct fuse_in_header *header = (const void *)request;
@@ -251,7 +250,7 @@ static void run_server(struct share share, uid_t owner, int socket)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     int fds[SOCK_MAX_FDS];
     size_t count = 0;
-    struct export export = {
+    struct exporter export = {
         &share, owner, {share.file ? share.file : ".", .type = share.file ? S_IFREG : S_IFDIR}};
     if (sock_receive(SOCKET_FD, &(char){0}, 1, fds, &count) > 0 && count == 1)
         serve(&export, fds[0]);

@@ -1,23 +1,15 @@
-/* The embedded engine's operations: liblxc on overlayfs, with no daemon and no root. */
+/* The embedded engine's operations: liblxc or QEMU on overlayfs, with no daemon and no root. */
 #include "engine/lxc/local.h"
 
 #include "base/file.h"
 #include "base/sock.h"
 #include "engine/lxc/ending.h"
 #include "engine/lxc/network.h"
-#include "engine/lxc/rename.h"
 #include "engine/lxc/store.h"
 #include "engine/qemu/vm.h"
 
-#include <unistd.h>
-
-static struct local *local_of(struct engine *engine)
-{
-    return (struct local *)engine;
-}
-
-/* Subprocesses to run one after another. */
-struct sequence {
+/* A subprocess that waits for its turn in a job. */
+struct queued {
     struct local *local;
     const char *verb;
     struct strv args;
@@ -25,23 +17,22 @@ struct sequence {
 
 static void run_queued(struct job *job, void *state)
 {
-    struct sequence *next = state;
+    struct queued *next = state;
     local_step(next->local, job, next->verb, strv_list(&next->args));
 }
 
 static void free_queued(void *state)
 {
-    strv_free(&((struct sequence *)state)->args);
+    strv_free(&((struct queued *)state)->args);
 }
 
 static void queue_subprocess(struct local *local, struct job *job, const char *verb,
                              const char *const *args)
 {
     static const struct step steps[] = {{NULL, run_queued}, {0}};
-    static const struct routine routine = {sizeof(struct sequence), steps,
-                                           .free_state = free_queued};
-    struct sequence *next = job_call(job, &routine);
-    *next = (struct sequence){local, verb};
+    static const struct routine routine = {sizeof(struct queued), steps, .free_state = free_queued};
+    struct queued *next = job_call(job, &routine);
+    *next = (struct queued){local, verb};
     strv_extend(&next->args, args);
 }
 
@@ -194,17 +185,16 @@ static void local_collect(struct engine *engine, struct job *job, const struct s
                           const struct strv *images)
 {
     struct local *local = local_of(engine);
-    AUTO_STRV struct strv kept = {0};
-    add_with_dependants(local, owners, &kept);
-    const struct strv *machines = &kept;
+    AUTO_STRV struct strv machines = {0};
+    add_with_dependants(local, owners, &machines);
     for (size_t i = 0; i < local->running_count; i++)
-        if (!strv_contains(machines, local->running[i]->id) && !local->running[i]->stop_wait)
+        if (!strv_contains(&machines, local->running[i]->id) && !local->running[i]->stop_wait)
             running_stop(local->running[i], job, true);
     for (size_t i = local->disk_count; i-- > 0;)
-        if (!strv_contains(machines, local->disks[i].id))
+        if (!strv_contains(&machines, local->disks[i].id))
             usage_forget(local, local->disks[i].id);
     AUTO_STRV struct strv unused = {0};
-    store_find_unused(local->store, machines, images, &unused);
+    store_find_unused(local->store, &machines, images, &unused);
     remove_folders(local, job, strv_list(&unused));
 }
 

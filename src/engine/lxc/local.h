@@ -8,7 +8,7 @@
 struct running {
     struct local *local;
     char *id;
-    char *folder; /* in the run folder: lock, link and cgroups.json */
+    char *folder; /* in the run folder: lock, link, ending and cgroups.json */
     struct cgroups cgroups;
     int pid, pidfd; /* of the monitor */
     uv_poll_t *exit_watch;
@@ -47,8 +47,13 @@ struct local {
     int64_t free_space; /* when the last measuring began */
     uint64_t measure_soonest;
     bool measuring;
-    unsigned subprocesses; /* that are not part of a job */
+    unsigned subprocesses; /* under way */
 };
+
+static inline struct local *local_of(struct engine *engine)
+{
+    return (struct local *)engine;
+}
 
 /* local_call.c: runs `coppice __engine VERB STORE ARG...`. */
 typedef void local_done_fn(void *user, const json_t *result, const struct error *error);
@@ -64,6 +69,9 @@ void running_start(struct local *local, struct job *job, const struct machine_co
 void running_stop(struct running *running, struct job *job, bool force);
 void running_pause(struct running *running, struct job *job, bool paused);
 void running_free(struct running *running);
+
+/* rename.c */
+bool rename_machine(struct engine *engine, const char *id, const char *new_id, struct error *error);
 
 /* usage.c */
 void usage_track(struct local *local, const char *id);

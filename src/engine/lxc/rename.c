@@ -1,12 +1,14 @@
-#include "engine/lxc/rename.h"
-
+/*
+ * Giving a running machine another id. Its monitor holds its files and sockets by descriptor, so
+ * their folders can move under it. Its cgroups keep their names, which its run folder records.
+ */
 #include "engine/lxc/local.h"
 
 #include <stdio.h>
 
 bool rename_machine(struct engine *engine, const char *id, const char *new_id, struct error *error)
 {
-    struct local *local = (struct local *)engine;
+    struct local *local = local_of(engine);
     struct running *running = running_find(local, id);
     if (!running || running->reaping)
         return error_set(error, NULL, "machine %s is not running", id);

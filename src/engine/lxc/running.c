@@ -115,12 +115,6 @@ static void watch_monitor(struct running *running)
             loop_watch(running->local->loop, running->pidfd, on_monitor_exit, running);
 }
 
-static void reap_now(struct running *running)
-{
-    if (!running->reaping)
-        reap(running);
-}
-
 void running_adopt_all(struct local *local)
 {
     AUTO_FREE char *folder = mem_printf("%s/machines", local->paths->run);
@@ -135,8 +129,8 @@ void running_adopt_all(struct local *local)
         running->vm = record_bool(packed, "vm");
         running->bare = record_bool(packed, "bare");
         watch_monitor(running);
-        if (running->bare) /* whoever was reading it went with the last server */
-            reap_now(running);
+        if (running->bare && !running->reaping) /* its reader went with the last server */
+            reap(running);
     }
 }
 

@@ -93,7 +93,7 @@ static void sample_running(const struct running *running, struct disk_figure *di
 
 void usage_sample(struct engine *engine)
 {
-    struct local *local = (struct local *)engine;
+    struct local *local = local_of(engine);
     for (size_t i = 0; i < local->disk_count; i++) {
         struct disk_figure *disk = &local->disks[i];
         const struct running *running = running_find(local, disk->id);

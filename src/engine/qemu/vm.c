@@ -86,7 +86,7 @@ bool vm_prepare(const struct local *local, struct job *job, const struct machine
 
 void vm_console(struct engine *engine, const char *id, struct buf *out)
 {
-    const struct local *local = (struct local *)engine;
+    const struct local *local = local_of(engine);
     AUTO_FREE char *path = mem_printf("%s/machines/%s/" MACHINE_CONSOLE_LOG, local->store, id);
     file_read(path, (size_t)4 * CONSOLE_KEPT, out, NULL);
 }
