@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 
+#define WHEN_ONLINE "Try again when `coppice host list` shows it online."
+
 enum { SUCCESS = 200, FAILURE = 400 };
 
 struct exchange {
@@ -115,8 +117,7 @@ static void on_done(void *user, const struct rest_response *response)
     struct exchange *exchange = user;
     AUTO_ERROR struct error error = {0};
     if (response->error.message)
-        error_set(&error, "Try again when `coppice host list` shows it online.", "%s",
-                  response->error.message);
+        error_set(&error, WHEN_ONLINE, "%s", response->error.message);
     else
         read_answer(exchange, response, &error);
     if (error.message)
@@ -146,8 +147,7 @@ static void send_request(struct exchange *exchange, struct rest_request request)
     exchange->call =
         channel->rest ? rest_send(channel->rest, &request, &events, exchange, error) : NULL;
     if (!channel->rest)
-        error_set(error, "Try again when `coppice host list` shows it online.",
-                  "the connection was lost");
+        error_set(error, WHEN_ONLINE, "the connection was lost");
     if (exchange->call)
         exchange->wait = job_wait(exchange->job, cancel, exchange);
     else

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/sock.h"
-#include "base/text.h"
 #include "base/wire.h"
 #include "engine/incus/address.h"
 #include "engine/incus/settings.h"

@@ -109,15 +109,10 @@ static void swap(struct job *job, void *state)
     incus_promote(job, state);
 }
 
-static void reshape(struct job *job, void *state)
-{
-    struct machine_config config = work_config(state);
-    work_reshape(job, state, &config);
-}
-
 /* If this is cut short once the copy is whole, collect() finishes it. */
 void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source)
 {
-    static const struct step steps[] = {{NULL, copy_beside}, {NULL, swap}, {NULL, reshape}, {0}};
+    static const struct step steps[] = {
+        {NULL, copy_beside}, {NULL, swap}, {NULL, work_reshape_step}, {0}};
     work_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
 }

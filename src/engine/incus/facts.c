@@ -19,7 +19,7 @@ static json_t *safe(const char *text)
     return json_string(made);
 }
 
-json_t *facts_of_server(const json_t *server)
+static json_t *facts_of_server(const json_t *server)
 {
     const json_t *environment = json_object_get(server, "environment");
     json_t *facts =
@@ -101,7 +101,7 @@ void facts_choose_pool(json_t *facts, const json_t *pools, const json_t *devices
         json_object_set_new(facts, "pool", safe(chosen));
 }
 
-json_t *facts_choose_nic(const json_t *devices, const char *wanted)
+static json_t *choose_nic(const json_t *devices, const char *wanted)
 {
     json_t *nic = wanted ? json_pack("{ss ss}", "type", "nic", "network", wanted) : NULL;
     for (size_t i = 0; !nic && i < json_array_size(devices); i++) {
@@ -205,7 +205,7 @@ static void choose_devices(struct job *job, void *state)
     if (learning->pools.refusal && *pool)
         api_call(learning->channel, job, optional(&learning->pools, false), "/storage-pools/%s",
                  pool);
-    learning->nic = facts_choose_nic(devices, record_text(settings, "network"));
+    learning->nic = choose_nic(devices, record_text(settings, "network"));
     AUTO_FREE char *network = api_escape(record_text(learning->nic, "network"));
     if (*network)
         api_call(learning->channel, job, optional(&learning->network, false), "/networks/%s",

@@ -16,12 +16,10 @@
 void facts_learn(struct channel *channel, struct job *job, json_t **facts);
 
 /* The rest is pure, over the API's own objects. */
-json_t *facts_of_server(const json_t *server);
 bool facts_check_server(const json_t *server, const char *architecture, struct error *error);
 /* `wanted` is the user's choice, or NULL. `devices` are those of the default profiles. */
 void facts_choose_pool(json_t *facts, const json_t *pools, const json_t *devices,
                        const char *wanted);
-json_t *facts_choose_nic(const json_t *devices, const char *wanted);
 /* Sets `problem` if branches on that pool would be slow and large, or if there is no such pool. */
 bool facts_check_pool(const json_t *facts, const char *host, const char *pool,
                       struct error *problem);

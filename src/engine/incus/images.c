@@ -119,15 +119,9 @@ static void read_image(struct job *job, void *state)
     work_read(job, state);
 }
 
-static void neutralize(struct job *job, void *state)
-{
-    struct machine_config config = work_config(state);
-    work_reshape(job, state, &config);
-}
-
 static void become_image(struct job *job, void *state)
 {
-    static const struct step steps[] = {{NULL, read_image}, {NULL, neutralize}, {0}};
+    static const struct step steps[] = {{NULL, read_image}, {NULL, work_reshape_step}, {0}};
     struct work *work = state;
     work_rename(job, work, IMAGE_PREFIX, work->other);
     work_call(work->incus, job, IMAGE_PREFIX, work->other, steps);

@@ -226,7 +226,6 @@ struct rest_call *rest_send(struct rest *rest, const struct rest_request *reques
                                user,
                                rest->lib.curl_easy_init(),
                                rest->lib.curl_slist_append(NULL, "Expect:"),
-
                                file};
     for (const char *const *header = request->headers; header && *header; header++)
         call->headers = rest->lib.curl_slist_append(call->headers, *header);

@@ -32,7 +32,6 @@ struct ssh {
     bool refused; /* the error is about trust, not about the network */
 };
 
-const char *ssh_problem(const struct ssh *ssh); /* the session's last */
 /* Shakes hands, with a server whose key is in a known_hosts file and no other. */
 bool ssh_meet(struct ssh *ssh, int fd, struct error *error);
 /* Tries the agent's keys and then the key files. `last_agent` is a socket to fall back on. */

@@ -31,7 +31,7 @@ static void free_known(struct known *known)
     buf_free(&known->revoked);
 }
 
-const char *ssh_problem(const struct ssh *ssh)
+static const char *last_problem(const struct ssh *ssh)
 {
     char *message = NULL;
     ssh->lib.libssh2_session_last_error(ssh->session, &message, NULL, 0);
@@ -128,7 +128,7 @@ bool ssh_meet(struct ssh *ssh, int fd, struct error *error)
                          status == LIBSSH2_ERROR_KEX_FAILURE
                              ? "Its host key may have changed type. `ssh -v` to it tells more."
                              : NULL,
-                         "no SSH with %s: %s", known.name, ssh_problem(ssh));
+                         "no SSH with %s: %s", known.name, last_problem(ssh));
     ssh->refused = !check_key(ssh, &known, error);
     return !ssh->refused;
 }

@@ -177,16 +177,17 @@ static void advance(struct survey *survey, struct survey_errand *errand, uint8_t
     }
 }
 
+/* A slash comes before all but the end, so that what is in a folder follows it directly. */
+static int rank(unsigned char byte)
+{
+    return byte == '/' ? 1 : byte ? byte + 1 : 0;
+}
+
 int survey_compare_paths(const char *a, const char *b)
 {
     while (*a && *a == *b)
         a++, b++;
-    return (*a == '/' ? 1
-            : *a      ? (unsigned char)*a + 1
-                      : 0) -
-           (*b == '/' ? 1
-            : *b      ? (unsigned char)*b + 1
-                      : 0);
+    return rank(*a) - rank(*b);
 }
 
 static int by_path(const void *a, const void *b)

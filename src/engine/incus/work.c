@@ -251,20 +251,22 @@ static void note_gone(struct job *job UNUSED, void *state)
     inventory_absorb(((struct part *)state)->work->instance, NULL);
 }
 
-void work_delete(struct job *job, struct work *work)
+void work_remove_step(struct job *job, void *state)
 {
     PART({NULL, note_gone});
+    struct work *work = state;
+    if (!work->instance->exists)
+        return;
     work_halt(job, work, true);
     work_ask(job, work, "remove",
              (struct api_request){.method = "DELETE", .tolerated = HTTP_NOT_FOUND}, "");
     *(struct part *)job_call(job, &routine) = (struct part){work};
 }
 
-void work_remove_step(struct job *job, void *state)
+void work_reshape_step(struct job *job, void *state)
 {
-    struct work *work = state;
-    if (work->instance->exists)
-        work_delete(job, work);
+    struct machine_config config = work_config(state);
+    work_reshape(job, state, &config);
 }
 
 void work_settle_step(struct job *job, void *state)

@@ -36,11 +36,11 @@ void work_make(struct job *job, struct work *work, const struct machine_config *
                const char *pool, json_t *source, const char *member);
 void work_reshape(struct job *job, struct work *work, const struct machine_config *config);
 void work_halt(struct job *job, struct work *work, bool force); /* if it is up */
-void work_delete(struct job *job, struct work *work);           /* halts it first */
 void work_rename(struct job *job, struct work *work, const char *prefix, const char *id);
 
-/* Whole steps, whose state is a work. The first deletes the instance if there is one. */
+/* Whole steps, whose state is a work. The first halts and deletes the instance, if there is one. */
 void work_remove_step(struct job *job, void *state);
+void work_reshape_step(struct job *job, void *state); /* to work_config() */
 /* Gives a stopped branch its usual shape, so that it boots as it should if started from outside. */
 void work_settle_step(struct job *job, void *state);
 
