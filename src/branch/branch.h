@@ -51,7 +51,7 @@ struct branch {
     json_t *settings; /* an object, stored with the branch, in which each feature has a key */
 
     enum activity activity;
-    bool internal; /* a build's machine, which users do not see */
+    bool internal; /* Coppice's own, like a build's or a spare: users do not see it */
     bool bare;     /* stopped, for users, while the helper alone runs */
     struct link *link;
     uv_timer_t *relink;

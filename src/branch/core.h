@@ -1,4 +1,4 @@
-/* What every feature in the server works on: the engine, the jobs and the branches. */
+/* What every feature in the server works on: the engines, the jobs and the branches. */
 #pragma once
 
 #include "engine/engine.h"
@@ -32,7 +32,7 @@ struct core {
     struct strv pinned_images;  /* that unfinished builds need */
 };
 
-/* The caller has set the fields up to `user`, but for the engine. Reconnects running branches. */
+/* The caller has set the fields up to `user`, but for `local`. Reconnects running branches. */
 bool core_open(struct core *core, struct error *error);
 void core_close(struct core *core);
 void core_changed(struct core *core);

@@ -69,9 +69,8 @@ struct obstacle {
 };
 
 struct engine_events {
-    void (*linked)(void *user, const char *id,
-                   int fd);                      /* the callback owns `fd`; -1 if it failed */
-    void (*stopped)(void *user, const char *id); /* for whatever reason */
+    void (*linked)(void *user, const char *id, int fd); /* takes `fd`; -1 if it failed */
+    void (*stopped)(void *user, const char *id);        /* for whatever reason */
     void (*usage)(void *user, const char *id, const struct usage *usage);
 
     /* The rest is for an engine whose machines others can change, or that can be out of reach. */
@@ -121,8 +120,10 @@ struct engine_ops {
     void (*stop)(struct engine *engine, struct job *job, const char *id, bool force);
     void (*pause)(struct engine *engine, struct job *job, const char *id, bool paused);
     void (*destroy)(struct engine *engine, struct job *job, const char *id);
-    /* Removes all but these machines and images, and the images that they stand on.
-     * With NULL `images`, every image stays. A machine named ID.ANYTHING stays with ID. */
+    /*
+     * Removes all but these machines and images, and the images that they stand on. With NULL
+     * `images`, every image stays. A machine named ID.ANYTHING stays with ID.
+     */
     void (*collect)(struct engine *engine, struct job *job, const struct strv *machines,
                     const struct strv *images);
 

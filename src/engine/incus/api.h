@@ -14,8 +14,7 @@ struct api_reply {
     char *reason; /* for that, made safe */
 };
 
-/* Everything is copied, but for `body`, which is taken, and `reply`, which must outlive the step.
- */
+/* All is copied, but for `body`, which is taken, and `reply`, which must outlive the step. */
 struct api_request {
     const char *what; /* its error's first words: "cannot start fix-auth" */
     const char *method;

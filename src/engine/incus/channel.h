@@ -1,5 +1,4 @@
-/* The way to one Incus server: its socket, or a tunnel to it, and the requests that are under way.
- */
+/* The way to one Incus server: its socket, or a tunnel to it, and the requests under way. */
 #pragma once
 
 #include "base/job.h"

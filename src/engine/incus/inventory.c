@@ -1,7 +1,6 @@
 /*
  * Our instances as Incus last described them. Events say which to read again. Answers can cross
- * each other, and our own jobs, so one counts only if nothing has been learnt since it was asked
- * for.
+ * each other, and our own jobs, so one counts only if nothing has been learnt since its request.
  */
 #include "engine/incus/incus.h"
 

@@ -26,8 +26,7 @@ struct work {
 struct work *work_call(struct incus *incus, struct job *job, const char *prefix, const char *id,
                        const struct step *steps);
 
-/* The rest add to a step of the work. `verb` is for errors, and `tail` follows the instance's URL.
- */
+/* The rest add to a step of the work. `verb` is for errors; `tail` follows the instance's URL. */
 void work_ask(struct job *job, struct work *work, const char *verb, struct api_request request,
               const char *tail);
 void work_read(struct job *job, struct work *work); /* brings the instance up to date */

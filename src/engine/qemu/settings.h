@@ -1,4 +1,4 @@
-/* What virtual machines need of the host: the `vm` keys of config.yaml, programs, and KVM. */
+/* What virtual machines need of the host: the `vm` keys of config.yaml, and programs. */
 #pragma once
 
 #include "base/paths.h"

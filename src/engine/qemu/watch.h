@@ -18,7 +18,7 @@ struct vm {
 };
 
 /*
- * Sets *ending, unless the guest has asked for a reboot. Fails, with the cause, if the helper never
- * came to run; a kernel alone only has to come as far as its panic.
+ * Sets *ending, to ENDING_NONE if the guest has asked for a reboot. Fails, with the cause, if the
+ * helper never came to run; a kernel alone only has to come as far as its panic.
  */
 bool watch_boot(struct vm *vm, enum ending *ending, struct error *error);
