@@ -54,7 +54,7 @@ static void add_exclusions(const struct strv *hidden, const char *folder, struct
     for (const char *const *pattern = exposure_secret_files; *pattern; pattern++)
         strv_printf(argv, "--exclude=%s", *pattern);
     STRV_ADD(argv, "--anchored", "--no-wildcards");
-    AUTO_FREE char *inside = mem_printf("%s/", folder);
+    AUTO_FREE char *inside = mem_printf("%s/", folder[1] ? folder : "");
     for (size_t i = 0; i < hidden->count; i++) {
         AUTO_FREE char *path = realpath(hidden->items[i], NULL);
         if (path && text_starts(path, inside))
