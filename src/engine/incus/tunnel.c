@@ -46,6 +46,10 @@ int tunnel_dial(struct tunnel *tunnel, const char *host, int port, struct error 
     int fd = -1, cause = 0;
     for (const struct addrinfo *one = found; one && fd < 0; one = one->ai_next) {
         fd = socket(one->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        if (fd < 0) { /* a family that this kernel lacks says least about the host */
+            cause = cause ? cause : errno;
+            continue;
+        }
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){CONNECT_SECONDS},
                    sizeof(struct timeval));
         tunnel_tune(fd);
