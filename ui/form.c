@@ -1,6 +1,7 @@
 #include "ui/form.h"
 
 #include "base/file.h"
+#include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
 
@@ -74,8 +75,7 @@ static void edit_outside(struct form *form, struct field *field)
     AUTO_ERROR struct error error = {0};
     AUTO_BUF struct buf text = {0};
     if (file_replace(path, field->text.data, field->text.length, 0600, &error) &&
-        app_run_outside(app, LIST("sh", "-c", "eval \"exec ${VISUAL:-${EDITOR:-vi}}\" '\"$1\"'",
-                                  "sh", path)) != 0)
+        app_run_outside(app, PROC_EDITOR(path)) != 0)
         error_set(&error, NULL, "the editor failed");
     if (!error.message && file_read(path, EDITED_LIMIT, &text, &error)) {
         buf_trim_end(&text);

@@ -3,11 +3,12 @@
 
 #include "base/loop.h"
 #include "base/record.h"
+#include "base/tcp.h"
 #include "base/text.h"
 #include "ui/desktop.h"
 #include "ui/dialog.h"
 
-enum { POLL_MS = 1000, PORT_MAX = 65535, PROGRAM_COL = 10, HOST_COL = 28 };
+enum { POLL_MS = 1000, PROGRAM_COL = 10, HOST_COL = 28 };
 
 struct ports_view {
     struct view view;

@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "link/protocol.h"
 
-#include <ctype.h>
-
 enum { FORMAT = 1 };
 enum { VSCODE, ZED, GATEWAY };
 
@@ -69,12 +67,7 @@ const char *editor_usual_folder(const json_t *branch)
 static char *encode(const char *text, const char *kept)
 {
     struct buf out = {0};
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if ((isascii(*c) && isalnum(*c)) || strchr("-._~", *c) || strchr(kept, *c))
-            buf_add_char(&out, (char)*c);
-        else
-            buf_printf(&out, "%%%02X", *c);
-    }
+    text_add_escaped(&out, text, kept);
     return buf_take(&out);
 }
 

@@ -1,9 +1,10 @@
 /* Running `helper port` in a branch, and reading its list of listening ports. */
 #pragma once
 
+#include "base/tcp.h"
 #include "branch/branch.h"
 
-enum { PORT_MAX = 65535, LISTENERS_LIMIT = 500 };
+enum { LISTENERS_LIMIT = 500 };
 
 /* Adds the command line for one of the verbs in guest/port.h. `port` may be 0. */
 void listeners_command(const char *verb, int port, struct strv *argv);

@@ -40,11 +40,6 @@ static void add_name(struct strv *names, const char *file)
     }
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 void layers_names(const char *config_dir, const char *kind, struct strv *names)
 {
     size_t first = names->count;
@@ -59,8 +54,7 @@ void layers_names(const char *config_dir, const char *kind, struct strv *names)
     }
     for (size_t i = 0; i < files.count; i++)
         add_name(names, files.items[i]);
-    if (names->count > first)
-        qsort(names->items + first, names->count - first, sizeof *names->items, compare_names);
+    strv_sort(names, first);
 }
 
 bool layers_unknown(const struct yaml_node *node, const char *what, const char *word,

@@ -13,7 +13,5 @@ void log_line(const char *format, ...)
     buf_vprintf(&line, format, args);
     va_end(args);
     AUTO_FREE char *safe = text_safe(buf_text(&line), TEXT_KEEP_NEWLINES);
-    char date[32];
-    strftime(date, sizeof date, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    fprintf(stderr, "%s %s\n", date, safe);
+    fprintf(stderr, "%s %s\n", text_format_time(time(NULL)).text, safe);
 }

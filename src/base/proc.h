@@ -9,6 +9,10 @@
 /* As argv[0]: the very program that is running, even if its file has been replaced. */
 #define PROC_SELF "coppice"
 
+/* The user's editor. As in git, a shell reads the variable, which may hold options. */
+#define PROC_EDITOR(path) \
+    LIST("sh", "-c", "eval \"exec ${VISUAL:-${EDITOR:-vi}}\" '\"$1\"'", "sh", path)
+
 struct proc_spec {
     const char *const *argv;
     const char *const *env; /* "NAME=value" to set and "NAME" to unset, over our own */

@@ -80,3 +80,14 @@ void strv_free(struct strv *strv)
     free(strv->items);
     *strv = (struct strv){0};
 }
+
+static int compare(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strv_sort(struct strv *strv, size_t first)
+{
+    if (strv->count > first)
+        qsort(strv->items + first, strv->count - first, sizeof *strv->items, compare);
+}

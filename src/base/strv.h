@@ -20,6 +20,7 @@ void strv_extend(struct strv *strv, const char *const *list); /* `list` may be N
 /* Adds the non-empty pieces between any of the separators. */
 void strv_split(struct strv *strv, const char *text, const char *separators);
 void strv_remove(struct strv *strv, const char *text); /* its first occurrence, if any */
+void strv_sort(struct strv *strv, size_t first);       /* from that item on, by bytes */
 bool strv_contains(const struct strv *strv, const char *text);
 const char *const *strv_list(const struct strv *strv); /* never NULL */
 char *strv_join(const struct strv *strv, const char *separator);

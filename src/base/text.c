@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
+#include <time.h>
 #include <utf8proc.h>
 
 size_t text_decode(const char *bytes, size_t length, int32_t *code)
@@ -141,4 +142,31 @@ bool text_parse_int(const char *text, long low, long high, long *value)
         return false;
     *value = parsed;
     return true;
+}
+
+struct text_time text_format_time(int64_t seconds)
+{
+    struct text_time stamp = {""};
+    struct tm parts;
+    if (gmtime_r(&(time_t){seconds}, &parts))
+        strftime(stamp.text, sizeof stamp.text, "%FT%TZ", &parts);
+    return stamp;
+}
+
+size_t text_clip(const char *text, size_t limit)
+{
+    size_t length = strnlen(text, limit);
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
+void text_add_escaped(struct buf *out, const char *text, const char *kept)
+{
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if ((isascii(*c) && isalnum(*c)) || strchr("-._~", *c) || strchr(kept, *c))
+            buf_add_char(out, (char)*c);
+        else
+            buf_printf(out, "%%%02X", *c);
+    }
 }

@@ -25,6 +25,11 @@ void text_add_code(struct buf *out, uint32_t code);
 int text_code_width(int32_t code);
 int text_width(const char *text);
 
+/* The most bytes, up to `limit`, that end between two characters. */
+size_t text_clip(const char *text, size_t limit);
+/* Appends it for a URL, leaving as they are the unreserved characters and those of `kept`. */
+void text_add_escaped(struct buf *out, const char *text, const char *kept);
+
 bool text_equal(const char *a, const char *b); /* either may be NULL */
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
@@ -34,6 +39,10 @@ struct text_size {
     char text[16];
 };
 struct text_size text_format_size(uint64_t bytes); /* "12M", "3.0G"; powers of 1024 */
+struct text_time {
+    char text[32];
+};
+struct text_time text_format_time(int64_t seconds); /* "2024-05-06T07:08:09Z" */
 /* Takes "512M", "1.5GB", "2GiB" or plain bytes. Every unit is a power of 1024. */
 bool text_parse_size(const char *text, uint64_t *bytes);
 bool text_parse_int(const char *text, long low, long high, long *value);

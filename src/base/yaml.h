@@ -65,3 +65,5 @@ bool yaml_read_texts(const struct yaml_node *node, struct strv *values, struct e
 
 /* Adds a message, with the nearest known key, for each key of the map that is not in `known`. */
 void yaml_check_keys(const struct yaml_node *map, const char *const *known, struct strv *warnings);
+/* Fails with the first such message. What is no map has no keys. */
+bool yaml_only_keys(const struct yaml_node *map, const char *const *known, struct error *error);

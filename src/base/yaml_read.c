@@ -127,3 +127,10 @@ void yaml_check_keys(const struct yaml_node *map, const char *const *known, stru
         strv_add(warnings, warning.message);
     }
 }
+
+bool yaml_only_keys(const struct yaml_node *map, const char *const *known, struct error *error)
+{
+    AUTO_STRV struct strv unknown = {0};
+    yaml_check_keys(map, known, &unknown);
+    return !unknown.count || error_set(error, NULL, "%s", unknown.items[0]);
+}

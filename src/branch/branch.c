@@ -170,9 +170,6 @@ json_t *branch_describe(const struct branch *branch)
 {
     struct engine *engine = branch->engine;
     bool has_address = branch->network == NETWORK_OPEN && !branch->bare;
-    char created[32];
-    strftime(created, sizeof created, "%FT%TZ",
-             gmtime_r(&(time_t){branch->created}, &(struct tm){0}));
     json_t *repos = json_array();
     for (size_t i = 0; i < branch->repo_count; i++) {
         const struct branch_repo *repo = &branch->repos[i];
@@ -185,8 +182,9 @@ json_t *branch_describe(const struct branch *branch)
         "{ss ss ss? ss? ss ss ss ss ss sb so so so so so so sO?}", "name", branch->name, "status",
         branch_status(branch), "ipv4",
         has_address ? engine->ops->address(engine, branch->id) : NULL, "parent", branch->parent,
-        "runtime", branch->vm ? "virtual-machine" : "container", "created", created, "host",
-        engine->host, "network", network_mode_name(branch->network), "id", branch->id, "ready",
+        "runtime", branch->vm ? "virtual-machine" : "container", "created",
+        text_format_time(branch->created).text, "host", engine->host, "network",
+        network_mode_name(branch->network), "id", branch->id, "ready",
         branch_is(branch, BRANCH_USABLE), "cpu", known(history_latest(&branch->history).cpu),
         "memory", known(usage ? (double)usage->memory : -1), "disk",
         known(usage ? (double)usage->disk : -1), "processes",

@@ -50,6 +50,12 @@ bool branch_save(const struct branch *branch, struct error *error)
     return record_save(path, plain ? PLAIN_FORMAT : FORMAT, record, error);
 }
 
+bool branch_save_if_recorded(const struct branch *branch, struct error *error)
+{
+    return branch->activity == ACTIVITY_CREATING || branch->activity == ACTIVITY_DESTROYING ||
+           branch_save(branch, error);
+}
+
 bool branch_forget(const struct branch *branch, struct error *error)
 {
     AUTO_FREE char *path = record_path(branch->core, branch->id);

@@ -7,3 +7,5 @@ bool branch_save(const struct branch *branch, struct error *error);
 bool branch_forget(const struct branch *branch, struct error *error);
 /* A record that cannot be read is noted in the core, and hides no other. */
 bool branch_load_all(struct core *core, struct error *error);
+/* For a change of settings, which must neither write the record too early nor bring it back. */
+bool branch_save_if_recorded(const struct branch *branch, struct error *error);

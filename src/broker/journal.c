@@ -38,12 +38,11 @@ void journal_add(const struct paths *paths, const char *id, int *fd,
         file_make_dirs(folder, 0700, NULL);
         *fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     }
-    char stamp[32];
-    strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     json_auto_t *record = json_pack(
-        "{si ss ss so si ss? so so sI sI so}", "version", FORMAT, "time", stamp, "verdict",
-        entry->verdict, "host", pack_text(entry->host, ""), "port", entry->port, "method",
-        entry->method, "path", pack_text(entry->target, "?"), "status",
+        "{si ss ss so si ss? so so sI sI so}", "version", FORMAT, "time",
+        text_format_time(time(NULL)).text, "verdict", entry->verdict, "host",
+        pack_text(entry->host, ""), "port", entry->port, "method", entry->method, "path",
+        pack_text(entry->target, "?"), "status",
         entry->status ? json_integer(entry->status) : json_null(), "sent", (json_int_t)entry->sent,
         "received", (json_int_t)entry->received, "note", pack_text(entry->note, ""));
     AUTO_BUF struct buf line = {0};

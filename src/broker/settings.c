@@ -130,12 +130,11 @@ bool settings_load(struct broker_settings *settings, const struct paths *paths,
     if (!config || !yaml_expect(section, YAML_MAP, error))
         return false;
     /* A misspelt key could send traffic around the proxy, so it is more than a warning. */
-    AUTO_STRV struct strv unknown = {0};
-    yaml_check_keys(
-        section, LIST("allow", "extra-ca", "fast-path", "no-proxy", "private", "proxy", "resolve"),
-        &unknown);
-    if (unknown.count)
-        return error_set(error, NULL, "%s", unknown.items[0]);
+    if (!yaml_only_keys(
+            section,
+            LIST("allow", "extra-ca", "fast-path", "no-proxy", "private", "proxy", "resolve"),
+            error))
+        return false;
     json_auto_t *private_hosts = json_array();
     bool ok = read_resolve(settings, yaml_get(section, "resolve"), error) &&
               read_rules(yaml_get(section, "allow"), settings->allow, error) &&

@@ -133,7 +133,7 @@ static bool fill(struct batch *batch, const json_t *args, struct error *error)
     if (!batch->site.engine)
         return false;
     batch->folder = record_unpack_bytes(json_object_get(args, "folder"));
-    library_load(batch->site.core, batch->folder, &batch->catalog);
+    library_read(batch->site.core->paths, batch->folder, &batch->catalog);
     strv_extend(&batch->notes, strv_list(&batch->catalog.problems));
     AUTO_STRV struct strv named = {0};
     record_unpack_list(json_object_get(args, "templates"), &named);

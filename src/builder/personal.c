@@ -90,12 +90,7 @@ static bool pack(struct packing *packing, const char *source, const char *target
 
 static bool check_keys(const struct yaml_node *map, const char *const *known, struct error *error)
 {
-    AUTO_STRV struct strv unknown = {0};
-    if (!yaml_expect(map, YAML_MAP, error))
-        return false;
-    if (!yaml_is_absent(map))
-        yaml_check_keys(map, known, &unknown);
-    return !unknown.count || error_set(error, NULL, "%s", unknown.items[0]);
+    return yaml_expect(map, YAML_MAP, error) && yaml_only_keys(map, known, error);
 }
 
 /* A path, or a map of `source` and `path`. */

@@ -36,7 +36,7 @@ static bool check(struct saving *saving, struct error *error)
         return error_set(error, NULL, "a template's name must be %s", wanted);
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_load(branch->core, saving->folder, &catalog);
+    library_read(branch->core->paths, saving->folder, &catalog);
     AUTO_FREE char *file =
         mem_printf("%s/templates/%s.yaml", branch->core->paths->config, saving->name);
     if (catalog_find(&catalog, DEFINITION_TEMPLATE, saving->name) || file_exists(file))
@@ -88,7 +88,7 @@ static void publish(struct job *job, void *state)
         return;
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_load(branch->core, saving->folder, &catalog);
+    library_read(branch->core->paths, saving->folder, &catalog);
     if (recipe_find(&recipe, &catalog, saving->name, NULL, error))
         image_publish(site_of(branch), &recipe, saving->image, saving->image, true, error);
 }

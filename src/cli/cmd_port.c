@@ -1,12 +1,11 @@
 /* `coppice port ...`: what branches listen on, and the ways between their ports and the host's. */
 #include "base/record.h"
+#include "base/tcp.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
 
 #include <stdio.h>
-
-enum { PORT_MAX = 65535 };
 
 static int run_list(struct cli *cli)
 {

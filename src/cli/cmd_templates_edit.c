@@ -1,6 +1,7 @@
 /* `templates new` and `templates edit`: an editor on a definition, which is checked afterwards. */
 #include "base/asset.h"
 #include "base/file.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/definitions.h"
@@ -13,11 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* As git does, it lets a shell read the variable, which may hold options. */
 static bool run_editor(const char *path, struct error *error)
 {
-    const char *const *argv =
-        LIST("sh", "-c", "eval \"exec ${VISUAL:-${EDITOR:-vi}}\" '\"$1\"'", "sh", path);
+    const char *const *argv = PROC_EDITOR(path);
     pid_t pid;
     int status = 0;
     if ((errno = posix_spawnp(&pid, "sh", NULL, NULL, (char *const *)argv, environ)) ||

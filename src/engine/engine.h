@@ -15,6 +15,8 @@
 #include "base/paths.h"
 #include "base/strv.h"
 
+enum { LIMITS_USUAL_PROCESSES = 8192 };
+
 /* 0 asks for the engine's default. Any other value is enforced, or the machine does not start. */
 struct limits {
     int millicpus;

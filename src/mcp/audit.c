@@ -14,9 +14,8 @@ enum { FILE_LIMIT = 16 << 20, TEXT_LIMIT = 2000, MOST_ITEMS = 32 };
 
 bool audit_write(const struct paths *paths, const char *session, json_t *entry, struct error *error)
 {
-    char now[32];
-    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    json_auto_t *whole = json_pack("{si ss ss}", "version", 1, "time", now, "session", session);
+    json_auto_t *whole = json_pack("{si ss ss}", "version", 1, "time",
+                                   text_format_time(time(NULL)).text, "session", session);
     json_object_update_new(whole, entry);
     AUTO_BUF struct buf line = {0};
     record_dump(whole, JSON_COMPACT, &line);

@@ -127,9 +127,7 @@ json_t *errand_add(struct branch *branch, const char *kind, const char *title)
     make_room(branch, false);
     AUTO_FREE char *random = record_new_id();
     AUTO_BUF struct buf line = {0};
-    size_t length = MIN(strcspn(title, "\n"), TITLE_LIMIT);
-    while ((title[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = text_clip(title, MIN(strcspn(title, "\n"), TITLE_LIMIT));
     text_add_safe(&line, title, length, TEXT_ONE_LINE);
     json_t *errand =
         json_pack("{ss+ ss ss}", "id", "t-", random, "kind", kind, "title", buf_text(&line));

@@ -35,9 +35,7 @@ bool instance_is_released(const struct branch *branch)
 bool instance_save(struct branch *branch, struct error *error)
 {
     instance_refresh(branch);
-    bool recorded =
-        branch->activity != ACTIVITY_CREATING && branch->activity != ACTIVITY_DESTROYING;
-    return !recorded || branch_save(branch, error);
+    return branch_save_if_recorded(branch, error);
 }
 
 void instance_refresh(struct branch *branch)

@@ -17,10 +17,7 @@ struct reading {
 static json_t *short_line(const char *label, const char *text)
 {
     AUTO_BUF struct buf line = {0};
-    size_t length = strcspn(text, "\n");
-    if (length > LINE_LIMIT)
-        for (length = LINE_LIMIT; (text[length] & 0xc0) == 0x80;)
-            length--;
+    size_t length = text_clip(text, MIN(strcspn(text, "\n"), LINE_LIMIT));
     text_add_safe(&line, label, MIN(strlen(label), ID_LIMIT), TEXT_ONE_LINE);
     buf_add_text(&line, *label && *text ? ": " : "");
     text_add_safe(&line, text, length, TEXT_ONE_LINE);

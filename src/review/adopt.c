@@ -184,7 +184,7 @@ static void adopt_each(struct job *job, void *state)
     const struct adoption *all = state;
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_load(all->branch->core, all->folder, &catalog);
+    library_read(all->branch->core->paths, all->folder, &catalog);
     bool found = recipe_find(&recipe, &catalog, all->branch->parent, NULL, NULL);
     for (size_t i = 0; found && i < recipe.repos.count; i++) {
         const struct repo *repo = recipe.repos.items[i];

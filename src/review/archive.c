@@ -97,9 +97,7 @@ bool archive_find(struct work *work, struct core *core, const char *name)
 
 static json_t *pack_time(time_t when)
 {
-    char text[32];
-    return json_stringn(text,
-                        strftime(text, sizeof text, "%FT%TZ", gmtime_r(&when, &(struct tm){0})));
+    return json_string(text_format_time(when).text);
 }
 
 json_t *archive_list(struct core *core)

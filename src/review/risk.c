@@ -26,11 +26,7 @@ struct risk_rules {
 static bool refuse_unknown_keys(const struct yaml_node *map, const char *const *known,
                                 struct error *error)
 {
-    AUTO_STRV struct strv unknown = {0};
-    if (!yaml_expect(map, YAML_MAP, error))
-        return false;
-    yaml_check_keys(map, known, &unknown);
-    return !unknown.count || error_set(error, NULL, "%s", unknown.items[0]);
+    return yaml_expect(map, YAML_MAP, error) && yaml_only_keys(map, known, error);
 }
 
 static bool read_rule(struct risk_rules *rules, const struct yaml_node *node, struct error *error)

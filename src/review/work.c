@@ -161,6 +161,8 @@ bool work_has_repo(const struct work *work, const char *name, struct error *erro
             return true;
         strv_add(&names, basename(work->repos[i].path));
     }
+    if (!name)
+        return error_set(error, NULL, "%s has no repository", work->name);
     AUTO_FREE char *list = strv_join(&names, ", ");
     AUTO_FREE char *remedy = mem_printf("It has: %s.", list);
     return error_set(error, remedy, "%s has no repository named %s", work->name, name);

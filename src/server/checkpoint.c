@@ -98,21 +98,21 @@ void checkpoint_take(struct job *job, struct branch *branch, const char *label)
     static const struct step steps[] = {{NULL, copy_files}, {NULL, add_entry}, {0}};
     static const struct step undo[] = {{NULL, remove_machine}, {0}};
     static const struct routine routine = {sizeof(struct task), steps, undo, NULL, free_task};
-    char number[32], created[32];
+    char number[32];
     size_t next = json_array_size(entries(branch));
     do
         snprintf(number, sizeof number, "%zu", ++next);
     while (find(branch, number, NULL));
     if (label && !check_label(branch, label, job_error(job)))
         return;
-    strftime(created, sizeof created, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     AUTO_FREE char *id = record_new_id();
     json_t *bases = json_array();
     for (size_t i = 0; i < branch->repo_count; i++)
         json_array_append_new(bases, record_pack_bytes(branch->repos[i].base));
-    *(struct task *)job_call(job, &routine) = (struct task){
-        branch, json_pack("{ss ss ss++ so}", "label", label ? label : number, "created", created,
-                          "machine", branch->id, ".", id, "bases", bases)};
+    *(struct task *)job_call(job, &routine) =
+        (struct task){branch, json_pack("{ss ss ss++ so}", "label", label ? label : number,
+                                        "created", text_format_time(time(NULL)).text, "machine",
+                                        branch->id, ".", id, "bases", bases)};
 }
 
 static void save_work(struct job *job, void *state)
@@ -180,11 +180,16 @@ void checkpoint_roll_back(struct job *job, struct branch *branch, const char *la
 void checkpoint_remove(struct job *job, struct branch *branch, const char *label)
 {
     json_auto_t *entry = json_incref(find(branch, label, job_error(job)));
-    for (size_t i = json_array_size(entries(branch)); i-- > 0;)
-        if (json_array_get(entries(branch), i) == entry)
-            json_array_remove(entries(branch), i);
-    if (entry && branch_save(branch, job_error(job)))
+    if (!entry)
+        return;
+    size_t place = 0;
+    while (json_array_get(entries(branch), place) != entry)
+        place++;
+    json_array_remove(entries(branch), place);
+    if (branch_save(branch, job_error(job)))
         remove_machine(job, &(struct task){branch, entry});
+    else
+        json_array_insert(entries(branch), place, entry);
 }
 
 void checkpoint_remove_all(struct job *job, struct branch *branch)

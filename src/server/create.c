@@ -315,7 +315,7 @@ static bool configure(struct creation *creation, const json_t *args, struct erro
     const char *usual = config ? config_default_template(config, error) : NULL;
     if (!usual)
         return false;
-    library_load(core, creation->folder, &creation->catalog);
+    library_read(core->paths, creation->folder, &creation->catalog);
     if (!choose_host(branch, args, error) ||
         !recipe_find(&creation->recipe, &creation->catalog, record_text_or(args, "from", usual),
                      NULL, error) ||

@@ -15,13 +15,6 @@
 
 enum { USUAL_LOG_ENTRIES = 1000, MOST_LOG_ENTRIES = 20000 };
 
-/* A branch that is being created is saved when that is done. */
-static bool save(const struct branch *branch, struct error *error)
-{
-    return branch->activity == ACTIVITY_CREATING || branch->activity == ACTIVITY_DESTROYING ||
-           branch_save(branch, error);
-}
-
 static bool choose_rules(struct request *request, struct branch *branch, json_t *rules)
 {
     if (branch->network != NETWORK_ALLOWLIST)
@@ -100,7 +93,7 @@ static void change_rules(struct request *request, const char *into)
             return;
         file_rules(egress_settings(branch), rules, shared ? NULL : into);
         gate_refresh(gate, shared ? NULL : branch);
-        if (!save(branch, &request->error))
+        if (!branch_save_if_recorded(branch, &request->error))
             return;
     } else {
         error_set(&request->error, NULL, "the scope \"%s\" does not apply here", scope);
@@ -234,7 +227,7 @@ static void op_services(struct request *request)
 {
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_FREE char *folder = record_unpack_bytes(json_object_get(request->args, "folder"));
-    library_load(&request->server->core, folder, &catalog);
+    library_read(request->server->core.paths, folder, &catalog);
     request_reply(request, json_pack("{so}", "services", services_known(&catalog)));
 }
 
@@ -251,7 +244,7 @@ static void op_pin(struct request *request)
                                !record_bool(request->args, "unset"), &request->error))
         return;
     gate_refresh(request->server->gate, branch);
-    if (save(branch, &request->error))
+    if (branch_save_if_recorded(branch, &request->error))
         request_reply(request, NULL);
 }
 

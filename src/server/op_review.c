@@ -86,9 +86,7 @@ static void op_remember(struct request *request)
     if (!branch)
         return;
     json_object_set(branch->settings, "marks", json_object_get(request->args, "marks"));
-    bool recorded =
-        branch->activity != ACTIVITY_CREATING && branch->activity != ACTIVITY_DESTROYING;
-    if (!recorded || branch_save(branch, &request->error))
+    if (branch_save_if_recorded(branch, &request->error))
         request_reply(request, NULL);
 }
 

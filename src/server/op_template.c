@@ -83,7 +83,7 @@ static void op_remove(struct request *request)
     }
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_load(core, folder, &catalog);
+    library_read(core->paths, folder, &catalog);
     recipe_find(&recipe, &catalog, name, NULL, NULL);
     struct site site = request_site(request);
     if (!site.engine ||

@@ -55,10 +55,8 @@ static bool read_settings(const struct core *core, struct spare_settings *settin
         if (!yaml_read_bool(node, &on, error))
             return false;
     } else {
-        AUTO_STRV struct strv unknown = {0};
-        yaml_check_keys(node, LIST("most", "seconds"), &unknown);
-        if (unknown.count)
-            return error_set(error, NULL, "%s", unknown.items[0]);
+        if (!yaml_only_keys(node, LIST("most", "seconds"), error))
+            return false;
         if (!yaml_read_int(yaml_get(node, "most"), 0, 100, &most, error) ||
             !yaml_read_int(yaml_get(node, "seconds"), 1, 30 * 24 * 3600L, &settings->seconds,
                            error))
@@ -205,7 +203,7 @@ static bool follow_template(struct spares *spares, struct demand *demand)
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    library_load(core, demand->folder, &catalog);
+    library_read(core->paths, demand->folder, &catalog);
     if (!recipe_find(&recipe, &catalog, demand->template, NULL, NULL) ||
         !image_find(site_at(core, 0), &recipe, recipe.definition, &record))
         return false;

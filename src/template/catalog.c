@@ -182,11 +182,6 @@ const struct definition *catalog_find_broken(const struct catalog *catalog,
     return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 void catalog_names(const struct catalog *catalog, enum definition_kind kind, struct strv *names)
 {
     for (size_t i = 0; i < catalog->count; i++) {
@@ -194,6 +189,5 @@ void catalog_names(const struct catalog *catalog, enum definition_kind kind, str
         if (definition->kind == kind && definition->name && !definition->replaces)
             strv_add(names, definition->name);
     }
-    if (names->count)
-        qsort(names->items, names->count, sizeof *names->items, compare_names);
+    strv_sort(names, 0);
 }

@@ -59,7 +59,7 @@ json_t *details_of_template(struct site site, const char *name, const char *fold
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_DIAGNOSTICS struct diagnostics found = {0};
-    library_load(site.core, folder, &catalog);
+    library_read(site.core->paths, folder, &catalog);
     const struct definition *definition = catalog_find(&catalog, DEFINITION_TEMPLATE, name);
     bool sound = recipe_find(&recipe, &catalog, name, &found, definition ? NULL : error);
     if (!definition)
@@ -119,7 +119,7 @@ json_t *details_of_actions(const struct branch *branch, const char *reference, s
     AUTO_FREE char *folder = library_folder_of(branch);
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_load(branch->core, folder, &catalog);
+    library_read(branch->core->paths, folder, &catalog);
     if (!recipe_find(&recipe, &catalog, branch->parent, NULL, error) ||
         !consent_check(branch->core->paths, &recipe, error))
         return NULL;

@@ -17,11 +17,8 @@ bool library_read_base(const struct yaml_tree *config, struct base_setting *base
     const struct yaml_node *node = config_get(config, "base-image");
     const char *image = NULL, *sha256 = NULL, *server = NULL;
     bool is_map = node && node->kind == YAML_MAP;
-    AUTO_STRV struct strv unknown = {0};
-    if (is_map)
-        yaml_check_keys(node, LIST("image", "sha256", "server"), &unknown);
-    if (unknown.count)
-        return error_set(error, NULL, "%s", unknown.items[0]);
+    if (!yaml_only_keys(node, LIST("image", "sha256", "server"), error))
+        return false;
     if (!yaml_read_text(is_map ? yaml_get(node, "image") : node, &image, error) ||
         !yaml_read_text(yaml_get(node, "sha256"), &sha256, error) ||
         !yaml_read_text(yaml_get(node, "server"), &server, error))
@@ -79,11 +76,6 @@ void library_read(const struct paths *paths, const char *folder, struct catalog 
         strv_add(&catalog->problems, error.message);
 }
 
-void library_load(const struct core *core, const char *folder, struct catalog *catalog)
-{
-    library_read(core->paths, folder, catalog);
-}
-
 void library_keep_folder(struct branch *branch, const char *folder)
 {
     json_object_set_new(branch->settings, "template",
@@ -131,8 +123,6 @@ json_t *library_describe_one(struct site site, const struct catalog *catalog,
     bool built = image_find(site, &recipe, definition, &record);
     unsigned changes = built && sound ? image_changes(site, &recipe, &record) : 0;
     int64_t size = built ? image_own_size(site, &record) : 0;
-    char time[32];
-    strftime(time, sizeof time, "%FT%TZ", gmtime_r(&(time_t){record.built}, &(struct tm){0}));
     const char *state = !sound    ? "broken"
                         : !built  ? "not built"
                         : changes ? "out of date"
@@ -140,7 +130,7 @@ json_t *library_describe_one(struct site site, const struct catalog *catalog,
     return json_pack("{ss ss? so ss? sb ss? so so so sb so ss ss? so}", "name", definition->name,
                      "parent", definition->tpl.parent, "source", library_source(definition),
                      "description", definition->tpl.description, "built", built, "built_at",
-                     built ? time : NULL, "version_outdated",
+                     built ? text_format_time(record.built).text : NULL, "version_outdated",
                      mark(built, changes & IMAGE_OTHER_VERSION), "definition_changed",
                      mark(built, changes & IMAGE_DEFINITION_CHANGED), "parent_rebuilt",
                      mark(built, changes & IMAGE_PARENT_REBUILT), "outdated", changes != 0, "size",
@@ -151,7 +141,7 @@ json_t *library_describe_one(struct site site, const struct catalog *catalog,
 json_t *library_describe(struct site site, const char *folder)
 {
     AUTO_CATALOG struct catalog catalog = {0};
-    library_load(site.core, folder, &catalog);
+    library_read(site.core->paths, folder, &catalog);
     AUTO_STRV struct strv names = {0};
     catalog_names(&catalog, DEFINITION_TEMPLATE, &names);
     json_t *templates = json_array();

@@ -243,15 +243,9 @@ void schema_free(const struct schema *schema, void *record)
     }
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void describe_set(struct strv *texts, struct buf *out)
 {
-    if (texts->count)
-        qsort(texts->items, texts->count, sizeof *texts->items, compare_texts);
+    strv_sort(texts, 0);
     for (size_t i = 0; i < texts->count; i++)
         if (!i || !text_equal(texts->items[i - 1], texts->items[i]))
             digest_add_text(out, texts->items[i]);

@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <ctype.h>
-
 const struct pair *substitute_at(const char *text, const struct pairs *variables)
 {
     for (size_t i = 0; text[0] == '$' && text[1] == '{' && i < variables->count; i++) {
@@ -15,16 +13,6 @@ const struct pair *substitute_at(const char *text, const struct pairs *variables
     return NULL;
 }
 
-static void add_encoded(struct buf *out, const char *text)
-{
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-        if ((*byte < 0x80 && isalnum(*byte)) || strchr("-._~/:", *byte))
-            buf_add_char(out, (char)*byte);
-        else
-            buf_printf(out, "%%%02X", *byte);
-    }
-}
-
 static char *fill(const char *text, const struct pairs *variables, bool encode)
 {
     struct buf out = {0};
@@ -33,7 +21,7 @@ static char *fill(const char *text, const struct pairs *variables, bool encode)
         if (!variable)
             buf_add_char(&out, *at);
         else if (encode && at != text)
-            add_encoded(&out, variable->value);
+            text_add_escaped(&out, variable->value, "/:");
         else
             buf_add_text(&out, variable->value);
         at += variable ? strlen(variable->key) + strlen("${}") : 1;

@@ -13,9 +13,7 @@ static char *safe_line(const char *text, size_t limit)
 {
     struct buf line = {0};
     text_add_safe(&line, text, strnlen(text, limit + 4), TEXT_ONE_LINE);
-    while (limit < line.length && (line.data[limit] & 0xc0) == 0x80)
-        limit--;
-    buf_truncate(&line, limit);
+    buf_truncate(&line, text_clip(buf_text(&line), limit));
     return buf_take(&line);
 }
 

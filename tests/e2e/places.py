@@ -28,7 +28,7 @@ QUICK = {
     "socket": ["exec_keeps_the_streams", "rollback_restores", "a_paused_branch_can_be_read",
                "a_stopped_branch_is_read", "each_branch_has_its_own_changes"],
     "https": ["a_branch_of_a_running_branch", "system_diff", "the_secret_reaches_the_service",
-              "a_pane_keeps_its_output"],
+              "a_pane_keeps_its_output", "a_program_redraws"],
     "ssh": ["exec_carries_far_more", "diff_and_fetch_take_all", "a_pane_outlives_the_server",
             "guest_root_cannot_pass"],
     "qemu": [],

@@ -73,6 +73,14 @@ def test_a_pane_process_is_confined_and_if_killed_restarts_on_the_same_shell(box
     shows(box, pane, "still-yes")
 
 
+def test_a_program_redraws_for_a_new_pane_process_at_the_same_size(box):
+    pane = new_pane(box, "bash", "-c", """trap 'echo "drawn at $(stty size)"' WINCH; echo ready
+                                          while :; do read -t 1; done""")
+    shows(box, pane, "ready")
+    os.kill(described(box, pane)["pid"], signal.SIGKILL)
+    shows(box, pane, "drawn at 6 40")
+
+
 def test_a_pane_outlives_the_server_with_its_screen_and_its_status(box):
     pane = new_pane(box, "sh", "-c", "echo before; read x; echo after $x; exit 4")
     shows(box, pane, "before")

@@ -60,6 +60,7 @@ def test_new_and_edit_open_an_editor_and_validate(empty):
     empty("templates", "new", "mine", env=editor(empty, 'sed -i "2,$ s/^# //" "$1"'))
     assert "docker" in empty.json("templates", "show", "mine")["tools"]
     assert "already exists" in empty.fails("templates", "new", "mine")
+    assert "valid UTF-8" in empty.fails("templates", "new", "\udcff", status=2)
     message = empty.fails("templates", "edit", "mine", env=editor(empty, 'echo "gui: 3" >>"$1"'))
     assert "mine.yaml has errors" in message and listed(empty)["mine"]["state"] == "broken"
     empty("templates", "edit", "tpl-dev", env=editor(empty, "true"))

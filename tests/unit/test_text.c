@@ -55,11 +55,20 @@ TEST(sizes_are_written_in_at_most_four_characters)
     assert_string_equal(text_format_size(3ULL << 30).text, "3.0G");
 }
 
+static void a_clip_never_ends_within_a_character(void **state UNUSED)
+{
+    assert_int_equal(text_clip("a\u20acb", 3), 1);
+    assert_int_equal(text_clip("a\u20acb", 4), 4);
+    assert_int_equal(text_clip("ab", 9), 2);
+    assert_int_equal(text_clip("\x80\x80", 1), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(controls_and_bad_bytes_become_visible_text),
         cmocka_unit_test(a_carriage_return_is_kept_only_before_a_newline),
+        cmocka_unit_test(a_clip_never_ends_within_a_character),
         cmocka_unit_test(sizes_are_read_in_every_usual_spelling),
         cmocka_unit_test(sizes_are_written_in_at_most_four_characters),
     };

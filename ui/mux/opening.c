@@ -90,6 +90,9 @@ static void place(const struct opening *opening)
 
 static void finish(struct opening *opening)
 {
+    for (size_t i = opening->count; i-- > 0;) /* one may have closed while the next was made */
+        if (!window_find(opening->mux, opening->panes[i]))
+            ARRAY_REMOVE(opening->panes, opening->count, i);
     if (opening->count)
         place(opening);
     keyboard_release(opening->mux->view.app);

@@ -142,6 +142,7 @@ static void on_look(void *user, json_t *result, const struct error *error)
         return;
     const json_t *repos = json_object_get(result, "repos"),
                  *notes = json_object_get(result, "notes");
+    mem_replace(&review->rival, review->asked_rival);
     if (!review->look)
         take_marks(review, json_object_get(result, "marks"));
     review_free_sources(review);
@@ -173,12 +174,12 @@ void review_look(struct review *review, const char *against)
 {
     if (review->busy)
         return;
-    mem_replace(&review->rival, against);
+    mem_replace(&review->asked_rival, against);
     mem_replace(&review->problem, NULL);
     review->asked_ignores_space = review->ignore_space;
     ask(review, "review.diff",
         json_pack("{sb sb ss?}", "commits", true, "ignore_space", review->ignore_space, "against",
-                  review->rival),
+                  review->asked_rival),
         on_look);
 }
 

@@ -360,6 +360,7 @@ static void review_free(struct view *view)
     json_decref(review->comments);
     free(review->branch);
     free(review->rival);
+    free(review->asked_rival);
     free(review->problem);
     free(review->sought);
 }

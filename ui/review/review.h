@@ -50,6 +50,7 @@ struct review {
     int asked, expanding;
     bool asked_ignores_space;
     char *rival; /* the branch that it is compared against, or NULL */
+    char *asked_rival;
     char *problem;
 
     struct place places[PANELS];

@@ -3,8 +3,6 @@
 #include "base/record.h"
 #include "base/text.h"
 
-#include <ctype.h>
-
 #define WHEN_ONLINE "Try again when `coppice host list` shows it online."
 
 enum { SUCCESS = 200, FAILURE = 400 };
@@ -34,9 +32,7 @@ static void free_exchange(void *state)
 char *api_escape(const char *text)
 {
     struct buf escaped = {0};
-    for (const unsigned char *c = (const unsigned char *)text; c && *c; c++)
-        buf_printf(&escaped, isascii(*c) && (isalnum(*c) || strchr("-._~", *c)) ? "%c" : "%%%02X",
-                   *c);
+    text_add_escaped(&escaped, text ? text : "", "");
     return buf_take(&escaped);
 }
 

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { USUAL_PROCESSES = 8192, USUAL_VM_CORES = 2 };
+enum { USUAL_VM_CORES = 2 };
 #define USUAL_VM_DISK "64GiB"
 /* A quota counts the template's files too. It makes Incus report usage, and is a last resort. */
 #define ROOM_FOR_TEMPLATE (32ULL << 30)
@@ -23,7 +23,8 @@ static void shape_container(json_t *keys, const struct machine_config *config)
     const struct limits *limits = &config->limits;
     set(keys, "security.privileged", "false");
     set(keys, "security.nesting", "true");
-    set(keys, "limits.processes", "%d", limits->processes ? limits->processes : USUAL_PROCESSES);
+    set(keys, "limits.processes", "%d",
+        limits->processes ? limits->processes : LIMITS_USUAL_PROCESSES);
     set(keys, "limits.memory", "75%%");
     set(keys, "limits.cpu.allowance", "%s", "");
     if (limits->millicpus)

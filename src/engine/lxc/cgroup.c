@@ -14,12 +14,7 @@
 
 #define MOUNT "/sys/fs/cgroup"
 
-enum {
-    DEFAULT_PROCESSES = 8192,
-    CPU_PERIOD_US = 100000,
-    REMOVE_WAIT_MS = 60000,
-    FREEZE_WAIT_MS = 10000
-};
+enum { CPU_PERIOD_US = 100000, REMOVE_WAIT_MS = 60000, FREEZE_WAIT_MS = 10000 };
 
 static const char *const controllers[CGROUP_KINDS] = {"", "memory", "cpu", "pids"};
 
@@ -177,7 +172,7 @@ static bool set_limit(const struct cgroups *cgroups, int kind, const struct limi
     const char *folder = cgroups->folders[kind];
     AUTO_FREE char *quota = mem_printf("%ld", (long)limits->millicpus * (CPU_PERIOD_US / 1000));
     AUTO_FREE char *processes =
-        mem_printf("%d", limits->processes ? limits->processes : DEFAULT_PROCESSES);
+        mem_printf("%d", limits->processes ? limits->processes : LIMITS_USUAL_PROCESSES);
     if (kind == CGROUP_MEMORY)
         return limit_memory(folder, cgroups->hybrid, limits->memory, error);
     if (kind == CGROUP_CPU && limits->millicpus)

@@ -138,11 +138,6 @@ static void add_change(struct walk *walk, const char *change, const struct stat 
                 folder ? walk->bytes : status->st_size, folder ? walk->files : 0);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void walk_folder(struct walk *walk, int upper, const struct layers *layers, bool hides,
                         int depth);
 
@@ -194,8 +189,7 @@ static void walk_folder(struct walk *walk, int upper, const struct layers *layer
     list_folder(upper, &names);
     for (size_t i = 0; hides && i < layers->count; i++)
         list_folder(layers->fds[i], &names);
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    strv_sort(&names, 0);
     size_t length = walk->path.length;
     for (size_t i = 0; i < names.count; i++) {
         buf_printf(&walk->path, "/%s", names.items[i]);

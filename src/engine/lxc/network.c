@@ -103,7 +103,10 @@ bool network_start(struct network *network, bool open, const struct cgroups *cgr
     if (open && (pipe2(gate, O_CLOEXEC) < 0 || pipe2(ready, O_CLOEXEC) < 0 ||
                  pipe2(messages, O_CLOEXEC | O_NONBLOCK) < 0))
         return error_errno(error, "cannot create a pipe");
-    if (open && fork() == 0)
+    pid_t keeper = open ? fork() : 1;
+    if (keeper < 0)
+        return error_errno(error, "cannot start slirp4netns");
+    if (keeper == 0)
         keep_slirp(cgroups, limits->millicpus, gate[0], ready[1], messages[1]);
     bool ok =
         (unshare(CLONE_NEWNET) == 0 || error_errno(error, "cannot create a network namespace")) &&

@@ -18,11 +18,8 @@ static bool read_keys(struct vm_settings *settings, const struct paths *paths, s
         !yaml_read_choice(yaml_get(vm, "accel"), LIST("kvm", "tcg"), &accelerator, error) ||
         !yaml_read_text(yaml_get(vm, "kernel"), &kernel, error))
         return false;
-    AUTO_STRV struct strv unknown = {0};
-    if (!yaml_is_absent(vm))
-        yaml_check_keys(vm, LIST("accel", "kernel"), &unknown);
-    if (unknown.count)
-        return error_set(error, NULL, "%s", unknown.items[0]);
+    if (!yaml_only_keys(vm, LIST("accel", "kernel"), error))
+        return false;
     if (kernel && kernel[0] != '/' && !text_starts(kernel, "~/"))
         return yaml_error(yaml_get(vm, "kernel"), error, NULL,
                           "the kernel's folder must start with \"/\" or \"~/\"");

@@ -63,7 +63,7 @@ static json_t *describe_template(const struct use *use, const char *name, json_t
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     struct core *core = &use->server->core;
-    library_load(core, folder, &catalog);
+    library_read(core->paths, folder, &catalog);
     if (recipe_find(&recipe, &catalog, name, NULL, error) && recipe.from_project)
         error_set(error, "Agents get only the user's own templates.",
                   "%s is defined or changed by the project", name);

@@ -121,9 +121,7 @@ void use_add(struct use *use, json_t *fields)
 
 json_t *use_time(int64_t seconds)
 {
-    char text[32];
-    strftime(text, sizeof text, "%FT%TZ", gmtime_r(&(time_t){seconds}, &(struct tm){0}));
-    return json_string(text);
+    return json_string(text_format_time(seconds).text);
 }
 
 json_t *use_describe_errand(const struct use *use, const struct branch *branch,

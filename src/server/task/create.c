@@ -153,7 +153,7 @@ static const struct agent *find_installed(const struct fan *fan, const char *tem
     AUTO_FREE char *folder = record_unpack_bytes(json_object_get(fan->args, "folder"));
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_load(&fan->server->core, folder, &catalog);
+    library_read(fan->server->core.paths, folder, &catalog);
     if (!recipe_find(&recipe, &catalog, template, NULL, error))
         return NULL;
     for (size_t i = 0; i < recipe.installs.count; i++)

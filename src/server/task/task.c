@@ -42,8 +42,7 @@ bool task_exists(const struct core *core, const char *name)
 void task_save(struct branch *branch)
 {
     AUTO_ERROR struct error error = {0};
-    if (branch->activity != ACTIVITY_CREATING && branch->activity != ACTIVITY_DESTROYING &&
-        !branch_save(branch, &error))
+    if (!branch_save_if_recorded(branch, &error))
         log_line("%s", error.message);
 }
 
@@ -98,9 +97,7 @@ static json_t *safe_text(const json_t *packed, size_t limit)
     AUTO_FREE char *text = record_unpack_bytes(packed);
     if (!text)
         return json_null();
-    size_t length = strnlen(text, limit);
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = text_clip(text, limit);
     for (char *tab = text; (tab = strchr(tab, '\t'));)
         *tab = ' ';
     AUTO_BUF struct buf safe = {0};
