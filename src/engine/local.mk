@@ -60,6 +60,7 @@ libcoppice_a_SOURCES += \
 	src/engine/qemu/clock.c src/engine/qemu/clock.h \
 	src/engine/qemu/command.c src/engine/qemu/command.h \
 	src/engine/qemu/console.c src/engine/qemu/console.h \
+	src/engine/qemu/inodes.c src/engine/qemu/inodes.h \
 	src/engine/qemu/jail.c src/engine/qemu/jail.h \
 	src/engine/qemu/kernel.c src/engine/qemu/kernel.h \
 	src/engine/qemu/kvm.c src/engine/qemu/kvm.h \

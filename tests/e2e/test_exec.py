@@ -85,3 +85,11 @@ def test_an_interrupt_overtakes_input_that_the_command_is_not_reading(box):
     running.send_signal(signal.SIGINT)
     running.communicate(timeout=PATIENCE)
     assert running.returncode == 130
+
+
+def test_a_templates_files_can_be_linked_renamed_and_removed_as_dpkg_does(box):
+    assert box.sh("box", """cd /etc
+        ln issue issue.old; echo new > issue.new; mv issue.new issue; rm issue.old
+        ln fstab first; mv first second; cmp fstab second; rm fstab second
+        [ $(stat -c %h /usr/bin/perlbug) = 2 ]; chmod 700 /usr/bin/perlbug
+        rm /usr/bin/perlbug; mkdir empty; rmdir empty; cat issue""", root=True) == "new\n"

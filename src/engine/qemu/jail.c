@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/sock.h"
 #include "engine/lxc/rootfs.h"
-#include "engine/qemu/kvm.h"
 
 #include <fcntl.h>
 #include <sched.h>
+#include <seccomp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mount.h>
@@ -70,11 +70,23 @@ static void arrange_fds(const struct jail *jail)
     closefrom(JAIL_FIRST_FD + count);
 }
 
-static bool send_trap(int channel, struct error *error)
+int jail_trap(int call, uint64_t mask, uint64_t value)
 {
-    AUTO_FD int trap = kvm_trap_open();
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    bool ok = filter &&
+              seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 1,
+                               SCMP_A2(SCMP_CMP_MASKED_EQ, mask, value)) == 0 &&
+              seccomp_load(filter) == 0;
+    int trap = ok ? seccomp_notify_fd(filter) : -1;
+    seccomp_release(filter);
+    return trap;
+}
+
+static bool send_trap(const struct jail *jail, int channel, struct error *error)
+{
+    AUTO_FD int trap = jail->open_trap();
     return (trap >= 0 && sock_send(channel, "", 1, trap) == 1) ||
-           error_errno(error, "cannot pass KVM on");
+           error_errno(error, "cannot filter its system calls");
 }
 
 static void become_program(const struct jail *jail, int channel)
@@ -88,7 +100,7 @@ static void become_program(const struct jail *jail, int channel)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (make_root(jail->places, &error) && change_id(jail->map, &error) &&
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-        (!jail->kvm_trap || send_trap(channel, &error))) {
+        (!jail->open_trap || send_trap(jail, channel, &error))) {
         arrange_fds(jail);
         execve(jail->argv[0], (char **)jail->argv, (char *[]){NULL});
         error_errno(&error, "cannot run it");
@@ -109,11 +121,11 @@ pid_t jail_start(const struct jail *jail, struct error *error)
     if (pid < 0)
         error_errno(error, "cannot start %s", jail->argv[0]);
     file_close(&ends[1]);
-    if (pid > 0 && jail->kvm_trap) {
+    if (pid > 0 && jail->open_trap) {
         int fds[SOCK_MAX_FDS];
         size_t count = 0;
         sock_receive(ends[0], &(char){0}, 1, fds, &count);
-        *jail->kvm_trap = count ? fds[0] : -1;
+        *jail->trap = count ? fds[0] : -1;
     }
     file_close(&ends[0]);
     return pid;

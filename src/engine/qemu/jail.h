@@ -19,8 +19,12 @@ struct jail {
     int messages;              /* its stdout and stderr, and where a failure to start is told */
     /* With the map it is the guest's root, to handle the guest's files. Without, it is nobody. */
     const struct idmap *map;
-    int *kvm_trap; /* if set, receives the descriptor of kvm_trap_open(), or -1 */
+    /* Optional. Runs in the jail, last of all; `trap` then gets its descriptor, or -1. */
+    int (*open_trap)(void);
+    int *trap;
 };
 
 /* It ends with the caller. */
 pid_t jail_start(const struct jail *jail, struct error *error);
+/* For an `open_trap`: holds each such call whose third argument, under `mask`, is `value`. */
+int jail_trap(int call, uint64_t mask, uint64_t value);

@@ -1,12 +1,14 @@
 #include "engine/qemu/kvm.h"
 
 #include "base/file.h"
+#include "engine/qemu/jail.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
-#include <seccomp.h>
+#include <linux/seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 static const char *remedy_for(int cause)
@@ -41,14 +43,7 @@ bool kvm_explain_hang(struct error *error)
 
 int kvm_trap_open(void)
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    bool ok = filter &&
-              seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(openat), 1,
-                               SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, O_RDWR)) == 0 &&
-              seccomp_load(filter) == 0;
-    int trap = ok ? seccomp_notify_fd(filter) : -1;
-    seccomp_release(filter);
-    return trap;
+    return jail_trap(SYS_openat, O_ACCMODE, O_RDWR);
 }
 
 /* The path may change after it is read. That gains QEMU only the device, which it is to have. */

@@ -5,6 +5,7 @@
 #include "base/sock.h"
 #include "base/text.h"
 #include "engine/lxc/rootfs.h"
+#include "engine/qemu/inodes.h"
 #include "engine/qemu/kvm.h"
 #include "link/carrier.h"
 #include "link/protocol.h"
@@ -25,7 +26,8 @@ enum {
     AT_VIRTIOFSD,
     AT_CONSOLE,
     AT_MESSAGES,
-    AT_TRAP,
+    AT_KVM_TRAP,
+    AT_INODE_TRAP,
     AT_DEADLINE,
     AT_SIGNALS,
     AT_LISTENER,
@@ -70,7 +72,11 @@ static int start_virtiofsd(struct watch *watch, int messages, struct error *erro
                         LIST(STAGE "/root", COMMAND_SHARE "/root", STAGE "/storage",
                              COMMAND_SHARE "/storage", STAGE "/modules", COMMAND_SHARE "/modules",
                              STAGE "/helper", COMMAND_SHARE "/helper"),
-                        (const int[]){listener, -1}, messages, watch->vm->map};
+                        (const int[]){listener, -1},
+                        messages,
+                        watch->vm->map,
+                        watch->vm->shape.old_virtiofsd ? inodes_open_trap : NULL,
+                        &watch->fds[AT_INODE_TRAP].fd};
     watch->virtiofsd = jail_start(&jail, error);
     return watch->virtiofsd > 0 ? file_take(&connection) : -1;
 }
@@ -92,8 +98,10 @@ static bool start_programs(struct watch *watch, struct error *error)
     struct jail jail = {
         strv_list(&argv),
         LIST(vm->kernel, COMMAND_KERNEL, whole ? STAGE "/initrd" : NULL, COMMAND_RAM_DISK),
-        (const int[]){console, port, files, vm->tap, -1}, messages,
-        .kvm_trap = vm->shape.emulated ? NULL : &watch->fds[AT_TRAP].fd};
+        (const int[]){console, port, files, vm->tap, -1},
+        messages,
+        .open_trap = vm->shape.emulated ? NULL : kvm_trap_open,
+        .trap = &watch->fds[AT_KVM_TRAP].fd};
     watch->qemu = jail_start(&jail, error);
     watch->fds[AT_QEMU].fd = pidfd_of(watch->qemu);
     watch->fds[AT_VIRTIOFSD].fd = pidfd_of(watch->virtiofsd);
@@ -176,10 +184,13 @@ static bool run_once(struct watch *watch)
     for (int at = AT_CONSOLE; at <= AT_MESSAGES; at++)
         if (fds[at].revents)
             read_text(watch, at);
-    if (fds[AT_TRAP].revents & POLLIN)
-        kvm_answer_open(fds[AT_TRAP].fd, vm->kvm);
-    else if (fds[AT_TRAP].revents)
-        file_close(&fds[AT_TRAP].fd);
+    if (fds[AT_KVM_TRAP].revents & POLLIN)
+        kvm_answer_open(fds[AT_KVM_TRAP].fd, vm->kvm);
+    if (fds[AT_INODE_TRAP].revents & POLLIN)
+        inodes_answer(fds[AT_INODE_TRAP].fd);
+    for (int at = AT_KVM_TRAP; at <= AT_INODE_TRAP; at++)
+        if (fds[at].revents & POLLHUP)
+            file_close(&fds[at].fd);
     struct signalfd_siginfo signal;
     if (fds[AT_SIGNALS].revents && read(vm->signals, &signal, sizeof signal) > 0) {
         vm->stopping = true;
