@@ -47,6 +47,16 @@ def test_a_branch_that_outgrows_its_limit_is_paused_and_can_go_on(coppice):
     assert status(coppice, "other") == "running" and not coppice("list").stderr
 
 
+def test_a_file_counts_however_deep_it_lies(coppice):
+    coppice("branch", "box", "--airgap", "--disk", "20M")
+    filling = coppice.spawn("exec", "box", "--", "sh", "-c",
+                            "deep=$(printf 'd/%.0s' $(seq 300)); mkdir -p $deep; "
+                            "head -c 30M /dev/zero >$deep/big")
+    wait_until(lambda: status(coppice, "box") == "paused", "the pause")
+    coppice("destroy", "box", "--force")
+    filling.communicate()
+
+
 @pytest.mark.full
 def test_a_templates_limit_stops_a_writer_and_its_work_is_still_saved(coppice):
     template(coppice, "tpl-small", limits={"disk": "32M"})

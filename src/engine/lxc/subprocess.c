@@ -29,14 +29,15 @@ struct task {
     json_t *result;
 };
 
-/* The disk that a tree uses. It follows no symlink, however a running guest changes the tree. */
-static int64_t measure(int parent, const char *name, int depth)
+/* It follows no symlink, however a running guest changes the tree. */
+static int64_t add_up(int parent, const char *name, int depth, bool *too_deep)
 {
     enum { MAX_DEPTH = 200 };
     struct stat status;
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return 0;
     int64_t size = status.st_blocks * 512;
+    *too_deep |= depth == MAX_DEPTH;
     if (!S_ISDIR(status.st_mode) || depth == MAX_DEPTH)
         return size / (int64_t)MAX(status.st_nlink, 1);
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -45,9 +46,23 @@ static int64_t measure(int parent, const char *name, int depth)
         return size;
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            size += measure(fd, entry->d_name, depth + 1);
+            size += add_up(fd, entry->d_name, depth + 1, too_deep);
     closedir(folder);
     return size;
+}
+
+/* The disk that a tree uses. du reaches any depth, but would cost a process for each machine. */
+static int64_t measure(const char *folder)
+{
+    bool too_deep = false;
+    int64_t size = add_up(AT_FDCWD, folder, 0, &too_deep);
+    if (!too_deep)
+        return size;
+    struct proc_result result = {0};
+    proc_run(&(struct proc_spec){LIST("du", "--summarize", "--block-size=1", folder)}, &result);
+    int64_t whole = strtoll(buf_text(&result.out), NULL, 10);
+    proc_result_free(&result);
+    return MAX(size, whole);
 }
 
 static bool run_measure(struct task *task, struct error *error UNUSED)
@@ -55,7 +70,7 @@ static bool run_measure(struct task *task, struct error *error UNUSED)
     setpriority(PRIO_PROCESS, 0, 19);
     for (char **id = task->args; *id; id++) {
         AUTO_FREE char *folder = mem_printf("machines/%s", *id);
-        json_object_set_new(task->result, *id, json_integer(measure(AT_FDCWD, folder, 0)));
+        json_object_set_new(task->result, *id, json_integer(measure(folder)));
     }
     return true;
 }
@@ -88,7 +103,7 @@ static bool run_seal(struct task *task, struct error *error)
     AUTO_FD int store = open(".", O_RDONLY | O_CLOEXEC);
     if (syncfs(store) < 0)
         return error_errno(error, "cannot write the template's files to the disk");
-    return store_save_image(".", image, parent, measure(AT_FDCWD, files, 0), error);
+    return store_save_image(".", image, parent, measure(files), error);
 }
 
 /* cp keeps whiteouts, xattrs and hard links, follows no symlink, and reflinks where it can. */
