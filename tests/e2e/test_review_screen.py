@@ -1,6 +1,8 @@
 """The review screen and the dashboard's keys for a branch's work, in a real terminal."""
 
+import os
 import re
+import signal
 
 import pytest
 
@@ -135,8 +137,16 @@ def test_comments_reach_a_pane_as_one_message(coppice, project):
     terminal.wait("└ Why?", "2 unsent comments")
     terminal.keys("C")
     terminal.wait(f"pane {pane}")
-    terminal.keys("Enter")
-    terminal.wait("Sent 2 comments", gone="unsent")
+    server = coppice.json("server", "status")["pid"]
+    os.kill(server, signal.SIGSTOP)
+    try:
+        terminal.keys("Enter")
+        search(terminal, "line number 49")
+        terminal.keys("c", "Meanwhile", "Enter")
+        terminal.wait("└ Meanwhile")
+    finally:
+        os.kill(server, signal.SIGCONT)
+    terminal.wait("Sent 2 comments", "└ Meanwhile", gone="└ Digits")
     wait_until(lambda: coppice.sh("box", "cat ~/heard") == (
         "\x1b[200~Review comments on your work:\n\nsrc/app/numbers:2\n> line numeral 2\nWhy?\n\n"
         "src/app/numbers:50\n> line number fifty\nDigits, please\x1b[201~\n"),

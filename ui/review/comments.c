@@ -101,15 +101,31 @@ static char *compose(const struct review *review)
     return buf_take(&message);
 }
 
+/* What was written while the message was on its way stays. */
+static size_t forget_sent(struct review *review)
+{
+    size_t count = 0;
+    const char *repo;
+    json_t *sent;
+    json_object_foreach (review->sent, repo, sent) {
+        json_t *list = json_object_get(review->comments, repo);
+        count += json_array_size(sent);
+        for (size_t i = 0; i < json_array_size(sent); i++)
+            for (size_t j = json_array_size(list); j-- > 0;)
+                if (json_equal(json_array_get(list, j), json_array_get(sent, i)))
+                    json_array_remove(list, j);
+    }
+    return count;
+}
+
 static void on_sent(void *user, json_t *result UNUSED, const struct error *error)
 {
     struct review *review = user;
-    size_t count = review_comment_count(review);
     if (error) {
         dialog_error(review->view.app, error);
         return;
     }
-    json_object_clear(review->comments);
+    size_t count = forget_sent(review);
     review_lay_out(review);
     review_remember(review);
     app_say(review->view.app, ROLE_GOOD, "Sent %zu comment%s", count, count == 1 ? "" : "s");
@@ -119,6 +135,8 @@ static void send_to(struct app *app, const char *pane, bool submits)
 {
     struct review *review = review_below_dialogs(app);
     AUTO_FREE char *message = compose(review);
+    json_decref(review->sent);
+    review->sent = json_deep_copy(review->comments);
     app_call(app, "pane.send",
              json_pack("{sI ss sb s[s*]}", "pane", (json_int_t)strtol(pane, NULL, 10), "text",
                        message, "paste", true, "keys", submits ? "Enter" : NULL),

@@ -358,6 +358,7 @@ static void review_free(struct view *view)
     json_decref(review->read);
     json_decref(review->accepting);
     json_decref(review->comments);
+    json_decref(review->sent);
     free(review->branch);
     free(review->rival);
     free(review->asked_rival);

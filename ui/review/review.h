@@ -40,6 +40,7 @@ struct review {
     json_t *look;      /* the answer that named the commits */
     json_t *read;      /* an object, whose keys are signatures */
     json_t *comments;  /* not yet sent, by the repository's path */
+    json_t *sent;      /* a copy of them as they were last sent, or NULL */
     json_t *accepting; /* the arguments of an accept that is under way */
     struct source *sources;
     size_t source_count;
