@@ -9,7 +9,7 @@
 #include "ui/keyboard.h"
 
 /* Long enough for `coppice server stop` to be followed by an upgrade's first command. */
-enum { RECONNECT_MS = 700, KEPT_SAMPLES = 600, FIRST_SAMPLES = 32 };
+enum { RECONNECT_MS = 700, KEPT_SAMPLES = 600, ROW_SAMPLES = 32 };
 
 static void take_state(struct app *app, json_t *state)
 {
@@ -73,6 +73,9 @@ static void on_subscribed(void *user, json_t *result, const struct error *error)
         mem_replace(&app->recalled, NULL);
         take_usage(app, json_object_get(result, "usage"));
         take_state(app, json_object_get(result, "state"));
+        /* These are as much to read as the state, so the first frame does not wait for them. */
+        control_call(app->control, "usage", json_pack("{si}", "samples", ROW_SAMPLES), on_recalled,
+                     NULL, app);
     }
     keyboard_release(app);
 }
@@ -108,10 +111,9 @@ void app_connect(struct app *app)
         return;
     app->control = control_new(&app->loop, fd, &events, app);
     keyboard_hold(app);
-    control_call(
-        app->control, "subscribe",
-        json_pack("{so si}", "folder", record_pack_bytes(app->folder), "samples", FIRST_SAMPLES),
-        on_subscribed, NULL, app);
+    control_call(app->control, "subscribe",
+                 json_pack("{so si}", "folder", record_pack_bytes(app->folder), "samples", 1),
+                 on_subscribed, NULL, app);
 }
 
 void app_call(struct app *app, const char *op, json_t *args, control_done_fn *done, void *user)

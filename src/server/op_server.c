@@ -33,6 +33,12 @@ static void op_stop(struct request *request)
     server_stop(server);
 }
 
+static json_t *pack_usage(const struct request *request)
+{
+    int64_t samples = record_int(request->args, "samples");
+    return state_describe_usage(request->server, samples > 0 ? samples : HISTORY_LENGTH);
+}
+
 static void op_subscribe(struct request *request)
 {
     struct server *server = request->server;
@@ -42,16 +48,17 @@ static void op_subscribe(struct request *request)
     state_forget_templates(server);
     json_t *state = state_describe(server);
     state_add_templates(server, state, request->client->folder);
-    int64_t samples = record_int(request->args, "samples");
-    request_reply(request,
-                  json_pack("{so so}", "state", state, "usage",
-                            state_describe_usage(server, samples > 0 ? samples : HISTORY_LENGTH)));
+    request_reply(request, json_pack("{so so}", "state", state, "usage", pack_usage(request)));
 }
 
-/* One branch's whole history, for a subscriber that asked for fewer "samples" of each. */
+/* One branch's whole history or, without an "id", the last "samples" of each. */
 static void op_usage(struct request *request)
 {
     const char *id = record_text(request->args, "id");
+    if (!id) {
+        request_reply(request, json_pack("{so}", "usage", pack_usage(request)));
+        return;
+    }
     const struct branch *branch = branch_by_id(&request->server->core, id);
     request_reply(request, branch ? json_pack("{s{so}}", "usage", id,
                                               history_pack(&branch->history, HISTORY_LENGTH))

@@ -36,6 +36,7 @@ def test_a_subscriber_can_start_with_little_history_and_get_the_rest(coppice):
             answer = next(item for item in map(json.loads, lines) if item.get("id") == op)
             return len(answer["result"]["usage"][box])
         assert samples("subscribe", samples=1) == 1 < samples("usage", id=box)
+        assert samples("usage", samples=2) == 2
 
 
 def test_a_command_loads_no_library_that_only_the_server_needs(empty):
