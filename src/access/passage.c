@@ -61,7 +61,7 @@ static void on_client(uv_poll_t *watch, int status UNUSED, int events UNUSED)
         open_tunnel(passage, fd, "connect");
     else if (fd >= 0)
         close(fd);
-    if (passage->tunnel_count >= MOST_TUNNELS || (fd < 0 && errno == EMFILE))
+    if (passage->tunnel_count >= MOST_TUNNELS || (fd < 0 && (errno == EMFILE || errno == ENFILE)))
         uv_poll_stop(watch);
 }
 

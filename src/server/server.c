@@ -91,11 +91,15 @@ static void on_connection(uv_poll_t *watch, int status UNUSED, int events UNUSED
     int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd >= 0)
         client_new(server, fd);
+    else if (errno == EMFILE || errno == ENFILE)
+        uv_poll_stop(watch); /* until the next tick; clients wait in the kernel's queue */
 }
 
 static void on_tick(uv_timer_t *timer)
 {
     struct server *server = timer->data;
+    if (!uv_is_active((uv_handle_t *)server->accepting))
+        uv_poll_start(server->accepting, UV_READABLE, on_connection);
     for (size_t i = 0; i < server->core.engine_count; i++) {
         struct engine *engine = server->core.engines[i];
         engine->watched = state_has_subscribers(server);

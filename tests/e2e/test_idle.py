@@ -2,7 +2,9 @@
 
 import json
 import platform
+import resource
 import socket
+from pathlib import Path
 
 from harness import PROGRAM, wait_until
 
@@ -37,6 +39,26 @@ def test_a_subscriber_can_start_with_little_history_and_get_the_rest(coppice):
             return len(answer["result"]["usage"][box])
         assert samples("subscribe", samples=1) == 1 < samples("usage", id=box)
         assert samples("usage", samples=2) == 2
+
+
+def test_a_server_without_descriptors_sleeps_and_serves_when_it_has_some_again(coppice):
+    coppice("list")
+    status = coppice.json("server", "status")
+    figures = Path(f"/proc/{status['pid']}/status")
+
+    def naps():
+        return int(figures.read_text().split("\nvoluntary_ctxt_switches:")[1].split()[0])
+    limits = resource.prlimit(status["pid"], resource.RLIMIT_NOFILE)
+    resource.prlimit(status["pid"], resource.RLIMIT_NOFILE, (3, limits[1]))
+    with socket.socket(socket.AF_UNIX) as control:
+        control.connect(status["socket"])
+        control.sendall(b'{"v": 1, "id": 1, "op": "server.status"}\n')
+        before = naps()
+        try:
+            wait_until(lambda: naps() > before + 3, "the server to sleep")
+        finally:
+            resource.prlimit(status["pid"], resource.RLIMIT_NOFILE, limits)
+        assert json.loads(control.makefile().readline())["result"]["pid"] == status["pid"]
 
 
 def test_a_command_loads_no_library_that_only_the_server_needs(empty):
