@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -135,6 +136,12 @@ class Coppice:
         shutil.copy(other.data / "local/ids.json", self.data / "local")
         for image in (other.data / "local/images").iterdir():
             (self.data / "local/images" / image.name).symlink_to(image)
+
+    def kill_server(self):
+        """Until it has gone, a command could still connect to it."""
+        pid = self.json("server", "status")["pid"]
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: not is_alive(pid), "the server's end")
 
     def stop(self):
         """Ends everything that this home has running, and checks that it has."""

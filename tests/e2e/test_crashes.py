@@ -1,8 +1,6 @@
 """kill -9 of each of our processes, at the steps of each job. tripwire.c says what a step is."""
 
 import itertools
-import os
-import signal
 
 import pytest
 
@@ -245,7 +243,7 @@ def test_what_a_killed_server_was_running_is_ended_by_the_next(coppice):
     (checkout / "README").write_text("One\ntwo\nthree\n")
     making = coppice.spawn("branch", "box", cwd=checkout)
     sleeper = int(wait_until(lambda: noted.exists() and noted.read_text()))
-    os.kill(coppice.json("server", "status")["pid"], signal.SIGKILL)
+    coppice.kill_server()
     assert "the server went away" in making.communicate()[1]
     assert is_alive(sleeper)
     assert not coppice.branches()

@@ -242,7 +242,7 @@ def test_a_stopped_branch_that_was_being_read_is_stopped_after_a_crash(coppice):
     coppice("stop", "box")
     reading = coppice.spawn("diff", "box")
     wait_until(lambda: pids_of("sleep 4343"), "the look at its work")
-    os.kill(coppice.json("server", "status")["pid"], signal.SIGKILL)
+    coppice.kill_server()
     reading.communicate()
     assert coppice.branches()["box"]["status"] == "stopped"
     coppice("start", "box")

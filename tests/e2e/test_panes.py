@@ -84,8 +84,8 @@ def test_a_program_redraws_for_a_new_pane_process_at_the_same_size(box):
 def test_a_pane_outlives_the_server_with_its_screen_and_its_status(box):
     pane = new_pane(box, "sh", "-c", "echo before; read x; echo after $x; exit 4")
     shows(box, pane, "before")
-    os.kill(box.json("server", "status")["pid"], signal.SIGKILL)
-    wait_until(lambda: box("pane", "send", pane, "it\n", status=None).returncode == 0)
+    box.kill_server()
+    box("pane", "send", pane, "it\n")
     box("pane", "wait", pane, status=4)
     assert box("pane", "capture", pane).stdout.startswith("before\nit\nafter it\n")
 

@@ -1,7 +1,5 @@
 """Machines that boot ahead of time. The other tests run without them."""
 
-import os
-import signal
 
 import pytest
 
@@ -140,6 +138,5 @@ def test_a_spare_goes_with_clean_and_after_a_crash(home):
     make(home, "second", "--airgap")
     await_spares(home)
     machines = cgroups(home)
-    os.kill(home.json("server", "status")["pid"], signal.SIGKILL)
-    wait_until(lambda: home("server", "status", status=None).returncode, "the server's end")
+    home.kill_server()
     audit(home, earlier_cgroups=machines)

@@ -88,7 +88,8 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
     assert coppice.branches().keys() == before.keys()
 
     coppice("server", "stop")
-    assert not is_alive(server) and not coppice("list").stderr
+    assert not coppice("list").stderr
+    wait_until(lambda: not is_alive(server), "the older server's end")
     for name, branch in coppice.branches().items():
         for field in ("status", "parent", "created", "host", "network", "id", "repos"):
             assert branch[field] == before[name][field]

@@ -159,9 +159,7 @@ def test_a_vm_outlives_the_server_its_helper_and_a_reboot(emulated):
     boot = coppice.sh("b", f"echo kept > file; cat {BOOT_ID}")
     flood = coppice.spawn("exec", "b", "--", "cat", "/dev/zero")
     flood.stdout.read(1)
-    server = coppice.json("server", "status")["pid"]
-    os.kill(server, signal.SIGKILL)
-    wait_until(lambda: not is_alive(server))
+    coppice.kill_server()
     flood.communicate()
     data = os.urandom(3 << 20)
     assert coppice("exec", "b", "--", "cat", input=data).stdout == data
@@ -179,7 +177,7 @@ def test_a_vm_outlives_the_server_its_helper_and_a_reboot(emulated):
     assert "stop_reason" not in stopped(coppice, "b")
     coppice("start", "b")
     assert coppice.sh("b", "cat file") == "kept\n"
-    os.kill(coppice.json("server", "status")["pid"], signal.SIGKILL)
+    coppice.kill_server()
     coppice("stop", "b")
     assert coppice("console", "b").stdout.endswith("reboot: Power down\n")
 
