@@ -20,6 +20,7 @@ def footprint(pid):
 
 
 @pytest.mark.full
+@pytest.mark.needs_root  # the broker shows its descriptors to nobody else
 def test_a_thousand_rounds_of_branch_and_destroy_leak_nothing(coppice):
     rounds = int(os.environ.get("COPPICE_SOAK_ROUNDS", "1000"))
     internet = Internet(coppice.folder / "internet")
