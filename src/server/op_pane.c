@@ -96,26 +96,72 @@ static void op_wait(struct request *request)
         follow_pane(request, (struct pane_work){pane->panes, pane->id, await, true});
 }
 
-static void op_send(struct request *request)
+static void send_input(struct pane *pane, const json_t *args)
 {
-    struct pane *pane = request_pane(request);
-    if (!pane || !pane_takes_input(pane, &request->error))
-        return;
     AUTO_BUF struct buf text = {0};
-    record_unpack_data(json_object_get(request->args, "text"), &text);
+    record_unpack_data(json_object_get(args, "text"), &text);
     struct input_event paste = {INPUT_PASTE, .paste = text.data, .paste_length = text.length};
-    if (record_bool(request->args, "paste"))
+    if (record_bool(args, "paste"))
         pane_client_input(pane->client, &paste);
     else
         pane_client_type(pane->client, paste.paste, paste.paste_length);
-    const json_t *keys = json_object_get(request->args, "keys");
+    const json_t *keys = json_object_get(args, "keys");
     for (size_t i = 0; i < json_array_size(keys); i++) {
         struct input_event event = {INPUT_KEY};
         const char *name = json_string_value(json_array_get(keys, i));
         if (name && key_parse(name, &event.key))
             pane_client_input(pane->client, &event);
     }
-    request_reply(request, NULL);
+}
+
+struct sending {
+    struct panes *panes;
+    json_t *args;
+};
+
+static struct pane *receiver(struct job *job, const struct sending *sending)
+{
+    return panes_find(sending->panes, (int)record_int(sending->args, "pane"), job_error(job));
+}
+
+/* A new server has yet to reach a branch on another host, whose panes run all the same. */
+static void await_link(struct job *job, void *state)
+{
+    const struct pane *pane = receiver(job, state);
+    struct branch *branch = pane && !pane->exited ? pane_branch(pane) : NULL;
+    if (branch && !text_equal(branch_status(branch), "stopped"))
+        branch_await(branch, job, BRANCH_USABLE);
+}
+
+static void send_late(struct job *job, void *state)
+{
+    const struct sending *sending = state;
+    struct pane *pane = receiver(job, sending);
+    if (pane && pane_takes_input(pane, job_error(job)))
+        send_input(pane, sending->args);
+}
+
+static void free_sending(void *state)
+{
+    json_decref(((struct sending *)state)->args);
+}
+
+static void op_send(struct request *request)
+{
+    static const struct step steps[] = {{NULL, await_link}, {NULL, send_late}, {0}};
+    static const struct routine routine = {sizeof(struct sending), steps,
+                                           .free_state = free_sending};
+    struct pane *pane = request_pane(request);
+    if (pane && pane_takes_input(pane, NULL)) {
+        send_input(pane, request->args);
+        request_reply(request, NULL);
+    } else if (pane) {
+        struct job *job = job_new(request->server->core.jobs, NULL, NULL, NULL);
+        *(struct sending *)job_call(job, &routine) =
+            (struct sending){pane->panes, json_incref(request->args)};
+        request->cancels_job = true;
+        request_follow(request, job);
+    }
 }
 
 static void op_paste(struct request *request)

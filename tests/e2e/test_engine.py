@@ -244,6 +244,7 @@ def test_a_stopped_branch_that_was_being_read_is_stopped_after_a_crash(coppice):
     wait_until(lambda: pids_of("sleep 4343"), "the look at its work")
     coppice.kill_server()
     reading.communicate()
-    assert coppice.branches()["box"]["status"] == "stopped"
+    # Until another host has answered, its branches are listed as they were last known.
+    wait_until(lambda: coppice.branches()["box"]["status"] == "stopped", "it to be stopped")
     coppice("start", "box")
     assert coppice.sh("box", "systemctl is-system-running; rm .gitattributes") == "running\n"
