@@ -331,6 +331,17 @@ static void draw_welcome(const struct app *app, struct canvas canvas)
     draw_tip(app, box, row + 4, "global", "help", "list all keys");
 }
 
+static void draw_next_step(const struct app *app, const json_t *branch, struct canvas canvas,
+                           int row)
+{
+    const char *status = record_text(branch, "status");
+    if (text_equal(status, "paused"))
+        draw_tip(app, canvas, row, "work", "pause", "let it go on");
+    else
+        draw_tip(app, canvas, row, "branches", "shell",
+                 text_equal(status, "stopped") ? "start it and open a shell" : "open a shell");
+}
+
 static void draw_preview(struct dashboard *dashboard, const json_t *branch, struct canvas canvas)
 {
     const struct app *app = dashboard->view.app;
@@ -347,9 +358,7 @@ static void draw_preview(struct dashboard *dashboard, const json_t *branch, stru
     if (picture && !fault)
         screen_picture(box, picture, PICTURE_PREVIEW);
     else if (!draw_job(job, draw_part(box, 1, 0, box.cols - 2, box.rows)))
-        draw_tip(app, draw_part(box, 1, 0, box.cols, box.rows), fault, "branches", "shell",
-                 text_equal(record_text(branch, "status"), "stopped") ? "start it and open a shell"
-                                                                      : "open a shell");
+        draw_next_step(app, branch, draw_part(box, 1, 0, box.cols, box.rows), fault);
 }
 
 static void draw_details(struct dashboard *dashboard, const json_t *branch, struct canvas canvas)

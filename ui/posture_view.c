@@ -22,10 +22,11 @@ void posture_draw_border(const json_t *branch, struct canvas border)
 
 int posture_draw_fault(const json_t *branch, struct canvas canvas)
 {
-    const char *reason = record_text(branch, "stop_reason");
+    bool paused = text_equal(record_text(branch, "status"), "paused");
+    const char *reason = record_text(branch, paused ? "paused_because" : "stop_reason");
     if (!reason)
         return 0;
-    AUTO_FREE char *headline = mem_printf("Stopped: %s.", reason);
+    AUTO_FREE char *headline = mem_printf("%s: %s.", paused ? "Paused" : "Stopped", reason);
     int row = draw_paragraph(canvas, 0, ROLE_BAD, headline);
     AUTO_STRV struct strv lines = {0};
     strv_split(&lines, record_text_or(branch, "console", ""), "\n");

@@ -30,7 +30,7 @@ def test_a_branch_that_outgrows_its_limit_is_paused_and_can_go_on(coppice):
     reason = "because it outgrew its disk limit of 20M"
     assert reason in filling.stderr.readline() + filling.stderr.readline()
     assert reason in coppice("list").stderr and reason in coppice.fails("exec", "box", "true")
-    terminal.wait("no disk")
+    terminal.wait("no disk", "Paused: it outgrew", "let it go on")
     terminal.close()
     coppice.sh("other", "head -c 30M /dev/zero >big")
 
