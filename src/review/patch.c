@@ -204,12 +204,12 @@ void patch_add_hunks(const struct patch *patch, const struct patch_file *file, c
                      struct buf *out)
 {
     buf_add(out, file->start, file->body - file->start);
-    int shift = 0;
+    long long shift = 0;
     for (size_t i = 0; i < file->hunk_count; i++) {
         const struct patch_hunk *hunk = &patch->hunks[file->first_hunk + i];
         if (!chosen[i])
             continue;
-        buf_printf(out, "@@ -%d,%d +%d,%d @@\n", hunk->old_start - !hunk->old_count,
+        buf_printf(out, "@@ -%d,%d +%lld,%d @@\n", hunk->old_start - !hunk->old_count,
                    hunk->old_count, hunk->old_start + shift - !hunk->new_count, hunk->new_count);
         shift += hunk->new_count - hunk->old_count;
         for (size_t k = hunk->first; k < hunk->first + hunk->count; k++) {

@@ -49,6 +49,19 @@ TEST(a_chosen_hunk_is_renumbered_for_those_left_out)
                         "@@ -9,1 +9,1 @@\n-old\n\\ No newline at end of file\n+new\n");
 }
 
+TEST(hunks_that_claim_huge_ranges_are_renumbered_without_overflow)
+{
+    AUTO_PATCH struct patch patch = {0};
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf out = {0};
+    buf_add_text(&text, "diff --git a/f b/f\n");
+    for (int i = 0; i < 6; i++)
+        buf_add_text(&text, "@@ -1 +1,500000001 @@\n+x\n");
+    parse(&patch, text.data);
+    patch_add_hunks(&patch, &patch.files[0], (bool[]){true, true, true, true, true, true}, &out);
+    assert_non_null(strstr(out.data, "@@ -1,1 +2500000001,500000001 @@"));
+}
+
 TEST(a_patch_cut_short_anywhere_can_be_laid_out)
 {
     AUTO_RISK_RULES struct risk_rules *rules = risk_load("/nonexistent", NULL);
