@@ -201,8 +201,9 @@ class Terminal:
             screen = self.screen()
             complete = all(text in screen for text in texts) and not (gone and gone in screen)
             return complete and screen
-        return wait_until(ready, lambda: f"{texts}, without {gone!r}, on:\n{self.screen()}",
-                          patience)
+        first = wait_until(ready, lambda: f"{texts}, without {gone!r}, on:\n{self.screen()}",
+                           patience)
+        return ready() or first  # the first may have caught a frame half drawn
 
     def prefix(self, *names):
         self.keys("C-Space", *names)

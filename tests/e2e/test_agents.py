@@ -117,7 +117,8 @@ def test_the_dashboard_marks_agents_notifies_once_and_jumps_to_the_next(box):
     terminal.prefix("a")
     terminal.wait("▸box")
     terminal.prefix("1")
-    assert terminal.wait("AGENT", "2 need you: !").count("● needs you") == 2
+    terminal.wait("AGENT", "2 need you: !")
+    wait_until(lambda: terminal.screen().count("● needs you") == 2, terminal.screen)
     one.enter("")
     terminal.wait("✓ done", "2 box ✓")
     terminal.keys("!")
