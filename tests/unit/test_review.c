@@ -177,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(content_that_looks_like_a_header_is_content),
         cmocka_unit_test(a_chosen_hunk_is_renumbered_for_those_left_out),
+        cmocka_unit_test(hunks_that_claim_huge_ranges_are_renumbered_without_overflow),
         cmocka_unit_test(a_patch_cut_short_anywhere_can_be_laid_out),
         cmocka_unit_test(what_the_host_would_trust_is_flagged_at_any_depth_and_in_any_case),
         cmocka_unit_test(invisible_characters_are_flagged_but_not_emoji_or_a_leading_mark),
