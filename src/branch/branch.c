@@ -152,6 +152,11 @@ const char *branch_status(const struct branch *branch)
     return branch_is_paused(branch) ? "paused" : "running";
 }
 
+bool branch_is_stopped(const struct branch *branch)
+{
+    return !branch_obstacle(branch).passing && text_equal(branch_status(branch), "stopped");
+}
+
 static json_t *known(double figure)
 {
     return figure < 0 ? json_null() : json_integer((json_int_t)(figure + 0.5));

@@ -81,7 +81,8 @@ struct branch *branch_by_name(const struct core *core, const char *name, struct 
 bool branch_is_running(const struct branch *branch); /* its machine, bare or not */
 bool branch_is_paused(const struct branch *branch);
 struct obstacle branch_obstacle(const struct branch *branch);
-const char *branch_status(const struct branch *branch);
+const char *branch_status(const struct branch *branch); /* as last known, until its host answers */
+bool branch_is_stopped(const struct branch *branch);    /* for certain */
 void branch_set_activity(struct branch *branch, enum activity activity);
 json_t *branch_describe(const struct branch *branch);
 /* A job in its queue. Without a verb it is quiet. */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "branch/power.h"
 #include "builder/chores.h"
 #include "builder/collect.h"
 #include "template/image.h"
@@ -43,6 +44,11 @@ static bool check(struct saving *saving, struct error *error)
         return error_set(error, "Choose another name.", "a template named %s already exists",
                          saving->name);
     return recipe_find(&recipe, &catalog, branch->parent, NULL, error);
+}
+
+static void reach_host(struct job *job, void *state)
+{
+    power_reach(job, ((struct saving *)state)->branch->engine);
 }
 
 static void copy_machine(struct job *job, void *state)
@@ -112,7 +118,7 @@ static void clear_up(struct job *job, void *state)
 void save_template(struct job *job, struct branch *branch, const char *name, const char *folder)
 {
     static const struct step steps[] = {
-        {"Copying", copy_machine}, {NULL, seal}, {NULL, publish}, {0}};
+        {NULL, reach_host}, {"Copying", copy_machine}, {NULL, seal}, {NULL, publish}, {0}};
     static const struct step undo[] = {{NULL, remove_definition}, {0}};
     static const struct step finally[] = {{NULL, clear_up}, {0}};
     static const struct routine routine = {sizeof(struct saving), steps, undo, finally,

@@ -98,7 +98,7 @@ static bool is_in(const json_t *errand, const char *state)
 const char *errand_state(const struct branch *branch, const json_t *errand)
 {
     if (is_in(errand, "starting") || is_in(errand, "running"))
-        return text_equal(branch_status(branch), "stopped") ? "lost" : "running";
+        return branch_is_stopped(branch) ? "lost" : "running";
     return is_in(errand, "finished") ? "finished" : "lost";
 }
 

@@ -268,7 +268,7 @@ static void on_branch_changed(void *state, struct branch *branch)
 {
     const struct agents *agents = state;
     const struct panes *panes = agents->server->panes;
-    for (size_t i = 0; text_equal(branch_status(branch), "stopped") && i < panes->count; i++)
+    for (size_t i = 0; branch_is_stopped(branch) && i < panes->count; i++)
         if (in_branch(panes->items[i], branch))
             end_agent(agents, panes->items[i], PANE_LOST);
     describe_branch(agents->server, branch);

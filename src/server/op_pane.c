@@ -129,7 +129,7 @@ static void await_link(struct job *job, void *state)
 {
     const struct pane *pane = receiver(job, state);
     struct branch *branch = pane && !pane->exited ? pane_branch(pane) : NULL;
-    if (branch && !text_equal(branch_status(branch), "stopped"))
+    if (branch && !branch_is_stopped(branch))
         branch_await(branch, job, BRANCH_USABLE);
 }
 

@@ -39,7 +39,7 @@ static const char *pane_state(const struct pane *pane)
     const struct branch *branch = pane_branch(pane);
     if (pane->exited || pane->attached)
         return pane->exited ? "exited" : "running";
-    return branch && text_equal(branch_status(branch), "stopped") ? "stopped" : "starting";
+    return branch && branch_is_stopped(branch) ? "stopped" : "starting";
 }
 
 json_t *pane_describe(const struct pane *pane)

@@ -92,6 +92,24 @@ def test_programs_go_on_while_the_connection_hangs_and_a_copys_pause_does_not_la
     wait_until(lambda: "2000000" in coppice("pane", "capture", "1").stdout)
 
 
+def test_a_new_server_asks_the_host_before_it_takes_a_branch_for_stopped(coppice, incus):
+    relay = connect(coppice, incus, "https")
+    for name in "box", "other":
+        coppice("branch", name, "--host", "far")
+    pane = coppice("pane", "new", "box", "--", "sh", "-c", "read x; exit $x").stdout.strip()
+    coppice.kill_server()
+    (coppice.data / "hosts/far/known.json").unlink(missing_ok=True)  # it is written a little late
+    relay.flowing.clear()
+    coppice("list")
+    commands = [coppice.spawn(*words) for words in (
+        ("pane", "wait", pane), ("pane", "send", pane, "4\n"), ("pause", "other"))]
+    wait_until(lambda: coppice.json("server", "status")["jobs"] >= len(commands)
+               or any(command.poll() is not None for command in commands))
+    relay.flowing.set()
+    assert [command.wait(PATIENCE) for command in commands] == [4, 0, 0]
+    assert coppice.branches()["other"]["status"] == "paused"
+
+
 def test_a_silent_host_is_marked_and_delays_nothing_else(coppice, incus):
     relay = connect(coppice, incus, "https")
     terminal = coppice.terminal(cols=100)

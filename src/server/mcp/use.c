@@ -78,7 +78,7 @@ void use_named_errand(struct job *job, void *state)
 void use_await_usable(struct job *job, void *state)
 {
     struct branch *branch = use_branch(job, state);
-    if (branch && text_equal(branch_status(branch), "stopped"))
+    if (branch && branch_is_stopped(branch))
         error_set(job_error(job), "Start it with start_instance.", "%s is stopped", branch->name);
     else if (branch && text_equal(branch_status(branch), "paused"))
         error_set(job_error(job), "Only the user can resume it.", "%s is paused", branch->name);

@@ -56,6 +56,8 @@ static const char *judge(const struct server *server, const struct branch *branc
     bool was_done = text_equal(before, "done");
     if (!record_int(record, "pane"))
         return record_int(record, "maker") == server->started ? "starting" : "stopped";
+    if (before && branch_obstacle(branch).passing)
+        return before;
     if (!text_equal(branch_status(branch), "running"))
         return was_done ? before : branch_is_paused(branch) ? "paused" : "stopped";
     if (state == AGENT_WORKING || state == AGENT_NEEDS_YOU)
