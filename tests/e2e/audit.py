@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from harness import is_alive, wait_until
@@ -12,6 +13,22 @@ def read_or_empty(path):
         return Path(path).read_bytes()
     except OSError:
         return b""
+
+
+def statuses(folder):
+    """Of all that is below a folder in use, as {path: stat}. What goes meanwhile is left out."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        for name in folders + files:
+            with suppress(FileNotFoundError):
+                found[Path(parent, name)] = os.lstat(Path(parent, name))
+    return found
+
+
+def cgroup_pids(cgroup):
+    """Those in it and below it, where a guest's systemd adds and removes cgroups at any time."""
+    return [int(pid) for folder, _, _ in os.walk(cgroup)
+            for pid in read_or_empty(f"{folder}/cgroup.procs").split()]
 
 
 def processes(coppice):
@@ -32,8 +49,7 @@ def cgroups(coppice):
 
 def guest_pids(coppice, name):
     [unified, *_] = cgroups(coppice)[coppice.branches()[name]["id"]]
-    return [int(pid) for procs in unified.rglob("cgroup.procs")
-            for pid in read_or_empty(procs).split()]
+    return cgroup_pids(unified)
 
 
 def parent_of(pid):
@@ -92,7 +108,7 @@ def leftovers(coppice, earlier_cgroups):
         "stores": names(coppice.data / "repos") ^ {repo["store"] for repo in repos},
         "refs": list(stray_refs(coppice, repos)),
         "drafts": [path for path in shallow if ".draft-" in path.name],
-        "locks": list(coppice.data.glob("repos/**/*.lock")),
+        "locks": [path for path in statuses(coppice.data / "repos") if path.suffix == ".lock"],
         "scratch files": names(coppice.home / "cache/scratch"),
         "journals": {name.split(".")[0] for name in names(coppice.home / "state/network")} - ids,
         "pane sockets": len(names(coppice.home / "run/panes")) - len(coppice.json("pane", "list")),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from audit import cgroup_pids, statuses
 from harness import PATIENCE, PROGRAM, TOP, is_alive, wait_until
 from vm_rig import cgroup_of, processes
 
@@ -196,11 +197,11 @@ def test_destroy_leaves_no_process_cgroup_or_file(coppice):
     identity = coppice.branches()["box"]["id"]
     recorded = json.loads((coppice.home / f"run/machines/{identity}/cgroups.json").read_text())
     cgroups = [Path(folder) for folder in recorded["folders"] if folder]
-    pids = [pid for procs in cgroups[0].rglob("cgroup.procs") for pid in procs.read_text().split()]
+    pids = cgroup_pids(cgroups[0])
     assert len(pids) > 4
     coppice("destroy", "box", "--yes")
     assert not any(map(is_alive, pids)) and not any(folder.exists() for folder in cgroups)
-    assert not list(coppice.home.rglob(f"*{identity}*"))
+    assert not [path for path in statuses(coppice.home) if identity in path.name]
 
 
 def test_of_many_racing_for_one_name_one_wins(coppice):

@@ -6,6 +6,7 @@ import socket
 
 import pytest
 
+from audit import statuses
 from harness import wait_until
 from template_rig import configure, template
 
@@ -133,7 +134,7 @@ def test_a_large_checkout_is_cached_and_later_branches_get_only_new_commits(copp
 
     commit("second")
     assert branch("b") == large_files and layers() == layer
-    stored = [path.stat() for path in coppice.data.glob("repos/*/objects/**/*")]
+    stored = statuses(coppice.data / "repos").values()
     assert [status.st_nlink for status in stored if status.st_size > 1 << 20] == [2]
     coppice.sh("b", "echo changed >README")
     assert "+changed" in coppice("diff", "b").stdout

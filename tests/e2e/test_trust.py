@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from audit import statuses
 from harness import TOP, wait_until
 from template_rig import template
 
@@ -95,13 +96,15 @@ def test_a_branch_reaches_no_socket_of_the_hosts_or_of_another_branchs(coppice, 
                 listener.accept()
 
     # The control socket and the links are files, so none of those may be in sight, nor held open.
-    ours = {f"{path.stat().st_dev}:{path.stat().st_ino}" for path in coppice.home.glob("run/**/*")}
-    assert len(ours) > 4
+    before = statuses(coppice.home / "run")
     seen = coppice.sh("b", r"""
         find / \( -name proc -o -name sys -o -path /usr \) -prune -o -printf '%D:%i\n'
         stat -Lc %d:%i /proc/[0-9]*/fd/* /proc/[0-9]*/cwd 2>/dev/null || :
     """, root=True).split()
-    assert len(seen) > 500 and not ours & set(seen)
+    # Only those that were there throughout: the number of one that went may be a guest file's now.
+    ours = {f"{now.st_dev}:{now.st_ino}" for path, now in statuses(coppice.home / "run").items()
+            if path in before and before[path].st_ino == now.st_ino}
+    assert len(ours) > 4 and len(seen) > 500 and not ours & set(seen)
 
 
 def test_every_test_that_the_manual_names_exists():

@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from audit import cgroup_pids
 from harness import TOP
 
 
@@ -40,13 +41,13 @@ def cgroup_of(coppice, branch, suffix=""):
 def processes(cgroup, program):
     """The ids of those in a cgroup or below it whose command line has that text."""
     found = []
-    for pid in (pid for procs in cgroup.rglob("cgroup.procs") for pid in procs.read_text().split()):
+    for pid in cgroup_pids(cgroup):
         try:
             command = Path(f"/proc/{pid}/cmdline").read_text().replace("\0", " ")
         except OSError:
             continue
         if program in command.partition("{")[0]:
-            found.append(int(pid))
+            found.append(pid)
     return sorted(found)
 
 
