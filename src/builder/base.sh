@@ -39,13 +39,17 @@ add_user() {
 }
 
 # Podman, should it be installed: there is no user session of systemd for it to talk to, its
-# storage cannot lie on the branch's overlay, and a branch may not set these.
+# storage cannot lie on the branch's overlay, and a branch may not set these. Podman 5 would choose
+# pasta, which copies a network device that most branches lack.
 prepare_containers() {
     mkdir -p /etc/containers/containers.conf.d
     cat >/etc/containers/containers.conf.d/50-coppice.conf <<'END'
 [containers]
 keyring = false
 default_ulimits = []
+
+[network]
+default_rootless_network_cmd = "slirp4netns"
 
 [engine]
 cgroup_manager = "cgroupfs"
@@ -72,11 +76,17 @@ trim_boot() {
         sys-fs-fuse-connections.mount dev-hugepages.mount dev-mqueue.mount \
         proc-sys-fs-binfmt_misc.automount apt-daily.timer apt-daily-upgrade.timer \
         dpkg-db-backup.timer e2scrub_all.timer e2scrub_reap.service fstrim.timer man-db.timer \
-        dnf-makecache.timer NetworkManager.service NetworkManager-wait-online.service; do
+        dnf-makecache.timer NetworkManager.service NetworkManager-wait-online.service \
+        systemd-tmpfiles-setup-dev-early.service systemd-journal-catalog-update.service \
+        systemd-update-done.service ldconfig.service systemd-machine-id-commit.service \
+        systemd-pstore.service systemd-hibernate-clear.service systemd-pcrmachine.service \
+        systemd-pcrphase.service systemd-pcrphase-sysinit.service systemd-pcrextend.socket \
+        systemd-pcrlock.socket systemd-tpm2-setup.service systemd-tpm2-setup-early.service \
+        systemd-sysext.socket run-lock.mount; do
         ln -sf /dev/null "/etc/systemd/system/$unit"
     done
     for generator in cryptsetup debug fstab getty gpt-auto hibernate-resume integritysetup \
-        run system-update veritysetup; do
+        run ssh system-update tpm2 veritysetup; do
         ln -sf /dev/null "/etc/systemd/system-generators/systemd-$generator-generator"
     done
     ln -sf /usr/lib/systemd/system/multi-user.target /etc/systemd/system/default.target
@@ -90,6 +100,14 @@ trim_boot() {
     mkdir -p /usr/local/lib/systemd/system /etc/systemd/system.attached /etc/systemd/system.control
 }
 
+# Debian 13 would keep /tmp in memory, where it counts against the branch's limit, and delete old
+# files from it and /var/tmp while the branch runs. This empties /tmp at each boot instead.
+keep_tmp_on_disk() {
+    mkdir -p /etc/systemd/system /etc/tmpfiles.d
+    ln -sf /dev/null /etc/systemd/system/tmp.mount
+    printf '%s\n' 'D /tmp 1777 root root -' 'd /var/tmp 1777 root root -' >/etc/tmpfiles.d/tmp.conf
+}
+
 # Every `exec` starts a login shell, and Debian's spends half of its time on running `id`.
 trim_login() {
     # shellcheck disable=SC2016 # for the shell that reads the file
@@ -98,6 +116,7 @@ trim_login() {
 
 trust_certificates
 trim_login
+keep_tmp_on_disk
 if command -v useradd >/dev/null; then
     add_user
     prepare_containers

@@ -7,8 +7,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
-/* For a host that is not Debian. mmdebstrap then picks the mirror. */
-#define FALLBACK_RELEASE "bookworm"
+/* Debian 13 has renamed it, and keeps this name as a symlink. */
+#define KEYRING "/usr/share/keyrings/debian-archive-keyring.gpg"
 #define PACKAGES                                                                         \
     "systemd,systemd-sysv,dbus,sudo,git,ca-certificates,curl,less,nano,procps,iproute2," \
     "iputils-ping,strace,bash-completion,apt-utils,netbase,openssh-server,rsync"
@@ -16,12 +16,16 @@
 
 enum { USUAL_LOG_LINES = 1320, NEEDED_IDS = 65535 };
 
-static bool is_release(const char *suite, const char *codename)
+/* What follows the release's name, in one of its three suites; NULL in any other. */
+static const char *suffix_of(const char *suite)
 {
-    if (!text_starts(suite, codename))
-        return false;
-    const char *rest = suite + strlen(codename);
-    return !*rest || text_equal(rest, "-updates") || text_equal(rest, "-security");
+    const char *rest = strchrnul(suite, '-');
+    return !*rest || text_equal(rest, "-updates") || text_equal(rest, "-security") ? rest : NULL;
+}
+
+static bool is_of_release(const char *suite, const char *codename)
+{
+    return codename && text_starts(suite, codename) && suite + strlen(codename) == suffix_of(suite);
 }
 
 static char *without_password(const char *uri)
@@ -31,10 +35,12 @@ static char *without_password(const char *uri)
     return mem_printf("%.*s%s", (int)(host - uri), uri, at ? at + 1 : host);
 }
 
-void debian_pick_sources(const char *targets, const char *codename, struct strv *sources)
+void debian_pick_sources(const char *targets, const char *own, const char *wanted,
+                         struct strv *sources)
 {
     AUTO_STRV struct strv lines = {0};
     strv_split(&lines, targets, "\n");
+    bool has_archive = false;
     for (size_t i = 0; i < lines.count; i++) {
         AUTO_STRV struct strv fields = {0};
         strv_split(&fields, lines.items[i], " ");
@@ -42,15 +48,20 @@ void debian_pick_sources(const char *targets, const char *codename, struct strv 
             !strstr(fields.items[0], "://"))
             continue;
         /* Before the first `apt-get update`, apt leaves the last two unexpanded. */
-        bool debian =
-            fields.items[4][0] == '$'
-                ? is_release(fields.items[1], codename) && text_equal(fields.items[2], "main")
-                : is_release(fields.items[3], codename) && text_equal(fields.items[4], "Debian");
+        bool known = fields.items[4][0] != '$';
+        const char *suite = fields.items[known ? 3 : 1], *suffix = suffix_of(suite);
+        bool debian = known ? text_equal(fields.items[4], "Debian")
+                            : is_of_release(suite, own) && text_equal(fields.items[2], "main");
+        if (!debian || !suffix)
+            continue;
+        has_archive |= !*suffix;
         AUTO_FREE char *uri = without_password(fields.items[0]);
-        AUTO_FREE char *line = mem_printf("deb %s %s %s", uri, fields.items[1], fields.items[2]);
-        if (debian && !strv_contains(sources, line))
+        AUTO_FREE char *line = mem_printf("deb %s %s%s %s", uri, wanted, suffix, fields.items[2]);
+        if (!strv_contains(sources, line))
             strv_add(sources, line);
     }
+    if (!has_archive)
+        strv_free(sources);
 }
 
 static bool is_local_proxy(const char *url)
@@ -102,7 +113,24 @@ bool debian_check_ids(const char *kind, const char *grants, const char *user, st
                      kind);
 }
 
-bool debian_check(struct error *error)
+bool debian_check_keyring(const char *path, const struct debian_release *release,
+                          struct error *error)
+{
+    AUTO_BUF struct buf keys = {0};
+    if (!file_read(path, 16 << 20, &keys, NULL))
+        return error_set(error, "Install the package debian-archive-keyring.",
+                         "Debian's packages cannot be verified without %s", path);
+    /* A key's name is plain text in the file, so this needs no gpg. */
+    for (const char *const *name = LIST(release->oldest_key, release->codename); *name; name++)
+        if (memmem(buf_text(&keys), keys.length, *name, strlen(*name)))
+            return true;
+    AUTO_FREE char *remedy = mem_printf("Install a newer debian-archive-keyring, such as Debian's "
+                                        "own, or put `base-image: images:%s` in config.yaml.",
+                                        release->alias);
+    return error_set(error, remedy, "%s is too old to have a key for %s", path, release->image);
+}
+
+static bool check_host(const struct debian_release *release, struct error *error)
 {
     AUTO_FREE char *program = file_find_program("mmdebstrap");
     if (!program)
@@ -116,10 +144,16 @@ bool debian_check(struct error *error)
         if (!debian_check_ids(*kind, buf_text(&grants), user->pw_name, error))
             return false;
     }
-    return true;
+    return debian_check_keyring(KEYRING, release, error);
+}
+
+bool debian_check(struct error *error)
+{
+    return check_host(debian_release_newest(), error);
 }
 
 struct bootstrap {
+    const struct debian_release *release;
     char *archive;
     struct buf known_targets, all_targets, settings;
     int ignored_status;
@@ -144,7 +178,7 @@ static void ask_apt(struct job *job, struct bootstrap *bootstrap, const char *co
 static void read_settings(struct job *job, void *state)
 {
     struct bootstrap *bootstrap = state;
-    if (!debian_check(job_error(job)))
+    if (!check_host(bootstrap->release, job_error(job)))
         return;
     ask_apt(job, bootstrap,
             LIST("apt-get", "indextargets", "--format", TARGET_FORMAT, "Identifier: Packages"),
@@ -156,6 +190,7 @@ static void read_settings(struct job *job, void *state)
     ask_apt(job, bootstrap, LIST("apt-config", "dump"), &bootstrap->settings);
 }
 
+/* NULL unless the host is Debian. */
 static char *host_release(void)
 {
     AUTO_BUF struct buf text = {0};
@@ -163,7 +198,7 @@ static char *host_release(void)
     file_read("/etc/os-release", 65536, &text, NULL);
     const char *line = strstr(text.data, "\nVERSION_CODENAME=");
     if (!line || !strstr(text.data, "\nID=debian\n"))
-        return mem_strdup(FALLBACK_RELEASE);
+        return NULL;
     const char *name = strchr(line, '=') + 1;
     return mem_strndup(name, strcspn(name, "\n"));
 }
@@ -171,11 +206,13 @@ static char *host_release(void)
 static void run_mmdebstrap(struct job *job, void *state)
 {
     struct bootstrap *bootstrap = state;
-    AUTO_FREE char *release = host_release();
+    const char *release = bootstrap->release->codename;
+    AUTO_FREE char *own = host_release();
+    /* With none, as on Ubuntu, mmdebstrap takes Debian's public mirrors. */
     AUTO_STRV struct strv sources = {0};
-    debian_pick_sources(buf_text(&bootstrap->known_targets), release, &sources);
+    debian_pick_sources(buf_text(&bootstrap->known_targets), own, release, &sources);
     if (!sources.count)
-        debian_pick_sources(buf_text(&bootstrap->all_targets), release, &sources);
+        debian_pick_sources(buf_text(&bootstrap->all_targets), own, release, &sources);
     AUTO_STRV struct strv options = {0};
     AUTO_STRV struct strv env = {0};
     debian_pick_settings(buf_text(&bootstrap->settings), &options, &env);
@@ -185,6 +222,9 @@ static void run_mmdebstrap(struct job *job, void *state)
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "mmdebstrap", "--verbose", "--mode=unshare", "--variant=apt", "--format=tar",
              "--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io");
+    /* Only Debian's own apt trusts these keys unasked, and mmdebstrap would need gpg to see that.
+     */
+    STRV_ADD(&argv, "--keyring=" KEYRING, "--skip=check/signed-by");
     strv_add(&argv, "--include=" PACKAGES);
     /* See packages.sh. */
     strv_add(&argv, "--customize-hook=touch \"$1\"/etc/ssh/unasked");
@@ -202,11 +242,11 @@ static void run_mmdebstrap(struct job *job, void *state)
             (struct job_capture){"mmdebstrap failed", .log = true, .lines = USUAL_LOG_LINES});
 }
 
-void debian_bootstrap(struct job *job, const char *archive)
+void debian_bootstrap(struct job *job, const struct debian_release *release, const char *archive)
 {
     static const struct step steps[] = {
         {NULL, read_settings}, {"Installing Debian", run_mmdebstrap}, {0}};
     static const struct routine routine = {sizeof(struct bootstrap), steps,
                                            .free_state = free_bootstrap};
-    *(struct bootstrap *)job_call(job, &routine) = (struct bootstrap){mem_strdup(archive)};
+    *(struct bootstrap *)job_call(job, &routine) = (struct bootstrap){release, mem_strdup(archive)};
 }

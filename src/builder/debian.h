@@ -3,18 +3,24 @@
 
 #include "base/job.h"
 #include "base/strv.h"
+#include "template/debian_release.h"
 
-bool debian_check(struct error *error); /* whether this user can run mmdebstrap */
+/* Whether this user can make the newest release: mmdebstrap, its ids, and Debian's keys. */
+bool debian_check(struct error *error);
+bool debian_check_keyring(const char *path, const struct debian_release *release,
+                          struct error *error);
 /* `grants` is the text of the file that `kind` names: "subuid" or "subgid". */
 bool debian_check_ids(const char *kind, const char *grants, const char *user, struct error *error);
 /* Writes a root filesystem to the tar file `archive`, as part of the current step. */
-void debian_bootstrap(struct job *job, const char *archive);
+void debian_bootstrap(struct job *job, const struct debian_release *release, const char *archive);
 
 /*
  * From `apt-get indextargets` lines of "URI SUITE COMPONENT CODENAME ORIGIN", adds the sources.list
- * lines for Debian's own archives of that release. Passwords in URIs are left out.
+ * lines for the release `wanted` on the host's mirrors of Debian; none if the main archive is not
+ * among them. `own` is the host's release, or NULL. Passwords in URIs are left out.
  */
-void debian_pick_sources(const char *targets, const char *codename, struct strv *sources);
+void debian_pick_sources(const char *targets, const char *own, const char *wanted,
+                         struct strv *sources);
 /*
  * From `apt-config dump`, adds the settings that a branch should share to `options`, and the
  * proxies, which may hold passwords or be on the loopback, to the host-only `env`.

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #define DEFAULT_SERVER "https://images.linuxcontainers.org"
-#define SERVED_DEBIAN "debian/12"
 
 enum { CATALOGUE_LIMIT = 64 << 20 };
 
@@ -22,7 +21,8 @@ struct origin {
     const struct definition *root;
     char *image;
     struct base_setting setting;
-    const char *alias; /* on the image server */
+    const struct debian_release *debian; /* if the image is one */
+    const char *alias;                   /* on the image server */
     struct strv catalogues;
     size_t next;
     bool squashfs;
@@ -58,10 +58,11 @@ static const char *server_of(const struct origin *origin)
 }
 
 /* What the image server calls it, or NULL if it is not one of the server's. */
-static const char *alias_of(const char *image)
+static const char *alias_of(const struct origin *origin)
 {
-    if (text_equal(image, "debian"))
-        return SERVED_DEBIAN;
+    const char *image = origin->root->tpl.image;
+    if (origin->debian)
+        return origin->debian->alias;
     return text_starts(image, "images:") ? strchr(image, ':') + 1 : NULL;
 }
 
@@ -117,7 +118,7 @@ static void pull_for_vm(struct job *job, struct origin *origin)
 {
     const struct template_def *tpl = &origin->root->tpl;
     struct engine *engine = origin->site.engine;
-    const char *alias = alias_of(tpl->image);
+    const char *alias = alias_of(origin);
     job_label(job, "Downloading the base system");
     if (tpl->image_url || !alias)
         error_set(job_error(job), "Use debian or images:DISTRO/RELEASE as its image.",
@@ -136,22 +137,28 @@ static void choose(struct job *job, void *state)
         config_load(origin->site.core->paths, NULL, job_error(job));
     if (!config || !library_read_base(config, &origin->setting, job_error(job)))
         return;
+    if (!tpl->image_url && debian_release_is_image(tpl->image) &&
+        !(origin->debian =
+              debian_release_find(origin->site.core->paths, tpl->image, job_error(job))))
+        return;
     AUTO_FREE char *apt = file_find_program("apt-get");
-    const char *alias = alias_of(tpl->image);
+    const char *alias = alias_of(origin);
     if (origin->site.vm) {
         pull_for_vm(job, origin);
     } else if (tpl->image_url || (!alias && strchr(tpl->image, '/'))) {
         fetch_tarball(job, origin, tpl->image_url ? tpl->image_url : tpl->image);
-    } else if (apt && text_equal(tpl->image, "debian")) {
+    } else if (apt && origin->debian) {
         origin->file = mem_strdup(origin->scratch);
-        debian_bootstrap(job, origin->file);
+        debian_bootstrap(job, origin->debian, origin->file);
     } else if (alias) {
         origin->alias = alias;
         job_label(job, "Looking up %s", origin->alias);
         fetch_from_server(job, origin, "streams/v1/index.json", NULL);
     } else {
-        error_set(job_error(job), "Use debian, images:DISTRO/RELEASE, or a tarball's URL or path.",
-                  "\"%s\" names no base system", tpl->image);
+        error_set(
+            job_error(job),
+            "Use debian, debian-12, debian-13, images:DISTRO/RELEASE, or a tarball's URL or path.",
+            "\"%s\" names no base system", tpl->image);
     }
 }
 

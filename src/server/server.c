@@ -13,6 +13,7 @@
 #include "server/layout.h"
 #include "server/panes.h"
 #include "server/state.h"
+#include "template/debian_release.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -189,6 +190,8 @@ static bool start(struct server *server, struct error *error)
     server->accepting = loop_watch(loop, server->listener, on_connection, server);
     server->signals[0] = loop_signal(loop, SIGTERM, on_signal, server);
     server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);
+    /* Noted before any template can be removed. A build reports it if this fails. */
+    debian_release_find(&server->paths, "debian", NULL);
     features_open(server);
     uv_timer_start(server->tick, on_tick, 0, TICK_MS);
     collect_everywhere(&server->core);

@@ -2,6 +2,7 @@
 #include "template/approval.h"
 
 #include "base/text.h"
+#include "template/debian_release.h"
 #include "template/schema.h"
 
 struct survey {
@@ -60,7 +61,7 @@ static void survey_sources(struct survey *survey, const struct package_repo *rep
 
 static bool is_named_image(const char *image)
 {
-    return text_equal(image, "debian") || text_starts(image, "images:");
+    return debian_release_is_image(image) || text_starts(image, "images:");
 }
 
 /* A trusted template's base is no more a request than its packages are. */

@@ -2,6 +2,7 @@ libcoppice_a_SOURCES += \
 	src/template/approval.c src/template/approval.h \
 	src/template/catalog.c src/template/catalog.h \
 	src/template/consent.c src/template/consent.h \
+	src/template/debian_release.c src/template/debian_release.h \
 	src/template/definition.c src/template/definition.h \
 	src/template/details.c src/template/details.h \
 	src/template/diagnostic.c src/template/diagnostic.h \

@@ -133,6 +133,8 @@ class Coppice:
         """Shares another home's built templates, which saves building them again."""
         (self.data / "local/images").mkdir(parents=True)
         shutil.copytree(other.data / "templates", self.data / "templates")
+        for note in other.data.glob("base.json"):  # the first release had none
+            shutil.copy(note, self.data)
         shutil.copy(other.data / "local/ids.json", self.data / "local")
         for image in (other.data / "local/images").iterdir():
             (self.data / "local/images" / image.name).symlink_to(image)

@@ -293,7 +293,7 @@ def test_a_host_without_apt_gets_debian_from_the_image_server_as_squashfs(empty,
     empty.env["PATH"] = str(empty.cwd / "bin")
     packed = empty.cwd / "root.squashfs"
     empty.run("tar2sqfs", "--quiet", "--compressor", "lz4", packed, input=system)
-    serve_image(site, "debian/12", "squashfs", packed.read_bytes())
+    serve_image(site, "debian/13", "squashfs", packed.read_bytes())
     configure(empty, {"base-image": {"server": site.url}})
     assert_boots(empty, "tpl-minimal")
 

@@ -309,7 +309,7 @@ def test_a_vms_requests_follow_incuss_own_specification(coppice, incus, spy):
             and method == "POST"]
     assert {body["type"] for body in made} == {"virtual-machine"}
     assert {key: made[0]["source"][key] for key in ("type", "mode", "protocol", "alias")} == {
-        "type": "image", "mode": "pull", "protocol": "simplestreams", "alias": "debian/12"}
+        "type": "image", "mode": "pull", "protocol": "simplestreams", "alias": "debian/13"}
     assert [made[-1]["config"][f"limits.{key}"] for key in ("cpu", "memory")] == ["2", "1024MiB"]
     groups = incus.query("/1.0/metadata/configuration")["configs"]["instance"].values()
     specified = {name: entry for group in groups for key in group["keys"]

@@ -21,7 +21,7 @@ static void check_ids(const char *text)
 static void check_apt(const char *text)
 {
     AUTO_STRV struct strv sources = {0};
-    debian_pick_sources(text, "bookworm", &sources);
+    debian_pick_sources(text, "bookworm", "trixie", &sources);
     for (size_t i = 0; i < sources.count; i++) {
         const char *host = strstr(sources.items[i], "://") + 3;
         REQUIRE(!memchr(host, '@', strcspn(host, "/ ")));

@@ -46,9 +46,33 @@ TEST(only_debians_own_sources_are_used_and_without_passwords)
         "http://mirror.test/debian/ bookworm-backports main bookworm-backports Debian\n"
         "http://vendor.test/ bookworm main bookworm Vendor\n"
         "cdrom://disc/ bookworm main bookworm Debian\n",
-        "bookworm", &sources);
-    assert_list(&sources, "deb https://mirror.test/debian/ stable main\n"
-                          "deb http://mirror.test/security/ bookworm-security main");
+        "bookworm", "trixie", &sources);
+    assert_list(&sources, "deb https://mirror.test/debian/ trixie main\n"
+                          "deb http://mirror.test/security/ trixie-security main");
+}
+
+TEST(a_host_that_is_not_debian_lends_no_sources)
+{
+    AUTO_STRV struct strv sources = {0};
+    debian_pick_sources(
+        "http://mirror.test/ubuntu/ noble main noble Ubuntu\n"
+        "http://vendor.test/ trixie main $(CODENAME) $(ORIGIN)\n"
+        "http://mirror.test/security/ trixie-security main trixie-security Debian\n",
+        NULL, "trixie", &sources);
+    assert_int_equal(sources.count, 0);
+}
+
+TEST(sources_are_found_before_the_first_update)
+{
+    AUTO_STRV struct strv sources = {0};
+    debian_pick_sources("http://mirror.test/debian/ trixie main $(CODENAME) $(ORIGIN)\n"
+                        "http://mirror.test/debian/ trixie-updates main $(CODENAME) $(ORIGIN)\n"
+                        "http://a.test/ trixie-proposed-updates main $(CODENAME) $(ORIGIN)\n"
+                        "http://vendor.test/ stable main $(CODENAME) $(ORIGIN)\n"
+                        "http://vendor.test/ trixie stable $(CODENAME) $(ORIGIN)\n",
+                        "trixie", "bookworm", &sources);
+    assert_list(&sources, "deb http://mirror.test/debian/ bookworm main\n"
+                          "deb http://mirror.test/debian/ bookworm-updates main");
 }
 
 TEST(a_proxy_with_a_password_stays_on_the_host)
@@ -76,6 +100,8 @@ static void mmdebstrap_needs_the_users_first_range_to_be_large(void **state UNUS
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_host_that_is_not_debian_lends_no_sources),
+        cmocka_unit_test(sources_are_found_before_the_first_update),
         cmocka_unit_test(mmdebstrap_needs_the_users_first_range_to_be_large),
         cmocka_unit_test(the_first_usable_range_is_taken_by_name_or_number),
         cmocka_unit_test(a_range_with_root_or_the_user_in_it_is_never_taken),
