@@ -11,7 +11,8 @@
 #define KEYRING "/usr/share/keyrings/debian-archive-keyring.gpg"
 #define PACKAGES                                                                         \
     "systemd,systemd-sysv,dbus,sudo,git,ca-certificates,curl,less,nano,procps,iproute2," \
-    "iputils-ping,strace,bash-completion,apt-utils,netbase,openssh-server,rsync"
+    "iputils-ping,strace,bash-completion,apt-utils,netbase,openssh-server,rsync,"        \
+    "libnss-myhostname,p11-kit-modules"
 #define TARGET_FORMAT "$(REPO_URI) $(RELEASE) $(COMPONENT) $(CODENAME) $(ORIGIN)"
 
 enum { USUAL_LOG_LINES = 1320, NEEDED_IDS = 65535 };
