@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 enum { HEADER = 12, LONGEST_LABEL = 63, LONGEST_NAME = 253, PROBES = 16 };
-enum { TYPE_A = 1, TYPE_PTR = 12, CLASS_IN = 1 };
+enum { TYPE_A = 1, TYPE_PTR = 12, TYPE_AAAA = 28, CLASS_IN = 1 };
 enum { NO_ERROR, FORMAT_ERROR, NO_SUCH_NAME = 3, NOT_IMPLEMENTED };
 enum { IS_REPLY = 0x80, OPCODE = 0x78, WANTS_RECURSION = 1, HAS_RECURSION = 0x80 };
 
@@ -44,6 +44,21 @@ static size_t read_question(const uint8_t *query, size_t length, struct buf *nam
     return at + 5 <= length && name->length <= LONGEST_NAME ? at + 5 : 0;
 }
 
+/* RFC 6761 keeps these for the machine's own loopback. */
+static bool is_under_localhost(const struct buf *name)
+{
+    const char *last_label = strrchr(buf_text(name), '.');
+    return last_label && strcmp(last_label, ".localhost") == 0;
+}
+
+static void add_answer(struct buf *reply, uint8_t type, const void *address, uint8_t size)
+{
+    /* It points back at the question's name, and lasts 60 seconds. */
+    const uint8_t record[] = {0xc0, HEADER, 0, type, 0, CLASS_IN, 0, 0, 0, 60, 0, size};
+    buf_add(reply, record, sizeof record);
+    buf_add(reply, address, size);
+}
+
 bool dns_answer(struct dns_table *table, const uint8_t *query, size_t length, struct buf *reply)
 {
     if (length < HEADER || query[2] & IS_REPLY)
@@ -55,8 +70,9 @@ bool dns_answer(struct dns_table *table, const uint8_t *query, size_t length, st
                : !end             ? FORMAT_ERROR
                : type == TYPE_PTR ? NO_SUCH_NAME
                                   : NO_ERROR;
-    bool answers = code == NO_ERROR && type == TYPE_A && name.length &&
-                   (query[end - 2] << 8 | query[end - 1]) == CLASS_IN;
+    bool is_own = is_under_localhost(&name);
+    bool answers = code == NO_ERROR && (type == TYPE_A || (is_own && type == TYPE_AAAA)) &&
+                   name.length && (query[end - 2] << 8 | query[end - 1]) == CLASS_IN;
     uint8_t header[HEADER] = {query[0],
                               query[1],
                               IS_REPLY | (query[2] & (OPCODE | WANTS_RECURSION)),
@@ -66,12 +82,11 @@ bool dns_answer(struct dns_table *table, const uint8_t *query, size_t length, st
     buf_add(reply, header, sizeof header);
     if (end)
         buf_add(reply, query + HEADER, end - HEADER);
-    if (answers) {
-        /* The question's name, A, IN, 60 seconds, four bytes. */
-        static const uint8_t record[] = {0xc0, HEADER, 0, TYPE_A, 0, CLASS_IN, 0, 0, 0, 60, 0, 4};
-        uint32_t address = htonl(dns_address(table, name.data));
-        buf_add(reply, record, sizeof record);
-        buf_add(reply, &address, sizeof address);
+    if (answers && type == TYPE_AAAA) {
+        add_answer(reply, type, &in6addr_loopback, sizeof in6addr_loopback);
+    } else if (answers) {
+        uint32_t address = htonl(is_own ? INADDR_LOOPBACK : dns_address(table, name.data));
+        add_answer(reply, type, &address, sizeof address);
     }
     return true;
 }

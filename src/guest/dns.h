@@ -1,6 +1,6 @@
 /*
  * The guest's resolver. Every name gets a made-up address that stands for it, so a look-up tells
- * nobody anything. Addresses are in host byte order.
+ * nobody anything; those under .localhost get the loopback. Addresses are in host byte order.
  */
 #pragma once
 

@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    enum { ANSWER_SIZE = 16 };
+    enum { ANSWER_SIZE = 28 };
     static struct dns_table table;
     AUTO_BUF struct buf reply = {0};
     AUTO_BUF struct buf again = {0};
