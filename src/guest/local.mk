@@ -5,6 +5,7 @@ coppice_helper_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong -ffuncti
 coppice_helper_LDFLAGS = -static -s -Wl,--gc-sections
 coppice_helper_LDADD =
 coppice_helper_SOURCES = \
+	src/base/base64.c \
 	src/base/buf.c \
 	src/base/error.c \
 	src/base/file.c \
@@ -33,6 +34,7 @@ coppice_helper_SOURCES = \
 	src/guest/serve.c src/guest/serve.h \
 	src/guest/sockets.c src/guest/sockets.h \
 	src/guest/spawn.c src/guest/spawn.h \
+	src/guest/trust.c src/guest/trust.h \
 	src/guest/user.c src/guest/user.h \
 	src/guest/vm.c src/guest/vm.h \
 	src/link/carrier.c \

@@ -9,6 +9,7 @@
  *   helper host   on the host, as the user: owns the PTYs of host panes
  *   helper name N as root in a spare that has been claimed: sets the host name
  *   helper port   as root, for the branch's TCP ports; see port.h
+ *   helper trust  as root, when the system's bundle of CAs has changed; see trust.h
  *   helper        as process 1: stands in for a base system's init; see attach.h
  */
 #include "guest/attach.h"
@@ -16,6 +17,7 @@
 #include "guest/identity.h"
 #include "guest/port.h"
 #include "guest/serve.h"
+#include "guest/trust.h"
 #include "guest/vm.h"
 
 #include <signal.h>
@@ -35,6 +37,8 @@ int main(int argc, char **argv)
         return attach_link(argv[2], argv[3]);
     if (argc == 1 && getpid() == 1)
         return attach_stand_in();
+    if (strcmp(mode, "trust") == 0)
+        return trust_refresh();
     if (strcmp(mode, "host") == 0)
         return serve(SERVE_HOST, -1);
     if (strcmp(mode, "boot") == 0 || strcmp(mode, "bare") == 0)

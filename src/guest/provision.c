@@ -1,40 +1,56 @@
 #include "guest/provision.h"
 
 #include "base/file.h"
+#include "guest/trust.h"
 #include "link/protocol.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define VARIABLES GUEST_RUN "/environment"
 #define EXPORTS GUEST_RUN "/environment.sh"
+#define SUDO_SETTINGS "/etc/sudoers.d/coppice-trust"
 #define APT_FOLDER "/etc/apt/apt.conf.d"
 #define APT_SETTINGS APT_FOLDER "/99zz-coppice"
 
 enum { FILE_LIMIT = 1 << 24 };
 
-static const struct store {
-    const char *bundle, *folder;
-} stores[] = {
-    {"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/pki/ca-trust/source/anchors"},
-    {"/etc/ssl/certs/ca-certificates.crt", "/usr/local/share/ca-certificates"},
-};
-
-void provision_file(const char *path, const char *text)
+void provision_bytes(const char *path, const char *bytes, size_t length)
 {
     AUTO_BUF struct buf old = {0};
-    if (file_read(path, FILE_LIMIT, &old, NULL) && strcmp(buf_text(&old), text) == 0)
+    if (file_read(path, FILE_LIMIT, &old, NULL) && old.length == length &&
+        memcmp(buf_text(&old), bytes, length) == 0)
         return;
     AUTO_FREE char *draft = mem_printf("%s.coppice-new", path);
     unlink(draft);
     AUTO_FD int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    bool written = fd >= 0 && file_write_fd(fd, text, strlen(text));
+    bool written = fd >= 0 && file_write_fd(fd, bytes, length);
     /* Renaming over a file makes ext4 write the new one out first. */
     if (written)
         unlink(path);
     if (!written || rename(draft, path) < 0)
         unlink(draft);
+}
+
+void provision_file(const char *path, const char *text)
+{
+    provision_bytes(path, text, strlen(text));
+}
+
+void provision_default(const char *path, const char *text)
+{
+    AUTO_FREE char *folder = mem_strndup(path, basename(path) - path);
+    if (!file_exists(path) && file_make_dirs(folder, 0755, NULL))
+        provision_file(path, text);
+}
+
+void provision_mode(const char *path, mode_t mode)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && (status.st_mode & ALLPERMS) != mode)
+        chmod(path, mode);
 }
 
 void provision_hosts(const char *mark, const char *lines)
@@ -52,40 +68,58 @@ void provision_hosts(const char *mark, const char *lines)
     provision_file("/etc/hosts", buf_text(&hosts));
 }
 
-/* Does what the system's own tool would, without the second that it takes. Returns the bundle. */
-static const char *trust(const char *certificate, const char *hash)
+static void add_export(struct buf *script, const char *entry)
 {
-    const struct store *store = &stores[!file_exists(stores[0].bundle)];
-    AUTO_FREE char *anchor = mem_printf("%s/coppice.crt", store->folder);
-    file_make_dirs(store->folder, 0755, NULL);
-    provision_file(anchor, certificate);
-    AUTO_BUF struct buf bundle = {0};
-    if (file_read(store->bundle, FILE_LIMIT, &bundle, NULL) &&
-        !strstr(buf_text(&bundle), certificate)) {
-        buf_add_text(&bundle, certificate);
-        provision_file(store->bundle, bundle.data);
-        AUTO_FREE char *by_hash = mem_printf("/etc/ssl/certs/%s.0", hash);
-        if (symlink(anchor, by_hash) < 0)
-            return store->bundle; /* the bundle will do for most */
-    }
-    return store->bundle;
+    buf_add_text(script, "export '");
+    for (const char *c = entry; *c; c++)
+        buf_add(script, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+    buf_add_text(script, "'\n");
 }
 
-static void write_variables(const struct strv *entries)
+/* `script` has more for login shells to run. */
+static void write_variables(const struct strv *entries, struct buf *script)
 {
-    AUTO_BUF struct buf exports = {0};
-    for (size_t i = 0; i < entries->count; i++) {
-        buf_add_text(&exports, "export '");
-        for (const char *c = entries->items[i]; *c; c++)
-            buf_add(&exports, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
-        buf_add_text(&exports, "'\n");
-    }
+    for (size_t i = 0; i < entries->count; i++)
+        add_export(script, entries->items[i]);
     AUTO_FREE char *lines = strv_join(entries, "\n");
     provision_file(VARIABLES, lines);
-    provision_file(EXPORTS, buf_text(&exports));
+    provision_file(EXPORTS, buf_text(script));
     /* For SSH sessions, and last, so that it wins over a template's stand-in values. */
     provision_file("/etc/profile.d/zz-coppice-network.sh",
                    "[ ! -r " EXPORTS " ] || . " EXPORTS "\n");
+}
+
+static void apply_trust(const struct frame *egress, struct strv *entries, struct buf *script)
+{
+    const char *certificate = frame_field(egress, "ca", NULL);
+    const char *hash = frame_field(egress, "ca-hash", NULL);
+    if (!certificate || !hash)
+        return;
+    const char *bundle = trust_install(certificate, hash);
+    trust_add_exports(certificate, script);
+    /* Without these, `sudo npm` and `sudo pip` would be back at their own lists. */
+    AUTO_BUF struct buf sudoers = {0};
+    buf_add_text(&sudoers, "Defaults env_keep += \"JAVA_TOOL_OPTIONS");
+    for (const char *name = NULL; (name = frame_field(egress, "bundle-env", name));) {
+        strv_printf(entries, "%s=%s", name, bundle);
+        buf_printf(&sudoers, " %s", name);
+    }
+    buf_add_text(&sudoers, "\"\n");
+    provision_file(SUDO_SETTINGS, sudoers.data);
+    provision_mode(SUDO_SETTINGS, 0440);
+}
+
+static void apply_defaults(const struct frame *egress, struct buf *script)
+{
+    for (const char *entry = NULL; (entry = frame_field(egress, "default-env", entry));) {
+        buf_printf(script, "[ \"${%.*s+set}\" ] || ", (int)strcspn(entry, "="), entry);
+        add_export(script, entry);
+    }
+    for (const char *entry = NULL; (entry = frame_field(egress, "default-file", entry));) {
+        const char *equals = strchrnul(entry, '=');
+        AUTO_FREE char *path = mem_strndup(entry, equals - entry);
+        provision_default(path, equals + (*equals != '\0'));
+    }
 }
 
 static bool apt_names_proxy(void)
@@ -103,14 +137,12 @@ static bool apt_names_proxy(void)
 void provision_apply(const struct frame *egress)
 {
     AUTO_STRV struct strv entries = {0};
-    const char *certificate = frame_field(egress, "ca", NULL);
-    const char *hash = frame_field(egress, "ca-hash", NULL);
-    const char *bundle = certificate && hash ? trust(certificate, hash) : NULL;
-    for (const char *name = NULL; bundle && (name = frame_field(egress, "bundle-env", name));)
-        strv_printf(&entries, "%s=%s", name, bundle);
+    AUTO_BUF struct buf script = {0};
+    apply_trust(egress, &entries, &script);
+    apply_defaults(egress, &script);
     for (const char *entry = NULL; (entry = frame_field(egress, "env", entry));)
         strv_add(&entries, entry);
-    write_variables(&entries);
+    write_variables(&entries, &script);
     /* The company proxy that a template may name is the broker's to use. */
     if (frame_field(egress, "everything", NULL) && apt_names_proxy())
         provision_file(APT_SETTINGS,

@@ -52,6 +52,7 @@ enum link_frame {
      *   everything  capture all TCP and answer all names, not only those in "host" (repeated)
      *   ca, ca-hash  a certificate to trust, and OpenSSL's hash of its subject
      *   env, bundle-env  repeated: variables for commands; names of more, for the CA bundle's path
+     *   default-env, default-file  repeated: NAME=VALUE and PATH=TEXT, where there is none such
      */
     LINK_EGRESS = 15,
     /*
