@@ -108,6 +108,18 @@ keep_tmp_on_disk() {
     printf '%s\n' 'D /tmp 1777 root root -' 'd /var/tmp 1777 root root -' >/etc/tmpfiles.d/tmp.conf
 }
 
+# Fedora's metalinks lead to hundreds of mirrors, which no allowlist can name. Each stands below a
+# commented-out example of its path, and that path is on Fedora's own server too.
+pin_fedora_repositories() {
+    for file in /etc/yum.repos.d/*.repo /usr/share/dnf5/repos.d/*.repo; do
+        [ ! -f "$file" ] || sed -Ei '\%^#baseurl=https?://download\.(example|fedoraproject\.org)/pub/% {
+            s%^#baseurl=[^/]*//[^/]*%baseurl=https://dl.fedoraproject.org%
+            n
+            s/^metalink=/#&/
+        }' "$file"
+    done
+}
+
 # Every `exec` starts a login shell, and Debian's spends half of its time on running `id`.
 trim_login() {
     # shellcheck disable=SC2016 # for the shell that reads the file
@@ -115,6 +127,7 @@ trim_login() {
 }
 
 trust_certificates
+pin_fedora_repositories
 trim_login
 keep_tmp_on_disk
 if command -v useradd >/dev/null; then
