@@ -109,17 +109,6 @@ static json_t *describe_mounts(const struct branch *branch)
     return mounts;
 }
 
-/* The services for which the broker would add a secret to its requests. */
-static json_t *describe_credentials(const struct branch *branch)
-{
-    const json_t *services =
-        json_object_get(json_object_get(branch->settings, "egress"), "services");
-    json_t *names = json_array();
-    for (size_t i = 0; branch->network != NETWORK_AIRGAP && i < json_array_size(services); i++)
-        json_array_append(names, json_object_get(json_array_get(services, i), "name"));
-    return names;
-}
-
 /* From the line of a panic, or else the last few. */
 static json_t *describe_console(const struct branch *branch)
 {
@@ -153,7 +142,8 @@ void isolation_describe(const struct branch *branch, json_t *description)
     const char *reason = isolation_stop_reason(branch);
     json_object_set_new(description, "grants", describe_grants(branch));
     json_object_set_new(description, "mounts", describe_mounts(branch));
-    json_object_set_new(description, "credentials", describe_credentials(branch));
+    if (!json_object_get(branch->details, "credentials")) /* until the broker has named them */
+        json_object_set_new(description, "credentials", json_array());
     if (reason)
         json_object_set_new(description, "stop_reason", json_string(reason));
     if (reason && branch->vm && branch->engine->ops->console)

@@ -17,7 +17,8 @@ struct dial {
     void *user;
     struct endpoint target;
     struct upstream_proxy proxy;
-    bool may_be_private, plain_http;
+    bool may_be_private, may_be_fake, plain_http;
+    enum address_kind kind; /* of `addresses`, where they had to be judged */
     uv_getaddrinfo_t lookup;
     bool looking, at_proxy;
     struct addrinfo *addresses, *next;
@@ -63,7 +64,7 @@ static void succeed(struct dial *dial)
     dial_cancel(dial);
 }
 
-static void fail(struct dial *dial, const char *why, bool refused)
+static void fail(struct dial *dial, const char *why, enum address_kind refused)
 {
     AUTO_FREE char *problem = mem_printf("%s%s", dial->at_proxy ? "the upstream proxy: " : "", why);
     dial->done(dial->user, &(struct dial_result){-1, problem, refused});
@@ -87,7 +88,7 @@ static void on_proxy_answer(uv_poll_t *watch, int status UNUSED, int events UNUS
     if (got > 0 && number / 100 == 2)
         succeed(dial);
     else
-        fail(dial, number ? why : "it hung up", false);
+        fail(dial, number ? why : "it hung up", ADDRESS_PUBLIC);
 }
 
 static void try_next(struct dial *dial, int cause);
@@ -125,6 +126,8 @@ static void try_next(struct dial *dial, int cause)
     for (hang_up(dial); dial->next; hang_up(dial)) {
         const struct addrinfo *address = dial->next;
         dial->next = address->ai_next;
+        if (dial->kind == ADDRESS_FAKE && policy_address_kind(address->ai_addr) != ADDRESS_FAKE)
+            continue;
         dial->fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
         if (dial->fd < 0 || (connect(dial->fd, address->ai_addr, address->ai_addrlen) < 0 &&
                              errno != EINPROGRESS)) {
@@ -140,7 +143,7 @@ static void try_next(struct dial *dial, int cause)
         uv_timer_start(dial->timer, on_timeout, dial->next ? NEXT_ADDRESS_MS : LAST_ADDRESS_MS, 0);
         return;
     }
-    fail(dial, strerror(cause), false);
+    fail(dial, strerror(cause), ADDRESS_PUBLIC);
 }
 
 static bool is_same_host(const struct sockaddr *a, const struct sockaddr *b)
@@ -155,17 +158,15 @@ static bool is_same_host(const struct sockaddr *a, const struct sockaddr *b)
 }
 
 /* A public address of this very machine would lead around its firewall. */
-static bool are_public(const struct addrinfo *addresses)
+static enum address_kind judge(const struct addrinfo *addresses)
 {
     struct ifaddrs *own = NULL;
-    bool public = getifaddrs(&own) == 0;
-    for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
-        public &= policy_is_public(address->ai_addr);
+    bool is_own = getifaddrs(&own) < 0;
+    for (const struct addrinfo *address = addresses; address; address = address->ai_next)
         for (const struct ifaddrs *mine = own; mine; mine = mine->ifa_next)
-        public &= !is_same_host(address->ai_addr, mine->ifa_addr);
-    }
+            is_own |= is_same_host(address->ai_addr, mine->ifa_addr);
     freeifaddrs(own);
-    return public;
+    return is_own ? ADDRESS_PRIVATE : policy_name_kind(addresses);
 }
 
 static void look_up(struct dial *dial, const struct endpoint *endpoint);
@@ -177,15 +178,17 @@ static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *a
     dial->looking = false;
     uv_freeaddrinfo(dial->addresses);
     dial->addresses = dial->next = addresses;
+    dial->kind = dial->at_proxy || dial->may_be_private ? ADDRESS_PUBLIC : judge(addresses);
     if (!dial->done) {
         dial_cancel(dial);
-    } else if (!dial->at_proxy && !dial->may_be_private && !are_public(addresses)) {
-        fail(dial, "it has a private or local address", true);
+    } else if (dial->kind == ADDRESS_PRIVATE ||
+               (dial->kind == ADDRESS_FAKE && !dial->may_be_fake)) {
+        fail(dial, "its address is not public", dial->kind);
     } else if (!dial->at_proxy && dial->proxy.at.host) {
         dial->at_proxy = true; /* behind which outside names often do not resolve */
         look_up(dial, &dial->proxy.at);
     } else if (status < 0) {
-        fail(dial, "the name does not resolve", false);
+        fail(dial, "the name does not resolve", ADDRESS_PUBLIC);
     } else {
         try_next(dial, EHOSTUNREACH);
     }
@@ -193,7 +196,7 @@ static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *a
 
 static void on_unresolvable(uv_timer_t *timer)
 {
-    fail(timer->data, "the name cannot be looked up", false);
+    fail(timer->data, "the name cannot be looked up", ADDRESS_PUBLIC);
 }
 
 static void look_up(struct dial *dial, const struct endpoint *endpoint)
@@ -222,6 +225,7 @@ struct dial *dial_start(uv_loop_t *loop, const struct broker_settings *settings,
                                               mem_strdup(proxy->authorization)};
     dial->may_be_private = redirected || request->may_be_private ||
                            rules_cover(&settings->private_hosts, request->host, request->port);
+    dial->may_be_fake = settings->fake_ip;
     look_up(dial, &dial->target);
     return dial;
 }

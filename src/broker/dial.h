@@ -13,10 +13,10 @@ struct dial_request {
 };
 
 struct dial_result {
-    int fd;              /* the callback's; -1 if it failed */
-    const char *problem; /* why it did */
-    bool refused;        /* by policy */
-    bool is_proxy;       /* the socket takes requests with whole URLs */
+    int fd;                    /* the callback's; -1 if it failed */
+    const char *problem;       /* why it did */
+    enum address_kind refused; /* what policy refused it for; else ADDRESS_PUBLIC */
+    bool is_proxy;             /* the socket takes requests with whole URLs */
     const char *proxy_authorization;
 };
 

@@ -8,6 +8,7 @@
 #include "broker/preset.h"
 #include "broker/service.h"
 #include "broker/settings.h"
+#include "broker/telemetry.h"
 #include "template/image.h"
 
 #include <inttypes.h>
@@ -46,6 +47,17 @@ static void add_url(json_t *rules, const char *url)
 {
     AUTO_FREE char *rule = url ? rule_for_url(url) : NULL;
     preset_add_rule(rules, rule);
+}
+
+/* A built-in tool only reads its download, whose host may be one that takes uploads. */
+static void add_download(json_t *rules, const struct definition *tool, const char *url)
+{
+    AUTO_FREE char *host = url && tool->origin == ORIGIN_BUILT_IN ? rule_for_url(url) : NULL;
+    AUTO_FREE char *reading = host ? mem_printf("GET,HEAD %s", host) : NULL;
+    if (reading)
+        preset_add_rule(rules, reading);
+    else
+        add_url(rules, url);
 }
 
 static void add_package_repos(json_t *rules, size_t count)
@@ -109,7 +121,7 @@ static bool declare(const struct recipe *recipe, json_t *rules, struct error *er
         definition_packages(&tool->packages, FAMILY_APT, &packages);
         add_package_repos(rules, tool->package_repos.count);
         for (size_t k = 0; k < tool->downloads.count; k++)
-            add_url(rules, tool->downloads.items[k].url);
+            add_download(rules, recipe->installs.items[i].definition, tool->downloads.items[k].url);
     }
     preset_add_implied(&tools, &packages, rules);
     for (size_t i = 0; i < recipe->repos.count; i++)
@@ -205,6 +217,7 @@ bool egress_choose(struct branch *branch, const json_t *args, const struct recip
     json_object_del(egress_settings(branch), "tokens");
     if (!follow_args(branch, args, error))
         return false;
+    egress_show_credentials(branch);
     AUTO_SETTINGS struct broker_settings settings = {0};
     return branch->network == NETWORK_AIRGAP || branch->network == NETWORK_OPEN ||
            settings_load(&settings, branch->core->paths, NULL, error);
@@ -216,27 +229,64 @@ void egress_forget_grants(struct branch *branch)
     json_object_del(egress_settings(branch), "pins");
 }
 
-json_t *egress_services(struct branch *branch)
+json_t *egress_services(struct branch *branch, json_t *keyless)
 {
-    json_t *settings = egress_settings(branch);
-    json_t *services = json_deep_copy(egress_list(settings, "services"));
-    for (size_t i = 0; i < json_array_size(services); i++) {
-        json_t *service = json_array_get(services, i);
-        const char *pin =
-            record_text(json_object_get(settings, "pins"), record_text(service, "name"));
+    const json_t *settings = json_object_get(branch->settings, "egress");
+    const json_t *declared = json_object_get(settings, "services");
+    json_auto_t *index =
+        json_array_size(declared) ? accounts_load(branch->core->paths, NULL) : NULL;
+    json_t *services = json_array();
+    for (size_t i = 0; i < json_array_size(declared); i++) {
+        json_auto_t *service = json_deep_copy(json_array_get(declared, i));
+        const char *name = record_text(service, "name");
+        const char *pin = record_text(json_object_get(settings, "pins"), name);
         if (pin)
             json_object_set_new(service, "account", json_string(pin));
+        AUTO_ERROR struct error why = {0};
+        const json_t *account =
+            accounts_find(index, name, record_text(service, "account"), &(const char *){0}, &why);
+        json_object_set_new(service, "subscription",
+                            json_boolean(record_bool(account, "subscription")));
+        if (!account)
+            json_object_set_new(service, "advice", json_string(why.remedy));
+        /* If the accounts cannot be read, each request is refused with that reason. */
+        json_array_append(account || !index ? services : keyless, service);
     }
     return services;
+}
+
+void egress_show_credentials(struct branch *branch)
+{
+    json_auto_t *services =
+        branch->network == NETWORK_AIRGAP ? NULL : egress_services(branch, NULL);
+    json_auto_t *names = json_array();
+    for (size_t i = 0; i < json_array_size(services); i++)
+        json_array_append(names, json_object_get(json_array_get(services, i), "name"));
+    if (!json_equal(names, json_object_get(branch->details, "credentials"))) {
+        json_object_set(branch->details, "credentials", names);
+        core_changed(branch->core);
+    }
+}
+
+static void add_redirects(const struct branch *branch, json_t *document)
+{
+    AUTO_SETTINGS struct broker_settings settings = {0};
+    settings_load(&settings, branch->core->paths, NULL, NULL);
+    struct policy policy;
+    policy_load(&policy, document);
+    rules_add(&policy.allow, settings.allow);
+    preset_add_following(&policy, egress_list(document, "redirects"));
+    policy_free(&policy);
 }
 
 json_t *egress_policy(struct branch *branch, const json_t *mirrors)
 {
     json_t *settings = egress_settings(branch);
-    json_t *policy =
-        json_pack("{ss ss sb sb ss? so}", "branch", branch->id, "name", branch->name, "listing",
-                  branch->network == NETWORK_ALLOWLIST, "build", branch->internal, "proof",
-                  record_text(settings, "proof"), "services", egress_services(branch));
+    json_t *keyless = json_array();
+    json_t *policy = json_pack("{ss ss sb sb ss? so so}", "branch", branch->id, "name",
+                               branch->name, "listing", branch->network == NETWORK_ALLOWLIST,
+                               "build", branch->internal, "proof", record_text(settings, "proof"),
+                               "services", egress_services(branch, keyless), "keyless", keyless);
     json_t *allow = egress_list(policy, "allow"), *deny = egress_list(policy, "deny");
     json_t *declared = egress_list(policy, "declared");
     const json_t *templates = egress_list(settings, "templates");
@@ -256,6 +306,8 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors)
     preset_add_rules(deny, json_object_get(settings, "deny"));
     preset_add_rules(declared, json_object_get(settings, "declared"));
     preset_add_rules(egress_list(policy, "mirrors"), mirrors);
+    add_redirects(branch, policy);
+    telemetry_add_quiet_rules(json_object_get(settings, "services"), egress_list(policy, "quiet"));
     /* An open branch comes to the broker only for its services, and nothing there is off limits. */
     if (branch->network == NETWORK_OPEN) {
         json_object_set_new(policy, "listing", json_true());

@@ -20,7 +20,12 @@ json_t *egress_settings(struct branch *branch);
 json_t *egress_list(json_t *object, const char *key); /* that array, made if need be */
 /* Takes SERVICE=ACCOUNT. Without `pinning`, takes SERVICE and leaves it to the template again. */
 bool egress_pin(struct branch *branch, const char *text, bool pinning, struct error *error);
-json_t *egress_services(struct branch *branch); /* a copy, with the pins applied */
+/*
+ * A copy of the services that have an account, with the pins applied, and "subscription" for such
+ * an account. The rest are added to `keyless`, which may be NULL.
+ */
+json_t *egress_services(struct branch *branch, json_t *keyless);
+void egress_show_credentials(struct branch *branch); /* names those services in its listing */
 /* See policy.h. `mirrors` are the host's. */
 json_t *egress_policy(struct branch *branch, const json_t *mirrors);
 

@@ -12,6 +12,7 @@
 
 enum { GUEST, SERVER };
 enum { SILENCE_MS = 20, REFUSAL_MS = 1000, OPENING_MS = 120000, LONG_LIVED_MS = 1000 };
+enum { PARTING_MS = 5000, SSH_PORT = 22 };
 
 void flow_log(struct flow *flow, struct journal_entry entry)
 {
@@ -95,8 +96,41 @@ void flow_close(struct flow *flow)
     free(flow);
 }
 
+static bool opens_as_ssh(const struct flow *flow)
+{
+    return text_starts(buf_text(&flow->opening), "SSH-2.0-");
+}
+
+static void on_not_parted(uv_timer_t *timer)
+{
+    flow_close(timer->data);
+}
+
+/* The client writes before it reads the reason, and would report a closed socket instead. */
+static void refuse_in_ssh(struct flow *flow)
+{
+    AUTO_BUF struct buf packet = {0};
+    refusal_add_ssh(&flow->refusal, &packet);
+    send(flow->pump.fds[GUEST], packet.data, packet.length, MSG_NOSIGNAL);
+    flow->parting = true;
+    watch(flow, GUEST, POLLIN);
+    uv_timer_start(flow->timer, on_not_parted, PARTING_MS, 0);
+}
+
+static void discard_input(struct flow *flow)
+{
+    char bytes[4096];
+    ssize_t got = read(flow->pump.fds[GUEST], bytes, sizeof bytes);
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+        flow_close(flow);
+}
+
 static void refuse_in_text(struct flow *flow)
 {
+    if (opens_as_ssh(flow) || (flow->port == SSH_PORT && !flow->opening.length)) {
+        refuse_in_ssh(flow);
+        return;
+    }
     AUTO_BUF struct buf text = {0};
     refusal_add_text(&flow->refusal, &text);
     send(flow->pump.fds[GUEST], text.data, text.length, MSG_NOSIGNAL);
@@ -161,8 +195,7 @@ static bool fits_port(const struct flow *flow)
 {
     if (flow->greeting != GREETING_OTHER)
         return flow->greeting != GREETING_BROKEN;
-    return !flow->inspected && flow->port != 80 &&
-           (flow->port != 443 || text_starts(buf_text(&flow->opening), "SSH-2.0-"));
+    return !flow->inspected && flow->port != 80 && (flow->port != 443 || opens_as_ssh(flow));
 }
 
 static void decide(struct flow *flow, const struct buf *server_name)
@@ -213,7 +246,9 @@ static void on_ready(uv_poll_t *poll, int status, int events)
         flow->watched[side] = -1;
     int ready = (status < 0 || events & UV_READABLE ? POLLIN : 0) |
                 (status < 0 || events & UV_WRITABLE ? POLLOUT : 0);
-    if (!flow->tunnelling && side == GUEST) {
+    if (flow->parting) {
+        discard_input(flow);
+    } else if (!flow->tunnelling && side == GUEST) {
         read_opening(flow);
     } else if (!flow->tunnelling) {
         start_tunnel(flow); /* a server that speaks first is neither TLS nor HTTP */

@@ -23,6 +23,7 @@ struct flow {
     uv_timer_t *timer;
     struct dial *dial;
     bool tunnelling;
+    bool parting;     /* an SSH client has its refusal, and is left to hang up */
     uint64_t counted; /* of the tunnel's bytes, in the tenant's traffic */
     struct session *session;
 };

@@ -308,6 +308,7 @@ void gate_linked(struct branch *branch)
 {
     AUTO_ERROR struct error error = {0};
     json_object_del(branch->details, "network_fault");
+    egress_show_credentials(branch);
     if (outfit_is_needed(branch) && !outfit_send(branch, &error))
         set_fault(branch, error.message);
 }
@@ -328,7 +329,7 @@ static void release_held(struct gate *gate, struct outlet *outlet)
         AUTO_RULE struct rule rule = {0};
         rule_parse(record_text(json_array_get(outlet->held, i), "rule"), &rule, NULL);
         struct policy_request request = {rule.host, rule.port ? rule.port : 443, "GET", "/"};
-        if (policy_request(&policy, &request) != ACCESS_UNLISTED)
+        if (policy_request(&policy, &request) != ACCESS_UNLISTED || policy_route(&policy, &request))
             json_array_remove(outlet->held, i);
     }
     policy_free(&policy);
@@ -347,6 +348,8 @@ void gate_refresh(struct gate *gate, struct branch *branch)
         release_held(gate, outlet);
         if (each->link)
             gate_linked(each);
+        else
+            egress_show_credentials(each);
     }
 }
 
@@ -390,6 +393,12 @@ void gate_branch_removed(struct gate *gate, const struct branch *branch)
     if (gate->broker)
         broker_send(gate->broker, BROKER_FORGET, json_pack("{ss}", "branch", branch->id), -1);
     journal_remove(gate->core->paths, branch->id);
+}
+
+void gate_branches_loaded(struct gate *gate)
+{
+    for (size_t i = 0; i < gate->core->branch_count; i++)
+        egress_show_credentials(gate->core->branches[i]);
 }
 
 struct gate *gate_open(struct core *core)

@@ -9,6 +9,7 @@
 struct gate;
 
 struct gate *gate_open(struct core *core);
+void gate_branches_loaded(struct gate *gate);
 void gate_close(struct gate *gate);
 
 void gate_linked(struct branch *branch); /* before anything else is sent */

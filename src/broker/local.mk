@@ -23,6 +23,7 @@ libcoppice_a_SOURCES += \
 	src/broker/session.c src/broker/session.h \
 	src/broker/settings.c src/broker/settings.h \
 	src/broker/sources.c src/broker/sources.h \
+	src/broker/telemetry.c src/broker/telemetry.h \
 	src/broker/vault.c src/broker/vault.h
 
 ASSETS += \
@@ -31,7 +32,8 @@ ASSETS += \
 	src/broker/services/gemini.yaml \
 	src/broker/services/github.yaml \
 	src/broker/services/openai.yaml \
-	src/broker/sources.sh
+	src/broker/sources.sh \
+	src/broker/telemetry.yaml
 
 if LLHTTP_SOURCES
 nodist_libcoppice_a_SOURCES += llhttp-parser.c llhttp-api.c llhttp-http.c

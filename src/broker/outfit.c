@@ -1,11 +1,21 @@
 #include "broker/outfit.h"
 
 #include "base/record.h"
-#include "broker/account.h"
 #include "broker/authority.h"
 #include "broker/egress.h"
 #include "broker/service.h"
 #include "broker/settings.h"
+#include "broker/telemetry.h"
+
+/* Each names the system's bundle, for programs that bring a list of CAs of their own. */
+static const char *const bundle_variables[] = {
+    "SSL_CERT_FILE",       /* every OpenSSL, and so Ruby; Go, uv, rustup, httpx, Codex */
+    "NODE_EXTRA_CA_CERTS", /* Node.js and Bun */
+    "REQUESTS_CA_BUNDLE",  /* in place of certifi's: requests, pip, Poetry, conda */
+    "CURL_CA_BUNDLE",      "GIT_SSL_CAINFO", /* conda's git */
+    "CARGO_HTTP_CAINFO",   "DENO_CERT",        "AWS_CA_BUNDLE",
+    "HTTPLIB2_CA_CERTS",   "HEX_CACERTS_PATH", "NIX_SSL_CERT_FILE",
+};
 
 bool outfit_is_needed(struct branch *branch)
 {
@@ -19,15 +29,11 @@ bool outfit_is_needed(struct branch *branch)
 
 static void add_placeholders(struct branch *branch, const json_t *services, struct buf *fields)
 {
-    json_auto_t *index = accounts_load(branch->core->paths, NULL);
     AUTO_STRV struct strv variables = {0};
     for (size_t i = 0; i < json_array_size(services); i++) {
         const json_t *service = json_array_get(services, i);
-        const json_t *account =
-            accounts_find(index, record_text(service, "name"), record_text(service, "account"),
-                          &(const char *){0}, NULL);
         service_add_placeholders(service, record_text(egress_settings(branch), "proof"),
-                                 record_bool(account, "subscription"), &variables);
+                                 record_bool(service, "subscription"), &variables);
     }
     for (size_t i = 0; i < variables.count; i++)
         frame_add_field(fields, "env", variables.items[i]);
@@ -53,12 +59,10 @@ bool outfit_send(struct branch *branch, struct error *error)
         return false;
     frame_add_field(&fields, "ca", certificate.data);
     frame_add_field(&fields, "ca-hash", hash.data);
-    /* For runtimes that bring a list of CAs of their own. */
-    for (const char *const *name =
-             LIST("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE");
-         *name; name++)
-        frame_add_field(&fields, "bundle-env", *name);
-    json_auto_t *services = egress_services(branch);
+    for (size_t i = 0; i < COUNT(bundle_variables); i++)
+        frame_add_field(&fields, "bundle-env", bundle_variables[i]);
+    telemetry_add_switches(json_object_get(egress_settings(branch), "services"), &fields);
+    json_auto_t *services = egress_services(branch, NULL);
     add_placeholders(branch, services, &fields);
     if (branch->network == NETWORK_OPEN)
         add_service_hosts(services, &fields);

@@ -59,6 +59,8 @@ void policy_load(struct policy *policy, json_t *document)
     rules_add(&policy->allow, json_object_get(document, "allow"));
     rules_add(&policy->deny, json_object_get(document, "deny"));
     rules_add(&policy->declared, json_object_get(document, "declared"));
+    rules_add(&policy->declared, json_object_get(document, "redirects"));
+    rules_add(&policy->quiet, json_object_get(document, "quiet"));
     rules_add(&policy->mirrors, json_object_get(document, "mirrors"));
     const json_t *services = json_object_get(document, "services");
     for (size_t i = 0; i < json_array_size(services); i++)
@@ -71,6 +73,7 @@ void policy_free(struct policy *policy)
     rules_free(&policy->deny);
     rules_free(&policy->declared);
     rules_free(&policy->mirrors);
+    rules_free(&policy->quiet);
     for (size_t i = 0; i < policy->route_count; i++)
         rule_free(&policy->routes[i].rule);
     free(policy->routes);
@@ -95,7 +98,11 @@ enum access policy_connection(const struct policy *policy, const char *host, int
         return any_covers(&policy->deny, host, port, true) ? ACCESS_INSPECTED : ACCESS_ALLOWED;
     if (is_listed(policy, host, port, true))
         return ACCESS_INSPECTED;
-    return policy->listing ? ACCESS_UNLISTED : ACCESS_DENIED;
+    if (!policy->listing)
+        return ACCESS_DENIED;
+    if (rules_cover(&policy->quiet, host, port))
+        return ACCESS_QUIET;
+    return any_covers(&policy->quiet, host, port, true) ? ACCESS_INSPECTED : ACCESS_UNLISTED;
 }
 
 static bool cover_request(const struct rules *rules, const struct policy_request *request,
@@ -115,7 +122,9 @@ enum access policy_request(const struct policy *policy, const struct policy_requ
     bool listed = request->granted || cover_request(&policy->allow, request, false) ||
                   cover_request(&policy->declared, request, false) ||
                   cover_request(&policy->mirrors, request, false);
-    return policy->listing && listed ? ACCESS_ALLOWED : ACCESS_UNLISTED;
+    if (policy->listing && listed)
+        return ACCESS_ALLOWED;
+    return cover_request(&policy->quiet, request, false) ? ACCESS_QUIET : ACCESS_UNLISTED;
 }
 
 /* An exact name beats a wildcard, a longer wildcard a shorter one, and then the longer path. */
@@ -150,36 +159,69 @@ bool policy_may_be_private(const struct policy *policy, const char *host, int po
     return rules_cover(&policy->mirrors, host, port);
 }
 
-static bool is_public_v4(const void *bytes)
+const char *policy_account_advice(const struct policy *policy, const char *host, int port)
 {
-    static const struct {
-        uint8_t start[4];
-        int bits;
-    } closed[] = {{{0}, 8},         {{10}, 8},       {{100, 64}, 10},         {{127}, 8},
-                  {{169, 254}, 16}, {{172, 16}, 12}, {{192, 0, 0}, 24},       {{192, 168}, 16},
-                  {{198, 18}, 15},  {{224}, 3},      {{168, 63, 129, 16}, 32} /* Azure's host */};
-    uint32_t address, start;
-    memcpy(&address, bytes, sizeof address);
-    for (size_t i = 0; i < COUNT(closed); i++) {
-        memcpy(&start, closed[i].start, sizeof start);
-        if (!(ntohl(address ^ start) >> (32 - closed[i].bits)))
-            return false;
-    }
-    return true;
+    struct policy keyless = {0};
+    const json_t *services = json_object_get(policy->document, "keyless");
+    for (size_t i = 0; i < json_array_size(services); i++)
+        add_routes(&keyless, json_array_get(services, i));
+    const struct route *route = policy_route(&keyless, &(struct policy_request){host, port});
+    const char *advice = route ? record_text(route->service, "advice") : NULL;
+    policy_free(&keyless);
+    return advice;
 }
 
-bool policy_is_public(const struct sockaddr *address)
+struct range {
+    uint8_t start[4];
+    int bits;
+};
+
+static bool is_within(const void *bytes, struct range range)
+{
+    uint32_t address, start;
+    memcpy(&address, bytes, sizeof address);
+    memcpy(&start, range.start, sizeof start);
+    return !(ntohl(address ^ start) >> (32 - range.bits));
+}
+
+static enum address_kind kind_of_v4(const void *bytes)
+{
+    static const struct range closed[] = {
+        {{0}, 8},          {{10}, 8},
+        {{100, 64}, 10},   {{127}, 8},
+        {{169, 254}, 16},  {{172, 16}, 12},
+        {{192, 0, 0}, 24}, {{192, 168}, 16},
+        {{224}, 3},        {{168, 63, 129, 16}, 32} /* Azure's host */};
+    for (size_t i = 0; i < COUNT(closed); i++)
+        if (is_within(bytes, closed[i]))
+            return ADDRESS_PRIVATE;
+    return is_within(bytes, (struct range){{198, 18}, 15}) ? ADDRESS_FAKE : ADDRESS_PUBLIC;
+}
+
+enum address_kind policy_address_kind(const struct sockaddr *address)
 {
     if (address->sa_family == AF_INET)
-        return is_public_v4(&((const struct sockaddr_in *)address)->sin_addr);
+        return kind_of_v4(&((const struct sockaddr_in *)address)->sin_addr);
     if (address->sa_family != AF_INET6)
-        return false;
+        return ADDRESS_PRIVATE;
     static const uint8_t mapped[12] = {[10] = 0xff, 0xff}, nat64[12] = {0, 0x64, 0xff, 0x9b};
     static const uint8_t six_to_four[] = {0x20, 2}, teredo[] = {0x20, 1, 0, 0};
     const uint8_t *bytes = ((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr;
     if (memcmp(bytes, mapped, sizeof mapped) == 0 || memcmp(bytes, nat64, sizeof nat64) == 0)
-        return is_public_v4(bytes + sizeof mapped);
+        return kind_of_v4(bytes + sizeof mapped);
     if (memcmp(bytes, six_to_four, sizeof six_to_four) == 0)
-        return is_public_v4(bytes + sizeof six_to_four);
-    return bytes[0] >> 5 == 1 && memcmp(bytes, teredo, sizeof teredo) != 0; /* 2000::/3 */
+        return kind_of_v4(bytes + sizeof six_to_four);
+    bool is_global = bytes[0] >> 5 == 1; /* 2000::/3 */
+    return is_global && memcmp(bytes, teredo, sizeof teredo) != 0 ? ADDRESS_PUBLIC
+                                                                  : ADDRESS_PRIVATE;
+}
+
+enum address_kind policy_name_kind(const struct addrinfo *addresses)
+{
+    enum address_kind kind = ADDRESS_PUBLIC;
+    for (const struct addrinfo *each = addresses; each && kind != ADDRESS_FAKE;
+         each = each->ai_next)
+        if (policy_address_kind(each->ai_addr) != ADDRESS_PUBLIC)
+            kind = policy_address_kind(each->ai_addr);
+    return kind;
 }

@@ -5,7 +5,10 @@
  *   listing   true if the lists below count; otherwise only the services do
  *   allow     rules that the user gave           deny     rules that beat all others
  *   declared  rules from definitions and builds  mirrors  rules from the host's package settings
+ *   redirects rules for where allowed hosts send their downloads
+ *   quiet     rules that allow nothing: what they cover is denied without asking the user
  *   services  see service.h, each with the "account" that it is pinned to
+ *   keyless   the same for services that have no account, and so no route; each has its "advice"
  *   proof     the end of every placeholder
  */
 #pragma once
@@ -13,6 +16,7 @@
 #include "broker/rule.h"
 
 #include <jansson.h>
+#include <netdb.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
@@ -24,7 +28,7 @@ struct rules {
 struct policy {
     json_t *document;
     bool listing;
-    struct rules allow, deny, declared, mirrors;
+    struct rules allow, deny, declared, mirrors, quiet; /* `declared` has the redirects too */
     struct route {
         struct rule rule;
         const json_t *service, *auth;
@@ -34,6 +38,7 @@ struct policy {
 
 enum access {
     ACCESS_DENIED,   /* for good */
+    ACCESS_QUIET,    /* unlisted, and not worth asking about */
     ACCESS_UNLISTED, /* the user can be asked */
     ACCESS_ALLOWED,
     ACCESS_INSPECTED, /* it depends on each request */
@@ -60,7 +65,18 @@ const struct route *policy_route(const struct policy *policy, const struct polic
 
 /* Whether the user has named this very place, so that it may be on a private network. */
 bool policy_may_be_private(const struct policy *policy, const char *host, int port);
-bool policy_is_public(const struct sockaddr *address);
+/* How to add the account that a service at that place lacks, or NULL if there is no such. */
+const char *policy_account_advice(const struct policy *policy, const char *host, int port);
+
+enum address_kind {
+    ADDRESS_PUBLIC,
+    ADDRESS_FAKE, /* in 198.18.0.0/15, from which some VPNs answer for every name */
+    ADDRESS_PRIVATE,
+};
+
+enum address_kind policy_address_kind(const struct sockaddr *address);
+/* Of a name, by all of its addresses. One fake address decides: a VPN's IPv6 ones look private. */
+enum address_kind policy_name_kind(const struct addrinfo *addresses);
 
 void rules_add(struct rules *rules, const json_t *texts); /* skips those that are not valid */
 bool rules_cover(const struct rules *rules, const char *host, int port);

@@ -33,11 +33,15 @@ void preset_add_rules(json_t *rules, const json_t *more)
         preset_add_rule(rules, json_string_value(json_array_get(more, i)));
 }
 
+static void add_list(const struct yaml_node *list, json_t *rules)
+{
+    for (size_t i = 0; list && i < list->count; i++)
+        preset_add_rule(rules, list->items[i]->text);
+}
+
 static void add_preset(const struct yaml_node *preset, json_t *rules)
 {
-    const struct yaml_node *hosts = yaml_get(preset, "hosts");
-    for (size_t i = 0; i < hosts->count; i++)
-        preset_add_rule(rules, hosts->items[i]->text);
+    add_list(yaml_get(preset, "hosts"), rules);
 }
 
 bool preset_expand(const char *text, json_t *rules, struct error *error)
@@ -54,9 +58,21 @@ bool preset_expand(const char *text, json_t *rules, struct error *error)
     return preset || rule.host;
 }
 
+bool preset_add_whole_hosts(const char *name, json_t *rules)
+{
+    AUTO_YAML struct yaml_tree *presets = load_presets();
+    const struct yaml_node *preset = yaml_get(yaml_root(presets), name);
+    const struct yaml_node *hosts = yaml_get(preset, "hosts");
+    for (size_t i = 0; hosts && i < hosts->count; i++)
+        if (!strpbrk(hosts->items[i]->text, " /"))
+            preset_add_rule(rules, hosts->items[i]->text);
+    add_list(yaml_get(preset, "whole"), rules);
+    return preset;
+}
+
 static bool shares_name(const struct yaml_node *list, const struct strv *names)
 {
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; list && i < list->count; i++)
         if (strv_contains(names, list->items[i]->text))
             return true;
     return false;
@@ -70,4 +86,15 @@ void preset_add_implied(const struct strv *tools, const struct strv *packages, j
         if (shares_name(yaml_get(all->items[i], "tools"), tools) ||
             shares_name(yaml_get(all->items[i], "packages"), packages))
             add_preset(all->items[i], rules);
+}
+
+void preset_add_following(const struct policy *policy, json_t *rules)
+{
+    AUTO_YAML struct yaml_tree *presets = load_presets();
+    const struct yaml_node *all = yaml_root(presets);
+    for (size_t i = 0; i < all->count; i++) {
+        const struct yaml_node *leader = yaml_get(all->items[i], "follows");
+        if (leader && policy_connection(policy, leader->text, 443, false) >= ACCESS_ALLOWED)
+            add_preset(all->items[i], rules);
+    }
 }

@@ -3,6 +3,8 @@
 #include "base/record.h"
 #include "broker/protocol.h"
 
+#include <arpa/inet.h>
+
 void refusal_free(struct refusal *refusal)
 {
     error_clear(&refusal->why);
@@ -38,7 +40,13 @@ void refusal_by_policy(struct refusal *refusal, struct tenant *tenant, const cha
 {
     AUTO_FREE char *rule = rule_for_target(host, port);
     AUTO_FREE char *ask = how_to_ask(tenant->document, rule);
-    if (!tenant->policy.listing) {
+    const char *advice = policy_account_advice(&tenant->policy, host, port);
+    if (access == ACCESS_QUIET) {
+        refusal_set(refusal, 403, "denied", ask,
+                    "%s is taken for an agent's telemetry or update check", rule);
+    } else if (!tenant->policy.listing && advice) {
+        refusal_set(refusal, 403, "denied", advice, "the service at %s has no account", rule);
+    } else if (!tenant->policy.listing) {
         refusal_set(refusal, 403, "denied",
                     "This is policy, not a fault. The branch is proxy-only: it reaches only the "
                     "services that have a brokered credential. Ask the user for another branch.",
@@ -46,7 +54,9 @@ void refusal_by_policy(struct refusal *refusal, struct tenant *tenant, const cha
     } else if (access == ACCESS_DENIED) {
         refusal_set(refusal, 403, "denied", ask, "the user has denied this for %s", rule);
     } else {
-        refusal_set(refusal, 403, "denied", ask, "%s is not on the allowlist", rule);
+        AUTO_FREE char *remedy =
+            advice ? mem_printf("%s\nOr it needs an account. %s", ask, advice) : mem_strdup(ask);
+        refusal_set(refusal, 403, "denied", remedy, "%s is not on the allowlist", rule);
         refusal->held = mem_strdup(rule);
         broker_send(tenant->broker->server, BROKER_HELD,
                     json_pack("{ss ss}", "branch", tenant->id, "rule", rule), -1);
@@ -60,8 +70,15 @@ void refusal_by_dial(struct refusal *refusal, const char *host, int port,
     AUTO_FREE char *remedy = mem_printf("This is policy. If that is meant, the user can list %s "
                                         "under `broker: private:` in config.yaml.",
                                         rule);
-    if (result->refused)
-        refusal_set(refusal, 403, "refused", remedy, "%s: %s", rule, result->problem);
+    if (result->refused == ADDRESS_FAKE)
+        refusal_set(refusal, 403, "refused",
+                    "The user can put `broker: {fake-ip: true}` in config.yaml, or switch the "
+                    "VPN's fake-IP mode off.",
+                    "%s has an address in 198.18.0.0/15, as all names do behind some VPNs; if the "
+                    "host has one, set broker.fake-ip",
+                    rule);
+    else if (result->refused == ADDRESS_PRIVATE)
+        refusal_set(refusal, 403, "refused", remedy, "%s: it has a private or local address", rule);
     else
         refusal_set(refusal, 502, "failed", NULL, "cannot reach %s: %s", rule, result->problem);
 }
@@ -76,6 +93,36 @@ void refusal_add_text(const struct refusal *refusal, struct buf *out)
     buf_printf(out, "%s: %s.\n", headline(refusal), refusal->why.message);
     if (refusal->why.remedy)
         buf_printf(out, "%s\n", refusal->why.remedy);
+}
+
+static void add_number(struct buf *out, uint32_t number)
+{
+    buf_add(out, &(uint32_t){htonl(number)}, sizeof number);
+}
+
+/* ssh hides any text before a server's version, but shows a disconnect message (RFC 4253, 11.1). */
+void refusal_add_ssh(const struct refusal *refusal, struct buf *out)
+{
+    enum { DISCONNECT = 1, HOST_NOT_ALLOWED = 1, BLOCK = 8, LEAST_PADDING = 4 };
+    AUTO_BUF struct buf text = {0};
+    refusal_add_text(refusal, &text);
+    buf_truncate(&text, text.length - 1);
+    for (char *c = text.data; (c = strchr(c, '\n'));)
+        *c = ' ';
+    AUTO_BUF struct buf payload = {0};
+    buf_add_char(&payload, DISCONNECT);
+    add_number(&payload, HOST_NOT_ALLOWED);
+    add_number(&payload, text.length);
+    buf_add(&payload, text.data, text.length);
+    add_number(&payload, 0); /* no language */
+    size_t padding = LEAST_PADDING;
+    while ((sizeof(uint32_t) + 1 + payload.length + padding) % BLOCK)
+        padding++;
+    buf_add_text(out, "SSH-2.0-Coppice\r\n");
+    add_number(out, 1 + payload.length + padding);
+    buf_add_char(out, (char)padding);
+    buf_add(out, payload.data, payload.length);
+    buf_add(out, (char[LEAST_PADDING + BLOCK]){0}, padding);
 }
 
 /* Many programs show only the status line, so that tells as much as it can. */

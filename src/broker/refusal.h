@@ -13,11 +13,12 @@ struct refusal {
 
 void refusal_set(struct refusal *refusal, int status, const char *verdict, const char *remedy,
                  const char *format, ...) PRINTF(5, 6);
-/* For ACCESS_DENIED or ACCESS_UNLISTED; the second is also shown to the user, as held. */
+/* For any access short of allowed. ACCESS_UNLISTED is also shown to the user, as held. */
 void refusal_by_policy(struct refusal *refusal, struct tenant *tenant, const char *host, int port,
                        enum access access);
 void refusal_by_dial(struct refusal *refusal, const char *host, int port,
                      const struct dial_result *result);
 void refusal_add_text(const struct refusal *refusal, struct buf *out);
+void refusal_add_ssh(const struct refusal *refusal, struct buf *out);
 void refusal_add_response(const struct refusal *refusal, bool with_body, struct buf *out);
 void refusal_free(struct refusal *refusal);

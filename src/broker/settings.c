@@ -130,10 +130,10 @@ bool settings_load(struct broker_settings *settings, const struct paths *paths,
     if (!config || !yaml_expect(section, YAML_MAP, error))
         return false;
     /* A misspelt key could send traffic around the proxy, so it is more than a warning. */
-    if (!yaml_only_keys(
-            section,
-            LIST("allow", "extra-ca", "fast-path", "no-proxy", "private", "proxy", "resolve"),
-            error))
+    if (!yaml_only_keys(section,
+                        LIST("allow", "extra-ca", "fake-ip", "fast-path", "no-proxy", "private",
+                             "proxy", "resolve"),
+                        error))
         return false;
     json_auto_t *private_hosts = json_array();
     bool ok = read_resolve(settings, yaml_get(section, "resolve"), error) &&
@@ -141,6 +141,7 @@ bool settings_load(struct broker_settings *settings, const struct paths *paths,
               read_rules(yaml_get(section, "private"), private_hosts, error) &&
               read_extra_ca(settings, yaml_get(section, "extra-ca"), paths, error) &&
               yaml_read_bool(yaml_get(section, "fast-path"), &settings->fast_path, error) &&
+              yaml_read_bool(yaml_get(section, "fake-ip"), &settings->fake_ip, error) &&
               read_proxies(settings, section, fallback_proxy, error);
     rules_add(&settings->private_hosts, private_hosts);
     return ok;

@@ -21,6 +21,7 @@ struct broker_settings {
     struct strv extra_ca, no_proxy;
     struct upstream_proxy http_proxy, https_proxy;
     bool fast_path;
+    bool fake_ip; /* the host's VPN stands in for names with addresses of its own */
 };
 
 #define AUTO_SETTINGS __attribute__((cleanup(settings_free)))

@@ -13,7 +13,7 @@ setting() {
     # shellcheck disable=SC2016 # apt's own variables
     apt-get indextargets --no-release-info --format '$(REPO_URI)'
     apt-config dump --format 'proxy %v%n' Acquire::http::Proxy | head -n 1
-    setting 'baseurl|metalink|mirrorlist' /etc/yum.repos.d/*.repo
+    setting 'baseurl|metalink|mirrorlist' /etc/yum.repos.d/*.repo /usr/share/dnf5/repos.d/*.repo
     npm_config_update_notifier=false npm_config_logs_max=0 timeout 20 npm config get registry
     setting '@[^:]+:registry' ~/.npmrc /etc/npmrc
     setting 'index-url|extra-index-url' /etc/pip.conf ~/.config/pip/pip.conf ~/.pip/pip.conf

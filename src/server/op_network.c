@@ -15,7 +15,15 @@
 
 enum { USUAL_LOG_ENTRIES = 1000, MOST_LOG_ENTRIES = 20000 };
 
-static bool choose_rules(struct request *request, struct branch *branch, json_t *rules)
+/* What a preset's name stands for. */
+enum preset_reading {
+    PRESET_RULES,
+    PRESET_WHOLE_HOSTS, /* a grant for once is for a connection, whatever its requests */
+    PRESET_BOTH,        /* to take away all that the name may have allowed */
+};
+
+static bool choose_rules(struct request *request, struct branch *branch,
+                         enum preset_reading reading, json_t *rules)
 {
     if (branch->network != NETWORK_ALLOWLIST)
         return error_set(&request->error, "Make a branch in the default mode for that.",
@@ -23,30 +31,35 @@ static bool choose_rules(struct request *request, struct branch *branch, json_t 
                          network_mode_name(branch->network));
     AUTO_STRV struct strv texts = {0};
     record_unpack_list(json_object_get(request->args, "rules"), &texts);
-    for (size_t i = 0; i < texts.count; i++)
-        if (!preset_expand(texts.items[i], rules, &request->error))
+    for (size_t i = 0; i < texts.count; i++) {
+        bool added = reading != PRESET_RULES && preset_add_whole_hosts(texts.items[i], rules);
+        if (!(added && reading == PRESET_WHOLE_HOSTS) &&
+            !preset_expand(texts.items[i], rules, &request->error))
             return false;
+    }
     return texts.count || error_set(&request->error, "Name a host.", "no rule was given");
 }
 
-/* Each rule ends up in the list named `into`, or with NULL in none. */
-static void file_rules(json_t *record, const json_t *rules, const char *into)
+/* Takes `replaced` out of the other lists, and puts `rules` in the one named `into`, if any. */
+static void file_rules(json_t *record, const json_t *replaced, const json_t *rules,
+                       const char *into)
 {
-    for (size_t i = 0; i < json_array_size(rules); i++)
+    for (size_t i = 0; i < json_array_size(replaced); i++)
         for (const char *const *list = LIST("allow", "deny"); *list; list++)
-            preset_remove_rule(egress_list(record, *list),
-                               json_string_value(json_array_get(rules, i)));
+            if (!text_equal(*list, into))
+                preset_remove_rule(egress_list(record, *list),
+                                   json_string_value(json_array_get(replaced, i)));
     if (into)
         preset_add_rules(egress_list(record, into), rules);
 }
 
-static bool file_for_template(struct request *request, struct branch *branch, const json_t *rules,
-                              const char *into)
+static bool file_for_template(struct request *request, struct branch *branch,
+                              const json_t *replaced, const json_t *rules, const char *into)
 {
     const char *key = record_text_or(egress_settings(branch), "template", branch->parent);
     json_auto_t *record = egress_load_template(branch->core, key, &request->error);
     if (record)
-        file_rules(record, rules, into);
+        file_rules(record, replaced, rules, into);
     return record && egress_save_template(branch->core, key, record, &request->error);
 }
 
@@ -76,9 +89,11 @@ static void change_rules(struct request *request, const char *into)
     const char *scope = record_text_or(request->args, "scope", "branch");
     bool allowing = text_equal(into, "allow"), shared = text_equal(scope, "template");
     json_auto_t *rules = json_array();
-    if (!branch || !choose_rules(request, branch, rules))
+    bool once = allowing && text_equal(scope, "once");
+    enum preset_reading reading = once ? PRESET_WHOLE_HOSTS : allowing ? PRESET_RULES : PRESET_BOTH;
+    if (!branch || !choose_rules(request, branch, reading, rules))
         return;
-    if (allowing && text_equal(scope, "once")) {
+    if (once) {
         for (size_t i = 0; i < json_array_size(rules); i++) {
             const char *rule = json_string_value(json_array_get(rules, i));
             if (strpbrk(rule, " /")) {
@@ -89,9 +104,12 @@ static void change_rules(struct request *request, const char *into)
             gate_grant_once(gate, branch, rule);
         }
     } else if (shared || text_equal(scope, "branch")) {
-        if (shared && !file_for_template(request, branch, rules, into))
+        /* Allowing a preset undoes all that denying it did. */
+        json_auto_t *replaced = json_array();
+        choose_rules(request, branch, PRESET_BOTH, replaced);
+        if (shared && !file_for_template(request, branch, replaced, rules, into))
             return;
-        file_rules(egress_settings(branch), rules, shared ? NULL : into);
+        file_rules(egress_settings(branch), replaced, rules, shared ? NULL : into);
         gate_refresh(gate, shared ? NULL : branch);
         if (!branch_save_if_recorded(branch, &request->error))
             return;
@@ -188,6 +206,9 @@ static void list_rules(struct job *job, void *state)
         add_rows(rows, settings.allow, "allow", "config.yaml");
         add_rows(rows, json_object_get(policy, "declared"), "allow", "template");
         add_rows(rows, json_object_get(policy, "mirrors"), "allow", "the host's package sources");
+        add_rows(rows, json_object_get(policy, "redirects"), "allow",
+                 "an allowed host's downloads");
+        add_rows(rows, json_object_get(policy, "quiet"), "quiet", "an agent's telemetry");
     }
     job_result(job, "rules", rows);
 }

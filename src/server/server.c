@@ -187,6 +187,7 @@ static bool start(struct server *server, struct error *error)
     if (!core_open(&server->core, error) || !(server->panes = panes_open(&server->core, error)) ||
         !layout_load(server, error) || (server->listener = sock_listen(path, error)) < 0)
         return false;
+    gate_branches_loaded(server->gate);
     server->accepting = loop_watch(loop, server->listener, on_connection, server);
     server->signals[0] = loop_signal(loop, SIGTERM, on_signal, server);
     server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);

@@ -48,7 +48,10 @@ def openai_turn():
 
 
 class Site(BaseHTTPRequestHandler):
-    """The last part of the path picks a page_* method. Any other page repeats the request."""
+    """Serves what is in files/, or else the page_* method that the path's last part names.
+
+    Any other page repeats the request.
+    """
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -80,6 +83,8 @@ class Site(BaseHTTPRequestHandler):
         self.internet.seen.append(SimpleNamespace(
             method=self.command, path=self.path, headers=self.headers, body=self.body,
             port=self.client_address[1]))
+        if (file := self.internet.folder / "files" / self.url.path.lstrip("/")).is_file():
+            return self.reply(file.read_bytes())
         name = "git" if ".git/" in self.url.path else self.url.path.rpartition("/")[2]
         getattr(self, f"page_{name}", self.page_echo)()
 
@@ -219,15 +224,15 @@ class Server(ThreadingHTTPServer):
 
 
 class Internet:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, more_names=()):
+        self.folder, self.names = folder, [*NAMES, *more_names]
         self.seen, self.servers, self.valid = [], [], None
         self.release = threading.Event()
         folder.mkdir()
         self.ca, self.key = folder / "ca.pem", folder / "key.pem"
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
                         "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=Mock internet",
-                        "-addext", "subjectAltName=" + ",".join(f"DNS:{name}" for name in NAMES),
+                        "-addext", "subjectAltName=DNS:" + ",DNS:".join(self.names),
                         "-keyout", self.key, "-out", self.ca], check=True, capture_output=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(self.ca, self.key)
@@ -243,7 +248,8 @@ class Internet:
 
     def configure(self, coppice, **settings):
         """Sends every name here. A setting of None is left out."""
-        resolve = {f"{name}:{port}": f"127.0.0.1:{ours}" for name in [*NAMES, "liar.example.test"]
+        resolve = {f"{name}:{port}": f"127.0.0.1:{ours}"
+                   for name in [*self.names, "liar.example.test"]
                    for port, ours in ((80, self.http), (443, self.https), (5432, self.echo),
                                       (8080, self.http))}
         broker = {"resolve": resolve, "extra-ca": str(self.ca),

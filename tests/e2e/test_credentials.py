@@ -108,6 +108,39 @@ def test_built_in_services_get_their_own_kind_of_header(coppice, mock):
                                                    "https://github.com/project.git/info/refs")
 
 
+def test_a_service_is_like_any_host_until_it_has_an_account(coppice, mock):
+    coppice("branch", "c", "--from", "tpl-api", "--no-repo", "--allow", "api.github.com")
+    coppice("branch", "stopped", "--from", "tpl-api", "--no-repo", "--no-start")
+    own_token = ["--cacert", "/tmp/mock.pem", "-H", "Authorization: Bearer my-own"]
+    coppice.sh("c", "cat >/tmp/mock.pem", input=mock.ca.read_text())
+
+    def check_keyless():
+        assert {name: entry["credentials"] for name, entry in coppice.branches().items()} == (
+            dict.fromkeys(["b", "c", "stopped"], ["example"]))
+        assert coppice.sh("c", "env | grep placeholder | cut -d= -f1") == "EXAMPLE_TOKEN\n"
+        assert "hello" in curl(coppice, *own_token, "https://api.github.com/", name="c")
+        assert bearer(mock) == "my-own"
+    check_keyless()
+    denial = curl(coppice, "https://github.com/", name="c")
+    assert "coppice net allow c github.com" in denial and "coppice account add github" in denial
+    assert coppice.branches()["c"]["held"] == 1
+
+    key = made_up()
+    coppice("account", "add", "github", input=key)
+    assert coppice.branches()["c"]["held"] == 0
+    assert coppice.branches()["stopped"]["credentials"] == ["example", "github"]
+    pane = coppice("pane", "new", "c").stdout.strip()
+    coppice("pane", "send", pane, 'curl -u "x:${GH_TOKEN:?}" https://api.github.com/pane',
+            "--enter")
+    wait_until(lambda: mock.seen[-1].path == "/pane")
+    assert bearer(mock) == key
+
+    coppice("account", "remove", "github")
+    check_keyless()
+    coppice("server", "stop")
+    check_keyless()
+
+
 def test_the_secret_goes_only_to_its_own_verified_hosts(coppice, mock):
     coppice("branch", "c", "--from", "tpl-api", "--no-repo", "--allow", "web.example.test",
             "--allow", "api.example.test")

@@ -96,7 +96,8 @@ def test_only_a_branch_that_asks_has_the_display(coppice, desktop):
 
 
 def test_the_dashboard_shows_each_branchs_posture(coppice, desktop):
-    template(coppice, "tpl-keys", accounts={"github": "default"})
+    template(coppice, "tpl-keys", accounts={"github": "default", "openai": "default"})
+    coppice("account", "add", "github", input="made-up")
     coppice("branch", "plain", "--airgap")
     terminal = coppice.terminal(env=desktop.env)
     terminal.wait(" container · airgap · no keys · no mounts ")

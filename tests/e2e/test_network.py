@@ -166,6 +166,37 @@ def test_names_resolve_without_a_look_up_and_loopback_is_refused(coppice, intern
     assert "hello from localhost" in coppice.sh("b", request)
 
 
+def test_names_under_localhost_are_the_branchs_own(coppice, internet):
+    branch(coppice, internet)
+    # Only DNS, as a nested container or a static program has.
+    ask = "getent -s dns {} {} | cut -d' ' -f1 | sort -u"
+    for name in ("shop.localhost", "API.shop.LocalHost."):
+        assert coppice.sh("b", ask.format("ahostsv4", name)) == "127.0.0.1\n"
+    assert coppice.sh("b", ask.format("hosts", "shop.localhost")) == "::1\n"
+    for name in ("notlocalhost", "localhost.example.test"):
+        assert coppice.sh("b", ask.format("ahostsv4", name)).startswith("198.19.")
+    assert coppice.sh("b", """
+        systemd-socket-activate -l 127.0.0.1:8000 -a --inetd echo mine 2>/dev/null & server=$!
+        until cat </dev/tcp/shop.localhost/8000; do sleep 0.1; done 2>/dev/null
+        kill $server""") == "mine\n"
+    assert coppice.json("net", "log", "b") == []
+
+
+@pytest.mark.parametrize("fast_path", [True, False], ids=["sockets", "one byte stream"])
+def test_a_denied_ssh_says_that_it_is_policy(coppice, internet, fast_path):
+    internet.configure(coppice, fast_path=fast_path)
+    branch(coppice, internet)
+    coppice.sh("b", "command -v ssh || sudo apt-get -qq install -y openssh-client")
+    for port, rule in ((22, "web.example.test:22"), (2222, "web.example.test:2222"),
+                       (443, "web.example.test")):
+        said = coppice.sh("b", f"git ls-remote ssh://git@web.example.test:{port}/app.git 2>&1",
+                          status=128)
+        assert "Blocked by Coppice's network policy" in said
+        assert f"coppice net allow b {rule}\n" in said
+    assert len(coppice.json("net", "held", "b")) == 3
+    assert logged(coppice, port=22)["verdict"] == "denied"
+
+
 def test_airgap_and_proxy_only_have_no_allowlist(coppice, internet):
     branch(coppice, internet, "--proxy-only")
     assert "proxy-only" in curl(coppice, "https://web.example.test/")

@@ -3,8 +3,10 @@
 
 #include "broker/policy.h"
 #include "broker/preset.h"
+#include "broker/refusal.h"
 #include "broker/service.h"
 #include "broker/sources.h"
+#include "broker/telemetry.h"
 
 #include <netdb.h>
 
@@ -110,7 +112,7 @@ static bool is_public(const char *text)
 {
     struct addrinfo *address = NULL;
     assert_int_equal(getaddrinfo(text, NULL, &(struct addrinfo){AI_NUMERICHOST}, &address), 0);
-    bool public = policy_is_public(address->ai_addr);
+    bool public = policy_address_kind(address->ai_addr) == ADDRESS_PUBLIC;
     freeaddrinfo(address);
     return public;
 }
@@ -129,6 +131,47 @@ TEST(local_and_private_addresses_are_not_public_in_any_disguise)
              LIST("203.0.113.7", "172.32.0.1", "100.128.0.1", "2001:db8::1", "::ffff:203.0.113.7");
          *text; text++)
         assert_true(is_public(*text));
+}
+
+static enum address_kind kind_of_name(const char *first, const char *second)
+{
+    const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *one = NULL, *other = NULL;
+    assert_int_equal(getaddrinfo(first, NULL, &hints, &one), 0);
+    assert_int_equal(getaddrinfo(second, NULL, &hints, &other), 0);
+    enum address_kind kind =
+        policy_name_kind(&(struct addrinfo){.ai_addr = one->ai_addr, .ai_next = other});
+    freeaddrinfo(one);
+    freeaddrinfo(other);
+    return kind;
+}
+
+TEST(a_vpns_stand_in_addresses_are_told_apart_and_their_refusal_has_the_remedy)
+{
+    assert_int_equal(kind_of_name("198.18.0.0", "198.19.255.255"), ADDRESS_FAKE);
+    assert_int_equal(kind_of_name("fc00::5", "198.18.0.5"), ADDRESS_FAKE);
+    assert_int_equal(kind_of_name("198.18.0.5", "fc00::5"), ADDRESS_FAKE);
+    assert_int_equal(kind_of_name("198.17.255.255", "198.20.0.0"), ADDRESS_PUBLIC);
+    assert_int_equal(kind_of_name("10.0.0.1", "203.0.113.7"), ADDRESS_PRIVATE);
+    struct refusal refusal = {0};
+    refusal_by_dial(&refusal, "a.test", 443, &(struct dial_result){-1, .refused = ADDRESS_FAKE});
+    assert_non_null(strstr(refusal.why.message, "VPN"));
+    assert_non_null(strstr(refusal.why.remedy, "fake-ip: true"));
+    refusal_by_dial(&refusal, "a.test", 443, &(struct dial_result){-1, .refused = ADDRESS_PRIVATE});
+    assert_non_null(strstr(refusal.why.remedy, "broker: private:"));
+    refusal_free(&refusal);
+}
+
+TEST(a_quiet_rule_allows_nothing_and_yields_to_an_allow)
+{
+    AUTO_POLICY struct policy policy =
+        load("{\"listing\": true, \"quiet\": [\"a.test/log\", \"q.test\", \"b.test\"],"
+             " \"allow\": [\"b.test\"]}");
+    assert_int_equal(policy_connection(&policy, "q.test", 443, false), ACCESS_QUIET);
+    assert_int_equal(policy_connection(&policy, "b.test", 443, false), ACCESS_ALLOWED);
+    assert_int_equal(policy_connection(&policy, "a.test", 443, false), ACCESS_INSPECTED);
+    assert_int_equal(get(&policy, "POST", "/log?x"), ACCESS_QUIET);
+    assert_int_equal(get(&policy, "GET", "/other"), ACCESS_UNLISTED);
 }
 
 TEST(only_what_the_user_named_may_be_private)
@@ -161,16 +204,23 @@ TEST(package_sources_lose_their_paths_and_passwords)
 TEST(the_built_in_data_is_valid)
 {
     json_auto_t *texts = json_array();
-    for (const char *const *name = LIST("pip", "cargo", "go", "maven", "containers"); *name;
-         name++) {
+    for (const char *const *name =
+             LIST("npm", "yarn", "pip", "uv", "cargo", "rustup", "go", "maven", "gradle",
+                  "containers", "gh", "github-files", "openh264");
+         *name; name++) {
         assert_true(preset_expand(*name, texts, NULL));
         assert_false(preset_remove_rule(texts, *name));
     }
+    json_auto_t *services = services_built_in();
+    telemetry_add_quiet_rules(services, texts);
     struct rules rules = {0};
     rules_add(&rules, texts);
     assert_int_equal(rules.count, json_array_size(texts));
+    for (size_t i = 0; i < rules.count; i++) { /* `net forget` goes by the spelling */
+        AUTO_FREE char *spelling = rule_format(&rules.items[i]);
+        assert_string_equal(spelling, json_string_value(json_array_get(texts, i)));
+    }
     rules_free(&rules);
-    json_auto_t *services = services_built_in();
     for (const char *const *name = LIST("anthropic", "openai", "gemini", "github"); *name; name++)
         assert_true(json_array_size(json_object_get(services_find(services, *name, NULL), "auth")));
 }
@@ -184,6 +234,8 @@ int main(void)
         cmocka_unit_test(a_doubtful_path_is_never_allowed_and_always_denied),
         cmocka_unit_test(proxy_only_reaches_its_services_and_no_list),
         cmocka_unit_test(local_and_private_addresses_are_not_public_in_any_disguise),
+        cmocka_unit_test(a_vpns_stand_in_addresses_are_told_apart_and_their_refusal_has_the_remedy),
+        cmocka_unit_test(a_quiet_rule_allows_nothing_and_yields_to_an_allow),
         cmocka_unit_test(only_what_the_user_named_may_be_private),
         cmocka_unit_test(package_sources_lose_their_paths_and_passwords),
         cmocka_unit_test(the_built_in_data_is_valid),
