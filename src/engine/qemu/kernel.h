@@ -10,8 +10,8 @@ struct kernel {
 #define AUTO_KERNEL __attribute__((cleanup(kernel_free)))
 
 /*
- * Where the distribution's kernel is. With apt that is STORE/kernel, and kernel_fetch() fills it;
- * elsewhere it is the host's root, with whatever is installed there.
+ * Where the usual kernel is. With apt that is STORE/kernel, which kernel_fetch() fills with
+ * Debian's; elsewhere it is the host's root, with whatever is installed there.
  */
 char *kernel_usual_root(const char *store);
 bool kernel_needs_fetch(const char *root, const char *store);

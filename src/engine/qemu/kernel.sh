@@ -1,62 +1,55 @@
 #!/bin/sh
-# kernel.sh FOLDER: runs on the host, as the user. Unpacks the distribution's kernel for virtual
-# machines into FOLDER, which appears whole or not at all. apt checks what it downloads.
+# kernel.sh FOLDER: runs on the host, as the user. Unpacks Debian 13's kernel for virtual machines
+# into FOLDER, which appears whole or not at all. mmdebstrap supplies an apt that is set up for that
+# release, whatever the host's own is, and apt checks what it downloads.
 set -eu
 export PATH="$PATH:/usr/sbin:/sbin" LC_ALL=C
 umask 022
 folder=$1
 work=$folder.new
+release=trixie
+keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
 exec 9>"$folder.lock"
 flock 9
 [ ! -e "$folder" ] || exit 0
-if ! command -v depmod >/dev/null; then
-    echo "depmod is missing: install the package kmod" >&2
+
+missing() {
+    echo "$1 is missing: install the package $2" >&2
     exit 1
-fi
+}
+command -v depmod >/dev/null || missing depmod kmod
+command -v mmdebstrap >/dev/null || missing mmdebstrap mmdebstrap
+[ -e $keyring ] || missing $keyring debian-archive-keyring
+
 rm -rf "$work"
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' TERM
-mkdir -p "$work/lists/partial" "$work/debs" "$work/root"
-cd "$work/debs"
+mkdir -p "$work/root"
+cd "$work"
 
-# Hooks are root's, for the system's own lists.
-cat >"$work/apt.conf" <<END
-#clear APT::Update::Pre-Invoke;
-#clear APT::Update::Post-Invoke;
-#clear APT::Update::Post-Invoke-Success;
-APT::Sandbox::User "root";
-Dir::Cache::pkgcache "$work/packages.bin";
-Dir::Cache::srcpkgcache "";
-END
+# The host's mirrors of Debian and its proxy. With no mirror, mmdebstrap takes the public ones.
+# shellcheck disable=SC2016 # apt's own variables
+sources=$(apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Origin: Debian' 'Component: main' |
+    sed -En "s/^(http[^ ]+) [a-z]+(-security)?\$/deb \1 $release\2 main/p" | sort -u)
+case $sources in *" $release main"*) set -- - ;; *) set -- ;; esac
+eval "$(apt-config shell http_proxy Acquire::http::Proxy https_proxy Acquire::https::Proxy)"
+export http_proxy https_proxy
 
-parts_of() {
-    apt-cache -c "$work/apt.conf" depends "$@" 2>/dev/null |
-        sed -En 's/^ *Depends: (linux-(image|binary|modules)-[0-9].*)/\1/p'
-}
-
-# shellcheck disable=SC2046,SC2086 # lists of package names
-download() {
-    image=$(parts_of linux-image-cloud-amd64)
-    [ -n "$image" ] || image=$(parts_of linux-image-virtual)
-    [ -n "$image" ] && apt-get -c "$work/apt.conf" -q download $image $(parts_of $image)
-}
-
-if ! download; then
-    echo "The system's package lists are missing or old; fetching lists of our own"
-    rm -f ./*.deb
-    printf 'Dir::State::Lists "%s";\n' "$work/lists" >>"$work/apt.conf"
-    apt-get -c "$work/apt.conf" -q update || :
-    if ! download; then
-        echo "apt could not get linux-image-cloud-amd64; check its sources and the network" >&2
-        exit 1
-    fi
-fi
-
+# Only the kernel's own package: what that depends on is for installing it.
+# shellcheck disable=SC2016 # for the hook's shell
+download='cd "$1" && export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" &&
+    apt-get -q download $(apt-cache depends linux-image-cloud-amd64 | sed -n "s/^ *Depends: //p")'
+# It works under subordinate ids, which cannot reach the user's own folders.
+echo "$sources" | TMPDIR=/var/tmp mmdebstrap --mode=unshare --variant=extract --format=tar \
+    --keyring=$keyring --skip=check/signed-by --skip=output/dev \
+    --extract-hook="$download" $release - "$@" >packages.tar
+tar --extract --file packages.tar --wildcards './linux-*.deb'
 for package in ./*.deb; do
-    dpkg-deb --extract "$package" "$work/root"
+    dpkg-deb --extract "$package" root
 done
-cd "$work/root"
+
+cd root
 [ -e lib ] || ln -s usr/lib lib
 chmod -R a+rX .
 for modules in lib/modules/*; do
