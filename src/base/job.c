@@ -36,6 +36,7 @@ struct job {
     struct error step_error;
     struct job *awaited;
     struct job_wait *awaited_wait;
+    bool takes_notes; /* those of `awaited` */
     char *cancel_reason;
     bool committed;
     struct buf line; /* logged, without its newline yet */
@@ -74,6 +75,9 @@ static void announce(struct job *job)
         if (job->info.step)
             mem_replace(&follower->info.step, job->info.step);
         if (is_over(job)) {
+            const json_t *notes = json_object_get(job->info.result, "notes");
+            for (size_t k = 0; follower->takes_notes && k < json_array_size(notes); k++)
+                job_note(follower, "%s", json_string_value(json_array_get(notes, k)));
             follower->awaited = NULL;
             job_wait_done(follower->awaited_wait, &job->info.error);
         }
@@ -405,7 +409,11 @@ void job_note(struct job *job, const char *format, ...)
     buf_vprintf(&note, format, args);
     va_end(args);
     AUTO_FREE char *safe = text_safe(buf_text(&note), TEXT_ONE_LINE);
-    json_array_append_new(json_object_get(job->info.result, "notes"), json_string(safe));
+    json_t *notes = json_object_get(job->info.result, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (text_equal(json_string_value(json_array_get(notes, i)), safe))
+            return;
+    json_array_append_new(notes, json_string(safe));
     buf_printf(&job->info.log, "note: %s\n", safe);
 }
 
@@ -445,4 +453,11 @@ void job_await(struct job *job, struct job *other)
 {
     job->awaited = other;
     job->awaited_wait = job_wait(job, stop_awaiting, job);
+    job->takes_notes = false;
+}
+
+void job_await_with_notes(struct job *job, struct job *other)
+{
+    job_await(job, other);
+    job->takes_notes = true;
 }

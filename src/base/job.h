@@ -92,6 +92,8 @@ void job_wait_done(void *wait, const struct error *error);
 
 /* Waits for an unfinished job, showing its progress as ours and failing if it does. */
 void job_await(struct job *job, struct job *other);
+/* The same, for a job that was started on this one's behalf: its notes become ours. */
+void job_await_with_notes(struct job *job, struct job *other);
 
 /* What a step wants from a program that it runs. The pointers must outlive the step. */
 struct job_capture {

@@ -80,7 +80,7 @@ static void build_if_missing(struct job *job, void *state)
     struct job *build =
         build_missing(site_of(branch), branch->parent, creation->folder, job_error(job));
     if (build)
-        job_await(job, build);
+        job_await_with_notes(job, build);
 }
 
 static void choose_image(struct job *job, void *state)
