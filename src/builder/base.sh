@@ -95,6 +95,8 @@ trim_boot() {
     mkdir -p /etc/systemd/system.conf.d
     printf '[Manager]\nDefaultTimeoutStopSec=10s\nShowStatus=no\n' \
         >/etc/systemd/system.conf.d/50-coppice.conf
+    # This makes /run/nologin, which only systemd-user-sessions.service removes.
+    ln -sf /dev/null /etc/tmpfiles.d/systemd-nologin.conf
     rm -rf /var/log/journal
     # systemd looks for these at every unit, and a virtual machine cannot cache what is missing.
     mkdir -p /usr/local/lib/systemd/system /etc/systemd/system.attached /etc/systemd/system.control

@@ -7,7 +7,10 @@
 #include "builder/download.h"
 #include "link/run.h"
 
-enum { LINES_QUOTED = 3, QUOTE_LIMIT = 600 };
+/* Starts a line of a script's output that is meant for the user. */
+#define NOTE_MARK "coppice-note: "
+
+enum { LINES_QUOTED = 3, QUOTE_LIMIT = 600, MOST_NOTES = 10 };
 
 struct cycle {
     struct branch *machine;
@@ -139,16 +142,32 @@ static void run(struct job *job, void *state)
                   (struct job_capture){attempt->what, NULL, &attempt->host_status, .log = true});
 }
 
+/* Splits the log into `lines`. Returns the index of the current chore's first. */
+static size_t read_log(const struct job *job, struct strv *lines)
+{
+    strv_split(lines, buf_text(&job_info(job)->log), "\n");
+    size_t first = lines->count;
+    while (first && !text_starts(lines->items[first - 1], "== "))
+        first--;
+    return first;
+}
+
+static void pass_notes_on(struct job *job)
+{
+    AUTO_STRV struct strv lines = {0};
+    size_t passed = 0;
+    for (size_t i = read_log(job, &lines); i < lines.count; i++)
+        if (text_starts(lines.items[i], NOTE_MARK) && passed++ < MOST_NOTES)
+            job_note(job, "%s", lines.items[i] + strlen(NOTE_MARK));
+}
+
 /* The last lines that the current chore logged. */
 static char *quote_log(const struct job *job)
 {
-    const struct buf *log = &job_info(job)->log;
     AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, buf_text(log), "\n");
-    size_t first = lines.count;
-    while (first && lines.count - first < LINES_QUOTED &&
-           !text_starts(lines.items[first - 1], "== "))
-        first--;
+    size_t first = read_log(job, &lines);
+    if (lines.count - first > LINES_QUOTED)
+        first = lines.count - LINES_QUOTED;
     AUTO_BUF struct buf quote = {0};
     for (size_t i = first; i < lines.count; i++)
         buf_printf(&quote, "%s%.*s", i == first ? ": " : "; ", QUOTE_LIMIT, lines.items[i]);
@@ -179,6 +198,8 @@ static void judge(struct job *job, void *state)
                   attempt->status ? attempt->status : attempt->host_status, quote);
     } else if (attempt->out.length) {
         name_missing_packages(attempt);
+    } else {
+        pass_notes_on(job);
     }
 }
 

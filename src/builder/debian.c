@@ -227,6 +227,8 @@ static void run_mmdebstrap(struct job *job, void *state)
      */
     STRV_ADD(&argv, "--keyring=" KEYRING, "--skip=check/signed-by");
     strv_add(&argv, "--include=" PACKAGES);
+    /* Long descriptions make each update two thirds larger. */
+    strv_add(&argv, "--aptopt=Acquire::Languages \"none\";");
     /* See packages.sh. */
     strv_add(&argv, "--customize-hook=touch \"$1\"/etc/ssh/unasked");
     for (size_t i = 0; i < options.count; i++)

@@ -19,4 +19,5 @@ ASSETS += \
 	src/builder/packages.sh \
 	src/builder/personal.sh \
 	src/builder/place.sh \
-	src/builder/system.sh
+	src/builder/system.sh \
+	src/builder/tool.sh

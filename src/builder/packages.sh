@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs as root in a build. Speaks to apt or dnf, whichever the base system has.
-# packages.sh family | essentials | ssh | copr OWNER/PROJECT | find|install|remove NAME...
+# packages.sh family | essentials | ssh | refresh | copr OWNER/PROJECT | find|install|remove NAME...
 set -eu
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8
 verb=$1
@@ -31,7 +31,8 @@ refresh() {
 install() {
     if [ $family = apt ]; then
         apt_get install --no-install-recommends -- "$@"
-        apt-get clean
+        # Not `apt-get clean`, which also drops the index that the next command would need.
+        rm -f /var/cache/apt/archives/*.deb
     else
         dnf -y --setopt=install_weak_deps=False install "$@"
         dnf clean packages
@@ -58,6 +59,8 @@ add_ssh() {
 
 # A template that names the package gets the service, as it would had the base not had it.
 claim_sshd() {
+    # A base from the first release keeps /run/nologin, with which sshd lets only root in.
+    ln -sf /dev/null /etc/tmpfiles.d/systemd-nologin.conf
     if [ -e /etc/ssh/unasked ]; then
         rm /etc/ssh/unasked
         systemctl -q enable ssh.service 2>/dev/null || systemctl -q enable sshd.service
@@ -86,6 +89,9 @@ essentials)
     ;;
 ssh)
     add_ssh
+    ;;
+refresh)
+    refresh
     ;;
 copr)
     dnf copr --help >/dev/null 2>&1 || install 'dnf-command(copr)'

@@ -12,6 +12,7 @@
 #define PLACE_SH "src/builder/place.sh"
 #define CLONE_SH "src/builder/clone.sh"
 #define SYSTEM_SH "src/builder/system.sh"
+#define TOOL_SH "src/builder/tool.sh"
 
 struct planner {
     struct plan *plan;
@@ -289,6 +290,9 @@ static bool add_all(struct planner *planner, enum package_family family)
         if (tpl->host_resources.items[i].mode == RESOURCE_COPY &&
             !add_copy(planner, &tpl->host_resources.items[i]))
             return false;
+    if (planner->installs.count)
+        with_asset(add(planner, "Preparing for tools"), SYSTEM_SH,
+                   LIST("add-helpers", asset_text(TOOL_SH), asset_text(PACKAGES_SH)));
     for (size_t i = 0; i < planner->installs.count; i++) {
         const struct install *install = planner->installs.items[i];
         add_tool(planner, install);

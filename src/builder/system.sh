@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs as root in a machine that is to become a template.
-# system.sh mask UNIT... | add-check TOOL SCRIPT | check TOOL | notes | seal
+# system.sh mask UNIT... | add-helpers TOOL-SH PACKAGES-SH | add-check TOOL SCRIPT | check TOOL |
+#     notes | seal
 set -eu
 verb=$1
 shift
@@ -9,6 +10,11 @@ folder=/etc/coppice
 case $verb in
 mask)
     systemctl mask -- "$@"
+    ;;
+add-helpers)
+    mkdir -p /usr/local/lib/coppice
+    printf '%s' "$1" >/usr/local/lib/coppice/tool.sh
+    printf '%s' "$2" >/usr/local/lib/coppice/packages.sh
     ;;
 add-check)
     # The boot, and so the branch, is ready only when these have succeeded.

@@ -15,7 +15,7 @@ run:
     set -e
     cache=$(mktemp -d)
     NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$cache" \
-      "@anthropic-ai/claude-code@${param_version}"
+      --no-audit --no-fund --no-update-notifier "@anthropic-ai/claude-code@${param_version}"
     rm -rf "$cache"
 run_as_user:
   # Its welcome tour ends the program unless it can reach the login site, which a branch cannot.
@@ -24,6 +24,10 @@ run_as_user:
 env:
   - {name: ANTHROPIC_MODEL, value: "${param_model}", strategy: set-if-unset}
   - {name: DISABLE_AUTOUPDATER, value: "1", strategy: set-if-unset}
-verify: claude --version
+verify: |
+  . /usr/local/lib/coppice/tool.sh
+  serve '{}'
+  sends a-first-prompt env ANTHROPIC_BASE_URL=$url ANTHROPIC_API_KEY=none \
+      claude --print a-first-prompt
 actions:
   - {id: launch, label: Claude Code, type: shell, command: claude}

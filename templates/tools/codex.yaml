@@ -15,7 +15,7 @@ run:
     set -e
     cache=$(mktemp -d)
     NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$cache" \
-      "@openai/codex@${param_version}"
+      --no-audit --no-fund --no-update-notifier "@openai/codex@${param_version}"
     rm -rf "$cache"
 run_as_user:
   # Top-level keys must come before the first table.
@@ -26,6 +26,10 @@ run_as_user:
         sed '1{/^model = /d;}' config.toml >>config.new &&
         mv config.new config.toml
     fi
-verify: codex --version
+verify: |
+  . /usr/local/lib/coppice/tool.sh
+  serve '{}'
+  sends a-first-prompt codex exec --skip-git-repo-check -c model_provider=local \
+      -c "model_providers.local={name='local', base_url='$url', wire_api='responses'}" a-first-prompt
 actions:
   - {id: launch, label: Codex, type: shell, command: codex}

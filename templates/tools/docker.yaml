@@ -5,6 +5,10 @@ packages:
   - apt: docker.io
     dnf: moby-engine
 run:
+  - |
+    . /usr/local/lib/coppice/tool.sh
+    # Debian 13 has the client apart from the daemon.
+    command -v docker >/dev/null || install_packages 'docker-cli docker-buildx' docker-cli
   - rm -f /etc/tmpfiles.d/podman-as-docker.conf
   - usermod --append --groups docker agentuser
   - systemctl enable docker.service
@@ -24,5 +28,11 @@ run:
     exec docker-compose "$@"
     END
     chmod 755 docker-compose
-verify: docker --version && docker compose version
+verify: |
+  . /usr/local/lib/coppice/tool.sh
+  tiny_image | docker import - coppice-verify
+  echo 'services: {one: {image: coppice-verify, command: [/bin/cat, /proc/net/dev]}}' >compose.yaml
+  docker compose --project-name verify run --rm -T one </dev/null | grep eth0
+  docker compose --project-name verify down
+  docker rmi coppice-verify
 ready: docker info

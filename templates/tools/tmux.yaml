@@ -18,4 +18,7 @@ files:
           fi
           ;;
       esac
-verify: tmux -V
+verify: |
+  . /usr/local/lib/coppice/tool.sh
+  timeout 60 tmux -S socket -f /dev/null new-session -d 'tty >seen; tmux wait-for -S ran' \; wait-for ran
+  grep /dev/pts seen

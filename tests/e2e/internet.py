@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, urlsplit
 
 NAMES = ["web.example.test", "other.example.test", "a.wild.example.test", "api.example.test",
          "api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com", "github.com",
-         "api.github.com"]
+         "api.github.com", "nodejs.org"]
 BLOCK = bytes(range(256)) * 4096
 ANSWER = "The mock has spoken."
 

@@ -326,13 +326,3 @@ def test_a_base_without_an_init_sudo_or_git_gets_them(coppice):
         input=b"", status=None).stdout)
     template(coppice, "root", None, image="~/base.tar")
     assert_boots(coppice, "root")
-
-
-@pytest.mark.full
-def test_the_built_in_templates_and_tools_build_and_their_services_start(coppice):
-    template(coppice, "everything", "tpl-agent",
-             tools=["gemini-cli", "sshd", "python", "rust", "go", "perf", "tmux"])
-    coppice("build", "everything", "tpl-java", timeout=3600)
-    coppice("branch", "a", "--from", "everything", "--airgap")
-    assert coppice.sh("a", "systemctl is-active ssh") == "active\n"
-    assert coppice.sh("a", "curl -s --unix-socket /run/docker.sock http://podman/_ping") == "OK"

@@ -13,6 +13,7 @@ from harness import Coppice, wait_until
 from internet import ANSWER
 from model import Model
 from template_rig import listed, template
+from upstream_rig import Upstream
 
 pytestmark = pytest.mark.full
 TOOLS = ["claude", "codex", "gemini-cli"]
@@ -40,7 +41,9 @@ def installed(base):
             home.borrow_templates(base)
         template(home, "tpl-agents", tools=TOOLS)
         if not (entry := listed(home)["tpl-agents"])["built"] or entry["outdated"]:
-            home("build", "tpl-agents", timeout=3600)
+            with Upstream(home.folder / "upstream") as upstream:
+                upstream.configure(home)
+                home("build", "tpl-agents", timeout=3600)
         home.stop()
     return home
 
