@@ -2,6 +2,7 @@
 
 #include "access/listeners.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/record.h"
 #include "base/tcp.h"
 #include "base/text.h"
@@ -132,6 +133,24 @@ static const struct passage *find_on_host(const struct ports *ports, int host_po
         if (ports->all[i]->host_port == host_port && !(forwards_only && ports->all[i]->grant))
             return ports->all[i];
     return NULL;
+}
+
+void ports_adopt(struct ports *ports, struct branch *branch)
+{
+    if (json_object_get(branch->details, "ports"))
+        return;
+    size_t first = ports->count;
+    load(ports, branch);
+    for (size_t i = ports->count; i-- > first;) {
+        const struct passage *own = ports->all[i];
+        const struct passage *taken = find_on_host(ports, own->host_port, own->grant);
+        if (!taken || taken->branch == branch)
+            continue;
+        log_line("%s gave up port %d of the host, which %s now has", branch->name, own->host_port,
+                 taken->branch->name);
+        drop(ports, i);
+        save(ports, branch, NULL);
+    }
 }
 
 static bool may_change(const struct branch *branch, struct error *error)

@@ -9,6 +9,8 @@
 struct ports;
 
 struct ports *ports_open(struct core *core);
+/* Loads those of a restored branch, but for any whose host port another has taken. Idempotent. */
+void ports_adopt(struct ports *ports, struct branch *branch);
 void ports_close(struct ports *ports);
 /* Follows a branch's state, or every branch's for NULL, and tries again what has failed. */
 void ports_update(struct ports *ports, const struct branch *branch);

@@ -25,7 +25,7 @@ bool notify_read_way(const struct yaml_tree *config, enum notify_way *way, struc
 
 enum notify_way notify_way(const struct paths *paths)
 {
-    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, NULL);
+    AUTO_YAML struct yaml_tree *config = config_load_or_log(paths);
     AUTO_FREE char *program = file_find_program(PROGRAM);
     enum notify_way way;
     notify_read_way(config, &way, NULL);

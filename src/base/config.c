@@ -1,6 +1,7 @@
 #include "base/config.h"
 
 #include "base/file.h"
+#include "base/log.h"
 
 enum { FORMAT = 1 };
 
@@ -9,7 +10,7 @@ static const char *const known_keys[] = {
     "version",   "base-image",       "broker",        "personal", "searchPaths",
     "copy-keys", "default-template", "history-lines", "keymap",   "theme",
     "review",    "host-paths",       "repo-paths",    "mcp",      "notify",
-    "vm",        "spares",           "default-host",  NULL,
+    "vm",        "spares",           "default-host",  "trash",    NULL,
 };
 
 struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings, struct error *error)
@@ -27,6 +28,15 @@ struct yaml_tree *config_load(const struct paths *paths, struct strv *warnings, 
     }
     if (warnings)
         yaml_check_keys(yaml_root(config), known_keys, warnings);
+    return config;
+}
+
+struct yaml_tree *config_load_or_log(const struct paths *paths)
+{
+    AUTO_ERROR struct error error = {0};
+    struct yaml_tree *config = config_load(paths, NULL, &error);
+    if (!config)
+        log_line("%s; using the defaults", error.message);
     return config;
 }
 

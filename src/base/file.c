@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -81,14 +82,25 @@ bool file_poke(const char *path, const char *text, struct error *error)
     return true;
 }
 
+/* The new content is in place by now, so a filesystem that cannot do this is no failure. */
+static void sync_folder_of(const char *path)
+{
+    AUTO_FREE char *copy = mem_strdup(path);
+    AUTO_FD int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0)
+        fsync(folder);
+}
+
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                   struct error *error)
 {
     AUTO_FREE char *draft = mem_printf("%s" FILE_DRAFT "XXXXXX", path);
     AUTO_FD int fd = mkostemp(draft, O_CLOEXEC);
     if (fd >= 0 && fchmod(fd, mode) == 0 && file_write_fd(fd, bytes, length) &&
-        fdatasync(fd) == 0 && rename(draft, path) == 0)
+        fdatasync(fd) == 0 && rename(draft, path) == 0) {
+        sync_folder_of(path);
         return true;
+    }
     int cause = errno;
     if (fd >= 0)
         unlink(draft);

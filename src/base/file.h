@@ -21,8 +21,8 @@ bool file_copy_fd(int from, int to); /* until `from`, which must block, ends */
 /* Writes in place, for files in /proc and /sys. */
 bool file_poke(const char *path, const char *text, struct error *error);
 /*
- * Readers see the old content or the new, also after a crash. That may leave a draft beside it,
- * whose name ends in FILE_DRAFT and six characters.
+ * Readers see the old content or the new, and once it has returned, the new survives a power cut.
+ * A crash may leave a draft beside it, whose name ends in FILE_DRAFT and six characters.
  */
 #define FILE_DRAFT ".draft-"
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,

@@ -147,7 +147,9 @@ json_t *record_load_or_reset(const char *path, int version, struct error *error)
 bool record_save(const char *path, int version, json_t *object, struct error *error)
 {
     json_auto_t *whole = json_pack("{si}", "version", version);
-    json_object_update_missing(whole, object);
+    if (json_object_update_missing(whole, object) < 0)
+        return error_set(error, "The file is as it was. Please report this.",
+                         "cannot write %s: its content could not be encoded", path);
     AUTO_BUF struct buf text = {0};
     record_dump(whole, JSON_INDENT(2), &text);
     buf_add_char(&text, '\n');

@@ -33,5 +33,6 @@ void record_dump(const json_t *value, size_t flags, struct buf *out);
 json_t *record_load(const char *path, int version, struct error *error);
 /* For what one can do without: a missing file is {}, and so is a damaged one, once moved aside. */
 json_t *record_load_or_reset(const char *path, int version, struct error *error);
+/* Refuses anything but an object, such as the NULL of a json_pack() that failed. */
 bool record_save(const char *path, int version, json_t *object, struct error *error);
 char *record_new_id(void); /* 12 random hex digits */

@@ -41,7 +41,7 @@ bool network_mode_parse(const char *name, enum network_mode *mode)
     return false;
 }
 
-struct branch *branch_new(struct core *core, const char *id, const char *name)
+struct branch *branch_new_unlisted(struct core *core, const char *id, const char *name)
 {
     struct branch *branch = mem_alloc(sizeof *branch);
     branch->core = core;
@@ -53,8 +53,29 @@ struct branch *branch_new(struct core *core, const char *id, const char *name)
     branch->settings = json_object();
     branch->details = json_object();
     branch->relink = loop_timer(core->loop, branch);
-    ARRAY_PUSH(core->branches, core->branch_count) = branch;
     return branch;
+}
+
+struct branch *branch_new(struct core *core, const char *id, const char *name)
+{
+    struct branch *branch = branch_new_unlisted(core, id, name);
+    return ARRAY_PUSH(core->branches, core->branch_count) = branch;
+}
+
+static bool is_younger(const struct branch *one, const struct branch *other)
+{
+    return one->created == other->created ? strverscmp(one->name, other->name) > 0
+                                          : one->created > other->created;
+}
+
+void branch_enlist(struct branch *branch)
+{
+    struct core *core = branch->core;
+    size_t at = core->branch_count;
+    ARRAY_PUSH(core->branches, core->branch_count) = branch;
+    for (; at && is_younger(core->branches[at - 1], branch); at--)
+        core->branches[at] = core->branches[at - 1];
+    core->branches[at] = branch;
 }
 
 void branch_repo_free(struct branch_repo *repo)
@@ -83,6 +104,9 @@ void branch_free(struct branch *branch)
         free(branch->mounts[i].source);
         free(branch->mounts[i].target);
     }
+    if (branch->trashed)
+        free(branch->trashed->saved);
+    free(branch->trashed);
     json_decref(branch->settings);
     json_decref(branch->details);
     json_decref(branch->work);

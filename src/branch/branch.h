@@ -33,6 +33,15 @@ struct branch_repo {
     char *base;     /* the commit where the branch began; or NULL */
 };
 
+/* What is known of a branch in the trash; see trash.h. */
+struct trashed {
+    double time;
+    char *saved;      /* the id of the git work that was saved with it, if any was */
+    int64_t size;     /* of its files and checkpoints; negative if its host cannot tell */
+    bool rolled_back; /* these are the files that a rollback replaced */
+    bool was_running;
+};
+
 struct branch {
     struct core *core;
     struct engine *engine; /* of its host; the local one unless its maker says otherwise */
@@ -49,6 +58,7 @@ struct branch {
     struct machine_mount *mounts;
     size_t mount_count;
     json_t *settings; /* an object, stored with the branch, in which each feature has a key */
+    struct trashed *trashed; /* NULL for a live branch */
 
     enum activity activity;
     bool internal; /* Coppice's own, like a build's or a spare: users do not see it */
@@ -70,6 +80,9 @@ bool network_mode_parse(const char *name, enum network_mode *mode);
 
 /* Adds a branch to the core, in memory only. With a NULL id it gets a new one. */
 struct branch *branch_new(struct core *core, const char *id, const char *name);
+/* The same, but no one can find it until it is enlisted. */
+struct branch *branch_new_unlisted(struct core *core, const char *id, const char *name);
+void branch_enlist(struct branch *branch); /* in its place by age */
 void branch_free(struct branch *branch);
 /* Tells everyone that it is gone, cancels its other jobs, and frees it. */
 void branch_remove(struct branch *branch, const struct job *remover);

@@ -87,7 +87,8 @@ void core_drop_host(struct core *core, struct engine *engine)
     for (size_t i = core->engine_count; i-- > 0;)
         if (core->engines[i] == engine)
             ARRAY_REMOVE(core->engines, core->engine_count, i);
-    engine->ops->close(engine);
+    engine->ops->disconnect(engine);
+    ARRAY_PUSH(core->dropped, core->dropped_count) = engine;
 }
 
 static void add_hosts(struct core *core)
@@ -122,10 +123,16 @@ void core_close(struct core *core)
 {
     while (core->branch_count)
         branch_free(core->branches[0]);
-    while (core->engine_count)
-        core_drop_host(core, core->engines[0]);
+    while (core->trash_count)
+        branch_free(core->trash[--core->trash_count]);
+    for (size_t i = 0; i < core->engine_count; i++)
+        core->engines[i]->ops->close(core->engines[i]);
+    for (size_t i = 0; i < core->dropped_count; i++)
+        core->dropped[i]->ops->close(core->dropped[i]);
+    free(core->dropped);
     free(core->engines);
     free(core->branches);
+    free(core->trash);
     strv_free(&core->unreadable_ids);
     strv_free(&core->problems);
     strv_free(&core->pinned_images);

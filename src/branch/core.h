@@ -24,8 +24,12 @@ struct core {
     void *user;
     struct engine **engines; /* one for each host, the local one first */
     size_t engine_count;
+    struct engine **dropped; /* of hosts that were removed: any job may still point to one */
+    size_t dropped_count;
     struct branch **branches; /* oldest first */
     size_t branch_count;
+    struct branch **trash; /* oldest first; see trash.h */
+    size_t trash_count;
     struct spares *spares;      /* see server/spare.h */
     struct strv unreadable_ids; /* of branches whose records we cannot read, and must not touch */
     struct strv problems;       /* why not */
@@ -38,6 +42,7 @@ void core_close(struct core *core);
 void core_changed(struct core *core);
 struct engine *core_engine(const struct core *core, const char *host, struct error *error);
 struct engine *core_add_host(struct core *core, const char *name, struct error *error);
-void core_drop_host(struct core *core, struct engine *engine); /* once no branch is on it */
+/* Once no branch is on it. Its engine is disconnected, and lives as long as the core. */
+void core_drop_host(struct core *core, struct engine *engine);
 /* The name of the queue for jobs on a host as a whole. The caller frees it. */
 char *core_host_queue(const char *host);

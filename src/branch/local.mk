@@ -7,6 +7,8 @@ libcoppice_a_SOURCES += \
 	src/branch/power.c src/branch/power.h \
 	src/branch/presence.c \
 	src/branch/record.c src/branch/record.h \
-	src/branch/site.c src/branch/site.h
+	src/branch/retention.c src/branch/retention.h \
+	src/branch/site.c src/branch/site.h \
+	src/branch/trash.c src/branch/trash.h
 
 ASSETS += src/branch/mirror.sh

@@ -5,6 +5,8 @@
 
 bool branch_save(const struct branch *branch, struct error *error);
 bool branch_forget(const struct branch *branch, struct error *error);
+/* An unlisted branch with all that the record of this one holds. */
+struct branch *branch_copy(const struct branch *branch, const char *id);
 /* A record that cannot be read is noted in the core, and hides no other. */
 bool branch_load_all(struct core *core, struct error *error);
 /* For a change of settings, which must neither write the record too early nor bring it back. */

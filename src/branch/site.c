@@ -16,8 +16,8 @@ struct site site_of(const struct branch *branch)
 struct site site_choose(struct core *core, const json_t *args, struct error *error)
 {
     const char *host = record_text(args, "host");
-    AUTO_YAML struct yaml_tree *config = host ? NULL : config_load(core->paths, NULL, NULL);
-    if (!yaml_read_text(config_get(config, "default-host"), &host, error))
+    AUTO_YAML struct yaml_tree *config = host ? NULL : config_load(core->paths, NULL, error);
+    if ((!host && !config) || !yaml_read_text(config_get(config, "default-host"), &host, error))
         return (struct site){core};
     return site_on(core, host ? core_engine(core, host, error) : core->local,
                    record_bool(args, "vm"));

@@ -14,9 +14,10 @@ struct site {
 
 struct site site_on(struct core *core, struct engine *engine, bool vm);
 struct site site_of(const struct branch *branch);
-/* By a request's "host" and "vm". The engine is NULL if there is no such host. */
+/* By a request's "host" and "vm". The engine is NULL if there is no such host, or none is known. */
 struct site site_choose(struct core *core, const json_t *args, struct error *error);
-struct site site_usual(struct core *core); /* the default host; the local one if that is unknown */
+/* Only for showing things: the default host, or the local one if that is unknown. */
+struct site site_usual(struct core *core);
 /* Every site in turn, the local one first. The engine is NULL past the last. */
 struct site site_at(struct core *core, size_t index);
 bool site_equal(struct site a, struct site b);

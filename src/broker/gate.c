@@ -6,6 +6,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/record.h"
+#include "branch/trash.h"
 #include "broker/egress.h"
 #include "broker/journal.h"
 #include "broker/outfit.h"
@@ -18,6 +19,8 @@
 #include <unistd.h>
 
 enum { MOST_HELD = 50, FIRST_RESTART_MS = 100, LAST_RESTART_MS = 5000, MIRRORS_LAST_MS = 300000 };
+
+enum { SAVE_TOKENS_MS = 5000 };
 
 struct call {
     int fd, port;
@@ -32,14 +35,15 @@ struct outlet {
     json_t *held, *once;
     struct call *waiting; /* until we know the package sources that may allow them */
     size_t waiting_count;
-    bool learning, counted;
+    bool learning;
+    bool counted; /* tokens that the branch's record does not have yet */
 };
 
 struct gate {
     struct core *core;
     struct wire *broker;
     int pid;
-    uv_timer_t *restart;
+    uv_timer_t *restart, *save_timer;
     uint64_t started, restart_ms;
     json_t *mirrors; /* NULL until the host has been asked */
     char *proxy;
@@ -98,6 +102,16 @@ static void take_report(struct outlet *outlet, const json_t *report)
     show(outlet->branch, "tokens", tokens);
 }
 
+static void save_tokens(uv_timer_t *timer)
+{
+    const struct gate *gate = timer->data;
+    for (size_t i = 0; i < gate->outlet_count; i++) {
+        struct outlet *outlet = gate->outlets[i];
+        if (outlet->counted && !outlet->branch->internal)
+            outlet->counted = !branch_save_if_recorded(outlet->branch, NULL);
+    }
+}
+
 static size_t on_message(void *user, const char *bytes, size_t length)
 {
     struct gate *gate = user;
@@ -107,8 +121,11 @@ static size_t on_message(void *user, const char *bytes, size_t length)
     struct branch *branch = used ? branch_by_id(gate->core, record_text(message, "branch")) : NULL;
     if (branch && type == BROKER_HELD)
         hold(find_outlet(gate, branch), record_text(message, "rule"));
-    if (branch && type == BROKER_REPORT)
+    if (branch && type == BROKER_REPORT) {
         take_report(find_outlet(gate, branch), message);
+        if (record_int(message, "tokens"))
+            loop_soon(gate->save_timer, save_tokens, SAVE_TOKENS_MS);
+    }
     return used;
 }
 
@@ -315,6 +332,9 @@ void gate_linked(struct branch *branch)
 
 void gate_branch_changed(struct branch *branch)
 {
+    int64_t tokens = record_int(json_object_get(branch->settings, "egress"), "tokens");
+    if (tokens)
+        show(branch, "tokens", tokens);
     set_fault(branch, link_egress_fault(branch->link));
 }
 
@@ -392,7 +412,8 @@ void gate_branch_removed(struct gate *gate, const struct branch *branch)
             remove_outlet(gate, i);
     if (gate->broker)
         broker_send(gate->broker, BROKER_FORGET, json_pack("{ss}", "branch", branch->id), -1);
-    journal_remove(gate->core->paths, branch->id);
+    if (!trash_find(gate->core, branch->id))
+        journal_remove(gate->core->paths, branch->id);
 }
 
 void gate_branches_loaded(struct gate *gate)
@@ -404,20 +425,19 @@ void gate_branches_loaded(struct gate *gate)
 struct gate *gate_open(struct core *core)
 {
     struct gate *gate = mem_alloc(sizeof *gate);
-    *gate = (struct gate){core, .restart = loop_timer(core->loop, gate)};
+    *gate = (struct gate){core, .restart = loop_timer(core->loop, gate),
+                          .save_timer = loop_timer(core->loop, gate)};
     return gate;
 }
 
 void gate_close(struct gate *gate)
 {
-    while (gate->outlet_count) {
-        struct branch *branch = gate->outlets[0]->branch;
-        if (gate->outlets[0]->counted && !branch->internal && !branch->activity)
-            branch_save(branch, NULL);
+    save_tokens(gate->save_timer);
+    while (gate->outlet_count)
         remove_outlet(gate, 0);
-    }
     wire_free(gate->broker);
     loop_drop(gate->restart);
+    loop_drop(gate->save_timer);
     json_decref(gate->mirrors);
     free(gate->proxy);
     free(gate->outlets);

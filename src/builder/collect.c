@@ -1,6 +1,6 @@
 #include "builder/collect.h"
 
-#include "branch/branch.h"
+#include "branch/trash.h"
 #include "builder/checkout_cache.h"
 #include "template/image.h"
 
@@ -15,10 +15,11 @@ static void collect(struct job *job, void *state)
         checkout_cache_sweep(job, core, &images);
     strv_extend(&machines, strv_list(&core->unreadable_ids));
     strv_extend(&images, strv_list(&core->pinned_images));
-    for (size_t i = 0; i < core->branch_count; i++) {
-        strv_add(&machines, core->branches[i]->id);
-        if (core->branches[i]->image)
-            strv_add(&images, core->branches[i]->image);
+    const struct branch *branch;
+    for (size_t i = 0; (branch = trash_or_live_at(core, i)); i++) {
+        strv_add(&machines, branch->id);
+        if (branch->image)
+            strv_add(&images, branch->image);
     }
     site->engine->ops->collect(site->engine, job, &machines, certain ? &images : NULL);
 }

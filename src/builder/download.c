@@ -166,9 +166,9 @@ static void stop_curl(void *user)
 }
 
 /* The broker's settings are the user's word on how this host reaches the internet. */
-static void add_routes(const struct paths *paths, struct strv *argv)
+static bool add_routes(const struct paths *paths, struct strv *argv, struct error *error)
 {
-    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, NULL);
+    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, error);
     const struct yaml_node *broker = config_get(config, "broker");
     const struct yaml_node *routes = yaml_get(broker, "resolve"),
                            *ca = yaml_get(broker, "extra-ca");
@@ -180,6 +180,7 @@ static void add_routes(const struct paths *paths, struct strv *argv)
     }
     if (ca && ca->kind == YAML_SCALAR)
         STRV_ADD(argv, "--cacert", ca->text, "--capath", "/etc/ssl/certs");
+    return config;
 }
 
 /* Only a checksum can tell that the rest belongs to the same file, so only then is it resumed. */
@@ -191,7 +192,8 @@ static void start_curl(struct job *job, struct download *download)
              "--proto", "=http,https", "--proto-redir", "=http,https", "--connect-timeout", "30",
              "--speed-limit", "1", "--speed-time", "60", "--remote-time", "--output",
              download->part, "--url", download->source);
-    add_routes(download->paths, &argv);
+    if (!add_routes(download->paths, &argv, job_error(job)))
+        return;
     struct stat status;
     download->resumed = download->sha256 && stat(download->part, &status) == 0 && status.st_size;
     if (download->resumed)

@@ -26,7 +26,7 @@ static const char *const groups[][2] = {
     {"cache", "downloads checkouts"},
     {"pool", "checkouts spares"},
     {"state", "logs"},
-    {"all", "downloads checkouts spares logs"},
+    {"all", "downloads checkouts spares logs trash"},
 };
 
 static json_t *ask(struct cli *cli, bool dry_run)
@@ -89,7 +89,7 @@ static int run(struct cli *cli)
 const struct cli_command command_clean = {
     .name = "clean",
     .usage = "[KIND...] [OPTIONS]",
-    .summary = "Show what disk the caches use, and reclaim it",
+    .summary = "Show what disk the trash and the caches use, and reclaim it",
     .most_words = ANY_NUMBER,
     .options = options,
     .run = run,

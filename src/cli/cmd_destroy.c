@@ -5,17 +5,18 @@
 static const struct cli_option options[] = {
     {"yes", NULL, "do not ask", 'y'},
     {"force", NULL, "even if its work cannot be saved", 'f'},
+    {"purge", NULL, "delete its files, so that it cannot be restored; also for one in the trash"},
     {"all-instances", NULL, "every branch"},
     {"skip-confirmation", .means = "yes"},
     {0},
 };
 
-static bool add_all_branches(struct cli *cli)
+static bool add_all_branches(struct cli *cli, struct strv *names)
 {
     json_auto_t *result = cli_call(cli, "branch.list", NULL);
     const json_t *branches = json_object_get(result, "branches");
     for (size_t i = 0; i < json_array_size(branches); i++)
-        strv_add(&cli->words, record_text(json_array_get(branches, i), "name"));
+        strv_add(names, record_text(json_array_get(branches, i), "name"));
     return result;
 }
 
@@ -26,24 +27,29 @@ static int run(struct cli *cli)
         return cli_usage_error(cli, "name the branches, or give --all-instances");
     if (all && !cli_flag(cli, "yes") && !cli_is_interactive())
         return cli_usage_error(cli, "away from a terminal, --all-instances needs --yes");
-    if (all && !add_all_branches(cli))
+    if (all && !add_all_branches(cli, &cli->words))
         return 1;
     AUTO_FREE char *names = strv_join(&cli->words, ", ");
     bool asks = *names && !cli_flag(cli, "yes") && cli_is_interactive();
+    bool purge = cli_flag(cli, "purge");
+    AUTO_STRV struct strv alive = {0};
+    if (asks && purge && !add_all_branches(cli, &alive))
+        return 1;
     for (size_t i = 0; asks && i < cli->words.count; i++)
-        if (!unfetched_print(cli, cli->words.items[i]))
+        if ((!purge || strv_contains(&alive, cli->words.items[i])) &&
+            !unfetched_print(cli, cli->words.items[i]))
             return 1;
-    if (asks && !cli_confirm("Destroy %s and all files in %s?", names,
-                             cli->words.count > 1 ? "them" : "it"))
+    if (asks && !cli_confirm("Destroy %s and all files in %s%s?", names,
+                             cli->words.count > 1 ? "them" : "it", purge ? ", for good" : ""))
         return !error_set(&cli->error, NULL, "nothing was destroyed");
-    json_auto_t *args = json_pack("{sb}", "force", cli_flag(cli, "force"));
+    json_auto_t *args = json_pack("{sb sb}", "force", cli_flag(cli, "force"), "purge", purge);
     return cli_call_each(cli, "branch.destroy", args, "Destroyed");
 }
 
 const struct cli_command command_destroy = {
     .name = "destroy",
     .usage = "BRANCH... [OPTIONS]",
-    .summary = "Destroy branches, saving their work on the host first",
+    .summary = "Destroy branches; `restore` can bring them back for some days",
     .most_words = ANY_NUMBER,
     .options = options,
     .run = run,

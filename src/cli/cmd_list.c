@@ -7,7 +7,7 @@
 static const struct cli_option options[] = {
     {"quiet", NULL, "print only the names", 'q'},
     {"status", "STATUS", "only those that are running, paused or stopped"},
-    {"saved", NULL, "the work kept from branches that were destroyed or rolled back"},
+    {"saved", NULL, "what is kept from branches that were destroyed or rolled back"},
     OPTION_FORMAT,
     {"plain"},
     {0},
@@ -41,18 +41,27 @@ static bool is_status(const char *word)
 
 static int list_saved(struct cli *cli)
 {
-    static const struct column saved[] = {{"name", "NAME"},
+    static const struct column plain[] = {
+        {"name"},   {"saved"},      {"expires"}, {"unfetched"},
+        {"branch"}, {"restorable"}, {"size"},    {"restorable_until"},
+        {"host"},   {"cause"},      {0}};
+    static const struct column table[] = {{"name", "NAME"},
                                           {"saved", "SAVED"},
-                                          {"expires", "KEPT UNTIL"},
+                                          {"size", "SIZE", COLUMN_SIZE},
+                                          {"restorable_until", "RESTORE UNTIL"},
+                                          {"expires", "FETCH UNTIL"},
                                           {"unfetched", "UNFETCHED THEN"},
-                                          {"branch"},
                                           {0}};
     json_auto_t *result = cli_call(cli, "review.saved", NULL);
-    bool quiet = cli_flag(cli, "quiet");
-    if (result)
-        output_records(quiet ? FORMAT_PLAIN : cli->format, json_object_get(result, "saved"),
-                       quiet ? (const struct column[]){{"name"}, {0}} : saved);
-    return !result;
+    if (!result)
+        return 1;
+    const json_t *rows = json_object_get(result, "saved");
+    if (cli_flag(cli, "quiet"))
+        output_records(FORMAT_PLAIN, rows, (const struct column[]){{"name"}, {0}});
+    else
+        output_list(cli->format, rows, cli->format == FORMAT_TABLE ? table : plain,
+                    "Nothing is kept from destroyed or rolled back branches.");
+    return 0;
 }
 
 static int run(struct cli *cli)

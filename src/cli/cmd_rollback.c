@@ -26,7 +26,7 @@ static int run(struct cli *cli)
 const struct cli_command command_rollback = {
     .name = "rollback",
     .usage = "BRANCH LABEL [OPTIONS]",
-    .summary = "Return a branch's files to a checkpoint, saving its work first",
+    .summary = "Return a branch's files to a checkpoint, keeping those that it had",
     .least_words = 2,
     .most_words = 2,
     .options = options,

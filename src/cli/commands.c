@@ -6,12 +6,25 @@
 
 extern const struct cli_command command_branch, command_list, command_shell, command_exec,
     command_cp, command_start, command_stop, command_restart, command_pause, command_resume,
-    command_rename, command_checkpoint, command_rollback, command_destroy, command_console;
-static const struct cli_command *const branch_commands[] = {
-    &command_branch,   &command_list,    &command_shell,   &command_exec,
-    &command_cp,       &command_start,   &command_stop,    &command_restart,
-    &command_pause,    &command_resume,  &command_rename,  &command_checkpoint,
-    &command_rollback, &command_destroy, &command_console, NULL};
+    command_rename, command_checkpoint, command_rollback, command_destroy, command_restore,
+    command_console;
+static const struct cli_command *const branch_commands[] = {&command_branch,
+                                                            &command_list,
+                                                            &command_shell,
+                                                            &command_exec,
+                                                            &command_cp,
+                                                            &command_start,
+                                                            &command_stop,
+                                                            &command_restart,
+                                                            &command_pause,
+                                                            &command_resume,
+                                                            &command_rename,
+                                                            &command_checkpoint,
+                                                            &command_rollback,
+                                                            &command_destroy,
+                                                            &command_restore,
+                                                            &command_console,
+                                                            NULL};
 
 extern const struct cli_command command_diff, command_accept, command_fetch, command_push;
 static const struct cli_command *const review_commands[] = {&command_diff, &command_accept,

@@ -18,6 +18,7 @@ static const struct source {
     const char *listing; /* a command line, in which BRANCH stands for the first argument */
     const char *field, *description;
     const char *same_as; /* instead of a listing */
+    const char *only_if; /* a field that must be true */
 } sources[] = {
     {"BRANCH", NULL, "list", "name", "status"},
     {"ID", NULL, "pane list", "id", "branch"},
@@ -37,8 +38,9 @@ static const struct source {
     {"DESTINATION", .same_as = "FILE|BRANCH:"},
     {"BRANCH:", NULL, "list", "name", "status"},
     {"NAME", "--agent", .same_as = "AGENT"},
+    {"NAME", "restore", "list --saved", "name", "saved", .only_if = "restorable"},
     {"PATH", "accept", .same_as = "FILE"},
-    {"KIND", "clean", .same_as = "downloads|checkouts|spares|logs"},
+    {"KIND", "clean", .same_as = "downloads|checkouts|spares|logs|trash"},
     {"STATUS", "list", .same_as = "running|stopped|paused"},
 };
 
@@ -60,6 +62,8 @@ static void offer_listed(struct completion *completion, const struct source *sou
     size_t i;
     const json_t *row;
     json_array_foreach (rows, i, row) {
+        if (source->only_if && !record_bool(row, source->only_if))
+            continue;
         const json_t *value = json_object_get(row, source->field);
         AUTO_BUF struct buf word = {0};
         if (json_is_integer(value))

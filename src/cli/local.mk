@@ -32,6 +32,7 @@ coppice_SOURCES += \
 	src/cli/cmd_push.c \
 	src/cli/cmd_rename.c \
 	src/cli/cmd_restart.c \
+	src/cli/cmd_restore.c \
 	src/cli/cmd_resume.c \
 	src/cli/cmd_rollback.c \
 	src/cli/cmd_run.c \

@@ -103,8 +103,14 @@ struct engine_ops {
     void (*create)(struct engine *engine, struct job *job, const char *id, const char *image);
     /* Makes a stopped machine with the files of one that is stopped or paused. */
     void (*clone)(struct engine *engine, struct job *job, const char *id, const char *source);
-    /* Gives a stopped machine the files of one of its clones, all at once or not at all. */
-    void (*restore)(struct engine *engine, struct job *job, const char *id, const char *source);
+    /*
+     * Gives a stopped machine the files of one of its clones, all at once or not at all. The files
+     * that it had become the new machine `keep_as`, or with NULL are left to collect().
+     */
+    void (*restore)(struct engine *engine, struct job *job, const char *id, const char *source,
+                    const char *keep_as);
+    /* Sets *size, which starts as -1, to the disk that these machines use, if it can tell. */
+    void (*measure)(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size);
     /*
      * How a machine's files differ from its image's, read from outside it and following no symlink.
      * `request` has "skip", paths to leave out, and "read", text files of which to give both
@@ -135,6 +141,7 @@ struct engine_ops {
     void (*console)(struct engine *engine, const char *id, struct buf *out);
 
     bool (*has_machines)(struct engine *engine);
+    bool (*has_machine)(struct engine *engine, const char *id); /* true while that is not known */
     bool (*is_running)(struct engine *engine, const char *id);
     bool (*is_paused)(struct engine *engine, const char *id);
     const char *(*address)(struct engine *engine, const char *id); /* of its network device */
@@ -154,6 +161,8 @@ struct engine_ops {
                  const char *alias);
     /* After a collect() that kept nothing: removes what else was set up on the host. */
     void (*leave)(struct engine *engine, struct job *job);
+    /* For good. Until close() it stays valid, as a host that cannot be reached. */
+    void (*disconnect)(struct engine *engine);
 };
 
 /* The embedded engine. It finds the machines that an earlier server left running. */

@@ -50,6 +50,7 @@ libcoppice_a_SOURCES += \
 	src/engine/lxc/mounts.c src/engine/lxc/mounts.h \
 	src/engine/lxc/network.c src/engine/lxc/network.h \
 	src/engine/lxc/rename.c \
+	src/engine/lxc/replace.c \
 	src/engine/lxc/rootfs.c src/engine/lxc/rootfs.h \
 	src/engine/lxc/running.c \
 	src/engine/lxc/share.c src/engine/lxc/share.h \

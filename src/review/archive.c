@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "branch/retention.h"
+#include "branch/trash.h"
 #include "review/attempt.h"
 #include "review/count.h"
 #include "review/git.h"
@@ -21,6 +23,15 @@ static char *record_path(const struct core *core, const char *id)
 static char *long_name(const char *name, const char *id)
 {
     return mem_printf("%s-%.6s", name, id);
+}
+
+static void insert_by_time(json_t *records, json_t *record)
+{
+    size_t at = 0;
+    while (at < json_array_size(records) &&
+           record_number(json_array_get(records, at), "saved") > record_number(record, "saved"))
+        at++;
+    json_array_insert(records, at, record);
 }
 
 /* Newest first, each with its "id". `unreadable` may be NULL. */
@@ -42,13 +53,17 @@ static json_t *load_all(const struct core *core, bool *unreadable)
             continue;
         }
         json_object_set_new(record, "id", json_string(files.items[i]));
-        size_t at = 0;
-        while (at < json_array_size(records) &&
-               record_number(json_array_get(records, at), "saved") > record_number(record, "saved"))
-            at++;
-        json_array_insert(records, at, record);
+        insert_by_time(records, record);
     }
     return records;
+}
+
+static json_t *find_by(const json_t *records, const char *key, const char *value)
+{
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (text_equal(record_text(json_array_get(records, i), key), value))
+            return json_array_get(records, i);
+    return NULL;
 }
 
 static char *name_of(const struct core *core, const json_t *records, size_t index)
@@ -59,6 +74,41 @@ static char *name_of(const struct core *core, const json_t *records, size_t inde
     for (size_t i = 0; i < index; i++)
         taken |= text_equal(record_text(json_array_get(records, i), "branch"), name);
     return taken ? long_name(name, record_text(record, "id")) : mem_strdup(name);
+}
+
+/* The records and the trash together. Each has its "name", and "trashed" if it has files. */
+static json_t *load_rows(const struct core *core)
+{
+    json_t *rows = load_all(core, NULL);
+    for (size_t i = 0; i < core->trash_count; i++) {
+        const struct branch *branch = core->trash[i];
+        if (!trash_has_files(branch))
+            continue;
+        json_auto_t *row = json_incref(find_by(rows, "id", branch->trashed->saved));
+        if (!row) {
+            row = json_pack("{ss ss sf}", "id", branch->trashed->saved, "branch", branch->name,
+                            "saved", branch->trashed->time);
+            insert_by_time(rows, row);
+        }
+        json_object_set_new(row, "trashed", json_string(branch->id));
+    }
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        AUTO_FREE char *name = name_of(core, rows, i);
+        json_object_set_new(json_array_get(rows, i), "name", json_string(name));
+    }
+    return rows;
+}
+
+/* A row answers to NAME-ID even while it has the plain name. */
+static const json_t *find_row(const json_t *rows, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        AUTO_FREE char *full = long_name(record_text(row, "branch"), record_text(row, "id"));
+        if (text_equal(name, record_text(row, "name")) || text_equal(name, full))
+            return row;
+    }
+    return NULL;
 }
 
 static void unpack(struct work *work, struct core *core, const json_t *record, const char *name)
@@ -82,38 +132,83 @@ static void unpack(struct work *work, struct core *core, const json_t *record, c
 
 bool archive_find(struct work *work, struct core *core, const char *name)
 {
-    json_auto_t *records = load_all(core, NULL);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        AUTO_FREE char *usual = name_of(core, records, i);
-        AUTO_FREE char *full = long_name(record_text(record, "branch"), record_text(record, "id"));
-        if (text_equal(name, usual) || text_equal(name, full)) {
-            unpack(work, core, record, name);
-            return true;
-        }
-    }
-    return false;
+    json_auto_t *rows = load_rows(core);
+    const json_t *row = find_row(rows, name);
+    if (row)
+        unpack(work, core, row, name);
+    return row;
 }
 
-static json_t *pack_time(time_t when)
+static const json_t *newest_with_files(const json_t *rows, const char *branch)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (record_text(row, "trashed") && text_equal(record_text(row, "branch"), branch))
+            return row;
+    }
+    return NULL;
+}
+
+struct branch *archive_find_trashed(struct core *core, const char *name, bool or_earlier,
+                                    struct error *error)
+{
+    json_auto_t *rows = load_rows(core);
+    const json_t *row = find_row(rows, name), *earlier = newest_with_files(rows, name);
+    bool alive = branch_by_name(core, name, NULL);
+    if (alive && or_earlier && earlier)
+        row = earlier;
+    if (record_text(row, "trashed"))
+        return trash_find(core, record_text(row, "trashed"));
+    AUTO_FREE char *remedy =
+        earlier ? mem_printf("`coppice restore %s` brings back an earlier one; --as names it.",
+                             record_text(earlier, "name"))
+        : row
+            ? mem_printf("`coppice diff %s` and `coppice fetch %s` have its git work.", name, name)
+            : mem_strdup("`coppice list --saved` shows what can be restored.");
+    if (alive)
+        error_set(error, remedy, "a branch named %s already exists", name);
+    else if (row)
+        error_set(error, remedy, "the files of %s are no longer kept", name);
+    else
+        error_set(error, remedy, "the trash has nothing named \"%.80s\"", name);
+    return NULL;
+}
+
+char *archive_name_of(const struct branch *trashed)
+{
+    json_auto_t *rows = load_rows(trashed->core);
+    return mem_strdup(record_text_or(find_by(rows, "trashed", trashed->id), "name", trashed->name));
+}
+
+static json_t *pack_time(int64_t when)
 {
     return json_string(text_format_time(when).text);
 }
 
+static json_t *describe_row(const struct core *core, const json_t *row, struct retention retention)
+{
+    const struct branch *branch = trash_find(core, record_text(row, "trashed"));
+    const struct trashed *files = branch ? branch->trashed : NULL;
+    int64_t saved = (int64_t)record_number(row, "saved");
+    int64_t until = files ? retention_until(retention, (int64_t)files->time, files->size) : 0;
+    int64_t expires = json_object_get(row, "repos") ? saved + (int64_t)ARCHIVE_DAYS * DAY : until;
+    const char *cause = !files ? NULL : files->rolled_back ? "rollback" : "destroy";
+    return json_pack("{ss ss so so ss? sb so? so? ss? ss?}", "name", record_text(row, "name"),
+                     "branch", record_text(row, "branch"), "saved", pack_time(saved), "expires",
+                     pack_time(expires), "unfetched", record_text(row, "unfetched"), "restorable",
+                     files != NULL, "restorable_until", files ? pack_time(until) : NULL, "size",
+                     files && files->size >= 0 ? json_integer(files->size) : NULL, "host",
+                     branch ? branch->engine->host : NULL, "cause", cause);
+}
+
 json_t *archive_list(struct core *core)
 {
-    json_auto_t *records = load_all(core, NULL);
+    struct retention retention;
+    retention_load(core->paths, &retention, NULL);
+    json_auto_t *rows = load_rows(core);
     json_t *list = json_array();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        AUTO_FREE char *name = name_of(core, records, i);
-        time_t saved = (time_t)record_number(record, "saved");
-        json_array_append_new(list,
-                              json_pack("{ss ss so so ss?}", "name", name, "branch",
-                                        record_text(record, "branch"), "saved", pack_time(saved),
-                                        "expires", pack_time(saved + (time_t)ARCHIVE_DAYS * DAY),
-                                        "unfetched", record_text(record, "unfetched")));
-    }
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_array_append_new(list, describe_row(core, json_array_get(rows, i), retention));
     return list;
 }
 
@@ -143,21 +238,35 @@ static void free_work(void *work)
     work_free(work);
 }
 
-void archive_expire(struct core *core)
+static void remove_record(struct job *job, struct core *core, const json_t *record)
 {
     static const struct step steps[] = {{NULL, expire}, {0}};
     static const struct routine routine = {sizeof(struct work), steps, .free_state = free_work};
+    unpack(job_call(job, &routine), core, record, "");
+}
+
+void archive_remove(struct job *job, struct core *core, const char *id)
+{
+    json_auto_t *records = load_all(core, NULL);
+    const json_t *record = find_by(records, "id", id);
+    if (record)
+        remove_record(job, core, record);
+}
+
+void archive_expire(struct core *core)
+{
     json_auto_t *records = load_all(core, NULL);
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
         double saved = record_number(record, "saved");
         if (saved > 0 && (double)time(NULL) - saved > ARCHIVE_DAYS * DAY)
-            unpack(job_call(job_new(core->jobs, "expire", NULL, NULL), &routine), core, record, "");
+            remove_record(job_new(core->jobs, "expire", NULL, NULL), core, record);
     }
 }
 
 struct saving {
     struct branch *branch;
+    char *id; /* NULL for a check */
     bool force, survives;
     struct work copy;
     struct error failure;
@@ -165,8 +274,13 @@ struct saving {
 
 static void look_and_count(struct job *job, void *state)
 {
-    sync_before_loss(job, ((struct saving *)state)->branch);
-    count_work(job, ((struct saving *)state)->branch);
+    const struct saving *saving = state;
+    if (saving->id) {
+        sync_before_loss(job, saving->branch);
+        count_work(job, saving->branch);
+    } else {
+        sync_branch(job, saving->branch);
+    }
 }
 
 static void try_look(struct job *job, void *state)
@@ -187,8 +301,8 @@ static void refuse_or_note(struct job *job, void *state)
         job_note(job, "not all work was saved: %s", saving->failure.message);
     else if (saving->failure.message)
         error_set(job_error(job),
-                  "Nothing was changed. Mend that, or copy it out with `coppice cp`; --force goes "
-                  "on without it.",
+                  "Its files are untouched. Mend that, or copy it out with `coppice cp`; --force "
+                  "goes on without it.",
                   "cannot save the work in %s: %s", saving->branch->name, saving->failure.message);
     error_clear(&saving->failure);
 }
@@ -210,8 +324,7 @@ static void copy_refs(struct job *job, void *state)
     struct saving *saving = state;
     struct work *copy = &saving->copy;
     work_from_branch(copy, saving->branch);
-    free(copy->id);
-    copy->id = record_new_id();
+    mem_replace(&copy->id, saving->id);
     for (size_t i = 0; i < copy->repo_count; i++) {
         free(copy->repos[i].key);
         copy->repos[i].key = mem_printf("%s-%zu", copy->id, i);
@@ -266,11 +379,22 @@ static void try_record(struct job *job, void *state)
 static void free_saving(void *state)
 {
     struct saving *saving = state;
+    free(saving->id);
     work_free(&saving->copy);
     error_clear(&saving->failure);
 }
 
-void archive_save(struct job *job, struct branch *branch, bool force, bool survives)
+void archive_check(struct job *job, struct branch *branch)
+{
+    static const struct step steps[] = {{"Checking its work", try_look}, {NULL, check_look}, {0}};
+    static const struct routine routine = {sizeof(struct saving), steps, .free_state = free_saving};
+    if (branch->repo_count)
+        *(struct saving *)job_call(job, &routine) = (struct saving){branch};
+    else
+        sync_before_loss(job, branch);
+}
+
+void archive_save(struct job *job, struct branch *branch, const char *id, bool force, bool survives)
 {
     static const struct step steps[] = {{"Saving its work", try_look},
                                         {NULL, check_look},
@@ -280,7 +404,6 @@ void archive_save(struct job *job, struct branch *branch, bool force, bool survi
                                         {0}};
     static const struct routine routine = {sizeof(struct saving), steps, .free_state = free_saving};
     if (branch->repo_count)
-        *(struct saving *)job_call(job, &routine) = (struct saving){branch, force, survives};
-    else if (!force)
-        sync_before_loss(job, branch);
+        *(struct saving *)job_call(job, &routine) =
+            (struct saving){branch, mem_strdup(id), force, survives};
 }

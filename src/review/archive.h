@@ -1,7 +1,9 @@
 /*
  * Work saved from a branch that was destroyed or rolled back: DATA/saved/ID.json, and refs in the
- * stores under keys of its own. It goes by the branch's name, or by NAME-ID once a live branch or
- * newer saved work has that name.
+ * stores under keys of its own.
+ *
+ * Users see it in one list with the trash: a row has the saved work, the branch's files, or both.
+ * A row goes by the branch's name, or by NAME-ID once a live branch or a newer row has that name.
  */
 #pragma once
 
@@ -10,12 +12,25 @@
 enum { ARCHIVE_DAYS = 30 };
 
 /*
- * Captures the branch's work and saves it, for a job in the branch's queue. If that fails, so does
- * the job; with `force` it gets a note instead. `survives` says that the name stays taken.
+ * Captures the branch's work and saves it as `id`, for a job in the branch's queue. If that fails,
+ * so does the job; with `force` it gets a note instead. `survives` says that the name stays taken.
  */
-void archive_save(struct job *job, struct branch *branch, bool force, bool survives);
+void archive_save(struct job *job, struct branch *branch, const char *id, bool force,
+                  bool survives);
+/* Fails the step as archive_save() would, but saves nothing. */
+void archive_check(struct job *job, struct branch *branch);
+void archive_remove(struct job *job, struct core *core, const char *id); /* if it is there */
 
 bool archive_find(struct work *work, struct core *core, const char *name);
-json_t *archive_list(struct core *core); /* newest first: name, branch, saved, expires, unfetched */
+/* The row's files. With `or_earlier`, a live branch's name stands for the newest files it gave up.
+ */
+struct branch *archive_find_trashed(struct core *core, const char *name, bool or_earlier,
+                                    struct error *error);
+char *archive_name_of(const struct branch *trashed); /* of its row; the caller frees it */
+/*
+ * Newest first: name, branch, saved, expires, unfetched and restorable; and for those that are,
+ * restorable_until, size, host and cause.
+ */
+json_t *archive_list(struct core *core);
 bool archive_uses_store(struct core *core, const char *store);
 void archive_expire(struct core *core);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "branch/trash.h"
 #include "review/archive.h"
 #include "review/git.h"
 
@@ -126,6 +127,14 @@ void remote_add(struct job *job, struct branch *branch, const struct branch_repo
         call(job, &routine, branch, repo);
 }
 
+void remote_put_back(struct job *job, struct branch *branch, const struct branch_repo *repo)
+{
+    static const struct step steps[] = {{NULL, configure}, {0}};
+    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
+    if (repo->checkout)
+        call(job, &routine, branch, repo);
+}
+
 static void read_url(struct job *job, void *state)
 {
     struct change *change = state;
@@ -222,10 +231,11 @@ void remote_rename(struct job *job, struct branch *branch, const struct branch_r
 
 static bool is_shared(struct core *core, const struct branch_repo *repo)
 {
-    for (size_t i = 0; i < core->branch_count; i++)
-        for (size_t k = 0; k < core->branches[i]->repo_count; k++)
-            if (text_equal(core->branches[i]->repos[k].store, repo->store) &&
-                !text_equal(core->branches[i]->repos[k].key, repo->key))
+    const struct branch *branch;
+    for (size_t i = 0; (branch = trash_or_live_at(core, i)); i++)
+        for (size_t k = 0; k < branch->repo_count; k++)
+            if (text_equal(branch->repos[k].store, repo->store) &&
+                !text_equal(branch->repos[k].key, repo->key))
                 return true;
     return core->unreadable_ids.count || archive_uses_store(core, repo->store);
 }

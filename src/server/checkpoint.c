@@ -2,9 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "branch/power.h"
 #include "branch/record.h"
-#include "review/archive.h"
 #include "review/visit.h"
 
 #include <time.h>
@@ -13,8 +11,7 @@ enum { LABEL_LIMIT = 80 };
 
 struct task {
     struct branch *branch;
-    json_t *entry; /* label, created, machine, and each repository's base */
-    bool force, was_running;
+    json_t *entry;
 };
 
 static void free_task(void *state)
@@ -27,7 +24,7 @@ static json_t *entries(const struct branch *branch)
     return json_object_get(branch->settings, "checkpoints");
 }
 
-static json_t *find(const struct branch *branch, const char *label, struct error *error)
+json_t *checkpoint_find(const struct branch *branch, const char *label, struct error *error)
 {
     AUTO_STRV struct strv labels = {0};
     for (size_t i = 0; i < json_array_size(entries(branch)); i++) {
@@ -88,7 +85,7 @@ static bool check_label(const struct branch *branch, const char *label, struct e
     if (!*label || strlen(label) > LABEL_LIMIT || !text_equal(safe, label))
         return error_set(error, "Use 1 to 80 printable characters.",
                          "\"%.80s\" is not a valid label", safe);
-    return !find(branch, label, NULL) ||
+    return !checkpoint_find(branch, label, NULL) ||
            error_set(error, "Choose another label, or remove that one with --delete.",
                      "%s already has a checkpoint \"%s\"", branch->name, label);
 }
@@ -102,7 +99,7 @@ void checkpoint_take(struct job *job, struct branch *branch, const char *label)
     size_t next = json_array_size(entries(branch));
     do
         snprintf(number, sizeof number, "%zu", ++next);
-    while (find(branch, number, NULL));
+    while (checkpoint_find(branch, number, NULL));
     if (label && !check_label(branch, label, job_error(job)))
         return;
     AUTO_FREE char *id = record_new_id();
@@ -115,71 +112,9 @@ void checkpoint_take(struct job *job, struct branch *branch, const char *label)
                                         branch->id, ".", id, "bases", bases)};
 }
 
-static void save_work(struct job *job, void *state)
-{
-    const struct task *rollback = state;
-    archive_save(job, rollback->branch, rollback->force, true);
-}
-
-static void stop(struct job *job, void *state)
-{
-    struct task *rollback = state;
-    job_commit(job);
-    rollback->was_running = branch_is_running(rollback->branch);
-    power_stop(job, rollback->branch, true);
-}
-
-static void restore(struct job *job, void *state)
-{
-    const struct task *rollback = state;
-    struct branch *branch = rollback->branch;
-    if (rollback->was_running)
-        branch_set_activity(branch, ACTIVITY_STARTING);
-    branch->engine->ops->restore(branch->engine, job, branch->id,
-                                 record_text(rollback->entry, "machine"));
-}
-
-static void restore_bases(struct job *job, void *state)
-{
-    const struct task *rollback = state;
-    struct branch *branch = rollback->branch;
-    for (size_t i = 0; i < branch->repo_count; i++) {
-        const json_t *base = json_array_get(json_object_get(rollback->entry, "bases"), i);
-        if (json_is_string(base))
-            mem_replace(&branch->repos[i].base, json_string_value(base));
-    }
-    json_decref(branch->work);
-    branch->work = NULL;
-    branch_save(branch, job_error(job));
-}
-
-static void start_again(struct job *job, void *state)
-{
-    const struct task *rollback = state;
-    if (rollback->was_running)
-        power_start(job, rollback->branch);
-}
-
-static void settle(struct job *job UNUSED, void *state)
-{
-    branch_set_activity(((struct task *)state)->branch, ACTIVITY_NONE);
-}
-
-void checkpoint_roll_back(struct job *job, struct branch *branch, const char *label, bool force)
-{
-    static const struct step steps[] = {
-        {NULL, save_work},     {NULL, stop},        {"Restoring its files", restore},
-        {NULL, restore_bases}, {NULL, start_again}, {0}};
-    static const struct step finally[] = {{NULL, settle}, {0}};
-    static const struct routine routine = {sizeof(struct task), steps, NULL, finally, free_task};
-    json_t *entry = find(branch, label, job_error(job));
-    if (entry)
-        *(struct task *)job_call(job, &routine) = (struct task){branch, json_incref(entry), force};
-}
-
 void checkpoint_remove(struct job *job, struct branch *branch, const char *label)
 {
-    json_auto_t *entry = json_incref(find(branch, label, job_error(job)));
+    json_auto_t *entry = json_incref(checkpoint_find(branch, label, job_error(job)));
     if (!entry)
         return;
     size_t place = 0;
@@ -192,9 +127,9 @@ void checkpoint_remove(struct job *job, struct branch *branch, const char *label
         json_array_insert(entries(branch), place, entry);
 }
 
-void checkpoint_remove_all(struct job *job, struct branch *branch)
+void checkpoint_machines(const struct branch *branch, struct strv *ids)
 {
     for (size_t i = 0; i < json_array_size(entries(branch)); i++)
         if (record_text(json_array_get(entries(branch), i), "machine"))
-            remove_machine(job, &(struct task){branch, json_array_get(entries(branch), i)});
+            strv_add(ids, record_text(json_array_get(entries(branch), i), "machine"));
 }

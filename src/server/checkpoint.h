@@ -8,8 +8,8 @@
 
 /* Without a label it gets the next free number. The result's "label" has it. */
 void checkpoint_take(struct job *job, struct branch *branch, const char *label);
-/* Saves the branch's work first, and refuses if that fails, unless forced. The checkpoint stays. */
-void checkpoint_roll_back(struct job *job, struct branch *branch, const char *label, bool force);
 void checkpoint_remove(struct job *job, struct branch *branch, const char *label);
-void checkpoint_remove_all(struct job *job, struct branch *branch); /* leaves the list as it is */
+/* Its entry, which the branch keeps: label, created, machine, and each repository's base. */
+json_t *checkpoint_find(const struct branch *branch, const char *label, struct error *error);
+void checkpoint_machines(const struct branch *branch, struct strv *ids);
 json_t *checkpoint_list(const struct branch *branch); /* label, created; oldest first */

@@ -3,9 +3,10 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "branch/branch.h"
+#include "branch/trash.h"
 #include "builder/collect.h"
 #include "server/disk.h"
+#include "server/purge.h"
 #include "server/spare.h"
 
 #include <sys/stat.h>
@@ -14,6 +15,7 @@ struct haul {
     struct strv paths; /* to remove */
     size_t count;
     int64_t bytes;
+    bool without_trash; /* which this cleaning empties */
 };
 
 static void add_files(struct haul *haul, const char *folder, const char *suffix)
@@ -44,10 +46,25 @@ static void find_logs(struct core *core, struct haul *haul)
     add_files(haul, network, ".log.1");
 }
 
-static bool has_branch_on(const struct core *core, const char *image)
+static void find_trash(struct core *core, struct haul *haul)
 {
-    for (size_t i = 0; i < core->branch_count; i++)
-        if (!core->branches[i]->internal && text_equal(core->branches[i]->image, image))
+    haul->count = core->trash_count;
+    for (size_t i = 0; i < core->trash_count; i++)
+        haul->bytes += trash_has_files(core->trash[i]) ? MAX(core->trash[i]->trashed->size, 0) : 0;
+}
+
+static void empty_trash(struct job *job, struct core *core)
+{
+    while (core->trash_count && purge_branch(core->trash[0], job_error(job)))
+        continue;
+}
+
+static bool has_branch_on(const struct core *core, const char *image, bool without_trash)
+{
+    const struct branch *branch;
+    for (size_t i = 0; (branch = trash_or_live_at(core, i)); i++)
+        if (!branch->internal && !(branch->trashed && without_trash) &&
+            text_equal(branch->image, image))
             return true;
     return false;
 }
@@ -59,7 +76,7 @@ static void find_checkouts(struct core *core, struct haul *haul)
     AUTO_STRV struct strv images = {0};
     file_list(folder, &images);
     for (size_t i = 0; i < images.count; i++) {
-        if (has_branch_on(core, images.items[i]))
+        if (has_branch_on(core, images.items[i], haul->without_trash))
             continue;
         int64_t size = core->local->ops->image_size(core->local, images.items[i]);
         strv_printf(&haul->paths, "%s/%s/layer.json", folder, images.items[i]);
@@ -79,19 +96,24 @@ static const struct kind {
     const char *name, *description;
     void (*find)(struct core *core, struct haul *haul);
     bool used_by_jobs;
-    bool holds_spares; /* or is held by them */
+    bool holds_spares;                                  /* or is held by them */
+    void (*remove)(struct job *job, struct core *core); /* for what is not in the haul's paths */
 } kinds[] = {
     {"downloads", "files that builds fetched", find_downloads, true},
     {"checkouts", "cached copies of large checkouts that no branch uses", find_checkouts, true,
      true},
     {"spares", "machines booted ahead of time", find_spares, false, true},
     {"logs", "older parts of the logs", find_logs},
+    {"trash", "destroyed branches, which could then not be restored", find_trash,
+     .remove = empty_trash},
 };
+enum { TRASH_KIND = COUNT(kinds) - 1 };
 
 struct cleaning {
     struct core *core;
     bool chosen[COUNT(kinds)];
     bool dry_run;
+    size_t next_host;
 };
 
 static const char *other_job(const struct core *core, const struct job *own)
@@ -111,7 +133,7 @@ static void remove_files(struct job *job, void *state)
     json_t *items = json_array();
     job_result(job, "items", items);
     for (size_t i = 0; i < COUNT(kinds); i++) {
-        struct haul haul = {0};
+        struct haul haul = {.without_trash = cleaning->chosen[TRASH_KIND]};
         if (!cleaning->chosen[i])
             continue;
         if (busy && kinds[i].used_by_jobs)
@@ -124,6 +146,8 @@ static void remove_files(struct job *job, void *state)
                                         "description", kinds[i].description));
         if (!cleaning->dry_run && kinds[i].holds_spares && (haul.count || !kinds[i].used_by_jobs))
             spares_discard(job, core);
+        if (!cleaning->dry_run && kinds[i].remove)
+            kinds[i].remove(job, core);
         AUTO_STRV struct strv argv = {0};
         STRV_ADD(&argv, "rm", "-rf", "--");
         strv_extend(&argv, strv_list(&haul.paths));
@@ -134,13 +158,22 @@ static void remove_files(struct job *job, void *state)
     }
 }
 
-static void collect(struct job *job, void *state)
+static void collect(struct job *job UNUSED, void *state)
 {
     const struct cleaning *cleaning = state;
-    if (cleaning->dry_run)
+    if (!cleaning->dry_run)
+        collect_everywhere(cleaning->core);
+}
+
+/* One host at a time: a step can follow only one other job. */
+static void await_deletion(struct job *job, void *state)
+{
+    struct cleaning *cleaning = state;
+    struct core *core = cleaning->core;
+    if (cleaning->dry_run || cleaning->next_host >= core->engine_count)
         return;
-    collect_everywhere(cleaning->core);
-    job_await(job, job_new(cleaning->core->jobs, "collect", NULL, NULL)); /* behind that one */
+    job_await(job, purge_completion(core, core->engines[cleaning->next_host++]));
+    job_repeat(job);
 }
 
 static void report_space(struct job *job, void *state)
@@ -150,8 +183,11 @@ static void report_space(struct job *job, void *state)
 
 struct job *clean_start(struct core *core, const json_t *args, struct error *error)
 {
-    static const struct step steps[] = {
-        {"Cleaning", remove_files}, {NULL, collect}, {NULL, report_space}, {0}};
+    static const struct step steps[] = {{"Cleaning", remove_files},
+                                        {NULL, collect},
+                                        {NULL, await_deletion},
+                                        {NULL, report_space},
+                                        {0}};
     static const struct routine routine = {sizeof(struct cleaning), steps};
     struct cleaning cleaning = {core, .dry_run = record_bool(args, "dry_run")};
     AUTO_STRV struct strv names = {0};

@@ -1,4 +1,4 @@
-/* Giving back the disk that caches use. Nothing goes that cannot be made or fetched again. */
+/* Giving back the disk that the trash and the caches use. */
 #pragma once
 
 #include "branch/core.h"

@@ -1,22 +1,29 @@
 #include "server/destroy.h"
 
 #include "branch/record.h"
-#include "builder/collect.h"
-#include "review/archive.h"
+#include "branch/trash.h"
 #include "review/remote.h"
 #include "review/sync.h"
-#include "server/checkpoint.h"
+#include "server/discard.h"
+#include "server/purge.h"
 
 struct destruction {
-    struct branch *branch;
-    bool force;
-    bool forgotten;
+    struct discard discard; /* its branch is NULL once that is gone */
+    struct core *core;
+    char *id;
+    bool left_checkouts;
 };
 
-static void save_work(struct job *job, void *state)
+static void free_destruction(void *state)
 {
-    const struct destruction *destruction = state;
-    archive_save(job, destruction->branch, destruction->force, false);
+    struct destruction *destruction = state;
+    discard_free(&destruction->discard);
+    free(destruction->id);
+}
+
+static void prepare(struct job *job, void *state)
+{
+    discard_prepare(job, &((struct destruction *)state)->discard);
 }
 
 static void remove_remotes(struct job *job, void *state)
@@ -27,65 +34,69 @@ static void remove_remotes(struct job *job, void *state)
 }
 
 /*
- * While the record is still there: after a crash, the next server can add a missing remote again,
- * but would know of no checkout to take one from. A checkout that refuses holds nothing up.
+ * While the branch is still there: after a crash, the next server adds a live branch's missing
+ * remote again, but removes none. A checkout that refuses holds nothing up.
  */
 static void leave_checkouts(struct job *job, void *state)
 {
     static const struct step finally[] = {{NULL, remove_remotes}, {0}};
     static const struct routine routine = {sizeof(struct branch *), .finally = finally};
-    job_commit(job);
-    *(struct branch **)job_call(job, &routine) = ((struct destruction *)state)->branch;
-}
-
-/* The record goes before the rest: what an interruption leaves is collected at the next start. */
-static void forget(struct job *job, void *state)
-{
     struct destruction *destruction = state;
-    struct branch *branch = destruction->branch;
-    destruction->forgotten = branch_forget(branch, job_error(job));
-    if (destruction->forgotten)
-        branch_set_activity(branch, ACTIVITY_DESTROYING);
+    job_commit(job);
+    destruction->left_checkouts = true;
+    *(struct branch **)job_call(job, &routine) = destruction->discard.branch;
 }
 
-static void remove_machine(struct job *job, void *state)
-{
-    struct branch *branch = ((struct destruction *)state)->branch;
-    branch->engine->ops->destroy(branch->engine, job, branch->id);
-    checkpoint_remove_all(job, branch);
-}
-
-static void remove_refs(struct job *job, void *state)
+static void return_to_checkouts(struct job *job, void *state)
 {
     const struct destruction *destruction = state;
-    if (destruction->forgotten)
-        remote_forget_store(job, destruction->branch);
+    struct branch *branch = destruction->discard.branch;
+    for (size_t i = 0; branch && destruction->left_checkouts && i < branch->repo_count; i++)
+        remote_put_back(job, branch, &branch->repos[i]);
 }
 
-static void remove_branch(struct job *job, void *state)
+/* One step, so that nothing can write the live branch's record after the copy has replaced it. */
+static void give_up(struct job *job, void *state)
 {
-    const struct destruction *destruction = state;
-    struct core *core = destruction->branch->core;
-    if (destruction->forgotten) {
-        branch_remove(destruction->branch, job);
-        collect_everywhere(core);
+    struct discard *discard = &((struct destruction *)state)->discard;
+    struct branch *branch = discard->branch;
+    struct branch *copy = branch_copy(branch, branch->id);
+    discard->keep = discard->keep && trash_has_files(copy);
+    bool kept = discard_keep(job, discard, copy);
+    if (!kept && (job_error(job)->message || !purge_branch(copy, job_error(job)))) {
+        branch_free(copy);
+        return;
     }
+    struct obstacle obstacle = branch_obstacle(branch);
+    if (obstacle.reason && trash_has_files(branch) && (!kept || branch_is_running(branch)))
+        job_note(job, "%s when %s is back",
+                 kept ? "it will be stopped" : "its files will be removed", branch->engine->host);
+    branch_set_activity(branch, ACTIVITY_DESTROYING);
+    branch_remove(branch, job);
+    discard->branch = NULL;
 }
 
-struct job *destroy_branch(struct branch *branch, bool force)
+static void conclude(struct job *job, void *state)
 {
-    static const struct step steps[] = {{NULL, save_work},
-                                        {NULL, leave_checkouts},
-                                        {NULL, forget},
-                                        {"Removing", remove_machine},
-                                        {0}};
-    static const struct step finally[] = {{NULL, remove_refs}, {NULL, remove_branch}, {0}};
-    static const struct routine routine = {sizeof(struct destruction), steps, NULL, finally};
-    if (force)
+    const struct destruction *destruction = state;
+    discard_conclude(job, destruction->core, destruction->id);
+}
+
+struct job *destroy_branch(struct branch *branch, unsigned flags)
+{
+    static const struct step steps[] = {
+        {NULL, prepare}, {NULL, leave_checkouts}, {NULL, give_up}, {NULL, conclude}, {0}};
+    static const struct step undo[] = {{NULL, return_to_checkouts}, {0}};
+    static const struct routine routine = {sizeof(struct destruction), steps, undo, NULL,
+                                           free_destruction};
+    if (flags & DESTROY_FORCE)
         jobs_cancel(branch->core->jobs, branch->id, NULL, "the branch is being destroyed");
     else
         sync_interrupt(branch, SYNC_ASKED, "the branch is being destroyed");
     struct job *job = branch_job(branch, "destroy");
-    *(struct destruction *)job_call(job, &routine) = (struct destruction){branch, force};
+    *(struct destruction *)job_call(job, &routine) = (struct destruction){
+        {branch, .force = flags & DESTROY_FORCE, .keep = !(flags & DESTROY_PURGE)},
+        branch->core,
+        mem_strdup(branch->id)};
     return job;
 }

@@ -6,9 +6,11 @@
 #include "review/sync.h"
 #include "server/client.h"
 #include "server/pause.h"
+#include "server/purge.h"
 #include "server/relay.h"
 
 #include <sys/statvfs.h>
+#include <time.h>
 
 #define LOW_BYTES (5LL << 30)
 #define RESERVE_BYTES (512LL << 20)
@@ -16,12 +18,14 @@
 enum {
     LOW_PART = 5, /* of a small disk, a fifth counts as low and a twentieth as the reserve */
     RESERVE_PART = 20,
-    LEEWAY = 16 << 20, /* for a branch that the user lets go on, in order to tidy up */
+    LEEWAY = 16 << 20,     /* for a branch that the user lets go on, in order to tidy up */
+    REGRET_SECONDS = 3600, /* the trash keeps that much of the past until the reserve is reached */
 };
 
 struct space {
     int64_t left;
     bool low, in_reserve;
+    int64_t below_low, below_reserve; /* by how many bytes */
 };
 
 struct tenant {
@@ -45,8 +49,9 @@ static struct space measure(const struct core *core)
         return (struct space){0};
     int64_t size = (int64_t)(disk.f_blocks * disk.f_frsize);
     int64_t left = (int64_t)(disk.f_bavail * disk.f_frsize);
-    return (struct space){left, left < MIN(LOW_BYTES, size / LOW_PART),
-                          left < MIN(RESERVE_BYTES, size / RESERVE_PART)};
+    int64_t low = MIN(LOW_BYTES, size / LOW_PART),
+            reserve = MIN(RESERVE_BYTES, size / RESERVE_PART);
+    return (struct space){left, left < low, left < reserve, low - left, reserve - left};
 }
 
 int64_t disk_free(const struct core *core)
@@ -57,6 +62,23 @@ int64_t disk_free(const struct core *core)
 bool disk_is_low(const struct core *core)
 {
     return measure(core).low;
+}
+
+/* The disk's figure is of no use until what was purged last has been deleted. */
+static bool is_freeing(const struct core *core)
+{
+    AUTO_FREE char *queue = core_host_queue(core->local->host);
+    return jobs_unfinished(core->jobs, queue);
+}
+
+bool disk_reclaim(struct core *core, struct job *told)
+{
+    struct space space = measure(core);
+    if (space.low && !is_freeing(core) &&
+        !purge_for_room(core, told, space.below_low, time(NULL) - REGRET_SECONDS) &&
+        space.in_reserve)
+        purge_for_room(core, told, space.below_reserve, INT64_MAX);
+    return space.in_reserve;
 }
 
 char *disk_warning(const struct core *core)
@@ -155,7 +177,7 @@ static void watch_branch(struct disk_watch *watch, struct branch *branch, struct
     } else if (over && used > tenant->excused) {
         tenant->excused = used + LEEWAY;
         tenant->job = halt(watch->server, branch, describe_excess(branch));
-    } else if (short_of_space && used > tenant->settled + LEEWAY) {
+    } else if (short_of_space && used > tenant->settled + LEEWAY && !is_freeing(branch->core)) {
         tenant->settled = used;
         tenant->job = halt(watch->server, branch, mem_strdup("it was filling the host's disk"));
     }
@@ -166,6 +188,8 @@ static void tick(void *state)
     struct disk_watch *watch = state;
     struct core *core = &watch->server->core;
     struct space space = measure(core);
+    if (space.low)
+        disk_reclaim(core, NULL);
     for (size_t i = 0; i < core->branch_count; i++) {
         struct branch *branch = core->branches[i];
         if (!branch->internal && branch->engine == core->local && branch->history.total &&

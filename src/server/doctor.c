@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/finding.h"
+#include "branch/retention.h"
 #include "builder/debian.h"
 
 #include <pwd.h>
@@ -93,7 +94,9 @@ static void check_files(const struct core *core, json_t *findings)
     AUTO_STRV struct strv warnings = {0};
     AUTO_YAML struct yaml_tree *config = config_load(core->paths, &warnings, &problem);
     AUTO_FREE char *joined = strv_join(&warnings, "\n");
-    if (config && warnings.count)
+    struct retention retention;
+    if (config && retention_read(config_get(config, "trash"), &retention, &problem) &&
+        warnings.count)
         error_set(&problem, NULL, "%s", joined);
     finding_add(findings, "configuration", core->paths->config,
                 config ? FINDING_WARN : FINDING_FAIL, &problem);

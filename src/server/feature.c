@@ -3,6 +3,7 @@
 #include "review/watch.h"
 #include "server/agents.h"
 #include "server/disk.h"
+#include "server/purge.h"
 #include "server/recovery.h"
 #include "server/spare.h"
 #include "server/state.h"
@@ -26,8 +27,8 @@ static void tick_watch(void *server)
 static const struct feature watch_feature = {open_watch, close_watch, tick_watch};
 
 static const struct feature *const features[] = {
-    &recovery_feature, &ssh_feature, &port_feature, &watch_feature, &agents_feature,
-    &task_feature,     &mcp_feature, &disk_feature, &spare_feature,
+    &recovery_feature, &ssh_feature, &port_feature,  &watch_feature, &agents_feature,
+    &task_feature,     &mcp_feature, &purge_feature, &disk_feature,  &spare_feature,
 };
 
 void *feature_state(const struct server *server, const struct feature *feature)

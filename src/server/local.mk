@@ -6,6 +6,7 @@ libcoppice_a_SOURCES += \
 	src/server/client.c src/server/client.h \
 	src/server/create.c src/server/create.h \
 	src/server/destroy.c src/server/destroy.h \
+	src/server/discard.c src/server/discard.h \
 	src/server/disk.c src/server/disk.h \
 	src/server/doctor.c src/server/doctor.h \
 	src/server/feature.c src/server/feature.h \
@@ -34,9 +35,12 @@ libcoppice_a_SOURCES += \
 	src/server/panes_store.c \
 	src/server/paste.c src/server/paste.h \
 	src/server/pause.c src/server/pause.h \
+	src/server/purge.c src/server/purge.h \
 	src/server/recovery.c src/server/recovery.h \
 	src/server/relay.c src/server/relay.h \
 	src/server/rename.c src/server/rename.h \
+	src/server/restore.c src/server/restore.h \
+	src/server/rollback.c src/server/rollback.h \
 	src/server/server.c src/server/server.h \
 	src/server/spare.c src/server/spare.h \
 	src/server/state.c src/server/state.h \

@@ -6,6 +6,7 @@
 #include "branch/power.h"
 #include "branch/record.h"
 #include "review/adopt.h"
+#include "review/archive.h"
 #include "review/copy.h"
 #include "review/sync.h"
 #include "server/checkpoint.h"
@@ -14,8 +15,11 @@
 #include "server/disk.h"
 #include "server/offshoot.h"
 #include "server/pause.h"
+#include "server/purge.h"
 #include "server/relay.h"
 #include "server/rename.h"
+#include "server/restore.h"
+#include "server/rollback.h"
 #include "server/state.h"
 
 struct job *operation_create(struct core *core, const json_t *args, struct error *error)
@@ -192,7 +196,7 @@ static void op_remove_checkpoint(struct request *request)
 
 static void roll_back(struct job *job, struct branch *branch, const json_t *args)
 {
-    checkpoint_roll_back(job, branch, record_text(args, "label"), record_bool(args, "force"));
+    rollback_branch(job, branch, record_text(args, "label"), record_bool(args, "force"));
 }
 
 static void op_rollback(struct request *request)
@@ -200,13 +204,32 @@ static void op_rollback(struct request *request)
     overtake(request, "roll back", roll_back);
 }
 
+/* With "purge", a name that no live branch has may be one from the trash. */
 static void op_destroy(struct request *request)
 {
+    struct core *core = &request->server->core;
+    const char *name = record_text_or(request->args, "branch", "");
+    bool purge = record_bool(request->args, "purge");
+    struct branch *trashed = purge && !branch_by_name(core, name, NULL)
+                                 ? archive_find_trashed(core, name, false, NULL)
+                                 : NULL;
+    if (trashed) {
+        if (purge_branch(trashed, &request->error))
+            request_reply(request, NULL);
+        return;
+    }
     struct branch *branch = request_branch(request);
     if (!branch)
         return;
+    unsigned flags =
+        (record_bool(request->args, "force") ? DESTROY_FORCE : 0) | (purge ? DESTROY_PURGE : 0);
     request->doomed = mem_strdup(branch->id);
-    request_follow(request, destroy_branch(branch, record_bool(request->args, "force")));
+    request_follow(request, destroy_branch(branch, flags));
+}
+
+static void op_restore(struct request *request)
+{
+    request_follow(request, restore_start(&request->server->core, request->args, &request->error));
 }
 
 static void op_wait(struct request *request)
@@ -242,6 +265,7 @@ const struct operation branch_operations[] = {
     {"branch.start", op_start},
     {"branch.stop", op_stop},
     {"branch.destroy", op_destroy},
+    {"branch.restore", op_restore},
     {"branch.wait", op_wait},
     {"branch.restart", op_restart},
     {"branch.pause", op_pause},

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "branch/power.h"
 #include "engine/hosts.h"
+#include "server/purge.h"
 #include "server/state.h"
 #include "template/image.h"
 
@@ -152,13 +153,26 @@ static void reach_unless_forced(struct job *job, void *state)
         power_reach(job, change->engine);
 }
 
+static bool empty_trash(struct job *job, struct core *core, const struct engine *engine)
+{
+    for (size_t i = core->trash_count; i-- > 0;) {
+        if (core->trash[i]->engine != engine)
+            continue;
+        job_note(job, "%s was in the trash there, and can no longer be restored",
+                 core->trash[i]->name);
+        if (!purge_branch(core->trash[i], job_error(job)))
+            return false;
+    }
+    return true;
+}
+
 static void clear_host(struct job *job, void *state)
 {
     struct change *change = state;
     struct engine *engine = change->engine;
     const struct strv nothing = {0};
     struct obstacle obstacle = engine->ops->obstacle(engine, NULL);
-    if (!check_unused(change, job_error(job)))
+    if (!check_unused(change, job_error(job)) || !empty_trash(job, &change->server->core, engine))
         return;
     if (obstacle.reason || obstacle.passing) {
         job_note(job, "%s is out of reach, so its templates stay there", change->name);
@@ -174,12 +188,12 @@ static void forget_host(struct job *job, void *state)
     struct core *core = &change->server->core;
     AUTO_FREE char *queue = core_host_queue(change->name);
     job_commit(job);
-    if (!check_unused(change, job_error(job)))
+    if (!check_unused(change, job_error(job)) || !empty_trash(job, core, change->engine))
         return;
     jobs_cancel(core->jobs, queue, job, "the host was removed");
     core_drop_host(core, change->engine);
     hosts_forget(core->paths, change->name, job_error(job));
-    AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, NULL);
+    AUTO_YAML struct yaml_tree *config = config_load_or_log(core->paths);
     const struct yaml_node *usual = config_get(config, "default-host");
     if (usual && text_equal(usual->text, change->name))
         job_note(job, "config.yaml still names %s as default-host", change->name);

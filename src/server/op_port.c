@@ -23,6 +23,7 @@ static void on_tick(void *ports)
 
 static void on_branch_changed(void *ports, struct branch *branch)
 {
+    ports_adopt(ports, branch);
     ports_update(ports, branch);
 }
 

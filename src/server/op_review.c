@@ -11,6 +11,7 @@
 #include "review/push.h"
 #include "review/sync.h"
 #include "review/system.h"
+#include "server/purge.h"
 
 typedef struct job *start_fn(struct core *core, const json_t *args, struct error *error);
 
@@ -92,6 +93,7 @@ static void op_remember(struct request *request)
 
 static void op_saved(struct request *request)
 {
+    purge_overdue(&request->server->core, NULL);
     request_reply(request, json_pack("{so}", "saved", archive_list(&request->server->core)));
 }
 

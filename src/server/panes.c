@@ -280,7 +280,7 @@ static bool spawn_process(struct pane *pane, struct error *error)
 {
     const struct core *core = pane->panes->core;
     long history = HISTORY_LINES;
-    AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, NULL);
+    AUTO_YAML struct yaml_tree *config = config_load_or_log(core->paths);
     yaml_read_int(config_get(config, "history-lines"), 0, MOST_HISTORY_LINES, &history, NULL);
     AUTO_FREE char *path = pane_socket_path(core->paths, pane->id);
     AUTO_FD int listener = sock_listen(path, error);

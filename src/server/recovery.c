@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "branch/trash.h"
 #include "broker/journal.h"
 #include "review/archive.h"
 #include "review/git.h"
@@ -54,7 +55,8 @@ static void sweep_journals(const struct core *core)
     file_list(folder, &names);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *id = mem_strndup(names.items[i], strcspn(names.items[i], "."));
-        if (!branch_by_id(core, id) && !strv_contains(&core->unreadable_ids, id))
+        if (!branch_by_id(core, id) && !trash_find(core, id) &&
+            !strv_contains(&core->unreadable_ids, id))
             journal_remove(core->paths, id);
     }
 }
@@ -73,9 +75,10 @@ static void unlock_store(const char *store)
 /* False if a record that we cannot read may have more. */
 static bool find_live_keys(struct core *core, struct strv *keys)
 {
-    for (size_t i = 0; i < core->branch_count; i++)
-        for (size_t k = 0; k < core->branches[i]->repo_count; k++)
-            strv_add(keys, core->branches[i]->repos[k].key);
+    const struct branch *branch;
+    for (size_t i = 0; (branch = trash_or_live_at(core, i)); i++)
+        for (size_t k = 0; k < branch->repo_count; k++)
+            strv_add(keys, branch->repos[k].key);
     json_auto_t *saved = archive_list(core);
     for (size_t i = 0; i < json_array_size(saved); i++) {
         struct work work = {0};

@@ -193,6 +193,8 @@ static bool start(struct server *server, struct error *error)
     server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);
     /* Noted before any template can be removed. A build reports it if this fails. */
     debian_release_find(&server->paths, "debian", NULL);
+    for (size_t i = 0; i < server->core.branch_count; i++)
+        gate_branch_changed(server->core.branches[i]); /* which lists its stored token count */
     features_open(server);
     uv_timer_start(server->tick, on_tick, 0, TICK_MS);
     collect_everywhere(&server->core);

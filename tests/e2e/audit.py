@@ -96,13 +96,19 @@ def leftovers(coppice, earlier_cgroups):
     branches = records(coppice.data / "branches")
     repos = [repo for record in branches + records(coppice.data / "saved")
              for repo in record["repos"]]
+    trash = {path.stem: mark for path in coppice.data.glob("branches/*.json")
+             if (mark := json.loads(path.read_text()).get("trashed"))}
+    ids |= set(trash)
+    machines = names(coppice.data / "local/machines")
+    # A rollback writes the record first, so one that was interrupted may have left it no files.
+    unfilled = {id for id, mark in trash.items() if mark["rolled_back"]} - machines
     checkpoints = {entry["machine"] for record in branches
                    for entry in record["settings"].get("checkpoints", [])}
     shallow = [path for pattern in ("*", "*/*", "repos/*/*") for path in coppice.data.glob(pattern)]
     monitored = [argv for argv in processes(coppice).values()
                  if argv[1:3] == ["__engine", "monitor"]]
     found = {
-        "machines": names(coppice.data / "local/machines") ^ (ids | checkpoints),
+        "machines": machines ^ (ids - unfilled | checkpoints),
         "run folders": names(coppice.home / "run/machines") ^ running,
         "images": names(coppice.data / "local/images") - needed_images(coppice, branches),
         "stores": names(coppice.data / "repos") ^ {repo["store"] for repo in repos},

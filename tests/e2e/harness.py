@@ -151,7 +151,9 @@ class Coppice:
             terminal.close()
         if not (self.data / "server.lock").exists():
             return
-        self("destroy", "--all-instances", "--yes", "--force")
+        self("destroy", "--all-instances", "--yes", "--force", "--purge")
+        if (self.data / "hosts").exists():  # other tests share that Incus
+            self("clean", "trash", "--yes")
         for pane in self.json("pane", "list"):
             self("pane", "kill", pane["id"], status=None)
         self("server", "stop")

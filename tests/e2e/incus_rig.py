@@ -260,7 +260,7 @@ def export_system(coppice, archive):
                              ": >/etc/machine-id; tar -c --one-file-system --xattrs -C / .",
                              stdout=file)
         done.communicate()
-    coppice("destroy", "source", "--force")
+    coppice("destroy", "source", "--force", "--purge")
 
 
 def add_host(coppice, incus, way, name="far", delay=0, options=()):

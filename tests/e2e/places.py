@@ -10,6 +10,7 @@ from incus_rig import made_by
 SUITE = {
     "test_exec": [],
     "test_lifecycle": [],
+    "test_restore": ["_locally"],
     "test_panes": ["a_damaged_layout"],
     "test_agents": ["without_rules", "overridden", "the_dashboard", "the_desktop", "the_offer"],
     "test_paste": ["a_dropped_file", "the_clipboards"],
@@ -26,7 +27,8 @@ NOT_IN_A_VM = ["a_stopped_branch_that_was_being_read", "_limit_bites"]
 # These run there every time, and the rest with the full tests.
 QUICK = {
     "socket": ["exec_keeps_the_streams", "rollback_restores", "a_paused_branch_can_be_read",
-               "a_stopped_branch_is_read", "each_branch_has_its_own_changes"],
+               "a_stopped_branch_is_read", "each_branch_has_its_own_changes",
+               "comes_back_whole"],
     "https": ["a_branch_of_a_running_branch", "system_diff", "the_secret_reaches_the_service",
               "a_pane_keeps_its_output", "a_program_redraws"],
     "ssh": ["exec_carries_far_more", "diff_and_fetch_take_all", "a_pane_outlives_the_server",

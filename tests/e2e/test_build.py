@@ -170,7 +170,7 @@ def test_rebuilds_are_marked_chosen_and_reclaimed_without_disturbing_branches(co
     assert [coppice.sh(name, "echo $WORD") for name in ("old", "new")] == ["one\n", "two\n"]
     assert coppice.sh("old", "cat /etc/machine-id") != coppice.sh("new", "cat /etc/machine-id")
 
-    coppice("destroy", "old", "new", "--yes")
+    coppice("destroy", "old", "new", "--yes", "--purge")
     wait_until(lambda: len(images(coppice)) == 2 and not images(coppice) & first, "a clear-out")
     coppice("templates", "remove", "high")
     wait_until(lambda: len(images(coppice)) == 1, "the removed layer to go")

@@ -92,6 +92,7 @@ def test_branches_are_placed_shown_and_marked_when_their_member_is_offline(empty
     assert "+work" in coppice("diff", "chosen").stdout
 
     coppice("destroy", "--all-instances", "--yes")
+    coppice("clean", "trash", "--yes")
     assert len(made_by(coppice, first)) == 1
     coppice("host", "remove", "far")
     assert first.query("/1.0/projects") == ["/1.0/projects/default"]

@@ -142,7 +142,7 @@ def building(scene, interrupted):
         coppice("build", "tpl-own", "--yes")
     coppice("branch", "proof", "--from", "tpl-own", "--airgap")
     assert coppice.sh("proof", "cat /edition") == f"{edition}\n"
-    coppice("destroy", "proof")
+    coppice("destroy", "proof", "--purge", "--force")
     return done
 
 
@@ -153,7 +153,7 @@ def branching(scene, interrupted):
         assert done.returncode
         coppice("branch", "box", cwd=scene.checkout)
     assert coppice.sh("box", "git status --porcelain; cat README") == "one\ntwo\nthree\n"
-    coppice("destroy", "box")
+    coppice("destroy", "box", "--purge", "--force")
     return done
 
 
@@ -176,19 +176,76 @@ def accepting(scene, interrupted):
     return done
 
 
+def used_branch(scene):
+    """Makes box, with a checkpoint, and then a commit and a file that git does not know."""
+    scene.coppice("branch", "box", "--airgap", cwd=scene.checkout)
+    scene.coppice("checkpoint", "box", "early")
+    name = scene.commit("box")
+    scene.coppice.sh("box", f"echo {name} >~/outside")
+    return name
+
+
+def assert_whole(scene, branch, name):
+    """And then deletes it."""
+    scene.coppice("start", branch)
+    assert scene.coppice.sh(branch, f"cat {name} ~/outside").split() == [name, name]
+    assert f"+{name}" in scene.coppice("diff", branch).stdout
+    scene.coppice("destroy", branch, "--purge", "--force")
+
+
 def destroying(scene, interrupted):
     coppice = scene.coppice
-    coppice("branch", "box", "--airgap", cwd=scene.checkout)
-    name = scene.commit("box")
+    name = used_branch(scene)
     done = interrupted("destroy", "box")
     if "box" in coppice.branches():
-        assert done.returncode and coppice.sh("box", f"cat {name}") == name + "\n"
+        assert done.returncode
         coppice("destroy", "box")
     assert f"+{name}" in coppice("diff", "box").stdout
+    coppice("restore", "box")
+    assert_whole(scene, "box", name)
     return done
 
 
-JOBS = [building, branching, fetching, accepting, destroying]
+def restoring(scene, interrupted):
+    coppice = scene.coppice
+    name = used_branch(scene)
+    coppice("destroy", "box")
+    done = interrupted("restore", "box")
+    if "box" not in coppice.branches():
+        assert done.returncode
+        coppice("restore", "box")
+    assert_whole(scene, "box", name)
+    return done
+
+
+def rolling_back(scene, interrupted):
+    coppice = scene.coppice
+    name = used_branch(scene)
+    done = interrupted("rollback", "box", "early")
+    coppice("start", "box")
+    if coppice.sh("box", "ls ~").split() != ["project"]:
+        assert done.returncode and coppice.sh("box", "cat ~/outside") == name + "\n"
+        coppice("rollback", "box", "early")
+    [kept] = [row["name"] for row in coppice.json("list", "--saved") if row["restorable"]]
+    coppice("restore", kept)
+    assert_whole(scene, kept, name)
+    coppice("destroy", "box", "--purge", "--force")
+    return done
+
+
+def purging(scene, interrupted):
+    coppice = scene.coppice
+    name = used_branch(scene)
+    done = interrupted("destroy", "box", "--purge")
+    if "box" in coppice.branches():
+        assert done.returncode
+        assert_whole(scene, "box", name)
+    audit(coppice, scene.checkout)
+    assert not any(row["restorable"] for row in coppice.json("list", "--saved"))
+    return done
+
+
+JOBS = [building, branching, fetching, accepting, destroying, restoring, rolling_back, purging]
 OTHERS = [Broker, Pane, Helper, Dashboard]
 
 
@@ -210,9 +267,10 @@ def interrupt_at(scene, job, victim, steps):
     return count
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", JOBS[:-1])
 def test_the_server_may_die_at_some_steps(scene, job):
-    assert interrupt_at(scene, job, Server, itertools.count(3, 13))
+    stride = 31 if job in (destroying, rolling_back) else 13
+    assert interrupt_at(scene, job, Server, itertools.count(3, stride))
 
 
 def test_the_other_processes_may_die_in_a_job(scene):

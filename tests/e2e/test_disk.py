@@ -179,6 +179,7 @@ def test_clean_shows_what_it_would_reclaim_and_takes_nothing_in_use(coppice):
     (coppice.home / "state/server.log.1").write_text("old\n")
     assert cleanable(coppice).keys() == {"downloads", "logs"}
     coppice("destroy", "box")
+    assert cleanable(coppice, "checkouts") == {}
     found = cleanable(coppice, "--dry-run", "--yes")
     assert found["downloads"]["size"] >> 20 == 3 and found["checkouts"]["size"] >> 20 == 5
     assert "--yes would reclaim about 8." in coppice("clean").stderr
@@ -188,7 +189,7 @@ def test_clean_shows_what_it_would_reclaim_and_takes_nothing_in_use(coppice):
     terminal.wait("files that builds fetched", "Reclaim about 3.0M? [y/N]")
     terminal.run("y")
     terminal.wait("Reclaimed about 3.0M", "[ended 0]")
-    assert cleanable(coppice, "all", "--yes").keys() == {"checkouts", "logs"}
+    assert cleanable(coppice, "all", "--yes").keys() == {"checkouts", "logs", "trash"}
     assert images(coppice) == built and not list(coppice.home.glob("cache/downloads/*"))
     assert "Nothing to reclaim" in coppice("clean").stderr
     coppice("branch", "box", "--from", "tpl-blob", "--airgap", cwd=checkout)

@@ -199,9 +199,10 @@ def test_destroy_leaves_no_process_cgroup_or_file(coppice):
     cgroups = [Path(folder) for folder in recorded["folders"] if folder]
     pids = cgroup_pids(cgroups[0])
     assert len(pids) > 4
-    coppice("destroy", "box", "--yes")
+    coppice("destroy", "box", "--yes", "--purge")
     assert not any(map(is_alive, pids)) and not any(folder.exists() for folder in cgroups)
-    assert not [path for path in statuses(coppice.home) if identity in path.name]
+    wait_until(lambda: not [path for path in statuses(coppice.home) if identity in path.name],
+               "its files to go")
 
 
 def test_of_many_racing_for_one_name_one_wins(coppice):

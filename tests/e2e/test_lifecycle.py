@@ -48,8 +48,8 @@ def test_rollback_restores_every_file_and_saves_the_work_that_it_drops(coppice, 
     saved, = coppice.json("list", "--saved")
     assert "+dirty" in coppice("diff", saved["name"]).stdout
     assert [each["label"] for each in coppice.json("checkpoint", "box", "--list")] == ["good"]
-    coppice("destroy", "box")
-    assert not list((coppice.data / "local/machines").glob("*.*"))
+    coppice("destroy", "box", "--purge")
+    wait_until(lambda: len(coppice.stored("machines")) == 1, "all but the replaced files to go")
 
 
 def test_destroy_lists_the_work_and_keeps_it_for_thirty_days(coppice, project):
@@ -71,6 +71,7 @@ def test_destroy_lists_the_work_and_keeps_it_for_thirty_days(coppice, project):
     coppice("accept", saved["name"])
     assert (project / "dirty").exists()
 
+    coppice("destroy", saved["name"], "--purge")
     coppice("server", "stop")
     path, = (coppice.data / "saved").iterdir()
     record = json.loads(path.read_text())

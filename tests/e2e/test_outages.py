@@ -134,7 +134,7 @@ def test_a_silent_host_is_marked_and_delays_nothing_else(coppice, incus):
     terminal.wait("✗ far: offline", "problem      no TLS with 127.0.0.1")
     assert "there is unreachable: " in coppice.fails("exec", "there", "--", "true")
     assert "unreachable" in coppice.fails("stop", "there")
-    assert "removed when far is back" in coppice("destroy", "doomed", "--force").stderr
+    assert "removed when far is back" in coppice("destroy", "doomed", "--force", "--purge").stderr
     assert "host far" in coppice("doctor").stdout
     coppice("server", "stop")
     await_status(coppice, "there", "unreachable")
@@ -212,7 +212,7 @@ def test_a_daemon_killed_at_each_step_leaves_nothing_half_made(coppice, own_incu
     def check_branch(done):
         await_only(coppice, incus, ["box"] if done.returncode == 0 else [])
         if done.returncode == 0:
-            coppice("destroy", "box", "--force")
+            coppice("destroy", "box", "--force", "--purge")
     interrupt_each_change(spy, restart, lambda: coppice("branch", "box", status=None), check_branch)
 
     def check_build(done):
@@ -228,6 +228,7 @@ def test_a_daemon_killed_at_each_step_leaves_nothing_half_made(coppice, own_incu
     coppice("stop", "box")
 
     def check_work(done):
+        coppice("clean", "trash", "--yes")
         wait_until(lambda: coppice.branches()["box"]["status"] == "stopped" and [
             one["status"] for name, one in incus.instances().items()
             if "image-" not in name] == ["Stopped"] * 2, lambda: made_by(coppice, incus))

@@ -38,7 +38,7 @@ def test_a_thousand_rounds_of_branch_and_destroy_leak_nothing(coppice):
             coppice("pane", "new", "box")
             assert "hello" in coppice.sh("box", "curl -s http://web.example.test/ | tee page")
             coppice("fetch", "box", cwd=checkout)
-        coppice("destroy", "box")
+        coppice("destroy", "box", "--purge")
 
     for number in range(WARM_UP):
         one_round(number)

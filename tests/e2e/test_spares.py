@@ -105,7 +105,7 @@ def test_a_spare_boots_with_nothing_and_is_replaced_with_its_template(home):
     make(home, "first", "--from", "tpl-seen")
     await_spares(home)
     [old_image] = images(home)
-    home("destroy", "first")
+    home("destroy", "first", "--purge")
     tool(home, "witness", run=[WITNESS, "echo new >/edition"])
     home("build", "tpl-seen", "--yes")
     wait_until(lambda: old_image not in images(home), "the old image to go")

@@ -69,6 +69,7 @@ def test_the_engine_follows_no_symlink_that_a_branch_made(coppice):
     assert coppice.sh("copy", "grep -rls text-of-private /etc /opt /home /var/lib/dpkg "
                               "/run/coppice/storage || :", root=True) == ""
     coppice("destroy", "b", "copy", "--yes")
+    coppice("clean", "trash", "--yes")
     assert {path.name: path.read_text() for path in private.iterdir()} == {
         "private-file": "Package: text-of-private\n"}
 

@@ -109,10 +109,16 @@ static void swap(struct job *job, void *state)
     incus_promote(job, state);
 }
 
-/* If this is cut short once the copy is whole, collect() finishes it. */
-void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source)
+/*
+ * If this is cut short once the copy is whole, collect() finishes it. That removes the machine, so
+ * what is to be kept of it is copied first, not renamed.
+ */
+void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source,
+                   const char *keep_as)
 {
     static const struct step steps[] = {
         {NULL, copy_beside}, {NULL, swap}, {NULL, work_reshape_step}, {0}};
+    if (keep_as)
+        incus_clone(engine, job, keep_as, id);
     work_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
 }

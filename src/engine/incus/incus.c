@@ -35,6 +35,12 @@ static bool has_machines(struct engine *engine)
     return false;
 }
 
+static bool has_machine(struct engine *engine, const char *id)
+{
+    const struct instance *instance = machine_of(engine, id);
+    return !incus_of(engine)->listed || (instance && (instance->exists || instance->held));
+}
+
 static bool is_running(struct engine *engine, const char *id)
 {
     return instance_is_running(machine_of(engine, id));
@@ -127,16 +133,23 @@ static void free_once_idle(uv_timer_t *timer)
     free(incus);
 }
 
-/* Jobs that were waiting for the host take a turn or two of the loop to learn of this. */
-static void close_engine(struct engine *engine)
+static void disconnect(struct engine *engine)
 {
-    enum { LINGER_MS = 100 };
     struct incus *incus = incus_of(engine);
     incus->closing = true;
     presence_stop(incus);
     known_flush(incus);
     uv_timer_stop(incus->litter_timer);
-    uv_timer_start(incus->timer, free_once_idle, LINGER_MS, LINGER_MS);
+    uv_timer_stop(incus->timer);
+}
+
+/* Jobs that were waiting for the host take a turn or two of the loop to learn of this. */
+static void close_engine(struct engine *engine)
+{
+    enum { LINGER_MS = 100 };
+    if (!incus_of(engine)->closing)
+        disconnect(engine);
+    uv_timer_start(incus_of(engine)->timer, free_once_idle, LINGER_MS, LINGER_MS);
 }
 
 static const struct engine_ops operations = {
@@ -148,6 +161,7 @@ static const struct engine_ops operations = {
     .create = incus_create,
     .clone = incus_clone,
     .restore = incus_restore,
+    .measure = incus_measure,
     .compare = incus_compare,
     .start = incus_start,
     .stop = incus_stop,
@@ -155,6 +169,7 @@ static const struct engine_ops operations = {
     .destroy = incus_destroy,
     .collect = incus_collect,
     .has_machines = has_machines,
+    .has_machine = has_machine,
     .is_running = is_running,
     .is_paused = is_paused,
     .address = address,
@@ -166,6 +181,7 @@ static const struct engine_ops operations = {
     .describe = describe,
     .pull = incus_pull,
     .leave = incus_leave,
+    .disconnect = disconnect,
 };
 
 static void on_job_changed(void *user, struct job *job)

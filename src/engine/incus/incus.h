@@ -123,7 +123,9 @@ void incus_pause(struct engine *engine, struct job *job, const char *id, bool pa
 void incus_destroy(struct engine *engine, struct job *job, const char *id);
 void incus_create(struct engine *engine, struct job *job, const char *id, const char *image);
 void incus_clone(struct engine *engine, struct job *job, const char *id, const char *source);
-void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source);
+void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source,
+                   const char *keep_as);
+void incus_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size);
 void incus_import(struct engine *engine, struct job *job, const char *image, const char *archive);
 void incus_pull(struct engine *engine, struct job *job, const char *image, const char *server,
                 const char *alias);

@@ -1,6 +1,7 @@
-/* Starting, stopping, pausing and removing machines. */
+/* Starting, stopping, pausing, measuring and removing machines. */
 #include "engine/incus/work.h"
 
+#include "base/record.h"
 #include "engine/incus/facts.h"
 
 enum { VM_BOOT_MS = 180000, THAW_RETRY_MS = 2000 };
@@ -162,6 +163,28 @@ void incus_pause(struct engine *engine, struct job *job, const char *id, bool pa
     struct work *work = work_call(incus_of(engine), job, "", id, steps);
     work->flag = paused;
     work->failed = paused ? NULL : thaw_later;
+}
+
+static void ask_for_usage(struct job *job, void *state)
+{
+    work_ask(job, state, "measure", (struct api_request){0}, "/state");
+}
+
+/* Without quotas Incus cannot tell, and says 0 or -1. */
+static void add_usage(struct job *job UNUSED, void *state)
+{
+    const struct work *work = state;
+    const json_t *disks = json_object_get(work->reply.metadata, "disk");
+    int64_t used = record_int(json_object_get(disks, "root"), "usage");
+    if (used > 0)
+        *work->total = MAX(*work->total, 0) + used;
+}
+
+void incus_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size)
+{
+    static const struct step steps[] = {{NULL, ask_for_usage}, {NULL, add_usage}, {0}};
+    for (size_t i = 0; i < ids->count; i++)
+        work_call(incus_of(engine), job, "", ids->items[i], steps)->total = size;
 }
 
 static void remove_instance(struct job *job, void *state)

@@ -19,6 +19,7 @@ struct work {
     /* The rest is the operation's own. */
     char *other;
     json_t *body;
+    int64_t *total;
     bool flag;
 };
 

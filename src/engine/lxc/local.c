@@ -81,14 +81,6 @@ static void local_clone(struct engine *engine, struct job *job, const char *id, 
     }
 }
 
-static void local_restore(struct engine *engine, struct job *job, const char *id,
-                          const char *source)
-{
-    usage_forget(local_of(engine), id);
-    usage_track(local_of(engine), id);
-    queue_subprocess(local_of(engine), job, "restore", LIST(id, source));
-}
-
 struct comparison {
     struct job_wait *wait;
     json_t **result;
@@ -208,6 +200,12 @@ static bool local_has_machines(struct engine *engine)
     return local_of(engine)->disk_count;
 }
 
+static bool local_has_machine(struct engine *engine, const char *id)
+{
+    AUTO_FREE char *folder = mem_printf("%s/machines/%s", local_of(engine)->store, id);
+    return file_exists(folder);
+}
+
 static bool local_is_running(struct engine *engine, const char *id)
 {
     return running_find(local_of(engine), id);
@@ -250,7 +248,8 @@ static const struct engine_ops operations = {
     .image_size = local_image_size,
     .create = local_create,
     .clone = local_clone,
-    .restore = local_restore,
+    .restore = replace_machine,
+    .measure = usage_measure,
     .compare = local_compare,
     .rename = rename_machine,
     .start = local_start,
@@ -261,6 +260,7 @@ static const struct engine_ops operations = {
     .stop_reason = local_stop_reason,
     .console = vm_console,
     .has_machines = local_has_machines,
+    .has_machine = local_has_machine,
     .is_running = local_is_running,
     .is_paused = local_is_paused,
     .address = local_address,
@@ -279,6 +279,7 @@ struct engine *engine_open_local(uv_loop_t *loop, const struct paths *paths,
     struct local *local = mem_alloc(sizeof *local);
     *local = (struct local){{&operations, "local"}, loop, paths, events, user, mem_strdup(store)};
     cgroups_find_base(&local->base);
+    store_settle_drafts(store);
     AUTO_FREE char *machines = mem_printf("%s/machines", store);
     AUTO_STRV struct strv ids = {0};
     file_list(machines, &ids);

@@ -73,10 +73,15 @@ void running_free(struct running *running);
 /* rename.c */
 bool rename_machine(struct engine *engine, const char *id, const char *new_id, struct error *error);
 
+/* replace.c */
+void replace_machine(struct engine *engine, struct job *job, const char *id, const char *source,
+                     const char *keep_as);
+
 /* usage.c */
 void usage_track(struct local *local, const char *id);
 void usage_forget(struct local *local, const char *id);
 void usage_sample(struct engine *engine);
+void usage_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size);
 
 /* checks.c */
 void checks_run(struct engine *engine, struct job *job, json_t *findings);

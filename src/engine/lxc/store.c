@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/proc.h"
 #include "base/record.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -59,6 +60,39 @@ char *store_machine_image(const char *store, const char *id, struct error *error
     AUTO_FREE char *path = mem_printf("%s/machines/%s/machine.json", store, id);
     json_auto_t *record = record_load(path, FORMAT, error);
     return record ? mem_strdup(record_text_or(record, "image", "")) : NULL;
+}
+
+static bool move_machine(const char *store, const char *id, const char *new_id, struct error *error)
+{
+    AUTO_FREE char *from = mem_printf("%s/machines/%s", store, id);
+    AUTO_FREE char *to = mem_printf("%s/machines/%s", store, new_id);
+    return rename(from, to) == 0 || error_errno(error, "cannot move %s", from);
+}
+
+bool store_replace_machine(const char *store, const char *id, const char *keep_as,
+                           struct error *error)
+{
+    AUTO_FREE char *draft = mem_printf("%s" STORE_DRAFT, id);
+    if (!move_machine(store, id, keep_as, error))
+        return false;
+    if (move_machine(store, draft, id, error))
+        return true;
+    move_machine(store, keep_as, id, NULL);
+    return false;
+}
+
+void store_settle_drafts(const char *store)
+{
+    AUTO_FREE char *folder = mem_printf("%s/machines", store);
+    AUTO_STRV struct strv ids = {0};
+    file_list(folder, &ids);
+    for (size_t i = 0; i < ids.count; i++) {
+        if (!text_ends(ids.items[i], STORE_DRAFT))
+            continue;
+        AUTO_FREE char *id = mem_strndup(ids.items[i], strlen(ids.items[i]) - strlen(STORE_DRAFT));
+        AUTO_FREE char *unowned = record_new_id();
+        move_machine(store, ids.items[i], strv_contains(&ids, id) ? unowned : id, NULL);
+    }
 }
 
 /* Spares every branch a copy of the empty folders that the helper makes. */

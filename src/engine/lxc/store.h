@@ -31,6 +31,15 @@ bool store_create_machine(const char *store, const char *id, const char *image,
                           struct error *error);
 char *store_machine_image(const char *store, const char *id, struct error *error);
 
+/* ID + STORE_DRAFT is a copy that is being made to take the place of the machine ID. */
+#define STORE_DRAFT ".restoring"
+/* Renames the machine to `keep_as`, and its draft, which must be whole, to `id`. */
+bool store_replace_machine(const char *store, const char *id, const char *keep_as,
+                           struct error *error);
+/* After a crash: finishes a replacement that was half way, and leaves other drafts to be collected.
+ */
+void store_settle_drafts(const char *store);
+
 /* These two need the outer user namespace, and the store as the working folder. */
 bool store_move_to_image(const char *id, const char *image, struct error *error);
 /* Makes a missing `storage` folder a copy of the topmost layer's that has one. */

@@ -65,14 +65,20 @@ static int64_t measure(const char *folder)
     return MAX(size, whole);
 }
 
-static bool run_measure(struct task *task, struct error *error UNUSED)
+static bool run_size(struct task *task, struct error *error UNUSED)
 {
-    setpriority(PRIO_PROCESS, 0, 19);
     for (char **id = task->args; *id; id++) {
         AUTO_FREE char *folder = mem_printf("machines/%s", *id);
         json_object_set_new(task->result, *id, json_integer(measure(folder)));
     }
     return true;
+}
+
+/* The same, when nobody waits for it. */
+static bool run_measure(struct task *task, struct error *error)
+{
+    setpriority(PRIO_PROCESS, 0, 19);
+    return run_size(task, error);
 }
 
 static bool run_remove(struct task *task, struct error *error)
@@ -129,23 +135,6 @@ static bool run_copy(struct task *task, struct error *error)
     return copy_machine(task->args[0], task->args[1], error);
 }
 
-/* The copy is made beside the machine, and the two then change places in one step. */
-static bool run_restore(struct task *task, struct error *error)
-{
-    AUTO_FREE char *spare_id = mem_printf("%s.restoring", task->args[0]);
-    AUTO_FREE char *folder = mem_printf("machines/%s", task->args[0]);
-    AUTO_FREE char *source = mem_printf("machines/%s", task->args[1]);
-    AUTO_FREE char *spare = mem_printf("machines/%s", spare_id);
-    AUTO_FREE char *image = store_machine_image(".", task->args[1], error);
-    bool ok = image && file_remove_tree(spare, error) &&
-              store_create_machine(".", spare_id, image, error) &&
-              copy_machine(spare, source, error) &&
-              (renameat2(AT_FDCWD, spare, AT_FDCWD, folder, RENAME_EXCHANGE) == 0 ||
-               error_errno(error, "cannot put the restored files in place"));
-    file_remove_tree(spare, NULL);
-    return ok;
-}
-
 static bool run_compare(struct task *task, struct error *error)
 {
     json_auto_t *request = json_loads(task->args[1], 0, NULL);
@@ -197,7 +186,7 @@ static const struct verb {
 } verbs[] = {
     {"measure", 0, run_measure}, {"remove", 0, run_remove},     {"unpack", 2, run_unpack},
     {"seal", 1, run_seal},       {"cgroups", 2, run_cgroups},   {"copy", 2, run_copy},
-    {"probe", 0, run_probe},     {"monitor", 1, run_monitor},   {"restore", 2, run_restore},
+    {"probe", 0, run_probe},     {"monitor", 1, run_monitor},   {"size", 0, run_size},
     {"compare", 2, run_compare}, {"probe-vm", 1, run_probe_vm},
 };
 

@@ -59,6 +59,9 @@ static void measure_stale(struct local *local)
     AUTO_STRV struct strv ids = {0};
     for (size_t i = 0; i < local->disk_count; i++) {
         struct disk_figure *disk = &local->disks[i];
+        struct machine_config config;
+        if (disk->stale && !local->events->configure(local->user, disk->id, &config))
+            continue; /* a checkpoint, or in the trash: nothing shows its figure */
         if (disk->stale || llabs(disk->last.cpu_us - disk->cpu_us) > DRIFT_CPU_US) {
             strv_add(&ids, disk->id);
             disk->cpu_us = disk->last.cpu_us;
@@ -71,6 +74,31 @@ static void measure_stale(struct local *local)
         local->measure_began = uv_now(local->loop);
         local_call(local, "measure", strv_list(&ids), on_measured, local);
     }
+}
+
+struct total {
+    struct job_wait *wait;
+    int64_t *size;
+};
+
+static void on_sized(void *user, const json_t *sizes, const struct error *error)
+{
+    AUTO_FREE struct total *total = user;
+    if (!error) {
+        const char *id;
+        json_t *size;
+        *total->size = 0;
+        json_object_foreach ((json_t *)sizes, id, size)
+            *total->size += json_integer_value(size);
+    }
+    job_wait_done(total->wait, error);
+}
+
+void usage_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size)
+{
+    struct total *total = mem_alloc(sizeof *total);
+    *total = (struct total){job_wait(job, NULL, NULL), size};
+    local_call(local_of(engine), "size", strv_list(ids), on_sized, total);
 }
 
 /* Memory can shrink while a machine sleeps, so even then it is read now and then. */

@@ -205,7 +205,7 @@ static struct branch *find_source(struct job *job, struct use *use)
 {
     mem_replace(&use->instance, record_text(use->args, "from_instance"));
     struct branch *source = use_branch(job, use);
-    if (source && !text_equal(branch_status(source), "stopped"))
+    if (source && !branch_is_stopped(source))
         error_set(job_error(job), "Stop it with stop_instance first.", "%s is %s, not stopped",
                   source->name, branch_status(source));
     return job_error(job)->message ? NULL : source;
@@ -258,6 +258,16 @@ static void abandon(struct job *job UNUSED, void *state)
 }
 
 const struct step instances_undo[] = {{NULL, abandon}, {0}};
+
+/* Until a new server has heard from a host, a status is only what was last known of it. */
+static void learn_status(struct job *job, void *state)
+{
+    const struct use *use = state;
+    const char *name = record_text_or(use->args, "from_instance", use->instance);
+    const struct branch *branch = branch_by_name(&use->server->core, name, NULL);
+    if (instance_is_held_by(branch, use->session))
+        power_reach(job, branch->engine);
+}
 
 static void create(struct job *job, void *state)
 {
@@ -343,8 +353,7 @@ static void cancel_errands(struct job *job, void *state)
     }
     use->watched = errand_ids(branch, true);
     use_add(use, json_pack("{ss sb sO}", "instance", branch->name, "already",
-                           text_equal(branch_status(branch), "stopped"), "cancelled_tasks",
-                           use->watched));
+                           branch_is_stopped(branch), "cancelled_tasks", use->watched));
     if (json_array_size(use->watched) && !record_bool(use->args, "force")) {
         error_set(job_error(job), "Wait for it, cancel it, or set force.", "the task %s is running",
                   json_string_value(json_array_get(use->watched, 0)));
@@ -399,7 +408,7 @@ static void adopt(struct job *job, void *state)
         use_add(use, json_pack("{so}", "tasks", errand_ids(branch, false)));
 }
 
-/* Never forced: its work is saved for the user, as when they destroy it. */
+/* Never forced: its work and files are kept for the user, as when they destroy it. */
 static void destroy(struct job *job, void *state)
 {
     struct use *use = state;
@@ -411,17 +420,18 @@ static void destroy(struct job *job, void *state)
     if (record_bool(instance_record(branch), "kept"))
         error_set(job_error(job), NULL, "%s was handed to the user for good", use->instance);
     else if (branch)
-        job_await(job, destroy_branch(branch, false));
+        job_await(job, destroy_branch(branch, 0));
 }
 
 const struct tool instance_tools[] = {
     TOOL("list_templates", NULL, {NULL, list_templates}),
-    TOOL("create_instance", instances_undo, {"Making the instance", create},
+    TOOL("create_instance", instances_undo, {NULL, learn_status}, {"Making the instance", create},
          {NULL, report_instance}, {NULL, report_creation}),
     TOOL("list_instances", NULL, {NULL, list_instances}),
-    TOOL("start_instance", NULL, {NULL, use_named_instance}, {"Starting", start}),
-    TOOL("stop_instance", NULL, {NULL, use_named_instance}, {NULL, cancel_errands},
-         {"Stopping", stop}),
+    TOOL("start_instance", NULL, {NULL, use_named_instance}, {NULL, learn_status},
+         {"Starting", start}),
+    TOOL("stop_instance", NULL, {NULL, use_named_instance}, {NULL, learn_status},
+         {NULL, cancel_errands}, {"Stopping", stop}),
     TOOL("keep_instance", NULL, {NULL, use_named_instance}, {NULL, keep}),
     TOOL("adopt_instance", NULL, {NULL, adopt}, {NULL, report_instance}),
     TOOL("destroy_instance", NULL, {"Destroying", destroy}),

@@ -140,7 +140,7 @@ static void take_back(struct job *job, void *state)
     struct fan *fan = state;
     struct branch *branch = fan->begun ? attempt_at(fan, --fan->begun) : NULL;
     if (branch)
-        job_await(job, destroy_branch(branch, true));
+        job_await(job, destroy_branch(branch, DESTROY_FORCE | DESTROY_PURGE));
     if (fan->begun)
         job_repeat(job);
 }
