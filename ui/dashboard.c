@@ -8,6 +8,7 @@
 #include "ui/fuzzy.h"
 #include "ui/hosts.h"
 #include "ui/mux/mux.h"
+#include "ui/restore.h"
 #include "ui/task/task.h"
 
 enum { DEEPEST = 32 };
@@ -243,6 +244,7 @@ const struct context dashboard_context = {
         {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new},
         {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
         {"hosts", "show the hosts, and try those that are offline", hosts_show},
+        {"restore", "bring back a destroyed branch, or what a rollback replaced", restore_show},
         {"switch-list", "between templates and branches", switch_list},
         {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting},
         {"filter", "filter the branches by name", filter, true, ACTION_HINT},

@@ -42,6 +42,7 @@ libcoppice_a_SOURCES += \
 	ui/ports_view.c \
 	ui/posture.c ui/posture.h \
 	ui/posture_view.c ui/posture_view.h \
+	ui/restore.c ui/restore.h \
 	ui/review/accept.c \
 	ui/review/comments.c \
 	ui/review/document.c ui/review/document.h \

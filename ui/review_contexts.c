@@ -137,7 +137,10 @@ static void on_saved_picked(struct app *app, json_t *data UNUSED, const char *na
 
 static void on_saved(void *app, json_t *result, const struct error *error)
 {
-    const json_t *list = json_object_get(result, "saved");
+    json_t *list = json_object_get(result, "saved");
+    for (size_t i = json_array_size(list); i-- > 0;)
+        if (json_is_false(json_object_get(json_array_get(list, i), "reviewable")))
+            json_array_remove(list, i);
     if (!may_offer(app, list, error, "No work is saved from destroyed branches"))
         return;
     struct picker *picker = dialog_pick(app, "Saved work", on_saved_picked, NULL);

@@ -89,6 +89,7 @@ dashboard:
   N: new-task
   T: tasks
   H: hosts
+  u: restore
   Tab: switch-list
   "!": next-alert
   /: filter

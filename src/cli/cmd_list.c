@@ -42,9 +42,9 @@ static bool is_status(const char *word)
 static int list_saved(struct cli *cli)
 {
     static const struct column plain[] = {
-        {"name"},   {"saved"},      {"expires"}, {"unfetched"},
-        {"branch"}, {"restorable"}, {"size"},    {"restorable_until"},
-        {"host"},   {"cause"},      {0}};
+        {"name"},   {"saved"},      {"expires"},    {"unfetched"},
+        {"branch"}, {"restorable"}, {"size"},       {"restorable_until"},
+        {"host"},   {"cause"},      {"reviewable"}, {0}};
     static const struct column table[] = {{"name", "NAME"},
                                           {"saved", "SAVED"},
                                           {"size", "SIZE", COLUMN_SIZE},
@@ -56,6 +56,9 @@ static int list_saved(struct cli *cli)
     if (!result)
         return 1;
     const json_t *rows = json_object_get(result, "saved");
+    for (size_t i = 0; cli->format == FORMAT_TABLE && i < json_array_size(rows); i++)
+        if (json_is_false(json_object_get(json_array_get(rows, i), "reviewable")))
+            json_object_del(json_array_get(rows, i), "expires");
     if (cli_flag(cli, "quiet"))
         output_records(FORMAT_PLAIN, rows, (const struct column[]){{"name"}, {0}});
     else

@@ -191,12 +191,14 @@ static json_t *describe_row(const struct core *core, const json_t *row, struct r
     const struct trashed *files = branch ? branch->trashed : NULL;
     int64_t saved = (int64_t)record_number(row, "saved");
     int64_t until = files ? retention_until(retention, (int64_t)files->time, files->size) : 0;
-    int64_t expires = json_object_get(row, "repos") ? saved + (int64_t)ARCHIVE_DAYS * DAY : until;
+    bool reviewable = json_object_get(row, "repos");
+    int64_t expires = reviewable ? saved + (int64_t)ARCHIVE_DAYS * DAY : until;
     const char *cause = !files ? NULL : files->rolled_back ? "rollback" : "destroy";
-    return json_pack("{ss ss so so ss? sb so? so? ss? ss?}", "name", record_text(row, "name"),
+    return json_pack("{ss ss so so ss? sb sb so? so? ss? ss?}", "name", record_text(row, "name"),
                      "branch", record_text(row, "branch"), "saved", pack_time(saved), "expires",
-                     pack_time(expires), "unfetched", record_text(row, "unfetched"), "restorable",
-                     files != NULL, "restorable_until", files ? pack_time(until) : NULL, "size",
+                     pack_time(expires), "unfetched", record_text(row, "unfetched"), "reviewable",
+                     reviewable, "restorable", files != NULL, "restorable_until",
+                     files ? pack_time(until) : NULL, "size",
                      files && files->size >= 0 ? json_integer(files->size) : NULL, "host",
                      branch ? branch->engine->host : NULL, "cause", cause);
 }
@@ -376,6 +378,15 @@ static void try_record(struct job *job, void *state)
                       (struct attempt){write_record, saving, .failure = &saving->failure});
 }
 
+/* No record names these refs, so nothing else would remove them. */
+static void drop_unrecorded_refs(struct job *job, void *state)
+{
+    const struct saving *saving = state;
+    AUTO_FREE char *path = record_path(saving->branch->core, saving->id);
+    for (size_t i = 0; i < saving->copy.repo_count && !file_exists(path); i++)
+        remote_forget_refs(job, saving->copy.core, &saving->copy.repos[i]);
+}
+
 static void free_saving(void *state)
 {
     struct saving *saving = state;
@@ -402,7 +413,9 @@ void archive_save(struct job *job, struct branch *branch, const char *id, bool f
                                         {NULL, try_record},
                                         {NULL, refuse_or_note},
                                         {0}};
-    static const struct routine routine = {sizeof(struct saving), steps, .free_state = free_saving};
+    static const struct step finally[] = {{NULL, drop_unrecorded_refs}, {0}};
+    static const struct routine routine = {sizeof(struct saving), steps, NULL, finally,
+                                           free_saving};
     if (branch->repo_count)
         *(struct saving *)job_call(job, &routine) =
             (struct saving){branch, mem_strdup(id), force, survives};

@@ -28,7 +28,7 @@ struct branch *archive_find_trashed(struct core *core, const char *name, bool or
                                     struct error *error);
 char *archive_name_of(const struct branch *trashed); /* of its row; the caller frees it */
 /*
- * Newest first: name, branch, saved, expires, unfetched and restorable; and for those that are,
+ * Newest first: name, branch, saved, expires, unfetched, reviewable and restorable; and if that,
  * restorable_until, size, host and cause.
  */
 json_t *archive_list(struct core *core);

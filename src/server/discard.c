@@ -174,9 +174,9 @@ static void tell_how_to_restore(struct job *job, const struct branch *branch)
     bool settled = retention_load(branch->core->paths, &retention, &problem);
     int64_t days = retention_until(retention, 0, trashed->size) / (24 * 60 * 60);
     job_result(job, "restore", json_string(name));
-    job_note(job, "`coppice restore %s` brings back %s for up to %d day%s", name,
-             trashed->rolled_back ? "what was replaced, as a branch," : "the whole branch",
-             (int)days, days == 1 ? "" : "s");
+    job_note(job, "`coppice restore %s` %s for up to %d day%s", name,
+             trashed->rolled_back ? "brings back the replaced files" : "undoes this", (int)days,
+             days == 1 ? "" : "s");
     if (!settled)
         job_note(job, "nothing expires from the trash until this is mended: %s", problem.message);
     else if (trashed->size >= 0 && retention_is_oversize(retention, trashed->size))

@@ -33,7 +33,8 @@ bool purge_branch(struct branch *branch, struct error *error)
 {
     static const struct step steps[] = {{NULL, await_room}, {0}};
     static const struct step finally[] = {{NULL, remove_refs}, {0}};
-    static const struct routine routine = {sizeof(struct branch *), steps, NULL, finally, free_purged};
+    static const struct routine routine = {sizeof(struct branch *), steps, NULL, finally,
+                                           free_purged};
     struct core *core = branch->core;
     if (!branch_forget(branch, error))
         return false;

@@ -179,3 +179,10 @@ def test_one_store_has_one_server_whatever_the_runtime_folder(empty):
         assert (empty.cwd / ".local/share/coppice/server.lock").exists()
     finally:
         empty("server", "stop", env=plain)
+
+
+def test_a_broken_configuration_does_not_mean_the_local_host(coppice):
+    (coppice.config / "config.yaml").write_text("default-host: far\nspares: [\n")
+    for command in ["templates", "remove", "tpl-minimal"], ["build", "tpl-minimal"]:
+        assert "config.yaml:" in coppice.fails(*command), command
+    assert (coppice.data / "templates/tpl-minimal.json").exists()

@@ -90,6 +90,10 @@ def test_built_in_services_get_their_own_kind_of_header(coppice, mock):
     assert (gemini.headers["x-goog-api-key"], gemini.path) == (keys["gemini"], "/?alt=sse")
     assert (bearer(mock), github.headers["Cookie"]) == (keys["github"], None)
     wait_until(lambda: coppice.branches()["b"].get("tokens") == 123)
+    coppice("stop", "b")
+    coppice("server", "stop")
+    assert coppice.branches()["b"]["tokens"] == 123
+    coppice("start", "b")
 
     subscription = made_up("sk-ant-oat01-")
     coppice("account", "add", "claude", input=subscription)

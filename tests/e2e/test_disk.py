@@ -121,6 +121,26 @@ def test_a_low_disk_warns_and_a_branch_that_fills_it_is_paused(cramped):
 
 
 @pytest.mark.needs_root
+def test_a_short_disk_takes_the_oldest_of_the_trash_before_it_pauses_a_branch(cramped):
+    coppice = cramped
+    for name in "older", "newer":
+        coppice("branch", name, "--airgap")
+        coppice.sh(name, "head -c 50M /dev/zero >big")
+        coppice("destroy", name)
+    coppice("branch", "box", "--airgap")
+    wait_until(lambda: coppice.branches()["box"]["disk"])
+    leave_free(coppice, 50 << 20)
+    assert coppice("list", "--saved", "-q").stdout.split() == ["newer", "older"]
+    coppice.sh("box", "head -c 45M /dev/zero >big")
+    wait_until(lambda: coppice("list", "--saved", "-q").stdout == "newer\n", "the older to go")
+    wait_until(lambda: coppice.branches()["box"]["disk"] > 45 << 20, "its growth to be seen")
+    assert status(coppice, "box") == "running"
+    assert "older were deleted, because the disk was low" in (
+        coppice.home / "state/server.log").read_text()
+    coppice("restore", "newer")
+
+
+@pytest.mark.needs_root
 def test_on_a_full_disk_nothing_is_lost_and_room_can_be_made(cramped):
     coppice = cramped
     checkout = coppice.checkout()

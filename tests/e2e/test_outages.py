@@ -9,6 +9,7 @@ import pytest
 from harness import PATIENCE, wait_until
 from incus_rig import Incus, add_host, await_status, hosts, lend_template, made_by
 from incus_spy import Spy
+from mcp_rig import Client, install_sdk
 from template_rig import template, tool
 
 pytestmark = pytest.mark.needs_root
@@ -108,6 +109,56 @@ def test_a_new_server_asks_the_host_before_it_takes_a_branch_for_stopped(coppice
     relay.flowing.set()
     assert [command.wait(PATIENCE) for command in commands] == [4, 0, 0]
     assert coppice.branches()["other"]["status"] == "paused"
+
+
+def test_mcp_asks_the_host_too_before_it_takes_an_instance_for_stopped(coppice, incus):
+    relay = connect(coppice, incus, "https")
+    (coppice.config / "config.yaml").write_text(
+        "default-host: far\nmcp: {templates: [tpl-minimal]}\n")
+    client = Client(coppice, install_sdk())
+    name = client("create_instance", template="tpl-minimal")["instance"]
+    coppice.kill_server()
+    (coppice.data / "hosts/far/known.json").unlink(missing_ok=True)
+    relay.flowing.clear()
+    coppice("list")
+    calls = [client.begin("create_instance", from_instance=name),
+             client.begin("stop_instance", instance=name)]
+    wait_until(lambda: coppice.json("server", "status")["jobs"] >= len(calls))
+    relay.flowing.set()
+    fork, stop = (client.end(call)["result"] for call in calls)
+    assert fork["isError"] and "not stopped" in fork["content"][0]["text"]
+    assert stop["structuredContent"]["already"] is False
+    client.close()
+
+
+def test_a_branch_destroyed_while_its_host_is_away_is_stopped_later_and_kept(coppice, incus):
+    relay = connect(coppice, incus, "https")
+    instance = coppice.json("branch", "box", "--host", "far")["instance"]
+    coppice.sh("box", "echo precious >file")
+    relay.cut()
+    await_status(coppice, "box", "unreachable")
+    assert "stopped when far is back" in coppice("destroy", "box", "--force").stderr
+    relay.mend()
+    wait_until(lambda: incus.instances()[instance]["status"] == "Stopped", "the late stop")
+    coppice("restore", "box")
+    assert coppice.sh("box", "cat file") == "precious\n"
+    coppice("destroy", "box")
+    assert "can no longer be restored" in coppice("host", "remove", "far").stderr
+    assert instance not in incus.instances() and not coppice("list").stderr
+
+
+def test_doctor_outlasts_the_removal_of_a_host_that_it_has_yet_to_check(coppice, incus):
+    relay = add_host(coppice, incus, "https", name="first")
+    add_host(coppice, incus, "socket", name="second")
+    coppice("server", "stop")
+    relay.flowing.clear()
+    server = coppice.json("server", "status")["pid"]
+    doctor = coppice.spawn("doctor")
+    wait_until(lambda: coppice.json("server", "status")["jobs"], "the check-up")
+    coppice("host", "remove", "second")
+    relay.flowing.set()
+    assert "the connection to second was closed" in doctor.communicate(timeout=PATIENCE)[0]
+    assert coppice.json("server", "status")["pid"] == server
 
 
 def test_a_silent_host_is_marked_and_delays_nothing_else(coppice, incus):

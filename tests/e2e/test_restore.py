@@ -65,7 +65,7 @@ def test_a_destroyed_branch_comes_back_whole(coppice):
     coppice("fetch", "box")
     coppice.sh("box", BEYOND_GIT)
     before, rules = coppice.branches()["box"], coppice.json("net", "rules", "box")
-    assert "`coppice restore box` brings back the whole branch" in coppice("destroy", "box").stderr
+    assert "`coppice restore box` undoes this" in coppice("destroy", "box").stderr
     assert not coppice.branches() and not coppice.git(project, "remote")
     coppice("server", "stop")
     row = kept(coppice)["box"]
@@ -223,3 +223,21 @@ def test_a_rollback_cut_short_between_its_renames_is_settled_locally(box, rename
     assert box.sh("box", "ls").split() == ([] if renames else ["late"])
     assert len(kept(box)) == renames
     audit(box)
+
+
+@pytest.mark.parametrize("cols, rows", [(80, 24), pytest.param(200, 50, marks=pytest.mark.full)])
+def test_a_key_in_the_dashboard_undoes_a_destroy_locally(box, cols, rows):
+    box.sh("box", "echo precious >file")
+    terminal = box.terminal(cols=cols, rows=rows)
+    terminal.wait("box", "running")
+    terminal.keys("u")
+    terminal.wait("The trash is empty")
+    terminal.keys("x")
+    terminal.wait("Destroy box", gone="Looking for")
+    terminal.keys("y")
+    terminal.wait("Destroyed box")
+    terminal.keys("u")
+    terminal.wait("Restore", "destroyed 0m ago", "7d left")
+    terminal.keys("Enter")
+    terminal.wait("Restored box", "running")
+    assert box.sh("box", "cat file") == "precious\n"

@@ -114,3 +114,20 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
 
     # An older command, still installed somewhere, works with the newer server.
     assert old("exec", "box", "cat", "one").stdout == "one\n"
+
+
+def test_the_release_leaves_the_trash_alone(release, coppice):
+    checkout = coppice.checkout()
+    coppice("branch", "box", "--airgap", cwd=checkout)
+    coppice("checkpoint", "box", "early")
+    coppice.sh("box", "echo inside >file; echo outside >~/file")
+    coppice("destroy", "box")
+    coppice.kill_server()  # so that the release clears up all that it can
+    listing = coppice.run(release, "list", "-q")
+    assert not listing.stdout and "newer Coppice" in listing.stderr
+    wait_until(lambda: not coppice.json("server", "status")["jobs"], "its sweep")
+    coppice("server", "stop")
+    coppice("restore", "box")
+    assert coppice.sh("box", "cat file ~/file") == "inside\noutside\n"
+    coppice("rollback", "box", "early")
+    audit(coppice, checkout)

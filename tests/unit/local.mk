@@ -16,6 +16,7 @@ check_PROGRAMS = \
 	tests/unit/test_picture \
 	tests/unit/test_policy \
 	tests/unit/test_recipe \
+	tests/unit/test_retention \
 	tests/unit/test_review \
 	tests/unit/test_settings \
 	tests/unit/test_substitute \
