@@ -15,7 +15,7 @@
     "libnss-myhostname,p11-kit-modules"
 #define TARGET_FORMAT "$(REPO_URI) $(RELEASE) $(COMPONENT) $(CODENAME) $(ORIGIN)"
 
-enum { USUAL_LOG_LINES = 1320, NEEDED_IDS = 65535 };
+enum { USUAL_LOG_LINES = 1320, NEEDED_IDS = 65535, ERRORS_SHOWN = 3 };
 
 /* What follows the release's name, in one of its three suites; NULL in any other. */
 static const char *suffix_of(const char *suite)
@@ -157,7 +157,7 @@ struct bootstrap {
     const struct debian_release *release;
     char *archive;
     struct buf known_targets, all_targets, settings;
-    int ignored_status;
+    int ignored_status, status;
 };
 
 static void free_bootstrap(void *state)
@@ -242,13 +242,42 @@ static void run_mmdebstrap(struct job *job, void *state)
         job_spawn(
             job,
             &(struct proc_spec){strv_list(&argv), strv_list(&env), .cwd = "/", .stdout_fd = fd},
-            (struct job_capture){"mmdebstrap failed", .log = true, .lines = USUAL_LOG_LINES});
+            (struct job_capture){"mmdebstrap failed", NULL, &bootstrap->status, .log = true,
+                                 .lines = USUAL_LOG_LINES});
+}
+
+/* mmdebstrap's last lines are about its own clearing up. The cause is in apt's or dpkg's first. */
+static void explain_failure(struct job *job, void *state)
+{
+    const struct bootstrap *bootstrap = state;
+    if (!bootstrap->status)
+        return;
+    const char *log = buf_text(&job_info(job)->log);
+    AUTO_STRV struct strv lines = {0};
+    strv_split(&lines, log, "\n");
+    AUTO_BUF struct buf cause = {0};
+    for (size_t i = 0, shown = 0; i < lines.count && shown < ERRORS_SHOWN; i++) {
+        const char *line = lines.items[i];
+        if (text_starts(line, "E: ") || text_starts(line, "dpkg: error") ||
+            (!shown && i + 1 == lines.count)) {
+            buf_printf(&cause, "\n  %.400s", line);
+            shown++;
+        }
+    }
+    const char *remedy = strstr(log, "does not have a Release file")
+                             ? "The mirror lacks that release. Choose another with `base-image` in "
+                               "config.yaml, as in `base-image: debian-12`."
+                         : strstr(log, "E: Failed to fetch")
+                             ? "Check the network, and apt's mirrors and proxy."
+                             : error_remedy_for(log);
+    error_set(job_error(job), remedy, "mmdebstrap could not install %s:%s",
+              bootstrap->release->image, buf_text(&cause));
 }
 
 void debian_bootstrap(struct job *job, const struct debian_release *release, const char *archive)
 {
     static const struct step steps[] = {
-        {NULL, read_settings}, {"Installing Debian", run_mmdebstrap}, {0}};
+        {NULL, read_settings}, {"Installing Debian", run_mmdebstrap}, {NULL, explain_failure}, {0}};
     static const struct routine routine = {sizeof(struct bootstrap), steps,
                                            .free_state = free_bootstrap};
     *(struct bootstrap *)job_call(job, &routine) = (struct bootstrap){release, mem_strdup(archive)};

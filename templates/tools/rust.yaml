@@ -13,8 +13,8 @@ run:
   - |
     . /usr/local/lib/coppice/tool.sh
     version=${param_version}
-    programs='cargo cargo-clippy cargo-fmt cargo-miri clippy-driver rust-analyzer rust-gdb rust-lldb
-        rustc rustdoc rustfmt'
+    programs='cargo cargo-clippy cargo-fmt cargo-miri clippy-driver rust-analyzer rust-gdb rust-gdbgui
+        rust-lldb rustc rustdoc rustfmt'
     download() {
         local url=https://static.rust-lang.org/rustup/dist/$(uname -m)-unknown-linux-gnu/rustup-init
         fetch $url.sha256 >sums && fetch $url >rustup-init

@@ -11,6 +11,9 @@ from template_rig import Site, configure, listed, template
 from test_upgrade import release  # noqa: F401 (a fixture)
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+UBUNTU = "ID=ubuntu\nID_LIKE=debian\nVERSION_CODENAME=noble\n"
+UBUNTU_SOURCES = ("deb http://ubuntu.example.test/ubuntu noble main\n"
+                  "deb http://vendor.example.test/ trixie main\n")
 LONG = {"timeout": 3600}
 
 
@@ -83,18 +86,17 @@ def test_the_first_releases_store_keeps_its_debian_until_moved(release, empty): 
     assert empty.sh("first", "cut -d. -f1 /etc/debian_version") == first
 
 
-def as_ubuntu(coppice, keys):
+def start_elsewhere(coppice, keys, sources=UBUNTU_SOURCES, system=UBUNTU):
     """
-    Starts the server where apt has no source or key of Debian's, and there is no gpg. The keyring
-    has Debian's keys of the release `keys`, or with None is not installed.
+    Starts the server on what looks like another system, where apt trusts no key of Debian's and
+    there is no gpg. The keyring has the keys of the release `keys`, or with None is not installed.
     """
     scene = coppice.folder / "scene"
     for folder in ("apt/trusted.gpg.d", "lists/partial", "keyrings"):
         (scene / folder).mkdir(parents=True)
     coppice.run("cp", "-rL", "/etc/apt/apt.conf.d", scene / "apt")
-    (scene / "apt/sources.list").write_text("deb http://ubuntu.example.test/ubuntu noble main\n"
-                                            "deb http://vendor.example.test/ trixie main\n")
-    (scene / "os-release").write_text("ID=ubuntu\nID_LIKE=debian\nVERSION_CODENAME=noble\n")
+    (scene / "apt/sources.list").write_text(sources)
+    (scene / "os-release").write_text(system)
     if keys:
         (scene / "keyrings" / KEYRING.name).write_bytes(b"".join(
             path.read_bytes() for path in KEYRING.parent.glob(f"debian-archive-{keys}-*.gpg")))
@@ -110,16 +112,25 @@ def as_ubuntu(coppice, keys):
 @pytest.mark.parametrize("keys, remedy", [(None, "Install the package debian-archive-keyring"),
                                           ("bullseye", "base-image: images:debian/13")])
 def test_a_missing_or_old_keyring_stops_a_build_before_it_starts(empty, keys, remedy):
-    as_ubuntu(empty, keys)
+    start_elsewhere(empty, keys)
     message = empty.fails("build", "tpl-minimal")
     assert remedy in message and "Installing Debian" not in message
     assert remedy in " ".join(empty("doctor", status=None).stdout.split())
 
 
+@pytest.mark.needs_root
+def test_a_mirror_without_debian_13_is_named_with_the_setting_that_helps(empty):
+    with Site() as mirror:
+        start_elsewhere(empty, "bookworm", f"deb {mirror.url}/debian bookworm main\n",
+                        "ID=debian\nVERSION_CODENAME=bookworm\n")
+        message = empty.fails("build", "tpl-minimal")
+    assert f"{mirror.url}/debian trixie Release" in message and "base-image: debian-12" in message
+
+
 @pytest.mark.full
 @pytest.mark.needs_root
 def test_a_host_like_ubuntu_builds_debian_13_with_only_debian_12s_keys(empty):
-    as_ubuntu(empty, "bookworm")
+    start_elsewhere(empty, "bookworm")
     empty("branch", "a", **LONG)
     assert empty.sh("a", "cut -d. -f1 /etc/debian_version; sudo apt-get -qq update --error-on=any; "
                          "grep -c trixie-security /etc/apt/sources.list") == "13\n1\n"

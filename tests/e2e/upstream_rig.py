@@ -174,7 +174,8 @@ class Upstream(Server):
                          f'target = "{RUST_TARGET}"']
         manifest += ["[renames]", 'clippy = {to = "clippy-preview"}',
                      'rustfmt = {to = "rustfmt-preview"}',
-                     "[profiles]", 'minimal = ["rustc", "cargo", "rust-std"]']
+                     "[profiles]", 'minimal = ["rustc", "cargo", "rust-std"]',
+                     f"default = {json.dumps(list(parts))}"]
         for channel in ("stable", version):
             path = self.file(f"{site}/dist/channel-rust-{channel}.toml")
             path.write_text("\n".join(manifest))
