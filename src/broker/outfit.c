@@ -13,8 +13,8 @@ static const char *const bundle_variables[] = {
     "NODE_EXTRA_CA_CERTS", /* Node.js and Bun */
     "REQUESTS_CA_BUNDLE",  /* in place of certifi's: requests, pip, Poetry, conda */
     "CURL_CA_BUNDLE",      "GIT_SSL_CAINFO", /* conda's git */
-    "CARGO_HTTP_CAINFO",   "DENO_CERT",        "AWS_CA_BUNDLE",
-    "HTTPLIB2_CA_CERTS",   "HEX_CACERTS_PATH", "NIX_SSL_CERT_FILE",
+    "MAMBA_SSL_VERIFY",    "CARGO_HTTP_CAINFO", "DENO_CERT",         "AWS_CA_BUNDLE",
+    "HTTPLIB2_CA_CERTS",   "HEX_CACERTS_PATH",  "NIX_SSL_CERT_FILE",
 };
 
 bool outfit_is_needed(struct branch *branch)

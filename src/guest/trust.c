@@ -7,12 +7,15 @@
 #include "link/protocol.h"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#define JAVA_STORE GUEST_RUN "/cacerts"
+#define JAVA_STORE "/etc/ssl/coppice.jks"
 #define JAVA_OPTION "-Djavax.net.ssl.trustStore=" JAVA_STORE
 #define FIREFOX_POLICIES "/etc/firefox/policies/policies.json"
-#define BUNDLE_HOOK "/etc/ca-certificates/update.d/coppice"
+#define BUNDLE_HOOKS "/etc/ca-certificates/update.d"
+#define BUNDLE_HOOK BUNDLE_HOOKS "/coppice"
 
 enum { FILE_LIMIT = 1 << 24 };
 
@@ -81,14 +84,14 @@ static void add_java_text(struct buf *out, const char *text)
  * The bundle as a JKS file, for a JDK that has a store of its own. The digest at its end is left
  * blank: Java checks that only when it is given a password.
  */
-int trust_refresh(void)
+static bool write_java_store(const char *bundle_path)
 {
     enum { JKS_VERSION = 2, TRUSTED_CERTIFICATE = 2, DATE_SIZE = 8, DIGEST_SIZE = 20 };
     AUTO_BUF struct buf bundle = {0};
     AUTO_BUF struct buf entries = {0};
     AUTO_BUF struct buf der = {0};
-    if (!file_read(find_system_store()->bundle, FILE_LIMIT, &bundle, NULL))
-        return 1;
+    if (!file_read(bundle_path, FILE_LIMIT, &bundle, NULL))
+        return false;
     uint32_t count = 0;
     for (const char *rest = buf_text(&bundle); (rest = read_certificate(rest, &der));) {
         AUTO_FREE char *alias = mem_printf("ca-%u", ++count);
@@ -107,14 +110,28 @@ int trust_refresh(void)
     buf_add(&store, entries.data, entries.length);
     buf_add(&store, (char[DIGEST_SIZE]){0}, DIGEST_SIZE);
     provision_bytes(JAVA_STORE, store.data, store.length);
-    return 0;
+    return true;
+}
+
+/* That takes milliseconds, so the store carries the time of the bundle that it was made from. */
+int trust_refresh(void)
+{
+    const char *path = find_system_store()->bundle;
+    struct stat bundle, store;
+    if (stat(path, &bundle) < 0)
+        return 1;
+    if (stat(JAVA_STORE, &store) == 0 && store.st_mtim.tv_sec == bundle.st_mtim.tv_sec &&
+        store.st_mtim.tv_nsec == bundle.st_mtim.tv_nsec)
+        return 0;
+    const struct timespec times[] = {bundle.st_atim, bundle.st_mtim};
+    return !write_java_store(path) || utimensat(AT_FDCWD, JAVA_STORE, times, 0) < 0;
 }
 
 static void trust_java(void)
 {
     trust_refresh();
-    provision_default(BUNDLE_HOOK,
-                      "#!/bin/sh\n[ ! -e " JAVA_STORE " ] || " GUEST_HELPER " trust\n");
+    file_make_dirs(BUNDLE_HOOKS, 0755, NULL);
+    provision_file(BUNDLE_HOOK, "#!/bin/sh\n[ ! -x " GUEST_HELPER " ] || " GUEST_HELPER " trust\n");
     provision_mode(BUNDLE_HOOK, 0755);
 }
 

@@ -11,5 +11,5 @@
 const char *trust_install(const char *certificate, const char *hash);
 /* After that: appends shell commands that point Java and Playwright's Firefox at their stores. */
 void trust_add_exports(const char *certificate, struct buf *script);
-/* `helper trust`: makes Java's store anew from the system's bundle. */
+/* `helper trust`: brings Java's store up to date with the system's bundle. */
 int trust_refresh(void);
