@@ -71,6 +71,15 @@ static void show(struct branch *branch, const char *key, int64_t number)
     core_changed(branch->core);
 }
 
+/* Whether the policy has an answer for such a request to the place that a held rule names. */
+static bool is_decided(const struct policy *policy, const char *held, const char *method)
+{
+    AUTO_RULE struct rule rule = {0};
+    rule_parse(held, &rule, NULL);
+    struct policy_request request = {rule.host, rule.port ? rule.port : 443, method, "/"};
+    return policy_request(policy, &request) != ACCESS_UNLISTED || policy_route(policy, &request);
+}
+
 static void hold(struct outlet *outlet, const char *rule)
 {
     int64_t count = 1;
@@ -83,8 +92,9 @@ static void hold(struct outlet *outlet, const char *rule)
         }
     }
     if (count == 1)
-        json_array_append_new(outlet->held, json_pack("{ss si sI}", "rule", rule, "count", 1,
-                                                      "time", (json_int_t)time(NULL)));
+        json_array_append_new(outlet->held, json_pack("{ss si sI sb}", "rule", rule, "count", 1,
+                                                      "time", (json_int_t)time(NULL), "upload",
+                                                      is_decided(&outlet->policy, rule, "GET")));
     if (json_array_size(outlet->held) > MOST_HELD)
         json_array_remove(outlet->held, 0);
     show(outlet->branch, "held", json_array_size(outlet->held));
@@ -335,6 +345,8 @@ void gate_branch_changed(struct branch *branch)
     int64_t tokens = record_int(json_object_get(branch->settings, "egress"), "tokens");
     if (tokens)
         show(branch, "tokens", tokens);
+    if (!json_object_get(branch->details, "credentials"))
+        egress_show_credentials(branch);
     set_fault(branch, link_egress_fault(branch->link));
 }
 
@@ -346,10 +358,9 @@ static void release_held(struct gate *gate, struct outlet *outlet)
     policy_load(&policy, document);
     rules_add(&policy.allow, outlet->once);
     for (size_t i = json_array_size(outlet->held); i-- > 0;) {
-        AUTO_RULE struct rule rule = {0};
-        rule_parse(record_text(json_array_get(outlet->held, i), "rule"), &rule, NULL);
-        struct policy_request request = {rule.host, rule.port ? rule.port : 443, "GET", "/"};
-        if (policy_request(&policy, &request) != ACCESS_UNLISTED || policy_route(&policy, &request))
+        const json_t *entry = json_array_get(outlet->held, i);
+        if (is_decided(&policy, record_text(entry, "rule"),
+                       record_bool(entry, "upload") ? "PUT" : "GET"))
             json_array_remove(outlet->held, i);
     }
     policy_free(&policy);

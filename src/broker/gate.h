@@ -22,7 +22,7 @@ void gate_refresh(struct gate *gate, struct branch *branch);
 /* Lets the next connection through that the rule covers. */
 void gate_grant_once(struct gate *gate, struct branch *branch, const char *rule);
 
-/* [{rule, count, time}], oldest first. The gate keeps it. */
+/* [{rule, count, time, upload}], oldest first; `upload` if reads are allowed. The gate's own. */
 json_t *gate_held(struct gate *gate, struct branch *branch);
 json_t *gate_policy(const struct gate *gate, struct branch *branch);
 int gate_broker_pid(const struct gate *gate); /* 0 while there is none */

@@ -56,7 +56,9 @@ void refusal_by_policy(struct refusal *refusal, struct tenant *tenant, const cha
     } else {
         AUTO_FREE char *remedy =
             advice ? mem_printf("%s\nOr it needs an account. %s", ask, advice) : mem_strdup(ask);
-        refusal_set(refusal, 403, "denied", remedy, "%s is not on the allowlist", rule);
+        bool in_part = policy_connection(&tenant->policy, host, port, false) == ACCESS_INSPECTED;
+        refusal_set(refusal, 403, "denied", remedy, "%s%s is not on the allowlist",
+                    in_part ? "this request to " : "", rule);
         refusal->held = mem_strdup(rule);
         broker_send(tenant->broker->server, BROKER_HELD,
                     json_pack("{ss ss}", "branch", tenant->id, "rule", rule), -1);

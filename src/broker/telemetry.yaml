@@ -5,9 +5,33 @@
 #   files  settings that do, written where there is no such file. The user's own settings win.
 #   quiet  rules for the rest, which is denied without being held, unless the user allows it
 anthropic:
-  env: [CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1]
-  quiet: []
+  env:
+    - CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
+    # It would try ssh to GitHub, which no rule can tell from the user's own.
+    - CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1
+  quiet:
+    - downloads.claude.ai/model-catalog
+    - downloads.claude.ai/claude-code-releases/plugins
+    - raw.githubusercontent.com/anthropics/claude-code/refs/heads/main/CHANGELOG.md
 openai:
-  quiet: []
+  files:
+    /etc/codex/config.toml: |
+      check_for_update_on_startup = false
+      analytics.enabled = false
+  quiet:
+    - ab.chatgpt.com
+    - chatgpt.com/backend-api/codex/models
+    - api.github.com/repos/openai/codex/releases/latest
+    - raw.githubusercontent.com/openai/codex/main/announcement_tip.toml
+    # It tries each of these for its list of plugins.
+    - github.com/openai/plugins.git
+    - api.github.com/repos/openai/plugins
+    - chatgpt.com/backend-api/plugins
 gemini:
-  quiet: []
+  files:
+    /etc/gemini-cli/system-defaults.json: |
+      {
+        "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+        "privacy": {"usageStatisticsEnabled": false}
+      }
+  quiet: [play.googleapis.com/log]

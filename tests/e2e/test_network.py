@@ -91,6 +91,25 @@ def test_a_denial_explains_itself_and_is_held_until_the_user_decides(coppice, in
     assert {entry["verdict"] for entry in coppice.json("net", "log", "b", "DENIED")} == {"denied"}
 
 
+def test_an_agents_telemetry_is_switched_off_and_not_held(coppice, internet):
+    switch = "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"
+    template(coppice, "tpl-agents", accounts={"anthropic": "default", "openai": "default"})
+    branch(coppice, internet, "--from", "tpl-agents")
+    assert coppice.sh("b", f"echo ${switch}; {switch}= bash -lc 'echo ${switch}'") == "1\n\n"
+    assert "check_for_update_on_startup = false" in coppice.sh("b", "cat /etc/codex/config.toml")
+    coppice.sh("b", "echo mine >/etc/codex/config.toml", root=True)
+    plugins = "https://api.github.com/repos/openai/plugins"
+    for url in ("https://ab.chatgpt.com/", plugins):
+        assert "telemetry or update check" in curl(coppice, url)
+    assert "not on the allowlist" in curl(coppice, "https://api.github.com/user")
+    assert [(held["rule"], held["count"]) for held in coppice.json("net", "held", "b")] == [
+        ("api.github.com", 1)]
+    assert not internet.seen
+    coppice("net", "allow", "b", "api.github.com")
+    assert "hello" in curl(coppice, plugins)
+    assert coppice.sh("b", "cat /etc/codex/config.toml") == "mine\n"
+
+
 def test_deny_cuts_what_is_open_and_the_log_is_live(coppice, internet):
     branch(coppice, internet, "--allow", "*.example.test")
     follower = coppice.spawn("net", "log", "b", "--follow")

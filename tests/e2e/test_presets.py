@@ -71,6 +71,8 @@ def test_a_presets_name_also_covers_hosts_that_a_branch_has_whole(coppice, inter
         assert statuses(coppice, [pull, push]) == {pull: 403, push: 403}
     coppice("net", "allow", "b", "containers")
     assert statuses(coppice, [pull, push]) == {pull: 200, push: 403}
+    coppice("net", "allow", "b", "web.example.test")
+    assert [held["rule"] for held in coppice.json("net", "held", "b")] == ["ghcr.io"]
     coppice("net", "forget", "b", "containers")
     coppice("net", "allow", "b", "containers", "--once")
     assert [statuses(coppice, [pull])[pull] for _ in range(2)] == [200, 403]

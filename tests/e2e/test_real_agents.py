@@ -157,3 +157,21 @@ def test_a_real_agent_is_followed_from_its_first_run_to_its_resumption(empty, mo
     model.answering.set()
     headless.becomes("done")
     assert ANSWER in headless.screen()
+
+
+@pytest.mark.parametrize("agent", COMMANDS)
+def test_a_fresh_agent_raises_no_held(empty, model, agent):
+    empty("branch", "fresh", "--from", "tpl-agents", cwd=empty.cwd / "project")
+    pane = Pane(empty, "fresh", workdir="project")
+    pane.enter(f"{COMMANDS[agent]}; touch /tmp/ended")
+    for words, keys in FIRST_RUN[agent]:
+        asks(pane, words)
+        press(pane, *keys)
+    wait_until(lambda: pane.explain()["rule"] in ("prompt", "ready"), pane.report)
+    turn(pane, model, "go-plain")
+    pane.becomes("done")
+    # Each sends what it has gathered as it ends.
+    say(pane, "/quit" if agent == "gemini" else "/exit")
+    empty.sh("fresh", "timeout 60 sh -c 'until [ -e /tmp/ended ]; do sleep 0.1; done'")
+    assert ANSWER in empty.sh("fresh", HEADLESS[agent])
+    assert not empty.json("net", "held", "fresh"), empty("net", "log", "fresh", "denied").stdout
