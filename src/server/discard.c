@@ -14,7 +14,11 @@
 
 #include <time.h>
 
-enum { FORCED_PATIENCE = 30 }; /* seconds, for a host that has stopped answering */
+/* In seconds. */
+enum {
+    FORCED_PATIENCE = 30,  /* with a host that has stopped answering */
+    SHUTDOWN_PATIENCE = 3, /* with a local container, which loses no written data if it is killed */
+};
 
 #define CANNOT_KEEP "`coppice clean` makes room; --force goes on without keeping them."
 
@@ -73,15 +77,18 @@ static void stop(struct job *job, void *state)
     struct branch *branch = discard->branch;
     discard->was_running = branch_is_running(branch);
     discard->was_paused = branch_is_paused(branch);
+    bool local_container = branch->engine == branch->core->local && !branch->vm;
+    int seconds = local_container ? SHUTDOWN_PATIENCE : discard->force ? FORCED_PATIENCE : 0;
     if (!branch_obstacle(branch).reason)
-        attempt(job, discard, shut_down, discard->force ? FORCED_PATIENCE : 0);
+        attempt(job, discard, shut_down, seconds);
 }
 
-/* On a host that is out of reach, the purge feature stops it later. */
+/* A local stop that is cut short kills. On a host that is out of reach, purge.c stops it later. */
 static void check_stop(struct job *job, void *state)
 {
     struct discard *discard = discard_of(state);
-    if (discard->failure.message && !discard->force && !branch_obstacle(discard->branch).reason)
+    if (discard->failure.message && !discard->force && branch_is_running(discard->branch) &&
+        !branch_obstacle(discard->branch).reason)
         error_copy(job_error(job), &discard->failure);
     error_clear(&discard->failure);
 }

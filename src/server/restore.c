@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "branch/power.h"
 #include "branch/trash.h"
+#include "link/run.h"
 #include "review/archive.h"
 #include "review/attempt.h"
 #include "review/remote.h"
+#include "review/visit.h"
 #include "review/work.h"
 
 struct restoration {
@@ -97,9 +99,42 @@ static void add_remotes(struct job *job, void *state)
     archive_remove(job, branch->core, restoration->saved);
 }
 
+static void begin_visit(struct job *job, void *visit)
+{
+    visit_begin(job, visit);
+}
+
+/*
+ * A boot empties /tmp, where agents do leave work. This rule sorts before that one and differs from
+ * it in its age, so systemd-tmpfiles ignores the other. Its second line removes the file again.
+ */
+static void write_tmp_rule(struct job *job, void *visit)
+{
+    link_run(job, visit_link(visit),
+             &(struct command){LIST(
+                 "sh", "-c", "[ ! -d \"${1%/*}\" ] || printf '%s\\n' \"$2\" \"r $1\" >\"$1\"", "sh",
+                 "/etc/tmpfiles.d/00-coppice-restored.conf", "d /tmp 1777 root root 3650d")},
+             (struct run_input){0}, (struct job_capture){"cannot keep /tmp from being emptied"});
+}
+
+static void end_visit(struct job *job, void *visit)
+{
+    visit_end(job, visit);
+}
+
+static void spare_tmp(struct job *job, struct branch *branch)
+{
+    static const struct step steps[] = {{NULL, begin_visit}, {NULL, write_tmp_rule}, {0}};
+    static const struct step finally[] = {{NULL, end_visit}, {0}};
+    static const struct routine routine = {sizeof(struct visit), steps, NULL, finally};
+    if (!branch_is_running(branch))
+        ((struct visit *)job_call(job, &routine))->branch = branch;
+}
+
 static void power_up(struct job *job, void *state)
 {
     const struct restoration *restoration = state;
+    spare_tmp(job, restoration->branch);
     if (restoration->start)
         power_start(job, restoration->branch);
 }

@@ -111,6 +111,7 @@ def test_a_new_server_asks_the_host_before_it_takes_a_branch_for_stopped(coppice
     assert coppice.branches()["other"]["status"] == "paused"
 
 
+@pytest.mark.full
 def test_mcp_asks_the_host_too_before_it_takes_an_instance_for_stopped(coppice, incus):
     relay = connect(coppice, incus, "https")
     (coppice.config / "config.yaml").write_text(
@@ -131,6 +132,7 @@ def test_mcp_asks_the_host_too_before_it_takes_an_instance_for_stopped(coppice, 
     client.close()
 
 
+@pytest.mark.full
 def test_a_branch_destroyed_while_its_host_is_away_is_stopped_later_and_kept(coppice, incus):
     relay = connect(coppice, incus, "https")
     instance = coppice.json("branch", "box", "--host", "far")["instance"]
@@ -144,7 +146,7 @@ def test_a_branch_destroyed_while_its_host_is_away_is_stopped_later_and_kept(cop
     assert coppice.sh("box", "cat file") == "precious\n"
     coppice("destroy", "box")
     assert "can no longer be restored" in coppice("host", "remove", "far").stderr
-    assert instance not in incus.instances() and not coppice("list").stderr
+    assert instance not in incus.instances() and not list(coppice.data.glob("branches/*"))
 
 
 def test_doctor_outlasts_the_removal_of_a_host_that_it_has_yet_to_check(coppice, incus):
@@ -152,6 +154,7 @@ def test_doctor_outlasts_the_removal_of_a_host_that_it_has_yet_to_check(coppice,
     add_host(coppice, incus, "socket", name="second")
     coppice("server", "stop")
     relay.flowing.clear()
+    coppice("list")
     server = coppice.json("server", "status")["pid"]
     doctor = coppice.spawn("doctor")
     wait_until(lambda: coppice.json("server", "status")["jobs"], "the check-up")

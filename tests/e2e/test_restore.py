@@ -20,11 +20,11 @@ BEYOND_GIT = """
     echo x >b; git add b; git commit -qm b; git checkout -qb up; echo up >README; git commit -qam up
     git checkout -q main; echo mine >README; git commit -qam mine; echo aside >>b
     git rebase --autostash up >/dev/null 2>&1 || true
-    git init -q ~/tool; echo begun >~/tool/main.py
+    git init -q ~/tool; echo begun >~/tool/main.py; echo scratch >/tmp/note
     echo system | sudo tee /etc/setting; sudo rm /usr/bin/nano"""
-SHOW = """cat run.log ~/tool/main.py /etc/setting; git -C ~/.trees/a show HEAD:f
+SHOW = """cat run.log ~/tool/main.py /tmp/note /etc/setting; git -C ~/.trees/a show HEAD:f
     git show $(cat .git/rebase-merge/autostash):b; type -p nano || echo removed"""
-SHOWN = ["ignored", "begun", "system", "tree", "x", "aside", "removed"]
+SHOWN = ["ignored", "begun", "scratch", "system", "tree", "x", "aside", "removed"]
 
 
 def kept(coppice):
@@ -94,7 +94,7 @@ def test_a_destroyed_branch_comes_back_whole(coppice):
 
 
 def test_every_commit_that_was_finished_before_the_destroy_is_saved(coppice, project):
-    writer = coppice.spawn("exec", "box", "--", "bash", "-c", """
+    writer = coppice.spawn("exec", "box", "--", "bash", "-c", """trap "" TERM HUP PIPE
         for ((i = 1; i < 9999; i++)); do echo $i >n; git add n; git commit -qm $i && echo $i; done""")
     assert writer.stdout.readline() == "1\n"
     coppice("destroy", "box")
@@ -110,7 +110,9 @@ def test_a_destroy_that_refuses_leaves_the_processes_running_locally(coppice, pr
     assert coppice.sh("box", "pgrep -c sleep") == "1\n"
     coppice("destroy", "box", "--force")
     coppice("restore", "box")
-    assert coppice.sh("box", "cat copy") == "only\n"
+    assert coppice.sh("box", "cat copy; touch /tmp/note") == "only\n"
+    coppice("restart", "box")
+    assert "note" not in coppice.sh("box", "ls /tmp")
 
 
 def test_branches_that_had_one_name_are_told_apart_locally(coppice):
