@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
+#include "review/verdict.h"
 
 #include <unistd.h>
 
@@ -15,6 +16,8 @@ static const struct cli_option options[] = {
     {"message", "TEXT", "for the commit that this makes", 'm'},
     {"repo", "NAME", "only this one of its repositories"},
     {"latest", NULL, "the work as it is now, even if that was not shown"},
+    {"large", NULL, "the same, with large uncommitted files"},
+    {"yes", NULL, "do not ask about an attempt whose test has not passed", 'y'},
     {"allow-flagged", NULL, "also changes that the host would trust or run"},
     OPTION_FORMAT,
     {0},
@@ -50,6 +53,7 @@ static json_t *make_args(struct cli *cli)
         "message", output_text(cli_value(cli, "message")), "latest", cli_flag(cli, "latest"),
         "allow_flagged", cli_flag(cli, "allow-flagged"), "commits",
         record_pack_list(strv_list(&commits)), "files");
+    json_object_set_new(args, "large", json_boolean(cli_flag(cli, "large")));
     for (const char *const *how = LIST("merge", "cherry-pick", "squash"); *how; how++) {
         if (cli_flag(cli, *how) && record_text(args, "how")) {
             cli_usage_error(cli, "choose one of --merge, --cherry-pick and --squash");
@@ -80,6 +84,19 @@ static json_t *confirm_flagged(struct cli *cli, json_t *args, const json_t *resu
     return cli_call(cli, "review.accept", json_incref(args));
 }
 
+/* For an attempt at a task, says so if its test has not passed. False if the user then declines. */
+static bool confirm_test(struct cli *cli, const char *name)
+{
+    json_auto_t *listing = cli_call(cli, "task.list", json_object());
+    const json_t *branches = json_object_get(listing, "branches");
+    AUTO_FREE char *warning = verdict_warning(branches, name);
+    if (!warning)
+        return listing;
+    fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_WARNING, "!").text, warning);
+    return !cli_is_interactive() || cli_flag(cli, "yes") || cli_confirm("Accept it anyway?") ||
+           error_set(&cli->error, NULL, "nothing was accepted");
+}
+
 static int run(struct cli *cli)
 {
     static const struct column columns[] = {
@@ -87,6 +104,8 @@ static int run(struct cli *cli)
     json_auto_t *args = make_args(cli);
     if (!args)
         return EXIT_USAGE;
+    if (!confirm_test(cli, cli->words.items[0]))
+        return 1;
     json_auto_t *first = cli_call(cli, "review.accept", json_incref(args));
     json_auto_t *result =
         record_bool(first, "confirm") ? confirm_flagged(cli, args, first) : json_incref(first);

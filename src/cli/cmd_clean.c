@@ -26,7 +26,7 @@ static const char *const groups[][2] = {
     {"cache", "downloads checkouts"},
     {"pool", "checkouts spares"},
     {"state", "logs"},
-    {"all", "downloads checkouts spares logs trash"},
+    {"all", "downloads checkouts spares logs reviews trash"},
 };
 
 static json_t *ask(struct cli *cli, bool dry_run)

@@ -14,6 +14,7 @@ static const struct cli_option options[] = {
     {"against", "OTHER", "compare with another branch's work, not with where it began"},
     {"since", NULL, "only what is new since the last patch that was shown"},
     {"ignore-space", NULL, "leave out changes of white space", 'w'},
+    {"large", NULL, "also large uncommitted files, which are otherwise only named"},
     {"repo", "NAME", "only this one of its repositories"},
     OPTION_FORMAT,
     {0},
@@ -144,7 +145,8 @@ static int show_system(struct cli *cli)
 {
     static const struct column columns[] = {
         {"group", "KIND"}, {"change", "CHANGE"}, {"name", "NAME"}, {"detail", "DETAIL"}, {0}};
-    for (const char *const *other = LIST("commits", "against", "since", "ignore-space", "repo");
+    for (const char *const *other =
+             LIST("commits", "against", "since", "ignore-space", "large", "repo");
          *other; other++)
         if (cli_flag(cli, *other))
             return cli_usage_error(cli, "--system does not go with --%s", *other);
@@ -170,8 +172,9 @@ static int run(struct cli *cli)
         return 1;
     json_auto_t *result =
         cli_call(cli, "review.diff",
-                 json_pack("{so so so sb sb sb sb}", "branch", output_text(cli->words.items[0]),
-                           "against", output_text(cli_value(cli, "against")), "repo",
+                 json_pack("{sb so so so sb sb sb sb}", "large", cli_flag(cli, "large"), "branch",
+                           output_text(cli->words.items[0]), "against",
+                           output_text(cli_value(cli, "against")), "repo",
                            output_text(cli_value(cli, "repo")), "stat",
                            as_records || cli_flag(cli, "stat"), "commits", commits, "since",
                            cli_flag(cli, "since"), "ignore_space", cli_flag(cli, "ignore-space")));

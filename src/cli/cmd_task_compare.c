@@ -193,12 +193,15 @@ const struct cli_command command_task_accept = {
     .most_words = 1,
     .options =
         (const struct cli_option[]){
+            {"merge", NULL, "keep its history as it is (the default)"},
+            {"cherry-pick", NULL, "copy its commits one by one"},
             {"squash", NULL, "make one new commit of it"},
             {"branch", "NAME", "onto a new git branch, leaving the work tree alone", 'b'},
             {"message", "TEXT", "for the commit that this makes", 'm'},
             {"latest", NULL, "the work as it is now, even if that was not shown"},
+            {"large", NULL, "the same, with large uncommitted files"},
             {"allow-flagged", NULL, "also changes that the host would trust or run"},
-            {"yes", NULL, "do not ask before destroying the others", 'y'},
+            {"yes", NULL, "do not ask about its test, nor before destroying the others", 'y'},
             OPTION_FORMAT,
             {0},
         },

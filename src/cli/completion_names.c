@@ -40,7 +40,7 @@ static const struct source {
     {"NAME", "--agent", .same_as = "AGENT"},
     {"NAME", "restore", "list --saved", "name", "saved", .only_if = "restorable"},
     {"PATH", "accept", .same_as = "FILE"},
-    {"KIND", "clean", .same_as = "downloads|checkouts|spares|logs|trash"},
+    {"KIND", "clean", .same_as = "downloads|checkouts|spares|logs|reviews|trash"},
     {"STATUS", "list", .same_as = "running|stopped|paused"},
 };
 

@@ -7,6 +7,8 @@
 #include "review/diff.h"
 #include "review/git.h"
 #include "review/risk.h"
+#include "review/selection.h"
+#include "review/shown.h"
 
 #include <unistd.h>
 
@@ -16,8 +18,10 @@ enum { REFUSED = 3, PATCH_LIMIT = 128 << 20 };
 struct plan {
     struct acceptance *acceptance;
     const struct branch_repo *repo;
-    const char *from, *to;
+    const struct work_tips *tips;
+    struct range range;
     struct buf selection, output;
+    struct strv split; /* the paths that are chosen by hunks */
     char *onto, *result;
     size_t files;
     struct job_wait *wait;
@@ -29,6 +33,7 @@ struct acceptance {
     json_t *args;
     struct risk_rules *rules;
     char *file;
+    struct strv paths; /* those of "files" */
     struct plan *plans;
     size_t plan_count;
     bool moved_on;
@@ -40,6 +45,7 @@ static void free_acceptance(void *state)
     for (size_t i = 0; i < acceptance->plan_count; i++) {
         buf_free(&acceptance->plans[i].selection);
         buf_free(&acceptance->plans[i].output);
+        strv_free(&acceptance->plans[i].split);
         free(acceptance->plans[i].onto);
         free(acceptance->plans[i].result);
     }
@@ -47,6 +53,7 @@ static void free_acceptance(void *state)
         unlink(acceptance->file);
     free(acceptance->file);
     free(acceptance->plans);
+    strv_free(&acceptance->paths);
     work_free(&acceptance->work);
     json_decref(acceptance->args);
     risk_cleanup(&acceptance->rules);
@@ -55,6 +62,16 @@ static void free_acceptance(void *state)
 static size_t count_of(const json_t *args, const char *key)
 {
     return json_array_size(json_object_get(args, key));
+}
+
+static bool wants_latest(const json_t *args)
+{
+    return record_bool(args, "latest") || record_bool(args, "large");
+}
+
+static bool takes_all(const json_t *args)
+{
+    return !count_of(args, "files") && !count_of(args, "commits");
 }
 
 static void on_script_done(void *user, struct proc_result *result)
@@ -82,12 +99,11 @@ static void run_script(struct job *job, struct plan *plan, const char *verb,
                        const char *const *rest)
 {
     static const struct proc_events events = {.done = on_script_done};
-    AUTO_FREE char *store = git_store_path(plan->acceptance->work.core, plan->repo);
-    AUTO_FREE char *refs = mem_printf("refs/coppice/%s", plan->repo->key);
+    const struct core *core = plan->acceptance->work.core;
     AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/accept.sh"), "accept", verb,
-             plan->repo->checkout, store, refs,
-             record_text_or(plan->acceptance->args, "new_branch", ""));
+    git_add_lock(&argv, core, plan->repo);
+    git_add_script(&argv, core, plan->repo, LIST("src/review/filters.sh", "src/review/accept.sh"));
+    STRV_ADD(&argv, verb, record_text_or(plan->acceptance->args, "new_branch", ""));
     strv_extend(&argv, rest);
     plan->wait = job_wait(job, on_script_cancelled, plan);
     plan->proc = proc_start(job_loop(job),
@@ -106,67 +122,37 @@ static bool take_patch(const struct plan *plan, struct patch *patch, struct erro
     return ok || error_prefix(error, "the work is too large to check");
 }
 
-static void write_shown_patch(struct job *job, void *state)
+static void list_shown_files(struct job *job, void *state)
+{
+    struct plan *plan = *(struct plan **)state;
+    if (count_of(plan->acceptance->args, "files"))
+        git_in_store(job, plan->acceptance->work.core, plan->repo,
+                     (struct git_call){LIST("-c", GIT_BIG_FILES, "diff-tree", "-r", "-z", "-M",
+                                            plan->range.from, plan->range.to)},
+                     (struct job_capture){"cannot compare the work", &plan->output});
+}
+
+static void select_files(struct job *job, void *state)
+{
+    struct plan *plan = *(struct plan **)state;
+    if (selection_files(json_object_get(plan->acceptance->args, "files"), &plan->output,
+                        &plan->selection, &plan->split, job_error(job)) &&
+        plan->split.count)
+        diff_write(
+            job, plan->acceptance->work.core, plan->repo,
+            (struct diff_range){plan->range.from, plan->range.to, .paths = strv_list(&plan->split)},
+            plan->acceptance->file);
+}
+
+static void select_hunks(struct job *job, void *state)
 {
     const struct plan *plan = *(struct plan **)state;
-    if (count_of(plan->acceptance->args, "files"))
-        diff_write(job, plan->acceptance->work.core, plan->repo,
-                   (struct diff_range){plan->from, plan->to, "--binary"}, plan->acceptance->file);
-}
-
-static bool is_within(const char *path, const char *wanted)
-{
-    size_t length = strlen(wanted);
-    while (length && wanted[length - 1] == '/')
-        length--;
-    return strncmp(path, wanted, length) == 0 && (!path[length] || path[length] == '/');
-}
-
-/* Marks what one entry of "files" asks for. A file without hunks is chosen through `whole`. */
-static bool mark_choice(const struct patch *patch, const json_t *choice, bool *whole, bool *hunks,
-                        struct error *error)
-{
-    AUTO_FREE char *path = record_unpack_bytes(json_object_get(choice, "path"));
-    const json_t *numbers = json_object_get(choice, "hunks");
-    bool found = false;
-    for (size_t i = 0; path && i < patch->file_count; i++) {
-        const struct patch_file *file = &patch->files[i];
-        bool exact = json_array_size(numbers) || record_bool(choice, "exact");
-        if (exact ? !text_equal(file->path, path) : !is_within(file->path, path))
-            continue;
-        found = true;
-        whole[i] |= !json_array_size(numbers);
-        for (size_t k = 0; k < json_array_size(numbers); k++) {
-            size_t hunk = (size_t)json_integer_value(json_array_get(numbers, k));
-            if (hunk >= file->hunk_count)
-                return error_set(error, NULL, "%s has no hunk %zu: it has %zu", path, hunk + 1,
-                                 file->hunk_count);
-            hunks[file->first_hunk + hunk] = true;
-        }
-    }
-    return found || error_set(error, "Give paths as `coppice diff --stat` shows them.",
-                              "the work does not change %s", path ? path : "that path");
-}
-
-static bool select_files(struct plan *plan, struct error *error)
-{
-    const json_t *choices = json_object_get(plan->acceptance->args, "files");
     AUTO_PATCH struct patch patch = {0};
-    if (!take_patch(plan, &patch, error))
-        return false;
-    AUTO_FREE bool *whole = mem_alloc(patch.file_count + 1);
-    AUTO_FREE bool *hunks = mem_alloc(patch.hunk_count + 1);
-    for (size_t i = 0; i < json_array_size(choices); i++)
-        if (!mark_choice(&patch, json_array_get(choices, i), whole, hunks, error))
-            return false;
-    for (size_t i = 0; i < patch.file_count; i++) {
-        const struct patch_file *file = &patch.files[i];
-        if (whole[i])
-            buf_add(&plan->selection, file->start, file->end - file->start);
-        else if (memchr(hunks + file->first_hunk, true, file->hunk_count))
-            patch_add_hunks(&patch, file, hunks + file->first_hunk, &plan->selection);
-    }
-    return true;
+    AUTO_BUF struct buf hunks = {0};
+    if (plan->split.count && take_patch(plan, &patch, job_error(job)) &&
+        selection_hunks(json_object_get(plan->acceptance->args, "files"), &patch, &hunks,
+                        job_error(job)))
+        file_replace(plan->acceptance->file, buf_text(&hunks), hunks.length, 0600, job_error(job));
 }
 
 static void make_plan(struct job *job, void *state)
@@ -175,11 +161,11 @@ static void make_plan(struct job *job, void *state)
     const json_t *args = plan->acceptance->args;
     const char *how =
         record_text_or(args, "how", count_of(args, "commits") ? "cherry-pick" : "merge");
-    if (count_of(args, "files") && !select_files(plan, job_error(job)))
-        return;
     AUTO_STRV struct strv rest = {0};
-    STRV_ADD(&rest, count_of(args, "files") ? "patch" : how, record_text_or(args, "message", ""),
-             plan->acceptance->work.name, plan->from, plan->to);
+    STRV_ADD(&rest, count_of(args, "files") ? "part" : how, record_text_or(args, "message", ""),
+             plan->acceptance->work.name, plan->range.from, plan->range.to);
+    if (count_of(args, "files"))
+        strv_add(&rest, plan->acceptance->file);
     record_unpack_list(json_object_get(args, "commits"), &rest);
     run_script(job, plan, "plan", strv_list(&rest));
 }
@@ -191,6 +177,7 @@ static void write_resulting_patch(struct job *job, void *state)
     plan->onto = mem_strndup(ids, space - ids);
     plan->result = mem_strdup(*space ? space + 1 : space);
     buf_free(&plan->selection);
+    unlink(plan->acceptance->file);
     diff_write(job, plan->acceptance->work.core, plan->repo,
                (struct diff_range){plan->onto, plan->result}, plan->acceptance->file);
 }
@@ -214,7 +201,56 @@ static void judge(struct job *job, void *state)
 static void look(struct job *job, void *state)
 {
     struct acceptance *acceptance = state;
-    work_open(job, &acceptance->work, !record_text(acceptance->args, "to"));
+    const json_t *files = json_object_get(acceptance->args, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        AUTO_FREE char *path =
+            record_unpack_bytes(json_object_get(json_array_get(files, i), "path"));
+        if (path)
+            strv_add(&acceptance->paths, path);
+    }
+    const struct sync_options options = {record_bool(acceptance->args, "large"),
+                                         &acceptance->paths};
+    work_open(job, &acceptance->work, record_text(acceptance->args, "to") ? NULL : &options);
+}
+
+/* Both commits come from one place: the request, what was shown, or the look just taken. */
+static void choose_range(struct job *job, struct plan *plan)
+{
+    const struct work *work = &plan->acceptance->work;
+    const struct work_tips *tips = plan->tips;
+    const json_t *args = plan->acceptance->args;
+    const json_t *named = record_text(args, "to")
+                              ? args
+                              : json_array_get(json_object_get(args, "states"), tips - work->tips);
+    const char *from = NULL, *to = tips->state;
+    if (git_is_id(record_text(named, "to"))) {
+        from = record_text(named, "from");
+        to = record_text(named, "to");
+    } else if (tips->shown && !wants_latest(args)) {
+        from = tips->shown_from;
+        to = tips->shown;
+    }
+    if (tips->rolled_back && (named == args || !text_equal(to, tips->state))) {
+        error_set(job_error(job), "Review it again, or take it unseen with --latest.",
+                  "%s was rolled back after its work was shown", work->name);
+    } else if (git_is_id(from)) {
+        snprintf(plan->range.from, sizeof plan->range.from, "%s", from);
+        snprintf(plan->range.to, sizeof plan->range.to, "%s", to);
+    } else {
+        shown_find_range(job, work->core, plan->repo, to, &plan->range);
+    }
+    plan->acceptance->moved_on |= !text_equal(to, tips->state);
+}
+
+/* Someone who has been shown one repository's work does not expect to get another's. */
+static bool is_unshown(const struct acceptance *acceptance, const struct plan *plan)
+{
+    const json_t *args = acceptance->args;
+    bool any_shown = false;
+    for (size_t i = 0; i < acceptance->plan_count; i++)
+        any_shown |= acceptance->plans[i].tips->shown != NULL;
+    return any_shown && !plan->tips->shown && !wants_latest(args) && !count_of(args, "states") &&
+           !text_equal(plan->range.from, plan->range.to);
 }
 
 static void choose_repos(struct job *job, void *state)
@@ -226,19 +262,13 @@ static void choose_repos(struct job *job, void *state)
         return;
     for (size_t i = 0; i < work->repo_count; i++) {
         const struct branch_repo *repo = &work->repos[i];
-        const struct work_tips *tips = &work->tips[i];
-        const char *shown = tips->shown && !record_bool(args, "latest") ? tips->shown : tips->state;
-        const json_t *judged = json_array_get(json_object_get(args, "states"), i);
-        const char *to = git_is_id(json_string_value(judged)) ? json_string_value(judged)
-                                                              : record_text_or(args, "to", shown);
-        json_array_append_new(json_object_get(job_info(job)->result, "states"), json_string(to));
+        json_array_append_new(json_object_get(job_info(job)->result, "states"), json_null());
         if (!work_repo_is(repo, record_text(args, "repo")))
             continue;
-        acceptance->moved_on |= !text_equal(to, tips->state);
         if (repo->checkout)
             ARRAY_PUSH(acceptance->plans, acceptance->plan_count) =
-                (struct plan){acceptance, repo, record_text_or(args, "from", repo->base), to};
-        else if (!text_equal(to, repo->base))
+                (struct plan){acceptance, repo, &work->tips[i]};
+        else if (!text_equal(work->tips[i].state, repo->base))
             job_note(job, "%s is left out: no checkout on the host is known for it", repo->path);
     }
     if (!acceptance->plan_count)
@@ -249,9 +279,29 @@ static void choose_repos(struct job *job, void *state)
                   work->name);
 }
 
+static void find_range(struct job *job, void *state)
+{
+    choose_range(job, *(struct plan **)state);
+}
+
+static void report_range(struct job *job, void *state)
+{
+    const struct plan *plan = *(struct plan **)state;
+    const struct work *work = &plan->acceptance->work;
+    json_array_set_new(json_object_get(job_info(job)->result, "states"), plan->tips - work->tips,
+                       json_pack("{ss ss}", "from", plan->range.from, "to", plan->range.to));
+    if (is_unshown(plan->acceptance, plan))
+        error_set(job_error(job), "Review it too, or name the one to accept with --repo.",
+                  "%s has work in %s, which was not shown", work->name, plan->repo->path);
+}
+
 static void plan_all(struct job *job, void *state)
 {
-    static const struct step steps[] = {{NULL, write_shown_patch},
+    static const struct step steps[] = {{NULL, find_range},
+                                        {NULL, report_range},
+                                        {NULL, list_shown_files},
+                                        {NULL, select_files},
+                                        {NULL, select_hunks},
                                         {"Working out the result", make_plan},
                                         {NULL, write_resulting_patch},
                                         {NULL, judge},
@@ -265,9 +315,8 @@ static void plan_all(struct job *job, void *state)
 static void land(struct job *job, void *state)
 {
     struct plan *plan = *(struct plan **)state;
-    const json_t *args = plan->acceptance->args;
-    bool whole = !count_of(args, "files") && !count_of(args, "commits");
-    run_script(job, plan, "land", LIST(plan->onto, plan->result, whole ? plan->to : NULL));
+    bool whole = takes_all(plan->acceptance->args);
+    run_script(job, plan, "land", LIST(plan->onto, plan->result, whole ? plan->range.to : NULL));
 }
 
 static void report(struct job *job, void *state)
@@ -302,6 +351,17 @@ static void land_all(struct job *job, void *state)
                  acceptance->work.name, acceptance->work.name);
 }
 
+/* After the latest work, a plain accept must not go back to what was shown before it. */
+static void replace_shown(struct job *job, void *state)
+{
+    const struct acceptance *acceptance = state;
+    for (size_t i = 0; i < acceptance->plan_count; i++) {
+        const struct plan *plan = &acceptance->plans[i];
+        if (plan->tips->shown && wants_latest(acceptance->args) && takes_all(acceptance->args))
+            shown_record(job, acceptance->work.core, plan->repo, &plan->range);
+    }
+}
+
 static void recount(struct job *job, void *state)
 {
     work_recount(job, &((struct acceptance *)state)->work);
@@ -328,8 +388,13 @@ static bool check_args(const json_t *args, struct error *error)
 
 struct job *accept_start(struct core *core, const json_t *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, look},     {NULL, choose_repos}, {NULL, plan_all},
-                                        {NULL, land_all}, {NULL, recount},      {0}};
+    static const struct step steps[] = {{NULL, look},
+                                        {NULL, choose_repos},
+                                        {NULL, plan_all},
+                                        {NULL, land_all},
+                                        {NULL, replace_shown},
+                                        {NULL, recount},
+                                        {0}};
     static const struct routine routine = {sizeof(struct acceptance), steps,
                                            .free_state = free_acceptance};
     struct acceptance acceptance = {.args = json_deep_copy(args), .file = diff_new_file(core)};

@@ -1,28 +1,17 @@
 #!/bin/sh
-# Runs on the host. Every merge is worked out in the store, which has no configuration, attributes or
-# work tree. The checkout then only fast-forwards, which git refuses if it would overwrite anything.
+# Runs on the host, after common.sh and filters.sh. Every merge is worked out in the store. The
+# checkout then only fast-forwards, which git refuses if it would overwrite anything.
 #
-# accept plan CHECKOUT STORE REFS NEW-BRANCH HOW MESSAGE NAME FROM STATE [COMMIT]...
-#     HOW is merge, cherry-pick, squash, or patch for the one on stdin, which applies to FROM.
+# plan NEW-BRANCH HOW MESSAGE NAME FROM STATE [COMMIT... | PATCH-FILE]
+#     FROM and STATE are the pair that was shown. HOW is merge, cherry-pick, squash, or part: the
+#     index entries on stdin and the hunks in PATCH-FILE, which apply to FROM.
 #     Changes nothing, and prints the checkout's commit and the one that it should move to.
-# accept land CHECKOUT STORE REFS NEW-BRANCH ONTO RESULT [STATE]
+# land NEW-BRANCH ONTO RESULT [STATE]
 #     STATE, if given, has now been accepted whole.
 # Ends with status 3 for a refusal, whose cause and remedy are the last two lines of stdout.
-set -eu
-verb=$1 checkout=$2 store=$3 refs=$4 new_branch=$5
-shift 5
-export LC_ALL=C
-
-# The user's hooks may be files of the very tree that is being changed.
-user() {
-    git -C "$checkout" -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 \
-        -c maintenance.auto=false -c protocol.file.allow=always -c submodule.recurse=false "$@"
-}
-
-store() {
-    GIT_CONFIG_NOSYSTEM=1 GIT_CONFIG_GLOBAL=/dev/null GIT_ATTR_NOSYSTEM=1 \
-        git --git-dir "$store" -c gc.auto=0 -c core.quotePath=false "$@"
-}
+# shellcheck disable=SC2154,SC2034 # shared with the other parts
+verb=$1 new_branch=$2
+shift 2
 
 refuse() {
     printf '%s\n' "$1" "$2"
@@ -34,24 +23,42 @@ some() {
         END { if (n > 5) printf " and %d more", n - 5 }'
 }
 
-contains() {
-    store merge-base --is-ancestor "$2" "$1" 2>/dev/null
+changed() {
+    store diff-tree -r --name-only "$1" "$2"
 }
 
-tree_of() {
-    store rev-parse "$1^{tree}"
-}
-
-# combine BASE OURS THEIRS sets $tree. Stand-in commits give merge-tree exactly this base.
+# combine BASE OURS THEIRS sets $tree to OURS, with the change from BASE to THEIRS.
 combine() {
-    root=$(store commit-tree -m base "$1^{tree}")
-    ours=$(store commit-tree -m ours -p "$root" "$2^{tree}")
-    theirs=$(store commit-tree -m theirs -p "$root" "$3^{tree}")
-    tree=$(store merge-tree --write-tree --name-only --no-messages "$ours" "$theirs") || {
+    changed "$1" "$3" | find_filters
+    filter_tree "$1"
+    before=$filtered
+    filter_tree "$3"
+    tree=$(merge_trees "$before" "$2" "$filtered") || {
         [ $? = 1 ] || refuse "git merge-tree failed" "Accepting needs git 2.38 or later."
         refuse "the work conflicts with $checkout in $(some "$(echo "$tree" | sed 1d)")" \
             "Nothing was changed. $advice"
     }
+}
+
+# expect FROM TO: the result may change the paths that this diff has.
+expect() {
+    changed "$1" "$2" >>"$work/shown"
+    echo "$1" >>"$work/bases"
+}
+
+# The last guard. It knows nothing of how the result was made.
+check_paths() {
+    changed "$onto" "$result" | sort >"$work/changed"
+    unshown=$(sort "$work/shown" | comm -13 - "$work/changed")
+    [ -n "$unshown" ] || return 0
+    sort -u "$work/bases" | while read -r old; do
+        store diff-tree -r -M -l 0 --diff-filter=R --name-status "$old" "$onto"
+    done | awk -F '\t' 'FILENAME != "-" { shown[$0]; next } $2 in shown { print $3 }' "$work/shown" - \
+        >"$work/renamed"
+    unshown=$(sort "$work/shown" "$work/renamed" | comm -13 - "$work/changed")
+    [ -z "$unshown" ] ||
+        refuse "that would change $(some "$unshown"), which the diff of $name did not show" \
+            "Nothing was changed. Run \`coppice diff $name\` again, or accept files by name."
 }
 
 # Commits $tree onto $result, with the message on stdin, unless that would change nothing.
@@ -59,12 +66,12 @@ advance() {
     [ "$tree" = "$(tree_of "$result")" ] || result=$(store commit-tree -p "$result" "$tree")
 }
 
-field() {
-    store log -1 --date=raw --format="$2" "$1"
+parent_of() {
+    store rev-parse -q --verify "$1^" || echo "$from"
 }
 
 pick() {
-    combine "$1^" "$result" "$1"
+    combine "$(parent_of "$1")" "$result" "$1"
     if [ "$1" = "$state" ] && [ "$state" != "$head" ]; then
         advance <<END
 ${message:-Uncommitted work from $name}
@@ -75,15 +82,30 @@ END
     fi
 }
 
+# A merge brings the branch's whole history, so the checkout must have all that lies before the work.
+check_ancestry() {
+    began=$(committed "$shown_from")
+    if contains "$onto" "$origin"; then
+        ! contains "$onto" "$began" || return 0
+        ! { contains "$onto" "$refs/taken-as" && contains "$refs/taken" "$began"; } || return 0
+    fi
+    [ "$(field "$origin" %ce)" != push@coppice.invalid ] ||
+        refuse "a merge would bring back commits that you have rewritten since $name got them" \
+            "Use --squash or --cherry-pick."
+    refuse "the current git branch of $checkout does not contain the commit where $name began" \
+        "Use --squash or --cherry-pick, or switch to a git branch that does."
+}
+
 plan_merge() {
-    contains "$onto" "$start" ||
-        refuse "the current git branch of $checkout does not contain the commit where $name began" \
-            "Use --squash or --cherry-pick, or switch to a git branch that does."
+    check_ancestry
     combine "$from" "$onto" "$state"
     [ "$tree" != "$(tree_of "$onto")" ] || ! contains "$onto" "$head" || return 0
     tip=$head
-    [ "$state" = "$head" ] ||
-        tip=$(store commit-tree -p "$head" -m "${message:-Uncommitted work from $name}" "$state^{tree}")
+    if [ "$(tree_of "$state")" != "$(tree_of "$head")" ]; then
+        changed "$head" "$state" | find_filters
+        filter_tree "$state"
+        tip=$(store commit-tree -p "$head" -m "${message:-Uncommitted work from $name}" "$filtered^{tree}")
+    fi
     if contains "$tip" "$onto" && [ "$tree" = "$(tree_of "$tip")" ]; then
         result=$tip
     elif contains "$onto" "$head"; then
@@ -93,13 +115,12 @@ plan_merge() {
     fi
 }
 
-plan_picks() {
-    all=$(store rev-list --reverse --topo-order --no-merges "$state" --not "$start")
-    if [ $# = 0 ]; then
-        # shellcheck disable=SC2046 # a list of ids
-        set -- $(store rev-list --reverse --topo-order --no-merges "$state" --not "$start" "$from" "$onto")
-        whole=yes
-    fi
+list_commits() {
+    store rev-list --reverse --topo-order --no-merges "$state" --not "$base" "$@"
+}
+
+pick_chosen() {
+    all=$(list_commits)
     chosen=
     for commit; do
         id=$(store rev-parse -q --verify --end-of-options "$commit^{commit}" || echo none)
@@ -109,22 +130,55 @@ plan_picks() {
         chosen="$chosen $id"
     done
     for commit in $all; do
-        case $chosen in *$commit*) pick "$commit" ;; esac
+        case $chosen in *$commit*)
+            expect "$(parent_of "$commit")" "$commit"
+            pick "$commit"
+            ;;
+        esac
     done
-    [ -n "${whole:-}" ] && [ -n "$(store rev-list -1 --merges "$state" --not "$start" "$onto")" ] || return 0
-    # A merge commit can hold changes of its own, which picking the others would drop.
+}
+
+# Whatever the commits add up to, it ends with the files that a squash would give. A merge commit,
+# for one, can hold changes of its own.
+pick_all() {
+    for commit in $(list_commits "$from" "$onto"); do
+        pick "$commit"
+    done
     combine "$from" "$onto" "$state"
     advance <<END
-Changes that $name made while merging
+Other changes from $name
 END
 }
 
-# Leaves out what an earlier accept or the user's own merge has brought in.
-skip_what_is_taken() {
-    common=$(store merge-base "$onto" "$state") && contains "$common" "$from" && from=$common
-    contains "$onto" "$refs/taken-as" && contains "$refs/taken" "$from" &&
-        from=$(store rev-parse "$refs/taken")
-    return 0
+squash() {
+    result=$onto
+    advance <<END
+${message:-Work from $name}
+END
+}
+
+# The change is the one that was shown. Its start moves only past what the checkout has already, and
+# only if the work still has all of that.
+plan_whole() {
+    expect "$from" "$state"
+    ! find_accepted "$from" "$state" "$onto" || from=$accepted
+    ! contains "$onto" "$from" || given=$from
+    echo "$from" >>"$work/bases"
+    case $how in
+    merge) plan_merge ;;
+    cherry-pick) pick_all ;;
+    *)
+        combine "$from" "$onto" "$state"
+        squash
+        ;;
+    esac
+}
+
+plan_part() {
+    part=$(edit_tree "$from" "$1")
+    expect "$from" "$state"
+    combine "$from" "$onto" "$part"
+    squash
 }
 
 check_checkout() {
@@ -152,12 +206,12 @@ refuse_overwrite() {
 }
 
 plan() {
-    how=$1 message=$2 name=$3 from=$4 start=$4 state=$5 head=$5
+    how=$1 message=$2 name=$3 from=$4 shown_from=$4 state=$5
     shift 5
     advice="\`coppice push $name\` hands your commits to the agent to merge."
     [ "$how" != cherry-pick ] || advice="$advice Then use --merge or --squash."
     check_checkout
-    [ "$(field "$state" %ce)" != wip@coppice.invalid ] || head=$(store rev-parse "$state^")
+    head=$(committed "$state")
     identity=$(user var GIT_COMMITTER_IDENT 2>/dev/null) ||
         refuse "git does not know who you are" "Set user.name and user.email with \`git config\`."
     GIT_COMMITTER_NAME=${identity%% <*} GIT_COMMITTER_EMAIL=${identity#*<}
@@ -169,33 +223,24 @@ plan() {
         -c core.hooksPath=/dev/null -c fetch.fsckObjects=false fetch -q --no-tags --update-shallow \
         --no-write-fetch-head --no-recurse-submodules "$checkout" "+$onto:$refs/onto" </dev/null
 
-    result=$onto
-    if [ "$how" = patch ]; then
-        index=$store/accept-$$.index
-        trap 'rm -f "$index"' EXIT
-        export GIT_INDEX_FILE="$index"
-        store read-tree "$from"
-        store apply --cached --whitespace=nowarn
-        state=$(store write-tree)
-        unset GIT_INDEX_FILE
+    work=$(mktemp -d "$store/accept-XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    trap 'exit 1' TERM
+    : >"$work/cleaned"
+    origin=$(store merge-base "$base" "$state" || echo "$base")
+    given=$origin result=$onto
+    if [ "$how" = part ]; then
+        plan_part "$1"
+    elif [ $# = 0 ]; then
+        plan_whole
     else
-        skip_what_is_taken
+        pick_chosen "$@"
+        tree=$(tree_of "$result")
+        [ "$how" != squash ] || squash
     fi
-    case $how in
-    merge) plan_merge ;;
-    cherry-pick) plan_picks "$@" ;;
-    *)
-        if [ $# = 0 ]; then
-            combine "$from" "$onto" "$state"
-        else
-            plan_picks "$@"
-            tree=$(tree_of "$result") result=$onto
-        fi
-        advance <<END
-${message:-Work from $name}
-END
-        ;;
-    esac
+    check_paths
+    check_history
+    check_new_filters
 
     store update-ref "$refs/result" "$result"
     user fetch -q --no-tags --no-write-fetch-head --no-recurse-submodules "$store" "$refs/result"
@@ -215,7 +260,11 @@ land() {
         said=$(GIT_REFLOG_ACTION='coppice accept' user merge -q --ff-only --no-autostash --no-squash \
             --commit --no-overwrite-ignore "$2" 2>&1) || refuse_overwrite "$said"
     fi
-    [ $# = 2 ] || printf 'update %s %s\n' "$refs/taken" "$3" "$refs/taken-as" "$2" | store update-ref --stdin
+    if [ $# = 3 ]; then
+        taken=$3
+        ! contains "$onto" "$refs/taken-as" || taken=$(graft_large "$3" "$3" "$refs/taken")
+        printf 'update %s %s\n' "$refs/taken" "$taken" "$refs/taken-as" "$2" | store update-ref --stdin
+    fi
     [ -n "$new_branch" ] || user branch --show-current
 }
 

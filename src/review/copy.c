@@ -56,12 +56,10 @@ static void carry(struct job *job, void *state)
                           .cwd = copy->visit.branch->workdir, .fallback_cwd = GUEST_HOME},
         (struct job_capture){"cannot copy"});
     AUTO_FREE char *folder = mem_strdup(copy->host_path);
-    AUTO_FREE char *entry = mem_printf("./%s", copy->name);
     if (pipe >= 0 && copy->inward)
         job_spawn(job,
-                  &(struct proc_spec){LIST("tar", "-c", "--exclude=.git/config",
-                                           "--exclude=.git/modules/*/config", "-C", dirname(folder),
-                                           entry),
+                  &(struct proc_spec){LIST("sh", "-c", asset_text("src/review/copy.sh"), "copy",
+                                           "host", dirname(folder), copy->name),
                                       LIST("TAR_OPTIONS"), .stdout_fd = pipe},
                   (struct job_capture){"cannot copy"});
     else if (pipe >= 0)

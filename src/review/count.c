@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "review/git.h"
+#include "review/shown.h"
 
 enum { NAMES_LIMIT = 10, NAME_LENGTH = 200 };
 
@@ -11,6 +12,8 @@ struct count {
     struct strv commit_names, dirty_names;
     struct buf tips, changes, unfetched, dirty;
     size_t next; /* repository */
+    struct range range;
+    json_t *totals; /* for each repository: the commits compared, and files, added and removed */
     int checkout_status;
     int64_t files, added, removed, commits, dirty_files;
     bool uncommitted;
@@ -21,10 +24,29 @@ static void free_count(void *state)
     struct count *count = state;
     strv_free(&count->commit_names);
     strv_free(&count->dirty_names);
+    json_decref(count->totals);
     buf_free(&count->dirty);
     buf_free(&count->tips);
     buf_free(&count->changes);
     buf_free(&count->unfetched);
+}
+
+static void find_range(struct job *job, void *state)
+{
+    struct count *count = *(struct count **)state;
+    const struct branch_repo *repo = &count->branch->repos[count->next];
+    AUTO_FREE char *now = git_ref(repo, "state");
+    shown_find_range(job, count->branch->core, repo, now, &count->range);
+}
+
+/* Counting lines reads every changed file, so it is not done twice for the same commits. */
+static json_t *last_totals(const struct count *count)
+{
+    json_t *last = json_array_get(json_object_get(count->branch->work, "totals"), count->next);
+    return text_equal(record_text(last, "from"), count->range.from) &&
+                   text_equal(record_text(last, "to"), count->range.to)
+               ? last
+               : NULL;
 }
 
 static void list_tips(struct job *job, void *state)
@@ -40,10 +62,12 @@ static void list_tips(struct job *job, void *state)
     git_in_store(job, count->branch->core, repo,
                  (struct git_call){LIST("for-each-ref", format, heads, now, taken)},
                  (struct job_capture){"cannot list the fetched refs", &count->tips});
-    git_in_store(job, count->branch->core, repo,
-                 (struct git_call){LIST("-c", GIT_BIG_FILES, "diff", "--numstat", "--no-ext-diff",
-                                        "--no-textconv", "-M", repo->base, now)},
-                 (struct job_capture){"cannot compare the work", &count->changes});
+    if (!last_totals(count))
+        git_in_store(
+            job, count->branch->core, repo,
+            (struct git_call){LIST("-c", GIT_BIG_FILES, "diff", "--numstat", "--no-ext-diff",
+                                   "--no-textconv", "-M", count->range.from, count->range.to)},
+            (struct job_capture){"cannot compare the work", &count->changes});
     AUTO_FREE char *head = mem_printf("refs/namespaces/%s/HEAD", repo->key);
     git_in_store(job, count->branch->core, repo,
                  (struct git_call){LIST("diff-tree", "-r", "-z", "--name-only", head, now)},
@@ -107,14 +131,26 @@ static bool add_up_commits(struct count *count)
     return uncommitted;
 }
 
+static json_t *add_up_lines(struct count *count)
+{
+    json_int_t files = 0, added = 0, removed = 0;
+    char *rest = count->changes.data;
+    for (char *line; (line = strsep(&rest, "\n")) && *line; files++) {
+        added += strtol(line, &line, 10);
+        removed += strtol(line, NULL, 10);
+    }
+    return json_pack("{ss ss sI sI sI}", "from", count->range.from, "to", count->range.to, "files",
+                     files, "added", added, "removed", removed);
+}
+
 static void add_up(struct job *job UNUSED, void *state)
 {
     struct count *count = *(struct count **)state;
-    char *rest = count->changes.data;
-    for (char *line; (line = strsep(&rest, "\n")) && *line; count->files++) {
-        count->added += strtol(line, &line, 10);
-        count->removed += strtol(line, NULL, 10);
-    }
+    json_t *totals = last_totals(count) ? json_incref(last_totals(count)) : add_up_lines(count);
+    json_array_append_new(count->totals, totals);
+    count->files += record_int(totals, "files");
+    count->added += record_int(totals, "added");
+    count->removed += record_int(totals, "removed");
     if (add_up_commits(count)) {
         count->uncommitted = true;
         for (size_t at = 0; at < count->dirty.length; at += strlen(count->dirty.data + at) + 1) {
@@ -127,8 +163,8 @@ static void add_up(struct job *job UNUSED, void *state)
 
 static void count_next_repo(struct job *job, void *state)
 {
-    static const struct step steps[] = {
-        {NULL, list_tips}, {NULL, ask_checkout}, {NULL, ask_store}, {NULL, add_up}, {0}};
+    static const struct step steps[] = {{NULL, find_range}, {NULL, list_tips}, {NULL, ask_checkout},
+                                        {NULL, ask_store},  {NULL, add_up},    {0}};
     static const struct routine routine = {sizeof(struct count *), steps};
     struct count *count = state;
     if (count->next == count->branch->repo_count)
@@ -153,6 +189,7 @@ static void publish(struct job *job, void *state)
                   record_pack_list(strv_list(&count->commit_names)), "dirty_files",
                   record_pack_list(strv_list(&count->dirty_names)), "left_out",
                   json_object_get(branch->work, "left_out"));
+    json_object_set(work, "totals", count->totals);
     if (!json_equal(work, branch->work))
         core_changed(branch->core);
     json_decref(branch->work);
@@ -167,7 +204,7 @@ void count_work(struct job *job, struct branch *branch)
     static const struct step steps[] = {{NULL, count_next_repo}, {NULL, publish}, {0}};
     static const struct routine routine = {sizeof(struct count), steps, .free_state = free_count};
     if (branch->repo_count)
-        *(struct count *)job_call(job, &routine) = (struct count){branch};
+        *(struct count *)job_call(job, &routine) = (struct count){branch, .totals = json_array()};
 }
 
 char *count_describe(const json_t *work)

@@ -4,6 +4,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "review/git.h"
+#include "review/shown.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -15,7 +16,8 @@ struct diff {
     json_t *entry; /* of the result's "repos" */
     size_t next;   /* repository */
     char *file;
-    struct buf log;
+    struct range whole; /* all its work */
+    struct buf log, other_heads;
 };
 
 static void free_diff(void *state)
@@ -26,6 +28,7 @@ static void free_diff(void *state)
     json_decref(diff->args);
     free(diff->file);
     buf_free(&diff->log);
+    buf_free(&diff->other_heads);
 }
 
 char *diff_new_file(const struct core *core)
@@ -63,18 +66,34 @@ void diff_write(struct job *job, const struct core *core, const struct branch_re
     AUTO_FREE char *borrowed = range.other ? git_borrow_objects(core, range.other) : NULL;
     AUTO_STRV struct strv args = {0};
     STRV_ADD(&args, "-c", "core.quotePath=false", "-c", GIT_BIG_FILES, "diff-tree", "-r", "-M",
-             "--patch-with-raw", "--full-index", "--no-ext-diff", "--no-textconv", range.from,
-             range.to, range.option);
+             "--patch-with-raw", "--full-index", "--no-ext-diff", "--no-textconv");
+    if (range.option)
+        strv_add(&args, range.option);
+    STRV_ADD(&args, range.from, range.to, "--");
+    for (const char *const *path = range.paths; path && *path; path++)
+        strv_printf(&args, ":(literal)%s", *path);
     write_output(job, core, repo, (struct git_call){strv_list(&args), LIST(borrowed)}, file);
 }
 
 static void look(struct job *job, void *state)
 {
     struct diff *diff = state;
-    bool fresh = !record_text(diff->args, "to");
+    const struct sync_options options = {.large = record_bool(diff->args, "large")};
+    const struct sync_options *fresh = record_text(diff->args, "to") ? NULL : &options;
     work_open(job, &diff->work, fresh);
     if (diff->other.name)
         work_open(job, &diff->other, fresh);
+}
+
+static void find_range(struct job *job, void *state)
+{
+    struct diff *diff = *(struct diff **)state;
+    const struct branch_repo *repo = &diff->work.repos[diff->next];
+    const struct work_tips *tips = &diff->work.tips[diff->next];
+    if (record_text(diff->args, "from") && record_text(diff->args, "to"))
+        snprintf(diff->whole.from, sizeof diff->whole.from, "%s", repo->base);
+    else
+        shown_find_range(job, diff->work.core, repo, tips->state, &diff->whole);
 }
 
 static json_t *file_size(const char *path)
@@ -88,7 +107,7 @@ static bool choose_range(const struct diff *diff, struct diff_range *range, stru
     const struct branch_repo *repo = &diff->work.repos[diff->next];
     const struct work_tips *tips = &diff->work.tips[diff->next];
     *range = (struct diff_range){
-        record_bool(diff->args, "since") && tips->seen ? tips->seen : repo->base,
+        record_bool(diff->args, "since") && tips->seen ? tips->seen : diff->whole.from,
         record_text_or(diff->args, "to", tips->state),
         record_bool(diff->args, "ignore_space") ? "--ignore-all-space" : NULL};
     for (size_t i = 0; i < diff->other.repo_count; i++) {
@@ -114,11 +133,18 @@ static void compare(struct job *job, void *state)
         return;
     diff->entry =
         json_pack("{so so ss ss ss ss? ss ss so s[]}", "path", record_pack_bytes(repo->path),
-                  "checkout", record_pack_bytes(repo->checkout), "base", repo->base, "state",
+                  "checkout", record_pack_bytes(repo->checkout), "base", diff->whole.from, "state",
                   tips->state, "head", tips->head, "seen", tips->seen, "from", range.from, "to",
                   range.to, "offset", file_size(diff->file), "commits");
     json_array_append_new(json_object_get(job_info(job)->result, "repos"), diff->entry);
     diff_write(job, diff->work.core, repo, range, diff->file);
+    AUTO_FREE char *heads = git_heads(repo);
+    if (!record_text(diff->args, "to"))
+        git_in_store(
+            job, diff->work.core, repo,
+            (struct git_call){LIST("for-each-ref", "--format=%(refname:lstrip=5)", "--no-merged",
+                                   tips->state, "--no-merged", repo->base, heads)},
+            (struct job_capture){"cannot list the git branches", &diff->other_heads});
     buf_truncate(&diff->log, 0);
     if (record_bool(diff->args, "commits"))
         git_in_store(job, diff->work.core, repo,
@@ -145,6 +171,25 @@ static json_t *pack_commit(const char *entry, const struct work_tips *tips)
                      "uncommitted", text_equal(id, tips->state) && !text_equal(id, tips->head));
 }
 
+static void explain(struct job *job, const struct diff *diff)
+{
+    const char *name = diff->work.name;
+    AUTO_STRV struct strv heads = {0};
+    strv_split(&heads, buf_text(&diff->other_heads), "\n");
+    AUTO_FREE char *names = sync_name_some(&heads);
+    if (heads.count)
+        job_note(job, "%s has other work on the git branch%s %s; `coppice fetch %s` brings it",
+                 name, heads.count > 1 ? "es" : "", names, name);
+    if (diff->other.name || record_bool(diff->args, "since"))
+        return;
+    if (diff->whole.reason == RANGE_BEHIND)
+        job_note(job,
+                 "%s has dropped commits of yours, which an accept keeps: this starts at %.10s",
+                 name, diff->whole.from);
+    if (diff->whole.reason == RANGE_REWORKED)
+        job_note(job, "%s has changed work that you accepted, so this starts from that work", name);
+}
+
 static void report(struct job *job, void *state)
 {
     struct diff *diff = *(struct diff **)state;
@@ -156,21 +201,21 @@ static void report(struct job *job, void *state)
                               pack_commit(diff->log.data + at, tips));
     if (record_text(diff->args, "to"))
         return;
-    AUTO_BUF struct buf commands = {0};
-    if (!text_equal(tips->shown, tips->state))
-        buf_printf(&commands, "update refs/coppice/%s/shown %s\n", repo->key, tips->state);
+    explain(job, diff);
+    if (!text_equal(tips->shown, diff->whole.to) ||
+        !text_equal(tips->shown_from, diff->whole.from) || tips->rolled_back)
+        shown_record(job, diff->work.core, repo, &diff->whole);
+    AUTO_FREE char *seen = git_ref(repo, "seen");
     if (!text_equal(tips->seen, tips->state) && !record_bool(diff->args, "stat") &&
         !diff->other.name)
-        buf_printf(&commands, "update refs/coppice/%s/seen %s\n", repo->key, tips->state);
-    if (commands.length)
         git_in_store(job, diff->work.core, repo,
-                     (struct git_call){LIST("update-ref", "--stdin"), .input = commands.data},
+                     (struct git_call){LIST("update-ref", seen, tips->state)},
                      (struct job_capture){"cannot note what was shown"});
 }
 
 static void compare_next(struct job *job, void *state)
 {
-    static const struct step steps[] = {{NULL, compare}, {NULL, report}, {0}};
+    static const struct step steps[] = {{NULL, find_range}, {NULL, compare}, {NULL, report}, {0}};
     static const struct routine routine = {sizeof(struct diff *), steps};
     struct diff *diff = state;
     const char *name = record_text(diff->args, "repo");

@@ -28,7 +28,7 @@ static void free_fetch(void *state)
 
 static void look(struct job *job, void *state)
 {
-    work_open(job, &((struct fetch *)state)->work, true);
+    work_open(job, &((struct fetch *)state)->work, &(struct sync_options){.large = true});
 }
 
 static void fetch_repo(struct job *job, void *state)

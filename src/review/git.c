@@ -1,5 +1,6 @@
 #include "review/git.h"
 
+#include "base/asset.h"
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -46,6 +47,37 @@ void git_in_store(struct job *job, const struct core *core, const struct branch_
     STRV_ADD(&argv, "git", "--git-dir", store);
     STRV_ADD(&env, NO_CONFIG);
     run(job, &argv, &env, call, capture);
+}
+
+void git_add_script(struct strv *argv, const struct core *core, const struct branch_repo *repo,
+                    const char *const *scripts)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_add_text(&text, asset_text("src/review/common.sh"));
+    for (; *scripts; scripts++)
+        buf_add_text(&text, asset_text(*scripts));
+    AUTO_FREE char *store = git_store_path(core, repo);
+    AUTO_FREE char *borrowed = git_borrow_objects(core, repo);
+    AUTO_FREE char *refs = mem_printf("refs/coppice/%s", repo->key);
+    STRV_ADD(argv, "sh", "-c", text.data, "review", repo->checkout ? repo->checkout : "", store,
+             borrowed, refs, repo->base ? repo->base : "");
+}
+
+void git_run_range(struct job *job, const struct core *core, const struct branch_repo *repo,
+                   const char *const *args, struct job_capture capture)
+{
+    AUTO_STRV struct strv argv = {0};
+    git_add_lock(&argv, core, repo);
+    git_add_script(&argv, core, repo, LIST("src/review/range.sh"));
+    strv_extend(&argv, args);
+    job_spawn(job, &(struct proc_spec){strv_list(&argv)}, capture);
+}
+
+void git_add_lock(struct strv *argv, const struct core *core, const struct branch_repo *repo)
+{
+    AUTO_FREE char *store = git_store_path(core, repo);
+    STRV_ADD(argv, "flock", "--shared", "--no-fork");
+    strv_printf(argv, "%s/HEAD", store);
 }
 
 struct reception {
@@ -102,15 +134,16 @@ static void on_reception_cancelled(void *user)
     proc_stop(((struct reception *)user)->proc);
 }
 
-static bool read_pack_limit(const struct core *core, uint64_t *limit, struct error *error)
+bool git_read_size(const struct core *core, const char *key, const char *fallback, uint64_t *size,
+                   struct error *error)
 {
     AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, error);
-    const struct yaml_node *node = yaml_get(config_get(config, "review"), "max-pack-size");
-    const char *text = "2G";
+    const struct yaml_node *node = yaml_get(config_get(config, "review"), key);
+    const char *text = fallback;
     return config && yaml_read_text(node, &text, error) &&
-           ((text_parse_size(text, limit) && *limit >= 1 << 20) ||
+           ((text_parse_size(text, size) && *size >= 1 << 20) ||
             yaml_error(node, error, "Give a size of at least 1M, such as 500M or 4G.",
-                       "\"%s\" is not a valid pack size", text));
+                       "\"%s\" is not a valid size for %s", text, key));
 }
 
 /* Objects always arrive as one pack file, so a limit on the size of files bounds them. */
@@ -119,12 +152,13 @@ void git_receive(struct job *job, const struct core *core, const struct branch_r
 {
     static const struct proc_events events = {.done = on_received};
     uint64_t limit = 0;
-    if (!read_pack_limit(core, &limit, job_error(job)))
+    if (!git_read_size(core, "max-pack-size", "2G", &limit, job_error(job)))
         return;
     AUTO_FREE char *store = git_store_path(core, repo);
     AUTO_FREE char *size = mem_printf("--fsize=%" PRIu64, limit);
     AUTO_FREE char *memory = mem_printf("GIT_ALLOC_LIMIT=%" PRIu64, MAX(limit, 256U << 20));
     AUTO_STRV struct strv argv = {0};
+    git_add_lock(&argv, core, repo);
     STRV_ADD(&argv, "prlimit", size, "--core=0", "git", "--git-dir", store, "-c",
              "protocol.fd.allow=always", "-c", "fetch.fsckObjects=true", "-c",
              "fetch.unpackLimit=1", "fetch", "-q", "--no-auto-gc", "--no-tags", "--prune",
@@ -163,7 +197,7 @@ void git_copy_refs(struct job *job, const struct core *core, const struct branch
     AUTO_FREE char *ours = mem_printf("+refs/coppice/%s/*:refs/coppice/%s/*", from->key, to->key);
     AUTO_FREE char *theirs =
         mem_printf("+refs/namespaces/%s/*:refs/namespaces/%s/*", from->key, to->key);
-    AUTO_FREE char *shown = mem_printf("^refs/coppice/%s/shown", from->key);
+    AUTO_FREE char *shown = mem_printf("^refs/coppice/%s/shown*", from->key);
     AUTO_FREE char *seen = mem_printf("^refs/coppice/%s/seen", from->key);
     if (git_make_store(core, from, "sha1", job_error(job)))
         git_in_store(job, core, from,

@@ -6,7 +6,10 @@
  *
  *   refs/coppice/KEY/base             where it began
  *   refs/coppice/KEY/state            its work tree at the last look, as a commit
- *   refs/coppice/KEY/shown, seen      the state in the last diff of any kind, and in the last patch
+ *   refs/coppice/KEY/shown-range      the two commits of the last diff of any kind; see shown.h
+ *   refs/coppice/KEY/shown            in its place, from the first release: the state alone
+ *   refs/coppice/KEY/rolled-back      exists if there has been a rollback since that diff
+ *   refs/coppice/KEY/seen             the state in the last patch
  *   refs/coppice/KEY/taken, taken-as  the state last accepted whole, and the commit that it became
  *   refs/coppice/KEY/pushed           the checkout's commit that was last sent to the branch
  *   refs/namespaces/KEY/refs/heads/   all that a checkout can fetch from it
@@ -30,6 +33,17 @@ void git_in_checkout(struct job *job, const char *checkout, struct git_call call
 /* Without the user's or the system's configuration. */
 void git_in_store(struct job *job, const struct core *core, const struct branch_repo *repo,
                   struct git_call call, struct job_capture capture);
+
+/* Adds the command that runs common.sh and then these `scripts`, up to their own arguments. */
+void git_add_script(struct strv *argv, const struct core *core, const struct branch_repo *repo,
+                    const char *const *scripts);
+void git_run_range(struct job *job, const struct core *core, const struct branch_repo *repo,
+                   const char *const *args, struct job_capture capture); /* range.sh */
+/* Adds a prefix for a command that writes to the store, which keeps `clean` out meanwhile. */
+void git_add_lock(struct strv *argv, const struct core *core, const struct branch_repo *repo);
+/* A size under "review" in config.yaml. `fallback` is its default. */
+bool git_read_size(const struct core *core, const char *key, const char *fallback, uint64_t *size,
+                   struct error *error);
 
 /* A fetch from a guest, on `call.fd3`: checked, bounded, and failing with the cause. */
 void git_receive(struct job *job, const struct core *core, const struct branch_repo *repo,

@@ -15,8 +15,12 @@ libcoppice_a_SOURCES += \
 	src/review/receive.c src/review/receive.h \
 	src/review/remote.c src/review/remote.h \
 	src/review/risk.c src/review/risk.h \
+	src/review/selection.c src/review/selection.h \
+	src/review/shown.c src/review/shown.h \
+	src/review/store.c src/review/store.h \
 	src/review/sync.c src/review/sync.h \
 	src/review/system.c src/review/system.h \
+	src/review/verdict.c src/review/verdict.h \
 	src/review/visit.c src/review/visit.h \
 	src/review/watch.c src/review/watch.h \
 	src/review/work.c src/review/work.h
@@ -25,8 +29,12 @@ ASSETS += \
 	src/review/accept.sh \
 	src/review/checkout.sh \
 	src/review/checkouts.sh \
+	src/review/common.sh \
 	src/review/copy.sh \
+	src/review/filters.sh \
 	src/review/push.sh \
+	src/review/range.sh \
+	src/review/reclaim.sh \
 	src/review/risks.yaml \
 	src/review/snapshot.sh \
 	src/review/strays.sh

@@ -52,6 +52,28 @@ static void copy_to_store(struct job *job, void *state)
                     (struct job_capture){"cannot copy the checkout's commits"});
 }
 
+static void find_successor(struct job *job, void *state)
+{
+    struct push *push = state;
+    git_run_range(job, push->visit->branch->core, push->repo,
+                  LIST("successor", push->commit.data, push->name.data),
+                  (struct job_capture){"cannot read the checkout", &push->answer});
+}
+
+static void take_successor(struct job *job, void *state)
+{
+    struct push *push = state;
+    buf_trim_end(&push->answer);
+    if (text_equal(push->answer.data, push->commit.data))
+        return;
+    buf_truncate(&push->commit, 0);
+    buf_add_text(&push->commit, buf_text(&push->answer));
+    AUTO_FREE char *pushed = git_ref(push->repo, "pushed");
+    git_in_store(job, push->visit->branch->core, push->repo,
+                 (struct git_call){LIST("update-ref", pushed, push->commit.data)},
+                 (struct job_capture){"cannot copy the checkout's commits"});
+}
+
 static void send_pack(struct job *job, void *state)
 {
     struct push *push = state;
@@ -118,6 +140,7 @@ static void begin(struct job *job, void *state)
 static void push_each(struct job *job, void *state)
 {
     static const struct step steps[] = {{NULL, read_checkout},  {NULL, copy_to_store},
+                                        {NULL, find_successor}, {NULL, take_successor},
                                         {"Sending", send_pack}, {"Merging", merge},
                                         {NULL, report},         {0}};
     static const struct routine routine = {sizeof(struct push), steps, .free_state = free_push};

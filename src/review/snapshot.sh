@@ -1,11 +1,24 @@
 #!/bin/sh
 # Runs in a branch. Records all work in a repository as refs of a scratch one, which borrows its
 # objects, so that the agent's index, refs and files are not touched. The host trusts none of it.
-# Prints the files, nested repositories and linked work trees whose work this leaves out.
-# snapshot PATH SCRATCH BASE
+#
+# snapshot PATH SCRATCH BASE LAST LARGE [WANTED-PATH]...
+#     LAST is the state that the host has, if any. Uncommitted files of more than LARGE bytes are left
+#     out, unless they are wanted or LARGE is 0.
+#
+# Prints a line for whatever is not in the new state:
+#     skipped PATH      a file, nested repository or linked work tree whose work git cannot capture
+#     apart PATH        a folder whose files or commits are no part of this repository's work
+#     large SIZE PATH
+#     empty             there is no work at all
 set -eu
 cd "$1"
-scratch=$2 base=$3
+scratch=$2 base=$3 last=$4 large=$5
+shift 5
+# Holds an index of the untracked files, named for the state that has them. If that is the host's,
+# a file that has not changed since is neither read nor sent again.
+cache=${scratch%.git}.index
+export LC_ALL=C
 # Not a repository further up, if this one is gone.
 export GIT_CEILING_DIRECTORIES="${PWD%/*}"
 # The last two lines are missing if there is no commit yet.
@@ -27,15 +40,128 @@ END
 mkdir -p "$scratch/objects/info" "$scratch/refs"
 echo 'ref: refs/heads/unused' >"$scratch/HEAD"
 printf '%s\n' '[core]' 'repositoryformatversion = 1' 'bare = true' 'compression = 1' \
-    '[extensions]' "objectformat = $format" '[pack]' 'window = 0' >"$scratch/config"
+    '[extensions]' "objectformat = $format" '[pack]' 'window = 0' 'useBitmaps = false' >"$scratch/config"
+: >"$scratch/known"
+: >"$scratch/large"
 echo "$common/objects" >"$scratch/objects/info/alternates"
 [ ! -f "$common/shallow" ] || cp "$common/shallow" "$scratch/shallow"
 [ ! -f "$index" ] || cp -p "$index" "$scratch/index"
 
-aside() {
-    GIT_INDEX_FILE=$scratch/index GIT_OBJECT_DIRECTORY=$scratch/objects \
+with_index() {
+    file=$1
+    shift
+    GIT_INDEX_FILE=$scratch/$file GIT_OBJECT_DIRECTORY=$scratch/objects \
         git -c core.fsmonitor=false -c core.splitIndex=false -c core.safecrlf=false \
-        -c core.compression=1 -c core.fsync=none -c index.skipHash=true -c advice.addEmbeddedRepo=false "$@"
+        -c core.compression=1 -c core.fsync=none -c index.skipHash=true "$@"
+}
+
+aside() {
+    with_index index "$@"
+}
+
+untracked() {
+    with_index untracked -c core.sparseCheckout=false -c core.ignoreStat=false "$@"
+}
+
+# Not looking up every blob saves a third of its time. The host checks that none is missing.
+write_tree() {
+    with_index "$1" -c core.looseCompression=0 write-tree --missing-ok
+}
+
+# Prints each path of the list on stdin as a line of that kind.
+report() {
+    tr '\n\0' '?\n' | sed "s/^/$1 /"
+}
+
+# sift LIST WANTED-PATH... sorts the files into LIST.add, LIST.large and LIST.skipped.
+sift() {
+    list=$scratch/$1
+    shift
+    # shellcheck disable=SC2016 # for the inner shell
+    sed -z 's,^,./,' "$list" | xargs -0r sh -c 'find "$@" -maxdepth 0 \
+        -type f -readable -size "+$0c" -printf "L%p\0" \
+        -o \( -type f -readable -o -type l -o -type d \) -printf "A%p\0" -o -printf "S%p\0"' \
+        "$large" >"$list.sorted" 2>/dev/null || :
+    [ "$large" != 0 ] || sed -zi 's/^L/A/' "$list.sorted"
+    for wanted; do
+        wanted=$(printf %s "${wanted%/}" | sed 's/[][\\.*^$,]/\\&/g')
+        sed -zi "s,^L\(\./$wanted\(/\|$\)\),A\1," "$list.sorted"
+    done
+    sed -zn -e 's,^A\./,,w '"$list.add" -e t -e 's,^L\./,,w '"$list.large" -e t \
+        -e 's,^S\./,,w '"$list.skipped" "$list.sorted"
+}
+
+# add INDEX LIST WANTED-PATH... An agent at work can shorten or replace a file while git reads it.
+add() {
+    into=$1
+    shift
+    for try in 1 2 3; do
+        sift "$@"
+        # Taken for big files, they go into one pack, which is quicker than a file each. Before
+        # 2.37, git made a pack of each.
+        case $(git version) in *' 2.3'[0-6].*) big=512m ;; *) big=1 ;; esac
+        ! with_index "$into" -c core.bigFileThreshold=$big update-index --add --remove --replace -z --stdin \
+            <"$list.add" 2>"$list.said" || break
+        [ $try != 3 ] || { cat "$list.said" >&2 && exit 1; }
+    done
+    sed -n 's/^Ignoring path /skipped /p' "$list.said"
+    [ ! -s "$list.skipped" ] || report skipped <"$list.skipped"
+}
+
+# with_status LETTERS lists those of the tracked files that differ from the index.
+with_status() {
+    sed -zn -e "/^[$1]\$/{n;p;d}" -e n "$scratch/changes"
+}
+
+capture_tracked() {
+    aside diff-files -z --name-status --ignore-submodules=dirty >"$scratch/changes"
+    [ -s "$scratch/changes" ] || return 0
+    with_status D >"$scratch/deleted"
+    [ ! -s "$scratch/deleted" ] || aside update-index --force-remove -z --stdin <"$scratch/deleted"
+    with_status U >"$scratch/unmerged"
+    [ ! -s "$scratch/unmerged" ] || aside update-index --add --remove -z --stdin <"$scratch/unmerged"
+    with_status AMT >"$scratch/modified"
+    add index modified "$@"
+    [ -s "$scratch/modified.large" ] || return 0
+    # One that was only touched has nothing to leave out.
+    GIT_INDEX_FILE=$scratch/index GIT_OBJECT_DIRECTORY=$scratch/objects xargs -0 <"$scratch/modified.large" \
+        git --literal-pathspecs diff -z --name-only --no-renames --no-ext-diff -- >>"$scratch/large"
+}
+
+# Leaves in $scratch/untracked the files of the last look that are still untracked and unchanged.
+recall_untracked() {
+    [ -n "$last" ] && cp -p "$cache/$last" "$scratch/untracked" 2>/dev/null || return 1
+    untracked diff-files -z --name-only >"$scratch/stale" &&
+        untracked ls-files -z >"$scratch/recalled" &&
+        comm -z -23 "$scratch/recalled" "$scratch/files" >>"$scratch/stale" || return 1
+    if [ -s "$scratch/stale" ]; then
+        untracked update-index --force-remove -z --stdin <"$scratch/stale" &&
+            untracked ls-files -z >"$scratch/recalled" || return 1
+    fi
+    comm -z -13 "$scratch/recalled" "$scratch/files" >"$scratch/new"
+    known=$(write_tree untracked) && echo "^$known" >"$scratch/known"
+}
+
+capture_untracked() {
+    git -c core.fsmonitor=false ls-files -z --others --exclude-standard >"$scratch/others"
+    [ -s "$scratch/others" ] || return 0
+    grep -zv '/$' "$scratch/others" | sort -z >"$scratch/files"
+    recall_untracked 2>/dev/null || {
+        rm -f "$scratch/untracked"
+        cp "$scratch/files" "$scratch/new"
+    }
+    [ -s "$scratch/new" ] || return 0
+    add untracked new "$@"
+    cat "$scratch/new.large" >>"$scratch/large"
+}
+
+# A nested repository is recorded by its commit, if it has one.
+add_untracked() {
+    [ -s "$scratch/others" ] || return 0
+    untracked ls-files -z --stage | aside update-index -z --index-info
+    grep -z '/$' "$scratch/others" | tr '\n\0' '?\n' | while IFS= read -r nested; do
+        aside update-index --add --replace -- "${nested%/}" 2>/dev/null || echo "skipped $nested"
+    done
 }
 
 is_dirty() {
@@ -45,18 +171,22 @@ is_dirty() {
 list_nested_work() {
     aside ls-files -z --stage | grep -z '^160000 ' | tr '\0' '\n' | while IFS= read -r entry; do
         nested=${entry#*	}
-        [ -e "$nested/.git" ] || continue
-        if is_dirty "$nested" ||
+        if ! git rev-parse --resolve-git-dir "$nested/.git" >/dev/null 2>&1; then
+            [ -z "$(ls -A -- "$nested" 2>/dev/null)" ] || echo "apart $nested/"
+        elif is_dirty "$nested" ||
             [ -n "$(git -C "$nested" rev-list -1 HEAD --branches --not --remotes --tags)" ]; then
-            echo "$nested/"
+            echo "skipped $nested/"
         fi
     done
 }
 
 list_linked_work() {
     git worktree list --porcelain | sed -n 's/^worktree //p' | while IFS= read -r linked; do
-        if [ "$linked" != "$(pwd -P)" ] && is_dirty "$linked"; then
-            echo "$linked/"
+        [ "$linked" != "$(pwd -P)" ] || continue
+        if is_dirty "$linked"; then
+            echo "skipped $linked/"
+        elif [ -n "$(git -C "$linked" rev-list -1 HEAD --not --branches ${head:+"$head"} 2>/dev/null)" ]; then
+            echo "apart $linked/"
         fi
     done
 }
@@ -92,25 +222,27 @@ listing=$!
 
 state=$head
 if [ "$is_bare" = false ]; then
-    # Status 1: some files could not be added, and they are named on stderr. Taken for big files,
-    # they go into one pack, which is quicker than a file each.
-    aside -c core.bigFileThreshold=1 add -A --ignore-errors 2>"$scratch/skipped" || [ $? = 1 ] || {
-        cat "$scratch/skipped" >&2
-        exit 1
-    }
-    [ ! -s "$scratch/skipped" ] ||
-        sed -n -e "s/^error: unable to index file '\(.*\)'$/\1/p" "$scratch/skipped"
+    capture_tracked "$@" &
+    tracked=$!
+    capture_untracked "$@"
+    wait $tracked
+    add_untracked
     list_nested_work &
-    # Not looking up every blob saves a third of its time. The host checks that none is missing.
-    tree=$(aside -c core.looseCompression=0 write-tree --missing-ok)
-    if [ "$tree" != "$head_tree" ]; then
+    tree=$(write_tree index)
+    message='Uncommitted work'
+    if [ -s "$scratch/large" ]; then
+        sort -z "$scratch/large" | xargs -0 stat --printf '%s %n\0' -- 2>/dev/null | report large
+        message=$(printf '%s\n\n' "$message" && sort -z "$scratch/large" | report Left-out:)
+    fi
+    [ "$tree" != "$(git rev-parse -q --verify "${base:-HEAD}^{tree}")" ] || echo empty
+    if [ "$tree" != "$head_tree" ] || [ -s "$scratch/large" ]; then
         # The same files on the same commit always give the same id, so "fetched" can be told.
         date="@$(git log -1 --no-show-signature --format=%ct 2>/dev/null || echo 0) +0000"
         state=$(
             export GIT_AUTHOR_NAME=Coppice GIT_AUTHOR_EMAIL=wip@coppice.invalid
             export GIT_COMMITTER_NAME=Coppice GIT_COMMITTER_EMAIL=wip@coppice.invalid
             export GIT_AUTHOR_DATE="$date" GIT_COMMITTER_DATE="$date"
-            aside commit-tree --no-gpg-sign ${head:+-p "$head"} -m 'Uncommitted work' "$tree"
+            printf '%s\n' "$message" | aside commit-tree --no-gpg-sign ${head:+-p "$head"} "$tree"
         )
     fi
 fi
@@ -123,4 +255,9 @@ wait $listing
     echo "update refs/head ${head:-$state}"
 } >>"$scratch/updates"
 git --git-dir "$scratch" update-ref --stdin <"$scratch/updates"
+[ ! -d "$cache" ] || find "$cache" -type f ! -name "${last:-none}" -delete
+if [ -f "$scratch/untracked" ]; then
+    mkdir -p "$cache"
+    mv "$scratch/untracked" "$cache/$state"
+fi
 wait

@@ -8,21 +8,46 @@
 #include "link/run.h"
 #include "review/attempt.h"
 #include "review/git.h"
+#include "review/store.h"
 #include "review/visit.h"
 
 #include <inttypes.h>
 
-enum { LEFT_OUT_LIMIT = 20, PACK_FILE_LIMIT = 100, GLANCE_SECONDS = 2 };
+enum { LEFT_OUT_LIMIT = 20, GLANCE_SECONDS = 2 };
+
+/* One visit to a branch, for all the repositories that are wanted. */
+struct round {
+    struct visit visit;
+    struct branch_repo *repos;
+    size_t count;
+    struct sync_options options;
+    bool is_last; /* before a loss */
+    size_t empty_count;
+    struct strv left_out;
+    struct buf strays;
+    int ignored_status;
+};
 
 struct look {
     struct branch *branch;
     struct branch_repo *repo;
     const struct visit *visit;
-    struct strv *left_out;
+    struct round *round;
     char *scratch, *failure;
     struct buf output;
     int ignored_status;
 };
+
+char *sync_name_some(const struct strv *names)
+{
+    enum { SHOWN = 5 };
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < MIN(names->count, SHOWN); i++)
+        buf_printf(&text, "%s%.300s", i ? ", " : "", names->items[i]);
+    if (names->count > SHOWN)
+        buf_printf(&text, " and %zu more", names->count - SHOWN);
+    return buf_take(&text);
+}
 
 static void free_look(void *state)
 {
@@ -32,28 +57,68 @@ static void free_look(void *state)
     buf_free(&look->output);
 }
 
+static void read_last_state(struct job *job, void *state)
+{
+    struct look *look = state;
+    AUTO_FREE char *last = git_ref(look->repo, "state");
+    look->scratch = mem_printf("/var/tmp/coppice-%s.git", look->repo->key);
+    look->failure = mem_printf("cannot read %s in %s", look->repo->path, look->branch->name);
+    if (git_make_store(look->branch->core, look->repo, "sha1", job_error(job)))
+        git_in_store(job, look->branch->core, look->repo,
+                     (struct git_call){LIST("rev-parse", "-q", "--verify", last)},
+                     (struct job_capture){look->failure, &look->output, &look->ignored_status});
+}
+
 static void capture(struct job *job, void *state)
 {
     struct look *look = state;
-    look->scratch = mem_printf("/var/tmp/coppice-%s.git", look->repo->key);
-    look->failure = mem_printf("cannot read %s in %s", look->repo->path, look->branch->name);
-    if (!git_make_store(look->branch->core, look->repo, "sha1", job_error(job)))
+    const struct sync_options *options = &look->round->options;
+    uint64_t large = 0;
+    if (!options->large &&
+        !git_read_size(look->branch->core, "large-file-size", "10M", &large, job_error(job)))
         return;
-    link_run(job, visit_link(look->visit),
-             &(struct command){LIST("sh", "-c", asset_text("src/review/snapshot.sh"), "snapshot",
-                                    look->repo->path, look->scratch,
-                                    look->repo->base ? look->repo->base : ""),
-                               .user = GUEST_USER},
+    buf_trim_end(&look->output);
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/snapshot.sh"), "snapshot", look->repo->path,
+             look->scratch, look->repo->base ? look->repo->base : "", buf_text(&look->output));
+    strv_printf(&argv, "%" PRIu64, large);
+    strv_extend(&argv, options->wanted ? strv_list(options->wanted) : NULL);
+    link_run(job, visit_link(look->visit), &(struct command){strv_list(&argv), .user = GUEST_USER},
              (struct run_input){0}, (struct job_capture){look->failure, &look->output});
 }
 
-static void keep_left_out(struct look *look)
+static char *after_word(char *line, const char *word)
 {
+    return text_starts(line, word) && strlen(line) < PATH_MAX ? line + strlen(word) : NULL;
+}
+
+/* snapshot.sh lists the kinds of line. */
+static void read_report(struct job *job, struct look *look)
+{
+    struct round *round = look->round;
     AUTO_FREE char *safe = text_safe(buf_text(&look->output), TEXT_KEEP_NEWLINES);
-    char *rest = safe;
-    for (const char *line; look->left_out->count < LEFT_OUT_LIMIT && (line = strsep(&rest, "\n"));)
-        if (*line && strlen(line) < PATH_MAX)
-            strv_add(look->left_out, line);
+    AUTO_STRV struct strv large = {0};
+    AUTO_STRV struct strv apart = {0};
+    char *rest = safe, *path;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        round->empty_count += text_equal(line, "empty");
+        if ((path = after_word(line, "skipped ")) && round->left_out.count < LEFT_OUT_LIMIT) {
+            strv_add(&round->left_out, path);
+        } else if ((path = after_word(line, "apart "))) {
+            strv_add(&apart, path);
+        } else if ((path = after_word(line, "large "))) {
+            struct text_size size = text_format_size(strtoull(path, &path, 10));
+            strv_printf(&large, "%s (%s)", path + (*path == ' '), size.text);
+        }
+    }
+    AUTO_FREE char *large_names = sync_name_some(&large);
+    AUTO_FREE char *apart_names = sync_name_some(&apart);
+    if (round->options.tells && large.count)
+        job_note(job, "too large to take unasked, so left in %s: %s; --large includes them",
+                 look->branch->name, large_names);
+    if (round->options.tells && apart.count)
+        job_note(job, "left out, as it is a submodule's folder or another work tree: %s",
+                 apart_names);
 }
 
 /* That store has its history from the user, and no guest may declare any of it cut short. */
@@ -68,10 +133,13 @@ static void transfer(struct job *job, void *state)
 {
     struct look *look = state;
     const char *key = look->repo->key;
-    keep_left_out(look);
+    read_report(job, look);
+    /* `known` names a tree of files that the host has already, to be left out of the pack. */
     AUTO_FD int pipe = link_run_piped(
         job, visit_link(look->visit),
-        &(struct command){LIST("git", "upload-pack", look->scratch), .user = GUEST_USER},
+        &(struct command){LIST("git", "-c", "uploadpack.packObjectsHook=cat known - |",
+                               "upload-pack", look->scratch),
+                          .user = GUEST_USER},
         (struct job_capture){look->failure, .status = &look->ignored_status});
     AUTO_STRV struct strv args = {0};
     if (!is_checkouts_store(look->repo))
@@ -117,8 +185,8 @@ static void drop_unprintable_refs(struct job *job, void *state)
         if (text_equal(safe, ref))
             continue;
         buf_printf(&commands, "delete %s\n", ref);
-        if (look->left_out->count < LEFT_OUT_LIMIT)
-            strv_printf(look->left_out, "the git branch %s", strstr(safe, "/heads/") + 7);
+        if (look->round->left_out.count < LEFT_OUT_LIMIT)
+            strv_printf(&look->round->left_out, "the git branch %s", strstr(safe, "/heads/") + 7);
     }
     if (commands.length)
         git_in_store(job, look->branch->core, look->repo,
@@ -159,51 +227,11 @@ static void keep_base(struct job *job, void *state)
     branch_save(look->branch, job_error(job));
 }
 
-/* For the length of one job, since the store can go with its last branch. */
-struct tidying {
-    struct core *core;
-    struct branch_repo store;
-};
-
-static void collect_garbage(struct job *job, void *state)
-{
-    const struct tidying *tidying = state;
-    git_in_store(job, tidying->core, &tidying->store,
-                 (struct git_call){LIST("gc", "-q", "--prune=1.week.ago", "--cruft")},
-                 (struct job_capture){"cannot pack the host's copy of a repository"});
-}
-
-static void free_tidying(void *state)
-{
-    branch_repo_free(&((struct tidying *)state)->store);
-}
-
-/* Each look that finds something new leaves a pack. */
 static void tidy_store(struct job *job UNUSED, void *state)
 {
-    static const struct step steps[] = {{NULL, collect_garbage}, {0}};
-    static const struct routine routine = {sizeof(struct tidying), steps,
-                                           .free_state = free_tidying};
     const struct look *look = state;
-    struct core *core = look->branch->core;
-    AUTO_FREE char *store = git_store_path(core, look->repo);
-    AUTO_FREE char *packs = mem_printf("%s/objects/pack", store);
-    AUTO_STRV struct strv names = {0};
-    file_list(packs, &names);
-    if (names.count > PACK_FILE_LIMIT && !jobs_unfinished(core->jobs, store))
-        *(struct tidying *)job_call(job_new(core->jobs, store, NULL, NULL), &routine) =
-            (struct tidying){core, {.store = mem_strdup(look->repo->store)}};
+    store_tidy(look->branch->core, look->repo);
 }
-
-struct round {
-    struct visit visit;
-    struct branch_repo *repos;
-    size_t count;
-    bool is_last; /* before a loss */
-    struct strv left_out;
-    struct buf strays;
-    int ignored_status;
-};
 
 static void begin_round(struct job *job, void *state)
 {
@@ -212,7 +240,8 @@ static void begin_round(struct job *job, void *state)
 
 static void look_at_each(struct job *job, void *state)
 {
-    static const struct step steps[] = {{"Capturing the work", capture},
+    static const struct step steps[] = {{NULL, read_last_state},
+                                        {"Capturing the work", capture},
                                         {"Copying it to the host", transfer},
                                         {NULL, list_refs},
                                         {NULL, drop_unprintable_refs},
@@ -224,7 +253,7 @@ static void look_at_each(struct job *job, void *state)
     struct round *round = state;
     for (size_t i = 0; i < round->count; i++)
         *(struct look *)job_call(job, &routine) =
-            (struct look){round->visit.branch, &round->repos[i], &round->visit, &round->left_out};
+            (struct look){round->visit.branch, &round->repos[i], &round->visit, round};
 }
 
 static void publish_left_out(struct job *job UNUSED, void *state)
@@ -245,7 +274,7 @@ static void find_strays(struct job *job, void *state)
     STRV_ADD(&argv, "sh", "-c", asset_text("src/review/strays.sh"), "strays");
     for (size_t i = 0; i < round->count; i++)
         strv_add(&argv, round->repos[i].path);
-    if (round->is_last)
+    if (round->is_last || (round->options.tells && round->empty_count >= round->count))
         link_run(job, visit_link(&round->visit),
                  &(struct command){strv_list(&argv), .user = GUEST_USER}, (struct run_input){0},
                  (struct job_capture){"cannot look for other repositories", &round->strays,
@@ -258,7 +287,14 @@ static void mention_strays(struct job *job, void *state)
     char *rest = round->strays.data;
     const char *path;
     for (int i = 0; i < LEFT_OUT_LIMIT && (path = strsep(&rest, "\n")) && *path; i++)
-        job_note(job, "%s has work in %.300s, which is not saved", round->visit.branch->name, path);
+        if (round->is_last)
+            job_note(job, "%s has work in %.300s, which is not saved", round->visit.branch->name,
+                     path);
+        else
+            job_note(
+                job,
+                "%s has work in another repository: `git fetch 'coppice://%s%.300s'` brings it",
+                round->visit.branch->name, round->visit.branch->name, path);
 }
 
 static void end_round(struct job *job, void *state)
@@ -285,13 +321,14 @@ static void go_round(struct job *job, struct round round)
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
 {
     if (count)
-        go_round(job, (struct round){{branch}, repos, count});
+        go_round(job, (struct round){{branch}, repos, count, {.large = true}});
 }
 
 static void go_last_round(struct job *job, void *state)
 {
     struct branch *branch = state;
-    go_round(job, (struct round){{branch}, branch->repos, branch->repo_count, true});
+    go_round(job,
+             (struct round){{branch}, branch->repos, branch->repo_count, {.large = true}, true});
 }
 
 struct glance {
@@ -324,9 +361,15 @@ void sync_before_loss(struct job *job, struct branch *branch)
         *(struct glance *)job_call(job, &routine) = (struct glance){branch};
 }
 
+void sync_branch_with(struct job *job, struct branch *branch, struct sync_options options)
+{
+    if (branch->repo_count)
+        go_round(job, (struct round){{branch}, branch->repos, branch->repo_count, options});
+}
+
 void sync_branch(struct job *job, struct branch *branch)
 {
-    sync_repos(job, branch, branch->repos, branch->repo_count);
+    sync_branch_with(job, branch, (struct sync_options){0});
 }
 
 /* The mark is in the job's result, which is the one place where others can read it. */

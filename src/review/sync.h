@@ -6,12 +6,23 @@
 
 #include "branch/branch.h"
 
-/* These add to a job in the branch's queue. `repos` must outlive the job's step. */
+/* By default, large uncommitted files stay in the branch, and the look makes no notes. */
+struct sync_options {
+    bool large;                /* take them all */
+    const struct strv *wanted; /* or those at or below these paths; it must outlive the job */
+    bool tells;                /* make a note of each kind of work that is not captured */
+};
+
+/* These add to a job in the branch's queue. `repos` must outlive the step, and is taken whole. */
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count);
 /* All its own. branch->work's "left_out" then lists what git could not capture. */
 void sync_branch(struct job *job, struct branch *branch);
-/* The same, with a note for each other repository in it that has work, which nothing saves. */
+void sync_branch_with(struct job *job, struct branch *branch, struct sync_options options);
+/* The same, large files too, with a note for each other repository in it that has work, which
+ * nothing saves. */
 void sync_before_loss(struct job *job, struct branch *branch);
+
+char *sync_name_some(const struct strv *names); /* for a note: "a, b and 3 more" */
 
 /*
  * A guest can hang, and a job that waits for it holds up the branch's queue. So jobs that wait

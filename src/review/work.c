@@ -52,22 +52,25 @@ static struct branch *live_branch(const struct work *work)
 struct opening {
     struct work *work;
     bool look;
+    struct sync_options options;
+    struct branch *branch;
 };
 
-static void run_look(struct job *job, void *branch)
+static void run_look(struct job *job, void *state)
 {
-    sync_branch(job, branch);
+    const struct opening *opening = state;
+    sync_branch_with(job, opening->branch, opening->options);
 }
 
 static void look_if_alive(struct job *job, void *state)
 {
-    const struct opening *opening = state;
-    struct branch *branch = live_branch(opening->work);
+    struct opening *opening = state;
+    struct branch *branch = opening->branch = live_branch(opening->work);
     if (!branch || !opening->look)
         return;
     sync_interrupt(branch, SYNC_BACKGROUND, "the branch is needed");
     sync_mark(
-        attempt_start(job, branch->core->jobs, (struct attempt){run_look, branch, branch->id}),
+        attempt_start(job, branch->core->jobs, (struct attempt){run_look, opening, branch->id}),
         branch, SYNC_ASKED);
 }
 
@@ -92,8 +95,9 @@ static void list_tips(struct job *job, void *state)
         AUTO_FREE char *ours = git_ref(&work->repos[i], "");
         AUTO_FREE char *head = mem_printf("refs/namespaces/%s/HEAD", work->repos[i].key);
         git_in_store(job, work->core, &work->repos[i],
-                     (struct git_call){LIST(
-                         "for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", ours, head)},
+                     (struct git_call){LIST("for-each-ref",
+                                            "--format=%(objectname) %(refname:lstrip=3) %(parent)",
+                                            ours, head)},
                      (struct job_capture){"cannot read the host's copy of the work",
                                           &work->tips[i].listing});
     }
@@ -107,8 +111,13 @@ static void read_tips(struct job *job, void *state)
         char **slots[] = {&tips->state, &tips->head, &tips->shown, &tips->seen};
         static const char *const names[] = {"state", "HEAD", "shown", "seen"};
         char *rest = tips->listing.data;
-        for (char *name; (name = strsep(&rest, "\n"));) {
-            char *id = strsep(&name, " ");
+        for (char *line; (line = strsep(&rest, "\n"));) {
+            char *id = strsep(&line, " "), *name = strsep(&line, " ");
+            tips->rolled_back |= text_equal(name, "rolled-back");
+            if (text_equal(name, "shown-range")) { /* which is listed after "shown" */
+                tips->shown = strsep(&line, " ");
+                tips->shown_from = line ? line : tips->shown;
+            }
             for (size_t k = 0; k < COUNT(names); k++)
                 if (text_equal(name, names[k]))
                     *slots[k] = id;
@@ -119,12 +128,14 @@ static void read_tips(struct job *job, void *state)
     }
 }
 
-void work_open(struct job *job, struct work *work, bool look)
+void work_open(struct job *job, struct work *work, const struct sync_options *look)
 {
     static const struct step steps[] = {
         {"Capturing the work", look_if_alive}, {NULL, list_tips}, {NULL, read_tips}, {0}};
     static const struct routine routine = {sizeof(struct opening), steps};
-    *(struct opening *)job_call(job, &routine) = (struct opening){work, look};
+    struct opening *opening = job_call(job, &routine);
+    *opening = (struct opening){work, look != NULL, look ? *look : (struct sync_options){0}};
+    opening->options.tells = true;
 }
 
 static void run_count(struct job *job, void *state)

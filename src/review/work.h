@@ -5,11 +5,13 @@
  */
 #pragma once
 
-#include "branch/branch.h"
+#include "review/sync.h"
 
 /* Commit ids within `listing`, or NULL; see git.h. */
 struct work_tips {
-    char *state, *head, *shown, *seen;
+    char *state, *head, *seen;
+    char *shown_from, *shown; /* the first release stored no `shown_from` */
+    bool rolled_back;         /* since then */
     struct buf listing;
 };
 
@@ -30,9 +32,9 @@ bool work_find(struct work *work, struct core *core, const char *name, struct er
 
 /*
  * Reads the tips of found work, which must outlive the step. With `look`, a live branch is captured
- * first, and what git left out becomes a note.
+ * first, and what was left out becomes a note.
  */
-void work_open(struct job *job, struct work *work, bool look);
+void work_open(struct job *job, struct work *work, const struct sync_options *look);
 /* Brings a live branch's counts up to date. A job's step waits for that if the queue is free. */
 void work_recount(struct job *job, const struct work *work);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "branch/trash.h"
 #include "builder/collect.h"
+#include "review/store.h"
 #include "server/disk.h"
 #include "server/purge.h"
 #include "server/spare.h"
@@ -98,12 +99,16 @@ static const struct kind {
     bool used_by_jobs;
     bool holds_spares;                                  /* or is held by them */
     void (*remove)(struct job *job, struct core *core); /* for what is not in the haul's paths */
+    /* In place of `find`, for what takes a job to measure. It sets the item's count and size. */
+    void (*reclaim)(struct job *job, struct core *core, bool dry_run, json_t *item);
 } kinds[] = {
     {"downloads", "files that builds fetched", find_downloads, true},
     {"checkouts", "cached copies of large checkouts that no branch uses", find_checkouts, true,
      true},
     {"spares", "machines booted ahead of time", find_spares, false, true},
     {"logs", "older parts of the logs", find_logs},
+    {"reviews", "uncommitted files from earlier looks at branches", .used_by_jobs = true,
+     .reclaim = store_reclaim},
     {"trash", "destroyed branches, which could then not be restored", find_trash,
      .remove = empty_trash},
 };
@@ -136,14 +141,18 @@ static void remove_files(struct job *job, void *state)
         struct haul haul = {.without_trash = cleaning->chosen[TRASH_KIND]};
         if (!cleaning->chosen[i])
             continue;
-        if (busy && kinds[i].used_by_jobs)
+        bool left_alone = busy && kinds[i].used_by_jobs;
+        if (left_alone)
             job_note(job, "%s are left alone during \"%s\"", kinds[i].name, busy);
-        else
+        else if (kinds[i].find)
             kinds[i].find(core, &haul);
         json_array_append_new(items,
                               json_pack("{ss sI sI ss}", "kind", kinds[i].name, "count",
                                         (json_int_t)haul.count, "size", (json_int_t)haul.bytes,
                                         "description", kinds[i].description));
+        if (kinds[i].reclaim && !left_alone)
+            kinds[i].reclaim(job, core, cleaning->dry_run,
+                             json_array_get(items, json_array_size(items) - 1));
         if (!cleaning->dry_run && kinds[i].holds_spares && (haul.count || !kinds[i].used_by_jobs))
             spares_discard(job, core);
         if (!cleaning->dry_run && kinds[i].remove)

@@ -7,6 +7,7 @@
 #include "builder/collect.h"
 #include "review/attempt.h"
 #include "review/git.h"
+#include "review/shown.h"
 #include "server/checkpoint.h"
 #include "server/discard.h"
 #include "server/purge.h"
@@ -69,6 +70,19 @@ static void record_copy(struct job *job, void *state)
         rollback->copy = NULL;
 }
 
+static void mark_refs(struct job *job, void *state)
+{
+    shown_roll_back(job, ((struct rollback *)state)->discard.branch);
+}
+
+static void void_what_was_shown(struct job *job, void *state)
+{
+    struct rollback *rollback = state;
+    attempt_start(job, rollback->discard.branch->core->jobs,
+                  (struct attempt){mark_refs, rollback,
+                                   .failure = rollback->discard.force ? &rollback->ignored : NULL});
+}
+
 static void replace_files(struct job *job, void *state)
 {
     const struct rollback *rollback = state;
@@ -125,11 +139,15 @@ static void settle(struct job *job, void *state)
 
 void rollback_branch(struct job *job, struct branch *branch, const char *label, bool force)
 {
-    static const struct step steps[] = {
-        {NULL, prepare},       {NULL, copy_branch},
-        {NULL, record_copy},   {"Restoring its files", replace_files},
-        {NULL, restore_bases}, {NULL, conclude},
-        {NULL, start_again},   {0}};
+    static const struct step steps[] = {{NULL, prepare},
+                                        {NULL, copy_branch},
+                                        {NULL, record_copy},
+                                        {NULL, void_what_was_shown},
+                                        {"Restoring its files", replace_files},
+                                        {NULL, restore_bases},
+                                        {NULL, conclude},
+                                        {NULL, start_again},
+                                        {0}};
     static const struct step finally[] = {{NULL, settle}, {0}};
     static const struct routine routine = {sizeof(struct rollback), steps, NULL, finally,
                                            free_rollback};

@@ -67,6 +67,22 @@ def long_diff(coppice, report, dashboard):
                     taken / 0.05, most=1)
 
 
+def second_look(coppice, report, what, script):
+    """Beside a `git status` that names every untracked file, run from the host as the look is."""
+    coppice.sh("box", f"git clean -qdf; mkdir data; cd data; {script}; sleep 1")
+    first = seconds(lambda: coppice("diff", "box"))
+
+    def ours():
+        coppice.sh("box", f"echo {time.time()} >note")
+        return seconds(lambda: coppice("diff", "box", "--since"))
+
+    look, git = medians(7, ours, lambda: seconds(
+        lambda: coppice.sh("box", "git status -uall >/dev/null")))
+    report.line(f"review: second look, {what} untracked",
+                f"{look * 1000:.0f} ms (first {first:.1f} s); git status {git * 1000:.0f} ms",
+                look / git, most=3)
+
+
 def run(coppice, report):
     checkout = coppice.checkout(files={f"d{n % 500}/f{n}": f"line of file {n % 997}\n" * 20
                                        for n in range(FILES)})
@@ -78,3 +94,6 @@ def run(coppice, report):
         long_diff(coppice, report, dashboard)
     finally:
         dashboard.close()
+    second_look(coppice, report, "500 MB", "for n in $(seq 100); do head -c 5M /dev/urandom >$n; done")
+    second_look(coppice, report, f"{FILES} files",
+                f"for d in $(seq 500); do mkdir $d; seq -f \"$d %g\" {FILES // 500} | split -l1 - $d/; done")

@@ -213,9 +213,10 @@ def test_a_templates_clones_are_reviewed_and_paired_with_checkouts_by_url(coppic
         "box", "box", "origin"]
 
     coppice.sh("box", "for name in api web lone; do echo $name > ~/$name/new; done")
+    assert "+api" not in coppice("diff", "box", "--repo", "web").stdout
+    assert "api, which was not shown" in coppice.fails("accept", "box")
     assert [file["repo"] for file in coppice.json("diff", "box")] == [
         f"/home/agentuser/{name}" for name in names]
-    assert "+api" not in coppice("diff", "box", "--repo", "web").stdout
     (web / "new").write_text("in the way\n")
     assert "overwrite" in coppice.fails("accept", "box") and not (api / "new").exists()
     (web / "new").unlink()

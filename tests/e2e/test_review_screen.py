@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from agent_rig import RULES, TOY, Pane, define_agent
 from harness import PATIENCE, wait_until
 
 NUMBERS = "".join(f"line number {n}\n" for n in range(1, 61))
@@ -123,10 +124,56 @@ def test_picked_hunks_are_accepted_as_shown_and_flags_need_their_own_key(coppice
     assert (project / ".envrc").read_text() == "shown\n"
 
 
-def test_comments_reach_a_pane_as_one_message(coppice, project):
-    pane = coppice("pane", "new", "box", "--", "sh", "-c",
-                   r"printf '\033[?2004hready'; exec cat > ~/heard").stdout.strip()
-    wait_until(lambda: "ready" in coppice("pane", "capture", pane).stdout)
+def install_toy(coppice, script):
+    define_agent(coppice, "toy", RULES)
+    coppice.sh("box", "cat >/usr/local/bin/toy; chmod +x /usr/local/bin/toy", root=True, input=script)
+
+
+def test_comments_go_to_no_shell_and_answer_no_question(coppice, project):
+    install_toy(coppice, TOY)
+    pane = Pane(coppice, "box")
+    terminal = open_review(coppice, project)
+    search(terminal, "numeral")
+    terminal.keys("c", "touch ran", "Enter", "C")
+    terminal.wait("No agent has run in box")
+
+    def run(line, state):
+        coppice("pane", "send", pane.id, line, "--enter")
+        pane.becomes(state)
+
+    def refused(meanwhile, said):
+        terminal.keys("C")
+        terminal.wait("Send the comments to", f"pane {pane.id}: toy")
+        meanwhile()
+        terminal.keys("Enter")
+        terminal.wait(said)
+        terminal.keys("Escape")
+        terminal.wait("1 unsent", gone=said)
+
+    run("toy -p", "working")
+    refused(lambda: None, "takes no input")
+    run("", "done")
+    run("toy", "idle")
+    refused(lambda: run("ask", "needs-you"), "is asking a question")
+    refused(lambda: (pane.keys("C-c"), wait_until(lambda: "sign" not in pane.explain())),
+            "no agent is running")
+    terminal.keys("C")
+    terminal.wait("No agent is running. Resume one?", f"pane {pane.id}: toy")
+    terminal.keys("Enter")
+    pane.becomes("idle")
+    terminal.keys("C")
+    terminal.wait("Send the comments to")
+    terminal.keys("Enter")
+    pane.shows("got touch ran")
+    assert coppice.sh("box", "ls; tail -1 ~/runs").split() == [
+        "added", "notes", "src", "/home/agentuser/project", "--again"]
+
+
+def test_comments_reach_an_agent_as_one_message(coppice, project):
+    install_toy(coppice, "#!/bin/bash\nprintf '\\033[?2004htoy> '; cat >~/heard\n")
+    agent = Pane(coppice, "box", "toy")
+    agent.becomes("idle")
+    pane = agent.id
     terminal = open_review(coppice, project, cols=140, rows=40)
     for sought, comment in ("numeral", "Why?"), ("fifty", "Digits, please"):
         search(terminal, sought)

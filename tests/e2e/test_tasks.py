@@ -92,13 +92,17 @@ fix   fix-3   done   2      1      1        0       failed
     coppice("stop", "fix")
     assert column(coppice.json("task", "test", "fix", "grep -q 5 README"), "state", "test") == [
         ("done", "failed"), ("done", "passed"), ("done", "failed")]
+    terminal = coppice.terminal("task", "accept", "fix-3")
+    terminal.wait("The test failed in fix-3. It passed in fix-2.", "Accept it anyway?")
+    terminal.keys("n", "Enter")
+    terminal.wait("nothing was accepted", "[ended 1]")
     coppice("task", "test", "fix", "false", status=1)
 
     (project / "README").write_text("mine\n")
     coppice.fails("task", "accept", "fix-2")
     assert len(coppice.branches()) == 3
     coppice.git(project, "checkout", "README")
-    coppice("task", "accept", "fix-2")
+    assert "test failed in fix-2" in coppice("task", "accept", "fix-2", "--cherry-pick").stderr
     assert (project / "README").read_text().endswith("4\n5\n")
     assert list(coppice.branches()) == ["fix-2"]
     assert "+more" in coppice("diff", "fix").stdout

@@ -2,6 +2,7 @@
 #include "ui/review/review.h"
 
 #include "base/record.h"
+#include "review/verdict.h"
 #include "ui/form.h"
 #include "ui/review/question.h"
 
@@ -195,8 +196,11 @@ void review_accept(struct view *view, int argument UNUSED)
     strv_extend(&how->choices, ways + first);
     form_add(form, "New branch", "none: onto the current git branch");
     form_add(form, "Message", "the usual one");
+    AUTO_FREE char *warning =
+        verdict_warning(json_object_get(view->app->state, "branches"), review->branch);
     form->summary = mem_printf(
-        "Take %s from %s into %s.%s", what, review->branch, checkout ? checkout : "its checkout",
+        "%s%sTake %s from %s into %s.%s", warning ? warning : "", warning ? " " : "", what,
+        review->branch, checkout ? checkout : "its checkout",
         review->shown_ignores_space ? " That includes the changes of white space that are hidden."
                                     : "");
 }

@@ -1,4 +1,4 @@
-/* Comments on lines, which wait with the branch until they are sent to a pane as one message. */
+/* Comments on lines, which wait with the branch until they are sent to an agent as one message. */
 #include "ui/review/review.h"
 
 #include "base/record.h"
@@ -137,9 +137,9 @@ static void send_to(struct app *app, const char *pane, bool submits)
     AUTO_FREE char *message = compose(review);
     json_decref(review->sent);
     review->sent = json_deep_copy(review->comments);
-    app_call(app, "pane.send",
-             json_pack("{sI ss sb s[s*]}", "pane", (json_int_t)strtol(pane, NULL, 10), "text",
-                       message, "paste", true, "keys", submits ? "Enter" : NULL),
+    app_call(app, "agent.tell",
+             json_pack("{sI ss sb}", "pane", (json_int_t)strtol(pane, NULL, 10), "text", message,
+                       "submit", submits),
              on_sent, review);
 }
 
@@ -153,29 +153,50 @@ static void paste_only(struct app *app, json_t *data UNUSED, const char *pane)
     send_to(app, pane, false);
 }
 
-void review_send_comments(struct view *view, int argument UNUSED)
+static void resume(struct app *app, json_t *data UNUSED, const char *pane)
 {
-    const struct review *review = (struct review *)view;
-    struct picker *picker = NULL;
-    if (!review_comment_count(review)) {
-        app_say(view->app, ROLE_MUTED, "There are no comments to send");
-        return;
-    }
+    app_request(app, "agent.recall", json_pack("{sI}", "pane", (json_int_t)strtol(pane, NULL, 10)),
+                "Resumed. The comments are kept: send them once it is ready");
+}
+
+static struct picker *pick_pane(struct app *app, const char *title, dialog_fn *picked,
+                                const json_t *panes)
+{
+    struct picker *picker = dialog_pick(app, title, picked, NULL);
     size_t i;
-    json_t *pane;
-    json_array_foreach (json_object_get(view->app->state, "panes"), i, pane) {
-        if (!text_equal(record_text(pane, "branch"), review->branch) ||
-            !text_equal(record_text(pane, "status"), "running"))
-            continue;
-        picker = picker ? picker : dialog_pick(view->app, "Send the comments to", submit, NULL);
+    const json_t *pane;
+    json_array_foreach (panes, i, pane) {
         AUTO_FREE char *id = mem_printf("%ld", (long)record_int(pane, "id"));
-        AUTO_FREE char *label =
-            mem_printf("pane %s: %s", id, record_text_or(pane, "command", "shell"));
+        AUTO_FREE char *label = mem_printf("pane %s: %s", id, record_text_or(pane, "agent", ""));
         picker_add(picker, id, label, record_text(pane, "cwd"));
     }
-    if (picker)
-        picker_alternate(picker, "paste without Enter", paste_only);
+    return picker;
+}
+
+static void on_recipients(void *user, json_t *result, const struct error *error)
+{
+    const struct review *review = user;
+    struct app *app = review->view.app;
+    const json_t *running = json_object_get(result, "running");
+    const json_t *former = json_object_get(result, "former");
+    if (error)
+        dialog_error(app, error);
+    else if (json_array_size(running))
+        picker_alternate(pick_pane(app, "Send the comments to", submit, running),
+                         "paste without Enter", paste_only);
+    else if (json_array_size(former))
+        pick_pane(app, "No agent is running. Resume one?", resume, former);
     else
-        app_say(view->app, ROLE_WARNING, "%s has no running pane; the comments are kept",
+        app_say(app, ROLE_WARNING, "No agent has run in %s: start one. The comments are kept",
                 review->branch);
+}
+
+void review_send_comments(struct view *view, int argument UNUSED)
+{
+    struct review *review = (struct review *)view;
+    if (review_comment_count(review))
+        app_call(view->app, "agent.recipients", json_pack("{ss}", "branch", review->branch),
+                 on_recipients, review);
+    else
+        app_say(view->app, ROLE_MUTED, "There are no comments to send");
 }

@@ -159,8 +159,11 @@ static void on_look(void *user, json_t *result, const struct error *error)
     buf_truncate(&text, MIN(text.length, (size_t)record_int(json_array_get(repos, 0), "end")));
     review->places[PANEL_SOURCES].current = first;
     show(review, first, &text, true);
-    if (json_array_size(notes))
-        app_say(review->view.app, ROLE_WARNING, "%s", json_string_value(json_array_get(notes, 0)));
+    AUTO_STRV struct strv remarks = {0};
+    record_unpack_list(notes, &remarks);
+    AUTO_FREE char *said = strv_join(&remarks, ". ");
+    if (remarks.count)
+        app_say(review->view.app, ROLE_WARNING, "%s", said);
 }
 
 static void ask(struct review *review, const char *op, json_t *args, control_done_fn *done)

@@ -296,12 +296,25 @@ static void compare(struct view *view, int argument UNUSED)
     }
 }
 
-enum errand { FETCH, PUSH, SYSTEM, CHOOSE };
+static void choose_attempt(struct view *view, int argument UNUSED)
+{
+    const struct review *review = (struct review *)view;
+    json_auto_t *states = json_array();
+    size_t i;
+    const json_t *repo;
+    json_array_foreach (json_object_get(review->look, "repos"), i, repo)
+        json_array_append_new(states, json_pack("{ss? ss?}", "from", record_text(repo, "base"),
+                                                "to", record_text(repo, "state")));
+    if (review->look)
+        task_choose_shown(view->app, review->branch, states);
+}
+
+enum errand { FETCH, PUSH, SYSTEM };
 
 static void run_errand(struct view *view, int which)
 {
     static void (*const errands[])(struct app *, const char *) = {review_fetch, review_push,
-                                                                  review_show_system, task_choose};
+                                                                  review_show_system};
     errands[which](view->app, ((struct review *)view)->branch);
 }
 
@@ -335,10 +348,10 @@ const struct context review_context = {
         {"refresh", "look at the branch again", refresh},
         {"against", "compare against another branch", compare},
         {"system", "what changed outside the repositories", run_errand, SYSTEM},
-        {"send", "send the comments to a pane", review_send_comments, 0, ACTION_HINT},
+        {"send", "send the comments to an agent", review_send_comments, 0, ACTION_HINT},
         {"fetch", "fetch the work into the checkout", run_errand, FETCH},
         {"push", "push the checkout's newer commits into the branch", run_errand, PUSH},
-        {"choose", "accept this attempt, and destroy the task's others", run_errand, CHOOSE},
+        {"choose", "accept this attempt, and destroy the task's others", choose_attempt},
         {0},
     }};
 

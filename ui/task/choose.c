@@ -4,6 +4,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "review/archive.h"
+#include "review/verdict.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"
 
@@ -60,6 +61,11 @@ static void on_squashed(struct app *app, json_t *data, const char *answer)
 
 void task_choose(struct app *app, const char *name)
 {
+    task_choose_shown(app, name, NULL);
+}
+
+void task_choose_shown(struct app *app, const char *name, json_t *states)
+{
     const json_t *branch = app_named(app, "branches", name);
     const json_t *task = json_object_get(branch, "task");
     if (!task) {
@@ -78,12 +84,14 @@ void task_choose(struct app *app, const char *name)
                    ARCHIVE_DAYS);
     else
         buf_add_text(&text, "?");
-    struct simple *question = dialog_ask(
-        app, "Accept", text.data, (struct reply){"yes", on_confirmed},
-        (struct reply){"yes, as one commit", on_squashed},
-        json_pack("{ss so}", "branch", name, "others", record_pack_list(strv_list(&others))));
+    struct simple *question =
+        dialog_ask(app, "Accept", text.data, (struct reply){"yes", on_confirmed},
+                   (struct reply){"yes, as one commit", on_squashed},
+                   json_pack("{ss sO* so}", "branch", name, "states", states, "others",
+                             record_pack_list(strv_list(&others))));
     if (!text_equal(record_text(task, "state"), "done"))
         strv_add(dialog_lines(question, NULL), "Its agent is not done.");
-    if (record_text(task, "test") && !text_equal(record_text(task, "test"), "passed"))
-        strv_add(dialog_lines(question, NULL), "Its test has not passed.");
+    AUTO_FREE char *warning = verdict_warning(json_object_get(app->state, "branches"), name);
+    if (warning)
+        strv_add(dialog_lines(question, NULL), warning);
 }

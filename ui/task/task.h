@@ -19,5 +19,7 @@ void task_compare(struct app *app, json_t *branch, const char *task);
 void task_attempts(const struct app *app, const char *task, const char *spared, struct strv *names);
 /* Asks, then accepts the branch's work, and if that succeeds destroys the other attempts. */
 void task_choose(struct app *app, const char *name);
+/* The same, for the commits on screen: the "states" of review/accept.h. */
+void task_choose_shown(struct app *app, const char *name, json_t *states);
 
 extern const struct context attempts_context;

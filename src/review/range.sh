@@ -1,0 +1,63 @@
+#!/bin/sh
+# Runs on the host, after common.sh. See shown.h.
+#
+# find TIP        prints the commit to compare TIP with, TIP's id, and why that commit was chosen
+# show FROM TIP   records that pair as shown
+# successor COMMIT GIT-BRANCH
+#                 prints what to push for the checkout's COMMIT
+# shellcheck disable=SC2154 # common.sh sets these
+
+find_range() {
+    tip=$(store rev-parse --verify "$1^{commit}")
+    from=$base why=given
+    if common=$(store merge-base "$base" "$tip") && [ "$common" != "$base" ] &&
+        ! carries "$tip" "$base"; then
+        from=$common why=behind
+    fi
+    # The base follows a push only at the next look, and a rollback can put it back.
+    if common=$(store merge-base "$refs/pushed" "$tip" 2>/dev/null) && [ "$common" != "$from" ] &&
+        contains "$common" "$from"; then
+        from=$common why=given
+    fi
+    if [ -n "$checkout" ] && ! find_accepted "$from" "$tip" HEAD; then
+        from=$accepted why=reworked
+    fi
+    echo "$from $tip $why"
+}
+
+show() {
+    [ "$1" != "$2" ] || set -- '' "$2"
+    pair=$(own_commit shown -p "$2" ${1:+-p "$1"} -m 'Shown, version 1' "$2^{tree}")
+    # Only those that exist, since a deletion locks the refs of every branch.
+    store update-ref --stdin <<END
+$(echo "update $refs/shown-range $pair" && store for-each-ref --format='delete %(refname)' "$refs/shown" "$refs/rolled-back")
+END
+}
+
+# Whether the checkout's git branch once had the base, and has lost it to an amend, rebase or reset.
+has_replaced_base() {
+    ! contains "$1" "$base" && user show-ref -q --verify "refs/heads/$2" || return 1
+    beyond=$(user rev-list --walk-reflogs "refs/heads/$2" -- | sed 's/^/^/' |
+        both rev-list -1 --stdin "$base") && [ -z "$beyond" ]
+}
+
+# A plain merge of a rewritten history would keep what the user has removed, and show it as the
+# agent's work. With the base as a second parent, the removal is merged like any other change.
+successor() {
+    if [ "$(field "$base" %ce)" != push@coppice.invalid ] && ! has_replaced_base "$@"; then
+        echo "$1"
+    elif [ "$(store rev-parse -q --verify "$base^")" = "$1" ] &&
+        [ "$(field "$base" %ce)" = push@coppice.invalid ]; then
+        echo "$base"
+    else
+        own_commit push -p "$1" -p "$base" -m "Follow the host's rewritten history" "$1^{tree}"
+    fi
+}
+
+verb=$1
+shift
+case $verb in
+find) find_range "$@" ;;
+show) show "$@" ;;
+successor) successor "$@" ;;
+esac

@@ -1,0 +1,74 @@
+#include "review/shown.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "review/git.h"
+
+struct search {
+    const struct core *core;
+    const struct branch_repo *repo;
+    char *tip;
+    struct range *range;
+    struct buf answer;
+};
+
+static void free_search(void *state)
+{
+    struct search *search = state;
+    free(search->tip);
+    buf_free(&search->answer);
+}
+
+static void ask(struct job *job, void *state)
+{
+    struct search *search = state;
+    git_run_range(job, search->core, search->repo, LIST("find", search->tip),
+                  (struct job_capture){"cannot find where the work began", &search->answer});
+}
+
+static void read_answer(struct job *job, void *state)
+{
+    const struct search *search = state;
+    struct range *range = search->range;
+    char reason[16];
+    if (sscanf(buf_text(&search->answer), "%64s %64s %15s", range->from, range->to, reason) != 3 ||
+        !git_is_id(range->from) || !git_is_id(range->to))
+        error_set(job_error(job), NULL, "cannot find where the work in %s began",
+                  search->repo->path);
+    else
+        range->reason = text_equal(reason, "behind")     ? RANGE_BEHIND
+                        : text_equal(reason, "reworked") ? RANGE_REWORKED
+                                                         : RANGE_GIVEN;
+}
+
+void shown_find_range(struct job *job, const struct core *core, const struct branch_repo *repo,
+                      const char *tip, struct range *range)
+{
+    static const struct step steps[] = {{NULL, ask}, {NULL, read_answer}, {0}};
+    static const struct routine routine = {sizeof(struct search), steps, .free_state = free_search};
+    *(struct search *)job_call(job, &routine) = (struct search){core, repo, mem_strdup(tip), range};
+}
+
+void shown_record(struct job *job, const struct core *core, const struct branch_repo *repo,
+                  const struct range *range)
+{
+    git_run_range(job, core, repo, LIST("show", range->from, range->to),
+                  (struct job_capture){"cannot note what was shown"});
+}
+
+void shown_roll_back(struct job *job, const struct branch *branch)
+{
+    for (size_t i = 0; i < branch->repo_count; i++) {
+        const struct branch_repo *repo = &branch->repos[i];
+        AUTO_FREE char *refs = git_ref(repo, "");
+        AUTO_FREE char *store = git_store_path(branch->core, repo);
+        if (!repo->base || !file_exists(store))
+            continue;
+        AUTO_FREE char *commands =
+            mem_printf("update %srolled-back %s\ndelete %staken-as\ndelete %staken\n", refs,
+                       repo->base, refs, refs);
+        git_in_store(job, branch->core, repo,
+                     (struct git_call){LIST("update-ref", "--stdin"), .input = commands},
+                     (struct job_capture){"cannot note the rollback"});
+    }
+}

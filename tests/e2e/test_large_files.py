@@ -1,0 +1,85 @@
+"""Large and many uncommitted files: what a look takes, and what the host keeps."""
+
+import pytest
+
+
+def shown(coppice, *options):
+    return [file["path"] for file in coppice.json("diff", "box", *options)]
+
+
+def store_size(coppice):
+    return sum(path.stat().st_size for path in coppice.data.glob("repos/*/objects/**/*")
+               if path.is_file())
+
+
+@pytest.fixture
+def small_limit(coppice):
+    with open(coppice.config / "config.yaml", "a") as config:
+        config.write("review: {large-file-size: 1M}\n")
+
+
+def test_a_large_file_is_named_and_stays_in_the_branch(coppice, project):
+    coppice.sh("box", "echo code >code.c; truncate -s 140M 'a model'")
+    assert "a model (140M); --large" in coppice("diff", "box").stderr
+    assert "a model (140M)" in coppice("accept", "box").stderr
+    assert coppice.git(project, "ls-files").split() == ["README", "code.c"]
+    assert store_size(coppice) < 100_000
+
+
+@pytest.mark.full
+def test_one_file_is_accepted_beside_more_than_a_patch_may_hold(coppice, project):
+    coppice.sh("box", """echo code >code.c; head -c 110M /dev/urandom >model
+        for n in 1 2 3 4 5; do yes "$n $(seq -s, 99)" | head -c 30M >log$n; done; git add -A""")
+    coppice("accept", "box", "code.c")
+    assert coppice.git(project, "ls-files").split() == ["README", "code.c"]
+
+
+def test_large_files_come_when_asked_for_and_are_never_taken_for_deleted(coppice, project,
+                                                                         small_limit):
+    coppice.sh("box", "for name in one 'tw*o' three; do truncate -s 2M \"$name\"; done")
+    coppice("accept", "box", "tw*o")
+    assert coppice.git(project, "ls-files").split() == ["README", "tw*o"]
+    assert shown(coppice, "--large") == ["one", "three", "tw*o"]
+    coppice("accept", "box")
+    coppice.sh("box", "echo more >>one; truncate -s 3M README; echo code >code.c")
+    assert "README (3.0M), one (2.0M)" in coppice("diff", "box").stderr
+    coppice("accept", "box")
+    assert [(project / name).stat().st_size for name in ("README", "one", "code.c")] == [
+        14, 2 << 20, 5]
+    coppice("destroy", "box")
+    coppice("accept", "box", "--latest")
+    assert (project / "README").stat().st_size == 3 << 20
+
+
+@pytest.mark.both_users
+def test_unchanged_untracked_files_are_neither_read_nor_sent_again(coppice, project):
+    coppice.sh("box", """mkdir data; for n in 1 2 3; do head -c 1M /dev/urandom >data/$n; done
+        touch -d '1 hour ago' data/*; echo 'data/* filter=spy' >.git/info/attributes
+        git config filter.spy.clean 'echo %f >>~/read; cat'""")
+    assert shown(coppice) == ["data/1", "data/2", "data/3"]
+    before = store_size(coppice)
+    coppice.sh("box", ": >~/read; echo new >new; git add new; git commit -qm New; echo x >data.x")
+    assert shown(coppice) == ["data.x", "data/1", "data/2", "data/3", "new"]
+    assert coppice.sh("box", "cat ~/read") == "" and store_size(coppice) < before + 100_000
+    coppice.sh("box", """echo changed >data/1; rm data/2; mkdir data/2; echo below >data/2/x
+        echo data/3 >.git/info/exclude; echo y >data.x""")
+    coppice("accept", "box", "--latest")
+    assert coppice.git(project, "grep", "", "--", "data*").split() == [
+        "data.x:y", "data/1:changed", "data/2/x:below"]
+
+
+def test_a_changing_large_file_costs_nothing_and_clean_reclaims_old_looks(coppice, project,
+                                                                          small_limit):
+    for _ in range(3):
+        coppice.sh("box", "head -c 2M /dev/urandom >database")
+        coppice("diff", "box")
+    assert store_size(coppice) < 100_000
+    for _ in range(3):
+        coppice.sh("box", "head -c 2M /dev/urandom >database")
+        coppice("diff", "box", "--large")
+    [item] = coppice.json("clean", "reviews", "--dry-run")
+    assert 4 << 20 < item["size"] < 5 << 20 and store_size(coppice) > 6 << 20
+    coppice("clean", "reviews", "--yes")
+    assert store_size(coppice) < 3 << 20
+    coppice("accept", "box")
+    assert coppice.run("cksum", "database", cwd=project).stdout == coppice.sh("box", "cksum database")
