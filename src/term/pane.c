@@ -8,6 +8,7 @@
 #include "term/pane_pty.h"
 #include "term/viewport.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -331,15 +332,23 @@ int pane_main(int argc, char **argv)
         if (argc != 3 || !text_parse_int(argv[i], 0, INT32_MAX, &numbers[i]))
             return 2;
     signal(SIGPIPE, SIG_IGN);
+    AUTO_ERROR struct error error = {0};
+    if (!pane_confine(&error)) {
+        fprintf(stderr, "%s\n", error.message);
+        return 1;
+    }
     struct pane pane = {0};
-    uv_loop_init(&pane.loop);
+    int failure = uv_loop_init(&pane.loop);
+    if (failure) {
+        fprintf(stderr, "libuv cannot start (%s)\n", uv_strerror(failure));
+        _exit(1);
+    }
     pane.term = term_new((int)numbers[0], (int)numbers[1], (int)numbers[2], &term_events, &pane);
     pane.pty = pty_new(&pane.loop, &pty_events, &pane);
     pane.frame_timer = loop_timer(&pane.loop, &pane);
     pane.hold_timer = loop_timer(&pane.loop, &pane);
     pane.redraw_timer = loop_timer(&pane.loop, &pane);
     loop_watch(&pane.loop, PANE_LISTEN_FD, on_connection, &pane);
-    if (pane_confine())
-        uv_run(&pane.loop, UV_RUN_DEFAULT);
+    uv_run(&pane.loop, UV_RUN_DEFAULT);
     _exit(1);
 }

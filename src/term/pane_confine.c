@@ -1,63 +1,57 @@
 #include "term/pane_confine.h"
 
-#include "base/mem.h"
-
 #include <errno.h>
+#include <fcntl.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+/* Whole families of calls, since libraries move from one member to another. */
 static const char *const allowed[] = {
-    "accept4",       "brk",
-    "clock_gettime", "clock_gettime64",
-    "close",         "epoll_ctl",
-    "epoll_pwait",   "epoll_wait",
-    "exit",          "exit_group",
-    "futex",         "getpid",
-    "getrandom",     "gettimeofday",
-    "madvise",       "mremap",
-    "munmap",        "read",
-    "recvmsg",       "restart_syscall",
-    "rt_sigreturn",  "rt_sigprocmask",
-    "sendmsg",       "sendto",
-    "sigaltstack",   "write",
-    "getsockopt",
+    /* clang-format off */
+    "brk", "madvise", "mremap", "munmap",
+    "read", "readv", "write", "writev", "close",
+    "accept", "accept4", "getsockopt", "recvfrom", "recvmsg", "sendmsg", "sendto",
+    "epoll_create1", "epoll_ctl", "epoll_pwait", "epoll_pwait2", "epoll_wait", "poll", "ppoll",
+    "eventfd2", "pipe2",
+    "clock_getres", "clock_gettime", "clock_gettime64", "gettimeofday",
+    "futex", "getpid", "getrandom", "gettid",
+    "restart_syscall", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigaltstack",
+    "exit", "exit_group",
+    /* clang-format on */
 };
 
-/* The C library and libuv try these, and do without. */
-static const char *const refused[] = {"fstat", "newfstatat",     "statx",
-                                      "fcntl", "io_uring_enter", "sysinfo"};
+/* Calls that are allowed only with some arguments. */
+static const struct {
+    int number;
+    struct scmp_arg_cmp condition;
+} limited[] = {
+    {SCMP_SYS(mmap), {2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0}},
+    {SCMP_SYS(mprotect), {2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0}},
+    {SCMP_SYS(ioctl), {1, SCMP_CMP_EQ, TIOCSWINSZ}},
+    {SCMP_SYS(ioctl), {1, SCMP_CMP_EQ, FIONBIO}},
+    {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_GETFD}},
+    {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_SETFD}},
+    {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_GETFL}},
+    {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_SETFL}},
+};
 
-static bool add_rules(scmp_filter_ctx filter, uint32_t action, const char *const *names,
-                      size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        int number = seccomp_syscall_resolve_name(names[i]);
-        if (number >= 0 && seccomp_rule_add(filter, action, number, 0) < 0)
-            return false;
-    }
-    return true;
-}
-
-static bool allow_if(scmp_filter_ctx filter, int number, struct scmp_arg_cmp condition)
-{
-    return seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, number, 1, &condition) == 0;
-}
-
-bool pane_confine(void)
+bool pane_confine(struct error *error)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
-    struct scmp_arg_cmp not_code = {2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0};
-    bool ok =
-        filter && add_rules(filter, SCMP_ACT_ALLOW, allowed, COUNT(allowed)) &&
-        add_rules(filter, SCMP_ACT_ERRNO(ENOSYS), refused, COUNT(refused)) &&
-        allow_if(filter, SCMP_SYS(mmap), not_code) &&
-        allow_if(filter, SCMP_SYS(mprotect), not_code) &&
-        allow_if(filter, SCMP_SYS(ioctl), (struct scmp_arg_cmp){1, SCMP_CMP_EQ, TIOCSWINSZ}) &&
-        allow_if(filter, SCMP_SYS(ioctl), (struct scmp_arg_cmp){1, SCMP_CMP_EQ, FIONBIO}) &&
-        seccomp_load(filter) == 0;
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+    int status = filter ? seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1) : -ENOSYS;
+    for (size_t i = 0; !status && i < COUNT(allowed); i++) {
+        int number = seccomp_syscall_resolve_name(allowed[i]);
+        if (number >= 0) /* else this processor lacks it */
+            status = seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 0);
+    }
+    for (size_t i = 0; !status && i < COUNT(limited); i++)
+        status = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, limited[i].number, 1,
+                                        &limited[i].condition);
+    status = status ? status : seccomp_load(filter);
     seccomp_release(filter);
-    return ok;
+    return !status ||
+           error_set(error, NULL, "the kernel refuses its seccomp filter (%s)", strerror(-status));
 }

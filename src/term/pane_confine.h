@@ -1,10 +1,11 @@
-/* Confinement for the process that parses a guest's terminal output. */
+/* The seccomp filter of a pane process, which parses hostile output. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/error.h"
 
 /*
- * From here on the process can use the descriptors that it has or is sent, and get memory. It can
- * open, connect to, run and signal nothing: any such attempt kills it.
+ * From here on the process can use only its memory and the descriptors that it has or is sent.
+ * Every other system call fails with ENOSYS, as on an older kernel. Call it before setting up any
+ * library: each then finds out what it may use, and does without the rest.
  */
-bool pane_confine(void);
+bool pane_confine(struct error *error);
