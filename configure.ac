@@ -9,7 +9,11 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
 
-PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 jansson vterm libutf8proc libseccomp yaml-0.1 libarchive
+AC_CHECK_FUNCS([close_range fsopen move_mount], [],
+               [AC_MSG_ERROR([the C library ($(getconf GNU_LIBC_VERSION 2>/dev/null || echo not glibc)) is too old: it lacks $ac_func.
+Coppice needs glibc 2.36 or later, as in Debian 12, Ubuntu 24.04 and Fedora 37.])])
+
+PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 jansson vterm libutf8proc libseccomp >= 2.5 yaml-0.1 libarchive
                            libcrypto >= 3 libssl panelw ncursesw])
 dnl liblxc's pkg-config file lists its private dependencies too, so ask for the library alone.
 AC_CHECK_HEADER([lxc/lxccontainer.h], [], [AC_MSG_ERROR([liblxc's headers are missing])])
@@ -18,7 +22,7 @@ AC_CHECK_LIB([lxc], [lxc_container_new], [DEPS_LIBS="$DEPS_LIBS -llxc"],
 dnl Debian 12 has llhttp only as sources, which are then compiled from where they are.
 PKG_CHECK_MODULES([LLHTTP], [libllhttp >= 8.1], [], [
     AS_IF([test -f /usr/share/llhttp/llhttp.c], [llhttp_sources=yes],
-          [AC_MSG_ERROR([llhttp is missing; on Debian it is in node-llhttp])])
+          [AC_MSG_ERROR([llhttp is missing; it is in libllhttp-dev, or on Debian 12 in node-llhttp])])
     LLHTTP_CFLAGS="-isystem /usr/share/include/llhttp"])
 AM_CONDITIONAL([LLHTTP_SOURCES], [test "$llhttp_sources" = yes])
 DEPS_CFLAGS="$DEPS_CFLAGS $LLHTTP_CFLAGS"

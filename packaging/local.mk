@@ -5,6 +5,7 @@ AM_LDFLAGS += $(HARDEN_LDFLAGS)
 coppice_helper_CFLAGS += $(HARDEN_CFLAGS)
 
 EXTRA_DIST += debian tests/install
+ASSETS += packaging/apparmor.sh
 
 bashdir = $(datadir)/bash-completion/completions
 fishdir = $(datadir)/fish/vendor_completions.d
