@@ -186,7 +186,7 @@ static void on_signal(uv_signal_t *signal, int number)
         app_quit(app, 128 + number);
 }
 
-static void open_app(struct app *app, const char *const *attach)
+static void open_app(struct app *app, const struct app_attach *attach)
 {
     static const int numbers[COUNT(app->signals)] = {SIGWINCH, SIGTERM, SIGHUP, SIGINT, SIGQUIT};
     uv_loop_init(&app->loop);
@@ -242,7 +242,7 @@ static void close_app(struct app *app)
     tty_close(&app->tty);
 }
 
-int app_main(const struct paths *paths, const char *const *attach, struct error *error)
+int app_main(const struct paths *paths, const struct app_attach *attach, struct error *error)
 {
     struct app app = {.paths = paths};
     if (!tty_open(&app.tty, error))

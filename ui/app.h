@@ -5,8 +5,14 @@
 #include "ui/keymap.h"
 #include "ui/view.h"
 
-/* With `attach`, it opens on the panes: those of the named branches, or the last shown if none. */
-int app_main(const struct paths *paths, const char *const *attach, struct error *error);
+/* Panes to open on: one, or one in each of some branches, or else those that were last shown. */
+struct app_attach {
+    int pane;
+    const char *const *branches;
+};
+
+/* Without `attach`, it opens on the dashboard. */
+int app_main(const struct paths *paths, const struct app_attach *attach, struct error *error);
 
 struct app {
     uv_loop_t loop;

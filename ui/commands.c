@@ -184,8 +184,23 @@ const struct context global_context = {
     }};
 
 const struct context *const core_contexts[] = {
-    &root_context,    &global_context,     &close_context, &list_context,      &form_context,
-    &confirm_context, &edit_context,       &pager_context, &dashboard_context, &branches_context,
-    &jobs_context,    &prefix_context,     &pane_context,  &ended_context,     &copy_context,
-    &copy_vi_context, &copy_emacs_context, NULL,
+    &root_context,
+    &global_context,
+    &close_context,
+    &list_context,
+    &form_context,
+    &confirm_context,
+    &edit_context,
+    &pager_context,
+    &dashboard_context,
+    &branches_context,
+    &welcome_context,
+    &jobs_context,
+    &prefix_context,
+    &pane_context,
+    &ended_context,
+    &copy_context,
+    &copy_vi_context,
+    &copy_emacs_context,
+    NULL,
 };

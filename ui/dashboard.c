@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "ui/agent_start.h"
 #include "ui/commands.h"
 #include "ui/dialog.h"
 #include "ui/fuzzy.h"
@@ -241,6 +242,8 @@ const struct context dashboard_context = {
     "dashboard", "The dashboard",
     (const struct action[]){
         {"new", "make a branch", new_branch, 0, ACTION_HINT},
+        {"new-agent", "start an agent, in a new branch or one that you have", agent_ask_start, 0,
+         ACTION_HINT, "agent"},
         {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new},
         {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
         {"hosts", "show the hosts, and try those that are offline", hosts_show},
@@ -256,6 +259,10 @@ const struct context dashboard_context = {
         {"leave", "leave; branches and panes keep running", commands_quit},
         {0},
     }};
+
+const struct context welcome_context = {
+    "welcome", "While there is no branch",
+    (const struct action[]){{"first-agent", "start an agent", agent_ask_start}, {0}}};
 
 static void open_shell(struct view *view, int another)
 {
@@ -333,7 +340,8 @@ static void dashboard_contexts(struct view *view, const struct context **context
         dashboard->templates_focused ? LIST("templates", "dashboard", "list", "global")
         : dashboard_branch(view->app)
             ? LIST("branches", "work", "dashboard", "tools", "egress", "access", "list", "global")
-            : LIST("dashboard", "list", "global");
+        : dashboard->filter.text.length ? LIST("dashboard", "list", "global")
+                                        : LIST("welcome", "dashboard", "list", "global");
     for (; !dashboard->filtering && *names; names++)
         if ((*contexts = context_find(*names)))
             contexts++;

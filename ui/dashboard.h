@@ -20,8 +20,9 @@ void dashboard_select(struct app *app, const char *branch); /* it need not exist
 
 /* dashboard_new_branch.c. `template` may be NULL. */
 void dashboard_ask_new_branch(struct app *app, const char *template);
+char *dashboard_suggest_name(const struct app *app); /* for a new branch; the caller frees it */
 
-extern const struct context dashboard_context, branches_context;
+extern const struct context dashboard_context, welcome_context, branches_context;
 
 /* Shared with dashboard_draw.c. */
 struct template_row {

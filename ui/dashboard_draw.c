@@ -322,12 +322,9 @@ static void draw_welcome(const struct app *app, struct canvas canvas)
             "your git checkout, but none of your credentials.") +
         1;
     row += draw_job(app_job_for(app, NULL), draw_part(box, 0, row, box.cols, box.rows));
-    draw_tip(app, box, row, "dashboard", "new",
-             app_job_for(app, NULL) ? "make a branch; it starts once its template is built"
-                                    : "make your first branch");
-    draw_tip(app, box, row + 1, "branches", "shell", "open a shell in it, and start your agent");
-    draw_tip(app, box, row + 2, "work", "diff", "read what it changed");
-    draw_tip(app, box, row + 3, "work", "fetch", "fetch that work into your checkout");
+    draw_tip(app, box, row, "welcome", "first-agent", "start an agent, in a branch of its own");
+    draw_tip(app, box, row + 1, "work", "diff", "later: review what it changed, and accept it");
+    draw_tip(app, box, row + 3, "dashboard", "new", "make a branch with only a shell");
     draw_tip(app, box, row + 4, "global", "help", "list all keys");
 }
 

@@ -13,7 +13,7 @@
 enum { NAME, TEMPLATE, NETWORK, REPOSITORY, ISOLATION, HOST };
 enum isolation_choice { AS_TEMPLATE, IN_VM, WITH_DISPLAY };
 
-static char *suggest_name(const struct app *app)
+char *dashboard_suggest_name(const struct app *app)
 {
     AUTO_BUF struct buf stem = {0};
     for (const char *c = app->folder ? basename(app->folder) : ""; *c && stem.length < 20; c++) {
@@ -57,7 +57,7 @@ static void create(struct form *form)
 void dashboard_ask_new_branch(struct app *app, const char *template)
 {
     struct form *form = form_open(app, "New branch", "create", create);
-    AUTO_FREE char *name = suggest_name(app);
+    AUTO_FREE char *name = dashboard_suggest_name(app);
     field_set(&form_add(form, "Name", NULL)->field, name, true);
     AUTO_YAML struct yaml_tree *config = config_load(app->paths, NULL, NULL);
     template = template ? template : config_default_template(config, NULL);

@@ -150,10 +150,12 @@ void field_draw(const struct field *field, struct canvas canvas, bool focused)
         return;
     }
     canvas = draw_backdrop(draw_line(canvas, 0), ROLE_INPUT);
-    AUTO_FREE char *before = mem_strndup(field->text.data, field->cursor);
+    AUTO_FREE char *shown = mem_strdup(buf_text(&field->text));
+    if (field->secret)
+        memset(shown, '*', strlen(shown));
+    AUTO_FREE char *before = mem_strndup(shown, field->cursor);
     int shift = MAX(0, text_width(before) - canvas.cols + 1);
-    draw_text(canvas, -shift, 0, field->suggested && focused ? ROLE_SELECTION : ROLE_INPUT,
-              buf_text(&field->text));
+    draw_text(canvas, -shift, 0, field->suggested && focused ? ROLE_SELECTION : ROLE_INPUT, shown);
     if (focused)
         screen_cursor(canvas, text_width(before) - shift, 0);
 }

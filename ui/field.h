@@ -7,6 +7,7 @@ struct field {
     struct buf text;
     size_t cursor;
     bool suggested; /* the first thing typed replaces it */
+    bool secret;    /* it is drawn as stars */
     bool multiline; /* it keeps what is pasted as it is, and is drawn on every row of its canvas */
 };
 

@@ -51,7 +51,8 @@ static void form_draw(struct view *view, struct canvas canvas)
     }
     draw_text(box, 0, at, ROLE_BAD, form->problem);
     bool in_prose = form->rows[form->current].field.multiline;
-    dialog_draw_keys(&form->dialog, box, &form_context, form->verb, in_prose ? "editor" : NULL);
+    dialog_draw_keys(&form->dialog, box, &form_context, form->verb,
+                     in_prose ? "editor" : form->alternate.label);
     AUTO_FREE char *key = context_key_name(view->app, prose_context.name, "new-line");
     if (in_prose && *key) {
         draw_right(box, box.cols - text_width(" new line"), box.rows - 1, ROLE_KEY, key);
@@ -98,6 +99,8 @@ static void form_answer(struct dialog *dialog, enum answer answer)
             (form->current + (answer == ANSWER_NEXT ? 1 : form->count - 1)) % form->count;
     else if (field->multiline)
         edit_outside(form, field);
+    else if (form->alternate.run)
+        form->alternate.run(form);
 }
 
 static void form_input(struct view *view, const struct input_event *event)

@@ -13,10 +13,19 @@ struct form_row {
     bool shows_all; /* of its choices, side by side */
 };
 
+struct form;
+
+/* A second way to answer. */
+struct form_alternate {
+    const char *label;
+    void (*run)(struct form *form);
+};
+
 struct form {
     struct dialog dialog;
     const char *title, *verb;
     void (*submit)(struct form *form); /* closes the view, or else sets `problem` */
+    struct form_alternate alternate;   /* optional */
     char *summary, *problem;           /* above and below the rows; the form frees them */
     json_t *data;                      /* for the caller; the form releases it */
     struct form_row *rows;

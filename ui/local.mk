@@ -2,6 +2,7 @@ libcoppice_a_SOURCES += \
 	ui/access.h \
 	ui/access_contexts.c \
 	ui/agent_marks.c ui/agent_marks.h \
+	ui/agent_start.c ui/agent_start.h \
 	ui/app.c ui/app.h \
 	ui/app_server.c \
 	ui/app_settings.c \

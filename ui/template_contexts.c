@@ -2,6 +2,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "template/details.h"
+#include "ui/agent_start.h"
 #include "ui/dashboard.h"
 #include "ui/desktop.h"
 #include "ui/dialog.h"
@@ -145,6 +146,9 @@ static void perform(struct app *app, json_t *offered, const char *index)
     const char *branch = record_text(offered, "branch");
     if (!text) {
         dialog_message(app, record_text(action, "label"), record_text_or(action, "error", ""));
+    } else if (record_text(action, "agent")) {
+        agent_start_with(app, json_pack("{ss ss sb}", "name", branch, "agent",
+                                        record_text(action, "agent"), "ask", true));
     } else if (text_equal(type, "shell")) {
         app_call(app, "pane.new",
                  json_pack("{ss s[sss] si si sb}", "branch", branch, "argv", "bash", "-c", text,

@@ -86,6 +86,7 @@ pager:
 
 dashboard:
   n: new
+  i: new-agent
   N: new-task
   T: tasks
   H: hosts
@@ -100,6 +101,9 @@ dashboard:
   3: tab-3
   4: tab-4
   5: tab-5
+
+welcome:
+  Enter: first-agent
 
 branches:
   Enter: shell

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "broker/account.h"
 #include "broker/service.h"
-#include "cli/cli.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 
 #include <signal.h>
@@ -31,6 +31,7 @@ static void interrupt_read(int number UNUSED)
 static char *read_value(const json_t *setting)
 {
     struct termios usual;
+    struct sigaction before;
     bool asking = tcgetattr(STDIN_FILENO, &usual) == 0;
     if (asking) {
         AUTO_FREE char *prompt = text_safe(
@@ -38,15 +39,17 @@ static char *read_value(const json_t *setting)
         struct termios quiet = usual;
         quiet.c_lflag &= record_bool(setting, "secret") ? ~(tcflag_t)ECHO : ~0U;
         quiet.c_lflag |= ECHONL;
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_read}, NULL);
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_read}, &before);
         tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
         fprintf(stderr, "%s: ", prompt);
     }
     struct buf line = {0};
     for (int c; (c = getchar()) != EOF && c != '\n' && line.length < 1 << 16;)
         buf_add_char(&line, c ? (char)c : '\1');
-    if (asking)
+    if (asking) {
         tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+        sigaction(SIGINT, &before, NULL);
+    }
     buf_trim_end(&line);
     if (text_starts(buf_text(&line), "\xef\xbb\xbf"))
         buf_drop_front(&line, 3);
@@ -109,16 +112,8 @@ static const char *account_name(const struct cli *cli)
     return cli->words.count > 1 ? cli->words.items[1] : cli_value(cli, "name");
 }
 
-static int run_add(struct cli *cli)
+static int add(struct cli *cli, const json_t *service, const char *name)
 {
-    const char *name = cli_flag(cli, "name") ? cli_value(cli, "name") : "default";
-    if (!account_check_name(name, &cli->error))
-        return EXIT_USAGE;
-    if (cli_flag(cli, "command") && !*cli_value(cli, "command"))
-        return cli_usage_error(cli, "--command is empty");
-    json_auto_t *service = find_service(cli);
-    if (!service)
-        return 1;
     prctl(PR_SET_DUMPABLE, 0);
     AUTO_FREE char *id = record_new_id();
     json_auto_t *facts = json_pack("{ss sI}", "id", id, "added", (json_int_t)time(NULL));
@@ -132,6 +127,22 @@ static int run_add(struct cli *cli)
     prctl(PR_SET_DUMPABLE, 1); /* the leak checker is a debugger */
 #endif
     return status;
+}
+
+bool account_ask(struct cli *cli, const json_t *service)
+{
+    return add(cli, service, "default") == 0;
+}
+
+static int run_add(struct cli *cli)
+{
+    const char *name = cli_flag(cli, "name") ? cli_value(cli, "name") : "default";
+    if (!account_check_name(name, &cli->error))
+        return EXIT_USAGE;
+    if (cli_flag(cli, "command") && !*cli_value(cli, "command"))
+        return cli_usage_error(cli, "--command is empty");
+    json_auto_t *service = find_service(cli);
+    return service ? add(cli, service, name) : 1;
 }
 
 /* An account outlives the tool that it was for, so the name need not be a known service's. */

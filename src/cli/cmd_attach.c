@@ -14,7 +14,8 @@ static int run(struct cli *cli)
         if (!ready)
             return 1;
     }
-    return app_main(&cli->paths, strv_list(&cli->words), &cli->error);
+    return app_main(&cli->paths, &(struct app_attach){.branches = strv_list(&cli->words)},
+                    &cli->error);
 }
 
 const struct cli_command command_attach = {

@@ -35,7 +35,8 @@ static bool has_first_template(struct cli *cli)
 
 static int run(struct cli *cli)
 {
-    if (!make_config(cli))
+    if (!make_config(cli) ||
+        (cli_is_interactive() && !cli_flag(cli, "yes") && !apparmor_offer(cli)))
         return 1;
     hosts_offer(cli, cli_is_interactive() && !cli_flag(cli, "yes"));
     if (!doctor_report(cli, true))

@@ -77,7 +77,8 @@ static int run_join(struct cli *cli)
         cli_call(cli, "mcp.join", json_pack("{so}", "task", output_text(cli->words.items[0])));
     const json_t *pane = json_object_get(result, "pane");
     if (pane && cli_is_interactive())
-        return app_main(&cli->paths, LIST(record_text(pane, "branch")), &cli->error);
+        return app_main(&cli->paths, &(struct app_attach){(int)record_int(pane, "id")},
+                        &cli->error);
     if (pane)
         printf("%d\n", (int)record_int(pane, "id"));
     return !pane;

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/session.h"
 
@@ -43,6 +43,9 @@ static int open_link(struct cli *cli, const char *url)
 static int perform(struct cli *cli, const char *branch, const json_t *action)
 {
     const char *type = record_text(action, "type"), *text = record_text(action, "text");
+    if (record_text(action, "agent") && cli_is_interactive())
+        return agent_start(cli, json_pack("{ss ss sb}", "name", branch, "agent",
+                                          record_text(action, "agent"), "ask", true));
     if (text_equal(type, "shell"))
         return session_run(cli, &(struct session){branch, LIST("bash", "-c", text), .login = true,
                                                   .terminal = cli_is_interactive(), .start = true});

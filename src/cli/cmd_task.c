@@ -55,7 +55,8 @@ static int run(struct cli *cli)
     if (cli->format != FORMAT_TABLE)
         output_records(cli->format, made, (const struct column[]){{"name"}, {0}});
     else if (cli_is_interactive() && !cli_flag(cli, "no-attach"))
-        return app_main(&cli->paths, strv_list(&names), &cli->error);
+        return app_main(&cli->paths, &(struct app_attach){.branches = strv_list(&names)},
+                        &cli->error);
     return 0;
 }
 

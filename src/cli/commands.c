@@ -88,27 +88,28 @@ static const struct cli_command *const access_commands[] = {
 
 extern const struct cli_command command_attach, command_pane_new, command_pane_list,
     command_pane_send, command_pane_paste, command_pane_capture, command_pane_wait,
-    command_pane_restart, command_pane_kill, command_agent_list, command_agent_explain,
-    command_agent_resume, command_agent_rules;
+    command_pane_restart, command_pane_kill, command_agent_start, command_agent_list,
+    command_agent_explain, command_agent_resume, command_agent_rules;
 static const struct cli_command *const pane_commands[] = {
-    &command_attach,        &command_pane_new,
-    &command_pane_list,     &command_pane_send,
-    &command_pane_paste,    &command_pane_capture,
-    &command_pane_wait,     &command_pane_restart,
-    &command_pane_kill,     &command_agent_list,
-    &command_agent_explain, &command_agent_resume,
-    &command_agent_rules,   NULL};
+    &command_attach,       &command_pane_new,     &command_pane_list,
+    &command_pane_send,    &command_pane_paste,   &command_pane_capture,
+    &command_pane_wait,    &command_pane_restart, &command_pane_kill,
+    &command_agent_start,  &command_agent_list,   &command_agent_explain,
+    &command_agent_resume, &command_agent_rules,  NULL};
 
 extern const struct cli_command command_host_add, command_host_list, command_host_remove;
 static const struct cli_command *const host_commands[] = {&command_host_add, &command_host_list,
                                                           &command_host_remove, NULL};
 
-extern const struct cli_command command_init, command_doctor, command_clean, command_server_status,
-    command_server_stop, command_completion, command_complete, command_manual;
+extern const struct cli_command command_init, command_doctor, command_apparmor, command_clean,
+    command_server_status, command_server_stop, command_completion, command_complete,
+    command_manual;
 static const struct cli_command *const setup_commands[] = {
-    &command_init,          &command_doctor,      &command_clean,
-    &command_server_status, &command_server_stop, &command_completion,
-    &command_complete,      &command_manual,      NULL};
+    &command_init,          &command_doctor,
+    &command_apparmor,      &command_clean,
+    &command_server_status, &command_server_stop,
+    &command_completion,    &command_complete,
+    &command_manual,        NULL};
 
 const struct cli_group cli_groups[] = {
     {"Branches", branch_commands},

@@ -6,6 +6,8 @@ coppice_SOURCES += \
 	src/cli/cmd_accept.c \
 	src/cli/cmd_account.c \
 	src/cli/cmd_agent.c \
+	src/cli/cmd_agent_start.c \
+	src/cli/cmd_apparmor.c \
 	src/cli/cmd_attach.c \
 	src/cli/cmd_branch.c \
 	src/cli/cmd_build.c \

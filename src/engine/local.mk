@@ -36,6 +36,7 @@ libcoppice_a_SOURCES += \
 	src/engine/incus/upgrade.c src/engine/incus/upgrade.h \
 	src/engine/incus/websocket.c src/engine/incus/websocket.h \
 	src/engine/incus/work.c src/engine/incus/work.h \
+	src/engine/lxc/apparmor.c src/engine/lxc/apparmor.h \
 	src/engine/lxc/cgroup.c src/engine/lxc/cgroup.h \
 	src/engine/lxc/checks.c \
 	src/engine/lxc/compare.c src/engine/lxc/compare.h \

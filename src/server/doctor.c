@@ -5,6 +5,8 @@
 #include "base/finding.h"
 #include "branch/retention.h"
 #include "builder/debian.h"
+#include "server/branch_trial.h"
+#include "server/pane_trial.h"
 
 #include <pwd.h>
 #include <sys/statvfs.h>
@@ -17,6 +19,7 @@ struct checkup {
     json_t *findings; /* the job's */
     struct buf logind, git_version;
     int ignored_status;
+    struct error pane_problem;
 };
 
 static void check_program(json_t *findings, const char *name, const char *package,
@@ -55,10 +58,6 @@ static void check_builders(json_t *findings)
         AUTO_ERROR struct error problem = {0};
         debian_check(&problem);
         finding_add(findings, "mmdebstrap", "can build the Debian base", FINDING_WARN, &problem);
-        check_file(findings, "Debian's keys",
-                   LIST("/usr/share/keyrings/debian-archive-keyring.gpg",
-                        "/usr/share/keyrings/debian-archive-keyring.pgp"),
-                   "debian-archive-keyring", "to build the Debian base");
     } else {
         check_program(findings, "sqfs2tar", "squashfs-tools-ng", "for bases that come as squashfs",
                       FINDING_NOTE);
@@ -170,16 +169,32 @@ static void check_logout(struct job *job UNUSED, void *state)
     finding_add(checkup->findings, "logging out", "stops nothing", FINDING_WARN, &problem);
 }
 
+static void try_pane(struct job *job, void *state)
+{
+    struct checkup *checkup = state;
+    pane_trial_run(job, checkup->core->paths, &checkup->pane_problem);
+}
+
+static void try_branch(struct job *job, void *state)
+{
+    struct checkup *checkup = state;
+    finding_add(checkup->findings, "a pane", "runs confined, and shows its program's output",
+                FINDING_FAIL, &checkup->pane_problem);
+    branch_trial_run(job, checkup->core, checkup->findings);
+}
+
 static void free_checkup(void *state)
 {
+    error_clear(&((struct checkup *)state)->pane_problem);
     buf_free(&((struct checkup *)state)->logind);
     buf_free(&((struct checkup *)state)->git_version);
 }
 
 struct job *doctor_start(struct core *core)
 {
-    static const struct step steps[] = {
-        {NULL, check_host}, {NULL, check_git_version}, {NULL, check_logout}, {0}};
+    static const struct step steps[] = {{NULL, check_host},   {NULL, check_git_version},
+                                        {NULL, check_logout}, {NULL, try_pane},
+                                        {NULL, try_branch},   {0}};
     static const struct routine routine = {sizeof(struct checkup), steps,
                                            .free_state = free_checkup};
     struct job *job = job_new(core->jobs, NULL, NULL, NULL);

@@ -1,6 +1,9 @@
 libcoppice_a_SOURCES += \
+	src/server/agent_choice.c src/server/agent_choice.h \
 	src/server/agent_observer.c src/server/agent_observer.h \
+	src/server/agent_start.c src/server/agent_start.h \
 	src/server/agents.c src/server/agents.h \
+	src/server/branch_trial.c src/server/branch_trial.h \
 	src/server/checkpoint.c src/server/checkpoint.h \
 	src/server/clean.c src/server/clean.h \
 	src/server/client.c src/server/client.h \
@@ -31,6 +34,7 @@ libcoppice_a_SOURCES += \
 	src/server/op_task.c \
 	src/server/op_template.c \
 	src/server/operations.c src/server/operations.h \
+	src/server/pane_trial.c src/server/pane_trial.h \
 	src/server/panes.c src/server/panes.h \
 	src/server/panes_store.c \
 	src/server/paste.c src/server/paste.h \

@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "server/agent_start.h"
 #include "server/agents.h"
 
 /* For a branch without a running agent, a pane that has lost one, or else its first. */
@@ -67,6 +68,8 @@ static void op_resume(struct request *request)
 }
 
 const struct operation agent_operations[] = {
+    {"agent.plan", agent_op_plan},
+    {"agent.start", agent_op_start},
     {"agent.explain", op_explain},
     {"agent.seen", op_seen},
     {"agent.claim", op_claim},

@@ -42,11 +42,6 @@ static void await(struct job *job, struct pane *pane, const struct pane_work *wo
     pane_await(pane, job, work->flag);
 }
 
-static int size_or(const json_t *args, const char *key, int fallback)
-{
-    return record_int(args, key) > 0 ? (int)MIN(record_int(args, key), TERM_MAX_SIZE) : fallback;
-}
-
 /*
  * With "host" instead of "branch", a pane on the host, with the variables in "env". "like" names a
  * pane whose folder to start in, if it is in the same place. With "wait", the answer comes once the
@@ -69,8 +64,8 @@ static void op_new(struct request *request)
                           .argv = argv,
                           .env = env,
                           .cwd = cwd,
-                          .cols = size_or(args, "cols", 80),
-                          .rows = size_or(args, "rows", 24),
+                          .cols = pane_size(args, "cols", 80),
+                          .rows = pane_size(args, "rows", 24),
                           .closes = record_bool(args, "closes")};
     const struct pane *like = panes_find(panes, (int)record_int(args, "like"), NULL);
     if (like && like->cwd && text_equal(like->branch_id, wanted.branch_id))

@@ -2,9 +2,11 @@
 #include "server/operations.h"
 
 #include "base/record.h"
+#include "base/text.h"
 #include "builder/build.h"
 #include "builder/collect.h"
 #include "builder/save.h"
+#include "server/agents.h"
 #include "server/state.h"
 #include "template/details.h"
 #include "template/image.h"
@@ -93,13 +95,30 @@ static void op_remove(struct request *request)
     op_list(request);
 }
 
+/* An action that only names an agent's program gets "agent", so that clients start it properly. */
+static void mark_agent(const struct roster *roster, json_t *action)
+{
+    for (size_t i = 0; text_equal(record_text(action, "type"), "shell") && i < roster->count; i++) {
+        const struct strv *start = &roster->agents[i]->commands[AGENT_START];
+        if (start->count && text_equal(record_text(action, "text"), start->items[0])) {
+            json_object_set_new(action, "agent", json_string(roster->agents[i]->name));
+            return;
+        }
+    }
+}
+
 static void op_actions(struct request *request)
 {
     const struct branch *branch = request_branch(request);
-    if (branch)
-        reply_unless_failed(
-            request,
-            details_of_actions(branch, record_text(request->args, "action"), &request->error));
+    json_t *offered =
+        branch ? details_of_actions(branch, record_text(request->args, "action"), &request->error)
+               : NULL;
+    const struct roster *roster = agents_roster(request->server);
+    const json_t *actions = json_object_get(offered, "actions");
+    for (size_t i = 0; i < json_array_size(actions); i++)
+        mark_agent(roster, json_array_get(actions, i));
+    mark_agent(roster, json_object_get(offered, "chosen"));
+    reply_unless_failed(request, offered);
 }
 
 const struct operation template_operations[] = {

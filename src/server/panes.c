@@ -8,11 +8,17 @@
 #include "base/sock.h"
 #include "base/text.h"
 #include "server/host_link.h"
+#include "server/pane_trial.h"
 
 #include <unistd.h>
 
+#define PANE_FAULT_REMEDY "Run `coppice doctor`. `coppice pane restart` tries again."
+
 enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, PROGRAMS_LIMIT = 4096 };
 enum { RESPAWN_MS = 100, REDRAW_MS = 100 };
+/* A pane gets no further process once that many in a row have ended so early. */
+enum { MOST_EARLY_ENDS = 5, EARLY_MS = 5000 };
+enum { CANNOT_RUN = 126 }; /* as a shell's exit status */
 
 struct pane_waiter {
     struct pane *pane;
@@ -37,8 +43,10 @@ static void tell(struct pane *pane, enum pane_event event)
 static const char *pane_state(const struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
-    if (pane->exited || pane->attached)
-        return pane->exited ? "exited" : "running";
+    if (pane->exited || pane->fault)
+        return "exited";
+    if (pane->attached)
+        return "running";
     return branch && branch_is_stopped(branch) ? "stopped" : "starting";
 }
 
@@ -46,14 +54,18 @@ json_t *pane_describe(const struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
     AUTO_FREE char *cwd = pane->cwd ? text_safe(pane->cwd, TEXT_ONE_LINE) : NULL;
-    json_t *description = json_pack(
-        "{si ss? ss so? ss? ss? si si so ss? ss? si sb ss? so? ss?}", "id", pane->id, "branch",
-        branch ? branch->name : NULL, "status", pane_state(pane), "exit_status",
-        pane->exited ? json_integer(pane->status) : NULL, "command", pane->command, "cwd", cwd,
-        "cols", pane->cols, "rows", pane->rows, "argv", record_pack_list(strv_list(&pane->argv)),
-        "network", branch ? network_mode_name(branch->network) : NULL, "problem", pane->problem,
-        "alerts", pane->alerts, "unseen", pane->unseen, "alert", pane->alert, "pid",
-        pane->pid ? json_integer(pane->pid) : NULL, "resumable", pane->resumable);
+    json_t *description =
+        json_pack("{si ss? ss so? ss? ss? si si so ss? ss? si sb ss? so? ss?}", "id", pane->id,
+                  "branch", branch ? branch->name : NULL, "status", pane_state(pane), "exit_status",
+                  pane->exited  ? json_integer(pane->status)
+                  : pane->fault ? json_integer(CANNOT_RUN)
+                                : NULL,
+                  "command", pane->command, "cwd", cwd, "cols", pane->cols, "rows", pane->rows,
+                  "argv", record_pack_list(strv_list(&pane->argv)), "network",
+                  branch ? network_mode_name(branch->network) : NULL, "problem",
+                  pane->fault ? pane->fault : pane->problem, "alerts", pane->alerts, "unseen",
+                  pane->unseen, "alert", pane->alert, "pid",
+                  pane->pid ? json_integer(pane->pid) : NULL, "resumable", pane->resumable);
     agent_track_describe(&pane->agent, description);
     return description;
 }
@@ -77,6 +89,8 @@ struct pane *panes_find(const struct panes *panes, int id, struct error *error)
 
 bool pane_has_process(const struct pane *pane, struct error *error)
 {
+    if (pane->fault)
+        return error_set(error, PANE_FAULT_REMEDY, "pane %d: %s", pane->id, pane->fault);
     return pane->client || error_set(error, "Try again.", "pane %d is restarting", pane->id);
 }
 
@@ -102,7 +116,9 @@ static void end_wait(struct pane_waiter *waiter, const struct error *error)
 static void announce(struct pane *pane)
 {
     AUTO_ERROR struct error error = {0};
-    if (pane->problem)
+    if (pane->fault)
+        pane_has_process(pane, &error);
+    else if (pane->problem)
         error_set(&error, NULL, "pane %d could not start: %s", pane->id, pane->problem);
     else if (text_equal(pane_state(pane), "stopped"))
         error_set(&error, NULL, "the branch of pane %d is stopped", pane->id);
@@ -196,7 +212,7 @@ static void on_session_closed(void *user, int status, const char *reason)
     if (status == STREAM_LOST || (branch && branch->activity))
         return;
     pane->exited = true;
-    pane->status = status == STREAM_FAILED ? 126 : status;
+    pane->status = status == STREAM_FAILED ? CANNOT_RUN : status;
     mem_replace(&pane->problem, reason);
     if (pane->client)
         pane_client_detach(pane->client);
@@ -276,7 +292,18 @@ static void on_resized(void *user, int cols, int rows)
     panes_save_soon(pane->panes);
 }
 
-static bool spawn_process(struct pane *pane, struct error *error)
+static void on_process_lost(void *user);
+
+static struct pane_client *open_client(struct pane *pane)
+{
+    static const struct pane_client_events events = {
+        .alert = on_alert, .resized = on_resized, .lost = on_process_lost};
+    const struct core *core = pane->panes->core;
+    return pane_client_open(core->loop, core->paths, pane->id, &events, pane);
+}
+
+/* It connects while we still hold the listener, so even a process that ends at once is `lost`. */
+static void spawn_process(struct pane *pane, struct error *error)
 {
     const struct core *core = pane->panes->core;
     long history = HISTORY_LINES;
@@ -285,27 +312,19 @@ static bool spawn_process(struct pane *pane, struct error *error)
     AUTO_FREE char *path = pane_socket_path(core->paths, pane->id);
     AUTO_FD int listener = sock_listen(path, error);
     AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, PROC_SELF, "__pane");
-    strv_printf(&argv, "%d", pane->cols);
-    strv_printf(&argv, "%d", pane->rows);
-    strv_printf(&argv, "%ld", history);
-    struct proc_spec spec = {strv_list(&argv), LIST("UV_USE_IO_URING=0"), .empty_env = true,
-                             .fd3 = listener};
-    return listener >= 0 && proc_detach(core->loop, &spec, &pane->pid, error);
+    struct proc_spec spec = pane_process_spec(listener, pane->cols, pane->rows, history, &argv);
+    pane->spawned = uv_now(core->loop);
+    pane->blank = true;
+    if (listener >= 0 && proc_detach(core->loop, &spec, &pane->pid, error) &&
+        !(pane->client = open_client(pane)))
+        error_errno(error, "cannot connect to the process of pane %d", pane->id);
 }
-
-static void on_process_lost(void *user);
 
 static bool connect_process(struct pane *pane, struct error *error)
 {
-    static const struct pane_client_events events = {
-        .alert = on_alert, .resized = on_resized, .lost = on_process_lost};
-    const struct core *core = pane->panes->core;
-    pane->client = pane_client_open(core->loop, core->paths, pane->id, &events, pane);
-    if (!pane->client && spawn_process(pane, error)) {
-        pane->client = pane_client_open(core->loop, core->paths, pane->id, &events, pane);
-        pane->blank = true;
-    }
+    pane->client = open_client(pane);
+    if (!pane->client)
+        spawn_process(pane, error);
     connect_session(pane);
     return pane->client;
 }
@@ -321,16 +340,61 @@ static void revive(uv_timer_t *timer)
     core_changed(pane->panes->core);
 }
 
+/* Nothing hears a detached process end, so a trial finds out why. The pane may close meanwhile. */
+struct diagnosis {
+    struct panes *panes;
+    int id;
+    struct error problem;
+};
+
+static void run_trial(struct job *job, void *state)
+{
+    struct diagnosis *diagnosis = state;
+    pane_trial_run(job, diagnosis->panes->core->paths, &diagnosis->problem);
+}
+
+static void give_up(struct job *job UNUSED, void *state)
+{
+    const struct diagnosis *diagnosis = state;
+    struct pane *pane = panes_find(diagnosis->panes, diagnosis->id, NULL);
+    if (!pane || pane->client)
+        return;
+    const char *cause = diagnosis->problem.message;
+    mem_replace(&pane->fault, cause ? cause : "its process ends as soon as it has started");
+    log_line("pane %d: %s", pane->id, pane->fault);
+    announce(pane);
+}
+
+static void free_diagnosis(void *state)
+{
+    error_clear(&((struct diagnosis *)state)->problem);
+}
+
+static void diagnose(const struct pane *pane)
+{
+    static const struct step steps[] = {{NULL, run_trial}, {NULL, give_up}, {0}};
+    static const struct routine routine = {sizeof(struct diagnosis), steps,
+                                           .free_state = free_diagnosis};
+    struct job *job = job_new(pane->panes->core->jobs, NULL, NULL, NULL);
+    *(struct diagnosis *)job_call(job, &routine) = (struct diagnosis){pane->panes, pane->id};
+}
+
 static void on_process_lost(void *user)
 {
     struct pane *pane = user;
-    log_line("the process of pane %d ended; starting another", pane->id);
     pane_client_free(pane->client);
     pane->client = NULL;
     pane->pid = 0;
     tether_abandon(pane->tether);
     pane->tether = NULL;
-    loop_soon(pane->respawn, revive, RESPAWN_MS);
+    bool early = pane->spawned && uv_now(pane->panes->core->loop) - pane->spawned < EARLY_MS;
+    pane->early_ends = early ? pane->early_ends + 1 : 0;
+    if (pane->early_ends <= 1)
+        log_line("the process of pane %d ended; starting another", pane->id);
+    if (pane->early_ends < MOST_EARLY_ENDS)
+        loop_soon(pane->respawn, revive, RESPAWN_MS);
+    else
+        diagnose(pane);
 }
 
 static void pane_free(struct pane *pane)
@@ -348,6 +412,7 @@ static void pane_free(struct pane *pane)
     free(pane->branch_id);
     free(pane->cwd);
     free(pane->problem);
+    free(pane->fault);
     free(pane->command);
     free(pane->programs);
     free(pane->alert);
@@ -387,8 +452,20 @@ static void end_session(struct pane *pane)
     pane->attached = false;
 }
 
+int pane_size(const json_t *args, const char *key, int fallback)
+{
+    return record_int(args, key) > 0 ? (int)MIN(record_int(args, key), TERM_MAX_SIZE) : fallback;
+}
+
 void pane_restart(struct pane *pane, const struct strv *instead)
 {
+    if (pane->fault) {
+        mem_replace(&pane->fault, NULL);
+        pane->early_ends = 0;
+        revive(pane->respawn);
+        if (!pane->exited) /* its program never lacked anything but a screen */
+            return;
+    }
     end_session(pane);
     tell(pane, PANE_REPLACED);
     strv_free(&pane->instead);

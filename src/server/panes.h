@@ -46,7 +46,10 @@ struct pane {
     bool attached;
     struct pane_client *client;
     int pid;
-    bool blank; /* its process is new, and has had no session yet */
+    uint64_t spawned; /* its process, by the loop's clock */
+    int early_ends;   /* of its processes, in a row */
+    char *fault;      /* why no other is started, or NULL. Its program may still run */
+    bool blank;       /* its process is new, and has had no session yet */
     uv_timer_t *respawn, *redraw;
     struct pane_waiter **waiters;
     size_t waiter_count;
@@ -80,6 +83,7 @@ struct pane *panes_find(const struct panes *panes, int id, struct error *error);
 
 /* Copies `wanted`'s fields from `branch_id` to `closes`. It starts when its branch is ready. */
 struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error);
+int pane_size(const json_t *args, const char *key, int fallback); /* a request's "cols" or "rows" */
 void pane_restart(struct pane *pane, const struct strv *instead); /* NULL for its own argv */
 struct branch *pane_branch(const struct pane *pane);              /* NULL on the host */
 bool pane_has_process(const struct pane *pane, struct error *error);

@@ -32,6 +32,7 @@ ASSETS += \
 	src/template/skeleton.txt \
 	templates/agent.yaml \
 	templates/dev.yaml \
+	templates/gemini.yaml \
 	templates/java.yaml \
 	templates/minimal.yaml \
 	templates/tools/claude.yaml \

@@ -22,10 +22,10 @@ def test_the_empty_dashboard_teaches_the_first_step(coppice):
   A branch is a disposable Linux workstation for one agent. It has root and
   a copy of your git checkout, but none of your credentials.
 
-      n  make your first branch
-  Enter  open a shell in it, and start your agent
-      d  read what it changed
-      f  fetch that work into your checkout
+  Enter  start an agent, in a branch of its own
+      d  later: review what it changed, and accept it
+
+      n  make a branch with only a shell
       ?  list all keys""".splitlines()
     assert re.search(r"tpl-minimal +\d\d\dM", screen) and "└ tpl-dev" in screen
     assert_framed(screen, 80, 24)
@@ -126,7 +126,7 @@ def test_themes_and_keymaps_reload_live_and_a_broken_one_changes_nothing(coppice
     keymap = coppice.config / "keymaps/mine.yaml"
     keymap.write_text("extends: default\ndashboard:\n  +: new\n")
     terminal.keys("C-r")
-    terminal.wait("+  make your first branch")
+    terminal.wait("+  make a branch")
     assert "38;2;1;2;3m" in terminal.screen(styles=True)
     keymap.write_text("extends: default\ndashboard:\n  +: nwe\n")
     terminal.keys("C-r")

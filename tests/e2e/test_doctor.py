@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
+import shutil
 
 import pytest
 
-from harness import PROGRAM, TOP
+from harness import PROGRAM, TOP, Terminal, wait_until
 
 
 def findings(coppice, **options):
@@ -49,3 +51,102 @@ def test_a_cache_that_cannot_run_programs_is_found(empty):
     assert "noexec" in next(finding["detail"] for finding in json.loads(done.stdout)
                             if finding["label"] == "cache folder")
     assert findings(empty, status=None)["cache folder"]["level"] == "ok"
+
+
+@pytest.mark.both_users
+def test_a_pane_and_a_branch_are_tried_and_leave_nothing(coppice):
+    found = findings(coppice)
+    assert (found["a pane"]["level"], found["a branch"]["level"]) == ("ok", "ok")
+    assert "tpl-minimal" in found["a branch"]["detail"]
+    assert not coppice.branches() and not coppice.json("pane", "list")
+    assert not list(coppice.home.glob("run/panes/*"))
+    wait_until(lambda: not coppice.stored("machines"), "the machine's removal")
+
+
+def test_without_a_template_no_branch_is_tried(empty):
+    finding = findings(empty)["a branch"]
+    assert (finding["level"], finding["remediation"]) == ("note", "Run: coppice init")
+
+
+def test_a_template_that_cannot_boot_is_found(coppice):
+    for image in (coppice.data / "local/images").iterdir():
+        hollow = image.with_name("hollow")
+        hollow.mkdir()
+        for entry in image.iterdir():
+            if entry.is_dir():
+                (hollow / entry.name).mkdir()
+            else:
+                shutil.copy(entry, hollow)
+        image.unlink()
+        hollow.rename(image)
+    assert findings(coppice, status=1)["a branch"]["level"] == "fail"
+
+
+@pytest.mark.parametrize("how, cause", [("refuse", "the kernel refuses its seccomp filter"),
+                                        ("kill", "is killed as it starts (Bad system call)")])
+def test_a_pane_that_cannot_start_says_why_once_and_so_does_doctor(box, how, cause):
+    box.run("cc", "-o", "no_filters", TOP / "tests/e2e/no_filters.c", "-lseccomp")
+    box("server", "stop")
+    box.run("./no_filters", how, PROGRAM, "list")
+    terminal = box.terminal("attach", "box", cols=140)
+    terminal.wait("This pane has no screen", cause, "coppice doctor", "exited 126")
+    log = (box.home / "state/server.log").read_text()
+    assert (log.count(cause), log.count("starting another")) == (1, 1), log
+    [pane] = box.json("pane", "list")
+    assert pane["status"] == "exited" and cause in pane["problem"]
+    assert cause in box.fails("pane", "capture", pane["id"])
+    assert cause in box.fails("pane", "wait", pane["id"])
+    finding = findings(box, status=1)["a pane"]
+    assert finding["level"] == "fail" and cause in finding["detail"]
+
+    box("server", "stop")
+    box("list")
+    terminal.wait("agentuser@box", gone="no screen")
+
+
+def test_the_apparmor_profile_is_for_this_very_program_wherever_it_lies(empty):
+    program = empty.cwd / 'a "b" {c,d} *@{HOME}é\\/coppice'
+    program.parent.mkdir()
+    shutil.copy(PROGRAM, program)
+    profile = empty.run(program, "apparmor").stdout
+    pattern = re.search(r'^profile coppice-\d+ "([\w./\\-]+)" flags=\(unconfined\) {\n  userns,$',
+                        profile, re.M)[1]
+    assert pattern.encode().decode("unicode_escape").encode("latin-1") == bytes(program)
+
+
+@pytest.mark.needs_root
+def test_set_up_installs_the_apparmor_profile_only_with_consent(empty):
+    """On a system made to look like Ubuntu. tests/install/remedies loads the profile for real."""
+    tree = empty.folder / "tree"
+    for folder in ("scripts", "packaging"):
+        shutil.copytree(TOP / folder, tree / folder)
+    for name, script in {"sudo": 'exec "$@"', "apparmor_parser": "grep -q userns,",
+                         "id": '[ "$1" = -u ] && echo 1000 || echo coppice-test'}.items():
+        (tree / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tree / name).chmod(0o755)
+    (tree / "ids").write_text("coppice-test:100000:65536\n")
+    terminal = Terminal(empty, ["unshare", "--mount", "sh", "-ec", """
+        mount -t tmpfs none /proc/sys/kernel
+        echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns
+        mount -t overlay -o "lowerdir=/etc,upperdir=$(mktemp -dp .),workdir=$(mktemp -dp .)" none /etc
+        cp ids /etc/subuid; cp ids /etc/subgid; mkdir -p /etc/apparmor.d
+        PS1='$ ' PATH=$PWD:$PATH exec sh"""], cwd=tree, cols=160, rows=40)
+    empty.terminals.append(terminal)
+
+    def set_up(answer=None, redirect=""):
+        terminal.run(f"clear; scripts/setup {redirect};"
+                     " echo profiles=$(ls /etc/apparmor.d | grep -c ^coppice).")
+        if answer:
+            terminal.wait("Install that profile?", f"{tree}/build/coppice")
+            terminal.run(answer)
+        screen = wait_until(lambda: re.search(r"profiles=(\d)\.", terminal.screen()),
+                            terminal.screen)
+        terminal.run("clear")
+        terminal.wait(gone="profiles=")
+        return int(screen[1])
+    assert set_up(redirect="</dev/null") == 0
+    assert set_up("n") == 0
+    assert set_up() == 0  # it does not ask again
+    (tree / "build/apparmor-declined").unlink()
+    assert set_up("y") == 1
+    assert set_up() == 1

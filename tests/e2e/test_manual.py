@@ -7,9 +7,9 @@ import pytest
 from harness import TOP
 
 
-def run_page(coppice, page, cwd, without=None):
+def run_page(coppice, page, cwd):
     blocks = re.findall(r"^```sh\n(.*?)^```", (TOP / "doc" / page).read_text(), re.M | re.S)
-    script = "".join(block for block in blocks if not (without and without in block))
+    script = "".join(blocks)
     # OpenSSH finds its settings through the passwd file, not HOME.
     prelude = "".join(f'{name}() {{ command {name} -F ~/.ssh/config "$@"; }}\n'
                       for name in ("ssh", "scp", "sftp"))
@@ -19,7 +19,7 @@ def run_page(coppice, page, cwd, without=None):
 
 def test_getting_started(coppice):
     checkout = coppice.checkout()
-    run_page(coppice, "getting-started.md", checkout, without="tpl-agent")
+    run_page(coppice, "getting-started.md", checkout)
     assert (checkout / "NOTES").read_text() == "hello\n" and not coppice.branches()
 
 

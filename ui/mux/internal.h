@@ -39,7 +39,8 @@ struct mux {
     int saving;     /* changes of ours that it has not confirmed */
     struct window **windows;
     size_t window_count;
-    struct strv attach;
+    struct strv attach; /* see struct app_attach */
+    int attach_pane;
     bool attaching, started;
     bool terminal_focused, reports_motion;
     uint32_t colours[2]; /* the terminal's default foreground and background */

@@ -119,7 +119,10 @@ static void mux_changed(struct view *view)
         app_show(view->app, view->app->dashboard);
     bool attach = mux->attaching && !mux->started;
     mux->started = true;
-    if (attach && mux->attach.count)
+    json_t *pane = attach ? app_numbered(view->app, "panes", mux->attach_pane) : NULL;
+    if (pane)
+        mux_show_pane(view->app, pane);
+    else if (attach && mux->attach.count)
         mux_open(view->app, strv_list(&mux->attach), false);
     else if (attach && mux->tabs.count)
         view->app->stack[0] = view;
@@ -172,7 +175,7 @@ static void mux_free(struct view *view)
     loop_drop(mux->copy_timer);
 }
 
-struct view *mux_new(struct app *app, const char *const *attach)
+struct view *mux_new(struct app *app, const struct app_attach *attach)
 {
     static const struct view_ops ops = {.draw = mux_draw,
                                         .contexts = mux_contexts,
@@ -182,10 +185,11 @@ struct view *mux_new(struct app *app, const char *const *attach)
     struct mux *mux = mem_alloc(sizeof *mux);
     *mux = (struct mux){{&ops, app, 0, 1},
                         .attaching = attach,
+                        .attach_pane = attach ? attach->pane : 0,
                         .terminal_focused = true,
                         .colours = {0xe5e5e5, 0},
                         .retry = loop_timer(&app->loop, app)};
     mux->copy_timer = loop_timer(&app->loop, mux);
-    strv_extend(&mux->attach, attach);
+    strv_extend(&mux->attach, attach ? attach->branches : NULL);
     return &mux->view;
 }

@@ -5,7 +5,7 @@
 #include "ui/app.h"
 
 /* With `attach`, it shows itself once the server's state has come; see app_main(). */
-struct view *mux_new(struct app *app, const char *const *attach);
+struct view *mux_new(struct app *app, const struct app_attach *attach);
 
 /* Shows one pane of each branch, tiled in one tab. With `another`, each is a new shell. */
 void mux_open(struct app *app, const char *const *branches, bool another);

@@ -97,13 +97,21 @@ static void draw_title(const struct window *window, const struct picture *pictur
     struct canvas rest = draw_part(line, col, 0, line.cols, 1);
     if (state)
         draw_right(rest, rest.cols, 0, role, state);
-    const char *title = record_text(pane, "problem");
+    const char *title = window->client ? record_text(pane, "problem") : NULL;
     title = title                               ? title
             : picture->title && *picture->title ? picture->title
                                                 : record_text(pane, "command");
     rest = draw_part(rest, 1, 0, rest.cols - 2 - (state ? text_width(state) : 0), 1);
     if (title && rest.cols >= 8)
         draw_printf(rest, 0, 0, ROLE_MUTED, " “%s” ", title);
+}
+
+/* In place of the picture, of a pane that has no process to send one. */
+static void draw_problem(const char *problem, struct canvas canvas)
+{
+    AUTO_FREE char *text = mem_printf("This pane has no screen: %s.", problem);
+    int rows = draw_paragraph(canvas, 0, ROLE_BAD, text);
+    draw_paragraph(canvas, rows + 1, ROLE_TEXT, "`coppice doctor` says what to do.");
 }
 
 void mux_draw(struct view *view, struct canvas canvas)
@@ -124,6 +132,10 @@ void mux_draw(struct view *view, struct canvas canvas)
         if (picture)
             screen_picture(draw_part(canvas, rect.col, rect.row + 1, rect.cols, rect.rows - 1),
                            picture, window == focus ? PICTURE_FOCUSED : PICTURE_SHOWN);
+        else if (record_text(window_pane(window), "problem"))
+            draw_problem(
+                record_text(window_pane(window), "problem"),
+                draw_part(canvas, rect.col + 1, rect.row + 2, rect.cols - 2, rect.rows - 2));
         int col = rect.col + rect.cols;
         for (int row = rect.row; row < rect.row + rect.rows; row++) {
             bool touches = row >= held.row && row < held.row + held.rows &&

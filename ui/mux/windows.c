@@ -108,7 +108,7 @@ static bool connect_window(struct window *window)
         pane_client_open(&mux->view.app->loop, mux->view.app->paths, window->id, &events, window);
     if (window->client)
         pane_client_colours(window->client, mux->colours[0], mux->colours[1]);
-    else
+    else if (!record_text(window_pane(window), "problem"))
         loop_soon(mux->retry, on_retry, RETRY_MS);
     return window->client;
 }

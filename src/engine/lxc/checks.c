@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/finding.h"
 #include "base/text.h"
+#include "engine/lxc/apparmor.h"
 #include "engine/lxc/desktop.h"
 #include "engine/lxc/idmap.h"
 #include "engine/lxc/network.h"
@@ -34,7 +35,7 @@ bool checks_admit(struct engine *engine, const struct machine_config *config, st
     struct idmap map;
     /* A bare start writes next to nothing, and is how work gets out of a branch. */
     return (config->bare || has_room(local, LEAST_FREE, error)) &&
-           idmap_load(local->store, &map, error) &&
+           idmap_load(local->store, &map, error) && apparmor_admit(error) &&
            (config->vm ? vm_admit(local, config, error)
                        : cgroups_admit(&local->base, &config->limits, error)) &&
            desktop_admit(&config->grants, error) &&

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "engine/lxc/apparmor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,9 +22,8 @@ enum {
 };
 
 static const char namespaces_remedy[] =
-    "Switch user namespaces on: as root, `sysctl user.max_user_namespaces=16384`, and where they "
-    "exist `sysctl kernel.unprivileged_userns_clone=1` and "
-    "`sysctl kernel.apparmor_restrict_unprivileged_userns=0`.";
+    "Switch user namespaces on: as root, `sysctl user.max_user_namespaces=16384`, and where it "
+    "exists `sysctl kernel.unprivileged_userns_clone=1`.";
 
 bool idmap_pick(const char *text, const char *user, uint32_t uid, uint32_t own_id,
                 struct id_range *range)
@@ -161,7 +161,10 @@ bool idmap_enter_outer(const struct idmap *map, struct error *error)
         mem_printf("0 %u 1\n1 %u %u\n", geteuid(), map->uids.first, map->uids.count);
     AUTO_FREE char *gids =
         mem_printf("0 %u 1\n1 %u %u\n", getegid(), map->gids.first, map->gids.count);
-    return enter(uids, gids, error);
+    if (enter(uids, gids, error))
+        return true;
+    apparmor_admit(error); /* the true cause, if that is it */
+    return false;
 }
 
 bool idmap_enter_guest(const struct idmap *map, struct error *error)

@@ -4,16 +4,12 @@
  */
 #include "server/task/task.h"
 
-#include "base/config.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "broker/egress.h"
-#include "link/run.h"
-#include "server/agents.h"
+#include "server/agent_choice.h"
 #include "server/destroy.h"
-#include "template/library.h"
-
-#define AGENT_TEMPLATE "tpl-agent"
+#include "server/panes.h"
 
 enum { MOST_ATTEMPTS = 100, PROMPT_LIMIT = 120000 /* Linux takes no argument above 128 KiB */ };
 
@@ -78,11 +74,7 @@ static void look_for_agent(struct job *job, void *state)
     json_array_extend(json_object_get(result, "notes"),
                       json_object_get(json_object_get(result, "first"), "notes"));
     json_object_del(result, "first");
-    link_run(job, branch->link,
-             &(struct command){LIST("sh", "-c", "command -v \"$0\"", fan->program),
-                               .user = GUEST_USER, .fallback_cwd = branch->workdir, .login = true},
-             (struct run_input){0},
-             (struct job_capture){"cannot look for the agent", .status = &fan->status});
+    agent_look_for(job, branch, fan->program, &fan->status);
 }
 
 static void make_next(struct job *job, void *state)
@@ -145,51 +137,9 @@ static void take_back(struct job *job, void *state)
         job_repeat(job);
 }
 
-/* The first agent that the template installs, or NULL. */
-static const struct agent *find_installed(const struct fan *fan, const char *template,
-                                          struct error *error)
-{
-    const struct roster *roster = agents_roster(fan->server);
-    AUTO_FREE char *folder = record_unpack_bytes(json_object_get(fan->args, "folder"));
-    AUTO_CATALOG struct catalog catalog = {0};
-    AUTO_RECIPE struct recipe recipe = {0};
-    library_read(fan->server->core.paths, folder, &catalog);
-    if (!recipe_find(&recipe, &catalog, template, NULL, error))
-        return NULL;
-    for (size_t i = 0; i < recipe.installs.count; i++)
-        for (size_t k = 0; k < roster->count; k++)
-            if (text_equal(roster->agents[k]->tool, recipe.installs.items[i].definition->name))
-                return roster->agents[k];
-    return NULL;
-}
-
-/* Without --from: the user's usual template, unless that is plainly without an agent. */
-static bool choose_source(struct fan *fan, struct error *error)
-{
-    AUTO_YAML struct yaml_tree *config = config_load(&fan->server->paths, NULL, error);
-    const char *usual = config ? config_default_template(config, error) : NULL;
-    if (!usual)
-        return false;
-    const struct agent *named =
-        roster_named(agents_roster(fan->server), record_text(fan->args, "agent"));
-    if ((!named || named->tool) && !find_installed(fan, usual, NULL))
-        usual = AGENT_TEMPLATE;
-    json_object_set_new(fan->args, "from", json_string(usual));
-    return true;
-}
-
 static bool choose_agent(struct fan *fan, const char *prompt, struct error *error)
 {
-    const char *from = record_text(fan->args, "from"), *name = record_text(fan->args, "agent");
-    const struct branch *source = branch_by_name(&fan->server->core, from, NULL);
-    const struct agent *usual =
-        name ? NULL : find_installed(fan, source ? source->parent : from, error);
-    if (!name && !usual)
-        return !error->message &&
-               error_set(error, "Try --from " AGENT_TEMPLATE ", or name one with --agent.",
-                         "%s installs no agent", from);
-    AUTO_AGENT struct agent *agent =
-        agent_load(fan->server->paths.config, name ? name : usual->name, error);
+    AUTO_AGENT struct agent *agent = agent_choose(fan->server, fan->args, error);
     static const struct strv no_flags;
     if (!agent || !agent_command(agent, AGENT_START, prompt,
                                  record_bool(fan->args, "ask") ? &no_flags : &agent->unattended,
@@ -234,9 +184,7 @@ static bool plan(struct fan *fan, struct error *error)
         return error_set(error, "Put it in a file in the repository, and name that in the prompt.",
                          "the prompt is longer than %d bytes", PROMPT_LIMIT);
     json_object_del(fan->args, "no_start");
-    return choose_names(fan, error) &&
-           (record_text(fan->args, "from") || choose_source(fan, error)) &&
-           choose_agent(fan, prompt, error);
+    return choose_names(fan, error) && choose_agent(fan, prompt, error);
 }
 
 /* The arguments of "branch.create", with count, prompt, agent, test, and ask for permission. */

@@ -1,0 +1,14 @@
+/* Trying whether panes work here, by running a pane process as a pane would. */
+#pragma once
+
+#include "base/job.h"
+#include "base/paths.h"
+#include "base/strv.h"
+
+/* The arguments and variables of every pane process. `argv` holds the first, and is the caller's.
+ */
+struct proc_spec pane_process_spec(int listener, int cols, int rows, long history,
+                                   struct strv *argv);
+
+/* Part of the current step, which it does not fail: `problem` is set instead. */
+void pane_trial_run(struct job *job, const struct paths *paths, struct error *problem);

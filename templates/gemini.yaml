@@ -1,0 +1,5 @@
+name: tpl-gemini
+description: Gemini CLI
+parent: tpl-dev
+tools:
+  - gemini-cli

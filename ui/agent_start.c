@@ -1,0 +1,172 @@
+#include "ui/agent_start.h"
+
+#include "agent/roster.h"
+#include "base/display.h"
+#include "base/proc.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "ui/dashboard.h"
+#include "ui/form.h"
+#include "ui/hosts.h"
+#include "ui/keyboard.h"
+#include "ui/mux/mux.h"
+
+enum { AGENT, BRANCH, PERMISSION, TEMPLATE, HOST };
+
+static void on_started(void *user, json_t *result, const struct error *error)
+{
+    struct app *app = user;
+    if (error) {
+        dialog_error(app, error);
+        return;
+    }
+    json_t *pane = json_object_get(result, "pane");
+    AUTO_STRV struct strv notes = {0};
+    record_unpack_list(json_object_get(result, "notes"), &notes);
+    AUTO_FREE char *text = strv_join(&notes, "\n\n");
+    /* After a long build the user may be typing elsewhere, and must not be taken from there. */
+    if (app_top(app) != app->dashboard) {
+        app_say(app, ROLE_GOOD, "The agent in %s is ready%s%s", record_text(pane, "branch"),
+                notes.count ? "; " : "", notes.count ? notes.items[0] : "");
+        return;
+    }
+    mux_show_pane(app, pane);
+    if (notes.count)
+        dialog_message(app, "Before you begin", text);
+}
+
+static void start(struct app *app, json_t *args)
+{
+    json_object_update_new(args, json_pack("{si si}", "cols", app->cols, "rows", app->rows - 2));
+    app_call(app, "agent.start", json_incref(args), on_started, app);
+    dashboard_select(app, record_text(args, "name"));
+}
+
+/* `account add` checks and stores it, so a secret takes the same way from here as from a shell. */
+static void save_credential(struct form *form)
+{
+    struct app *app = form->dialog.view.app;
+    AUTO_BUF struct buf lines = {0};
+    for (size_t i = 0; i < form->count; i++)
+        buf_printf(&lines, "%s\n", form_value(form, i));
+    struct proc_result result = {0};
+    bool saved = proc_run(
+        &(struct proc_spec){LIST(PROC_SELF, "account", "add", record_text(form->data, "service")),
+                            .cwd = app->folder, .input = lines.data, .input_length = lines.length},
+        &result);
+    explicit_bzero(lines.data, lines.length);
+    const char *said = buf_text(&result.err);
+    said += text_starts(said, "coppice: ") ? strlen("coppice: ") : 0;
+    AUTO_FREE char *problem = mem_strndup(said, strcspn(said, "\n"));
+    proc_result_free(&result);
+    if (!saved) {
+        mem_replace(&form->problem, problem);
+        return;
+    }
+    view_close(&form->dialog.view);
+    start(app, json_object_get(form->data, "args"));
+}
+
+static void go_without(struct form *form)
+{
+    view_close(&form->dialog.view);
+    start(form->dialog.view.app, json_object_get(form->data, "args"));
+}
+
+static void ask_credential(struct app *app, const json_t *plan, json_t *args)
+{
+    const json_t *service = json_object_get(plan, "service"), *setting;
+    struct form *form = form_open(app, "Log in", "save and start", save_credential);
+    form->alternate = (struct form_alternate){"go without", go_without};
+    form->data = json_pack("{ss sO sO}", "service", record_text(service, "name"), "args", args,
+                           "labels", json_object_get(service, "settings"));
+    AUTO_BUF struct buf wanted = {0};
+    size_t i;
+    json_array_foreach (json_object_get(service, "settings"), i, setting) {
+        if (record_text(setting, "value"))
+            continue;
+        const char *name = record_text(setting, "name");
+        form_add(form, name, NULL)->field.secret = record_bool(setting, "secret");
+        buf_printf(&wanted, "\n%s.", record_text_or(setting, "description", name));
+    }
+    form->summary = mem_printf("%s needs your credential. Paste it here:%s\n\nIt stays on this "
+                               "machine. Branches get a placeholder, which Coppice swaps for it on "
+                               "the way out.",
+                               record_text(plan, "label"), buf_text(&wanted));
+    if (!form->count) /* the tool has set them all */
+        go_without(form);
+}
+
+struct planning {
+    struct app *app;
+    json_t *args;
+};
+
+static void on_planned(void *user, json_t *plan, const struct error *error)
+{
+    AUTO_FREE struct planning *planning = user;
+    json_auto_t *args = planning->args;
+    if (error)
+        dialog_error(planning->app, error);
+    else if (json_object_get(plan, "service"))
+        ask_credential(planning->app, plan, args);
+    else
+        start(planning->app, args);
+    keyboard_release(planning->app);
+}
+
+/* Keys wait meanwhile: a secret that is pasted early must not be read as the dashboard's keys. */
+void agent_start_with(struct app *app, json_t *args)
+{
+    struct planning *planning = mem_alloc(sizeof *planning);
+    *planning = (struct planning){app, args};
+    keyboard_hold(app);
+    app_call(app, "agent.plan", json_incref(args), on_planned, planning);
+}
+
+static void submit(struct form *form)
+{
+    struct app *app = form->dialog.view.app;
+    const char *name = form_value(form, BRANCH);
+    AUTO_ERROR struct error error = {0};
+    if (app_named(app, "branches", name) &&
+        (form_change(form, TEMPLATE) || form_change(form, HOST)))
+        error_set(&error, NULL, "That branch exists, and keeps its template and host.");
+    if (error.message || !*name) {
+        mem_replace(&form->problem, *name ? error.message : "It needs a branch.");
+        return;
+    }
+    view_close(&form->dialog.view);
+    agent_start_with(app, json_pack("{sO ss sb ss? ss? so so}", "agent",
+                                    json_array_get(form->data, form->rows[AGENT].chosen), "name",
+                                    name, "ask", form_change(form, PERMISSION) != NULL, "from",
+                                    form_change(form, TEMPLATE), "host", form_change(form, HOST),
+                                    "folder", record_pack_bytes(app->folder), "display",
+                                    display_find()));
+}
+
+void agent_ask_start(struct view *view, int argument UNUSED)
+{
+    struct app *app = view->app;
+    struct form *form = form_open(app, "Start an agent", "start", submit);
+    form->summary = mem_strdup("It gets a new branch, with a copy of the checkout that you started "
+                               "in. Or give the name of a branch that you have.");
+    form->data = json_array(); /* the agents' names, beside their labels */
+    struct form_row *agents = form_add(form, "Agent", NULL);
+    struct roster roster = {0};
+    roster_refresh(&roster, app->paths->config);
+    for (size_t i = 0; i < roster.count; i++) {
+        if (roster.agents[i]->commands[AGENT_START].count) {
+            strv_add(&agents->choices, roster.agents[i]->label);
+            json_array_append_new(form->data, json_string(roster.agents[i]->name));
+        }
+    }
+    roster_free(&roster);
+    AUTO_FREE char *name = dashboard_suggest_name(app);
+    field_set(&form_add(form, "Branch", NULL)->field, name, true);
+    STRV_ADD(&form_add(form, "Permission", NULL)->choices, "all, inside its branch",
+             "it asks, as outside a sandbox");
+    form_add_choice(form, "Template", "one that has this agent", "templates");
+    if (hosts_count(app))
+        form_add_choice(form, "Host", "the usual one", "hosts");
+}

@@ -1,0 +1,8 @@
+/* Starting an agent from the dashboard: which one, its credential if need be, and then its pane. */
+#pragma once
+
+#include "ui/app.h"
+
+void agent_ask_start(struct view *view, int argument); /* an action */
+/* Skips the first question. Takes `args`, those of "agent.start". */
+void agent_start_with(struct app *app, json_t *args);
