@@ -8,6 +8,7 @@ import threading
 from internet import ANSWER, Internet, Site, events
 
 COMMAND = "touch /var/tmp/approved"
+EDIT = "A line from the agent."
 # Every dialog's own words, as an answer.
 PROSE = """It asked me this:
 
@@ -28,6 +29,7 @@ That is the end of the quotation."""
 CHOICES = [{"label": label, "description": label} for label in ("Red", "Blue")]
 CLAUDE_TOOLS = {
     COMMAND: ("Bash", {"command": COMMAND}),
+    "go-edit": ("Bash", {"command": f"echo {EDIT} >>README.md"}),
     "go-ask": ("AskUserQuestion", {"questions": [
         {"question": "Which colour?", "header": "Colour", "multiSelect": False,
          "options": CHOICES}]})}
@@ -74,8 +76,8 @@ def gemini(reply):
 class ModelSite(Site):
     def reply_to(self, request):
         """The last word of command in the conversation decides, unless a tool has answered it."""
-        words = re.findall(r'go-(?:run|quote|plain|ask)|"tool_result"|"function_call_output"|'
-                           r'"functionResponse"', request)
+        words = re.findall(r'go-(?:run|quote|plain|ask|edit)|"tool_result"|'
+                           r'"function_call_output"|"functionResponse"', request)
         if not words:
             return ANSWER
         self.internet.requests.append(request)

@@ -81,18 +81,13 @@ def work():
 
 @pytest.fixture(scope="module")
 def repository(work):
-    """The tree as it is now, committed or not."""
     path = work / "repository"
-    git = ["git", "--git-dir", path, "--work-tree", TOP, "-c", "user.name=Test",
-           "-c", "user.email=test@example.test"]
-    run("git", "init", "--quiet", "--bare", path)
-    run(*git, "add", "--all", cwd=TOP)
-    run(*git, "commit", "--quiet", "--message", "Snapshot")
+    run(TOP / "tests/install/snapshot", path)
     return f"file://{path}"
 
 
 class Root:
-    """A bare Debian. Calling it runs a script there, as root."""
+    """A bare Debian 13. Calling it runs a script there, as root."""
 
     def __init__(self, work, name):
         if not (work / "bare").exists():
@@ -171,14 +166,14 @@ def test_the_debian_package_installs_and_doctors_remedies_mend_it(work, package)
     assert_hardened(root.path / "usr/bin/coppice")
     root(MAIN_JOB)
 
-    broken = """git curl mmdebstrap uidmap slirp4netns ca-certificates liblxc1 libarchive13
-                libssh2-1 libcurl4 libcurl3-gnutls""".split()
+    broken = """git curl mmdebstrap uidmap slirp4netns ca-certificates liblxc1t64
+                libarchive13t64 libssh2-1t64 libcurl4t64 libcurl3t64-gnutls""".split()
     root('''useradd --create-home coppice-test
         : >/etc/subuid; echo coppice-test:100000:1 >/etc/subgid
         dpkg --purge --force-depends coppice "$@"; dpkg-deb --extract /opt/coppice_*.deb /opt/files
         ln -s /opt/files/usr/bin/* /usr/local/bin''', *broken)
     # Those about the kernel and systemd need a machine of their own: see the next test.
-    elsewhere = {"cgroup", "inotify", "logging out", "virtual machines"}
+    elsewhere = {"cgroup", "a branch", "inotify", "logging out", "virtual machines"}
     followed, commands = set(), []
     for _ in range(5):
         for label, finding in problems_of_user(root, commands).items():
@@ -216,7 +211,7 @@ def test_doctors_remedies_for_the_kernel_and_systemd_work(work, package):
     shutil.copy(package, root.path / "opt")
     shutil.copy(TOP / "tests/install/remedies", root.path / "opt")
     root.install(f"/opt/{package.name}", "linux-image-cloud-amd64", "systemd-sysv", "udev", "sudo",
-                 "libpam-systemd", "dbus-user-session", "procps")
+                 "libpam-systemd", "dbus-user-session", "procps", "apparmor", "login")
     root("""useradd --create-home tester; echo 'tester ALL=NOPASSWD: ALL' >/etc/sudoers.d/tester
         printf '%s\\n' '[Unit]' 'After=systemd-logind.service systemd-user-sessions.service' \\
             SuccessAction=poweroff-force FailureAction=poweroff-force '[Service]' \\
