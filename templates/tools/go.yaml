@@ -13,7 +13,8 @@ run:
     download() {
         local number suffix=.linux-$(by_arch amd64 arm64).tar.gz
         fetch 'https://go.dev/dl/?mode=json&include=all' >releases || return
-        number=$(sed -n "s/.*\"filename\": *\"go\(.*\)$suffix\".*/\1/p" releases | newest "${version#latest}")
+        number=$(sed -n "s/.*\"filename\": *\"go\(.*\)$suffix\".*/\1/p" releases |
+            newest "${version#latest}")
         archive=go$number$suffix
         [ -n "$number" ] && fetch https://dl.google.com/go/$archive >$archive
     }

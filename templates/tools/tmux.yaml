@@ -20,5 +20,6 @@ files:
       esac
 verify: |
   . /usr/local/lib/coppice/tool.sh
-  timeout 60 tmux -S socket -f /dev/null new-session -d 'tty >seen; tmux wait-for -S ran' \; wait-for ran
+  timeout 60 tmux -S socket -f /dev/null new-session -d 'tty >seen; tmux wait-for -S ran' \
+      \; wait-for ran
   grep /dev/pts seen
