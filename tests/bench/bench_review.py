@@ -94,6 +94,7 @@ def run(coppice, report):
         long_diff(coppice, report, dashboard)
     finally:
         dashboard.close()
-    second_look(coppice, report, "500 MB", "for n in $(seq 100); do head -c 5M /dev/urandom >$n; done")
-    second_look(coppice, report, f"{FILES} files",
-                f"for d in $(seq 500); do mkdir $d; seq -f \"$d %g\" {FILES // 500} | split -l1 - $d/; done")
+    second_look(coppice, report, "500 MB",
+                "for n in $(seq 100); do head -c 5M /dev/urandom >$n; done")
+    second_look(coppice, report, f"{FILES} files", f"""for d in $(seq 500); do
+        mkdir $d; seq -f "$d %g" {FILES // 500} | split -l1 - $d/; done""")

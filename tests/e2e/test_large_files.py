@@ -82,4 +82,4 @@ def test_a_changing_large_file_costs_nothing_and_clean_reclaims_old_looks(coppic
     coppice("clean", "reviews", "--yes")
     assert store_size(coppice) < 3 << 20
     coppice("accept", "box")
-    assert coppice.run("cksum", "database", cwd=project).stdout == coppice.sh("box", "cksum database")
+    assert coppice.run("cksum", "database", cwd=project).stdout == coppice.sh("box", "cksum data*")

@@ -126,7 +126,8 @@ def test_picked_hunks_are_accepted_as_shown_and_flags_need_their_own_key(coppice
 
 def install_toy(coppice, script):
     define_agent(coppice, "toy", RULES)
-    coppice.sh("box", "cat >/usr/local/bin/toy; chmod +x /usr/local/bin/toy", root=True, input=script)
+    coppice.sh("box", "cat >/usr/local/bin/toy; chmod +x /usr/local/bin/toy", root=True,
+               input=script)
 
 
 def test_comments_go_to_no_shell_and_answer_no_question(coppice, project):

@@ -137,13 +137,14 @@ def test_an_empty_diff_says_where_the_work_is(coppice, project, script, said):
 
 def test_a_submodules_folder_is_copied_in_without_its_git_file(coppice):
     project, library = coppice.checkout(), coppice.checkout("library")
-    coppice.git(project, "-c", "protocol.file.allow=always", "submodule", "add", library, "deps/lib")
+    coppice.git(project, "-c", "protocol.file.allow=always", "submodule", "add", library,
+                "deps/lib")
     coppice.git(project, "commit", "-qm", "Add the library")
     coppice("branch", "box", "--airgap", cwd=project)
     coppice("cp", project / "deps/lib", "box:deps")
     assert coppice.sh("box", "ls -A deps/lib; git status --porcelain; echo a >a") == "README\n"
     for _ in "as copied", "as the first release copied it":
         done = coppice("diff", "box")
-        assert "+a" in done.stdout and "submodule's folder or another work tree: deps/" in done.stderr
+        assert "+a" in done.stdout and "folder or another work tree: deps/lib/" in done.stderr
         coppice.sh("box", "echo 'gitdir: ../../.git/modules/deps/lib' >deps/lib/.git")
     coppice("destroy", "box")
