@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <utf8proc.h>
 
@@ -88,13 +89,21 @@ void risk_cleanup(struct risk_rules **rules)
     *rules = NULL;
 }
 
+/* In a UTF-8 locale fnmatch() is slow, and the first letter rules out nearly every pattern. */
+static bool may_match(const char *pattern, const char *path)
+{
+    return !isascii(*pattern) || !isascii(*path) || strchr("*?[\\", *pattern) ||
+           (*pattern | 0x20) == (*path | 0x20);
+}
+
 /* A pattern matches at any depth, in any case, and also everything below what it names. */
 static bool path_matches(const struct strv *patterns, const char *path)
 {
     for (const char *tail = path; tail; tail = strchr(tail, '/'), tail = tail ? tail + 1 : NULL)
         for (size_t i = 0; i < patterns->count; i++)
-            if (fnmatch(patterns->items[i], tail, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) ==
-                0)
+            if (may_match(patterns->items[i], tail) &&
+                fnmatch(patterns->items[i], tail, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) ==
+                    0)
                 return true;
     return false;
 }

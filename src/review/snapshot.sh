@@ -15,9 +15,10 @@ set -eu
 cd "$1"
 scratch=$2 base=$3 last=$4 large=$5
 shift 5
-# Holds an index of the untracked files, named for the state that has them. If that is the host's,
-# a file that has not changed since is neither read nor sent again.
+# Holds an index of the untracked files, and its trees, named for the state that has them. If that is
+# the host's, a file that has not changed since is neither read nor sent again.
 cache=${scratch%.git}.index
+objects=objects
 export LC_ALL=C
 # Not a repository further up, if this one is gone.
 export GIT_CEILING_DIRECTORIES="${PWD%/*}"
@@ -50,7 +51,7 @@ echo "$common/objects" >"$scratch/objects/info/alternates"
 with_index() {
     file=$1
     shift
-    GIT_INDEX_FILE=$scratch/$file GIT_OBJECT_DIRECTORY=$scratch/objects \
+    GIT_INDEX_FILE=$scratch/$file GIT_OBJECT_DIRECTORY=$scratch/$objects \
         git -c core.fsmonitor=false -c core.splitIndex=false -c core.safecrlf=false \
         -c core.compression=1 -c core.fsync=none -c index.skipHash=true "$@"
 }
@@ -139,7 +140,11 @@ recall_untracked() {
             untracked ls-files -z >"$scratch/recalled" || return 1
     fi
     comm -z -13 "$scratch/recalled" "$scratch/files" >"$scratch/new"
-    known=$(write_tree untracked) && echo "^$known" >"$scratch/known"
+    # Moved, so that a look which fails on a damaged tree does not leave it for the next.
+    [ "$(du -sm "$cache/$last.trees" | cut -f 1)" -lt 50 ] && mv "$cache/$last.trees" "$scratch/trees" ||
+        mkdir "$scratch/trees" || return 1
+    echo "$scratch/trees" >>"$scratch/objects/info/alternates"
+    known=$(objects=trees && write_tree untracked) && echo "^$known" >"$scratch/known"
 }
 
 capture_untracked() {
@@ -255,9 +260,13 @@ wait $listing
     echo "update refs/head ${head:-$state}"
 } >>"$scratch/updates"
 git --git-dir "$scratch" update-ref --stdin <"$scratch/updates"
-[ ! -d "$cache" ] || find "$cache" -type f ! -name "${last:-none}" -delete
+wait
+[ ! -d "$cache" ] || find "$cache" -mindepth 1 -maxdepth 1 ! -name "${last:-none}" -exec rm -rf {} +
 if [ -f "$scratch/untracked" ]; then
     mkdir -p "$cache"
     mv "$scratch/untracked" "$cache/$state"
 fi
-wait
+if [ -d "$scratch/trees" ]; then
+    mv "$scratch/trees" "$cache/$state.trees"
+    printf '%s\n' "$common/objects" "$cache/$state.trees" >"$scratch/objects/info/alternates"
+fi

@@ -6,11 +6,14 @@
 #include "server/task/task.h"
 
 /* The agent that the pane last had, if that has ended or was lost; else NULL. */
-static const char *former_agent(const struct pane *pane)
+static const char *former_agent(const struct server *server, const struct pane *pane)
 {
-    if (pane->agent.running)
-        return NULL;
-    return pane->resumable ? pane->resumable : pane->agent_line ? pane->agent.name : NULL;
+    const struct roster *roster = agents_roster(server); /* which can change `resumable` */
+    if (pane->agent.running || pane->resumable || !pane->agent_line)
+        return pane->agent.running ? NULL : pane->resumable;
+    AUTO_BUF struct buf line = {0};
+    const struct agent *agent = roster_recognize(roster, pane->agent_line, &line);
+    return agent ? agent->name : NULL;
 }
 
 /* The panes of "branch" with an agent, as "running", and as "former" those that had one. */
@@ -23,12 +26,12 @@ static void op_recipients(struct request *request)
     json_t *running = json_array(), *former = json_array();
     for (size_t i = 0; i < panes->count; i++) {
         const struct pane *pane = panes->items[i];
-        if (!text_equal(pane->branch_id, branch->id) ||
-            !(pane->agent.running || former_agent(pane)))
+        const char *name = former_agent(request->server, pane);
+        if (!text_equal(pane->branch_id, branch->id) || !(pane->agent.running || name))
             continue;
         json_t *entry = pane_describe(pane);
         if (!pane->agent.running)
-            json_object_set_new(entry, "agent", json_string(former_agent(pane)));
+            json_object_set_new(entry, "agent", json_string(name));
         json_array_append_new(pane->agent.running ? running : former, entry);
     }
     request_reply(request, json_pack("{so so}", "running", running, "former", former));
@@ -74,7 +77,7 @@ static void op_recall(struct request *request)
     struct pane *pane =
         panes_find(request->server->panes, (int)record_int(request->args, "pane"), &request->error);
     if (pane && !pane->resumable)
-        mem_replace(&pane->resumable, former_agent(pane));
+        mem_replace(&pane->resumable, former_agent(request->server, pane));
     if (pane)
         operation_find("agent.resume")(request);
 }

@@ -124,6 +124,26 @@ def test_picked_hunks_are_accepted_as_shown_and_flags_need_their_own_key(coppice
     assert (project / ".envrc").read_text() == "shown\n"
 
 
+def test_what_is_on_screen_is_accepted_after_a_push_and_refused_after_a_rollback(coppice, project):
+    coppice("checkpoint", "box", "before")
+    terminal = open_review(coppice, project)
+    (project / "mine").write_text("user\n")
+    coppice.git(project, "add", "mine")
+    coppice.git(project, "commit", "-qm", "Mine")
+    coppice("push", "box")
+    coppice.sh("box", "echo unseen >unseen")
+    coppice("diff", "box")
+    terminal.keys("a", "Enter")
+    terminal.wait("Accepted 3 changed files")
+    assert coppice.git(project, "ls-files").split() == ["added", "mine", "notes", "src/app/numbers"]
+    terminal.keys("r")
+    terminal.wait("unseen")
+    coppice("rollback", "box", "before", "--yes")
+    terminal.keys("a", "Enter")
+    terminal.wait("rolled back after its work was shown")
+    assert not (project / "unseen").exists()
+
+
 def install_toy(coppice, script):
     define_agent(coppice, "toy", RULES)
     coppice.sh("box", "cat >/usr/local/bin/toy; chmod +x /usr/local/bin/toy", root=True,
@@ -132,7 +152,7 @@ def install_toy(coppice, script):
 
 def test_comments_go_to_no_shell_and_answer_no_question(coppice, project):
     install_toy(coppice, TOY)
-    pane = Pane(coppice, "box")
+    pane = Pane(coppice, "box", workdir="/home/agentuser/project")
     terminal = open_review(coppice, project)
     search(terminal, "numeral")
     terminal.keys("c", "touch ran", "Enter", "C")

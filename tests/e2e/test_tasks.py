@@ -193,7 +193,7 @@ def test_the_dialog_tiles_the_attempts_and_a_key_takes_one_and_destroys_the_rest
 │ checking fix-3                                                               │
 │ broken                                                                       │"""
     terminal.keys("a")
-    terminal.wait("Its test has not passed.")
+    terminal.wait("The test failed in fix-3. It passed in")
     terminal.keys("n")
     terminal.type("\x1b[<0;5;9M\x1b[<0;5;9m")
     terminal.wait("▸ fix-2", "checking fix-2")

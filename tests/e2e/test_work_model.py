@@ -58,6 +58,8 @@ class World:
         self.host = dict(PAIR.findall("".join(files.values())))  # the checkout's commit
         self.agent = dict(self.host)                             # the branch's files
         self.accepted = set(self.host.items())  # each value that the checkout has ever had
+        # Values that the agent has overwritten, and those of them that a merge may have brought in.
+        self.replaced, self.history = set(), set()
         self.user_commits = [self.git("rev-parse", "HEAD")]
         self.head = self.user_commits[0]
         self.draft = "none\n"
@@ -79,7 +81,7 @@ class World:
         return dict(PAIR.findall(self.git("grep", "-h", "=", commit)))
 
     def unaccepted(self, tree):
-        return set(owned(tree, "a").items()) - self.accepted
+        return set(owned(tree, "a").items()) - self.accepted - self.history
 
     def edit(self, owner):
         """A shell command that changes, adds or removes one of the owner's keys."""
@@ -97,7 +99,8 @@ class World:
         return dict(PAIR.findall(self.coppice.sh("box", f"{{ {script}; }} >&2; {READ}")))
 
     def agent_does(self, script):
-        self.agent = self.in_branch(script)
+        before, self.agent = self.agent, self.in_branch(script)
+        self.replaced |= set(before.items()) - set(self.agent.items())
 
     def agent_keeps_its_work(self, script=":"):
         before, self.agent = self.agent, self.in_branch(script)
@@ -200,6 +203,7 @@ class World:
             assert after.get(key) in allowed, f"{key} is not as it was shown"
         self.outcomes["accepted"] += after != self.host
         if not target:
+            self.history |= self.replaced if "--merge" in options else set()
             self.accepted |= {(key, after.get(key)) for key in changes}
             self.host, self.head = after, self.git("rev-parse", "HEAD")
 
