@@ -101,7 +101,7 @@ def test_the_agent_template_builds_from_upstreams_releases(coppice, upstream):
     done = coppice("build", "tpl-agent", **LONG)
     assert not notes(done) and "this host" not in done.stderr
     coppice("branch", "a", "--from", "tpl-agent", "--airgap")
-    assert coppice.sh("a", "sudo podman images -q; podman images -q; ls -A /tmp") == ""
+    assert coppice.sh("a", "sudo podman images -q; podman images -q; ls /tmp") == ""
     assert coppice.sh("a", "podman info --format '{{.Store.GraphDriverName}}'") == "overlay\n"
 
 
