@@ -83,3 +83,25 @@ def test_a_changing_large_file_costs_nothing_and_clean_reclaims_old_looks(coppic
     assert store_size(coppice) < 3 << 20
     coppice("accept", "box")
     assert coppice.run("cksum", "database", cwd=project).stdout == coppice.sh("box", "cksum data*")
+
+
+def test_each_look_captures_what_git_add_would(coppice):
+    """Whatever the look before it has left in the cache."""
+    project = coppice.checkout(files={"crlf": "a\r\nb\r\n", "dir/x": "x\n", "file": "f\n",
+                                      "both": "0\n", ".gitignore": "*.o\n"})
+    coppice("branch", "box", "--airgap", cwd=project)
+    for script in [
+            r"""echo '* text=auto' >.gitattributes; printf 'c\r\n' >>crlf; echo 1 >./-n
+                echo 2 >$'new\nline'; echo 3 >$'\xff'; ln -s nowhere link; mkdir u; echo 4 >u/a
+                echo 5 >kept.o; git add -f kept.o; echo 6 >meant; git add -N meant; mkfifo pipe""",
+            "mv dir real; ln -s real dir; rm file; mkdir file; echo 7 >file/y; chmod +x u/a",
+            "rm -r u link; echo 8 >u; mkdir link; echo 9 >link/z; git rm -q --cached both",
+            """git add -A; git commit -qm A; git checkout -qb side; echo s >both; git commit -qam S
+               git checkout -q main; echo m >both; git commit -qam M; ! git merge side; echo 1 >v""",
+            "echo 2 >v; git init -q in; git -C in -c user.name=A commit -qm A --allow-empty"]:
+        wanted = coppice.sh("box", f"""{{ {script}
+            }} >&2; cp -p .git/index ~/index; export GIT_INDEX_FILE=~/index
+            export GIT_OBJECT_DIRECTORY=~/objects GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/objects
+            mkdir -p ~/objects; git add -A; git write-tree""").strip()
+        coppice("fetch", "box")
+        assert coppice.git(project, "rev-parse", "box/wip^{tree}") == wanted, script

@@ -144,6 +144,14 @@ def test_what_is_on_screen_is_accepted_after_a_push_and_refused_after_a_rollback
     assert not (project / "unseen").exists()
 
 
+def test_work_that_the_diff_leaves_out_is_named_above_it(coppice, project):
+    coppice.sh("box", "git branch idea; git reset -q --hard HEAD~; truncate -s 40M model")
+    terminal = coppice.terminal(cwd=project)
+    terminal.wait("▸ box")
+    terminal.keys("d")
+    terminal.wait("model (40M)", "--large includes them", "git branch idea", "coppice fetch box")
+
+
 def install_toy(coppice, script):
     define_agent(coppice, "toy", RULES)
     coppice.sh("box", "cat >/usr/local/bin/toy; chmod +x /usr/local/bin/toy", root=True,

@@ -148,3 +148,15 @@ def test_a_submodules_folder_is_copied_in_without_its_git_file(coppice):
         assert "+a" in done.stdout and "folder or another work tree: deps/lib/" in done.stderr
         coppice.sh("box", "echo 'gitdir: ../../.git/modules/deps/lib' >deps/lib/.git")
     coppice("destroy", "box")
+
+
+def test_chosen_files_may_be_renamed_binary_or_of_another_type(coppice):
+    numbers = "".join(f"{n}\n" for n in range(40))
+    project = coppice.checkout(files={"old": numbers, "dir/x": "x\n", "link": "l\n", "rest": "r\n"})
+    coppice("branch", "box", "--airgap", cwd=project)
+    coppice.sh("box", r"""sed -e 's/^1$/one/' -e 's/^38$/last/' old >new; rm -r old dir link rest
+        printf '\0\1' >dir; ln -s new link""")
+    coppice("accept", "box", "dir", "link", "--hunk", "new:2")
+    assert files(coppice, project) == ["dir", "link", "new", "rest"]
+    assert (project / "dir").read_bytes() == b"\0\1" and (project / "link").is_symlink()
+    assert (project / "new").read_text() == numbers.replace("38", "last")

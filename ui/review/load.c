@@ -71,6 +71,18 @@ static char *describe_commit(const struct source *source)
                       record_text_or(source->commit, "message", ""));
 }
 
+/* What the look has left out, a clause on each line, or NULL. */
+static char *describe_look(const struct review *review)
+{
+    const json_t *notes = json_object_get(review->look, "notes");
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        buf_printf(&text, "\n! %s", json_string_value(json_array_get(notes, i)));
+    for (char *at = text.data; at && (at = strstr(at, "; "));)
+        *at = '\n';
+    return text.length ? mem_printf("Notes%s", text.data) : NULL;
+}
+
 /* After a new look, or with other options, the reader stays in the file that they were in. */
 static void show(struct review *review, int index, struct buf *text, bool keeps_place)
 {
@@ -79,7 +91,9 @@ static void show(struct review *review, int index, struct buf *text, bool keeps_
     const struct chapter *old = row && row->chapter >= 0 ? &document->chapters[row->chapter] : NULL;
     AUTO_FREE char *path = old ? mem_strdup(old->path) : NULL;
     int into = old ? review->places[PANEL_DIFF].current - old->row : 0;
-    AUTO_FREE char *message = describe_commit(&review->sources[index]);
+    AUTO_FREE char *message = review->sources[index].commit
+                                  ? describe_commit(&review->sources[index])
+                                  : describe_look(review);
     document_free(document);
     document_open(document, text, review->rules, message);
     for (int i = 0; i < document->chapter_count; i++)
@@ -140,8 +154,7 @@ static void on_look(void *user, json_t *result, const struct error *error)
     AUTO_BUF struct buf text = {0};
     if (!take_text(review, result, error, &text))
         return;
-    const json_t *repos = json_object_get(result, "repos"),
-                 *notes = json_object_get(result, "notes");
+    const json_t *repos = json_object_get(result, "repos");
     mem_replace(&review->rival, review->asked_rival);
     if (!review->look)
         take_marks(review, json_object_get(result, "marks"));
@@ -159,11 +172,6 @@ static void on_look(void *user, json_t *result, const struct error *error)
     buf_truncate(&text, MIN(text.length, (size_t)record_int(json_array_get(repos, 0), "end")));
     review->places[PANEL_SOURCES].current = first;
     show(review, first, &text, true);
-    AUTO_STRV struct strv remarks = {0};
-    record_unpack_list(notes, &remarks);
-    AUTO_FREE char *said = strv_join(&remarks, ". ");
-    if (remarks.count)
-        app_say(review->view.app, ROLE_WARNING, "%s", said);
 }
 
 static void ask(struct review *review, const char *op, json_t *args, control_done_fn *done)
