@@ -34,6 +34,7 @@ libcoppice_a_SOURCES += \
 	src/server/op_task.c \
 	src/server/op_template.c \
 	src/server/operations.c src/server/operations.h \
+	src/server/pane_process.c \
 	src/server/pane_trial.c src/server/pane_trial.h \
 	src/server/panes.c src/server/panes.h \
 	src/server/panes_store.c \

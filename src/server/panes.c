@@ -1,23 +1,16 @@
 #include "server/panes.h"
 
-#include "base/config.h"
 #include "base/file.h"
-#include "base/log.h"
 #include "base/loop.h"
 #include "base/record.h"
-#include "base/sock.h"
 #include "base/text.h"
 #include "server/host_link.h"
-#include "server/pane_trial.h"
 
 #include <unistd.h>
 
 #define PANE_FAULT_REMEDY "Run `coppice doctor`. `coppice pane restart` tries again."
 
-enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, PROGRAMS_LIMIT = 4096 };
-enum { RESPAWN_MS = 100, REDRAW_MS = 100 };
-/* A pane gets no further process once that many in a row have ended so early. */
-enum { MOST_EARLY_ENDS = 5, EARLY_MS = 5000 };
+enum { PROGRAMS_LIMIT = 4096, REDRAW_MS = 100 };
 enum { CANNOT_RUN = 126 }; /* as a shell's exit status */
 
 struct pane_waiter {
@@ -113,7 +106,7 @@ static void end_wait(struct pane_waiter *waiter, const struct error *error)
     free(waiter);
 }
 
-static void announce(struct pane *pane)
+void pane_announce(struct pane *pane)
 {
     AUTO_ERROR struct error error = {0};
     if (pane->fault)
@@ -141,7 +134,7 @@ void pane_await(struct pane *pane, struct job *job, bool until_exit)
     struct pane_waiter *waiter = mem_alloc(sizeof *waiter);
     *waiter = (struct pane_waiter){pane, job, job_wait(job, on_wait_cancelled, waiter), until_exit};
     ARRAY_PUSH(pane->waiters, pane->waiter_count) = waiter;
-    announce(pane);
+    pane_announce(pane);
 }
 
 static void restore_size(uv_timer_t *timer)
@@ -172,7 +165,7 @@ static void on_opened(void *user, bool started, int pty)
         pane_client_attach(pane->client, pty, started);
     else
         file_close(&pty);
-    announce(pane);
+    pane_announce(pane);
 }
 
 static void on_programs(void *user, const char *lines)
@@ -217,7 +210,7 @@ static void on_session_closed(void *user, int status, const char *reason)
     if (pane->client)
         pane_client_detach(pane->client);
     tell(pane, status > 128 && status != 128 + SIGINT ? PANE_LOST : PANE_ENDED);
-    announce(pane);
+    pane_announce(pane);
     if (pane->closes && status == 0)
         pane_kill(pane);
     else
@@ -237,7 +230,7 @@ static struct link *link_of(struct pane *pane)
 }
 
 /* Joins the pane's session, or starts one if the helper has none of that name. */
-static void connect_session(struct pane *pane)
+void pane_connect_session(struct pane *pane)
 {
     static const struct stream_events events = {
         .opened = on_opened, .info = on_info, .closed = on_session_closed, .programs = on_programs};
@@ -269,132 +262,7 @@ static void on_host_linked(void *user)
     struct panes *panes = user;
     for (size_t i = 0; i < panes->count; i++)
         if (!panes->items[i]->branch_id)
-            connect_session(panes->items[i]);
-}
-
-static void on_alert(void *user, const char *text)
-{
-    struct pane *pane = user;
-    if (pane->agent.running)
-        return; /* its verdict speaks for it */
-    pane->alerts++;
-    pane->unseen = true;
-    mem_replace(&pane->alert, *text ? text : NULL);
-    core_changed(pane->panes->core);
-}
-
-static void on_resized(void *user, int cols, int rows)
-{
-    struct pane *pane = user;
-    pane->cols = cols;
-    pane->rows = rows;
-    tether_resize(pane->tether, cols, rows);
-    panes_save_soon(pane->panes);
-}
-
-static void on_process_lost(void *user);
-
-static struct pane_client *open_client(struct pane *pane)
-{
-    static const struct pane_client_events events = {
-        .alert = on_alert, .resized = on_resized, .lost = on_process_lost};
-    const struct core *core = pane->panes->core;
-    return pane_client_open(core->loop, core->paths, pane->id, &events, pane);
-}
-
-/* It connects while we still hold the listener, so even a process that ends at once is `lost`. */
-static void spawn_process(struct pane *pane, struct error *error)
-{
-    const struct core *core = pane->panes->core;
-    long history = HISTORY_LINES;
-    AUTO_YAML struct yaml_tree *config = config_load_or_log(core->paths);
-    yaml_read_int(config_get(config, "history-lines"), 0, MOST_HISTORY_LINES, &history, NULL);
-    AUTO_FREE char *path = pane_socket_path(core->paths, pane->id);
-    AUTO_FD int listener = sock_listen(path, error);
-    AUTO_STRV struct strv argv = {0};
-    struct proc_spec spec = pane_process_spec(listener, pane->cols, pane->rows, history, &argv);
-    pane->spawned = uv_now(core->loop);
-    pane->blank = true;
-    if (listener >= 0 && proc_detach(core->loop, &spec, &pane->pid, error) &&
-        !(pane->client = open_client(pane)))
-        error_errno(error, "cannot connect to the process of pane %d", pane->id);
-}
-
-static bool connect_process(struct pane *pane, struct error *error)
-{
-    pane->client = open_client(pane);
-    if (!pane->client)
-        spawn_process(pane, error);
-    connect_session(pane);
-    return pane->client;
-}
-
-static void revive(uv_timer_t *timer)
-{
-    struct pane *pane = timer->data;
-    AUTO_ERROR struct error error = {0};
-    if (!connect_process(pane, &error))
-        uv_timer_start(timer, revive, 50 * RESPAWN_MS, 0);
-    if (error.message)
-        log_line("pane %d: %s", pane->id, error.message);
-    core_changed(pane->panes->core);
-}
-
-/* Nothing hears a detached process end, so a trial finds out why. The pane may close meanwhile. */
-struct diagnosis {
-    struct panes *panes;
-    int id;
-    struct error problem;
-};
-
-static void run_trial(struct job *job, void *state)
-{
-    struct diagnosis *diagnosis = state;
-    pane_trial_run(job, diagnosis->panes->core->paths, &diagnosis->problem);
-}
-
-static void give_up(struct job *job UNUSED, void *state)
-{
-    const struct diagnosis *diagnosis = state;
-    struct pane *pane = panes_find(diagnosis->panes, diagnosis->id, NULL);
-    if (!pane || pane->client)
-        return;
-    const char *cause = diagnosis->problem.message;
-    mem_replace(&pane->fault, cause ? cause : "its process ends as soon as it has started");
-    log_line("pane %d: %s", pane->id, pane->fault);
-    announce(pane);
-}
-
-static void free_diagnosis(void *state)
-{
-    error_clear(&((struct diagnosis *)state)->problem);
-}
-
-static void diagnose(const struct pane *pane)
-{
-    static const struct step steps[] = {{NULL, run_trial}, {NULL, give_up}, {0}};
-    static const struct routine routine = {sizeof(struct diagnosis), steps,
-                                           .free_state = free_diagnosis};
-    struct job *job = job_new(pane->panes->core->jobs, NULL, NULL, NULL);
-    *(struct diagnosis *)job_call(job, &routine) = (struct diagnosis){pane->panes, pane->id};
-}
-
-static void on_process_lost(void *user)
-{
-    struct pane *pane = user;
-    pane_client_free(pane->client);
-    pane->client = NULL;
-    pane->pid = 0;
-    tether_abandon(pane->tether);
-    pane->tether = NULL;
-    bool early = pane->spawned && uv_now(pane->panes->core->loop) - pane->spawned < EARLY_MS;
-    pane->early_ends = early ? pane->early_ends + 1 : 0;
-    if (pane->early_ends <= 1)
-        log_line("the process of pane %d ended; starting another", pane->id);
-    if (pane->early_ends < MOST_EARLY_ENDS)
-        loop_soon(pane->respawn, revive, RESPAWN_MS);
-    else
-        diagnose(pane);
+            pane_connect_session(panes->items[i]);
 }
 
 static void pane_free(struct pane *pane)
@@ -436,7 +304,7 @@ struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct 
     pane->rows = wanted->rows;
     pane->closes = wanted->closes;
     pane->fresh = true;
-    if (!connect_process(pane, error)) {
+    if (!pane_connect_process(pane, error)) {
         pane_free(pane);
         return NULL;
     }
@@ -462,7 +330,7 @@ void pane_restart(struct pane *pane, const struct strv *instead)
     if (pane->fault) {
         mem_replace(&pane->fault, NULL);
         pane->early_ends = 0;
-        revive(pane->respawn);
+        pane_revive(pane);
         if (!pane->exited) /* its program never lacked anything but a screen */
             return;
     }
@@ -475,9 +343,9 @@ void pane_restart(struct pane *pane, const struct strv *instead)
     pane->exited = pane->interrupted = false;
     pane->fresh = true;
     mem_replace(&pane->problem, NULL);
-    connect_session(pane);
+    pane_connect_session(pane);
     panes_save(pane->panes);
-    announce(pane);
+    pane_announce(pane);
 }
 
 void pane_kill(struct pane *pane)
@@ -502,8 +370,8 @@ void panes_branch_changed(struct panes *panes, struct branch *branch)
 {
     for (size_t i = 0; panes && i < panes->count; i++) {
         if (text_equal(panes->items[i]->branch_id, branch->id)) {
-            connect_session(panes->items[i]);
-            announce(panes->items[i]);
+            pane_connect_session(panes->items[i]);
+            pane_announce(panes->items[i]);
         }
     }
 }
@@ -526,7 +394,7 @@ struct panes *panes_open(struct core *core, struct error *error)
     }
     for (size_t i = panes->count; i-- > 0;) {
         struct pane *pane = panes->items[i];
-        revive(pane->respawn);
+        pane_revive(pane);
         if (pane->branch_id && !pane_branch(pane) &&
             !strv_contains(&core->unreadable_ids, pane->branch_id))
             pane_kill(pane);

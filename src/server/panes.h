@@ -93,6 +93,14 @@ json_t *pane_describe(const struct pane *pane);
 /* Makes the current step wait until its program has started, or ended. Sets the result "pane". */
 void pane_await(struct pane *pane, struct job *job, bool until_exit);
 
+/* For pane_process.c. */
+void pane_announce(struct pane *pane); /* to those who wait for it, and to dashboards */
+void pane_connect_session(struct pane *pane);
+
+/* pane_process.c. Both find the pane's process or start one; the second tries until it has. */
+bool pane_connect_process(struct pane *pane, struct error *error);
+void pane_revive(struct pane *pane);
+
 /* panes_store.c */
 bool panes_load(struct panes *panes, struct error *error);
 void panes_save(struct panes *panes);
