@@ -86,6 +86,19 @@ merge_trees() {
     store merge-tree --write-tree --name-only --no-messages "$ours" "$theirs"
 }
 
+# common_point GIT A B prints all that two histories share, as one commit. After merges in both
+# directions there are several latest common commits, and like git, this merges them.
+common_point() {
+    latest=$($1 merge-base --all "$2" "$3") || return
+    point=
+    for next in $latest; do
+        [ -z "$point" ] || next=$(own_commit wip -p "$point" -p "$next" -m 'Common work' \
+            "$(store merge-tree --write-tree "$point" "$next" | head -n 1)") || return
+        point=$next
+    done
+    echo "$point"
+}
+
 # graft_large STATE POINT SOURCE prints POINT, but like SOURCE in the large files that STATE has left
 # in the branch. Otherwise one that was accepted earlier would seem to have been deleted.
 graft_large() (
@@ -110,7 +123,7 @@ END
 # changed or removed any of what that point added.
 find_accepted() {
     accepted=$1
-    if common=$(both merge-base "$3" "$2") && [ "$common" != "$1" ] && contains "$common" "$1"; then
+    if common=$(common_point both "$3" "$2") && [ "$common" != "$1" ] && carries "$common" "$1"; then
         accepted=$common
     fi
     if taken_as=$(store rev-parse -q --verify "$refs/taken-as") &&

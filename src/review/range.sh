@@ -10,13 +10,13 @@
 find_range() {
     tip=$(store rev-parse --verify "$1^{commit}")
     from=$base why=given
-    if common=$(store merge-base "$base" "$tip") && [ "$common" != "$base" ] &&
+    if common=$(common_point store "$base" "$tip") && [ "$common" != "$base" ] &&
         ! carries "$tip" "$base"; then
         from=$common why=behind
     fi
     # The base follows a push only at the next look, and a rollback can put it back.
-    if common=$(store merge-base "$refs/pushed" "$tip" 2>/dev/null) && [ "$common" != "$from" ] &&
-        contains "$common" "$from"; then
+    if common=$(common_point store "$refs/pushed" "$tip" 2>/dev/null) && [ "$common" != "$from" ] &&
+        carries "$common" "$from"; then
         from=$common why=given
     fi
     if [ -n "$checkout" ] && ! find_accepted "$from" "$tip" HEAD; then

@@ -86,6 +86,21 @@ def test_commits_that_the_agent_drops_stay_and_one_that_it_amends_is_not_its_wor
     assert files(coppice, project) == ["README", "mine", "theirs"]
 
 
+def test_merges_in_both_directions_leave_the_users_commit_out_of_the_diff(coppice, project):
+    coppice.sh("box", "echo agent >theirs; git add theirs; git commit -qm Theirs")
+    coppice("diff", "box")
+    commit_on_host(coppice, project, "mine", "user\n")
+    coppice("push", "box")
+    coppice("accept", "box")
+    coppice.git(project, "rm", "-q", "mine")
+    coppice.git(project, "commit", "-qm", "Remove mine")
+    coppice("push", "box")
+    coppice.sh("box", "git reset -q --hard HEAD~; echo more >more")
+    assert shown(coppice) == ["more"]
+    coppice("accept", "box")
+    assert files(coppice, project) == ["README", "more", "theirs"]
+
+
 def test_what_the_user_has_amended_away_does_not_come_back(coppice, project):
     commit_on_host(coppice, project, "mistake", "user\n")
     coppice.sh("box", "echo agent >theirs; git add theirs; git commit -qm Theirs")
