@@ -46,6 +46,21 @@ static void fail_to_keep(struct job *job, const struct branch *branch, const str
               cause->message);
 }
 
+static void reach_host(struct job *job, void *state)
+{
+    power_reach(job, ((struct discard *)state)->branch->engine);
+}
+
+/* A destroy can do without a host that is known to be down, but not with a stale status. */
+static void learn_status(struct job *job, void *state)
+{
+    struct discard *discard = discard_of(state);
+    if (discard->rollback)
+        reach_host(job, discard);
+    else if (branch_obstacle(discard->branch).passing)
+        attempt(job, discard, reach_host, 0);
+}
+
 /* Writing the record again finds a full disk now, while nothing has been changed. */
 static void check_beforehand(struct job *job, void *state)
 {
@@ -53,6 +68,7 @@ static void check_beforehand(struct job *job, void *state)
     struct branch *branch = discard->branch;
     struct retention retention;
     AUTO_ERROR struct error problem = {0};
+    error_clear(&discard->failure);
     retention_load(branch->core->paths, &retention, NULL);
     discard->keep = discard->keep && retention.days;
     if (discard->force)
@@ -139,7 +155,8 @@ static void try_to_measure(struct job *job, void *state)
 
 void discard_prepare(struct job *job, struct discard *discard)
 {
-    static const struct step steps[] = {{NULL, check_beforehand},
+    static const struct step steps[] = {{NULL, learn_status},
+                                        {NULL, check_beforehand},
                                         {"Shutting down", stop},
                                         {NULL, check_stop},
                                         {"Saving its work", try_to_save},

@@ -245,7 +245,8 @@ def purging(scene, interrupted):
     return done
 
 
-JOBS = [building, branching, fetching, accepting, destroying, restoring, rolling_back, purging]
+JOBS = [building, branching, fetching, accepting, destroying]
+TRASH_JOBS = [rolling_back, restoring, purging]
 OTHERS = [Broker, Pane, Helper, Dashboard]
 
 
@@ -267,7 +268,7 @@ def interrupt_at(scene, job, victim, steps):
     return count
 
 
-@pytest.mark.parametrize("job", JOBS[:-1])
+@pytest.mark.parametrize("job", [*JOBS, rolling_back])
 def test_the_server_may_die_at_some_steps(scene, job):
     stride = 31 if job in (destroying, rolling_back) else 13
     assert interrupt_at(scene, job, Server, itertools.count(3, stride))
@@ -281,7 +282,7 @@ def test_the_other_processes_may_die_in_a_job(scene):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", JOBS + TRASH_JOBS)
 def test_the_server_may_die_at_every_step(scene, job):
     assert interrupt_at(scene, job, Server, itertools.count()) > 10
 

@@ -377,3 +377,12 @@ def test_debian_and_a_wrapped_image_with_no_init_build_there(coppice, incus, bas
     coppice("destroy", "box", "usual", "--force")
     coppice("host", "remove", "far")
     incus("image", "delete", "backup", "--project", "coppice")  # which is still there
+
+
+@pytest.mark.full
+def test_the_trash_knows_a_size_where_incus_has_quotas(far):
+    far("branch", "box", "--host", "far", "--disk", "1G")
+    far.sh("box", "head -c 20M /dev/urandom >big; sync")
+    far("destroy", "box")
+    [row] = far.json("list", "--saved")
+    assert row["host"] == "far" and row["size"] >= 20 << 20

@@ -100,6 +100,8 @@ def test_commands_keep_their_streams_and_long_output_is_paged(coppice, connect):
     assert (slow["timed_out"], slow["stdout"], sleepers(coppice, name)) == (True, "so far\n", "0")
     assert client("destroy_instance", instance=name) == {"instance": name, "already": False}
     assert client("destroy_instance", instance=name)["already"] and not coppice.branches()
+    assert "mcp" not in coppice.json("restore", name)
+    client.refused("adopt_instance", instance=name)
 
 
 def test_calls_report_progress_and_cancelling_ends_all_that_they_started(coppice, connect):

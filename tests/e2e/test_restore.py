@@ -77,7 +77,7 @@ def test_a_destroyed_branch_comes_back_whole(coppice):
         assert after[field] == before[field]
     assert coppice.sh("box", SHOW).split() == SHOWN
     assert coppice.json("net", "rules", "box") == rules and not coppice.json("list", "--saved")
-    assert coppice.git(project, "rev-parse", "box/main") == coppice.git(project, "rev-parse", "main")
+    assert coppice.git(project, "log", "--format=%s", "box/main") == "Start"
     coppice.git(project, "fetch", "-q", "box")
     assert coppice.git(project, "show", "box/up:README") == "up"
 
@@ -88,14 +88,15 @@ def test_a_destroyed_branch_comes_back_whole(coppice):
     assert f"coppice restore {name}" in coppice.fails("restore", "box")
     coppice("restore", "box", "--as", "undone")
     assert coppice.sh("undone", "hostname;" + SHOW).split() == ["undone", *SHOWN]
-    assert "+aside" not in coppice("diff", "box").stdout and "+x" in coppice("diff", "undone").stdout
+    assert not coppice("diff", "box").stdout and "+x" in coppice("diff", "undone").stdout
     coppice("destroy", "box", "undone", "--purge", "--force")
     wait_until(lambda: not coppice.stored("machines"), "the files to go")
 
 
 def test_every_commit_that_was_finished_before_the_destroy_is_saved(coppice, project):
     writer = coppice.spawn("exec", "box", "--", "bash", "-c", """trap "" TERM HUP PIPE
-        for ((i = 1; i < 9999; i++)); do echo $i >n; git add n; git commit -qm $i && echo $i; done""")
+        for ((i = 1; i < 9999; i++)); do echo $i >n; git add n; git commit -qm $i && echo $i
+        done""")
     assert writer.stdout.readline() == "1\n"
     coppice("destroy", "box")
     finished = int(["1", *writer.stdout.read().split()][-1])
