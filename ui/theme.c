@@ -51,7 +51,7 @@ struct palette {
     struct swatch {
         const char *name;
         uint32_t colour;
-    } * swatches; /* the last of a name counts */
+    } *swatches; /* the last of a name counts */
     size_t count;
 };
 

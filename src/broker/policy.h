@@ -32,7 +32,7 @@ struct policy {
     struct route {
         struct rule rule;
         const json_t *service, *auth;
-    } * routes;
+    } *routes;
     size_t route_count;
 };
 

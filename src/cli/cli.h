@@ -17,10 +17,7 @@ struct cli_option {
     const char *means; /* the option that it is another spelling of */
 };
 
-#define OPTION_FORMAT                                           \
-    {                                                           \
-        "format", "table|plain|json", "how to print the result" \
-    }
+#define OPTION_FORMAT {"format", "table|plain|json", "how to print the result"}
 
 extern const struct cli_option cli_format_only[]; /* for a command with no other option */
 

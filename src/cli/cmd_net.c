@@ -151,10 +151,7 @@ static int run_status(struct cli *cli)
     return !result;
 }
 
-#define OPTION_TEMPLATE                                                        \
-    {                                                                          \
-        "template", NULL, "for every branch of its template, also future ones" \
-    }
+#define OPTION_TEMPLATE {"template", NULL, "for every branch of its template, also future ones"}
 
 static const struct cli_option log_options[] = {
     {"follow", NULL, "keep printing new entries", 'f'},

@@ -5,10 +5,7 @@
 
 #include <stdio.h>
 
-#define OPTION_HOST                                              \
-    {                                                            \
-        "host", "HOST", "as built on that host (default: local)" \
-    }
+#define OPTION_HOST {"host", "HOST", "as built on that host (default: local)"}
 
 static json_t *on_host(const struct cli *cli, json_t *args)
 {

@@ -34,7 +34,7 @@ struct gateway {
     struct waiting {
         uint32_t stream;
         int fd;
-    } * waiting;
+    } *waiting;
     size_t waiting_count;
     struct pump_pool pool;
     struct dns_table table;

@@ -4,10 +4,7 @@
 #include "template/schema.h"
 
 /* A row of a schema, for a member of the type that RECORD names at that point. */
-#define FIELD(key, member, kind, ...)                            \
-    {                                                            \
-        key, FIELD_##kind, offsetof(RECORD, member), __VA_ARGS__ \
-    }
+#define FIELD(key, member, kind, ...) {key, FIELD_##kind, offsetof(RECORD, member), __VA_ARGS__}
 
 extern const struct schema format_template, format_tool, format_action;
 extern const struct schema format_packages, format_package_repo, format_tool_ref, format_env,

@@ -1,7 +1,7 @@
 /* The tables of keys in escape sequences: xterm's, with the numbers that rxvt and kitty add. */
 #include "term/keyseq.h"
 
-#define F(n) (KEYCODE_F1 + (n)-1)
+#define F(n) (KEYCODE_F1 + (n) - 1)
 
 enum { KITTY_FIRST = 57344, KITTY_KEYPAD = 57399, KITTY_LAST = 63743 };
 

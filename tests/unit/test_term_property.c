@@ -23,9 +23,9 @@ static long seed_count(void)
 static void add_piece(uint64_t *seed, struct buf *script)
 {
     static const char *const texts[] = {
-        "a",    "ab cd",     "0123456789AB", "世", "世界x", "\u0301", "❤",  "\ufe0f", "\u200d",
-        "👩",    "🇯",         "\r\n",         "\n", "\r",    "\b",     "\t", "\016",   "\017",
-        "\xe4", "http://a/",
+        "a",      "ab cd",  "0123456789AB", "世",   "世界x", "\u0301",    "❤",
+        "\ufe0f", "\u200d", "👩",           "🇯",    "\r\n",  "\n",        "\r",
+        "\b",     "\t",     "\016",         "\017", "\xe4",  "http://a/",
     };
     static const char *const escapes[] = {
         "7",      "8",    "D",
