@@ -128,7 +128,8 @@ def test_set_up_installs_the_apparmor_profile_only_with_consent(empty):
     terminal = Terminal(empty, ["unshare", "--mount", "sh", "-ec", """
         mount -t tmpfs none /proc/sys/kernel
         echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns
-        mount -t overlay -o "lowerdir=/etc,upperdir=$(mktemp -dp .),workdir=$(mktemp -dp .)" none /etc
+        upper=$(mktemp -dp .) work=$(mktemp -dp .)
+        mount -t overlay -o "lowerdir=/etc,upperdir=$upper,workdir=$work" none /etc
         cp ids /etc/subuid; cp ids /etc/subgid; mkdir -p /etc/apparmor.d
         PS1='$ ' PATH=$PWD:$PATH exec sh"""], cwd=tree, cols=160, rows=40)
     empty.terminals.append(terminal)

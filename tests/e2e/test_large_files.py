@@ -97,7 +97,8 @@ def test_each_look_captures_what_git_add_would(coppice):
             "mv dir real; ln -s real dir; rm file; mkdir file; echo 7 >file/y; chmod +x u/a",
             "rm -r u link; echo 8 >u; mkdir link; echo 9 >link/z; git rm -q --cached both",
             """git add -A; git commit -qm A; git checkout -qb side; echo s >both; git commit -qam S
-               git checkout -q main; echo m >both; git commit -qam M; ! git merge side; echo 1 >v""",
+               git checkout -q main; echo m >both; git commit -qam M
+               ! git merge side; echo 1 >v""",
             "echo 2 >v; git init -q in; git -C in -c user.name=A commit -qm A --allow-empty"]:
         wanted = coppice.sh("box", f"""{{ {script}
             }} >&2; cp -p .git/index ~/index; export GIT_INDEX_FILE=~/index
