@@ -54,7 +54,6 @@ static void save_credential(struct form *form)
         &(struct proc_spec){LIST(PROC_SELF, "account", "add", record_text(form->data, "service")),
                             .cwd = app->folder, .input = lines.data, .input_length = lines.length},
         &result);
-    explicit_bzero(lines.data, lines.length);
     const char *said = buf_text(&result.err);
     said += text_starts(said, "coppice: ") ? strlen("coppice: ") : 0;
     AUTO_FREE char *problem = mem_strndup(said, strcspn(said, "\n"));
