@@ -5,8 +5,7 @@
 #include "base/paths.h"
 #include "base/strv.h"
 
-/* The arguments and variables of every pane process. `argv` holds the first, and is the caller's.
- */
+/* How every pane process is run. `argv` holds the arguments, and is the caller's. */
 struct proc_spec pane_process_spec(int listener, int cols, int rows, long history,
                                    struct strv *argv);
 
