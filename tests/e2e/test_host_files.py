@@ -147,6 +147,8 @@ def test_a_large_checkout_is_cached_and_later_branches_get_only_new_commits(copp
     coppice("destroy", "b", "--yes", "--force")
     shutil.rmtree(checkout)
     coppice("destroy", "c", "--yes", "--force")
+    assert layer <= layers(), "a branch that can be restored needs its layer"
+    coppice("clean", "trash", "--yes")
     wait_until(lambda: not layers() and not list(coppice.data.glob("checkouts/*")),
                "the layers of a removed checkout to go")
 

@@ -171,12 +171,16 @@ def test_replacing_the_helper_gains_nothing(coppice, internet):
     assert "hello" in curl(coppice, "http://other.example.test/")
 
 
+def forget_localhost(coppice):
+    """With DNS alone, the guest takes "localhost" for a name like any other."""
+    coppice.sh("b", "sed -i 's/^hosts:.*/hosts: dns/' /etc/nsswitch.conf", root=True)
+
+
 def test_names_resolve_without_a_look_up_and_loopback_is_refused(coppice, internet):
     branch(coppice, internet, "--allow", f"localhost:{internet.http}")
     assert coppice.sh("b", "getent ahostsv4 any.name.invalid").startswith("198.19.")
     assert coppice.json("net", "log", "b") == []
-    # Without its hosts file the guest takes "localhost" for a name like any other.
-    coppice.sh("b", ": >/etc/hosts", root=True)
+    forget_localhost(coppice)
     request = (f"exec 3<>/dev/tcp/localhost/{internet.http};"
                r"printf 'GET / HTTP/1.0\r\n\r\n' >&3; cat <&3")
     assert "private or local address" in coppice.sh("b", request)
@@ -256,7 +260,7 @@ def test_an_upstream_proxy_carries_everything(coppice, internet):
     internet.configure(coppice, proxy=f"http://me:p%40ss@127.0.0.1:{internet.proxy}",
                        allow=[plain, secure], private=[plain, secure])
     branch(coppice, internet)
-    coppice.sh("b", ": >/etc/hosts", root=True)
+    forget_localhost(coppice)
     address = coppice.sh("b", "getent ahostsv4 localhost").split()[0]
     for url in (f"http://{plain}/", f"https://{secure}/"):
         assert "hello" in curl(coppice, "-k", "--connect-to", f"::{address}:", url)
