@@ -24,7 +24,7 @@ def model(empty):
 def press_for(terminal, words):
     """Presses the key that the screen names just before those words."""
     keys = re.search(rf"((?:Ctrl\+Space )?\S+) +{words}", terminal.wait(words))[1]
-    terminal.keys(*keys.replace("Ctrl+", "C-").split())
+    terminal.keys(*keys.replace("Ctrl+", "C-").replace("Esc", "Escape").split())
 
 
 def test_a_new_user_gets_work_from_claude_code(empty, model):
@@ -42,8 +42,8 @@ def test_a_new_user_gets_work_from_claude_code(empty, model):
     terminal.type(f"\033[200~{key}\033[201~")
     press_for(terminal, "save and start")
     terminal.wait("project-1", "█", "%", patience=5 * PATIENCE)
-    terminal.wait("Before you begin", "the distribution's", patience=20 * PATIENCE)
-    terminal.keys("Enter")
+    terminal.wait("Before you begin", "distribution's", patience=20 * PATIENCE)
+    press_for(terminal, "close")
     screen = terminal.wait("Claude Code v", "❯", "idle", gone="Before you begin")
     assert "Not logged in" not in screen and "/login" not in screen
 
