@@ -13,6 +13,7 @@ static const struct cli_option options[] = {
     {"system", NULL, "what changed outside the repositories: packages, services, files"},
     {"against", "OTHER", "compare with another branch's work, not with where it began"},
     {"since", NULL, "only what is new since the last patch that was shown"},
+    {"again", NULL, "also work that you accepted and then changed, to accept it again"},
     {"ignore-space", NULL, "leave out changes of white space", 'w'},
     {"large", NULL, "also large uncommitted files, which are otherwise only named"},
     {"repo", "NAME", "only this one of its repositories"},
@@ -146,7 +147,7 @@ static int show_system(struct cli *cli)
     static const struct column columns[] = {
         {"group", "KIND"}, {"change", "CHANGE"}, {"name", "NAME"}, {"detail", "DETAIL"}, {0}};
     for (const char *const *other =
-             LIST("commits", "against", "since", "ignore-space", "large", "repo");
+             LIST("commits", "against", "since", "again", "ignore-space", "large", "repo");
          *other; other++)
         if (cli_flag(cli, *other))
             return cli_usage_error(cli, "--system does not go with --%s", *other);
@@ -172,9 +173,9 @@ static int run(struct cli *cli)
         return 1;
     json_auto_t *result =
         cli_call(cli, "review.diff",
-                 json_pack("{sb so so so sb sb sb sb}", "large", cli_flag(cli, "large"), "branch",
-                           output_text(cli->words.items[0]), "against",
-                           output_text(cli_value(cli, "against")), "repo",
+                 json_pack("{sb sb so so so sb sb sb sb}", "again", cli_flag(cli, "again"), "large",
+                           cli_flag(cli, "large"), "branch", output_text(cli->words.items[0]),
+                           "against", output_text(cli_value(cli, "against")), "repo",
                            output_text(cli_value(cli, "repo")), "stat",
                            as_records || cli_flag(cli, "stat"), "commits", commits, "since",
                            cli_flag(cli, "since"), "ignore_space", cli_flag(cli, "ignore-space")));

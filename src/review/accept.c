@@ -315,8 +315,7 @@ static void plan_all(struct job *job, void *state)
 static void land(struct job *job, void *state)
 {
     struct plan *plan = *(struct plan **)state;
-    bool whole = takes_all(plan->acceptance->args);
-    run_script(job, plan, "land", LIST(plan->onto, plan->result, whole ? plan->range.to : NULL));
+    run_script(job, plan, "land", LIST(plan->onto, plan->result));
 }
 
 static void report(struct job *job, void *state)

@@ -1,13 +1,12 @@
 #!/bin/sh
-# Runs on the host, after common.sh and filters.sh. Every merge is worked out in the store. The
-# checkout then only fast-forwards, which git refuses if it would overwrite anything.
+# Runs on the host, after common.sh, accepted.sh and filters.sh. Every merge is worked out in the
+# store. The checkout then only fast-forwards, which git refuses if it would overwrite anything.
 #
 # plan NEW-BRANCH HOW MESSAGE NAME FROM STATE [COMMIT... | PATCH-FILE]
 #     FROM and STATE are the pair that was shown. HOW is merge, cherry-pick, squash, or part: the
 #     index entries on stdin and the hunks in PATCH-FILE, which apply to FROM.
 #     Changes nothing, and prints the checkout's commit and the one that it should move to.
-# land NEW-BRANCH ONTO RESULT [STATE]
-#     STATE, if given, has now been accepted whole.
+# land NEW-BRANCH ONTO RESULT
 # Ends with status 3 for a refusal, whose cause and remedy are the last two lines of stdout.
 # shellcheck disable=SC2154,SC2034 # shared with the other parts
 verb=$1 new_branch=$2
@@ -35,7 +34,7 @@ combine() {
     filter_tree "$3"
     tree=$(merge_trees "$before" "$2" "$filtered") || {
         [ $? = 1 ] || refuse "git merge-tree failed" "Accepting needs git 2.38 or later."
-        refuse "the work conflicts with $checkout in $(some "$(echo "$tree" | sed 1d)")" \
+        refuse "the work conflicts with $checkout in $(some "$(printf '%s\n' "$tree" | cut -s -f 2 | uniq)")" \
             "Nothing was changed. $advice"
     }
 }
@@ -82,16 +81,21 @@ END
     fi
 }
 
+has_rewritten_merge() {
+    [ -n "$taken" ] && shared=$(store merge-base "$taken_as" "$head") && ! contains "$onto" "$shared"
+}
+
 # A merge brings the branch's whole history, so the checkout must have all that lies before the work.
 check_ancestry() {
     began=$(committed "$shown_from")
-    if contains "$onto" "$origin"; then
-        ! contains "$onto" "$began" || return 0
-        ! { contains "$onto" "$refs/taken-as" && contains "$refs/taken" "$began"; } || return 0
-    fi
-    [ "$(field "$origin" %ce)" != push@coppice.invalid ] ||
+    if [ "$(field "$origin" %ce)" = push@coppice.invalid ] && ! contains "$onto" "$origin" ||
+        has_rewritten_merge; then
         refuse "a merge would bring back commits that you have rewritten since $name got them" \
             "Use --squash or --cherry-pick."
+    fi
+    if contains "$onto" "$origin"; then
+        ! contains "$onto" "$began" && ! contains "$taken" "$began" || return 0
+    fi
     refuse "the current git branch of $checkout does not contain the commit where $name began" \
         "Use --squash or --cherry-pick, or switch to a git branch that does."
 }
@@ -119,6 +123,12 @@ list_commits() {
     store rev-list --reverse --topo-order --no-merges "$state" --not "$base" "$@"
 }
 
+# take FROM TO: that change is accepted too.
+take() {
+    all_accepted=$(own_commit wip -p "$all_accepted" -m 'Accepted work' \
+        "$(merge_preferring "$1" "$2" "$all_accepted")")
+}
+
 pick_chosen() {
     all=$(list_commits)
     chosen=
@@ -133,6 +143,7 @@ pick_chosen() {
         case $chosen in *$commit*)
             expect "$(parent_of "$commit")" "$commit"
             pick "$commit"
+            take "$(parent_of "$commit")" "$commit"
             ;;
         esac
     done
@@ -161,7 +172,10 @@ END
 # only if the work still has all of that.
 plan_whole() {
     expect "$from" "$state"
-    ! find_accepted "$from" "$state" "$onto" || from=$accepted
+    if $is_intact && [ "$(field "$refs/again" %P 2>/dev/null)" != "$state $from" ]; then
+        from=$accepted
+    fi
+    all_accepted=$(graft_large "$state" "$state" "$all_accepted")
     ! contains "$onto" "$from" || given=$from
     echo "$from" >>"$work/bases"
     case $how in
@@ -178,6 +192,7 @@ plan_part() {
     part=$(edit_tree "$from" "$1")
     expect "$from" "$state"
     combine "$from" "$onto" "$part"
+    take "$from" "$part"
     squash
 }
 
@@ -218,17 +233,15 @@ plan() {
     GIT_COMMITTER_EMAIL=${GIT_COMMITTER_EMAIL%%>*}
     export GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
     export GIT_AUTHOR_NAME="$GIT_COMMITTER_NAME" GIT_AUTHOR_EMAIL="$GIT_COMMITTER_EMAIL"
-    # With the user's configuration, which may be what lets git trust the checkout.
-    git -C / --git-dir "$store" -c protocol.file.allow=always -c protocol.version=2 -c gc.auto=0 \
-        -c core.hooksPath=/dev/null -c fetch.fsckObjects=false fetch -q --no-tags --update-shallow \
-        --no-write-fetch-head --no-recurse-submodules "$checkout" "+$onto:$refs/onto" </dev/null
+    fetch_from_checkout "+$onto:$refs/onto"
 
     work=$(mktemp -d "$store/accept-XXXXXX")
     trap 'rm -rf "$work"' EXIT
     trap 'exit 1' TERM
     : >"$work/cleaned"
     origin=$(store merge-base "$base" "$state" || echo "$base")
-    given=$origin result=$onto
+    given=$origin result=$onto is_intact=true
+    find_accepted "$from" "$state" "$onto" || is_intact=false
     if [ "$how" = part ]; then
         plan_part "$1"
     elif [ $# = 0 ]; then
@@ -241,8 +254,9 @@ plan() {
     check_paths
     check_history
     check_new_filters
+    check_moves
 
-    store update-ref "$refs/result" "$result"
+    printf 'update %s %s\n' "$refs/result" "$result" "$refs/taking" "$all_accepted" | store update-ref --stdin
     user fetch -q --no-tags --no-write-fetch-head --no-recurse-submodules "$store" "$refs/result"
     if [ -z "$new_branch" ]; then
         user update-index -q --refresh >/dev/null || :
@@ -260,12 +274,9 @@ land() {
         said=$(GIT_REFLOG_ACTION='coppice accept' user merge -q --ff-only --no-autostash --no-squash \
             --commit --no-overwrite-ignore "$2" 2>&1) || refuse_overwrite "$said"
     fi
-    if [ $# = 3 ]; then
-        taken=$3
-        ! contains "$onto" "$refs/taken-as" || taken=$(graft_large "$3" "$3" "$refs/taken")
-        printf 'update %s %s\n' "$refs/taken" "$taken" "$refs/taken-as" "$2" | store update-ref --stdin
-    fi
-    [ -n "$new_branch" ] || user branch --show-current
+    current=$(user branch --show-current)
+    note_accept "$(store rev-parse "$refs/taking")" "$2" "$1" "${new_branch:-$current}"
+    [ -n "$new_branch" ] || echo "$current"
 }
 
 case $verb in

@@ -49,6 +49,24 @@ contains() {
     store merge-base --is-ancestor "$2" "$1" 2>/dev/null
 }
 
+# fetch_from_checkout REFSPEC, with the user's configuration, which may be what lets git trust it.
+fetch_from_checkout() {
+    git -C / --git-dir "$store" -c protocol.file.allow=always -c protocol.version=2 -c gc.auto=0 \
+        -c core.hooksPath=/dev/null -c fetch.fsckObjects=false fetch -q --no-tags --update-shallow \
+        --no-write-fetch-head --no-recurse-submodules "$checkout" "$1" </dev/null
+}
+
+need_commit() {
+    store cat-file -e "$1" 2>/dev/null || fetch_from_checkout "$1"
+}
+
+# deletions NAME...: only of those refs that exist, since a deletion locks the refs of every branch.
+deletions() {
+    for ref; do
+        store for-each-ref --format='delete %(refname)' "$refs/$ref"
+    done
+}
+
 # carries TIP OLD: TIP has each of OLD's commits, or an amended or rebased copy, which is known by
 # its date and subject. Uncommitted work does not count.
 carries() {
@@ -77,13 +95,40 @@ edit_tree() (
     store write-tree
 )
 
-# merge_trees BASE OURS THEIRS prints the tree, and for status 1 the paths that conflict.
+# merge_trees BASE OURS THEIRS prints the tree, and for status 1 the entries that conflict.
 # Stand-in commits give merge-tree exactly this base.
 merge_trees() {
     root=$(own_commit merge -m base "$1^{tree}") &&
         ours=$(own_commit merge -m ours -p "$root" "$2^{tree}") &&
         theirs=$(own_commit merge -m theirs -p "$root" "$3^{tree}") || return 2
-    store merge-tree --write-tree --name-only --no-messages "$ours" "$theirs"
+    store merge-tree --write-tree --no-messages "$ours" "$theirs"
+}
+
+# has_change COMMIT FROM TO
+has_change() {
+    [ "$(merge_trees "$2" "$1" "$3")" = "$(tree_of "$1")" ]
+}
+
+# merge_blobs BASE OURS THEIRS: where they conflict, it is OURS.
+merge_blobs() (
+    stem=$store/merge-$$
+    trap 'rm -f "$stem".*' EXIT
+    store cat-file blob "$1" >"$stem.1" && store cat-file blob "$2" >"$stem.2" &&
+        store cat-file blob "$3" >"$stem.3" && store merge-file -q --ours "$stem.2" "$stem.1" "$stem.3" &&
+        store hash-object -w --no-filters "$stem.2"
+)
+
+# merge_preferring BASE OURS THEIRS prints the tree, which is like OURS in the hunks that conflict.
+merge_preferring() {
+    listing=$(merge_trees "$@") || [ $? = 1 ] || return
+    printf '%s\n' "$listing" | awk -F '\t' -v none="$(echo "$base" | tr -c '\n' 0)" '
+        NR > 1 { split($1, entry, " "); paths[$2]; mode[$2, entry[3]] = entry[1]; id[$2, entry[3]] = entry[2] }
+        function at(stage) { return id[path, stage] ? id[path, stage] : none }
+        END { for (path in paths) print mode[path, 2] + 0, at(1), at(2), at(3), path }' |
+        while read -r mode one two three path; do
+            case $mode in 100*) id=$(merge_blobs "$one" "$two" "$three" 2>/dev/null) || id=$two ;; *) id=$two ;; esac
+            printf '%s %s\t%s\n' "$mode" "$id" "$path"
+        done | edit_tree "$(printf '%s\n' "$listing" | head -n 1)"
 }
 
 # common_point GIT A B prints all that two histories share, as one commit. After merges in both
@@ -97,41 +142,4 @@ common_point() {
         point=$next
     done
     echo "$point"
-}
-
-# graft_large STATE POINT SOURCE prints POINT, but like SOURCE in the large files that STATE has left
-# in the branch. Otherwise one that was accepted earlier would seem to have been deleted.
-graft_large() (
-    listing=$1 point=$2 source=$3
-    set --
-    while IFS= read -r path; do
-        [ -z "$path" ] || set -- "$@" ":(literal)$path"
-    done <<END
-$(field "$listing" %B | sed -n 's/^Left-out: //p')
-END
-    if [ $# = 0 ]; then
-        echo "$point"
-    else
-        tree=$(store diff-tree -r "$point" "$source" -- "$@" |
-            sed -E 's/^:[0-7]+ ([0-7]+) [0-9a-f]+ ([0-9a-f]+) [A-Z]/\1 \2/' | edit_tree "$point")
-        own_commit wip -p "$point" -m 'Accepted work' "$tree"
-    fi
-)
-
-# find_accepted FROM TIP ONTO sets $accepted to the last point between FROM and TIP that the
-# checkout's commit ONTO has, by an accept or by the user's own merge. It fails if TIP has since
-# changed or removed any of what that point added.
-find_accepted() {
-    accepted=$1
-    if common=$(common_point both "$3" "$2") && [ "$common" != "$1" ] && carries "$common" "$1"; then
-        accepted=$common
-    fi
-    if taken_as=$(store rev-parse -q --verify "$refs/taken-as") &&
-        both merge-base --is-ancestor "$taken_as" "$3" &&
-        carries "$refs/taken" "$accepted" && carries "$2" "$refs/taken"; then
-        accepted=$(store rev-parse "$refs/taken")
-    fi
-    [ "$accepted" != "$1" ] || return 0
-    accepted=$(graft_large "$2" "$accepted" "$2")
-    [ "$(merge_trees "$1" "$accepted" "$2")" = "$(tree_of "$2")" ]
 }

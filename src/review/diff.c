@@ -90,6 +90,7 @@ static void find_range(struct job *job, void *state)
     struct diff *diff = *(struct diff **)state;
     const struct branch_repo *repo = &diff->work.repos[diff->next];
     const struct work_tips *tips = &diff->work.tips[diff->next];
+    diff->whole.reason = record_bool(diff->args, "again") ? RANGE_AGAIN : RANGE_GIVEN;
     if (record_text(diff->args, "from") && record_text(diff->args, "to"))
         snprintf(diff->whole.from, sizeof diff->whole.from, "%s", repo->base);
     else
@@ -188,6 +189,12 @@ static void explain(struct job *job, const struct diff *diff)
                  name, diff->whole.from);
     if (diff->whole.reason == RANGE_REWORKED)
         job_note(job, "%s has changed work that you accepted, so this starts from that work", name);
+    if (diff->whole.reason == RANGE_EDITED)
+        job_note(
+            job,
+            "work that you accepted has changed in the checkout, so this has only what is new; "
+            "`coppice diff %s --again` offers all of it",
+            name);
 }
 
 static void report(struct job *job, void *state)
@@ -203,7 +210,8 @@ static void report(struct job *job, void *state)
         return;
     explain(job, diff);
     if (!text_equal(tips->shown, diff->whole.to) ||
-        !text_equal(tips->shown_from, diff->whole.from) || tips->rolled_back)
+        !text_equal(tips->shown_from, diff->whole.from) || tips->rolled_back ||
+        diff->whole.reason == RANGE_AGAIN)
         shown_record(job, diff->work.core, repo, &diff->whole);
     AUTO_FREE char *seen = git_ref(repo, "seen");
     if (!text_equal(tips->seen, tips->state) && !record_bool(diff->args, "stat") &&

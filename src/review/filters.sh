@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs on the host, between common.sh and accept.sh. A branch has none of the checkout's filters,
+# Runs on the host, before accept.sh. A branch has none of the checkout's filters,
 # such as git-crypt's or LFS's. So it sees those files in their stored form, and what it writes there
 # is unfiltered. These functions run the checkout's clean filter on it, or refuse by name.
 # Paths are as git quotes them, one on each line.
@@ -57,7 +57,7 @@ is_stored() {
 # stored_form ID DRIVER PATH sets $stored to what the checkout would commit for that content.
 stored_form() {
     # Remembered, since a filter need not give the same output twice.
-    stored=$(grep -F -e "$1$tab$3$tab" "$work/cleaned" | cut -f 3)
+    stored=$(grep -m 1 -F -e "$1$tab$3$tab" "$work/cleaned" | cut -f 3)
     [ -z "$stored" ] || return 0
     stored=$1
     ! is_stored "$@" || return 0
@@ -118,5 +118,20 @@ check_new_filters() {
     while IFS=$tab read -r driver path; do
         ! is_defined "$driver" || refuse "the work puts $path under the $driver filter" \
             "Nothing was changed. Accept its .gitattributes first, and then the rest."
+    done <"$work/entries"
+}
+
+# A file that was moved out from under a filter would stay in its stored form for good.
+check_moves() {
+    store diff-tree -r -M100% --diff-filter=R --name-status "$onto" "$result" | cut -f 2,3 >"$work/moves"
+    [ -s "$work/moves" ] || return 0
+    tr '\t' '\n' <"$work/moves" | user check-attr --stdin filter | read_drivers |
+        awk -F '\t' 'FILENAME == "-" { driver[$2] = $1; next }
+            driver[$1] != "" && driver[$1] != driver[$2] { print driver[$1] "\t" $0 }' - "$work/moves" \
+            >"$work/entries"
+    while IFS=$tab read -r driver old path; do
+        ! is_opaque "$driver" || [ "$(store cat-file -s "$result:$path")" = 0 ] ||
+            refuse "$name moved $old to $path without its content: it had only what the $driver filter stores" \
+                "Nothing was changed. Accept the other files by name, and move this one yourself."
     done <"$work/entries"
 }

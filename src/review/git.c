@@ -54,6 +54,7 @@ void git_add_script(struct strv *argv, const struct core *core, const struct bra
 {
     AUTO_BUF struct buf text = {0};
     buf_add_text(&text, asset_text("src/review/common.sh"));
+    buf_add_text(&text, asset_text("src/review/accepted.sh"));
     for (; *scripts; scripts++)
         buf_add_text(&text, asset_text(*scripts));
     AUTO_FREE char *store = git_store_path(core, repo);

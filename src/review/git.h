@@ -10,7 +10,11 @@
  *   refs/coppice/KEY/shown            in its place, from the first release: the state alone
  *   refs/coppice/KEY/rolled-back      exists if there has been a rollback since that diff
  *   refs/coppice/KEY/seen             the state in the last patch
- *   refs/coppice/KEY/taken, taken-as  the state last accepted whole, and the commit that it became
+ *   refs/coppice/KEY/again            that pair, if it was shown as if nothing had been accepted
+ *   refs/coppice/KEY/accepts          the last accepts; see accepted.sh
+ *   refs/coppice/KEY/taken, taking    all that is accepted; the same once the planned accept lands
+ *   refs/coppice/KEY/taken-as         from the first release: the commit that `taken` became
+ *   refs/coppice/KEY/outlived         exists if there has been a rollback since the last accept
  *   refs/coppice/KEY/pushed           the checkout's commit that was last sent to the branch
  *   refs/namespaces/KEY/refs/heads/   all that a checkout can fetch from it
  */

@@ -27,6 +27,7 @@ libcoppice_a_SOURCES += \
 
 ASSETS += \
 	src/review/accept.sh \
+	src/review/accepted.sh \
 	src/review/checkout.sh \
 	src/review/checkouts.sh \
 	src/review/common.sh \

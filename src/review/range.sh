@@ -1,11 +1,14 @@
 #!/bin/sh
-# Runs on the host, after common.sh. See shown.h.
+# Runs on the host, after common.sh and accepted.sh. See shown.h.
 #
-# find TIP        prints the commit to compare TIP with, TIP's id, and why that commit was chosen
-# show FROM TIP   records that pair as shown
+# find TIP [again]
+#                 prints the commit to compare TIP with, TIP's id, and why that commit was chosen;
+#                 with `again`, as if nothing had been accepted
+# show FROM TIP [again]
+#                 records that pair as shown
 # successor COMMIT GIT-BRANCH
 #                 prints what to push for the checkout's COMMIT
-# shellcheck disable=SC2154 # common.sh sets these
+# shellcheck disable=SC2154 # the other parts set these
 
 find_range() {
     tip=$(store rev-parse --verify "$1^{commit}")
@@ -19,18 +22,26 @@ find_range() {
         carries "$common" "$from"; then
         from=$common why=given
     fi
-    if [ -n "$checkout" ] && ! find_accepted "$from" "$tip" HEAD; then
+    # While both sides have the accepted work as it was, to show it again misleads nobody.
+    if [ $# = 2 ]; then
+        why=again
+    elif [ -z "$checkout" ] || ! onto=$(user rev-parse -q --verify 'HEAD^{commit}' 2>/dev/null); then
+        :
+    elif ! find_accepted "$from" "$tip" "$onto"; then
         from=$accepted why=reworked
+    elif [ "$accepted" != "$from" ] && need_commit "$onto" && ! has_change "$onto" "$from" "$accepted"; then
+        from=$accepted why=edited
     fi
     echo "$from $tip $why"
 }
 
 show() {
+    again=${3:-}
     [ "$1" != "$2" ] || set -- '' "$2"
     pair=$(own_commit shown -p "$2" ${1:+-p "$1"} -m 'Shown, version 1' "$2^{tree}")
-    # Only those that exist, since a deletion locks the refs of every branch.
     store update-ref --stdin <<END
-$(echo "update $refs/shown-range $pair" && store for-each-ref --format='delete %(refname)' "$refs/shown" "$refs/rolled-back")
+$(echo "update $refs/shown-range $pair" && deletions shown rolled-back &&
+        if [ -n "$again" ]; then echo "update $refs/again $pair"; else deletions again; fi)
 END
 }
 

@@ -19,10 +19,18 @@ static void free_search(void *state)
     buf_free(&search->answer);
 }
 
+static const char *const reasons[] = {"given", "behind", "reworked", "edited", "again"};
+
+static const char *again_word(const struct range *range)
+{
+    return range->reason == RANGE_AGAIN ? reasons[RANGE_AGAIN] : NULL;
+}
+
 static void ask(struct job *job, void *state)
 {
     struct search *search = state;
-    git_run_range(job, search->core, search->repo, LIST("find", search->tip),
+    git_run_range(job, search->core, search->repo,
+                  LIST("find", search->tip, again_word(search->range)),
                   (struct job_capture){"cannot find where the work began", &search->answer});
 }
 
@@ -30,15 +38,14 @@ static void read_answer(struct job *job, void *state)
 {
     const struct search *search = state;
     struct range *range = search->range;
-    char reason[16];
+    char reason[16] = "";
     if (sscanf(buf_text(&search->answer), "%64s %64s %15s", range->from, range->to, reason) != 3 ||
         !git_is_id(range->from) || !git_is_id(range->to))
         error_set(job_error(job), NULL, "cannot find where the work in %s began",
                   search->repo->path);
-    else
-        range->reason = text_equal(reason, "behind")     ? RANGE_BEHIND
-                        : text_equal(reason, "reworked") ? RANGE_REWORKED
-                                                         : RANGE_GIVEN;
+    for (size_t i = 0; i < COUNT(reasons); i++)
+        if (text_equal(reason, reasons[i]))
+            range->reason = (enum range_reason)i;
 }
 
 void shown_find_range(struct job *job, const struct core *core, const struct branch_repo *repo,
@@ -52,7 +59,7 @@ void shown_find_range(struct job *job, const struct core *core, const struct bra
 void shown_record(struct job *job, const struct core *core, const struct branch_repo *repo,
                   const struct range *range)
 {
-    git_run_range(job, core, repo, LIST("show", range->from, range->to),
+    git_run_range(job, core, repo, LIST("show", range->from, range->to, again_word(range)),
                   (struct job_capture){"cannot note what was shown"});
 }
 
@@ -64,9 +71,8 @@ void shown_roll_back(struct job *job, const struct branch *branch)
         AUTO_FREE char *store = git_store_path(branch->core, repo);
         if (!repo->base || !file_exists(store))
             continue;
-        AUTO_FREE char *commands =
-            mem_printf("update %srolled-back %s\ndelete %staken-as\ndelete %staken\n", refs,
-                       repo->base, refs, refs);
+        AUTO_FREE char *commands = mem_printf("update %srolled-back %s\nupdate %soutlived %s\n",
+                                              refs, repo->base, refs, repo->base);
         git_in_store(job, branch->core, repo,
                      (struct git_call){LIST("update-ref", "--stdin"), .input = commands},
                      (struct job_capture){"cannot note the rollback"});

@@ -11,6 +11,8 @@ enum range_reason {
     RANGE_GIVEN,    /* the last of the user's commits that the work has */
     RANGE_BEHIND,   /* the same, but the branch has dropped later ones */
     RANGE_REWORKED, /* what was accepted, since the work has changed or removed some of that */
+    RANGE_EDITED,   /* the same, since the checkout has */
+    RANGE_AGAIN,    /* as if nothing had been accepted */
 };
 
 enum { ID_SIZE = 65 };
@@ -22,7 +24,8 @@ struct range {
 
 /*
  * Chooses what to compare `tip`, an id or a ref, with, so that the diff holds what an accept would
- * do and never the reverse of a user's commit. `range` must outlive the step.
+ * do and never the reverse of a user's commit. `range` must outlive the step, and may come with
+ * RANGE_AGAIN to ask for that.
  */
 void shown_find_range(struct job *job, const struct core *core, const struct branch_repo *repo,
                       const char *tip, struct range *range);

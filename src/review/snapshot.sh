@@ -85,7 +85,7 @@ sift() {
         "$large" >"$list.sorted" 2>/dev/null || :
     [ "$large" != 0 ] || sed -zi 's/^L/A/' "$list.sorted"
     for wanted; do
-        wanted=$(printf %s "${wanted%/}" | sed 's/[][\\.*^$,]/\\&/g')
+        wanted=$(printf %s "${wanted%/}" | sed -z -e 's/[][\\.*^$,]/\\&/g' -e 's/\n/\\n/g')
         sed -zi "s,^L\(\./$wanted\(/\|$\)\),A\1," "$list.sorted"
     done
     sed -zn -e 's,^A\./,,w '"$list.add" -e t -e 's,^L\./,,w '"$list.large" -e t \
@@ -157,7 +157,18 @@ capture_untracked() {
     }
     [ -s "$scratch/new" ] || return 0
     add untracked new "$@"
-    cat "$scratch/new.large" >>"$scratch/large"
+    [ ! -s "$scratch/new.large" ] || add_moved
+}
+
+# A large file with the size of a deleted one has most likely been moved. Without it, the work would
+# seem to delete that file.
+add_moved() {
+    sizes=$(git -c core.fsmonitor=false ls-files --deleted --stage | cut -d ' ' -f 2 |
+        git cat-file --batch-check='%(objectsize)' | awk -v least="$large" '$1 + 0 > least + 0' | paste -s -d '|')
+    xargs -0 stat --printf '%s %n\0' -- <"$scratch/new.large" 2>/dev/null | grep -zE "^(${sizes:-none}) " |
+        cut -z -d ' ' -f 2- >"$scratch/moved"
+    untracked update-index --add --remove -z --stdin <"$scratch/moved"
+    comm -z -23 "$scratch/new.large" "$scratch/moved" >>"$scratch/large"
 }
 
 # A nested repository is recorded by its commit, if it has one.

@@ -288,8 +288,8 @@ static void mention_strays(struct job *job, void *state)
     const char *path;
     for (int i = 0; i < LEFT_OUT_LIMIT && (path = strsep(&rest, "\n")) && *path; i++)
         if (round->is_last)
-            job_note(job, "%s has work in %.300s, which is not saved", round->visit.branch->name,
-                     path);
+            job_note(job, "%s has work in %.300s, which only the trash keeps",
+                     round->visit.branch->name, path);
         else
             job_note(
                 job,

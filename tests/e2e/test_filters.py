@@ -79,3 +79,11 @@ def test_a_filter_that_tidies_is_applied_to_edits_and_one_that_fails_refuses(cop
     coppice.git(checkout, "config", "filter.strip.clean", "sed /^output/d")
     coppice("accept", "box")
     assert coppice.git(checkout, "show", "HEAD:vault/old") == "the user's content\ncode"
+
+
+def test_an_empty_file_is_accepted_and_a_move_out_of_the_filter_is_not(coppice, lfs):
+    coppice.sh("box", ": >vault/empty; echo data >vault/new; mv vault/old plain")
+    assert "moved vault/old to plain without its content" in coppice.fails("accept", "box")
+    coppice.sh("box", "mv plain vault/old")
+    coppice("accept", "box")
+    assert (lfs / "vault/empty").read_text() == "" and (lfs / "vault/new").read_text() == "data\n"

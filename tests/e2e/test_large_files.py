@@ -106,3 +106,17 @@ def test_each_look_captures_what_git_add_would(coppice):
             mkdir -p ~/objects; git add -A; git write-tree""").strip()
         coppice("fetch", "box")
         assert coppice.git(project, "rev-parse", "box/wip^{tree}") == wanted, script
+
+
+def test_a_large_file_that_was_moved_is_not_taken_for_deleted(coppice):
+    project = coppice.checkout(files={"data": "x" * (11 << 20)})
+    coppice("branch", "box", "--airgap", cwd=project)
+    coppice.sh("box", "mv data 'new data'; truncate -s 12M other")
+    assert "other (12M);" in coppice("accept", "box").stderr
+    assert coppice.git(project, "ls-files") == "new data"
+
+
+def test_a_file_is_accepted_by_a_name_with_a_newline(coppice, project):
+    coppice.sh("box", "truncate -s 11M $'new\\nline'; echo x >other")
+    coppice("accept", "box", "--latest", "new\nline")
+    assert (project / "new\nline").stat().st_size == 11 << 20 and not (project / "other").exists()

@@ -236,10 +236,10 @@ def test_destroy_mentions_repositories_that_the_agent_made(coppice, options):
         for name in clean 'src/with commit' edited; do git clone -q seed "$name"; done
         touch edited/new; cd src/with*; commit""")
     terminal = coppice.terminal("destroy", "box", cols=120)
-    terminal.wait("/home/agentuser/edited, which is not saved", "Destroy box")
+    terminal.wait("/home/agentuser/edited, which only the trash", "Destroy box")
     terminal.keys("n", "Enter")
     terminal.wait("[ended 1]")
     said = coppice("destroy", "box").stderr.splitlines()
-    assert sorted(line for line in said if "not saved" in line) == [
-        f"note: box has work in /home/agentuser/{path}, which is not saved"
+    assert sorted(line for line in said if "the trash keeps" in line) == [
+        f"note: box has work in /home/agentuser/{path}, which only the trash keeps"
         for path in ("edited", "src/with commit")]

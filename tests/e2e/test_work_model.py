@@ -64,6 +64,8 @@ class World:
         self.head = self.user_commits[0]
         self.draft = "none\n"
         self.shown = None
+        self.is_current = False  # the checkout has not changed since it was shown
+        self.taken_back = set()  # accepted values that the user has removed since it was shown
         self.rolled_back = self.rewritten = False
         self.checkpoints = {}
         self.clock = 0
@@ -111,6 +113,7 @@ class World:
         self.head = self.coppice.run("sh", "-ec", f"{script}; git rev-parse HEAD",
                                      cwd=self.checkout).stdout.strip()
         self.user_commits.append(self.head)
+        self.is_current = False
         self.host = self.tree("HEAD")
 
     def user_commits_with(self, script, options=""):
@@ -156,6 +159,13 @@ class World:
         old = self.random.choice(sorted(path.name for path in self.checkout.glob("shared*")))
         self.user_commits_with(f"mv {old} {old[:len('shared0')]}-{self.fresh()}")
 
+    def user_takes_back(self):
+        accepted = sorted(pair for pair in owned(self.host, "a").items() if pair[1] != "start")
+        if accepted:
+            key, value = self.random.choice(accepted)
+            self.user_commits_with(f"rm -f {key}; sed -i 's/^{key}=.*/{key}=start/' shared*")
+            self.taken_back.add((key, value))
+
     def user_amends(self):
         if self.head == self.user_commits[-1] and len(self.user_commits) > 1:
             self.user_commits.pop()
@@ -172,6 +182,7 @@ class World:
 
     def diff(self):
         self.shown, self.rolled_back = self.look(), False
+        self.is_current, self.taken_back = True, set()
 
     def push(self):
         self.log.append(f"    {self.coppice.json('push', 'box')[0]['outcome']}")
@@ -198,11 +209,14 @@ class World:
         after = self.tree(target if target and "Nothing to" not in done.stderr else "HEAD")
         for key in {*self.host, *after, *changes}:
             allowed = [changes[key].new] if key in changes else [self.host.get(key)]
-            if key in changes and (key, changes[key].new) in self.accepted:
+            if key in changes and (key, changes[key].new) in self.accepted and not self.is_current:
                 allowed.append(self.host.get(key))  # it is not applied a second time
             assert after.get(key) in allowed, f"{key} is not as it was shown"
+        if changes is self.shown:
+            assert not self.taken_back & (set(after.items()) - set(self.host.items()))
         self.outcomes["accepted"] += after != self.host
         if not target:
+            self.is_current = False
             self.history |= self.replaced if "--merge" in options else set()
             self.accepted |= {(key, after.get(key)) for key in changes}
             self.host, self.head = after, self.git("rev-parse", "HEAD")
@@ -256,8 +270,9 @@ class World:
 
     STEPS = {agent_edits: 14, agent_commits: 10, agent_amends: 2, agent_resets: 2, agent_merges: 3,
              agent_rebases: 3, user_edits: 2, user_adds_a_commit: 10, user_renames: 1,
-             user_amends: 2, diff: 14, push: 9, accept_whole: 12, accept_latest: 2, accept_paths: 3,
-             accept_hunk: 3, accept_commit: 2, checkpoint: 2, roll_back: 2, destroy_and_restore: 1}
+             user_takes_back: 3, user_amends: 2, diff: 14, push: 9, accept_whole: 12,
+             accept_latest: 2, accept_paths: 3, accept_hunk: 3, accept_commit: 2, checkpoint: 2,
+             roll_back: 2, destroy_and_restore: 1}
 
     def check_checkout(self):
         status = self.git("status", "--porcelain=2", "--branch").splitlines()

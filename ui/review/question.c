@@ -76,8 +76,10 @@ void question_loss(struct app *app, const struct strv *branches, struct loss los
 void question_destroy(struct app *app, const struct strv *names)
 {
     AUTO_FREE char *list = strv_join(names, ", ");
-    AUTO_FREE char *question =
-        mem_printf("Destroy %s and all files in %s?", list, names->count > 1 ? "them" : "it");
+    AUTO_FREE char *key = context_key_name(app, "dashboard", "restore");
+    AUTO_FREE char *question = mem_printf(
+        "Destroy %s and all files in %s? For some days, %s on the dashboard undoes this.", list,
+        names->count > 1 ? "them" : "it", *key ? key : "\"restore\"");
     question_loss(app, names, (struct loss){"Destroy", question, "branch.destroy", "Destroyed"});
 }
 

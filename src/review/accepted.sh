@@ -1,0 +1,111 @@
+#!/bin/sh
+# Runs on the host, after common.sh. Remembers what of a branch's work was accepted, in the branch's
+# own terms. That is the base of the next accept, so whatever the user has since done to the accepted
+# work, by a commit, an amend or a rebase, stays done.
+#
+# $refs/accepts lists the last accepts, newest first, each as TAKEN RESULT ONTO GIT-BRANCH: all that
+# had been accepted by then, and the commits that the git branch moved to and from.
+# shellcheck disable=SC2154,SC2034 # shared with the other parts
+
+list_accepts() {
+    if store show-ref -q --verify "$refs/accepts"; then
+        field "$refs/accepts" %b
+    elif store show-ref -q --verify "$refs/taken-as"; then
+        store rev-parse "$refs/taken" "$refs/taken-as" | paste -s -d ' '
+    fi
+}
+
+# note_accept TAKEN RESULT ONTO GIT-BRANCH
+note_accept() {
+    list=$(echo "$@" && { is_outlived || list_accepts | head -n 9; })
+    # shellcheck disable=SC2046 # ids
+    list=$(own_commit accepts -m 'Accepts, version 1' -m "$list" \
+        $(echo "$list" | awk 'NF { print "-p", $1; print "-p", $2 }' | sort -u) "$1^{tree}")
+    store update-ref --stdin <<END
+$(printf 'update %s %s\n' "$refs/accepts" "$list" "$refs/taken" "$1" && deletions outlived again)
+END
+}
+
+is_outlived() {
+    store show-ref -q --verify "$refs/outlived"
+}
+
+# has_accept COMMIT: it has the accept that find_taken is looking at, or a rewritten copy. On the
+# git branch that got it, any one hunk will do, as after an amend.
+has_accept() {
+    ! both merge-base --is-ancestor "$taken_as" "$1" || return 0
+    need_commit "$1" || return
+    ! carries "$1" "$taken_as" || return 0
+    [ -n "$taken_on" ] && [ "$taken_on" = "$(user branch --show-current)" ] &&
+        [ "$(merge_preferring "$taken_as" "$1" "$taken_onto")" != "$(tree_of "$1")" ]
+}
+
+# find_taken ONTO sets $taken and $taken_as to the last accept that the checkout's ONTO has.
+find_taken() {
+    while read -r taken taken_as taken_onto taken_on && [ -n "$taken" ]; do
+        ! has_accept "$1" </dev/null || return 0
+    done <<END
+$(list_accepts)
+END
+    return 1
+}
+
+# Whether FROM came after that accept, by a push.
+was_pushed_back() {
+    contains "$1" "$taken_as" || { ! contains "$2" "$taken_as" && has_accept "$1"; }
+}
+
+# add_taken FROM TIP ONTO adds $taken to $accepted, as a merge in the branch would.
+add_taken() {
+    ! contains "$accepted" "$taken" || return 0
+    merged=$taken
+    contains "$taken" "$accepted" ||
+        merged=$(merge_preferring "$(common_point store "$accepted" "$taken")" "$accepted" "$taken")
+    followed=$taken
+    ! is_outlived && carries "$2" "$taken" || followed=
+    # What is missing from the tip is then nothing that the agent has taken back. Only that part
+    # counts which the tip still has as it was.
+    if [ -z "$followed" ] || was_pushed_back "$1" "$3"; then
+        without=$(merge_preferring "$merged" "$2" "$accepted")
+        merged=$(merge_preferring "$without" "$accepted" "$2")
+    fi
+    if [ "$merged" = "$taken" ]; then
+        accepted=$taken
+    else
+        accepted=$(own_commit wip -p "$accepted" ${followed:+-p "$followed"} -m 'Accepted work' "$merged")
+    fi
+}
+
+# graft_large STATE POINT SOURCE prints POINT, but like SOURCE in the large files that STATE has left
+# in the branch. Otherwise one that was accepted earlier would seem to have been deleted.
+graft_large() (
+    listing=$1 point=$2 source=$3
+    set --
+    while IFS= read -r path; do
+        [ -z "$path" ] || set -- "$@" ":(literal)$path"
+    done <<END
+$(field "$listing" %B | sed -n 's/^Left-out: //p')
+END
+    if [ $# = 0 ]; then
+        echo "$point"
+    else
+        tree=$(store diff-tree -r "$point" "$source" -- "$@" |
+            sed -E 's/^:[0-7]+ ([0-7]+) [0-9a-f]+ ([0-9a-f]+) [A-Z]/\1 \2/' | edit_tree "$point")
+        own_commit wip -p "$point" -m 'Accepted work' "$tree"
+    fi
+)
+
+# find_accepted FROM TIP ONTO sets $accepted to FROM with the work that the checkout's commit ONTO has
+# been given, by accepts or by the user's own merge; $all_accepted also has the large files that TIP
+# leaves out. It fails if TIP has since changed or removed any of that work.
+find_accepted() {
+    accepted=$1
+    if common=$(common_point both "$3" "$2") && [ "$common" != "$1" ] && carries "$common" "$1"; then
+        accepted=$common
+    fi
+    ! find_taken "$3" || add_taken "$@"
+    all_accepted=$accepted
+    [ "$accepted" != "$1" ] || return 0
+    accepted=$(graft_large "$2" "$accepted" "$2")
+    has_change "$2" "$1" "$accepted"
+}
