@@ -135,9 +135,18 @@ static void list_shown_files(struct job *job, void *state)
 static void select_files(struct job *job, void *state)
 {
     struct plan *plan = *(struct plan **)state;
-    if (selection_files(json_object_get(plan->acceptance->args, "files"), &plan->output,
-                        &plan->selection, &plan->split, job_error(job)) &&
-        plan->split.count)
+    const json_t *args = plan->acceptance->args;
+    if (!selection_files(json_object_get(args, "files"), &plan->output, &plan->selection,
+                         &plan->split, job_error(job)) ||
+        !plan->split.count)
+        return;
+    if (plan->tips->renumbered && !record_text(args, "to"))
+        error_set(
+            job_error(job),
+            "Look at it without --since, --against or -w, or pick hunks on the review screen.",
+            "hunks are counted in the whole diff of %s, which is not what was last shown",
+            plan->acceptance->work.name);
+    else
         diff_write(
             job, plan->acceptance->work.core, plan->repo,
             (struct diff_range){plan->range.from, plan->range.to, .paths = strv_list(&plan->split)},

@@ -197,6 +197,19 @@ static void explain(struct job *job, const struct diff *diff)
             name);
 }
 
+static void note_numbering(struct job *job, const struct diff *diff, const struct branch_repo *repo,
+                           const struct work_tips *tips)
+{
+    bool renumbered = record_bool(diff->args, "ignore_space") ||
+                      !text_equal(record_text(diff->entry, "from"), diff->whole.from);
+    AUTO_FREE char *ref = git_ref(repo, "renumbered");
+    if (renumbered != tips->renumbered)
+        git_in_store(job, diff->work.core, repo,
+                     (struct git_call){renumbered ? LIST("update-ref", ref, tips->state)
+                                                  : LIST("update-ref", "-d", ref)},
+                     (struct job_capture){"cannot note what was shown"});
+}
+
 static void report(struct job *job, void *state)
 {
     struct diff *diff = *(struct diff **)state;
@@ -213,6 +226,8 @@ static void report(struct job *job, void *state)
         !text_equal(tips->shown_from, diff->whole.from) || tips->rolled_back ||
         diff->whole.reason == RANGE_AGAIN)
         shown_record(job, diff->work.core, repo, &diff->whole);
+    if (!record_bool(diff->args, "stat"))
+        note_numbering(job, diff, repo, tips);
     AUTO_FREE char *seen = git_ref(repo, "seen");
     if (!text_equal(tips->seen, tips->state) && !record_bool(diff->args, "stat") &&
         !diff->other.name)

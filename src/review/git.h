@@ -10,6 +10,7 @@
  *   refs/coppice/KEY/shown            in its place, from the first release: the state alone
  *   refs/coppice/KEY/rolled-back      exists if there has been a rollback since that diff
  *   refs/coppice/KEY/seen             the state in the last patch
+ *   refs/coppice/KEY/renumbered       exists if that patch had other hunks than the whole diff
  *   refs/coppice/KEY/again            that pair, if it was shown as if nothing had been accepted
  *   refs/coppice/KEY/accepts          the last accepts; see accepted.sh
  *   refs/coppice/KEY/taken, taking    all that is accepted; the same once the planned accept lands

@@ -207,12 +207,19 @@ list_linked_work() {
     done
 }
 
+# Edits that an unfinished rebase or merge has put aside.
+list_autostashes() {
+    for file in rebase-merge/autostash rebase-apply/autostash MERGE_AUTOSTASH; do
+        [ ! -f "${index%/*}/$file" ] || git rev-parse -q --verify "$(cat "${index%/*}/$file")^{commit}" || :
+    done
+}
+
 # Branches with names that are ours move aside.
 list_refs() {
     git for-each-ref --format='%(refname:lstrip=2) %(objectname)' refs/heads |
         sed -E -e 's,^(wip|detached|stash-[0-9]+)([/ ]),\1-branch\2,' -e 's,^,update refs/heads/,'
     n=0
-    for stash in $(git rev-list --walk-reflogs --ignore-missing refs/stash --); do
+    for stash in $(git rev-list --walk-reflogs --ignore-missing refs/stash --) $(list_autostashes); do
         echo "update refs/heads/stash-$n $stash"
         n=$((n + 1))
     done

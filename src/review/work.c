@@ -114,6 +114,7 @@ static void read_tips(struct job *job, void *state)
         for (char *line; (line = strsep(&rest, "\n"));) {
             char *id = strsep(&line, " "), *name = strsep(&line, " ");
             tips->rolled_back |= text_equal(name, "rolled-back");
+            tips->renumbered |= text_equal(name, "renumbered");
             if (text_equal(name, "shown-range")) { /* which is listed after "shown" */
                 tips->shown = strsep(&line, " ");
                 tips->shown_from = line ? line : tips->shown;

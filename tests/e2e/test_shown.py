@@ -175,3 +175,26 @@ def test_chosen_files_may_be_renamed_binary_or_of_another_type(coppice):
     assert files(coppice, project) == ["dir", "link", "new", "rest"]
     assert (project / "dir").read_bytes() == b"\0\1" and (project / "link").is_symlink()
     assert (project / "new").read_text() == numbers.replace("38", "last")
+
+
+def test_a_hunk_is_not_taken_by_its_number_in_another_diff(coppice):
+    project = coppice.checkout(files={"a": "".join(f"{n}\n" for n in range(40))})
+    coppice("branch", "box", "--airgap", cwd=project)
+    coppice.sh("box", "sed -i 's/^2$/2 /' a")
+    coppice("diff", "box")
+    coppice.sh("box", "sed -i 's/^28$/wanted/' a")
+    for option in "--since", "-w":
+        assert coppice("diff", "box", option).stdout.count("\n@@ ") == 1
+        assert "counted in the whole diff" in coppice.fails("accept", "box", "--hunk", "a:1")
+    coppice("diff", "box")
+    coppice("accept", "box", "--hunk", "a:2")
+    assert "wanted" in (project / "a").read_text() and " " not in (project / "a").read_text()
+
+
+def test_an_autostash_is_named_and_saved(coppice, project):
+    coppice.sh("box", """echo a >a; git add a; git commit -qm A; echo precious >>README
+        GIT_SEQUENCE_EDITOR='sed -i s/pick/edit/' git rebase -q --autostash -i HEAD~""")
+    assert "stash-0" in coppice("diff", "box").stderr
+    coppice("destroy", "box", "--yes")
+    coppice("fetch", "box")
+    assert coppice.git(project, "show", "box/stash-0:README").endswith("precious")
