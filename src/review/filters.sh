@@ -125,10 +125,10 @@ check_new_filters() {
 check_moves() {
     store diff-tree -r -M100% --diff-filter=R --name-status "$onto" "$result" | cut -f 2,3 >"$work/moves"
     [ -s "$work/moves" ] || return 0
-    tr '\t' '\n' <"$work/moves" | user check-attr --stdin filter | read_drivers |
-        awk -F '\t' 'FILENAME == "-" { driver[$2] = $1; next }
-            driver[$1] != "" && driver[$1] != driver[$2] { print driver[$1] "\t" $0 }' - "$work/moves" \
-            >"$work/entries"
+    tr '\t' '\n' <"$work/moves" | user check-attr --stdin filter | read_drivers >"$work/drivers"
+    awk -F '\t' 'FILENAME == ARGV[1] { driver[$2] = $1; next }
+        driver[$1] != "" && driver[$1] != driver[$2] { print driver[$1] "\t" $0 }' \
+        "$work/drivers" "$work/moves" >"$work/entries"
     while IFS=$tab read -r driver old path; do
         ! is_opaque "$driver" || [ "$(store cat-file -s "$result:$path")" = 0 ] ||
             refuse "$name moved $old to $path without its content: it had only what the $driver filter stores" \
