@@ -147,6 +147,7 @@ static void dispatch(struct helper *helper, const struct frame *frame)
         gateway_reset(gateway_claim(helper->gateway, frame->stream));
     if (frame->type == LINK_OPEN) {
         open_channel(helper, frame);
+        helper->reported = 0; /* so that the host can ask for fresh reports */
         return;
     }
     for (size_t i = 0; frame->stream && i < helper->count; i++)

@@ -201,15 +201,19 @@ static void recognize(struct agents *agents, struct pane *pane)
     judge(pane->observer, agents);
 }
 
+void agents_examine(const struct server *server, struct pane *pane)
+{
+    if (pane->unexamined)
+        recognize(agents_of(server), pane);
+    pane->unexamined = false;
+}
+
 static void examine(uv_timer_t *timer)
 {
-    struct agents *agents = timer->data;
+    const struct agents *agents = timer->data;
     const struct panes *panes = agents->server->panes;
-    for (size_t i = 0; i < panes->count; i++) {
-        if (panes->items[i]->unexamined)
-            recognize(agents, panes->items[i]);
-        panes->items[i]->unexamined = false;
-    }
+    for (size_t i = 0; i < panes->count; i++)
+        agents_examine(agents->server, panes->items[i]);
 }
 
 static void on_pane_event(void *user, struct pane *pane, enum pane_event event)

@@ -51,6 +51,7 @@ libcoppice_a_SOURCES += \
 	src/server/state.c src/server/state.h \
 	src/server/task/create.c \
 	src/server/task/task.c src/server/task/task.h \
-	src/server/task/test.c
+	src/server/task/test.c \
+	src/server/tell.c src/server/tell.h
 
 ASSETS += src/server/clipboard.sh

@@ -4,6 +4,7 @@
 #include "server/agents.h"
 #include "server/mcp/tools.h"
 #include "server/task/task.h"
+#include "server/tell.h"
 
 /* The agent that the pane last had, if that has ended or was lost; else NULL. */
 static const char *former_agent(const struct server *server, const struct pane *pane)
@@ -37,38 +38,13 @@ static void op_recipients(struct request *request)
     request_reply(request, json_pack("{so so}", "running", running, "former", former));
 }
 
-/* A shell would run the text, also what a headless agent leaves unread, and Enter answers a
- * question. */
-static bool takes_messages(const struct server *server, const struct pane *pane,
-                           struct error *error)
-{
-    json_auto_t *look = agents_explain(server, pane);
-    if (!pane->agent.running || pane->unexamined || !record_text(look, "sign"))
-        return error_set(error, "Nothing was sent.", "no agent is running in pane %d", pane->id);
-    if (text_equal(record_text(look, "rule"), "headless"))
-        return error_set(error, "Nothing was sent. Resume it once it has ended.",
-                         "%s in pane %d takes no input", pane->agent.name, pane->id);
-    if (text_equal(record_text(look, "sign"), agent_state_name(AGENT_NEEDS_YOU)))
-        return error_set(error, "Nothing was sent. Answer it first.",
-                         "%s in pane %d is asking a question", pane->agent.name, pane->id);
-    return pane_takes_input(pane, error);
-}
-
-/* Pastes "text" into "pane", and with "submit" presses Enter, but only for an agent. */
 static void op_tell(struct request *request)
 {
-    const json_t *args = request->args;
     const struct pane *pane =
-        panes_find(request->server->panes, (int)record_int(args, "pane"), &request->error);
-    if (!pane || !takes_messages(request->server, pane, &request->error))
-        return;
-    const char *text = record_text_or(args, "text", "");
-    pane_client_input(pane->client, &(struct input_event){INPUT_PASTE, .paste = text,
-                                                          .paste_length = strlen(text)});
-    struct input_event enter = {INPUT_KEY};
-    if (record_bool(args, "submit") && key_parse("Enter", &enter.key))
-        pane_client_input(pane->client, &enter);
-    request_reply(request, NULL);
+        panes_find(request->server->panes, (int)record_int(request->args, "pane"), &request->error);
+    request->cancels_job = true;
+    if (pane)
+        request_follow(request, tell_job(request->server, pane, request->args, &request->error));
 }
 
 /* Like "agent.resume", also for an agent that ended by itself. */

@@ -184,8 +184,9 @@ def test_comments_go_to_no_shell_and_answer_no_question(coppice, project):
     run("", "done")
     run("toy", "idle")
     refused(lambda: run("ask", "needs-you"), "is asking a question")
-    refused(lambda: (pane.keys("C-c"), wait_until(lambda: "sign" not in pane.explain())),
-            "no agent is running")
+    # The guest's next regular report of the pane may be half a second away.
+    until_gone = "while grep -qsx toy /proc/[0-9]*/comm; do :; done"
+    refused(lambda: (pane.keys("C-c"), coppice.sh("box", until_gone)), "no agent is running")
     terminal.keys("C")
     terminal.wait("No agent is running. Resume one?", f"pane {pane.id}: toy")
     terminal.keys("Enter")
