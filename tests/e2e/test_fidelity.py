@@ -222,6 +222,9 @@ PROGRAMS = {
     "vttest insert": ("vttest 24x80.80", [(["8", "Enter"], "accordion"), (["Enter"], "Top line"),
                                           (["Enter"], "Insert Mode"), (["Enter"], "Delete Char")]),
 }
+# A program may discard the keys that come before this is on its screen.
+STARTED = {"vim": "Network services", "less": "Network services", "htop": "F1Help", "tmux": "0:w*",
+           "vttest": "Enter choice"}
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -234,8 +237,8 @@ def test_real_programs_look_as_they_do_in_tmux(coppice, name):
     ours.prefix("c", "Enter")
     ours.wait("HOST", "$" if ours.flag("uid") != "0" else "#")
     ours.run("clear; exec " + command.replace("inner", "inner-2"))
-    wait_until(lambda: theirs.screen().strip() and "exec" not in ours.screen() and
-               "".join(ours.screen().splitlines()[2:]).strip())
+    for terminal in (theirs, ours):
+        terminal.wait(STARTED[command.split()[0]])
     try:
         for keys, sign in steps:
             for terminal in (theirs, ours):
