@@ -66,8 +66,7 @@ add_taken() {
     # What is missing from the tip is then nothing that the agent has taken back. Only that part
     # counts which the tip still has as it was.
     if [ -z "$followed" ] || was_pushed_back "$1" "$3"; then
-        without=$(merge_preferring "$merged" "$2" "$accepted")
-        merged=$(merge_preferring "$without" "$accepted" "$2")
+        merged=$(part_in "$2" "$accepted" "$merged")
     fi
     if [ "$merged" = "$taken" ]; then
         accepted=$taken

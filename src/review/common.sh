@@ -131,6 +131,23 @@ merge_preferring() {
         done | edit_tree "$(printf '%s\n' "$listing" | head -n 1)"
 }
 
+# part_in TIP FROM TO prints the tree of FROM with those hunks of TO that TIP has as they are.
+part_in() {
+    without=$(merge_preferring "$3" "$1" "$2") && merge_preferring "$without" "$2" "$1"
+}
+
+# merge_ancestors ONE OTHER A B prints the merged tree of two commits that both A and B contain. A
+# hunk in which they conflict is like the one that B has kept, or else A.
+merge_ancestors() {
+    if ! tree=$(store merge-tree --write-tree "$1" "$2"); then
+        older=$(common_point store "$1" "$2") && need_commit "$3" &&
+            first=$(merge_preferring "$older" "$1" "$2") && second=$(merge_preferring "$older" "$2" "$1") &&
+            tree=$(part_in "$3" "$first" "$second") && tree=$(part_in "$4" "$tree" "$first") &&
+            tree=$(part_in "$4" "$tree" "$second") || return
+    fi
+    echo "$tree"
+}
+
 # common_point GIT A B prints all that two histories share, as one commit. After merges in both
 # directions there are several latest common commits, and like git, this merges them.
 common_point() {
@@ -138,7 +155,7 @@ common_point() {
     point=
     for next in $latest; do
         [ -z "$point" ] || next=$(own_commit wip -p "$point" -p "$next" -m 'Common work' \
-            "$(store merge-tree --write-tree "$point" "$next" | head -n 1)") || return
+            "$(merge_ancestors "$point" "$next" "$2" "$3")") || return
         point=$next
     done
     echo "$point"

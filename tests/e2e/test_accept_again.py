@@ -136,3 +136,19 @@ def test_the_first_releases_note_of_an_accept_still_counts(coppice, project):
                 coppice.git(project, "rev-parse", "HEAD"))
     user(coppice, project, f"{TIDY}; {COMMIT} Tidy")
     assert_only_new_work_comes(coppice, project)
+
+
+@pytest.mark.parametrize("date", ["2001-01-01T00:00", "2037-01-01T00:00"], ids=["older", "newer"])
+def test_merges_in_both_directions_that_settled_a_conflict_leave_no_trace(coppice, project, date):
+    """The two histories then have two latest common commits, which git orders by date."""
+    coppice.sh("box", f"echo one >word; {COMMIT} One")
+    coppice("accept", "box", "--squash")
+    coppice.sh("box", f"echo two >word; GIT_COMMITTER_DATE={date} git commit -qam Two")
+    assert "not merged" in coppice.json("push", "box")[0]["outcome"]
+    coppice("accept", "box", "--merge", "--latest")
+    coppice.sh("box", "git merge -q --no-edit -X ours host/main")
+    assert coppice("diff", "box").stdout.endswith("@@\n-one\n+two\n")
+    coppice.sh("box", "echo three >word")
+    assert coppice("diff", "box").stdout.endswith("@@\n-two\n+three\n")
+    coppice("accept", "box", "--squash")
+    assert (project / "word").read_text() == "three\n"
