@@ -8,6 +8,7 @@ commands:
   start: [claude, "{flags}", --, "{prompt}"]
   resume: [claude, "{flags}", --continue]
 unattended: [--dangerously-skip-permissions]
+asking: [--permission-mode, default]
 carried: [--model=, --permission-mode=, --effort=]
 prepare: |
   node -e '

@@ -50,10 +50,11 @@ static void save_credential(struct form *form)
     for (size_t i = 0; i < form->count; i++)
         buf_printf(&lines, "%s\n", form_value(form, i));
     struct proc_result result = {0};
-    bool saved = proc_run(
-        &(struct proc_spec){LIST(PROC_SELF, "account", "add", record_text(form->data, "service")),
-                            .cwd = app->folder, .input = lines.data, .input_length = lines.length},
-        &result);
+    bool saved = proc_run(&(struct proc_spec){LIST(PROC_SELF, "account", "add",
+                                                   record_text(form->data, "service"), "--default"),
+                                              .cwd = app->folder, .input = lines.data,
+                                              .input_length = lines.length},
+                          &result);
     const char *said = buf_text(&result.err);
     said += text_starts(said, "coppice: ") ? strlen("coppice: ") : 0;
     AUTO_FREE char *problem = mem_strndup(said, strcspn(said, "\n"));
@@ -63,21 +64,28 @@ static void save_credential(struct form *form)
         return;
     }
     view_close(&form->dialog.view);
-    start(app, json_object_get(form->data, "args"));
+    if (json_object_get(form->data, "args"))
+        start(app, json_object_get(form->data, "args"));
+    else
+        app_say(app, ROLE_GOOD,
+                "Saved. Agents that had a key use this one from their next request");
 }
 
 static void go_without(struct form *form)
 {
     view_close(&form->dialog.view);
-    start(form->dialog.view.app, json_object_get(form->data, "args"));
+    if (json_object_get(form->data, "args"))
+        start(form->dialog.view.app, json_object_get(form->data, "args"));
 }
 
+/* With `args`, those of "agent.start", the agent is started afterwards. */
 static void ask_credential(struct app *app, const json_t *plan, json_t *args)
 {
     const json_t *service = json_object_get(plan, "service"), *setting;
-    struct form *form = form_open(app, "Log in", "save and start", save_credential);
-    form->alternate = (struct form_alternate){"go without", go_without};
-    form->data = json_pack("{ss sO sO}", "service", record_text(service, "name"), "args", args,
+    struct form *form = form_open(app, "Log in", args ? "save and start" : "save", save_credential);
+    if (args)
+        form->alternate = (struct form_alternate){"go without", go_without};
+    form->data = json_pack("{ss sO* sO}", "service", record_text(service, "name"), "args", args,
                            "labels", json_object_get(service, "settings"));
     AUTO_BUF struct buf wanted = {0};
     size_t i;
@@ -115,12 +123,17 @@ static void on_planned(void *user, json_t *plan, const struct error *error)
 }
 
 /* Keys wait meanwhile: a secret that is pasted early must not be read as the dashboard's keys. */
-void agent_start_with(struct app *app, json_t *args)
+static void make_plan(struct planning wanted, const char *request, json_t *args)
 {
     struct planning *planning = mem_alloc(sizeof *planning);
-    *planning = (struct planning){app, args};
-    keyboard_hold(app);
-    app_call(app, "agent.plan", json_incref(args), on_planned, planning);
+    *planning = wanted;
+    keyboard_hold(wanted.app);
+    app_call(wanted.app, request, args, on_planned, planning);
+}
+
+void agent_start_with(struct app *app, json_t *args)
+{
+    make_plan((struct planning){app, args}, "agent.plan", json_incref(args));
 }
 
 static void submit(struct form *form)
@@ -144,12 +157,9 @@ static void submit(struct form *form)
                                     display_find()));
 }
 
-void agent_ask_start(struct view *view, int argument UNUSED)
+static void add_agent_row(struct form *form)
 {
-    struct app *app = view->app;
-    struct form *form = form_open(app, "Start an agent", "start", submit);
-    form->summary = mem_strdup("It gets a new branch, with a copy of the checkout that you started "
-                               "in. Or give the name of a branch that you have.");
+    const struct app *app = form->dialog.view.app;
     form->data = json_array(); /* the agents' names, beside their labels */
     struct form_row *agents = form_add(form, "Agent", NULL);
     struct roster roster = {0};
@@ -161,10 +171,33 @@ void agent_ask_start(struct view *view, int argument UNUSED)
         }
     }
     roster_free(&roster);
+}
+
+static void submit_log_in(struct form *form)
+{
+    view_close(&form->dialog.view);
+    make_plan((struct planning){form->dialog.view.app}, "agent.service",
+              json_pack("{sO}", "agent", json_array_get(form->data, form->rows[AGENT].chosen)));
+}
+
+void agent_ask_log_in(struct view *view, int argument UNUSED)
+{
+    struct form *form = form_open(view->app, "Log in", "go on", submit_log_in);
+    form->summary = mem_strdup("The new key replaces that of the account named \"default\".");
+    add_agent_row(form);
+}
+
+void agent_ask_start(struct view *view, int argument UNUSED)
+{
+    struct app *app = view->app;
+    struct form *form = form_open(app, "Start an agent", "start", submit);
+    form->summary = mem_strdup("It gets a new branch, with a copy of the checkout that you started "
+                               "in, if any. Or give the name of a branch that you have.");
+    add_agent_row(form);
     AUTO_FREE char *name = dashboard_suggest_name(app);
     field_set(&form_add(form, "Branch", NULL)->field, name, true);
     STRV_ADD(&form_add(form, "Permission", NULL)->choices, "all, inside its branch",
-             "it asks, as outside a sandbox");
+             "it asks first");
     form_add_choice(form, "Template", "one that has this agent", "templates");
     if (hosts_count(app))
         form_add_choice(form, "Host", "the usual one", "hosts");

@@ -244,6 +244,7 @@ const struct context dashboard_context = {
         {"new", "make a branch", new_branch, 0, ACTION_HINT},
         {"new-agent", "start an agent, in a new branch or one that you have", agent_ask_start, 0,
          ACTION_HINT, "agent"},
+        {"log-in", "give an agent's account a new API key", agent_ask_log_in},
         {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new},
         {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
         {"hosts", "show the hosts, and try those that are offline", hosts_show},

@@ -83,14 +83,23 @@ static void add_pasted_lines(struct buf *out, const char *bytes, size_t length)
             buf_add_char(out, bytes[i] == '\r' ? '\n' : bytes[i]);
 }
 
+/* The end of the last line was only copied along. */
+static void add_pasted_as_one_line(struct buf *out, const char *bytes, size_t length)
+{
+    AUTO_BUF struct buf lines = {0};
+    add_pasted_lines(&lines, bytes, length);
+    while (text_ends(buf_text(&lines), "\n"))
+        buf_truncate(&lines, lines.length - 1);
+    text_add_safe(out, buf_text(&lines), lines.length, TEXT_KEEP_NEWLINES | TEXT_KEEP_TABS);
+}
+
 bool field_input(struct field *field, const struct app *app, const struct input_event *event)
 {
     AUTO_BUF struct buf typed = {0};
     if (event->kind == INPUT_PASTE && field->multiline)
         add_pasted_lines(&typed, event->paste, event->paste_length);
     else if (event->kind == INPUT_PASTE)
-        text_add_safe(&typed, event->paste, event->paste_length,
-                      TEXT_KEEP_NEWLINES | TEXT_KEEP_TABS);
+        add_pasted_as_one_line(&typed, event->paste, event->paste_length);
     else if (event->kind != INPUT_KEY)
         return false;
     else if (event->key.mods || !key_is_character(event->key.code))

@@ -148,7 +148,7 @@ static void perform(struct app *app, json_t *offered, const char *index)
         dialog_message(app, record_text(action, "label"), record_text_or(action, "error", ""));
     } else if (record_text(action, "agent")) {
         agent_start_with(app, json_pack("{ss ss sb}", "name", branch, "agent",
-                                        record_text(action, "agent"), "ask", true));
+                                        record_text(action, "agent"), "as_is", true));
     } else if (text_equal(type, "shell")) {
         app_call(app, "pane.new",
                  json_pack("{ss s[sss] si si sb}", "branch", branch, "argv", "bash", "-c", text,

@@ -87,6 +87,7 @@ pager:
 dashboard:
   n: new
   i: new-agent
+  I: log-in
   N: new-task
   T: tasks
   H: hosts

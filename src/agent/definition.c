@@ -138,6 +138,7 @@ static bool read_agent(struct agent *agent, const struct layers *layers, struct 
         !read_copy(find(layers, NULL, "tool"), &agent->tool, error) ||
         !read_copy(find(layers, NULL, "prepare"), &agent->prepare, error) ||
         !yaml_read_texts(find(layers, NULL, "unattended"), &agent->unattended, error) ||
+        !yaml_read_texts(find(layers, NULL, "asking"), &agent->asking, error) ||
         !yaml_read_texts(find(layers, NULL, "carried"), &agent->carried, error) ||
         !patterns_read(&agent->process, find(layers, NULL, "process"), error))
         return false;
@@ -153,7 +154,7 @@ struct agent *agent_load(const char *config_dir, const char *name, struct error 
     struct agent *agent = mem_alloc(sizeof *agent);
     *agent = (struct agent){text_safe(name, TEXT_ONE_LINE), text_safe(name, TEXT_ONE_LINE)};
     if (!layers_load(&agent->layers, config_dir, "agent", name,
-                     LIST("label", "tool", "process", "commands", "unattended", "carried",
+                     LIST("label", "tool", "process", "commands", "unattended", "asking", "carried",
                           "prepare", "rules"),
                      error) ||
         !read_agent(agent, &agent->layers, error))
@@ -176,6 +177,7 @@ void agent_free(struct agent *agent)
         strv_free(&agent->commands[i]);
     patterns_free(&agent->process);
     strv_free(&agent->unattended);
+    strv_free(&agent->asking);
     strv_free(&agent->carried);
     free(agent->rules);
     free(agent->name);

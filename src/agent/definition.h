@@ -34,6 +34,7 @@ struct agent {
     struct patterns process; /* any, on a foreground command line */
     struct strv commands[AGENT_COMMANDS];
     struct strv unattended; /* flags that stop it asking for permission */
+    struct strv asking;     /* flags that make it ask */
     struct strv carried;    /* flags that it is resumed with if it had them */
     char *prepare;          /* a shell script that answers its first-run questions; or NULL */
     struct agent_rule *rules;

@@ -57,6 +57,25 @@ static char *read_value(const json_t *setting)
     return buf_take(&line);
 }
 
+/* A key is often copied with its quotes, or as the line that sets one of the service's variables.
+ */
+static char *unwrap_key(const json_t *service, const char *typed)
+{
+    const json_t *placeholders = json_object_get(service, "placeholders");
+    const char *statement = typed + (text_starts(typed, "export ") ? strlen("export ") : 0);
+    const char *key = typed;
+    for (size_t i = 0; i < json_array_size(placeholders); i++) {
+        AUTO_FREE char *assignment =
+            mem_printf("%s=", record_text(json_array_get(placeholders, i), "env"));
+        if (text_starts(statement, assignment))
+            key = statement + strlen(assignment);
+    }
+    size_t length = strlen(key);
+    bool is_quoted = json_array_size(placeholders) && length > 1 && strchr("\"'", *key) &&
+                     key[length - 1] == *key;
+    return is_quoted ? mem_strndup(key + 1, length - 2) : mem_strdup(key);
+}
+
 /* The command, if there is one, stands for the service's last secret. */
 static const json_t *commanded_setting(const json_t *settings)
 {
@@ -82,7 +101,8 @@ static bool gather(struct cli *cli, const json_t *service, json_t *facts, json_t
             json_object_set_new(facts, "command", output_text(cli_value(cli, "command")));
             json_object_set_new(facts, "setting", json_string(name));
         } else if (!record_text(setting, "value")) {
-            AUTO_FREE char *value = read_value(setting);
+            AUTO_FREE char *typed = read_value(setting);
+            AUTO_FREE char *value = unwrap_key(service, typed);
             if (!account_check_value(value, &cli->error))
                 return error_prefix(&cli->error, "cannot take the %s", name);
             subscription |= text_starts(value, SERVICE_SUBSCRIPTION_PREFIX);

@@ -12,7 +12,7 @@
 
 static const struct cli_option options[] = {
     {"agent", "AGENT", "which one (default: the first that the template installs)"},
-    {"ask", NULL, "let it ask for permission, as it would outside a sandbox"},
+    {"ask", NULL, "make it ask for permission"},
     {"no-account", NULL, "go on without a credential for its service"},
     {"detach", NULL, "print the pane's id instead of opening it, as without a terminal"},
     BRANCH_OPTIONS,

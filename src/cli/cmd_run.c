@@ -45,7 +45,7 @@ static int perform(struct cli *cli, const char *branch, const json_t *action)
     const char *type = record_text(action, "type"), *text = record_text(action, "text");
     if (record_text(action, "agent") && cli_is_interactive())
         return agent_start(cli, json_pack("{ss ss sb}", "name", branch, "agent",
-                                          record_text(action, "agent"), "ask", true));
+                                          record_text(action, "agent"), "as_is", true));
     if (text_equal(type, "shell"))
         return session_run(cli, &(struct session){branch, LIST("bash", "-c", text), .login = true,
                                                   .terminal = cli_is_interactive(), .start = true});

@@ -31,7 +31,7 @@ static int run_stop(struct cli *cli)
     if (!result)
         return 1;
     poll(&(struct pollfd){witness, POLLIN}, 1, -1); /* closed as it ends */
-    fputs("Stopped the server. Branches and panes keep running.\n", stderr);
+    fputs("Stopped the server and its jobs. Branches and panes keep running.\n", stderr);
     return 0;
 }
 

@@ -52,7 +52,7 @@ static void free_preparation(void *state)
 }
 
 /* Asked of the folders, not of git: its refusal of a repository must not pass for "none here". */
-static bool is_in_repository(const char *folder)
+bool checkout_surrounds(const char *folder)
 {
     AUTO_FREE char *path = mem_strdup(folder);
     for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
@@ -69,7 +69,7 @@ static bool is_in_repository(const char *folder)
 static void locate(struct job *job, void *state)
 {
     struct preparation *prep = state;
-    if (!prep->required && !is_in_repository(prep->folder)) {
+    if (!prep->required && !checkout_surrounds(prep->folder)) {
         job_return(job);
         return;
     }

@@ -11,6 +11,7 @@ struct checkout {
 };
 
 void checkout_free(struct checkout *checkout);
+bool checkout_surrounds(const char *folder); /* whether it is in any git repository */
 
 /*
  * Looks at the checkout around `folder`, adds it to the branch's repositories and copies its

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "broker/account.h"
 #include "broker/service.h"
+#include "review/checkout.h"
 #include "server/agent_choice.h"
+#include "server/destroy.h"
 #include "server/operations.h"
 #include "server/panes.h"
 #include "template/library.h"
@@ -16,8 +18,31 @@ struct start {
     struct agent *agent;
     struct strv argv;
     int cols, rows;
-    int status; /* of the search for its program */
+    int status;       /* of the search for its program */
+    char *no_account; /* the service for which it lacks one, or NULL */
+    bool wants_checkout;
 };
+
+/* A name may have been given twice, and a prompt for one project must not be run in another. */
+static bool check_project(const struct branch *branch, const json_t *args, struct error *error)
+{
+    AUTO_FREE char *folder = record_unpack_bytes(json_object_get(args, "folder"));
+    AUTO_FREE char *prompt = record_unpack_bytes(json_object_get(args, "prompt"));
+    if (!prompt || !folder || !checkout_surrounds(folder))
+        return true;
+    AUTO_FREE char *here = mem_printf("%s/", folder);
+    const char *other = NULL;
+    for (size_t i = 0; i < branch->repo_count; i++) {
+        if (!branch->repos[i].checkout)
+            continue;
+        other = branch->repos[i].checkout;
+        AUTO_FREE char *top = mem_printf("%s/", other);
+        if (text_starts(here, top))
+            return true;
+    }
+    return !other || error_set(error, "Choose another name, or give the prompt from that checkout.",
+                               "%s is a branch of another checkout, %s", branch->name, other);
+}
 
 /* An existing branch keeps its template, and the folder where that was looked up. */
 static struct agent *choose(struct request *request, struct branch **existing)
@@ -27,6 +52,8 @@ static struct agent *choose(struct request *request, struct branch **existing)
     if (!branch_check_name(name, &request->error))
         return NULL;
     *existing = branch_by_name(&request->server->core, name, NULL);
+    if (*existing && !check_project(*existing, args, &request->error))
+        return NULL;
     if (*existing) {
         AUTO_FREE char *folder = library_folder_of(*existing);
         json_object_set_new(args, "from", json_string(name));
@@ -38,16 +65,22 @@ static struct agent *choose(struct request *request, struct branch **existing)
     return agent;
 }
 
-/* NULL if the agent has no service, or that has an account. */
-static json_t *lacking_service(struct request *request, const struct agent *agent)
+/* NULL if it has none. */
+static json_t *service_of(struct request *request, const struct agent *agent)
 {
     const struct paths *paths = &request->server->paths;
     AUTO_FREE char *folder = record_unpack_bytes(json_object_get(request->args, "folder"));
     AUTO_CATALOG struct catalog catalog = {0};
     library_read(paths, folder, &catalog);
     json_auto_t *services = services_known(&catalog);
-    json_t *service = agent->tool ? services_find(services, agent->tool, NULL) : NULL;
-    json_auto_t *index = service ? accounts_load(paths, &request->error) : NULL;
+    return agent->tool ? json_incref(services_find(services, agent->tool, NULL)) : NULL;
+}
+
+/* NULL if the agent has no service, or that has an account. */
+static json_t *lacking_service(struct request *request, const struct agent *agent)
+{
+    json_auto_t *service = service_of(request, agent);
+    json_auto_t *index = service ? accounts_load(&request->server->paths, &request->error) : NULL;
     const char *name = record_text(service, "name");
     return index && !accounts_find(index, name, NULL, &(const char *){0}, NULL)
                ? json_incref(service)
@@ -61,6 +94,18 @@ void agent_op_plan(struct request *request)
     json_t *service = agent ? lacking_service(request, agent) : NULL;
     if (!request->error.message && agent)
         request_reply(request, json_pack("{ss so*}", "label", agent->label, "service", service));
+}
+
+void agent_op_service(struct request *request)
+{
+    const char *name = record_text_or(request->args, "agent", "");
+    AUTO_AGENT struct agent *agent =
+        agent_load(request->server->paths.config, name, &request->error);
+    json_t *service = agent ? service_of(request, agent) : NULL;
+    if (service)
+        request_reply(request, json_pack("{ss so}", "label", agent->label, "service", service));
+    else if (agent)
+        error_set(&request->error, NULL, "Coppice keeps no credential for %s", agent->label);
 }
 
 static struct branch *branch_of(struct job *job, const struct start *start)
@@ -98,18 +143,33 @@ static void look_for_agent(struct job *job, void *state)
         agent_look_for(job, branch, program_of(start), &start->status);
 }
 
+static void say_what_is_lacking(struct job *job, void *state)
+{
+    const struct start *start = state;
+    const struct branch *branch = branch_of(job, start);
+    if (!branch)
+        return;
+    if (start->status)
+        error_set(job_error(job), "Give a new name, and no template, for a branch that has it.",
+                  "%s is not installed in %s, a branch of %s", program_of(start), branch->name,
+                  branch->parent);
+    else if (branch->network == NETWORK_AIRGAP)
+        job_note(job, "%s has no network, so %s cannot reach a model outside it", branch->name,
+                 start->agent->label);
+    else if (start->no_account)
+        job_note(job, "%s is not logged in: run `coppice account add %s`, and start it again",
+                 start->agent->label, start->no_account);
+    if (!start->status && start->wants_checkout && !branch->repo_count)
+        job_note(job, "%s has none of your code: it was not made from within a git checkout",
+                 branch->name);
+}
+
 static void open_pane(struct job *job, void *state)
 {
     const struct start *start = state;
     const struct branch *branch = branch_of(job, start);
     if (!branch)
         return;
-    if (start->status) {
-        error_set(job_error(job), "Give a new name, and no template, for a branch that has it.",
-                  "%s is not installed in %s, a branch of %s", program_of(start), branch->name,
-                  branch->parent);
-        return;
-    }
     struct pane wanted = {
         .branch_id = branch->id, .argv = start->argv, .cols = start->cols, .rows = start->rows};
     struct pane *pane = pane_create(start->server->panes, &wanted, job_error(job));
@@ -117,13 +177,17 @@ static void open_pane(struct job *job, void *state)
         pane_await(pane, job, false);
 }
 
-static void stop_creation(struct job *job, void *state)
+static void undo_creation(struct job *job, void *state)
 {
     const struct start *start = state;
     struct job *creation = jobs_find(start->server->core.jobs, start->creation);
     if (creation && job_info(creation)->status < JOB_DONE) {
         job_cancel(creation, "the agent's start was cancelled");
         job_await(job, creation);
+    } else if (start->creation && start->status) {
+        struct branch *useless = branch_by_id(&start->server->core, start->branch_id);
+        if (useless)
+            job_await(job, destroy_branch(useless, DESTROY_FORCE | DESTROY_PURGE));
     }
 }
 
@@ -131,6 +195,7 @@ static void free_start(void *state)
 {
     struct start *start = state;
     free(start->branch_id);
+    free(start->no_account);
     agent_free(start->agent);
     strv_free(&start->argv);
 }
@@ -143,9 +208,14 @@ static bool prepare(struct start *start, struct request *request)
     if (!(start->agent = choose(request, &branch)))
         return false;
     AUTO_FREE char *prompt = record_unpack_bytes(json_object_get(request->args, "prompt"));
-    const struct strv *flags =
-        record_bool(request->args, "ask") ? &no_flags : &start->agent->unattended;
-    if (!agent_command(start->agent, AGENT_START, prompt, flags, &start->argv, &request->error))
+    const struct strv *flags = record_bool(request->args, "as_is") ? &no_flags
+                               : record_bool(request->args, "ask") ? &start->agent->asking
+                                                                   : &start->agent->unattended;
+    json_auto_t *service = lacking_service(request, start->agent);
+    start->no_account = mem_strdup(record_text(service, "name"));
+    start->wants_checkout = !branch && !record_bool(request->args, "no_repo");
+    if (request->error.message ||
+        !agent_command(start->agent, AGENT_START, prompt, flags, &start->argv, &request->error))
         return false;
     if (!branch) {
         struct job *creation = operation_create(core, request->args, &request->error);
@@ -160,12 +230,10 @@ static bool prepare(struct start *start, struct request *request)
 
 void agent_op_start(struct request *request)
 {
-    static const struct step steps[] = {{NULL, await_creation},
-                                        {NULL, await_branch},
-                                        {"Starting the agent", look_for_agent},
-                                        {NULL, open_pane},
-                                        {0}};
-    static const struct step undo[] = {{NULL, stop_creation}, {0}};
+    static const struct step steps[] = {
+        {NULL, await_creation},      {NULL, await_branch}, {"Starting the agent", look_for_agent},
+        {NULL, say_what_is_lacking}, {NULL, open_pane},    {0}};
+    static const struct step undo[] = {{NULL, undo_creation}, {0}};
     static const struct routine routine = {sizeof(struct start), steps, undo, NULL, free_start};
     struct start start = {request->server, .cols = pane_size(request->args, "cols", 100),
                           .rows = pane_size(request->args, "rows", 30)};

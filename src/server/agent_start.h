@@ -3,7 +3,8 @@
  * if there is none, with its first-run questions answered.
  *
  * Both requests take the arguments of "branch.create" and those of agent_choose(). "agent.start"
- * also takes "prompt", "ask" for an agent that asks for permission, and the pane's size.
+ * also takes "prompt", the pane's size, and "ask" for an agent that asks for permission or "as_is"
+ * for one that goes by its own settings.
  */
 #pragma once
 
@@ -14,4 +15,5 @@
  * "service". Clients ask for the credential, which never comes here.
  */
 void agent_op_plan(struct request *request);
-void agent_op_start(struct request *request); /* answers with the "pane" */
+void agent_op_service(struct request *request); /* the same for "agent", with or without one */
+void agent_op_start(struct request *request);   /* answers with the "pane" */

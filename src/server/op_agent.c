@@ -68,11 +68,8 @@ static void op_resume(struct request *request)
 }
 
 const struct operation agent_operations[] = {
-    {"agent.plan", agent_op_plan},
-    {"agent.start", agent_op_start},
-    {"agent.explain", op_explain},
-    {"agent.seen", op_seen},
-    {"agent.claim", op_claim},
-    {"agent.resume", op_resume},
-    {0},
+    {"agent.plan", agent_op_plan},       {"agent.start", agent_op_start},
+    {"agent.explain", op_explain},       {"agent.seen", op_seen},
+    {"agent.claim", op_claim},           {"agent.resume", op_resume},
+    {"agent.service", agent_op_service}, {0},
 };

@@ -22,13 +22,13 @@ def toy(coppice):
     template(coppice, "tpl-toy", tools=["toy"])
     configure(coppice, {"default-template": "tpl-toy"})
     define_agent(coppice, "toy", RULES.replace('[toy, "{prompt}"]', '[toy, "{flags}", "{prompt}"]')
-                 + "label: Toy\ntool: toy\nunattended: [--all]\n"
+                 + "label: Toy\ntool: toy\nunattended: [--all]\nasking: [--ask]\n"
                  "prepare: echo \"$TOY_TOKEN\" >~/prepared\n")
     return coppice
 
 
-def stored_secret(coppice):
-    return any(SECRET in path.read_text() for path in (coppice.data / "accounts").rglob("*")
+def stored_secret(coppice, secret=SECRET):
+    return any(f'"{secret}"' in path.read_text() for path in (coppice.data / "accounts").rglob("*")
                if path.is_file())
 
 
@@ -46,7 +46,7 @@ def test_the_first_screen_leads_to_an_agent_that_is_logged_in(toy):
     terminal.wait("Toy needs your credential", "A toy token")
     terminal.keys("Enter")
     terminal.wait("cannot take the token")
-    terminal.type(f"\033[200~ {SECRET}\r\n\033[201~")
+    terminal.type(f"\033[200~ {SECRET}\r\033[201~")
     terminal.wait("*" * len(SECRET))
     terminal.keys("Enter")
     terminal.wait("toy>", "shop-1 · allowlist", "idle", patience=3 * PATIENCE)
@@ -61,9 +61,31 @@ def test_the_first_screen_leads_to_an_agent_that_is_logged_in(toy):
     terminal.wait("i agent")
     terminal.keys("i", "Tab", "shop-1", "Tab", "Right", "Enter")
     wait_until(lambda: toy("exec", "shop-1", "--", "tail", "-n1", "../runs", status=None).stdout ==
-               "/home/agentuser/shop \n", terminal.screen)
+               "/home/agentuser/shop --ask\n", terminal.screen)
     terminal.wait("toy>")
     assert list(toy.branches()) == ["shop-1"]
+
+    terminal.prefix("1")
+    terminal.wait("i agent")
+    terminal.keys("I", "Enter")
+    terminal.wait("A toy token")
+    terminal.type("\033[200~export TOY_TOKEN='another'\r\n\033[201~\r")
+    terminal.wait("Saved")
+    assert stored_secret(toy, "another") and not stored_secret(toy)
+
+    refusal = toy.fails("agent", "start", "shop-1", "Empty the cart", cwd=toy.checkout("blog"))
+    assert "another checkout" in refusal and "/shop" in refusal
+    (toy.cwd / "shop/src").mkdir(exist_ok=True)
+    toy("agent", "start", "shop-1", "Empty the cart", cwd=toy.cwd / "shop/src")
+
+
+@pytest.mark.parametrize("typed, stored", [
+    ('"sk-made-up"', "sk-made-up"), ("ANTHROPIC_API_KEY=sk-made-up", "sk-made-up"),
+    (" export CLAUDE_CODE_OAUTH_TOKEN='sk-made-up'\r\n", "sk-made-up"), ("MADEUP==", "MADEUP=="),
+    ("'made-up", "'made-up")])
+def test_a_key_is_taken_as_people_copy_it(empty, typed, stored):
+    empty("account", "add", "anthropic", input=typed)
+    assert stored_secret(empty, stored)
 
 
 def test_a_script_is_told_what_is_lacking_and_gets_the_panes_id(toy):
@@ -74,15 +96,22 @@ def test_a_script_is_told_what_is_lacking_and_gets_the_panes_id(toy):
     assert not toy.branches() and not listed(toy)["tpl-toy"]["built"]
 
     prompt = "$(touch x) 'it' \"is\" text"
-    pane = toy("agent", "start", "b", prompt, "--no-account", "--airgap", "--ask").stdout.strip()
+    started = toy("agent", "start", "b", prompt, "--no-account", "--airgap", "--ask")
+    assert "b has no network" in started.stderr and "none of your code" in started.stderr
+    pane = started.stdout.strip()
     wait_until(lambda: "toy>" in toy("pane", "capture", pane).stdout)
-    assert toy.sh("b", "cat ~/runs") == f"/home/agentuser {prompt}\n"
+    assert toy.sh("b", "cat ~/runs") == f"/home/agentuser --ask {prompt}\n"
     assert toy.branches()["b"]["network"] == "airgap"
     assert "--open is for a new branch" in toy.fails("agent", "start", "b", "--open")
 
     toy("branch", "bare", "--from", "tpl-minimal", "--airgap")
     assert "toy is not installed in bare" in toy.fails("agent", "start", "bare", "--agent", "toy",
                                                        "--no-account")
+    assert "toy is not installed in new" in toy.fails(
+        "agent", "start", "new", "--from", "tpl-minimal", "--agent", "toy", "--no-account")
+    assert set(toy.branches()) == {"b", "bare"}
+    said = toy("agent", "start", "d", "--no-account", "--no-repo").stderr
+    assert "coppice account add toys" in said and "your code" not in said
 
     # At a terminal, the tool's action takes the same way, in front of a shell that is there.
     toy("branch", "c")
@@ -94,6 +123,7 @@ def test_a_script_is_told_what_is_lacking_and_gets_the_panes_id(toy):
     terminal.run(SECRET)
     assert SECRET not in terminal.wait("toy>", "c · allowlist", "idle")
     assert ("c", "toy") in agents(toy) and stored_secret(toy)
+    assert toy.sh("c", "cat ~/runs") == "/home/agentuser \n"
     assert toy.sh("c", "cat ~/prepared").startswith("toy_coppice-placeholder-")
     assert "toy>" in toy("run", "c", "--action", "toy", input="quit\n").stdout
 
