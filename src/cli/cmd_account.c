@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { LINE_LIMIT = 1 << 16 };
+
 static json_t *find_service(struct cli *cli)
 {
     AUTO_FREE char *folder = paths_absolute(".");
@@ -27,8 +29,31 @@ static void interrupt_read(int number UNUSED)
 {
 }
 
+/* Whether it begins as the service's keys do. Those have no blanks. */
+static bool is_key(const json_t *service, const char *text)
+{
+    const json_t *placeholders = json_object_get(service, "placeholders");
+    for (size_t i = 0; i < json_array_size(placeholders); i++) {
+        const char *prefix = record_text_or(json_array_get(placeholders, i), "prefix", "");
+        if (*prefix && text_starts(text, prefix))
+            return true;
+    }
+    return false;
+}
+
+/* A long key is often copied from a screen where it took several lines. */
+static void read_rest_of_paste(struct termios mode, struct buf *line)
+{
+    mode.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    mode.c_cc[VMIN] = 0;
+    mode.c_cc[VTIME] = 1;
+    tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+    for (char c; line->length < LINE_LIMIT && read(STDIN_FILENO, &c, 1) == 1;)
+        buf_add_char(line, c ? c : '\1');
+}
+
 /* At a terminal it asks, and hides a secret as it is typed. Ctrl+C restores the terminal. */
-static char *read_value(const json_t *setting)
+static char *read_value(const json_t *service, const json_t *setting)
 {
     struct termios usual;
     struct sigaction before;
@@ -44,9 +69,11 @@ static char *read_value(const json_t *setting)
         fprintf(stderr, "%s: ", prompt);
     }
     struct buf line = {0};
-    for (int c; (c = getchar()) != EOF && c != '\n' && line.length < 1 << 16;)
+    for (int c; (c = getchar()) != EOF && c != '\n' && line.length < LINE_LIMIT;)
         buf_add_char(&line, c ? (char)c : '\1');
     if (asking) {
+        if (is_key(service, buf_text(&line) + strspn(buf_text(&line), " ")))
+            read_rest_of_paste(usual, &line);
         tcsetattr(STDIN_FILENO, TCSANOW, &usual);
         sigaction(SIGINT, &before, NULL);
     }
@@ -73,7 +100,12 @@ static char *unwrap_key(const json_t *service, const char *typed)
     size_t length = strlen(key);
     bool is_quoted = json_array_size(placeholders) && length > 1 && strchr("\"'", *key) &&
                      key[length - 1] == *key;
-    return is_quoted ? mem_strndup(key + 1, length - 2) : mem_strdup(key);
+    const char *gaps = is_key(service, key + is_quoted) ? " \t\r\n" : "";
+    struct buf bare = {0};
+    for (size_t i = is_quoted; i < length - is_quoted; i++)
+        if (!strchr(gaps, key[i]))
+            buf_add_char(&bare, key[i]);
+    return buf_take(&bare);
 }
 
 /* The command, if there is one, stands for the service's last secret. */
@@ -101,7 +133,7 @@ static bool gather(struct cli *cli, const json_t *service, json_t *facts, json_t
             json_object_set_new(facts, "command", output_text(cli_value(cli, "command")));
             json_object_set_new(facts, "setting", json_string(name));
         } else if (!record_text(setting, "value")) {
-            AUTO_FREE char *typed = read_value(setting);
+            AUTO_FREE char *typed = read_value(service, setting);
             AUTO_FREE char *value = unwrap_key(service, typed);
             if (!account_check_value(value, &cli->error))
                 return error_prefix(&cli->error, "cannot take the %s", name);

@@ -82,10 +82,17 @@ def test_the_first_screen_leads_to_an_agent_that_is_logged_in(toy):
 @pytest.mark.parametrize("typed, stored", [
     ('"sk-made-up"', "sk-made-up"), ("ANTHROPIC_API_KEY=sk-made-up", "sk-made-up"),
     (" export CLAUDE_CODE_OAUTH_TOKEN='sk-made-up'\r\n", "sk-made-up"), ("MADEUP==", "MADEUP=="),
-    ("'made-up", "'made-up")])
+    ("'made-up", "'made-up"), ("sk-ant-oat01-made  up", "sk-ant-oat01-madeup"), ("a b", "a b")])
 def test_a_key_is_taken_as_people_copy_it(empty, typed, stored):
     empty("account", "add", "anthropic", input=typed)
     assert stored_secret(empty, stored)
+
+
+def test_a_key_that_was_copied_as_several_lines_is_joined(empty):
+    terminal = empty.terminal("account", "add", "anthropic")
+    terminal.wait("API key")
+    terminal.type("sk-ant-oat01-made\r  -up\r-key")
+    wait_until(lambda: stored_secret(empty, "sk-ant-oat01-made-up-key"), terminal.screen)
 
 
 def test_a_script_is_told_what_is_lacking_and_gets_the_panes_id(toy):
