@@ -18,9 +18,12 @@ openai:
     /etc/codex/config.toml: |
       check_for_update_on_startup = false
       analytics.enabled = false
+      # Its daemon would update itself, in a copy of some 400 MB that each branch makes.
+      features.daemon_auto_start = false
   quiet:
     - ab.chatgpt.com
     - chatgpt.com/backend-api/codex/models
+    - chatgpt.com/codex/install.sh
     - api.github.com/repos/openai/codex/releases/latest
     - raw.githubusercontent.com/openai/codex/main/announcement_tip.toml
     # It tries each of these for its list of plugins.

@@ -175,3 +175,4 @@ def test_a_fresh_agent_raises_no_held(empty, model, agent):
     empty.sh("fresh", "timeout 60 sh -c 'until [ -e /tmp/ended ]; do sleep 0.1; done'")
     assert ANSWER in empty.sh("fresh", HEADLESS[agent])
     assert not empty.json("net", "held", "fresh"), empty("net", "log", "fresh", "denied").stdout
+    assert int(empty.sh("fresh", "du -smx ~ | cut -f1")) < 100
