@@ -32,7 +32,9 @@ def test_from_the_first_run_to_fetched_work(empty):
                  " echo draft > notes; echo d$?")
     terminal.prefix("o")
     terminal.run("command -v memcached || echo none-$HOSTNAME")
-    before = terminal.wait("d0", "none-perf")
+    terminal.wait("d0", "none-perf")
+    wait_until(lambda: terminal.screen().count(":~/shop$") == 3, terminal.screen)  # both prompts
+    before = terminal.screen()
 
     terminal.prefix("d")
     terminal.wait("[ended 0]")
