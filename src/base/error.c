@@ -52,8 +52,9 @@ bool error_errno(struct error *error, const char *format, ...)
     va_start(args, format);
     buf_vprintf(&message, format, args);
     va_end(args);
-    buf_printf(&message, ": %s", strerror(number));
-    store(error, &message, error_remedy_for(strerror(number)));
+    AUTO_FREE char *reason = mem_strdup(strerror(number));
+    buf_printf(&message, ": %s", reason);
+    store(error, &message, error_remedy_for(reason));
     errno = number;
     return false;
 }

@@ -69,6 +69,5 @@ static inline void run_script(const char *shell, const char *script, struct buf 
     AUTO_FREE char *command = mem_printf("exec %s -c \"$SCRIPT\" 2>&1", shell);
     setenv("SCRIPT", script, 1);
     FILE *pipe = popen(command, "r");
-    assert_true(pipe && file_read_fd(fileno(pipe), 1 << 20, output));
-    pclose(pipe);
+    assert_true(pipe && file_read_fd(fileno(pipe), 1 << 20, output) && pclose(pipe) >= 0);
 }

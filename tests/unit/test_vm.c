@@ -146,7 +146,7 @@ TEST(the_kernels_last_words_in_this_boot_decide_its_fate)
 TEST(a_console_log_keeps_only_its_end)
 {
     FILE *file = tmpfile();
-    struct console console = {fileno(file)};
+    struct console console = {file ? fileno(file) : -1};
     for (int i = 0; i < 100000; i++)
         say(&console, "noise and more noise\r\n");
     say(&console, "the end\n");
