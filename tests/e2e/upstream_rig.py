@@ -32,7 +32,8 @@ def from_conda(*packages):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / "installed").exists():
             subprocess.run(["micromamba", "create", "-q", "-y", "-r", folder / "root", "-p", prefix,
-                            "-c", "conda-forge", *packages], check=True)
+                            "-c", "conda-forge", *packages], check=True,
+                           env={**os.environ, "HOME": str(folder)})
             (prefix / "installed").touch()
     return prefix.resolve()
 
