@@ -133,8 +133,9 @@ char *ssh_config_include_line(const struct paths *paths)
 {
     AUTO_FREE char *path = ssh_config_path(paths, "config");
     AUTO_BUF struct buf pattern = {0};
+    /* OpenSSH expands % and ${ here since 9.9, and no escape also suits the older ones. */
     for (const char *c = path; *c; c++)
-        buf_printf(&pattern, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
+        buf_printf(&pattern, "%s%c", strchr("*?[\\", *c) ? "\\" : "", strchr("%$", *c) ? '?' : *c);
     struct buf line = {0};
     buf_add_text(&line, "Include");
     add_argument(&line, buf_text(&pattern), "");
