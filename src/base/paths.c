@@ -23,6 +23,14 @@ char *paths_absolute(const char *path)
     return here ? mem_printf("%s/%s", here, path) : mem_strdup(path);
 }
 
+bool paths_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    while (length && folder[length - 1] == '/')
+        length--;
+    return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
 static char *xdg(const char *variable, const char *fallback)
 {
     const char *base = getenv(variable);

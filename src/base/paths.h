@@ -20,3 +20,5 @@ void paths_free(struct paths *paths);
 
 const char *paths_home(void);
 char *paths_absolute(const char *path); /* the caller frees it */
+/* Whether it is that folder or lies below it, by its spelling alone. */
+bool paths_within(const char *path, const char *folder);

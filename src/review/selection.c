@@ -1,5 +1,6 @@
 #include "review/selection.h"
 
+#include "base/paths.h"
 #include "base/record.h"
 #include "base/text.h"
 
@@ -7,20 +8,12 @@
 
 enum extent { EXTENT_NONE, EXTENT_HUNKS, EXTENT_WHOLE };
 
-static bool is_within(const char *path, const char *wanted)
-{
-    size_t length = strlen(wanted);
-    while (length && wanted[length - 1] == '/')
-        length--;
-    return strncmp(path, wanted, length) == 0 && (!path[length] || path[length] == '/');
-}
-
 static enum extent extent_of(const json_t *choice, const char *path)
 {
     AUTO_FREE char *wanted = record_unpack_bytes(json_object_get(choice, "path"));
     bool by_hunks = json_array_size(json_object_get(choice, "hunks"));
     bool exact = by_hunks || record_bool(choice, "exact");
-    if (!wanted || (exact ? !text_equal(path, wanted) : !is_within(path, wanted)))
+    if (!wanted || (exact ? !text_equal(path, wanted) : !paths_within(path, wanted)))
         return EXTENT_NONE;
     return by_hunks ? EXTENT_HUNKS : EXTENT_WHOLE;
 }

@@ -30,14 +30,12 @@ static bool check_project(const struct branch *branch, const json_t *args, struc
     AUTO_FREE char *prompt = record_unpack_bytes(json_object_get(args, "prompt"));
     if (!prompt || !folder || !checkout_surrounds(folder))
         return true;
-    AUTO_FREE char *here = mem_printf("%s/", folder);
     const char *other = NULL;
     for (size_t i = 0; i < branch->repo_count; i++) {
         if (!branch->repos[i].checkout)
             continue;
         other = branch->repos[i].checkout;
-        AUTO_FREE char *top = mem_printf("%s/", other);
-        if (text_starts(here, top))
+        if (paths_within(folder, other))
             return true;
     }
     return !other || error_set(error, "Choose another name, or give the prompt from that checkout.",

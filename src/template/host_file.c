@@ -7,8 +7,7 @@ static bool is_within(const char *path, const char *folder)
 {
     AUTO_FREE char *inner = realpath(path, NULL);
     AUTO_FREE char *outer = realpath(folder, NULL);
-    return inner && outer && text_starts(inner, outer) &&
-           (!outer[1] || strchr("/", inner[strlen(outer)]));
+    return inner && outer && paths_within(inner, outer);
 }
 
 char *host_file_resolve(const struct paths *paths, const struct definition *definition,

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 
 static void assert_safe(const char *bytes, unsigned keep, const char *expected)
@@ -63,6 +64,13 @@ static void a_clip_never_ends_within_a_character(void **state UNUSED)
     assert_int_equal(text_clip("\x80\x80", 1), 0);
 }
 
+TEST(a_path_is_within_a_folder_only_by_whole_names)
+{
+    assert_true(paths_within("/shop", "/shop") && paths_within("/shop/src", "/shop"));
+    assert_true(paths_within("src/a.c", "src//") && paths_within("/shop", "/"));
+    assert_false(paths_within("/shop-2", "/shop") || paths_within("/", "/shop"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -71,6 +79,7 @@ int main(void)
         cmocka_unit_test(a_clip_never_ends_within_a_character),
         cmocka_unit_test(sizes_are_read_in_every_usual_spelling),
         cmocka_unit_test(sizes_are_written_in_at_most_four_characters),
+        cmocka_unit_test(a_path_is_within_a_folder_only_by_whole_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
