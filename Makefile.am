@@ -2,7 +2,8 @@
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -DLIBEXEC='"$(pkglibexecdir)"' -I$(srcdir)/src -I$(srcdir) \
+	$(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong $(SANITIZE) $(COVERAGE)
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro
 ARFLAGS = cr
@@ -10,9 +11,6 @@ ARFLAGS = cr
 noinst_LIBRARIES = libcoppice.a
 libcoppice_a_SOURCES =
 nodist_libcoppice_a_SOURCES = assets.c
-bin_PROGRAMS = coppice
-coppice_SOURCES =
-coppice_LDADD = deferred_stubs.o libcoppice.a $(DEPS_LIBS) -lm
 noinst_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 LDADD = libcoppice.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
@@ -61,8 +59,14 @@ include src/agent/local.mk
 include src/access/local.mk
 include src/mcp/local.mk
 include src/server/local.mk
+include src/lifecycle/local.mk
+include src/pane/local.mk
+include src/task/local.mk
+include src/host/local.mk
+include src/client/local.mk
 include src/control/local.mk
 include src/cli/local.mk
 include ui/local.mk
+include src/programs/local.mk
 include tests/unit/local.mk
 include packaging/local.mk

@@ -14,7 +14,7 @@ AC_CHECK_FUNCS([close_range fsopen move_mount], [],
 Coppice needs glibc 2.36 or later, as in Debian 12, Ubuntu 24.04 and Fedora 37.])])
 
 PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 jansson vterm libutf8proc libseccomp >= 2.5 yaml-0.1 libarchive
-                           libcrypto >= 3 libssl panelw ncursesw])
+                           libcrypto >= 3 libssl panelw ncursesw libcurl libssh2 libmd])
 dnl liblxc's pkg-config file lists its private dependencies too, so ask for the library alone.
 AC_CHECK_HEADER([lxc/lxccontainer.h], [], [AC_MSG_ERROR([liblxc's headers are missing])])
 AC_CHECK_LIB([lxc], [lxc_container_new], [DEPS_LIBS="$DEPS_LIBS -llxc"],
@@ -27,9 +27,9 @@ PKG_CHECK_MODULES([LLHTTP], [libllhttp >= 8.1], [], [
 AM_CONDITIONAL([LLHTTP_SOURCES], [test "$llhttp_sources" = yes])
 DEPS_CFLAGS="$DEPS_CFLAGS $LLHTTP_CFLAGS"
 DEPS_LIBS="$DEPS_LIBS $LLHTTP_LIBS"
-dnl These three are loaded only for a host that needs them, and are not linked.
-AC_CHECK_HEADERS([curl/curl.h libssh2.h wslay/wslay.h], [],
-                 [AC_MSG_ERROR([the headers of libcurl, libssh2 or wslay are missing])])
+dnl Debian's wslay has no pkg-config file.
+AC_CHECK_HEADER([wslay/wslay.h], [], [AC_MSG_ERROR([the headers of wslay are missing])])
+DEPS_LIBS="$DEPS_LIBS -lwslay"
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
                   [AC_MSG_WARN([cmocka is missing: "make check" will not build])])
 

@@ -27,7 +27,8 @@ struct app {
     struct theme theme;
     struct keymap *keymap;
     char *theme_name, *keymap_name; /* chosen for this run, over those of config.yaml */
-    bool emacs_keys;                /* in copy mode */
+    bool config_unchecked;
+    bool emacs_keys; /* in copy mode */
 
     struct tty tty;
     struct screen *screen;
@@ -66,6 +67,8 @@ void app_recall_usage(struct app *app, const char *id); /* the others' samples s
 void app_call(struct app *app, const char *op, json_t *args, control_done_fn *done, void *user);
 /* Shows the error or the notes that come back, or else says `success`, which may be NULL. */
 void app_request(struct app *app, const char *op, json_t *args, const char *success);
+/* Warns of an unknown key in config.yaml, once the server, which knows them all, is there. */
+void app_check_config(struct app *app);
 /* In the state's list "templates" or "branches", by name; in "panes" or "jobs", by id. Or NULL. */
 json_t *app_named(const struct app *app, const char *list, const char *name);
 json_t *app_numbered(const struct app *app, const char *list, int id);

@@ -63,6 +63,20 @@ static void on_event(void *user, const char *name, json_t *data)
         take_usage(user, data);
 }
 
+static void on_config_checked(void *user, json_t *result, const struct error *error UNUSED)
+{
+    const char *warning = json_string_value(json_array_get(json_object_get(result, "warnings"), 0));
+    if (warning)
+        app_say(user, ROLE_WARNING, "%s", basename(warning));
+}
+
+void app_check_config(struct app *app)
+{
+    app->config_unchecked = !app->control;
+    if (app->control)
+        control_call(app->control, "config.check", NULL, on_config_checked, NULL, app);
+}
+
 static void on_subscribed(void *user, json_t *result, const struct error *error)
 {
     struct app *app = user;
@@ -73,6 +87,8 @@ static void on_subscribed(void *user, json_t *result, const struct error *error)
         mem_replace(&app->recalled, NULL);
         take_usage(app, json_object_get(result, "usage"));
         take_state(app, json_object_get(result, "state"));
+        if (app->config_unchecked)
+            app_check_config(app);
         /* These are as much to read as the state, so the first frame does not wait for them. */
         control_call(app->control, "usage", json_pack("{si}", "samples", ROW_SAMPLES), on_recalled,
                      NULL, app);

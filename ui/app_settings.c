@@ -77,13 +77,11 @@ bool app_load_settings(struct app *app, struct error *error)
     const char *usual = usual_theme(app, &forced), *theme = usual, *keymap = "default";
     const char *editor = getenv("VISUAL") ? getenv("VISUAL") : getenv("EDITOR");
     int copy_keys = editor && strstr(editor, "emacs");
-    AUTO_STRV struct strv warnings = {0};
-    AUTO_YAML struct yaml_tree *config = config_load(app->paths, &warnings, error);
-    if (!config || !yaml_read_text(config_get(config, "theme"), &theme, error) ||
-        !yaml_read_text(config_get(config, "keymap"), &keymap, error) ||
-        !yaml_read_choice(config_get(config, "copy-keys"), LIST("vi", "emacs"), &copy_keys,
-                          error) ||
-        !notify_read_way(config, &(enum notify_way){0}, error) ||
+    if (!config_read_text(app->paths, "theme", &theme, error) ||
+        !config_read_text(app->paths, "keymap", &keymap, error) ||
+        !yaml_read_choice(config_read_or_log(app->paths, "copy-keys"), LIST("vi", "emacs"),
+                          &copy_keys, error) ||
+        !notify_read_way(config_read_or_log(app->paths, "notify"), &(enum notify_way){0}, error) ||
         !load(app, app->paths->config,
               app->theme_name ? app->theme_name
               : forced        ? usual
@@ -91,8 +89,7 @@ bool app_load_settings(struct app *app, struct error *error)
               app->keymap_name ? app->keymap_name : keymap, error))
         return false;
     app->emacs_keys = copy_keys;
-    if (warnings.count)
-        app_say(app, ROLE_WARNING, "%s", basename(warnings.items[0]));
+    app_check_config(app);
     return true;
 }
 

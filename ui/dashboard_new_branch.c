@@ -59,8 +59,8 @@ void dashboard_ask_new_branch(struct app *app, const char *template)
     struct form *form = form_open(app, "New branch", "create", create);
     AUTO_FREE char *name = dashboard_suggest_name(app);
     field_set(&form_add(form, "Name", NULL)->field, name, true);
-    AUTO_YAML struct yaml_tree *config = config_load(app->paths, NULL, NULL);
-    template = template ? template : config_default_template(config, NULL);
+
+    template = template ? template : config_default_template(app->paths, NULL);
     form_add_choice(form, "Template", template ? template : FIRST_TEMPLATE, "templates");
     form_add_choice(form, "Network", "the template's", "networks");
     STRV_ADD(&form_add(form, "Repository", NULL)->choices, "the checkout you started in, if any",
@@ -68,7 +68,7 @@ void dashboard_ask_new_branch(struct app *app, const char *template)
     STRV_ADD(&form_add(form, "Isolation", NULL)->choices, "the template's",
              "a virtual machine: its own kernel", "less: it can use your display and microphone");
     const char *host = "local";
-    yaml_read_text(config_get(config, "default-host"), &host, NULL);
+    config_read_text(app->paths, "default-host", &host, NULL);
     if (hosts_count(app))
         form_add_choice(form, "Host", host, "hosts");
 }

@@ -93,55 +93,53 @@ static void give_up(uv_timer_t *timer)
     job_cancel(inquiry->job, why);
 }
 
-static void try_list(struct job *job, void *state)
+static void try_list(struct job *job, struct inquiry *inquiry)
 {
-    struct inquiry *inquiry = state;
     inquiry->deadline = loop_timer(job_loop(job), inquiry);
     uv_timer_start(inquiry->deadline, give_up, PATIENCE_MS, 0);
     run_list(job, inquiry, &inquiry->status);
 }
 
-static void replace_old_helper(struct job *job, void *state)
+static void replace_old_helper(struct job *job, struct inquiry *inquiry)
 {
     const struct asset *helper = asset_find("coppice-helper");
     AUTO_STRV struct strv argv = {0};
     add_script(&argv);
     strv_add(&argv, "replace");
-    if (((struct inquiry *)state)->status == PORT_UNKNOWN_COMMAND)
-        link_run(job, link_of(state), &(struct command){strv_list(&argv)},
+    if (inquiry->status == PORT_UNKNOWN_COMMAND)
+        link_run(job, link_of(inquiry), &(struct command){strv_list(&argv)},
                  (struct run_input){helper->data, helper->end - helper->data},
                  (struct job_capture){"cannot bring the branch's helper up to date"});
 }
 
-static void list_again(struct job *job, void *state)
+static void list_again(struct job *job, struct inquiry *inquiry)
 {
-    if (((struct inquiry *)state)->status)
-        run_list(job, state, NULL);
+    if (inquiry->status)
+        run_list(job, inquiry, NULL);
 }
 
-static void read_list(struct job *job UNUSED, void *state)
+static void read_list(struct job *job UNUSED, struct inquiry *inquiry)
 {
-    const struct inquiry *inquiry = state;
     json_auto_t *found = listeners_parse(buf_text(&inquiry->out));
     json_array_extend(inquiry->listeners, found);
 }
 
-static void free_inquiry(void *state)
+static void free_inquiry(struct inquiry *inquiry)
 {
-    struct inquiry *inquiry = state;
     loop_drop(inquiry->deadline);
     free(inquiry->id);
     free(inquiry->name);
     buf_free(&inquiry->out);
 }
 
+ROUTINE(
+    listeners_ask_steps, struct inquiry,
+    .steps = {{NULL, try_list}, {NULL, replace_old_helper}, {NULL, list_again}, {NULL, read_list}},
+    .free_state = free_inquiry);
+
 void listeners_ask(struct job *job, const struct branch *branch, json_t *listeners)
 {
-    static const struct step steps[] = {
-        {NULL, try_list}, {NULL, replace_old_helper}, {NULL, list_again}, {NULL, read_list}, {0}};
-    static const struct routine routine = {sizeof(struct inquiry), steps,
-                                           .free_state = free_inquiry};
     if (branch_is(branch, BRANCH_USABLE))
-        *(struct inquiry *)job_call(job, &routine) = (struct inquiry){
-            branch->core, job, mem_strdup(branch->id), mem_strdup(branch->name), listeners};
+        listeners_ask_steps(job, (struct inquiry){branch->core, job, mem_strdup(branch->id),
+                                                  mem_strdup(branch->name), listeners});
 }

@@ -1,6 +1,7 @@
 #include "access/ports.h"
 
 #include "access/listeners.h"
+#include "access/messages.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/record.h"
@@ -10,59 +11,77 @@
 
 enum { FORMAT = 1 };
 
-struct ports {
-    struct passage **all;
+struct stored_ports {
+    int version;
+    const char *branch; /* its id: the first release also gave copies of a branch this setting */
+    struct mapped_port *entries;
     size_t count;
+    bool loaded;
 };
+CODEC(stored_ports, FIELD(version), FIELD(branch),
+      ARRAY_AS("passages", entries, count, mapped_port));
 
-static json_t *describe(const struct passage *passage)
+const struct setting ports_setting = {"ports", stored_ports_codec, SETTING_OWN, FORMAT};
+
+static struct stored_ports *stored_of(const struct branch *branch)
 {
-    return json_pack("{ss si si}", "kind", passage->grant ? "grant" : "forward", "port",
-                     passage->port, "host_port", passage->host_port);
+    return setting_get(branch, &ports_setting);
 }
 
-static json_t *describe_all(const struct ports *ports, const struct branch *branch, bool live)
+static struct mapped_port describe(const struct port_mapping *mapping)
 {
-    json_t *list = json_array();
+    return (struct mapped_port){mapping->grant ? PORT_GRANT : PORT_FORWARD, mapping->port,
+                                mapping->host_port, mapping->problem};
+}
+
+void ports_describe(const struct ports *ports, const struct branch *branch, json_t *listing)
+{
+    json_auto_t *list = json_array();
     for (size_t i = 0; i < ports->count; i++) {
-        const struct passage *passage = ports->all[i];
-        json_t *entry = passage->branch == branch ? describe(passage) : NULL;
-        if (entry && live)
-            json_object_set_new(entry, "problem", json_pack("s?", passage->problem));
-        json_array_append_new(list, entry);
+        struct mapped_port entry = describe(ports->all[i]);
+        if (ports->all[i]->branch == branch)
+            json_array_append_new(list, mapped_port_write_all(&entry));
     }
-    return list;
+    if (stored_of(branch)->loaded)
+        json_object_set(listing, "ports", list);
 }
 
-static void publish(void *ports, struct branch *branch)
+static void publish(void *ports UNUSED, struct branch *branch)
 {
-    json_object_set_new(branch->details, "ports", describe_all(ports, branch, true));
+    stored_of(branch)->loaded = true;
     core_changed(branch->core);
 }
 
 static bool save(struct ports *ports, struct branch *branch, struct error *error)
 {
-    json_object_set_new(branch->settings, "ports",
-                        json_pack("{si ss so}", "version", FORMAT, "branch", branch->id, "passages",
-                                  describe_all(ports, branch, false)));
+    struct stored_ports *stored = stored_of(branch);
+    stored_ports_free(stored);
+    *stored = (struct stored_ports){FORMAT, mem_strdup(branch->id)};
+    for (size_t i = 0; i < ports->count; i++) {
+        struct mapped_port entry = describe(ports->all[i]);
+        entry.problem = NULL;
+        if (ports->all[i]->branch == branch)
+            ARRAY_PUSH(stored->entries, stored->count) = entry;
+    }
     publish(ports, branch);
     return branch_save(branch, error);
 }
 
-static struct passage *add(struct ports *ports, struct branch *branch, bool grant, int port,
-                           int host_port)
+static struct port_mapping *add(struct ports *ports, struct branch *branch, bool grant, int port,
+                                int host_port)
 {
-    struct passage *passage = mem_alloc(sizeof *passage);
-    *passage = (struct passage){branch, grant, port, host_port, .changed = publish, .user = ports};
-    ARRAY_PUSH(ports->all, ports->count) = passage;
-    return passage;
+    struct port_mapping *mapping = mem_alloc(sizeof *mapping);
+    *mapping =
+        (struct port_mapping){branch, grant, port, host_port, .changed = publish, .user = ports};
+    ARRAY_PUSH(ports->all, ports->count) = mapping;
+    return mapping;
 }
 
 static void drop(struct ports *ports, size_t index)
 {
-    struct passage *passage = ports->all[index];
+    struct port_mapping *mapping = ports->all[index];
     ARRAY_REMOVE(ports->all, ports->count, index);
-    passage_free(passage);
+    port_mapping_free(mapping);
 }
 
 static bool is_port(int64_t number)
@@ -72,43 +91,35 @@ static bool is_port(int64_t number)
 
 static void load(struct ports *ports, struct branch *branch)
 {
-    const json_t *stored = json_object_get(branch->settings, "ports");
-    if (record_int(stored, "version") != FORMAT ||
-        !text_equal(record_text(stored, "branch"), branch->id))
+    const struct stored_ports *stored = stored_of(branch);
+    if (!text_equal(stored->branch, branch->id))
         return;
-    size_t i;
-    const json_t *entry;
-    json_array_foreach (json_object_get(stored, "passages"), i, entry) {
-        const char *kind = record_text(entry, "kind");
-        int64_t port = record_int(entry, "port"), host_port = record_int(entry, "host_port");
-        if (is_port(port) && is_port(host_port) &&
-            (text_equal(kind, "grant") || text_equal(kind, "forward")))
-            add(ports, branch, text_equal(kind, "grant"), (int)port, (int)host_port);
+    for (size_t i = 0; i < stored->count; i++) {
+        const struct mapped_port *entry = &stored->entries[i];
+        if (entry->kind && is_port(entry->port) && is_port(entry->host_port))
+            add(ports, branch, entry->kind == PORT_GRANT, entry->port, entry->host_port);
     }
     publish(ports, branch);
 }
 
-struct ports *ports_open(struct core *core)
+void ports_open(struct ports *ports, struct core *core)
 {
-    struct ports *ports = mem_alloc(sizeof *ports);
     for (size_t i = 0; i < core->branch_count; i++)
         load(ports, core->branches[i]);
     ports_update(ports, NULL);
-    return ports;
 }
 
 void ports_close(struct ports *ports)
 {
     ports_forget(ports, NULL);
     free(ports->all);
-    free(ports);
 }
 
 void ports_update(struct ports *ports, const struct branch *branch)
 {
     for (size_t i = 0; i < ports->count; i++)
         if (!branch || ports->all[i]->branch == branch)
-            passage_update(ports->all[i]);
+            port_mapping_update(ports->all[i]);
 }
 
 void ports_forget(struct ports *ports, const struct branch *branch)
@@ -118,7 +129,7 @@ void ports_forget(struct ports *ports, const struct branch *branch)
             drop(ports, i);
 }
 
-static struct passage *find(const struct ports *ports, const struct branch *branch, int port)
+static struct port_mapping *find(const struct ports *ports, const struct branch *branch, int port)
 {
     for (size_t i = 0; i < ports->count; i++)
         if (ports->all[i]->branch == branch && ports->all[i]->port == port)
@@ -126,8 +137,8 @@ static struct passage *find(const struct ports *ports, const struct branch *bran
     return NULL;
 }
 
-static const struct passage *find_on_host(const struct ports *ports, int host_port,
-                                          bool forwards_only)
+static const struct port_mapping *find_on_host(const struct ports *ports, int host_port,
+                                               bool forwards_only)
 {
     for (size_t i = 0; i < ports->count; i++)
         if (ports->all[i]->host_port == host_port && !(forwards_only && ports->all[i]->grant))
@@ -137,13 +148,13 @@ static const struct passage *find_on_host(const struct ports *ports, int host_po
 
 void ports_adopt(struct ports *ports, struct branch *branch)
 {
-    if (json_object_get(branch->details, "ports"))
+    if (stored_of(branch)->loaded)
         return;
     size_t first = ports->count;
     load(ports, branch);
     for (size_t i = ports->count; i-- > first;) {
-        const struct passage *own = ports->all[i];
-        const struct passage *taken = find_on_host(ports, own->host_port, own->grant);
+        const struct port_mapping *own = ports->all[i];
+        const struct port_mapping *taken = find_on_host(ports, own->host_port, own->grant);
         if (!taken || taken->branch == branch)
             continue;
         log_line("%s gave up port %d of the host, which %s now has", branch->name, own->host_port,
@@ -155,14 +166,14 @@ void ports_adopt(struct ports *ports, struct branch *branch)
 
 static bool may_change(const struct branch *branch, struct error *error)
 {
-    if (branch->activity == ACTIVITY_CREATING || branch->activity == ACTIVITY_DESTROYING)
-        return error_set(error, NULL, "%s is %s", branch->name, branch_status(branch));
-    return record_int(json_object_get(branch->settings, "ports"), "version") <= FORMAT ||
+    if (branch->activity == STATUS_CREATING || branch->activity == STATUS_DESTROYING)
+        return error_set(error, NULL, "%s is %s", branch->name, branch_status_name(branch));
+    return !setting_is_newer(branch, &ports_setting) ||
            error_set(error, "Upgrade Coppice.", "the ports of %s were set by a newer release",
                      branch->name);
 }
 
-static void refuse_taken(const struct passage *taken, struct error *error)
+static void refuse_taken(const struct port_mapping *taken, struct error *error)
 {
     AUTO_FREE char *remedy =
         mem_printf("End that with `coppice port %s %s %d`.", taken->grant ? "revoke" : "close",
@@ -171,56 +182,56 @@ static void refuse_taken(const struct passage *taken, struct error *error)
               taken->branch->name, taken->grant ? "leads to" : "is forwarded to", taken->host_port);
 }
 
-/* The newest passage starts to listen only once it is on disk. */
-static struct passage *keep_newest(struct ports *ports, struct error *error)
+/* The newest mapping starts to listen only once it is on disk. */
+static struct port_mapping *keep_newest(struct ports *ports, struct error *error)
 {
-    struct passage *passage = ports->all[ports->count - 1];
-    struct branch *branch = passage->branch;
+    struct port_mapping *mapping = ports->all[ports->count - 1];
+    struct branch *branch = mapping->branch;
     if (!save(ports, branch, error)) {
         drop(ports, ports->count - 1);
         save(ports, branch, NULL);
         return NULL;
     }
-    passage_update(passage);
-    return passage;
+    port_mapping_update(mapping);
+    return mapping;
 }
 
 /* Never by chance a port that some branch has been granted: that would join the two branches. */
 static int bind_any(const struct ports *ports, int preferred)
 {
     for (int port = preferred;; port = 0) {
-        AUTO_FD int fd = tcp_listen(PASSAGE_LOOPBACK, port, SOCK_NONBLOCK);
+        AUTO_FD int fd = tcp_listen(PORT_LOOPBACK, port, SOCK_NONBLOCK);
         if (fd < 0 ? !port : !find_on_host(ports, tcp_port(fd), false))
             return file_take(&fd);
     }
 }
 
-struct passage *ports_forward(struct ports *ports, struct branch *branch, int port, int host_port,
-                              struct error *error)
+struct port_mapping *ports_forward(struct ports *ports, struct branch *branch, int port,
+                                   int host_port, struct error *error)
 {
-    struct passage *existing = find(ports, branch, port);
+    struct port_mapping *existing = find(ports, branch, port);
     if (existing && !existing->grant && (!host_port || host_port == existing->host_port))
         return existing;
-    const struct passage *taken = existing ? existing : find_on_host(ports, host_port, true);
+    const struct port_mapping *taken = existing ? existing : find_on_host(ports, host_port, true);
     if (taken)
         refuse_taken(taken, error);
     if (taken || !may_change(branch, error))
         return NULL;
     int fd =
-        host_port ? tcp_listen(PASSAGE_LOOPBACK, host_port, SOCK_NONBLOCK) : bind_any(ports, port);
+        host_port ? tcp_listen(PORT_LOOPBACK, host_port, SOCK_NONBLOCK) : bind_any(ports, port);
     if (fd < 0) {
         error_errno(error, "cannot listen on port %d of the host", host_port ? host_port : port);
         mem_replace(&error->remedy, "Name another port of the host, or none to get a free one.");
         return NULL;
     }
-    passage_adopt(add(ports, branch, false, port, tcp_port(fd)), fd);
+    port_mapping_adopt(add(ports, branch, false, port, tcp_port(fd)), fd);
     return keep_newest(ports, error);
 }
 
-struct passage *ports_grant(struct ports *ports, struct branch *branch, int port, int host_port,
-                            const json_t *listeners, struct error *error)
+struct port_mapping *ports_grant(struct ports *ports, struct branch *branch, int port,
+                                 int host_port, const json_t *listeners, struct error *error)
 {
-    struct passage *existing = find(ports, branch, port);
+    struct port_mapping *existing = find(ports, branch, port);
     if (existing && existing->grant && existing->host_port == host_port)
         return existing;
     if (existing) {
@@ -246,9 +257,9 @@ bool ports_remove(struct ports *ports, struct branch *branch, bool grant, int nu
     if (!may_change(branch, error))
         return false;
     for (size_t i = ports->count; i-- > 0;) {
-        const struct passage *passage = ports->all[i];
-        if (passage->branch == branch && passage->grant == grant &&
-            (grant ? passage->host_port : passage->port) == number)
+        const struct port_mapping *mapping = ports->all[i];
+        if (mapping->branch == branch && mapping->grant == grant &&
+            (grant ? mapping->host_port : mapping->port) == number)
             drop(ports, i);
     }
     if (ports->count < before)
@@ -261,23 +272,18 @@ bool ports_remove(struct ports *ports, struct branch *branch, bool grant, int nu
 }
 
 static void insert_row(json_t *rows, size_t first, const struct branch *branch, int port,
-                       const json_t *listener, const struct passage *passage)
+                       const json_t *listener, const struct port_mapping *mapping)
 {
     size_t at = json_array_size(rows);
     while (at > first && record_int(json_array_get(rows, at - 1), "port") > port)
         at--;
-    if (passage && passage->grant) /* that listener is our own */
+    if (mapping && mapping->grant) /* that listener is our own */
         listener = NULL;
     json_array_insert_new(
         rows, at,
-        json_pack("{ss si ss sb ss? ss? so? ss?}", "branch", branch->name, "port", port, "kind",
-                  !passage         ? "private"
-                  : passage->grant ? "grant"
-                                   : "forward",
-                  "listening", listener != NULL, "address", record_text(listener, "address"),
-                  "program", record_text(listener, "program"), "host_port",
-                  passage ? json_integer(passage->host_port) : NULL, "problem",
-                  passage ? passage->problem : NULL));
+        port_listing_write_all(&(struct port_listing){
+            branch->name, mapping ? describe(mapping) : (struct mapped_port){.port = port},
+            listener, record_text(listener, "address"), record_text(listener, "program")}));
 }
 
 void ports_list(const struct ports *ports, const struct branch *branch, const json_t *listeners,

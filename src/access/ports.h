@@ -1,14 +1,17 @@
-/*
- * The forwards and grants that the user has asked for. They are stored in a branch's settings, with
- * its id so that a copy of the branch gets none, and listed as "ports" in its details.
- */
+/* The forwards and grants that the user has asked for. They are stored with their branch. */
 #pragma once
 
-#include "access/passage.h"
+#include "access/port_mapping.h"
 
-struct ports;
+struct ports {
+    struct port_mapping **all;
+    size_t count;
+};
 
-struct ports *ports_open(struct core *core);
+extern const struct setting ports_setting;
+
+void ports_open(struct ports *ports, struct core *core);
+void ports_describe(const struct ports *ports, const struct branch *branch, json_t *listing);
 /* Loads those of a restored branch, but for any whose host port another has taken. Idempotent. */
 void ports_adopt(struct ports *ports, struct branch *branch);
 void ports_close(struct ports *ports);
@@ -17,17 +20,17 @@ void ports_update(struct ports *ports, const struct branch *branch);
 void ports_forget(struct ports *ports, const struct branch *branch);
 
 /*
- * Both return the passage, which may have been there already. With `host_port` 0, a forward takes
+ * Both return the mapping, which may have been there already. With `host_port` 0, a forward takes
  * the same number if that is free, and else any. `listeners` is what listeners_ask() found.
  */
-struct passage *ports_forward(struct ports *ports, struct branch *branch, int port, int host_port,
-                              struct error *error);
-struct passage *ports_grant(struct ports *ports, struct branch *branch, int port, int host_port,
-                            const json_t *listeners, struct error *error);
+struct port_mapping *ports_forward(struct ports *ports, struct branch *branch, int port,
+                                   int host_port, struct error *error);
+struct port_mapping *ports_grant(struct ports *ports, struct branch *branch, int port,
+                                 int host_port, const json_t *listeners, struct error *error);
 /* `number` is the branch's port for a forward, and the host's for a grant. */
 bool ports_remove(struct ports *ports, struct branch *branch, bool grant, int number,
                   struct error *error);
 
-/* Appends a row for each listener and each passage of the branch, by port. */
+/* Appends a row for each listener and each mapping of the branch, by port. */
 void ports_list(const struct ports *ports, const struct branch *branch, const json_t *listeners,
                 json_t *rows);

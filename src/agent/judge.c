@@ -75,7 +75,7 @@ json_t *agent_explain_rules(const struct agent *agent, const struct agent_eviden
         bool matches = rule_matches(rule, evidence, &because);
         AUTO_FREE char *place = text_safe(rule->place, TEXT_ONE_LINE);
         json_array_append_new(rules, json_pack("{ss ss ss sb ss}", "name", rule->name, "state",
-                                               agent_state_name(rule->state), "place", place,
+                                               agent_state_names[rule->state], "place", place,
                                                "matches", matches, "because", buf_text(&because)));
     }
     return rules;

@@ -1,12 +1,18 @@
 libcoppice_a_SOURCES += \
+	src/agent/choice.c src/agent/choice.h \
 	src/agent/definition.c src/agent/definition.h \
-	src/agent/dropped.c src/agent/dropped.h \
+	src/agent/feature.c \
 	src/agent/judge.c src/agent/judge.h \
+	src/agent/messages.h \
 	src/agent/notify.c src/agent/notify.h \
+	src/agent/observer.c src/agent/observer.h \
 	src/agent/patterns.c src/agent/patterns.h \
 	src/agent/roster.c src/agent/roster.h \
+	src/agent/start.c src/agent/start.h \
 	src/agent/state.c src/agent/state.h \
-	src/agent/track.c src/agent/track.h
+	src/agent/tell.c src/agent/tell.h \
+	src/agent/track.c src/agent/track.h \
+	src/agent/watch.c src/agent/watch.h
 
 ASSETS += \
 	agents/claude.yaml \

@@ -14,21 +14,20 @@ static bool is_set(const char *variable)
     return value && *value;
 }
 
-bool notify_read_way(const struct yaml_tree *config, enum notify_way *way, struct error *error)
+bool notify_read_way(const struct yaml_node *node, enum notify_way *way, struct error *error)
 {
     int choice = NOTIFY_AUTO;
-    bool ok = yaml_read_choice(config_get(config, "notify"),
-                               LIST("auto", "desktop", "terminal", "off"), &choice, error);
+    bool ok = yaml_read_choice(node, LIST("auto", "desktop", "terminal", "off"), &choice, error);
     *way = choice;
     return ok;
 }
 
 enum notify_way notify_way(const struct paths *paths)
 {
-    AUTO_YAML struct yaml_tree *config = config_load_or_log(paths);
+
     AUTO_FREE char *program = file_find_program(PROGRAM);
     enum notify_way way;
-    notify_read_way(config, &way, NULL);
+    notify_read_way(config_read_or_log(paths, "notify"), &way, NULL);
     if (way == NOTIFY_TERMINAL || way == NOTIFY_OFF)
         return way;
     bool wanted = way == NOTIFY_DESKTOP || is_set("WAYLAND_DISPLAY") || is_set("DISPLAY");

@@ -9,7 +9,7 @@
 
 enum notify_way { NOTIFY_AUTO, NOTIFY_DESKTOP, NOTIFY_TERMINAL, NOTIFY_OFF };
 
-bool notify_read_way(const struct yaml_tree *config, enum notify_way *way, struct error *error);
+bool notify_read_way(const struct yaml_node *node, enum notify_way *way, struct error *error);
 /* What `notify` in config.yaml comes to for this process; never auto. */
 enum notify_way notify_way(const struct paths *paths);
 /* Whether a pane may send another: a guest can feign events without end. `debt` starts at 0. */

@@ -1,6 +1,8 @@
 /* The four things that an agent can be doing, from the least urgent to the most. */
 #pragma once
 
+#include <stddef.h>
+
 enum agent_state {
     AGENT_NONE, /* there is no agent */
     AGENT_IDLE,
@@ -9,6 +11,8 @@ enum agent_state {
     AGENT_NEEDS_YOU,
 };
 
-const char *agent_state_name(enum agent_state state);  /* in JSON and in files; NULL for none */
+/* In JSON and in files. */
+static const char *const agent_state_names[] = {NULL, "idle", "working", "done", "needs-you"};
+
 const char *agent_state_words(enum agent_state state); /* for people; NULL for none */
 enum agent_state agent_state_parse(const char *name);  /* none for NULL or any other word */

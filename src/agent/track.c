@@ -1,7 +1,5 @@
 #include "agent/track.h"
 
-#include "base/record.h"
-
 #include <time.h>
 
 /* Without a rule, quiet says little: a tool may be running between two requests. */
@@ -77,31 +75,8 @@ void agent_track_seen(struct agent_track *track)
         enter(track, track->running ? AGENT_IDLE : AGENT_NONE);
 }
 
-void agent_track_describe(const struct agent_track *track, json_t *description)
+struct agent_listing agent_track_listing(const struct agent_track *track)
 {
-    json_object_update_new(description,
-                           json_pack("{ss? ss? si si so?}", "agent", track->name, "agent_state",
-                                     agent_state_name(track->state), "agent_turns", track->turns,
-                                     "agent_events", track->events, "agent_since",
-                                     track->state ? json_integer(track->since) : NULL));
-}
-
-json_t *agent_track_pack(const struct agent_track *track)
-{
-    json_t *packed = json_pack("{sb sb}", "running", track->running, "mid_turn", track->mid_turn);
-    agent_track_describe(track, packed);
-    return packed;
-}
-
-void agent_track_unpack(struct agent_track *track, const json_t *packed)
-{
-    const char *name = record_text(packed, "agent");
-    enum agent_state state = agent_state_parse(name ? record_text(packed, "agent_state") : NULL);
-    *track = (struct agent_track){state ? mem_strdup(name) : NULL,
-                                  state && record_bool(packed, "running"),
-                                  state,
-                                  (int)record_int(packed, "agent_turns"),
-                                  (int)record_int(packed, "agent_events"),
-                                  record_int(packed, "agent_since"),
-                                  state && record_bool(packed, "mid_turn")};
+    return (struct agent_listing){
+        track->name, track->state, track->turns, track->events, {track->state, track->since}};
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "agent/judge.h"
+#include "agent/messages.h"
 
 #include <stdint.h>
 
@@ -28,7 +29,4 @@ void agent_track_end(struct agent_track *track);  /* its process has; that also 
 void agent_track_lose(struct agent_track *track); /* with its machine; that does not */
 void agent_track_seen(struct agent_track *track);
 
-/* Sets "agent", "agent_state", "agent_turns", "agent_events" and "agent_since". */
-void agent_track_describe(const struct agent_track *track, json_t *description);
-json_t *agent_track_pack(const struct agent_track *track);
-void agent_track_unpack(struct agent_track *track, const json_t *packed);
+struct agent_listing agent_track_listing(const struct agent_track *track); /* points into it */

@@ -83,7 +83,7 @@ bool file_poke(const char *path, const char *text, struct error *error)
 }
 
 /* The new content is in place by now, so a filesystem that cannot do this is no failure. */
-static void sync_folder_of(const char *path)
+void file_sync_folder_of(const char *path)
 {
     AUTO_FREE char *copy = mem_strdup(path);
     AUTO_FD int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -91,20 +91,35 @@ static void sync_folder_of(const char *path)
         fsync(folder);
 }
 
+int file_write_draft(const char *path, const void *bytes, size_t length, mode_t mode, char **draft)
+{
+    *draft = mem_printf("%s" FILE_DRAFT "XXXXXX", path);
+    AUTO_FD int fd = mkostemp(*draft, O_CLOEXEC);
+    if (fd >= 0 && fchmod(fd, mode) == 0 && file_write_fd(fd, bytes, length))
+        return file_take(&fd);
+    if (fd >= 0)
+        file_drop_draft(*draft);
+    return -1;
+}
+
+void file_drop_draft(const char *draft)
+{
+    int cause = errno;
+    unlink(draft);
+    errno = cause;
+}
+
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                   struct error *error)
 {
-    AUTO_FREE char *draft = mem_printf("%s" FILE_DRAFT "XXXXXX", path);
-    AUTO_FD int fd = mkostemp(draft, O_CLOEXEC);
-    if (fd >= 0 && fchmod(fd, mode) == 0 && file_write_fd(fd, bytes, length) &&
-        fdatasync(fd) == 0 && rename(draft, path) == 0) {
-        sync_folder_of(path);
+    AUTO_FREE char *draft = NULL;
+    AUTO_FD int fd = file_write_draft(path, bytes, length, mode, &draft);
+    if (fd >= 0 && fdatasync(fd) == 0 && rename(draft, path) == 0) {
+        file_sync_folder_of(path);
         return true;
     }
-    int cause = errno;
     if (fd >= 0)
-        unlink(draft);
-    errno = cause;
+        file_drop_draft(draft);
     return error_errno(error, "cannot write %s", path);
 }
 

@@ -28,6 +28,11 @@ bool file_poke(const char *path, const char *text, struct error *error);
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                   struct error *error);
 
+/* Its parts, for saver.h. The first returns a descriptor or -1; the caller frees *draft. */
+int file_write_draft(const char *path, const void *bytes, size_t length, mode_t mode, char **draft);
+void file_drop_draft(const char *draft);
+void file_sync_folder_of(const char *path);
+
 bool file_exists(const char *path);
 bool file_make_dirs(const char *path, mode_t mode, struct error *error);
 /* Adds the folder's names, sorted. False if it is missing or cannot be read. */

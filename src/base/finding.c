@@ -1,5 +1,6 @@
 #include "base/finding.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 void finding_add(json_t *findings, const char *label, const char *good, enum finding_level level,
@@ -11,4 +12,15 @@ void finding_add(json_t *findings, const char *label, const char *good, enum fin
     json_array_append_new(findings, json_pack("{ss ss ss ss?}", "level", levels[bad ? level : 0],
                                               "label", label, "detail", detail, "remediation",
                                               bad ? problem->remedy : NULL));
+}
+
+void finding_add_program(json_t *findings, const char *name, const char *package,
+                         const char *purpose, enum finding_level level)
+{
+    AUTO_FREE char *path = file_find_program(name);
+    AUTO_FREE char *remedy = mem_printf("Install the package %s.", package);
+    AUTO_ERROR struct error problem = {0};
+    if (!path)
+        error_set(&problem, remedy, "not installed, and needed %s", purpose);
+    finding_add(findings, name, path, level, &problem);
 }

@@ -10,3 +10,6 @@ enum finding_level { FINDING_OK, FINDING_NOTE, FINDING_WARN, FINDING_FAIL };
 /* Appends to the array `findings`: `good` if `problem` is empty, else the problem at `level`. */
 void finding_add(json_t *findings, const char *label, const char *good, enum finding_level level,
                  const struct error *problem);
+
+void finding_add_program(json_t *findings, const char *name, const char *package,
+                         const char *purpose, enum finding_level level);

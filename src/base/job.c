@@ -5,12 +5,13 @@
 
 enum { LOG_LIMIT = 256 * 1024, LINE_LIMIT = 2000, KEPT_JOBS = 50 };
 
-enum phase { PHASE_STEPS, PHASE_UNDO, PHASE_FINALLY, PHASE_OVER };
+/* One routine that has been called. */
 
-struct call {
-    const struct routine *routine;
+struct stack_frame {
+    job_steps_fn *steps;
     void *state;
-    enum phase phase;
+    bool owns_state;
+    enum job_phase phase;
     size_t next;
     bool begun;
     bool failed;
@@ -28,7 +29,7 @@ struct job {
     struct jobs *jobs;
     char *queue;
     uv_timer_t *timer;
-    struct call *calls; /* a stack */
+    struct stack_frame *calls; /* a stack */
     size_t call_count;
     size_t running; /* how many calls had begun when the current step ran */
     struct job_wait **waits;
@@ -40,6 +41,12 @@ struct job {
     char *cancel_reason;
     bool committed;
     struct buf line; /* logged, without its newline yet */
+    char *yields_to; /* the branch for whose other work it may be cancelled, or NULL */
+    enum job_priority priority;
+    struct job *parent; /* of a child, which has the next three too */
+    struct job_wait *parent_wait;
+    struct child_job options;
+    uv_timer_t *deadline;
 };
 
 struct jobs {
@@ -60,8 +67,8 @@ static bool is_over(const struct job *job)
 
 static bool is_cleaning(const struct job *job)
 {
-    const struct call *call = job->running ? &job->calls[job->running - 1] : NULL;
-    return call && (call->cleaning || call->phase != PHASE_STEPS);
+    const struct stack_frame *call = job->running ? &job->calls[job->running - 1] : NULL;
+    return call && (call->cleaning || call->phase != JOB_PHASE_STEPS);
 }
 
 static void announce(struct job *job)
@@ -94,6 +101,7 @@ static void job_free(struct job *job)
     error_clear(&job->info.error);
     json_decref(job->info.result);
     free(job->queue);
+    free(job->yields_to);
     free(job->calls);
     free(job->waits);
     free(job->cancel_reason);
@@ -101,9 +109,22 @@ static void job_free(struct job *job)
     free(job);
 }
 
+static void report_to_parent(struct job *job)
+{
+    struct error *failure = job->options.failure;
+    loop_drop(job->deadline);
+    json_array_extend(json_object_get(job->parent->info.result, "notes"),
+                      json_object_get(job->info.result, "notes"));
+    if (failure && job->info.error.message)
+        error_copy(failure, &job->info.error);
+    job_wait_done(job->parent_wait, failure ? NULL : &job->info.error);
+}
+
 static void finish(struct job *job)
 {
     struct jobs *jobs = job->jobs;
+    if (job->parent)
+        report_to_parent(job);
     loop_drop(job->timer);
     job->info.ended = uv_now(jobs->loop);
     job->info.status = !job->info.error.message ? JOB_DONE
@@ -144,20 +165,22 @@ static void cancel_waits(struct job *job)
 
 static void pop_call(struct job *job)
 {
-    struct call call = job->calls[--job->call_count];
-    if (call.routine->free_state)
-        call.routine->free_state(call.state);
-    free(call.state);
+    struct stack_frame call = job->calls[--job->call_count];
+    call.steps(job, call.state, JOB_PHASE_FREE, 0);
+    if (call.owns_state)
+        free(call.state);
 }
 
 static void fail_call(struct job *job)
 {
     while (job->call_count && !job->calls[job->call_count - 1].begun)
         pop_call(job);
-    struct call *call = job->call_count ? &job->calls[job->call_count - 1] : NULL;
-    if (call && call->phase == PHASE_STEPS)
-        *call =
-            (struct call){call->routine, call->state, PHASE_UNDO, 0, true, true, call->cleaning};
+    struct stack_frame *call = job->call_count ? &job->calls[job->call_count - 1] : NULL;
+    if (call && call->phase == JOB_PHASE_STEPS) {
+        call->phase = JOB_PHASE_UNDO;
+        call->next = 0;
+        call->failed = true;
+    }
 }
 
 static void take_error(struct job *job)
@@ -174,36 +197,30 @@ static void take_error(struct job *job)
     fail_call(job);
 }
 
-static const struct step *steps_of(const struct call *call)
-{
-    const struct routine *routine = call->routine;
-    const struct step *tables[] = {routine->steps, call->failed ? routine->undo : NULL,
-                                   routine->finally};
-    return tables[call->phase];
-}
-
-/* Moves on to the next step to run, ending the routines that have none left. */
-static const struct step *next_step(struct job *job)
+/* Ends the routines that have no step left on the way. False if no routine has one. */
+static bool run_next_step(struct job *job)
 {
     while (job->call_count) {
-        struct call *call = &job->calls[job->call_count - 1];
+        struct stack_frame *call = &job->calls[job->call_count - 1];
         call->begun = true;
-        for (; call->phase < PHASE_OVER; call->phase++, call->next = 0)
-            if (steps_of(call) && steps_of(call)[call->next].run)
-                return &steps_of(call)[call->next++];
+        job->running = job->call_count;
+        for (; call->phase < JOB_PHASE_FREE; call->phase++, call->next = 0)
+            if ((call->phase != JOB_PHASE_UNDO || call->failed) &&
+                call->steps(job, call->state, call->phase, call->next++))
+                return true;
         bool failed = call->failed;
         pop_call(job);
         if (failed)
             fail_call(job);
     }
-    return NULL;
+    return false;
 }
 
 /* Routines that one step called run in the order of the calls. */
 static void reverse_new_calls(struct job *job)
 {
     for (size_t low = job->running, high = job->call_count; low + 1 < high; low++, high--) {
-        struct call swapped = job->calls[low];
+        struct stack_frame swapped = job->calls[low];
         job->calls[low] = job->calls[high - 1];
         job->calls[high - 1] = swapped;
     }
@@ -222,15 +239,10 @@ static void advance(uv_timer_t *timer)
     }
     while (!job->wait_count) {
         take_error(job);
-        const struct step *step = next_step(job);
-        if (!step) {
+        if (!run_next_step(job)) {
             finish(job);
             return;
         }
-        job->running = job->call_count;
-        if (step->label)
-            job_label(job, "%s", step->label);
-        step->run(job, job->calls[job->running - 1].state);
         reverse_new_calls(job);
     }
     if (job->step_error.message)
@@ -323,11 +335,11 @@ void job_cancel(struct job *job, const char *why)
     loop_soon(job->timer, advance, 0);
 }
 
-void *job_call(struct job *job, const struct routine *routine)
+void *job_call(struct job *job, job_steps_fn *steps, void *state, bool owns_state)
 {
-    struct call call = {routine, mem_alloc(routine->state_size), .cleaning = is_cleaning(job)};
+    struct stack_frame call = {steps, state, owns_state, .cleaning = is_cleaning(job)};
     ARRAY_PUSH(job->calls, job->call_count) = call;
-    return call.state;
+    return state;
 }
 
 void job_repeat(struct job *job)
@@ -337,10 +349,7 @@ void job_repeat(struct job *job)
 
 void job_return(struct job *job)
 {
-    struct call *call = &job->calls[job->running - 1];
-    const struct step *steps = steps_of(call);
-    while (steps[call->next].run)
-        call->next++;
+    job->calls[job->running - 1].next = SIZE_MAX / 2;
 }
 
 void job_commit(struct job *job)
@@ -460,4 +469,48 @@ void job_await_with_notes(struct job *job, struct job *other)
 {
     job_await(job, other);
     job->takes_notes = true;
+}
+
+void job_set_priority(struct job *job, const char *branch_id, enum job_priority priority)
+{
+    mem_replace(&job->yields_to, branch_id);
+    job->priority = priority;
+}
+
+void jobs_preempt(struct jobs *jobs, const char *branch_id, enum job_priority priority,
+                  const char *why)
+{
+    for (size_t i = 0; i < jobs->count; i++)
+        if (text_equal(jobs->items[i]->yields_to, branch_id) &&
+            jobs->items[i]->priority <= priority)
+            job_cancel(jobs->items[i], why);
+}
+
+static void cancel_child(void *child)
+{
+    job_cancel(child, "cancelled");
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct job *child = timer->data;
+    AUTO_FREE char *why = mem_printf("no answer within %d seconds", child->options.seconds);
+    job_cancel(child, why);
+}
+
+struct job *job_child(struct job *parent, struct child_job options)
+{
+    struct job *child = job_new(parent->jobs, options.queue, parent->info.subject, NULL);
+    child->parent = parent;
+    child->parent_wait = job_wait(parent, cancel_child, child);
+    child->options = options;
+    child->deadline = loop_timer(job_loop(child), child);
+    if (options.seconds)
+        uv_timer_start(child->deadline, on_deadline, options.seconds * (uint64_t)1000, 0);
+    return child;
+}
+
+void job_result_add(struct job *job, const char *key, json_t *item)
+{
+    json_array_append_new(json_object_get(job->info.result, key), item);
 }

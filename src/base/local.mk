@@ -3,25 +3,28 @@ libcoppice_a_SOURCES += \
 	src/base/base64.c src/base/base64.h \
 	src/base/buf.c src/base/buf.h \
 	src/base/certificate.c src/base/certificate.h \
+	src/base/codec.c src/base/codec.h \
 	src/base/config.c src/base/config.h \
-	src/base/deferred.c src/base/deferred.h \
+	src/base/digest.c src/base/digest.h \
 	src/base/display.c src/base/display.h \
-	src/base/dynamic.c src/base/dynamic.h \
 	src/base/error.c src/base/error.h \
 	src/base/file.c src/base/file.h \
 	src/base/finding.c src/base/finding.h \
 	src/base/job.c src/base/job.h \
 	src/base/job_sleep.c src/base/job_sleep.h \
 	src/base/job_spawn.c \
+	src/base/job_thread.c \
 	src/base/layers.c src/base/layers.h \
-	src/base/ledger.c src/base/ledger.h \
 	src/base/log.c src/base/log.h \
 	src/base/loop.c src/base/loop.h \
 	src/base/mem.c src/base/mem.h \
 	src/base/nearest.c src/base/nearest.h \
 	src/base/paths.c src/base/paths.h \
+	src/base/pid_files.c src/base/pid_files.h \
 	src/base/proc.c src/base/proc.h \
+	src/base/programs.c src/base/programs.h \
 	src/base/record.c src/base/record.h \
+	src/base/saver.c src/base/saver.h \
 	src/base/sock.c src/base/sock.h \
 	src/base/strv.c src/base/strv.h \
 	src/base/tcp.c src/base/tcp.h \
@@ -30,13 +33,3 @@ libcoppice_a_SOURCES += \
 	src/base/yaml.c src/base/yaml.h \
 	src/base/yaml_read.c \
 	src/base/yaml_text.c src/base/yaml_text.h
-
-# See src/base/deferred.h.
-EXTRA_DIST += src/base/deferred_stubs.S
-CLEANFILES += deferred.inc
-DEFERRED = archive crypto ssl lxc m ncursesw panelw seccomp yaml
-
-deferred_stubs.o: src/base/deferred_stubs.S scripts/defer $(coppice_OBJECTS) libcoppice.a
-	$(AM_V_GEN)CC="$(CC)" $(srcdir)/scripts/defer "$(DEFERRED)" $(coppice_OBJECTS) \
-		libcoppice.a >deferred.inc
-	$(AM_V_at)$(CC) $(CPPFLAGS) $(CFLAGS) -I. -c -o $@ $(srcdir)/src/base/deferred_stubs.S

@@ -67,7 +67,8 @@ static char *runtime_folder(const struct paths *paths)
 
 bool paths_init(struct paths *paths, struct error *error)
 {
-    *paths = (struct paths){.self = realpath("/proc/self/exe", NULL)};
+    *paths = (struct paths){.self = realpath("/proc/self/exe", NULL),
+                            mem_alloc(sizeof *paths->config_cache)};
     if (!paths->self)
         return error_errno(error, "cannot find this program through /proc");
     const char *override = getenv("COPPICE_HOME");
@@ -115,5 +116,12 @@ void paths_free(struct paths *paths)
     free(paths->cache);
     free(paths->run);
     free(paths->self);
+    free(paths->engine);
+    free(paths->pane);
+    struct config_cache *cache = paths->config_cache;
+    for (size_t i = 0; cache && i < cache->count; i++)
+        cache->free_tree(cache->trees[i]);
+    free(cache ? cache->trees : NULL);
+    free(cache);
     *paths = (struct paths){0};
 }

@@ -3,13 +3,25 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
+
+/* For config.c: each content of config.yaml that has been parsed, the present one last. */
+struct config_cache {
+    struct yaml_tree **trees;
+    size_t count;
+    uint64_t hash;
+    void (*free_tree)(struct yaml_tree *tree); /* so that only readers need libyaml */
+};
+
 struct paths {
     char *config; /* config.yaml, templates/, tools/, themes/, keymaps/ */
     char *data;   /* branches, built templates, fetched work, layouts */
     char *state;  /* logs */
     char *cache;
     char *run;  /* sockets and locks */
-    char *self; /* this program */
+    char *self; /* the program `coppice`, which the server is told by whoever starts it */
+    struct config_cache *config_cache;
+    char *engine, *pane; /* in the server: two more programs; see programs.h */
 };
 
 /* Works the paths out, absolute, and creates nothing. */

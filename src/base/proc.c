@@ -1,8 +1,8 @@
 #include "base/proc.h"
 
 #include "base/file.h"
-#include "base/ledger.h"
 #include "base/loop.h"
+#include "base/pid_files.h"
 #include "base/text.h"
 #include "base/wire.h"
 
@@ -56,7 +56,8 @@ static uv_process_t *spawn(uv_loop_t *loop, const struct proc_spec *spec, int ou
         stdio[i] = (uv_stdio_container_t){fds[i] > 0 ? UV_INHERIT_FD : UV_IGNORE, {.fd = fds[i]}};
     AUTO_STRV struct strv env = {0};
     make_environment(spec, &env);
-    const char *file = text_equal(spec->argv[0], PROC_SELF) ? "/proc/self/exe" : spec->argv[0];
+    const char *file = text_or(spec->file, text_equal(spec->argv[0], PROC_SELF) ? "/proc/self/exe"
+                                                                                : spec->argv[0]);
     uv_process_t *process = mem_alloc(sizeof *process);
     int failure = uv_spawn(loop, process,
                            &(uv_process_options_t){.file = file,
@@ -97,7 +98,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal)
     struct proc *proc = process->data;
     if (!proc->result.status)
         proc->result.status = signal ? 128 + signal : (int)status;
-    ledger_remove(process->loop, process->pid);
+    pid_files_remove(process->loop, process->pid);
     loop_drop(process);
     proc->process = NULL;
     finish_when_over(proc);
@@ -179,7 +180,7 @@ struct proc *proc_start(uv_loop_t *loop, const struct proc_spec *spec,
         proc->process = spawn(loop, spec, MAX(out, spec->stdout_fd), err, on_process_exit, &error);
     if (proc->process) {
         proc->process->data = proc;
-        ledger_add(loop, proc->process->pid, spec->must_finish);
+        pid_files_add(loop, proc->process->pid, spec->must_finish);
     } else {
         proc->result.status = 127;
         buf_add_text(&proc->result.err, error.message);

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/strv.h"
 
 #include <uv.h>
 
@@ -23,6 +24,7 @@ struct proc_spec {
     /* Descriptors for it, which stay the caller's. 0 means none. */
     int stdout_fd; /* instead of collecting its output */
     int fd3, fd4;
+    const char *file; /* to run in place of argv[0], which is then only its name */
     bool must_finish; /* should we be killed, our successor waits for it instead of ending it */
 };
 

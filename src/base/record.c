@@ -144,16 +144,23 @@ json_t *record_load_or_reset(const char *path, int version, struct error *error)
     return NULL;
 }
 
-bool record_save(const char *path, int version, json_t *object, struct error *error)
+bool record_format(const char *path, int version, json_t *object, struct buf *text,
+                   struct error *error)
 {
     json_auto_t *whole = json_pack("{si}", "version", version);
     if (json_object_update_missing(whole, object) < 0)
         return error_set(error, "The file is as it was. Please report this.",
                          "cannot write %s: its content could not be encoded", path);
+    record_dump(whole, JSON_INDENT(2), text);
+    buf_add_char(text, '\n');
+    return true;
+}
+
+bool record_save(const char *path, int version, json_t *object, struct error *error)
+{
     AUTO_BUF struct buf text = {0};
-    record_dump(whole, JSON_INDENT(2), &text);
-    buf_add_char(&text, '\n');
-    return file_replace(path, text.data, text.length, 0600, error);
+    return record_format(path, version, object, &text, error) &&
+           file_replace(path, text.data, text.length, 0600, error);
 }
 
 char *record_new_id(void)

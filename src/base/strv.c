@@ -91,3 +91,14 @@ void strv_sort(struct strv *strv, size_t first)
     if (strv->count > first)
         qsort(strv->items + first, strv->count - first, sizeof *strv->items, compare);
 }
+
+char *strv_name_some(const struct strv *names)
+{
+    enum { SHOWN = 5 };
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < MIN(names->count, SHOWN); i++)
+        buf_printf(&text, "%s%.300s", i ? ", " : "", names->items[i]);
+    if (names->count > SHOWN)
+        buf_printf(&text, " and %zu more", names->count - SHOWN);
+    return buf_take(&text);
+}

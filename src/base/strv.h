@@ -24,4 +24,5 @@ void strv_sort(struct strv *strv, size_t first);       /* from that item on, by 
 bool strv_contains(const struct strv *strv, const char *text);
 const char *const *strv_list(const struct strv *strv); /* never NULL */
 char *strv_join(const struct strv *strv, const char *separator);
+char *strv_name_some(const struct strv *names); /* for a message: "a, b and 3 more" */
 void strv_free(struct strv *strv);

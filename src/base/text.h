@@ -30,7 +30,8 @@ size_t text_clip(const char *text, size_t limit);
 /* Appends it for a URL, leaving as they are the unreserved characters and those of `kept`. */
 void text_add_escaped(struct buf *out, const char *text, const char *kept);
 
-bool text_equal(const char *a, const char *b); /* either may be NULL */
+bool text_equal(const char *a, const char *b);               /* either may be NULL */
+const char *text_or(const char *text, const char *fallback); /* the second if the first is NULL */
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 uint64_t text_hash(const void *bytes, size_t length); /* FNV-1a: for names, not for security */

@@ -4,15 +4,12 @@
 #include "base/nearest.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "branch/isolation.h"
+#include "branch/record.h"
 
 #include <ctype.h>
 #include <time.h>
 
 enum { NAME_LIMIT = 63 };
-
-static const char *const network_names[NETWORK_MODES] = {"allowlist", "proxy-only", "airgap",
-                                                         "open"};
 
 /* A name is also a host name, a git remote and part of a URL. */
 bool branch_check_name(const char *name, struct error *error)
@@ -28,15 +25,10 @@ bool branch_check_name(const char *name, struct error *error)
                      "\"%.80s\" is not a valid branch name", name);
 }
 
-const char *network_mode_name(enum network_mode mode)
-{
-    return network_names[mode];
-}
-
 bool network_mode_parse(const char *name, enum network_mode *mode)
 {
     for (*mode = 0; *mode < NETWORK_MODES; ++*mode)
-        if (text_equal(name, network_names[*mode]))
+        if (text_equal(name, network_mode_names[*mode]))
             return true;
     return false;
 }
@@ -50,8 +42,7 @@ struct branch *branch_new_unlisted(struct core *core, const char *id, const char
     branch->name = mem_strdup(name);
     branch->created = time(NULL);
     branch->network = NETWORK_AIRGAP;
-    branch->settings = json_object();
-    branch->details = json_object();
+    branch->settings = setting_set_new();
     branch->relink = loop_timer(core->loop, branch);
     return branch;
 }
@@ -78,16 +69,6 @@ void branch_enlist(struct branch *branch)
     core->branches[at] = branch;
 }
 
-void branch_repo_free(struct branch_repo *repo)
-{
-    free(repo->path);
-    free(repo->checkout);
-    free(repo->store);
-    free(repo->key);
-    free(repo->base);
-    *repo = (struct branch_repo){0};
-}
-
 void branch_free(struct branch *branch)
 {
     struct core *core = branch->core;
@@ -98,26 +79,11 @@ void branch_free(struct branch *branch)
         if (core->branches[i] == branch)
             ARRAY_REMOVE(core->branches, core->branch_count, i);
     loop_drop(branch->relink);
-    for (size_t i = 0; i < branch->repo_count; i++)
-        branch_repo_free(&branch->repos[i]);
-    for (size_t i = 0; i < branch->mount_count; i++) {
-        free(branch->mounts[i].source);
-        free(branch->mounts[i].target);
-    }
-    if (branch->trashed)
-        free(branch->trashed->saved);
-    free(branch->trashed);
-    json_decref(branch->settings);
-    json_decref(branch->details);
-    json_decref(branch->work);
-    free(branch->mounts);
-    free(branch->repos);
+    setting_set_free(branch->settings);
+    branch_free_stored(branch);
+    free(branch->pause_reason);
     free(branch->waiters);
     free(branch->id);
-    free(branch->name);
-    free(branch->parent);
-    free(branch->image);
-    free(branch->workdir);
     free(branch);
 }
 
@@ -146,6 +112,14 @@ struct branch *branch_by_name(const struct core *core, const char *name, struct 
     return NULL;
 }
 
+struct branch *branch_find_again(struct job *job, const struct core *core, const char *id)
+{
+    struct branch *branch = branch_by_id(core, id);
+    if (!branch)
+        error_set(job_error(job), NULL, "%s no longer exists", job_info(job)->subject);
+    return branch;
+}
+
 bool branch_is_running(const struct branch *branch)
 {
     return branch->engine->ops->is_running(branch->engine, branch->id);
@@ -159,75 +133,38 @@ bool branch_is_paused(const struct branch *branch)
 struct obstacle branch_obstacle(const struct branch *branch)
 {
     struct engine *engine = branch->engine;
-    return engine->ops->obstacle ? engine->ops->obstacle(engine, branch->id) : (struct obstacle){0};
+    return engine->ops->obstacle(engine, branch->id);
 }
 
-const char *branch_status(const struct branch *branch)
+enum branch_status branch_status(const struct branch *branch)
 {
-    static const char *const activities[] = {NULL, "creating", "starting", "stopping",
-                                             "destroying"};
-    if (branch->activity)
-        return activities[branch->activity];
     struct obstacle obstacle = branch_obstacle(branch);
+    if (branch->activity)
+        return branch->activity;
     if (obstacle.reason)
-        return obstacle.status;
+        return obstacle.missing ? STATUS_MISSING : STATUS_UNREACHABLE;
     if (!branch_is_running(branch) || branch->bare)
-        return "stopped";
-    return branch_is_paused(branch) ? "paused" : "running";
+        return STATUS_STOPPED;
+    return branch_is_paused(branch) ? STATUS_PAUSED : STATUS_RUNNING;
+}
+
+const char *branch_status_name(const struct branch *branch)
+{
+    return branch_status_names[branch_status(branch)];
 }
 
 bool branch_is_stopped(const struct branch *branch)
 {
-    return !branch_obstacle(branch).passing && text_equal(branch_status(branch), "stopped");
-}
-
-static json_t *known(double figure)
-{
-    return figure < 0 ? json_null() : json_integer((json_int_t)(figure + 0.5));
-}
-
-static json_t *describe_limits(const struct limits *limits)
-{
-    return json_pack("{so so so so}", "cpu",
-                     limits->millicpus ? json_real(limits->millicpus / 1000.0) : json_null(),
-                     "memory", known(limits->memory ? (double)limits->memory : -1), "processes",
-                     known(limits->processes ? limits->processes : -1), "disk",
-                     known(limits->disk ? (double)limits->disk : -1));
-}
-
-json_t *branch_describe(const struct branch *branch)
-{
-    struct engine *engine = branch->engine;
-    bool has_address = branch->network == NETWORK_OPEN && !branch->bare;
-    json_t *repos = json_array();
-    for (size_t i = 0; i < branch->repo_count; i++) {
-        const struct branch_repo *repo = &branch->repos[i];
-        json_array_append_new(repos, json_pack("{so so ss?}", "path", record_pack_bytes(repo->path),
-                                               "checkout", record_pack_bytes(repo->checkout),
-                                               "base", repo->base));
-    }
-    const struct usage *usage = branch->history.total ? &branch->history.last : NULL;
-    json_t *description = json_pack(
-        "{ss ss ss? ss? ss ss ss ss ss sb so so so so so so sO?}", "name", branch->name, "status",
-        branch_status(branch), "ipv4",
-        has_address ? engine->ops->address(engine, branch->id) : NULL, "parent", branch->parent,
-        "runtime", branch->vm ? "virtual-machine" : "container", "created",
-        text_format_time(branch->created).text, "host", engine->host, "network",
-        network_mode_name(branch->network), "id", branch->id, "ready",
-        branch_is(branch, BRANCH_USABLE), "cpu", known(history_latest(&branch->history).cpu),
-        "memory", known(usage ? (double)usage->memory : -1), "disk",
-        known(usage ? (double)usage->disk : -1), "processes",
-        known(usage ? (double)usage->processes : -1), "limits", describe_limits(&branch->limits),
-        "repos", repos, "work", branch->work);
-    isolation_describe(branch, description);
-    if (engine->ops->describe)
-        engine->ops->describe(engine, branch->id, description);
-    json_object_update_missing(description, branch->details);
-    return description;
+    return !branch_obstacle(branch).passing && branch_status(branch) == STATUS_STOPPED;
 }
 
 struct job *branch_job(struct branch *branch, const char *verb)
 {
     AUTO_FREE char *title = verb ? mem_printf("%s %s", verb, branch->name) : NULL;
     return job_new(branch->core->jobs, branch->id, branch->name, title);
+}
+
+void branch_preempt(const struct branch *branch, enum job_priority priority, const char *why)
+{
+    jobs_preempt(branch->core->jobs, branch->id, priority, why);
 }

@@ -7,22 +7,11 @@
 
 #include "branch/core.h"
 #include "branch/history.h"
+#include "branch/messages.h"
 #include "link/link.h"
 
-enum network_mode {
-    NETWORK_ALLOWLIST,
-    NETWORK_PROXY_ONLY,
-    NETWORK_AIRGAP,
-    NETWORK_OPEN,
-    NETWORK_MODES
-};
-enum activity {
-    ACTIVITY_NONE,
-    ACTIVITY_CREATING,
-    ACTIVITY_STARTING,
-    ACTIVITY_STOPPING,
-    ACTIVITY_DESTROYING
-};
+/* As a branch's activity: none is under way. */
+#define STATUS_SETTLED STATUS_UNKNOWN
 
 /* A git repository in the branch whose work the user reviews. */
 struct branch_repo {
@@ -33,6 +22,8 @@ struct branch_repo {
     char *base;     /* the commit where the branch began; or NULL */
 };
 
+CODEC(branch_repo, BYTES(path), BYTES(checkout), FIELD(store), FIELD(key), FIELD(base));
+
 /* What is known of a branch in the trash; see trash.h. */
 struct trashed {
     double time;
@@ -41,6 +32,8 @@ struct trashed {
     bool rolled_back; /* these are the files that a rollback replaced */
     bool was_running;
 };
+
+CODEC(trashed, FIELD(time), FIELD(saved), FIELD(size), FIELD(rolled_back), FIELD(was_running));
 
 struct branch {
     struct core *core;
@@ -57,12 +50,15 @@ struct branch {
     size_t repo_count;
     struct machine_mount *mounts;
     size_t mount_count;
-    json_t *settings; /* an object, stored with the branch, in which each feature has a key */
-    struct trashed *trashed; /* NULL for a live branch */
+    struct setting_set *settings; /* what the features keep with it; see setting.h */
+    struct trashed *trashed;      /* NULL for a live branch */
 
-    enum activity activity;
-    bool internal; /* Coppice's own, like a build's or a spare: users do not see it */
-    bool bare;     /* stopped, for users, while the helper alone runs */
+    enum branch_status activity; /* creating, starting, stopping or destroying; or settled */
+    char *pause_reason;  /* if Coppice paused it by itself: completes "it was paused because" */
+    int builder_job;     /* of a build's machine */
+    bool internal;       /* Coppice's own, like a build's or a spare: users do not see it */
+    bool asked_by_agent; /* it is being made over MCP */
+    bool bare;           /* stopped, for users, while the helper alone runs */
     struct link *link;
     uv_timer_t *relink;
     unsigned relink_ms;
@@ -70,12 +66,10 @@ struct branch {
     size_t waiter_count;
     int64_t brokered; /* bytes that have passed the broker, which no engine sees */
     struct history history;
-    json_t *details; /* an object of further fields for listings, which features keep current */
-    json_t *work;    /* as review last counted it, or NULL */
 };
 
 bool branch_check_name(const char *name, struct error *error);
-const char *network_mode_name(enum network_mode mode);
+
 bool network_mode_parse(const char *name, enum network_mode *mode);
 
 /* Adds a branch to the core, in memory only. With a NULL id it gets a new one. */
@@ -86,20 +80,27 @@ void branch_enlist(struct branch *branch); /* in its place by age */
 void branch_free(struct branch *branch);
 /* Tells everyone that it is gone, cancels its other jobs, and frees it. */
 void branch_remove(struct branch *branch, const struct job *remover);
-void branch_repo_free(struct branch_repo *repo);
 
 struct branch *branch_by_id(const struct core *core, const char *id);
 struct branch *branch_by_name(const struct core *core, const char *name, struct error *error);
 
+/* For a step of a job outside the branch's queue. Fails the step if the branch has gone. */
+struct branch *branch_find_again(struct job *job, const struct core *core, const char *id);
+
 bool branch_is_running(const struct branch *branch); /* its machine, bare or not */
 bool branch_is_paused(const struct branch *branch);
 struct obstacle branch_obstacle(const struct branch *branch);
-const char *branch_status(const struct branch *branch); /* as last known, until its host answers */
-bool branch_is_stopped(const struct branch *branch);    /* for certain */
-void branch_set_activity(struct branch *branch, enum activity activity);
+enum branch_status
+branch_status(const struct branch *branch);          /* as last known, until its host answers */
+bool branch_is_stopped(const struct branch *branch); /* for certain */
+void branch_set_activity(struct branch *branch, enum branch_status activity);
+const char *branch_status_name(const struct branch *branch);
 json_t *branch_describe(const struct branch *branch);
 /* A job in its queue. Without a verb it is quiet. */
 struct job *branch_job(struct branch *branch, const char *verb);
+
+/* Cancels its jobs of that priority or below; see job.h. */
+void branch_preempt(const struct branch *branch, enum job_priority priority, const char *why);
 
 enum branch_condition {
     BRANCH_LINKED, /* the helper answers */

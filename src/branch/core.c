@@ -51,7 +51,7 @@ static void on_changed(void *user, struct engine *engine, const char *id)
 static void on_littered(void *user, struct engine *engine)
 {
     struct core *core = user;
-    core->events->littered(core->user, engine);
+    core->events->littered(core->server, engine);
 }
 
 static bool configure(void *user, const char *id, struct machine_config *config)
@@ -74,11 +74,17 @@ struct engine *core_engine(const struct core *core, const char *host, struct err
     return NULL;
 }
 
+static void add_engine(struct core *core, struct engine *engine)
+{
+    engine->saver = core->saver;
+    ARRAY_PUSH(core->engines, core->engine_count) = engine;
+}
+
 struct engine *core_add_host(struct core *core, const char *name, struct error *error)
 {
     struct engine *engine = hosts_open(core->loop, core->paths, name, &events, core, error);
     if (engine)
-        ARRAY_PUSH(core->engines, core->engine_count) = engine;
+        add_engine(core, engine);
     return engine;
 }
 
@@ -109,14 +115,16 @@ bool core_open(struct core *core, struct error *error)
     core->local = engine_open_local(core->loop, core->paths, &events, core, error);
     if (!core->local)
         return false;
-    ARRAY_PUSH(core->engines, core->engine_count) = core->local;
+    add_engine(core, core->local);
     add_hosts(core);
-    if (!branch_load_all(core, error))
-        return false;
+    return branch_load_all(core, error);
+}
+
+void core_connect(struct core *core)
+{
     for (size_t i = 0; i < core->branch_count; i++)
         if (branch_is_running(core->branches[i]))
             branch_connect(core->branches[i]);
-    return true;
 }
 
 void core_close(struct core *core)
@@ -130,6 +138,7 @@ void core_close(struct core *core)
     for (size_t i = 0; i < core->dropped_count; i++)
         core->dropped[i]->ops->close(core->dropped[i]);
     free(core->dropped);
+    free(core->settings);
     free(core->engines);
     free(core->branches);
     free(core->trash);
@@ -140,7 +149,7 @@ void core_close(struct core *core)
 
 void core_changed(struct core *core)
 {
-    core->events->changed(core->user);
+    core->events->changed(core->server);
 }
 
 char *core_host_queue(const char *host)

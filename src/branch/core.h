@@ -1,27 +1,39 @@
 /* What every feature in the server works on: the engines, the jobs and the branches. */
 #pragma once
 
+#include "branch/setting.h"
 #include "engine/engine.h"
 
 struct branch;
 struct link_call;
 
+struct server;
+
 struct core_events {
-    void (*changed)(void *user);                               /* something that a listing shows */
-    void (*branch_changed)(void *user, struct branch *branch); /* its status or link */
-    void (*branch_removed)(void *user, struct branch *branch);
-    void (*branch_linked)(void *user, struct branch *branch); /* before anything uses the link */
-    void (*branch_called)(void *user, struct branch *branch, const struct link_call *call);
-    void (*littered)(void *user, struct engine *engine); /* as in engine_events */
+    void (*changed)(struct server *server); /* something that a listing shows */
+    void (*branch_changed)(struct server *server, struct branch *branch); /* its status or link */
+    void (*branch_removed)(struct server *server, struct branch *branch);
+    void (*branch_linked)(struct server *server,
+                          struct branch *branch); /* before the link is used */
+    void (*branch_called)(struct server *server, struct branch *branch,
+                          const struct link_call *call);
+    void (*littered)(struct server *server, struct engine *engine); /* as in engine_events */
+    void (*describe)(struct server *server, const struct branch *branch, json_t *description);
 };
 
 struct core {
     uv_loop_t *loop;
     const struct paths *paths;
     struct jobs *jobs;
-    struct engine *local; /* the embedded engine */
+    struct saver *saver;
     const struct core_events *events;
-    void *user;
+    struct server *server;
+    const struct setting **settings; /* every stored one */
+    size_t setting_count;
+    int64_t started;         /* when the server did */
+    bool stopping;           /* the server is */
+    bool attended;           /* a dashboard is open */
+    struct engine *local;    /* the embedded engine, where a branch runs unless it says */
     struct engine **engines; /* one for each host, the local one first */
     size_t engine_count;
     struct engine **dropped; /* of hosts that were removed: any job may still point to one */
@@ -30,14 +42,15 @@ struct core {
     size_t branch_count;
     struct branch **trash; /* oldest first; see trash.h */
     size_t trash_count;
-    struct spares *spares;      /* see server/spare.h */
+
     struct strv unreadable_ids; /* of branches whose records we cannot read, and must not touch */
     struct strv problems;       /* why not */
     struct strv pinned_images;  /* that unfinished builds need */
 };
 
-/* The caller has set the fields up to `user`, but for `local`. Reconnects running branches. */
+/* Opens the engines and loads the branches. The caller has set the fields up to `settings`. */
 bool core_open(struct core *core, struct error *error);
+void core_connect(struct core *core); /* to the branches that are running */
 void core_close(struct core *core);
 void core_changed(struct core *core);
 struct engine *core_engine(const struct core *core, const char *host, struct error *error);

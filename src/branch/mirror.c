@@ -21,7 +21,7 @@ struct mirror {
 
 bool mirror_is_needed(const struct branch *branch)
 {
-    return branch->engine != branch->core->local && branch->mount_count && !branch->bare;
+    return !branch->engine->can.host_folders && branch->mount_count && !branch->bare;
 }
 
 /* The guest decides whether our commands end, and the job may be one that cannot be cancelled. */
@@ -31,14 +31,13 @@ static void on_deadline(uv_timer_t *timer)
                      "it does not finish mounting a folder");
 }
 
-static void free_mirror(void *state)
+static void free_mirror(struct mirror *mirror)
 {
-    loop_drop(((struct mirror *)state)->deadline);
+    loop_drop(mirror->deadline);
 }
 
-static void check(struct job *job, void *state)
+static void check(struct job *job, struct mirror *mirror)
 {
-    struct mirror *mirror = state;
     mirror->deadline = loop_timer(job_loop(job), mirror);
     uv_timer_start(mirror->deadline, on_deadline, CHECK_MS, 0);
     link_run(job, mirror->branch->link,
@@ -62,9 +61,8 @@ static void add_exclusions(const struct strv *hidden, const char *folder, struct
     }
 }
 
-static void send_copy(struct job *job, void *state)
+static void send_copy(struct job *job, struct mirror *mirror)
 {
-    struct mirror *mirror = state;
     const struct machine_mount *mount = mirror->mount;
     AUTO_FREE char *source = realpath(mount->source, NULL);
     struct stat status;
@@ -105,10 +103,11 @@ static void send_copy(struct job *job, void *state)
                   (struct job_capture){"cannot read a host folder", .status = &mirror->tar_status});
 }
 
+ROUTINE(mirror_mounts_steps, struct mirror, .steps = {{NULL, check}, {NULL, send_copy}},
+        .free_state = free_mirror);
+
 void mirror_mounts(struct job *job, struct branch *branch)
 {
-    static const struct step steps[] = {{NULL, check}, {NULL, send_copy}, {0}};
-    static const struct routine routine = {sizeof(struct mirror), steps, .free_state = free_mirror};
     for (size_t i = 0; mirror_is_needed(branch) && i < branch->mount_count; i++)
-        *(struct mirror *)job_call(job, &routine) = (struct mirror){branch, &branch->mounts[i]};
+        mirror_mounts_steps(job, (struct mirror){branch, &branch->mounts[i]});
 }

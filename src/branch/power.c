@@ -1,6 +1,5 @@
 #include "branch/power.h"
 
-#include "base/record.h"
 #include "branch/isolation.h"
 #include "branch/mirror.h"
 
@@ -8,6 +7,19 @@ struct power {
     struct branch *branch;
     bool bare, force;
 };
+
+struct placement {
+    char *member;
+};
+CODEC(placement, FIELD(member));
+
+const struct setting member_setting = {"member", placement_codec, SETTING_WITH_FILES, .bare = true};
+
+char **power_member(const struct branch *branch)
+{
+    struct placement *placement = setting_get(branch, &member_setting);
+    return &placement->member;
+}
 
 struct machine_config power_config(const struct branch *branch, bool bare)
 {
@@ -20,26 +32,24 @@ struct machine_config power_config(const struct branch *branch, bool bare)
                                    .bare = bare,
                                    .vm = branch->vm,
                                    .image = branch->image,
-                                   .member = record_text(branch->settings, "member"),
+                                   .member = *power_member(branch),
                                    .scratch = branch->internal,
                                    .grants = bare ? (struct machine_grants){0}
-                                                  : isolation_grants(branch)};
+                                                  : *isolation_grants(branch)};
 }
 
 void power_reach(struct job *job, struct engine *engine)
 {
-    if (engine->ops->reach)
-        engine->ops->reach(engine, job);
+    engine->ops->reach(engine, job);
 }
 
-static void reach_host(struct job *job, void *state)
+static void reach_host(struct job *job, struct power *power)
 {
-    power_reach(job, ((struct power *)state)->branch->engine);
+    power_reach(job, power->branch->engine);
 }
 
-static void start_machine(struct job *job, void *state)
+static void start_machine(struct job *job, struct power *power)
 {
-    const struct power *power = state;
     struct branch *branch = power->branch;
     if (branch_is_running(branch))
         return;
@@ -48,27 +58,27 @@ static void start_machine(struct job *job, void *state)
     branch->engine->ops->start(branch->engine, job, &config);
 }
 
-static void await_helper(struct job *job, void *state)
+static void await_helper(struct job *job, struct power *power)
 {
-    struct branch *branch = ((struct power *)state)->branch;
+    struct branch *branch = power->branch;
     branch_connect(branch);
     branch_await(branch, job, BRANCH_LINKED);
 }
 
-static void mount_folders(struct job *job, void *state)
+static void mount_folders(struct job *job, struct power *power)
 {
-    mirror_mounts(job, ((struct power *)state)->branch);
+    mirror_mounts(job, power->branch);
 }
+
+ROUTINE(power_on_steps, struct power,
+        .steps = {{NULL, reach_host},
+                  {NULL, start_machine},
+                  {NULL, await_helper},
+                  {NULL, mount_folders}});
 
 void power_on(struct job *job, struct branch *branch, bool bare)
 {
-    static const struct step steps[] = {{NULL, reach_host},
-                                        {NULL, start_machine},
-                                        {NULL, await_helper},
-                                        {NULL, mount_folders},
-                                        {0}};
-    static const struct routine routine = {sizeof(struct power), steps};
-    *(struct power *)job_call(job, &routine) = (struct power){branch, .bare = bare};
+    power_on_steps(job, (struct power){branch, .bare = bare});
 }
 
 void power_off(struct job *job, struct branch *branch, bool force)
@@ -76,45 +86,44 @@ void power_off(struct job *job, struct branch *branch, bool force)
     branch->engine->ops->stop(branch->engine, job, branch->id, force || branch->bare);
 }
 
-static void begin_start(struct job *job, void *state)
+static void begin_start(struct job *job, struct power *power)
 {
-    struct branch *branch = ((struct power *)state)->branch;
+    struct branch *branch = power->branch;
     if (!branch_is_running(branch))
-        branch_set_activity(branch, ACTIVITY_STARTING);
+        branch_set_activity(branch, STATUS_STARTING);
     power_on(job, branch, false);
 }
 
-static void await_boot(struct job *job, void *state)
+static void await_boot(struct job *job, struct power *power)
 {
-    branch_await(((struct power *)state)->branch, job, BRANCH_READY);
+    branch_await(power->branch, job, BRANCH_READY);
 }
 
-static void begin_stop(struct job *job, void *state)
+static void begin_stop(struct job *job, struct power *power)
 {
-    const struct power *power = state;
-    branch_set_activity(power->branch, ACTIVITY_STOPPING);
+    branch_set_activity(power->branch, STATUS_STOPPING);
     power_off(job, power->branch, power->force);
 }
 
-static void settle(struct job *job UNUSED, void *state)
+static void settle(struct job *job UNUSED, struct power *power)
 {
-    branch_set_activity(((struct power *)state)->branch, ACTIVITY_NONE);
+    branch_set_activity(power->branch, STATUS_SETTLED);
 }
 
-static const struct step settle_steps[] = {{NULL, settle}, {0}};
+ROUTINE(power_start_steps, struct power,
+        .steps = {{"Starting", begin_start}, {"Booting", await_boot}}, .finally = {{NULL, settle}});
 
 void power_start(struct job *job, struct branch *branch)
 {
-    static const struct step steps[] = {{"Starting", begin_start}, {"Booting", await_boot}, {0}};
-    static const struct routine routine = {sizeof(struct power), steps, .finally = settle_steps};
-    *(struct power *)job_call(job, &routine) = (struct power){branch};
+    power_start_steps(job, (struct power){branch});
 }
+
+ROUTINE(power_stop_steps, struct power, .steps = {{"Shutting down", begin_stop}},
+        .finally = {{NULL, settle}});
 
 void power_stop(struct job *job, struct branch *branch, bool force)
 {
-    static const struct step steps[] = {{"Shutting down", begin_stop}, {0}};
-    static const struct routine routine = {sizeof(struct power), steps, .finally = settle_steps};
-    *(struct power *)job_call(job, &routine) = (struct power){branch, .force = force};
+    power_stop_steps(job, (struct power){branch, .force = force});
 }
 
 void power_borrow(struct job *job, struct branch *branch)
@@ -126,4 +135,42 @@ void power_give_back(struct job *job, struct branch *branch)
 {
     if (branch->bare)
         power_off(job, branch, true);
+}
+
+struct readiness {
+    struct core *core;
+    char *id;
+    bool start;
+};
+
+static void start_if_stopped(struct job *job, struct readiness *readiness)
+{
+    struct branch *branch = branch_find_again(job, readiness->core, readiness->id);
+    if (!branch || !readiness->start || branch_status(branch) == STATUS_RUNNING)
+        return;
+    struct job *start = branch_job(branch, "start");
+    power_start(start, branch);
+    job_await(job, start);
+}
+
+static void await_usable(struct job *job, struct readiness *readiness)
+{
+    struct branch *branch = branch_find_again(job, readiness->core, readiness->id);
+    if (branch)
+        branch_await(branch, job, BRANCH_USABLE);
+}
+
+static void free_readiness(struct readiness *readiness)
+{
+    free(readiness->id);
+}
+
+ROUTINE(when_usable_steps, struct readiness,
+        .steps = {{NULL, start_if_stopped}, {NULL, await_usable}}, .free_state = free_readiness);
+
+struct job *power_when_usable(struct branch *branch, bool start)
+{
+    struct job *job = job_new(branch->core->jobs, NULL, branch->name, NULL);
+    when_usable_steps(job, (struct readiness){branch->core, mem_strdup(branch->id), start});
+    return job;
 }

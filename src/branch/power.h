@@ -3,6 +3,8 @@
 
 #include "branch/branch.h"
 
+extern const struct setting member_setting;
+char **power_member(const struct branch *branch); /* of a cluster; NULL leaves it to the engine */
 struct machine_config power_config(const struct branch *branch, bool bare);
 
 /* Waits until what an engine says of its host is current. */
@@ -19,3 +21,6 @@ void power_stop(struct job *job, struct branch *branch, bool force);
 /* To read a branch that may be stopped: borrow it, and give it back in a `finally` step. */
 void power_borrow(struct job *job, struct branch *branch);
 void power_give_back(struct job *job, struct branch *branch);
+
+/* Unlike those, a quiet job of its own. It ends when commands can run in the branch. */
+struct job *power_when_usable(struct branch *branch, bool start);

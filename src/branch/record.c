@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/record.h"
+#include "base/saver.h"
 #include "base/text.h"
 #include "branch/trash.h"
 
@@ -22,45 +23,40 @@ static char *record_path(const struct core *core, const char *id)
     return mem_printf("%s/branches/%s.json", core->paths->data, id);
 }
 
+/* The members that are stored as they are. A branch is too large for CODEC()'s functions. */
+typedef struct branch Self;
+static const struct codec_field fields[] = {FIELD(name),
+                                            FIELD(parent),
+                                            FIELD(image),
+                                            FIELD(created),
+                                            STRUCT(limits, limits),
+                                            BYTES(workdir),
+                                            ARRAY(repos, repo_count, branch_repo),
+                                            ARRAY(mounts, mount_count, machine_mount),
+                                            POINTER(trashed, trashed),
+                                            {0}};
+static const struct codec stored = {sizeof(struct branch), fields};
+
+void branch_free_stored(struct branch *branch)
+{
+    codec_free(&stored, branch);
+}
+
 static bool is_plain(const struct branch *branch)
 {
-    return !branch->vm && branch->engine == branch->core->local;
+    return !branch->vm && !branch->engine->can.remote;
 }
 
 static json_t *pack(const struct branch *branch)
 {
-    json_t *repos = json_array();
-    for (size_t i = 0; i < branch->repo_count; i++) {
-        const struct branch_repo *repo = &branch->repos[i];
-        json_array_append_new(repos,
-                              json_pack("{so so ss ss ss?}", "path", record_pack_bytes(repo->path),
-                                        "checkout", record_pack_bytes(repo->checkout), "store",
-                                        repo->store, "key", repo->key, "base", repo->base));
-    }
-    json_t *mounts = json_array();
-    for (size_t i = 0; i < branch->mount_count; i++) {
-        const struct machine_mount *mount = &branch->mounts[i];
-        json_array_append_new(
-            mounts, json_pack("{so so sb}", "source", record_pack_bytes(mount->source), "target",
-                              record_pack_bytes(mount->target), "overlay", mount->overlay));
-    }
     json_t *record =
-        json_pack("{ss ss ss ss sI ss s{si sI si sI} so so so sO}", "name", branch->name, "host",
-                  branch->engine->host, "parent", branch->parent, "image", branch->image, "created",
-                  (json_int_t)branch->created, "network", network_mode_name(branch->network),
-                  "limits", "millicpus", branch->limits.millicpus, "memory",
-                  (json_int_t)branch->limits.memory, "processes", branch->limits.processes, "disk",
-                  (json_int_t)branch->limits.disk, "workdir", record_pack_bytes(branch->workdir),
-                  "repos", repos, "mounts", mounts, "settings", branch->settings);
+        json_pack("{ss ss sO}", "host", branch->engine->host, "network",
+                  network_mode_names[branch->network], "settings", setting_set_write(branch));
+    codec_write(&stored, branch, true, record);
+    if (!branch->trashed)
+        json_object_del(record, "trashed");
     if (!is_plain(branch))
         json_object_set_new(record, "vm", json_boolean(branch->vm));
-    const struct trashed *trashed = branch->trashed;
-    if (trashed)
-        json_object_set_new(record, "trashed",
-                            json_pack("{sf ss sI sb sb}", "time", trashed->time, "saved",
-                                      trashed->saved, "size", (json_int_t)trashed->size,
-                                      "rolled_back", trashed->rolled_back, "was_running",
-                                      trashed->was_running));
     return record;
 }
 
@@ -69,88 +65,52 @@ bool branch_save(const struct branch *branch, struct error *error)
     json_auto_t *record = pack(branch);
     AUTO_FREE char *path = record_path(branch->core, branch->id);
     int format = branch->trashed ? FORMAT : is_plain(branch) ? PLAIN_FORMAT : PLACED_FORMAT;
-    return record_save(path, format, record, error);
+    return saver_save(branch->core->saver, path, format, record, error);
+}
+
+bool branch_save_in(struct job *job, const struct branch *branch)
+{
+    bool saved = branch_save(branch, job_error(job));
+    saver_await(branch->core->saver, job);
+    return saved;
 }
 
 bool branch_save_if_recorded(const struct branch *branch, struct error *error)
 {
-    return branch->activity == ACTIVITY_CREATING || branch->activity == ACTIVITY_DESTROYING ||
+    return branch->activity == STATUS_CREATING || branch->activity == STATUS_DESTROYING ||
            branch_save(branch, error);
 }
 
 bool branch_forget(const struct branch *branch, struct error *error)
 {
     AUTO_FREE char *path = record_path(branch->core, branch->id);
+    saver_cancel(branch->core->saver, path);
     return file_remove_tree(path, error);
-}
-
-static bool load_repos(struct branch *branch, const json_t *repos)
-{
-    for (size_t i = 0; i < json_array_size(repos); i++) {
-        const json_t *item = json_array_get(repos, i);
-        struct branch_repo repo = {record_unpack_bytes(json_object_get(item, "path")),
-                                   record_unpack_bytes(json_object_get(item, "checkout")),
-                                   mem_strdup(record_text(item, "store")),
-                                   mem_strdup(record_text(item, "key")),
-                                   mem_strdup(record_text(item, "base"))};
-        ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
-        if (!repo.path || !repo.store || !repo.key)
-            return false;
-    }
-    return true;
-}
-
-static bool load_mounts(struct branch *branch, const json_t *mounts)
-{
-    for (size_t i = 0; i < json_array_size(mounts); i++) {
-        const json_t *item = json_array_get(mounts, i);
-        struct machine_mount mount = {record_unpack_bytes(json_object_get(item, "source")),
-                                      record_unpack_bytes(json_object_get(item, "target")),
-                                      record_bool(item, "overlay")};
-        ARRAY_PUSH(branch->mounts, branch->mount_count) = mount;
-        if (!mount.source || !mount.target)
-            return false;
-    }
-    return true;
-}
-
-static bool load_trashed(struct branch *branch, const json_t *item)
-{
-    if (!item)
-        return true;
-    branch->trashed = mem_alloc(sizeof *branch->trashed);
-    *branch->trashed =
-        (struct trashed){record_number(item, "time"), mem_strdup(record_text(item, "saved")),
-                         record_int(item, "size"), record_bool(item, "rolled_back"),
-                         record_bool(item, "was_running")};
-    return branch->trashed->time > 0 && branch->trashed->saved;
 }
 
 /* False if a field is missing or invalid. */
 static bool unpack(struct branch *branch, const json_t *record)
 {
-    const json_t *limits = json_object_get(record, "limits");
-    branch->parent = mem_strdup(record_text(record, "parent"));
-    branch->image = mem_strdup(record_text(record, "image"));
-    branch->created = record_int(record, "created");
+    codec_read(&stored, record, branch);
     branch->vm = record_bool(record, "vm");
-    branch->limits =
-        (struct limits){(int)record_int(limits, "millicpus"), record_int(limits, "memory"),
-                        (int)record_int(limits, "processes"), record_int(limits, "disk")};
-    branch->workdir = record_unpack_bytes(json_object_get(record, "workdir"));
-    json_object_update_new(branch->settings, json_deep_copy(json_object_get(record, "settings")));
+    setting_set_read(branch, json_object_get(record, "settings"));
+    const struct trashed *trashed = branch->trashed;
     /* A network mode that we do not know is never taken for a more open one. */
-    return branch_check_name(branch->name, NULL) && branch->parent && branch->image &&
-           network_mode_parse(record_text(record, "network"), &branch->network) &&
-           load_repos(branch, json_object_get(record, "repos")) &&
-           load_mounts(branch, json_object_get(record, "mounts")) &&
-           load_trashed(branch, json_object_get(record, "trashed"));
+    bool valid =
+        branch->name && branch_check_name(branch->name, NULL) && branch->parent && branch->image &&
+        network_mode_parse(record_text(record, "network"), &branch->network) &&
+        (trashed ? trashed->time > 0 && trashed->saved : !json_object_get(record, "trashed"));
+    for (size_t i = 0; i < branch->repo_count; i++)
+        valid &= branch->repos[i].path && branch->repos[i].store && branch->repos[i].key;
+    for (size_t i = 0; i < branch->mount_count; i++)
+        valid &= branch->mounts[i].source && branch->mounts[i].target;
+    return valid;
 }
 
 struct branch *branch_copy(const struct branch *branch, const char *id)
 {
     json_auto_t *record = pack(branch);
-    struct branch *copy = branch_new_unlisted(branch->core, id, branch->name);
+    struct branch *copy = branch_new_unlisted(branch->core, id, NULL);
     copy->engine = branch->engine;
     unpack(copy, record);
     return copy;
@@ -165,7 +125,7 @@ static bool load(struct core *core, const char *id, struct error *error)
     struct engine *engine = core_engine(core, record_text_or(record, "host", "local"), error);
     if (!engine)
         return error_prefix(error, "cannot use %s", path);
-    struct branch *branch = branch_new_unlisted(core, id, record_text_or(record, "name", ""));
+    struct branch *branch = branch_new_unlisted(core, id, NULL);
     branch->engine = engine;
     if (!unpack(branch, record)) {
         branch_free(branch);

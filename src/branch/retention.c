@@ -36,8 +36,9 @@ bool retention_read(const struct yaml_node *node, struct retention *retention, s
 
 bool retention_load(const struct paths *paths, struct retention *retention, struct error *error)
 {
-    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, error);
-    return retention_read(config_get(config, "trash"), retention, error) && config;
+    const struct yaml_node *node;
+    bool readable = config_read(paths, "trash", &node, error);
+    return retention_read(node, retention, error) && readable;
 }
 
 static int64_t counted(int64_t size)

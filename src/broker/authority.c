@@ -7,6 +7,7 @@
 
 #include <arpa/inet.h>
 #include <openssl/x509v3.h>
+#include <time.h>
 
 enum { DAY = 24 * 3600, AUTHORITY_DAYS = 3650, LEAF_DAYS = 30, KEPT_LEAVES = 256 };
 enum { LONGEST_COMMON_NAME = 64 };

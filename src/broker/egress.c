@@ -15,29 +15,41 @@
 
 enum { FORMAT = 1 };
 
-json_t *egress_settings(struct branch *branch)
+const struct setting egress_setting = {"egress", egress_codec, SETTING_INHERITED};
+
+struct egress *egress_settings(const struct branch *branch)
 {
-    if (!json_is_object(json_object_get(branch->settings, "egress")))
-        json_object_set_new(branch->settings, "egress", json_object());
-    return json_object_get(branch->settings, "egress");
+    return setting_get(branch, &egress_setting);
 }
 
-json_t *egress_list(json_t *object, const char *key)
+struct network_listing *egress_listing(const struct branch *branch)
 {
-    if (!json_is_array(json_object_get(object, key)))
-        json_object_set_new(object, key, json_array());
-    return json_object_get(object, key);
+    static const struct setting in_memory = {.codec = network_listing_codec};
+    return setting_get(branch, &in_memory);
 }
 
-json_t *egress_load_template(const struct core *core, const char *name, struct error *error)
+json_t *egress_list(json_t **list)
 {
-    AUTO_FREE char *path = mem_printf("%s/network/%s.json", core->paths->data, name);
-    return file_exists(path) ? record_load(path, FORMAT, error) : json_object();
+    if (!json_is_array(*list)) {
+        json_decref(*list);
+        *list = json_array();
+    }
+    return *list;
 }
 
-bool egress_save_template(const struct core *core, const char *name, json_t *record,
+bool egress_load_template(const struct core *core, const char *name, struct template_rules *rules,
                           struct error *error)
 {
+    AUTO_FREE char *path = mem_printf("%s/network/%s.json", core->paths->data, name);
+    json_auto_t *record = file_exists(path) ? record_load(path, FORMAT, error) : json_object();
+    *rules = template_rules_read(record);
+    return record;
+}
+
+bool egress_save_template(const struct core *core, const char *name,
+                          const struct template_rules *rules, struct error *error)
+{
+    json_auto_t *record = template_rules_write(rules);
     AUTO_FREE char *folder = mem_printf("%s/network", core->paths->data);
     AUTO_FREE char *path = mem_printf("%s/%s.json", folder, name);
     return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
@@ -87,19 +99,19 @@ static void declare_for_build(const struct recipe *recipe, json_t *rules)
 }
 
 /* A project's template must not inherit what was granted to another of the same name. */
-static json_t *template_key(const struct definition *layer)
+static char *template_key(const struct definition *layer)
 {
     if (layer->origin != ORIGIN_PROJECT)
-        return json_string(layer->name);
-    return json_sprintf("%s@%016" PRIx64, layer->name, text_hash(layer->root, strlen(layer->root)));
+        return mem_strdup(layer->name);
+    return mem_printf("%s@%016" PRIx64, layer->name, text_hash(layer->root, strlen(layer->root)));
 }
 
 /* Whoever was root in a saved branch, or wrote a cloned project, chose these package settings. */
-static bool is_trustworthy(struct site site, const struct recipe *recipe)
+static bool is_trustworthy(struct platform platform, const struct recipe *recipe)
 {
     for (size_t i = 0; i < recipe->chain.count; i++) {
         AUTO_IMAGE_RECORD struct image_record record = {0};
-        image_find(site, recipe, recipe->chain.items[i], &record);
+        image_find(platform, recipe, recipe->chain.items[i], &record);
         if (record.saved)
             return false;
     }
@@ -146,18 +158,20 @@ static bool follow_recipe(struct branch *branch, const struct recipe *recipe, bo
     if (!services)
         return false;
     AUTO_FREE char *first = record_new_id(), *second = record_new_id();
-    json_t *settings =
-        json_pack("{so so ss++ sb}", "template", template_key(recipe->definition), "services",
-                  services, "proof", "coppice-placeholder-", first, second, "learns",
-                  is_build && is_trustworthy(site_of(branch), recipe));
-    json_object_set_new(branch->settings, "egress", settings);
-    for (size_t i = 0; i < recipe->chain.count; i++)
-        json_array_append_new(egress_list(settings, "templates"),
-                              template_key(recipe->chain.items[i]));
-    json_object_set_new(settings, "build", json_boolean(is_build));
+    struct egress *egress = egress_settings(branch);
+    *egress = (struct egress){template_key(recipe->definition),
+                              .declared = json_array(),
+                              services,
+                              .proof = mem_printf("coppice-placeholder-%s%s", first, second),
+                              is_build,
+                              is_build && is_trustworthy(platform_of(branch), recipe)};
+    for (size_t i = 0; i < recipe->chain.count; i++) {
+        AUTO_FREE char *key = template_key(recipe->chain.items[i]);
+        strv_add(&egress->templates, key);
+    }
     if (is_build)
-        declare_for_build(recipe, egress_list(settings, "declared"));
-    return declare(recipe, egress_list(settings, "declared"), error);
+        declare_for_build(recipe, egress->declared);
+    return declare(recipe, egress->declared, error);
 }
 
 bool egress_pin(struct branch *branch, const char *text, bool pinning, struct error *error)
@@ -167,9 +181,8 @@ bool egress_pin(struct branch *branch, const char *text, bool pinning, struct er
         return error_set(error, "Write it as in github=work.", "\"%s\" is not SERVICE=ACCOUNT",
                          text);
     AUTO_FREE char *name = mem_strndup(text, strcspn(text, "="));
-    json_t *settings = egress_settings(branch);
-    const char *service =
-        record_text(services_find(egress_list(settings, "services"), name, NULL), "name");
+    struct egress *egress = egress_settings(branch);
+    const char *service = record_text(services_find(egress->services, name, NULL), "name");
     if (!service)
         return error_set(
             error, "Give the template that service's tool, or name it under `accounts`.",
@@ -178,44 +191,41 @@ bool egress_pin(struct branch *branch, const char *text, bool pinning, struct er
     if (pinning &&
         (!index || !accounts_find(index, service, equals + 1, &(const char *){0}, error)))
         return false;
-    if (!json_is_object(json_object_get(settings, "pins")))
-        json_object_set_new(settings, "pins", json_object());
-    json_object_set_new(json_object_get(settings, "pins"), service,
-                        pinning ? json_string(equals + 1) : json_null());
+    if (!egress->pins)
+        egress->pins = json_object();
+    json_object_set_new(egress->pins, service, pinning ? json_string(equals + 1) : json_null());
     return true;
 }
 
-static bool follow_args(struct branch *branch, const json_t *args, struct error *error)
+static bool follow_args(struct branch *branch, const struct create_request *args,
+                        struct error *error)
 {
-    const char *mode = record_text(args, "network");
+    const char *mode = args->network;
     if (mode && !network_mode_parse(mode, &branch->network))
         return error_set(error, "The modes are allowlist, proxy-only, airgap and open.",
                          "there is no network mode named %s", mode);
-    AUTO_STRV struct strv rules = {0};
-    AUTO_STRV struct strv pins = {0};
-    record_unpack_list(json_object_get(args, "allow"), &rules);
-    record_unpack_list(json_object_get(args, "accounts"), &pins);
-    if (rules.count && branch->network != NETWORK_ALLOWLIST)
+
+    if (args->allow.count && branch->network != NETWORK_ALLOWLIST)
         return error_set(error, "Leave --allow out, or give --allowlist as the mode.",
                          "the network mode %s has no allowlist",
-                         network_mode_name(branch->network));
-    for (size_t i = 0; i < rules.count; i++)
-        if (!preset_expand(rules.items[i], egress_list(egress_settings(branch), "allow"), error))
+                         network_mode_names[branch->network]);
+    for (size_t i = 0; i < args->allow.count; i++)
+        if (!preset_expand(args->allow.items[i], egress_list(&egress_settings(branch)->rules.allow),
+                           error))
             return false;
-    for (size_t i = 0; i < pins.count; i++)
-        if (!egress_pin(branch, pins.items[i], true, error))
+    for (size_t i = 0; i < args->accounts.count; i++)
+        if (!egress_pin(branch, args->accounts.items[i], true, error))
             return false;
     return true;
 }
 
-bool egress_choose(struct branch *branch, const json_t *args, const struct recipe *recipe,
-                   struct error *error)
+bool egress_choose(struct branch *branch, const struct create_request *args,
+                   const struct recipe *recipe, struct error *error)
 {
     if (recipe && !follow_recipe(branch, recipe, !args, error))
         return false;
-    json_object_set_new(branch->settings, "egress", json_deep_copy(egress_settings(branch)));
-    json_object_del(egress_settings(branch), "tokens");
-    if (!follow_args(branch, args, error))
+    egress_settings(branch)->tokens = 0;
+    if (args && !follow_args(branch, args, error))
         return false;
     egress_show_credentials(branch);
     AUTO_SETTINGS struct broker_settings settings = {0};
@@ -225,21 +235,20 @@ bool egress_choose(struct branch *branch, const json_t *args, const struct recip
 
 void egress_forget_grants(struct branch *branch)
 {
-    json_object_del(egress_settings(branch), "allow");
-    json_object_del(egress_settings(branch), "pins");
+    json_array_clear(egress_settings(branch)->rules.allow);
+    json_object_clear(egress_settings(branch)->pins);
 }
 
 json_t *egress_services(struct branch *branch, json_t *keyless)
 {
-    const json_t *settings = json_object_get(branch->settings, "egress");
-    const json_t *declared = json_object_get(settings, "services");
+    const json_t *declared = egress_settings(branch)->services;
     json_auto_t *index =
         json_array_size(declared) ? accounts_load(branch->core->paths, NULL) : NULL;
     json_t *services = json_array();
     for (size_t i = 0; i < json_array_size(declared); i++) {
         json_auto_t *service = json_deep_copy(json_array_get(declared, i));
         const char *name = record_text(service, "name");
-        const char *pin = record_text(json_object_get(settings, "pins"), name);
+        const char *pin = record_text(egress_settings(branch)->pins, name);
         if (pin)
             json_object_set_new(service, "account", json_string(pin));
         AUTO_ERROR struct error why = {0};
@@ -259,13 +268,12 @@ void egress_show_credentials(struct branch *branch)
 {
     json_auto_t *services =
         branch->network == NETWORK_AIRGAP ? NULL : egress_services(branch, NULL);
-    json_auto_t *names = json_array();
+    struct network_listing *listing = egress_listing(branch);
+    listing->has_credentials = true;
+    strv_free(&listing->credentials);
     for (size_t i = 0; i < json_array_size(services); i++)
-        json_array_append(names, json_object_get(json_array_get(services, i), "name"));
-    if (!json_equal(names, json_object_get(branch->details, "credentials"))) {
-        json_object_set(branch->details, "credentials", names);
-        core_changed(branch->core);
-    }
+        STRV_ADD(&listing->credentials, record_text(json_array_get(services, i), "name"));
+    core_changed(branch->core);
 }
 
 static void add_redirects(const struct branch *branch, json_t *document)
@@ -275,39 +283,37 @@ static void add_redirects(const struct branch *branch, json_t *document)
     struct policy policy;
     policy_load(&policy, document);
     rules_add(&policy.allow, settings.allow);
-    preset_add_following(&policy, egress_list(document, "redirects"));
+    preset_add_following(&policy, json_object_get(document, "redirects"));
     policy_free(&policy);
 }
 
 json_t *egress_policy(struct branch *branch, const json_t *mirrors)
 {
-    json_t *settings = egress_settings(branch);
-    json_t *keyless = json_array();
-    json_t *policy = json_pack("{ss ss sb sb ss? so so}", "branch", branch->id, "name",
-                               branch->name, "listing", branch->network == NETWORK_ALLOWLIST,
-                               "build", branch->internal, "proof", record_text(settings, "proof"),
-                               "services", egress_services(branch, keyless), "keyless", keyless);
-    json_t *allow = egress_list(policy, "allow"), *deny = egress_list(policy, "deny");
-    json_t *declared = egress_list(policy, "declared");
-    const json_t *templates = egress_list(settings, "templates");
-    for (size_t i = 0; i < json_array_size(templates); i++) {
+    const struct egress *egress = egress_settings(branch);
+    json_t *keyless = json_array(), *allow = json_array(), *deny = json_array(),
+           *declared = json_array();
+    json_t *policy = json_pack(
+        "{ss ss sb sb ss? so so so so so s[] s[] s[]}", "branch", branch->id, "name", branch->name,
+        "listing", branch->network == NETWORK_ALLOWLIST, "build", branch->internal, "proof",
+        egress->proof, "services", egress_services(branch, keyless), "keyless", keyless, "allow",
+        allow, "deny", deny, "declared", declared, "mirrors", "redirects", "quiet");
+    for (size_t i = 0; i < egress->templates.count; i++) {
         AUTO_ERROR struct error error = {0};
-        json_auto_t *record = egress_load_template(
-            branch->core, json_string_value(json_array_get(templates, i)), &error);
-        if (!record) { /* what it denies is unknown */
+        AUTO_STRUCT(template_rules) stored = {0};
+        if (!egress_load_template(branch->core, egress->templates.items[i], &stored, &error)) {
             log_line("%s", error.message);
-            preset_add_rule(deny, "*:*");
+            preset_add_rule(deny, "*:*"); /* what it denies is unknown */
         }
-        preset_add_rules(allow, json_object_get(record, "allow"));
-        preset_add_rules(deny, json_object_get(record, "deny"));
-        preset_add_rules(declared, json_object_get(record, "sources"));
+        preset_add_rules(allow, stored.rules.allow);
+        preset_add_rules(deny, stored.rules.deny);
+        preset_add_rules(declared, stored.sources);
     }
-    preset_add_rules(allow, json_object_get(settings, "allow"));
-    preset_add_rules(deny, json_object_get(settings, "deny"));
-    preset_add_rules(declared, json_object_get(settings, "declared"));
-    preset_add_rules(egress_list(policy, "mirrors"), mirrors);
+    preset_add_rules(allow, egress->rules.allow);
+    preset_add_rules(deny, egress->rules.deny);
+    preset_add_rules(declared, egress->declared);
+    preset_add_rules(json_object_get(policy, "mirrors"), mirrors);
     add_redirects(branch, policy);
-    telemetry_add_quiet_rules(json_object_get(settings, "services"), egress_list(policy, "quiet"));
+    telemetry_add_quiet_rules(egress->services, json_object_get(policy, "quiet"));
     /* An open branch comes to the broker only for its services, and nothing there is off limits. */
     if (branch->network == NETWORK_OPEN) {
         json_object_set_new(policy, "listing", json_true());

@@ -2,22 +2,42 @@
 #pragma once
 
 #include "branch/branch.h"
+#include "broker/messages.h"
 #include "template/recipe.h"
 
 /*
- * Sets a new machine's network, before its first start. `args` are those of "branch.create", or
- * NULL for a build's machine. `recipe` is its template's, or NULL if it is a copy of another
- * branch, whose mode and settings it already has.
+ * Sets a new machine's network, before its first start. `args` are NULL for a build's machine.
+ * `recipe` is its template's, or NULL for a copy of a branch, whose mode and settings it has.
  */
-bool egress_choose(struct branch *branch, const json_t *args, const struct recipe *recipe,
-                   struct error *error);
+bool egress_choose(struct branch *branch, const struct create_request *args,
+                   const struct recipe *recipe, struct error *error);
 
-/*
- * The branch's stored object, made if need be: the rules "allow", "deny" and "declared"; its
- * "services", with "pins" over their accounts; its "proof"; the names of its "templates".
- */
-json_t *egress_settings(struct branch *branch);
-json_t *egress_list(json_t *object, const char *key); /* that array, made if need be */
+/* The user's rules, as arrays of text. */
+struct user_rules {
+    json_t *allow, *deny;
+};
+CODEC(user_rules, FIELD(allow), FIELD(deny));
+
+/* What is stored with a branch. */
+struct egress {
+    char *template;        /* under which name its template's rules are stored */
+    struct strv templates; /* the same for each in its chain */
+    struct user_rules rules;
+    json_t *declared; /* the rules that its template asks for */
+    json_t *services; /* see service.h */
+    json_t *pins;     /* the user's choice of account, by service */
+    char *proof;      /* what its placeholders end in */
+    bool build;       /* it is a build's machine */
+    bool learns;      /* and is trusted to say where packages come from */
+    int64_t tokens;
+};
+CODEC(egress, FIELD(template), FIELD(templates), FLAT(rules, user_rules), FIELD(declared),
+      FIELD(services), FIELD(pins), FIELD(proof), FIELD(build), FIELD(learns), FIELD(tokens));
+
+extern const struct setting egress_setting;
+struct egress *egress_settings(const struct branch *branch);
+struct network_listing *egress_listing(const struct branch *branch);
+json_t *egress_list(json_t **list); /* that array, made if need be */
 /* Takes SERVICE=ACCOUNT. Without `pinning`, takes SERVICE and leaves it to the template again. */
 bool egress_pin(struct branch *branch, const char *text, bool pinning, struct error *error);
 /*
@@ -29,9 +49,16 @@ void egress_show_credentials(struct branch *branch); /* names those services in 
 /* See policy.h. `mirrors` are the host's. */
 json_t *egress_policy(struct branch *branch, const json_t *mirrors);
 
-/* DATA/network/TEMPLATE.json: the user's "allow" and "deny", and its build's "sources". */
-json_t *egress_load_template(const struct core *core, const char *name, struct error *error);
-bool egress_save_template(const struct core *core, const char *name, json_t *record,
+/* DATA/network/TEMPLATE.json. */
+struct template_rules {
+    struct user_rules rules;
+    json_t *sources; /* where its build found that packages come from */
+};
+CODEC(template_rules, FLAT(rules, user_rules), FIELD(sources));
+
+bool egress_load_template(const struct core *core, const char *name, struct template_rules *rules,
                           struct error *error);
+bool egress_save_template(const struct core *core, const char *name,
+                          const struct template_rules *rules, struct error *error);
 /* Drops the hosts and accounts that the user gave the branch beyond its template's. */
 void egress_forget_grants(struct branch *branch);

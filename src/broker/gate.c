@@ -8,10 +8,9 @@
 #include "branch/record.h"
 #include "branch/trash.h"
 #include "broker/egress.h"
+#include "broker/guest_setup.h"
 #include "broker/journal.h"
-#include "broker/outfit.h"
 #include "broker/policy.h"
-#include "broker/preset.h"
 #include "broker/protocol.h"
 #include "broker/sources.h"
 #include "link/bridge.h"
@@ -22,53 +21,40 @@ enum { MOST_HELD = 50, FIRST_RESTART_MS = 100, LAST_RESTART_MS = 5000, MIRRORS_L
 
 enum { SAVE_TOKENS_MS = 5000 };
 
-struct call {
+struct connection {
     int fd, port;
     char *host;
 };
 
 /* One branch's live state. */
-struct outlet {
+struct gate_branch {
     struct branch *branch;
     struct policy policy; /* as the broker has it; no document until then */
     int connections;
-    json_t *held, *once;
-    struct call *waiting; /* until we know the package sources that may allow them */
+    struct held_rule *held;
+    size_t held_count;
+    json_t *once;
+    struct connection *waiting; /* until we know the package sources that may allow them */
     size_t waiting_count;
     bool learning;
     bool counted; /* tokens that the branch's record does not have yet */
 };
 
-struct gate {
-    struct core *core;
-    struct wire *broker;
-    int pid;
-    uv_timer_t *restart, *save_timer;
-    uint64_t started, restart_ms;
-    json_t *mirrors; /* NULL until the host has been asked */
-    char *proxy;
-    uint64_t mirrors_asked;
-    struct job *survey;
-    struct outlet **outlets;
-    size_t outlet_count;
-};
-
-static struct outlet *find_outlet(struct gate *gate, struct branch *branch)
+static struct gate_branch *state_of(struct gate *gate, struct branch *branch)
 {
-    for (size_t i = 0; i < gate->outlet_count; i++)
-        if (gate->outlets[i]->branch == branch)
-            return gate->outlets[i];
-    struct outlet *outlet = mem_alloc(sizeof *outlet);
-    *outlet = (struct outlet){branch, .held = json_array(), .once = json_array()};
-    return ARRAY_PUSH(gate->outlets, gate->outlet_count) = outlet;
+    for (size_t i = 0; i < gate->branch_count; i++)
+        if (gate->branches[i]->branch == branch)
+            return gate->branches[i];
+    struct gate_branch *own = mem_alloc(sizeof *own);
+    *own = (struct gate_branch){branch, .once = json_array()};
+    return ARRAY_PUSH(gate->branches, gate->branch_count) = own;
 }
 
-static void show(struct branch *branch, const char *key, int64_t number)
+static void show(struct branch *branch, struct maybe_int *shown, int64_t number)
 {
-    if (json_object_get(branch->details, key) && record_int(branch->details, key) == number)
-        return;
-    json_object_set_new(branch->details, key, json_integer(number));
-    core_changed(branch->core);
+    if (!shown->known || shown->value != number)
+        core_changed(branch->core);
+    *shown = (struct maybe_int)KNOWN(number);
 }
 
 /* Whether the policy has an answer for such a request to the place that a held rule names. */
@@ -80,45 +66,59 @@ static bool is_decided(const struct policy *policy, const char *held, const char
     return policy_request(policy, &request) != ACCESS_UNLISTED || policy_route(policy, &request);
 }
 
-static void hold(struct outlet *outlet, const char *rule)
+static void show_held(const struct gate_branch *own)
 {
-    int64_t count = 1;
-    for (size_t i = json_array_size(outlet->held); i-- > 0;) {
-        if (text_equal(record_text(json_array_get(outlet->held, i), "rule"), rule)) {
-            json_t *entry = json_array_get(outlet->held, i);
-            count += record_int(entry, "count");
-            json_object_set_new(entry, "count", json_integer(count));
-            json_object_set_new(entry, "time", json_integer(time(NULL)));
-        }
-    }
-    if (count == 1)
-        json_array_append_new(outlet->held, json_pack("{ss si sI sb}", "rule", rule, "count", 1,
-                                                      "time", (json_int_t)time(NULL), "upload",
-                                                      is_decided(&outlet->policy, rule, "GET")));
-    if (json_array_size(outlet->held) > MOST_HELD)
-        json_array_remove(outlet->held, 0);
-    show(outlet->branch, "held", json_array_size(outlet->held));
+    show(own->branch, &egress_listing(own->branch)->held, (int64_t)own->held_count);
 }
 
-static void take_report(struct outlet *outlet, const json_t *report)
+static void drop_held(struct gate_branch *own, size_t index)
 {
-    json_t *settings = egress_settings(outlet->branch);
-    int64_t tokens = record_int(settings, "tokens") + record_int(report, "tokens");
-    outlet->connections -= record_int(report, "closed");
-    outlet->branch->brokered += record_int(report, "traffic");
-    outlet->counted |= record_int(report, "tokens") != 0;
-    json_object_set_new(settings, "tokens", json_integer(tokens));
-    show(outlet->branch, "requests", record_int(report, "requests"));
-    show(outlet->branch, "tokens", tokens);
+    held_rule_free(&own->held[index]);
+    ARRAY_REMOVE(own->held, own->held_count, index);
+}
+
+static void hold(struct gate_branch *own, const char *rule)
+{
+    size_t at = 0;
+    while (at < own->held_count && !text_equal(own->held[at].rule, rule))
+        at++;
+    if (at == own->held_count)
+        ARRAY_PUSH(own->held, own->held_count) =
+            (struct held_rule){mem_strdup(rule), .upload = is_decided(&own->policy, rule, "GET")};
+    own->held[at].count++;
+    own->held[at].time = time(NULL);
+    if (own->held_count > MOST_HELD)
+        drop_held(own, 0);
+    show_held(own);
+}
+
+/* A message from the broker; protocol.h says which members each kind has. */
+struct report {
+    const char *branch, *rule;
+    int64_t tokens, traffic, requests;
+    int closed;
+};
+CODEC(report, FIELD(branch), FIELD(rule), FIELD(tokens), FIELD(traffic), FIELD(requests),
+      FIELD(closed));
+
+static void take_report(struct gate_branch *own, const struct report *report)
+{
+    struct branch *branch = own->branch;
+    egress_settings(branch)->tokens += report->tokens;
+    own->connections -= report->closed;
+    branch->brokered += report->traffic;
+    own->counted |= report->tokens != 0;
+    show(branch, &egress_listing(branch)->requests, report->requests);
+    show(branch, &egress_listing(branch)->tokens, egress_settings(branch)->tokens);
 }
 
 static void save_tokens(uv_timer_t *timer)
 {
     const struct gate *gate = timer->data;
-    for (size_t i = 0; i < gate->outlet_count; i++) {
-        struct outlet *outlet = gate->outlets[i];
-        if (outlet->counted && !outlet->branch->internal)
-            outlet->counted = !branch_save_if_recorded(outlet->branch, NULL);
+    for (size_t i = 0; i < gate->branch_count; i++) {
+        struct gate_branch *own = gate->branches[i];
+        if (own->counted && !own->branch->internal)
+            own->counted = !branch_save_if_recorded(own->branch, NULL);
     }
 }
 
@@ -128,12 +128,13 @@ static size_t on_message(void *user, const char *bytes, size_t length)
     enum broker_message type = 0;
     json_auto_t *message = NULL;
     size_t used = broker_receive(bytes, length, &type, &message);
-    struct branch *branch = used ? branch_by_id(gate->core, record_text(message, "branch")) : NULL;
+    PARSED(report, report, message);
+    struct branch *branch = used ? branch_by_id(gate->core, report.branch) : NULL;
     if (branch && type == BROKER_HELD)
-        hold(find_outlet(gate, branch), record_text(message, "rule"));
+        hold(state_of(gate, branch), report.rule);
     if (branch && type == BROKER_REPORT) {
-        take_report(find_outlet(gate, branch), message);
-        if (record_int(message, "tokens"))
+        take_report(state_of(gate, branch), &report);
+        if (report.tokens)
             loop_soon(gate->save_timer, save_tokens, SAVE_TOKENS_MS);
     }
     return used;
@@ -148,10 +149,10 @@ static void on_broker_gone(void *user)
     wire_free(gate->broker);
     gate->broker = NULL;
     gate->pid = 0;
-    for (size_t i = 0; i < gate->outlet_count; i++) {
-        policy_free(&gate->outlets[i]->policy);
-        gate->outlets[i]->connections = gate->outlets[i]->waiting_count;
-        show(gate->outlets[i]->branch, "requests", 0);
+    for (size_t i = 0; i < gate->branch_count; i++) {
+        policy_free(&gate->branches[i]->policy);
+        gate->branches[i]->connections = gate->branches[i]->waiting_count;
+        show(gate->branches[i]->branch, &egress_listing(gate->branches[i]->branch)->requests, 0);
     }
     bool was_healthy = uv_now(gate->core->loop) - gate->started > LAST_RESTART_MS;
     gate->restart_ms =
@@ -180,203 +181,200 @@ static void start_broker(uv_timer_t *timer)
     file_close(&ends[1]);
 }
 
-json_t *gate_policy(const struct gate *gate, struct branch *branch)
+json_t *gate_policy(struct branch *branch)
 {
-    return egress_policy(branch, gate->mirrors);
+    return egress_policy(branch, gate_of(branch->core)->mirrors);
 }
 
-static void send_policy(struct gate *gate, struct outlet *outlet)
+static void send_policy(struct gate *gate, struct gate_branch *own)
 {
-    policy_free(&outlet->policy);
+    policy_free(&own->policy);
     if (!gate->broker)
         return;
-    json_t *document = gate_policy(gate, outlet->branch);
+    json_t *document = gate_policy(own->branch);
     json_object_set_new(document, "proxy", gate->proxy ? json_string(gate->proxy) : json_null());
-    policy_load(&outlet->policy, document);
+    policy_load(&own->policy, document);
     broker_send(gate->broker, BROKER_POLICY, document, -1);
 }
 
-static bool use_grant(struct outlet *outlet, const struct call *call)
+static bool use_grant(struct gate_branch *own, const struct connection *call)
 {
-    for (size_t i = 0; i < json_array_size(outlet->once); i++) {
+    for (size_t i = 0; i < json_array_size(own->once); i++) {
         AUTO_RULE struct rule rule = {0};
-        if (rule_parse(json_string_value(json_array_get(outlet->once, i)), &rule, NULL) &&
+        if (rule_parse(json_string_value(json_array_get(own->once, i)), &rule, NULL) &&
             rule_covers(&rule, call->host, call->port))
-            return json_array_remove(outlet->once, i) == 0;
+            return json_array_remove(own->once, i) == 0;
     }
     return false;
 }
 
 /* Takes the call. With no broker, it is closed. */
-static void hand_over(struct gate *gate, struct outlet *outlet, struct call call)
+static void hand_over(struct gate *gate, struct gate_branch *own, struct connection call)
 {
     if (gate->broker)
         broker_send(gate->broker, BROKER_CONNECT,
-                    json_pack("{ss ss si sb}", "branch", outlet->branch->id, "host", call.host,
-                              "port", call.port, "granted", use_grant(outlet, &call)),
+                    json_pack("{ss ss si sb}", "branch", own->branch->id, "host", call.host, "port",
+                              call.port, "granted", use_grant(own, &call)),
                     file_take(&call.fd));
     else
-        outlet->connections--;
+        own->connections--;
     file_close(&call.fd);
     free(call.host);
 }
 
-struct inquiry {
+struct sources_job {
     struct gate *gate;
     char *machine; /* a build's, or NULL to ask the host */
     struct buf output;
     int ignored_status;
 };
 
-static void inquire(struct job *job, void *state)
+static void ask(struct job *job, struct sources_job *asking)
 {
-    struct inquiry *inquiry = state;
-    struct branch *machine = branch_by_id(inquiry->gate->core, inquiry->machine);
+    struct branch *machine = branch_by_id(asking->gate->core, asking->machine);
     if (machine)
         sources_learn(job, machine);
-    else if (!inquiry->machine)
+    else if (!asking->machine)
         job_spawn(job, &(struct proc_spec){sources_command((const char *[4]){0}), .cwd = "/"},
-                  (struct job_capture){"cannot list the package sources", &inquiry->output,
-                                       &inquiry->ignored_status});
+                  (struct job_capture){"cannot list the package sources", &asking->output,
+                                       &asking->ignored_status});
 }
 
 /* However the job ended, those who waited go on. */
-static void end_inquiry(void *state)
+static void end_asking(struct sources_job *asking)
 {
-    struct inquiry *inquiry = state;
-    struct gate *gate = inquiry->gate;
-    if (!inquiry->machine) {
+    struct gate *gate = asking->gate;
+    if (!asking->machine) {
         json_decref(gate->mirrors);
         gate->mirrors = json_array();
-        gate->survey = NULL;
+        gate->asking = NULL;
         mem_replace(&gate->proxy, NULL);
-        sources_parse(buf_text(&inquiry->output), gate->mirrors, &gate->proxy);
+        sources_parse(buf_text(&asking->output), gate->mirrors, &gate->proxy);
     }
-    for (size_t i = 0; i < gate->outlet_count; i++) {
-        struct outlet *outlet = gate->outlets[i];
-        outlet->learning &= !text_equal(outlet->branch->id, inquiry->machine);
-        if (outlet->learning || !gate->mirrors ||
-            !(outlet->policy.document || outlet->waiting_count))
+    for (size_t i = 0; i < gate->branch_count; i++) {
+        struct gate_branch *own = gate->branches[i];
+        own->learning &= !text_equal(own->branch->id, asking->machine);
+        if (own->learning || !gate->mirrors || !(own->policy.document || own->waiting_count))
             continue;
-        send_policy(gate, outlet);
-        for (size_t k = 0; k < outlet->waiting_count; k++)
-            hand_over(gate, outlet, outlet->waiting[k]);
-        outlet->waiting_count = 0;
+        send_policy(gate, own);
+        for (size_t k = 0; k < own->waiting_count; k++)
+            hand_over(gate, own, own->waiting[k]);
+        own->waiting_count = 0;
     }
-    free(inquiry->machine);
-    buf_free(&inquiry->output);
+    free(asking->machine);
+    buf_free(&asking->output);
 }
 
-static struct job *start_inquiry(struct gate *gate, const char *machine)
+ROUTINE(start_asking_steps, struct sources_job, .steps = {{NULL, ask}}, .free_state = end_asking);
+
+static struct job *start_asking(struct gate *gate, const char *machine)
 {
-    static const struct step steps[] = {{NULL, inquire}, {0}};
-    static const struct routine routine = {sizeof(struct inquiry), steps,
-                                           .free_state = end_inquiry};
     struct job *job = job_new(gate->core->jobs, NULL, NULL, NULL);
-    *(struct inquiry *)job_call(job, &routine) = (struct inquiry){gate, mem_strdup(machine)};
+    start_asking_steps(job, (struct sources_job){gate, mem_strdup(machine)});
     return job;
 }
 
-static void survey_host(struct gate *gate)
+static void ask_host(struct gate *gate)
 {
     uint64_t now = uv_now(gate->core->loop);
-    if (!gate->survey && (!gate->mirrors || now - gate->mirrors_asked > MIRRORS_LAST_MS)) {
+    if (!gate->asking && (!gate->mirrors || now - gate->mirrors_asked > MIRRORS_LAST_MS)) {
         gate->mirrors_asked = now;
-        gate->survey = start_inquiry(gate, NULL);
+        gate->asking = start_asking(gate, NULL);
     }
 }
 
-void gate_await_mirrors(struct gate *gate, struct job *job)
+void gate_await_mirrors(struct core *core, struct job *job)
 {
-    survey_host(gate);
-    if (gate->survey)
-        job_await(job, gate->survey);
+    struct gate *gate = gate_of(core);
+    ask_host(gate);
+    if (gate->asking)
+        job_await(job, gate->asking);
 }
 
-void gate_called(struct gate *gate, struct branch *branch, const struct link_call *call)
+void gate_called(struct branch *branch, const struct link_call *call)
 {
-    struct outlet *outlet = find_outlet(gate, branch);
-    if (!gate->broker && !uv_is_active((uv_handle_t *)gate->restart) && outfit_is_needed(branch))
+    struct gate *gate = gate_of(branch->core);
+    struct gate_branch *own = state_of(gate, branch);
+    if (!gate->broker && !uv_is_active((uv_handle_t *)gate->restart) &&
+        guest_setup_is_needed(branch))
         start_broker(gate->restart);
-    if (!gate->broker || !outfit_is_needed(branch) || outlet->connections >= LINK_MAX_CALLS) {
+    if (!gate->broker || !guest_setup_is_needed(branch) || own->connections >= LINK_MAX_CALLS) {
         link_refuse(branch->link, call);
         return;
     }
     int fd = bridge_accept(gate->core->loop, branch->link, call);
     if (fd < 0)
         return;
-    outlet->connections++;
+    own->connections++;
     char *host = rule_clean_host(call->host);
-    struct call accepted = {fd, call->port, host ? host : mem_strdup("")};
-    survey_host(gate);
-    if (!text_equal(record_text(outlet->policy.document, "name"), branch->name))
-        send_policy(gate, outlet);
+    struct connection accepted = {fd, call->port, host ? host : mem_strdup("")};
+    ask_host(gate);
+    if (!text_equal(record_text(own->policy.document, "name"), branch->name))
+        send_policy(gate, own);
     bool unlisted =
-        policy_connection(&outlet->policy, accepted.host, call->port, false) == ACCESS_UNLISTED;
-    if (unlisted && branch->internal && !outlet->learning) {
-        outlet->learning = true;
-        start_inquiry(gate, branch->id);
+        policy_connection(&own->policy, accepted.host, call->port, false) == ACCESS_UNLISTED;
+    if (unlisted && branch->internal && !own->learning) {
+        own->learning = true;
+        start_asking(gate, branch->id);
     }
-    if (!gate->mirrors || (unlisted && outlet->learning))
-        ARRAY_PUSH(outlet->waiting, outlet->waiting_count) = accepted;
+    if (!gate->mirrors || (unlisted && own->learning))
+        ARRAY_PUSH(own->waiting, own->waiting_count) = accepted;
     else
-        hand_over(gate, outlet, accepted);
+        hand_over(gate, own, accepted);
 }
 
 static void set_fault(struct branch *branch, const char *fault)
 {
-    if (fault && !text_equal(fault, record_text(branch->details, "network_fault"))) {
+    if (fault && !text_equal(fault, egress_listing(branch)->network_fault)) {
         log_line("%s has no network: %s", branch->name, fault);
-        json_object_set_new(branch->details, "network_fault", json_string(fault));
+        mem_replace(&egress_listing(branch)->network_fault, fault);
     }
 }
 
 void gate_linked(struct branch *branch)
 {
     AUTO_ERROR struct error error = {0};
-    json_object_del(branch->details, "network_fault");
+    mem_replace(&egress_listing(branch)->network_fault, NULL);
     egress_show_credentials(branch);
-    if (outfit_is_needed(branch) && !outfit_send(branch, &error))
+    if (guest_setup_is_needed(branch) && !guest_setup_send(branch, &error))
         set_fault(branch, error.message);
 }
 
 void gate_branch_changed(struct branch *branch)
 {
-    int64_t tokens = record_int(json_object_get(branch->settings, "egress"), "tokens");
+    int64_t tokens = egress_settings(branch)->tokens;
     if (tokens)
-        show(branch, "tokens", tokens);
-    if (!json_object_get(branch->details, "credentials"))
+        show(branch, &egress_listing(branch)->tokens, tokens);
+    if (!egress_listing(branch)->has_credentials)
         egress_show_credentials(branch);
     set_fault(branch, link_egress_fault(branch->link));
 }
 
 /* What the rules now decide is no longer a question. */
-static void release_held(struct gate *gate, struct outlet *outlet)
+static void release_held(struct gate_branch *own)
 {
-    json_auto_t *document = gate_policy(gate, outlet->branch);
+    json_auto_t *document = gate_policy(own->branch);
     struct policy policy;
     policy_load(&policy, document);
-    rules_add(&policy.allow, outlet->once);
-    for (size_t i = json_array_size(outlet->held); i-- > 0;) {
-        const json_t *entry = json_array_get(outlet->held, i);
-        if (is_decided(&policy, record_text(entry, "rule"),
-                       record_bool(entry, "upload") ? "PUT" : "GET"))
-            json_array_remove(outlet->held, i);
-    }
+    rules_add(&policy.allow, own->once);
+    for (size_t i = own->held_count; i-- > 0;)
+        if (is_decided(&policy, own->held[i].rule, own->held[i].upload ? "PUT" : "GET"))
+            drop_held(own, i);
     policy_free(&policy);
-    show(outlet->branch, "held", json_array_size(outlet->held));
+    show_held(own);
 }
 
-void gate_refresh(struct gate *gate, struct branch *branch)
+void gate_refresh(struct core *core, struct branch *branch)
 {
+    struct gate *gate = gate_of(core);
     for (size_t i = 0; i < gate->core->branch_count; i++) {
         struct branch *each = gate->core->branches[i];
         if ((branch && each != branch) || each->network == NETWORK_AIRGAP)
             continue;
-        struct outlet *outlet = find_outlet(gate, each);
-        if (outlet->policy.document)
-            send_policy(gate, outlet);
-        release_held(gate, outlet);
+        struct gate_branch *own = state_of(gate, each);
+        if (own->policy.document)
+            send_policy(gate, own);
+        release_held(own);
         if (each->link)
             gate_linked(each);
         else
@@ -384,73 +382,76 @@ void gate_refresh(struct gate *gate, struct branch *branch)
     }
 }
 
-void gate_grant_once(struct gate *gate, struct branch *branch, const char *rule)
+void gate_grant_once(struct branch *branch, const char *rule)
 {
-    struct outlet *outlet = find_outlet(gate, branch);
-    json_array_append_new(outlet->once, json_string(rule));
-    release_held(gate, outlet);
+    struct gate_branch *own = state_of(gate_of(branch->core), branch);
+    json_array_append_new(own->once, json_string(rule));
+    release_held(own);
 }
 
-json_t *gate_held(struct gate *gate, struct branch *branch)
+json_t *gate_held(struct branch *branch)
 {
-    return find_outlet(gate, branch)->held;
+    const struct gate_branch *own = state_of(gate_of(branch->core), branch);
+    json_t *held = json_array();
+    for (size_t i = 0; i < own->held_count; i++)
+        json_array_append_new(held, held_rule_write_all(&own->held[i]));
+    return held;
 }
 
-int gate_broker_pid(const struct gate *gate)
+int gate_broker_pid(const struct core *core)
 {
-    return gate->pid;
+    return gate_of(core)->pid;
 }
 
-static void remove_outlet(struct gate *gate, size_t index)
+static void remove_state(struct gate *gate, size_t index)
 {
-    struct outlet *outlet = gate->outlets[index];
-    ARRAY_REMOVE(gate->outlets, gate->outlet_count, index);
-    for (size_t i = 0; i < outlet->waiting_count; i++) {
-        close(outlet->waiting[i].fd);
-        free(outlet->waiting[i].host);
+    struct gate_branch *own = gate->branches[index];
+    ARRAY_REMOVE(gate->branches, gate->branch_count, index);
+    for (size_t i = 0; i < own->waiting_count; i++) {
+        close(own->waiting[i].fd);
+        free(own->waiting[i].host);
     }
-    policy_free(&outlet->policy);
-    json_decref(outlet->held);
-    json_decref(outlet->once);
-    free(outlet->waiting);
-    free(outlet);
+    policy_free(&own->policy);
+    while (own->held_count)
+        drop_held(own, 0);
+    free(own->held);
+    json_decref(own->once);
+    free(own->waiting);
+    free(own);
 }
 
-void gate_branch_removed(struct gate *gate, const struct branch *branch)
+void gate_branch_removed(struct branch *branch)
 {
-    for (size_t i = gate->outlet_count; i-- > 0;)
-        if (gate->outlets[i]->branch == branch)
-            remove_outlet(gate, i);
+    struct gate *gate = gate_of(branch->core);
+    for (size_t i = gate->branch_count; i-- > 0;)
+        if (gate->branches[i]->branch == branch)
+            remove_state(gate, i);
     if (gate->broker)
         broker_send(gate->broker, BROKER_FORGET, json_pack("{ss}", "branch", branch->id), -1);
     if (!trash_find(gate->core, branch->id))
         journal_remove(gate->core->paths, branch->id);
 }
 
-void gate_branches_loaded(struct gate *gate)
+bool gate_open(struct core *core, struct error *error UNUSED)
 {
-    for (size_t i = 0; i < gate->core->branch_count; i++)
-        egress_show_credentials(gate->core->branches[i]);
-}
-
-struct gate *gate_open(struct core *core)
-{
-    struct gate *gate = mem_alloc(sizeof *gate);
+    struct gate *gate = gate_of(core);
     *gate = (struct gate){core, .restart = loop_timer(core->loop, gate),
                           .save_timer = loop_timer(core->loop, gate)};
-    return gate;
+    for (size_t i = 0; i < core->branch_count; i++)
+        gate_branch_changed(core->branches[i]); /* which lists its accounts and its tokens */
+    return true;
 }
 
-void gate_close(struct gate *gate)
+void gate_close(struct core *core)
 {
+    struct gate *gate = gate_of(core);
     save_tokens(gate->save_timer);
-    while (gate->outlet_count)
-        remove_outlet(gate, 0);
+    while (gate->branch_count)
+        remove_state(gate, 0);
     wire_free(gate->broker);
     loop_drop(gate->restart);
     loop_drop(gate->save_timer);
     json_decref(gate->mirrors);
     free(gate->proxy);
-    free(gate->outlets);
-    free(gate);
+    free(gate->branches);
 }

@@ -6,12 +6,14 @@ libcoppice_a_SOURCES += \
 	src/broker/dial.c src/broker/dial.h \
 	src/broker/egress.c src/broker/egress.h \
 	src/broker/exchange.c src/broker/exchange.h \
+	src/broker/feature.c \
 	src/broker/flow.c src/broker/flow.h \
 	src/broker/gate.c src/broker/gate.h \
 	src/broker/greeting.c src/broker/greeting.h \
+	src/broker/guest_setup.c src/broker/guest_setup.h \
 	src/broker/http.c src/broker/http.h \
 	src/broker/journal.c src/broker/journal.h \
-	src/broker/outfit.c src/broker/outfit.h \
+	src/broker/messages.h \
 	src/broker/peer.c src/broker/peer.h \
 	src/broker/policy.c src/broker/policy.h \
 	src/broker/preset.c src/broker/preset.h \

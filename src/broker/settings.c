@@ -125,9 +125,8 @@ bool settings_load(struct broker_settings *settings, const struct paths *paths,
                    const char *fallback_proxy, struct error *error)
 {
     *settings = (struct broker_settings){json_object(), json_array(), .fast_path = true};
-    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, error);
-    const struct yaml_node *section = config_get(config, "broker");
-    if (!config || !yaml_expect(section, YAML_MAP, error))
+    const struct yaml_node *section;
+    if (!config_read(paths, "broker", &section, error) || !yaml_expect(section, YAML_MAP, error))
         return false;
     /* A misspelt key could send traffic around the proxy, so it is more than a warning. */
     if (!yaml_only_keys(section,

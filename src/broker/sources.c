@@ -1,7 +1,6 @@
 #include "broker/sources.h"
 
 #include "base/asset.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "broker/egress.h"
 #include "broker/preset.h"
@@ -29,50 +28,47 @@ void sources_parse(const char *output, json_t *rules, char **proxy)
     }
 }
 
-struct lesson {
+struct source_query {
     struct core *core;
     char *id;
     struct buf output;
     int ignored_status;
 };
 
-static void free_lesson(void *state)
+static void free_query(struct source_query *query)
 {
-    struct lesson *lesson = state;
-    free(lesson->id);
-    buf_free(&lesson->output);
+    free(query->id);
+    buf_free(&query->output);
 }
 
-static void ask(struct job *job, void *state)
+static void ask(struct job *job, struct source_query *query)
 {
-    struct lesson *lesson = state;
-    const struct branch *machine = branch_by_id(lesson->core, lesson->id);
+    const struct branch *machine = branch_by_id(query->core, query->id);
     link_run(job, machine ? machine->link : NULL,
              &(struct command){sources_command((const char *[4]){0})}, (struct run_input){0},
-             (struct job_capture){"cannot list the package sources", &lesson->output,
-                                  &lesson->ignored_status});
+             (struct job_capture){"cannot list the package sources", &query->output,
+                                  &query->ignored_status});
 }
 
-static void note(struct job *job, void *state)
+static void note(struct job *job, struct source_query *query)
 {
-    const struct lesson *lesson = state;
-    struct branch *machine = branch_by_id(lesson->core, lesson->id);
+    struct branch *machine = branch_by_id(query->core, query->id);
     if (!machine)
         return;
-    json_auto_t *sources = json_array();
-    sources_parse(buf_text(&lesson->output), sources, NULL);
-    const char *name = record_text(egress_settings(machine), "template");
-    json_auto_t *record = egress_load_template(lesson->core, name, job_error(job));
-    if (record && json_object_set(record, "sources", sources) == 0)
-        egress_save_template(lesson->core, name, record, job_error(job));
+    const char *name = egress_settings(machine)->template;
+    AUTO_STRUCT(template_rules) stored = {0};
+    if (!egress_load_template(query->core, name, &stored, job_error(job)))
+        return;
+    json_array_clear(stored.sources);
+    sources_parse(buf_text(&query->output), egress_list(&stored.sources), NULL);
+    egress_save_template(query->core, name, &stored, job_error(job));
 }
+
+ROUTINE(sources_learn_steps, struct source_query, .steps = {{NULL, ask}, {NULL, note}},
+        .free_state = free_query);
 
 void sources_learn(struct job *job, struct branch *machine)
 {
-    static const struct step steps[] = {{NULL, ask}, {NULL, note}, {0}};
-    static const struct routine routine = {sizeof(struct lesson), steps, .free_state = free_lesson};
-    if (machine->internal && link_greeted(machine->link) &&
-        record_bool(egress_settings(machine), "learns"))
-        *(struct lesson *)job_call(job, &routine) =
-            (struct lesson){machine->core, mem_strdup(machine->id)};
+    if (machine->internal && link_greeted(machine->link) && egress_settings(machine)->learns)
+        sources_learn_steps(job, (struct source_query){machine->core, mem_strdup(machine->id)});
 }

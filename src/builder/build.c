@@ -8,7 +8,7 @@
 #include "template/library.h"
 
 struct batch {
-    struct site site;
+    struct platform platform;
     char *folder;
     struct catalog catalog;
     struct strv order;   /* parents first */
@@ -16,9 +16,8 @@ struct batch {
     struct strv notes;
 };
 
-static void free_batch(void *state)
+static void free_batch(struct batch *batch)
 {
-    struct batch *batch = state;
     free(batch->folder);
     catalog_free(&batch->catalog);
     strv_free(&batch->order);
@@ -36,7 +35,7 @@ static bool is_built(const struct batch *batch, const struct recipe *recipe,
                      const struct definition *layer)
 {
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    return image_find(batch->site, recipe, layer, &record);
+    return image_find(batch->platform, recipe, layer, &record);
 }
 
 static void add_warnings(struct batch *batch, const struct diagnostics *found)
@@ -55,7 +54,7 @@ static bool choose(struct batch *batch, const char *name, bool rebuild, bool wit
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_DIAGNOSTICS struct diagnostics found = {0};
     if (!recipe_find(&recipe, &batch->catalog, name, &found, error) ||
-        !consent_check(batch->site.core->paths, &recipe, error))
+        !consent_check(batch->platform.core->paths, &recipe, error))
         return false;
     add_warnings(batch, &found);
     for (size_t i = 0; i < recipe.chain.count; i++) {
@@ -74,9 +73,9 @@ static bool is_due(const struct batch *batch, const struct definition *layer, bo
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_IMAGE_RECORD struct image_record record = {0};
     if (!recipe_find(&recipe, &batch->catalog, layer->name, NULL, NULL) ||
-        !image_find(batch->site, &recipe, layer, &record))
+        !image_find(batch->platform, &recipe, layer, &record))
         return true;
-    return inherited && (image_changes(batch->site, &recipe, &record) ||
+    return inherited && (image_changes(batch->platform, &recipe, &record) ||
                          (recipe.chain.count > 1 && !record.saved &&
                           is_due(batch, recipe.chain.items[recipe.chain.count - 2], true)));
 }
@@ -95,19 +94,18 @@ static bool descends_from(const struct batch *batch, const struct definition *de
 }
 
 /* One that is broken or not approved is passed over, and does not hold up the rest. */
-static void choose_unnamed(struct batch *batch, const json_t *args, const struct strv *named)
+static void choose_unnamed(struct batch *batch, const struct template_request *args,
+                           const struct strv *named)
 {
     AUTO_STRV struct strv names = {0};
     catalog_names(&batch->catalog, DEFINITION_TEMPLATE, &names);
     for (size_t i = 0; i < names.count; i++) {
         const struct definition *definition =
             catalog_find(&batch->catalog, DEFINITION_TEMPLATE, names.items[i]);
-        bool rebuild =
-            record_bool(args, "all") ||
-            (record_bool(args, "out_of_sync") && is_due(batch, definition, true)) ||
-            (record_bool(args, "with_descendants") && descends_from(batch, definition, named));
+        bool rebuild = args->all || (args->out_of_sync && is_due(batch, definition, true)) ||
+                       (args->with_descendants && descends_from(batch, definition, named));
         AUTO_ERROR struct error error = {0};
-        if ((rebuild || (record_bool(args, "missing") && is_due(batch, definition, false))) &&
+        if ((rebuild || (args->missing && is_due(batch, definition, false))) &&
             !choose(batch, names.items[i], rebuild, false, &error))
             strv_printf(&batch->notes, "skipped %s: %s", names.items[i], error.message);
     }
@@ -128,29 +126,28 @@ static void put_parents_first(struct batch *batch)
     batch->order = order;
 }
 
-static bool fill(struct batch *batch, const json_t *args, struct error *error)
+static bool fill(struct batch *batch, const struct template_request *args, struct error *error)
 {
-    if (!batch->site.engine)
+    if (!batch->platform.engine)
         return false;
-    batch->folder = record_unpack_bytes(json_object_get(args, "folder"));
-    library_read(batch->site.core->paths, batch->folder, &batch->catalog);
+    batch->folder = mem_strdup(args->folder);
+    library_read(batch->platform.core->paths, batch->folder, &batch->catalog);
     strv_extend(&batch->notes, strv_list(&batch->catalog.problems));
     AUTO_STRV struct strv named = {0};
-    record_unpack_list(json_object_get(args, "templates"), &named);
-    if (record_text(args, "template"))
-        strv_add(&named, record_text(args, "template"));
+    strv_extend(&named, strv_list(&args->templates));
+    if (args->template)
+        strv_add(&named, args->template);
     for (size_t i = 0; i < named.count; i++)
-        if (!choose(batch, named.items[i], !record_bool(args, "if_missing"),
-                    record_bool(args, "with_parents"), error))
+        if (!choose(batch, named.items[i], !args->if_missing, args->with_parents, error))
             return false;
     choose_unnamed(batch, args, &named);
     put_parents_first(batch);
     return true;
 }
 
-json_t *build_preview(struct core *core, const json_t *args, struct error *error)
+json_t *build_preview(struct core *core, const struct template_request *args, struct error *error)
 {
-    struct batch batch = {site_choose(core, args, error)};
+    struct batch batch = {platform_choose(core, args->host, args->vm, error)};
     json_t *preview =
         fill(&batch, args, error)
             ? json_pack("{so}", "templates", record_pack_list(strv_list(&batch.order)))
@@ -159,26 +156,26 @@ json_t *build_preview(struct core *core, const json_t *args, struct error *error
     return preview;
 }
 
-static void reach_host(struct job *job, void *state)
+static void reach_host(struct job *job, struct batch *batch)
 {
-    power_reach(job, ((struct batch *)state)->site.engine);
+    power_reach(job, batch->platform.engine);
 }
 
-static void build_each(struct job *job, void *state)
+static void build_each(struct job *job, struct batch *batch)
 {
-    const struct batch *batch = state;
     for (size_t i = 0; i < batch->notes.count; i++)
         job_note(job, "%s", batch->notes.items[i]);
     for (size_t i = 0; i < batch->order.count; i++)
-        layer_build(job, batch->site, &batch->catalog, batch->folder, batch->order.items[i],
+        layer_build(job, batch->platform, &batch->catalog, batch->folder, batch->order.items[i],
                     !strv_contains(&batch->rebuilt, batch->order.items[i]));
 }
 
-struct job *build_start(struct core *core, const json_t *args, struct error *error)
+ROUTINE(build_start_steps, struct batch, .steps = {{NULL, reach_host}, {NULL, build_each}},
+        .free_state = free_batch);
+
+struct job *build_start(struct core *core, const struct template_request *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, reach_host}, {NULL, build_each}, {0}};
-    static const struct routine routine = {sizeof(struct batch), steps, .free_state = free_batch};
-    struct batch batch = {site_choose(core, args, error)};
+    struct batch batch = {platform_choose(core, args->host, args->vm, error)};
     if (!fill(&batch, args, error)) {
         free_batch(&batch);
         return NULL;
@@ -188,20 +185,19 @@ struct job *build_start(struct core *core, const json_t *args, struct error *err
                             : batch.rebuilt.count > 1
                                 ? mem_printf("build %zu templates", batch.order.count)
                                 : mem_printf("build %s", last);
-    AUTO_FREE char *placed = title && batch.site.engine != core->local
-                                 ? mem_printf("%s on %s", title, batch.site.engine->host)
+    AUTO_FREE char *placed = title && batch.platform.engine->can.remote
+                                 ? mem_printf("%s on %s", title, batch.platform.engine->host)
                                  : NULL;
     struct job *job = job_new(core->jobs, NULL, last, placed ? placed : title);
-    job_result(job, "host", json_string(batch.site.engine->host));
-    *(struct batch *)job_call(job, &routine) = batch;
+    job_result(job, "host", json_string(batch.platform.engine->host));
+    build_start_steps(job, batch);
     return job;
 }
 
-struct job *build_missing(struct site site, const char *name, const char *folder,
+struct job *build_missing(struct platform platform, const char *name, const char *folder,
                           struct error *error)
 {
-    json_auto_t *args =
-        json_pack("{ss ss sb so sb}", "template", name, "host", site.engine->host, "vm", site.vm,
-                  "folder", record_pack_bytes(folder), "if_missing", 1);
-    return build_start(site.core, args, error);
+    struct template_request args = {name, folder, platform.engine->host, platform.vm,
+                                    .if_missing = true};
+    return build_start(platform.core, &args, error);
 }

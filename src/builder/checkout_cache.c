@@ -4,7 +4,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
-#include "builder/chores.h"
+#include "builder/build_machine.h"
 #include "builder/collect.h"
 #include "review/cached.h"
 #include "review/git.h"
@@ -27,9 +27,8 @@ struct search {
     struct branch *machine;
 };
 
-static void free_search(void *state)
+static void free_search(struct search *search)
 {
-    struct search *search = state;
     json_decref(search->layers);
     image_unpin(search->branch->core, search->image);
 }
@@ -49,9 +48,8 @@ static void adopt(struct search *search, const char *image, const char *commit)
     mem_replace(&search->checkout->cached, commit);
 }
 
-static void find_layer(struct job *job, void *state)
+static void find_layer(struct job *job, struct search *search)
 {
-    struct search *search = state;
     const struct branch_repo *repo = search->branch->repos;
     const json_t *layer = json_array_get(search->layers, 0);
     if (!layer)
@@ -74,12 +72,11 @@ static void find_layer(struct job *job, void *state)
     job_repeat(job);
 }
 
-static void start_machine(struct job *job, void *state)
+static void start_machine(struct job *job, struct search *search)
 {
-    struct search *search = state;
     struct core *core = search->branch->core;
     search->image = image_pin_new(core);
-    search->machine = site_new_machine(site_of(search->branch), "checkout");
+    search->machine = platform_new_machine(platform_of(search->branch), "checkout");
     search->machine->vm = search->branch->vm; /* it runs the template's programs */
     search->machine->image = mem_strdup(search->branch->image);
     struct engine *engine = search->machine->engine;
@@ -87,9 +84,8 @@ static void start_machine(struct job *job, void *state)
     power_on(job, search->machine, true);
 }
 
-static void fill_machine(struct job *job, void *state)
+static void fill_machine(struct job *job, struct search *search)
 {
-    struct search *search = state;
     const struct branch_repo *repo = search->branch->repos;
     checkout_send_layer(job, search->machine, repo, search->checkout);
     AUTO_FREE char *store = git_store_path(search->branch->core, repo);
@@ -99,26 +95,24 @@ static void fill_machine(struct job *job, void *state)
         cached_link_objects(job, objects, folder, &search->status);
 }
 
-static void clean_machine(struct job *job, void *state)
+static void clean_machine(struct job *job, struct search *search)
 {
-    chores_remove_identity(job, ((struct search *)state)->machine);
+    build_machine_remove_identity(job, search->machine);
 }
 
-static void stop_machine(struct job *job, void *state)
+static void stop_machine(struct job *job, struct search *search)
 {
-    power_off(job, ((struct search *)state)->machine, false);
+    power_off(job, search->machine, false);
 }
 
-static void commit_machine(struct job *job, void *state)
+static void commit_machine(struct job *job, struct search *search)
 {
-    const struct search *search = state;
     struct engine *engine = search->branch->engine;
     engine->ops->commit(engine, job, search->machine->id, search->image);
 }
 
-static void record_layer(struct job *job, void *state)
+static void record_layer(struct job *job, struct search *search)
 {
-    struct search *search = state;
     const struct branch *branch = search->branch;
     const struct branch_repo *repo = branch->repos;
     if (cached_save(branch->core, search->image, branch->image, repo, !search->status,
@@ -126,28 +120,28 @@ static void record_layer(struct job *job, void *state)
         adopt(search, search->image, repo->base);
 }
 
-static void drop_machine(struct job *job, void *state)
+static void drop_machine(struct job *job, struct search *search)
 {
-    const struct search *search = state;
     if (search->machine) {
         branch_remove(search->machine, job);
         collect_everywhere(search->branch->core);
     }
 }
 
+ROUTINE(checkout_cache_use_steps, struct search,
+        .steps = {{NULL, find_layer},
+                  {"Caching the repository", start_machine},
+                  {NULL, fill_machine},
+                  {NULL, clean_machine},
+                  {NULL, stop_machine},
+                  {NULL, commit_machine},
+                  {NULL, record_layer}},
+        .finally = {{NULL, drop_machine}}, .free_state = free_search);
+
 void checkout_cache_use(struct job *job, struct branch *branch, struct checkout *checkout)
 {
-    static const struct step steps[] = {
-        {NULL, find_layer},   {"Caching the repository", start_machine},
-        {NULL, fill_machine}, {NULL, clean_machine},
-        {NULL, stop_machine}, {NULL, commit_machine},
-        {NULL, record_layer}, {0}};
-    static const struct step finally[] = {{NULL, drop_machine}, {0}};
-    static const struct routine routine = {sizeof(struct search), steps, NULL, finally,
-                                           free_search};
     if (checkout->large)
-        *(struct search *)job_call(job, &routine) =
-            (struct search){branch, checkout, cached_load(branch->core)};
+        checkout_cache_use_steps(job, (struct search){branch, checkout, cached_load(branch->core)});
 }
 
 static size_t count_newer(const json_t *layers, size_t index)

@@ -4,13 +4,12 @@
 #include "builder/checkout_cache.h"
 #include "template/image.h"
 
-static void collect(struct job *job, void *state)
+static void collect(struct job *job, struct platform *platform)
 {
-    const struct site *site = state;
-    struct core *core = site->core;
+    struct core *core = platform->core;
     AUTO_STRV struct strv machines = {0};
     AUTO_STRV struct strv images = {0};
-    bool certain = image_list_needed(core, site->engine, &images);
+    bool certain = image_list_needed(core, platform->engine, &images);
     if (certain)
         checkout_cache_sweep(job, core, &images);
     strv_extend(&machines, strv_list(&core->unreadable_ids));
@@ -21,16 +20,15 @@ static void collect(struct job *job, void *state)
         if (branch->image)
             strv_add(&images, branch->image);
     }
-    site->engine->ops->collect(site->engine, job, &machines, certain ? &images : NULL);
+    platform->engine->ops->collect(platform->engine, job, &machines, certain ? &images : NULL);
 }
+
+ROUTINE(collect_on_steps, struct platform, .steps = {{NULL, collect}});
 
 void collect_on(struct core *core, struct engine *engine)
 {
-    static const struct step steps[] = {{NULL, collect}, {0}};
-    static const struct routine routine = {sizeof(struct site), steps};
     AUTO_FREE char *queue = core_host_queue(engine->host);
-    *(struct site *)job_call(job_new(core->jobs, queue, NULL, NULL), &routine) =
-        (struct site){core, engine};
+    collect_on_steps(job_new(core->jobs, queue, NULL, NULL), (struct platform){core, engine});
 }
 
 void collect_everywhere(struct core *core)

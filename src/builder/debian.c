@@ -160,9 +160,8 @@ struct bootstrap {
     int ignored_status, status;
 };
 
-static void free_bootstrap(void *state)
+static void free_bootstrap(struct bootstrap *bootstrap)
 {
-    struct bootstrap *bootstrap = state;
     free(bootstrap->archive);
     buf_free(&bootstrap->known_targets);
     buf_free(&bootstrap->all_targets);
@@ -176,9 +175,8 @@ static void ask_apt(struct job *job, struct bootstrap *bootstrap, const char *co
               (struct job_capture){"cannot read apt's settings", out, &bootstrap->ignored_status});
 }
 
-static void read_settings(struct job *job, void *state)
+static void read_settings(struct job *job, struct bootstrap *bootstrap)
 {
-    struct bootstrap *bootstrap = state;
     if (!check_host(bootstrap->release, job_error(job)))
         return;
     ask_apt(job, bootstrap,
@@ -204,9 +202,8 @@ static char *host_release(void)
     return mem_strndup(name, strcspn(name, "\n"));
 }
 
-static void run_mmdebstrap(struct job *job, void *state)
+static void run_mmdebstrap(struct job *job, struct bootstrap *bootstrap)
 {
-    struct bootstrap *bootstrap = state;
     const char *release = bootstrap->release->codename;
     AUTO_FREE char *own = host_release();
     /* With none, as on Ubuntu, mmdebstrap takes Debian's public mirrors. */
@@ -247,9 +244,8 @@ static void run_mmdebstrap(struct job *job, void *state)
 }
 
 /* mmdebstrap's last lines are about its own clearing up. The cause is in apt's or dpkg's first. */
-static void explain_failure(struct job *job, void *state)
+static void explain_failure(struct job *job, struct bootstrap *bootstrap)
 {
-    const struct bootstrap *bootstrap = state;
     if (!bootstrap->status)
         return;
     const char *log = buf_text(&job_info(job)->log);
@@ -274,11 +270,13 @@ static void explain_failure(struct job *job, void *state)
               bootstrap->release->image, buf_text(&cause));
 }
 
+ROUTINE(debian_bootstrap_steps, struct bootstrap,
+        .steps = {{NULL, read_settings},
+                  {"Installing Debian", run_mmdebstrap},
+                  {NULL, explain_failure}},
+        .free_state = free_bootstrap);
+
 void debian_bootstrap(struct job *job, const struct debian_release *release, const char *archive)
 {
-    static const struct step steps[] = {
-        {NULL, read_settings}, {"Installing Debian", run_mmdebstrap}, {NULL, explain_failure}, {0}};
-    static const struct routine routine = {sizeof(struct bootstrap), steps,
-                                           .free_state = free_bootstrap};
-    *(struct bootstrap *)job_call(job, &routine) = (struct bootstrap){release, mem_strdup(archive)};
+    debian_bootstrap_steps(job, (struct bootstrap){release, mem_strdup(archive)});
 }

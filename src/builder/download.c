@@ -34,9 +34,8 @@ struct download {
     struct error failure;
 };
 
-static void free_download(void *state)
+static void free_download(struct download *download)
 {
-    struct download *download = state;
     free(download->source);
     free(download->sha256);
     free(download->path);
@@ -66,9 +65,8 @@ static void drop_unused(const char *folder)
     }
 }
 
-static void locate(struct job *job, void *state)
+static void locate(struct job *job, struct download *download)
 {
-    struct download *download = state;
     const char *source = download->source;
     if (!definition_is_url(source)) {
         download->path = mem_strdup(source + (text_starts(source, "file://") ? 7 : 0));
@@ -114,9 +112,9 @@ static bool matches(struct download *download)
                      buf_text(&download->sum), download->sha256);
 }
 
-static void hash_existing(struct job *job, void *state)
+static void hash_existing(struct job *job, struct download *download)
 {
-    hash(job, state, ((struct download *)state)->path);
+    hash(job, download, download->path);
 }
 
 static void hand_over(struct job *job, struct download *download)
@@ -127,9 +125,8 @@ static void hand_over(struct job *job, struct download *download)
     job_return(job);
 }
 
-static void use_existing(struct job *job, void *state)
+static void use_existing(struct job *job, struct download *download)
 {
-    struct download *download = state;
     if (matches(download) && (download->sha256 || !download->part))
         hand_over(job, download);
     else if (!download->part)
@@ -168,8 +165,9 @@ static void stop_curl(void *user)
 /* The broker's settings are the user's word on how this host reaches the internet. */
 static bool add_routes(const struct paths *paths, struct strv *argv, struct error *error)
 {
-    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, error);
-    const struct yaml_node *broker = config_get(config, "broker");
+    const struct yaml_node *broker;
+    if (!config_read(paths, "broker", &broker, error))
+        return false;
     const struct yaml_node *routes = yaml_get(broker, "resolve"),
                            *ca = yaml_get(broker, "extra-ca");
     for (size_t i = 0; routes && routes->kind == YAML_MAP && i < routes->count; i++) {
@@ -180,7 +178,7 @@ static bool add_routes(const struct paths *paths, struct strv *argv, struct erro
     }
     if (ca && ca->kind == YAML_SCALAR)
         STRV_ADD(argv, "--cacert", ca->text, "--capath", "/etc/ssl/certs");
-    return config;
+    return true;
 }
 
 /* Only a checksum can tell that the rest belongs to the same file, so only then is it resumed. */
@@ -230,9 +228,8 @@ static void keep(struct job *job, struct download *download)
 }
 
 /* Goes round: run curl, hash what came, judge it. */
-static void transfer(struct job *job, void *state)
+static void transfer(struct job *job, struct download *download)
 {
-    struct download *download = state;
     if (download->tries && !download->status && !download->arrived) {
         download->arrived = true;
         hash(job, download, download->part);
@@ -252,13 +249,13 @@ static void transfer(struct job *job, void *state)
     }
 }
 
+ROUTINE(download_fetch_steps, struct download,
+        .steps = {{NULL, locate}, {NULL, hash_existing}, {NULL, use_existing}, {NULL, transfer}},
+        .free_state = free_download);
+
 void download_fetch(struct job *job, const struct paths *paths, const char *source,
                     const char *sha256, char **file, struct error *problem)
 {
-    static const struct step steps[] = {
-        {NULL, locate}, {NULL, hash_existing}, {NULL, use_existing}, {NULL, transfer}, {0}};
-    static const struct routine routine = {sizeof(struct download), steps,
-                                           .free_state = free_download};
-    *(struct download *)job_call(job, &routine) =
-        (struct download){paths, mem_strdup(source), mem_strdup(sha256), file, problem, .lock = -1};
+    download_fetch_steps(job, (struct download){paths, mem_strdup(source), mem_strdup(sha256), file,
+                                                problem, .lock = -1});
 }

@@ -1,14 +1,13 @@
 #include "builder/layer.h"
 
 #include "base/asset.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
 #include "branch/record.h"
 #include "broker/egress.h"
 #include "broker/sources.h"
 #include "builder/base.h"
-#include "builder/chores.h"
+#include "builder/build_machine.h"
 #include "builder/collect.h"
 #include "builder/origin.h"
 #include "link/run.h"
@@ -21,7 +20,7 @@
 enum { NAME_STEM_LIMIT = 40 };
 
 struct layer {
-    struct site site;
+    struct platform platform;
     const struct catalog *catalog;
     char *name;
     bool if_missing;
@@ -32,15 +31,14 @@ struct layer {
     bool saved;
     struct buf family;
     struct plan plan;
-    struct error failure; /* of a chore */
+    struct error failure; /* of a step */
     bool kept;
 };
 
-static void free_layer(void *state)
+static void free_layer(struct layer *layer)
 {
-    struct layer *layer = state;
-    image_unpin(layer->site.core, layer->image);
-    image_unpin(layer->site.core, layer->base_image);
+    image_unpin(layer->platform.core, layer->image);
+    image_unpin(layer->platform.core, layer->base_image);
     free(layer->name);
     recipe_free(&layer->recipe);
     buf_free(&layer->family);
@@ -48,22 +46,19 @@ static void free_layer(void *state)
     error_clear(&layer->failure);
 }
 
-static void resolve(struct job *job, void *state)
+static void resolve(struct job *job, struct layer *layer)
 {
-    struct layer *layer = state;
     recipe_find(&layer->recipe, layer->catalog, layer->name, NULL, job_error(job));
 }
 
 /* A job that waits here has no machine, so two can never wait for each other. */
-static void await_turn(struct job *job, void *state)
+static void await_turn(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
-    for (size_t i = 0; i < layer->site.core->branch_count; i++) {
-        const struct branch *other = layer->site.core->branches[i];
-        struct job *builder =
-            jobs_find(layer->site.core->jobs, (int)record_int(other->details, "builder"));
+    for (size_t i = 0; i < layer->platform.core->branch_count; i++) {
+        const struct branch *other = layer->platform.core->branches[i];
+        struct job *builder = jobs_find(layer->platform.core->jobs, other->builder_job);
         if (other->internal && builder && text_equal(other->parent, layer->name) &&
-            site_equal(site_of(other), layer->site)) {
+            platform_equal(platform_of(other), layer->platform)) {
             job_label(job, "Waiting for another build of %s", layer->name);
             job_await(job, builder);
             job_repeat(job);
@@ -88,7 +83,7 @@ static char *choose_ground(struct job *job, struct layer *layer, const struct im
     const struct recipe *recipe = &layer->recipe;
     if ((layer->saved = own->saved))
         return mem_strdup(own->parent_image);
-    struct site other = image_saved_elsewhere(layer->site, recipe);
+    struct platform other = image_saved_elsewhere(layer->platform, recipe);
     if (other.engine) {
         error_set(job_error(job), "Use it there, or write its changes into a definition.",
                   "%s is a saved %s, whose files are on the host %s", layer->name,
@@ -96,13 +91,13 @@ static char *choose_ground(struct job *job, struct layer *layer, const struct im
         return NULL;
     }
     if (recipe->chain.count == 1) {
-        layer->base_image = image_pin_new(layer->site.core);
-        origin_import(job, layer->site, recipe->definition, layer->base_image);
+        layer->base_image = image_pin_new(layer->platform.core);
+        origin_import(job, layer->platform, recipe->definition, layer->base_image);
         return mem_strdup(layer->base_image);
     }
     const struct definition *parent = recipe->chain.items[recipe->chain.count - 2];
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    if (!image_find(layer->site, recipe, parent, &record))
+    if (!image_find(layer->platform, recipe, parent, &record))
         error_set(job_error(job), "Try again.", "%s is no longer built", parent->name);
     return mem_strdup(record.image);
 }
@@ -113,25 +108,24 @@ static void add_notes(struct job *job, const struct strv *notes)
         job_note(job, "%s", notes->items[i]);
 }
 
-static void reserve_machine(struct job *job, void *state)
+static void reserve_machine(struct job *job, struct layer *layer)
 {
-    struct layer *layer = state;
-    struct core *core = layer->site.core;
+    struct core *core = layer->platform.core;
     AUTO_IMAGE_RECORD struct image_record own = {0};
-    if (image_find(layer->site, &layer->recipe, layer->recipe.definition, &own) &&
+    if (image_find(layer->platform, &layer->recipe, layer->recipe.definition, &own) &&
         layer->if_missing) {
         job_return(job);
         return;
     }
     job_label(job, "Building %s", layer->name);
     AUTO_FREE char *name = name_machine(layer->name, "build");
-    struct branch *machine = layer->machine = site_new_machine(layer->site, name);
+    struct branch *machine = layer->machine = platform_new_machine(layer->platform, name);
     /* A base system is set up in a container, whose ids are those that every branch can have. */
-    if (layer->site.engine == core->local && layer->recipe.chain.count > 1)
+    if (!layer->platform.engine->can.vm_images && layer->recipe.chain.count > 1)
         machine->vm = layer->recipe.type == TEMPLATE_VM;
     library_keep_folder(machine, layer->folder);
     machine->parent = mem_strdup(layer->name);
-    json_object_set_new(machine->details, "builder", json_integer(job_info(job)->id));
+    machine->builder_job = job_info(job)->id;
     layer->image = image_pin_new(core);
     AUTO_STRV struct strv notes = {0};
     if (!egress_choose(machine, NULL, &layer->recipe, job_error(job)) ||
@@ -139,16 +133,15 @@ static void reserve_machine(struct job *job, void *state)
         return;
     add_notes(job, &notes);
     struct machine_config config = power_config(machine, false);
-    if (layer->site.engine->ops->admit(layer->site.engine, &config, job_error(job)))
+    if (layer->platform.engine->ops->admit(layer->platform.engine, &config, job_error(job)))
         machine->image = choose_ground(job, layer, &own);
 }
 
-static void start_machine(struct job *job, void *state)
+static void start_machine(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
     struct branch *machine = layer->machine;
-    layer->site.engine->ops->create(layer->site.engine, job, machine->id, machine->image);
-    chores_restart(job, machine, layer->base_image);
+    layer->platform.engine->ops->create(layer->platform.engine, job, machine->id, machine->image);
+    build_machine_restart(job, machine, layer->base_image);
 }
 
 static void ask_packages(struct job *job, struct layer *layer, const char *verb, struct buf *out)
@@ -161,44 +154,41 @@ static void ask_packages(struct job *job, struct layer *layer, const char *verb,
              (struct job_capture){"cannot use the base system", out, .log = !out});
 }
 
-static void find_family(struct job *job, void *state)
+static void find_family(struct job *job, struct layer *layer)
 {
-    ask_packages(job, state, "family", &((struct layer *)state)->family);
+    ask_packages(job, layer, "family", &layer->family);
 }
 
 /* Twice: before its first boot, and when it has the programs that some of this needs. */
-static void prepare_base(struct job *job, void *state)
+static void prepare_base(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
     if (layer->base_image) {
         job_label(job, "Setting up the base system");
         base_prepare(job, layer->machine);
     }
 }
 
-static void boot_base(struct job *job, void *state)
+static void boot_base(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
     if (layer->base_image)
-        chores_restart(job, layer->machine, false);
+        build_machine_restart(job, layer->machine, false);
 }
 
-static void complete_base(struct job *job, void *state)
+static void complete_base(struct job *job, struct layer *layer)
 {
-    struct layer *layer = state;
     if (layer->base_image)
         ask_packages(job, layer, "essentials", NULL);
 }
 
-static void do_chores(struct job *job, void *state)
+static void do_steps(struct job *job, struct layer *layer)
 {
-    struct layer *layer = state;
     enum package_family family =
         text_starts(buf_text(&layer->family), "dnf") ? FAMILY_DNF : FAMILY_APT;
-    if (!plan_make(&layer->plan, layer->site.core->paths, &layer->recipe, family, job_error(job)))
+    if (!plan_make(&layer->plan, layer->platform.core->paths, &layer->recipe, family,
+                   job_error(job)))
         return;
     add_notes(job, &layer->plan.notes);
-    chores_run(job, layer->machine, &layer->plan, &layer->failure);
+    build_machine_run(job, layer->machine, &layer->plan, &layer->failure);
 }
 
 /* An earlier failure's branch may hold the user's work by now, so it keeps its name. */
@@ -207,7 +197,7 @@ static void keep_as_branch(struct layer *layer, struct error *error)
     struct branch *machine = layer->machine;
     AUTO_FREE char *first = name_machine(layer->name, "failed-build");
     AUTO_FREE char *name = mem_strdup(first);
-    for (int number = 2; branch_by_name(layer->site.core, name, NULL); number++) {
+    for (int number = 2; branch_by_name(layer->platform.core, name, NULL); number++) {
         free(name);
         name = mem_printf("%s-%d", first, number);
     }
@@ -219,80 +209,80 @@ static void keep_as_branch(struct layer *layer, struct error *error)
     error_set(error, remedy, "%s", layer->failure.message);
 }
 
-static void learn_sources(struct job *job, void *state)
+static void learn_sources(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
     if (!layer->failure.message)
         sources_learn(job, layer->machine);
 }
 
-static void seal(struct job *job, void *state)
+static void seal(struct job *job, struct layer *layer)
 {
-    struct layer *layer = state;
     if (layer->failure.message)
         keep_as_branch(layer, job_error(job));
     else
-        chores_seal(job, layer->machine, layer->image);
+        build_machine_seal(job, layer->machine, layer->image);
 }
 
-static void publish(struct job *job, void *state)
+static void publish(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
-    if (image_publish(layer->site, &layer->recipe, layer->image, layer->machine->image,
+    if (image_publish(layer->platform, &layer->recipe, layer->image, layer->machine->image,
                       layer->saved, job_error(job)))
-        json_array_append_new(json_object_get(job_info(job)->result, "built"),
-                              json_string(layer->name));
+        job_result_add(job, "built", json_string(layer->name));
 }
 
-static void put_machine_away(struct job *job, void *state)
+static void put_machine_away(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
     if (layer->kept)
         power_off(job, layer->machine, false);
     else if (layer->machine)
-        layer->site.engine->ops->destroy(layer->site.engine, job, layer->machine->id);
+        layer->platform.engine->ops->destroy(layer->platform.engine, job, layer->machine->id);
 }
 
 /* It starts again as any branch of the template would, which may be with less of the network. */
-static void start_as_branch(struct job *job, void *state)
+static void start_as_branch(struct job *job, struct layer *layer)
 {
-    struct layer *layer = state;
-    json_auto_t *args = json_object();
+
     layer->kept = layer->kept &&
-                  egress_choose(layer->machine, args, &layer->recipe, job_error(job)) &&
-                  branch_save(layer->machine, job_error(job));
+                  egress_choose(layer->machine, &(struct create_request){0}, &layer->recipe,
+                                job_error(job)) &&
+                  branch_save_in(job, layer->machine);
     if (layer->kept)
         power_on(job, layer->machine, false);
 }
 
-static void clear_up(struct job *job, void *state)
+static void clear_up(struct job *job, struct layer *layer)
 {
-    const struct layer *layer = state;
     if (layer->kept) {
         layer->machine->internal = false;
-        json_object_del(layer->machine->details, "builder");
+        layer->machine->builder_job = 0;
     } else if (layer->machine) {
         branch_remove(layer->machine, job);
     }
-    collect_everywhere(layer->site.core);
-    core_changed(layer->site.core);
+    collect_everywhere(layer->platform.core);
+    core_changed(layer->platform.core);
 }
 
-void layer_build(struct job *job, struct site site, const struct catalog *catalog,
+ROUTINE(layer_build_steps, struct layer,
+        .steps = {{NULL, resolve},
+                  {NULL, await_turn},
+                  {NULL, reserve_machine},
+                  {NULL, start_machine},
+                  {NULL, find_family},
+                  {NULL, prepare_base},
+                  {NULL, boot_base},
+                  {NULL, complete_base},
+                  {NULL, prepare_base},
+                  {NULL, do_steps},
+                  {NULL, learn_sources},
+                  {NULL, seal},
+                  {NULL, publish}},
+        .undo = {{NULL, put_machine_away}, {NULL, start_as_branch}}, .finally = {{NULL, clear_up}},
+        .free_state = free_layer);
+
+void layer_build(struct job *job, struct platform platform, const struct catalog *catalog,
                  const char *folder, const char *name, bool if_missing)
 {
-    static const struct step steps[] = {{NULL, resolve},         {NULL, await_turn},
-                                        {NULL, reserve_machine}, {NULL, start_machine},
-                                        {NULL, find_family},     {NULL, prepare_base},
-                                        {NULL, boot_base},       {NULL, complete_base},
-                                        {NULL, prepare_base},    {NULL, do_chores},
-                                        {NULL, learn_sources},   {NULL, seal},
-                                        {NULL, publish},         {0}};
-    static const struct step undo[] = {{NULL, put_machine_away}, {NULL, start_as_branch}, {0}};
-    static const struct step finally[] = {{NULL, clear_up}, {0}};
-    static const struct routine routine = {sizeof(struct layer), steps, undo, finally, free_layer};
     if (!json_object_get(job_info(job)->result, "built"))
         job_result(job, "built", json_array());
-    *(struct layer *)job_call(job, &routine) =
-        (struct layer){site, catalog, mem_strdup(name), if_missing, folder};
+    layer_build_steps(job, (struct layer){platform, catalog, mem_strdup(name), if_missing, folder});
 }

@@ -1,12 +1,14 @@
 libcoppice_a_SOURCES += \
 	src/builder/base.c src/builder/base.h \
 	src/builder/build.c src/builder/build.h \
+	src/builder/build_machine.c src/builder/build_machine.h \
 	src/builder/checkout_cache.c src/builder/checkout_cache.h \
-	src/builder/chores.c src/builder/chores.h \
 	src/builder/collect.c src/builder/collect.h \
 	src/builder/debian.c src/builder/debian.h \
 	src/builder/download.c src/builder/download.h \
+	src/builder/feature.c \
 	src/builder/layer.c src/builder/layer.h \
+	src/builder/messages.h \
 	src/builder/origin.c src/builder/origin.h \
 	src/builder/personal.c src/builder/personal.h \
 	src/builder/plan.c src/builder/plan.h \

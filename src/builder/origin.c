@@ -1,6 +1,5 @@
 #include "builder/origin.h"
 
-#include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "builder/debian.h"
@@ -17,7 +16,7 @@
 enum { CATALOGUE_LIMIT = 64 << 20 };
 
 struct origin {
-    struct site site;
+    struct platform platform;
     const struct definition *root;
     char *image;
     struct base_setting setting;
@@ -41,9 +40,8 @@ const char *origin_arch(void)
 #endif
 }
 
-static void free_origin(void *state)
+static void free_origin(struct origin *origin)
 {
-    struct origin *origin = state;
     unlink(origin->scratch);
     library_free_base(&origin->setting);
     strv_free(&origin->catalogues);
@@ -71,7 +69,7 @@ static void fetch_from_server(struct job *job, struct origin *origin, const char
 {
     const char *server = server_of(origin);
     AUTO_FREE char *url = mem_printf("%s%s%s", server, text_ends(server, "/") ? "" : "/", path);
-    download_fetch(job, origin->site.core->paths, url, sha256, &origin->file, NULL);
+    download_fetch(job, origin->platform.core->paths, url, sha256, &origin->file, NULL);
 }
 
 static char *fill_in(const char *url, const char *tag)
@@ -104,20 +102,20 @@ static void fetch_tarball(struct job *job, struct origin *origin, const char *wr
     AUTO_FREE char *source =
         definition_is_url(filled)
             ? mem_strdup(filled)
-            : host_file_resolve(origin->site.core->paths, origin->root, filled, job_error(job));
+            : host_file_resolve(origin->platform.core->paths, origin->root, filled, job_error(job));
     if (!source)
         return;
     if (!sha256 && definition_is_url(source))
         job_note(job, "%s has no checksum, so it was not verified", source);
     job_label(job, "Fetching the base system");
-    download_fetch(job, origin->site.core->paths, source, sha256, &origin->file, NULL);
+    download_fetch(job, origin->platform.core->paths, source, sha256, &origin->file, NULL);
 }
 
 /* Such an image has a kernel and a boot loader, which no root filesystem has. */
 static void pull_for_vm(struct job *job, struct origin *origin)
 {
     const struct template_def *tpl = &origin->root->tpl;
-    struct engine *engine = origin->site.engine;
+    struct engine *engine = origin->platform.engine;
     const char *alias = alias_of(origin);
     job_label(job, "Downloading the base system");
     if (tpl->image_url || !alias)
@@ -129,21 +127,18 @@ static void pull_for_vm(struct job *job, struct origin *origin)
     job_return(job);
 }
 
-static void choose(struct job *job, void *state)
+static void choose(struct job *job, struct origin *origin)
 {
-    struct origin *origin = state;
     const struct template_def *tpl = &origin->root->tpl;
-    AUTO_YAML struct yaml_tree *config =
-        config_load(origin->site.core->paths, NULL, job_error(job));
-    if (!config || !library_read_base(config, &origin->setting, job_error(job)))
+    if (!library_read_base(origin->platform.core->paths, &origin->setting, job_error(job)))
         return;
     if (!tpl->image_url && debian_release_is_image(tpl->image) &&
         !(origin->debian =
-              debian_release_find(origin->site.core->paths, tpl->image, job_error(job))))
+              debian_release_find(origin->platform.core->paths, tpl->image, job_error(job))))
         return;
     AUTO_FREE char *apt = file_find_program("apt-get");
     const char *alias = alias_of(origin);
-    if (origin->site.vm) {
+    if (origin->platform.vm) {
         pull_for_vm(job, origin);
     } else if (tpl->image_url || (!alias && strchr(tpl->image, '/'))) {
         fetch_tarball(job, origin, tpl->image_url ? tpl->image_url : tpl->image);
@@ -175,9 +170,8 @@ static json_t *read_catalogue(const struct origin *origin, struct error *error)
 }
 
 /* Goes round until a catalogue has the image. The first file is the index. */
-static void search_server(struct job *job, void *state)
+static void search_server(struct job *job, struct origin *origin)
 {
-    struct origin *origin = state;
     json_auto_t *catalogue = origin->alias ? read_catalogue(origin, job_error(job)) : NULL;
     if (!catalogue)
         return;
@@ -196,9 +190,8 @@ static void search_server(struct job *job, void *state)
     }
 }
 
-static void convert(struct job *job, void *state)
+static void convert(struct job *job, struct origin *origin)
 {
-    struct origin *origin = state;
     if (!origin->squashfs)
         return;
     AUTO_FREE char *program = file_find_program("sqfs2tar");
@@ -214,19 +207,20 @@ static void convert(struct job *job, void *state)
     mem_replace(&origin->file, origin->scratch);
 }
 
-static void import(struct job *job, void *state)
+static void import(struct job *job, struct origin *origin)
 {
-    struct origin *origin = state;
-    origin->site.engine->ops->import(origin->site.engine, job, origin->image, origin->file);
+    origin->platform.engine->ops->import(origin->platform.engine, job, origin->image, origin->file);
 }
 
-void origin_import(struct job *job, struct site site, const struct definition *root,
+ROUTINE(origin_import_steps, struct origin,
+        .steps = {{NULL, choose}, {NULL, search_server}, {NULL, convert}, {"Unpacking", import}},
+        .free_state = free_origin);
+
+void origin_import(struct job *job, struct platform platform, const struct definition *root,
                    const char *image)
 {
-    static const struct step steps[] = {
-        {NULL, choose}, {NULL, search_server}, {NULL, convert}, {"Unpacking", import}, {0}};
-    static const struct routine routine = {sizeof(struct origin), steps, .free_state = free_origin};
-    *(struct origin *)job_call(job, &routine) =
-        (struct origin){site, root, mem_strdup(image),
-                        .scratch = mem_printf("%s/scratch/%s.tar", site.core->paths->cache, image)};
+    origin_import_steps(job,
+                        (struct origin){platform, root, mem_strdup(image),
+                                        .scratch = mem_printf("%s/scratch/%s.tar",
+                                                              platform.core->paths->cache, image)});
 }

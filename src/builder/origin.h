@@ -1,10 +1,10 @@
 /* Where a root template's base system comes from: mmdebstrap, an image server, or a tarball. */
 #pragma once
 
-#include "branch/site.h"
+#include "branch/platform.h"
 #include "template/definition.h"
 
 /* As part of the current step, makes `image` of it. The definition must outlive the step. */
-void origin_import(struct job *job, struct site site, const struct definition *root,
+void origin_import(struct job *job, struct platform platform, const struct definition *root,
                    const char *image);
 const char *origin_arch(void); /* "x86_64" or "aarch64", where definitions know it */

@@ -114,10 +114,11 @@ static bool pack_entry(struct packing *packing, const struct yaml_node *entry)
     return pack(packing, source, target, 0);
 }
 
-bool personal_read(struct personal *personal, const struct paths *paths,
-                   const struct yaml_tree *config, struct error *error)
+bool personal_read(struct personal *personal, const struct paths *paths, struct error *error)
 {
-    const struct yaml_node *settings = config_get(config, "personal");
+    const struct yaml_node *settings;
+    if (!config_read(paths, "personal", &settings, error))
+        return false;
     const struct yaml_node *git = yaml_get(settings, "git"), *files = yaml_get(settings, "files");
     const char *name = NULL, *email = NULL;
     if (!check_keys(settings, LIST("git", "files"), error) ||

@@ -12,8 +12,7 @@ struct personal {
 };
 
 /* Reads the settings and the files. Those that look like secrets are left out. */
-bool personal_read(struct personal *personal, const struct paths *paths,
-                   const struct yaml_tree *config, struct error *error);
+bool personal_read(struct personal *personal, const struct paths *paths, struct error *error);
 bool personal_is_empty(const struct personal *personal);
 /* As part of the current step. The branch's helper must answer. */
 void personal_send(struct job *job, struct branch *branch, const struct personal *personal);

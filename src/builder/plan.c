@@ -24,29 +24,30 @@ struct planner {
 };
 
 /* The result lasts until the next is added. */
-static PRINTF(2, 3) struct chore *add(struct planner *planner, const char *format, ...)
+static PRINTF(2, 3) struct plan_step *add(struct planner *planner, const char *format, ...)
 {
     AUTO_BUF struct buf label = {0};
     va_list args;
     va_start(args, format);
     buf_vprintf(&label, format, args);
     va_end(args);
-    struct chore *chore = &ARRAY_PUSH(planner->plan->chores.items, planner->plan->chores.count);
-    chore->label = buf_take(&label);
-    return chore;
+    struct plan_step *step = &ARRAY_PUSH(planner->plan->steps.items, planner->plan->steps.count);
+    step->label = buf_take(&label);
+    return step;
 }
 
-static struct chore *with_asset(struct chore *chore, const char *asset, const char *const *args)
+static struct plan_step *with_asset(struct plan_step *step, const char *asset,
+                                    const char *const *args)
 {
-    STRV_ADD(&chore->argv, "sh", "-c", asset_text(asset), basename(asset));
-    strv_extend(&chore->argv, args);
-    return chore;
+    STRV_ADD(&step->argv, "sh", "-c", asset_text(asset), basename(asset));
+    strv_extend(&step->argv, args);
+    return step;
 }
 
-static void with_script(struct chore *chore, const char *script, bool as_user)
+static void with_script(struct plan_step *step, const char *script, bool as_user)
 {
-    STRV_ADD(&chore->argv, "bash", "-c", script);
-    chore->as_user = as_user;
+    STRV_ADD(&step->argv, "bash", "-c", script);
+    step->as_user = as_user;
 }
 
 static const char *or_empty(const char *text)
@@ -68,14 +69,14 @@ static bool add_sources(struct planner *planner, const struct package_repo *repo
     return true;
 }
 
-static void add_package_chore(struct planner *planner, enum chore_kind kind, const char *label,
-                              const char *verb, const struct strv *names)
+static void add_package_step(struct planner *planner, enum plan_step_kind kind, const char *label,
+                             const char *verb, const struct strv *names)
 {
     if (!names->count)
         return;
-    struct chore *chore = with_asset(add(planner, "%s", label), PACKAGES_SH, LIST(verb));
-    strv_extend(&chore->argv, strv_list(names));
-    chore->kind = kind;
+    struct plan_step *step = with_asset(add(planner, "%s", label), PACKAGES_SH, LIST(verb));
+    strv_extend(&step->argv, strv_list(names));
+    step->kind = kind;
 }
 
 /* The template's and its tools' go in one transaction. */
@@ -86,7 +87,7 @@ static bool add_packages(struct planner *planner, enum package_family family)
     AUTO_STRV struct strv wanted = {0};
     definition_packages(&tpl->remove_packages, family, &unwanted);
     definition_packages(&tpl->packages, family, &wanted);
-    add_package_chore(planner, CHORE_RUN, "Removing packages", "remove", &unwanted);
+    add_package_step(planner, PLAN_RUN, "Removing packages", "remove", &unwanted);
     bool ok = add_sources(planner, tpl->package_repos.items, tpl->package_repos.count, family);
     for (size_t i = 0; ok && i < planner->installs.count; i++) {
         if (planner->installs.items[i]->reconfigures)
@@ -95,20 +96,20 @@ static bool add_packages(struct planner *planner, enum package_family family)
         definition_packages(&tool->packages, family, &wanted);
         ok = add_sources(planner, tool->package_repos.items, tool->package_repos.count, family);
     }
-    add_package_chore(planner, CHORE_FIND_PACKAGES, "Finding packages", "find", &wanted);
-    add_package_chore(planner, CHORE_RUN, "Installing packages", "install", &wanted);
+    add_package_step(planner, PLAN_FIND_PACKAGES, "Finding packages", "find", &wanted);
+    add_package_step(planner, PLAN_RUN, "Installing packages", "install", &wanted);
     return ok;
 }
 
 /* Symlinks inside are sent as they are. */
-static bool send_host_files(struct planner *planner, struct chore *chore, const char *source)
+static bool send_host_files(struct planner *planner, struct plan_step *step, const char *source)
 {
     AUTO_FREE char *inside = mem_printf("%s/.", source);
     if (file_exists(inside))
-        STRV_ADD(&chore->host_argv, "tar", "--create", "--file=-", "--exclude=.git/config",
+        STRV_ADD(&step->host_argv, "tar", "--create", "--file=-", "--exclude=.git/config",
                  "--exclude=.git/modules/*/config", "--directory", inside, ".");
     else
-        STRV_ADD(&chore->host_argv, "cat", "--", source);
+        STRV_ADD(&step->host_argv, "cat", "--", source);
     return host_file_check(planner->paths, source, true, planner->error);
 }
 
@@ -128,11 +129,11 @@ static bool add_copy(struct planner *planner, const struct host_resource *resour
                     resource->source);
         return source;
     }
-    struct chore *chore = add(planner, "Copying %s", resource->source);
-    with_asset(chore, PLACE_SH,
+    struct plan_step *step = add(planner, "Copying %s", resource->source);
+    with_asset(step, PLACE_SH,
                LIST(S_ISDIR(status.st_mode) ? "extract" : "file", resource->path, "",
                     status.st_mode & S_IXUSR ? "755" : "644"));
-    return send_host_files(planner, chore, source);
+    return send_host_files(planner, step, source);
 }
 
 static void add_download(struct planner *planner, const char *tool,
@@ -145,10 +146,10 @@ static void add_download(struct planner *planner, const char *tool,
     for (size_t i = 0; i < COUNT(uses); i++) {
         if (!uses[i][1])
             continue;
-        struct chore *chore = add(planner, "%s: downloading %s", tool, basename(download->url));
-        with_asset(chore, PLACE_SH, LIST(uses[i][0], uses[i][1], "", ""));
-        chore->url = mem_strdup(download->url);
-        chore->sha256 = mem_strdup(download->sha256);
+        struct plan_step *step = add(planner, "%s: downloading %s", tool, basename(download->url));
+        with_asset(step, PLACE_SH, LIST(uses[i][0], uses[i][1], "", ""));
+        step->url = mem_strdup(download->url);
+        step->sha256 = mem_strdup(download->sha256);
     }
     if (!download->sha256)
         strv_printf(&planner->plan->notes, "%s has no sha256, so it was not verified",
@@ -185,7 +186,7 @@ static void add_tool(struct planner *planner, const struct install *install)
 static void add_checks(struct planner *planner)
 {
     if (planner->installs.count)
-        add(planner, "Restarting")->kind = CHORE_RESTART;
+        add(planner, "Restarting")->kind = PLAN_RESTART;
     for (size_t i = 0; i < planner->installs.count; i++) {
         const struct install *install = planner->installs.items[i];
         const struct tool_def *tool = &install->definition->tool;
@@ -200,16 +201,16 @@ static void add_checks(struct planner *planner)
 static bool add_repo(struct planner *planner, const struct repo *repo)
 {
     AUTO_FREE char *depth = repo->depth ? mem_printf("%ld", repo->depth) : mem_strdup("");
-    struct chore *chore = add(planner, "Cloning %s", basename(repo->path));
-    with_asset(chore, CLONE_SH,
+    struct plan_step *step = add(planner, "Cloning %s", basename(repo->path));
+    with_asset(step, CLONE_SH,
                LIST(repo->url ? "url" : "bundle", repo->path, or_empty(repo->branch),
                     or_empty(repo->url), depth));
-    chore->as_user = true;
+    step->as_user = true;
     if (repo->url)
         return true;
     AUTO_FREE char *source = host_file_resolve(planner->paths, planner->recipe->definition,
                                                repo->host_source, planner->error);
-    STRV_ADD(&chore->host_argv, "git", "-C", source, "bundle", "create", "--quiet", "-", "HEAD",
+    STRV_ADD(&step->host_argv, "git", "-C", source, "bundle", "create", "--quiet", "-", "HEAD",
              "--branches", "--tags");
     return source;
 }
@@ -236,18 +237,18 @@ static bool add_skill(struct planner *planner, const struct definition *definiti
     const char *name = bare ? entry : at ? at + 1 : "";
     bool pinned = text_equal(source, skills->repo);
     const char *within = pinned ? or_empty(skills->path) : "";
-    struct chore *chore = add(planner, "Adding the skill %s", entry);
-    chore->as_user = true;
+    struct plan_step *step = add(planner, "Adding the skill %s", entry);
+    step->as_user = true;
     if (definition_is_host_path(source)) {
         AUTO_FREE char *folder =
             host_file_resolve(planner->paths, definition, source, planner->error);
-        with_asset(chore, CLONE_SH, LIST("skills", within, name, basename(source)));
-        return folder && send_host_files(planner, chore, folder);
+        with_asset(step, CLONE_SH, LIST("skills", within, name, basename(source)));
+        return folder && send_host_files(planner, step, folder);
     }
     AUTO_FREE char *url =
         strchr(source, ':') ? mem_strdup(source) : mem_printf("https://github.com/%s", source);
     const char *revision = !pinned ? NULL : skills->commit ? skills->commit : skills->ref;
-    with_asset(chore, CLONE_SH,
+    with_asset(step, CLONE_SH,
                LIST("skills", within, name, basename(source), url, revision ? revision : "HEAD"));
     return true;
 }
@@ -327,16 +328,16 @@ bool plan_make(struct plan *plan, const struct paths *paths, const struct recipe
 
 void plan_free(struct plan *plan)
 {
-    for (size_t i = 0; i < plan->chores.count; i++) {
-        struct chore *chore = &plan->chores.items[i];
-        free(chore->label);
-        free(chore->input);
-        free(chore->url);
-        free(chore->sha256);
-        strv_free(&chore->argv);
-        strv_free(&chore->host_argv);
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        struct plan_step *step = &plan->steps.items[i];
+        free(step->label);
+        free(step->input);
+        free(step->url);
+        free(step->sha256);
+        strv_free(&step->argv);
+        strv_free(&step->host_argv);
     }
-    free(plan->chores.items);
+    free(plan->steps.items);
     strv_free(&plan->notes);
     *plan = (struct plan){0};
 }

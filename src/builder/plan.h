@@ -4,14 +4,14 @@
 #include "base/paths.h"
 #include "template/recipe.h"
 
-enum chore_kind {
-    CHORE_RUN,
-    CHORE_FIND_PACKAGES, /* prints the packages that do not exist */
-    CHORE_RESTART,       /* has no command */
+enum plan_step_kind {
+    PLAN_RUN,
+    PLAN_FIND_PACKAGES, /* prints the packages that do not exist */
+    PLAN_RESTART,       /* has no command */
 };
 
-struct chore {
-    enum chore_kind kind;
+struct plan_step {
+    enum plan_step_kind kind;
     char *label;
     struct strv argv;
     bool as_user;
@@ -22,7 +22,7 @@ struct chore {
 };
 
 struct plan {
-    ARRAY_OF(struct chore) chores;
+    ARRAY_OF(struct plan_step) steps;
     struct strv notes;
 };
 

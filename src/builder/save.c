@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "branch/power.h"
-#include "builder/chores.h"
+#include "builder/build_machine.h"
 #include "builder/collect.h"
 #include "template/image.h"
 #include "template/library.h"
@@ -18,9 +18,8 @@ struct saving {
     char *file;  /* once we have written it */
 };
 
-static void free_saving(void *state)
+static void free_saving(struct saving *saving)
 {
-    struct saving *saving = state;
     free(saving->name);
     free(saving->folder);
     free(saving->file);
@@ -31,7 +30,7 @@ static bool check(struct saving *saving, struct error *error)
     const struct branch *branch = saving->branch;
     AUTO_FREE char *stop = mem_printf("Stop it first, with `coppice stop %s`.", branch->name);
     if (branch_is_running(branch))
-        return error_set(error, stop, "%s is %s", branch->name, branch_status(branch));
+        return error_set(error, stop, "%s is %s", branch->name, branch_status_name(branch));
     const char *wanted = tidy_name(&saving->name);
     if (wanted)
         return error_set(error, NULL, "a template's name must be %s", wanted);
@@ -46,33 +45,30 @@ static bool check(struct saving *saving, struct error *error)
     return recipe_find(&recipe, &catalog, branch->parent, NULL, error);
 }
 
-static void reach_host(struct job *job, void *state)
+static void reach_host(struct job *job, struct saving *saving)
 {
-    power_reach(job, ((struct saving *)state)->branch->engine);
+    power_reach(job, saving->branch->engine);
 }
 
-static void copy_machine(struct job *job, void *state)
+static void copy_machine(struct job *job, struct saving *saving)
 {
-    struct saving *saving = state;
     struct core *core = saving->branch->core;
     if (!check(saving, job_error(job)))
         return;
     saving->image = image_pin_new(core);
-    saving->machine = site_new_machine(site_of(saving->branch), saving->branch->name);
+    saving->machine = platform_new_machine(platform_of(saving->branch), saving->branch->name);
     saving->machine->vm = saving->branch->vm; /* sealing runs the branch's own programs */
     struct engine *engine = saving->machine->engine;
     engine->ops->clone(engine, job, saving->machine->id, saving->branch->id);
 }
 
-static void seal(struct job *job, void *state)
+static void seal(struct job *job, struct saving *saving)
 {
-    const struct saving *saving = state;
-    chores_seal(job, saving->machine, saving->image);
+    build_machine_seal(job, saving->machine, saving->image);
 }
 
-static void publish(struct job *job, void *state)
+static void publish(struct job *job, struct saving *saving)
 {
-    struct saving *saving = state;
     const struct branch *branch = saving->branch;
     struct error *error = job_error(job);
     job_commit(job);
@@ -96,33 +92,29 @@ static void publish(struct job *job, void *state)
     AUTO_RECIPE struct recipe recipe = {0};
     library_read(branch->core->paths, saving->folder, &catalog);
     if (recipe_find(&recipe, &catalog, saving->name, NULL, error))
-        image_publish(site_of(branch), &recipe, saving->image, saving->image, true, error);
+        image_publish(platform_of(branch), &recipe, saving->image, saving->image, true, error);
 }
 
-static void remove_definition(struct job *job UNUSED, void *state)
+static void remove_definition(struct job *job UNUSED, struct saving *saving)
 {
-    const struct saving *saving = state;
     if (saving->file)
         unlink(saving->file);
 }
 
-static void clear_up(struct job *job, void *state)
+static void clear_up(struct job *job, struct saving *saving)
 {
-    const struct saving *saving = state;
     image_unpin(saving->branch->core, saving->image);
     if (saving->machine)
         branch_remove(saving->machine, job);
     collect_everywhere(saving->branch->core);
 }
 
+ROUTINE(save_template_steps, struct saving,
+        .steps = {{NULL, reach_host}, {"Copying", copy_machine}, {NULL, seal}, {NULL, publish}},
+        .undo = {{NULL, remove_definition}}, .finally = {{NULL, clear_up}},
+        .free_state = free_saving);
+
 void save_template(struct job *job, struct branch *branch, const char *name, const char *folder)
 {
-    static const struct step steps[] = {
-        {NULL, reach_host}, {"Copying", copy_machine}, {NULL, seal}, {NULL, publish}, {0}};
-    static const struct step undo[] = {{NULL, remove_definition}, {0}};
-    static const struct step finally[] = {{NULL, clear_up}, {0}};
-    static const struct routine routine = {sizeof(struct saving), steps, undo, finally,
-                                           free_saving};
-    *(struct saving *)job_call(job, &routine) =
-        (struct saving){branch, .name = mem_strdup(name), mem_strdup(folder)};
+    save_template_steps(job, (struct saving){branch, .name = mem_strdup(name), mem_strdup(folder)});
 }

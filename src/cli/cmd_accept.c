@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "review/verdict.h"
+#include "client/verdict.h"
 
 #include <unistd.h>
 

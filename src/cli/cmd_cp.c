@@ -1,30 +1,13 @@
 #include "base/record.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "review/receive.h"
 
 static const struct cli_option options[] = {
     {"root", NULL, "act as root in the branch"},
     {"recursive", .letter = 'r'},
-    {"receive"}, /* for the server, which has the guest's stream unpacked by a process apart */
+
     {0},
 };
-
-static int receive(struct cli *cli)
-{
-    enum { STREAM_FD = 3 };
-    AUTO_STRV struct strv notes = {0};
-    AUTO_ERROR struct error error = {0};
-    bool ok = receive_archive(STREAM_FD, cli->words.items[0], cli->words.items[1], &notes, &error);
-    for (size_t i = 0; i < notes.count; i++)
-        puts(notes.items[i]);
-    AUTO_FREE char *safe = ok ? NULL : text_safe(error.message, TEXT_ONE_LINE);
-    if (!ok)
-        fprintf(stderr, "%s%s%s\n", safe, error.remedy ? ". " : "",
-                error.remedy ? error.remedy : "");
-    return !ok;
-}
 
 /* The colon of BRANCH:PATH, or NULL. As with scp, ./a:b is a file on the host. */
 static const char *find_colon(const char *word)
@@ -35,8 +18,7 @@ static const char *find_colon(const char *word)
 
 static int run(struct cli *cli)
 {
-    if (cli_flag(cli, "receive"))
-        return receive(cli);
+
     bool inward = find_colon(cli->words.items[1]);
     if (inward == (find_colon(cli->words.items[0]) != NULL))
         return cli_usage_error(cli, "exactly one of the two must be BRANCH:PATH");

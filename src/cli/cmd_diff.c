@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "review/diff.h"
+#include "review/results.h"
 #include "review/risk.h"
 
 #include <unistd.h>
@@ -180,7 +180,8 @@ static int run(struct cli *cli)
                            as_records || cli_flag(cli, "stat"), "commits", commits, "since",
                            cli_flag(cli, "since"), "ignore_space", cli_flag(cli, "ignore-space")));
     AUTO_BUF struct buf text = {0};
-    if (!result || !diff_take_file(result, &text, &cli->error))
+    PARSED(diff_result, diff, result);
+    if (!result || !results_take_file(diff.file, &text, &cli->error))
         return 1;
     const json_t *repos = json_object_get(result, "repos");
     json_auto_t *records = json_array();

@@ -2,6 +2,8 @@
  * Every command, by subject and in the order of the help. The first that fits a command line is
  * taken, so a word alone comes after the commands that it begins.
  */
+#include "cli/commands.h"
+
 #include "cli/cli.h"
 
 extern const struct cli_command command_branch, command_list, command_shell, command_exec,

@@ -1,4 +1,4 @@
-coppice_SOURCES += \
+libcoppice_a_SOURCES += \
 	src/cli/args.c src/cli/args.h \
 	src/cli/branch_options.c src/cli/branch_options.h \
 	src/cli/call.c \
@@ -56,7 +56,6 @@ coppice_SOURCES += \
 	src/cli/doctor_here.c src/cli/doctor_here.h \
 	src/cli/git_remote.c \
 	src/cli/help.c \
-	src/cli/main.c \
 	src/cli/mcp_stdio.c src/cli/mcp_stdio.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/session.c src/cli/session.h \

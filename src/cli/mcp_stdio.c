@@ -5,8 +5,8 @@
 #include "base/record.h"
 #include "mcp/audit.h"
 #include "mcp/catalog.h"
-#include "mcp/presence.h"
 #include "mcp/protocol.h"
+#include "mcp/session_lock.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -181,7 +181,7 @@ int mcp_stdio_serve(struct cli *cli)
 {
     static const struct mcp_events events = {on_send, on_called, on_cancelled, on_refused};
     AUTO_FREE char *id = record_new_id();
-    AUTO_FD int presence = mcp_presence_begin(&cli->paths, id, &cli->error);
+    AUTO_FD int presence = session_lock_take(&cli->paths, id, &cli->error);
     if (presence < 0)
         return 1;
     signal(SIGPIPE, SIG_IGN);
@@ -198,6 +198,6 @@ int mcp_stdio_serve(struct cli *cli)
     loop_drop(term);
     loop_drop(interrupt);
     file_close(&presence);
-    mcp_presence_check(&cli->paths, id);
+    session_lock_is_held(&cli->paths, id);
     return 0;
 }

@@ -22,7 +22,7 @@
 enum { RUNNING = -1 };
 
 /* A plain poll() loop: stdin and stdout may be files, which libuv cannot watch. */
-struct carrier {
+struct client_relay {
     const struct session *session;
     struct error *error;
     int socket, signals;
@@ -51,9 +51,9 @@ static const char *guest_terminal(void)
     return "xterm-256color";
 }
 
-static void add_request(struct carrier *carrier)
+static void add_request(struct client_relay *relay)
 {
-    const struct session *session = carrier->session;
+    const struct session *session = relay->session;
     struct winsize size = session->terminal ? terminal_size() : (struct winsize){0};
     AUTO_STRV struct strv env = {0};
     if (session->terminal)
@@ -67,47 +67,47 @@ static void add_request(struct carrier *carrier)
         record_pack_list(session->argv), "env", record_pack_list(strv_list(&env)), "workdir",
         record_pack_bytes(session->workdir), "root", session->root, "login", session->login,
         "start", session->start, "cols", size.ws_col, "rows", size.ws_row);
-    record_dump(request, JSON_COMPACT, &carrier->out);
-    buf_add_char(&carrier->out, '\n');
+    record_dump(request, JSON_COMPACT, &relay->out);
+    buf_add_char(&relay->out, '\n');
 }
 
 /* From here on, signals are for the command. */
-static void begin(struct carrier *carrier)
+static void begin(struct client_relay *relay)
 {
     static const int passed[] = {SIGINT, SIGQUIT, SIGWINCH, SIGTERM, SIGHUP};
     sigset_t set;
     sigemptyset(&set);
     /* The last two are caught only to restore a terminal. Uncaught, they end us even in a write. */
-    for (size_t i = 0; i < COUNT(passed) - (carrier->session->terminal ? 0 : 2); i++)
+    for (size_t i = 0; i < COUNT(passed) - (relay->session->terminal ? 0 : 2); i++)
         sigaddset(&set, passed[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
-    carrier->signals = signalfd(-1, &set, SFD_CLOEXEC);
-    carrier->answered = true;
-    carrier->raw = carrier->session->terminal && tcgetattr(STDIN_FILENO, &carrier->saved) == 0;
-    struct termios raw = carrier->saved;
+    relay->signals = signalfd(-1, &set, SFD_CLOEXEC);
+    relay->answered = true;
+    relay->raw = relay->session->terminal && tcgetattr(STDIN_FILENO, &relay->saved) == 0;
+    struct termios raw = relay->saved;
     cfmakeraw(&raw);
-    if (carrier->raw)
+    if (relay->raw)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
 }
 
-static size_t read_answer(struct carrier *carrier, const char *bytes, size_t length)
+static size_t read_answer(struct client_relay *relay, const char *bytes, size_t length)
 {
     const char *end = memchr(bytes, '\n', length);
     if (!end)
         return 0;
     json_auto_t *message = json_loadb(bytes, end - bytes, 0, NULL);
     if (json_object_get(message, "error")) {
-        record_unpack_error(json_object_get(message, "error"), carrier->error);
-        carrier->status = 1;
+        record_unpack_error(json_object_get(message, "error"), relay->error);
+        relay->status = 1;
     } else if (json_object_get(message, "result")) {
-        begin(carrier);
+        begin(relay);
     }
     return end - bytes + 1;
 }
 
-static size_t read_frame(struct carrier *carrier, char *bytes, size_t length)
+static size_t read_frame(struct client_relay *relay, char *bytes, size_t length)
 {
-    const struct session *session = carrier->session;
+    const struct session *session = relay->session;
     struct frame frame;
     long size = frame_parse(bytes, length, FRAME_MAX_PAYLOAD, &frame);
     if (size <= 0)
@@ -117,105 +117,105 @@ static size_t read_frame(struct carrier *carrier, char *bytes, size_t length)
             session->filter(bytes + FRAME_HEADER, frame.length, session->user);
         if (!file_write_fd(frame.type == LINK_DATA ? STDOUT_FILENO : STDERR_FILENO, frame.payload,
                            frame.length))
-            carrier->status = errno == EPIPE
-                                  ? 128 + SIGPIPE
-                                  : !error_errno(carrier->error, "cannot write the output");
+            relay->status = errno == EPIPE ? 128 + SIGPIPE
+                                           : !error_errno(relay->error, "cannot write the output");
     } else if (frame.type == LINK_CREDIT) {
-        carrier->unacknowledged -= frame_number(&frame, 0);
+        relay->unacknowledged -= frame_number(&frame, 0);
     } else if (frame.type == LINK_EXIT) {
-        carrier->status = frame_number(&frame, 0) & 0xff;
+        relay->status = frame_number(&frame, 0) & 0xff;
     } else if (frame.type == LINK_ERROR) {
-        error_set(carrier->error, NULL, "%.*s", (int)frame.length, frame.payload);
-        carrier->status = 1;
+        error_set(relay->error, NULL, "%.*s", (int)frame.length, frame.payload);
+        relay->status = 1;
     }
     return size;
 }
 
-static void read_socket(struct carrier *carrier)
+static void read_socket(struct client_relay *relay)
 {
     enum { READ_SIZE = 256 * 1024 };
-    struct buf *in = &carrier->in;
-    ssize_t got = read(carrier->socket, buf_reserve(in, READ_SIZE), READ_SIZE);
+    struct buf *in = &relay->in;
+    ssize_t got = read(relay->socket, buf_reserve(in, READ_SIZE), READ_SIZE);
     if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) {
-        error_set(carrier->error, NULL, "the server went away");
-        carrier->status = 1;
+        error_set(relay->error, NULL, "the server went away");
+        relay->status = 1;
     }
     buf_commit(in, MAX(got, 0));
     size_t used = 0;
-    for (size_t step = 1; step && carrier->status == RUNNING; used += step)
-        step = carrier->answered ? read_frame(carrier, in->data + used, in->length - used)
-                                 : read_answer(carrier, in->data + used, in->length - used);
+    for (size_t step = 1; step && relay->status == RUNNING; used += step)
+        step = relay->answered ? read_frame(relay, in->data + used, in->length - used)
+                               : read_answer(relay, in->data + used, in->length - used);
     buf_drop_front(in, used);
 }
 
-static void read_stdin(struct carrier *carrier)
+static void read_stdin(struct client_relay *relay)
 {
     char bytes[LINK_MAX_DATA];
     ssize_t got = read(STDIN_FILENO, bytes, sizeof bytes);
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return;
-    carrier->stdin_ended = got <= 0;
-    carrier->unacknowledged += MAX(got, 0);
-    frame_add(&carrier->out, 0, got > 0 ? LINK_DATA : LINK_EOF, bytes, MAX(got, 0));
+    relay->stdin_ended = got <= 0;
+    relay->unacknowledged += MAX(got, 0);
+    frame_add(&relay->out, 0, got > 0 ? LINK_DATA : LINK_EOF, bytes, MAX(got, 0));
 }
 
 /* Only Ctrl+C and its like are the command's to handle. Being told to end, we end, and hang up. */
-static void read_signal(struct carrier *carrier)
+static void read_signal(struct client_relay *relay)
 {
     struct signalfd_siginfo signal;
-    if (read(carrier->signals, &signal, sizeof signal) != sizeof signal)
+    if (read(relay->signals, &signal, sizeof signal) != sizeof signal)
         return;
     int number = (int)signal.ssi_signo;
     struct winsize size = terminal_size();
     if (number != SIGWINCH)
-        frame_add_numbers(&carrier->out, 0, LINK_SIGNAL, FRAME_NUMBERS(number), NULL, 0);
-    else if (carrier->session->terminal)
-        frame_add_numbers(&carrier->out, 0, LINK_RESIZE, FRAME_NUMBERS(size.ws_col, size.ws_row),
+        frame_add_numbers(&relay->out, 0, LINK_SIGNAL, FRAME_NUMBERS(number), NULL, 0);
+    else if (relay->session->terminal)
+        frame_add_numbers(&relay->out, 0, LINK_RESIZE, FRAME_NUMBERS(size.ws_col, size.ws_row),
                           NULL, 0);
     if (number == SIGTERM || number == SIGHUP)
-        carrier->status = 128 + number;
+        relay->status = 128 + number;
 }
 
-static void carry(struct carrier *carrier)
+static void carry(struct client_relay *relay)
 {
-    while (carrier->status == RUNNING) {
+    while (relay->status == RUNNING) {
         bool reading =
-            carrier->answered && !carrier->stdin_ended && carrier->unacknowledged < LINK_WINDOW;
-        struct pollfd fds[] = {{carrier->socket, POLLIN | (carrier->out.length ? POLLOUT : 0)},
+            relay->answered && !relay->stdin_ended && relay->unacknowledged < LINK_WINDOW;
+        struct pollfd fds[] = {{relay->socket, POLLIN | (relay->out.length ? POLLOUT : 0)},
                                {reading ? STDIN_FILENO : -1, POLLIN},
-                               {carrier->signals, POLLIN}};
+                               {relay->signals, POLLIN}};
         if (poll(fds, COUNT(fds), -1) < 0)
             continue;
         if (fds[0].revents & ~POLLOUT)
-            read_socket(carrier);
-        if (fds[1].revents && carrier->status == RUNNING)
-            read_stdin(carrier);
+            read_socket(relay);
+        if (fds[1].revents && relay->status == RUNNING)
+            read_stdin(relay);
         if (fds[2].revents)
-            read_signal(carrier);
+            read_signal(relay);
         ssize_t sent = 0;
-        if (carrier->out.length)
-            sent = send(carrier->socket, carrier->out.data, carrier->out.length, MSG_NOSIGNAL);
-        buf_drop_front(&carrier->out, MAX(sent, 0));
+        if (relay->out.length)
+            sent = send(relay->socket, relay->out.data, relay->out.length, MSG_NOSIGNAL);
+        buf_drop_front(&relay->out, MAX(sent, 0));
     }
 }
 
 int session_run(struct cli *cli, const struct session *session)
 {
-    struct carrier carrier = {session, &cli->error, launch_connect(&cli->paths, true, &cli->error),
-                              .signals = -1, .status = RUNNING};
-    if (carrier.socket < 0)
+    struct client_relay relay = {session, &cli->error,
+                                 launch_connect(&cli->paths, true, &cli->error), .signals = -1,
+                                 .status = RUNNING};
+    if (relay.socket < 0)
         return 1;
-    add_request(&carrier);
-    carry(&carrier);
-    if (carrier.raw && cli->error.message)
+    add_request(&relay);
+    carry(&relay);
+    if (relay.raw && cli->error.message)
         file_write_fd(STDOUT_FILENO, TERMINAL_RESET, strlen(TERMINAL_RESET));
-    if (carrier.raw)
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &carrier.saved);
-    file_close(&carrier.socket);
-    file_close(&carrier.signals);
-    buf_free(&carrier.in);
-    buf_free(&carrier.out);
-    return carrier.status;
+    if (relay.raw)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &relay.saved);
+    file_close(&relay.socket);
+    file_close(&relay.signals);
+    buf_free(&relay.in);
+    buf_free(&relay.out);
+    return relay.status;
 }
 
 int session_shell(struct cli *cli, const char *branch, bool root)

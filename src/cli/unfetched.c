@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "review/archive.h"
-#include "review/count.h"
+#include "review/results.h"
 
 bool unfetched_print(struct cli *cli, const char *branch)
 {
@@ -12,7 +12,8 @@ bool unfetched_print(struct cli *cli, const char *branch)
         cli_call(cli, "review.status",
                  json_pack("{so sb}", "branch", output_text(branch), "before_loss", true));
     AUTO_STRV struct strv lines = {0};
-    count_list(json_object_get(result, "work"), &lines);
+    PARSED(work_summary, work, json_object_get(result, "work"));
+    results_list_work(&work, &lines);
     if (lines.count)
         fprintf(stderr, "%s has work that is not fetched, to be kept on the host for %d days:\n",
                 branch, ARCHIVE_DAYS);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "base/proc.h"
+#include "base/programs.h"
 #include "base/record.h"
 #include "base/sock.h"
 #include "control/protocol.h"
@@ -44,7 +45,7 @@ static json_t *run_server(const struct paths *paths, const char *const *argv)
 }
 
 /* Under systemd, a scope of its own gives the server a cgroup, and a life beyond the terminal. */
-static json_t *start_server(const struct paths *paths)
+static json_t *start_server(const struct paths *paths, const char *program)
 {
     json_t *report = NULL;
     if (file_exists("/run/systemd/system")) {
@@ -54,11 +55,12 @@ static json_t *start_server(const struct paths *paths)
             setenv("XDG_RUNTIME_DIR", runtime, 0);
         AUTO_FREE char *id = record_new_id();
         AUTO_FREE char *unit = mem_printf("--unit=coppice-%s", id);
-        report = run_server(paths, LIST("systemd-run", geteuid() ? "--user" : "--system", "--scope",
-                                        "--quiet", "--collect", "--description=Coppice", unit,
-                                        "--property=Delegate=yes", paths->self, "__server"));
+        report =
+            run_server(paths, LIST("systemd-run", geteuid() ? "--user" : "--system", "--scope",
+                                   "--quiet", "--collect", "--description=Coppice", unit,
+                                   "--property=Delegate=yes", program, "__server", paths->self));
     }
-    return report ? report : run_server(paths, LIST(PROC_SELF, "__server"));
+    return report ? report : run_server(paths, LIST(program, "__server", paths->self));
 }
 
 int launch_connect(const struct paths *paths, bool may_start, struct error *error)
@@ -67,10 +69,13 @@ int launch_connect(const struct paths *paths, bool may_start, struct error *erro
     int fd = sock_connect(path, may_start ? NULL : error);
     if (fd >= 0 || !may_start || !paths_create(paths, error))
         return fd;
+    AUTO_FREE char *program = programs_find(paths, "coppice-server", error);
+    if (!program)
+        return -1;
     AUTO_FREE char *remedy = mem_printf("See %s/server.log.", paths->state);
     /* A report without a socket means that another server is starting or stopping. */
     for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
-        json_auto_t *report = start_server(paths);
+        json_auto_t *report = start_server(paths, program);
         if (json_is_object(json_object_get(report, "error"))) {
             record_unpack_error(json_object_get(report, "error"), error);
             return -1;
@@ -85,4 +90,12 @@ int launch_connect(const struct paths *paths, bool may_start, struct error *erro
     }
     error_set(error, remedy, "the server did not start");
     return -1;
+}
+
+bool launch_become_server(const struct paths *paths, struct error *error)
+{
+    AUTO_FREE char *program = programs_find(paths, "coppice-server", error);
+    if (program)
+        execl(program, program, "__server", paths->self, NULL);
+    return program && error_errno(error, "cannot run %s", program);
 }

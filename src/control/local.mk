@@ -1,4 +1,5 @@
 libcoppice_a_SOURCES += \
 	src/control/control.c src/control/control.h \
 	src/control/launch.c src/control/launch.h \
+	src/control/messages.h \
 	src/control/protocol.c src/control/protocol.h

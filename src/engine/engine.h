@@ -8,9 +8,16 @@
  * Operations that take a job run as part of its current step, and fail it. Whatever a failed or
  * interrupted one leaves behind goes with destroy() or collect(). Callers run one operation at a
  * time on a machine. Strings need only last for the call.
+ *
+ * An engine lives until the server stops, so any job or branch may keep a pointer to one. When its
+ * host is removed it is only disconnected, and from then on acts as a host that cannot be reached.
+ *
+ * Callers ask an engine's capabilities what it can do; never which engine it is, nor which of its
+ * operations are NULL. It has them all, except those that are listed under a capability it lacks.
  */
 #pragma once
 
+#include "base/codec.h"
 #include "base/job.h"
 #include "base/paths.h"
 #include "base/strv.h"
@@ -25,17 +32,23 @@ struct limits {
     uint64_t disk; /* by a quota where the engine has them; the server pauses the machine if not */
 };
 
+CODEC(limits, FIELD(millicpus), FIELD(memory), FIELD(processes), FIELD(disk));
+
 /* A host folder or file in the guest. With `overlay` the guest can write, to a layer of its own. */
 struct machine_mount {
     char *source, *target;
     bool overlay;
 };
 
+CODEC(machine_mount, BYTES(source), BYTES(target), FIELD(overlay));
+
 /* What of the host's a container may use. The first two are paths of sockets, or NULL. */
 struct machine_grants {
     const char *wayland, *pipewire;
     bool kvm;
 };
+
+CODEC(machine_grants, FIELD(wayland), FIELD(pipewire), FIELD(kvm));
 
 struct machine_config {
     const char *id;
@@ -65,9 +78,9 @@ struct engine;
 
 /* Why a machine or its host cannot be used. With no `reason` it can. */
 struct obstacle {
-    const char *status; /* a word for listings */
     const char *reason, *remedy;
     bool passing; /* worth waiting for */
+    bool missing; /* the host answers, but the machine is gone */
 };
 
 struct engine_events {
@@ -82,10 +95,24 @@ struct engine_events {
     bool (*configure)(void *user, const char *id, struct machine_config *config);
 };
 
+struct capabilities {
+    bool remote; /* it is a host that was added; it and its links can be lost while machines run */
+    bool descriptors;  /* a container's link can carry file descriptors */
+    bool host_folders; /* machines can mount this machine's folders */
+    bool grants;       /* containers can be given this machine's display, sound and KVM */
+    bool shares_disk;  /* machines' files are on this machine's disk, and have no quotas */
+    bool clusters;     /* a machine can be placed on a member of a cluster */
+    bool vm_images;    /* virtual machines cannot use containers' images, and have their own */
+    bool renames;      /* a running machine can be given another id */
+    bool consoles;     /* it keeps the consoles of virtual machines */
+};
+
 struct engine {
     const struct engine_ops *ops;
+    struct capabilities can;
     const char *host; /* its name for users */
     bool watched; /* by a dashboard. If not, sample() may pass over a tick that would be costly */
+    struct saver *saver; /* for what it notes on disk as it runs */
 };
 
 struct engine_ops {
@@ -120,8 +147,7 @@ struct engine_ops {
      */
     void (*compare)(struct engine *engine, struct job *job, const char *id, const json_t *request,
                     json_t **result);
-    /* Gives a running machine another id, at once. Only an engine that is given spares has it. */
-    bool (*rename)(struct engine *engine, const char *id, const char *new_id, struct error *error);
+
     /* Ends when the helper runs; the system is still booting. */
     void (*start)(struct engine *engine, struct job *job, const struct machine_config *config);
     /* Ends after `stopped`. Without force, init gets some seconds to shut down. */
@@ -135,10 +161,8 @@ struct engine_ops {
     void (*collect)(struct engine *engine, struct job *job, const struct strv *machines,
                     const struct strv *images);
 
-    /* Optional. Why it last stopped, if by a fault, in our own words; or NULL. */
+    /* Why it last stopped, if by a fault, in our own words; or NULL. */
     const char *(*stop_reason)(struct engine *engine, const char *id);
-    /* Optional. Appends the end of what a VM's console has shown: hostile text. */
-    void (*console)(struct engine *engine, const char *id, struct buf *out);
 
     bool (*has_machines)(struct engine *engine);
     bool (*has_machine)(struct engine *engine, const char *id); /* true while that is not known */
@@ -149,19 +173,23 @@ struct engine_ops {
     void (*sample)(struct engine *engine); /* answered by `usage`, once for each machine */
     void (*close)(struct engine *engine);  /* machines keep running */
 
-    /* Only an engine on another host has the rest. */
-
     /* Waits until the host answers and its state is known. With a NULL job it only tries now. */
     void (*reach)(struct engine *engine, struct job *job);
     struct obstacle (*obstacle)(struct engine *engine, const char *id); /* NULL for the host */
-    /* Adds fields to a listing of the machine, or for a NULL id of the host. */
-    void (*describe)(struct engine *engine, const char *id, json_t *description);
-    /* Makes an image for virtual machines, which cannot use others, from an image server. */
+
+    /* `renames`: at once. */
+    bool (*rename)(struct engine *engine, const char *id, const char *new_id, struct error *error);
+    /* `consoles`: appends the end of what a VM's console has shown, which is hostile text. */
+    void (*console)(struct engine *engine, const char *id, struct buf *out);
+    /* `vm_images`: makes one from an image server. */
     void (*pull)(struct engine *engine, struct job *job, const char *image, const char *server,
                  const char *alias);
+    /* `remote`, like the next two. Adds engine/messages.h's fields for a machine, or for the host.
+     */
+    void (*describe)(struct engine *engine, const char *id, json_t *description);
     /* After a collect() that kept nothing: removes what else was set up on the host. */
     void (*leave)(struct engine *engine, struct job *job);
-    /* For good. Until close() it stays valid, as a host that cannot be reached. */
+    /* For good, when the host is removed. */
     void (*disconnect)(struct engine *engine);
 };
 

@@ -8,4 +8,4 @@ libcoppice_a_SOURCES += \
 	src/link/pump.c src/link/pump.h \
 	src/link/run.c src/link/run.h \
 	src/link/splice.c src/link/splice.h \
-	src/link/tether.c src/link/tether.h
+	src/link/terminal.c src/link/terminal.h

@@ -7,9 +7,8 @@ enum { USUAL_LIMIT = 8, HIGHEST_LIMIT = 1000 };
 bool mcp_policy_load(struct mcp_policy *policy, const struct paths *paths, struct error *error)
 {
     *policy = (struct mcp_policy){.max_instances = USUAL_LIMIT, .max_tasks = USUAL_LIMIT};
-    AUTO_YAML struct yaml_tree *config = config_load(paths, NULL, error);
-    const struct yaml_node *mcp = config_get(config, "mcp");
-    if (!config || !yaml_expect(mcp, YAML_MAP, error))
+    const struct yaml_node *mcp;
+    if (!config_read(paths, "mcp", &mcp, error) || !yaml_expect(mcp, YAML_MAP, error))
         return false;
     AUTO_STRV struct strv unknown = {0};
     if (!yaml_is_absent(mcp))

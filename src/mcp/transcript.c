@@ -46,7 +46,7 @@ static void say(struct reading *reading, const char *text)
     note(reading, "said", text);
 }
 
-static void use_tool(struct reading *reading, const char *name, const json_t *input)
+static void tool_tool(struct reading *reading, const char *name, const json_t *input)
 {
     const char *subject = NULL;
     for (const char *const *key = LIST("command", "file_path", "path", "pattern", "url", "query");
@@ -95,7 +95,7 @@ static void read_claude_message(struct reading *reading, const json_t *message)
         if (text_equal(record_text(block, "type"), "text"))
             say(reading, record_text(block, "text"));
         else if (text_equal(record_text(block, "type"), "tool_use"))
-            use_tool(reading, record_text(block, "name"), json_object_get(block, "input"));
+            tool_tool(reading, record_text(block, "name"), json_object_get(block, "input"));
     }
 }
 
@@ -108,7 +108,7 @@ static void read_codex_item(struct reading *reading, const json_t *item)
     else if (text_equal(type, "error"))
         note(reading, type, record_text(item, "message"));
     else if (!text_equal(type, "reasoning"))
-        use_tool(reading, type, change ? change : item);
+        tool_tool(reading, type, change ? change : item);
 }
 
 static void read_event(struct reading *reading, const json_t *event)
@@ -126,7 +126,7 @@ static void read_event(struct reading *reading, const json_t *event)
     } else if (is_piece) {
         say(reading, record_text(event, "content"));
     } else if (text_equal(type, "tool_use")) {
-        use_tool(reading, record_text(event, "tool_name"), json_object_get(event, "parameters"));
+        tool_tool(reading, record_text(event, "tool_name"), json_object_get(event, "parameters"));
     } else if (text_equal(type, "error")) {
         note(reading, type, record_text(event, "message"));
     } else if (text_equal(type, "result")) {

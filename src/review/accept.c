@@ -1,8 +1,6 @@
 #include "review/accept.h"
 
-#include "base/asset.h"
 #include "base/file.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "review/diff.h"
 #include "review/git.h"
@@ -15,7 +13,7 @@
 enum { REFUSED = 3, PATCH_LIMIT = 128 << 20 };
 
 /* For one repository. */
-struct plan {
+struct accept_plan {
     struct acceptance *acceptance;
     const struct branch_repo *repo;
     const struct work_tips *tips;
@@ -24,30 +22,31 @@ struct plan {
     struct strv split; /* the paths that are chosen by hunks */
     char *onto, *result;
     size_t files;
+    json_t *flagged;
     struct job_wait *wait;
     struct proc *proc;
 };
 
 struct acceptance {
     struct work work;
-    json_t *args;
+    struct accept_request args;
     struct risk_rules *rules;
     char *file;
     struct strv paths; /* those of "files" */
-    struct plan *plans;
+    struct accept_plan *plans;
     size_t plan_count;
-    bool moved_on;
+    bool moved_on, any_flagged;
 };
 
-static void free_acceptance(void *state)
+static void free_acceptance(struct acceptance *acceptance)
 {
-    struct acceptance *acceptance = state;
     for (size_t i = 0; i < acceptance->plan_count; i++) {
         buf_free(&acceptance->plans[i].selection);
         buf_free(&acceptance->plans[i].output);
         strv_free(&acceptance->plans[i].split);
         free(acceptance->plans[i].onto);
         free(acceptance->plans[i].result);
+        json_decref(acceptance->plans[i].flagged);
     }
     if (acceptance->file)
         unlink(acceptance->file);
@@ -55,28 +54,23 @@ static void free_acceptance(void *state)
     free(acceptance->plans);
     strv_free(&acceptance->paths);
     work_free(&acceptance->work);
-    json_decref(acceptance->args);
+    accept_request_free(&acceptance->args);
     risk_cleanup(&acceptance->rules);
 }
 
-static size_t count_of(const json_t *args, const char *key)
+static bool wants_latest(const struct accept_request *args)
 {
-    return json_array_size(json_object_get(args, key));
+    return args->latest || args->large;
 }
 
-static bool wants_latest(const json_t *args)
+static bool takes_all(const struct accept_request *args)
 {
-    return record_bool(args, "latest") || record_bool(args, "large");
-}
-
-static bool takes_all(const json_t *args)
-{
-    return !count_of(args, "files") && !count_of(args, "commits");
+    return !args->file_count && !args->commits.count;
 }
 
 static void on_script_done(void *user, struct proc_result *result)
 {
-    struct plan *plan = user;
+    struct accept_plan *plan = user;
     AUTO_ERROR struct error error = {0};
     AUTO_FREE char *safe = text_safe(buf_text(&result->out), TEXT_KEEP_NEWLINES);
     AUTO_STRV struct strv lines = {0};
@@ -92,10 +86,10 @@ static void on_script_done(void *user, struct proc_result *result)
 
 static void on_script_cancelled(void *user)
 {
-    proc_stop(((struct plan *)user)->proc);
+    proc_stop(((struct accept_plan *)user)->proc);
 }
 
-static void run_script(struct job *job, struct plan *plan, const char *verb,
+static void run_script(struct job *job, struct accept_plan *plan, const char *verb,
                        const char *const *rest)
 {
     static const struct proc_events events = {.done = on_script_done};
@@ -103,7 +97,7 @@ static void run_script(struct job *job, struct plan *plan, const char *verb,
     AUTO_STRV struct strv argv = {0};
     git_add_lock(&argv, core, plan->repo);
     git_add_script(&argv, core, plan->repo, LIST("src/review/filters.sh", "src/review/accept.sh"));
-    STRV_ADD(&argv, verb, record_text_or(plan->acceptance->args, "new_branch", ""));
+    STRV_ADD(&argv, verb, text_or(plan->acceptance->args.new_branch, ""));
     strv_extend(&argv, rest);
     plan->wait = job_wait(job, on_script_cancelled, plan);
     plan->proc = proc_start(job_loop(job),
@@ -113,7 +107,7 @@ static void run_script(struct job *job, struct plan *plan, const char *verb,
                             &events, plan);
 }
 
-static bool take_patch(const struct plan *plan, struct patch *patch, struct error *error)
+static bool take_patch(const struct accept_plan *plan, struct patch *patch, struct error *error)
 {
     AUTO_BUF struct buf text = {0};
     bool ok = file_read(plan->acceptance->file, PATCH_LIMIT, &text, error);
@@ -122,25 +116,23 @@ static bool take_patch(const struct plan *plan, struct patch *patch, struct erro
     return ok || error_prefix(error, "the work is too large to check");
 }
 
-static void list_shown_files(struct job *job, void *state)
+static void list_shown_files(struct job *job, struct accept_plan *plan)
 {
-    struct plan *plan = *(struct plan **)state;
-    if (count_of(plan->acceptance->args, "files"))
+    if (plan->acceptance->args.file_count)
         git_in_store(job, plan->acceptance->work.core, plan->repo,
                      (struct git_call){LIST("-c", GIT_BIG_FILES, "diff-tree", "-r", "-z", "-M",
                                             plan->range.from, plan->range.to)},
                      (struct job_capture){"cannot compare the work", &plan->output});
 }
 
-static void select_files(struct job *job, void *state)
+static void select_files(struct job *job, struct accept_plan *plan)
 {
-    struct plan *plan = *(struct plan **)state;
-    const json_t *args = plan->acceptance->args;
-    if (!selection_files(json_object_get(args, "files"), &plan->output, &plan->selection,
+    const struct accept_request *args = &plan->acceptance->args;
+    if (!selection_files(args->files, args->file_count, &plan->output, &plan->selection,
                          &plan->split, job_error(job)) ||
         !plan->split.count)
         return;
-    if (plan->tips->renumbered && !record_text(args, "to"))
+    if (plan->tips->renumbered && !args->to)
         error_set(
             job_error(job),
             "Look at it without --since, --against or -w, or pick hunks on the review screen.",
@@ -153,35 +145,39 @@ static void select_files(struct job *job, void *state)
             plan->acceptance->file);
 }
 
-static void select_hunks(struct job *job, void *state)
+/* In a thread, like judge_patch(): a patch can be 128 MiB. */
+static void cut_patch(void *state, struct error *error)
 {
-    const struct plan *plan = *(struct plan **)state;
+    const struct accept_plan *plan = state;
+    const struct acceptance *acceptance = plan->acceptance;
     AUTO_PATCH struct patch patch = {0};
     AUTO_BUF struct buf hunks = {0};
-    if (plan->split.count && take_patch(plan, &patch, job_error(job)) &&
-        selection_hunks(json_object_get(plan->acceptance->args, "files"), &patch, &hunks,
-                        job_error(job)))
-        file_replace(plan->acceptance->file, buf_text(&hunks), hunks.length, 0600, job_error(job));
+    if (take_patch(plan, &patch, error) &&
+        selection_hunks(acceptance->args.files, acceptance->args.file_count, &patch, &hunks, error))
+        file_replace(acceptance->file, buf_text(&hunks), hunks.length, 0600, error);
 }
 
-static void make_plan(struct job *job, void *state)
+static void select_hunks(struct job *job, struct accept_plan *plan)
 {
-    struct plan *plan = *(struct plan **)state;
-    const json_t *args = plan->acceptance->args;
-    const char *how =
-        record_text_or(args, "how", count_of(args, "commits") ? "cherry-pick" : "merge");
+    if (plan->split.count)
+        job_in_thread(job, cut_patch, plan);
+}
+
+static void make_plan(struct job *job, struct accept_plan *plan)
+{
+    const struct accept_request *args = &plan->acceptance->args;
+    const char *how = text_or(args->how, args->commits.count ? "cherry-pick" : "merge");
     AUTO_STRV struct strv rest = {0};
-    STRV_ADD(&rest, count_of(args, "files") ? "part" : how, record_text_or(args, "message", ""),
+    STRV_ADD(&rest, args->file_count ? "part" : how, text_or(args->message, ""),
              plan->acceptance->work.name, plan->range.from, plan->range.to);
-    if (count_of(args, "files"))
+    if (args->file_count)
         strv_add(&rest, plan->acceptance->file);
-    record_unpack_list(json_object_get(args, "commits"), &rest);
+    strv_extend(&rest, strv_list(&args->commits));
     run_script(job, plan, "plan", strv_list(&rest));
 }
 
-static void write_resulting_patch(struct job *job, void *state)
+static void write_resulting_patch(struct job *job, struct accept_plan *plan)
 {
-    struct plan *plan = *(struct plan **)state;
     const char *ids = buf_text(&plan->output), *space = strchrnul(ids, ' ');
     plan->onto = mem_strndup(ids, space - ids);
     plan->result = mem_strdup(*space ? space + 1 : space);
@@ -192,54 +188,59 @@ static void write_resulting_patch(struct job *job, void *state)
 }
 
 /* What is judged is what would change in the checkout, however it was chosen. */
-static void judge(struct job *job, void *state)
+static void judge_patch(void *state, struct error *error)
 {
-    struct plan *plan = *(struct plan **)state;
+    struct accept_plan *plan = state;
     AUTO_PATCH struct patch patch = {0};
-    take_patch(plan, &patch, job_error(job));
+    take_patch(plan, &patch, error);
     plan->files = patch.file_count;
+    plan->flagged = json_array();
     for (size_t i = 0; i < patch.file_count; i++) {
         AUTO_FREE char *reason = risk_judge(plan->acceptance->rules, &patch, &patch.files[i]);
         AUTO_FREE char *path = text_safe(patch.files[i].path, TEXT_ONE_LINE);
         if (reason)
-            json_array_append_new(json_object_get(job_info(job)->result, "flagged"),
-                                  json_pack("{ss ss}", "path", path, "reason", reason));
+            json_array_append_new(plan->flagged, PACK(flagged_file, path, reason));
     }
 }
 
-static void look(struct job *job, void *state)
+static void judge(struct job *job, struct accept_plan *plan)
 {
-    struct acceptance *acceptance = state;
-    const json_t *files = json_object_get(acceptance->args, "files");
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        AUTO_FREE char *path =
-            record_unpack_bytes(json_object_get(json_array_get(files, i), "path"));
-        if (path)
-            strv_add(&acceptance->paths, path);
-    }
-    const struct sync_options options = {record_bool(acceptance->args, "large"),
-                                         &acceptance->paths};
-    work_open(job, &acceptance->work, record_text(acceptance->args, "to") ? NULL : &options);
+    job_in_thread(job, judge_patch, plan);
+}
+
+static void report_flagged(struct job *job, struct accept_plan *plan)
+{
+    json_array_extend(json_object_get(job_info(job)->result, "flagged"), plan->flagged);
+    plan->acceptance->any_flagged |= json_array_size(plan->flagged) > 0;
+}
+
+static void look(struct job *job, struct acceptance *acceptance)
+{
+    for (size_t i = 0; i < acceptance->args.file_count; i++)
+        STRV_ADD(&acceptance->paths, acceptance->args.files[i].path);
+    const struct sync_options options = {acceptance->args.large, &acceptance->paths};
+    work_open(job, &acceptance->work, acceptance->args.to ? NULL : &options);
 }
 
 /* Both commits come from one place: the request, what was shown, or the look just taken. */
-static void choose_range(struct job *job, struct plan *plan)
+static void choose_range(struct job *job, struct accept_plan *plan)
 {
     const struct work *work = &plan->acceptance->work;
     const struct work_tips *tips = plan->tips;
-    const json_t *args = plan->acceptance->args;
-    const json_t *named = record_text(args, "to")
-                              ? args
-                              : json_array_get(json_object_get(args, "states"), tips - work->tips);
+    const struct accept_request *args = &plan->acceptance->args;
+    size_t index = tips - work->tips;
+    struct commit_pair named = {args->from, args->to};
+    if (!args->to && index < args->state_count)
+        named = args->states[index];
     const char *from = NULL, *to = tips->state;
-    if (git_is_id(record_text(named, "to"))) {
-        from = record_text(named, "from");
-        to = record_text(named, "to");
+    if (git_is_id(named.to)) {
+        from = named.from;
+        to = named.to;
     } else if (tips->shown && !wants_latest(args)) {
         from = tips->shown_from;
         to = tips->shown;
     }
-    if (tips->rolled_back && (named == args || !text_equal(to, tips->state))) {
+    if (tips->rolled_back && (args->to || !text_equal(to, tips->state))) {
         error_set(job_error(job), "Review it again, or take it unseen with --latest.",
                   "%s was rolled back after its work was shown", work->name);
     } else if (git_is_id(from)) {
@@ -252,99 +253,93 @@ static void choose_range(struct job *job, struct plan *plan)
 }
 
 /* Someone who has been shown one repository's work does not expect to get another's. */
-static bool is_unshown(const struct acceptance *acceptance, const struct plan *plan)
+static bool is_unshown(const struct acceptance *acceptance, const struct accept_plan *plan)
 {
-    const json_t *args = acceptance->args;
+    const struct accept_request *args = &acceptance->args;
     bool any_shown = false;
     for (size_t i = 0; i < acceptance->plan_count; i++)
         any_shown |= acceptance->plans[i].tips->shown != NULL;
-    return any_shown && !plan->tips->shown && !wants_latest(args) && !count_of(args, "states") &&
+    return any_shown && !plan->tips->shown && !wants_latest(args) && !args->state_count &&
            !text_equal(plan->range.from, plan->range.to);
 }
 
-static void choose_repos(struct job *job, void *state)
+static void choose_repos(struct job *job, struct acceptance *acceptance)
 {
-    struct acceptance *acceptance = state;
     const struct work *work = &acceptance->work;
-    const json_t *args = acceptance->args;
-    if (!work_has_repo(work, record_text(args, "repo"), job_error(job)))
+    const struct accept_request *args = &acceptance->args;
+    if (!work_has_repo(work, args->repo, job_error(job)))
         return;
     for (size_t i = 0; i < work->repo_count; i++) {
         const struct branch_repo *repo = &work->repos[i];
-        json_array_append_new(json_object_get(job_info(job)->result, "states"), json_null());
-        if (!work_repo_is(repo, record_text(args, "repo")))
+        job_result_add(job, "states", json_null());
+        if (!work_repo_is(repo, args->repo))
             continue;
         if (repo->checkout)
             ARRAY_PUSH(acceptance->plans, acceptance->plan_count) =
-                (struct plan){acceptance, repo, &work->tips[i]};
+                (struct accept_plan){acceptance, repo, &work->tips[i]};
         else if (!text_equal(work->tips[i].state, repo->base))
             job_note(job, "%s is left out: no checkout on the host is known for it", repo->path);
     }
     if (!acceptance->plan_count)
         error_set(job_error(job), "Name it under host-paths in config.yaml, or use `git pull`.",
                   "no checkout on the host is known for the work in %s", work->name);
-    else if (acceptance->plan_count > 1 && (count_of(args, "files") || count_of(args, "commits")))
+    else if (acceptance->plan_count > 1 && (args->file_count || args->commits.count))
         error_set(job_error(job), "Name one with --repo.", "%s has several repositories",
                   work->name);
 }
 
-static void find_range(struct job *job, void *state)
+static void find_range(struct job *job, struct accept_plan *plan)
 {
-    choose_range(job, *(struct plan **)state);
+    choose_range(job, plan);
 }
 
-static void report_range(struct job *job, void *state)
+static void report_range(struct job *job, struct accept_plan *plan)
 {
-    const struct plan *plan = *(struct plan **)state;
     const struct work *work = &plan->acceptance->work;
     json_array_set_new(json_object_get(job_info(job)->result, "states"), plan->tips - work->tips,
-                       json_pack("{ss ss}", "from", plan->range.from, "to", plan->range.to));
+                       PACK(commit_pair, plan->range.from, plan->range.to));
     if (is_unshown(plan->acceptance, plan))
         error_set(job_error(job), "Review it too, or name the one to accept with --repo.",
                   "%s has work in %s, which was not shown", work->name, plan->repo->path);
 }
 
-static void plan_all(struct job *job, void *state)
+SUBROUTINE(plan_all_steps, struct accept_plan,
+           .steps = {{NULL, find_range},
+                     {NULL, report_range},
+                     {NULL, list_shown_files},
+                     {NULL, select_files},
+                     {NULL, select_hunks},
+                     {"Working out the result", make_plan},
+                     {NULL, write_resulting_patch},
+                     {NULL, judge},
+                     {NULL, report_flagged}});
+
+static void plan_all(struct job *job, struct acceptance *acceptance)
 {
-    static const struct step steps[] = {{NULL, find_range},
-                                        {NULL, report_range},
-                                        {NULL, list_shown_files},
-                                        {NULL, select_files},
-                                        {NULL, select_hunks},
-                                        {"Working out the result", make_plan},
-                                        {NULL, write_resulting_patch},
-                                        {NULL, judge},
-                                        {0}};
-    static const struct routine routine = {sizeof(struct plan *), steps};
-    struct acceptance *acceptance = state;
     for (size_t i = 0; i < acceptance->plan_count; i++)
-        *(struct plan **)job_call(job, &routine) = &acceptance->plans[i];
+        plan_all_steps(job, &acceptance->plans[i]);
 }
 
-static void land(struct job *job, void *state)
+static void land(struct job *job, struct accept_plan *plan)
 {
-    struct plan *plan = *(struct plan **)state;
     run_script(job, plan, "land", LIST(plan->onto, plan->result));
 }
 
-static void report(struct job *job, void *state)
+static void report(struct job *job, struct accept_plan *plan)
 {
-    const struct plan *plan = *(struct plan **)state;
     const char *current = plan->output.length ? plan->output.data : "HEAD";
-    json_array_append_new(json_object_get(job_info(job)->result, "accepted"),
-                          json_pack("{so ss ss sI}", "checkout",
-                                    record_pack_bytes(plan->repo->checkout), "git_branch",
-                                    record_text_or(plan->acceptance->args, "new_branch", current),
-                                    "commit", plan->result, "files", (json_int_t)plan->files));
+    job_result_add(job, "accepted",
+                   accepted_repo_write_all(&(struct accepted_repo){
+                       plan->repo->checkout, text_or(plan->acceptance->args.new_branch, current),
+                       plan->result, (int64_t)plan->files}));
 }
 
-static void land_all(struct job *job, void *state)
+SUBROUTINE(land_all_steps, struct accept_plan,
+           .steps = {{"Updating the checkout", land}, {NULL, report}});
+
+static void land_all(struct job *job, struct acceptance *acceptance)
 {
-    static const struct step steps[] = {{"Updating the checkout", land}, {NULL, report}, {0}};
-    static const struct routine routine = {sizeof(struct plan *), steps};
-    struct acceptance *acceptance = state;
-    if (count_of(job_info(job)->result, "flagged") &&
-        !record_bool(acceptance->args, "allow_flagged")) {
+    if (acceptance->any_flagged && !acceptance->args.allow_flagged) {
         job_result(job, "confirm", json_true());
         job_return(job);
         return;
@@ -352,62 +347,59 @@ static void land_all(struct job *job, void *state)
     job_commit(job);
     for (size_t i = 0; i < acceptance->plan_count; i++)
         if (!text_equal(acceptance->plans[i].onto, acceptance->plans[i].result))
-            *(struct plan **)job_call(job, &routine) = &acceptance->plans[i];
-    if (acceptance->moved_on && !record_text(acceptance->args, "to"))
+            land_all_steps(job, &acceptance->plans[i]);
+    if (acceptance->moved_on && !acceptance->args.to)
         job_note(job,
                  "%s has changed since it was last shown; `coppice diff %s --since` has the rest",
                  acceptance->work.name, acceptance->work.name);
 }
 
 /* After the latest work, a plain accept must not go back to what was shown before it. */
-static void replace_shown(struct job *job, void *state)
+static void replace_shown(struct job *job, struct acceptance *acceptance)
 {
-    const struct acceptance *acceptance = state;
     for (size_t i = 0; i < acceptance->plan_count; i++) {
-        const struct plan *plan = &acceptance->plans[i];
-        if (plan->tips->shown && wants_latest(acceptance->args) && takes_all(acceptance->args))
+        const struct accept_plan *plan = &acceptance->plans[i];
+        if (plan->tips->shown && wants_latest(&acceptance->args) && takes_all(&acceptance->args))
             shown_record(job, acceptance->work.core, plan->repo, &plan->range);
     }
 }
 
-static void recount(struct job *job, void *state)
+static void recount(struct job *job, struct acceptance *acceptance)
 {
-    work_recount(job, &((struct acceptance *)state)->work);
+    work_recount(job, &acceptance->work);
 }
 
-static bool check_args(const json_t *args, struct error *error)
+static bool check_args(const struct accept_request *args, struct error *error)
 {
-    const char *how = record_text(args, "how");
-    for (const char *const *key = LIST("from", "to"); *key; key++)
-        if (record_text(args, *key) && !git_is_id(record_text(args, *key)))
-            return error_set(error, NULL, "\"%s\" must be a whole commit id", *key);
+    const char *how = args->how;
+    if (!git_check_id("from", args->from, error) || !git_check_id("to", args->to, error))
+        return false;
     if (how && !text_equal(how, "merge") && !text_equal(how, "cherry-pick") &&
         !text_equal(how, "squash"))
         return error_set(error, "Use merge, cherry-pick or squash.", "cannot accept by %s", how);
-    if (count_of(args, "files") && count_of(args, "commits"))
+    if (args->file_count && args->commits.count)
         return error_set(error, "Accept one kind, then the other.",
                          "commits and files cannot be chosen at once");
-    if (how && count_of(args, "files") && !text_equal(how, "squash"))
+    if (how && args->file_count && !text_equal(how, "squash"))
         return error_set(error, "Chosen files and hunks always become one new commit.",
                          "cannot %s part of the files", how);
-    return !count_of(args, "commits") || !text_equal(how, "merge") ||
+    return !args->commits.count || !text_equal(how, "merge") ||
            error_set(error, "Use cherry-pick or squash.", "a merge takes all the commits");
 }
 
-struct job *accept_start(struct core *core, const json_t *args, struct error *error)
+ROUTINE(accept_start_steps, struct acceptance,
+        .steps = {{NULL, look},
+                  {NULL, choose_repos},
+                  {NULL, plan_all},
+                  {NULL, land_all},
+                  {NULL, replace_shown},
+                  {NULL, recount}},
+        .free_state = free_acceptance);
+
+struct job *accept_start(struct core *core, const struct accept_request *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, look},
-                                        {NULL, choose_repos},
-                                        {NULL, plan_all},
-                                        {NULL, land_all},
-                                        {NULL, replace_shown},
-                                        {NULL, recount},
-                                        {0}};
-    static const struct routine routine = {sizeof(struct acceptance), steps,
-                                           .free_state = free_acceptance};
-    struct acceptance acceptance = {.args = json_deep_copy(args), .file = diff_new_file(core)};
-    if (!check_args(args, error) ||
-        !work_find(&acceptance.work, core, record_text(args, "branch"), error) ||
+    struct acceptance acceptance = {.args = accept_request_copy(args), .file = diff_new_file(core)};
+    if (!check_args(args, error) || !work_find(&acceptance.work, core, args->branch, error) ||
         !(acceptance.rules = risk_load(core->paths->config, error))) {
         free_acceptance(&acceptance);
         return NULL;
@@ -415,7 +407,7 @@ struct job *accept_start(struct core *core, const json_t *args, struct error *er
     AUTO_FREE char *title = mem_printf("accept %s", acceptance.work.name);
     AUTO_FREE char *queue = mem_printf("accept %s", acceptance.work.id);
     struct job *job = job_new(core->jobs, queue, acceptance.work.name, title);
-    *(struct acceptance *)job_call(job, &routine) = acceptance;
+    accept_start_steps(job, acceptance);
     job_result(job, "flagged", json_array());
     job_result(job, "accepted", json_array());
     job_result(job, "states", json_array());

@@ -2,11 +2,9 @@
 
 #include "base/asset.h"
 #include "base/config.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "branch/record.h"
 #include "link/run.h"
-#include "review/attempt.h"
 #include "review/git.h"
 #include "review/remote.h"
 #include "template/library.h"
@@ -51,17 +49,17 @@ static void add_folder(struct strv *argv, const char *path)
     strv_printf(argv, "%s%s", at_home ? paths_home() : "", path + at_home);
 }
 
-static void search(struct job *job, void *state)
+static void search(struct job *job, struct adoption *adoption)
 {
-    struct adoption *adoption = *(struct adoption **)state;
-    AUTO_YAML struct yaml_tree *config =
-        config_load(adoption->branch->core->paths, NULL, job_error(job));
+    const struct paths *paths = adoption->branch->core->paths;
+    const struct yaml_node *searched, *by_name;
     AUTO_FREE char *plain = plain_url(adoption->url);
     AUTO_STRV struct strv roots = {0};
     const char *named = "";
-    if (!config || !yaml_read_texts(config_get(config, "host-paths"), &roots, job_error(job)) ||
-        !yaml_read_text(yaml_get(config_get(config, "repo-paths"), basename(plain)), &named,
-                        job_error(job)))
+    if (!config_read(paths, "host-paths", &searched, job_error(job)) ||
+        !config_read(paths, "repo-paths", &by_name, job_error(job)) ||
+        !yaml_read_texts(searched, &roots, job_error(job)) ||
+        !yaml_read_text(yaml_get(by_name, basename(plain)), &named, job_error(job)))
         return;
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "sh", "-c", asset_text("src/review/checkouts.sh"), "checkouts", basename(plain),
@@ -111,9 +109,8 @@ static struct branch_repo *newest_repo(const struct adoption *adoption)
 }
 
 /* Branches of one URL share a store. With the base in it, a look copies only what is new. */
-static void add_repo(struct job *job, void *state)
+static void add_repo(struct job *job, struct adoption *adoption)
 {
-    struct adoption *adoption = *(struct adoption **)state;
     struct branch *branch = adoption->branch;
     buf_trim_end(&adoption->head);
     const char *base = git_is_id(adoption->head.data) ? adoption->head.data : NULL;
@@ -122,7 +119,7 @@ static void add_repo(struct job *job, void *state)
         mem_printf("url-%016" PRIx64 ".git", text_hash(adoption->url, strlen(adoption->url))),
         mem_printf("%s-%zu", branch->id, branch->repo_count), mem_strdup(base)};
     ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
-    if (!branch_save(branch, job_error(job)) ||
+    if (!branch_save_in(job, branch) ||
         !git_make_store(branch->core, &repo, adoption->head.length == 64 ? "sha256" : "sha1",
                         job_error(job)))
         return;
@@ -134,40 +131,31 @@ static void add_repo(struct job *job, void *state)
     remote_check_name(job, &adoption->candidate, branch->name);
 }
 
-static void add_remote(struct job *job, void *state)
+static void add_remote(struct job *job, struct adoption *adoption)
 {
-    const struct adoption *adoption = *(struct adoption **)state;
     newest_repo(adoption)->checkout = mem_strdup(adoption->candidate.checkout);
-    if (branch_save(adoption->branch, job_error(job)))
+    if (branch_save_in(job, adoption->branch))
         remote_add(job, adoption->branch, newest_repo(adoption));
 }
 
-static void run_adoption(struct job *job, void *adoption)
+SUBROUTINE(adoption_steps, struct adoption,
+           .steps = {{NULL, search}, {NULL, add_repo}, {NULL, add_remote}});
+
+static void try_adoption(struct job *job, struct adoption *adoption)
 {
-    static const struct step steps[] = {{NULL, search}, {NULL, add_repo}, {NULL, add_remote}, {0}};
-    static const struct routine routine = {sizeof(struct adoption *), steps};
-    *(struct adoption **)job_call(job, &routine) = adoption;
+    adoption_steps(job_child(job, (struct child_job){.failure = &adoption->failure}), adoption);
 }
 
-static void try_adoption(struct job *job, void *state)
+static void report(struct job *job, struct adoption *adoption)
 {
-    struct adoption *adoption = state;
-    attempt_start(job, adoption->branch->core->jobs,
-                  (struct attempt){run_adoption, adoption, .failure = &adoption->failure});
-}
-
-static void report(struct job *job, void *state)
-{
-    const struct adoption *adoption = state;
     if (adoption->failure.message)
         job_note(job, "no checkout got a remote for %s: %s", adoption->path,
                  adoption->failure.message);
     job_result(job, "branch", branch_describe(adoption->branch));
 }
 
-static void free_adoption(void *state)
+static void free_adoption(struct adoption *adoption)
 {
-    struct adoption *adoption = state;
     free(adoption->url);
     free(adoption->path);
     free(adoption->folder);
@@ -176,12 +164,11 @@ static void free_adoption(void *state)
     error_clear(&adoption->failure);
 }
 
-static void adopt_each(struct job *job, void *state)
+ROUTINE(adopt_each_steps, struct adoption, .steps = {{NULL, try_adoption}, {NULL, report}},
+        .free_state = free_adoption);
+
+static void adopt_each(struct job *job, struct adoption *all)
 {
-    static const struct step steps[] = {{NULL, try_adoption}, {NULL, report}, {0}};
-    static const struct routine routine = {sizeof(struct adoption), steps,
-                                           .free_state = free_adoption};
-    const struct adoption *all = state;
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     library_read(all->branch->core->paths, all->folder, &catalog);
@@ -189,17 +176,16 @@ static void adopt_each(struct job *job, void *state)
     for (size_t i = 0; found && i < recipe.repos.count; i++) {
         const struct repo *repo = recipe.repos.items[i];
         if (repo->url && !has_repo(all->branch, repo->path, NULL))
-            *(struct adoption *)job_call(job, &routine) =
-                (struct adoption){all->branch, mem_strdup(repo->url), mem_strdup(repo->path),
-                                  mem_strdup(all->folder)};
+            adopt_each_steps(job,
+                             (struct adoption){all->branch, mem_strdup(repo->url),
+                                               mem_strdup(repo->path), mem_strdup(all->folder)});
     }
 }
 
-void adopt_clones(struct job *job, struct branch *branch, const json_t *create_args)
+ROUTINE(adopt_clones_steps, struct adoption, .steps = {{NULL, adopt_each}},
+        .free_state = free_adoption);
+
+void adopt_clones(struct job *job, struct branch *branch, const char *folder)
 {
-    static const struct step steps[] = {{NULL, adopt_each}, {0}};
-    static const struct routine routine = {sizeof(struct adoption), steps,
-                                           .free_state = free_adoption};
-    *(struct adoption *)job_call(job, &routine) = (struct adoption){
-        branch, .folder = record_unpack_bytes(json_object_get(create_args, "folder"))};
+    adopt_clones_steps(job, (struct adoption){branch, .folder = mem_strdup(folder)});
 }

@@ -8,7 +8,7 @@
 #include "branch/branch.h"
 
 /* Follows the branch's creation, in the same job. A failure is only a note. */
-void adopt_clones(struct job *job, struct branch *branch, const json_t *create_args);
+void adopt_clones(struct job *job, struct branch *branch, const char *folder);
 
 /* Whether the two name one repository, in whatever spelling: SSH, scp-like, HTTPS, with .git. */
 bool adopt_is_same_url(const char *a, const char *b);

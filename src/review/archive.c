@@ -5,163 +5,161 @@
 #include "base/text.h"
 #include "branch/retention.h"
 #include "branch/trash.h"
-#include "review/attempt.h"
-#include "review/count.h"
-#include "review/git.h"
+#include "review/messages.h"
 #include "review/remote.h"
-#include "review/sync.h"
 
 #include <time.h>
 
-enum { FORMAT = 1, DAY = 24 * 60 * 60, PATIENCE = 300, FORCED_PATIENCE = 15 };
+enum { DAY = 24 * 60 * 60 };
 
-static char *record_path(const struct core *core, const char *id)
+char *archive_path(const struct core *core, const char *id)
 {
     return mem_printf("%s/saved/%s.json", core->paths->data, id);
 }
 
-static char *long_name(const char *name, const char *id)
+char *archive_long_name(const char *name, const char *id)
 {
     return mem_printf("%s-%.6s", name, id);
 }
 
-static void insert_by_time(json_t *records, json_t *record)
+/* Saved work, files in the trash, or both. */
+struct saved_row {
+    struct saved_work work; /* without repositories if there are only files */
+    char *id, *name;
+    struct branch *files;
+};
+
+/* Newest first. */
+struct saved_rows {
+    struct saved_row *items;
+    size_t count;
+    bool unreadable; /* some record is */
+};
+
+#define AUTO_ROWS __attribute__((cleanup(free_rows)))
+
+static void free_rows(struct saved_rows *rows)
 {
-    size_t at = 0;
-    while (at < json_array_size(records) &&
-           record_number(json_array_get(records, at), "saved") > record_number(record, "saved"))
-        at++;
-    json_array_insert(records, at, record);
+    for (size_t i = 0; i < rows->count; i++) {
+        saved_work_free(&rows->items[i].work);
+        free(rows->items[i].id);
+        free(rows->items[i].name);
+    }
+    free(rows->items);
 }
 
-/* Newest first, each with its "id". `unreadable` may be NULL. */
-static json_t *load_all(const struct core *core, bool *unreadable)
+static struct saved_row *insert(struct saved_rows *rows, struct saved_row row)
+{
+    size_t at = rows->count;
+    ARRAY_PUSH(rows->items, rows->count) = row;
+    for (; at && rows->items[at - 1].work.saved <= row.work.saved; at--)
+        rows->items[at] = rows->items[at - 1];
+    rows->items[at] = row;
+    return &rows->items[at];
+}
+
+static struct saved_rows load_records(const struct core *core)
 {
     AUTO_FREE char *folder = mem_printf("%s/saved", core->paths->data);
     AUTO_STRV struct strv files = {0};
     file_list(folder, &files);
-    json_t *records = json_array();
+    struct saved_rows rows = {0};
     for (size_t i = 0; i < files.count; i++) {
         if (!text_ends(files.items[i], ".json"))
             continue;
         *strrchr(files.items[i], '.') = '\0';
-        AUTO_FREE char *path = record_path(core, files.items[i]);
-        json_auto_t *record = record_load(path, FORMAT, NULL);
-        if (!branch_check_name(record_text_or(record, "branch", ""), NULL)) {
-            if (unreadable)
-                *unreadable = true;
-            continue;
-        }
-        json_object_set_new(record, "id", json_string(files.items[i]));
-        insert_by_time(records, record);
+        AUTO_FREE char *path = archive_path(core, files.items[i]);
+        json_auto_t *record = record_load(path, ARCHIVE_FORMAT, NULL);
+        PARSED(saved_work, work, record);
+        if (branch_check_name(text_or(work.branch, ""), NULL))
+            insert(&rows, (struct saved_row){saved_work_copy(&work), mem_strdup(files.items[i])});
+        else
+            rows.unreadable = true;
     }
-    return records;
+    return rows;
 }
 
-static json_t *find_by(const json_t *records, const char *key, const char *value)
+static struct saved_row *find_by_id(const struct saved_rows *rows, const char *id)
 {
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (text_equal(record_text(json_array_get(records, i), key), value))
-            return json_array_get(records, i);
+    for (size_t i = 0; i < rows->count; i++)
+        if (text_equal(rows->items[i].id, id))
+            return &rows->items[i];
     return NULL;
 }
 
-static char *name_of(const struct core *core, const json_t *records, size_t index)
+/* The records and the trash together, with their names. */
+static struct saved_rows load_rows(const struct core *core)
 {
-    const json_t *record = json_array_get(records, index);
-    const char *name = record_text(record, "branch");
-    bool taken = branch_by_name(core, name, NULL);
-    for (size_t i = 0; i < index; i++)
-        taken |= text_equal(record_text(json_array_get(records, i), "branch"), name);
-    return taken ? long_name(name, record_text(record, "id")) : mem_strdup(name);
-}
-
-/* The records and the trash together. Each has its "name", and "trashed" if it has files. */
-static json_t *load_rows(const struct core *core)
-{
-    json_t *rows = load_all(core, NULL);
+    struct saved_rows rows = load_records(core);
     for (size_t i = 0; i < core->trash_count; i++) {
-        const struct branch *branch = core->trash[i];
+        struct branch *branch = core->trash[i];
         if (!trash_has_files(branch))
             continue;
-        json_auto_t *row = json_incref(find_by(rows, "id", branch->trashed->saved));
-        if (!row) {
-            row = json_pack("{ss ss sf}", "id", branch->trashed->saved, "branch", branch->name,
-                            "saved", branch->trashed->time);
-            insert_by_time(rows, row);
-        }
-        json_object_set_new(row, "trashed", json_string(branch->id));
+        struct saved_row *row = find_by_id(&rows, branch->trashed->saved);
+        if (!row)
+            row =
+                insert(&rows, (struct saved_row){{mem_strdup(branch->name), branch->trashed->time},
+                                                 mem_strdup(branch->trashed->saved)});
+        row->files = branch;
     }
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        AUTO_FREE char *name = name_of(core, rows, i);
-        json_object_set_new(json_array_get(rows, i), "name", json_string(name));
+    for (size_t i = 0; i < rows.count; i++) {
+        const char *name = rows.items[i].work.branch;
+        bool taken = branch_by_name(core, name, NULL);
+        for (size_t newer = 0; newer < i; newer++)
+            taken |= text_equal(rows.items[newer].work.branch, name);
+        rows.items[i].name = taken ? archive_long_name(name, rows.items[i].id) : mem_strdup(name);
     }
     return rows;
 }
 
 /* A row answers to NAME-ID even while it has the plain name. */
-static const json_t *find_row(const json_t *rows, const char *name)
+static const struct saved_row *find_row(const struct saved_rows *rows, const char *name)
 {
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        AUTO_FREE char *full = long_name(record_text(row, "branch"), record_text(row, "id"));
-        if (text_equal(name, record_text(row, "name")) || text_equal(name, full))
-            return row;
+    for (size_t i = 0; i < rows->count; i++) {
+        AUTO_FREE char *full = archive_long_name(rows->items[i].work.branch, rows->items[i].id);
+        if (text_equal(name, rows->items[i].name) || text_equal(name, full))
+            return &rows->items[i];
     }
     return NULL;
 }
 
-static void unpack(struct work *work, struct core *core, const json_t *record, const char *name)
+static struct work work_of(struct core *core, const struct saved_row *row, const char *name)
 {
-    *work = (struct work){core, mem_strdup(record_text(record, "id")), mem_strdup(name),
-                          MAX((int64_t)record_number(record, "saved"), 1)};
-    const json_t *repos = json_object_get(record, "repos");
-    for (size_t i = 0; i < json_array_size(repos); i++) {
-        const json_t *item = json_array_get(repos, i);
-        struct branch_repo repo = {.path = record_unpack_bytes(json_object_get(item, "path")),
-                                   .store = mem_strdup(record_text(item, "store")),
-                                   .key = mem_strdup(record_text(item, "key")),
-                                   .base = mem_strdup(record_text(item, "base"))};
-        repo.checkout = record_unpack_bytes(json_object_get(item, "checkout"));
-        if (repo.path && repo.store && repo.key)
-            ARRAY_PUSH(work->repos, work->repo_count) = repo;
-        else
-            branch_repo_free(&repo);
+    struct work work = {core, mem_strdup(row->id), mem_strdup(name),
+                        MAX((int64_t)row->work.saved, 1)};
+    for (size_t i = 0; i < row->work.repo_count; i++) {
+        const struct branch_repo *repo = &row->work.repos[i];
+        if (repo->path && repo->store && repo->key)
+            ARRAY_PUSH(work.repos, work.repo_count) = branch_repo_copy(repo);
     }
+    return work;
 }
 
 bool archive_find(struct work *work, struct core *core, const char *name)
 {
-    json_auto_t *rows = load_rows(core);
-    const json_t *row = find_row(rows, name);
+    AUTO_ROWS struct saved_rows rows = load_rows(core);
+    const struct saved_row *row = find_row(&rows, name);
     if (row)
-        unpack(work, core, row, name);
+        *work = work_of(core, row, name);
     return row;
-}
-
-static const json_t *newest_with_files(const json_t *rows, const char *branch)
-{
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        if (record_text(row, "trashed") && text_equal(record_text(row, "branch"), branch))
-            return row;
-    }
-    return NULL;
 }
 
 struct branch *archive_find_trashed(struct core *core, const char *name, bool or_earlier,
                                     struct error *error)
 {
-    json_auto_t *rows = load_rows(core);
-    const json_t *row = find_row(rows, name), *earlier = newest_with_files(rows, name);
+    AUTO_ROWS struct saved_rows rows = load_rows(core);
+    const struct saved_row *row = find_row(&rows, name), *earlier = NULL;
+    for (size_t i = rows.count; i-- > 0;)
+        if (rows.items[i].files && text_equal(rows.items[i].work.branch, name))
+            earlier = &rows.items[i];
     bool alive = branch_by_name(core, name, NULL);
     if (alive && or_earlier && earlier)
         row = earlier;
-    if (record_text(row, "trashed"))
-        return trash_find(core, record_text(row, "trashed"));
+    if (row && row->files)
+        return row->files;
     AUTO_FREE char *remedy =
         earlier ? mem_printf("`coppice restore %s` brings back an earlier one; --as names it.",
-                             record_text(earlier, "name"))
+                             earlier->name)
         : row
             ? mem_printf("`coppice diff %s` and `coppice fetch %s` have its git work.", name, name)
             : mem_strdup("`coppice list --saved` shows what can be restored.");
@@ -176,247 +174,88 @@ struct branch *archive_find_trashed(struct core *core, const char *name, bool or
 
 char *archive_name_of(const struct branch *trashed)
 {
-    json_auto_t *rows = load_rows(trashed->core);
-    return mem_strdup(record_text_or(find_by(rows, "trashed", trashed->id), "name", trashed->name));
+    AUTO_ROWS struct saved_rows rows = load_rows(trashed->core);
+    const struct saved_row *row = find_by_id(&rows, trashed->trashed->saved);
+    return mem_strdup(row && row->files ? row->name : trashed->name);
 }
 
-static json_t *pack_time(int64_t when)
+static json_t *describe_row(const struct saved_row *row, struct retention retention)
 {
-    return json_string(text_format_time(when).text);
-}
-
-static json_t *describe_row(const struct core *core, const json_t *row, struct retention retention)
-{
-    const struct branch *branch = trash_find(core, record_text(row, "trashed"));
-    const struct trashed *files = branch ? branch->trashed : NULL;
-    int64_t saved = (int64_t)record_number(row, "saved");
+    const struct trashed *files = row->files ? row->files->trashed : NULL;
+    int64_t saved = (int64_t)row->work.saved;
     int64_t until = files ? retention_until(retention, (int64_t)files->time, files->size) : 0;
-    bool reviewable = json_object_get(row, "repos");
-    int64_t expires = reviewable ? saved + (int64_t)ARCHIVE_DAYS * DAY : until;
-    const char *cause = !files ? NULL : files->rolled_back ? "rollback" : "destroy";
-    return json_pack("{ss ss so so ss? sb sb so? so? ss? ss?}", "name", record_text(row, "name"),
-                     "branch", record_text(row, "branch"), "saved", pack_time(saved), "expires",
-                     pack_time(expires), "unfetched", record_text(row, "unfetched"), "reviewable",
-                     reviewable, "restorable", files != NULL, "restorable_until",
-                     files ? pack_time(until) : NULL, "size",
-                     files && files->size >= 0 ? json_integer(files->size) : NULL, "host",
-                     branch ? branch->engine->host : NULL, "cause", cause);
+    struct text_time times[] = {text_format_time(saved), text_format_time(until),
+                                text_format_time(saved + (int64_t)ARCHIVE_DAYS * DAY)};
+    struct saved_listing listing = {row->name,
+                                    row->work.branch,
+                                    times[0].text,
+                                    times[row->work.repo_count ? 2 : 1].text,
+                                    row->work.unfetched,
+                                    row->work.repo_count,
+                                    files};
+    if (files) {
+        listing.restorable_until = times[1].text;
+        listing.size = (struct maybe_int){files->size >= 0, files->size};
+        listing.host = row->files->engine->host;
+        listing.cause = files->rolled_back ? "rollback" : "destroy";
+    }
+    return saved_listing_write_all(&listing);
 }
 
 json_t *archive_list(struct core *core)
 {
     struct retention retention;
     retention_load(core->paths, &retention, NULL);
-    json_auto_t *rows = load_rows(core);
+    AUTO_ROWS struct saved_rows rows = load_rows(core);
     json_t *list = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        json_array_append_new(list, describe_row(core, json_array_get(rows, i), retention));
+    for (size_t i = 0; i < rows.count; i++)
+        json_array_append_new(list, describe_row(&rows.items[i], retention));
     return list;
 }
 
 bool archive_uses_store(struct core *core, const char *store)
 {
-    bool used = false;
-    json_auto_t *records = load_all(core, &used);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *repos = json_object_get(json_array_get(records, i), "repos");
-        for (size_t k = 0; k < json_array_size(repos); k++)
-            used |= text_equal(record_text(json_array_get(repos, k), "store"), store);
-    }
+    AUTO_ROWS struct saved_rows rows = load_records(core);
+    bool used = rows.unreadable;
+    for (size_t i = 0; i < rows.count; i++)
+        for (size_t k = 0; k < rows.items[i].work.repo_count; k++)
+            used |= text_equal(rows.items[i].work.repos[k].store, store);
     return used;
 }
 
-static void expire(struct job *job, void *state)
+void archive_add_keys(struct core *core, struct strv *keys)
 {
-    const struct work *work = state;
-    AUTO_FREE char *path = record_path(work->core, work->id);
+    AUTO_ROWS struct saved_rows rows = load_records(core);
+    for (size_t i = 0; i < rows.count; i++)
+        for (size_t k = 0; k < rows.items[i].work.repo_count; k++)
+            STRV_ADD(keys, rows.items[i].work.repos[k].key);
+}
+
+static void remove_work(struct job *job, struct work *work)
+{
+    AUTO_FREE char *path = archive_path(work->core, work->id);
     if (file_remove_tree(path, job_error(job)))
         for (size_t i = 0; i < work->repo_count; i++)
             remote_forget_refs(job, work->core, &work->repos[i]);
 }
 
-static void free_work(void *work)
-{
-    work_free(work);
-}
-
-static void remove_record(struct job *job, struct core *core, const json_t *record)
-{
-    static const struct step steps[] = {{NULL, expire}, {0}};
-    static const struct routine routine = {sizeof(struct work), steps, .free_state = free_work};
-    unpack(job_call(job, &routine), core, record, "");
-}
+ROUTINE(remove_steps, struct work, .steps = {{NULL, remove_work}}, .free_state = work_free);
 
 void archive_remove(struct job *job, struct core *core, const char *id)
 {
-    json_auto_t *records = load_all(core, NULL);
-    const json_t *record = find_by(records, "id", id);
-    if (record)
-        remove_record(job, core, record);
+    AUTO_ROWS struct saved_rows rows = load_records(core);
+    const struct saved_row *row = find_by_id(&rows, id);
+    if (row)
+        remove_steps(job, work_of(core, row, ""));
 }
 
 void archive_expire(struct core *core)
 {
-    json_auto_t *records = load_all(core, NULL);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        double saved = record_number(record, "saved");
+    AUTO_ROWS struct saved_rows rows = load_records(core);
+    for (size_t i = 0; i < rows.count; i++) {
+        double saved = rows.items[i].work.saved;
         if (saved > 0 && (double)time(NULL) - saved > ARCHIVE_DAYS * DAY)
-            remove_record(job_new(core->jobs, "expire", NULL, NULL), core, record);
+            remove_steps(job_new(core->jobs, "expire", NULL, NULL),
+                         work_of(core, &rows.items[i], ""));
     }
-}
-
-struct saving {
-    struct branch *branch;
-    char *id; /* NULL for a check */
-    bool force, survives;
-    struct work copy;
-    struct error failure;
-};
-
-static void look_and_count(struct job *job, void *state)
-{
-    const struct saving *saving = state;
-    if (saving->id) {
-        sync_before_loss(job, saving->branch);
-        count_work(job, saving->branch);
-    } else {
-        sync_branch(job, saving->branch);
-    }
-}
-
-static void try_look(struct job *job, void *state)
-{
-    struct saving *saving = state;
-    struct job *look =
-        attempt_start(job, saving->branch->core->jobs,
-                      (struct attempt){look_and_count, saving,
-                                       .seconds = saving->force ? FORCED_PATIENCE : PATIENCE,
-                                       .failure = &saving->failure});
-    sync_mark(look, saving->branch, SYNC_ASKED);
-}
-
-static void refuse_or_note(struct job *job, void *state)
-{
-    struct saving *saving = state;
-    if (saving->failure.message && saving->force)
-        job_note(job, "not all work was saved: %s", saving->failure.message);
-    else if (saving->failure.message)
-        error_set(job_error(job),
-                  "Its files are untouched. Mend that, or copy it out with `coppice cp`; --force "
-                  "goes on without it.",
-                  "cannot save the work in %s: %s", saving->branch->name, saving->failure.message);
-    error_clear(&saving->failure);
-}
-
-static void check_look(struct job *job, void *state)
-{
-    struct saving *saving = state;
-    AUTO_STRV struct strv left_out = {0};
-    record_unpack_list(json_object_get(saving->branch->work, "left_out"), &left_out);
-    AUTO_FREE char *names = strv_join(&left_out, ", ");
-    if (left_out.count && !saving->failure.message)
-        error_set(&saving->failure, NULL, "git cannot capture %s", names);
-    refuse_or_note(job, saving);
-}
-
-/* After a failed look, this keeps what the one before it found. */
-static void copy_refs(struct job *job, void *state)
-{
-    struct saving *saving = state;
-    struct work *copy = &saving->copy;
-    work_from_branch(copy, saving->branch);
-    mem_replace(&copy->id, saving->id);
-    for (size_t i = 0; i < copy->repo_count; i++) {
-        free(copy->repos[i].key);
-        copy->repos[i].key = mem_printf("%s-%zu", copy->id, i);
-        git_copy_refs(job, copy->core, &saving->branch->repos[i], &copy->repos[i], true);
-    }
-}
-
-static void write_record(struct job *job, void *state)
-{
-    const struct saving *saving = state;
-    const struct work *copy = &saving->copy;
-    json_t *repos = json_array();
-    for (const struct branch_repo *repo = copy->repos; repo < copy->repos + copy->repo_count;
-         repo++)
-        json_array_append_new(repos,
-                              json_pack("{ss ss ss? so so}", "store", repo->store, "key", repo->key,
-                                        "base", repo->base, "path", record_pack_bytes(repo->path),
-                                        "checkout", record_pack_bytes(repo->checkout)));
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    json_auto_t *work = json_copy(saving->branch->work);
-    json_object_del(work, "left_out");
-    AUTO_FREE char *unfetched = count_describe(work);
-    json_auto_t *record = json_pack("{ss sf ss? so}", "branch", copy->name, "saved",
-                                    (double)now.tv_sec + (double)now.tv_nsec / 1e9, "unfetched",
-                                    unfetched, "repos", repos);
-    AUTO_FREE char *folder = mem_printf("%s/saved", copy->core->paths->data);
-    AUTO_FREE char *path = record_path(copy->core, copy->id);
-    AUTO_FREE char *name =
-        saving->survives ? long_name(copy->name, copy->id) : mem_strdup(copy->name);
-    if (file_make_dirs(folder, 0700, job_error(job)) &&
-        record_save(path, FORMAT, record, job_error(job)) && unfetched)
-        job_note(job, "saved %s; `coppice diff %s` and `coppice fetch %s` work for %d days",
-                 unfetched, name, name, ARCHIVE_DAYS);
-}
-
-static void try_copy(struct job *job, void *state)
-{
-    struct saving *saving = state;
-    attempt_start(job, saving->branch->core->jobs,
-                  (struct attempt){copy_refs, saving, .failure = &saving->failure});
-}
-
-static void try_record(struct job *job, void *state)
-{
-    struct saving *saving = state;
-    if (!saving->failure.message)
-        attempt_start(job, saving->branch->core->jobs,
-                      (struct attempt){write_record, saving, .failure = &saving->failure});
-}
-
-/* No record names these refs, so nothing else would remove them. */
-static void drop_unrecorded_refs(struct job *job, void *state)
-{
-    const struct saving *saving = state;
-    AUTO_FREE char *path = record_path(saving->branch->core, saving->id);
-    for (size_t i = 0; i < saving->copy.repo_count && !file_exists(path); i++)
-        remote_forget_refs(job, saving->copy.core, &saving->copy.repos[i]);
-}
-
-static void free_saving(void *state)
-{
-    struct saving *saving = state;
-    free(saving->id);
-    work_free(&saving->copy);
-    error_clear(&saving->failure);
-}
-
-void archive_check(struct job *job, struct branch *branch)
-{
-    static const struct step steps[] = {{"Checking its work", try_look}, {NULL, check_look}, {0}};
-    static const struct routine routine = {sizeof(struct saving), steps, .free_state = free_saving};
-    if (branch->repo_count)
-        *(struct saving *)job_call(job, &routine) = (struct saving){branch};
-    else
-        sync_before_loss(job, branch);
-}
-
-void archive_save(struct job *job, struct branch *branch, const char *id, bool force, bool survives)
-{
-    static const struct step steps[] = {{"Saving its work", try_look},
-                                        {NULL, check_look},
-                                        {NULL, try_copy},
-                                        {NULL, try_record},
-                                        {NULL, refuse_or_note},
-                                        {0}};
-    static const struct step finally[] = {{NULL, drop_unrecorded_refs}, {0}};
-    static const struct routine routine = {sizeof(struct saving), steps, NULL, finally,
-                                           free_saving};
-    if (branch->repo_count)
-        *(struct saving *)job_call(job, &routine) =
-            (struct saving){branch, mem_strdup(id), force, survives};
 }

@@ -9,7 +9,21 @@
 
 #include "review/work.h"
 
-enum { ARCHIVE_DAYS = 30 };
+enum { ARCHIVE_FORMAT = 1, ARCHIVE_DAYS = 30 };
+
+/* The record. */
+struct saved_work {
+    const char *branch;
+    double saved;
+    const char *unfetched; /* in words */
+    struct branch_repo *repos;
+    size_t repo_count;
+};
+CODEC(saved_work, FIELD(branch), FIELD(saved), FIELD(unfetched),
+      ARRAY(repos, repo_count, branch_repo));
+
+char *archive_path(const struct core *core, const char *id);
+char *archive_long_name(const char *name, const char *id);
 
 /*
  * Captures the branch's work and saves it as `id`, for a job in the branch's queue. If that fails,
@@ -22,15 +36,11 @@ void archive_check(struct job *job, struct branch *branch);
 void archive_remove(struct job *job, struct core *core, const char *id); /* if it is there */
 
 bool archive_find(struct work *work, struct core *core, const char *name);
-/* The row's files. With `or_earlier`, a live branch's name stands for the newest files it gave up.
- */
+/* The row's files. With `or_earlier`, a live branch's name means the last files it gave up. */
 struct branch *archive_find_trashed(struct core *core, const char *name, bool or_earlier,
                                     struct error *error);
-char *archive_name_of(const struct branch *trashed); /* of its row; the caller frees it */
-/*
- * Newest first: name, branch, saved, expires, unfetched, reviewable and restorable; and if that,
- * restorable_until, size, host and cause.
- */
-json_t *archive_list(struct core *core);
+char *archive_name_of(const struct branch *trashed);         /* of its row; the caller frees it */
+json_t *archive_list(struct core *core);                     /* of saved_listing, newest first */
+void archive_add_keys(struct core *core, struct strv *keys); /* of all its refs */
 bool archive_uses_store(struct core *core, const char *store);
 void archive_expire(struct core *core);

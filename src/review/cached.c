@@ -1,10 +1,10 @@
 #include "review/cached.h"
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "review/git.h"
-#include "template/digest.h"
 
 #include <time.h>
 
@@ -68,9 +68,9 @@ struct seeding {
     int status;
 };
 
-static void free_seeding(void *state)
+static void free_seeding(struct seeding *seeding)
 {
-    json_decref(((struct seeding *)state)->layer);
+    json_decref(seeding->layer);
 }
 
 void cached_link_objects(struct job *job, const char *from, const char *to, int *status)
@@ -79,9 +79,8 @@ void cached_link_objects(struct job *job, const char *from, const char *to, int 
               (struct job_capture){"cannot link the repository's objects", .status = status});
 }
 
-static void restore_objects(struct job *job, void *state)
+static void restore_objects(struct job *job, struct seeding *seeding)
 {
-    struct seeding *seeding = state;
     AUTO_FREE char *objects =
         cached_path(seeding->core, record_text(seeding->layer, "image"), "objects");
     AUTO_FREE char *store = git_store_path(seeding->core, seeding->repo);
@@ -89,9 +88,8 @@ static void restore_objects(struct job *job, void *state)
 }
 
 /* The ref tells git that the history is whole, so that a fetch neither checks nor copies it. */
-static void restore_ref(struct job *job, void *state)
+static void restore_ref(struct job *job, struct seeding *seeding)
 {
-    struct seeding *seeding = state;
     AUTO_FREE char *ref = git_ref(seeding->repo, "base");
     if (!seeding->status)
         git_in_store(
@@ -100,16 +98,15 @@ static void restore_ref(struct job *job, void *state)
             (struct job_capture){"cannot restore the history", NULL, &seeding->status});
 }
 
+ROUTINE(cached_seed_steps, struct seeding, .steps = {{NULL, restore_objects}, {NULL, restore_ref}},
+        .free_state = free_seeding);
+
 void cached_seed(struct job *job, const struct core *core, const struct branch_repo *repo)
 {
-    static const struct step steps[] = {{NULL, restore_objects}, {NULL, restore_ref}, {0}};
-    static const struct routine routine = {sizeof(struct seeding), steps,
-                                           .free_state = free_seeding};
     json_auto_t *layers = cached_load(core);
     for (size_t i = json_array_size(layers); i-- > 0;) {
         json_t *layer = json_array_get(layers, i);
         if (cached_suits(layer, core, repo) && record_bool(layer, "has_objects"))
-            *(struct seeding *)job_call(job, &routine) =
-                (struct seeding){core, repo, json_incref(layer)};
+            cached_seed_steps(job, (struct seeding){core, repo, json_incref(layer)});
     }
 }

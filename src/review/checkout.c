@@ -40,9 +40,8 @@ void checkout_free(struct checkout *checkout)
     buf_free(&checkout->user_email);
 }
 
-static void free_preparation(void *state)
+static void free_preparation(struct preparation *prep)
 {
-    struct preparation *prep = state;
     free(prep->folder);
     checkout_free(&prep->own);
     buf_free(&prep->remotes);
@@ -66,9 +65,8 @@ bool checkout_surrounds(const char *folder)
     return false;
 }
 
-static void locate(struct job *job, void *state)
+static void locate(struct job *job, struct preparation *prep)
 {
-    struct preparation *prep = state;
     if (!prep->required && !checkout_surrounds(prep->folder)) {
         job_return(job);
         return;
@@ -87,9 +85,8 @@ static void ask(struct job *job, struct preparation *prep, const char *const *ar
                     (struct job_capture){"cannot read the checkout", out, status});
 }
 
-static void inspect(struct job *job, void *state)
+static void inspect(struct job *job, struct preparation *prep)
 {
-    struct preparation *prep = state;
     struct checkout *checkout = prep->checkout;
     buf_truncate(&checkout->place, checkout->place.length - 1);
     char *newline = strchr(buf_text(&checkout->place), '\n');
@@ -108,7 +105,7 @@ static void inspect(struct job *job, void *state)
     ask(job, prep, LIST("config", "user.email"), &checkout->user_email, ignored);
     ask(job, prep, LIST("remote"), &prep->remotes, NULL);
     /* status runs the checkout's filters, which an agent that asks over MCP may have written. */
-    if (!json_object_get(prep->branch->settings, "mcp"))
+    if (!prep->branch->asked_by_agent)
         ask(job, prep, LIST("status", "--porcelain", "--no-renames", "-unormal", "-z"),
             &prep->changes, NULL);
     ask(job, prep, LIST("ls-files", "-z", "--stage"), &prep->submodules, NULL);
@@ -163,9 +160,8 @@ static void add_repo(struct job *job, struct branch *branch, const char *path, c
         cached_seed(job, branch->core, &branch->repos[branch->repo_count - 1]);
 }
 
-static void open_store(struct job *job, void *state)
+static void open_store(struct job *job, struct preparation *prep)
 {
-    struct preparation *prep = state;
     struct branch *branch = prep->branch;
     struct checkout *checkout = prep->checkout;
     if (!may_come_along(prep, job_error(job)))
@@ -184,9 +180,8 @@ static void open_store(struct job *job, void *state)
     add_repo(job, branch, path, prep->top, checkout->place.data, buf_text(&checkout->head));
 }
 
-static void copy_to_store(struct job *job, void *state)
+static void copy_to_store(struct job *job, struct preparation *prep)
 {
-    const struct preparation *prep = state;
     const struct branch_repo *repo = &prep->branch->repos[prep->branch->repo_count - 1];
     AUTO_FREE char *store = git_store_path(prep->branch->core, repo);
     AUTO_FREE char *base = git_ref(repo, "base");
@@ -209,9 +204,8 @@ static int64_t size_of(const char *folder, const char *name)
 }
 
 /* By its tracked files and its packed history. */
-static void weigh(struct job *job UNUSED, void *state)
+static void weigh(struct job *job UNUSED, struct preparation *prep)
 {
-    const struct preparation *prep = state;
     const struct buf *index = &prep->submodules;
     int64_t bytes = 0, files = 0;
     for (size_t at = 0; at < index->length && files++ < LARGE_FILES;
@@ -227,15 +221,19 @@ static void weigh(struct job *job UNUSED, void *state)
     prep->checkout->large = files > LARGE_FILES || bytes >= LARGE_BYTES;
 }
 
+ROUTINE(checkout_prepare_steps, struct preparation,
+        .steps = {{NULL, locate},
+                  {NULL, inspect},
+                  {NULL, open_store},
+                  {NULL, copy_to_store},
+                  {NULL, weigh}},
+        .free_state = free_preparation);
+
 void checkout_prepare(struct job *job, struct branch *branch, const char *folder, bool required,
                       struct checkout *checkout)
 {
-    static const struct step steps[] = {{NULL, locate},        {NULL, inspect}, {NULL, open_store},
-                                        {NULL, copy_to_store}, {NULL, weigh},   {0}};
-    static const struct routine routine = {sizeof(struct preparation), steps,
-                                           .free_state = free_preparation};
-    *(struct preparation *)job_call(job, &routine) =
-        (struct preparation){branch, checkout, mem_strdup(folder), required};
+    checkout_prepare_steps(job,
+                           (struct preparation){branch, checkout, mem_strdup(folder), required});
 }
 
 static void send_as(const char *kind, struct job *job, struct branch *branch,
@@ -284,9 +282,8 @@ static bool has_repo(const struct branch *branch, const char *path, const char *
     return false;
 }
 
-static void find_both_ends(struct job *job, void *state)
+static void find_both_ends(struct job *job, struct preparation *prep)
 {
-    struct preparation *prep = state;
     link_run(
         job, prep->branch->link,
         &(struct command){LIST("git", "-C", prep->guest_path, "rev-parse", "HEAD"),
@@ -300,9 +297,8 @@ static void find_both_ends(struct job *job, void *state)
 }
 
 /* The guest's answer is used only as an object's name, and only if the checkout has that commit. */
-static void find_commit(struct job *job, void *state)
+static void find_commit(struct job *job, struct preparation *prep)
 {
-    struct preparation *prep = state;
     struct buf *head = &prep->own.head;
     buf_trim_end(head);
     buf_trim_end(&prep->own.place);
@@ -312,9 +308,8 @@ static void find_commit(struct job *job, void *state)
         ask(job, prep, LIST("cat-file", "-e", commit), NULL, &prep->head_status);
 }
 
-static void adopt(struct job *job, void *state)
+static void adopt(struct job *job, struct preparation *prep)
 {
-    struct preparation *prep = state;
     if (may_come_along(prep, NULL)) {
         add_repo(job, prep->branch, prep->guest_path, prep->top, prep->own.place.data,
                  prep->own.head.data);
@@ -325,24 +320,24 @@ static void adopt(struct job *job, void *state)
     job_return(job);
 }
 
-static void skip_if_present(struct job *job, void *state)
+static void skip_if_present(struct job *job, struct preparation *prep)
 {
-    const struct preparation *prep = state;
     if (has_repo(prep->branch, prep->guest_path, prep->folder))
         job_return(job);
 }
 
+ROUTINE(checkout_adopt_steps, struct preparation,
+        .steps = {{NULL, skip_if_present},
+                  {NULL, find_both_ends},
+                  {NULL, find_commit},
+                  {NULL, adopt},
+                  {"Copying the history", copy_to_store}},
+        .free_state = free_preparation);
+
 void checkout_adopt(struct job *job, struct branch *branch, const char *folder, const char *path)
 {
-    static const struct step steps[] = {{NULL, skip_if_present},
-                                        {NULL, find_both_ends},
-                                        {NULL, find_commit},
-                                        {NULL, adopt},
-                                        {"Copying the history", copy_to_store},
-                                        {0}};
-    static const struct routine routine = {sizeof(struct preparation), steps,
-                                           .free_state = free_preparation};
     char *real = realpath(folder, NULL);
-    *(struct preparation *)job_call(job, &routine) = (struct preparation){
-        branch, .folder = real ? real : mem_strdup(folder), .guest_path = path};
+    checkout_adopt_steps(job,
+                         (struct preparation){branch, .folder = real ? real : mem_strdup(folder),
+                                              .guest_path = path});
 }

@@ -3,55 +3,63 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "review/git.h"
+#include "review/results.h"
 #include "review/shown.h"
 
 enum { NAMES_LIMIT = 10, NAME_LENGTH = 200 };
 
 struct count {
     struct branch *branch;
-    struct strv commit_names, dirty_names;
+    struct work_summary sum;
     struct buf tips, changes, unfetched, dirty;
     size_t next; /* repository */
     struct range range;
-    json_t *totals; /* for each repository: the commits compared, and files, added and removed */
+
     int checkout_status;
-    int64_t files, added, removed, commits, dirty_files;
-    bool uncommitted;
 };
 
-static void free_count(void *state)
+struct work_summary *count_summary(const struct branch *branch)
 {
-    struct count *count = state;
-    strv_free(&count->commit_names);
-    strv_free(&count->dirty_names);
-    json_decref(count->totals);
+    static const struct setting in_memory = {.codec = work_summary_codec};
+    return setting_get(branch, &in_memory);
+}
+
+void count_forget(struct branch *branch)
+{
+    work_summary_free(count_summary(branch));
+    *count_summary(branch) = (struct work_summary){0};
+}
+
+static void free_count(struct count *count)
+{
+    work_summary_free(&count->sum);
     buf_free(&count->dirty);
     buf_free(&count->tips);
     buf_free(&count->changes);
     buf_free(&count->unfetched);
 }
 
-static void find_range(struct job *job, void *state)
+static void find_range(struct job *job, struct count *count)
 {
-    struct count *count = *(struct count **)state;
     const struct branch_repo *repo = &count->branch->repos[count->next];
     AUTO_FREE char *now = git_ref(repo, "state");
     shown_find_range(job, count->branch->core, repo, now, &count->range);
 }
 
 /* Counting lines reads every changed file, so it is not done twice for the same commits. */
-static json_t *last_totals(const struct count *count)
+static const struct work_totals *last_totals(const struct count *count)
 {
-    json_t *last = json_array_get(json_object_get(count->branch->work, "totals"), count->next);
-    return text_equal(record_text(last, "from"), count->range.from) &&
-                   text_equal(record_text(last, "to"), count->range.to)
+    const struct work_summary *sum = count_summary(count->branch);
+    const struct work_totals *last =
+        count->next < sum->total_count ? &sum->totals[count->next] : NULL;
+    return last && text_equal(last->compared.from, count->range.from) &&
+                   text_equal(last->compared.to, count->range.to)
                ? last
                : NULL;
 }
 
-static void list_tips(struct job *job, void *state)
+static void list_tips(struct job *job, struct count *count)
 {
-    struct count *count = *(struct count **)state;
     const struct branch_repo *repo = &count->branch->repos[count->next];
     AUTO_FREE char *heads = git_heads(repo);
     AUTO_FREE char *now = git_ref(repo, "state");
@@ -78,9 +86,8 @@ static void list_tips(struct job *job, void *state)
     "rev-list", "--no-commit-header", "--format=%ce%x09%h %<(100,trunc)%s", "--stdin"
 
 /* Work is fetched if any ref of the checkout reaches it. */
-static void ask_checkout(struct job *job, void *state)
+static void ask_checkout(struct job *job, struct count *count)
 {
-    struct count *count = *(struct count **)state;
     const struct branch_repo *repo = &count->branch->repos[count->next];
     buf_printf(&count->tips, "^%s\n", repo->base);
     count->checkout_status = 1;
@@ -95,9 +102,8 @@ static void ask_checkout(struct job *job, void *state)
 }
 
 /* With the checkout gone, all work since the base is unfetched. */
-static void ask_store(struct job *job, void *state)
+static void ask_store(struct job *job, struct count *count)
 {
-    struct count *count = *(struct count **)state;
     if (count->checkout_status)
         git_in_store(job, count->branch->core, &count->branch->repos[count->next],
                      (struct git_call){LIST(LIST_COMMITS), .input = count->tips.data},
@@ -124,117 +130,81 @@ static bool add_up_commits(struct count *count)
             uncommitted = true;
         } else if (!text_starts(subject, " index on ") && /* the other parts of a stash */
                    !text_starts(subject, " untracked files on ")) {
-            count->commits++;
-            add_name(&count->commit_names, *name ? name + 1 : name);
+            count->sum.unfetched++;
+            add_name(&count->sum.unfetched_commits, *name ? name + 1 : name);
         }
     }
     return uncommitted;
 }
 
-static json_t *add_up_lines(struct count *count)
+static struct work_totals add_up_lines(struct count *count)
 {
-    json_int_t files = 0, added = 0, removed = 0;
+    struct work_totals totals = {{mem_strdup(count->range.from), mem_strdup(count->range.to)}};
     char *rest = count->changes.data;
-    for (char *line; (line = strsep(&rest, "\n")) && *line; files++) {
-        added += strtol(line, &line, 10);
-        removed += strtol(line, NULL, 10);
+    for (char *line; (line = strsep(&rest, "\n")) && *line; totals.files++) {
+        totals.added += strtol(line, &line, 10);
+        totals.removed += strtol(line, NULL, 10);
     }
-    return json_pack("{ss ss sI sI sI}", "from", count->range.from, "to", count->range.to, "files",
-                     files, "added", added, "removed", removed);
+    return totals;
 }
 
-static void add_up(struct job *job UNUSED, void *state)
+static void add_up(struct job *job UNUSED, struct count *count)
 {
-    struct count *count = *(struct count **)state;
-    json_t *totals = last_totals(count) ? json_incref(last_totals(count)) : add_up_lines(count);
-    json_array_append_new(count->totals, totals);
-    count->files += record_int(totals, "files");
-    count->added += record_int(totals, "added");
-    count->removed += record_int(totals, "removed");
+    struct work_totals totals =
+        last_totals(count) ? work_totals_copy(last_totals(count)) : add_up_lines(count);
+    ARRAY_PUSH(count->sum.totals, count->sum.total_count) = totals;
+    count->sum.files.value += totals.files;
+    count->sum.added += totals.added;
+    count->sum.removed += totals.removed;
     if (add_up_commits(count)) {
-        count->uncommitted = true;
+        count->sum.uncommitted = true;
         for (size_t at = 0; at < count->dirty.length; at += strlen(count->dirty.data + at) + 1) {
-            count->dirty_files++;
-            add_name(&count->dirty_names, count->dirty.data + at);
+            count->sum.dirty++;
+            add_name(&count->sum.dirty_files, count->dirty.data + at);
         }
     }
     count->next++;
 }
 
-static void count_next_repo(struct job *job, void *state)
+SUBROUTINE(count_next_repo_steps, struct count,
+           .steps = {{NULL, find_range},
+                     {NULL, list_tips},
+                     {NULL, ask_checkout},
+                     {NULL, ask_store},
+                     {NULL, add_up}});
+
+static void count_next_repo(struct job *job, struct count *count)
 {
-    static const struct step steps[] = {{NULL, find_range}, {NULL, list_tips}, {NULL, ask_checkout},
-                                        {NULL, ask_store},  {NULL, add_up},    {0}};
-    static const struct routine routine = {sizeof(struct count *), steps};
-    struct count *count = state;
     if (count->next == count->branch->repo_count)
         return;
     if (!count->branch->repos[count->next].base) {
         job_return(job); /* it has not been looked at yet */
         return;
     }
-    *(struct count **)job_call(job, &routine) = count;
+    count_next_repo_steps(job, count);
     job_repeat(job);
 }
 
-static void publish(struct job *job, void *state)
+static void publish(struct job *job, struct count *count)
 {
-    struct count *count = state;
-    struct branch *branch = count->branch;
-    json_t *work =
-        json_pack("{sI sI sI sI sb sI so so sO?}", "files", (json_int_t)count->files, "added",
-                  (json_int_t)count->added, "removed", (json_int_t)count->removed, "unfetched",
-                  (json_int_t)count->commits, "uncommitted", count->uncommitted, "dirty",
-                  (json_int_t)count->dirty_files, "unfetched_commits",
-                  record_pack_list(strv_list(&count->commit_names)), "dirty_files",
-                  record_pack_list(strv_list(&count->dirty_names)), "left_out",
-                  json_object_get(branch->work, "left_out"));
-    json_object_set(work, "totals", count->totals);
-    if (!json_equal(work, branch->work))
-        core_changed(branch->core);
-    json_decref(branch->work);
-    branch->work = work;
-    AUTO_FREE char *unfetched = count_describe(work);
-    job_result(job, "work", json_incref(work));
+    struct work_summary *sum = count_summary(count->branch);
+    strv_extend(&count->sum.left_out, strv_list(&sum->left_out));
+    json_auto_t *before = work_summary_write_all(sum);
+    json_t *now = work_summary_write_all(&count->sum);
+    if (!json_equal(before, now))
+        core_changed(count->branch->core);
+    work_summary_free(sum);
+    *sum = work_summary_read(now);
+    AUTO_FREE char *unfetched = results_describe_work(sum);
+    job_result(job, "work", now);
     job_result(job, "unfetched", record_pack_bytes(unfetched));
 }
 
+ROUTINE(count_work_steps, struct count, .steps = {{NULL, count_next_repo}, {NULL, publish}},
+        .free_state = free_count);
+
 void count_work(struct job *job, struct branch *branch)
 {
-    static const struct step steps[] = {{NULL, count_next_repo}, {NULL, publish}, {0}};
-    static const struct routine routine = {sizeof(struct count), steps, .free_state = free_count};
     if (branch->repo_count)
-        *(struct count *)job_call(job, &routine) = (struct count){branch, .totals = json_array()};
-}
-
-char *count_describe(const json_t *work)
-{
-    AUTO_STRV struct strv parts = {0};
-    AUTO_STRV struct strv left_out = {0};
-    long commits = (long)record_int(work, "unfetched");
-    if (commits)
-        strv_printf(&parts, "%ld commit%s", commits, commits == 1 ? "" : "s");
-    if (record_bool(work, "uncommitted"))
-        strv_add(&parts, "uncommitted changes");
-    record_unpack_list(json_object_get(work, "left_out"), &left_out);
-    AUTO_FREE char *names = strv_join(&left_out, ", ");
-    if (left_out.count)
-        strv_printf(&parts, "work that git cannot fetch (%s)", names);
-    return parts.count ? strv_join(&parts, " and ") : NULL;
-}
-
-static void list_some(const json_t *names, int64_t total, const char *label, struct strv *lines)
-{
-    for (size_t i = 0; i < json_array_size(names); i++)
-        strv_printf(lines, "%-10s %s", label, json_string_value(json_array_get(names, i)));
-    if (total > (int64_t)json_array_size(names))
-        strv_printf(lines, "%-10s and %ld more", "", (long)(total - json_array_size(names)));
-}
-
-void count_list(const json_t *work, struct strv *lines)
-{
-    list_some(json_object_get(work, "unfetched_commits"), record_int(work, "unfetched"), "commit",
-              lines);
-    list_some(json_object_get(work, "dirty_files"), record_int(work, "dirty"), "dirty", lines);
-    list_some(json_object_get(work, "left_out"), 0, "not saved", lines);
+        count_work_steps(job, (struct count){branch, .sum.files = KNOWN(0)});
 }

@@ -2,15 +2,10 @@
 #pragma once
 
 #include "branch/branch.h"
+#include "review/messages.h"
 
-/*
- * Sets branch->work and the job's result "work": files, added and removed since the base;
- * unfetched, a number of commits, and the first as unfetched_commits; whether uncommitted work is
- * unfetched, its number of dirty files, and the first as dirty_files; and left_out. For a job in
- * the branch's queue.
+/* For a job in the branch's queue. Its result gets the summary as "work", and as text "unfetched".
  */
 void count_work(struct job *job, struct branch *branch);
-
-/* "2 commits and uncommitted changes", or NULL if the checkout has it all. */
-char *count_describe(const json_t *work);
-void count_list(const json_t *work, struct strv *lines); /* the same by name, safe to show */
+struct work_summary *count_summary(const struct branch *branch); /* zero until the first look */
+void count_forget(struct branch *branch);

@@ -12,20 +12,19 @@
 
 struct diff {
     struct work work, other;
-    json_t *args;
-    json_t *entry; /* of the result's "repos" */
-    size_t next;   /* repository */
+    struct diff_request args;
+    struct compared_repo entry; /* of the one that is being compared. It owns nothing */
+    size_t next;                /* repository */
     char *file;
     struct range whole; /* all its work */
     struct buf log, other_heads;
 };
 
-static void free_diff(void *state)
+static void free_diff(struct diff *diff)
 {
-    struct diff *diff = state;
     work_free(&diff->work);
     work_free(&diff->other);
-    json_decref(diff->args);
+    diff_request_free(&diff->args);
     free(diff->file);
     buf_free(&diff->log);
     buf_free(&diff->other_heads);
@@ -35,18 +34,6 @@ char *diff_new_file(const struct core *core)
 {
     AUTO_FREE char *id = record_new_id();
     return mem_printf("%s/scratch/%s", core->paths->cache, id);
-}
-
-bool diff_take_file(const json_t *result, struct buf *text, struct error *error)
-{
-    enum { LIMIT = 512 << 20 };
-    AUTO_FREE char *path = record_unpack_bytes(json_object_get(result, "file"));
-    if (!path)
-        return error_set(error, "Run `coppice server stop`, and try again.",
-                         "the server sent no diff");
-    bool ok = file_read(path, LIMIT, text, error) || error_prefix(error, "cannot show the work");
-    unlink(path);
-    return ok;
 }
 
 static void write_output(struct job *job, const struct core *core, const struct branch_repo *repo,
@@ -75,42 +62,39 @@ void diff_write(struct job *job, const struct core *core, const struct branch_re
     write_output(job, core, repo, (struct git_call){strv_list(&args), LIST(borrowed)}, file);
 }
 
-static void look(struct job *job, void *state)
+static void look(struct job *job, struct diff *diff)
 {
-    struct diff *diff = state;
-    const struct sync_options options = {.large = record_bool(diff->args, "large")};
-    const struct sync_options *fresh = record_text(diff->args, "to") ? NULL : &options;
+    const struct sync_options options = {.large = diff->args.large};
+    const struct sync_options *fresh = diff->args.to ? NULL : &options;
     work_open(job, &diff->work, fresh);
     if (diff->other.name)
         work_open(job, &diff->other, fresh);
 }
 
-static void find_range(struct job *job, void *state)
+static void find_range(struct job *job, struct diff *diff)
 {
-    struct diff *diff = *(struct diff **)state;
     const struct branch_repo *repo = &diff->work.repos[diff->next];
     const struct work_tips *tips = &diff->work.tips[diff->next];
-    diff->whole.reason = record_bool(diff->args, "again") ? RANGE_AGAIN : RANGE_GIVEN;
-    if (record_text(diff->args, "from") && record_text(diff->args, "to"))
+    diff->whole.reason = diff->args.again ? RANGE_AGAIN : RANGE_GIVEN;
+    if (diff->args.from && diff->args.to)
         snprintf(diff->whole.from, sizeof diff->whole.from, "%s", repo->base);
     else
         shown_find_range(job, diff->work.core, repo, tips->state, &diff->whole);
 }
 
-static json_t *file_size(const char *path)
+static int64_t file_size(const char *path)
 {
     struct stat status;
-    return json_integer(stat(path, &status) == 0 ? status.st_size : 0);
+    return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
 static bool choose_range(const struct diff *diff, struct diff_range *range, struct error *error)
 {
     const struct branch_repo *repo = &diff->work.repos[diff->next];
     const struct work_tips *tips = &diff->work.tips[diff->next];
-    *range = (struct diff_range){
-        record_bool(diff->args, "since") && tips->seen ? tips->seen : diff->whole.from,
-        record_text_or(diff->args, "to", tips->state),
-        record_bool(diff->args, "ignore_space") ? "--ignore-all-space" : NULL};
+    *range = (struct diff_range){diff->args.since && tips->seen ? tips->seen : diff->whole.from,
+                                 text_or(diff->args.to, tips->state),
+                                 diff->args.ignore_space ? "--ignore-all-space" : NULL};
     for (size_t i = 0; i < diff->other.repo_count; i++) {
         if (text_equal(diff->other.repos[i].path, repo->path) ||
             (diff->other.repo_count == 1 && diff->work.repo_count == 1)) {
@@ -118,36 +102,32 @@ static bool choose_range(const struct diff *diff, struct diff_range *range, stru
             range->from = diff->other.tips[i].state;
         }
     }
-    range->from = record_text_or(diff->args, "from", range->from);
+    range->from = text_or(diff->args.from, range->from);
     return range->other || !diff->other.name ||
            error_set(error, "Name a repository that both have with --repo.", "%s has no %s",
                      diff->other.name, repo->path);
 }
 
-static void compare(struct job *job, void *state)
+static void compare(struct job *job, struct diff *diff)
 {
-    struct diff *diff = *(struct diff **)state;
     const struct branch_repo *repo = &diff->work.repos[diff->next];
     const struct work_tips *tips = &diff->work.tips[diff->next];
     struct diff_range range;
     if (!choose_range(diff, &range, job_error(job)))
         return;
-    diff->entry =
-        json_pack("{so so ss ss ss ss? ss ss so s[]}", "path", record_pack_bytes(repo->path),
-                  "checkout", record_pack_bytes(repo->checkout), "base", diff->whole.from, "state",
-                  tips->state, "head", tips->head, "seen", tips->seen, "from", range.from, "to",
-                  range.to, "offset", file_size(diff->file), "commits");
-    json_array_append_new(json_object_get(job_info(job)->result, "repos"), diff->entry);
+    diff->entry = (struct compared_repo){repo->path,  repo->checkout, diff->whole.from,
+                                         tips->state, tips->head,     tips->seen,
+                                         range.from,  range.to,       file_size(diff->file)};
     diff_write(job, diff->work.core, repo, range, diff->file);
     AUTO_FREE char *heads = git_heads(repo);
-    if (!record_text(diff->args, "to"))
+    if (!diff->args.to)
         git_in_store(
             job, diff->work.core, repo,
             (struct git_call){LIST("for-each-ref", "--format=%(refname:lstrip=5)", "--no-merged",
                                    tips->state, "--no-merged", repo->base, heads)},
             (struct job_capture){"cannot list the git branches", &diff->other_heads});
     buf_truncate(&diff->log, 0);
-    if (record_bool(diff->args, "commits"))
+    if (diff->args.commits)
         git_in_store(job, diff->work.core, repo,
                      (struct git_call){LIST("log", "-z", "--reverse", "--topo-order", "-2000",
                                             "--format=%H%n%P%n%an%n%ct%n%B", tips->state, "--not",
@@ -166,10 +146,9 @@ static json_t *pack_commit(const char *entry, const struct work_tips *tips)
     char *parents = strsep(&rest, "\n");
     const char *author = strsep(&rest, "\n"), *date = strsep(&rest, "\n");
     const char *parent = strsep(&parents, " ");
-    return json_pack("{ss? ss? ss? sI ss sb}", "id", id, "parent",
-                     git_is_id(parent) ? parent : NULL, "author", author, "time",
-                     (json_int_t)strtoll(date ? date : "", NULL, 10), "message", rest ? rest : "",
-                     "uncommitted", text_equal(id, tips->state) && !text_equal(id, tips->head));
+    return listed_commit_write_all(&(struct listed_commit){
+        id, git_is_id(parent) ? parent : NULL, author, strtoll(text_or(date, ""), NULL, 10),
+        text_or(rest, ""), text_equal(id, tips->state) && !text_equal(id, tips->head)});
 }
 
 static void explain(struct job *job, const struct diff *diff)
@@ -177,11 +156,11 @@ static void explain(struct job *job, const struct diff *diff)
     const char *name = diff->work.name;
     AUTO_STRV struct strv heads = {0};
     strv_split(&heads, buf_text(&diff->other_heads), "\n");
-    AUTO_FREE char *names = sync_name_some(&heads);
+    AUTO_FREE char *names = strv_name_some(&heads);
     if (heads.count)
         job_note(job, "%s has other work on the git branch%s %s; `coppice fetch %s` brings it",
                  name, heads.count > 1 ? "es" : "", names, name);
-    if (diff->other.name || record_bool(diff->args, "since"))
+    if (diff->other.name || diff->args.since)
         return;
     if (diff->whole.reason == RANGE_BEHIND)
         job_note(job,
@@ -200,8 +179,7 @@ static void explain(struct job *job, const struct diff *diff)
 static void note_numbering(struct job *job, const struct diff *diff, const struct branch_repo *repo,
                            const struct work_tips *tips)
 {
-    bool renumbered = record_bool(diff->args, "ignore_space") ||
-                      !text_equal(record_text(diff->entry, "from"), diff->whole.from);
+    bool renumbered = diff->args.ignore_space || !text_equal(diff->entry.from, diff->whole.from);
     AUTO_FREE char *ref = git_ref(repo, "renumbered");
     if (renumbered != tips->renumbered)
         git_in_store(job, diff->work.core, repo,
@@ -210,111 +188,119 @@ static void note_numbering(struct job *job, const struct diff *diff, const struc
                      (struct job_capture){"cannot note what was shown"});
 }
 
-static void report(struct job *job, void *state)
+static void report(struct job *job, struct diff *diff)
 {
-    struct diff *diff = *(struct diff **)state;
     const struct branch_repo *repo = &diff->work.repos[diff->next];
     const struct work_tips *tips = &diff->work.tips[diff->next++];
-    json_object_set_new(diff->entry, "end", file_size(diff->file));
+    diff->entry.end = file_size(diff->file);
+    json_t *entry = compared_repo_write_all(&diff->entry);
     for (size_t at = 0; at < diff->log.length; at += strlen(diff->log.data + at) + 1)
-        json_array_append_new(json_object_get(diff->entry, "commits"),
+        json_array_append_new(json_object_get(entry, "commits"),
                               pack_commit(diff->log.data + at, tips));
-    if (record_text(diff->args, "to"))
+    job_result_add(job, "repos", entry);
+    if (diff->args.to)
         return;
     explain(job, diff);
     if (!text_equal(tips->shown, diff->whole.to) ||
         !text_equal(tips->shown_from, diff->whole.from) || tips->rolled_back ||
         diff->whole.reason == RANGE_AGAIN)
         shown_record(job, diff->work.core, repo, &diff->whole);
-    if (!record_bool(diff->args, "stat"))
+    if (!diff->args.stat)
         note_numbering(job, diff, repo, tips);
     AUTO_FREE char *seen = git_ref(repo, "seen");
-    if (!text_equal(tips->seen, tips->state) && !record_bool(diff->args, "stat") &&
-        !diff->other.name)
+    if (!text_equal(tips->seen, tips->state) && !diff->args.stat && !diff->other.name)
         git_in_store(job, diff->work.core, repo,
                      (struct git_call){LIST("update-ref", seen, tips->state)},
                      (struct job_capture){"cannot note what was shown"});
 }
 
-static void compare_next(struct job *job, void *state)
+SUBROUTINE(compare_next_steps, struct diff,
+           .steps = {{NULL, find_range}, {NULL, compare}, {NULL, report}});
+
+static void compare_next(struct job *job, struct diff *diff)
 {
-    static const struct step steps[] = {{NULL, find_range}, {NULL, compare}, {NULL, report}, {0}};
-    static const struct routine routine = {sizeof(struct diff *), steps};
-    struct diff *diff = state;
-    const char *name = record_text(diff->args, "repo");
+    const char *name = diff->args.repo;
     if (!work_has_repo(&diff->work, name, job_error(job)))
         return;
     while (diff->next < diff->work.repo_count && !work_repo_is(&diff->work.repos[diff->next], name))
         diff->next++;
     if (diff->next < diff->work.repo_count) {
-        *(struct diff **)job_call(job, &routine) = diff;
+        compare_next_steps(job, diff);
         job_repeat(job);
     }
 }
 
-static void finish(struct job *job, void *state)
+struct marks {
+    json_t *marks;
+};
+CODEC(marks, FIELD(marks));
+
+const struct setting marks_setting = {"marks", marks_codec, SETTING_WITH_FILES, .bare = true};
+
+json_t **diff_marks(const struct branch *branch)
 {
-    const struct diff *diff = state;
+    return &((struct marks *)setting_get(branch, &marks_setting))->marks;
+}
+
+static void finish(struct job *job, struct diff *diff)
+{
     const struct branch *branch = branch_by_id(diff->work.core, diff->work.id);
     if (branch)
-        job_result(job, "marks", json_incref(json_object_get(branch->settings, "marks")));
-    if (!record_text(diff->args, "to"))
+        job_result(job, "marks", json_incref(*diff_marks(branch)));
+    if (!diff->args.to)
         work_recount(NULL, &diff->work);
 }
 
-static void remove_file(struct job *job UNUSED, void *state)
+static void remove_file(struct job *job UNUSED, struct diff *diff)
 {
-    unlink(((struct diff *)state)->file);
+    unlink(diff->file);
 }
 
-static const struct step undo[] = {{NULL, remove_file}, {0}};
-
-static struct job *begin(struct core *core, const json_t *args, const struct routine *routine,
-                         struct error *error)
+static struct job *begin(struct core *core, const struct diff_request *args,
+                         struct diff *(*steps)(struct job *, struct diff), struct error *error)
 {
-    struct diff diff = {.args = json_deep_copy(args), .file = diff_new_file(core)};
-    const char *other = record_text(args, "against");
-    bool valid = work_find(&diff.work, core, record_text(args, "branch"), error) &&
+    struct diff diff = {.args = diff_request_copy(args), .file = diff_new_file(core)};
+    const char *other = args->against;
+    bool valid = work_find(&diff.work, core, args->branch, error) &&
                  (!other || work_find(&diff.other, core, other, error));
-    for (const char *const *key = LIST("from", "to", "blob"); valid && *key; key++)
-        if (record_text(args, *key) && !git_is_id(record_text(args, *key)))
-            valid = error_set(error, NULL, "\"%s\" must be a whole object id", *key);
-    if (!valid) {
+    if (!valid || !git_check_id("from", args->from, error) ||
+        !git_check_id("to", args->to, error) || !git_check_id("blob", args->blob, error)) {
         free_diff(&diff);
         return NULL;
     }
     struct job *job = job_new(core->jobs, NULL, diff.work.name, NULL);
-    *(struct diff *)job_call(job, routine) = diff;
+    steps(job, diff);
     job_result(job, "file", record_pack_bytes(diff.file));
     job_result(job, "repos", json_array());
     return job;
 }
 
-struct job *diff_start(struct core *core, const json_t *args, struct error *error)
+ROUTINE(diff_start_steps, struct diff,
+        .steps = {{NULL, look}, {NULL, compare_next}, {NULL, finish}},
+        .undo = {{NULL, remove_file}}, .free_state = free_diff);
+
+struct job *diff_start(struct core *core, const struct diff_request *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, look}, {NULL, compare_next}, {NULL, finish}, {0}};
-    static const struct routine routine = {sizeof(struct diff), steps, undo, NULL, free_diff};
-    return begin(core, args, &routine, error);
+    return begin(core, args, diff_start_steps, error);
 }
 
-static void write_blob(struct job *job, void *state)
+static void write_blob(struct job *job, struct diff *diff)
 {
-    const struct diff *diff = state;
-    const char *name = record_text(diff->args, "repo");
+    const char *name = diff->args.repo;
     const struct branch_repo *repo = diff->work.repos;
     if (!work_has_repo(&diff->work, name, job_error(job)))
         return;
     while (!work_repo_is(repo, name))
         repo++;
-    write_output(
-        job, diff->work.core, repo,
-        (struct git_call){LIST("cat-file", "blob", record_text_or(diff->args, "blob", ""))},
-        diff->file);
+    write_output(job, diff->work.core, repo,
+                 (struct git_call){LIST("cat-file", "blob", text_or(diff->args.blob, ""))},
+                 diff->file);
 }
 
-struct job *diff_read_blob(struct core *core, const json_t *args, struct error *error)
+ROUTINE(diff_read_blob_steps, struct diff, .steps = {{NULL, write_blob}},
+        .undo = {{NULL, remove_file}}, .free_state = free_diff);
+
+struct job *diff_read_blob(struct core *core, const struct diff_request *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, write_blob}, {0}};
-    static const struct routine routine = {sizeof(struct diff), steps, undo, NULL, free_diff};
-    return begin(core, args, &routine, error);
+    return begin(core, args, diff_read_blob_steps, error);
 }

@@ -1,21 +1,13 @@
-/* Showing a branch's work. Each takes its operation's arguments. Readers remove the "file". */
+/* Showing a branch's work. */
 #pragma once
 
+#include "review/messages.h"
 #include "review/work.h"
 
-/*
- * Arguments: branch; repo, to name one; against, another branch to compare with in place of the
- * base; since, for what is new since the last patch; ignore_space; commits, to list them; stat, if
- * only a summary will be shown; large, to include large uncommitted files. With from and to, which
- * are commit ids, no new look is taken.
- *
- * The result's "file" holds the patches. Each of "repos" has its path, checkout, base (what all its
- * work is compared with), state, head and seen; from and to; offset and end in the file; and
- * commits, oldest first. "marks" is what "review.remember" was last given.
- */
-struct job *diff_start(struct core *core, const json_t *args, struct error *error);
+/* The result is a diff_result. */
+struct job *diff_start(struct core *core, const struct diff_request *args, struct error *error);
 /* The result's "file" holds the object "blob" of "repo". */
-struct job *diff_read_blob(struct core *core, const json_t *args, struct error *error);
+struct job *diff_read_blob(struct core *core, const struct diff_request *args, struct error *error);
 
 /* Appends git's patch to the file. Hunks are the same for the same commits, every time. */
 struct diff_range {
@@ -28,5 +20,6 @@ void diff_write(struct job *job, const struct core *core, const struct branch_re
                 struct diff_range range, const char *file);
 char *diff_new_file(const struct core *core); /* a path in the scratch folder */
 
-/* For clients: appends the content of a result's "file", and removes that. */
-bool diff_take_file(const json_t *result, struct buf *text, struct error *error);
+/* What the review screen keeps with a branch. The server does not read it. */
+extern const struct setting marks_setting;
+json_t **diff_marks(const struct branch *branch);

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "review/attempt.h"
 #include "review/git.h"
 #include "review/remote.h"
 #include "review/sync.h"
@@ -18,22 +17,20 @@ struct fetch {
     struct branch_repo served;
 };
 
-static void free_fetch(void *state)
+static void free_fetch(struct fetch *fetch)
 {
-    struct fetch *fetch = state;
     work_free(&fetch->work);
     buf_free(&fetch->output);
     branch_repo_free(&fetch->served);
 }
 
-static void look(struct job *job, void *state)
+static void look(struct job *job, struct fetch *fetch)
 {
-    work_open(job, &((struct fetch *)state)->work, &(struct sync_options){.large = true});
+    work_open(job, &fetch->work, &(struct sync_options){.large = true});
 }
 
-static void fetch_repo(struct job *job, void *state)
+static void fetch_repo(struct job *job, struct fetch *fetch)
 {
-    struct fetch *fetch = *(struct fetch **)state;
     const struct branch_repo *repo = &fetch->work.repos[fetch->next];
     if (!file_exists(repo->checkout)) {
         error_set(job_error(job), "From another checkout, run `git fetch` on the branch's URL.",
@@ -51,9 +48,8 @@ static void fetch_repo(struct job *job, void *state)
         (struct job_capture){"cannot fetch into the checkout"});
 }
 
-static void list_fetched(struct job *job, void *state)
+static void list_fetched(struct job *job, struct fetch *fetch)
 {
-    struct fetch *fetch = *(struct fetch **)state;
     AUTO_FREE char *prefix = mem_printf("refs/remotes/%s/", fetch->work.name);
     git_in_checkout(
         job, fetch->work.repos[fetch->next].checkout,
@@ -62,29 +58,27 @@ static void list_fetched(struct job *job, void *state)
         (struct job_capture){"cannot list the fetched refs", &fetch->output});
 }
 
-static void report_fetched(struct job *job, void *state)
+static void report_fetched(struct job *job, struct fetch *fetch)
 {
-    struct fetch *fetch = *(struct fetch **)state;
     const struct branch_repo *repo = &fetch->work.repos[fetch->next++];
     AUTO_FREE char *safe = text_safe(buf_text(&fetch->output), TEXT_KEEP_NEWLINES);
     char *rest = safe;
     for (char *line; (line = strsep(&rest, "\n")) && *line;) {
         const char *ref = strsep(&line, " ");
         const char *commit = strsep(&line, " ");
-        json_array_append_new(json_object_get(job_info(job)->result, "fetched"),
-                              json_pack("{ss ss? ss? so}", "ref", ref, "commit", commit, "subject",
-                                        line, "checkout", record_pack_bytes(repo->checkout)));
+        job_result_add(job, "fetched",
+                       json_pack("{ss ss? ss? so}", "ref", ref, "commit", commit, "subject", line,
+                                 "checkout", record_pack_bytes(repo->checkout)));
     }
 }
 
-static void fetch_next(struct job *job, void *state)
+SUBROUTINE(fetch_next_steps, struct fetch,
+           .steps = {{"Fetching into the checkout", fetch_repo},
+                     {NULL, list_fetched},
+                     {NULL, report_fetched}});
+
+static void fetch_next(struct job *job, struct fetch *fetch)
 {
-    static const struct step steps[] = {{"Fetching into the checkout", fetch_repo},
-                                        {NULL, list_fetched},
-                                        {NULL, report_fetched},
-                                        {0}};
-    static const struct routine routine = {sizeof(struct fetch *), steps};
-    struct fetch *fetch = state;
     const struct work *work = &fetch->work;
     for (; fetch->next < work->repo_count && !work->repos[fetch->next].checkout; fetch->next++) {
         AUTO_FREE char *url = remote_url(work->name, work->repos[fetch->next].path);
@@ -92,33 +86,33 @@ static void fetch_next(struct job *job, void *state)
     }
     if (fetch->next < work->repo_count) {
         remote_check_name(job, &work->repos[fetch->next], work->name);
-        *(struct fetch **)job_call(job, &routine) = fetch;
+        fetch_next_steps(job, fetch);
         job_repeat(job);
     }
 }
 
-static void recount(struct job *job, void *state)
+static void recount(struct job *job, struct fetch *fetch)
 {
-    work_recount(job, &((struct fetch *)state)->work);
+    work_recount(job, &fetch->work);
 }
 
-struct job *fetch_start(struct core *core, const json_t *args, struct error *error)
+ROUTINE(fetch_start_steps, struct fetch,
+        .steps = {{NULL, look}, {NULL, fetch_next}, {NULL, recount}}, .free_state = free_fetch);
+
+struct job *fetch_start(struct core *core, const struct fetch_request *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, look}, {NULL, fetch_next}, {NULL, recount}, {0}};
-    static const struct routine routine = {sizeof(struct fetch), steps, .free_state = free_fetch};
     struct work work = {0};
-    if (!work_find(&work, core, record_text(args, "branch"), error))
+    if (!work_find(&work, core, args->branch, error))
         return NULL;
     AUTO_FREE char *title = mem_printf("fetch %s", work.name);
     struct job *job = job_new(core->jobs, NULL, work.name, title);
-    *(struct fetch *)job_call(job, &routine) = (struct fetch){work};
+    fetch_start_steps(job, (struct fetch){work});
     job_result(job, "fetched", json_array());
     return job;
 }
 
-static void look_at_served(struct job *job, void *state)
+static void look_at_served(struct job *job, struct fetch *fetch)
 {
-    struct fetch *fetch = state;
     struct branch *branch = branch_by_id(fetch->work.core, fetch->work.id);
     struct branch_repo *repo = &fetch->served;
     for (size_t i = 0; i < branch->repo_count; i++)
@@ -127,9 +121,10 @@ static void look_at_served(struct job *job, void *state)
     sync_repos(job, branch, repo, 1);
 }
 
-static void serve(struct job *job, void *state)
+SUBROUTINE(look_at_served_steps, struct fetch, .steps = {{NULL, look_at_served}});
+
+static void serve(struct job *job, struct fetch *fetch)
 {
-    struct fetch *fetch = state;
     const struct work *work = &fetch->work;
     const struct branch_repo *repo = &fetch->served;
     const struct branch *branch = work->saved ? NULL : branch_by_id(work->core, work->id);
@@ -139,27 +134,28 @@ static void serve(struct job *job, void *state)
     AUTO_FREE char *store = git_store_path(work->core, repo);
     job_result(job, "store", record_pack_bytes(store));
     job_result(job, "namespace", json_string(repo->key));
-    if (branch)
-        sync_mark(
-            attempt_start(job, work->core->jobs, (struct attempt){look_at_served, fetch, work->id}),
-            branch, SYNC_ASKED);
-    else if (repo == &fetch->served)
+    if (branch) {
+        struct job *look = job_child(job, (struct child_job){work->id});
+        job_set_priority(look, work->id, JOB_INTERRUPTIBLE);
+        look_at_served_steps(look, fetch);
+    } else if (repo == &fetch->served) {
         error_set(job_error(job), NULL, "%s is gone, and %s was not saved from it", work->name,
                   repo->path);
+    }
 }
 
-struct job *fetch_serve(struct core *core, const json_t *args, struct error *error)
+ROUTINE(fetch_serve_steps, struct fetch, .steps = {{NULL, serve}}, .free_state = free_fetch);
+
+struct job *fetch_serve(struct core *core, const struct fetch_request *args, struct error *error)
 {
-    static const struct step steps[] = {{NULL, serve}, {0}};
-    static const struct routine routine = {sizeof(struct fetch), steps, .free_state = free_fetch};
     struct work work = {0};
-    if (!work_find(&work, core, record_text(args, "branch"), error))
+    if (!work_find(&work, core, args->branch, error))
         return NULL;
-    char *path = record_unpack_bytes(json_object_get(args, "path"));
-    path = path ? path : mem_strdup("");
+    char *path = mem_strdup(args->path ? args->path : "");
     char *key = mem_printf("%s-url-%016" PRIx64, work.id, text_hash(path, strlen(path)));
     struct job *job = job_new(core->jobs, NULL, work.name, NULL);
-    *(struct fetch *)job_call(job, &routine) = (struct fetch){
-        work, .served = {.path = path, .store = mem_printf("%s.git", key), .key = key}};
+    fetch_serve_steps(
+        job, (struct fetch){
+                 work, .served = {.path = path, .store = mem_printf("%s.git", key), .key = key}});
     return job;
 }

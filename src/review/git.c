@@ -138,10 +138,11 @@ static void on_reception_cancelled(void *user)
 bool git_read_size(const struct core *core, const char *key, const char *fallback, uint64_t *size,
                    struct error *error)
 {
-    AUTO_YAML struct yaml_tree *config = config_load(core->paths, NULL, error);
-    const struct yaml_node *node = yaml_get(config_get(config, "review"), key);
+    const struct yaml_node *review;
+    bool readable = config_read(core->paths, "review", &review, error);
+    const struct yaml_node *node = yaml_get(review, key);
     const char *text = fallback;
-    return config && yaml_read_text(node, &text, error) &&
+    return readable && yaml_read_text(node, &text, error) &&
            ((text_parse_size(text, size) && *size >= 1 << 20) ||
             yaml_error(node, error, "Give a size of at least 1M, such as 500M or 4G.",
                        "\"%s\" is not a valid size for %s", text, key));
@@ -189,6 +190,12 @@ bool git_is_id(const char *text)
 {
     size_t length = text ? strspn(text, "0123456789abcdef") : 0;
     return (length == 40 || length == 64) && !text[length];
+}
+
+bool git_check_id(const char *what, const char *text, struct error *error)
+{
+    return !text || git_is_id(text) ||
+           error_set(error, NULL, "\"%s\" must be a whole object id", what);
 }
 
 void git_copy_refs(struct job *job, const struct core *core, const struct branch_repo *from,

@@ -55,7 +55,8 @@ void git_receive(struct job *job, const struct core *core, const struct branch_r
                  struct git_call call, const char *what);
 /* The setting that lets git read this store's objects too. The caller frees it. */
 char *git_borrow_objects(const struct core *core, const struct branch_repo *repo);
-bool git_is_id(const char *text); /* a whole object id */
+bool git_is_id(const char *text);                                           /* a whole object id */
+bool git_check_id(const char *what, const char *text, struct error *error); /* or NULL */
 /* Gives `to`, in the same store, the refs of `from`; shown and seen only with `reviewed`. */
 void git_copy_refs(struct job *job, const struct core *core, const struct branch_repo *from,
                    const struct branch_repo *to, bool reviewed);

@@ -2,26 +2,27 @@ libcoppice_a_SOURCES += \
 	src/review/accept.c src/review/accept.h \
 	src/review/adopt.c src/review/adopt.h \
 	src/review/archive.c src/review/archive.h \
-	src/review/attempt.c src/review/attempt.h \
+	src/review/archive_save.c \
 	src/review/cached.c src/review/cached.h \
 	src/review/checkout.c src/review/checkout.h \
-	src/review/copy.c src/review/copy.h \
 	src/review/count.c src/review/count.h \
 	src/review/diff.c src/review/diff.h \
+	src/review/feature.c \
 	src/review/fetch.c src/review/fetch.h \
 	src/review/git.c src/review/git.h \
+	src/review/messages.h \
 	src/review/patch.c src/review/patch.h \
 	src/review/push.c src/review/push.h \
-	src/review/receive.c src/review/receive.h \
+	src/review/recover.c src/review/recover.h \
 	src/review/remote.c src/review/remote.h \
+	src/review/remote_url.c \
+	src/review/results.c src/review/results.h \
 	src/review/risk.c src/review/risk.h \
 	src/review/selection.c src/review/selection.h \
 	src/review/shown.c src/review/shown.h \
 	src/review/store.c src/review/store.h \
 	src/review/sync.c src/review/sync.h \
 	src/review/system.c src/review/system.h \
-	src/review/verdict.c src/review/verdict.h \
-	src/review/visit.c src/review/visit.h \
 	src/review/watch.c src/review/watch.h \
 	src/review/work.c src/review/work.h
 
@@ -31,7 +32,6 @@ ASSETS += \
 	src/review/checkout.sh \
 	src/review/checkouts.sh \
 	src/review/common.sh \
-	src/review/copy.sh \
 	src/review/filters.sh \
 	src/review/push.sh \
 	src/review/range.sh \

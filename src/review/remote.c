@@ -8,32 +8,7 @@
 
 #include <time.h>
 
-char *remote_url(const char *branch_name, const char *guest_path)
-{
-    bool at_home = text_starts(guest_path, GUEST_HOME "/");
-    return mem_printf("coppice://%s%s%s", branch_name, at_home ? "/~" : "",
-                      guest_path + (at_home ? strlen(GUEST_HOME) : 0));
-}
-
-bool remote_parse_url(const char *url, char **branch_name, char **guest_path, struct error *error)
-{
-    const char *scheme_end = strstr(url, "://");
-    const char *name = scheme_end ? scheme_end + 3 : url;
-    const char *path = strchr(name, '/');
-    size_t length = path ? strlen(path) : 0;
-    while (length && path[length - 1] == '/')
-        length--;
-    if (!length || path == name)
-        return error_set(error, "Write it as coppice://BRANCH/~/REPOSITORY.",
-                         "%s does not name a repository in a branch", url);
-    bool at_home = text_starts(path, "/~/");
-    *branch_name = mem_strndup(name, path - name);
-    *guest_path = mem_printf("%s%.*s", at_home ? GUEST_HOME : "", (int)length - (at_home ? 2 : 0),
-                             path + (at_home ? 2 : 0));
-    return true;
-}
-
-struct change {
+struct remote_change {
     struct core *core;
     const char *id; /* of the branch */
     const struct branch_repo *repo;
@@ -45,12 +20,12 @@ struct change {
     int status;
 };
 
-static void free_change(void *state)
+static void free_change(struct remote_change *change)
 {
-    buf_free(&((struct change *)state)->output);
+    buf_free(&change->output);
 }
 
-static void in_checkout(struct job *job, struct change *change, const char *const *args,
+static void in_checkout(struct job *job, struct remote_change *change, const char *const *args,
                         int *status)
 {
     git_in_checkout(
@@ -58,17 +33,15 @@ static void in_checkout(struct job *job, struct change *change, const char *cons
         (struct job_capture){"cannot set up the checkout's remote", &change->output, status});
 }
 
-static void list_old_refs(struct job *job, void *state)
+static void list_old_refs(struct job *job, struct remote_change *change)
 {
-    struct change *change = state;
     AUTO_FREE char *prefix = mem_printf("refs/remotes/%s/", change->name);
     in_checkout(job, change,
                 LIST("for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", prefix), NULL);
 }
 
-static void keep_old_refs(struct job *job, void *state)
+static void keep_old_refs(struct job *job, struct remote_change *change)
 {
-    struct change *change = state;
     const char *name = change->name;
     AUTO_FREE char *kept =
         mem_printf("refs/coppice/kept/%s/%lld-%.4s", name, (long long)time(NULL), change->id);
@@ -89,10 +62,9 @@ static void keep_old_refs(struct job *job, void *state)
 }
 
 /* git does not wait for another's lock on its configuration, so each setting has several tries. */
-static void configure(struct job *job, void *state)
+static void configure(struct job *job, struct remote_change *change)
 {
     enum { TRIES = 100 };
-    struct change *change = state;
     const char *name = change->name;
     AUTO_FREE char *url = remote_url(name, change->repo->path);
     AUTO_FREE char *refspec = mem_printf("+refs/heads/*:refs/remotes/%s/*", name);
@@ -111,38 +83,33 @@ static void configure(struct job *job, void *state)
     job_repeat(job);
 }
 
-static void call(struct job *job, const struct routine *routine, struct branch *branch,
-                 const struct branch_repo *repo)
-{
-    *(struct change *)job_call(job, routine) =
-        (struct change){branch->core, branch->id, repo, branch->name};
-}
+ROUTINE(remote_add_steps, struct remote_change,
+        .steps = {{NULL, list_old_refs}, {NULL, keep_old_refs}, {NULL, configure}},
+        .free_state = free_change);
 
 void remote_add(struct job *job, struct branch *branch, const struct branch_repo *repo)
 {
-    static const struct step steps[] = {
-        {NULL, list_old_refs}, {NULL, keep_old_refs}, {NULL, configure}, {0}};
-    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
     if (repo->checkout)
-        call(job, &routine, branch, repo);
+        remote_add_steps(job, (struct remote_change){branch->core, branch->id, repo, branch->name});
 }
+
+ROUTINE(remote_put_back_steps, struct remote_change, .steps = {{NULL, configure}},
+        .free_state = free_change);
 
 void remote_put_back(struct job *job, struct branch *branch, const struct branch_repo *repo)
 {
-    static const struct step steps[] = {{NULL, configure}, {0}};
-    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
     if (repo->checkout)
-        call(job, &routine, branch, repo);
+        remote_put_back_steps(job,
+                              (struct remote_change){branch->core, branch->id, repo, branch->name});
 }
 
-static void read_url(struct job *job, void *state)
+static void read_url(struct job *job, struct remote_change *change)
 {
-    struct change *change = state;
     AUTO_FREE char *key = mem_printf("remote.%s.url", change->name);
     in_checkout(job, change, LIST("config", "--local", key), &change->status);
 }
 
-static bool is_ours(const struct change *change)
+static bool is_ours(const struct remote_change *change)
 {
     const char *url = buf_text(&change->output);
     AUTO_FREE char *host = mem_printf("://%s/", change->name);
@@ -150,33 +117,32 @@ static bool is_ours(const struct change *change)
            text_starts(strchr(url, ':'), host);
 }
 
-static void check_url(struct job *job, void *state)
+static void check_url(struct job *job, struct remote_change *change)
 {
-    if (!is_ours(state))
+    if (!is_ours(change))
         job_return(job);
 }
 
-static void refuse_other_remote(struct job *job, void *state)
+static void refuse_other_remote(struct job *job, struct remote_change *change)
 {
-    const struct change *change = state;
     if (!change->status && !is_ours(change))
         error_set(job_error(job), "A branch is a remote of its checkout: rename one of the two.",
                   "%s already has a remote named %s", change->repo->checkout, change->name);
 }
 
+ROUTINE(remote_check_name_steps, struct remote_change,
+        .steps = {{NULL, read_url}, {NULL, refuse_other_remote}}, .free_state = free_change);
+
 void remote_check_name(struct job *job, const struct branch_repo *repo, const char *name)
 {
-    static const struct step steps[] = {{NULL, read_url}, {NULL, refuse_other_remote}, {0}};
-    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
     if (repo->checkout)
-        *(struct change *)job_call(job, &routine) = (struct change){.repo = repo, .name = name};
+        remote_check_name_steps(job, (struct remote_change){.repo = repo, .name = name});
 }
 
 /* Not `git remote remove`, which would delete the fetched refs too. */
-static void remove_section(struct job *job, void *state)
+static void remove_section(struct job *job, struct remote_change *change)
 {
     enum { TRIES = 20 };
-    struct change *change = state;
     if (change->tries && !change->status)
         return;
     AUTO_FREE char *section = mem_printf("remote.%s", change->name);
@@ -186,18 +152,19 @@ static void remove_section(struct job *job, void *state)
     job_repeat(job);
 }
 
+ROUTINE(remote_remove_steps, struct remote_change,
+        .steps = {{NULL, read_url}, {NULL, check_url}, {NULL, remove_section}},
+        .free_state = free_change);
+
 void remote_remove(struct job *job, struct branch *branch, const struct branch_repo *repo)
 {
-    static const struct step steps[] = {
-        {NULL, read_url}, {NULL, check_url}, {NULL, remove_section}, {0}};
-    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
     if (repo->checkout)
-        call(job, &routine, branch, repo);
+        remote_remove_steps(job,
+                            (struct remote_change){branch->core, branch->id, repo, branch->name});
 }
 
-static void list_refs_to_move(struct job *job, void *state)
+static void list_refs_to_move(struct job *job, struct remote_change *change)
 {
-    struct change *change = state;
     AUTO_FREE char *format =
         mem_printf("--format=create refs/remotes/%s/%%(refname:lstrip=3) %%(objectname)%%0a"
                    "delete %%(refname)",
@@ -206,27 +173,30 @@ static void list_refs_to_move(struct job *job, void *state)
     in_checkout(job, change, LIST("for-each-ref", format, prefix), NULL);
 }
 
-static void move_refs(struct job *job, void *state)
+static void move_refs(struct job *job, struct remote_change *change)
 {
-    struct change *change = state;
     git_in_checkout(job, change->repo->checkout,
                     (struct git_call){LIST("update-ref", "--no-deref", "--stdin"),
                                       .input = buf_text(&change->output)},
                     (struct job_capture){"cannot move the fetched refs"});
 }
 
+ROUTINE(remote_rename_steps, struct remote_change,
+        .steps = {{NULL, read_url},
+                  {NULL, check_url},
+                  {NULL, remove_section},
+                  {NULL, list_refs_to_move},
+                  {NULL, move_refs}},
+        .free_state = free_change);
+
 void remote_rename(struct job *job, struct branch *branch, const struct branch_repo *repo,
                    const char *old_name)
 {
-    static const struct step steps[] = {{NULL, read_url},       {NULL, check_url},
-                                        {NULL, remove_section}, {NULL, list_refs_to_move},
-                                        {NULL, move_refs},      {0}};
-    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
     if (!repo->checkout || !file_exists(repo->checkout))
         return;
     remote_add(job, branch, repo);
-    *(struct change *)job_call(job, &routine) =
-        (struct change){branch->core, branch->id, repo, old_name, .new_name = branch->name};
+    remote_rename_steps(job, (struct remote_change){branch->core, branch->id, repo, old_name,
+                                                    .new_name = branch->name});
 }
 
 static bool is_shared(struct core *core, const struct branch_repo *repo)
@@ -250,9 +220,8 @@ static void remove_store(struct job *job, const struct core *core, const char *s
                   (struct job_capture){"cannot remove the host's copy of the repository"});
 }
 
-static void list_own_refs(struct job *job, void *state)
+static void list_own_refs(struct job *job, struct remote_change *change)
 {
-    struct change *change = state;
     if (!is_shared(change->core, change->repo)) {
         remove_store(job, change->core, change->repo->store);
         job_return(job);
@@ -266,20 +235,20 @@ static void list_own_refs(struct job *job, void *state)
         (struct job_capture){"cannot list the branch's refs", &change->output});
 }
 
-static void delete_own_refs(struct job *job, void *state)
+static void delete_own_refs(struct job *job, struct remote_change *change)
 {
-    struct change *change = state;
     git_in_store(
         job, change->core, change->repo,
         (struct git_call){LIST("update-ref", "--stdin"), .input = buf_text(&change->output)},
         (struct job_capture){"cannot remove the branch's refs"});
 }
 
+ROUTINE(remote_forget_refs_steps, struct remote_change,
+        .steps = {{NULL, list_own_refs}, {NULL, delete_own_refs}}, .free_state = free_change);
+
 void remote_forget_refs(struct job *job, struct core *core, const struct branch_repo *repo)
 {
-    static const struct step steps[] = {{NULL, list_own_refs}, {NULL, delete_own_refs}, {0}};
-    static const struct routine routine = {sizeof(struct change), steps, .free_state = free_change};
-    *(struct change *)job_call(job, &routine) = (struct change){core, .repo = repo};
+    remote_forget_refs_steps(job, (struct remote_change){core, .repo = repo});
 }
 
 void remote_forget_store(struct job *job, struct branch *branch)

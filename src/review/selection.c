@@ -1,18 +1,17 @@
 #include "review/selection.h"
 
 #include "base/paths.h"
-#include "base/record.h"
 #include "base/text.h"
 
 #include <stdio.h>
 
 enum extent { EXTENT_NONE, EXTENT_HUNKS, EXTENT_WHOLE };
 
-static enum extent extent_of(const json_t *choice, const char *path)
+static enum extent extent_of(const struct chosen_file *choice, const char *path)
 {
-    AUTO_FREE char *wanted = record_unpack_bytes(json_object_get(choice, "path"));
-    bool by_hunks = json_array_size(json_object_get(choice, "hunks"));
-    bool exact = by_hunks || record_bool(choice, "exact");
+    const char *wanted = choice->path;
+    bool by_hunks = json_array_size(choice->hunks);
+    bool exact = by_hunks || choice->exact;
     if (!wanted || (exact ? !text_equal(path, wanted) : !paths_within(path, wanted)))
         return EXTENT_NONE;
     return by_hunks ? EXTENT_HUNKS : EXTENT_WHOLE;
@@ -31,10 +30,10 @@ static void add_entry(struct buf *entries, const char *mode, const char *id, con
     buf_add_char(entries, '\0');
 }
 
-bool selection_files(const json_t *choices, const struct buf *listing, struct buf *entries,
-                     struct strv *split, struct error *error)
+bool selection_files(const struct chosen_file *choices, size_t count, const struct buf *listing,
+                     struct buf *entries, struct strv *split, struct error *error)
 {
-    AUTO_FREE bool *found = mem_alloc(json_array_size(choices) + 1);
+    AUTO_FREE bool *found = mem_alloc(count + 1);
     AUTO_BUF struct buf additions = {0}; /* after the removals, which may make room for them */
     char mode[8], id[65], status;
     for (size_t at = 0;
@@ -42,8 +41,8 @@ bool selection_files(const json_t *choices, const struct buf *listing, struct bu
         const char *old_path = next_field(listing, &at);
         const char *path = status == 'R' ? next_field(listing, &at) : old_path;
         enum extent extent = EXTENT_NONE;
-        for (size_t i = 0; i < json_array_size(choices); i++) {
-            enum extent chosen = extent_of(json_array_get(choices, i), path);
+        for (size_t i = 0; i < count; i++) {
+            enum extent chosen = extent_of(&choices[i], path);
             found[i] |= chosen != EXTENT_NONE;
             extent = MAX(extent, chosen);
         }
@@ -55,9 +54,8 @@ bool selection_files(const json_t *choices, const struct buf *listing, struct bu
             add_entry(&additions, mode, id, path);
     }
     buf_add(entries, buf_text(&additions), additions.length);
-    for (size_t i = 0; i < json_array_size(choices); i++) {
-        AUTO_FREE char *path =
-            record_unpack_bytes(json_object_get(json_array_get(choices, i), "path"));
+    for (size_t i = 0; i < count; i++) {
+        const char *path = choices[i].path;
         if (!found[i])
             return error_set(error,
                              "Give paths as `coppice diff --stat` shows them. For a file that is "
@@ -67,16 +65,14 @@ bool selection_files(const json_t *choices, const struct buf *listing, struct bu
     return true;
 }
 
-bool selection_hunks(const json_t *choices, const struct patch *patch, struct buf *out,
-                     struct error *error)
+bool selection_hunks(const struct chosen_file *choices, size_t count, const struct patch *patch,
+                     struct buf *out, struct error *error)
 {
     for (size_t i = 0; i < patch->file_count; i++) {
         const struct patch_file *file = &patch->files[i];
         AUTO_FREE bool *chosen = mem_alloc(file->hunk_count + 1);
-        for (size_t k = 0; k < json_array_size(choices); k++) {
-            const json_t *choice = json_array_get(choices, k);
-            const json_t *numbers =
-                extent_of(choice, file->path) ? json_object_get(choice, "hunks") : NULL;
+        for (size_t k = 0; k < count; k++) {
+            const json_t *numbers = extent_of(&choices[k], file->path) ? choices[k].hunks : NULL;
             for (size_t n = 0; n < json_array_size(numbers); n++) {
                 size_t hunk = (size_t)json_integer_value(json_array_get(numbers, n));
                 if (hunk >= file->hunk_count)

@@ -3,18 +3,19 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "review/messages.h"
 #include "review/patch.h"
 
 #include <jansson.h>
 
 /*
- * `choices` is the "files" of accept.h, and `listing` the output of `git diff-tree -r -z -M`. Whole
+ * `listing` is the output of `git diff-tree -r -z -M`. Whole
  * files are taken by their ids, so that their size and that of the others do not matter: `entries`
  * gets them for `git update-index -z --index-info`. `split` gets the old and new paths of those
  * that are chosen by hunks.
  */
-bool selection_files(const json_t *choices, const struct buf *listing, struct buf *entries,
-                     struct strv *split, struct error *error);
+bool selection_files(const struct chosen_file *choices, size_t count, const struct buf *listing,
+                     struct buf *entries, struct strv *split, struct error *error);
 /* Appends a patch of the chosen hunks. `patch` is the diff of the paths in `split`. */
-bool selection_hunks(const json_t *choices, const struct patch *patch, struct buf *out,
-                     struct error *error);
+bool selection_hunks(const struct chosen_file *choices, size_t count, const struct patch *patch,
+                     struct buf *out, struct error *error);

@@ -12,9 +12,8 @@ struct search {
     struct buf answer;
 };
 
-static void free_search(void *state)
+static void free_search(struct search *search)
 {
-    struct search *search = state;
     free(search->tip);
     buf_free(&search->answer);
 }
@@ -26,17 +25,15 @@ static const char *again_word(const struct range *range)
     return range->reason == RANGE_AGAIN ? reasons[RANGE_AGAIN] : NULL;
 }
 
-static void ask(struct job *job, void *state)
+static void ask(struct job *job, struct search *search)
 {
-    struct search *search = state;
     git_run_range(job, search->core, search->repo,
                   LIST("find", search->tip, again_word(search->range)),
                   (struct job_capture){"cannot find where the work began", &search->answer});
 }
 
-static void read_answer(struct job *job, void *state)
+static void read_answer(struct job *job, struct search *search)
 {
-    const struct search *search = state;
     struct range *range = search->range;
     char reason[16] = "";
     if (sscanf(buf_text(&search->answer), "%64s %64s %15s", range->from, range->to, reason) != 3 ||
@@ -48,12 +45,13 @@ static void read_answer(struct job *job, void *state)
             range->reason = (enum range_reason)i;
 }
 
+ROUTINE(shown_find_range_steps, struct search, .steps = {{NULL, ask}, {NULL, read_answer}},
+        .free_state = free_search);
+
 void shown_find_range(struct job *job, const struct core *core, const struct branch_repo *repo,
                       const char *tip, struct range *range)
 {
-    static const struct step steps[] = {{NULL, ask}, {NULL, read_answer}, {0}};
-    static const struct routine routine = {sizeof(struct search), steps, .free_state = free_search};
-    *(struct search *)job_call(job, &routine) = (struct search){core, repo, mem_strdup(tip), range};
+    shown_find_range_steps(job, (struct search){core, repo, mem_strdup(tip), range});
 }
 
 void shown_record(struct job *job, const struct core *core, const struct branch_repo *repo,

@@ -2,8 +2,6 @@
 
 #include "base/asset.h"
 #include "base/file.h"
-#include "base/record.h"
-#include "base/text.h"
 #include "review/git.h"
 
 enum { PACK_FILE_LIMIT = 100 };
@@ -14,31 +12,30 @@ struct tidying {
     struct branch_repo store;
 };
 
-static void collect_garbage(struct job *job, void *state)
+static void collect_garbage(struct job *job, struct tidying *tidying)
 {
-    const struct tidying *tidying = state;
     git_in_store(job, tidying->core, &tidying->store,
                  (struct git_call){LIST("gc", "-q", "--prune=1.hour.ago", "--cruft")},
                  (struct job_capture){"cannot pack the host's copy of a repository"});
 }
 
-static void free_tidying(void *state)
+static void free_tidying(struct tidying *tidying)
 {
-    branch_repo_free(&((struct tidying *)state)->store);
+    branch_repo_free(&tidying->store);
 }
+
+ROUTINE(store_tidy_steps, struct tidying, .steps = {{NULL, collect_garbage}},
+        .free_state = free_tidying);
 
 void store_tidy(struct core *core, const struct branch_repo *repo)
 {
-    static const struct step steps[] = {{NULL, collect_garbage}, {0}};
-    static const struct routine routine = {sizeof(struct tidying), steps,
-                                           .free_state = free_tidying};
     AUTO_FREE char *store = git_store_path(core, repo);
     AUTO_FREE char *packs = mem_printf("%s/objects/pack", store);
     AUTO_STRV struct strv names = {0};
     file_list(packs, &names);
     if (names.count > PACK_FILE_LIMIT && !jobs_unfinished(core->jobs, store))
-        *(struct tidying *)job_call(job_new(core->jobs, store, NULL, NULL), &routine) =
-            (struct tidying){core, {.store = mem_strdup(repo->store)}};
+        store_tidy_steps(job_new(core->jobs, store, NULL, NULL),
+                         (struct tidying){core, {.store = mem_strdup(repo->store)}});
 }
 
 struct reclaiming {
@@ -48,9 +45,8 @@ struct reclaiming {
     struct buf sizes;
 };
 
-static void reclaim(struct job *job, void *state)
+static void reclaim(struct job *job, struct reclaiming *reclaiming)
 {
-    struct reclaiming *reclaiming = state;
     AUTO_FREE char *folder = mem_printf("%s/repos", reclaiming->core->paths->data);
     job_spawn(
         job,
@@ -59,9 +55,8 @@ static void reclaim(struct job *job, void *state)
         (struct job_capture){"cannot clean the host's copies of repositories", &reclaiming->sizes});
 }
 
-static void add_up(struct job *job UNUSED, void *state)
+static void add_up(struct job *job UNUSED, struct reclaiming *reclaiming)
 {
-    const struct reclaiming *reclaiming = state;
     AUTO_STRV struct strv sizes = {0};
     strv_split(&sizes, buf_text(&reclaiming->sizes), "\n");
     json_int_t total = 0;
@@ -71,15 +66,15 @@ static void add_up(struct job *job UNUSED, void *state)
                            json_pack("{sI sI}", "count", (json_int_t)sizes.count, "size", total));
 }
 
-static void free_reclaiming(void *state)
+static void free_reclaiming(struct reclaiming *reclaiming)
 {
-    buf_free(&((struct reclaiming *)state)->sizes);
+    buf_free(&reclaiming->sizes);
 }
+
+ROUTINE(store_reclaim_steps, struct reclaiming, .steps = {{NULL, reclaim}, {NULL, add_up}},
+        .free_state = free_reclaiming);
 
 void store_reclaim(struct job *job, struct core *core, bool dry_run, json_t *item)
 {
-    static const struct step steps[] = {{NULL, reclaim}, {NULL, add_up}, {0}};
-    static const struct routine routine = {sizeof(struct reclaiming), steps,
-                                           .free_state = free_reclaiming};
-    *(struct reclaiming *)job_call(job, &routine) = (struct reclaiming){core, dry_run, item};
+    store_reclaim_steps(job, (struct reclaiming){core, dry_run, item});
 }

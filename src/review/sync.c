@@ -4,20 +4,20 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "branch/maintenance.h"
 #include "branch/record.h"
 #include "link/run.h"
-#include "review/attempt.h"
+#include "review/count.h"
 #include "review/git.h"
 #include "review/store.h"
-#include "review/visit.h"
 
 #include <inttypes.h>
 
-enum { LEFT_OUT_LIMIT = 20, GLANCE_SECONDS = 2 };
+enum { LEFT_OUT_LIMIT = 20, QUICK_SCAN_SECONDS = 2 };
 
-/* One visit to a branch, for all the repositories that are wanted. */
+/* One maintenance to a branch, for all the repositories that are wanted. */
 struct round {
-    struct visit visit;
+    struct maintenance maintenance;
     struct branch_repo *repos;
     size_t count;
     struct sync_options options;
@@ -31,35 +31,22 @@ struct round {
 struct look {
     struct branch *branch;
     struct branch_repo *repo;
-    const struct visit *visit;
+    const struct maintenance *maintenance;
     struct round *round;
     char *scratch, *failure;
     struct buf output;
     int ignored_status;
 };
 
-char *sync_name_some(const struct strv *names)
+static void free_look(struct look *look)
 {
-    enum { SHOWN = 5 };
-    AUTO_BUF struct buf text = {0};
-    for (size_t i = 0; i < MIN(names->count, SHOWN); i++)
-        buf_printf(&text, "%s%.300s", i ? ", " : "", names->items[i]);
-    if (names->count > SHOWN)
-        buf_printf(&text, " and %zu more", names->count - SHOWN);
-    return buf_take(&text);
-}
-
-static void free_look(void *state)
-{
-    struct look *look = state;
     free(look->scratch);
     free(look->failure);
     buf_free(&look->output);
 }
 
-static void read_last_state(struct job *job, void *state)
+static void read_last_state(struct job *job, struct look *look)
 {
-    struct look *look = state;
     AUTO_FREE char *last = git_ref(look->repo, "state");
     look->scratch = mem_printf("/var/tmp/coppice-%s.git", look->repo->key);
     look->failure = mem_printf("cannot read %s in %s", look->repo->path, look->branch->name);
@@ -69,9 +56,8 @@ static void read_last_state(struct job *job, void *state)
                      (struct job_capture){look->failure, &look->output, &look->ignored_status});
 }
 
-static void capture(struct job *job, void *state)
+static void capture(struct job *job, struct look *look)
 {
-    struct look *look = state;
     const struct sync_options *options = &look->round->options;
     uint64_t large = 0;
     if (!options->large &&
@@ -83,8 +69,9 @@ static void capture(struct job *job, void *state)
              look->scratch, look->repo->base ? look->repo->base : "", buf_text(&look->output));
     strv_printf(&argv, "%" PRIu64, large);
     strv_extend(&argv, options->wanted ? strv_list(options->wanted) : NULL);
-    link_run(job, visit_link(look->visit), &(struct command){strv_list(&argv), .user = GUEST_USER},
-             (struct run_input){0}, (struct job_capture){look->failure, &look->output});
+    link_run(job, maintenance_link(look->maintenance),
+             &(struct command){strv_list(&argv), .user = GUEST_USER}, (struct run_input){0},
+             (struct job_capture){look->failure, &look->output});
 }
 
 static char *after_word(char *line, const char *word)
@@ -111,8 +98,8 @@ static void read_report(struct job *job, struct look *look)
             strv_printf(&large, "%s (%s)", path + (*path == ' '), size.text);
         }
     }
-    AUTO_FREE char *large_names = sync_name_some(&large);
-    AUTO_FREE char *apart_names = sync_name_some(&apart);
+    AUTO_FREE char *large_names = strv_name_some(&large);
+    AUTO_FREE char *apart_names = strv_name_some(&apart);
     if (round->options.tells && large.count)
         job_note(job, "too large to take unasked, so left in %s: %s; --large includes them",
                  look->branch->name, large_names);
@@ -129,14 +116,13 @@ static bool is_checkouts_store(const struct branch_repo *repo)
     return text_starts(repo->store, name);
 }
 
-static void transfer(struct job *job, void *state)
+static void transfer(struct job *job, struct look *look)
 {
-    struct look *look = state;
     const char *key = look->repo->key;
     read_report(job, look);
     /* `known` names a tree of files that the host has already, to be left out of the pack. */
     AUTO_FD int pipe = link_run_piped(
-        job, visit_link(look->visit),
+        job, maintenance_link(look->maintenance),
         &(struct command){LIST("git", "-c", "uploadpack.packObjectsHook=cat known - |",
                                "upload-pack", look->scratch),
                           .user = GUEST_USER},
@@ -156,16 +142,15 @@ static void transfer(struct job *job, void *state)
                     (struct git_call){strv_list(&args), .fd3 = pipe}, look->failure);
 }
 
-static void list_refs(struct job *job, void *state)
+static void list_refs(struct job *job, struct look *look)
 {
-    struct look *look = state;
     AUTO_FREE char *heads = git_heads(look->repo);
     /* Nobody waits for that, unless the machine is about to be stopped. */
     const char *discard = branch_is(look->branch, BRANCH_USABLE)
                               ? "mv \"$1\" \"$1.$$\" && setsid -f rm -rf \"$1\".* >/dev/null 2>&1"
                               : "rm -rf \"$1\" \"$1\".*";
     link_run(
-        job, visit_link(look->visit),
+        job, maintenance_link(look->maintenance),
         &(struct command){LIST("sh", "-c", discard, "discard", look->scratch), .user = GUEST_USER},
         (struct run_input){0},
         (struct job_capture){look->failure, .status = &look->ignored_status});
@@ -175,9 +160,8 @@ static void list_refs(struct job *job, void *state)
 }
 
 /* The user's git would print them as they are. */
-static void drop_unprintable_refs(struct job *job, void *state)
+static void drop_unprintable_refs(struct job *job, struct look *look)
 {
-    struct look *look = state;
     AUTO_BUF struct buf commands = {0};
     char *rest = look->output.data;
     for (const char *ref; (ref = strsep(&rest, "\n"));) {
@@ -194,15 +178,28 @@ static void drop_unprintable_refs(struct job *job, void *state)
                      (struct job_capture){"cannot tidy the fetched refs"});
 }
 
+struct pushes {
+    json_t *pushed; /* commits, by their repository's path */
+};
+CODEC(pushes, FIELD(pushed));
+
+const struct setting pushed_setting = {"pushed", pushes_codec, SETTING_INHERITED, .bare = true};
+
 static json_t *pushed_commits(const struct branch *branch)
 {
-    return json_object_get(branch->settings, "pushed");
+    return ((struct pushes *)setting_get(branch, &pushed_setting))->pushed;
+}
+
+void sync_note_push(struct branch *branch, const struct branch_repo *repo, const char *commit)
+{
+    struct pushes *pushes = setting_get(branch, &pushed_setting);
+    pushes->pushed = pushes->pushed ? pushes->pushed : json_object();
+    json_object_set_new(pushes->pushed, repo->path, json_string(commit));
 }
 
 /* The base is not known yet, or moves on once the agent has merged what was pushed to it. */
-static void look_for_base(struct job *job, void *state)
+static void look_for_base(struct job *job, struct look *look)
 {
-    struct look *look = state;
     const char *pushed = record_text(pushed_commits(look->branch), look->repo->path);
     AUTO_FREE char *start = git_ref(look->repo, "start");
     AUTO_FREE char *now = git_ref(look->repo, "state");
@@ -215,107 +212,104 @@ static void look_for_base(struct job *job, void *state)
                                           pushed ? &look->ignored_status : NULL});
 }
 
-static void keep_base(struct job *job, void *state)
+static void keep_base(struct job *job, struct look *look)
 {
-    struct look *look = state;
     json_t *pushed = pushed_commits(look->branch);
     buf_trim_end(&look->output);
     if (look->repo->base && !text_equal(record_text(pushed, look->repo->path), look->output.data))
         return;
     mem_replace(&look->repo->base, buf_text(&look->output));
     json_object_del(pushed, look->repo->path);
-    branch_save(look->branch, job_error(job));
+    branch_save_in(job, look->branch);
 }
 
-static void tidy_store(struct job *job UNUSED, void *state)
+static void tidy_store(struct job *job UNUSED, struct look *look)
 {
-    const struct look *look = state;
     store_tidy(look->branch->core, look->repo);
 }
 
-static void begin_round(struct job *job, void *state)
+static void begin_round(struct job *job, struct round *round)
 {
-    visit_begin(job, &((struct round *)state)->visit);
+    maintenance_begin(job, &round->maintenance);
 }
 
-static void look_at_each(struct job *job, void *state)
+ROUTINE(look_at_each_steps, struct look,
+        .steps = {{NULL, read_last_state},
+                  {"Capturing the work", capture},
+                  {"Copying it to the host", transfer},
+                  {NULL, list_refs},
+                  {NULL, drop_unprintable_refs},
+                  {NULL, tidy_store},
+                  {NULL, look_for_base},
+                  {NULL, keep_base}},
+        .free_state = free_look);
+
+static void look_at_each(struct job *job, struct round *round)
 {
-    static const struct step steps[] = {{NULL, read_last_state},
-                                        {"Capturing the work", capture},
-                                        {"Copying it to the host", transfer},
-                                        {NULL, list_refs},
-                                        {NULL, drop_unprintable_refs},
-                                        {NULL, tidy_store},
-                                        {NULL, look_for_base},
-                                        {NULL, keep_base},
-                                        {0}};
-    static const struct routine routine = {sizeof(struct look), steps, .free_state = free_look};
-    struct round *round = state;
     for (size_t i = 0; i < round->count; i++)
-        *(struct look *)job_call(job, &routine) =
-            (struct look){round->visit.branch, &round->repos[i], &round->visit, round};
+        look_at_each_steps(job, (struct look){round->maintenance.branch, &round->repos[i],
+                                              &round->maintenance, round});
 }
 
-static void publish_left_out(struct job *job UNUSED, void *state)
+static void publish_left_out(struct job *job UNUSED, struct round *round)
 {
-    const struct round *round = state;
-    struct branch *branch = round->visit.branch;
+    struct branch *branch = round->maintenance.branch;
     if (!round->count || round->repos != branch->repos || round->count != branch->repo_count)
         return;
-    if (!branch->work)
-        branch->work = json_object();
-    json_object_set_new(branch->work, "left_out", record_pack_list(strv_list(&round->left_out)));
+    strv_free(&count_summary(branch)->left_out);
+    strv_extend(&count_summary(branch)->left_out, strv_list(&round->left_out));
 }
 
-static void find_strays(struct job *job, void *state)
+static void find_strays(struct job *job, struct round *round)
 {
-    struct round *round = state;
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "sh", "-c", asset_text("src/review/strays.sh"), "strays");
     for (size_t i = 0; i < round->count; i++)
         strv_add(&argv, round->repos[i].path);
     if (round->is_last || (round->options.tells && round->empty_count >= round->count))
-        link_run(job, visit_link(&round->visit),
+        link_run(job, maintenance_link(&round->maintenance),
                  &(struct command){strv_list(&argv), .user = GUEST_USER}, (struct run_input){0},
                  (struct job_capture){"cannot look for other repositories", &round->strays,
                                       &round->ignored_status});
 }
 
-static void mention_strays(struct job *job, void *state)
+static void mention_strays(struct job *job, struct round *round)
 {
-    struct round *round = state;
     char *rest = round->strays.data;
     const char *path;
     for (int i = 0; i < LEFT_OUT_LIMIT && (path = strsep(&rest, "\n")) && *path; i++)
         if (round->is_last)
             job_note(job, "%s has work in %.300s, which only the trash keeps",
-                     round->visit.branch->name, path);
+                     round->maintenance.branch->name, path);
         else
             job_note(
                 job,
                 "%s has work in another repository: `git fetch 'coppice://%s%.300s'` brings it",
-                round->visit.branch->name, round->visit.branch->name, path);
+                round->maintenance.branch->name, round->maintenance.branch->name, path);
 }
 
-static void end_round(struct job *job, void *state)
+static void end_round(struct job *job, struct round *round)
 {
-    visit_end(job, &((struct round *)state)->visit);
+    maintenance_end(job, &round->maintenance);
 }
 
-static void free_round(void *state)
+static void free_round(struct round *round)
 {
-    strv_free(&((struct round *)state)->left_out);
-    buf_free(&((struct round *)state)->strays);
+    strv_free(&round->left_out);
+    buf_free(&round->strays);
 }
+
+ROUTINE(go_round_steps, struct round,
+        .steps = {{NULL, begin_round},
+                  {NULL, look_at_each},
+                  {NULL, publish_left_out},
+                  {NULL, find_strays},
+                  {NULL, mention_strays}},
+        .finally = {{NULL, end_round}}, .free_state = free_round);
 
 static void go_round(struct job *job, struct round round)
 {
-    static const struct step steps[] = {{NULL, begin_round},      {NULL, look_at_each},
-                                        {NULL, publish_left_out}, {NULL, find_strays},
-                                        {NULL, mention_strays},   {0}};
-    static const struct step finally[] = {{NULL, end_round}, {0}};
-    static const struct routine routine = {sizeof(struct round), steps, NULL, finally, free_round};
-    *(struct round *)job_call(job, &routine) = round;
+    go_round_steps(job, round);
 }
 
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
@@ -324,41 +318,40 @@ void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repo
         go_round(job, (struct round){{branch}, repos, count, {.large = true}});
 }
 
-static void go_last_round(struct job *job, void *state)
+static void go_last_round(struct job *job, struct branch *branch)
 {
-    struct branch *branch = state;
     go_round(job,
              (struct round){{branch}, branch->repos, branch->repo_count, {.large = true}, true});
 }
 
-struct glance {
+struct quick_scan {
     struct branch *branch;
     struct error ignored;
 };
 
-static void take_glance(struct job *job, void *state)
+static void scan_quickly(struct job *job, struct quick_scan *scan)
 {
-    struct glance *glance = state;
-    if (branch_is(glance->branch, BRANCH_USABLE))
-        attempt_start(job, glance->branch->core->jobs,
-                      (struct attempt){go_last_round, glance->branch, .seconds = GLANCE_SECONDS,
-                                       .failure = &glance->ignored});
+    if (branch_is(scan->branch, BRANCH_USABLE))
+        go_last_round(job_child(job, (struct child_job){.seconds = QUICK_SCAN_SECONDS,
+                                                        .failure = &scan->ignored}),
+                      scan->branch);
 }
 
-static void free_glance(void *state)
+static void free_scan(struct quick_scan *scan)
 {
-    error_clear(&((struct glance *)state)->ignored);
+    error_clear(&scan->ignored);
 }
+
+ROUTINE(sync_before_loss_steps, struct quick_scan, .steps = {{NULL, scan_quickly}},
+        .free_state = free_scan);
 
 /* With nothing to save, a branch is not worth starting or waiting long for. */
 void sync_before_loss(struct job *job, struct branch *branch)
 {
-    static const struct step steps[] = {{NULL, take_glance}, {0}};
-    static const struct routine routine = {sizeof(struct glance), steps, .free_state = free_glance};
     if (branch->repo_count)
         go_last_round(job, branch);
     else
-        *(struct glance *)job_call(job, &routine) = (struct glance){branch};
+        sync_before_loss_steps(job, (struct quick_scan){branch});
 }
 
 void sync_branch_with(struct job *job, struct branch *branch, struct sync_options options)
@@ -370,20 +363,4 @@ void sync_branch_with(struct job *job, struct branch *branch, struct sync_option
 void sync_branch(struct job *job, struct branch *branch)
 {
     sync_branch_with(job, branch, (struct sync_options){0});
-}
-
-/* The mark is in the job's result, which is the one place where others can read it. */
-void sync_mark(struct job *job, const struct branch *branch, enum sync_rank rank)
-{
-    job_result(job, "look", json_pack("{ss si}", "branch", branch->id, "rank", rank));
-}
-
-void sync_interrupt(const struct branch *branch, enum sync_rank rank, const char *why)
-{
-    struct job *job;
-    for (size_t i = 0; (job = jobs_at(branch->core->jobs, i)); i++) {
-        const json_t *mark = json_object_get(job_info(job)->result, "look");
-        if (text_equal(record_text(mark, "branch"), branch->id) && record_int(mark, "rank") <= rank)
-            job_cancel(job, why);
-    }
 }

@@ -15,19 +15,12 @@ struct sync_options {
 
 /* These add to a job in the branch's queue. `repos` must outlive the step, and is taken whole. */
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count);
-/* All its own. branch->work's "left_out" then lists what git could not capture. */
+/* All its own. count_summary()'s `left_out` then lists what git could not capture. */
 void sync_branch(struct job *job, struct branch *branch);
 void sync_branch_with(struct job *job, struct branch *branch, struct sync_options options);
-/* The same, large files too, with a note for each other repository in it that has work, which
- * nothing saves. */
+/* The same with large files, and a note for each other repository in it that has work. */
 void sync_before_loss(struct job *job, struct branch *branch);
 
-char *sync_name_some(const struct strv *names); /* for a note: "a, b and 3 more" */
-
-/*
- * A guest can hang, and a job that waits for it holds up the branch's queue. So jobs that wait
- * for one are marked, and whatever matters more cancels those of a rank or below.
- */
-enum sync_rank { SYNC_BACKGROUND, SYNC_ASKED };
-void sync_mark(struct job *job, const struct branch *branch, enum sync_rank rank);
-void sync_interrupt(const struct branch *branch, enum sync_rank rank, const char *why);
+/* Notes a commit that was sent to the branch. The base moves there once the work contains it. */
+extern const struct setting pushed_setting;
+void sync_note_push(struct branch *branch, const struct branch_repo *repo, const char *commit);

@@ -34,7 +34,7 @@ static const char *const noise[] = {
     NULL,
 };
 
-struct survey {
+struct system_diff {
     struct branch *branch;
     json_t *found;
 };
@@ -42,9 +42,9 @@ struct survey {
 static void add(struct job *job, const char *group, const char *change, const char *name,
                 const char *detail)
 {
-    json_array_append_new(json_object_get(job_info(job)->result, "changes"),
-                          json_pack("{ss ss ss ss}", "group", group, "change", change, "name", name,
-                                    "detail", detail));
+    job_result_add(job, "changes",
+                   json_pack("{ss ss ss ss}", "group", group, "change", change, "name", name,
+                             "detail", detail));
 }
 
 /* The installed packages' versions, by name. */
@@ -117,22 +117,21 @@ static void add_file(struct job *job, const json_t *file)
     add(job, "file", change, record_text_or(file, "path", ""), detail);
 }
 
-static void compare(struct job *job, void *state)
+static void compare(struct job *job, struct system_diff *diff)
 {
-    struct survey *survey = state;
-    const struct branch *branch = survey->branch;
+    const struct branch *branch = diff->branch;
     AUTO_STRV struct strv skip = {0};
     strv_extend(&skip, noise);
     for (size_t i = 0; i < branch->repo_count; i++)
         strv_add(&skip, branch->repos[i].path);
     json_auto_t *request =
         json_pack("{so s[s]}", "skip", record_pack_list(strv_list(&skip)), "read", DPKG_STATUS);
-    branch->engine->ops->compare(branch->engine, job, branch->id, request, &survey->found);
+    branch->engine->ops->compare(branch->engine, job, branch->id, request, &diff->found);
 }
 
-static void report(struct job *job, void *state)
+static void report(struct job *job, struct system_diff *diff)
 {
-    const json_t *found = ((struct survey *)state)->found;
+    const json_t *found = diff->found;
     const json_t *files = json_object_get(found, "changes");
     job_result(job, "changes", json_array());
     add_packages(job, json_object_get(json_object_get(found, "texts"), DPKG_STATUS));
@@ -144,15 +143,16 @@ static void report(struct job *job, void *state)
         job_note(job, "%" PRId64 " more changed files are not listed", record_int(found, "more"));
 }
 
-static void free_survey(void *state)
+static void free_diff(struct system_diff *diff)
 {
-    json_decref(((struct survey *)state)->found);
+    json_decref(diff->found);
 }
+
+ROUTINE(system_diff_steps, struct system_diff,
+        .steps = {{"Comparing with the template", compare}, {NULL, report}},
+        .free_state = free_diff);
 
 void system_diff(struct job *job, struct branch *branch)
 {
-    static const struct step steps[] = {
-        {"Comparing with the template", compare}, {NULL, report}, {0}};
-    static const struct routine routine = {sizeof(struct survey), steps, .free_state = free_survey};
-    *(struct survey *)job_call(job, &routine) = (struct survey){branch};
+    system_diff_steps(job, (struct system_diff){branch});
 }

@@ -6,7 +6,6 @@
  */
 #include "review/watch.h"
 
-#include "base/text.h"
 #include "review/archive.h"
 #include "review/count.h"
 #include "review/sync.h"
@@ -26,7 +25,6 @@ enum {
 };
 
 struct watched {
-    char *id;
     int job; /* while it lasts */
     uint64_t began, due;
     uint64_t at_work_until;
@@ -36,78 +34,54 @@ struct watched {
     bool settling;                /* the CPU that the next tick sees is that of a look */
 };
 
-struct watch {
-    struct core *core;
-    struct watched *items;
-    size_t count;
-    uint64_t expiry_due, turn_due;
-};
-
 enum need { NEED_NONE, NEED_TURN, NEED_FIRST, NEED_NOW };
 
 struct refresh {
-    struct watch *watch;
+    struct core *core;
     struct branch *branch;
     char *id;
     bool look;
 };
 
-struct watch *watch_new(struct core *core)
+static struct watched *watched_of(const struct branch *branch)
 {
-    struct watch *watch = mem_alloc(sizeof *watch);
-    watch->core = core;
-    return watch;
+    static const struct setting in_memory = {.size = sizeof(struct watched)};
+    return setting_get(branch, &in_memory);
 }
 
-void watch_free(struct watch *watch)
+static void run_refresh(struct job *job, struct refresh *refresh)
 {
-    for (size_t i = 0; i < watch->count; i++)
-        free(watch->items[i].id);
-    free(watch->items);
-    free(watch);
-}
-
-static struct watched *find(struct watch *watch, const char *id)
-{
-    for (size_t i = 0; i < watch->count; i++)
-        if (text_equal(watch->items[i].id, id))
-            return &watch->items[i];
-    ARRAY_PUSH(watch->items, watch->count) = (struct watched){mem_strdup(id)};
-    return &watch->items[watch->count - 1];
-}
-
-static void run_refresh(struct job *job, void *state)
-{
-    const struct refresh *refresh = state;
     if (refresh->look)
         sync_branch(job, refresh->branch);
     count_work(job, refresh->branch);
 }
 
-static void end_refresh(void *state)
+static void end_refresh(struct refresh *refresh)
 {
-    struct refresh *refresh = state;
-    struct watched *watched = find(refresh->watch, refresh->id);
-    uint64_t now = uv_now(refresh->watch->core->loop);
+    AUTO_FREE char *id = refresh->id;
+    const struct branch *branch = branch_by_id(refresh->core, id);
+    if (!branch)
+        return;
+    struct watched *watched = watched_of(branch);
+    uint64_t now = uv_now(refresh->core->loop);
     watched->due = now + MAX(GAP_MS, MIN((now - watched->began) * SHARE, PATIENCE_MS));
     watched->job = 0;
     watched->settling = refresh->look;
-    free(refresh->id);
 }
 
+ROUTINE(begin_refresh_steps, struct refresh, .steps = {{NULL, run_refresh}},
+        .free_state = end_refresh);
+
 /* A stopped branch is not started for this: it shows what the last look found. */
-static void begin_refresh(struct watch *watch, struct branch *branch)
+static void begin_refresh(struct branch *branch)
 {
-    static const struct step steps[] = {{NULL, run_refresh}, {0}};
-    static const struct routine routine = {sizeof(struct refresh), steps,
-                                           .free_state = end_refresh};
-    struct watched *watched = find(watch, branch->id);
+    struct watched *watched = watched_of(branch);
     struct job *job = branch_job(branch, NULL);
-    *(struct refresh *)job_call(job, &routine) =
-        (struct refresh){watch, branch, mem_strdup(branch->id), branch_is(branch, BRANCH_USABLE)};
-    sync_mark(job, branch, SYNC_BACKGROUND);
+    begin_refresh_steps(job, (struct refresh){branch->core, branch, mem_strdup(branch->id),
+                                              branch_is(branch, BRANCH_USABLE)});
+    job_set_priority(job, branch->id, JOB_BACKGROUND);
     watched->job = job_info(job)->id;
-    watched->began = uv_now(watch->core->loop);
+    watched->began = uv_now(branch->core->loop);
     watched->follow_up = watched->has_worked && watched->began < watched->at_work_until;
     watched->has_stirred = watched->has_worked = false;
 }
@@ -124,14 +98,14 @@ static void note_cpu(struct watched *watched, int64_t cpu_us, uint64_t now)
     watched->settling = false;
 }
 
-static enum need tend(struct watch *watch, struct branch *branch)
+static enum need tend(struct branch *branch)
 {
-    struct watched *watched = find(watch, branch->id);
-    uint64_t now = uv_now(watch->core->loop);
-    size_t jobs = jobs_unfinished(watch->core->jobs, branch->id);
+    struct watched *watched = watched_of(branch);
+    uint64_t now = uv_now(branch->core->loop);
+    size_t jobs = jobs_unfinished(branch->core->jobs, branch->id);
     note_cpu(watched, branch->history.last.cpu_us, now);
     if (watched->job && (jobs > 1 || now - watched->began > PATIENCE_MS))
-        sync_interrupt(branch, SYNC_BACKGROUND, "the branch is needed");
+        branch_preempt(branch, JOB_BACKGROUND, "the branch is needed");
     if (jobs || now < watched->due || branch->activity)
         return NEED_NONE;
     if (!watched->began)
@@ -144,43 +118,35 @@ static enum need tend(struct watch *watch, struct branch *branch)
 }
 
 /* Those that have stirred go before those that have not, and then the longest unseen. */
-static bool goes_before(struct watch *watch, const struct branch *one, const struct branch *other)
+static bool goes_before(const struct branch *one, const struct branch *other)
 {
-    const struct watched *a = find(watch, one->id), *b = find(watch, other->id);
+    const struct watched *a = watched_of(one), *b = watched_of(other);
     return a->has_stirred != b->has_stirred ? a->has_stirred : a->began < b->began;
 }
 
-static void tend_all(struct watch *watch, bool attended)
+static void tend_all(struct work_watch *watch, struct core *core)
 {
-    struct core *core = watch->core;
     struct branch *next_turn = NULL;
     int first_looks = 0;
     for (size_t i = 0; i < core->branch_count; i++) {
         struct branch *branch = core->branches[i];
-        enum need need = branch->repo_count && !branch->internal ? tend(watch, branch) : NEED_NONE;
-        if (!attended)
+        enum need need = branch->repo_count && !branch->internal ? tend(branch) : NEED_NONE;
+        if (!core->attended)
             continue;
         if (need == NEED_NOW || (need == NEED_FIRST && first_looks++ < FIRST_LOOKS_A_TICK))
-            begin_refresh(watch, branch);
-        else if (need == NEED_TURN && (!next_turn || goes_before(watch, branch, next_turn)))
+            begin_refresh(branch);
+        else if (need == NEED_TURN && (!next_turn || goes_before(branch, next_turn)))
             next_turn = branch;
     }
     if (next_turn && uv_now(core->loop) >= watch->turn_due) {
         watch->turn_due = uv_now(core->loop) + TURN_GAP_MS;
-        begin_refresh(watch, next_turn);
+        begin_refresh(next_turn);
     }
 }
 
-void watch_tick(struct watch *watch, bool attended)
+void watch_tick(struct work_watch *watch, struct core *core)
 {
-    struct core *core = watch->core;
-    for (size_t i = watch->count; i-- > 0;) {
-        if (!branch_by_id(core, watch->items[i].id)) {
-            free(watch->items[i].id);
-            ARRAY_REMOVE(watch->items, watch->count, i);
-        }
-    }
-    tend_all(watch, attended);
+    tend_all(watch, core);
     if (uv_now(core->loop) >= watch->expiry_due) {
         watch->expiry_due = uv_now(core->loop) + EXPIRY_GAP_MS;
         archive_expire(core);

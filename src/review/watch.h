@@ -1,10 +1,11 @@
-/* Review's housekeeping: keeps branch->work fresh for dashboards, and expires saved work. */
+/* Keeps each branch's summary of work fresh while a dashboard is open, and expires saved work. */
 #pragma once
 
 #include "branch/core.h"
 
-struct watch;
+struct work_watch {
+    uint64_t expiry_due, turn_due;
+};
 
-struct watch *watch_new(struct core *core);
-void watch_free(struct watch *watch);
-void watch_tick(struct watch *watch, bool attended); /* every second, after usage was sampled */
+void watch_tick(struct work_watch *watch,
+                struct core *core); /* every second, after usage was sampled */

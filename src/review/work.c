@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "review/archive.h"
-#include "review/attempt.h"
 #include "review/count.h"
 #include "review/git.h"
 #include "review/sync.h"
@@ -21,19 +20,12 @@ void work_free(struct work *work)
     *work = (struct work){0};
 }
 
-void work_copy_repo(struct branch_repo *copy, const struct branch_repo *repo)
-{
-    *copy = (struct branch_repo){mem_strdup(repo->path), mem_strdup(repo->checkout),
-                                 mem_strdup(repo->store), mem_strdup(repo->key),
-                                 mem_strdup(repo->base)};
-}
-
 void work_from_branch(struct work *work, const struct branch *branch)
 {
     work_free(work);
     *work = (struct work){branch->core, mem_strdup(branch->id), mem_strdup(branch->name)};
     for (size_t i = 0; i < branch->repo_count; i++)
-        work_copy_repo(&ARRAY_PUSH(work->repos, work->repo_count), &branch->repos[i]);
+        ARRAY_PUSH(work->repos, work->repo_count) = branch_repo_copy(&branch->repos[i]);
 }
 
 bool work_find(struct work *work, struct core *core, const char *name, struct error *error)
@@ -56,33 +48,31 @@ struct opening {
     struct branch *branch;
 };
 
-static void run_look(struct job *job, void *state)
+static void run_look(struct job *job, struct opening *opening)
 {
-    const struct opening *opening = state;
     sync_branch_with(job, opening->branch, opening->options);
 }
 
-static void look_if_alive(struct job *job, void *state)
+SUBROUTINE(run_look_steps, struct opening, .steps = {{NULL, run_look}});
+
+static void look_if_alive(struct job *job, struct opening *opening)
 {
-    struct opening *opening = state;
     struct branch *branch = opening->branch = live_branch(opening->work);
     if (!branch || !opening->look)
         return;
-    sync_interrupt(branch, SYNC_BACKGROUND, "the branch is needed");
-    sync_mark(
-        attempt_start(job, branch->core->jobs, (struct attempt){run_look, opening, branch->id}),
-        branch, SYNC_ASKED);
+    branch_preempt(branch, JOB_BACKGROUND, "the branch is needed");
+    struct job *look = job_child(job, (struct child_job){branch->id});
+    job_set_priority(look, branch->id, JOB_INTERRUPTIBLE);
+    run_look_steps(look, opening);
 }
 
-static void list_tips(struct job *job, void *state)
+static void list_tips(struct job *job, struct opening *opening)
 {
-    const struct opening *opening = state;
     struct work *work = opening->work;
     const struct branch *branch = live_branch(work);
-    const json_t *left_out = branch ? json_object_get(branch->work, "left_out") : NULL;
-    for (size_t i = 0; opening->look && i < json_array_size(left_out); i++)
+    for (size_t i = 0; branch && opening->look && i < count_summary(branch)->left_out.count; i++)
         job_note(job, "left out, as git cannot capture it: %s",
-                 json_string_value(json_array_get(left_out, i)));
+                 count_summary(branch)->left_out.items[i]);
     if (branch)
         work_from_branch(work, branch);
     if (!work->repo_count) {
@@ -103,9 +93,9 @@ static void list_tips(struct job *job, void *state)
     }
 }
 
-static void read_tips(struct job *job, void *state)
+static void read_tips(struct job *job, struct opening *opening)
 {
-    struct work *work = ((struct opening *)state)->work;
+    struct work *work = opening->work;
     for (size_t i = 0; i < work->repo_count; i++) {
         struct work_tips *tips = &work->tips[i];
         char **slots[] = {&tips->state, &tips->head, &tips->shown, &tips->seen};
@@ -129,35 +119,30 @@ static void read_tips(struct job *job, void *state)
     }
 }
 
+ROUTINE(work_open_steps, struct opening,
+        .steps = {{"Capturing the work", look_if_alive}, {NULL, list_tips}, {NULL, read_tips}});
+
 void work_open(struct job *job, struct work *work, const struct sync_options *look)
 {
-    static const struct step steps[] = {
-        {"Capturing the work", look_if_alive}, {NULL, list_tips}, {NULL, read_tips}, {0}};
-    static const struct routine routine = {sizeof(struct opening), steps};
-    struct opening *opening = job_call(job, &routine);
+    struct opening *opening = work_open_steps(job, (struct opening){0});
     *opening = (struct opening){work, look != NULL, look ? *look : (struct sync_options){0}};
     opening->options.tells = true;
 }
 
-static void run_count(struct job *job, void *state)
-{
-    count_work(job, *(struct branch **)state);
-}
+SUBROUTINE(work_recount_steps, struct branch, .steps = {{NULL, count_work}});
 
 void work_recount(struct job *job, const struct work *work)
 {
-    static const struct step steps[] = {{NULL, run_count}, {0}};
-    static const struct routine routine = {sizeof(struct branch *), steps};
     struct branch *branch = live_branch(work);
     if (!branch)
         return;
     bool free_now = !jobs_unfinished(work->core->jobs, branch->id);
     struct job *count = branch_job(branch, NULL);
-    *(struct branch **)job_call(count, &routine) = branch;
+    work_recount_steps(count, branch);
     if (job && free_now)
         job_await(job, count);
     else
-        sync_mark(count, branch, SYNC_BACKGROUND);
+        job_set_priority(count, branch->id, JOB_BACKGROUND);
 }
 
 bool work_repo_is(const struct branch_repo *repo, const char *name)

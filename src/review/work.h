@@ -26,7 +26,7 @@ struct work {
 };
 
 void work_free(struct work *work);
-void work_copy_repo(struct branch_repo *copy, const struct branch_repo *repo);
+
 void work_from_branch(struct work *work, const struct branch *branch);
 /* A live branch of that name, or else work that was saved under it. */
 bool work_find(struct work *work, struct core *core, const char *name, struct error *error);

@@ -1,32 +1,68 @@
 /*
- * A part of the server that keeps state of its own and follows the branches. Features open after
- * the core and the panes, in the order of the list in feature.c, and close in reverse.
+ * What a feature tells the server about itself, all in one constant. The server knows no feature:
+ * src/programs/server.c hands it the list. Features open in that order, and close in reverse.
  */
 #pragma once
 
-#include "server/server.h"
+#include "branch/setting.h"
+#include "server/request.h"
 
-/* All but `open` are optional. Branches may already be linked when `open` runs. */
-struct feature {
-    void *(*open)(struct server *server); /* returns the state that the others get */
-    void (*close)(void *state);
-    void (*tick)(void *state); /* once a second */
-    void (*branch_changed)(void *state, struct branch *branch);
-    void (*branch_removed)(void *state, struct branch *branch);
-    void (*describe)(void *state, json_t *description); /* adds to what dashboards are sent */
-    void (*stopping)(void *state); /* the server waits for the jobs that this starts */
+/* A top-level key of config.yaml. With `check`, doctor reports a bad value. */
+struct config_key {
+    const char *name;
+    bool (*check)(const struct paths *paths, struct error *error);
 };
 
-/* The others are declared in their own headers. */
-extern const struct feature ssh_feature, port_feature, task_feature, mcp_feature;
+/* Every member is optional. The first three are tables that end with a zero entry. */
+struct feature {
+    const struct request_type *requests;
+    const struct config_key *config_keys;
+    const struct setting *const *settings; /* those that it stores with branches */
+    /* Adds doctor's findings, as part of the current step. */
+    void (*check)(struct job *job, struct core *core, json_t *findings);
 
-/* Its state; NULL before it has opened and after it has closed. */
-void *feature_state(const struct server *server, const struct feature *feature);
+    size_t state_size;                  /* of what feature_state() returns, which starts as zero */
+    void (*recover)(struct core *core); /* after a crash, before any feature opens */
+    bool (*open)(struct core *core, struct error *error);
+    void (*tick)(struct core *core);     /* once a second */
+    void (*stopping)(struct core *core); /* the server waits for the jobs that this starts */
+    void (*close)(struct core *core);
 
-void features_open(struct server *server);
-void features_close(struct server *server);
-void features_tick(struct server *server);
-void features_stopping(struct server *server);
-void features_branch_changed(struct server *server, struct branch *branch);
-void features_branch_removed(struct server *server, struct branch *branch);
-void features_describe(struct server *server, json_t *description);
+    /* Takes its own options for a branch that is being made, also as a copy. */
+    bool (*branch_configure)(struct branch *branch, const struct create_request *args,
+                             struct error *error);
+    void (*branch_restoring)(struct branch *branch, const char *name); /* out of the trash */
+    /* These are as in core_events. */
+    void (*branch_changed)(struct branch *branch);
+    void (*branch_removed)(struct branch *branch);
+    void (*branch_linked)(struct branch *branch);
+    void (*branch_called)(struct branch *branch, const struct link_call *call);
+    void (*littered)(struct core *core, struct engine *engine);
+
+    /* Each adds fields: to a branch's listing; to the state that dashboards are sent; and to that
+     * for one that works in `folder`, which is kept until events_forget_projects(). */
+    void (*describe_branch)(const struct branch *branch, json_t *listing);
+    void (*describe)(struct core *core, json_t *state);
+    void (*describe_project)(struct core *core, const char *folder, json_t *state);
+};
+
+#define REQUESTS(...)                         \
+    .requests = (const struct request_type[]) \
+    {                                         \
+        __VA_ARGS__, {0}                      \
+    }
+#define CONFIG_KEYS(...)                       \
+    .config_keys = (const struct config_key[]) \
+    {                                          \
+        __VA_ARGS__, {0}                       \
+    }
+#define SETTINGS(...)                           \
+    .settings = (const struct setting *const[]) \
+    {                                           \
+        __VA_ARGS__, NULL                       \
+    }
+
+void *feature_state(const struct core *core, const struct feature *feature);
+bool features_configure_branch(struct branch *branch, const struct create_request *args,
+                               struct error *error);
+void features_restoring_branch(struct branch *branch, const char *name);

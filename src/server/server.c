@@ -3,17 +3,15 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/loop.h"
+#include "base/programs.h"
 #include "base/record.h"
+#include "base/saver.h"
 #include "base/sock.h"
-#include "broker/gate.h"
-#include "builder/collect.h"
 #include "control/protocol.h"
 #include "server/client.h"
+#include "server/events.h"
 #include "server/feature.h"
-#include "server/layout.h"
-#include "server/panes.h"
-#include "server/state.h"
-#include "template/debian_release.h"
+#include "server/recovery.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,46 +22,48 @@
 
 enum { REPORT_FD = 3, TICK_MS = 1000 };
 
-static void on_changed(void *user)
+static void on_changed(struct server *server)
 {
-    state_changed(user);
+    events_changed(&server->core);
 }
 
-static void on_branch_changed(void *user, struct branch *branch)
+static void on_branch_changed(struct server *server, struct branch *branch)
 {
-    gate_branch_changed(branch);
-    panes_branch_changed(((struct server *)user)->panes, branch);
-    features_branch_changed(user, branch);
+    TELL_FEATURES(server, branch_changed, branch);
 }
 
-static void on_branch_removed(void *user, struct branch *branch)
+/* In reverse, as they close: a feature hears of it before those that it builds on. */
+static void on_branch_removed(struct server *server, struct branch *branch)
 {
-    struct server *server = user;
-    features_branch_removed(server, branch);
-    panes_branch_removed(server->panes, branch);
-    gate_branch_removed(server->gate, branch);
+    for (size_t i = server->open_count; i-- > 0;)
+        if (server->features[i]->branch_removed)
+            server->features[i]->branch_removed(branch);
 }
 
-static void on_branch_linked(void *user UNUSED, struct branch *branch)
+static void on_branch_linked(struct server *server, struct branch *branch)
 {
-    gate_linked(branch);
+    TELL_FEATURES(server, branch_linked, branch);
 }
 
-static void on_branch_called(void *user, struct branch *branch, const struct link_call *call)
+static void on_branch_called(struct server *server, struct branch *branch,
+                             const struct link_call *call)
 {
-    struct server *server = user;
-    if (server->stopping)
+    if (server->core.stopping) {
         link_refuse(branch->link, call);
-    else
-        gate_called(server->gate, branch, call);
+        return;
+    }
+    TELL_FEATURES(server, branch_called, branch, call);
 }
 
-static void on_littered(void *user, struct engine *engine)
+static void on_littered(struct server *server, struct engine *engine)
 {
-    struct server *server = user;
-    state_forget_templates(server);
-    if (!server->stopping)
-        collect_on(&server->core, engine);
+    events_forget_projects(&server->core);
+    TELL_FEATURES(server, littered, &server->core, engine);
+}
+
+static void describe_branch(struct server *server, const struct branch *branch, json_t *listing)
+{
+    TELL_FEATURES(server, describe_branch, branch, listing);
 }
 
 static void on_job_changed(void *user, struct job *job)
@@ -74,10 +74,10 @@ static void on_job_changed(void *user, struct job *job)
     if (info->status == JOB_FAILED)
         log_line("%s failed: %s", info->quiet ? "a job" : info->title, info->error.message);
     if (info->status >= JOB_DONE && !info->quiet)
-        state_forget_templates(server);
+        events_forget_projects(&server->core);
     if (!info->quiet)
-        state_changed(server);
-    if (server->stopping && !jobs_unfinished(server->core.jobs, NULL))
+        events_changed(&server->core);
+    if (server->core.stopping && !jobs_unfinished(server->core.jobs, NULL))
         uv_stop(&server->loop);
 }
 
@@ -103,16 +103,16 @@ static void on_tick(uv_timer_t *timer)
         uv_poll_start(server->accepting, UV_READABLE, on_connection);
     for (size_t i = 0; i < server->core.engine_count; i++) {
         struct engine *engine = server->core.engines[i];
-        engine->watched = state_has_subscribers(server);
+        engine->watched = server->core.attended;
         engine->ops->sample(engine);
     }
-    state_publish_usage(server);
-    features_tick(server);
+    events_publish_usage(&server->core);
+    TELL_FEATURES(server, tick, &server->core);
     /* A dashboard reads a job's log again with each state. */
     const struct job *job;
     for (size_t i = 0; (job = jobs_at(server->core.jobs, i)); i++)
         if (job_info(job)->status == JOB_RUNNING && !job_info(job)->quiet)
-            state_changed(server);
+            events_changed(&server->core);
 }
 
 static void on_signal(uv_signal_t *signal, int number UNUSED)
@@ -122,15 +122,15 @@ static void on_signal(uv_signal_t *signal, int number UNUSED)
 
 void server_stop(struct server *server)
 {
-    if (server->stopping)
+    if (server->core.stopping)
         return;
-    server->stopping = true;
+    server->core.stopping = true;
     AUTO_FREE char *path = control_socket_path(&server->paths);
     unlink(path);
     uv_poll_stop(server->accepting);
     uv_timer_stop(server->tick);
     jobs_cancel(server->core.jobs, NULL, NULL, "the server was stopped");
-    features_stopping(server);
+    TELL_FEATURES(server, stopping, &server->core);
     if (!jobs_unfinished(server->core.jobs, NULL))
         uv_stop(&server->loop);
 }
@@ -170,70 +170,92 @@ static bool take_store(struct server *server, struct error *error)
     return file_remove_tree(scratch, error) && file_make_dirs(scratch, 0700, error);
 }
 
+static void register_features(struct server *server)
+{
+    size_t count = 0;
+    for (const struct feature *const *feature = server->features; *feature; feature++) {
+        void *state = mem_alloc(MAX((*feature)->state_size, 1));
+        ARRAY_PUSH(server->states, count) = state;
+        for (const struct setting *const *each = (*feature)->settings; each && *each; each++)
+            ARRAY_PUSH(server->core.settings, server->core.setting_count) = *each;
+    }
+}
+
 static bool start(struct server *server, struct error *error)
 {
-    static const struct core_events core_events = {on_changed,        on_branch_changed,
-                                                   on_branch_removed, on_branch_linked,
-                                                   on_branch_called,  on_littered};
+    static const struct core_events core_events = {
+        on_changed,       on_branch_changed, on_branch_removed, on_branch_linked,
+        on_branch_called, on_littered,       describe_branch};
     static const struct jobs_events jobs_events = {on_job_changed, on_job_logged};
     uv_loop_t *loop = &server->loop;
     server->tick = loop_timer(loop, server);
     server->publish_timer = loop_timer(loop, server);
-    server->layout_timer = loop_timer(loop, server);
-    server->core = (struct core){loop, &server->paths, jobs_new(loop, &jobs_events, server),
-                                 .events = &core_events, .user = server};
-    server->gate = gate_open(&server->core);
-    AUTO_FREE char *path = control_socket_path(&server->paths);
-    if (!core_open(&server->core, error) || !(server->panes = panes_open(&server->core, error)) ||
-        !layout_load(server, error) || (server->listener = sock_listen(path, error)) < 0)
+    server->core = (struct core){loop,
+                                 &server->paths,
+                                 jobs_new(loop, &jobs_events, server),
+                                 saver_new(loop),
+                                 &core_events,
+                                 server,
+                                 .started = time(NULL)};
+    register_features(server);
+    if (!core_open(&server->core, error))
         return false;
-    gate_branches_loaded(server->gate);
+    recovery_open(server);
+    for (const struct feature *feature; (feature = server->features[server->open_count]);
+         server->open_count++)
+        if (feature->open && !feature->open(&server->core, error))
+            return false;
+    AUTO_FREE char *path = control_socket_path(&server->paths);
+    if ((server->listener = sock_listen(path, error)) < 0)
+        return false;
+    core_connect(&server->core);
     server->accepting = loop_watch(loop, server->listener, on_connection, server);
     server->signals[0] = loop_signal(loop, SIGTERM, on_signal, server);
     server->signals[1] = loop_signal(loop, SIGINT, on_signal, server);
-    /* Noted before any template can be removed. A build reports it if this fails. */
-    debian_release_find(&server->paths, "debian", NULL);
-    for (size_t i = 0; i < server->core.branch_count; i++)
-        gate_branch_changed(server->core.branches[i]); /* which lists its stored token count */
-    features_open(server);
     uv_timer_start(server->tick, on_tick, 0, TICK_MS);
-    collect_everywhere(&server->core);
     return true;
 }
 
 static void finish(struct server *server)
 {
-    layout_save(server);
-    clients_drop_relays(server);
-    features_close(server);
-    panes_close(server->panes);
-    gate_close(server->gate);
+    clients_drop_streams(server);
+    while (server->open_count) {
+        const struct feature *feature = server->features[--server->open_count];
+        if (feature->close)
+            feature->close(&server->core);
+    }
     core_close(&server->core);
     jobs_free(server->core.jobs);
+    saver_free(server->core.saver);
+    recovery_close(server);
+    for (size_t i = 0; server->features[i]; i++)
+        free(server->states[i]);
+    free(server->states);
     /* The lock goes before the connections, so that whoever sees us go can start the next. */
     file_close(&server->lock);
     while (server->client_count)
         client_free(server->clients[0]);
     free(server->clients);
-    json_decref(server->layout);
-    json_decref(server->templates);
-    void *handles[] = {server->accepting, server->signals[0],    server->signals[1],
-                       server->tick,      server->publish_timer, server->layout_timer};
+    json_decref(server->projects);
+    void *handles[] = {server->accepting, server->signals[0], server->signals[1], server->tick,
+                       server->publish_timer};
     for (size_t i = 0; i < COUNT(handles); i++)
         loop_drop(handles[i]);
     loop_close(&server->loop);
     paths_free(&server->paths);
 }
 
-int server_main(void)
+int server_main(const struct feature *const *features, const char *client)
 {
     leave_caller_behind();
     signal(SIGPIPE, SIG_IGN);
-    struct server server = {.started = time(NULL)};
+    struct server server = {.features = features};
     uv_loop_init(&server.loop);
     AUTO_ERROR struct error error = {0};
     bool ok = paths_init(&server.paths, &error) && paths_create(&server.paths, &error) &&
-              take_store(&server, &error) && start(&server, &error);
+              programs_pin(&server.paths, &error);
+    mem_replace(&server.paths.self, client);
+    ok = ok && take_store(&server, &error) && start(&server, &error);
     json_auto_t *report =
         json_pack("{so?}", "error", error.message ? record_pack_error(&error) : NULL);
     json_dumpfd(report, REPORT_FD, JSON_COMPACT);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "base/digest.h"
 #include "template/diagnostic.h"
-#include "template/digest.h"
 
 #include <stdint.h>
 

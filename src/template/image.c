@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "branch/branch.h"
 
 #include <errno.h>
 #include <time.h>
@@ -29,25 +28,26 @@ static const char *project_of(const struct recipe *recipe, const struct definiti
     return layer && layer->origin == ORIGIN_PROJECT ? layer->root : NULL;
 }
 
-static char *folder_of(struct site site)
+static char *folder_of(struct platform platform)
 {
-    const char *data = site.core->paths->data;
-    if (site.engine == site.core->local)
+    const char *data = platform.core->paths->data;
+    if (!platform.engine->can.remote)
         return mem_printf("%s/templates", data);
-    return mem_printf("%s/hosts/%s/%stemplates", data, site.engine->host, site.vm ? "vm-" : "");
+    return mem_printf("%s/hosts/%s/%stemplates", data, platform.engine->host,
+                      platform.vm ? "vm-" : "");
 }
 
-static char *record_path(struct site site, const char *name, const char *project)
+static char *record_path(struct platform platform, const char *name, const char *project)
 {
-    AUTO_FREE char *folder = folder_of(site);
+    AUTO_FREE char *folder = folder_of(platform);
     return mem_printf("%s/%s%s%.32s.json", folder, name, project ? "@" : "",
                       project ? digest_of(project, strlen(project)).hex : "");
 }
 
-bool image_find(struct site site, const struct recipe *recipe, const struct definition *layer,
-                struct image_record *record)
+bool image_find(struct platform platform, const struct recipe *recipe,
+                const struct definition *layer, struct image_record *record)
 {
-    AUTO_FREE char *path = record_path(site, layer->name, project_of(recipe, layer));
+    AUTO_FREE char *path = record_path(platform, layer->name, project_of(recipe, layer));
     json_auto_t *saved = record_load(path, FORMAT, NULL);
     *record = (struct image_record){mem_strdup(record_text(saved, "image")),
                                     mem_strdup(record_text(saved, "parent_image")),
@@ -57,27 +57,27 @@ bool image_find(struct site site, const struct recipe *recipe, const struct defi
                                     record_int(saved, "built")};
     record->rooted = record->parent_image && (!layer->tpl.parent || record->saved) &&
                      !text_equal(record->parent_image, record->image);
-    return record->image && site.engine->ops->image_size(site.engine, record->image) >= 0;
+    return record->image && platform.engine->ops->image_size(platform.engine, record->image) >= 0;
 }
 
-struct site image_saved_elsewhere(struct site site, const struct recipe *recipe)
+struct platform image_saved_elsewhere(struct platform platform, const struct recipe *recipe)
 {
-    struct site other;
-    for (size_t i = 0; (other = site_at(site.core, i)).engine; i++) {
+    struct platform other;
+    for (size_t i = 0; (other = platform_at(platform.core, i)).engine; i++) {
         AUTO_IMAGE_RECORD struct image_record record = {0};
         if (image_find(other, recipe, recipe->definition, &record) && record.saved &&
-            !site_equal(other, site))
+            !platform_equal(other, platform))
             break;
     }
     return other;
 }
 
-bool image_publish(struct site site, const struct recipe *recipe, const char *image,
+bool image_publish(struct platform platform, const struct recipe *recipe, const char *image,
                    const char *parent_image, bool saved, struct error *error)
 {
     const char *project = project_of(recipe, recipe->definition);
-    AUTO_FREE char *folder = folder_of(site);
-    AUTO_FREE char *path = record_path(site, recipe->definition->name, project);
+    AUTO_FREE char *folder = folder_of(platform);
+    AUTO_FREE char *path = record_path(platform, recipe->definition->name, project);
     json_auto_t *record =
         json_pack("{ss ss? ss ss sb sI so}", "image", image, "parent_image", parent_image,
                   "fingerprint", recipe->fingerprint.hex, "coppice", PACKAGE_VERSION, "saved",
@@ -85,10 +85,10 @@ bool image_publish(struct site site, const struct recipe *recipe, const char *im
     return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
 }
 
-bool image_forget(struct site site, const struct recipe *recipe, const char *name, bool even_saved,
-                  struct error *error)
+bool image_forget(struct platform platform, const struct recipe *recipe, const char *name,
+                  bool even_saved, struct error *error)
 {
-    AUTO_FREE char *path = record_path(site, name, project_of(recipe, recipe->definition));
+    AUTO_FREE char *path = record_path(platform, name, project_of(recipe, recipe->definition));
     json_auto_t *record = record_load(path, FORMAT, NULL);
     if (record_bool(record, "saved") && !even_saved)
         return error_set(error, "--force removes it all the same.",
@@ -109,14 +109,14 @@ void image_record_free(struct image_record *record)
     *record = (struct image_record){0};
 }
 
-int64_t image_own_size(struct site site, const struct image_record *record)
+int64_t image_own_size(struct platform platform, const struct image_record *record)
 {
-    struct engine *engine = site.engine;
+    struct engine *engine = platform.engine;
     int64_t below = record->rooted ? engine->ops->image_size(engine, record->parent_image) : 0;
     return engine->ops->image_size(engine, record->image) + MAX(below, 0);
 }
 
-unsigned image_changes(struct site site, const struct recipe *recipe,
+unsigned image_changes(struct platform platform, const struct recipe *recipe,
                        const struct image_record *record)
 {
     unsigned changes = 0;
@@ -126,7 +126,7 @@ unsigned image_changes(struct site site, const struct recipe *recipe,
         changes |= IMAGE_DEFINITION_CHANGED;
     AUTO_IMAGE_RECORD struct image_record parent = {0};
     if (recipe->chain.count > 1 && !record->saved &&
-        image_find(site, recipe, recipe->chain.items[recipe->chain.count - 2], &parent) &&
+        image_find(platform, recipe, recipe->chain.items[recipe->chain.count - 2], &parent) &&
         !text_equal(parent.image, record->parent_image))
         changes |= IMAGE_PARENT_REBUILT;
     return changes;
@@ -146,10 +146,11 @@ void image_unpin(struct core *core, char *image)
     free(image);
 }
 
-/* Adds the site's records, each with its "path". False, with errno, if they cannot be listed. */
-static bool add_records(struct site site, json_t *records)
+/* Adds the platform's records, each with its "path". False, with errno, if they cannot be listed.
+ */
+static bool add_records(struct platform platform, json_t *records)
 {
-    AUTO_FREE char *folder = folder_of(site);
+    AUTO_FREE char *folder = folder_of(platform);
     AUTO_STRV struct strv files = {0};
     if (!file_list(folder, &files))
         return false;
@@ -165,10 +166,10 @@ static bool add_records(struct site site, json_t *records)
     return true;
 }
 
-bool image_any_saved(struct site site)
+bool image_any_saved(struct platform platform)
 {
     json_auto_t *records = json_array();
-    add_records(site, records);
+    add_records(platform, records);
     for (size_t i = 0; i < json_array_size(records); i++)
         if (record_bool(json_array_get(records, i), "saved"))
             return true;
@@ -178,10 +179,10 @@ bool image_any_saved(struct site site)
 bool image_list_needed(struct core *core, struct engine *engine, struct strv *images)
 {
     json_auto_t *records = json_array();
-    struct site site;
-    for (size_t i = 0; (site = site_at(core, i)).engine; i++)
-        if (!add_records(site, records) &&
-            (errno != ENOENT || (site.engine == engine && engine == core->local)))
+    struct platform platform;
+    for (size_t i = 0; (platform = platform_at(core, i)).engine; i++)
+        if (!add_records(platform, records) &&
+            (errno != ENOENT || (platform.engine == engine && !engine->can.remote)))
             return false;
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "branch/site.h"
+#include "branch/platform.h"
 #include "template/recipe.h"
 
 struct image_record {
@@ -21,24 +21,24 @@ struct image_record {
 #define AUTO_IMAGE_RECORD __attribute__((cleanup(image_record_free)))
 
 /* For `layer`, a template of the recipe's chain. False if it is not built. */
-bool image_find(struct site site, const struct recipe *recipe, const struct definition *layer,
-                struct image_record *record);
-/* Another site, on which the recipe's template is a saved branch; else its engine is NULL. */
-struct site image_saved_elsewhere(struct site site, const struct recipe *recipe);
-bool image_any_saved(struct site site);
+bool image_find(struct platform platform, const struct recipe *recipe,
+                const struct definition *layer, struct image_record *record);
+/* Another platform, on which the recipe's template is a saved branch; else its engine is NULL. */
+struct platform image_saved_elsewhere(struct platform platform, const struct recipe *recipe);
+bool image_any_saved(struct platform platform);
 /* Makes `image` the recipe's template. */
-bool image_publish(struct site site, const struct recipe *recipe, const char *image,
+bool image_publish(struct platform platform, const struct recipe *recipe, const char *image,
                    const char *parent_image, bool saved, struct error *error);
 /* The template's definition may be gone, so that only its name is known. */
-bool image_forget(struct site site, const struct recipe *recipe, const char *name, bool even_saved,
-                  struct error *error);
+bool image_forget(struct platform platform, const struct recipe *recipe, const char *name,
+                  bool even_saved, struct error *error);
 void image_record_free(struct image_record *record);
 /* The disk that it adds to its parent template's. */
-int64_t image_own_size(struct site site, const struct image_record *record);
+int64_t image_own_size(struct platform platform, const struct image_record *record);
 
 enum { IMAGE_OTHER_VERSION = 1, IMAGE_DEFINITION_CHANGED = 2, IMAGE_PARENT_REBUILT = 4 };
 /* Why the recipe's built template is out of date, or 0. */
-unsigned image_changes(struct site site, const struct recipe *recipe,
+unsigned image_changes(struct platform platform, const struct recipe *recipe,
                        const struct image_record *record);
 
 /* A new id, safe from collection until image_unpin(), which frees it. NULL is allowed there. */

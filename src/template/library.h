@@ -1,7 +1,7 @@
 /* The templates as the server has them: definitions, and the images built from them. */
 #pragma once
 
-#include "branch/site.h"
+#include "branch/platform.h"
 #include "template/recipe.h"
 
 /* `folder` is where the user works, or NULL. A bad config.yaml is among the catalog's problems. */
@@ -9,12 +9,13 @@ void library_read(const struct paths *paths, const char *folder, struct catalog 
 /* The nearest folder, up to the top of its checkout, that has definitions; or NULL. */
 char *library_find_project(const char *folder);
 /* Keeps with a branch where its template was looked up, and gives that back; NULL if unknown. */
+extern const struct setting library_setting;
 void library_keep_folder(struct branch *branch, const char *folder);
 char *library_folder_of(const struct branch *branch);
 
 /* One object for each template. */
-json_t *library_describe(struct site site, const char *folder);
-json_t *library_describe_one(struct site site, const struct catalog *catalog,
+json_t *library_describe(struct platform platform, const char *folder);
+json_t *library_describe_one(struct platform platform, const struct catalog *catalog,
                              const struct definition *definition);
 /* "built-in", or the file. Safe to print. */
 json_t *library_source(const struct definition *definition);
@@ -26,6 +27,5 @@ struct base_setting {
 
 #define AUTO_BASE_SETTING __attribute__((cleanup(library_free_base)))
 
-bool library_read_base(const struct yaml_tree *config, struct base_setting *base,
-                       struct error *error);
+bool library_read_base(const struct paths *paths, struct base_setting *base, struct error *error);
 void library_free_base(struct base_setting *base);

@@ -5,8 +5,8 @@ libcoppice_a_SOURCES += \
 	src/template/debian_release.c src/template/debian_release.h \
 	src/template/definition.c src/template/definition.h \
 	src/template/details.c src/template/details.h \
+	src/template/details_server.c \
 	src/template/diagnostic.c src/template/diagnostic.h \
-	src/template/digest.c src/template/digest.h \
 	src/template/env.c src/template/env.h \
 	src/template/format.h \
 	src/template/format_shared.c \
@@ -16,6 +16,7 @@ libcoppice_a_SOURCES += \
 	src/template/image.c src/template/image.h \
 	src/template/install.c src/template/install.h \
 	src/template/library.c src/template/library.h \
+	src/template/library_server.c \
 	src/template/parameter.c src/template/parameter.h \
 	src/template/pattern.c src/template/pattern.h \
 	src/template/recipe.c src/template/recipe.h \
@@ -29,7 +30,6 @@ libcoppice_a_SOURCES += \
 	src/template/tool_action.c src/template/tool_action.h
 
 ASSETS += \
-	src/template/skeleton.txt \
 	templates/agent.yaml \
 	templates/dev.yaml \
 	templates/gemini.yaml \
@@ -48,4 +48,5 @@ ASSETS += \
 	templates/tools/python.yaml \
 	templates/tools/rust.yaml \
 	templates/tools/sshd.yaml \
-	templates/tools/tmux.yaml
+	templates/tools/tmux.yaml \
+	src/template/skeleton.txt

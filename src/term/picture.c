@@ -8,6 +8,8 @@
 #include "term/term.h"
 #include "term/update.h"
 
+#include <limits.h>
+
 enum { MAX_TITLE = 1024, MAX_CURSOR_SHAPE = 6, KNOWN_STYLES = STYLE_MATCH * 2 - 1 };
 
 struct reader {

@@ -1,6 +1,8 @@
 /* Pours the rows of each wrapped line into rows of the new width, holding only one of each. */
 #include "term/reflow.h"
 
+#include <limits.h>
+
 struct pour {
     struct scrollback lines;
     struct row row; /* being filled; it will be the next of `lines` */

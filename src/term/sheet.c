@@ -1,6 +1,8 @@
 /* Unpacks lines on demand. It keeps two, so that stepping to and fro over a wrap costs nothing. */
 #include "term/sheet.h"
 
+#include <limits.h>
+
 struct sheet sheet_open(const struct scrollback *lines, const struct grid *grid, int cols)
 {
     return (struct sheet){

@@ -2,6 +2,8 @@
  * A terminal's life, size and history. Only the primary screen has history, and only it is
  * reflowed; a program on the alternate screen redraws that itself.
  */
+#include "term/term.h"
+
 #include "term/emulator.h"
 #include "term/reflow.h"
 

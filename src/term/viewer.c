@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "term/update.h"
 
+#include <limits.h>
+
 /* A selection in order, with its last cell included. */
 struct extent {
     struct spot from, to;

@@ -1,4 +1,6 @@
 /* Scrolling, copy mode and selection. After every command all positions are on the sheet. */
+#include "term/viewport.h"
+
 #include "term/viewer.h"
 
 /* Arguments come from another process; within this, no sum or product of them overflows. */

@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from harness import PROGRAM, wait_until
+from harness import LIBEXEC, PROGRAM, wait_until
 from incus_rig import (Relay, Sshd, add_host, await_status, hosts, lend_template, made_by, make_key,
                        owner_of)
 from incus_spy import Spy
@@ -330,6 +330,7 @@ def test_an_ordinary_user_works_in_a_restricted_project(coppice, incus):
     os.chown(home, user.pw_uid, user.pw_gid)
     coppice.folder.chmod(0o711)
     coppice.run("install", PROGRAM, home / "program")
+    coppice.run("install", *LIBEXEC, home)
 
     def as_user(*args, **options):
         return coppice.run("setpriv", "--reuid", user.pw_uid, "--regid", user.pw_gid,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAM, TOP, Terminal
+from harness import BUILD, LIBEXEC, PROGRAM, TOP, Terminal
 
 pytestmark = pytest.mark.needs_root
 BARE = TOP / "tests/install/bare"
@@ -35,16 +35,29 @@ def assert_hardened(program, optimized=True):
     assert not optimized or re.search(r"__\w*printf_chk", facts)
 
 
+def test_a_command_and_a_pane_load_no_large_library():
+    for program in PROGRAM, BUILD / "coppice-pane":
+        needed = set(re.findall(r"NEEDED.*\[lib([\w-]+)", run("readelf", "--dynamic", program)))
+        assert "uv" in needed and not needed & {"crypto", "ssl", "curl", "lxc", "archive"}
+
+
+def test_a_command_without_its_server_program_says_so(empty):
+    alone = shutil.copy(PROGRAM, empty.cwd)
+    assert "coppice-server is neither beside" in empty.run(alone, "list", status=1).stderr
+
+
 def test_install_and_uninstall_take_any_prefix(coppice):
-    assert_hardened(PROGRAM, optimized=False)
+    for program in PROGRAM, *LIBEXEC:
+        assert_hardened(program, optimized=False)
     prefix = coppice.folder / "a prefix"
     (prefix / "bin").mkdir(parents=True)
     (prefix / "bin/isx").write_text("someone else's")
     # -o: as it was built, whatever has been edited since.
-    make = ["make", "-C", BUILD, "-o", "coppice", "-o", "Makefile", f"prefix={prefix}"]
+    make = ["make", "-C", BUILD, "-o", "Makefile", f"prefix={prefix}",
+            *(f"-o{program.name}" for program in (PROGRAM, *LIBEXEC))]
     run(*make, "install")
     assert {"bin/git-remote-coppice", "bin/git-remote-isx", "share/man/man1/coppice-branch.1",
-            "share/doc/coppice/doc/getting-started.md"} < files_in(prefix)
+            "libexec/coppice/coppice-server", "share/doc/coppice/doc/getting-started.md"} < files_in(prefix)
 
     coppice.env.update(PATH=f"{prefix}/bin:/usr/bin:/bin",
                        XDG_DATA_DIRS=f"{prefix}/share:/usr/share")

@@ -11,7 +11,7 @@ from harness import TOP, Coppice, is_alive, wait_until
 from internet import Internet
 from template_rig import listed, template, tool
 
-RELEASE = "6dc8a84"
+RELEASE = "4bea285"
 SECRET = "made-up-secret-123"
 
 pytestmark = pytest.mark.full

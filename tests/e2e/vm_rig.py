@@ -13,7 +13,7 @@ def shared_kernel():
     """The distribution's kernel, downloaded once for all tests."""
     folder = Path(f"{os.environ['COPPICE_TEST_CACHE']}-{os.getuid()}") / "kernel"
     folder.parent.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["sh", TOP / "src/engine/qemu/kernel.sh", folder], check=True, cwd="/")
+    subprocess.run(["sh", TOP / "src/engine/local/vm/kernel.sh", folder], check=True, cwd="/")
     return folder
 
 

@@ -1,9 +1,9 @@
 /* Takes the input as a command line, as a paste, and as a screen for every built-in rule. */
-#include "agent/dropped.h"
 #include "agent/judge.h"
 #include "agent/roster.h"
 #include "base/text.h"
 #include "guest/foreground.h"
+#include "pane/dropped.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

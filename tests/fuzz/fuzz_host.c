@@ -4,7 +4,7 @@
  */
 #include "base/base64.h"
 #include "builder/debian.h"
-#include "engine/lxc/idmap.h"
+#include "engine/local/common/idmap.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_ids(const char *text)

@@ -5,8 +5,8 @@
  */
 #include "base/base64.h"
 #include "engine/incus/address.h"
+#include "engine/incus/sftp_walk.h"
 #include "engine/incus/ssh_config.h"
-#include "engine/incus/survey.h"
 #include "engine/incus/upgrade.h"
 #include "guest/dhcp.h"
 
@@ -59,15 +59,15 @@ static void read_sftp(const char *bytes, size_t length)
     AUTO_STRV struct strv paths = {0};
     AUTO_BUF struct buf out = {0};
     strv_add(&paths, "/a");
-    struct survey survey = {&paths, &paths};
-    survey_begin(&survey, &out);
-    survey_receive(&survey, greeting, sizeof greeting, &out, NULL);
-    for (long used; (used = survey_receive(&survey, bytes, length, &out, NULL)) > 0; bytes += used)
+    struct sftp_walk walk = {&paths, &paths};
+    sftp_walk_begin(&walk, &out);
+    sftp_walk_receive(&walk, greeting, sizeof greeting, &out, NULL);
+    for (long used; (used = sftp_walk_receive(&walk, bytes, length, &out, NULL)) > 0; bytes += used)
         length -= used;
-    for (size_t i = 0; i < survey.count; i++)
-        if (*survey.files[i].path != '/' || strstr(survey.files[i].path, "/../"))
+    for (size_t i = 0; i < walk.count; i++)
+        if (*walk.files[i].path != '/' || strstr(walk.files[i].path, "/../"))
             abort();
-    survey_free(&survey);
+    sftp_walk_free(&walk);
 }
 
 /* Also as the options of a packet that is otherwise right. */

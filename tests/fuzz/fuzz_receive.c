@@ -3,7 +3,7 @@
  * after a space its target. Nothing lands beside the copy, and no symlink in it leads out.
  * Seeds: tests/fuzz/seeds/receive
  */
-#include "review/receive.h"
+#include "access/cp_receive.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <archive.h>
@@ -72,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_FD int fd = memfd_create("tar", 0);
     write_archive(fd, &lines);
     AUTO_STRV struct strv notes = {0};
-    receive_archive(fd, "t", folder, &notes, NULL);
+    cp_receive(fd, "t", folder, &notes, NULL);
     for (size_t i = 0; i < notes.count; i++)
         REQUIRE(fuzz_is_safe(notes.items[i]));
     check_tree(copy, copy);

@@ -1,5 +1,5 @@
 /* Any bytes from a virtual machine's port and console, and as a kernel's tables of modules. */
-#include "engine/qemu/console.h"
+#include "engine/local/vm/console.h"
 #include "guest/modules.h"
 #include "link/carrier.h"
 

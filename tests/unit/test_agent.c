@@ -2,12 +2,12 @@
  */
 #include "tests/unit/unit.h"
 
-#include "agent/dropped.h"
 #include "agent/notify.h"
 #include "agent/roster.h"
 #include "agent/track.h"
 #include "base/file.h"
 #include "guest/foreground.h"
+#include "pane/dropped.h"
 
 #include <unistd.h>
 

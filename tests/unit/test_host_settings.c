@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "builder/debian.h"
-#include "engine/lxc/idmap.h"
+#include "engine/local/common/idmap.h"
 
 static uint32_t first_of(const char *text, struct id_range range)
 {

@@ -5,9 +5,9 @@
 #include "base/record.h"
 #include "engine/incus/address.h"
 #include "engine/incus/facts.h"
+#include "engine/incus/sftp_walk.h"
 #include "engine/incus/shape.h"
 #include "engine/incus/ssh_config.h"
-#include "engine/incus/survey.h"
 #include "engine/incus/upgrade.h"
 
 static json_t *json(const char *text)
@@ -133,10 +133,10 @@ static void a_refused_upgrade_gives_incuss_reason_as_text(void **state UNUSED)
 
 static void a_folder_sorts_just_before_what_is_in_it(void **state UNUSED)
 {
-    assert_true(survey_compare_paths("/a", "/a/b") < 0);
-    assert_true(survey_compare_paths("/a/z", "/a-b") < 0);
-    assert_true(survey_compare_paths("/a/z", "/a\x01") < 0);
-    assert_true(survey_compare_paths("/a\xff", "/ab") > 0);
+    assert_true(sftp_walk_compare_paths("/a", "/a/b") < 0);
+    assert_true(sftp_walk_compare_paths("/a/z", "/a-b") < 0);
+    assert_true(sftp_walk_compare_paths("/a/z", "/a\x01") < 0);
+    assert_true(sftp_walk_compare_paths("/a\xff", "/ab") > 0);
 }
 
 int main(void)

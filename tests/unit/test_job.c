@@ -23,9 +23,8 @@ struct script {
 
 static void call_script(struct job *job, struct rig *rig, char name, const char *letters);
 
-static void run_letter(struct job *job, void *state)
+static void run_letter(struct job *job, struct script *script)
 {
-    struct script *script = state;
     char letter = *script->next++;
     buf_add_char(&script->rig->trace, letter);
     if (letter == 'F')
@@ -47,22 +46,22 @@ static void run_letter(struct job *job, void *state)
         job_repeat(job);
 }
 
-static void undo(struct job *job UNUSED, void *state)
+static void undo(struct job *job UNUSED, struct script *script)
 {
-    buf_printf(&((struct script *)state)->rig->trace, "<%c", ((struct script *)state)->name);
+    buf_printf(&script->rig->trace, "<%c", script->name);
 }
 
-static void finally(struct job *job UNUSED, void *state)
+static void finally(struct job *job UNUSED, struct script *script)
 {
-    buf_printf(&((struct script *)state)->rig->trace, ".%c", ((struct script *)state)->name);
+    buf_printf(&script->rig->trace, ".%c", script->name);
 }
+
+ROUTINE(call_script_steps, struct script, .steps = {{NULL, run_letter}}, .undo = {{NULL, undo}},
+        .finally = {{NULL, finally}});
 
 static void call_script(struct job *job, struct rig *rig, char name, const char *letters)
 {
-    static const struct step steps[] = {{NULL, run_letter}, {0}}, undos[] = {{NULL, undo}, {0}},
-                             finals[] = {{NULL, finally}, {0}};
-    static const struct routine routine = {sizeof(struct script), steps, undos, finals};
-    *(struct script *)job_call(job, &routine) = (struct script){rig, letters, name};
+    call_script_steps(job, (struct script){rig, letters, name});
 }
 
 static struct job *start(struct rig *rig, const char *queue, char name, const char *letters)

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "engine/qemu/command.h"
-#include "engine/qemu/console.h"
+#include "engine/local/vm/command.h"
+#include "engine/local/vm/console.h"
 #include "guest/modules.h"
 #include "link/carrier.h"
 #include "ui/posture.h"

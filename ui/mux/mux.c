@@ -1,10 +1,11 @@
 /* The multiplexer as a view, and keeping its tabs in step with the server's. */
-#include "ui/mux/internal.h"
+#include "ui/mux/mux.h"
 
 #include "base/loop.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/dashboard.h"
+#include "ui/mux/internal.h"
 
 struct mux *mux_of(const struct app *app)
 {

@@ -4,9 +4,9 @@
  */
 #include "ui/mux/internal.h"
 
-#include "agent/dropped.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "pane/dropped.h"
 #include "ui/dialog.h"
 #include "ui/keyboard.h"
 

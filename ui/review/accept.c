@@ -2,7 +2,7 @@
 #include "ui/review/review.h"
 
 #include "base/record.h"
-#include "review/verdict.h"
+#include "client/verdict.h"
 #include "ui/form.h"
 #include "ui/review/question.h"
 

@@ -1,11 +1,10 @@
 /* The review screen's requests. Only a look waits for the branch; the rest read the host's copy. */
-#include "ui/review/review.h"
-
 #include "base/record.h"
 #include "base/text.h"
-#include "review/diff.h"
+#include "review/results.h"
 #include "ui/dialog.h"
 #include "ui/pager.h"
+#include "ui/review/review.h"
 
 enum { ALL_LINES = 1 << 29 };
 
@@ -118,7 +117,8 @@ static bool take_text(struct review *review, const json_t *result, const struct 
 {
     AUTO_ERROR struct error failure = {0};
     review->busy = false;
-    if (error ? error_copy(&failure, error) : diff_take_file(result, text, &failure))
+    PARSED(diff_result, diff, result);
+    if (error ? error_copy(&failure, error) : results_take_file(diff.file, text, &failure))
         return true;
     if (review->shown >= 0) {
         review->places[PANEL_SOURCES].current = review->shown;

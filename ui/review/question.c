@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "review/archive.h"
-#include "review/count.h"
+#include "review/results.h"
 
 static void lose(struct app *app, json_t *data, bool force)
 {
@@ -39,7 +39,8 @@ static void on_status(void *question, json_t *result, const struct error *error)
     const char *name = json_string_value(json_array_get(still_to_look_at(question), 0));
     struct strv *lines = dialog_lines(question, NULL);
     AUTO_STRV struct strv details = {0};
-    count_list(json_object_get(result, "work"), &details);
+    PARSED(work_summary, work, json_object_get(result, "work"));
+    results_list_work(&work, &details);
     if (error) {
         strv_printf(lines, "The work in %s cannot be saved:", name);
         strv_split(&details, error->message, "\n");

@@ -3,8 +3,8 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "client/verdict.h"
 #include "review/archive.h"
-#include "review/verdict.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"
 

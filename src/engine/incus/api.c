@@ -18,9 +18,8 @@ struct exchange {
     struct job_wait *wait;
 };
 
-static void free_exchange(void *state)
+static void free_exchange(struct exchange *exchange)
 {
-    struct exchange *exchange = state;
     json_decref(exchange->request.body);
     free(exchange->what);
     free(exchange->target);
@@ -150,9 +149,8 @@ static void send_request(struct exchange *exchange, struct rest_request request)
         fail(exchange, error);
 }
 
-static void ask(struct job *job UNUSED, void *state)
+static void ask(struct job *job UNUSED, struct exchange *exchange)
 {
-    struct exchange *exchange = state;
     const struct api_request *request = &exchange->request;
     AUTO_FREE char *text = request->body ? json_dumps(request->body, JSON_COMPACT) : NULL;
     strv_printf(&exchange->headers, "Content-Type: application/%s",
@@ -165,9 +163,8 @@ static void ask(struct job *job UNUSED, void *state)
 }
 
 /* With no time limit, at which versions differ in what they answer. A dead host fails it. */
-static void await_operation(struct job *job, void *state)
+static void await_operation(struct job *job, struct exchange *exchange)
 {
-    struct exchange *exchange = state;
     if (!exchange->operation)
         return;
     AUTO_FREE char *target =
@@ -176,15 +173,15 @@ static void await_operation(struct job *job, void *state)
     job_repeat(job);
 }
 
+ROUTINE(api_call_steps, struct exchange, .steps = {{NULL, ask}, {NULL, await_operation}},
+        .free_state = free_exchange);
+
 void api_call(struct channel *channel, struct job *job, struct api_request request,
               const char *path, ...)
 {
-    static const struct step steps[] = {{NULL, ask}, {NULL, await_operation}, {0}};
-    static const struct routine routine = {sizeof(struct exchange), steps,
-                                           .free_state = free_exchange};
     va_list args;
     va_start(args, path);
-    struct exchange *exchange = job_call(job, &routine);
+    struct exchange *exchange = api_call_steps(job, (struct exchange){0});
     *exchange = (struct exchange){
         channel,
         job,

@@ -119,8 +119,7 @@ void channel_open(struct channel *channel, struct job *job)
     AUTO_ADDRESS struct address address = {0};
     mem_replace(&channel->socket, NULL);
     channel->refused =
-        !address_parse(record_text_or(channel->settings, "address", ""), &address, error) ||
-        !(channel->websockets || (channel->websockets = websockets_new(channel->loop, error)));
+        !address_parse(record_text_or(channel->settings, "address", ""), &address, error);
     if (channel->refused)
         return;
     if (address.kind == ADDRESS_UNIX)
@@ -143,6 +142,6 @@ void channel_close(struct channel *channel, const struct error *why)
 
 void channel_free(struct channel *channel)
 {
-    free(channel->websockets);
+
     free(channel->socket);
 }

@@ -16,7 +16,7 @@ struct channel {
     void *user;
 
     struct rest *rest; /* NULL while it is closed */
-    struct websockets *websockets;
+
     char *socket;
     bool refused; /* it last failed in a way that waiting will not mend */
     struct wire *tunnel;

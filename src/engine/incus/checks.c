@@ -22,7 +22,7 @@ bool incus_admit(struct engine *engine, const struct machine_config *config, str
 {
     const struct incus *incus = incus_of(engine);
     const char *no_vm = record_text(incus->facts, "no_vm");
-    if (incus->presence != PRESENCE_ONLINE) /* it is asked again when that has changed */
+    if (incus->connection != CONNECTION_ONLINE) /* it is asked again when that has changed */
         return true;
     if (config->vm && no_vm)
         return error_set(error,
@@ -52,14 +52,13 @@ struct checkup {
     json_t *findings;
 };
 
-static void reach(struct job *job, void *state)
+static void reach(struct job *job, struct checkup *checkup)
 {
-    presence_await(((struct checkup *)state)->incus, job, true);
+    connection_await(checkup->incus, job, true);
 }
 
-static void report(struct job *job UNUSED, void *state)
+static void report(struct job *job UNUSED, struct checkup *checkup)
 {
-    const struct checkup *checkup = state;
     const struct incus *incus = checkup->incus;
     const char *host = incus->engine.host, *pool = record_text(incus->facts, "pool");
     AUTO_FREE char *label = mem_printf("host %s", host);
@@ -73,9 +72,9 @@ static void report(struct job *job UNUSED, void *state)
     finding_add(checkup->findings, pool_label, pool, FINDING_WARN, &problem);
 }
 
+ROUTINE(incus_check_steps, struct checkup, .steps = {{NULL, reach}, {NULL, report}});
+
 void incus_check(struct engine *engine, struct job *job, json_t *findings)
 {
-    static const struct step steps[] = {{NULL, reach}, {NULL, report}, {0}};
-    static const struct routine routine = {sizeof(struct checkup), steps};
-    *(struct checkup *)job_call(job, &routine) = (struct checkup){incus_of(engine), findings};
+    incus_check_steps(job, (struct checkup){incus_of(engine), findings});
 }

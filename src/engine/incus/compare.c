@@ -2,7 +2,7 @@
  * A machine against its image, both listed by Incus's own file server. Reading every file would
  * take too long over a network, so only those are read that differ in nothing but their time.
  */
-#include "engine/incus/work.h"
+#include "engine/incus/instance_op.h"
 
 #include "base/loop.h"
 #include "base/record.h"
@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/wire.h"
 #include "engine/change.h"
-#include "engine/incus/survey.h"
+#include "engine/incus/sftp_walk.h"
 #include "engine/incus/upgrade.h"
 
 #include <sys/stat.h>
@@ -24,7 +24,7 @@ enum {
 };
 
 struct side {
-    struct survey survey;
+    struct sftp_walk walk;
     struct wire *wire;
     uv_timer_t *timer;
     struct job_wait *wait;
@@ -66,28 +66,28 @@ static size_t on_data(void *user, const char *bytes, size_t length)
     struct side *side = user;
     AUTO_BUF struct buf out = {0};
     AUTO_ERROR struct error error = {0};
-    long used = side->upgraded ? survey_receive(&side->survey, bytes, length, &out, &error)
+    long used = side->upgraded ? sftp_walk_receive(&side->walk, bytes, length, &out, &error)
                                : upgrade_parse(bytes, length, &error);
     if (used > 0 && !side->upgraded)
-        survey_begin(&side->survey, &out);
+        sftp_walk_begin(&side->walk, &out);
     side->upgraded |= used > 0;
     wire_write(side->wire, out.data, out.length);
     uv_timer_again(side->timer);
     if (used < 0)
         error_prefix(&error, "cannot list the files");
-    if (used < 0 || survey_is_over(&side->survey))
+    if (used < 0 || sftp_walk_is_over(&side->walk))
         end_side(side, &error);
     return used < 0 ? length : (size_t)used;
 }
 
 static void start_side(struct job *job, const struct incus *incus, struct side *side,
-                       struct survey survey, const char *key)
+                       struct sftp_walk walk, const char *key)
 {
     static const struct wire_events events = {on_data, on_end};
     int fd = sock_connect(incus->channel.socket, job_error(job));
     if (fd < 0)
         return;
-    *side = (struct side){survey, wire_new(job_loop(job), fd, &events, side),
+    *side = (struct side){walk, wire_new(job_loop(job), fd, &events, side),
                           loop_timer(job_loop(job), side), job_wait(job, on_end, side)};
     uv_timer_start(side->timer, on_silence, SILENCE_MS, SILENCE_MS);
     AUTO_FREE char *target =
@@ -97,14 +97,13 @@ static void start_side(struct job *job, const struct incus *incus, struct side *
     wire_write(side->wire, request.data, request.length);
 }
 
-static void reach(struct job *job, void *state)
+static void reach(struct job *job, struct comparison *comparison)
 {
-    presence_await(((struct comparison *)state)->incus, job, false);
+    connection_await(comparison->incus, job, false);
 }
 
-static void list_both(struct job *job, void *state)
+static void list_both(struct job *job, struct comparison *comparison)
 {
-    struct comparison *comparison = state;
     const struct incus *incus = comparison->incus;
     struct machine_config config = {0};
     incus->events->configure(incus->user, comparison->id, &config);
@@ -116,8 +115,8 @@ static void list_both(struct job *job, void *state)
                   "Incus cannot read a virtual machine's files from outside it");
         return;
     }
-    if (!work_require(incus, machine, "the branch", job_error(job)) ||
-        !work_require(incus, image, "its template", job_error(job)))
+    if (!instance_op_require(incus, machine, "the branch", job_error(job)) ||
+        !instance_op_require(incus, image, "its template", job_error(job)))
         return;
     STRV_ADD(&comparison->skip, "/proc", "/sys", "/dev");
     for (size_t i = 0; i < config.mount_count; i++)
@@ -126,24 +125,23 @@ static void list_both(struct job *job, void *state)
     comparison->keys[MACHINE] = mem_strdup(machine->key);
     for (int i = 0; i < SIDES; i++)
         start_side(job, incus, &comparison->sides[i],
-                   (struct survey){&comparison->skip, &comparison->read}, comparison->keys[i]);
+                   (struct sftp_walk){&comparison->skip, &comparison->read}, comparison->keys[i]);
 }
 
-static bool surely_differs(const struct survey_file *old, const struct survey_file *new)
+static bool surely_differs(const struct sftp_walk_file *old, const struct sftp_walk_file *new)
 {
     return old->mode != new->mode || old->uid != new->uid || old->gid != new->gid ||
            (!S_ISDIR(new->mode) && old->size != new->size);
 }
 
-static void read_doubted(struct job *job, void *state)
+static void read_doubted(struct job *job, struct comparison *comparison)
 {
-    struct comparison *comparison = state;
-    const struct survey *image = &comparison->sides[IMAGE].survey;
-    const struct survey *machine = &comparison->sides[MACHINE].survey;
+    const struct sftp_walk *image = &comparison->sides[IMAGE].walk;
+    const struct sftp_walk *machine = &comparison->sides[MACHINE].walk;
     uint64_t bytes = 0;
     for (size_t i = 0, k = 0; i < image->count && k < machine->count;) {
-        const struct survey_file *old = &image->files[i], *new = &machine->files[k];
-        int order = survey_compare_paths(old->path, new->path);
+        const struct sftp_walk_file *old = &image->files[i], *new = &machine->files[k];
+        int order = sftp_walk_compare_paths(old->path, new->path);
         if (!order && S_ISREG(new->mode) && !surely_differs(old, new) &&
             old->modified != new->modified &&new->size <= LARGEST_DOUBT &&
             comparison->doubted.count < MOST_DOUBTS && (bytes += new->size) <= MOST_DOUBTED_BYTES)
@@ -153,18 +151,18 @@ static void read_doubted(struct job *job, void *state)
     }
     for (int i = 0; comparison->doubted.count && i < SIDES; i++)
         start_side(job, comparison->incus, &comparison->contents[i],
-                   (struct survey){&comparison->skip, &comparison->doubted, .only_read = true},
+                   (struct sftp_walk){&comparison->skip, &comparison->doubted, .only_read = true},
                    comparison->keys[i]);
 }
 
-static bool differs(const struct comparison *comparison, const struct survey_file *old,
-                    const struct survey_file *new)
+static bool differs(const struct comparison *comparison, const struct sftp_walk_file *old,
+                    const struct sftp_walk_file *new)
 {
     if (surely_differs(old, new) || S_ISDIR(new->mode) || old->modified == new->modified)
         return surely_differs(old, new);
     for (size_t i = 0; i < comparison->doubted.count; i++) {
-        const struct buf *before = &comparison->contents[IMAGE].survey.texts[i];
-        const struct buf *after = &comparison->contents[MACHINE].survey.texts[i];
+        const struct buf *before = &comparison->contents[IMAGE].walk.texts[i];
+        const struct buf *after = &comparison->contents[MACHINE].walk.texts[i];
         if (text_equal(comparison->doubted.items[i], new->path))
             return before->length != new->size || after->length != new->size ||
                    memcmp(buf_text(before), buf_text(after), after->length) != 0;
@@ -173,36 +171,35 @@ static bool differs(const struct comparison *comparison, const struct survey_fil
 }
 
 /* Returns the index after the file and all that is in it, which it sums up. */
-static size_t sum_up(const struct survey *survey, size_t index, int64_t *size, int64_t *files)
+static size_t sum_up(const struct sftp_walk *walk, size_t index, int64_t *size, int64_t *files)
 {
-    const struct survey_file *top = &survey->files[index];
+    const struct sftp_walk_file *top = &walk->files[index];
     AUTO_FREE char *inside = mem_printf("%s/", top->path);
     *size = S_ISDIR(top->mode) ? 0 : (int64_t)MIN(top->size, INT64_MAX);
     *files = 0;
-    while (++index < survey->count && text_starts(survey->files[index].path, inside)) {
-        if (S_ISDIR(survey->files[index].mode))
+    while (++index < walk->count && text_starts(walk->files[index].path, inside)) {
+        if (S_ISDIR(walk->files[index].mode))
             continue;
-        *size += (int64_t)MIN(survey->files[index].size, (uint64_t)(INT64_MAX - *size));
+        *size += (int64_t)MIN(walk->files[index].size, (uint64_t)(INT64_MAX - *size));
         ++*files;
     }
     return index;
 }
 
-static void report(struct job *job UNUSED, void *state)
+static void report(struct job *job UNUSED, struct comparison *comparison)
 {
-    const struct comparison *comparison = state;
-    const struct survey *image = &comparison->sides[IMAGE].survey;
-    const struct survey *machine = &comparison->sides[MACHINE].survey;
+    const struct sftp_walk *image = &comparison->sides[IMAGE].walk;
+    const struct sftp_walk *machine = &comparison->sides[MACHINE].walk;
     json_t *result = *comparison->result = changes_new();
     for (size_t i = 0; i < comparison->read.count; i++)
         changes_add_text(result, comparison->read.items[i], buf_text(&image->texts[i]),
                          buf_text(&machine->texts[i]));
     int64_t size, files;
     for (size_t i = 0, k = 0; i < image->count || k < machine->count;) {
-        const struct survey_file *old = &image->files[i], *new = &machine->files[k];
+        const struct sftp_walk_file *old = &image->files[i], *new = &machine->files[k];
         int order = i == image->count     ? 1
                     : k == machine->count ? -1
-                                          : survey_compare_paths(old->path, new->path);
+                                          : sftp_walk_compare_paths(old->path, new->path);
         if (order < 0) {
             i = sum_up(image, i, &size, &files);
             changes_add(result, old->path, "removed", old->mode, S_ISDIR(old->mode) ? 0 : size, 0);
@@ -220,12 +217,11 @@ static void report(struct job *job UNUSED, void *state)
     }
 }
 
-static void free_comparison(void *state)
+static void free_comparison(struct comparison *comparison)
 {
-    struct comparison *comparison = state;
     for (int i = 0; i < SIDES; i++) {
-        survey_free(&comparison->sides[i].survey);
-        survey_free(&comparison->contents[i].survey);
+        sftp_walk_free(&comparison->sides[i].walk);
+        sftp_walk_free(&comparison->contents[i].walk);
         free(comparison->keys[i]);
     }
     strv_free(&comparison->doubted);
@@ -234,14 +230,14 @@ static void free_comparison(void *state)
     free(comparison->id);
 }
 
+ROUTINE(incus_compare_steps, struct comparison,
+        .steps = {{NULL, reach}, {NULL, list_both}, {NULL, read_doubted}, {NULL, report}},
+        .free_state = free_comparison);
+
 void incus_compare(struct engine *engine, struct job *job, const char *id, const json_t *request,
                    json_t **result)
 {
-    static const struct step steps[] = {
-        {NULL, reach}, {NULL, list_both}, {NULL, read_doubted}, {NULL, report}, {0}};
-    static const struct routine routine = {sizeof(struct comparison), steps,
-                                           .free_state = free_comparison};
-    struct comparison *comparison = job_call(job, &routine);
+    struct comparison *comparison = incus_compare_steps(job, (struct comparison){0});
     *comparison = (struct comparison){incus_of(engine), mem_strdup(id), .result = result};
     record_unpack_list(json_object_get(request, "skip"), &comparison->skip);
     record_unpack_list(json_object_get(request, "read"), &comparison->read);

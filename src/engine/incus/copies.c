@@ -3,110 +3,105 @@
  * cluster member. So on a cluster a branch starts from a published image instead, which Incus
  * brings to whichever member it picks, once.
  */
-#include "engine/incus/work.h"
+#include "engine/incus/instance_op.h"
 
 #include "base/record.h"
 #include "engine/incus/facts.h"
 
-static void copy(struct job *job, struct work *work, const struct instance *source,
+static void copy(struct job *job, struct instance_op *op, const struct instance *source,
                  struct machine_config config)
 {
     config.vm = source->vm;
-    work_make(job, work, &config, source->pool,
-              json_pack("{ss ss+ sb}", "type", "copy", "source", work->incus->prefix, source->key,
-                        "instance_only", 1),
-              config.member && !config.scratch ? config.member : source->member);
+    instance_op_make(job, op, &config, source->pool,
+                     json_pack("{ss ss+ sb}", "type", "copy", "source", op->incus->prefix,
+                               source->key, "instance_only", 1),
+                     config.member && !config.scratch ? config.member : source->member);
 }
 
-static bool is_placed(const struct work *work)
+static bool is_placed(const struct instance_op *op)
 {
-    return record_bool(work->incus->facts, "clustered") && !work_config(work).scratch;
+    return record_bool(op->incus->facts, "clustered") && !instance_op_config(op).scratch;
 }
 
-static void prepare_create(struct job *job, void *state)
+static void prepare_create(struct job *job, struct instance_op *op)
 {
-    const struct work *work = state;
-    struct incus *incus = work->incus;
-    if (work_config(work).network_device)
+    struct incus *incus = op->incus;
+    if (instance_op_config(op).network_device)
         facts_learn(&incus->channel, job, &incus->facts);
-    if (is_placed(work) && !incus_published(incus, work->other))
-        incus_publish(incus, job, work->other);
+    if (is_placed(op) && !incus_published(incus, op->other))
+        incus_publish(incus, job, op->other);
 }
 
-static void create(struct job *job, void *state)
+static void create(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    struct incus *incus = work->incus;
-    struct machine_config config = work_config(work);
-    const struct instance *image = inventory_find(incus, IMAGE_PREFIX, work->other);
-    const char *fingerprint = is_placed(work) ? incus_published(incus, work->other) : NULL;
+    struct incus *incus = op->incus;
+    struct machine_config config = instance_op_config(op);
+    const struct instance *image = inventory_find(incus, IMAGE_PREFIX, op->other);
+    const char *fingerprint = is_placed(op) ? incus_published(incus, op->other) : NULL;
     const char *pool = image && image->pool ? image->pool : record_text(incus->facts, "pool");
     AUTO_ERROR struct error slow = {0};
     if (!incus_admit_network(incus, &config, job_error(job)) ||
-        (!fingerprint && !work_require(incus, image, "its template", job_error(job))))
+        (!fingerprint && !instance_op_require(incus, image, "its template", job_error(job))))
         return;
     if (!config.scratch && !facts_check_pool(incus->facts, incus->engine.host, pool, &slow))
         job_note(job, "%s. %s", slow.message, slow.remedy);
     if (fingerprint)
-        work_make(job, work, &config, pool,
-                  json_pack("{ss ss}", "type", "image", "fingerprint", fingerprint), config.member);
+        instance_op_make(job, op, &config, pool,
+                         json_pack("{ss ss}", "type", "image", "fingerprint", fingerprint),
+                         config.member);
     else if (image)
-        copy(job, work, image, config);
+        copy(job, op, image, config);
 }
 
 void incus_create(struct engine *engine, struct job *job, const char *id, const char *image)
 {
-    static const struct step steps[] = {{NULL, prepare_create}, {NULL, create}, {0}};
-    work_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(image);
+    static const struct instance_op_step steps[] = {{NULL, prepare_create}, {NULL, create}, {0}};
+    instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(image);
 }
 
-static void clone_machine(struct job *job, void *state)
+static void clone_machine(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    const struct instance *source = inventory_find(work->incus, "", work->other);
-    if (work_require(work->incus, source, "what is to be copied", job_error(job)) && source)
-        copy(job, work, source, work_config(work));
+    const struct instance *source = inventory_find(op->incus, "", op->other);
+    if (instance_op_require(op->incus, source, "what is to be copied", job_error(job)) && source)
+        copy(job, op, source, instance_op_config(op));
 }
 
 void incus_clone(struct engine *engine, struct job *job, const char *id, const char *source)
 {
-    static const struct step steps[] = {{NULL, clone_machine}, {0}};
-    work_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
+    static const struct instance_op_step steps[] = {{NULL, clone_machine}, {0}};
+    instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
 }
 
-static void take_place(struct job *job, void *state)
+static void take_place(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    work_rename(job, work, "", work->id);
+    instance_op_rename(job, op, "", op->id);
 }
 
-void incus_promote(struct job *job, struct work *work)
+void incus_promote(struct job *job, struct instance_op *op)
 {
-    static const struct step steps[] = {{NULL, take_place}, {0}};
-    work_remove_step(job, work);
-    work_call(work->incus, job, NEXT_PREFIX, work->id, steps);
-    work_read(job, work);
+    static const struct instance_op_step steps[] = {{NULL, take_place}, {0}};
+    instance_op_remove_step(job, op);
+    instance_op_call(op->incus, job, NEXT_PREFIX, op->id, steps);
+    instance_op_read(job, op);
 }
 
-static void declare_whole(struct job *job, void *state)
+static void declare_whole(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    work_rename(job, work, NEXT_PREFIX, work->id);
+    instance_op_rename(job, op, NEXT_PREFIX, op->id);
 }
 
-static void copy_beside(struct job *job, void *state)
+static void copy_beside(struct job *job, struct instance_op *op)
 {
-    static const struct step clearing[] = {{NULL, work_remove_step}, {0}};
-    static const struct step steps[] = {
-        {NULL, work_remove_step}, {NULL, clone_machine}, {NULL, declare_whole}, {0}};
-    const struct work *work = state;
-    work_call(work->incus, job, NEXT_PREFIX, work->id, clearing);
-    work_call(work->incus, job, DRAFT_PREFIX, work->id, steps)->other = mem_strdup(work->other);
+    static const struct instance_op_step clearing[] = {{NULL, instance_op_remove_step}, {0}};
+    static const struct instance_op_step steps[] = {
+        {NULL, instance_op_remove_step}, {NULL, clone_machine}, {NULL, declare_whole}, {0}};
+    instance_op_call(op->incus, job, NEXT_PREFIX, op->id, clearing);
+    instance_op_call(op->incus, job, DRAFT_PREFIX, op->id, steps)->other = mem_strdup(op->other);
 }
 
-static void swap(struct job *job, void *state)
+static void swap(struct job *job, struct instance_op *op)
 {
-    incus_promote(job, state);
+    incus_promote(job, op);
 }
 
 /*
@@ -116,9 +111,9 @@ static void swap(struct job *job, void *state)
 void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source,
                    const char *keep_as)
 {
-    static const struct step steps[] = {
-        {NULL, copy_beside}, {NULL, swap}, {NULL, work_reshape_step}, {0}};
+    static const struct instance_op_step steps[] = {
+        {NULL, copy_beside}, {NULL, swap}, {NULL, instance_op_reshape_step}, {0}};
     if (keep_as)
         incus_clone(engine, job, keep_as, id);
-    work_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
+    instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
 }

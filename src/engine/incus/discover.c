@@ -1,12 +1,12 @@
 /* Finding the servers that the user's own incus command knows. */
-#include "engine/hosts.h"
-
+#include "base/base64.h"
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "engine/hosts.h"
 #include "engine/incus/address.h"
-#include "engine/incus/identity.h"
 
 static void add_local(json_t *found)
 {
@@ -35,6 +35,19 @@ static json_t *client_file(const char *folder, const char *remote, const char *s
     return record_pack_bytes(file_exists(own) ? own : shared);
 }
 
+/* As identity.h has it, but without OpenSSL, since commands run this. NULL if there is none. */
+static char *fingerprint_of(const char *path)
+{
+    static const char begin[] = "-----BEGIN CERTIFICATE-----";
+    AUTO_BUF struct buf pem = {0};
+    AUTO_BUF struct buf der = {0};
+    const char *body = file_read(path, 1 << 20, &pem, NULL) ? strstr(buf_text(&pem), begin) : NULL;
+    body = body ? body + strlen(begin) : "";
+    return base64_decode(body, strcspn(body, "-"), &der) && der.length
+               ? mem_strdup(digest_of(der.data, der.length).hex)
+               : NULL;
+}
+
 /* Image servers are remotes too. One that a public CA vouches for has no certificate on file. */
 static void add_remote(json_t *found, const char *folder, const char *name,
                        const struct yaml_node *remote)
@@ -42,7 +55,7 @@ static void add_remote(json_t *found, const char *folder, const char *name,
     const char *addresses = text_at(remote, "addr", "");
     AUTO_FREE char *address = mem_strndup(addresses, strcspn(addresses, ","));
     AUTO_FREE char *pinned = mem_printf("%s/servercerts/%s.crt", folder, name);
-    AUTO_FREE char *fingerprint = identity_fingerprint_file(pinned, NULL);
+    AUTO_FREE char *fingerprint = fingerprint_of(pinned);
     const char *project = text_at(remote, "project", "default");
     bool public = false;
     yaml_read_bool(yaml_get(remote, "public"), &public, NULL);

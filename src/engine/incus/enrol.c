@@ -26,9 +26,8 @@ struct enrolment {
     uv_timer_t *timer;
 };
 
-static void free_enrolment(void *state)
+static void free_enrolment(struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     channel_close(&enrolment->channel, NULL);
     channel_free(&enrolment->channel);
     loop_drop(enrolment->timer);
@@ -69,9 +68,8 @@ static void on_expired(uv_timer_t *timer)
     job_cancel(timer->data, "the host does not answer");
 }
 
-static void prepare(struct job *job, void *state)
+static void prepare(struct job *job, struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     struct channel *channel = &enrolment->channel;
     struct error *error = job_error(job);
     enrolment->is_new = !settings_exist(channel->paths, enrolment->name);
@@ -112,14 +110,13 @@ static void ask(struct job *job, struct enrolment *enrolment, struct api_request
     api_call(&enrolment->channel, job, request, "%s", path);
 }
 
-static void greet(struct job *job, void *state)
+static void greet(struct job *job, struct enrolment *enrolment)
 {
-    ask(job, state, (struct api_request){"cannot reach Incus"}, "");
+    ask(job, enrolment, (struct api_request){"cannot reach Incus"}, "");
 }
 
-static void redeem_token(struct job *job, void *state)
+static void redeem_token(struct job *job, struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     const char *token = record_text(enrolment->request, "token");
     if (!token || text_equal(record_text(enrolment->reply.metadata, "auth"), "trusted"))
         return;
@@ -127,7 +124,7 @@ static void redeem_token(struct job *job, void *state)
         (struct api_request){"the token was not accepted", "POST",
                              json_pack("{ss ss}", "type", "client", "trust_token", token)},
         "/certificates");
-    greet(job, state);
+    greet(job, enrolment);
     AUTO_FREE char *own = settings_identity(enrolment->channel.paths, enrolment->name);
     AUTO_FREE char *fingerprint = json_object_get(enrolment->channel.settings, "certificate")
                                       ? NULL
@@ -135,9 +132,8 @@ static void redeem_token(struct job *job, void *state)
     json_object_set_new(enrolment->made, "trusted_as", json_string(fingerprint));
 }
 
-static void list_projects(struct job *job, void *state)
+static void list_projects(struct job *job, struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     struct utsname here;
     uname(&here);
     if (facts_check_server(enrolment->reply.metadata, here.machine, job_error(job)))
@@ -145,9 +141,8 @@ static void list_projects(struct job *job, void *state)
 }
 
 /* A user who may not make a project has the first that they may use. */
-static void choose_project(struct job *job, void *state)
+static void choose_project(struct job *job, struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     json_t *settings = enrolment->channel.settings;
     const char *given = record_text(settings, "project");
     AUTO_FREE char *wanted = api_escape(given ? given : OWN_PROJECT);
@@ -177,9 +172,8 @@ static void choose_project(struct job *job, void *state)
         "/projects");
 }
 
-static void learn(struct job *job, void *state)
+static void learn(struct job *job, struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     if (enrolment->reply.refusal)
         json_object_del(enrolment->made, "made_project");
     if (record_bool(enrolment->made, "made_project"))
@@ -187,9 +181,8 @@ static void learn(struct job *job, void *state)
     facts_learn(&enrolment->channel, job, &enrolment->facts);
 }
 
-static void record_host(struct job *job, void *state)
+static void record_host(struct job *job, struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     json_t *settings = enrolment->channel.settings;
     const char *pool = record_text(enrolment->facts, "pool");
     const char *network = record_text(settings, "network");
@@ -209,9 +202,8 @@ static void record_host(struct job *job, void *state)
     }
 }
 
-static void take_back(struct job *job, void *state)
+static void take_back(struct job *job, struct enrolment *enrolment)
 {
-    struct enrolment *enrolment = state;
     if (!enrolment->is_new)
         return;
     hosts_forget(enrolment->channel.paths, enrolment->name, NULL);
@@ -219,16 +211,22 @@ static void take_back(struct job *job, void *state)
         api_take_back(&enrolment->channel, job, enrolment->made, OWN_PROJECT);
 }
 
+ROUTINE(hosts_enrol_steps, struct enrolment,
+        .steps = {{"Connecting", prepare},
+                  {NULL, greet},
+                  {NULL, redeem_token},
+                  {NULL, list_projects},
+                  {NULL, choose_project},
+                  {NULL, learn},
+                  {NULL, record_host}},
+        .undo = {{NULL, take_back}}, .free_state = free_enrolment);
+
 void hosts_enrol(struct job *job, const struct paths *paths, const char *name,
                  const json_t *request)
 {
-    static const struct step steps[] = {
-        {"Connecting", prepare}, {NULL, greet}, {NULL, redeem_token}, {NULL, list_projects},
-        {NULL, choose_project},  {NULL, learn}, {NULL, record_host},  {0}};
-    static const struct step undo[] = {{NULL, take_back}, {0}};
-    static const struct routine routine = {sizeof(struct enrolment), steps, undo, NULL,
-                                           free_enrolment};
     char *host = mem_strdup(name);
-    *(struct enrolment *)job_call(job, &routine) = (struct enrolment){
-        {job_loop(job), paths, host}, host, json_deep_copy(request), .made = json_object()};
+    hosts_enrol_steps(job, (struct enrolment){{job_loop(job), paths, host},
+                                              host,
+                                              json_deep_copy(request),
+                                              .made = json_object()});
 }

@@ -142,9 +142,8 @@ struct learning {
     struct api_reply server, pools, profiles[2], members, warnings, network;
 };
 
-static void free_learning(void *state)
+static void free_learning(struct learning *learning)
 {
-    struct learning *learning = state;
     struct api_reply *replies[] = {
         &learning->server,  &learning->pools,    &learning->profiles[0], &learning->profiles[1],
         &learning->members, &learning->warnings, &learning->network};
@@ -162,16 +161,14 @@ static struct api_request optional(struct api_reply *reply, bool outside_project
                                 .outside_project = outside_project};
 }
 
-static void ask_server(struct job *job, void *state)
+static void ask_server(struct job *job, struct learning *learning)
 {
-    struct learning *learning = state;
     api_call(learning->channel, job,
              (struct api_request){"cannot reach Incus", .reply = &learning->server}, "%s", "");
 }
 
-static void ask_details(struct job *job, void *state)
+static void ask_details(struct job *job, struct learning *learning)
 {
-    struct learning *learning = state;
     struct channel *channel = learning->channel;
     struct utsname here;
     uname(&here);
@@ -189,9 +186,8 @@ static void ask_details(struct job *job, void *state)
         api_call(channel, job, optional(&learning->warnings, true), "/warnings?recursion=1");
 }
 
-static void choose_devices(struct job *job, void *state)
+static void choose_devices(struct job *job, struct learning *learning)
 {
-    struct learning *learning = state;
     const json_t *settings = learning->channel->settings;
     json_t *devices = learning->devices = json_array();
     const char *name;
@@ -212,9 +208,8 @@ static void choose_devices(struct job *job, void *state)
                  network);
 }
 
-static void conclude(struct job *job UNUSED, void *state)
+static void conclude(struct job *job UNUSED, struct learning *learning)
 {
-    struct learning *learning = state;
     json_t *facts = learning->facts, *members = json_array(), *item;
     json_t *listed = learning->pools.metadata;
     json_auto_t *pools = json_is_array(listed) ? json_incref(listed) : json_pack("[O?]", listed);
@@ -238,11 +233,12 @@ static void conclude(struct job *job UNUSED, void *state)
     *learning->result = json_incref(facts);
 }
 
+ROUTINE(
+    facts_learn_steps, struct learning,
+    .steps = {{NULL, ask_server}, {NULL, ask_details}, {NULL, choose_devices}, {NULL, conclude}},
+    .free_state = free_learning);
+
 void facts_learn(struct channel *channel, struct job *job, json_t **facts)
 {
-    static const struct step steps[] = {
-        {NULL, ask_server}, {NULL, ask_details}, {NULL, choose_devices}, {NULL, conclude}, {0}};
-    static const struct routine routine = {sizeof(struct learning), steps,
-                                           .free_state = free_learning};
-    *(struct learning *)job_call(job, &routine) = (struct learning){channel, facts};
+    facts_learn_steps(job, (struct learning){channel, facts});
 }

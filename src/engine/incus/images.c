@@ -2,7 +2,7 @@
  * Our images, which are stopped instances, and the images of Incus's own that they come from.
  * One of those is ours by its file name, which unlike a property no instance passes on.
  */
-#include "engine/incus/work.h"
+#include "engine/incus/instance_op.h"
 
 #include "base/record.h"
 #include "base/text.h"
@@ -10,15 +10,15 @@
 
 #include <unistd.h>
 
-static void learn_pool(struct job *job, void *state)
+static void learn_pool(struct job *job, struct instance_op *op)
 {
-    struct incus *incus = ((struct work *)state)->incus;
+    struct incus *incus = op->incus;
     facts_learn(&incus->channel, job, &incus->facts);
 }
 
-static void check_pool(struct job *job, void *state)
+static void check_pool(struct job *job, struct instance_op *op)
 {
-    const struct incus *incus = ((struct work *)state)->incus;
+    const struct incus *incus = op->incus;
     const char *pool = record_text(incus->facts, "pool");
     AUTO_ERROR struct error problem = {0};
     if (facts_check_pool(incus->facts, incus->engine.host, pool, &problem))
@@ -29,108 +29,104 @@ static void check_pool(struct job *job, void *state)
         error_copy(job_error(job), &problem);
 }
 
-static char *packed_path(const struct work *work)
+static char *packed_path(const struct instance_op *op)
 {
-    return mem_printf("%s/scratch/%s.incus.tar", work->incus->channel.paths->cache, work->id);
+    return mem_printf("%s/scratch/%s.incus.tar", op->incus->channel.paths->cache, op->id);
 }
 
-static void remove_packed(struct work *work)
+static void remove_packed(struct instance_op *op)
 {
-    AUTO_FREE char *path = packed_path(work);
+    AUTO_FREE char *path = packed_path(op);
     unlink(path);
 }
 
-static void pack(struct job *job, void *state)
+static void pack(struct job *job, struct instance_op *op)
 {
-    const struct work *work = state;
-    const struct channel *channel = &work->incus->channel;
-    AUTO_FREE char *path = packed_path(work);
+    const struct channel *channel = &op->incus->channel;
+    AUTO_FREE char *path = packed_path(op);
     job_spawn(job,
-              &(struct proc_spec){LIST(PROC_SELF, "__incus", "pack", work->other, path, work->id,
-                                       work->incus->helper, channel->tunnel ? "gzip" : "plain")},
+              &(struct proc_spec){LIST(PROC_SELF, "__incus", "pack", op->other, path, op->id,
+                                       op->incus->helper, channel->tunnel ? "gzip" : "plain")},
               (struct job_capture){"cannot read the base system"});
 }
 
-static void upload(struct job *job, void *state)
+static void upload(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    AUTO_FREE char *path = packed_path(work);
-    AUTO_FREE char *name = mem_printf("X-Incus-filename: %s", work->name);
-    job_label(job, "Sending the base system to %s", work->incus->engine.host);
-    api_call(&work->incus->channel, job,
-             (struct api_request){"cannot import the base system", "POST", .reply = &work->reply,
+    AUTO_FREE char *path = packed_path(op);
+    AUTO_FREE char *name = mem_printf("X-Incus-filename: %s", op->name);
+    job_label(job, "Sending the base system to %s", op->incus->engine.host);
+    api_call(&op->incus->channel, job,
+             (struct api_request){"cannot import the base system", "POST", .reply = &op->reply,
                                   .headers = LIST(name), .file = path},
              "/images");
 }
 
-static char *made_fingerprint(const struct work *work)
+static char *made_fingerprint(const struct instance_op *op)
 {
-    return api_escape(
-        record_text(json_object_get(work->reply.metadata, "metadata"), "fingerprint"));
+    return api_escape(record_text(json_object_get(op->reply.metadata, "metadata"), "fingerprint"));
 }
 
-static void unpack(struct job *job, void *state)
+static void unpack(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    struct incus *incus = work->incus;
-    remove_packed(work);
-    AUTO_FREE char *fingerprint = made_fingerprint(work);
-    struct machine_config config = work_config(work);
+    struct incus *incus = op->incus;
+    remove_packed(op);
+    AUTO_FREE char *fingerprint = made_fingerprint(op);
+    struct machine_config config = instance_op_config(op);
     if (!*fingerprint) {
         error_set(job_error(job), NULL, "Incus did not say what it imported");
         return;
     }
-    work_make(job, work, &config, record_text(incus->facts, "pool"),
-              json_pack("{ss ss}", "type", "image", "fingerprint", fingerprint), NULL);
+    instance_op_make(job, op, &config, record_text(incus->facts, "pool"),
+                     json_pack("{ss ss}", "type", "image", "fingerprint", fingerprint), NULL);
     api_call(&incus->channel, job, (struct api_request){"cannot remove the upload", "DELETE"},
              "/images/%s", fingerprint);
 }
 
 void incus_import(struct engine *engine, struct job *job, const char *image, const char *archive)
 {
-    static const struct step steps[] = {{NULL, learn_pool},    {NULL, check_pool},
-                                        {"Packing", pack},     {NULL, upload},
-                                        {"Unpacking", unpack}, {0}};
-    struct work *work = work_call(incus_of(engine), job, IMAGE_PREFIX, image, steps);
-    work->other = mem_strdup(archive);
-    work->failed = remove_packed;
+    static const struct instance_op_step steps[] = {{NULL, learn_pool},    {NULL, check_pool},
+                                                    {"Packing", pack},     {NULL, upload},
+                                                    {"Unpacking", unpack}, {0}};
+    struct instance_op *op = instance_op_call(incus_of(engine), job, IMAGE_PREFIX, image, steps);
+    op->other = mem_strdup(archive);
+    op->failed = remove_packed;
 }
 
-static void pull(struct job *job, void *state)
+static void pull(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    struct machine_config config = work_config(work);
+    struct machine_config config = instance_op_config(op);
     config.vm = true;
-    work_make(job, work, &config, record_text(work->incus->facts, "pool"), json_incref(work->body),
-              NULL);
+    instance_op_make(job, op, &config, record_text(op->incus->facts, "pool"), json_incref(op->body),
+                     NULL);
 }
 
 void incus_pull(struct engine *engine, struct job *job, const char *image, const char *server,
                 const char *alias)
 {
-    static const struct step steps[] = {{NULL, learn_pool}, {NULL, check_pool}, {NULL, pull}, {0}};
-    work_call(incus_of(engine), job, IMAGE_PREFIX, image, steps)->body =
+    static const struct instance_op_step steps[] = {
+        {NULL, learn_pool}, {NULL, check_pool}, {NULL, pull}, {0}};
+    instance_op_call(incus_of(engine), job, IMAGE_PREFIX, image, steps)->body =
         json_pack("{ss ss ss ss ss}", "type", "image", "mode", "pull", "protocol", "simplestreams",
                   "server", server, "alias", alias);
 }
 
-static void read_image(struct job *job, void *state)
+static void read_image(struct job *job, struct instance_op *op)
 {
-    work_read(job, state);
+    instance_op_read(job, op);
 }
 
-static void become_image(struct job *job, void *state)
+static void become_image(struct job *job, struct instance_op *op)
 {
-    static const struct step steps[] = {{NULL, read_image}, {NULL, work_reshape_step}, {0}};
-    struct work *work = state;
-    work_rename(job, work, IMAGE_PREFIX, work->other);
-    work_call(work->incus, job, IMAGE_PREFIX, work->other, steps);
+    static const struct instance_op_step steps[] = {
+        {NULL, read_image}, {NULL, instance_op_reshape_step}, {0}};
+    instance_op_rename(job, op, IMAGE_PREFIX, op->other);
+    instance_op_call(op->incus, job, IMAGE_PREFIX, op->other, steps);
 }
 
 void incus_commit(struct engine *engine, struct job *job, const char *id, const char *image)
 {
-    static const struct step steps[] = {{NULL, become_image}, {0}};
-    work_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(image);
+    static const struct instance_op_step steps[] = {{NULL, become_image}, {0}};
+    instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(image);
 }
 
 const char *incus_published(const struct incus *incus, const char *image)
@@ -143,16 +139,15 @@ const char *incus_published(const struct incus *incus, const char *image)
     return NULL;
 }
 
-static void publish(struct job *job, void *state)
+static void publish(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    struct incus *incus = work->incus;
-    if (incus_published(incus, work->id) ||
-        !work_require(incus, work->instance, "its template", job_error(job)))
+    struct incus *incus = op->incus;
+    if (incus_published(incus, op->id) ||
+        !instance_op_require(incus, op->instance, "its template", job_error(job)))
         return;
     job_label(job, "Offering the template to every member");
-    json_t *body = json_pack("{s{ss ss} ss ss}", "source", "type", "instance", "name", work->name,
-                             "compression_algorithm", "none", "filename", work->name);
+    json_t *body = json_pack("{s{ss ss} ss ss}", "source", "type", "instance", "name", op->name,
+                             "compression_algorithm", "none", "filename", op->name);
     api_call(&incus->channel, job,
              (struct api_request){"cannot publish the template", "POST", body}, "/images");
     inventory_list_published(incus, job);
@@ -160,6 +155,6 @@ static void publish(struct job *job, void *state)
 
 void incus_publish(struct incus *incus, struct job *job, const char *image)
 {
-    static const struct step steps[] = {{NULL, publish}, {0}};
-    work_call(incus, job, IMAGE_PREFIX, image, steps);
+    static const struct instance_op_step steps[] = {{NULL, publish}, {0}};
+    instance_op_call(incus, job, IMAGE_PREFIX, image, steps);
 }

@@ -59,19 +59,19 @@ static const char *address(struct engine *engine, const char *id)
 
 static void reach(struct engine *engine, struct job *job)
 {
-    presence_await(incus_of(engine), job, false);
+    connection_await(incus_of(engine), job, false);
 }
 
 static struct obstacle obstacle(struct engine *engine, const char *id)
 {
-    if (incus_of(engine)->presence != PRESENCE_ONLINE || !id)
-        return presence_obstacle(incus_of(engine));
+    if (incus_of(engine)->connection != CONNECTION_ONLINE || !id)
+        return connection_obstacle(incus_of(engine));
     const struct instance *instance = machine_of(engine, id);
     if (!instance || (!instance->exists && !instance->held))
-        return (struct obstacle){"missing", "its instance was deleted or renamed on its host",
-                                 "`coppice destroy --force` forgets it."};
+        return (struct obstacle){"its instance was deleted or renamed on its host",
+                                 "`coppice destroy --force` forgets it.", .missing = true};
     if (instance->member_down)
-        return (struct obstacle){"unreachable", "its cluster member is offline",
+        return (struct obstacle){"its cluster member is offline",
                                  "Try again when that member is back."};
     return (struct obstacle){0};
 }
@@ -79,33 +79,35 @@ static struct obstacle obstacle(struct engine *engine, const char *id)
 static void describe_host(const struct incus *incus, json_t *description)
 {
     const json_t *settings = incus->channel.settings, *facts = incus->facts;
-    bool online = incus->presence == PRESENCE_ONLINE;
-    json_t *members = json_array();
+    AUTO_STRV struct strv members = {0};
     size_t index;
     json_t *member;
     json_array_foreach (json_object_get(facts, "members"), index, member)
-        json_array_append(members, json_object_get(member, "name"));
-    json_object_update_new(
-        description,
-        json_pack("{ss ss? ss ss? ss? so ss? ss? ss? ss? so so}", "engine", "incus", "address",
-                  record_text(settings, "address"), "health", presence_health(incus), "problem",
-                  incus->fault.message, "remedy", incus->fault.remedy, "round_trip_ms",
-                  online ? json_integer(incus->round_trip_ms) : json_null(), "version",
-                  record_text(facts, "version"), "architecture", record_text(facts, "architecture"),
-                  "project", record_text(settings, "project"), "pool", record_text(facts, "pool"),
-                  "vm", facts ? json_boolean(!record_text(facts, "no_vm")) : json_null(), "members",
-                  members));
+        STRV_ADD(&members, record_text(member, "name"));
+    struct remote_host host = {"incus",
+                               record_text(settings, "address"),
+                               connection_health(incus),
+                               incus->fault.message,
+                               incus->fault.remedy,
+                               {incus->connection == CONNECTION_ONLINE, incus->round_trip_ms},
+                               record_text(facts, "version"),
+                               record_text(facts, "architecture"),
+                               record_text(settings, "project"),
+                               record_text(facts, "pool"),
+                               {facts, !record_text(facts, "no_vm")},
+                               members};
+    json_object_update_new(description, remote_host_write_all(&host));
 }
 
 static void describe(struct engine *engine, const char *id, json_t *description)
 {
     const struct incus *incus = incus_of(engine);
     const struct instance *instance = id ? machine_of(engine, id) : NULL;
+    AUTO_FREE char *name = id ? mem_printf("%s%s", incus->prefix, id) : NULL;
     if (id)
-        json_object_update_new(description,
-                               json_pack("{ss+ ss? ss?}", "instance", incus->prefix, id, "member",
-                                         instance ? instance->member : NULL, "obstacle",
-                                         obstacle(engine, id).reason));
+        json_object_update_new(description, remote_machine_write_all(&(struct remote_machine){
+                                                name, instance ? instance->member : NULL,
+                                                obstacle(engine, id).reason}));
     else
         describe_host(incus, description);
 }
@@ -125,7 +127,7 @@ static void free_once_idle(uv_timer_t *timer)
     channel_free(&incus->channel);
     error_clear(&incus->fault);
     free(incus->reachers);
-    free(incus->conduits);
+    free(incus->exec_links);
     free((char *)incus->engine.host);
     free(incus->folder);
     free(incus->prefix);
@@ -137,7 +139,7 @@ static void disconnect(struct engine *engine)
 {
     struct incus *incus = incus_of(engine);
     incus->closing = true;
-    presence_stop(incus);
+    connection_stop(incus);
     known_flush(incus);
     uv_timer_stop(incus->litter_timer);
     uv_timer_stop(incus->timer);
@@ -150,6 +152,12 @@ static void close_engine(struct engine *engine)
     if (!incus_of(engine)->closing)
         disconnect(engine);
     uv_timer_start(incus_of(engine)->timer, free_once_idle, LINGER_MS, LINGER_MS);
+}
+
+/* Incus does not say. */
+static const char *stop_reason(struct engine *engine UNUSED, const char *id UNUSED)
+{
+    return NULL;
 }
 
 static const struct engine_ops operations = {
@@ -173,9 +181,10 @@ static const struct engine_ops operations = {
     .is_running = is_running,
     .is_paused = is_paused,
     .address = address,
-    .link = conduit_link,
+    .link = exec_link_link,
     .sample = inventory_sample,
     .close = close_engine,
+    .stop_reason = stop_reason,
     .reach = reach,
     .obstacle = obstacle,
     .describe = describe,
@@ -187,7 +196,7 @@ static const struct engine_ops operations = {
 static void on_job_changed(void *user, struct job *job)
 {
     const struct incus *incus = user;
-    if (job_info(job)->status == JOB_FAILED && incus->presence == PRESENCE_ONLINE)
+    if (job_info(job)->status == JOB_FAILED && incus->connection == CONNECTION_ONLINE)
         log_line("%s", job_info(job)->error.message);
 }
 
@@ -205,20 +214,21 @@ struct engine *hosts_open(uv_loop_t *loop, const struct paths *paths, const char
     const struct asset *helper = asset_find("coppice-helper");
     struct incus *incus = mem_alloc(sizeof *incus);
     const char *host = mem_strdup(name);
-    *incus = (struct incus){{&operations, host},
-                            events,
-                            user,
-                            {loop, paths, host, settings},
-                            settings_folder(paths, name),
-                            mem_printf("coppice-%s-", record_text(settings, "owner")),
-                            mem_printf(GUEST_KEPT "/helper-%016" PRIx64,
-                                       text_hash(helper->data, helper->end - helper->data)),
-                            jobs_new(loop, &jobs_events, incus),
-                            .published = json_object(),
-                            .save_timer = loop_timer(loop, incus),
-                            .litter_timer = loop_timer(loop, incus)};
+    *incus =
+        (struct incus){{&operations, {.remote = true, .clusters = true, .vm_images = true}, host},
+                       events,
+                       user,
+                       {loop, paths, host, settings},
+                       settings_folder(paths, name),
+                       mem_printf("coppice-%s-", record_text(settings, "owner")),
+                       mem_printf(GUEST_KEPT "/helper-%016" PRIx64,
+                                  text_hash(helper->data, helper->end - helper->data)),
+                       jobs_new(loop, &jobs_events, incus),
+                       .published = json_object(),
+                       .save_timer = loop_timer(loop, incus),
+                       .litter_timer = loop_timer(loop, incus)};
     known_load(incus);
-    presence_start(incus);
+    connection_start(incus);
     return &incus->engine;
 }
 
@@ -228,7 +238,7 @@ bool hosts_reload(struct engine *engine, struct error *error)
     json_auto_t *settings = settings_read(incus->channel.paths, engine->host, error);
     if (settings) {
         json_object_update(incus->channel.settings, settings);
-        presence_restart(incus);
+        connection_restart(incus);
     }
     return settings;
 }

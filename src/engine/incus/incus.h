@@ -9,6 +9,7 @@
 
 #include "engine/engine.h"
 #include "engine/incus/api.h"
+#include "engine/messages.h"
 
 /* What follows the owner in a name. A machine's is its id, with hyphens for full stops. */
 #define IMAGE_PREFIX "image-"
@@ -35,7 +36,7 @@ struct instance {
     uint64_t touched;    /* the inventory's clock when its state was last asked for, or set */
 };
 
-enum presence { PRESENCE_CONNECTING, PRESENCE_ONLINE, PRESENCE_OFFLINE };
+enum connection_state { CONNECTION_CONNECTING, CONNECTION_ONLINE, CONNECTION_OFFLINE };
 
 struct incus {
     struct engine engine;
@@ -48,8 +49,8 @@ struct incus {
     struct jobs *jobs; /* its own, which nobody waits for */
     bool closing;
 
-    /* presence.c */
-    enum presence presence;
+    /* connection.c */
+    enum connection_state connection;
     struct error fault; /* why it is not online; empty before the first attempt ends */
     uint64_t grace_ends;
     unsigned retry_ms;
@@ -73,8 +74,8 @@ struct incus {
     uint64_t last_started; /* a machine with a network device, whose address is wanted soon */
     uv_timer_t *save_timer, *litter_timer;
 
-    struct conduit **conduits;
-    size_t conduit_count;
+    struct exec_link **exec_links;
+    size_t exec_link_count;
 };
 
 static inline struct incus *incus_of(struct engine *engine)
@@ -82,14 +83,14 @@ static inline struct incus *incus_of(struct engine *engine)
     return (struct incus *)engine;
 }
 
-/* presence.c: staying connected. */
-void presence_start(struct incus *incus);
-void presence_restart(struct incus *incus);
-void presence_stop(struct incus *incus);
+/* connection.c: staying connected. */
+void connection_start(struct incus *incus);
+void connection_restart(struct incus *incus);
+void connection_stop(struct incus *incus);
 /* Makes the step wait until it is online. With `tolerant`, it is no error if it is not. */
-void presence_await(struct incus *incus, struct job *job, bool tolerant);
-struct obstacle presence_obstacle(const struct incus *incus);
-const char *presence_health(const struct incus *incus);
+void connection_await(struct incus *incus, struct job *job, bool tolerant);
+struct obstacle connection_obstacle(const struct incus *incus);
+enum host_health connection_health(const struct incus *incus);
 
 /* inventory.c: knowing our instances. */
 char *inventory_key(const char *prefix, const char *id); /* the caller frees it */
@@ -112,8 +113,8 @@ void known_save_soon(struct incus *incus);
 void known_flush(struct incus *incus);
 
 /* conduit.c: links, each an exec of the helper. */
-void conduit_open(struct incus *incus, struct job *job, const char *id, uint64_t patience_ms);
-void conduit_link(struct engine *engine, const char *id);
+void exec_link_open(struct incus *incus, struct job *job, const char *id, uint64_t patience_ms);
+void exec_link_link(struct engine *engine, const char *id);
 void conduits_close(struct incus *incus);
 
 /* machines.c, copies.c, images.c, sweep.c, compare.c and checks.c: the operations. */

@@ -214,16 +214,14 @@ struct query {
     struct api_reply reply;
 };
 
-static void free_query(void *state)
+static void free_query(struct query *query)
 {
-    struct query *query = state;
     api_reply_free(&query->reply);
     free(query->key);
 }
 
-static void ask_for_all(struct job *job, void *state)
+static void ask_for_all(struct job *job, struct query *query)
 {
-    struct query *query = state;
     query->asked = ++query->incus->clock;
     query->began_ms = uv_now(job_loop(job));
     api_call(&query->incus->channel, job,
@@ -231,9 +229,8 @@ static void ask_for_all(struct job *job, void *state)
              "/instances?recursion=%d", query->with_usage ? 2 : 1);
 }
 
-static void take_all(struct job *job, void *state)
+static void take_all(struct job *job, struct query *query)
 {
-    const struct query *query = state;
     struct incus *incus = query->incus;
     if (!json_is_array(query->reply.metadata)) {
         error_set(job_error(job), NULL, "Incus's list of instances is no list");
@@ -262,24 +259,23 @@ static void take_all(struct job *job, void *state)
         incus->next_sample = now + (now - query->began_ms) * REST_FACTOR;
 }
 
+ROUTINE(inventory_list_steps, struct query, .steps = {{NULL, ask_for_all}, {NULL, take_all}},
+        .free_state = free_query);
+
 void inventory_list(struct incus *incus, struct job *job, bool with_usage)
 {
-    static const struct step steps[] = {{NULL, ask_for_all}, {NULL, take_all}, {0}};
-    static const struct routine routine = {sizeof(struct query), steps, .free_state = free_query};
-    *(struct query *)job_call(job, &routine) = (struct query){incus, with_usage};
+    inventory_list_steps(job, (struct query){incus, with_usage});
 }
 
-static void ask_for_images(struct job *job, void *state)
+static void ask_for_images(struct job *job, struct query *query)
 {
-    struct query *query = state;
     api_call(&query->incus->channel, job,
              (struct api_request){"cannot list the images", .reply = &query->reply},
              "/images?recursion=1");
 }
 
-static void take_images(struct job *job UNUSED, void *state)
+static void take_images(struct job *job UNUSED, struct query *query)
 {
-    const struct query *query = state;
     struct incus *incus = query->incus;
     json_object_clear(incus->published);
     size_t i;
@@ -293,16 +289,16 @@ static void take_images(struct job *job UNUSED, void *state)
     }
 }
 
+ROUTINE(inventory_list_published_steps, struct query,
+        .steps = {{NULL, ask_for_images}, {NULL, take_images}}, .free_state = free_query);
+
 void inventory_list_published(struct incus *incus, struct job *job)
 {
-    static const struct step steps[] = {{NULL, ask_for_images}, {NULL, take_images}, {0}};
-    static const struct routine routine = {sizeof(struct query), steps, .free_state = free_query};
-    *(struct query *)job_call(job, &routine) = (struct query){incus};
+    inventory_list_published_steps(job, (struct query){incus});
 }
 
-static void ask_for_one(struct job *job, void *state)
+static void ask_for_one(struct job *job, struct query *query)
 {
-    struct query *query = state;
     struct incus *incus = query->incus;
     struct instance *instance = inventory_add(incus, query->key);
     if (instance->held) { /* letting go of it asks again */
@@ -317,21 +313,21 @@ static void ask_for_one(struct job *job, void *state)
              "/instances/%s%s", incus->prefix, query->key);
 }
 
-static void take_one(struct job *job UNUSED, void *state)
+static void take_one(struct job *job UNUSED, struct query *query)
 {
-    const struct query *query = state;
     const json_t *description = query->reply.metadata;
     update(query->incus, inventory_add(query->incus, query->key),
            is_ours(query->incus, description) ? description : NULL, query->asked);
 }
 
+ROUTINE(refresh_steps, struct query, .steps = {{NULL, ask_for_one}, {NULL, take_one}},
+        .free_state = free_query);
+
 static void refresh(struct incus *incus, const struct instance *instance)
 {
-    static const struct step steps[] = {{NULL, ask_for_one}, {NULL, take_one}, {0}};
-    static const struct routine routine = {sizeof(struct query), steps, .free_state = free_query};
     if (!incus->closing)
-        *(struct query *)job_call(job_new(incus->jobs, "refresh", NULL, NULL), &routine) =
-            (struct query){incus, .key = mem_strdup(instance->key)};
+        refresh_steps(job_new(incus->jobs, "refresh", NULL, NULL),
+                      (struct query){incus, .key = mem_strdup(instance->key)});
 }
 
 void inventory_release(struct incus *incus, struct instance *instance)
@@ -353,15 +349,15 @@ static void notice_name(struct incus *incus, const char *name)
         instance->stale = true;
 }
 
-static void report_litter(struct job *job UNUSED, void *state)
+static void report_litter(struct job *job UNUSED, struct incus *incus)
 {
-    inventory_report_litter(*(struct incus **)state, SETTLE_MS);
+    inventory_report_litter(incus, SETTLE_MS);
 }
+
+SUBROUTINE(inventory_notice_steps, struct incus, .steps = {{NULL, report_litter}});
 
 void inventory_notice(struct incus *incus, const json_t *event)
 {
-    static const struct step steps[] = {{NULL, report_litter}, {0}};
-    static const struct routine routine = {sizeof(struct incus *), steps};
     const json_t *metadata = json_object_get(event, "metadata");
     const char *action = record_text_or(metadata, "action", "");
     const char *source = record_text_or(metadata, "source", "");
@@ -369,7 +365,7 @@ void inventory_notice(struct incus *incus, const json_t *event)
     if (text_equal(action, "image-created") || text_equal(action, "image-deleted")) {
         struct job *job = job_new(incus->jobs, "images", NULL, NULL);
         inventory_list_published(incus, job);
-        *(struct incus **)job_call(job, &routine) = incus;
+        inventory_notice_steps(job, incus);
     } else if (text_starts(action, "instance-") && !text_equal(action, "instance-exec")) {
         notice_name(incus, basename(path));
         notice_name(incus, record_text(json_object_get(metadata, "context"), "old_name"));
@@ -384,7 +380,7 @@ void inventory_sample(struct engine *engine)
     for (size_t i = 0; i < incus->instance_count; i++)
         if (instance_is_running(incus->instances[i]))
             rest = engine->watched || is_eager ? 0 : UNWATCHED_SAMPLE_MS;
-    if (incus->presence == PRESENCE_ONLINE && !jobs_unfinished(incus->jobs, "sample") &&
+    if (incus->connection == CONNECTION_ONLINE && !jobs_unfinished(incus->jobs, "sample") &&
         (!incus->next_sample || uv_now(incus->channel.loop) >= incus->next_sample + rest))
         inventory_list(incus, job_new(incus->jobs, "sample", NULL, NULL), true);
 }

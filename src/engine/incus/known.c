@@ -1,8 +1,8 @@
 /* DATA/hosts/HOST/known.json. It is only a cache: the first listing replaces all that it said. */
-#include "engine/incus/incus.h"
-
 #include "base/loop.h"
 #include "base/record.h"
+#include "base/saver.h"
+#include "engine/incus/incus.h"
 
 enum { FORMAT = 1, SAVE_DELAY_MS = 1000 };
 
@@ -41,7 +41,7 @@ static void save(uv_timer_t *timer)
     }
     json_auto_t *known = json_pack("{so}", "instances", instances);
     AUTO_FREE char *path = known_path(incus);
-    record_save(path, FORMAT, known, NULL);
+    saver_save(incus->engine.saver, path, FORMAT, known, NULL);
 }
 
 void known_save_soon(struct incus *incus)

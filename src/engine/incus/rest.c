@@ -1,33 +1,16 @@
 #include "engine/incus/rest.h"
 
-#include "base/dynamic.h"
 #include "base/file.h"
 #include "base/loop.h"
 
+#include <curl/curl.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CURL_DISABLE_TYPECHECK /* which replaces functions with macros */
-#include <curl/curl.h>
-#undef curl_easy_setopt
-#undef curl_easy_getinfo
-#undef curl_multi_setopt
-
-/* clang-format off */
-#define CALLS(X) \
-    X(curl_multi_init) X(curl_multi_cleanup) X(curl_multi_setopt) X(curl_multi_assign) \
-    X(curl_multi_add_handle) X(curl_multi_remove_handle) X(curl_multi_socket_action) \
-    X(curl_multi_info_read) X(curl_easy_init) X(curl_easy_cleanup) X(curl_easy_setopt) \
-    X(curl_easy_getinfo) X(curl_easy_strerror) X(curl_slist_append) X(curl_slist_free_all)
-/* clang-format on */
-
 enum { BODY_LIMIT = 64 << 20, PATIENCE_SECONDS = 120, KEPT_CONNECTIONS = 8 };
 
 struct rest {
-    struct {
-        CALLS(DYNAMIC_MEMBER)
-    } lib;
     uv_loop_t *loop;
     int socket;
     CURLM *multi;
@@ -53,9 +36,9 @@ static void detach(struct rest_call *call)
     for (size_t i = rest->call_count; i-- > 0;)
         if (rest->calls[i] == call)
             ARRAY_REMOVE(rest->calls, rest->call_count, i);
-    rest->lib.curl_multi_remove_handle(rest->multi, call->easy);
-    rest->lib.curl_easy_cleanup(call->easy);
-    rest->lib.curl_slist_free_all(call->headers);
+    curl_multi_remove_handle(rest->multi, call->easy);
+    curl_easy_cleanup(call->easy);
+    curl_slist_free_all(call->headers);
 }
 
 static void call_free(struct rest_call *call)
@@ -77,14 +60,14 @@ static void finish(struct rest_call *call)
 static void act(struct rest *rest, curl_socket_t fd, int flags)
 {
     int count;
-    rest->lib.curl_multi_socket_action(rest->multi, fd, flags, &count);
-    for (const CURLMsg *message; (message = rest->lib.curl_multi_info_read(rest->multi, &count));) {
+    curl_multi_socket_action(rest->multi, fd, flags, &count);
+    for (const CURLMsg *message; (message = curl_multi_info_read(rest->multi, &count));) {
         struct rest_call *call;
-        rest->lib.curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
-        rest->lib.curl_easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &call->response.status);
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
+        curl_easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &call->response.status);
         if (message->data.result != CURLE_OK && !call->response.error.message)
             error_set(&call->response.error, NULL, "the connection failed (%s)",
-                      rest->lib.curl_easy_strerror(message->data.result));
+                      curl_easy_strerror(message->data.result));
         finish(call);
     }
 }
@@ -106,8 +89,7 @@ static int watch_socket(CURL *easy UNUSED, curl_socket_t fd, int what, void *use
         return 0;
     }
     if (!watch)
-        rest->lib.curl_multi_assign(rest->multi, fd,
-                                    watch = loop_watch(rest->loop, fd, on_ready, rest));
+        curl_multi_assign(rest->multi, fd, watch = loop_watch(rest->loop, fd, on_ready, rest));
     uv_poll_start(
         watch, (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
         on_ready);
@@ -132,21 +114,19 @@ static int set_timer(CURLM *multi UNUSED, long ms, void *user)
 struct rest *rest_new(uv_loop_t *loop, const char *socket, struct error *error)
 {
     struct rest *rest = mem_alloc(sizeof *rest);
-    if (!dynamic_load(LIST("libcurl.so.4", "libcurl-gnutls.so.4"), LIST(CALLS(DYNAMIC_NAME) NULL),
-                      &rest->lib, error) ||
-        !((rest->multi = rest->lib.curl_multi_init()) ||
-          error_set(error, NULL, "cannot start libcurl"))) {
+    if (!(rest->multi = curl_multi_init())) {
+        error_set(error, NULL, "cannot start libcurl");
         free(rest);
         return NULL;
     }
     rest->loop = loop;
     rest->socket = open(socket, O_PATH | O_CLOEXEC);
     rest->timer = loop_timer(loop, rest);
-    rest->lib.curl_multi_setopt(rest->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    rest->lib.curl_multi_setopt(rest->multi, CURLMOPT_SOCKETDATA, rest);
-    rest->lib.curl_multi_setopt(rest->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    rest->lib.curl_multi_setopt(rest->multi, CURLMOPT_TIMERDATA, rest);
-    rest->lib.curl_multi_setopt(rest->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
+    curl_multi_setopt(rest->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(rest->multi, CURLMOPT_SOCKETDATA, rest);
+    curl_multi_setopt(rest->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(rest->multi, CURLMOPT_TIMERDATA, rest);
+    curl_multi_setopt(rest->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
     return rest;
 }
 
@@ -154,7 +134,7 @@ void rest_free(struct rest *rest)
 {
     if (!rest)
         return;
-    rest->lib.curl_multi_cleanup(rest->multi);
+    curl_multi_cleanup(rest->multi);
     loop_drop(rest->timer);
     file_close(&rest->socket);
     free(rest->calls);
@@ -194,7 +174,7 @@ static size_t read_file(char *bytes, size_t size UNUSED, size_t length, void *us
     return got;
 }
 
-#define SET(option, value) call->rest->lib.curl_easy_setopt(call->easy, CURLOPT_##option, value)
+#define SET(option, value) curl_easy_setopt(call->easy, CURLOPT_##option, value)
 
 static void set_body(struct rest_call *call, const struct rest_request *request)
 {
@@ -221,14 +201,10 @@ struct rest_call *rest_send(struct rest *rest, const struct rest_request *reques
         return NULL;
     }
     struct rest_call *call = mem_alloc(sizeof *call);
-    *call = (struct rest_call){rest,
-                               events,
-                               user,
-                               rest->lib.curl_easy_init(),
-                               rest->lib.curl_slist_append(NULL, "Expect:"),
-                               file};
+    *call = (struct rest_call){
+        rest, events, user, curl_easy_init(), curl_slist_append(NULL, "Expect:"), file};
     for (const char *const *header = request->headers; header && *header; header++)
-        call->headers = rest->lib.curl_slist_append(call->headers, *header);
+        call->headers = curl_slist_append(call->headers, *header);
     AUTO_FREE char *url = mem_printf("http://incus%s", request->target);
     /* The real path may be longer than a socket address holds. */
     AUTO_FREE char *socket = mem_printf("/proc/self/fd/%d", rest->socket);
@@ -245,7 +221,7 @@ struct rest_call *rest_send(struct rest *rest, const struct rest_request *reques
     SET(HEADERFUNCTION, on_header);
     SET(HEADERDATA, call);
     set_body(call, request);
-    rest->lib.curl_multi_add_handle(rest->multi, call->easy);
+    curl_multi_add_handle(rest->multi, call->easy);
     ARRAY_PUSH(rest->calls, rest->call_count) = call;
     return call;
 }

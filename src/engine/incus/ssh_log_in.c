@@ -52,33 +52,30 @@ static bool is_listed(const struct ssh *ssh, const struct libssh2_agent_publicke
     return listed;
 }
 
-static void pass_over_rsa(const struct ssh *ssh, const char *name, struct strv *tried)
+static void pass_over_rsa(const char *name, struct strv *tried)
 {
-    strv_printf(tried, "%s is an RSA key, which libssh2 %s cannot use", name,
-                ssh->lib.libssh2_version(0));
+    strv_printf(tried, "%s is an RSA key, which libssh2 %s cannot use", name, libssh2_version(0));
 }
 
 static bool try_agent(const struct ssh *ssh, const char *socket, struct strv *tried)
 {
-    LIBSSH2_AGENT *agent = ssh->lib.libssh2_agent_init(ssh->session);
-    ssh->lib.libssh2_agent_set_identity_path(agent, socket);
-    bool listed = ssh->lib.libssh2_agent_connect(agent) == 0 &&
-                  ssh->lib.libssh2_agent_list_identities(agent) == 0;
+    LIBSSH2_AGENT *agent = libssh2_agent_init(ssh->session);
+    libssh2_agent_set_identity_path(agent, socket);
+    bool listed = libssh2_agent_connect(agent) == 0 && libssh2_agent_list_identities(agent) == 0;
     bool only_listed =
         ssh->config.identities_only && strcasecmp(ssh->config.identities_only, "yes") == 0;
     bool accepted = false;
     struct libssh2_agent_publickey *identity = NULL;
-    while (listed && !accepted &&
-           ssh->lib.libssh2_agent_get_identity(agent, &identity, identity) == 0) {
+    while (listed && !accepted && libssh2_agent_get_identity(agent, &identity, identity) == 0) {
         if (only_listed && !is_listed(ssh, identity))
             continue;
         AUTO_FREE char *name = mem_printf("the agent's \"%s\"", identity->comment);
         if (!ssh->has_rsa && memmem(identity->blob, MIN(identity->blob_len, 16), "ssh-rsa", 7))
-            pass_over_rsa(ssh, name, tried);
-        else if (!(accepted = !ssh->lib.libssh2_agent_userauth(agent, ssh->config.user, identity)))
+            pass_over_rsa(name, tried);
+        else if (!(accepted = !libssh2_agent_userauth(agent, ssh->config.user, identity)))
             strv_printf(tried, "%s was not accepted", name);
     }
-    ssh->lib.libssh2_agent_free(agent);
+    libssh2_agent_free(agent);
     return accepted;
 }
 
@@ -91,11 +88,11 @@ static bool try_file(const struct ssh *ssh, const char *path, struct strv *tried
     if (!exists)
         return false;
     if (key.rsa && !ssh->has_rsa)
-        pass_over_rsa(ssh, path, tried);
+        pass_over_rsa(path, tried);
     else if (key.locked)
         strv_printf(tried, "%s has a passphrase, and so must be in the agent", path);
-    else if (ssh->lib.libssh2_userauth_publickey_fromfile_ex(ssh->session, user, strlen(user), NULL,
-                                                             path, "") == 0)
+    else if (libssh2_userauth_publickey_fromfile_ex(ssh->session, user, strlen(user), NULL, path,
+                                                    "") == 0)
         return true;
     else
         strv_printf(tried, "%s was not accepted", path);

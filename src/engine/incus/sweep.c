@@ -1,5 +1,5 @@
 /* Removing what nothing needs, and finishing what a lost connection or a dead server cut short. */
-#include "engine/incus/work.h"
+#include "engine/incus/instance_op.h"
 
 #include "base/record.h"
 #include "base/text.h"
@@ -7,65 +7,62 @@
 enum { RETRY_MS = 10000 };
 
 /* The others go first next time, so that one which cannot be removed holds up none. */
-static void try_again_later(struct work *work)
+static void try_again_later(struct instance_op *op)
 {
-    if (work->instance)
-        work->instance->next_sweep = uv_now(work->incus->channel.loop) + RETRY_MS;
-    inventory_report_litter(work->incus, 0);
+    if (op->instance)
+        op->instance->next_sweep = uv_now(op->incus->channel.loop) + RETRY_MS;
+    inventory_report_litter(op->incus, 0);
 }
 
-static void stop_if_abandoned(struct job *job, void *state)
+static void stop_if_abandoned(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    if (!instance_is_running(work->instance))
-        work_halt(job, work, true);
+    if (!instance_is_running(op->instance))
+        instance_op_halt(job, op, true);
 }
 
-static void settle_copy(struct job *job, void *state)
+static void settle_copy(struct job *job, struct instance_op *op)
 {
-    struct work *work = state;
-    const struct instance *copy = inventory_find(work->incus, NEXT_PREFIX, work->id);
+    const struct instance *copy = inventory_find(op->incus, NEXT_PREFIX, op->id);
     if (copy && copy->exists)
-        incus_promote(job, work);
+        incus_promote(job, op);
 }
 
-static void announce(struct job *job UNUSED, void *state)
+static void announce(struct job *job UNUSED, struct instance_op *op)
 {
-    const struct work *work = state;
-    work->incus->events->changed(work->incus->user, &work->incus->engine, work->id);
+    op->incus->events->changed(op->incus->user, &op->incus->engine, op->id);
 }
 
 static void sweep_instance(struct incus *incus, struct job *job, const struct instance *instance,
                            const struct strv *machines, const struct strv *images)
 {
-    static const struct step removal[] = {{NULL, work_remove_step}, {0}};
-    static const struct step stopping[] = {
-        {NULL, stop_if_abandoned}, {NULL, work_settle_step}, {0}};
-    static const struct step settling[] = {
-        {NULL, settle_copy}, {NULL, work_settle_step}, {NULL, announce}, {0}};
+    static const struct instance_op_step removal[] = {{NULL, instance_op_remove_step}, {0}};
+    static const struct instance_op_step stopping[] = {
+        {NULL, stop_if_abandoned}, {NULL, instance_op_settle_step}, {0}};
+    static const struct instance_op_step settling[] = {
+        {NULL, settle_copy}, {NULL, instance_op_settle_step}, {NULL, announce}, {0}};
     bool is_image = text_starts(instance->key, IMAGE_PREFIX);
     bool is_next = text_starts(instance->key, NEXT_PREFIX);
     const char *id = is_image || is_next ? strchr(instance->key, '-') + 1 : instance->key;
     AUTO_FREE char *owner = mem_strndup(id, strcspn(id, "-"));
-    struct work *work = NULL;
+    struct instance_op *op = NULL;
     if (is_image ? images && !strv_contains(images, id)
                  : text_starts(instance->key, DRAFT_PREFIX) || !strv_contains(machines, owner))
-        work = work_call(incus, job, "", instance->key, removal);
+        op = instance_op_call(incus, job, "", instance->key, removal);
     else if (is_next)
-        work = work_call(incus, job, "", id, settling);
+        op = instance_op_call(incus, job, "", id, settling);
     else if (instance_is_up(instance) && !instance_is_running(instance) && !is_image)
-        work = work_call(incus, job, "", id, stopping);
+        op = instance_op_call(incus, job, "", id, stopping);
     else if (instance->thaw && instance->status == INCUS_FROZEN)
         incus_pause(&incus->engine, job, id, false);
-    if (work)
-        work->failed = try_again_later;
+    if (op)
+        op->failed = try_again_later;
 }
 
 void incus_collect(struct engine *engine, struct job *job, const struct strv *machines,
                    const struct strv *images)
 {
     struct incus *incus = incus_of(engine);
-    if (incus->presence != PRESENCE_ONLINE)
+    if (incus->connection != CONNECTION_ONLINE)
         return;
     /* Machines first, since on some pools they stand on the images. */
     for (int pass = 0; pass < 2; pass++) {

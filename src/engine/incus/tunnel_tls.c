@@ -12,7 +12,7 @@
 
 enum { INCUS_PORT = 8443, CHUNK = 16 * 1024 };
 
-struct passage {
+struct tls_relay {
     struct wire *client, *server;
     SSL *ssl;
     BIO *in, *out;
@@ -41,69 +41,70 @@ static int check_server(X509_STORE_CTX *store, void *user)
     tunnel_fail(tunnel, &error);
 }
 
-static void end_passage(void *user)
+static void end_tls_relay(void *user)
 {
-    struct passage *passage = user;
-    wire_finish(passage->client);
-    wire_finish(passage->server);
-    SSL_free(passage->ssl);
-    free(passage);
+    struct tls_relay *tls_relay = user;
+    wire_finish(tls_relay->client);
+    wire_finish(tls_relay->server);
+    SSL_free(tls_relay->ssl);
+    free(tls_relay);
 }
 
 static void send_records(void *user)
 {
-    struct passage *passage = user;
+    struct tls_relay *tls_relay = user;
     char *bytes;
-    long length = BIO_get_mem_data(passage->out, &bytes);
-    wire_write(passage->server, bytes, length);
-    (void)BIO_reset(passage->out);
-    wire_pause(passage->client, !SSL_is_init_finished(passage->ssl) ||
-                                    wire_backlog(passage->server) > TUNNEL_BACKLOG);
-    wire_pause(passage->server, wire_backlog(passage->client) > TUNNEL_BACKLOG);
+    long length = BIO_get_mem_data(tls_relay->out, &bytes);
+    wire_write(tls_relay->server, bytes, length);
+    (void)BIO_reset(tls_relay->out);
+    wire_pause(tls_relay->client, !SSL_is_init_finished(tls_relay->ssl) ||
+                                      wire_backlog(tls_relay->server) > TUNNEL_BACKLOG);
+    wire_pause(tls_relay->server, wire_backlog(tls_relay->client) > TUNNEL_BACKLOG);
 }
 
 static size_t on_plain(void *user, const char *bytes, size_t length)
 {
-    struct passage *passage = user;
-    if (SSL_write(passage->ssl, bytes, (int)length) > 0)
-        send_records(passage);
+    struct tls_relay *tls_relay = user;
+    if (SSL_write(tls_relay->ssl, bytes, (int)length) > 0)
+        send_records(tls_relay);
     else
-        end_passage(passage);
+        end_tls_relay(tls_relay);
     return length;
 }
 
 static size_t on_records(void *user, const char *bytes, size_t length)
 {
-    struct passage *passage = user;
-    BIO_write(passage->in, bytes, (int)length);
+    struct tls_relay *tls_relay = user;
+    BIO_write(tls_relay->in, bytes, (int)length);
     ERR_clear_error();
     char plain[CHUNK];
     int got;
-    while ((got = SSL_read(passage->ssl, plain, sizeof plain)) > 0)
-        wire_write(passage->client, plain, got);
-    if (SSL_get_error(passage->ssl, got) == SSL_ERROR_WANT_READ)
-        send_records(passage);
+    while ((got = SSL_read(tls_relay->ssl, plain, sizeof plain)) > 0)
+        wire_write(tls_relay->client, plain, got);
+    if (SSL_get_error(tls_relay->ssl, got) == SSL_ERROR_WANT_READ)
+        send_records(tls_relay);
     else
-        end_passage(passage);
+        end_tls_relay(tls_relay);
     return length;
 }
 
 static void carry(struct tunnel *tunnel, int client)
 {
-    static const struct wire_events near = {on_plain, end_passage, send_records},
-                                    far = {on_records, end_passage, send_records};
+    static const struct wire_events near = {on_plain, end_tls_relay, send_records},
+                                    far = {on_records, end_tls_relay, send_records};
     AUTO_FD int accepted = client;
     AUTO_FD int fd = socket(tunnel->peer.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     tunnel_tune(fd);
     if (connect(fd, (struct sockaddr *)&tunnel->peer, tunnel->peer_length) && errno != EINPROGRESS)
         return;
-    struct passage *passage = mem_alloc(sizeof *passage);
-    *passage = (struct passage){wire_new(&tunnel->loop, file_take(&accepted), &near, passage),
-                                wire_new(&tunnel->loop, file_take(&fd), &far, passage),
-                                SSL_new(tunnel->state), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem())};
-    SSL_set_bio(passage->ssl, passage->in, passage->out);
-    SSL_connect(passage->ssl);
-    send_records(passage);
+    struct tls_relay *tls_relay = mem_alloc(sizeof *tls_relay);
+    *tls_relay =
+        (struct tls_relay){wire_new(&tunnel->loop, file_take(&accepted), &near, tls_relay),
+                           wire_new(&tunnel->loop, file_take(&fd), &far, tls_relay),
+                           SSL_new(tunnel->state), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem())};
+    SSL_set_bio(tls_relay->ssl, tls_relay->in, tls_relay->out);
+    SSL_connect(tls_relay->ssl);
+    send_records(tls_relay);
 }
 
 static const char *last_problem(void)

@@ -1,6 +1,5 @@
 #include "engine/incus/websocket.h"
 
-#include "base/dynamic.h"
 #include "base/sock.h"
 #include "base/wire.h"
 #include "engine/incus/upgrade.h"
@@ -8,24 +7,10 @@
 #include <sys/random.h>
 #include <wslay/wslay.h>
 
-/* clang-format off */
-#define CALLS(X) \
-    X(wslay_event_context_client_init) X(wslay_event_context_free) X(wslay_event_recv) \
-    X(wslay_event_config_set_max_recv_msg_length) X(wslay_event_send) X(wslay_event_queue_msg) \
-    X(wslay_event_want_read) X(wslay_event_set_error)
-/* clang-format on */
-
 enum { MESSAGE_LIMIT = 16 << 20 };
 
-struct websockets {
-    struct {
-        CALLS(DYNAMIC_MEMBER)
-    } lib;
-    uv_loop_t *loop;
-};
-
 struct websocket {
-    const struct websockets *shared;
+
     const struct websocket_events *events;
     void *user;
     struct wire *wire;
@@ -36,24 +21,13 @@ struct websocket {
     bool open, receiving, freed;
 };
 
-struct websockets *websockets_new(uv_loop_t *loop, struct error *error)
-{
-    struct websockets *websockets = mem_alloc(sizeof *websockets);
-    websockets->loop = loop;
-    if (dynamic_load(LIST("libwslay.so.1", "libwslay.so.0"), LIST(CALLS(DYNAMIC_NAME) NULL),
-                     &websockets->lib, error))
-        return websockets;
-    free(websockets);
-    return NULL;
-}
-
 static ssize_t give_input(wslay_event_context_ptr context, uint8_t *bytes, size_t length,
                           int flags UNUSED, void *user)
 {
     struct websocket *websocket = user;
     length = websocket->freed ? 0 : MIN(length, websocket->input_length);
     if (!length) {
-        websocket->shared->lib.wslay_event_set_error(context, WSLAY_ERR_WOULDBLOCK);
+        wslay_event_set_error(context, WSLAY_ERR_WOULDBLOCK);
         return -1;
     }
     memcpy(bytes, websocket->input, length);
@@ -91,7 +65,7 @@ static void on_message(wslay_event_context_ptr context UNUSED,
 
 static void flush(struct websocket *websocket)
 {
-    websocket->shared->lib.wslay_event_send(websocket->context);
+    wslay_event_send(websocket->context);
     if (websocket->open) {
         wire_write(websocket->wire, websocket->output.data, websocket->output.length);
         buf_free(&websocket->output);
@@ -129,11 +103,11 @@ static size_t on_data(void *user, const char *bytes, size_t length)
     websocket->input = bytes;
     websocket->input_length = length;
     websocket->receiving = true;
-    int status = websocket->shared->lib.wslay_event_recv(websocket->context);
+    int status = wslay_event_recv(websocket->context);
     websocket->receiving = false;
     if (websocket->freed)
         websocket_free(websocket);
-    else if (status || !websocket->shared->lib.wslay_event_want_read(websocket->context))
+    else if (status || !wslay_event_want_read(websocket->context))
         on_end(websocket);
     else
         flush(websocket);
@@ -147,9 +121,9 @@ static void on_drained(void *user)
         websocket->events->drained(websocket->user);
 }
 
-struct websocket *websocket_open(struct websockets *websockets, const char *socket,
-                                 const char *target, const struct websocket_events *events,
-                                 void *user, struct error *error)
+struct websocket *websocket_open(uv_loop_t *loop, const char *socket, const char *target,
+                                 const struct websocket_events *events, void *user,
+                                 struct error *error)
 {
     static const struct wire_events wire_events = {on_data, on_end, on_drained};
     static const struct wslay_event_callbacks callbacks = {give_input, take_output, make_mask,
@@ -158,11 +132,10 @@ struct websocket *websocket_open(struct websockets *websockets, const char *sock
     if (fd < 0)
         return NULL;
     struct websocket *websocket = mem_alloc(sizeof *websocket);
-    *websocket = (struct websocket){websockets, events, user,
-                                    wire_new(websockets->loop, fd, &wire_events, websocket)};
-    if (websockets->lib.wslay_event_context_client_init(&websocket->context, &callbacks, websocket))
+    *websocket = (struct websocket){events, user, wire_new(loop, fd, &wire_events, websocket)};
+    if (wslay_event_context_client_init(&websocket->context, &callbacks, websocket))
         abort(); /* out of memory */
-    websockets->lib.wslay_event_config_set_max_recv_msg_length(websocket->context, MESSAGE_LIMIT);
+    wslay_event_config_set_max_recv_msg_length(websocket->context, MESSAGE_LIMIT);
     AUTO_BUF struct buf request = {0};
     upgrade_request(target, "websocket", &request);
     wire_write(websocket->wire, request.data, request.length);
@@ -177,7 +150,7 @@ void websocket_free(struct websocket *websocket)
     if (websocket->receiving)
         return;
     wire_free(websocket->wire);
-    websocket->shared->lib.wslay_event_context_free(websocket->context);
+    wslay_event_context_free(websocket->context);
     buf_free(&websocket->output);
     free(websocket);
 }
@@ -186,7 +159,7 @@ static void send_message(struct websocket *websocket, uint8_t opcode, const char
                          size_t length)
 {
     struct wslay_event_msg message = {opcode, (const uint8_t *)bytes, length};
-    websocket->shared->lib.wslay_event_queue_msg(websocket->context, &message);
+    wslay_event_queue_msg(websocket->context, &message);
     flush(websocket);
 }
 

@@ -17,13 +17,11 @@ struct websocket_events {
     void (*closed)(void *user, const struct error *error); /* the owner frees it */
 };
 
-struct websockets; /* what they share; free() it */
 struct websocket;
 
-struct websockets *websockets_new(uv_loop_t *loop, struct error *error);
-struct websocket *websocket_open(struct websockets *websockets, const char *socket,
-                                 const char *target, const struct websocket_events *events,
-                                 void *user, struct error *error);
+struct websocket *websocket_open(uv_loop_t *loop, const char *socket, const char *target,
+                                 const struct websocket_events *events, void *user,
+                                 struct error *error);
 void websocket_free(struct websocket *websocket); /* NULL is allowed */
 void websocket_send(struct websocket *websocket, const char *bytes, size_t length);
 void websocket_ping(struct websocket *websocket);

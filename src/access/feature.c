@@ -1,0 +1,134 @@
+/* Commands, copies and ssh. Ports are a feature of their own, in port_feature.c. */
+#include "server/feature.h"
+#include "access/cp.h"
+#include "access/exec.h"
+#include "access/ssh_config.h"
+#include "access/ssh_keys.h"
+#include "base/finding.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "branch/power.h"
+#include "link/run.h"
+
+static void copy(struct job *job, struct branch *branch, const json_t *json)
+{
+    PARSED(cp_request, args, json);
+    job_set_priority(job, branch->id, JOB_INTERRUPTIBLE);
+    cp_files(job, branch, &args);
+}
+
+static void write_ssh_keys(struct request *request)
+{
+    if (ssh_keys_write(request->core, &request->error))
+        request_reply(request, NULL);
+}
+
+/* Editors put a host's name in lower case. */
+static struct branch *find_ssh_host(struct request *request)
+{
+    const struct core *core = request->core;
+    PARSED(branch_request, args, request->args);
+    const char *name = text_or(args.branch, "");
+    struct branch *match = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i < core->branch_count; i++) {
+        if (!core->branches[i]->internal && strcasecmp(core->branches[i]->name, name) == 0) {
+            match = core->branches[i];
+            matches++;
+        }
+    }
+    return matches == 1 ? match : request_branch(request);
+}
+
+static void prepare_ssh(struct request *request)
+{
+    const struct branch *branch = find_ssh_host(request);
+    AUTO_STRV struct strv env = {0};
+    if (branch && ssh_keys_for(branch, &env, &request->error))
+        request_reply(request, json_pack("{so so}", "branch", branch_describe(branch), "env",
+                                         record_pack_list(strv_list(&env))));
+}
+
+struct inspection {
+    struct core *core;
+    char *id;
+    int status;
+};
+
+static struct branch *find_again(struct job *job, const struct inspection *inspection)
+{
+    return branch_find_again(job, inspection->core, inspection->id);
+}
+
+static void start_branch(struct job *job, struct inspection *inspection)
+{
+    struct branch *branch = find_again(job, inspection);
+    if (branch)
+        job_await(job, power_when_usable(branch, true));
+}
+
+static void look_for_sshd(struct job *job, struct inspection *inspection)
+{
+    const struct branch *branch = find_again(job, inspection);
+    if (branch)
+        link_run(job, branch->link, &(struct command){LIST("test", "-x", "/usr/sbin/sshd")},
+                 (struct run_input){0},
+                 (struct job_capture){"cannot look for sshd", .status = &inspection->status});
+}
+
+static void explain_absence(struct job *job, struct inspection *inspection)
+{
+    const struct branch *branch = inspection->status ? find_again(job, inspection) : NULL;
+    if (!branch)
+        return;
+    AUTO_BUF struct buf remedy = {0};
+    if (branch->network == NETWORK_AIRGAP || branch->network == NETWORK_PROXY_ONLY)
+        buf_add_text(&remedy,
+                     "Its network cannot fetch one; `coppice shell` and `cp` need none.\n");
+    else
+        buf_printf(&remedy, "To add one, run: coppice ssh-proxy %s --install\n", branch->name);
+    buf_printf(&remedy, "New branches have one after: coppice build %s --with-parents",
+               branch->parent ? branch->parent : "TEMPLATE");
+    error_set(job_error(job), remedy.data, "%s has no SSH server", branch->name);
+}
+
+static void free_inspection(struct inspection *inspection)
+{
+    free(inspection->id);
+}
+
+ROUTINE(check_ssh_steps, struct inspection,
+        .steps = {{NULL, start_branch}, {NULL, look_for_sshd}, {NULL, explain_absence}},
+        .free_state = free_inspection);
+
+/* Starts the branch if it is stopped. */
+static void check_ssh(struct request *request)
+{
+    struct branch *branch = find_ssh_host(request);
+    if (!branch || !ssh_keys_write(branch->core, &request->error))
+        return;
+    struct job *job = job_new(branch->core->jobs, NULL, branch->name, NULL);
+    check_ssh_steps(job, (struct inspection){branch->core, mem_strdup(branch->id)});
+
+    request_follow(request, job);
+}
+
+static void check_host(struct job *job UNUSED, struct core *core UNUSED, json_t *findings)
+{
+    finding_add_program(findings, "tar", "tar", "for cp", FINDING_WARN);
+}
+
+static bool refresh_config(struct core *core, struct error *error UNUSED)
+{
+    ssh_config_refresh(core->paths);
+    return true;
+}
+
+const struct feature access_feature = {
+    REQUESTS({"exec", exec_handle, REQUEST_FOR_CLIENT},
+             {"branch.copy", .flags = REQUEST_FOR_CLIENT, copy, "copy with"},
+             {"ssh.keys", write_ssh_keys}, {"ssh.prepare", prepare_ssh},
+             {"ssh.check", check_ssh, REQUEST_FOR_CLIENT}),
+    .check = check_host,
+    .open = refresh_config,
+};

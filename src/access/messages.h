@@ -1,0 +1,53 @@
+/* The ways into a branch: commands, copies and ports. ssh's requests only name the branch. */
+#pragma once
+
+#include "base/codec.h"
+
+/* "exec"; see exec.h for what follows its answer. */
+struct exec_request {
+    const char *branch;
+    struct strv argv, env;
+    const char *workdir;
+    bool root, login;
+    bool start;     /* the branch, if it is stopped */
+    int cols, rows; /* of a terminal; 0 for none */
+};
+CODEC(exec_request, FIELD(branch), FIELD(argv), FIELD(env), BYTES(workdir), FIELD(root),
+      FIELD(login), FIELD(start), FIELD(cols), FIELD(rows));
+
+/* "branch.copy". */
+struct cp_request {
+    const char *branch;
+    const char *host_path;  /* absolute */
+    const char *guest_path; /* absolute, or from the branch's work folder */
+    bool inward, root;
+};
+CODEC(cp_request, FIELD(branch), BYTES(host_path), BYTES(guest_path), FIELD(inward), FIELD(root));
+
+/* "port.list", which may name no branch; "port.forward", ".close", ".grant" and ".revoke". */
+struct port_request {
+    const char *branch;
+    int port, host_port;
+};
+CODEC(port_request, FIELD(branch), FIELD(port), FIELD(host_port));
+
+enum port_kind { PORT_PRIVATE, PORT_FORWARD, PORT_GRANT };
+static const char *const port_kind_names[] = {"private", "forward", "grant"};
+
+/* An item of "ports" in a branch's listing, and without the problem, in its record. */
+struct mapped_port {
+    enum port_kind kind;
+    int port, host_port;
+    const char *problem;
+};
+CODEC(mapped_port, ENUM(kind, port_kind_names), FIELD(port), OR_NULL(host_port), FIELD(problem));
+
+/* An item of "ports" in the result of "port.list". */
+struct port_listing {
+    const char *branch;
+    struct mapped_port mapping;
+    bool listening;
+    const char *address, *program;
+};
+CODEC(port_listing, FIELD(branch), FLAT(mapping, mapped_port), FIELD(listening), FIELD(address),
+      FIELD(program));

@@ -1,0 +1,63 @@
+/* Requests about agents, and what listings say of them. */
+#pragma once
+
+#include "agent/state.h"
+#include "branch/messages.h"
+
+/* Part of a pane's listing, and for its most urgent agent, of a branch's. */
+struct agent_listing {
+    const char *name;
+    enum agent_state state;
+    int turns;  /* ever finished */
+    int events; /* how often it has come to need the user or be done */
+    struct maybe_int since;
+};
+CODEC(agent_listing, FIELD_AS("agent", name), ENUM_AS("agent_state", state, agent_state_names),
+      FIELD_AS("agent_turns", turns), FIELD_AS("agent_events", events),
+      FIELD_AS("agent_since", since));
+
+struct branch_agent {
+    struct agent_listing agent;
+    int agent_pane;
+};
+CODEC(branch_agent, FLAT(agent, agent_listing), OR_NULL(agent_pane));
+
+struct pane_agent_listing {
+    struct agent_listing agent;
+    const char *resumable; /* the agent that the pane has lost */
+};
+CODEC(pane_agent_listing, FLAT(agent, agent_listing), FIELD(resumable));
+
+/* "agent.start", and before it "agent.plan" and "agent.service". */
+struct start_request {
+    struct create_request branch; /* which is made first if there is none of that name */
+    const char *agent;            /* by default, the first that the template installs */
+    const char *prompt;
+    int cols, rows;
+    bool ask;   /* it asks for permission */
+    bool as_is; /* it goes by its own settings */
+};
+CODEC(start_request, FLAT(branch, create_request), FIELD(agent), BYTES(prompt), FIELD(cols),
+      FIELD(rows), FIELD(ask), FIELD(as_is));
+
+/* About the agent of a pane, or the one that speaks for a branch. */
+struct agent_request {
+    int pane;
+    const char *branch;
+    bool lost; /* for a branch: a pane that has lost its agent comes first */
+    int event; /* for "agent.claim" */
+};
+CODEC(agent_request, FIELD(pane), FIELD(branch), FIELD(lost), FIELD(event));
+
+struct tell_request {
+    int pane;
+    const char *text;
+    bool submit;
+};
+CODEC(tell_request, FIELD(pane), FIELD(text), FIELD(submit));
+
+/* "branch.actions": what the branch's tools offer. */
+struct actions_request {
+    const char *branch, *action;
+};
+CODEC(actions_request, FIELD(branch), FIELD(action));

@@ -1,0 +1,124 @@
+#include "agent/observer.h"
+
+#include "agent/watch.h"
+#include "base/loop.h"
+#include "base/text.h"
+
+/* A turn must not slip between two looks; its end may be seen a little late. */
+enum { RESTING_PACE_MS = 100, WORKING_PACE_MS = 400, RECONNECT_MS = 300, MOST_ROWS = 100 };
+
+static bool is_blank(const struct cell *cell)
+{
+    return !cell->text[0] || text_equal(cell->text, " ") || text_equal(cell->text, "\u00a0");
+}
+
+static int row_length(const struct picture *picture, int row)
+{
+    int length = picture->cols;
+    while (length && is_blank(&picture->cells[(size_t)row * picture->cols + length - 1]))
+        length--;
+    return length;
+}
+
+static char *bottom_text(const struct picture *picture)
+{
+    struct buf text = {0};
+    int end = picture->rows;
+    while (end && !row_length(picture, end - 1))
+        end--;
+    for (int row = MAX(end - MOST_ROWS, 0); row < end; row++) {
+        const struct cell *cells = &picture->cells[(size_t)row * picture->cols];
+        for (int col = 0, length = row_length(picture, row); col < length; col++)
+            if (cells[col].width)
+                buf_add_text(&text, is_blank(&cells[col]) ? " " : cells[col].text);
+        buf_add_text(&text, row + 1 < end ? "\n" : "");
+    }
+    return buf_take(&text);
+}
+
+static void ask(uv_timer_t *timer);
+
+static void on_updated(void *user)
+{
+    struct observer *observer = user;
+    const struct picture *picture = pane_client_picture(observer->client);
+    AUTO_FREE char *screen = bottom_text(picture);
+    if (!text_equal(screen, observer->screen) || !text_equal(picture->title, observer->title)) {
+        mem_replace(&observer->screen, screen);
+        mem_replace(&observer->title, picture->title);
+        observer->stirred(observer);
+    }
+    loop_soon(observer->pace, ask,
+              agent_of(observer->pane)->track.state == AGENT_WORKING ? WORKING_PACE_MS
+                                                                     : RESTING_PACE_MS);
+}
+
+static void on_alert(void *user, const char *text)
+{
+    struct observer *observer = user;
+    /* The bell often follows a notification, and says less. */
+    if (*text || !observer->notice)
+        mem_replace(&observer->notice, text);
+    observer->notice_ms = uv_now(observer->pane->panes->core->loop);
+    observer->stirred(observer);
+}
+
+static void on_lost(void *user)
+{
+    struct observer *observer = user;
+    pane_client_free(observer->client);
+    observer->client = NULL;
+    loop_soon(observer->pace, ask, RECONNECT_MS);
+}
+
+static void ask(uv_timer_t *timer)
+{
+    static const struct pane_client_events events = {
+        .updated = on_updated, .alert = on_alert, .lost = on_lost};
+    struct observer *observer = timer->data;
+    const struct core *core = observer->pane->panes->core;
+    if (!observer->client)
+        observer->client =
+            pane_client_open(core->loop, core->paths, observer->pane->id, &events, observer);
+    if (observer->client)
+        pane_client_next(observer->client);
+    else
+        loop_soon(timer, ask, RECONNECT_MS);
+}
+
+struct observer *observer_new(struct pane *pane, void (*stirred)(struct observer *observer))
+{
+    uv_loop_t *loop = pane->panes->core->loop;
+    struct observer *observer = mem_alloc(sizeof *observer);
+    *observer = (struct observer){pane, stirred, .pace = loop_timer(loop, observer),
+                                  .alarm = loop_timer(loop, observer)};
+    ask(observer->pace);
+    return observer;
+}
+
+void observer_free(struct observer *observer)
+{
+    if (!observer)
+        return;
+    pane_client_free(observer->client);
+    loop_drop(observer->pace);
+    loop_drop(observer->alarm);
+    free(observer->screen);
+    free(observer->title);
+    free(observer->notice);
+    free(observer);
+}
+
+static void on_alarm(uv_timer_t *timer)
+{
+    struct observer *observer = timer->data;
+    observer->stirred(observer);
+}
+
+void observer_wake(struct observer *observer, uint64_t ms)
+{
+    if (ms)
+        uv_timer_start(observer->alarm, on_alarm, ms, 0);
+    else
+        uv_timer_stop(observer->alarm);
+}

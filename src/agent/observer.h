@@ -1,0 +1,25 @@
+/*
+ * Gathers the evidence on one pane's agent. It is one more viewer of the pane's process, which
+ * sends nothing while the screen is still, and it asks for only a few pictures a second.
+ */
+#pragma once
+
+#include "pane/panes.h"
+
+struct observer {
+    struct pane *pane;
+    void (*stirred)(struct observer *observer); /* the evidence may have changed */
+
+    struct pane_client *client;
+    uv_timer_t *pace, *alarm;
+    char *screen, *title; /* the screen is NULL until the first picture */
+    char *notice;
+    uint64_t notice_ms;
+    int64_t tokens; /* the branch's, at the last tick */
+    bool answered;  /* they grew before that tick */
+    bool by_rule;   /* a rule says that it is working */
+};
+
+struct observer *observer_new(struct pane *pane, void (*stirred)(struct observer *observer));
+void observer_free(struct observer *observer);              /* NULL is allowed */
+void observer_wake(struct observer *observer, uint64_t ms); /* `stirred`, then; 0 cancels */

@@ -1,0 +1,79 @@
+#include "agent/tell.h"
+
+#include "agent/watch.h"
+#include "base/text.h"
+#include "link/run.h"
+
+struct telling {
+    struct core *core;
+    int pane;
+    struct branch *branch;
+    char *text;
+    bool submits;
+};
+
+static void free_telling(struct telling *telling)
+{
+    free(telling->text);
+}
+
+/* Not a shell, which would run the text, also what a headless agent leaves unread; and not an
+ * agent that is asking a question, which Enter would answer. */
+static bool takes_messages(const struct pane *pane, struct error *error)
+{
+    struct agent_evidence evidence;
+    struct agent_sign sign;
+    if (!agents_look(pane, &evidence, &sign) || !agent_of(pane)->track.running)
+        return error_set(error, "Nothing was sent.", "no agent is running in pane %d", pane->id);
+    if (sign.rule && text_equal(sign.rule->name, "headless"))
+        return error_set(error, "Nothing was sent. Resume it once it has ended.",
+                         "%s in pane %d takes no input", agent_of(pane)->track.name, pane->id);
+    if (sign.state == AGENT_NEEDS_YOU)
+        return error_set(error, "Nothing was sent. Answer it first.",
+                         "%s in pane %d is asking a question", agent_of(pane)->track.name,
+                         pane->id);
+    return pane_takes_input(pane, error);
+}
+
+/* Before a guest answers for a command, it says what is in each pane's foreground. */
+static void ask_guest(struct job *job, struct telling *telling)
+{
+    if (!telling->branch || !branch_is(telling->branch, BRANCH_USABLE))
+        return;
+    job_set_priority(job, telling->branch->id,
+                     JOB_INTERRUPTIBLE); /* so that a guest that hangs holds up no stop */
+    link_run(job, telling->branch->link, &(struct command){LIST("true"), .user = GUEST_USER},
+             (struct run_input){0}, (struct job_capture){"cannot reach the agent"});
+}
+
+static void paste(struct job *job, struct telling *telling)
+{
+    struct pane *pane = panes_find(panes_of(telling->core), telling->pane, job_error(job));
+    if (!pane)
+        return;
+    agents_examine(pane);
+    if (!takes_messages(pane, job_error(job)))
+        return;
+    pane_client_input(pane->client, &(struct input_event){INPUT_PASTE, .paste = telling->text,
+                                                          .paste_length = strlen(telling->text)});
+    struct input_event enter = {INPUT_KEY};
+    if (telling->submits && key_parse("Enter", &enter.key))
+        pane_client_input(pane->client, &enter);
+}
+
+ROUTINE(tell_job_steps, struct telling, .steps = {{NULL, ask_guest}, {NULL, paste}},
+        .free_state = free_telling);
+
+struct job *tell_job(const struct pane *pane, const struct tell_request *args, struct error *error)
+{
+    struct core *core = pane->panes->core;
+    struct branch *branch = pane_branch(pane);
+    if (branch && branch_is_paused(branch)) {
+        error_set(error, "Nothing was sent. Resume it first.", "%s is paused", branch->name);
+        return NULL;
+    }
+    struct job *job = branch ? branch_job(branch, NULL) : job_new(core->jobs, NULL, NULL, NULL);
+    tell_job_steps(job, (struct telling){core, pane->id, branch,
+                                         mem_strdup(text_or(args->text, "")), args->submit});
+    return job;
+}

@@ -1,0 +1,405 @@
+#include "agent/watch.h"
+
+#include "agent/notify.h"
+#include "agent/observer.h"
+#include "base/log.h"
+#include "base/loop.h"
+#include "base/text.h"
+#include "broker/egress.h"
+
+/* A notification can come just before the dialog that it is about. */
+enum { NOTICE_GRACE_MS = 1000 };
+/* However often a guest claims a new foreground. */
+enum { EXAMINE_MS = 30 };
+
+/* The last screen goes to history first, or the rules would take it for the new one. */
+#define RESUME_SCRIPT "printf '\\033[H\\033[2J'; trap : INT; \"$@\"; exec \"${SHELL:-sh}\" -l"
+
+/* As it is stored with its pane. */
+struct stored_track {
+    struct agent_listing listing;
+    bool running, mid_turn;
+};
+CODEC(stored_track, FLAT(listing, agent_listing), FIELD(running), FIELD(mid_turn));
+
+struct stored_agent {
+    struct stored_track track;
+    char *line, *cwd, *resumable;
+};
+CODEC(stored_agent, STRUCT(track, stored_track), FIELD(line), BYTES(cwd), FIELD(resumable));
+
+struct pane_agent *agent_of(const struct pane *pane)
+{
+    if (pane->agent)
+        return pane->agent;
+    PARSED(stored_agent, stored, pane->agent_record);
+    const struct agent_listing *last = &stored.track.listing;
+    enum agent_state state = last->name ? last->state : AGENT_NONE;
+    struct pane_agent *agent = mem_alloc(sizeof *agent);
+    *agent = (struct pane_agent){{state ? mem_strdup(last->name) : NULL,
+                                  state && stored.track.running, state, last->turns, last->events,
+                                  last->since.value, state && stored.track.mid_turn},
+                                 mem_strdup(stored.line),
+                                 mem_strdup(stored.cwd),
+                                 mem_strdup(stored.resumable)};
+    return ((struct pane *)pane)->agent = agent;
+}
+
+static void store_agent(struct pane *pane)
+{
+    const struct pane_agent *agent = agent_of(pane);
+    struct stored_agent stored = {
+        {agent_track_listing(&agent->track), agent->track.running, agent->track.mid_turn},
+        agent->line,
+        agent->cwd,
+        agent->resumable};
+    json_decref(pane->agent_record);
+    pane->agent_record = stored_agent_write_all(&stored);
+}
+
+static void free_agent(struct pane *pane)
+{
+    AUTO_FREE struct pane_agent *agent = agent_of(pane);
+    observer_free(agent->observer);
+    free(agent->track.name);
+    free(agent->line);
+    free(agent->cwd);
+    free(agent->resumable);
+    pane->agent = NULL;
+}
+
+static bool in_branch(const struct pane *pane, const struct branch *branch)
+{
+    return branch && text_equal(pane->branch_id, branch->id);
+}
+
+struct pane *agents_of_branch(const struct branch *branch)
+{
+    const struct core *core = branch->core;
+    struct pane *best = NULL;
+    for (size_t i = 0; i < panes_of(core)->count; i++) {
+        struct pane *pane = panes_of(core)->items[i];
+        const struct agent_track *track = &agent_of(pane)->track;
+        if (track->state && in_branch(pane, branch) &&
+            (!best || track->state > agent_of(best)->track.state ||
+             (track->state == agent_of(best)->track.state &&
+              track->since < agent_of(best)->track.since)))
+            best = pane;
+    }
+    return best;
+}
+
+void agents_describe_branch(const struct branch *branch, json_t *listing)
+{
+    const struct panes *panes = panes_of(branch->core);
+    const struct pane *speaker = agents_of_branch(branch);
+    struct agent_listing whole =
+        speaker ? agent_track_listing(&agent_of(speaker)->track) : (struct agent_listing){0};
+    whole.turns = whole.events = 0;
+    for (size_t i = 0; i < panes->count; i++) {
+        if (in_branch(panes->items[i], branch)) {
+            whole.turns += agent_of(panes->items[i])->track.turns;
+            whole.events += agent_of(panes->items[i])->track.events;
+        }
+    }
+    json_object_update_new(
+        listing, branch_agent_write_all(&(struct branch_agent){whole, speaker ? speaker->id : 0}));
+}
+
+/* Dashboards do it while there are any: they know what the user is looking at. */
+static void notify_if_unattended(struct pane *pane)
+{
+    const struct core *core = pane->panes->core;
+    const struct branch *branch = pane_branch(pane);
+    if (!core->attended && notify_afford(&agent_of(pane)->notify_debt, uv_now(core->loop)) &&
+        notify_way(core->paths) == NOTIFY_DESKTOP) {
+        AUTO_FREE char *text = notify_text(agent_of(pane)->track.name, agent_of(pane)->track.state);
+        notify_desktop(core->loop, branch ? branch->name : "host", text);
+    }
+}
+
+static void publish(struct pane *pane)
+{
+    struct core *core = pane->panes->core;
+    struct branch *branch = pane_branch(pane);
+    panes_save_soon(pane->panes);
+    core_changed(core);
+    if (branch)
+        core->events->branch_changed(core->server, branch);
+}
+
+/*
+ * Requests are counted for the whole branch, and agents make some as they start. So for one whose
+ * rules can tell that it works, they count only if it is alone, and only an answer begins a turn.
+ */
+static bool is_calling(const struct agent *agent, const struct pane *pane)
+{
+    const struct branch *branch = pane_branch(pane);
+    bool has_rule = false;
+    for (size_t i = 0; i < agent->rule_count; i++)
+        has_rule |= agent->rules[i].state == AGENT_WORKING;
+    for (size_t i = 0; i < pane->panes->count; i++) {
+        const struct pane *other = pane->panes->items[i];
+        if (other != pane && in_branch(other, branch) && agent_of(other)->observer &&
+            (has_rule || agent_of(other)->observer->by_rule))
+            return false;
+    }
+    return agent_of(pane)->observer->answered ||
+           (branch && egress_listing(branch)->requests.value > 0 &&
+            (agent_of(pane)->track.mid_turn || !has_rule));
+}
+
+static struct agent_evidence gather(const struct agent *agent, const struct pane *pane)
+{
+    const struct observer *observer = agent_of(pane)->observer;
+    return (struct agent_evidence){{[SOURCE_PROCESS] = agent_of(pane)->line,
+                                    [SOURCE_TITLE] = observer->title,
+                                    [SOURCE_NOTICE] = observer->notice,
+                                    [SOURCE_SCREEN] = observer->screen ? observer->screen : ""},
+                                   is_calling(agent, pane),
+                                   agent_of(pane)->track.mid_turn};
+}
+
+/* What a shutdown does to an agent is no news of it. */
+static bool is_live(const struct pane *pane)
+{
+    const struct branch *branch = pane_branch(pane);
+    return pane->attached && (!branch || (branch->activity != STATUS_STOPPING &&
+                                          branch->activity != STATUS_DESTROYING));
+}
+
+static void judge(struct observer *observer)
+{
+    struct pane *pane = observer->pane;
+    const struct agents *agents = agents_of(pane->panes->core);
+    const struct agent *agent = roster_named(&agents->roster, agent_of(pane)->track.name);
+    if (!agent || !observer->screen || !is_live(pane))
+        return;
+    uint64_t now = uv_now(pane->panes->core->loop);
+    struct agent_evidence evidence = gather(agent, pane);
+    struct agent_sign sign = agent_judge(agent, &evidence);
+    enum agent_state before = agent_of(pane)->track.state;
+    uint64_t again = agent_track_sign(&agent_of(pane)->track, sign, now);
+    observer->by_rule = sign.rule && sign.state == AGENT_WORKING;
+    if (observer->notice && sign.state != AGENT_NEEDS_YOU) {
+        if (now - observer->notice_ms >= NOTICE_GRACE_MS)
+            mem_replace(&observer->notice, NULL);
+        again = again ? again : NOTICE_GRACE_MS;
+    }
+    observer_wake(observer, again);
+    if (agent_of(pane)->track.state != before && agent_of(pane)->track.state >= AGENT_DONE)
+        notify_if_unattended(pane);
+    if (agent_of(pane)->track.state != before)
+        publish(pane);
+}
+
+static void stop_observing(struct pane *pane)
+{
+    observer_free(agent_of(pane)->observer);
+    agent_of(pane)->observer = NULL;
+}
+
+static void end_agent(struct pane *pane, enum pane_event how)
+{
+    if (!agent_of(pane)->track.running)
+        return;
+    stop_observing(pane);
+    mem_replace(&agent_of(pane)->resumable, how == PANE_LOST ? agent_of(pane)->track.name : NULL);
+    int turns = agent_of(pane)->track.turns;
+    if (how == PANE_ENDED)
+        agent_track_end(&agent_of(pane)->track);
+    else
+        agent_track_lose(&agent_of(pane)->track);
+    if (agent_of(pane)->track.turns != turns)
+        notify_if_unattended(pane);
+    publish(pane);
+}
+
+static int64_t tokens_of(const struct pane *pane)
+{
+    const struct branch *branch = pane_branch(pane);
+    return branch ? egress_listing(branch)->tokens.value : 0;
+}
+
+static void recognize(struct pane *pane)
+{
+    if (!pane->programs || !is_live(pane))
+        return;
+    AUTO_BUF struct buf line = {0};
+    const struct agent *agent =
+        roster_recognize(&agents_of(pane->panes->core)->roster, pane->programs, &line);
+    if (!agent || !text_equal(agent->name, agent_of(pane)->track.name))
+        end_agent(pane, PANE_ENDED);
+    if (!agent)
+        return;
+    mem_replace(&agent_of(pane)->line, line.data);
+    mem_replace(&agent_of(pane)->cwd, pane->cwd);
+    if (!agent_of(pane)->observer) {
+        agent_of(pane)->observer = observer_new(pane, judge);
+        agent_of(pane)->observer->tokens = tokens_of(pane);
+    }
+    if (!agent_of(pane)->track.running) {
+        mem_replace(&agent_of(pane)->resumable, NULL);
+        agent_track_begin(&agent_of(pane)->track, agent->name);
+        publish(pane);
+    }
+    judge(agent_of(pane)->observer);
+}
+
+void agents_examine(struct pane *pane)
+{
+    if (agent_of(pane)->unexamined)
+        recognize(pane);
+    agent_of(pane)->unexamined = false;
+}
+
+const struct roster *agents_roster(struct core *core)
+{
+    struct roster *roster = &agents_of(core)->roster;
+    if (!roster_refresh(roster, core->paths->config))
+        return roster;
+    for (size_t i = 0; i < roster->problems.count; i++)
+        log_line("%s", roster->problems.items[i]);
+    for (size_t i = 0; i < panes_of(core)->count; i++)
+        recognize(panes_of(core)->items[i]);
+    return roster;
+}
+
+void agents_tick(struct core *core)
+{
+    const struct panes *panes = panes_of(core);
+    if (panes->count)
+        agents_roster(core);
+    for (size_t i = 0; i < panes->count; i++) {
+        struct observer *observer = agent_of(panes->items[i])->observer;
+        const struct branch *branch = observer ? pane_branch(observer->pane) : NULL;
+        if (!branch)
+            continue;
+        bool was_busy =
+            observer->answered || agent_of(observer->pane)->track.state == AGENT_WORKING;
+        observer->answered = tokens_of(observer->pane) > observer->tokens;
+        observer->tokens = tokens_of(observer->pane);
+        if (was_busy || observer->answered || egress_listing(branch)->requests.value)
+            judge(observer);
+    }
+}
+
+void agents_branch_changed(struct branch *branch)
+{
+    const struct panes *panes = panes_of(branch->core);
+    for (size_t i = 0; branch_is_stopped(branch) && i < panes->count; i++)
+        if (in_branch(panes->items[i], branch))
+            end_agent(panes->items[i], PANE_LOST);
+}
+
+const struct agent *agents_look(const struct pane *pane, struct agent_evidence *evidence,
+                                struct agent_sign *sign)
+{
+    const struct roster *roster = agents_roster(pane->panes->core);
+    const struct agent *agent =
+        agent_of(pane)->observer ? roster_named(roster, agent_of(pane)->track.name) : NULL;
+    if (agent) {
+        *evidence = gather(agent, pane);
+        *sign = agent_judge(agent, evidence);
+    }
+    return agent;
+}
+
+void agents_seen(struct pane *pane)
+{
+    agent_track_seen(&agent_of(pane)->track);
+    if (agent_of(pane)->observer) {
+        mem_replace(&agent_of(pane)->observer->notice, NULL);
+        judge(agent_of(pane)->observer);
+    }
+    publish(pane);
+}
+
+/* A login shell's name starts with a dash, except to an older helper. */
+static bool has_only_a_shell(const struct pane *pane)
+{
+    const char *programs = pane->attached ? pane->programs : NULL;
+    return !programs ||
+           (!strpbrk(programs, " \n") && (*programs == '-' || text_equal(programs, "bash")));
+}
+
+bool agents_resume(struct pane *pane, struct error *error)
+{
+    const struct roster *roster =
+        agents_roster(pane->panes->core); /* which can change `resumable` */
+    if (!agent_of(pane)->resumable)
+        return error_set(error, "`coppice agent list` shows which can be resumed.",
+                         "pane %d has no agent to resume", pane->id);
+    const struct agent *agent = roster_named(roster, agent_of(pane)->resumable);
+    if (!agent)
+        return error_set(error, "`coppice agent rules` shows the agents.",
+                         "the agent %s is no longer defined", agent_of(pane)->resumable);
+    if (!has_only_a_shell(pane))
+        return error_set(error, "End that first: resuming replaces the pane's shell.",
+                         "%s is running in pane %d", pane->command, pane->id);
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "sh", "-c", RESUME_SCRIPT, "sh");
+    if (!agent_resume_command(agent, agent_of(pane)->line, &argv, error))
+        return false;
+    mem_replace(&agent_of(pane)->resumable, NULL);
+    if (agent_of(pane)->cwd)
+        mem_replace(&pane->cwd, agent_of(pane)->cwd);
+    pane_restart(pane, &argv);
+    return true;
+}
+
+static void examine_all(uv_timer_t *timer)
+{
+    const struct panes *panes = panes_of(timer->data);
+    for (size_t i = 0; i < panes->count; i++)
+        agents_examine(panes->items[i]);
+}
+
+static void on_pane_event(struct pane *pane, enum pane_event event)
+{
+    if (event == PANE_FOREGROUND) {
+        agent_of(pane)->unexamined = true;
+        loop_soon(agents_of(pane->panes->core)->examination, examine_all, EXAMINE_MS);
+    } else if (event == PANE_SAVING) {
+        store_agent(pane);
+    } else if (event == PANE_CLOSING) {
+        free_agent(pane);
+    } else {
+        end_agent(pane, event);
+    }
+}
+
+static void describe_pane(const struct pane *pane, json_t *listing)
+{
+    struct pane_agent_listing own = {agent_track_listing(&agent_of(pane)->track),
+                                     agent_of(pane)->resumable};
+    json_object_update_new(listing, pane_agent_listing_write_all(&own));
+}
+
+static bool is_running(const struct pane *pane)
+{
+    return agent_of(pane)->track.running;
+}
+
+bool agents_open(struct core *core, struct error *error UNUSED)
+{
+    static const struct pane_watcher watcher = {on_pane_event, describe_pane, is_running};
+    agents_of(core)->examination = loop_timer(core->loop, core);
+    panes_of(core)->watcher = &watcher;
+    agents_roster(core);
+    for (size_t i = 0; i < core->branch_count; i++)
+        agents_branch_changed(core->branches[i]);
+    return true;
+}
+
+void agents_close(struct core *core)
+{
+    struct panes *panes = panes_of(core);
+    panes->watcher = NULL;
+    for (size_t i = 0; i < panes->count; i++) {
+        store_agent(panes->items[i]);
+        free_agent(panes->items[i]);
+    }
+    loop_drop(agents_of(core)->examination);
+    roster_free(&agents_of(core)->roster);
+}

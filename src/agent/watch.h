@@ -1,0 +1,46 @@
+/*
+ * Follows the agents in panes, with or without a dashboard. When a verdict changes, every feature
+ * hears that the branch has.
+ */
+#pragma once
+
+#include "agent/roster.h"
+#include "agent/track.h"
+#include "pane/panes.h"
+
+/* What is known of the agent in one pane. */
+struct pane_agent {
+    struct agent_track track;
+    char *line, *cwd; /* how and where the last one ran */
+    char *resumable;  /* the name of one that was lost with its session, or NULL */
+    int announced;    /* the last of its events that has been put on the desktop */
+    uint64_t notify_debt;
+    bool unexamined; /* the pane's foreground has changed */
+    struct observer *observer;
+};
+
+struct pane_agent *agent_of(const struct pane *pane); /* never NULL */
+
+const struct roster *agents_roster(struct core *core); /* as the files are now */
+/* The pane that speaks for the branch: the most urgent, then the longest so. Or NULL. */
+struct pane *agents_of_branch(const struct branch *branch);
+void agents_examine(struct pane *pane); /* now, rather than soon, if its foreground has changed */
+/* What one look says now. NULL if no agent is running there. */
+const struct agent *agents_look(const struct pane *pane, struct agent_evidence *evidence,
+                                struct agent_sign *sign);
+void agents_seen(struct pane *pane);
+/* Runs the agent that the pane has lost again, in its last conversation. */
+bool agents_resume(struct pane *pane, struct error *error);
+
+/* For the feature's hooks. */
+struct agents {
+    struct roster roster;
+    uv_timer_t *examination;
+};
+
+struct agents *agents_of(const struct core *core);
+bool agents_open(struct core *core, struct error *error);
+void agents_tick(struct core *core);
+void agents_close(struct core *core);
+void agents_branch_changed(struct branch *branch);
+void agents_describe_branch(const struct branch *branch, json_t *listing);

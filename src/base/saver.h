@@ -1,0 +1,23 @@
+/*
+ * Saving records without holding up the loop. A sync can take seconds on a busy disk, and the
+ * server's loop carries keystrokes. So a record is written to a draft at once, which finds a full
+ * disk, and is synced and put in its place in the background. Records land in the order of saving.
+ */
+#pragma once
+
+#include "base/job.h"
+
+struct saver;
+
+struct saver *saver_new(uv_loop_t *loop);
+void saver_free(struct saver *saver); /* blocks until all has landed */
+/* As record_save(), but until it has landed, the file has what it had. */
+bool saver_save(struct saver *saver, const char *path, int version, json_t *object,
+                struct error *error);
+void saver_cancel(struct saver *saver, const char *path); /* before removing that file */
+
+/* Saves are counted, so that one can ask about those since some moment. */
+uint64_t saver_count(const struct saver *saver);
+bool saver_is_busy(const struct saver *saver, uint64_t since);
+/* Makes the current step wait until all that is saved so far has landed, and fail if that fails. */
+void saver_await(struct saver *saver, struct job *job);

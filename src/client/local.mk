@@ -1,0 +1,2 @@
+libcoppice_a_SOURCES += \
+	src/client/verdict.c src/client/verdict.h

@@ -1,0 +1,180 @@
+#include "engine/local/common/store.h"
+
+#include "base/file.h"
+#include "base/proc.h"
+#include "base/record.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { FORMAT = 1, MAX_LAYERS = 128 };
+
+static json_t *load_image(const char *store, const char *image, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/images/%s/image.json", store, image);
+    return record_load(path, FORMAT, error);
+}
+
+bool store_save_image(const char *store, const char *image, const char *parent, int64_t size,
+                      struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/images/%s/image.json", store, image);
+    json_auto_t *record = json_pack("{ss? sI}", "parent", parent, "size", (json_int_t)size);
+    return record_save(path, FORMAT, record, error);
+}
+
+int64_t store_image_size(const char *store, const char *image)
+{
+    json_auto_t *record = load_image(store, image, NULL);
+    return record ? record_int(record, "size") : -1;
+}
+
+bool store_layers(const char *store, const char *image, struct strv *layers, struct error *error)
+{
+    json_auto_t *record = NULL;
+    for (int depth = 0; image; depth++, image = record_text(record, "parent")) {
+        if (depth == MAX_LAYERS)
+            return error_set(error, "Base the template on one nearer the root.",
+                             "the template has more than %d layers", MAX_LAYERS);
+        strv_add(layers, image);
+        json_decref(record);
+        record = load_image(store, layers->items[layers->count - 1], error);
+        if (!record)
+            return false;
+    }
+    return true;
+}
+
+bool store_create_machine(const char *store, const char *id, const char *image, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("%s/machines/%s", store, id);
+    AUTO_FREE char *path = mem_printf("%s/machine.json", folder);
+    json_auto_t *record = json_pack("{ss}", "image", image);
+    return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
+}
+
+char *store_machine_image(const char *store, const char *id, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/machines/%s/machine.json", store, id);
+    json_auto_t *record = record_load(path, FORMAT, error);
+    return record ? mem_strdup(record_text_or(record, "image", "")) : NULL;
+}
+
+static bool move_machine(const char *store, const char *id, const char *new_id, struct error *error)
+{
+    AUTO_FREE char *from = mem_printf("%s/machines/%s", store, id);
+    AUTO_FREE char *to = mem_printf("%s/machines/%s", store, new_id);
+    return rename(from, to) == 0 || error_errno(error, "cannot move %s", from);
+}
+
+bool store_replace_machine(const char *store, const char *id, const char *keep_as,
+                           struct error *error)
+{
+    AUTO_FREE char *draft = mem_printf("%s" STORE_DRAFT, id);
+    if (!move_machine(store, id, keep_as, error))
+        return false;
+    if (move_machine(store, draft, id, error))
+        return true;
+    move_machine(store, keep_as, id, NULL);
+    return false;
+}
+
+void store_settle_drafts(const char *store)
+{
+    AUTO_FREE char *folder = mem_printf("%s/machines", store);
+    AUTO_STRV struct strv ids = {0};
+    file_list(folder, &ids);
+    for (size_t i = 0; i < ids.count; i++) {
+        if (!text_ends(ids.items[i], STORE_DRAFT))
+            continue;
+        AUTO_FREE char *id = mem_strndup(ids.items[i], strlen(ids.items[i]) - strlen(STORE_DRAFT));
+        AUTO_FREE char *unowned = record_new_id();
+        move_machine(store, ids.items[i], strv_contains(&ids, id) ? unowned : id, NULL);
+    }
+}
+
+/* Spares every branch a copy of the empty folders that the helper makes. */
+static void drop_unused_storage(const char *id)
+{
+    AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
+    AUTO_STRV struct strv names = {0};
+    file_list(storage, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = mem_printf("%s/%s", storage, names.items[i]);
+        rmdir(path);
+    }
+    rmdir(storage);
+}
+
+bool store_move_to_image(const char *id, const char *image, struct error *error)
+{
+    static const char *const parts[][2] = {
+        {"upper", "root"}, {"storage", "storage"}, {"mounts", "mounts"}};
+    drop_unused_storage(id);
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        AUTO_FREE char *from = mem_printf("machines/%s/%s", id, parts[i][0]);
+        AUTO_FREE char *to = mem_printf("images/%s/%s", image, parts[i][1]);
+        if (rename(from, to) < 0 && (!i || errno != ENOENT))
+            return error_errno(error, "cannot move %s", from);
+    }
+    return true;
+}
+
+bool store_inherit_storage(const char *storage, const struct strv *layers, struct error *error)
+{
+    for (size_t i = 0; i < layers->count && !file_exists(storage); i++) {
+        AUTO_FREE char *from = mem_printf("images/%s/storage", layers->items[i]);
+        AUTO_FREE char *draft = mem_printf("%s.new", storage);
+        if (!file_exists(from))
+            continue;
+        struct proc_result result = {0};
+        struct proc_spec copy = {LIST("cp", "--archive", "--reflink=auto", "--", from, draft)};
+        bool copied = file_remove_tree(draft, error) &&
+                      (proc_run(&copy, &result) ||
+                       proc_error(&result, "cannot copy the template's containers", error));
+        proc_result_free(&result);
+        return copied &&
+               (rename(draft, storage) == 0 || error_errno(error, "cannot move %s", draft));
+    }
+    return true;
+}
+
+static void add_unlisted(const char *store, const char *kind, const struct strv *kept,
+                         struct strv *unused)
+{
+    AUTO_FREE char *folder = mem_printf("%s/%s", store, kind);
+    AUTO_STRV struct strv ids = {0};
+    file_list(folder, &ids);
+    for (size_t i = 0; i < ids.count; i++)
+        if (!strv_contains(kept, ids.items[i]))
+            strv_printf(unused, "%s/%s", kind, ids.items[i]);
+}
+
+/* A record that exists and cannot be read may name a parent, so then every image is kept. */
+static bool add_needed(const char *store, const char *image, struct strv *needed)
+{
+    if (store_layers(store, image, needed, NULL))
+        return true;
+    AUTO_FREE char *path =
+        mem_printf("%s/images/%s/image.json", store, needed->items[needed->count - 1]);
+    return !file_exists(path);
+}
+
+void store_find_unused(const char *store, const struct strv *machines, const struct strv *images,
+                       struct strv *unused)
+{
+    add_unlisted(store, "machines", machines, unused);
+    AUTO_STRV struct strv needed = {0};
+    bool certain = images;
+    for (size_t i = 0; certain && i < images->count; i++)
+        certain = add_needed(store, images->items[i], &needed);
+    for (size_t i = 0; certain && i < machines->count; i++) {
+        AUTO_FREE char *path = mem_printf("%s/machines/%s/machine.json", store, machines->items[i]);
+        AUTO_FREE char *image = store_machine_image(store, machines->items[i], NULL);
+        certain = image ? add_needed(store, image, &needed) : !file_exists(path);
+    }
+    if (certain)
+        add_unlisted(store, "images", &needed, unused);
+}

@@ -1,0 +1,141 @@
+#include "engine/local/monitor.h"
+
+#include "base/file.h"
+#include "base/record.h"
+#include "base/sock.h"
+#include "engine/local/common/cgroup.h"
+#include "engine/local/common/mounts.h"
+#include "engine/local/common/network.h"
+#include "engine/local/common/rootfs.h"
+#include "engine/local/common/store.h"
+#include "engine/local/container/container.h"
+#include "engine/local/container/desktop.h"
+#include "engine/local/vm/machine.h"
+#include "link/protocol.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+int monitor_find(const char *run_folder)
+{
+    AUTO_FREE char *path = mem_printf("%s/lock", run_folder);
+    AUTO_FD int fd = open(path, O_RDWR | O_CLOEXEC);
+    struct flock lock = {.l_type = F_WRLCK};
+    return fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
+}
+
+static bool take_lock(const char *run_folder, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/lock", run_folder);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0) ||
+           error_errno(error, "cannot lock %s", path);
+}
+
+/* If our server died before we took the lock, the next one may have passed us over. */
+static bool is_awaited(struct error *error)
+{
+    return poll(&(struct pollfd){GUEST_STARTED_FD}, 1, 0) == 0 ||
+           error_set(error, NULL, "the server went away");
+}
+
+/* The run folder can vanish under a running machine. Its layer must never be mounted twice. */
+static bool claim_files(const char *id, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("machines/%s", id);
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(error, "cannot open the branch's files");
+    return flock(fd, LOCK_EX | LOCK_NB) == 0 ||
+           error_set(error, "End its `coppice __engine monitor` process, and try again.",
+                     "the branch is still running, but its sockets have been removed");
+}
+
+/* Made after leaving the host's network namespace, of which a socket would tell the guest. */
+static bool listen_for_links(const char *run_folder, struct error *error)
+{
+    AUTO_FREE char *path = mem_printf("%s/link", run_folder);
+    AUTO_FD int fd = sock_listen(path, error);
+    return fd >= 0 && dup2(fd, GUEST_LISTEN_FD) >= 0;
+}
+
+/* A bare start runs no containers, and is spared the copy of its image's. */
+static bool mount_storage(const char *id, const struct strv *layers, bool bare, struct error *error)
+{
+    AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
+    if (bare && !file_exists(storage))
+        return rootfs_make_guest_dir(STAGE "/storage", error);
+    return store_inherit_storage(storage, layers, error) && rootfs_make_guest_dir(storage, error) &&
+           rootfs_bind(storage, "storage", true, error);
+}
+
+static bool mount_machine(const json_t *request, const struct cgroups *cgroups,
+                          const struct mounts *mounts, struct error *error)
+{
+    const char *id = record_text(request, "id");
+    AUTO_FREE char *image = store_machine_image(".", id, error);
+    AUTO_STRV struct strv layers = {0};
+    if (!image || !store_layers(".", image, &layers, error))
+        return false;
+    AUTO_STRV struct strv lowers = {0};
+    for (size_t i = 0; i < layers.count; i++)
+        strv_printf(&lowers, "images/%s/root", layers.items[i]);
+    AUTO_FREE char *folder = mem_printf("machines/%s", id);
+    if (!rootfs_mount(folder, &lowers, error) || !mounts_attach(mounts, folder, &layers, error) ||
+        !mount_storage(id, &layers, record_bool(request, "bare"), error) ||
+        !rootfs_bind(record_text(request, "helper"), "helper", false, error))
+        return false;
+    /* liblxc and the guest see cgroup v2 alone on every host. */
+    if (cgroups->hybrid && mount("/sys/fs/cgroup/unified", "/sys/fs/cgroup", NULL, MS_BIND, NULL))
+        return error_errno(error, "cannot mount the unified cgroup hierarchy");
+    return true;
+}
+
+static bool run_machine(const struct idmap *map, const json_t *request, int kvm,
+                        const char *settings, int report, struct error *error)
+{
+    enum ending ending = ENDING_NONE;
+    bool ok = json_object_get(request, "vm")
+                  ? machine_run(map, request, kvm, &ending, error)
+                  : container_run(map, request, settings, &ending, error);
+    ending_report(report, ending);
+    return ok;
+}
+
+bool monitor_run(const struct idmap *map, const json_t *request, struct error *error)
+{
+    AUTO_FREE char *run_folder = record_unpack_bytes(json_object_get(request, "run"));
+    struct limits limits = {(int)record_int(request, "millicpus"), record_int(request, "memory"),
+                            (int)record_int(request, "processes")};
+    struct cgroups cgroups;
+    cgroups_unpack(json_object_get(request, "cgroups"), &cgroups);
+    const json_t *grants = json_object_get(request, "grants");
+    AUTO_STRV struct strv granted = {0};
+    desktop_list_devices(grants, &granted);
+    AUTO_FD int devices = rootfs_make_devices(strv_list(&granted));
+    AUTO_FD int kvm = -1;
+    AUTO_FD int report = -1;
+    AUTO_BUF struct buf settings = {0};
+    struct network network;
+    struct desktop desktop;
+    struct mounts mounts = {0};
+    bool ok = take_lock(run_folder, error) && is_awaited(error) &&
+              claim_files(record_text(request, "id"), error) &&
+              machine_open_kvm(request, &kvm, error) && mounts_open(&mounts, request, error) &&
+              cgroups_enter(&cgroups, &limits, error) && idmap_enter_outer(map, error) &&
+              network_start(&network, record_bool(request, "network"), &cgroups, &limits, error) &&
+              listen_for_links(run_folder, error) &&
+              (report = ending_open(run_folder, error)) >= 0 &&
+              desktop_start(&desktop, grants, error) &&
+              rootfs_stage(devices, strv_list(&granted), error) &&
+              mount_machine(request, &cgroups, &mounts, error);
+    mounts_close(&mounts);
+    ok = ok && desktop_attach(&desktop, &granted, &settings, error) &&
+         network_wait(&network, error) &&
+         run_machine(map, request, kvm, buf_text(&settings), report, error);
+    cgroups_free(&cgroups);
+    return ok;
+}

@@ -1,0 +1,229 @@
+/*
+ * `coppice __engine VERB STORE ARG...`: the engine's work that needs a user namespace, which a
+ * process cannot leave again. Each prints one line of JSON: its result, or {"error": ...}.
+ */
+#include "engine/engine.h"
+
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "engine/local/common/cgroup.h"
+#include "engine/local/common/rootfs.h"
+#include "engine/local/common/store.h"
+#include "engine/local/compare.h"
+#include "engine/local/monitor.h"
+#include "engine/local/unpack.h"
+#include "engine/local/vm/machine.h"
+#include "link/protocol.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct task {
+    struct idmap map;
+    char **args;
+    json_t *result;
+};
+
+/* It follows no symlink, however a running guest changes the tree. */
+static int64_t add_up(int parent, const char *name, int depth, bool *too_deep)
+{
+    enum { MAX_DEPTH = 200 };
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return 0;
+    int64_t size = status.st_blocks * 512;
+    *too_deep |= depth == MAX_DEPTH;
+    if (!S_ISDIR(status.st_mode) || depth == MAX_DEPTH)
+        return size / (int64_t)MAX(status.st_nlink, 1);
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return size;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            size += add_up(fd, entry->d_name, depth + 1, too_deep);
+    closedir(folder);
+    return size;
+}
+
+/* The disk that a tree uses. du reaches any depth, but would cost a process for each machine. */
+static int64_t measure(const char *folder)
+{
+    bool too_deep = false;
+    int64_t size = add_up(AT_FDCWD, folder, 0, &too_deep);
+    if (!too_deep)
+        return size;
+    struct proc_result result = {0};
+    proc_run(&(struct proc_spec){LIST("du", "--summarize", "--block-size=1", folder)}, &result);
+    int64_t whole = strtoll(buf_text(&result.out), NULL, 10);
+    proc_result_free(&result);
+    return MAX(size, whole);
+}
+
+static bool run_size(struct task *task, struct error *error UNUSED)
+{
+    for (char **id = task->args; *id; id++) {
+        AUTO_FREE char *folder = mem_printf("machines/%s", *id);
+        json_object_set_new(task->result, *id, json_integer(measure(folder)));
+    }
+    return true;
+}
+
+/* The same, when nobody waits for it. */
+static bool run_measure(struct task *task, struct error *error)
+{
+    setpriority(PRIO_PROCESS, 0, 19);
+    return run_size(task, error);
+}
+
+static bool run_remove(struct task *task, struct error *error)
+{
+    for (char **folder = task->args; *folder; folder++)
+        if (!file_remove_tree(*folder, error))
+            return false;
+    return true;
+}
+
+static bool run_unpack(struct task *task, struct error *error)
+{
+    return unpack_archive(&task->map, task->args[1], task->args[0], error);
+}
+
+/* Marks an image whole. With a machine, its layer becomes the image's first. */
+static bool run_seal(struct task *task, struct error *error)
+{
+    const char *image = task->args[0], *id = task->args[1];
+    AUTO_FREE char *files = mem_printf("images/%s", image);
+    AUTO_FREE char *parent = id ? store_machine_image(".", id, error) : NULL;
+    if (id) {
+        AUTO_FREE char *folder = mem_printf("machines/%s", id);
+        if (!parent || !store_move_to_image(id, image, error) || !file_remove_tree(folder, error))
+            return false;
+    }
+    /* Else a power cut could leave empty files in an image that counts as whole. */
+    AUTO_FD int store = open(".", O_RDONLY | O_CLOEXEC);
+    if (syncfs(store) < 0)
+        return error_errno(error, "cannot write the template's files to the disk");
+    return store_save_image(".", image, parent, measure(files), error);
+}
+
+/* cp keeps whiteouts, xattrs and hard links, follows no symlink, and reflinks where it can. */
+static bool copy_machine(const char *to, const char *from, struct error *error)
+{
+    AUTO_STRV struct strv argv = {0};
+    STRV_ADD(&argv, "cp", "--archive", "--reflink=auto", "--target-directory", to, "--");
+    size_t options = argv.count;
+    AUTO_STRV struct strv names = {0};
+    file_list(from, &names);
+    for (const char *const *part = LIST("upper", "storage", "mounts"); *part; part++)
+        if (strv_contains(&names, *part))
+            strv_printf(&argv, "%s/%s", from, *part);
+    struct proc_result result = {0};
+    bool ok = argv.count == options || proc_run(&(struct proc_spec){strv_list(&argv)}, &result) ||
+              proc_error(&result, "cannot copy the branch's files", error);
+    proc_result_free(&result);
+    return ok;
+}
+
+static bool run_copy(struct task *task, struct error *error)
+{
+    return copy_machine(task->args[0], task->args[1], error);
+}
+
+static bool run_compare(struct task *task, struct error *error)
+{
+    json_auto_t *request = json_loads(task->args[1], 0, NULL);
+    return compare_machine(task->args[0], request, task->result, error);
+}
+
+/* Its arguments are "pause", "resume" or "remove", and the cgroups. */
+static bool run_cgroups(struct task *task, struct error *error)
+{
+    json_auto_t *packed = json_loads(task->args[1], 0, NULL);
+    struct cgroups cgroups;
+    cgroups_unpack(packed, &cgroups);
+    json_object_set_new(task->result, "memory_ran_out", json_boolean(cgroups_ran_out(&cgroups)));
+    bool ok = text_equal(task->args[0], "remove")
+                  ? cgroups_remove(&cgroups, error)
+                  : cgroups_freeze(&cgroups, text_equal(task->args[0], "pause"), error);
+    cgroups_free(&cgroups);
+    return ok;
+}
+
+static bool run_probe(struct task *task UNUSED, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("probe-%d", getpid());
+    AUTO_STRV struct strv lowers = {0};
+    strv_printf(&lowers, "%s/lower", folder);
+    bool ok = file_make_dirs(lowers.items[0], 0700, error) && rootfs_stage(-1, NULL, error) &&
+              rootfs_mount(folder, &lowers, error);
+    umount(STAGE "/root");
+    file_remove_tree(folder, NULL);
+    return ok;
+}
+
+static bool run_monitor(struct task *task, struct error *error)
+{
+    json_auto_t *request = json_loads(task->args[0], 0, NULL);
+    return monitor_run(&task->map, request, error);
+}
+
+static bool run_probe_vm(struct task *task, struct error *error)
+{
+    json_auto_t *request = json_loads(task->args[0], 0, NULL);
+    return machine_probe(&task->map, request, error);
+}
+
+static const struct verb {
+    const char *name;
+    int least_args;
+    bool (*run)(struct task *task, struct error *error);
+} verbs[] = {
+    {"measure", 0, run_measure}, {"remove", 0, run_remove},     {"unpack", 2, run_unpack},
+    {"seal", 1, run_seal},       {"cgroups", 2, run_cgroups},   {"copy", 2, run_copy},
+    {"probe", 0, run_probe},     {"monitor", 1, run_monitor},   {"size", 0, run_size},
+    {"compare", 2, run_compare}, {"probe-vm", 1, run_probe_vm},
+};
+
+static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
+{
+    for (size_t i = 0; argc >= 2 && i < COUNT(verbs); i++) {
+        if (!text_equal(argv[0], verbs[i].name) || argc - 2 < verbs[i].least_args)
+            continue;
+        struct task task = {.args = argv + 2, .result = result};
+        if (chdir(argv[1]) < 0)
+            return error_errno(error, "cannot enter %s", argv[1]);
+        bool enters_later = verbs[i].run == run_monitor || verbs[i].run == run_probe_vm;
+        bool entered = idmap_load(".", &task.map, error) &&
+                       (enters_later || idmap_enter_outer(&task.map, error));
+        /* A start that failed for want of a namespace has left cgroups that need none. */
+        return (entered || verbs[i].run == run_cgroups) && verbs[i].run(&task, error);
+    }
+    return error_set(error, NULL, "this command is for Coppice's own use");
+}
+
+int engine_subprocess(int argc, char **argv)
+{
+    umask(022);
+    /* The monitor answers where the guest helper does, and keeps the link's number taken. */
+    bool monitor = argc && text_equal(argv[0], "monitor");
+    if (monitor) {
+        signal(SIGPIPE, SIG_IGN);
+        dup3(STDIN_FILENO, GUEST_LISTEN_FD, O_CLOEXEC);
+    }
+    json_auto_t *result = json_object();
+    AUTO_ERROR struct error error = {0};
+    bool ok = run_verb(argc, argv, result, &error);
+    if (!ok)
+        json_object_set_new(result, "error", record_pack_error(&error));
+    AUTO_BUF struct buf line = {0};
+    record_dump(result, JSON_COMPACT, &line);
+    buf_add_char(&line, '\n');
+    file_write_fd(monitor ? GUEST_STARTED_FD : STDOUT_FILENO, line.data, line.length);
+    _exit(!ok); /* exit handlers may need files that a chroot has hidden */
+}

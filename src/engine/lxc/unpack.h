@@ -1,8 +1,0 @@
-/* Unpacks a root filesystem as the guest's root, shut into the target, so no entry can leave it. */
-#pragma once
-
-#include "engine/lxc/idmap.h"
-
-/* Called in the outer user namespace. The process is of no other use afterwards. */
-bool unpack_archive(const struct idmap *map, const char *archive, const char *target,
-                    struct error *error);

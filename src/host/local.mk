@@ -1,0 +1,2 @@
+libcoppice_a_SOURCES += \
+	src/host/feature.c

@@ -1,0 +1,48 @@
+/* Requests that change a branch as a whole. "branch.create" is in branch/messages.h. */
+#pragma once
+
+#include "base/codec.h"
+
+/* "branch.wait": until commands can run in it. */
+struct wait_request {
+    const char *branch;
+    bool start;
+};
+CODEC(wait_request, FIELD(branch), FIELD(start));
+
+struct resume_request {
+    const char *branch;
+    const char *disk; /* a new limit, as the user typed it */
+};
+CODEC(resume_request, FIELD(branch), FIELD(disk));
+
+struct rename_request {
+    const char *branch, *name;
+};
+CODEC(rename_request, FIELD(branch), FIELD(name));
+
+/* "branch.checkpoint", "branch.remove_checkpoint" and "branch.rollback". */
+struct checkpoint_request {
+    const char *branch, *label;
+    bool force;
+};
+CODEC(checkpoint_request, FIELD(branch), FIELD(label), FIELD(force));
+
+struct destroy_request {
+    const char *branch; /* with `purge`, it may be one in the trash */
+    bool force, purge;
+};
+CODEC(destroy_request, FIELD(branch), FIELD(force), FIELD(purge));
+
+struct restore_request {
+    const char *branch; /* a name from the list of what is saved */
+    const char *as;     /* another name to come back under */
+    bool no_start;      /* even if it was running */
+};
+CODEC(restore_request, FIELD(branch), FIELD(as), FIELD(no_start));
+
+struct clean_request {
+    struct strv kinds; /* none means all */
+    bool dry_run;
+};
+CODEC(clean_request, FIELD(kinds), FIELD(dry_run));

@@ -1,0 +1,150 @@
+/* A branch's work: the requests, what is stored for them, and what they need of the host. */
+#include "server/feature.h"
+#include "base/finding.h"
+#include "branch/record.h"
+#include "review/accept.h"
+#include "review/count.h"
+#include "review/diff.h"
+#include "review/fetch.h"
+#include "review/push.h"
+#include "review/recover.h"
+#include "review/system.h"
+#include "review/watch.h"
+
+#define LEAST_GIT "2.38" /* for merge-tree --write-tree */
+
+extern const struct feature review_feature;
+
+static void count(struct job *job, struct branch *branch, const json_t *json)
+{
+    PARSED(status_request, args, json);
+    job_set_priority(job, branch->id, JOB_INTERRUPTIBLE);
+    (args.before_loss ? sync_before_loss : sync_branch)(job, branch);
+    count_work(job, branch);
+}
+
+static void diff(struct request *request)
+{
+    PARSED(diff_request, args, request->args);
+    request_follow(request, diff_start(request->core, &args, &request->error));
+}
+
+static void read_blob(struct request *request)
+{
+    PARSED(diff_request, args, request->args);
+    request_follow(request, diff_read_blob(request->core, &args, &request->error));
+}
+
+static void compare_system(struct job *job, struct branch *branch, const json_t *json UNUSED)
+{
+    system_diff(job, branch);
+}
+
+static void fetch(struct request *request)
+{
+    PARSED(fetch_request, args, request->args);
+    request_follow(request, fetch_start(request->core, &args, &request->error));
+}
+
+static void serve(struct request *request)
+{
+    PARSED(fetch_request, args, request->args);
+    request_follow(request, fetch_serve(request->core, &args, &request->error));
+}
+
+static void accept_work(struct request *request)
+{
+    PARSED(accept_request, args, request->args);
+    request_follow(request, accept_start(request->core, &args, &request->error));
+}
+
+static void push(struct job *job, struct branch *branch, const json_t *json UNUSED)
+{
+    job_set_priority(job, branch->id, JOB_INTERRUPTIBLE);
+    push_branch(job, branch);
+}
+
+static void remember(struct request *request)
+{
+    PARSED(marks_request, args, request->args);
+    struct branch *branch = request_branch(request);
+    if (!branch)
+        return;
+    if (args.marks) {
+        json_decref(*diff_marks(branch));
+        *diff_marks(branch) = json_incref(args.marks);
+    }
+    if (branch_save_if_recorded(branch, &request->error))
+        request_reply(request, NULL);
+}
+
+struct git_check {
+    json_t *findings;
+    struct buf said;
+    int ignored_status;
+};
+
+static void ask_git(struct job *job, struct git_check *check)
+{
+    job_spawn(job, &(struct proc_spec){LIST("git", "version")},
+              (struct job_capture){"cannot ask git", &check->said, &check->ignored_status});
+}
+
+static void judge_version(struct job *job UNUSED, struct git_check *check)
+{
+    buf_trim_end(&check->said);
+    const char *version = buf_text(&check->said) + strcspn(buf_text(&check->said), "0123456789");
+    AUTO_ERROR struct error problem = {0};
+    if (strverscmp(version, LEAST_GIT) < 0)
+        error_set(&problem,
+                  "Put git " LEAST_GIT " or later first on PATH, then run `coppice server stop`.",
+                  "%s is too old for `accept`", version);
+    if (*version)
+        finding_add(check->findings, "git version", version, FINDING_WARN, &problem);
+}
+
+static void free_check(struct git_check *check)
+{
+    buf_free(&check->said);
+}
+
+ROUTINE(check_git_steps, struct git_check, .steps = {{NULL, ask_git}, {NULL, judge_version}},
+        .free_state = free_check);
+
+static void check_host(struct job *job, struct core *core UNUSED, json_t *findings)
+{
+    finding_add_program(findings, "prlimit", "util-linux", "to bound what is fetched",
+                        FINDING_FAIL);
+    finding_add_program(findings, "git", "git", "for diff and fetch", FINDING_FAIL);
+    check_git_steps(job, (struct git_check){findings});
+}
+
+static void tick(struct core *core)
+{
+    watch_tick(feature_state(core, &review_feature), core);
+}
+
+static void describe_branch(const struct branch *branch, json_t *listing)
+{
+    const struct work_summary *work = count_summary(branch);
+    json_object_set_new(listing, "work",
+                        work->files.known      ? work_summary_write_all(work)
+                        : work->left_out.count ? work_summary_write(work)
+                                               : json_null());
+}
+
+const struct feature review_feature = {
+    REQUESTS({"review.status", .flags = REQUEST_FOR_CLIENT, count},
+             {"review.diff", diff, REQUEST_FOR_CLIENT},
+             {"review.blob", read_blob, REQUEST_FOR_CLIENT},
+             {"review.system", .in_queue = compare_system}, {"review.fetch", fetch},
+             {"review.serve", serve, REQUEST_FOR_CLIENT}, {"review.accept", accept_work},
+             {"review.push", .in_queue = push, "push to"}, {"review.remember", remember}),
+    CONFIG_KEYS({"review"}, {"host-paths"}, {"repo-paths"}),
+    SETTINGS(&marks_setting, &pushed_setting),
+    .check = check_host,
+    .state_size = sizeof(struct work_watch),
+    .recover = review_recover,
+    .tick = tick,
+    .describe_branch = describe_branch,
+};

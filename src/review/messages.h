@@ -1,0 +1,162 @@
+/* Requests about a branch's work, and their results. Commits are named by whole ids. */
+#pragma once
+
+#include "base/codec.h"
+
+/* Two commits that were compared. */
+struct commit_pair {
+    const char *from, *to;
+};
+CODEC(commit_pair, FIELD(from), FIELD(to));
+
+/* For one repository. */
+struct work_totals {
+    struct commit_pair compared;
+    int64_t files, added, removed;
+};
+CODEC(work_totals, FLAT(compared, commit_pair), FIELD(files), FIELD(added), FIELD(removed));
+
+/* "work" in a branch's listing, and in the result of "review.status". */
+struct work_summary {
+    struct maybe_int files; /* unknown until it has been counted, as are the next seven */
+    int64_t added, removed;
+    int64_t unfetched;             /* commits that the checkout lacks */
+    struct strv unfetched_commits; /* the first of them */
+    bool uncommitted;              /* it lacks uncommitted work too */
+    int64_t dirty;                 /* in so many files */
+    struct strv dirty_files;       /* the first of them */
+    struct strv left_out;          /* what git cannot capture */
+    struct work_totals *totals;
+    size_t total_count;
+};
+CODEC(work_summary, FIELD(files), FIELD(added), FIELD(removed), FIELD(unfetched),
+      FIELD(uncommitted), FIELD(dirty), FIELD(unfetched_commits), FIELD(dirty_files),
+      FIELD(left_out), ARRAY(totals, total_count, work_totals));
+
+struct status_request {
+    const char *branch;
+    bool before_loss; /* also takes large files, and looks for other repositories */
+};
+CODEC(status_request, FIELD(branch), FIELD(before_loss));
+
+/* "review.diff", and "review.blob". The result's "file" holds the text; its reader removes it. */
+struct diff_request {
+    const char *branch, *repo;
+    const char *against;   /* another branch, to compare with in place of the base */
+    const char *from, *to; /* with these, no new look is taken */
+    const char *blob;
+    bool since; /* only what is new since the last patch */
+    bool again; /* as if nothing had been accepted */
+    bool stat;  /* only a summary will be shown */
+    bool large; /* with large uncommitted files */
+    bool commits, ignore_space;
+};
+CODEC(diff_request, FIELD(branch), FIELD(repo), FIELD(against), FIELD(from), FIELD(to), FIELD(blob),
+      FIELD(since), FIELD(again), FIELD(stat), FIELD(large), FIELD(commits), FIELD(ignore_space));
+
+struct listed_commit {
+    const char *id, *parent, *author;
+    int64_t time;
+    const char *message;
+    bool uncommitted;
+};
+CODEC(listed_commit, FIELD(id), FIELD(parent), FIELD(author), FIELD(time), FIELD(message),
+      FIELD(uncommitted));
+
+struct compared_repo {
+    const char *path, *checkout;
+    const char *base;                /* what all of its work is compared with */
+    const char *state, *head, *seen; /* see git.h */
+    const char *from, *to;           /* of this patch */
+    int64_t offset, end;             /* of the patch, in the file */
+    struct listed_commit *commits;   /* oldest first */
+    size_t commit_count;
+};
+CODEC(compared_repo, BYTES(path), BYTES(checkout), FIELD(base), FIELD(state), FIELD(head),
+      FIELD(seen), FIELD(from), FIELD(to), FIELD(offset), FIELD(end),
+      ARRAY(commits, commit_count, listed_commit));
+
+struct diff_result {
+    const char *file;
+    struct compared_repo *repos;
+    size_t repo_count;
+    json_t *marks; /* what "review.remember" was last given */
+};
+CODEC(diff_result, BYTES(file), ARRAY(repos, repo_count, compared_repo), FIELD(marks));
+
+/* "review.remember": the review screen's read files and unsent comments. */
+struct marks_request {
+    const char *branch;
+    json_t *marks;
+};
+CODEC(marks_request, FIELD(branch), FIELD(marks));
+
+/* "review.fetch", and for the git remote helper "review.serve". */
+struct fetch_request {
+    const char *branch, *path;
+};
+CODEC(fetch_request, FIELD(branch), BYTES(path));
+
+struct chosen_file {
+    const char *path; /* it may be a folder, unless it is `exact` */
+    bool exact;
+    json_t *hunks; /* their numbers, from 0; none means all */
+};
+CODEC(chosen_file, BYTES(path), FIELD(exact), FIELD(hunks));
+
+struct accept_request {
+    const char *branch, *repo; /* by default, every repository that has a checkout */
+    /* By default those that were last shown; or if nothing was, all the work as it is now. */
+    const char *from, *to;
+    struct commit_pair *states; /* the same, for each repository */
+    size_t state_count;
+    bool latest;               /* all the work as it is now */
+    bool large;                /* the same, with the large uncommitted files */
+    const char *how;           /* merge, which is the default; cherry-pick; or squash */
+    struct strv commits;       /* only these */
+    struct chosen_file *files; /* or only these */
+    size_t file_count;
+    const char *new_branch, *message;
+    bool allow_flagged; /* given with the `states` of the result that asked for it */
+};
+CODEC(accept_request, FIELD(branch), FIELD(repo), FIELD(from), FIELD(to),
+      ARRAY(states, state_count, commit_pair), FIELD(latest), FIELD(large), FIELD(how),
+      FIELD(commits), ARRAY(files, file_count, chosen_file), FIELD(new_branch), FIELD(message),
+      FIELD(allow_flagged));
+
+struct flagged_file {
+    const char *path, *reason;
+};
+CODEC(flagged_file, FIELD(path), FIELD(reason));
+
+struct accepted_repo {
+    const char *checkout, *git_branch, *commit;
+    int64_t files;
+};
+CODEC(accepted_repo, BYTES(checkout), FIELD(git_branch), FIELD(commit), FIELD(files));
+
+/* If files are flagged and that was not allowed, nothing is done, and `confirm` is set. */
+struct accept_result {
+    struct flagged_file *flagged;
+    struct accepted_repo *accepted;
+    struct commit_pair *states;
+    size_t flagged_count, accepted_count, state_count;
+    bool confirm;
+};
+CODEC(accept_result, ARRAY(flagged, flagged_count, flagged_file),
+      ARRAY(accepted, accepted_count, accepted_repo), ARRAY(states, state_count, commit_pair),
+      FIELD(confirm));
+
+/* An item of "saved", in the result of "review.saved": saved git work, trashed files, or both. */
+struct saved_listing {
+    const char *name, *branch;
+    const char *saved, *expires; /* times */
+    const char *unfetched;
+    bool reviewable, restorable;
+    const char *restorable_until; /* this and the rest only if it is restorable */
+    struct maybe_int size;
+    const char *host, *cause;
+};
+CODEC(saved_listing, FIELD(name), FIELD(branch), FIELD(saved), FIELD(expires), FIELD(unfetched),
+      FIELD(reviewable), FIELD(restorable), FIELD(restorable_until), FIELD(size), FIELD(host),
+      FIELD(cause));

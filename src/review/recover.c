@@ -1,0 +1,143 @@
+#include "review/recover.h"
+
+#include "base/text.h"
+#include "branch/trash.h"
+#include "review/archive.h"
+#include "review/git.h"
+#include "review/remote.h"
+#include "server/recovery.h"
+
+enum { ID_LENGTH = 12, ANY_DEPTH = 32 };
+
+/* No git of ours is running, so every lock and unfinished pack in a store is a dead one's. */
+static void unlock_store(const char *store)
+{
+    AUTO_FREE char *refs = mem_printf("%s/refs", store);
+    AUTO_FREE char *objects = mem_printf("%s/objects", store);
+    time_t ever = LONG_MAX;
+    recovery_sweep(store, LIST("*.lock", "accept-*.index", RECOVERY_DRAFT), 0, ever);
+    recovery_sweep(refs, LIST("*.lock"), ANY_DEPTH, ever);
+    recovery_sweep(objects, LIST("tmp_*", "*.keep"), 1, ever);
+}
+
+/* False if a record that we cannot read may have more. */
+static bool find_live_keys(struct core *core, struct strv *keys)
+{
+    const struct branch *branch;
+    for (size_t i = 0; (branch = trash_or_live_at(core, i)); i++)
+        for (size_t k = 0; k < branch->repo_count; k++)
+            strv_add(keys, branch->repos[k].key);
+    archive_add_keys(core, keys);
+    return !core->unreadable_ids.count && !archive_uses_store(core, "");
+}
+
+/* Asked at once, not in a job: refs that a new job has made must not pass for dead ones. */
+static void find_dead_keys(const char *store, const struct strv *live, struct strv *dead)
+{
+    struct proc_result result = {0};
+    proc_run(&(struct proc_spec){LIST("git", "--git-dir", store, "for-each-ref",
+                                      "--format=%(refname:lstrip=2)", "refs/coppice",
+                                      "refs/namespaces")},
+             &result);
+    AUTO_STRV struct strv refs = {0};
+    strv_split(&refs, buf_text(&result.out), "\n");
+    proc_result_free(&result);
+    for (size_t i = 0; i < refs.count; i++) {
+        AUTO_FREE char *key = mem_strndup(refs.items[i], strcspn(refs.items[i], "/"));
+        if (strspn(key, "0123456789abcdef") == ID_LENGTH && key[ID_LENGTH] == '-' &&
+            !strv_contains(live, key) && !strv_contains(dead, key))
+            strv_add(dead, key);
+    }
+}
+
+struct forgetting {
+    struct core *core;
+    struct branch_repo repo;
+    char *leftover; /* a store that was being removed, in place of `repo` */
+};
+
+static void forget(struct job *job, struct forgetting *forgetting)
+{
+    if (forgetting->leftover)
+        job_spawn(job, &(struct proc_spec){LIST("rm", "-rf", forgetting->leftover)},
+                  (struct job_capture){"cannot remove the host's copy of a repository"});
+    else
+        remote_forget_refs(job, forgetting->core, &forgetting->repo);
+}
+
+static void free_forgetting(struct forgetting *forgetting)
+{
+    branch_repo_free(&forgetting->repo);
+    free(forgetting->leftover);
+}
+
+ROUTINE(forget_later_steps, struct forgetting, .steps = {{NULL, forget}},
+        .free_state = free_forgetting);
+
+static void forget_later(struct forgetting forgetting)
+{
+    struct job *job = job_new(forgetting.core->jobs, "recovery", NULL, NULL);
+    forget_later_steps(job, forgetting);
+}
+
+static void mend_stores(struct core *core)
+{
+    AUTO_FREE char *folder = mem_printf("%s/repos", core->paths->data);
+    AUTO_STRV struct strv names = {0};
+    AUTO_STRV struct strv live = {0};
+    file_list(folder, &names);
+    bool certain = find_live_keys(core, &live);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *store = mem_printf("%s/%s", folder, names.items[i]);
+        AUTO_STRV struct strv dead = {0};
+        if (strstr(names.items[i], ".removed-"))
+            forget_later((struct forgetting){core, .leftover = mem_strdup(store)});
+        if (!text_ends(store, ".git"))
+            continue;
+        unlock_store(store);
+        find_dead_keys(store, &live, &dead);
+        if (!dead.count)
+            strv_add(&dead, "none"); /* a store that nothing uses goes with any key */
+        for (size_t k = 0; certain && k < dead.count; k++)
+            forget_later((struct forgetting){
+                core, {.store = mem_strdup(names.items[i]), .key = mem_strdup(dead.items[k])}});
+    }
+}
+
+struct remote_check {
+    struct branch *branch;
+    const struct branch_repo *repo;
+    int status;
+};
+
+static void look_for_remote(struct job *job, struct remote_check *check)
+{
+    AUTO_FREE char *key = mem_printf("remote.%s.url", check->branch->name);
+    git_in_checkout(job, check->repo->checkout, (struct git_call){LIST("config", "--local", key)},
+                    (struct job_capture){"cannot read the checkout", NULL, &check->status});
+}
+
+static void add_missing_remote(struct job *job, struct remote_check *check)
+{
+    enum { NO_SUCH_KEY = 1 };
+    if (check->status == NO_SUCH_KEY)
+        remote_add(job, check->branch, check->repo);
+}
+
+ROUTINE(mend_remotes_steps, struct remote_check,
+        .steps = {{NULL, look_for_remote}, {NULL, add_missing_remote}});
+
+static void mend_remotes(struct branch *branch)
+{
+    for (size_t i = 0; i < branch->repo_count; i++)
+        if (branch->repos[i].checkout)
+            mend_remotes_steps(branch_job(branch, NULL),
+                               (struct remote_check){branch, &branch->repos[i]});
+}
+
+void review_recover(struct core *core)
+{
+    mend_stores(core);
+    for (size_t i = 0; i < core->branch_count; i++)
+        mend_remotes(core->branches[i]);
+}

@@ -1,7 +1,0 @@
-/* Trying whether branches work here, by booting one that nobody sees and removing it again. */
-#pragma once
-
-#include "branch/branch.h"
-
-/* Adds a finding to `findings` during the current step, which it does not fail. */
-void branch_trial_run(struct job *job, struct core *core, json_t *findings);
