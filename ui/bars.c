@@ -1,12 +1,11 @@
 #include "ui/bars.h"
 
-#include "base/record.h"
 #include "base/text.h"
-#include "ui/agent_marks.h"
-#include "ui/graph.h"
-#include "ui/hosts.h"
-#include "ui/keyboard.h"
+#include "ui/core/keyboard.h"
+#include "ui/dashboard/hosts.h"
 #include "ui/mux/mux.h"
+#include "ui/widgets/agent_marks.h"
+#include "ui/widgets/graph.h"
 
 #define BRAND " coppice "
 
@@ -91,11 +90,9 @@ static char *summarize(const struct app *app)
 {
     int running = 0;
     double cpu = 0, memory = 0;
-    size_t i;
-    json_t *branch;
-    json_array_foreach (json_object_get(app->state, "branches"), i, branch) {
-        const json_t *samples = json_object_get(app->usage, record_text_or(branch, "id", ""));
-        running += text_equal(record_text(branch, "status"), "running");
+    EACH (branch, app->state.branches, app->state.branch_count) {
+        const json_t *samples = json_object_get(app->usage, branch->info.id);
+        running += branch->info.status == STATUS_RUNNING;
         cpu += MAX(graph_latest(samples, FIGURE_CPU), 0);
         memory += MAX(graph_latest(samples, FIGURE_MEMORY), 0);
     }
@@ -119,7 +116,7 @@ static char *point_to_waiting(const struct app *app, const char *prefix, const c
 static char *status_text(struct app *app, enum role *role)
 {
     bool over_panes = app->stack[0] == app->mux && (app->depth == 1 || app->stack[1]->ops->size);
-    const json_t *job = app_job_for(app, NULL);
+    const struct job_listing *job = app_job_for(app, NULL);
     *role = ROLE_MUTED;
     if (keyboard_prefixed(app)) {
         *role = ROLE_LABEL_FOCUS;
@@ -142,10 +139,10 @@ static char *status_text(struct app *app, enum role *role)
         return trouble;
     }
     if (job)
-        return mem_printf("%s %s ", draw_spinner(uv_now(&app->loop)), record_text(job, "title"));
-    if (record_text(app->state, "warning")) {
+        return mem_printf("%s %s ", draw_spinner(uv_now(&app->loop)), job->title);
+    if (app->state.warning) {
         *role = ROLE_WARNING;
-        return mem_printf(" %s ", record_text(app->state, "warning"));
+        return mem_printf(" %s ", app->state.warning);
     }
     if (app_top(app) == app->dashboard && mux_waiting_count(app))
         return point_to_waiting(app, NULL, "dashboard", role);

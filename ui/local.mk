@@ -1,33 +1,40 @@
 libcoppice_a_SOURCES += \
-	ui/access.h \
-	ui/access_contexts.c \
-	ui/agent_marks.c ui/agent_marks.h \
-	ui/agent_start.c ui/agent_start.h \
-	ui/app.c ui/app.h \
-	ui/app_server.c \
-	ui/app_settings.c \
+	ui/attempts/attempts.c ui/attempts/attempts.h \
 	ui/bars.c ui/bars.h \
-	ui/commands.c ui/commands.h \
-	ui/dashboard.c ui/dashboard.h \
-	ui/dashboard_draw.c \
-	ui/dashboard_new_branch.c \
-	ui/desktop.c ui/desktop.h \
-	ui/dialog.c ui/dialog.h \
-	ui/draw.c ui/draw.h \
-	ui/editors.c \
-	ui/field.c ui/field.h \
-	ui/form.c ui/form.h \
-	ui/fuzzy.c ui/fuzzy.h \
-	ui/graph.c ui/graph.h \
-	ui/hosts.c ui/hosts.h \
-	ui/jobs.c ui/jobs.h \
-	ui/keyboard.c ui/keyboard.h \
-	ui/keymap.c ui/keymap.h \
-	ui/layout.c ui/layout.h \
+	ui/core/app.c ui/core/app.h \
+	ui/core/connection.c \
+	ui/core/desktop.c ui/core/desktop.h \
+	ui/core/draw.c ui/core/draw.h \
+	ui/core/keyboard.c ui/core/keyboard.h \
+	ui/core/keymap.c ui/core/keymap.h \
+	ui/core/painter.c ui/core/painter.h \
+	ui/core/screen.c ui/core/screen.h \
+	ui/core/settings.c \
+	ui/core/theme.c ui/core/theme.h \
+	ui/core/tty.c ui/core/tty.h \
+	ui/core/view.c ui/core/view.h \
+	ui/dashboard/agent_start.c \
+	ui/dashboard/branch_actions.c \
+	ui/dashboard/dashboard.c ui/dashboard/dashboard.h \
+	ui/dashboard/draw.c \
+	ui/dashboard/editors.c \
+	ui/dashboard/hosts.c ui/dashboard/hosts.h \
+	ui/dashboard/new_branch.c \
+	ui/dashboard/new_task.c \
+	ui/dashboard/posture.c ui/dashboard/posture.h \
+	ui/dashboard/posture_view.c ui/dashboard/posture_view.h \
+	ui/dashboard/restore.c \
+	ui/dashboard/tasks.c \
+	ui/dashboard/templates.c \
+	ui/dashboard/tools.c \
+	ui/help/help.c ui/help/help.h \
+	ui/jobs/jobs.c ui/jobs/jobs.h \
+	ui/main.c ui/main.h \
 	ui/mux/actions.c \
 	ui/mux/attention.c \
 	ui/mux/copy.c \
 	ui/mux/internal.h \
+	ui/mux/layout.c ui/mux/layout.h \
 	ui/mux/mouse.c \
 	ui/mux/mux.c ui/mux/mux.h \
 	ui/mux/mux_draw.c \
@@ -35,16 +42,10 @@ libcoppice_a_SOURCES += \
 	ui/mux/paste.c \
 	ui/mux/tabs.c ui/mux/tabs.h \
 	ui/mux/windows.c \
-	ui/network_contexts.c \
-	ui/network_view.c ui/network_view.h \
-	ui/pager.c ui/pager.h \
-	ui/painter.c ui/painter.h \
-	ui/picker.c \
-	ui/ports_view.c \
-	ui/posture.c ui/posture.h \
-	ui/posture_view.c ui/posture_view.h \
-	ui/restore.c ui/restore.h \
+	ui/network/network.c ui/network/network.h \
+	ui/ports/ports.c ui/ports/ports.h \
 	ui/review/accept.c \
+	ui/review/choose.c \
 	ui/review/comments.c \
 	ui/review/document.c ui/review/document.h \
 	ui/review/draw.c \
@@ -53,17 +54,14 @@ libcoppice_a_SOURCES += \
 	ui/review/question.c ui/review/question.h \
 	ui/review/review.c ui/review/review.h \
 	ui/review/words.c ui/review/words.h \
-	ui/review_contexts.c \
-	ui/screen.c ui/screen.h \
-	ui/task/attempts.c \
-	ui/task/choose.c \
-	ui/task/new.c \
-	ui/task/overview.c \
-	ui/task/task.h \
-	ui/template_contexts.c \
-	ui/theme.c ui/theme.h \
-	ui/tty.c ui/tty.h \
-	ui/view.c ui/view.h
+	ui/widgets/agent_marks.c ui/widgets/agent_marks.h \
+	ui/widgets/dialog.c ui/widgets/dialog.h \
+	ui/widgets/field.c ui/widgets/field.h \
+	ui/widgets/form.c ui/widgets/form.h \
+	ui/widgets/fuzzy.c ui/widgets/fuzzy.h \
+	ui/widgets/graph.c ui/widgets/graph.h \
+	ui/widgets/pager.c ui/widgets/pager.h \
+	ui/widgets/picker.c
 
 ASSETS += \
 	keymaps/tmux.yaml \

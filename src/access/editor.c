@@ -59,11 +59,6 @@ bool editor_is_installed(const struct editor *editor, struct error *error)
                      editor->programs[0], editor->scheme);
 }
 
-const char *editor_usual_folder(const json_t *branch)
-{
-    return record_text_or(json_array_get(json_object_get(branch, "repos"), 0), "path", GUEST_HOME);
-}
-
 static char *encode(const char *text, const char *kept)
 {
     struct buf out = {0};

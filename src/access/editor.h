@@ -28,8 +28,6 @@ struct editor_target {
     const char *ide_path; /* of a JetBrains IDE in the branch; or NULL */
 };
 
-/* The folder to open, given the branch's description: its first repository, or home. */
-const char *editor_usual_folder(const json_t *branch);
 char *editor_link(const struct editor *editor, const struct editor_target *target);
 bool editor_launch(const struct editor *editor, const struct editor_target *target, uv_loop_t *loop,
                    struct error *error);

@@ -51,3 +51,9 @@ struct port_listing {
 };
 CODEC(port_listing, FIELD(branch), FLAT(mapping, mapped_port), FIELD(listening), FIELD(address),
       FIELD(program));
+
+struct port_list {
+    struct port_listing *ports;
+    size_t count;
+};
+CODEC(port_list, ARRAY(ports, count, port_listing));

@@ -8,6 +8,7 @@
 #include "branch/power.h"
 #include "broker/egress.h"
 #include "template/details.h"
+#include "template/messages.h"
 
 /* For a branch without a running agent, a pane that has lost one, or else its first. */
 static struct pane *request_agent(struct request *request)
@@ -145,14 +146,12 @@ static void recall(struct request *request)
 }
 
 /* An action that only names an agent's program gets "agent", so that clients start it properly. */
-static void mark_agent(const struct roster *roster, json_t *action)
+static void mark_agent(const struct roster *roster, struct listed_action *action)
 {
-    for (size_t i = 0; text_equal(record_text(action, "type"), "shell") && i < roster->count; i++) {
+    for (size_t i = 0; action && action->type == TOOL_ACTION_SHELL && i < roster->count; i++) {
         const struct strv *start = &roster->agents[i]->commands[AGENT_START];
-        if (start->count && text_equal(record_text(action, "text"), start->items[0])) {
-            json_object_set_new(action, "agent", json_string(roster->agents[i]->name));
-            return;
-        }
+        if (!action->agent && start->count && text_equal(action->text, start->items[0]))
+            action->agent = mem_strdup(roster->agents[i]->name);
     }
 }
 
@@ -160,15 +159,15 @@ static void list_actions(struct request *request)
 {
     PARSED(actions_request, args, request->args);
     const struct branch *branch = request_branch(request);
-    json_t *offered = branch ? details_of_actions(branch, args.action, &request->error) : NULL;
+    json_auto_t *offered = branch ? details_of_actions(branch, args.action, &request->error) : NULL;
     if (!offered)
         return;
     const struct roster *roster = agents_roster(request->core);
-    const json_t *actions = json_object_get(offered, "actions");
-    for (size_t i = 0; i < json_array_size(actions); i++)
-        mark_agent(roster, json_array_get(actions, i));
-    mark_agent(roster, json_object_get(offered, "chosen"));
-    request_reply(request, offered);
+    PARSED(action_list, list, offered);
+    EACH (action, list.actions, list.count)
+        mark_agent(roster, action);
+    mark_agent(roster, list.chosen);
+    request_reply(request, action_list_write_all(&list));
 }
 
 const struct feature agent_feature = {

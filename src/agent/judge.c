@@ -1,5 +1,6 @@
 #include "agent/judge.h"
 
+#include "agent/messages.h"
 #include "base/text.h"
 
 static const char *last_rows(const char *screen, long rows)
@@ -74,9 +75,9 @@ json_t *agent_explain_rules(const struct agent *agent, const struct agent_eviden
             continue;
         bool matches = rule_matches(rule, evidence, &because);
         AUTO_FREE char *place = text_safe(rule->place, TEXT_ONE_LINE);
-        json_array_append_new(rules, json_pack("{ss ss ss sb ss}", "name", rule->name, "state",
-                                               agent_state_names[rule->state], "place", place,
-                                               "matches", matches, "because", buf_text(&because)));
+        json_array_append_new(rules, listed_rule_write_all(&(struct listed_rule){
+                                         rule->name, agent_state_names[rule->state], place, matches,
+                                         buf_text(&because)}));
     }
     return rules;
 }

@@ -49,6 +49,27 @@ struct agent_request {
 };
 CODEC(agent_request, FIELD(pane), FIELD(branch), FIELD(lost), FIELD(event));
 
+struct listed_rule {
+    const char *name, *state, *place;
+    bool matches;
+    const char *because;
+};
+CODEC(listed_rule, FIELD(name), FIELD(state), FIELD(place), FIELD(matches), FIELD(because));
+
+/* "agent.explain" gives this beside the "pane". Without an agent, only the first two. */
+struct explanation {
+    const char *programs;
+    struct strv problems;
+    enum agent_state sign;
+    const char *reason, *rule, *title, *notice;
+    int requests;
+    struct listed_rule *rules;
+    size_t rule_count;
+};
+CODEC(explanation, FIELD(programs), FIELD(problems), ENUM(sign, agent_state_names), FIELD(reason),
+      FIELD(rule), FIELD(title), FIELD(notice), FIELD(requests),
+      ARRAY(rules, rule_count, listed_rule));
+
 struct tell_request {
     int pane;
     const char *text;

@@ -82,8 +82,7 @@ void codec_read(const struct codec *codec, const json_t *json, void *value)
         read_field(field, json, value);
 }
 
-/* Text that is not UTF-8 is sent as it would be shown, so that an error can still name it. */
-static json_t *write_text(const char *text)
+json_t *codec_text(const char *text)
 {
     json_t *json = json_string(text);
     AUTO_FREE char *safe = text && !json ? text_safe(text, TEXT_ONE_LINE) : NULL;
@@ -122,7 +121,7 @@ static json_t *write_field(const struct codec_field *field, const char *value, b
     case CODEC_DOUBLE:
         return json_real(*(const double *)at);
     case CODEC_TEXT:
-        return write_text(*(char *const *)at);
+        return codec_text(*(char *const *)at);
     case CODEC_BYTES:
         return record_pack_bytes(*(char *const *)at);
     case CODEC_DATA:

@@ -139,6 +139,9 @@ struct codec {
     const struct codec_field *fields;
 };
 
+/* Text that is not UTF-8 is sent as it would be shown, so that an error can still name it. */
+json_t *codec_text(const char *text);
+
 /* What the macros call. They touch only the listed members, which a read expects to be zero. */
 void codec_read(const struct codec *codec, const json_t *json, void *value);
 json_t *codec_write(const struct codec *codec, const void *value, bool all, json_t *into);

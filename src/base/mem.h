@@ -16,6 +16,9 @@
 /* Grows `items` by one zeroed element, and is that element. */
 #define ARRAY_PUSH(items, count) \
     (*((items) = mem_grow(items, count, sizeof *(items)), &(items)[(count)++]))
+/* Declares `item`, a pointer to each of the items in turn. */
+#define EACH(item, items, count) \
+    for (__typeof__(*(items)) *item = (items); item && item < (items) + (count); item++)
 #define ARRAY_REMOVE(items, count, index) mem_remove(items, &(count), index, sizeof *(items))
 
 /* Each of these aborts when memory runs out. The caller frees the result. */

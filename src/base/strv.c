@@ -65,6 +65,14 @@ const char *const *strv_list(const struct strv *strv)
     return strv->items ? (const char *const *)strv->items : empty;
 }
 
+struct strv strv_borrow(const char *const *list)
+{
+    struct strv view = {(char **)list};
+    while (list && list[view.count])
+        view.count++;
+    return view;
+}
+
 char *strv_join(const struct strv *strv, const char *separator)
 {
     struct buf joined = {0};

@@ -23,6 +23,7 @@ void strv_remove(struct strv *strv, const char *text); /* its first occurrence, 
 void strv_sort(struct strv *strv, size_t first);       /* from that item on, by bytes */
 bool strv_contains(const struct strv *strv, const char *text);
 const char *const *strv_list(const struct strv *strv); /* never NULL */
+struct strv strv_borrow(const char *const *list);      /* only to read; `list` may be NULL */
 char *strv_join(const struct strv *strv, const char *separator);
 char *strv_name_some(const struct strv *names); /* for a message: "a, b and 3 more" */
 void strv_free(struct strv *strv);

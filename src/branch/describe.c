@@ -54,7 +54,7 @@ json_t *branch_describe(const struct branch *branch)
                                      branch->name,
                                      branch->parent,
                                      engine->host,
-                                     .runtime = branch->vm ? "virtual-machine" : "container",
+                                     .runtime = branch->vm ? RUNTIME_VM : RUNTIME_CONTAINER,
                                      .created = created.text,
                                      .ipv4 = has_address ? engine->ops->address(engine, branch->id)
                                                          : NULL,

@@ -28,6 +28,9 @@ static const char *const branch_status_names[] = {"unknown",     "creating", "st
                                                   "destroying",  "running",  "paused",   "stopped",
                                                   "unreachable", "missing"};
 
+enum runtime { RUNTIME_CONTAINER, RUNTIME_VM };
+static const char *const runtime_names[] = {"container", "virtual-machine"};
+
 /* "branch.create". Values are as the user typed them, so that every client gets the same checks. */
 struct create_request {
     const char *name;
@@ -72,7 +75,8 @@ CODEC(listed_mount, BYTES(source), BYTES(path), FIELD(mode));
 
 /* The start of a branch's listing. Features add to it; client/listing.h has the whole. */
 struct branch_summary {
-    const char *id, *name, *parent, *host, *runtime, *created, *ipv4;
+    const char *id, *name, *parent, *host, *created, *ipv4;
+    enum runtime runtime;
     enum branch_status status;
     enum network_mode network;
     bool ready;
@@ -86,8 +90,8 @@ struct branch_summary {
     const char *stop_reason, *console; /* after a fault */
 };
 CODEC(branch_summary, FIELD(name), ENUM(status, branch_status_names), FIELD(ipv4), FIELD(parent),
-      FIELD(runtime), FIELD(created), FIELD(host), ENUM(network, network_mode_names), FIELD(id),
-      FIELD(ready), FIELD(cpu), FIELD(memory), FIELD(disk), FIELD(processes),
+      ENUM(runtime, runtime_names), FIELD(created), FIELD(host), ENUM(network, network_mode_names),
+      FIELD(id), FIELD(ready), FIELD(cpu), FIELD(memory), FIELD(disk), FIELD(processes),
       STRUCT(limits, listed_limits), ARRAY(repos, repo_count, listed_repo), FIELD(grants),
       ARRAY(mounts, mount_count, listed_mount), IF_SET(paused_because), IF_SET(stop_reason),
       IF_SET(console));

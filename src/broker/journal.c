@@ -1,8 +1,10 @@
 #include "broker/journal.h"
 
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/messages.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,12 +19,12 @@ static char *journal_path(const struct paths *paths, const char *id, bool older)
     return mem_printf("%s/network/%s.log%s", paths->state, id, older ? ".1" : "");
 }
 
-static json_t *pack_text(const char *text, const char *stops)
+static char *shorten(const char *text, const char *stops)
 {
-    AUTO_BUF struct buf safe = {0};
+    struct buf safe = {0};
     if (text)
         text_add_safe(&safe, text, MIN(strcspn(text, stops), LONGEST_TEXT), TEXT_ONE_LINE);
-    return text ? json_string(buf_text(&safe)) : json_null();
+    return text ? buf_take(&safe) : NULL;
 }
 
 void journal_add(const struct paths *paths, const char *id, int *fd,
@@ -38,26 +40,24 @@ void journal_add(const struct paths *paths, const char *id, int *fd,
         file_make_dirs(folder, 0700, NULL);
         *fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     }
-    json_auto_t *record = json_pack(
-        "{si ss ss so si ss? so so sI sI so}", "version", FORMAT, "time",
-        text_format_time(time(NULL)).text, "verdict", entry->verdict, "host",
-        pack_text(entry->host, ""), "port", entry->port, "method", entry->method, "path",
-        pack_text(entry->target, "?"), "status",
-        entry->status ? json_integer(entry->status) : json_null(), "sent", (json_int_t)entry->sent,
-        "received", (json_int_t)entry->received, "note", pack_text(entry->note, ""));
+    AUTO_FREE char *host = shorten(entry->host, "");
+    AUTO_FREE char *target = shorten(entry->target, "?");
+    AUTO_FREE char *note = shorten(entry->note, "");
+    json_auto_t *record = log_entry_write_all(&(struct log_entry){
+        FORMAT, text_format_time(time(NULL)).text, entry->verdict, host, entry->port, entry->method,
+        target, entry->status, entry->sent, entry->received, note});
     AUTO_BUF struct buf line = {0};
     record_dump(record, JSON_COMPACT, &line);
     buf_add_char(&line, '\n');
     file_write_fd(*fd, line.data, line.length);
 }
 
-static bool matches(const json_t *entry, const char *search)
+static bool matches(const json_t *json, const char *search)
 {
-    AUTO_FREE char *text =
-        mem_printf("%s %s:%d %s %s %d %s", record_text_or(entry, "verdict", ""),
-                   record_text_or(entry, "host", ""), (int)record_int(entry, "port"),
-                   record_text_or(entry, "method", ""), record_text_or(entry, "path", ""),
-                   (int)record_int(entry, "status"), record_text_or(entry, "note", ""));
+    PARSED(log_entry, entry, json);
+    AUTO_FREE char *text = mem_printf(
+        "%s %s:%d %s %s %d %s", text_or(entry.verdict, ""), text_or(entry.host, ""), entry.port,
+        text_or(entry.method, ""), text_or(entry.path, ""), entry.status, text_or(entry.note, ""));
     return strcasestr(text, search);
 }
 

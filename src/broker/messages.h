@@ -42,6 +42,61 @@ struct log_request {
 };
 CODEC(log_request, FIELD(branch), FIELD(search), FIELD(limit), STRUCT(cursor, log_cursor));
 
+/* A line of a branch's log, and an item of "entries" in the result of "net.log". */
+struct log_entry {
+    int version;
+    const char *time;
+    const char *verdict, *host;
+    int port;
+    const char *method, *path;
+    int status;
+    uint64_t sent, received;
+    const char *note;
+};
+CODEC(log_entry, FIELD(version), FIELD(time), FIELD(verdict), FIELD(host), FIELD(port),
+      FIELD(method), FIELD(path), OR_NULL(status), FIELD(sent), FIELD(received), FIELD(note));
+
+/* The results of "net.log", "net.held", and the three that change rules. */
+struct network_result {
+    json_t *entries;
+    struct log_cursor cursor;
+    struct held_rule *held;
+    size_t held_count;
+    struct strv rules;
+    const char *template;
+};
+CODEC(network_result, FIELD(entries), STRUCT(cursor, log_cursor),
+      ARRAY(held, held_count, held_rule), FIELD(rules), FIELD(template));
+
+struct service_setting {
+    const char *name, *description;
+    bool secret;
+    const char *value; /* NULL if an account gives it */
+};
+CODEC(service_setting, FIELD(name), FIELD(description), FIELD(secret), FIELD(value));
+
+struct placeholder {
+    const char *env, *prefix;
+};
+CODEC(placeholder, FIELD(env), FIELD(prefix));
+
+/* As much of a service as it takes to log in to it; service.h has the rest. */
+struct service_listing {
+    const char *name;
+    struct service_setting *settings;
+    struct placeholder *placeholders;
+    size_t setting_count, placeholder_count;
+};
+CODEC(service_listing, FIELD(name), ARRAY(settings, setting_count, service_setting),
+      ARRAY(placeholders, placeholder_count, placeholder));
+
+/* The result of "agent.plan", with the service that lacks an account, and of "agent.service". */
+struct agent_plan {
+    const char *label;
+    struct service_listing service;
+};
+CODEC(agent_plan, FIELD(label), STRUCT(service, service_listing));
+
 struct pin_request {
     const char *branch;
     const char *pin; /* SERVICE=ACCOUNT; with `unset`, SERVICE */

@@ -1,8 +1,10 @@
 #include "broker/service.h"
 
 #include "base/asset.h"
+#include "base/codec.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/messages.h"
 
 static json_t *pack_auth(const struct proxy_auth *auth)
 {
@@ -25,16 +27,15 @@ static json_t *pack(const struct tool_def *tool)
     for (size_t i = 0; i < proxy->configuration.count; i++) {
         const struct proxy_setting *setting = &proxy->configuration.items[i];
         if (setting->type == PROXY_SETTING_STRING)
-            json_array_append_new(settings, json_pack("{ss ss* sb ss*}", "name", setting->name,
-                                                      "description", setting->description, "secret",
-                                                      setting->secret, "value", setting->value));
+            json_array_append_new(settings,
+                                  PACK(service_setting, setting->name, setting->description,
+                                       setting->secret, setting->value));
     }
     for (size_t i = 0; i < proxy->auth.count; i++)
         json_array_append_new(auth, pack_auth(&proxy->auth.items[i]));
     for (size_t i = 0; i < proxy->placeholders.count; i++)
-        json_array_append_new(placeholders,
-                              json_pack("{ss ss*}", "env", proxy->placeholders.items[i].env,
-                                        "prefix", proxy->placeholders.items[i].prefix));
+        json_array_append_new(placeholders, PACK(placeholder, proxy->placeholders.items[i].env,
+                                                 proxy->placeholders.items[i].prefix));
     for (size_t i = 0; i < tool->env.count; i++)
         if (tool->env.items[i].value)
             json_array_append_new(stand_ins, json_string(tool->env.items[i].value));
@@ -132,13 +133,12 @@ json_t *services_declared(const struct recipe *recipe, struct error *error)
 void service_add_placeholders(const json_t *service, const char *proof, bool subscription,
                               struct strv *variables)
 {
-    const json_t *placeholders = json_object_get(service, "placeholders");
-    for (size_t i = 0; i < json_array_size(placeholders); i++) {
-        const json_t *placeholder = json_array_get(placeholders, i);
-        const char *prefix = record_text_or(placeholder, "prefix", "");
+    PARSED(service_listing, listed, service);
+    EACH (placeholder, listed.placeholders, listed.placeholder_count) {
+        const char *prefix = text_or(placeholder->prefix, "");
         /* Claude Code goes by which of its two variables is set. */
         if (!text_starts(prefix, "sk-ant-") ||
             text_starts(prefix, SERVICE_SUBSCRIPTION_PREFIX) == subscription)
-            strv_printf(variables, "%s=%s%s", record_text(placeholder, "env"), prefix, proof);
+            strv_printf(variables, "%s=%s%s", placeholder->env, prefix, proof);
     }
 }

@@ -83,15 +83,29 @@ static bool read_format(struct cli *cli)
     return !name;
 }
 
+struct arity cli_arity(const struct cli_command *command)
+{
+    struct arity arity = {0};
+    AUTO_STRV struct strv words = {0};
+    strv_split(&words, command->usage, " ");
+    for (const char *const *word = strv_list(&words); *word && !arity.rest; word++) {
+        arity.rest = text_ends(*word, "--");
+        if (strstr(*word, "--") || text_equal(*word, "[OPTIONS]"))
+            continue;
+        arity.least += **word != '[';
+        arity.most = strstr(*word, "...") ? SIZE_MAX : arity.most + 1;
+    }
+    return arity;
+}
+
 bool cli_parse(struct cli *cli, int argc, char **argv)
 {
-    const struct cli_command *command = cli->command;
-    size_t most = command->most_words == ANY_NUMBER ? SIZE_MAX : (size_t)command->most_words;
+    struct arity arity = cli_arity(cli->command);
     for (int i = 0, used; i < argc; i += used) {
         bool separator = text_equal(argv[i], "--");
         bool is_option = argv[i][0] == '-' && argv[i][1];
-        if (separator || (!is_option && command->takes_rest && cli->words.count == most)) {
-            strv_extend(command->takes_rest ? &cli->rest : &cli->words,
+        if (separator || (!is_option && arity.rest && cli->words.count == arity.most)) {
+            strv_extend(arity.rest ? &cli->rest : &cli->words,
                         (const char *const *)argv + i + separator);
             break;
         }
@@ -101,10 +115,10 @@ bool cli_parse(struct cli *cli, int argc, char **argv)
         if (!is_option)
             strv_add(&cli->words, argv[i]);
     }
-    if (cli->words.count < (size_t)command->least_words)
+    if (cli->words.count < arity.least)
         cli_usage_error(cli, "an argument is missing");
-    else if (cli->words.count > most)
-        cli_usage_error(cli, "unexpected argument \"%s\"", cli->words.items[most]);
+    else if (cli->words.count > arity.most)
+        cli_usage_error(cli, "unexpected argument \"%s\"", cli->words.items[arity.most]);
     return !cli->error.message && read_format(cli);
 }
 
@@ -121,9 +135,16 @@ const char *cli_value(const struct cli *cli, const char *name)
     return NULL;
 }
 
-void cli_values(const struct cli *cli, const char *name, struct strv *values)
+struct strv cli_values(const struct cli *cli, const char *name)
 {
+    struct strv values = {0};
     for (size_t i = 0; i < cli->option_names.count; i++)
         if (text_equal(cli->option_names.items[i], name))
-            strv_add(values, cli->option_values.items[i]);
+            strv_add(&values, cli->option_values.items[i]);
+    return values;
+}
+
+const char *cli_word(const struct cli *cli, size_t index)
+{
+    return index < cli->words.count ? cli->words.items[index] : NULL;
 }

@@ -56,15 +56,16 @@ static void show_progress(uv_timer_t *timer)
 static void on_progress(void *user, const json_t *progress)
 {
     struct waiting *waiting = user;
-    waiting->job = (int)record_int(progress, "job");
-    if (record_text(progress, "log")) {
+    PARSED(job_progress, now, progress);
+    waiting->job = now.job;
+    if (now.log) {
         clear_line(waiting);
-        fprintf(stderr, "%s\n", record_text(progress, "log"));
+        fprintf(stderr, "%s\n", now.log);
         return;
     }
-    waiting->step_told &= text_equal(waiting->step, record_text(progress, "step"));
-    mem_replace(&waiting->step, record_text(progress, "step"));
-    waiting->percent = (int)CLAMP(record_int(progress, "percent"), -1, 100);
+    waiting->step_told &= text_equal(waiting->step, now.step);
+    mem_replace(&waiting->step, now.step);
+    waiting->percent = CLAMP(now.percent, -1, 100);
 }
 
 static void on_done(void *user, json_t *result, const struct error *error)
@@ -85,8 +86,8 @@ static void on_interrupt(uv_signal_t *signal, int number UNUSED)
         error_set(&waiting->cli->error, NULL, "interrupted");
         waiting->over = true;
     } else {
-        control_call(waiting->cli->control, "job.cancel", json_pack("{si}", "job", waiting->job),
-                     NULL, NULL, NULL);
+        control_call(waiting->cli->control, "job.cancel", PACK(job_request, waiting->job), NULL,
+                     NULL, NULL);
     }
     waiting->cli->interrupted = true;
 }
@@ -126,24 +127,38 @@ json_t *cli_call(struct cli *cli, const char *op, json_t *args)
     loop_drop(timer);
     loop_drop(interrupt);
     free(waiting.step);
-    const json_t *notes = json_object_get(waiting.result, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_WARNING, "note:").text,
-                json_string_value(json_array_get(notes, i)));
+    AUTO_STRV struct strv notes = control_notes(waiting.result);
+    EACH (note, notes.items, notes.count)
+        output_warn("note:", *note);
     return waiting.result;
+}
+
+struct listings cli_list(struct cli *cli, const char *op, json_t *args)
+{
+    json_auto_t *result = cli_call(cli, op, args);
+    return listings_read(result);
 }
 
 json_t *cli_call_branch(struct cli *cli, const char *op)
 {
-    return cli_call(cli, op, json_pack("{so}", "branch", output_text(strv_list(&cli->words)[0])));
+    return cli_call(cli, op, PACK(branch_request, cli_word(cli, 0)));
 }
 
-int cli_call_each(struct cli *cli, const char *op, const json_t *args, const char *past_tense)
+int cli_print(const struct cli *cli, json_t *result, const char *key, const struct column *columns)
 {
+    json_auto_t *owned = result;
+    if (owned)
+        output_records(cli->format, key ? json_object_get(owned, key) : owned, columns);
+    return !owned;
+}
+
+int cli_call_each(struct cli *cli, const char *op, json_t *args, const char *past_tense)
+{
+    json_auto_t *shared = args;
     int status = 0;
     for (size_t i = 0; i < cli->words.count && !cli->interrupted; i++) {
-        json_t *own = args ? json_deep_copy(args) : json_object();
-        json_object_set_new(own, "branch", output_text(cli->words.items[i]));
+        json_t *own = PACK(branch_request, cli->words.items[i]);
+        json_object_update(own, shared);
         json_auto_t *result = cli_call(cli, op, own);
         if (result)
             fprintf(stderr, "%s %s\n", past_tense, cli->words.items[i]);
@@ -157,11 +172,12 @@ void cli_report_error(struct cli *cli)
 {
     if (!cli->error.message)
         return;
-    json_auto_t *safe = record_pack_error(&cli->error);
+    json_auto_t *packed = record_pack_error(&cli->error);
+    PARSED(listed_error, safe, packed);
     fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_BAD, "coppice:").text,
-            record_text(safe, "message"));
+            safe.message);
     if (cli->error.remedy)
-        fprintf(stderr, "%s\n", record_text(safe, "remedy"));
+        fprintf(stderr, "%s\n", safe.remedy);
     error_clear(&cli->error);
 }
 

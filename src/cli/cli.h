@@ -5,9 +5,11 @@
 #pragma once
 
 #include "base/strv.h"
+#include "cli/output.h"
+#include "client/listing.h"
 #include "control/control.h"
 
-enum { EXIT_USAGE = 2, ANY_NUMBER = -1 };
+enum { EXIT_USAGE = 2 };
 
 struct cli_option {
     const char *name;  /* without the dashes */
@@ -21,8 +23,6 @@ struct cli_option {
 
 extern const struct cli_option cli_format_only[]; /* for a command with no other option */
 
-enum format { FORMAT_TABLE, FORMAT_PLAIN, FORMAT_JSON };
-
 struct cli {
     struct paths paths;
     uv_loop_t loop;
@@ -31,40 +31,37 @@ struct cli {
     struct strv option_names, option_values; /* in step; a flag's value is "" */
     struct strv words;                       /* the arguments that are no options */
     struct strv rest;                        /* those after "--", for a command that takes them */
+    char *folder;                            /* the current one */
     enum format format;
     bool interrupted;
     struct error error; /* printed when the command returns a failure */
 };
 
+/* Each cmd_*.c has a table of these, which ends with {0}. The first that fits a line is taken. */
 struct cli_command {
     const char *name; /* one word or two */
+    /* It also decides what is accepted: WORD, [WORD], WORD..., and last, -- COMMAND... */
     const char *usage;
-    const char *summary;
-    int least_words, most_words;
-    const struct cli_option *options; /* ends with {0}; may be NULL */
+    const char *summary;              /* "" keeps it out of the help */
     int (*run)(struct cli *cli);      /* returns the exit status */
-    bool takes_rest; /* a command to run: after "--", or from the first word past `most_words` */
-    bool is_default; /* of its group: what the first word alone does */
+    const struct cli_option *options; /* ends with {0}; may be NULL */
+    bool is_default;                  /* of its group: what the first word alone does */
+    const char *heading;              /* in the help, over this command and those after it */
 };
 
-/* commands.c: the commands by subject. Each list ends with NULL. */
-struct cli_group {
-    const char *title;
-    const struct cli_command *const *commands;
-};
-
-extern const struct cli_group cli_groups[];             /* ends with {0} */
-const struct cli_command *cli_command_at(size_t index); /* NULL past the last */
+extern const struct cli_command *const cli_tables[]; /* generated from local.mk; ends with NULL */
 
 /* args.c */
 bool cli_parse(struct cli *cli, int argc, char **argv); /* what follows the command's name */
 bool cli_flag(const struct cli *cli, const char *name);
-const char *cli_value(const struct cli *cli, const char *name); /* the last given, or NULL */
-void cli_values(const struct cli *cli, const char *name, struct strv *values);
+const char *cli_value(const struct cli *cli, const char *name);  /* the last given, or NULL */
+struct strv cli_values(const struct cli *cli, const char *name); /* the caller frees them */
+const char *cli_word(const struct cli *cli, size_t index);       /* NULL past the last */
 int cli_usage_error(struct cli *cli, const char *format, ...) PRINTF(2, 3); /* EXIT_USAGE */
 
 /* help.c */
-void cli_print_help(const char *group); /* NULL for every command */
+const struct cli_command *cli_command_at(size_t index); /* NULL past the last */
+void cli_print_help(const char *group);                 /* NULL for every command */
 void cli_print_command_help(const struct cli_command *command);
 
 /* call.c */
@@ -74,9 +71,14 @@ bool cli_connect(struct cli *cli, struct error *error); /* starts the server if 
  * `args`. NULL if it failed, with cli->error set.
  */
 json_t *cli_call(struct cli *cli, const char *op, json_t *args);
+/* The same, for a result that lists things. It is all zero if the call failed. */
+struct listings cli_list(struct cli *cli, const char *op, json_t *args);
+#define LISTED(name, ...) AUTO_STRUCT(listings) name = cli_list(__VA_ARGS__)
 json_t *cli_call_branch(struct cli *cli, const char *op); /* for the first word, as "branch" */
-/* Does so for each branch in cli->words, with `args` beside "branch", going on after a failure. */
-int cli_call_each(struct cli *cli, const char *op, const json_t *args, const char *past_tense);
+/* Prints a result, or with `key` that member of it. Takes the result, and returns the status. */
+int cli_print(const struct cli *cli, json_t *result, const char *key, const struct column *columns);
+/* Calls `op` for each branch in cli->words, going on after a failure. Takes `args`. */
+int cli_call_each(struct cli *cli, const char *op, json_t *args, const char *past_tense);
 void cli_report_error(struct cli *cli); /* prints and clears cli->error */
 bool cli_is_interactive(void);
 bool cli_confirm(const char *format, ...) PRINTF(1, 2);

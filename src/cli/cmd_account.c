@@ -15,14 +15,12 @@
 
 enum { LINE_LIMIT = 1 << 16 };
 
-static json_t *find_service(struct cli *cli)
+static struct service_listing find_service(struct cli *cli)
 {
-    AUTO_FREE char *folder = paths_absolute(".");
-    json_auto_t *result =
-        cli_call(cli, "account.services", json_pack("{so}", "folder", record_pack_bytes(folder)));
-    return result ? json_incref(services_find(json_object_get(result, "services"),
-                                              cli->words.items[0], &cli->error))
-                  : NULL;
+    json_auto_t *result = cli_call(cli, "account.services", PACK(folder_request, cli->folder));
+    const json_t *services = json_object_get(result, "services");
+    return service_listing_read(result ? services_find(services, cli_word(cli, 0), &cli->error)
+                                       : NULL);
 }
 
 static void interrupt_read(int number UNUSED)
@@ -30,14 +28,11 @@ static void interrupt_read(int number UNUSED)
 }
 
 /* Whether it begins as the service's keys do. Those have no blanks. */
-static bool is_key(const json_t *service, const char *text)
+static bool is_key(const struct service_listing *service, const char *text)
 {
-    const json_t *placeholders = json_object_get(service, "placeholders");
-    for (size_t i = 0; i < json_array_size(placeholders); i++) {
-        const char *prefix = record_text_or(json_array_get(placeholders, i), "prefix", "");
-        if (*prefix && text_starts(text, prefix))
+    EACH (placeholder, service->placeholders, service->placeholder_count)
+        if (*text_or(placeholder->prefix, "") && text_starts(text, placeholder->prefix))
             return true;
-    }
     return false;
 }
 
@@ -53,16 +48,17 @@ static void read_rest_of_paste(struct termios mode, struct buf *line)
 }
 
 /* At a terminal it asks, and hides a secret as it is typed. Ctrl+C restores the terminal. */
-static char *read_value(const json_t *service, const json_t *setting)
+static char *read_value(const struct service_listing *service,
+                        const struct service_setting *setting)
 {
     struct termios usual;
     struct sigaction before;
     bool asking = tcgetattr(STDIN_FILENO, &usual) == 0;
     if (asking) {
-        AUTO_FREE char *prompt = text_safe(
-            record_text_or(setting, "description", record_text(setting, "name")), TEXT_ONE_LINE);
+        AUTO_FREE char *prompt =
+            text_safe(text_or(setting->description, setting->name), TEXT_ONE_LINE);
         struct termios quiet = usual;
-        quiet.c_lflag &= record_bool(setting, "secret") ? ~(tcflag_t)ECHO : ~0U;
+        quiet.c_lflag &= setting->secret ? ~(tcflag_t)ECHO : ~0U;
         quiet.c_lflag |= ECHONL;
         sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_read}, &before);
         tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
@@ -86,20 +82,19 @@ static char *read_value(const json_t *service, const json_t *setting)
 
 /* A key is often copied with its quotes, or as the line that sets one of the service's variables.
  */
-static char *unwrap_key(const json_t *service, const char *typed)
+static char *unwrap_key(const struct service_listing *service, const char *typed)
 {
-    const json_t *placeholders = json_object_get(service, "placeholders");
+
     const char *statement = typed + (text_starts(typed, "export ") ? strlen("export ") : 0);
     const char *key = typed;
-    for (size_t i = 0; i < json_array_size(placeholders); i++) {
-        AUTO_FREE char *assignment =
-            mem_printf("%s=", record_text(json_array_get(placeholders, i), "env"));
+    EACH (placeholder, service->placeholders, service->placeholder_count) {
+        AUTO_FREE char *assignment = mem_printf("%s=", placeholder->env);
         if (text_starts(statement, assignment))
             key = statement + strlen(assignment);
     }
     size_t length = strlen(key);
-    bool is_quoted = json_array_size(placeholders) && length > 1 && strchr("\"'", *key) &&
-                     key[length - 1] == *key;
+    bool is_quoted =
+        service->placeholder_count && length > 1 && strchr("\"'", *key) && key[length - 1] == *key;
     const char *gaps = is_key(service, key + is_quoted) ? " \t\r\n" : "";
     struct buf bare = {0};
     for (size_t i = is_quoted; i < length - is_quoted; i++)
@@ -109,30 +104,27 @@ static char *unwrap_key(const json_t *service, const char *typed)
 }
 
 /* The command, if there is one, stands for the service's last secret. */
-static const json_t *commanded_setting(const json_t *settings)
+static const struct service_setting *commanded_setting(const struct service_listing *service)
 {
-    const json_t *chosen = NULL;
-    for (size_t i = 0; i < json_array_size(settings); i++) {
-        const json_t *setting = json_array_get(settings, i);
-        if (!record_text(setting, "value") &&
-            (record_bool(setting, "secret") || !record_bool(chosen, "secret")))
+    const struct service_setting *chosen = NULL;
+    EACH (setting, service->settings, service->setting_count)
+        if (!setting->value && (setting->secret || !chosen || !chosen->secret))
             chosen = setting;
-    }
     return chosen;
 }
 
-static bool gather(struct cli *cli, const json_t *service, json_t *facts, json_t *values)
+static bool gather(struct cli *cli, const struct service_listing *service, json_t *facts,
+                   json_t *values)
 {
-    const json_t *settings = json_object_get(service, "settings");
-    const json_t *commanded = cli_flag(cli, "command") ? commanded_setting(settings) : NULL;
+    const struct service_setting *commanded =
+        cli_flag(cli, "command") ? commanded_setting(service) : NULL;
     bool subscription = cli_flag(cli, "subscription");
-    for (size_t i = 0; i < json_array_size(settings); i++) {
-        const json_t *setting = json_array_get(settings, i);
-        const char *name = record_text(setting, "name");
+    EACH (setting, service->settings, service->setting_count) {
+        const char *name = setting->name;
         if (setting == commanded) {
-            json_object_set_new(facts, "command", output_text(cli_value(cli, "command")));
+            json_object_set_new(facts, "command", codec_text(cli_value(cli, "command")));
             json_object_set_new(facts, "setting", json_string(name));
-        } else if (!record_text(setting, "value")) {
+        } else if (!setting->value) {
             AUTO_FREE char *typed = read_value(service, setting);
             AUTO_FREE char *value = unwrap_key(service, typed);
             if (!account_check_value(value, &cli->error))
@@ -145,8 +137,7 @@ static bool gather(struct cli *cli, const json_t *service, json_t *facts, json_t
     for (int c; !isatty(STDIN_FILENO) && json_object_size(values) && (c = getchar()) != EOF;)
         if (!strchr(" \t\r\n", c))
             return error_set(&cli->error, "Give one line for each of the service's settings.",
-                             "the input has more lines than %s takes",
-                             record_text(service, "name"));
+                             "the input has more lines than %s takes", service->name);
     return true;
 }
 
@@ -161,10 +152,10 @@ static int apply(struct cli *cli, const struct account_change *change, const cha
 
 static const char *account_name(const struct cli *cli)
 {
-    return cli->words.count > 1 ? cli->words.items[1] : cli_value(cli, "name");
+    return cli->words.count > 1 ? cli_word(cli, 1) : cli_value(cli, "name");
 }
 
-static int add(struct cli *cli, const json_t *service, const char *name)
+static int add(struct cli *cli, const struct service_listing *service, const char *name)
 {
     prctl(PR_SET_DUMPABLE, 0);
     AUTO_FREE char *id = record_new_id();
@@ -172,7 +163,7 @@ static int add(struct cli *cli, const json_t *service, const char *name)
     json_auto_t *values = json_object();
     int status = !gather(cli, service, facts, values) ||
                  apply(cli,
-                       &(struct account_change){record_text(service, "name"), name, facts, values,
+                       &(struct account_change){service->name, name, facts, values,
                                                 cli_flag(cli, "default")},
                        "Saved");
 #ifdef __SANITIZE_ADDRESS__
@@ -181,7 +172,7 @@ static int add(struct cli *cli, const json_t *service, const char *name)
     return status;
 }
 
-bool account_ask(struct cli *cli, const json_t *service)
+bool account_ask(struct cli *cli, const struct service_listing *service)
 {
     return add(cli, service, "default") == 0;
 }
@@ -193,8 +184,8 @@ static int run_add(struct cli *cli)
         return EXIT_USAGE;
     if (cli_flag(cli, "command") && !*cli_value(cli, "command"))
         return cli_usage_error(cli, "--command is empty");
-    json_auto_t *service = find_service(cli);
-    return service ? add(cli, service, name) : 1;
+    AUTO_STRUCT(service_listing) service = find_service(cli);
+    return service.name ? add(cli, &service, name) : 1;
 }
 
 /* An account outlives the tool that it was for, so the name need not be a known service's. */
@@ -204,7 +195,7 @@ static int change_existing(struct cli *cli, struct account_change change, const 
     json_auto_t *built_in = services_built_in();
     if (!index)
         return 1;
-    change.service = cli->words.items[0];
+    change.service = cli_word(cli, 0);
     if (!json_object_get(index, change.service))
         change.service =
             record_text_or(services_find(built_in, change.service, NULL), "name", change.service);
@@ -253,10 +244,8 @@ static int run_list(struct cli *cli)
 static int pin(struct cli *cli, bool unset)
 {
     for (size_t i = 1; i < cli->words.count; i++) {
-        json_auto_t *result =
-            cli_call(cli, "account.pin",
-                     json_pack("{so so sb}", "branch", output_text(cli->words.items[0]), "pin",
-                               output_text(cli->words.items[i]), "unset", unset));
+        json_auto_t *result = cli_call(
+            cli, "account.pin", PACK(pin_request, cli_word(cli, 0), cli->words.items[i], unset));
         if (!result)
             return 1;
     }
@@ -278,62 +267,19 @@ static const struct cli_option add_options[] = {
     {"command", "COMMAND", "get the secret from this host command whenever it is needed"},
     {"subscription", NULL, "the command prints a token from `claude setup-token`"},
     {"default", NULL, "use it wherever no account is pinned"},
-    {0},
-};
+    {0}};
 static const struct cli_option name_option[] = {{"name", "NAME", "which account"}, {0}};
 
-const struct cli_command command_account_add = {
-    .name = "account add",
-    .usage = "SERVICE [OPTIONS]",
-    .summary = "Store a credential, asked for or read from stdin",
-    .least_words = 1,
-    .most_words = 1,
-    .options = add_options,
-    .run = run_add,
-};
-
-const struct cli_command command_account_list = {
-    .name = "account list",
-    .usage = "[OPTIONS]",
-    .summary = "List the accounts, without their secrets",
-    .options = cli_format_only,
-    .run = run_list,
-    .is_default = true,
-};
-
-const struct cli_command command_account_set = {
-    .name = "account set",
-    .usage = "BRANCH SERVICE=NAME...",
-    .summary = "Pin a branch to an account, from its next request",
-    .least_words = 2,
-    .most_words = ANY_NUMBER,
-    .run = run_set,
-};
-
-const struct cli_command command_account_unset = {
-    .name = "account unset",
-    .usage = "BRANCH SERVICE...",
-    .summary = "Return a branch to its template's account",
-    .least_words = 2,
-    .most_words = ANY_NUMBER,
-    .run = run_unset,
-};
-
-const struct cli_command command_account_default = {
-    .name = "account default",
-    .usage = "SERVICE NAME",
-    .summary = "Choose the account for branches that pin none",
-    .least_words = 2,
-    .most_words = 2,
-    .run = run_default,
-};
-
-const struct cli_command command_account_remove = {
-    .name = "account remove",
-    .usage = "SERVICE [NAME]",
-    .summary = "Delete a credential, and so revoke it for every branch",
-    .least_words = 1,
-    .most_words = 2,
-    .options = name_option,
-    .run = run_remove,
-};
+const struct cli_command cmd_account[] = {
+    {"account add", "SERVICE [OPTIONS]", "Store a credential, asked for or read from stdin",
+     run_add, add_options},
+    {"account list", "[OPTIONS]", "List the accounts, without their secrets", run_list,
+     cli_format_only, .is_default = true},
+    {"account set", "BRANCH SERVICE=NAME...", "Pin a branch to an account, from its next request",
+     run_set},
+    {"account unset", "BRANCH SERVICE...", "Return a branch to its template's account", run_unset},
+    {"account default", "SERVICE NAME", "Choose the account for branches that pin none",
+     run_default},
+    {"account remove", "SERVICE [NAME]", "Delete a credential, and so revoke it for every branch",
+     run_remove, name_option},
+    {0}};

@@ -1,7 +1,6 @@
 /* `coppice agent ...`: what the agents in panes are doing, why we think so, and by what rules. */
 #include "agent/roster.h"
 #include "base/layers.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
@@ -9,9 +8,9 @@
 #include <stdio.h>
 #include <time.h>
 
-static char *format_age(const json_t *pane)
+static char *format_age(const struct pane_listing *pane)
 {
-    long long seconds = MAX(time(NULL) - record_int(pane, "agent_since"), 0);
+    long long seconds = MAX(time(NULL) - pane->agent.since.value, 0);
     return seconds < 120    ? mem_printf("%llds", seconds)
            : seconds < 7200 ? mem_printf("%lldm", seconds / 60)
                             : mem_printf("%lldh", seconds / 3600);
@@ -26,32 +25,29 @@ static int run_list(struct cli *cli)
                                             {"for", "FOR"},
                                             {"turns", "TURNS"},
                                             {0}};
-    json_auto_t *result = cli_call(cli, "pane.list", NULL);
+    LISTED(all, cli, "pane.list", NULL);
     json_auto_t *rows = json_array();
-    size_t i;
-    json_t *pane;
-    json_array_foreach (json_object_get(result, "panes"), i, pane) {
-        const char *lost = record_text(pane, "resumable");
+    EACH (pane, all.panes, all.pane_count) {
+        const char *lost = pane->resumable;
         AUTO_FREE char *age = lost ? NULL : format_age(pane);
-        if (lost || record_text(pane, "agent"))
+        if (lost || pane->agent.name)
             json_array_append_new(
-                rows, json_pack("{sI ss? ss ss ss? sI}", "pane", (json_int_t)record_int(pane, "id"),
-                                "branch", record_text(pane, "branch"), "agent",
-                                record_text_or(pane, "agent", lost), "state",
-                                lost ? "resumable" : record_text(pane, "agent_state"), "for", age,
-                                "turns", (json_int_t)record_int(pane, "agent_turns")));
+                rows, json_pack("{si ss? ss ss ss? si}", "pane", pane->info.id, "branch",
+                                pane->info.branch, "agent", text_or(pane->agent.name, lost),
+                                "state", lost ? "resumable" : agent_state_names[pane->agent.state],
+                                "for", age, "turns", pane->agent.turns));
     }
-    if (result)
+    if (all.json)
         output_list(cli->format, rows, columns, "No pane is running an agent.");
-    return !result;
+    return !all.json;
 }
 
 /* A number is a pane's id. */
-static json_t *name_target(const char *word)
+static json_t *name_target(const char *word, bool lost)
 {
-    long id;
-    return text_parse_int(word, 1, INT32_MAX, &id) ? json_pack("{si}", "pane", (int)id)
-                                                   : json_pack("{so}", "branch", output_text(word));
+    long id = 0;
+    bool is_pane = text_parse_int(word, 1, INT32_MAX, &id);
+    return PACK(agent_request, is_pane ? (int)id : 0, is_pane ? NULL : word, lost);
 }
 
 static void print_field(const char *label, const char *lines)
@@ -64,41 +60,37 @@ static void print_field(const char *label, const char *lines)
     }
 }
 
-static void print_rules(const json_t *explanation)
+static void print_rules(const struct explanation *why)
 {
-    static const struct column columns[] = {
-        {"mark", " "}, {"name", "RULE"}, {"state", "SAYS"}, {"because", "HERE"}, {0}};
-    json_t *rules = json_object_get(explanation, "rules"), *rule;
-    size_t i;
-    json_array_foreach (rules, i, rule) {
-        bool decides = text_equal(record_text(rule, "name"), record_text(explanation, "rule"));
-        json_object_set_new(rule, "mark",
-                            json_string(decides                        ? ">"
-                                        : record_bool(rule, "matches") ? "+"
-                                                                       : " "));
+    json_auto_t *rows = json_array();
+    EACH (rule, why->rules, why->rule_count) {
+        bool decides = text_equal(rule->name, why->rule);
+        json_t *row = listed_rule_write(rule);
+        json_object_set_new(row, "mark", json_string(decides ? ">" : rule->matches ? "+" : " "));
+        json_array_append_new(rows, row);
         if (decides)
-            print_field("rule at", record_text(rule, "place"));
+            print_field("rule at", rule->place);
     }
-    if (json_array_size(rules)) {
+    if (why->rule_count) {
         putchar('\n');
-        output_records(FORMAT_TABLE, rules, columns);
+        output_records(
+            FORMAT_TABLE, rows,
+            COLUMNS({"mark", " "}, {"name", "RULE"}, {"state", "SAYS"}, {"because", "HERE"}));
     }
 }
 
-static void print_verdict(const json_t *explanation)
+static void print_verdict(const struct pane_listing *pane, const struct explanation *why)
 {
-    const json_t *pane = json_object_get(explanation, "pane");
-    enum agent_state state = agent_state_parse(record_text(pane, "agent_state"));
-    enum agent_state sign = agent_state_parse(record_text(explanation, "sign"));
+    enum agent_state state = pane->agent.state, sign = why->sign;
     AUTO_FREE char *age = format_age(pane);
-    printf("Pane %d, in %s: ", (int)record_int(pane, "id"), record_text_or(pane, "branch", "host"));
+    printf("Pane %d, in %s: ", pane->info.id, text_or(pane->info.branch, "host"));
     if (state)
-        printf("%s %s%s, for %s\n", record_text(pane, "agent"),
-               state == AGENT_NEEDS_YOU ? "" : "is ", agent_state_words(state), age);
+        printf("%s %s%s, for %s\n", pane->agent.name, state == AGENT_NEEDS_YOU ? "" : "is ",
+               agent_state_words(state), age);
     else
         puts("no agent");
-    print_field("because", sign ? record_text(explanation, "reason")
-                           : record_text(pane, "resumable")
+    print_field("because", sign ? why->reason
+                           : pane->resumable
                                ? "its agent was lost; `coppice agent resume` brings it back"
                            : state ? "it ended after a turn, and you have not looked since"
                                    : "no agent's `process` matches what is in the foreground");
@@ -110,38 +102,27 @@ static void print_verdict(const json_t *explanation)
 
 static int run_explain(struct cli *cli)
 {
-    json_auto_t *explanation = cli_call(cli, "agent.explain", name_target(cli->words.items[0]));
-    if (!explanation)
-        return 1;
-    AUTO_STRV struct strv problems = {0};
-    record_unpack_list(json_object_get(explanation, "problems"), &problems);
-    for (size_t i = 0; i < problems.count; i++)
-        fprintf(stderr, "Passed over %s\n", problems.items[i]);
-    if (cli->format == FORMAT_JSON) {
-        output_records(FORMAT_JSON, explanation, NULL);
+    LISTED(result, cli, "agent.explain", name_target(cli_word(cli, 0), false));
+    PARSED(explanation, why, result.json);
+    EACH (problem, why.problems.items, why.problems.count)
+        fprintf(stderr, "Passed over %s\n", *problem);
+    if (!result.json || cli->format == FORMAT_JSON)
+        return cli_print(cli, json_incref(result.json), NULL, NULL);
+    print_verdict(&result.pane, &why);
+    print_field("process", why.programs);
+    if (!why.sign)
         return 0;
-    }
-    print_verdict(explanation);
-    print_field("process", record_text(explanation, "programs"));
-    if (!record_text(explanation, "sign"))
-        return 0;
-    const char *notice = record_text(explanation, "notice");
-    print_field("title", record_text(explanation, "title"));
-    print_field("notice", notice && !*notice ? "the bell" : notice);
-    printf("  %-11s%d in flight from the branch\n", "requests",
-           (int)record_int(explanation, "requests"));
-    print_rules(explanation);
+    print_field("title", why.title);
+    print_field("notice", why.notice && !*why.notice ? "the bell" : why.notice);
+    printf("  %-11s%d in flight from the branch\n", "requests", why.requests);
+    print_rules(&why);
     return 0;
 }
 
 static int run_resume(struct cli *cli)
 {
-    json_t *args = name_target(cli->words.items[0]);
-    json_object_set_new(args, "lost", json_true());
-    json_auto_t *result = cli_call(cli, "agent.resume", args);
-    if (result)
-        printf("%d\n", (int)record_int(json_object_get(result, "pane"), "id"));
-    return !result;
+    LISTED(result, cli, "agent.resume", name_target(cli_word(cli, 0), true));
+    return !result.json || printf("%d\n", result.pane.info.id) < 0;
 }
 
 static int print_files(struct cli *cli, const char *name)
@@ -161,7 +142,7 @@ static int run_rules(struct cli *cli)
     static const struct column columns[] = {
         {"name", "AGENT"}, {"label", "LABEL"}, {"rules", "RULES"}, {"file", "FILE"}, {0}};
     if (cli->words.count)
-        return print_files(cli, cli->words.items[0]);
+        return print_files(cli, cli_word(cli, 0));
     struct roster roster = {0};
     roster_refresh(&roster, cli->paths.config);
     json_auto_t *rows = json_array();
@@ -173,7 +154,7 @@ static int run_rules(struct cli *cli)
                 json_array_append_new(rules, json_string(agent->rules[k].name));
         json_array_append_new(rows, json_pack("{ss ss so so}", "name", agent->name, "label",
                                               agent->label, "rules", rules, "file",
-                                              output_text(agent->layers.items[0].file)));
+                                              codec_text(agent->layers.items[0].file)));
     }
     output_records(cli->format, rows, columns);
     AUTO_FREE char *problems = strv_join(&roster.problems, "\n");
@@ -181,39 +162,13 @@ static int run_rules(struct cli *cli)
     return *problems && !error_set(&cli->error, NULL, "%s", problems);
 }
 
-const struct cli_command command_agent_list = {
-    .name = "agent list",
-    .usage = "[OPTIONS]",
-    .summary = "List the agents in panes: working, needs you, done or idle",
-    .options = cli_format_only,
-    .run = run_list,
-    .is_default = true,
-};
-
-const struct cli_command command_agent_explain = {
-    .name = "agent explain",
-    .usage = "BRANCH|ID [OPTIONS]",
-    .summary = "Say why a branch's or a pane's agent counts as it does",
-    .least_words = 1,
-    .most_words = 1,
-    .options = cli_format_only,
-    .run = run_explain,
-};
-
-const struct cli_command command_agent_resume = {
-    .name = "agent resume",
-    .usage = "BRANCH|ID",
-    .summary = "Go on with the conversation that a stop cut off, and print the pane's id",
-    .least_words = 1,
-    .most_words = 1,
-    .run = run_resume,
-};
-
-const struct cli_command command_agent_rules = {
-    .name = "agent rules",
-    .usage = "[AGENT] [OPTIONS]",
-    .summary = "Check and list the agents' files, or print one",
-    .most_words = 1,
-    .options = cli_format_only,
-    .run = run_rules,
-};
+const struct cli_command cmd_agent[] = {
+    {"agent list", "[OPTIONS]", "List the agents in panes: working, needs you, done or idle",
+     run_list, cli_format_only, .is_default = true},
+    {"agent explain", "BRANCH|ID [OPTIONS]",
+     "Say why a branch's or a pane's agent counts as it does", run_explain, cli_format_only},
+    {"agent resume", "BRANCH|ID",
+     "Go on with the conversation that a stop cut off, and print the pane's id", run_resume},
+    {"agent rules", "[AGENT] [OPTIONS]", "Check and list the agents' files, or print one",
+     run_rules, cli_format_only},
+    {0}};

@@ -6,11 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const struct cli_option options[] = {
-    {"install", NULL, "install and load it, with sudo"},
-    {"uninstall", NULL, "unload and remove it again"},
-    {0},
-};
+static const struct cli_option options[] = {{"install", NULL, "install and load it, with sudo"},
+                                            {"uninstall", NULL, "unload and remove it again"},
+                                            {0}};
 
 /* On our own terminal, where sudo can ask for a password. */
 static bool run_script(const struct cli *cli, const char *verb, bool as_root)
@@ -56,10 +54,7 @@ static int run(struct cli *cli)
     return !run_script(cli, "print", false);
 }
 
-const struct cli_command command_apparmor = {
-    .name = "apparmor",
-    .usage = "[OPTIONS]",
-    .summary = "Print the AppArmor profile that Ubuntu wants for user namespaces",
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_apparmor[] = {
+    {"apparmor", "[OPTIONS]", "Print the AppArmor profile that Ubuntu wants for user namespaces",
+     run, options},
+    {0}};

@@ -1,7 +1,7 @@
 #include "base/record.h"
+#include "builder/messages.h"
 #include "cli/cli.h"
 #include "cli/definitions.h"
-#include "cli/output.h"
 
 #include <stdio.h>
 
@@ -16,32 +16,28 @@ static const struct cli_option options[] = {
     {"verbose", NULL, "show the build's log", 'v'},
     {"yes", NULL, "do not ask before building several", 'y'},
     {"skip-confirmation", .means = "yes"},
-    {0},
-};
+    {0}};
 
-static json_t *make_args(const struct cli *cli)
+/* Returns the names that it built or would build, or NULL. */
+static char *ask(struct cli *cli, const char *op)
 {
-    return definitions_here(json_pack(
-        "{so sb so sb sb sb sb sb sb}", "host", output_text(cli_value(cli, "host")), "vm",
-        cli_flag(cli, "vm"), "templates", record_pack_list(strv_list(&cli->words)), "all",
-        cli_flag(cli, "all"), "missing", cli_flag(cli, "missing"), "out_of_sync",
-        cli_flag(cli, "out-of-sync"), "with_parents", cli_flag(cli, "with-parents"),
-        "with_descendants", cli_flag(cli, "with-descendants"), "log", cli_flag(cli, "verbose")));
-}
-
-static char *join_names(const json_t *result, const char *key)
-{
-    AUTO_STRV struct strv names = {0};
-    record_unpack_list(json_object_get(result, key), &names);
-    return strv_join(&names, ", ");
+    json_auto_t *json = cli_call(
+        cli, op,
+        PACK(template_request, .folder = cli->folder, .host = cli_value(cli, "host"),
+             .vm = cli_flag(cli, "vm"), .templates = cli->words, .all = cli_flag(cli, "all"),
+             .missing = cli_flag(cli, "missing"), .out_of_sync = cli_flag(cli, "out-of-sync"),
+             .with_parents = cli_flag(cli, "with-parents"),
+             .with_descendants = cli_flag(cli, "with-descendants"),
+             .log = cli_flag(cli, "verbose")));
+    PARSED(build_result, result, json);
+    return json ? strv_join(result.built.count ? &result.built : &result.templates, ", ") : NULL;
 }
 
 static bool confirm_batch(struct cli *cli)
 {
-    json_auto_t *preview = cli_call(cli, "template.preview", make_args(cli));
-    AUTO_FREE char *names = join_names(preview, "templates");
-    return preview && (!*names || cli_confirm("Build %s?", names) ||
-                       error_set(&cli->error, NULL, "nothing was built"));
+    AUTO_FREE char *names = ask(cli, "template.preview");
+    return names && (!*names || cli_confirm("Build %s?", names) ||
+                     error_set(&cli->error, NULL, "nothing was built"));
 }
 
 static int run(struct cli *cli)
@@ -55,18 +51,14 @@ static int run(struct cli *cli)
             return 1;
     if ((chooses || widens) && cli_is_interactive() && !cli_flag(cli, "yes") && !confirm_batch(cli))
         return 1;
-    json_auto_t *result = cli_call(cli, "template.build", make_args(cli));
-    AUTO_FREE char *built = join_names(result, "built");
-    if (result)
+    AUTO_FREE char *built = ask(cli, "template.build");
+    if (built)
         fprintf(stderr, "%s %s\n", *built ? "Built" : "Nothing", *built ? built : "to build");
-    return !result;
+    return !built;
 }
 
-const struct cli_command command_build = {
-    .name = "build",
-    .usage = "[TEMPLATE...] [OPTIONS]",
-    .summary = "Build templates, and missing parents; existing branches keep what they have",
-    .most_words = ANY_NUMBER,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_build[] = {
+    {"build", "[TEMPLATE...] [OPTIONS]",
+     "Build templates, and missing parents; existing branches keep what they have", run, options,
+     .heading = "Templates"},
+    {0}};

@@ -2,24 +2,21 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
+#include "lifecycle/messages.h"
 
 #include <stdio.h>
 
-static const struct cli_option options[] = {
-    {"yes", NULL, "remove it without asking", 'y'},
-    {"dry-run", NULL, "only show it", 'n'},
-    {"skip-confirmation", .means = "yes"},
-    OPTION_FORMAT,
-    {0},
-};
+static const struct cli_option options[] = {{"yes", NULL, "remove it without asking", 'y'},
+                                            {"dry-run", NULL, "only show it", 'n'},
+                                            {"skip-confirmation", .means = "yes"},
+                                            OPTION_FORMAT,
+                                            {0}};
 
-static const struct column columns[] = {
-    {"kind", "KIND"},
-    {"count", "COUNT"},
-    {"size", "SIZE", COLUMN_SIZE},
-    {"description", "WHAT"},
-    {0},
-};
+static const struct column columns[] = {{"kind", "KIND"},
+                                        {"count", "COUNT"},
+                                        {"size", "SIZE", COLUMN_SIZE},
+                                        {"description", "WHAT"},
+                                        {0}};
 
 /* isx's words, for as much of their meaning as loses nothing. */
 static const char *const groups[][2] = {
@@ -41,18 +38,23 @@ static json_t *ask(struct cli *cli, bool dry_run)
         else
             strv_add(&kinds, cli->words.items[i]);
     }
-    return cli_call(
-        cli, "clean",
-        json_pack("{so sb}", "kinds", record_pack_list(strv_list(&kinds)), "dry_run", dry_run));
+    return cli_call(cli, "clean", PACK(clean_request, kinds, dry_run));
 }
 
-static int64_t total(const json_t *result, const char *field)
+struct totals {
+    int64_t count;
+    struct text_size size, free;
+};
+
+static struct totals add_up(const json_t *json)
 {
-    int64_t sum = 0;
-    const json_t *items = json_object_get(result, "items");
-    for (size_t i = 0; i < json_array_size(items); i++)
-        sum += record_int(json_array_get(items, i), field);
-    return sum;
+    PARSED(clean_result, result, json);
+    int64_t count = 0, size = 0;
+    EACH (item, result.items, result.item_count) {
+        count += item->count;
+        size += item->size;
+    }
+    return (struct totals){count, text_format_size(size), text_format_size(result.free)};
 }
 
 static int run(struct cli *cli)
@@ -64,9 +66,9 @@ static int run(struct cli *cli)
         return 1;
     output_records(cli->format, json_object_get(found, "items"), columns);
     fflush(stdout);
-    struct text_size size = text_format_size(total(found, "size"));
-    struct text_size left = text_format_size(record_int(found, "free"));
-    if (!total(found, "count")) {
+    struct totals before = add_up(found);
+    struct text_size size = before.size, left = before.free;
+    if (!before.count) {
         fprintf(stderr,
                 "Nothing to reclaim; %s is free. For more, destroy branches or templates.\n",
                 left.text);
@@ -80,17 +82,12 @@ static int run(struct cli *cli)
         return !error_set(&cli->error, NULL, "nothing was removed");
     json_auto_t *removed = at_once ? json_incref(found) : ask(cli, false);
     if (removed)
-        fprintf(stderr, "Reclaimed about %s; %s is free.\n",
-                text_format_size(total(removed, "size")).text,
-                text_format_size(record_int(removed, "free")).text);
+        fprintf(stderr, "Reclaimed about %s; %s is free.\n", add_up(removed).size.text,
+                add_up(removed).free.text);
     return !removed;
 }
 
-const struct cli_command command_clean = {
-    .name = "clean",
-    .usage = "[KIND...] [OPTIONS]",
-    .summary = "Show what disk the trash and the caches use, and reclaim it",
-    .most_words = ANY_NUMBER,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_clean[] = {
+    {"clean", "[KIND...] [OPTIONS]", "Show what disk the trash and the caches use, and reclaim it",
+     run, options},
+    {0}};

@@ -10,11 +10,11 @@
 
 static int print_script(struct cli *cli)
 {
-    AUTO_FREE char *name = mem_printf("src/cli/completion.%s", cli->words.items[0]);
+    AUTO_FREE char *name = mem_printf("src/cli/completion.%s", cli_word(cli, 0));
     const struct asset *script = asset_find(name);
     if (!script)
         return cli_usage_error(cli, "there are completions for bash, zsh and fish, not \"%s\"",
-                               cli->words.items[0]);
+                               cli_word(cli, 0));
     const char *program = text_equal(program_invocation_short_name, "isx") ? "isx" : "coppice";
     const char *rest = script->data;
     for (const char *mark; (mark = strstr(rest, PROGRAM_MARK)); rest = mark + strlen(PROGRAM_MARK))
@@ -32,16 +32,8 @@ static int complete(struct cli *cli)
     return 0;
 }
 
-const struct cli_command command_completion = {
-    .name = "completion",
-    .usage = "bash|zsh|fish",
-    .summary = "Print a shell's completions; `make install` puts them in place",
-    .least_words = 1,
-    .most_words = 1,
-    .run = print_script,
-};
-const struct cli_command command_complete = {.name = "__complete",
-                                             .usage = "-- WORD...",
-                                             .summary = "",
-                                             .run = complete,
-                                             .takes_rest = true};
+const struct cli_command cmd_completion[] = {
+    {"completion", "bash|zsh|fish",
+     "Print a shell's completions; `make install` puts them in place", print_script},
+    {"__complete", "-- WORD...", "", complete},
+    {0}};

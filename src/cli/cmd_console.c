@@ -11,11 +11,7 @@ static int run(struct cli *cli)
     return !result;
 }
 
-const struct cli_command command_console = {
-    .name = "console",
-    .usage = "BRANCH",
-    .summary = "Print what a virtual machine's kernel has written since it last started",
-    .least_words = 1,
-    .most_words = 1,
-    .run = run,
-};
+const struct cli_command cmd_console[] = {
+    {"console", "BRANCH", "Print what a virtual machine's kernel has written since it last started",
+     run},
+    {0}};

@@ -1,6 +1,7 @@
 #include "base/record.h"
-#include "cli/cli.h"
+#include "cli/commands.h"
 #include "cli/unfetched.h"
+#include "lifecycle/messages.h"
 
 static const struct cli_option options[] = {
     {"yes", NULL, "do not ask", 'y'},
@@ -8,19 +9,17 @@ static const struct cli_option options[] = {
     {"purge", NULL, "delete its files, so that it cannot be restored; also for one in the trash"},
     {"all-instances", NULL, "every branch"},
     {"skip-confirmation", .means = "yes"},
-    {0},
-};
+    {0}};
 
 static bool add_all_branches(struct cli *cli, struct strv *names)
 {
-    json_auto_t *result = cli_call(cli, "branch.list", NULL);
-    const json_t *branches = json_object_get(result, "branches");
-    for (size_t i = 0; i < json_array_size(branches); i++)
-        strv_add(names, record_text(json_array_get(branches, i), "name"));
-    return result;
+    LISTED(all, cli, "branch.list", NULL);
+    EACH (branch, all.branches, all.branch_count)
+        strv_add(names, branch->info.name);
+    return all.json;
 }
 
-static int run(struct cli *cli)
+int destroy_branches(struct cli *cli)
 {
     bool all = cli_flag(cli, "all-instances");
     if (all == (cli->words.count > 0))
@@ -42,15 +41,11 @@ static int run(struct cli *cli)
     if (asks && !cli_confirm("Destroy %s and all files in %s%s?", names,
                              cli->words.count > 1 ? "them" : "it", purge ? ", for good" : ""))
         return !error_set(&cli->error, NULL, "nothing was destroyed");
-    json_auto_t *args = json_pack("{sb sb}", "force", cli_flag(cli, "force"), "purge", purge);
-    return cli_call_each(cli, "branch.destroy", args, "Destroyed");
+    return cli_call_each(cli, "branch.destroy",
+                         PACK(destroy_request, NULL, cli_flag(cli, "force"), purge), "Destroyed");
 }
 
-const struct cli_command command_destroy = {
-    .name = "destroy",
-    .usage = "BRANCH... [OPTIONS]",
-    .summary = "Destroy branches; `restore` can bring them back for some days",
-    .most_words = ANY_NUMBER,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_destroy[] = {
+    {"destroy", "[BRANCH...] [OPTIONS]",
+     "Destroy branches; `restore` can bring them back for some days", destroy_branches, options},
+    {0}};

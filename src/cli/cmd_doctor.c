@@ -1,6 +1,4 @@
 #include "base/finding.h"
-#include "base/record.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/doctor_here.h"
 #include "cli/output.h"
@@ -8,17 +6,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static void print_finding(FILE *out, const json_t *finding)
+static void print_finding(FILE *out, const struct finding *finding)
 {
-    const char *level = record_text(finding, "level");
-    enum paint paint = text_equal(level, "ok")     ? PAINT_GOOD
-                       : text_equal(level, "fail") ? PAINT_BAD
-                                                   : PAINT_WARNING;
-    fprintf(out, "%s%*s %-18s %s\n", output_paint(fileno(out), paint, level).text,
-            5 - (int)strlen(level), "", record_text(finding, "label"),
-            record_text(finding, "detail"));
-    if (record_text(finding, "remediation"))
-        fprintf(out, "%25s%s\n", "", record_text(finding, "remediation"));
+    static const enum paint paints[] = {PAINT_GOOD, PAINT_WARNING, PAINT_WARNING, PAINT_BAD};
+    const char *level = finding_level_names[finding->level];
+    fprintf(out, "%s%*s %-18s %s\n", output_paint(fileno(out), paints[finding->level], level).text,
+            5 - (int)strlen(level), "", finding->label, finding->detail);
+    if (finding->remediation)
+        fprintf(out, "%25s%s\n", "", finding->remediation);
 }
 
 bool doctor_report(struct cli *cli, bool problems_only)
@@ -31,16 +26,14 @@ bool doctor_report(struct cli *cli, bool problems_only)
     doctor_check_here(&cli->paths, findings);
     bool healthy = true;
     for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
-        healthy &= !text_equal(record_text(finding, "level"), "fail");
-        if (cli->format == FORMAT_TABLE &&
-            !(problems_only && text_equal(record_text(finding, "level"), "ok")))
-            print_finding(problems_only ? stderr : stdout, finding);
+        PARSED(finding, finding, json_array_get(findings, i));
+        healthy &= finding.level != FINDING_FAIL;
+        if (cli->format == FORMAT_TABLE && !(problems_only && finding.level == FINDING_OK))
+            print_finding(problems_only ? stderr : stdout, &finding);
     }
     if (cli->format != FORMAT_TABLE)
-        output_records(
-            cli->format, findings,
-            (const struct column[]){{"level"}, {"label"}, {"detail"}, {"remediation"}, {0}});
+        output_records(cli->format, findings,
+                       COLUMNS({"level"}, {"label"}, {"detail"}, {"remediation"}));
     return healthy;
 }
 
@@ -49,10 +42,7 @@ static int run(struct cli *cli)
     return !doctor_report(cli, false);
 }
 
-const struct cli_command command_doctor = {
-    .name = "doctor",
-    .usage = "[OPTIONS]",
-    .summary = "Check what Coppice needs, and say how to mend what is missing",
-    .options = cli_format_only,
-    .run = run,
-};
+const struct cli_command cmd_doctor[] = {
+    {"doctor", "[OPTIONS]", "Check what Coppice needs, and say how to mend what is missing", run,
+     cli_format_only},
+    {0}};

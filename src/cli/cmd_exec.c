@@ -7,19 +7,17 @@ static const struct cli_option options[] = {
     {"env", "NAME=VALUE", "set a variable; may be repeated", 'e'},
     {"no-login", NULL, "skip the login shell and what its profile sets, which is quicker"},
     {"tty", NULL, "give it a terminal, which merges stderr into stdout", 't'},
-    {0},
-};
+    {0}};
 
 static int run(struct cli *cli)
 {
-    AUTO_STRV struct strv env = {0};
-    cli_values(cli, "env", &env);
+    AUTO_STRV struct strv env = cli_values(cli, "env");
     for (size_t i = 0; i < env.count; i++)
         if (!strchr(env.items[i], '='))
             return cli_usage_error(cli, "--env takes NAME=VALUE, not \"%s\"", env.items[i]);
     if (!cli->rest.count)
         return cli_usage_error(cli, "the command to run is missing");
-    return session_run(cli, &(struct session){.branch = cli->words.items[0],
+    return session_run(cli, &(struct session){.branch = cli_word(cli, 0),
                                               .argv = strv_list(&cli->rest),
                                               .env = strv_list(&env),
                                               .workdir = cli_value(cli, "workdir"),
@@ -28,13 +26,7 @@ static int run(struct cli *cli)
                                               .terminal = cli_flag(cli, "tty")});
 }
 
-const struct cli_command command_exec = {
-    .name = "exec",
-    .usage = "BRANCH [OPTIONS] -- COMMAND...",
-    .summary = "Run a command once the branch is ready, keeping its streams and exit status",
-    .least_words = 1,
-    .most_words = 1,
-    .options = options,
-    .run = run,
-    .takes_rest = true,
-};
+const struct cli_command cmd_exec[] = {
+    {"exec", "BRANCH [OPTIONS] -- COMMAND...",
+     "Run a command once the branch is ready, keeping its streams and exit status", run, options},
+    {0}};

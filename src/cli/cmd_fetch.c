@@ -5,18 +5,10 @@ static int run(struct cli *cli)
 {
     static const struct column columns[] = {
         {"ref", "REF"}, {"commit"}, {"subject", "LATEST COMMIT"}, {"checkout"}, {0}};
-    json_auto_t *result = cli_call_branch(cli, "review.fetch");
-    if (result)
-        output_records(cli->format, json_object_get(result, "fetched"), columns);
-    return !result;
+    return cli_print(cli, cli_call_branch(cli, "review.fetch"), "fetched", columns);
 }
 
-const struct cli_command command_fetch = {
-    .name = "fetch",
-    .usage = "BRANCH",
-    .summary = "Fetch a branch's work into its checkout, uncommitted work as BRANCH/wip",
-    .least_words = 1,
-    .most_words = 1,
-    .options = cli_format_only,
-    .run = run,
-};
+const struct cli_command cmd_fetch[] = {
+    {"fetch", "BRANCH", "Fetch a branch's work into its checkout, uncommitted work as BRANCH/wip",
+     run, cli_format_only},
+    {0}};

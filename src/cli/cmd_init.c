@@ -1,7 +1,7 @@
 #include "base/config.h"
 #include "base/file.h"
-#include "base/record.h"
 #include "base/text.h"
+#include "builder/messages.h"
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -25,11 +25,10 @@ static bool make_config(struct cli *cli)
 
 static bool has_first_template(struct cli *cli)
 {
-    json_auto_t *result = cli_call(cli, "template.list", NULL);
-    const json_t *templates = json_object_get(result, "templates");
-    for (size_t i = 0; i < json_array_size(templates); i++)
-        if (text_equal(record_text(json_array_get(templates, i), "name"), FIRST_TEMPLATE))
-            return record_bool(json_array_get(templates, i), "built");
+    LISTED(all, cli, "template.list", NULL);
+    EACH (template, all.templates, all.template_count)
+        if (text_equal(template->name, FIRST_TEMPLATE))
+            return template->built;
     return false;
 }
 
@@ -47,7 +46,7 @@ static int run(struct cli *cli)
          (cli_is_interactive() &&
           cli_confirm("Build " FIRST_TEMPLATE " now? It takes about a minute.")))) {
         json_auto_t *built =
-            cli_call(cli, "template.build", json_pack("{ss}", "template", FIRST_TEMPLATE));
+            cli_call(cli, "template.build", PACK(template_request, FIRST_TEMPLATE));
         if (!built)
             return 1;
     }
@@ -57,10 +56,9 @@ static int run(struct cli *cli)
     return 0;
 }
 
-const struct cli_command command_init = {
-    .name = "init",
-    .usage = "[--yes]",
-    .summary = "Set up once: check this machine, and build the first template",
-    .options = (const struct cli_option[]){{"yes", NULL, "do not ask", 'y'}, {0}},
-    .run = run,
-};
+static const struct cli_option options[] = {{"yes", NULL, "do not ask", 'y'}, {0}};
+
+const struct cli_command cmd_init[] = {
+    {"init", "[--yes]", "Set up once: check this machine, and build the first template", run,
+     options, .heading = "Set-up"},
+    {0}};

@@ -10,33 +10,28 @@ static const struct cli_option options[] = {
     {"saved", NULL, "what is kept from branches that were destroyed or rolled back"},
     OPTION_FORMAT,
     {"plain"},
-    {0},
-};
+    {0}};
 
-static const struct column columns[] = {
-    {"name", "NAME"},
-    {"status", "STATUS"},
-    {"ipv4"},
-    {"parent", "TEMPLATE"},
-    {"runtime"},
-    {"created"},
-    {"host"},
-    {"network", "NETWORK"},
-    {"cpu", "CPU", COLUMN_PERCENT},
-    {"memory", "MEMORY", COLUMN_SIZE},
-    {"disk", "DISK", COLUMN_SIZE},
-    {"agent_state", "AGENT"},
-    {0},
-};
+static const struct column columns[] = {{"name", "NAME"},
+                                        {"status", "STATUS"},
+                                        {"ipv4"},
+                                        {"parent", "TEMPLATE"},
+                                        {"runtime"},
+                                        {"created"},
+                                        {"host"},
+                                        {"network", "NETWORK"},
+                                        {"cpu", "CPU", COLUMN_PERCENT},
+                                        {"memory", "MEMORY", COLUMN_SIZE},
+                                        {"disk", "DISK", COLUMN_SIZE},
+                                        {"agent_state", "AGENT"},
+                                        {0}};
 
-static bool is_status(const char *word)
+static enum branch_status status_named(const char *word)
 {
-    for (const char *const *status = LIST("running", "stopped", "paused", "creating", "starting",
-                                          "stopping", "destroying", "unreachable", "missing");
-         *status; status++)
-        if (strcasecmp(word, *status) == 0)
-            return true;
-    return false;
+    size_t status = COUNT(branch_status_names) - 1;
+    while (status && strcasecmp(word, branch_status_names[status]) != 0)
+        status--;
+    return status;
 }
 
 static int list_saved(struct cli *cli)
@@ -60,7 +55,7 @@ static int list_saved(struct cli *cli)
         if (json_is_false(json_object_get(json_array_get(rows, i), "reviewable")))
             json_object_del(json_array_get(rows, i), "expires");
     if (cli_flag(cli, "quiet"))
-        output_records(FORMAT_PLAIN, rows, (const struct column[]){{"name"}, {0}});
+        output_records(FORMAT_PLAIN, rows, COLUMNS({"name"}));
     else
         output_list(cli->format, rows, cli->format == FORMAT_TABLE ? table : plain,
                     "Nothing is kept from destroyed or rolled back branches.");
@@ -72,17 +67,17 @@ static int run(struct cli *cli)
     if (cli_flag(cli, "saved"))
         return list_saved(cli);
     const char *status = cli_value(cli, "status");
-    if (status && !is_status(status))
+    if (status && !status_named(status))
         return cli_usage_error(cli, "\"%s\" is not a status; try running or stopped", status);
-    json_auto_t *result = cli_call(cli, "branch.list", NULL);
-    if (!result)
+    LISTED(all, cli, "branch.list", NULL);
+    if (!all.json)
         return 1;
-    json_t *branches = json_object_get(result, "branches");
-    for (size_t i = json_array_size(branches); status && i-- > 0;)
-        if (strcasecmp(record_text(json_array_get(branches, i), "status"), status) != 0)
-            json_array_remove(branches, i);
+    json_auto_t *branches = json_array();
+    EACH (branch, all.branches, all.branch_count)
+        if (!status || branch->info.status == status_named(status))
+            json_array_append(branches, branch->json);
     if (cli_flag(cli, "quiet"))
-        output_records(FORMAT_PLAIN, branches, (const struct column[]){{"name"}, {0}});
+        output_records(FORMAT_PLAIN, branches, COLUMNS({"name"}));
     else
         output_list(cli->format, branches, columns,
                     status ? "No such branches."
@@ -90,10 +85,5 @@ static int run(struct cli *cli)
     return 0;
 }
 
-const struct cli_command command_list = {
-    .name = "list",
-    .usage = "[OPTIONS]",
-    .summary = "List the branches",
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_list[] = {{"list", "[OPTIONS]", "List the branches", run, options},
+                                       {0}};

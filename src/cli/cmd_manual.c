@@ -68,7 +68,7 @@ static void add_options(struct buf *out, const struct cli_command *command)
 
 static bool save_page(struct cli *cli, const char *name, const struct buf *page)
 {
-    AUTO_FREE char *path = mem_printf("%s/%s.1", cli->words.items[0], name);
+    AUTO_FREE char *path = mem_printf("%s/%s.1", cli_word(cli, 0), name);
     return file_replace(path, page->data, page->length, 0644, &cli->error);
 }
 
@@ -132,29 +132,24 @@ static int run(struct cli *cli)
                     "Without a command, `coppice` opens the dashboard, where `?` lists the keys.");
     buf_add_text(&page, ".SH COMMANDS\nEach has a page by its first word, such as\n"
                         ".BR coppice\\-branch (1).\n");
-    for (const struct cli_group *group = cli_groups; group->title; group++) {
-        buf_printf(&page, ".SS %s\n", group->title);
-        for (const struct cli_command *const *command = group->commands; *command; command++) {
-            if (!*(*command)->summary)
-                continue;
-            AUTO_FREE char *word = mem_strndup((*command)->name, strcspn((*command)->name, " "));
-            if (!strv_contains(&words, word))
-                strv_add(&words, word);
-            buf_add_text(&page, ".TP\n");
-            add_line(&page, "`%s` %s", (*command)->name, (*command)->usage);
-            add_line(&page, "%s.", (*command)->summary);
-        }
+    const struct cli_command *command;
+    for (size_t i = 0; (command = cli_command_at(i)); i++) {
+        if (command->heading)
+            buf_printf(&page, ".SS %s\n", command->heading);
+        if (!*command->summary)
+            continue;
+        AUTO_FREE char *word = mem_strndup(command->name, strcspn(command->name, " "));
+        if (!strv_contains(&words, word))
+            strv_add(&words, word);
+        buf_add_text(&page, ".TP\n");
+        add_line(&page, "`%s` %s", command->name, command->usage);
+        add_line(&page, "%s.", command->summary);
     }
     buf_add_text(&page, asset_text("src/cli/manual.roff"));
-    bool ok = file_make_dirs(cli->words.items[0], 0755, &cli->error) && write_helper_page(cli);
+    bool ok = file_make_dirs(cli_word(cli, 0), 0755, &cli->error) && write_helper_page(cli);
     for (size_t i = 0; ok && i < words.count; i++)
         ok = write_command_page(cli, words.items[i]);
     return !ok || !save_page(cli, "coppice", &page);
 }
 
-const struct cli_command command_manual = {.name = "__manual",
-                                           .usage = "DIR",
-                                           .summary = "",
-                                           .least_words = 1,
-                                           .most_words = 1,
-                                           .run = run};
+const struct cli_command cmd_manual[] = {{"__manual", "DIR", "", run}, {0}};

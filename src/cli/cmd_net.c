@@ -9,19 +9,17 @@
 
 enum { FOLLOW_MS = 200, MOST_LINES = 20000 };
 
-static const struct column log_columns[] = {
-    {"time", "TIME"},
-    {"verdict", "VERDICT"},
-    {"host", "HOST"},
-    {"port", "PORT"},
-    {"sent", "SENT", COLUMN_SIZE},
-    {"received", "RECEIVED", COLUMN_SIZE},
-    {"status", "STATUS"},
-    {"method", "METHOD"},
-    {"path", "PATH"},
-    {"note", "NOTE"},
-    {0},
-};
+static const struct column log_columns[] = {{"time", "TIME"},
+                                            {"verdict", "VERDICT"},
+                                            {"host", "HOST"},
+                                            {"port", "PORT"},
+                                            {"sent", "SENT", COLUMN_SIZE},
+                                            {"received", "RECEIVED", COLUMN_SIZE},
+                                            {"status", "STATUS"},
+                                            {"method", "METHOD"},
+                                            {"path", "PATH"},
+                                            {"note", "NOTE"},
+                                            {0}};
 
 /* With no end to wait for, each entry is a line of its own. */
 static void print_as_they_come(const struct cli *cli, const json_t *entries)
@@ -39,57 +37,47 @@ static int run_log(struct cli *cli)
     long lines = 0;
     if (cli_flag(cli, "lines") && !text_parse_int(cli_value(cli, "lines"), 1, MOST_LINES, &lines))
         return cli_usage_error(cli, "--lines takes a number from 1 to %d", MOST_LINES);
-    json_auto_t *args = json_pack("{so so si}", "branch", output_text(cli->words.items[0]),
-                                  "search", output_text(cli->words.items[1]), "limit", (int)lines);
+    struct log_request args = {cli_word(cli, 0), cli_word(cli, 1), lines};
     for (;;) {
-        json_auto_t *result = cli_call(cli, "net.log", json_copy(args));
+        json_auto_t *result = cli_call(cli, "net.log", log_request_write(&args));
         if (!result)
             return 1;
-        const json_t *entries = json_object_get(result, "entries");
+        PARSED(network_result, log, result);
         if (!cli_flag(cli, "follow")) {
-            output_list(cli->format, entries, log_columns, "Nothing is logged.");
+            output_list(cli->format, log.entries, log_columns, "Nothing is logged.");
             return 0;
         }
-        print_as_they_come(cli, entries);
+        print_as_they_come(cli, log.entries);
         if (fflush(stdout) != 0 || cli->interrupted)
             return 0;
-        json_object_set(args, "cursor", json_object_get(result, "cursor"));
-        json_object_set_new(args, "limit", json_integer(MOST_LINES));
+        args.cursor = log.cursor;
+        args.limit = MOST_LINES;
         usleep(FOLLOW_MS * 1000);
     }
 }
 
-static int show_list(struct cli *cli, const char *op, const char *key, const struct column *columns)
-{
-    json_auto_t *result = cli_call_branch(cli, op);
-    if (result)
-        output_records(cli->format, json_object_get(result, key), columns);
-    return !result;
-}
-
 static int run_held(struct cli *cli)
 {
-    return show_list(cli, "net.held", "held",
-                     (const struct column[]){{"rule", "HOST"}, {"count", "TRIES"}, {"time"}, {0}});
+    return cli_print(cli, cli_call_branch(cli, "net.held"), "held",
+                     COLUMNS({"rule", "HOST"}, {"count", "TRIES"}, {"time"}));
 }
 
 static int run_rules(struct cli *cli)
 {
-    return show_list(
-        cli, "net.rules", "rules",
-        (const struct column[]){{"rule", "RULE"}, {"verdict", "VERDICT"}, {"source", "FROM"}, {0}});
+    return cli_print(cli, cli_call_branch(cli, "net.rules"), "rules",
+                     COLUMNS({"rule", "RULE"}, {"verdict", "VERDICT"}, {"source", "FROM"}));
 }
 
 /* With no rule named, offers each held one; the branch chose those, so never without asking. */
 static bool pick_held(struct cli *cli, const char *verb, struct strv *rules)
 {
     json_auto_t *result = cli_call_branch(cli, "net.held");
-    const json_t *held = json_object_get(result, "held");
+    PARSED(network_result, network, result);
     AUTO_STRV struct strv names = {0};
-    for (size_t i = 0; i < json_array_size(held); i++) {
-        strv_add(&names, record_text(json_array_get(held, i), "rule"));
-        if (cli_is_interactive() && cli_confirm("%s %s?", verb, names.items[i]))
-            strv_add(rules, names.items[i]);
+    EACH (held, network.held, network.held_count) {
+        strv_add(&names, held->rule);
+        if (cli_is_interactive() && cli_confirm("%s %s?", verb, held->rule))
+            strv_add(rules, held->rule);
     }
     AUTO_FREE char *list = strv_join(&names, ", ");
     AUTO_FREE char *remedy = mem_printf("Name a host. Held: %s.", names.count ? list : "none");
@@ -105,21 +93,17 @@ static int change(struct cli *cli, const char *op, const char *verb, const char 
     strv_extend(&rules, strv_list(&cli->words) + 1);
     if (!rules.count && !pick_held(cli, verb, &rules))
         return 1;
-    json_auto_t *result =
-        cli_call(cli, op,
-                 json_pack("{so so ss}", "branch", output_text(cli->words.items[0]), "rules",
-                           record_pack_list(strv_list(&rules)), "scope",
-                           once     ? "once"
-                           : shared ? "template"
-                                    : "branch"));
+    json_auto_t *result = cli_call(cli, op,
+                                   PACK(rules_request, cli_word(cli, 0), rules,
+                                        once     ? "once"
+                                        : shared ? "template"
+                                                 : "branch"));
     if (!result)
         return 1;
-    AUTO_STRV struct strv changed = {0};
-    record_unpack_list(json_object_get(result, "rules"), &changed);
-    AUTO_FREE char *list = strv_join(&changed, ", ");
+    PARSED(network_result, changed, result);
+    AUTO_FREE char *list = strv_join(&changed.rules, ", ");
     fprintf(stderr, "%s %s%s for %s%s\n", past_tense, list, once ? " once" : "",
-            shared ? "the branches of " : "",
-            shared ? record_text(result, "template") : cli->words.items[0]);
+            shared ? "the branches of " : "", shared ? changed.template : cli_word(cli, 0));
     return 0;
 }
 
@@ -140,15 +124,9 @@ static int run_forget(struct cli *cli)
 
 static int run_status(struct cli *cli)
 {
-    json_auto_t *result = cli_call(cli, "net.status", NULL);
-    if (result)
-        output_records(cli->format, result,
-                       (const struct column[]){{"pid", "BROKER"},
-                                               {"connection_limit", "LIMIT"},
-                                               {"proxy", "PROXY"},
-                                               {"ca", "CA"},
-                                               {0}});
-    return !result;
+    return cli_print(cli, cli_call(cli, "net.status", NULL), NULL,
+                     COLUMNS({"pid", "BROKER"}, {"connection_limit", "LIMIT"}, {"proxy", "PROXY"},
+                             {"ca", "CA"}));
 }
 
 #define OPTION_TEMPLATE {"template", NULL, "for every branch of its template, also future ones"}
@@ -157,77 +135,23 @@ static const struct cli_option log_options[] = {
     {"follow", NULL, "keep printing new entries", 'f'},
     {"lines", "N", "only the last N (default: 1000)", 'n'},
     OPTION_FORMAT,
-    {0},
-};
+    {0}};
 static const struct cli_option allow_options[] = {
     {"once", NULL, "for the next connection only"}, OPTION_TEMPLATE, {0}};
 static const struct cli_option deny_options[] = {OPTION_TEMPLATE, {0}};
 
-const struct cli_command command_net_log = {
-    .name = "net log",
-    .usage = "BRANCH [SEARCH] [OPTIONS]",
-    .summary = "Show what a branch has connected to, or tried to",
-    .least_words = 1,
-    .most_words = 2,
-    .options = log_options,
-    .run = run_log,
-};
-
-const struct cli_command command_net_held = {
-    .name = "net held",
-    .usage = "BRANCH",
-    .summary = "List the hosts that were denied and wait for your word",
-    .least_words = 1,
-    .most_words = 1,
-    .options = cli_format_only,
-    .run = run_held,
-};
-
-const struct cli_command command_net_allow = {
-    .name = "net allow",
-    .usage = "BRANCH [RULE]... [OPTIONS]",
-    .summary = "Let a branch reach a host, from now on",
-    .least_words = 1,
-    .most_words = ANY_NUMBER,
-    .options = allow_options,
-    .run = run_allow,
-};
-
-const struct cli_command command_net_deny = {
-    .name = "net deny",
-    .usage = "BRANCH [RULE]... [OPTIONS]",
-    .summary = "Keep a branch from a host, and cut what is open",
-    .least_words = 1,
-    .most_words = ANY_NUMBER,
-    .options = deny_options,
-    .run = run_deny,
-};
-
-const struct cli_command command_net_forget = {
-    .name = "net forget",
-    .usage = "BRANCH RULE... [OPTIONS]",
-    .summary = "Take back an allow or a deny",
-    .least_words = 2,
-    .most_words = ANY_NUMBER,
-    .options = deny_options,
-    .run = run_forget,
-};
-
-const struct cli_command command_net_rules = {
-    .name = "net rules",
-    .usage = "BRANCH",
-    .summary = "List what a branch may reach, and why",
-    .least_words = 1,
-    .most_words = 1,
-    .options = cli_format_only,
-    .run = run_rules,
-};
-
-const struct cli_command command_net_status = {
-    .name = "net status",
-    .usage = "[OPTIONS]",
-    .summary = "Check the broker's settings, and show its process and CA",
-    .options = cli_format_only,
-    .run = run_status,
-    .is_default = true,
-};
+const struct cli_command cmd_net[] = {
+    {"net log", "BRANCH [SEARCH] [OPTIONS]", "Show what a branch has connected to, or tried to",
+     run_log, log_options, .heading = "Network and credentials"},
+    {"net held", "BRANCH", "List the hosts that were denied and wait for your word", run_held,
+     cli_format_only},
+    {"net allow", "BRANCH [RULE]... [OPTIONS]", "Let a branch reach a host, from now on", run_allow,
+     allow_options},
+    {"net deny", "BRANCH [RULE]... [OPTIONS]", "Keep a branch from a host, and cut what is open",
+     run_deny, deny_options},
+    {"net forget", "BRANCH RULE... [OPTIONS]", "Take back an allow or a deny", run_forget,
+     deny_options},
+    {"net rules", "BRANCH", "List what a branch may reach, and why", run_rules, cli_format_only},
+    {"net status", "[OPTIONS]", "Check the broker's settings, and show its process and CA",
+     run_status, cli_format_only, .is_default = true},
+    {0}};

@@ -1,6 +1,5 @@
 #include "access/editor.h"
 #include "access/ssh_config.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -14,8 +13,7 @@ static const struct cli_option options[] = {
     {"ide-path", "PATH", "for Gateway, the IDE in the branch"},
     {"print", NULL, "print the editor's link, and open nothing"},
     {"yes", NULL, "accept the warning, and add the line to ~/.ssh/config", 'y'},
-    {0},
-};
+    {0}};
 
 static const struct editor *first_installed(struct cli *cli)
 {
@@ -31,8 +29,7 @@ static bool accept_warning(struct cli *cli)
 {
     if (editor_warning_accepted(&cli->paths))
         return true;
-    fprintf(stderr, "%s " EDITOR_WARNING "\n",
-            output_paint(fileno(stderr), PAINT_WARNING, "warning:").text);
+    output_warn("warning:", EDITOR_WARNING);
     if (cli_flag(cli, "yes") ||
         (cli_is_interactive() && cli_confirm("Open it, and do not ask again?")))
         return editor_accept_warning(&cli->paths, &cli->error);
@@ -47,9 +44,9 @@ static bool include_settings(struct cli *cli)
                                             "ssh does not know branches yet");
 }
 
-static char *choose_folder(const struct cli *cli, const json_t *branch)
+static char *choose_folder(const struct cli *cli, const struct branch_listing *branch)
 {
-    const char *given = cli_value(cli, "folder"), *usual = editor_usual_folder(branch);
+    const char *given = cli_value(cli, "folder"), *usual = listing_folder(branch);
     if (!given || given[0] == '/')
         return mem_strdup(given ? given : usual);
     bool from_home = text_equal(given, "~") || text_starts(given, "~/");
@@ -62,34 +59,27 @@ static int run(struct cli *cli)
     const struct editor *editor = editor_find(name);
     if (name && !editor)
         return cli_usage_error(cli, "--editor takes vscode, zed or gateway, not \"%s\"", name);
-    json_auto_t *result = cli_call_branch(cli, "ssh.prepare");
-    const json_t *branch = json_object_get(result, "branch");
-    if (!result || (!editor && !(editor = first_installed(cli))) ||
+    LISTED(result, cli, "ssh.prepare", PACK(branch_request, cli_word(cli, 0)));
+    if (!result.json || (!editor && !(editor = first_installed(cli))) ||
         (!cli_flag(cli, "print") && !editor_is_installed(editor, &cli->error)) ||
         !accept_warning(cli))
         return 1;
-    AUTO_FREE char *folder = choose_folder(cli, branch);
-    struct editor_target target = {record_text(branch, "name"), folder, cli_value(cli, "ide-path")};
+    AUTO_FREE char *folder = choose_folder(cli, &result.branch);
+    struct editor_target target = {result.branch.info.name, folder, cli_value(cli, "ide-path")};
     if (cli_flag(cli, "print")) {
         AUTO_FREE char *link = editor_link(editor, &target);
         return puts(link) < 0;
     }
-    json_auto_t *checked =
-        include_settings(cli)
-            ? cli_call(cli, "ssh.check", json_pack("{ss}", "branch", target.branch))
-            : NULL;
+    json_auto_t *checked = include_settings(cli)
+                               ? cli_call(cli, "ssh.check", PACK(branch_request, target.branch))
+                               : NULL;
     if (!checked || !editor_launch(editor, &target, &cli->loop, &cli->error))
         return 1;
     fprintf(stderr, "Opening %s" SSH_SUFFIX " in %s\n", target.branch, editor->title);
     return 0;
 }
 
-const struct cli_command command_open = {
-    .name = "open",
-    .usage = "BRANCH [OPTIONS]",
-    .summary = "Open a branch's repository in VS Code, Zed or JetBrains Gateway",
-    .least_words = 1,
-    .most_words = 1,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_open[] = {
+    {"open", "BRANCH [OPTIONS]", "Open a branch's repository in VS Code, Zed or JetBrains Gateway",
+     run, options, .heading = "Editors and ports"},
+    {0}};

@@ -5,16 +5,11 @@ static const struct cli_option options[] = {{"force", NULL, "without waiting for
 
 static int run(struct cli *cli)
 {
-    json_auto_t *args = json_pack("{sb}", "force", cli_flag(cli, "force"));
-    return cli_call_each(cli, "branch.restart", args, "Restarted");
+
+    return cli_call_each(cli, "branch.restart",
+                         PACK(branch_request, .force = cli_flag(cli, "force")), "Restarted");
 }
 
-const struct cli_command command_restart = {
-    .name = "restart",
-    .usage = "BRANCH... [--force]",
-    .summary = "Shut branches down and start them again",
-    .least_words = 1,
-    .most_words = ANY_NUMBER,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_restart[] = {
+    {"restart", "BRANCH... [--force]", "Shut branches down and start them again", run, options},
+    {0}};

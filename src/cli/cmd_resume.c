@@ -1,23 +1,14 @@
 #include "cli/cli.h"
-#include "cli/output.h"
+#include "lifecycle/messages.h"
 
-static const struct cli_option options[] = {
-    {"disk", "SIZE", "give it this disk limit first"},
-    {0},
-};
+static const struct cli_option options[] = {{"disk", "SIZE", "give it this disk limit first"}, {0}};
 
 static int run(struct cli *cli)
 {
-    json_auto_t *args = json_pack("{so}", "disk", output_text(cli_value(cli, "disk")));
-    return cli_call_each(cli, "branch.resume", args, "Resumed");
+
+    return cli_call_each(cli, "branch.resume", PACK(resume_request, .disk = cli_value(cli, "disk")),
+                         "Resumed");
 }
 
-const struct cli_command command_resume = {
-    .name = "resume",
-    .usage = "BRANCH... [OPTIONS]",
-    .summary = "Let paused branches go on",
-    .least_words = 1,
-    .most_words = ANY_NUMBER,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_resume[] = {
+    {"resume", "BRANCH... [OPTIONS]", "Let paused branches go on", run, options}, {0}};

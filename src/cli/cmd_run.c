@@ -1,10 +1,10 @@
 #include "base/base64.h"
 #include "base/file.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "lifecycle/messages.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -13,8 +13,7 @@ static const struct cli_option options[] = {
     {"action", "REF", "TOOL or TOOL:ID (default: the template's default-action, or a shell)"},
     {"list", NULL, "list the branch's actions"},
     OPTION_FORMAT,
-    {0},
-};
+    {0}};
 
 static int become(struct cli *cli, const char *const *argv)
 {
@@ -40,57 +39,39 @@ static int open_link(struct cli *cli, const char *url)
     return opener ? become(cli, LIST(opener, url)) : copy_text(url);
 }
 
-static int perform(struct cli *cli, const char *branch, const json_t *action)
+static int perform(struct cli *cli, const char *branch, const struct listed_action *action)
 {
-    const char *type = record_text(action, "type"), *text = record_text(action, "text");
-    if (record_text(action, "agent") && cli_is_interactive())
-        return agent_start(cli, json_pack("{ss ss sb}", "name", branch, "agent",
-                                          record_text(action, "agent"), "as_is", true));
-    if (text_equal(type, "shell"))
+    const char *text = action->text;
+    if (action->agent && cli_is_interactive())
+        return agent_start(cli, PACK(start_request, {branch}, action->agent, .as_is = true));
+    if (action->type == TOOL_ACTION_SHELL)
         return session_run(cli, &(struct session){branch, LIST("bash", "-c", text), .login = true,
                                                   .terminal = cli_is_interactive(), .start = true});
-    if (text_equal(type, "command"))
+    if (action->type == TOOL_ACTION_COMMAND)
         return become(cli, LIST("sh", "-c", text));
-    return text_equal(type, "url") ? open_link(cli, text) : copy_text(text);
-}
-
-static json_t *ask(struct cli *cli, const char *op)
-{
-    return cli_call(cli, op,
-                    json_pack("{so so sb}", "branch", output_text(cli->words.items[0]), "action",
-                              output_text(cli_value(cli, "action")), "start", true));
+    return action->type == TOOL_ACTION_URL ? open_link(cli, text) : copy_text(text);
 }
 
 static int run(struct cli *cli)
 {
-    json_auto_t *result = ask(cli, "branch.actions");
-    if (!result)
-        return 1;
-    if (cli_flag(cli, "list")) {
-        output_records(cli->format, json_object_get(result, "actions"),
-                       (const struct column[]){
-                           {"action", "ACTION"}, {"type", "TYPE"}, {"label", "LABEL"}, {0}});
-        return 0;
-    }
-    const json_t *action = json_object_get(result, "chosen");
-    if (!json_is_object(action))
-        return session_shell(cli, cli->words.items[0], false);
-    if (!record_bool(action, "requires_running") ||
-        text_equal(record_text(result, "status"), "running"))
-        return perform(cli, cli->words.items[0], action);
+    const char *branch = cli_word(cli, 0);
+    json_auto_t *args = PACK(actions_request, branch, cli_value(cli, "action"));
+    json_auto_t *result = cli_call(cli, "branch.actions", json_incref(args));
+    if (!result || cli_flag(cli, "list"))
+        return cli_print(cli, json_incref(result), "actions",
+                         COLUMNS({"action", "ACTION"}, {"type", "TYPE"}, {"label", "LABEL"}));
+    PARSED(action_list, list, result);
+    if (!list.chosen)
+        return session_shell(cli, branch, false);
+    if (!list.chosen->requires_running || list.status == STATUS_RUNNING)
+        return perform(cli, branch, list.chosen);
     /* Its text is filled in again, now that the branch has an address. */
-    json_auto_t *started = ask(cli, "branch.wait");
-    json_auto_t *again = started ? ask(cli, "branch.actions") : NULL;
-    action = json_object_get(again, "chosen");
-    return json_is_object(action) ? perform(cli, cli->words.items[0], action) : 1;
+    json_auto_t *started = cli_call(cli, "branch.wait", PACK(wait_request, branch, true));
+    json_auto_t *again = started ? cli_call(cli, "branch.actions", json_incref(args)) : NULL;
+    PARSED(action_list, fresh, again);
+    return fresh.chosen ? perform(cli, branch, fresh.chosen) : 1;
 }
 
-const struct cli_command command_run = {
-    .name = "run",
-    .usage = "BRANCH [OPTIONS]",
-    .summary = "Run one of the actions that a branch's tools offer",
-    .least_words = 1,
-    .most_words = 1,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_run[] = {
+    {"run", "BRANCH [OPTIONS]", "Run one of the actions that a branch's tools offer", run, options},
+    {0}};

@@ -35,18 +35,8 @@ static int run_stop(struct cli *cli)
     return 0;
 }
 
-const struct cli_command command_server_status = {
-    .name = "server status",
-    .usage = "[OPTIONS]",
-    .summary = "Say whether the server runs; the exit status is 1 if not",
-    .options = cli_format_only,
-    .run = run_status,
-    .is_default = true,
-};
-
-const struct cli_command command_server_stop = {
-    .name = "server stop",
-    .usage = "",
-    .summary = "Stop the server and its jobs; branches and panes keep running",
-    .run = run_stop,
-};
+const struct cli_command cmd_server[] = {
+    {"server status", "[OPTIONS]", "Say whether the server runs; the exit status is 1 if not",
+     run_status, cli_format_only, .is_default = true},
+    {"server stop", "", "Stop the server and its jobs; branches and panes keep running", run_stop},
+    {0}};

@@ -6,8 +6,7 @@
 static const struct cli_option options[] = {
     {"install", NULL, "add a line to ~/.ssh/config that includes them"},
     {"uninstall", NULL, "take that line out again"},
-    {0},
-};
+    {0}};
 
 static bool include(struct cli *cli, bool wanted)
 {
@@ -61,10 +60,7 @@ static int run(struct cli *cli)
     return !text || fputs(text, stdout) < 0;
 }
 
-const struct cli_command command_ssh_config = {
-    .name = "ssh-config",
-    .usage = "[OPTIONS]",
-    .summary = "Print the OpenSSH settings that make `ssh BRANCH" SSH_SUFFIX "` work",
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_ssh_config[] = {
+    {"ssh-config", "[OPTIONS]",
+     "Print the OpenSSH settings that make `ssh BRANCH" SSH_SUFFIX "` work", run, options},
+    {0}};

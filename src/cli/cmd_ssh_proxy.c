@@ -3,7 +3,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "cli/session.h"
 
 #include <stdio.h>
@@ -33,32 +32,25 @@ static int run(struct cli *cli)
     char *name = cli->words.items[0];
     if (text_ends(name, SSH_SUFFIX))
         name[strlen(name) - strlen(SSH_SUFFIX)] = '\0';
-    json_auto_t *result =
-        cli_call(cli, "ssh.prepare", json_pack("{so}", "branch", output_text(name)));
-    const json_t *branch = json_object_get(result, "branch");
-    if (!result)
+    LISTED(result, cli, "ssh.prepare", PACK(branch_request, name));
+    if (!result.json)
         return 1;
     if (cli_flag(cli, "install"))
-        return install(cli, record_text(branch, "name"));
+        return install(cli, result.branch.info.name);
     if (isatty(STDOUT_FILENO))
         return cli_usage_error(cli, "ssh runs this for you: see `coppice ssh-config`");
     AUTO_STRV struct strv env = {0};
-    record_unpack_list(json_object_get(result, "env"), &env);
+    record_unpack_list(json_object_get(result.json, "env"), &env);
     int status = session_run(
-        cli, &(struct session){record_text(branch, "name"),
+        cli, &(struct session){result.branch.info.name,
                                LIST("bash", "-c", asset_text("src/access/sshd.sh"), "sshd"),
                                strv_list(&env), .start = true});
     if (status == NO_SSHD) /* that call fails, with the remedy */
-        json_decref(cli_call(cli, "ssh.check", json_pack("{ss}", "branch", name)));
+        json_decref(cli_call(cli, "ssh.check", PACK(branch_request, name)));
     return status;
 }
 
-const struct cli_command command_ssh_proxy = {
-    .name = "ssh-proxy",
-    .usage = "BRANCH [OPTIONS]",
-    .summary = "Carry one SSH connection into a branch; ssh runs this itself",
-    .least_words = 1,
-    .most_words = 1,
-    .options = options,
-    .run = run,
-};
+const struct cli_command cmd_ssh_proxy[] = {
+    {"ssh-proxy", "BRANCH [OPTIONS]",
+     "Carry one SSH connection into a branch; ssh runs this itself", run, options},
+    {0}};

@@ -1,4 +1,5 @@
 /* The `templates` commands, but for the two that open an editor. */
+#include "builder/messages.h"
 #include "cli/cli.h"
 #include "cli/definitions.h"
 #include "cli/output.h"
@@ -7,11 +8,13 @@
 
 #define OPTION_HOST {"host", "HOST", "as built on that host (default: local)"}
 
-static json_t *on_host(const struct cli *cli, json_t *args)
+/* The word at `index` names the template, if there is one; a word before it names a branch. */
+static json_t *ask(struct cli *cli, const char *op, size_t index)
 {
-    json_object_set_new(args, "host", output_text(cli_value(cli, "host")));
-    json_object_set_new(args, "vm", json_boolean(cli_flag(cli, "vm")));
-    return args;
+    return cli_call(cli, op,
+                    PACK(template_request, cli_word(cli, index), cli->folder,
+                         cli_value(cli, "host"), cli_flag(cli, "vm"), cli_flag(cli, "force"),
+                         index ? cli_word(cli, 0) : NULL));
 }
 
 static int list(struct cli *cli)
@@ -38,49 +41,17 @@ static int list(struct cli *cli)
     AUTO_CATALOG struct catalog catalog = {0};
     definitions_load(cli, &catalog);
     definitions_report_broken(&catalog, DEFINITION_TEMPLATE);
-    json_auto_t *result =
-        cli_call(cli, "template.list", on_host(cli, definitions_here(json_object())));
-    if (result)
-        output_records(cli->format, json_object_get(result, "templates"),
-                       cli->format == FORMAT_TABLE ? for_people : for_scripts);
-    return !result;
-}
-
-const struct cli_command command_templates_list = {
-    .name = "templates list",
-    .usage = "[OPTIONS]",
-    .summary = "List the templates, and whether each is built and up to date",
-    .options = (const struct cli_option[]){{"verbose", NULL, "show where each comes from", 'v'},
-                                           OPTION_HOST,
-                                           {"vm", NULL, "for an Incus host's virtual machines"},
-                                           OPTION_FORMAT,
-                                           {0}},
-    .run = list,
-    .is_default = true,
-};
-
-static json_t *name_template(const char *name)
-{
-    return definitions_here(json_pack("{so}", "template", output_text(name)));
+    return cli_print(cli, ask(cli, "template.list", 0), "templates",
+                     cli->format == FORMAT_TABLE ? for_people : for_scripts);
 }
 
 static int show(struct cli *cli)
 {
-    json_auto_t *details = cli_call(cli, "template.show", name_template(cli->words.items[0]));
+    json_auto_t *details = ask(cli, "template.show", 0);
     if (details)
         definitions_print(cli, details);
     return !details;
 }
-
-const struct cli_command command_templates_show = {
-    .name = "templates show",
-    .usage = "TEMPLATE [OPTIONS]",
-    .summary = "Show what a template holds",
-    .least_words = 1,
-    .most_words = 1,
-    .options = cli_format_only,
-    .run = show,
-};
 
 static json_t *describe_check(const struct definition *definition, const struct diagnostics *found)
 {
@@ -94,7 +65,7 @@ static json_t *describe_check(const struct definition *definition, const struct 
                                 item->message, "remedy", item->remedy));
     }
     return json_pack("{ss? so sb so}", "name", definition->name, "path",
-                     output_text(definition->file), "valid", !found->errors, "findings", findings);
+                     codec_text(definition->file), "valid", !found->errors, "findings", findings);
 }
 
 static int check(struct cli *cli)
@@ -118,75 +89,55 @@ static int check(struct cli *cli)
     if (cli->format == FORMAT_TABLE)
         fprintf(stderr, "%s%zu checked, %zu with errors\n", buf_text(&report), count, bad);
     else
-        output_records(cli->format, results,
-                       (const struct column[]){{"name"}, {"path"}, {"valid"}, {0}});
+        output_records(cli->format, results, COLUMNS({"name"}, {"path"}, {"valid"}));
     return bad != 0;
 }
 
-const struct cli_command command_templates_check = {
-    .name = "templates check",
-    .usage = "FILE... [OPTIONS]",
-    .summary = "Validate template and tool files, building nothing",
-    .least_words = 1,
-    .most_words = ANY_NUMBER,
-    .options = cli_format_only,
-    .run = check,
-};
-
 static int approve(struct cli *cli)
 {
-    return !definitions_approve(cli, cli->words.items[0], cli_flag(cli, "yes"));
+    return !definitions_approve(cli, cli_word(cli, 0), cli_flag(cli, "yes"));
 }
-
-const struct cli_command command_templates_approve = {
-    .name = "templates approve",
-    .usage = "TEMPLATE [--yes]",
-    .summary = "Review what a project's template asks of your machine, and allow it",
-    .least_words = 1,
-    .most_words = 1,
-    .options = (const struct cli_option[]){{"yes", NULL, "do not ask", 'y'}, {0}},
-    .run = approve,
-};
 
 static int save(struct cli *cli)
 {
-    json_t *args = name_template(cli->words.items[1]);
-    json_object_set_new(args, "branch", output_text(cli->words.items[0]));
-    json_auto_t *result = cli_call(cli, "template.save", args);
+    json_auto_t *result = ask(cli, "template.save", 1);
     if (result)
-        fprintf(stderr, "Saved %s as the template %s\n", cli->words.items[0], cli->words.items[1]);
+        fprintf(stderr, "Saved %s as the template %s\n", cli_word(cli, 0), cli_word(cli, 1));
     return !result;
 }
-
-const struct cli_command command_templates_save = {
-    .name = "templates save",
-    .usage = "BRANCH NAME",
-    .summary = "Make a template of a stopped branch",
-    .least_words = 2,
-    .most_words = 2,
-    .run = save,
-};
 
 static int remove_build(struct cli *cli)
 {
-    json_t *args = name_template(cli->words.items[0]);
-    json_object_set_new(args, "force", json_boolean(cli_flag(cli, "force")));
-    json_auto_t *result = cli_call(cli, "template.remove", on_host(cli, args));
+    json_auto_t *result = ask(cli, "template.remove", 0);
     if (result)
-        fprintf(stderr, "%s is no longer built\n", cli->words.items[0]);
+        fprintf(stderr, "%s is no longer built\n", cli_word(cli, 0));
     return !result;
 }
 
-const struct cli_command command_templates_remove = {
-    .name = "templates remove",
-    .usage = "TEMPLATE [OPTIONS]",
-    .summary = "Free a built template's disk; its definition and its branches stay",
-    .least_words = 1,
-    .most_words = 1,
-    .options = (const struct cli_option[]){{"force", NULL,
-                                            "also a saved branch, which no build brings back"},
-                                           OPTION_HOST,
-                                           {"vm", NULL, "for an Incus host's virtual machines"},
-                                           {0}},
-    .run = remove_build,
-};
+static const struct cli_option list_options[] = {
+    {"verbose", NULL, "show where each comes from", 'v'},
+    OPTION_HOST,
+    {"vm", NULL, "for an Incus host's virtual machines"},
+    OPTION_FORMAT,
+    {0}};
+static const struct cli_option approve_options[] = {{"yes", NULL, "do not ask", 'y'}, {0}};
+static const struct cli_option remove_options[] = {
+    {"force", NULL, "also a saved branch, which no build brings back"},
+    OPTION_HOST,
+    {"vm", NULL, "for an Incus host's virtual machines"},
+    {0}};
+
+const struct cli_command cmd_templates[] = {
+    {"templates list", "[OPTIONS]", "List the templates, and whether each is built and up to date",
+     list, list_options, .is_default = true},
+    {"templates show", "TEMPLATE [OPTIONS]", "Show what a template holds", show, cli_format_only},
+    {"templates check", "FILE... [OPTIONS]", "Validate template and tool files, building nothing",
+     check, cli_format_only},
+    {"templates approve", "TEMPLATE [--yes]",
+     "Review what a project's template asks of your machine, and allow it", approve,
+     approve_options},
+    {"templates save", "BRANCH NAME", "Make a template of a stopped branch", save},
+    {"templates remove", "TEMPLATE [OPTIONS]",
+     "Free a built template's disk; its definition and its branches stay", remove_build,
+     remove_options},
+    {0}};

@@ -65,7 +65,7 @@ static char *create_file(const char *root, const char *name, const char *text, s
 
 static int make_new(struct cli *cli)
 {
-    AUTO_FREE char *name = mem_strdup(cli->words.count ? cli->words.items[0] : "new-template");
+    AUTO_FREE char *name = mem_strdup(cli->words.count ? cli_word(cli, 0) : "new-template");
     const char *wanted = tidy_name(&name);
     if (wanted)
         return cli_usage_error(cli, "a template's name must be %s", wanted);
@@ -87,15 +87,6 @@ static int make_new(struct cli *cli)
     return cli_is_interactive() || getenv("VISUAL") || getenv("EDITOR") ? edit_file(cli, path) : 0;
 }
 
-const struct cli_command command_templates_new = {
-    .name = "templates new",
-    .usage = "[NAME] [--project]",
-    .summary = "Write a new template in your editor",
-    .most_words = 1,
-    .options = (const struct cli_option[]){{"project", NULL, "in this project's .coppice/"}, {0}},
-    .run = make_new,
-};
-
 /* A copy that is left as it was would only keep out later releases' changes. */
 static int edit_built_in(struct cli *cli, const struct definition *definition)
 {
@@ -114,7 +105,7 @@ static int edit_built_in(struct cli *cli, const struct definition *definition)
 
 static int edit(struct cli *cli)
 {
-    const char *name = cli->words.items[0];
+    const char *name = cli_word(cli, 0);
     AUTO_CATALOG struct catalog catalog = {0};
     definitions_load(cli, &catalog);
     const struct definition *definition = catalog_find_broken(&catalog, DEFINITION_TEMPLATE, name);
@@ -126,11 +117,12 @@ static int edit(struct cli *cli)
                                                  : edit_file(cli, definition->file);
 }
 
-const struct cli_command command_templates_edit = {
-    .name = "templates edit",
-    .usage = "TEMPLATE",
-    .summary = "Edit a template and check it; a built-in one is copied first",
-    .least_words = 1,
-    .most_words = 1,
-    .run = edit,
-};
+static const struct cli_option new_options[] = {{"project", NULL, "in this project's .coppice/"},
+                                                {0}};
+
+const struct cli_command cmd_templates_edit[] = {
+    {"templates new", "[NAME] [--project]", "Write a new template in your editor", make_new,
+     new_options},
+    {"templates edit", "TEMPLATE", "Edit a template and check it; a built-in one is copied first",
+     edit},
+    {0}};

@@ -20,27 +20,14 @@ static int list(struct cli *cli)
                                                tool->tool.description));
     }
     output_records(cli->format, tools,
-                   (const struct column[]){{"name", "NAME"},
-                                           {"source", cli_flag(cli, "verbose") ? "SOURCE" : NULL},
-                                           {"description", "DESCRIPTION"},
-                                           {0}});
+                   COLUMNS({"name", "NAME"}, {"source", cli_flag(cli, "verbose") ? "SOURCE" : NULL},
+                           {"description", "DESCRIPTION"}));
     return 0;
 }
 
-const struct cli_command command_tools_list = {
-    .name = "tools list",
-    .usage = "[OPTIONS]",
-    .summary = "List the tools that a template can name",
-    .options = (const struct cli_option[]){{"verbose", NULL, "show each tool's file", 'v'},
-                                           OPTION_FORMAT,
-                                           {0}},
-    .run = list,
-    .is_default = true,
-};
-
 static int show(struct cli *cli)
 {
-    const char *name = cli->words.items[0];
+    const char *name = cli_word(cli, 0);
     AUTO_CATALOG struct catalog catalog = {0};
     definitions_load(cli, &catalog);
     const struct definition *tool = catalog_find(&catalog, DEFINITION_TOOL, name);
@@ -59,12 +46,12 @@ static int show(struct cli *cli)
     return 0;
 }
 
-const struct cli_command command_tools_show = {
-    .name = "tools show",
-    .usage = "TOOL [OPTIONS]",
-    .summary = "Show what a tool installs, and its parameters and actions",
-    .least_words = 1,
-    .most_words = 1,
-    .options = cli_format_only,
-    .run = show,
-};
+static const struct cli_option list_options[] = {
+    {"verbose", NULL, "show each tool's file", 'v'}, OPTION_FORMAT, {0}};
+
+const struct cli_command cmd_tools[] = {
+    {"tools list", "[OPTIONS]", "List the tools that a template can name", list, list_options,
+     .is_default = true},
+    {"tools show", "TOOL [OPTIONS]", "Show what a tool installs, and its parameters and actions",
+     show, cli_format_only},
+    {0}};

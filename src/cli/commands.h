@@ -5,13 +5,16 @@
 
 int git_remote_main(struct cli *cli, int argc, char **argv);
 
+int accept_work(struct cli *cli);      /* `coppice accept` */
+int destroy_branches(struct cli *cli); /* `coppice destroy` */
+
 /* Runs the checks, and prints all findings or just the problems. False if any has failed. */
 bool doctor_report(struct cli *cli, bool problems_only);
 /* At a terminal, offers the AppArmor profile if this system needs it. False if installing failed.
  */
 bool apparmor_offer(struct cli *cli);
 /* Asks for a credential for one of "account.services", and stores it as the account "default". */
-bool account_ask(struct cli *cli, const json_t *service);
+bool account_ask(struct cli *cli, const struct service_listing *service);
 /* Takes the arguments of "agent.start", asks for what is lacking, and returns the exit status. */
 int agent_start(struct cli *cli, json_t *args);
 /* Names the Incus servers that could be added, or with `asking` offers to add each. */

@@ -110,7 +110,7 @@ static void complete_command(struct completion *completion, const struct cli_com
             completion->branch = words[i];
     }
     const struct cli_option *option = cli_option_named(command, typed);
-    if (command->takes_rest && arguments > (size_t)command->most_words)
+    if (cli_arity(command).rest && arguments > cli_arity(command).most)
         return;
     if (option && strchr(typed, '=')) {
         AUTO_FREE char *lead = mem_strndup(typed, strcspn(typed, "=") + 1);

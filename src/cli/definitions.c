@@ -1,6 +1,5 @@
 #include "cli/definitions.h"
 
-#include "base/record.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "template/consent.h"
@@ -10,18 +9,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static void warn(const char *message)
-{
-    fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_WARNING, "warning:").text,
-            message);
-}
-
 void definitions_load(const struct cli *cli, struct catalog *catalog)
 {
-    AUTO_FREE char *folder = paths_absolute(".");
-    library_read(&cli->paths, folder, catalog);
+    library_read(&cli->paths, cli->folder, catalog);
     for (size_t i = 0; i < catalog->problems.count; i++)
-        warn(catalog->problems.items[i]);
+        output_warn("warning:", catalog->problems.items[i]);
 }
 
 void definitions_report_broken(const struct catalog *catalog, enum definition_kind kind)
@@ -30,15 +22,8 @@ void definitions_report_broken(const struct catalog *catalog, enum definition_ki
         AUTO_ERROR struct error error = {0};
         if (catalog->all[i]->kind == kind &&
             !diagnostics_pass(&catalog->all[i]->diagnostics, &error))
-            warn(error.message);
+            output_warn("warning:", error.message);
     }
-}
-
-json_t *definitions_here(json_t *args)
-{
-    AUTO_FREE char *folder = paths_absolute(".");
-    json_object_set_new(args, "folder", record_pack_bytes(folder));
-    return args;
 }
 
 void definitions_print(const struct cli *cli, const json_t *details)
@@ -68,8 +53,7 @@ bool definitions_approve(struct cli *cli, const char *name, bool unasked)
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_STRV struct strv requests = {0};
-    AUTO_FREE char *folder = paths_absolute(".");
-    library_read(&cli->paths, folder, &catalog);
+    library_read(&cli->paths, cli->folder, &catalog);
     if (!recipe_find(&recipe, &catalog, name, NULL, &cli->error))
         return false;
     consent_pending(&cli->paths, &recipe, &requests);

@@ -8,8 +8,7 @@
 void definitions_load(const struct cli *cli, struct catalog *catalog);
 /* Says on stderr which files of that kind are too broken to be listed. */
 void definitions_report_broken(const struct catalog *catalog, enum definition_kind kind);
-/* Adds "folder", the current one, to a request's arguments, and returns them. */
-json_t *definitions_here(json_t *args);
+
 /* Labels beside values for people, and as output_records() for scripts. */
 void definitions_print(const struct cli *cli, const json_t *details);
 /*

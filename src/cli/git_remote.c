@@ -4,11 +4,10 @@
  * text, and are kept to text on their way back.
  */
 #include "base/file.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/session.h"
+#include "lifecycle/messages.h"
 #include "review/remote.h"
 
 #include <unistd.h>
@@ -25,20 +24,18 @@ static bool read_command(struct buf *line)
 
 static int serve_fetch(struct cli *cli, const char *branch, const char *path)
 {
-    json_auto_t *result = cli_call(
-        cli, "review.serve",
-        json_pack("{so so}", "branch", output_text(branch), "path", record_pack_bytes(path)));
-    AUTO_FREE char *store = record_unpack_bytes(json_object_get(result, "store"));
-    if (!store)
+    json_auto_t *result = cli_call(cli, "review.serve", PACK(fetch_request, branch, path));
+    PARSED(served_repo, served, result);
+    if (!served.store)
         return 1;
     for (const char *const *name =
              LIST("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
                   "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_PROTOCOL");
          *name; name++)
         unsetenv(*name);
-    setenv("GIT_NAMESPACE", record_text_or(result, "namespace", ""), 1);
+    setenv("GIT_NAMESPACE", text_or(served.namespace, ""), 1);
     file_write_fd(STDOUT_FILENO, "\n", 1);
-    execlp("git", "git", "upload-pack", store, NULL);
+    execlp("git", "git", "upload-pack", served.store, NULL);
     return !error_errno(&cli->error, "cannot run git");
 }
 
@@ -57,8 +54,7 @@ static void keep_to_text(char *bytes, size_t length, void *user)
 
 static int serve_push(struct cli *cli, const char *branch, const char *path)
 {
-    json_auto_t *ready =
-        cli_call(cli, "branch.wait", json_pack("{so}", "branch", output_text(branch)));
+    json_auto_t *ready = cli_call(cli, "branch.wait", PACK(wait_request, branch));
     if (!ready)
         return 1;
     file_write_fd(STDOUT_FILENO, "\n", 1);

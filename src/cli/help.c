@@ -5,6 +5,15 @@
 
 #include <stdio.h>
 
+const struct cli_command *cli_command_at(size_t index)
+{
+    for (const struct cli_command *const *table = cli_tables; *table; table++)
+        for (const struct cli_command *command = *table; command->name; command++)
+            if (index-- == 0)
+                return command;
+    return NULL;
+}
+
 void cli_print_help(const char *group)
 {
     if (group)
@@ -15,12 +24,12 @@ void cli_print_help(const char *group)
               "       coppice COMMAND [OPTIONS]\n",
               stdout);
     AUTO_FREE char *prefix = mem_printf("%s ", group ? group : "");
-    for (const struct cli_group *subject = cli_groups; subject->title; subject++) {
-        if (!group)
-            printf("\n%s:\n", subject->title);
-        for (const struct cli_command *const *command = subject->commands; *command; command++)
-            if (*(*command)->summary && (!group || text_starts((*command)->name, prefix)))
-                printf("  %-17s %s\n", (*command)->name, (*command)->summary);
+    const struct cli_command *command;
+    for (size_t i = 0; (command = cli_command_at(i)); i++) {
+        if (!group && command->heading)
+            printf("\n%s:\n", command->heading);
+        if (*command->summary && (!group || text_starts(command->name, prefix)))
+            printf("  %-17s %s\n", command->name, command->summary);
     }
     fputs("\n`coppice COMMAND --help` describes one command.\n", stdout);
 }

@@ -1,55 +1,65 @@
+# In the order of the help. cmd_NAME.c defines the table cmd_NAME; see cli.h.
+COMMANDS = \
+	src/cli/cmd_branch.c \
+	src/cli/cmd_list.c \
+	src/cli/cmd_shell.c \
+	src/cli/cmd_exec.c \
+	src/cli/cmd_cp.c \
+	src/cli/cmd_start.c \
+	src/cli/cmd_stop.c \
+	src/cli/cmd_restart.c \
+	src/cli/cmd_pause.c \
+	src/cli/cmd_resume.c \
+	src/cli/cmd_rename.c \
+	src/cli/cmd_checkpoint.c \
+	src/cli/cmd_rollback.c \
+	src/cli/cmd_destroy.c \
+	src/cli/cmd_restore.c \
+	src/cli/cmd_console.c \
+	src/cli/cmd_diff.c \
+	src/cli/cmd_accept.c \
+	src/cli/cmd_fetch.c \
+	src/cli/cmd_push.c \
+	src/cli/cmd_task_compare.c \
+	src/cli/cmd_task.c \
+	src/cli/cmd_mcp.c \
+	src/cli/cmd_build.c \
+	src/cli/cmd_templates.c \
+	src/cli/cmd_templates_edit.c \
+	src/cli/cmd_tools.c \
+	src/cli/cmd_run.c \
+	src/cli/cmd_net.c \
+	src/cli/cmd_account.c \
+	src/cli/cmd_open.c \
+	src/cli/cmd_ssh_config.c \
+	src/cli/cmd_ssh_proxy.c \
+	src/cli/cmd_port.c \
+	src/cli/cmd_attach.c \
+	src/cli/cmd_pane.c \
+	src/cli/cmd_agent_start.c \
+	src/cli/cmd_agent.c \
+	src/cli/cmd_host.c \
+	src/cli/cmd_init.c \
+	src/cli/cmd_doctor.c \
+	src/cli/cmd_apparmor.c \
+	src/cli/cmd_clean.c \
+	src/cli/cmd_server.c \
+	src/cli/cmd_completion.c \
+	src/cli/cmd_manual.c
+
+libcoppice_a_SOURCES += $(COMMANDS)
+nodist_libcoppice_a_SOURCES += commands.c
+CLEANFILES += commands.c
+
+commands.c: scripts/list-commands Makefile
+	$(AM_V_GEN)$(srcdir)/scripts/list-commands $(COMMANDS) >$@.new && mv $@.new $@
+
 libcoppice_a_SOURCES += \
 	src/cli/args.c src/cli/args.h \
 	src/cli/branch_options.c src/cli/branch_options.h \
 	src/cli/call.c \
 	src/cli/cli.h \
-	src/cli/cmd_accept.c \
-	src/cli/cmd_account.c \
-	src/cli/cmd_agent.c \
-	src/cli/cmd_agent_start.c \
-	src/cli/cmd_apparmor.c \
-	src/cli/cmd_attach.c \
-	src/cli/cmd_branch.c \
-	src/cli/cmd_build.c \
-	src/cli/cmd_checkpoint.c \
-	src/cli/cmd_clean.c \
-	src/cli/cmd_completion.c \
-	src/cli/cmd_console.c \
-	src/cli/cmd_cp.c \
-	src/cli/cmd_destroy.c \
-	src/cli/cmd_diff.c \
-	src/cli/cmd_doctor.c \
-	src/cli/cmd_exec.c \
-	src/cli/cmd_fetch.c \
-	src/cli/cmd_host.c \
-	src/cli/cmd_init.c \
-	src/cli/cmd_list.c \
-	src/cli/cmd_manual.c \
-	src/cli/cmd_mcp.c \
-	src/cli/cmd_net.c \
-	src/cli/cmd_open.c \
-	src/cli/cmd_pane.c \
-	src/cli/cmd_pause.c \
-	src/cli/cmd_port.c \
-	src/cli/cmd_push.c \
-	src/cli/cmd_rename.c \
-	src/cli/cmd_restart.c \
-	src/cli/cmd_restore.c \
-	src/cli/cmd_resume.c \
-	src/cli/cmd_rollback.c \
-	src/cli/cmd_run.c \
-	src/cli/cmd_server.c \
-	src/cli/cmd_shell.c \
-	src/cli/cmd_ssh_config.c \
-	src/cli/cmd_ssh_proxy.c \
-	src/cli/cmd_start.c \
-	src/cli/cmd_stop.c \
-	src/cli/cmd_task.c \
-	src/cli/cmd_task_compare.c \
-	src/cli/cmd_templates.c \
-	src/cli/cmd_templates_edit.c \
-	src/cli/cmd_tools.c \
-	src/cli/commands.c src/cli/commands.h \
+	src/cli/commands.h \
 	src/cli/completion.c src/cli/completion.h \
 	src/cli/completion_names.c \
 	src/cli/definitions.c src/cli/definitions.h \

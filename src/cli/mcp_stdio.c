@@ -82,7 +82,8 @@ static void on_done(void *user, json_t *result, const struct error *error)
 static void on_progress(void *user, const json_t *progress)
 {
     struct pending *pending = user;
-    const char *step = record_text(progress, "step");
+    PARSED(job_progress, now, progress);
+    const char *step = now.step;
     if (step && strcmp(step, pending->step) != 0) {
         mem_replace(&pending->step, step);
         mcp_call_progress(pending->call, step);
@@ -110,11 +111,8 @@ static void on_called(void *user, struct mcp_call *call)
         on_done(pending, NULL, &error);
         return;
     }
-    AUTO_FREE char *folder = paths_absolute(".");
     control_call(cli->control, "mcp.call",
-                 json_pack("{ss ss so ss sO}", "session", session->id, "client", call->client,
-                           "folder", record_pack_bytes(folder), "tool", tool, "arguments",
-                           call->arguments),
+                 PACK(call_request, session->id, call->client, cli->folder, tool, call->arguments),
                  on_done, on_progress, pending);
 }
 

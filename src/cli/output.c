@@ -28,11 +28,9 @@ struct painted output_paint(int fd, enum paint paint, const char *short_literal)
     return painted;
 }
 
-json_t *output_text(const char *argument)
+void output_warn(const char *lead, const char *text)
 {
-    json_t *text = argument ? json_string(argument) : json_null();
-    AUTO_FREE char *safe = text ? NULL : text_safe(argument, TEXT_ONE_LINE);
-    return text ? text : json_string(safe);
+    fprintf(stderr, "%s %s\n", output_paint(STDERR_FILENO, PAINT_WARNING, lead).text, text);
 }
 
 static void add_value(struct buf *out, const json_t *value, enum column_kind kind)

@@ -1,8 +1,10 @@
 /* Printing results for people and for scripts. No value reaches a terminal as anything but text. */
 #pragma once
 
-#include "cli/cli.h"
+#include <jansson.h>
+#include <stdbool.h>
 
+enum format { FORMAT_TABLE, FORMAT_PLAIN, FORMAT_JSON };
 enum column_kind { COLUMN_TEXT, COLUMN_SIZE, COLUMN_PERCENT };
 
 /* Plain output has every column, in order, so add at the end. A table has those with a title. */
@@ -11,6 +13,8 @@ struct column {
     const char *title;
     enum column_kind kind;
 };
+
+#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
 
 /* An array of records, or one. JSON output has all of their fields. `columns` ends with {0}. */
 void output_records(enum format format, const json_t *records, const struct column *columns);
@@ -27,4 +31,5 @@ struct painted {
 };
 struct painted output_paint(int fd, enum paint paint, const char *short_literal);
 
-json_t *output_text(const char *argument); /* as a JSON string, even if it is not UTF-8 */
+/* A line on stderr, after a coloured "note:" or the like. */
+void output_warn(const char *lead, const char *text);

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/output.h"
 #include "control/launch.h"
 #include "link/protocol.h"
 
@@ -61,12 +60,11 @@ static void add_request(struct client_relay *relay)
     if (session->terminal && getenv("COLORTERM"))
         strv_printf(&env, "COLORTERM=%s", getenv("COLORTERM"));
     strv_extend(&env, session->env);
-    json_auto_t *request = json_pack(
-        "{si si ss s{so so so so sb sb sb si si}}", "v", CONTROL_FIRST_VERSION, "id", 1, "op",
-        "exec", "args", "branch", output_text(session->branch), "argv",
-        record_pack_list(session->argv), "env", record_pack_list(strv_list(&env)), "workdir",
-        record_pack_bytes(session->workdir), "root", session->root, "login", session->login,
-        "start", session->start, "cols", size.ws_col, "rows", size.ws_row);
+    json_auto_t *args =
+        PACK(exec_request, session->branch, strv_borrow(session->argv), env, session->workdir,
+             session->root, session->login, session->start, size.ws_col, size.ws_row);
+    json_auto_t *id = json_integer(1);
+    json_auto_t *request = PACK(request_envelope, CONTROL_FIRST_VERSION, id, "exec", args);
     record_dump(request, JSON_COMPACT, &relay->out);
     buf_add_char(&relay->out, '\n');
 }

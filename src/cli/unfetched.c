@@ -1,6 +1,5 @@
 #include "cli/unfetched.h"
 
-#include "cli/output.h"
 #include "review/archive.h"
 #include "review/results.h"
 
@@ -8,9 +7,7 @@ bool unfetched_print(struct cli *cli, const char *branch)
 {
     if (cli_flag(cli, "force")) /* the guest may not answer */
         return true;
-    json_auto_t *result =
-        cli_call(cli, "review.status",
-                 json_pack("{so sb}", "branch", output_text(branch), "before_loss", true));
+    json_auto_t *result = cli_call(cli, "review.status", PACK(status_request, branch, true));
     AUTO_STRV struct strv lines = {0};
     PARSED(work_summary, work, json_object_get(result, "work"));
     results_list_work(&work, &lines);

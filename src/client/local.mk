@@ -1,2 +1,2 @@
 libcoppice_a_SOURCES += \
-	src/client/verdict.c src/client/verdict.h
+	src/client/listing.c src/client/listing.h

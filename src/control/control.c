@@ -112,3 +112,10 @@ void control_forget(struct control *control, const void *user)
         }
     }
 }
+
+struct strv control_notes(const json_t *result)
+{
+    struct strv notes = {0};
+    record_unpack_list(json_object_get(result, "notes"), &notes);
+    return notes;
+}

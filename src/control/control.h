@@ -1,6 +1,7 @@
 /* A client's connection to the server. Callbacks run from the loop, and may make further calls. */
 #pragma once
 
+#include "control/messages.h"
 #include "control/protocol.h"
 
 struct control_events {
@@ -24,3 +25,6 @@ void control_call(struct control *control, const char *op, json_t *args, control
                   control_progress_fn *progress, void *user);
 /* Drops that user's callbacks. Work that was only for their sake is cancelled. */
 void control_forget(struct control *control, const void *user);
+
+struct strv
+control_notes(const json_t *result); /* any result may have some; the caller frees them */

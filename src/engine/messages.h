@@ -35,11 +35,14 @@ struct remote_machine {
 };
 CODEC(remote_machine, FIELD(instance), FIELD(member), FIELD(obstacle));
 
-/* "host.add", "host.remove" and "host.list". The first also has what hosts_enrol() stores. */
+/* "host.add", "host.remove" and "host.list". The rest are for the first. */
 struct host_request {
     const char *name;
     bool replace, force;
     json_t *agent; /* the path of the user's SSH agent, as record_pack_bytes() has it */
+    const char *address, *token, *fingerprint, *certificate, *key, *project, *pool, *network;
     json_t *whole;
 };
-CODEC(host_request, FIELD(name), FIELD(replace), FIELD(force), FIELD(agent), SOURCE(whole));
+CODEC(host_request, FIELD(name), FIELD(replace), FIELD(force), FIELD(agent), FIELD(address),
+      FIELD(token), FIELD(fingerprint), BYTES(certificate), BYTES(key), FIELD(project), FIELD(pool),
+      FIELD(network), SOURCE(whole));

@@ -145,9 +145,8 @@ static void remove_files(struct job *job, struct cleaning *cleaning)
         else if (kinds[i].find)
             kinds[i].find(core, &found);
         json_array_append_new(items,
-                              json_pack("{ss sI sI ss}", "kind", kinds[i].name, "count",
-                                        (json_int_t)found.count, "size", (json_int_t)found.bytes,
-                                        "description", kinds[i].description));
+                              cleaned_kind_write_all(&(struct cleaned_kind){
+                                  kinds[i].name, found.count, found.bytes, kinds[i].description}));
         if (kinds[i].reclaim && !left_alone)
             kinds[i].reclaim(job, core, cleaning->dry_run,
                              json_array_get(items, json_array_size(items) - 1));

@@ -46,3 +46,17 @@ struct clean_request {
     bool dry_run;
 };
 CODEC(clean_request, FIELD(kinds), FIELD(dry_run));
+
+struct cleaned_kind {
+    const char *kind;
+    int64_t count, size;
+    const char *description;
+};
+CODEC(cleaned_kind, FIELD(kind), FIELD(count), FIELD(size), FIELD(description));
+
+struct clean_result {
+    struct cleaned_kind *items;
+    size_t item_count;
+    int64_t free;
+};
+CODEC(clean_result, ARRAY(items, item_count, cleaned_kind), FIELD(free));

@@ -54,7 +54,7 @@ struct send_request {
 };
 CODEC(send_request, FIELD(pane), FIELD(text), FIELD(paste), FIELD(keys));
 
-/* "pane.paste". The result's "pasted" lists the paths as the pane got them. */
+/* "pane.paste". */
 struct paste_request {
     int pane;
     struct strv paths;     /* absolute */
@@ -62,6 +62,11 @@ struct paste_request {
     struct strv env;       /* the client's, to find its display */
 };
 CODEC(paste_request, FIELD(pane), FIELD(paths), FIELD(clipboard), FIELD(env));
+
+struct paste_result {
+    struct strv pasted; /* the paths, as the pane got them */
+};
+CODEC(paste_result, FIELD(pasted));
 
 /* "layout.set", and DATA/layout.json: the dashboard's tabs and splits. The server reads none. */
 struct stored_layout {

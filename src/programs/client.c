@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "control/launch.h"
-#include "ui/app.h"
+#include "ui/main.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -83,6 +83,7 @@ static int run_client(struct cli *cli, int argc, char **argv)
 {
     if (!paths_init(&cli->paths, &cli->error))
         return 1;
+    cli->folder = paths_absolute(".");
     if (text_starts(basename(argv[0]), "git-remote-"))
         return git_remote_main(cli, argc - 1, argv + 1);
     if (argc == 2 && text_equal(argv[1], "__server")) /* as a dashboard of the first release asks */
@@ -90,7 +91,7 @@ static int run_client(struct cli *cli, int argc, char **argv)
     if (argc > 1)
         return run_command(cli, argc - 1, argv + 1);
     if (cli_is_interactive())
-        return app_main(&cli->paths, NULL, &cli->error);
+        return ui_main(&cli->paths, NULL, &cli->error);
     return run_command(cli, 1, (char *[]){"list", NULL});
 }
 
@@ -110,6 +111,7 @@ int main(int argc, char **argv)
     strv_free(&cli.option_values);
     strv_free(&cli.words);
     strv_free(&cli.rest);
+    free(cli.folder);
     paths_free(&cli.paths);
     return status;
 }

@@ -1,6 +1,7 @@
 /* A branch's work: the requests, what is stored for them, and what they need of the host. */
 #include "server/feature.h"
 #include "base/finding.h"
+#include "base/record.h"
 #include "branch/record.h"
 #include "review/accept.h"
 #include "review/count.h"
@@ -127,10 +128,11 @@ static void tick(struct core *core)
 static void describe_branch(const struct branch *branch, json_t *listing)
 {
     const struct work_summary *work = count_summary(branch);
-    json_object_set_new(listing, "work",
-                        work->files.known      ? work_summary_write_all(work)
-                        : work->left_out.count ? work_summary_write(work)
-                                               : json_null());
+    json_object_set_new(
+        listing, "work",
+        work->files.known ? work_summary_write_all(work)
+        : work->synced ? json_pack("{so}", "left_out", record_pack_list(strv_list(&work->left_out)))
+                       : json_null());
 }
 
 const struct feature review_feature = {

@@ -28,6 +28,7 @@ struct work_summary {
     struct strv left_out;          /* what git cannot capture */
     struct work_totals *totals;
     size_t total_count;
+    bool synced; /* for the server: `left_out` is known */
 };
 CODEC(work_summary, FIELD(files), FIELD(added), FIELD(removed), FIELD(unfetched),
       FIELD(uncommitted), FIELD(dirty), FIELD(unfetched_commits), FIELD(dirty_files),
@@ -160,3 +161,29 @@ struct saved_listing {
 CODEC(saved_listing, FIELD(name), FIELD(branch), FIELD(saved), FIELD(expires), FIELD(unfetched),
       FIELD(reviewable), FIELD(restorable), FIELD(restorable_until), FIELD(size), FIELD(host),
       FIELD(cause));
+
+struct saved_list {
+    struct saved_listing *saved;
+    size_t count;
+};
+CODEC(saved_list, ARRAY(saved, count, saved_listing));
+
+/* An item of "pushed", in the result of "review.push". */
+struct pushed_repo {
+    const char *path, *ref;
+    bool merged;
+    const char *outcome;
+};
+CODEC(pushed_repo, BYTES(path), BYTES(ref), FIELD(merged), FIELD(outcome));
+
+/* An item of "changes", in the result of "review.system". */
+struct system_change {
+    const char *group, *change, *name, *detail;
+};
+CODEC(system_change, FIELD(group), FIELD(change), FIELD(name), FIELD(detail));
+
+/* The result of "review.serve". */
+struct served_repo {
+    const char *store, *namespace;
+};
+CODEC(served_repo, BYTES(store), FIELD(namespace));

@@ -2,7 +2,6 @@
 
 #include "base/asset.h"
 #include "base/file.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "branch/maintenance.h"
 #include "branch/record.h"
@@ -107,9 +106,8 @@ static void report(struct job *job, struct push *push)
         outcome++;
     AUTO_FREE char *ref = mem_printf("host/%s", push->name.data);
     job_result_add(job, "pushed",
-                   json_pack("{so so sb ss}", "path", record_pack_bytes(push->repo->path), "ref",
-                             record_pack_bytes(ref), "merged", outcome < 2, "outcome",
-                             outcomes[outcome][1]));
+                   pushed_repo_write_all(&(struct pushed_repo){push->repo->path, ref, outcome < 2,
+                                                               outcomes[outcome][1]}));
     sync_note_push(branch, push->repo, push->commit.data);
     branch_save_in(job, branch);
 }

@@ -256,6 +256,7 @@ static void publish_left_out(struct job *job UNUSED, struct round *round)
     struct branch *branch = round->maintenance.branch;
     if (!round->count || round->repos != branch->repos || round->count != branch->repo_count)
         return;
+    count_summary(branch)->synced = true;
     strv_free(&count_summary(branch)->left_out);
     strv_extend(&count_summary(branch)->left_out, strv_list(&round->left_out));
 }

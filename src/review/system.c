@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "review/messages.h"
 
 #include <inttypes.h>
 
@@ -42,9 +43,7 @@ struct system_diff {
 static void add(struct job *job, const char *group, const char *change, const char *name,
                 const char *detail)
 {
-    job_result_add(job, "changes",
-                   json_pack("{ss ss ss ss}", "group", group, "change", change, "name", name,
-                             "detail", detail));
+    job_result_add(job, "changes", PACK(system_change, group, change, name, detail));
 }
 
 /* The installed packages' versions, by name. */

@@ -56,3 +56,9 @@ struct task_request {
 };
 CODEC(task_request, FIELD(task), FIELD(branch), BYTES(command), FIELD(any), FIELD(tests_only),
       FIELD(seconds));
+
+struct wait_result {
+    bool timed_out;
+    int succeeded; /* attempts */
+};
+CODEC(wait_result, FIELD(timed_out), FIELD(succeeded));

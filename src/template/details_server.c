@@ -3,6 +3,7 @@
 #include "template/consent.h"
 #include "template/details.h"
 #include "template/library.h"
+#include "template/messages.h"
 #include "template/tool_action.h"
 
 static void add_contents(json_t *details, const struct recipe *recipe)
@@ -62,13 +63,15 @@ json_t *details_of_template(struct platform platform, const char *name, const ch
     return details;
 }
 
-static json_t *describe_offer(const struct offer *offer)
+static struct listed_action describe_offer(const struct offer *offer)
 {
-    static const char *const types[] = {"url", "command", "shell", "copy-to-clipboard"};
-    return json_pack("{ss ss ss ss? sb sb ss?}", "action", offer->reference, "type",
-                     types[offer->type], "label", offer->label, "text", offer->text,
-                     "requires_running", offer->action->requires_running, "auto_return",
-                     offer->action->auto_return, "error", offer->problem.message);
+    return (struct listed_action){offer->reference,
+                                  offer->type,
+                                  offer->label,
+                                  offer->text,
+                                  offer->action->requires_running,
+                                  offer->action->auto_return,
+                                  offer->problem.message};
 }
 
 json_t *details_of_actions(const struct branch *branch, const char *reference, struct error *error)
@@ -80,19 +83,20 @@ json_t *details_of_actions(const struct branch *branch, const char *reference, s
     if (!recipe_find(&recipe, &catalog, branch->parent, NULL, error) ||
         !consent_check(branch->core->paths, &recipe, error))
         return NULL;
-    json_auto_t *listed = branch_describe(branch);
+    json_auto_t *listing = branch_describe(branch);
+    PARSED(branch_summary, summary, listing);
     AUTO_OFFERS struct offers offers = {0};
-    tool_action_list(
-        &recipe, &(struct offer_branch){branch->name, record_text(listed, "ipv4"), branch->parent},
-        &offers);
+    tool_action_list(&recipe, &(struct offer_branch){branch->name, summary.ipv4, branch->parent},
+                     &offers);
     const struct offer *chosen = NULL;
     if (reference && !(chosen = tool_action_find(&offers, reference, error)))
         return NULL;
     if (!reference && recipe.default_action)
         chosen = tool_action_find(&offers, recipe.default_action, NULL);
-    json_t *actions = json_array();
-    for (size_t i = 0; i < offers.count; i++)
-        json_array_append_new(actions, describe_offer(&offers.items[i]));
-    return json_pack("{ss so so? ss}", "branch", branch->name, "actions", actions, "chosen",
-                     chosen ? describe_offer(chosen) : NULL, "status", branch_status_name(branch));
+    struct action_list list = {branch->name, .status = branch_status(branch)};
+    EACH (offer, offers.items, offers.count)
+        ARRAY_PUSH(list.actions, list.count) = describe_offer(offer);
+    AUTO_FREE struct listed_action *actions = list.actions;
+    list.chosen = chosen ? &actions[chosen - offers.items] : NULL;
+    return action_list_write(&list);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "template/image.h"
 #include "template/library.h"
+#include "template/messages.h"
 
 struct template_origin {
     char *folder;
@@ -23,14 +24,9 @@ char *library_folder_of(const struct branch *branch)
     return mem_strdup(origin->folder);
 }
 
-static json_t *mark(bool built, bool value)
+static struct strv hosts_that_have(struct core *core, const struct recipe *recipe)
 {
-    return built ? json_boolean(value) : json_null();
-}
-
-static json_t *describe_hosts(struct core *core, const struct recipe *recipe)
-{
-    AUTO_STRV struct strv hosts = {0};
+    struct strv hosts = {0};
     struct platform platform;
     for (size_t i = 0; (platform = platform_at(core, i)).engine; i++) {
         AUTO_IMAGE_RECORD struct image_record record = {0};
@@ -38,7 +34,7 @@ static json_t *describe_hosts(struct core *core, const struct recipe *recipe)
             !strv_contains(&hosts, platform.engine->host))
             strv_add(&hosts, platform.engine->host);
     }
-    return record_pack_list(strv_list(&hosts));
+    return hosts;
 }
 
 json_t *library_describe_one(struct platform platform, const struct catalog *catalog,
@@ -56,15 +52,15 @@ json_t *library_describe_one(struct platform platform, const struct catalog *cat
                         : !built  ? "not built"
                         : changes ? "out of date"
                                   : "built";
-    return json_pack("{ss ss? so ss? sb ss? so so so sb so ss ss? so}", "name", definition->name,
-                     "parent", definition->tpl.parent, "source", library_source(definition),
-                     "description", definition->tpl.description, "built", built, "built_at",
-                     built ? text_format_time(record.built).text : NULL, "version_outdated",
-                     mark(built, changes & IMAGE_OTHER_VERSION), "definition_changed",
-                     mark(built, changes & IMAGE_DEFINITION_CHANGED), "parent_rebuilt",
-                     mark(built, changes & IMAGE_PARENT_REBUILT), "outdated", changes != 0, "size",
-                     size ? json_integer(size) : json_null(), "state", state, "error",
-                     error.message, "hosts", describe_hosts(platform.core, &recipe));
+    json_auto_t *source = library_source(definition);
+    AUTO_STRV struct strv hosts = hosts_that_have(platform.core, &recipe);
+    struct text_time time = text_format_time(record.built);
+    return template_listing_write_all(&(struct template_listing){
+        definition->name, definition->tpl.parent, source, definition->tpl.description, built,
+        built ? time.text : NULL, .version_outdated = {built, changes & IMAGE_OTHER_VERSION},
+        .definition_changed = {built, changes & IMAGE_DEFINITION_CHANGED},
+        .parent_rebuilt = {built, changes & IMAGE_PARENT_REBUILT}, changes != 0, size, state,
+        error.message, hosts});
 }
 
 json_t *library_describe(struct platform platform, const char *folder)

@@ -17,6 +17,7 @@ libcoppice_a_SOURCES += \
 	src/template/install.c src/template/install.h \
 	src/template/library.c src/template/library.h \
 	src/template/library_server.c \
+	src/template/messages.h \
 	src/template/parameter.c src/template/parameter.h \
 	src/template/pattern.c src/template/pattern.h \
 	src/template/recipe.c src/template/recipe.h \

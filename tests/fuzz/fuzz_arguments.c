@@ -4,7 +4,7 @@
  * Seeds: tests/fuzz/seeds/arguments
  * With: src/cli/args.c
  */
-#include "cli/cli.h"
+#include "cli/args.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct cli_option options[] = {
@@ -16,9 +16,9 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_command commands[] = {
-    {"plain", "", "", 1, 2, options},
-    {"runs", "", "", 1, 1, options, .takes_rest = true},
-    {"bare", "", "", 0, ANY_NUMBER},
+    {"plain", "A [B]", .options = options},
+    {"runs", "A -- COMMAND...", .options = options},
+    {"bare", "[A...]"},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -30,9 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct cli cli = {.command = command};
         bool taken = cli_parse(&cli, (int)words.count, words.items);
         REQUIRE(taken == !cli.error.message && cli.option_names.count == cli.option_values.count);
-        if (taken && command->most_words != ANY_NUMBER)
-            REQUIRE((int)cli.words.count >= command->least_words &&
-                    (int)cli.words.count <= command->most_words);
+        REQUIRE(!taken || (cli.words.count >= cli_arity(command).least &&
+                           cli.words.count <= cli_arity(command).most));
         error_clear(&cli.error);
         strv_free(&cli.option_names);
         strv_free(&cli.option_values);

@@ -24,7 +24,7 @@ static void check_file(const struct patch *patch, const struct patch_file *file)
 
 static void check_rows(struct document *document, bool side_by_side)
 {
-    document_lay_out(document, side_by_side, NULL);
+    document_lay_out(document, side_by_side, &(struct comment_list){0}, NULL);
     for (size_t i = 0; i < document->row_count; i++) {
         const struct row *row = &document->rows[i];
         if (row->kind != ROW_LINE || !row->line || !row->other)
@@ -43,19 +43,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     buf_add(&text, data, size);
     struct document document = {0};
     document_open(&document, &text, rules, NULL);
-    for (int i = 0; i < document.chapter_count; i++) {
-        const struct chapter *chapter = &document.chapters[i];
-        REQUIRE(fuzz_is_safe(chapter->path) && fuzz_is_safe(chapter->detail) &&
-                fuzz_is_safe(chapter->flag));
-        check_file(&document.patch, chapter->file);
+    for (int i = 0; i < document.section_count; i++) {
+        const struct section *section = &document.sections[i];
+        REQUIRE(fuzz_is_safe(section->path) && fuzz_is_safe(section->detail) &&
+                fuzz_is_safe(section->flag));
+        check_file(&document.patch, section->file);
     }
     check_rows(&document, false);
     /* Again with more context, from a file that need not match the patch. */
     for (size_t i = 0; i < document.patch.hunk_count; i++)
         document.context[i] = 3;
-    for (int i = 0; i < MIN(document.chapter_count, 4); i++) {
+    for (int i = 0; i < MIN(document.section_count, 4); i++) {
         buf_add(&text, data, size / 2);
-        document_set_content(&document.chapters[i], &text);
+        document_set_content(&document.sections[i], &text);
     }
     check_rows(&document, true);
     document_free(&document);

@@ -7,8 +7,8 @@
 #include "broker/settings.h"
 #include "review/risk.h"
 #include "tests/fuzz/fuzz.h"
-#include "ui/keymap.h"
-#include "ui/theme.h"
+#include "ui/core/keymap.h"
+#include "ui/core/theme.h"
 
 static void add_names(const char *context, struct strv *names)
 {

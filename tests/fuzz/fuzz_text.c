@@ -7,7 +7,7 @@
 #include "review/risk.h"
 #include "term/key.h"
 #include "tests/fuzz/fuzz.h"
-#include "ui/fuzzy.h"
+#include "ui/widgets/fuzzy.h"
 
 static void check_bytes(const char *bytes, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Matching and ranking for the command palette. */
 #include "tests/unit/unit.h"
 
-#include "ui/fuzzy.h"
+#include "ui/widgets/fuzzy.h"
 
 static void expect_marks(const char *pattern, const char *text, const char *marks)
 {

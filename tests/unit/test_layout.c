@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/buf.h"
-#include "ui/layout.h"
+#include "ui/mux/layout.h"
 
 static const struct layout_rect area = {3, 1, 11, 4};
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "term/term.h"
-#include "ui/painter.h"
+#include "ui/core/painter.h"
 
 enum { COLS = 12 };
 

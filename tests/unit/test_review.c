@@ -70,7 +70,7 @@ TEST(a_patch_cut_short_anywhere_can_be_laid_out)
         buf_add(&text, two_hunks, length);
         struct document document;
         document_open(&document, &text, rules, NULL);
-        document_lay_out(&document, length % 2, NULL);
+        document_lay_out(&document, length % 2, &(struct comment_list){0}, NULL);
         assert_int_equal(document.row_count > 0, length >= strlen("diff --git "));
         document_free(&document);
     }

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "ui/keymap.h"
-#include "ui/theme.h"
+#include "ui/core/keymap.h"
+#include "ui/core/theme.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
 #include "engine/local/vm/console.h"
 #include "guest/modules.h"
 #include "link/carrier.h"
-#include "ui/posture.h"
+#include "ui/dashboard/posture.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -202,7 +202,9 @@ TEST(qemu_has_its_sandbox_one_accelerator_and_a_network_only_if_asked)
 
 static void expect_posture(const char *branch, const char *const *forms, enum role role)
 {
-    json_auto_t *parsed = json_loads(branch, 0, NULL);
+    json_auto_t *json = json_loads(branch, 0, NULL);
+    PARSED(branch_listing, listing, json);
+    const struct branch_listing *parsed = &listing;
     for (enum posture_form form = POSTURE_MARKS; form <= POSTURE_NAMES; form++) {
         AUTO_FREE char *text = posture_text(parsed, form);
         AUTO_FREE char *fitted = posture_fit(parsed, POSTURE_MARKS, form, text_width(text));

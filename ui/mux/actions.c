@@ -1,11 +1,11 @@
 /* What keys do to tabs and panes. Those after the prefix can be pressed over any view. */
 #include "ui/mux/internal.h"
 
-#include "base/record.h"
-#include "ui/agent_marks.h"
-#include "ui/commands.h"
-#include "ui/dialog.h"
-#include "ui/keyboard.h"
+#include "base/text.h"
+#include "ui/core/keyboard.h"
+#include "ui/help/help.h"
+#include "ui/widgets/agent_marks.h"
+#include "ui/widgets/dialog.h"
 
 enum { FINE = 1, COARSE = 5 };
 
@@ -133,7 +133,8 @@ TAB_ACTION(rename_tab)
 static void close_panes(struct app *app, json_t *panes, const char *answer UNUSED)
 {
     for (size_t i = 0; i < json_array_size(panes); i++)
-        app_request(app, "pane.kill", json_pack("{sO}", "pane", json_array_get(panes, i)), NULL);
+        dialog_request(app, "pane.kill",
+                       PACK(pane_request, (int)json_integer_value(json_array_get(panes, i))), NULL);
 }
 
 enum closing { CLOSE_PANE, CLOSE_TAB, CLOSE_UNASKED };
@@ -155,12 +156,12 @@ TAB_ACTION(close_some)
 
 TAB_ACTION(restart)
 {
-    app_request(mux->view.app, "pane.restart", json_pack("{si}", "pane", tab->focus), NULL);
+    dialog_request(mux->view.app, "pane.restart", PACK(pane_request, tab->focus), NULL);
 }
 
 TAB_ACTION(resume_agent)
 {
-    app_request(mux->view.app, "agent.resume", json_pack("{si}", "pane", tab->focus), NULL);
+    dialog_request(mux->view.app, "agent.resume", PACK(pane_request, tab->focus), NULL);
 }
 
 TAB_ACTION(paste_file)
@@ -182,18 +183,18 @@ TAB_ACTION(scroll_page)
 static void on_pane_picked(struct app *app, json_t *join, const char *value)
 {
     struct mux *mux = mux_of(app);
-    json_t *pane = app_numbered(app, "panes", (int)strtol(value, NULL, 10));
+    const struct pane_listing *pane = listing_pane(&app->state, (int)strtol(value, NULL, 10));
     const struct window *focus = window_focused(mux);
-    int id = (int)record_int(pane, "id");
-    if (pane && json_is_true(join) && focus && focus->id != id &&
+    int id = pane->info.id;
+    if (id && json_is_true(join) && focus && focus->id != id &&
         layout_can_split(tabs_current(&mux->tabs)->layout, mux_area(mux), focus->id,
                          LAYOUT_RIGHT)) {
         tabs_remove_pane(&mux->tabs, id);
         layout_split(tabs_holding(&mux->tabs, focus->id)->layout, mux_area(mux), focus->id,
                      LAYOUT_RIGHT, id);
     }
-    if (pane)
-        mux_show_pane(app, pane);
+    if (id)
+        opening_show(app, id);
 }
 
 static void pick_pane(struct view *view, int join)
@@ -202,13 +203,13 @@ static void pick_pane(struct view *view, int join)
     struct picker *picker = dialog_pick(view->app, join ? "Bring a pane here" : "Go to a pane",
                                         on_pane_picked, json_boolean(join));
     for (size_t i = 0; i < mux->window_count; i++) {
-        const json_t *pane = window_pane(mux->windows[i]);
+        const struct pane_listing *pane = window_pane(mux->windows[i]);
         const struct tab *tab = tabs_holding(&mux->tabs, mux->windows[i]->id);
         AUTO_FREE char *id = mem_printf("%d", mux->windows[i]->id);
         AUTO_FREE char *label =
             mem_printf("%s%s%s: %s in %s", tab && tab->name ? tab->name : "",
-                       tab && tab->name ? " · " : "", record_text_or(pane, "branch", "HOST"),
-                       record_text_or(pane, "command", "shell"), record_text_or(pane, "cwd", "~"));
+                       tab && tab->name ? " · " : "", text_or(pane->info.branch, "HOST"),
+                       text_or(pane->info.command, "shell"), text_or(pane->info.cwd, "~"));
         const char *mark = agent_mark(attention_state(mux->windows[i]));
         AUTO_FREE char *aside =
             tab ? mem_printf("%s tab %d", mark, (int)(tab - mux->tabs.items) + 2)
@@ -246,7 +247,7 @@ static const struct action actions[] = {
     {"split-down", "split, with a new shell below this pane", open_shell, LAYOUT_DOWN},
     {"new-tab", "open a shell in a new tab", open_shell, -1},
     {"dashboard", "go to the dashboard", go_to_tab, -1},
-    {"detach", "leave; branches and panes keep running", commands_quit},
+    {"detach", "leave; branches and panes keep running", app_leave},
     {"zoom", "fill the tab with this pane, or stop doing so", zoom},
     {"copy-mode", "move in the history, search and copy", copy_begin},
     {"paste", "paste what was last copied here", copy_paste},
@@ -254,8 +255,8 @@ static const struct action actions[] = {
     {"paste-image", "give an agent the clipboard's image, or else send this key", paste_file, true},
     {"resume-agent", "resume the conversation that a stop cut off", resume_agent},
     {"links", "list the pane's links, to open or copy one", copy_list_links},
-    {"commands", "find any command", commands_palette},
-    {"help", "list the keys", commands_help},
+    {"commands", "find any command", help_open_palette},
+    {"help", "list the keys", help_open},
     {"close-pane", "close this pane", close_some, CLOSE_PANE},
     {"close-tab", "close this tab", close_some, CLOSE_TAB},
     {"restart-pane", "run this pane's shell or command again", restart},
@@ -317,7 +318,7 @@ static const struct action actions[] = {
     {"copy-page-up", "enter copy mode a page up", copy_begin, true},
     {"scroll-up", "scroll half a page back", scroll_page, -1},
     {"scroll-down", "scroll half a page forward", scroll_page, 1},
-    {"reload", "reload the theme and the keymap", commands_reload},
+    {"reload", "reload the theme and the keymap", help_reload},
     {"send-key", "send this key to the pane", send_key},
     {"tab-2", "go to tab 2", go_to_tab, 0, .hint = "tabs 2 to 9"},
     {"tab-3", "go to tab 3", go_to_tab, 1, ACTION_SIBLING},
@@ -335,9 +336,7 @@ const struct context pane_context = {"pane", "In a pane, without the prefix", ac
 
 const struct context ended_context = {
     "ended", "In a pane whose program has ended",
-    (const struct action[]){
-        {"restart", "run it again", restart},
-        {"resume-agent", "resume its agent's conversation", resume_agent},
-        {"close", "close the pane", close_some, CLOSE_UNASKED},
-        {0},
-    }};
+    (const struct action[]){{"restart", "run it again", restart},
+                            {"resume-agent", "resume its agent's conversation", resume_agent},
+                            {"close", "close the pane", close_some, CLOSE_UNASKED},
+                            {0}}};

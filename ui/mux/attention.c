@@ -3,8 +3,8 @@
 
 #include "agent/notify.h"
 #include "base/record.h"
-#include "ui/agent_marks.h"
-#include "ui/desktop.h"
+#include "ui/core/desktop.h"
+#include "ui/widgets/agent_marks.h"
 
 struct news {
     struct app *app;
@@ -20,17 +20,17 @@ static void on_claimed(void *user, json_t *result, const struct error *error UNU
     free(news->text);
 }
 
-static void notice_agent(struct window *window, const json_t *pane)
+static void notice_agent(struct window *window, const struct pane_listing *pane)
 {
     struct app *app = window->mux->view.app;
-    enum agent_state state = agent_state_of(pane);
-    int events = (int)record_int(pane, "agent_events");
+    enum agent_state state = pane->agent.state;
+    int events = pane->agent.events;
     bool fresh = events > window->events && state >= AGENT_DONE && window->mux->started;
     window->events = events;
     if (!fresh || !notify_afford(&window->notify_debt, uv_now(&app->loop)))
         return;
     enum notify_way way = notify_way(app->paths);
-    AUTO_FREE char *text = notify_text(record_text(pane, "agent"), state);
+    AUTO_FREE char *text = notify_text(pane->agent.name, state);
     if (!window->visible)
         app_say(app, agent_role(state), "%s: %s", window_place(window), text);
     if (way == NOTIFY_TERMINAL && !window->focused)
@@ -40,27 +40,27 @@ static void notice_agent(struct window *window, const json_t *pane)
     struct news *news = mem_alloc(sizeof *news);
     *news = (struct news){app, mem_strdup(window_place(window)),
                           mem_strdup(window->focused ? NULL : text)};
-    app_call(app, "agent.claim", json_pack("{si si}", "pane", window->id, "event", events),
-             on_claimed, news);
+    app_call(app, "agent.claim", PACK(agent_request, window->id, .event = events), on_claimed,
+             news);
 }
 
 /* A pane notifies once, and then not again until it has been seen. */
-static void notice_alert(struct window *window, const json_t *pane)
+static void notice_alert(struct window *window, const struct pane_listing *pane)
 {
     struct mux *mux = window->mux;
-    int alerts = (int)record_int(pane, "alerts");
-    bool fresh = alerts != window->alerts && record_bool(pane, "unseen") && !window->unseen;
-    window->unseen = record_bool(pane, "unseen") && (window->unseen || fresh);
+    int alerts = pane->info.alerts;
+    bool fresh = alerts != window->alerts && pane->info.unseen && !window->unseen;
+    window->unseen = pane->info.unseen && (window->unseen || fresh);
     window->alerts = alerts;
     if (!fresh || !mux->started)
         return;
-    const char *text = record_text(pane, "alert");
+    const char *text = pane->info.alert;
     desktop_notify(mux->view.app, window_place(window), window->focused ? NULL : text);
     if (!window->visible)
         app_say(mux->view.app, ROLE_WARNING, "%s: %s", window_place(window), text ? text : "bell");
 }
 
-void attention_update(struct window *window, const json_t *pane)
+void attention_update(struct window *window, const struct pane_listing *pane)
 {
     notice_alert(window, pane);
     notice_agent(window, pane);
@@ -68,17 +68,15 @@ void attention_update(struct window *window, const json_t *pane)
 
 void attention_given(struct window *window)
 {
-    if (window->attended == window->events || agent_state_of(window_pane(window)) < AGENT_DONE)
+    if (window->attended == window->events || window_pane(window)->agent.state < AGENT_DONE)
         return;
     window->attended = window->events;
-    app_call(window->mux->view.app, "agent.seen", json_pack("{si}", "pane", window->id), NULL,
-             NULL);
+    app_call(window->mux->view.app, "agent.seen", PACK(pane_request, window->id), NULL, NULL);
 }
 
 enum agent_state attention_state(const struct window *window)
 {
-    return window->unseen && !window->visible ? AGENT_NEEDS_YOU
-                                              : agent_state_of(window_pane(window));
+    return window->unseen && !window->visible ? AGENT_NEEDS_YOU : window_pane(window)->agent.state;
 }
 
 size_t mux_waiting_count(const struct app *app)
@@ -87,7 +85,7 @@ size_t mux_waiting_count(const struct app *app)
     size_t count = 0;
     for (size_t i = 0; i < mux->window_count; i++)
         count += !mux->windows[i]->visible &&
-                 agent_state_of(window_pane(mux->windows[i])) == AGENT_NEEDS_YOU;
+                 window_pane(mux->windows[i])->agent.state == AGENT_NEEDS_YOU;
     return count;
 }
 
@@ -96,8 +94,7 @@ static bool comes_before(const struct window *a, const struct window *b)
 {
     if (attention_state(a) != attention_state(b))
         return attention_state(a) > attention_state(b);
-    int64_t gap =
-        record_int(window_pane(a), "agent_since") - record_int(window_pane(b), "agent_since");
+    int64_t gap = window_pane(a)->agent.since.value - window_pane(b)->agent.since.value;
     return gap ? gap < 0 : a->id < b->id;
 }
 
@@ -117,7 +114,7 @@ void mux_go_to_waiting(struct view *view, int argument UNUSED)
             next = window;
     }
     if (first)
-        mux_show_pane(view->app, window_pane(next ? next : first));
+        opening_show(view->app, (next ? next : first)->id);
     else
         app_say(view->app, ROLE_GOOD, "No %spane is asking for you", passing_over ? "other " : "");
 }

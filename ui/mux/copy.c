@@ -2,8 +2,8 @@
 #include "ui/mux/internal.h"
 
 #include "base/text.h"
-#include "ui/desktop.h"
-#include "ui/dialog.h"
+#include "ui/core/desktop.h"
+#include "ui/widgets/dialog.h"
 
 /* A viewport command with its column and row, each from -2 to 2, as an action's argument. */
 #define GO(command, col, row) (VIEWPORT_##command * 25 + ((col) + 2) * 5 + (row) + 2)

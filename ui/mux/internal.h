@@ -63,7 +63,8 @@ void mux_enter(struct mux *mux);
 struct window *window_find(const struct mux *mux, int id);
 struct window *window_focused(const struct mux *mux);  /* of the current tab; NULL without one */
 struct window *window_in_front(const struct app *app); /* the same, but NULL on the dashboard */
-json_t *window_pane(const struct window *window);      /* as the server describes it */
+const struct pane_listing *
+window_pane(const struct window *window);              /* as the server describes it */
 const char *window_place(const struct window *window); /* its branch, or "host" */
 void windows_update(struct mux *mux);                  /* after a new state */
 void windows_free(struct mux *mux);
@@ -73,7 +74,7 @@ void window_viewport(struct window *window, enum viewport_command command, int c
                      const char *text);
 
 /* attention.c */
-void attention_update(struct window *window, const json_t *pane);
+void attention_update(struct window *window, const struct pane_listing *pane);
 void attention_given(struct window *window); /* the user has come to it, or typed in it */
 enum agent_state attention_state(const struct window *window); /* an unseen bell needs them too */
 
@@ -85,6 +86,7 @@ void paste_text(struct window *window, const struct input_event *event);
 
 /* opening.c. With `side` below 0 the shell gets a tab of its own. */
 void opening_ask(struct mux *mux, int side);
+void opening_show(struct app *app, int pane); /* in its tab, or in a new one */
 
 /* mux_draw.c, mouse.c, copy.c */
 void mux_draw(struct view *view, struct canvas canvas);

@@ -2,9 +2,7 @@
 #include "ui/mux/mux.h"
 
 #include "base/loop.h"
-#include "base/record.h"
 #include "base/text.h"
-#include "ui/dashboard.h"
 #include "ui/mux/internal.h"
 
 struct mux *mux_of(const struct app *app)
@@ -43,7 +41,7 @@ void mux_save(struct mux *mux)
     json_decref(mux->stored);
     mux->stored = json_incref(packed);
     mux->saving++;
-    app_call(mux->view.app, "layout.set", json_pack("{sO}", "layout", packed), on_saved, mux);
+    app_call(mux->view.app, "layout.set", PACK(stored_layout, packed), on_saved, mux);
 }
 
 void mux_enter(struct mux *mux)
@@ -69,8 +67,8 @@ void mux_show_tab(struct app *app, int index)
     struct mux *mux = mux_of(app);
     const struct window *window = window_in_front(app);
     if (index < 0) {
-        if (window && record_text(window_pane(window), "branch"))
-            dashboard_select(app, record_text(window_pane(window), "branch"));
+        if (window && window_pane(window)->info.branch)
+            app->dashboard->ops->select(app, window_pane(window)->info.branch);
         app_show(app, app->dashboard);
     } else if ((size_t)index < mux->tabs.count) {
         tabs_select(&mux->tabs, &mux->tabs.items[index]);
@@ -90,7 +88,7 @@ char *mux_tab_label(const struct app *app, size_t index, enum agent_state *most_
     if (tab->name)
         return mem_strdup(tab->name);
     const char *first =
-        record_text_or(app_numbered(app, "panes", layout_pane(tab->layout, 0)), "branch", "host");
+        text_or(listing_pane(&app->state, layout_pane(tab->layout, 0))->info.branch, "host");
     return count > 1 ? mem_printf("%s+%zu", first, count - 1) : mem_strdup(first);
 }
 
@@ -107,7 +105,7 @@ static void drop_closed_panes(struct mux *mux)
 static void mux_changed(struct view *view)
 {
     struct mux *mux = (struct mux *)view;
-    json_t *stored = json_object_get(view->app->state, "layout");
+    json_t *stored = view->app->state.layout;
     windows_update(mux);
     /* A state from before our last change must not undo that change. */
     if (!mux->saving && !json_equal(stored, mux->stored)) {
@@ -120,9 +118,8 @@ static void mux_changed(struct view *view)
         app_show(view->app, view->app->dashboard);
     bool attach = mux->attaching && !mux->started;
     mux->started = true;
-    json_t *pane = attach ? app_numbered(view->app, "panes", mux->attach_pane) : NULL;
-    if (pane)
-        mux_show_pane(view->app, pane);
+    if (attach && window_find(mux, mux->attach_pane))
+        opening_show(view->app, mux->attach_pane);
     else if (attach && mux->attach.count)
         mux_open(view->app, strv_list(&mux->attach), false);
     else if (attach && mux->tabs.count)
@@ -132,11 +129,11 @@ static void mux_changed(struct view *view)
 static void mux_contexts(struct view *view, const struct context **contexts)
 {
     const struct window *window = window_focused((struct mux *)view);
-    const char *status = window ? record_text(window_pane(window), "status") : NULL;
+    enum pane_status status = window ? window_pane(window)->info.status : PANE_STARTING;
     if (window && window->copying) {
         *contexts++ = view->app->emacs_keys ? &copy_emacs_context : &copy_vi_context;
         *contexts++ = &copy_context;
-    } else if (text_equal(status, "exited") || text_equal(status, "stopped")) {
+    } else if (status == PANE_EXITED || status == PANE_STOPPED) {
         *contexts++ = &ended_context;
     }
     *contexts = &pane_context;

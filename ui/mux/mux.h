@@ -2,15 +2,17 @@
 #pragma once
 
 #include "agent/state.h"
-#include "ui/app.h"
+#include "ui/core/app.h"
 
-/* With `attach`, it shows itself once the server's state has come; see app_main(). */
+/* With `attach`, it shows itself once the server's state has come; see ui_main(). */
 struct view *mux_new(struct app *app, const struct app_attach *attach);
 
 /* Shows one pane of each branch, tiled in one tab. With `another`, each is a new shell. */
 void mux_open(struct app *app, const char *const *branches, bool another);
-/* Shows a pane, as the server describes it, in its tab or in a new one. */
-void mux_show_pane(struct app *app, json_t *pane);
+/* Shows the pane that a result names, or the error. Shaped to be a control_done_fn. */
+void mux_show_answer(void *app, json_t *result, const struct error *error);
+/* An answer that names a new pane comes before the state that lists it. Returns its id. */
+int mux_learn_pane(struct app *app, const struct pane_listing *pane);
 /* One that needs the user, or else the one last in focus; 0 if it has none. */
 int mux_pane_of(struct app *app, const char *branch);
 

@@ -4,43 +4,43 @@
  */
 #include "ui/mux/internal.h"
 
-#include "base/record.h"
 #include "base/text.h"
-#include "ui/agent_marks.h"
+#include "ui/widgets/agent_marks.h"
 
-static char *describe_end(const struct window *window, const json_t *pane, enum role *role)
+static char *describe_end(const struct window *window, const struct pane_listing *pane,
+                          enum role *role)
 {
     const struct app *app = window->mux->view.app;
-    const char *status = record_text(pane, "status");
+    enum pane_status status = pane->info.status;
     AUTO_FREE char *restart = context_key_name(app, ended_context.name, "restart");
     AUTO_FREE char *close = context_key_name(app, ended_context.name, "close");
-    *role = record_int(pane, "exit_status") ? ROLE_BAD : ROLE_WARNING;
-    if (text_equal(status, "exited"))
-        return mem_printf(" exited %d · %s restarts, %s closes ",
-                          (int)record_int(pane, "exit_status"), restart, close);
-    if (text_equal(status, "stopped"))
+    *role = pane->info.exit_status.value ? ROLE_BAD : ROLE_WARNING;
+    if (status == PANE_EXITED)
+        return mem_printf(" exited %d · %s restarts, %s closes ", (int)pane->info.exit_status.value,
+                          restart, close);
+    if (status == PANE_STOPPED)
         return mem_printf(" stopped · %s starts it ", restart);
-    const char *branch =
-        record_text(app_named(app, "branches", record_text(pane, "branch")), "status");
-    if (branch && !text_equal(branch, "running"))
-        return mem_printf(" %s ", branch);
-    return NULL;
+    enum branch_status branch = listing_branch(&app->state, pane->info.branch)->info.status;
+    return branch && branch != STATUS_RUNNING ? mem_printf(" %s ", branch_status_names[branch])
+                                              : NULL;
 }
 
-static char *describe_offer(const struct window *window, const json_t *pane, int room,
+static char *describe_offer(const struct window *window, const struct pane_listing *pane, int room,
                             enum role *role)
 {
     const struct app *app = window->mux->view.app;
-    const char *agent = record_text(pane, "resumable"), *status = record_text(pane, "status");
-    if (!agent || text_equal(status, "starting"))
+    const char *agent = pane->resumable;
+    enum pane_status status = pane->info.status;
+    if (!agent || status == PANE_STARTING)
         return NULL;
-    bool ended = !text_equal(status, "running");
+    bool ended = status != PANE_RUNNING;
     AUTO_FREE char *prefix = ended ? mem_strdup("") : context_key_name(app, "root", "prefix");
     AUTO_FREE char *key =
         context_key_name(app, ended ? ended_context.name : prefix_context.name, "resume-agent");
     AUTO_FREE char *keys = mem_printf("%s%s%s", prefix, ended ? "" : " ", key);
     AUTO_FREE char *whole =
-        mem_printf(" %s%s%s resumes %s ", ended ? status : "", ended ? " · " : "", keys, agent);
+        mem_printf(" %s%s%s resumes %s ", ended ? pane_status_names[status] : "",
+                   ended ? " · " : "", keys, agent);
     *role = ROLE_MATCH;
     return text_width(whole) <= room ? mem_strdup(whole) : mem_printf(" %s resumes ", keys);
 }
@@ -69,10 +69,10 @@ static char *describe_mode(const struct window *window, const struct picture *pi
 static void draw_title(const struct window *window, const struct picture *picture,
                        struct canvas line, bool focused)
 {
-    const json_t *pane = window_pane(window);
+    const struct pane_listing *pane = window_pane(window);
     const struct tab *tab = tabs_current(&window->mux->tabs);
-    const char *branch = record_text(pane, "branch");
-    enum agent_state agent = agent_state_of(pane);
+    const char *branch = pane->info.branch;
+    enum agent_state agent = pane->agent.state;
     draw_repeat(line, 0, 0, line.cols,
                 window->broadcast          ? ROLE_BROADCAST
                 : agent == AGENT_NEEDS_YOU ? agent_role(agent)
@@ -83,7 +83,7 @@ static void draw_title(const struct window *window, const struct picture *pictur
     /* In a narrow pane, the label leaves room for the agent's mark. */
     struct canvas label = draw_part(line, 0, 0, line.cols - (agent ? 3 : 0), 1);
     int col = branch ? draw_printf(label, 0, 0, focused ? ROLE_LABEL_FOCUS : ROLE_LABEL,
-                                   "%s%s · %s ", mark, branch, record_text(pane, "network"))
+                                   "%s%s · %s ", mark, branch, pane->info.network)
                      : draw_printf(label, 0, 0, ROLE_LABEL_HOST, "%sHOST · no sandbox ", mark);
     col = draw_agent(line, col, agent);
     if (window->broadcast)
@@ -97,10 +97,8 @@ static void draw_title(const struct window *window, const struct picture *pictur
     struct canvas rest = draw_part(line, col, 0, line.cols, 1);
     if (state)
         draw_right(rest, rest.cols, 0, role, state);
-    const char *title = window->client ? record_text(pane, "problem") : NULL;
-    title = title                               ? title
-            : picture->title && *picture->title ? picture->title
-                                                : record_text(pane, "command");
+    const char *title = window->client ? pane->info.problem : NULL;
+    title = title ? title : picture->title && *picture->title ? picture->title : pane->info.command;
     rest = draw_part(rest, 1, 0, rest.cols - 2 - (state ? text_width(state) : 0), 1);
     if (title && rest.cols >= 8)
         draw_printf(rest, 0, 0, ROLE_MUTED, " “%s” ", title);
@@ -132,9 +130,9 @@ void mux_draw(struct view *view, struct canvas canvas)
         if (picture)
             screen_picture(draw_part(canvas, rect.col, rect.row + 1, rect.cols, rect.rows - 1),
                            picture, window == focus ? PICTURE_FOCUSED : PICTURE_SHOWN);
-        else if (record_text(window_pane(window), "problem"))
+        else if (window_pane(window)->info.problem)
             draw_problem(
-                record_text(window_pane(window), "problem"),
+                window_pane(window)->info.problem,
                 draw_part(canvas, rect.col + 1, rect.row + 2, rect.cols - 2, rect.rows - 2));
         int col = rect.col + rect.cols;
         for (int row = rect.row; row < rect.row + rect.rows; row++) {

@@ -3,10 +3,8 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "ui/agent_marks.h"
-#include "ui/dashboard.h"
-#include "ui/dialog.h"
-#include "ui/keyboard.h"
+#include "ui/core/keyboard.h"
+#include "ui/widgets/dialog.h"
 
 #include <unistd.h>
 
@@ -17,13 +15,13 @@ int mux_pane_of(struct app *app, const char *branch)
     uint64_t best_rank = 0;
     for (size_t i = 0; branch && i < mux->window_count; i++) {
         const struct window *window = mux->windows[i];
-        const json_t *pane = window_pane(window);
+        const struct pane_listing *pane = window_pane(window);
         const struct tab *tab = tabs_holding(&mux->tabs, window->id);
-        uint64_t rank = (uint64_t)!text_equal(record_text(pane, "status"), "exited") << 62 |
-                        (uint64_t)(agent_state_of(pane) == AGENT_NEEDS_YOU) << 61 |
+        uint64_t rank = (uint64_t)(pane->info.status != PANE_EXITED) << 62 |
+                        (uint64_t)(pane->agent.state == AGENT_NEEDS_YOU) << 61 |
                         window->last_focused << 2 |
                         (uint64_t)(tab && tab->focus == window->id) << 1 | (tab != NULL);
-        if (text_equal(record_text(pane, "branch"), branch) && rank >= best_rank) {
+        if (text_equal(pane->info.branch, branch) && rank >= best_rank) {
             best = window;
             best_rank = rank;
         }
@@ -31,14 +29,12 @@ int mux_pane_of(struct app *app, const char *branch)
     return best ? best->id : 0;
 }
 
-/* The answer that names a new pane comes before the state that lists it. */
-static int learn_pane(struct mux *mux, json_t *pane)
+int mux_learn_pane(struct app *app, const struct pane_listing *pane)
 {
-    int id = (int)record_int(pane, "id");
-    if (!app_numbered(mux->view.app, "panes", id))
-        json_array_append(json_object_get(mux->view.app->state, "panes"), pane);
-    windows_update(mux);
-    return id;
+    if (!listing_pane(&app->state, pane->info.id)->json)
+        ARRAY_PUSH(app->state.panes, app->state.pane_count) = pane_listing_read(pane->json);
+    windows_update(mux_of(app));
+    return pane->info.id;
 }
 
 /* Panes that already share a tab stay as the user arranged them. */
@@ -63,9 +59,16 @@ static void show_together(struct mux *mux, const int *panes, size_t count)
     mux_enter(mux);
 }
 
-void mux_show_pane(struct app *app, json_t *pane)
+void opening_show(struct app *app, int pane)
 {
-    show_together(mux_of(app), &(int){learn_pane(mux_of(app), pane)}, 1);
+    show_together(mux_of(app), &pane, 1);
+}
+
+void mux_show_answer(void *app, json_t *result, const struct error *error)
+{
+    PARSED(listings, answer, result);
+    if (!dialog_error(app, error))
+        opening_show(app, mux_learn_pane(app, &answer.pane));
 }
 
 /* Makes the missing panes one after another, and then shows them all. */
@@ -106,12 +109,12 @@ static void proceed(struct opening *opening);
 static void on_created(void *user, json_t *result, const struct error *error)
 {
     struct opening *opening = user;
-    if (error) {
-        dialog_error(opening->mux->view.app, error);
+    if (dialog_error(opening->mux->view.app, error)) {
         finish(opening);
         return;
     }
-    int id = learn_pane(opening->mux, json_object_get(result, "pane"));
+    PARSED(listings, answer, result);
+    int id = mux_learn_pane(opening->mux->view.app, &answer.pane);
     ARRAY_PUSH(opening->panes, opening->count) = id;
     proceed(opening);
 }
@@ -130,13 +133,13 @@ static struct layout_rect likely_size(const struct opening *opening)
 }
 
 /* Ours, less what describes the terminal that we are in. */
-static json_t *host_environment(void)
+static struct strv host_environment(void)
 {
-    json_t *env = json_array();
+    struct strv env = {0};
     for (char **entry = environ; *entry; entry++)
         if (!text_starts(*entry, "TMUX") && !text_starts(*entry, "TERM") &&
             !text_starts(*entry, "LINES=") && !text_starts(*entry, "COLUMNS="))
-            json_array_append_new(env, record_pack_bytes(*entry));
+            strv_add(&env, *entry);
     return env;
 }
 
@@ -155,11 +158,10 @@ static void proceed(struct opening *opening)
         }
         struct layout_rect size = likely_size(opening);
         keyboard_hold(app);
+        AUTO_STRV struct strv env = *branch ? (struct strv){0} : host_environment();
         app_call(app, "pane.new",
-                 json_pack("{ss so? sb so si si si sb}", "branch", branch, "env",
-                           *branch ? NULL : host_environment(), "host", !*branch, "cwd",
-                           record_pack_bytes(*branch ? NULL : app->folder), "like", opening->beside,
-                           "cols", size.cols, "rows", size.rows - 1, "closes", true),
+                 PACK(new_pane_request, branch, !*branch, env, .cwd = *branch ? NULL : app->folder,
+                      .like = opening->beside, size.cols, size.rows - 1, .closes = true),
                  on_created, opening);
         return;
     }
@@ -186,11 +188,11 @@ static void on_branch_picked(struct app *app, json_t *data, const char *branch)
           LIST(branch));
 }
 
-static void offer_branch(struct picker *picker, const json_t *branch)
+static void offer_branch(struct picker *picker, const struct branch_listing *branch)
 {
-    AUTO_FREE char *aside =
-        mem_printf("%s · %s", record_text(branch, "status"), record_text(branch, "network"));
-    picker_add(picker, record_text(branch, "name"), record_text(branch, "name"), aside);
+    AUTO_FREE char *aside = mem_printf("%s · %s", branch_status_names[branch->info.status],
+                                       network_mode_names[branch->info.network]);
+    picker_add(picker, branch->info.name, branch->info.name, aside);
 }
 
 static void offer_host(struct picker *picker)
@@ -208,21 +210,19 @@ void opening_ask(struct mux *mux, int side)
         app_say(app, ROLE_BAD, "There is no room to split this pane");
         return;
     }
-    const json_t *current =
-        window ? app_named(app, "branches", record_text(window_pane(window), "branch"))
-               : dashboard_branch(app);
+    const struct branch_listing *current =
+        window ? listing_branch(&app->state, window_pane(window)->info.branch)
+               : app->dashboard->ops->selected(app);
     struct picker *picker =
         dialog_pick(app, side < 0 ? "New tab: a shell in" : "Split: a shell in", on_branch_picked,
                     json_pack("{si si}", "side", side, "beside", window ? window->id : 0));
-    if (current)
+    if (current->json)
         offer_branch(picker, current);
     else
         offer_host(picker);
-    size_t i;
-    json_t *branch;
-    json_array_foreach (json_object_get(app->state, "branches"), i, branch)
+    EACH (branch, app->state.branches, app->state.branch_count)
         if (branch != current)
             offer_branch(picker, branch);
-    if (current)
+    if (current->json)
         offer_host(picker);
 }

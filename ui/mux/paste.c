@@ -4,11 +4,10 @@
  */
 #include "ui/mux/internal.h"
 
-#include "base/record.h"
 #include "base/text.h"
 #include "pane/dropped.h"
-#include "ui/dialog.h"
-#include "ui/keyboard.h"
+#include "ui/core/keyboard.h"
+#include "ui/widgets/dialog.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,7 +22,8 @@ static void on_pasted(void *user, json_t *result, const struct error *error)
 {
     AUTO_FREE struct pasting *pasting = user;
     struct window *window = window_find(mux_of(pasting->app), pasting->pane);
-    size_t count = json_array_size(json_object_get(result, "pasted"));
+    PARSED(paste_result, done, result);
+    size_t count = done.pasted.count;
     if (error)
         dialog_error(pasting->app, error);
     else if (count && window)
@@ -34,35 +34,41 @@ static void on_pasted(void *user, json_t *result, const struct error *error)
     keyboard_release(pasting->app);
 }
 
-/* Takes `args`. */
-static void request_paste(struct app *app, int pane, json_t *args)
+static void request_paste(struct app *app, struct paste_request args)
 {
     struct pasting *pasting = mem_alloc(sizeof *pasting);
-    *pasting = (struct pasting){app, pane, keyboard_last_key(app)};
-    json_object_set_new(args, "pane", json_integer(pane));
+    *pasting = (struct pasting){app, args.pane, keyboard_last_key(app)};
+
     keyboard_hold(app);
-    app_call(app, "pane.paste", args, on_pasted, pasting);
+    app_call(app, "pane.paste", paste_request_write(&args), on_pasted, pasting);
 }
 
 void paste_clipboard(struct window *window, bool for_agent)
 {
     struct app *app = window->mux->view.app;
-    const json_t *pane = window_pane(window);
+    const struct pane_listing *pane = window_pane(window);
     bool has_display = getenv("WAYLAND_DISPLAY") || getenv("DISPLAY");
-    if (for_agent && !(has_display && record_text(pane, "agent") && record_text(pane, "branch")))
+    if (for_agent && !(has_display && pane->agent.name && pane->info.branch))
         window_type(window, &(struct input_event){INPUT_KEY, .key = keyboard_last_key(app)});
     else
-        request_paste(app, window->id,
-                      json_pack("{ss so}", "clipboard", for_agent ? "image" : "any", "env",
-                                record_pack_list((const char *const *)environ)));
+        request_paste(app,
+                      (struct paste_request){window->id, .clipboard = for_agent ? "image" : "any",
+                                             strv_borrow((const char *const *)environ)});
 }
 
-static void on_chosen(struct app *app, json_t *drop, const char *choice)
+struct drop {
+    struct paste_request files;
+    const char *text; /* that names them */
+};
+CODEC(drop, FLAT(files, paste_request), BYTES(text));
+
+static void on_chosen(struct app *app, json_t *data, const char *choice)
 {
-    struct window *window = window_find(mux_of(app), (int)record_int(drop, "pane"));
-    AUTO_FREE char *text = record_unpack_bytes(json_object_get(drop, "text"));
+    PARSED(drop, drop, data);
+    struct window *window = window_find(mux_of(app), drop.files.pane);
+    const char *text = drop.text;
     if (window && text_equal(choice, "copy"))
-        request_paste(app, window->id, json_pack("{sO}", "paths", json_object_get(drop, "paths")));
+        request_paste(app, drop.files);
     else if (window)
         window_type(window, &(struct input_event){INPUT_PASTE, .paste = text,
                                                   .paste_length = strlen(text)});
@@ -82,7 +88,7 @@ static bool is_system_path(const char *path)
 static bool offer_files(struct window *window, const struct input_event *event)
 {
     AUTO_STRV struct strv paths = {0};
-    if (!record_text(window_pane(window), "branch") ||
+    if (!window_pane(window)->info.branch ||
         !dropped_parse(event->paste, event->paste_length, &paths))
         return false;
     uint64_t size = 0;
@@ -103,10 +109,8 @@ static bool offer_files(struct window *window, const struct input_event *event)
     AUTO_FREE char *aside =
         mem_printf("%s from %.*s", text_format_size(size).text,
                    (int)(basename(paths.items[0]) - paths.items[0]), paths.items[0]);
-    struct picker *picker =
-        dialog_pick(window->mux->view.app, "That names a file on the host", on_chosen,
-                    json_pack("{si so so}", "pane", window->id, "text", record_pack_bytes(text),
-                              "paths", record_pack_list(strv_list(&paths))));
+    struct picker *picker = dialog_pick(window->mux->view.app, "That names a file on the host",
+                                        on_chosen, PACK(drop, {window->id, paths}, text));
     /* Keys live in hidden folders, several names go unread, and Enter often follows a paste. */
     for (int row = 0; row < 2; row++) {
         if (row == (hidden || paths.count > 1))

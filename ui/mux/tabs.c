@@ -1,6 +1,16 @@
 #include "ui/mux/tabs.h"
 
+#include "base/codec.h"
 #include "base/record.h"
+
+struct stored_tab {
+    int id;
+    const char *name;
+    json_t *splits;
+    int focus;
+    bool zoomed;
+};
+CODEC(stored_tab, FIELD(id), FIELD(name), FIELD(splits), FIELD(focus), FIELD(zoomed));
 
 static void remove_tab(struct tabs *tabs, size_t index)
 {
@@ -22,9 +32,9 @@ json_t *tabs_pack(const struct tabs *tabs)
     json_t *items = json_array();
     for (size_t i = 0; i < tabs->count; i++) {
         const struct tab *tab = &tabs->items[i];
-        json_array_append_new(items, json_pack("{si ss? so si sb}", "id", tab->id, "name",
-                                               tab->name, "splits", layout_to_json(tab->layout),
-                                               "focus", tab->focus, "zoomed", tab->zoomed));
+        json_auto_t *splits = layout_to_json(tab->layout);
+        json_array_append_new(items, stored_tab_write_all(&(struct stored_tab){
+                                         tab->id, tab->name, splits, tab->focus, tab->zoomed}));
     }
     return json_pack("{so si}", "tabs", items, "current", tabs->current_id);
 }
@@ -39,8 +49,9 @@ static struct tab *find(const struct tabs *tabs, int id)
 
 static void unpack_tab(struct tabs *tabs, const json_t *item)
 {
-    int id = (int)record_int(item, "id"), focus = (int)record_int(item, "focus");
-    struct layout *layout = layout_from_json(json_object_get(item, "splits"), NULL);
+    PARSED(stored_tab, stored, item);
+    int id = stored.id, focus = stored.focus;
+    struct layout *layout = layout_from_json(stored.splits, NULL);
     if (!layout)
         return;
     for (size_t i = layout_count(layout); i-- > 0;)
@@ -50,10 +61,9 @@ static void unpack_tab(struct tabs *tabs, const json_t *item)
         layout_free(layout);
         return;
     }
-    ARRAY_PUSH(tabs->items, tabs->count) =
-        (struct tab){id, mem_strdup(record_text(item, "name")), layout,
-                     layout_has(layout, focus) ? focus : layout_pane(layout, 0),
-                     .zoomed = record_bool(item, "zoomed")};
+    ARRAY_PUSH(tabs->items, tabs->count) = (struct tab){
+        id, mem_strdup(stored.name), layout,
+        layout_has(layout, focus) ? focus : layout_pane(layout, 0), .zoomed = stored.zoomed};
 }
 
 void tabs_unpack(struct tabs *tabs, const json_t *packed)

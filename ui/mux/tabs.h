@@ -1,7 +1,7 @@
 /* Panes arranged in tabs, as plain data. A pane is in at most one tab, and no tab is empty. */
 #pragma once
 
-#include "ui/layout.h"
+#include "ui/mux/layout.h"
 
 struct tab {
     int id;

@@ -2,9 +2,9 @@
 #include "ui/mux/internal.h"
 
 #include "base/loop.h"
-#include "base/record.h"
 #include "base/text.h"
-#include "ui/desktop.h"
+#include "ui/core/desktop.h"
+#include "ui/widgets/dialog.h"
 
 enum { RETRY_MS = 150, COPY_GAP_MS = 500 };
 
@@ -27,14 +27,14 @@ struct window *window_in_front(const struct app *app)
     return app->stack[0] == app->mux ? window_focused(mux_of(app)) : NULL;
 }
 
-json_t *window_pane(const struct window *window)
+const struct pane_listing *window_pane(const struct window *window)
 {
-    return app_numbered(window->mux->view.app, "panes", window->id);
+    return listing_pane(&window->mux->view.app->state, window->id);
 }
 
 const char *window_place(const struct window *window)
 {
-    return record_text_or(window_pane(window), "branch", "host");
+    return text_or(window_pane(window)->info.branch, "host");
 }
 
 static void on_updated(void *user)
@@ -108,7 +108,7 @@ static bool connect_window(struct window *window)
         pane_client_open(&mux->view.app->loop, mux->view.app->paths, window->id, &events, window);
     if (window->client)
         pane_client_colours(window->client, mux->colours[0], mux->colours[1]);
-    else if (!record_text(window_pane(window), "problem"))
+    else if (!window_pane(window)->info.problem)
         loop_soon(mux->retry, on_retry, RETRY_MS);
     return window->client;
 }
@@ -174,9 +174,8 @@ static void update_window(struct window *window, bool visible, bool focused)
     struct app *app = window->mux->view.app;
     window->visible = visible;
     /* As after a reboot. A branch that stops while its pane is known here stays stopped. */
-    if (visible && !window->ever_visible &&
-        text_equal(record_text(window_pane(window), "status"), "stopped"))
-        app_request(app, "branch.start", json_pack("{ss}", "branch", window_place(window)), NULL);
+    if (visible && !window->ever_visible && window_pane(window)->info.status == PANE_STOPPED)
+        dialog_request(app, "branch.start", PACK(branch_request, window_place(window)), NULL);
     window->ever_visible |= visible;
     if (visible)
         fit_window(window, false);
@@ -193,7 +192,7 @@ static void update_window(struct window *window, bool visible, bool focused)
         window->last_focused = uv_now(&app->loop);
     if (visible && window->unseen && window->mux->terminal_focused) {
         window->unseen = false;
-        app_call(app, "pane.seen", json_pack("{si}", "pane", window->id), NULL, NULL);
+        app_call(app, "pane.seen", PACK(pane_request, window->id), NULL, NULL);
     }
 }
 
@@ -226,15 +225,13 @@ static void remove_window(struct mux *mux, size_t index)
 void windows_update(struct mux *mux)
 {
     for (size_t i = mux->window_count; i-- > 0;)
-        if (!window_pane(mux->windows[i]))
+        if (!window_pane(mux->windows[i])->json)
             remove_window(mux, i);
-    size_t i;
-    json_t *pane;
-    json_array_foreach (json_object_get(mux->view.app->state, "panes"), i, pane) {
-        struct window *window = window_find(mux, (int)record_int(pane, "id"));
+    EACH (pane, mux->view.app->state.panes, mux->view.app->state.pane_count) {
+        struct window *window = window_find(mux, pane->info.id);
         if (!window) {
             window = ARRAY_PUSH(mux->windows, mux->window_count) = mem_alloc(sizeof *window);
-            *window = (struct window){mux, (int)record_int(pane, "id")};
+            *window = (struct window){mux, pane->info.id};
         }
         attention_update(window, pane);
     }

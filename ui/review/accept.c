@@ -1,35 +1,34 @@
 /* Picking parts of the work, and the dialog that accepts them. It names the commits on screen. */
 #include "ui/review/review.h"
 
-#include "base/record.h"
-#include "client/verdict.h"
-#include "ui/form.h"
+#include "client/listing.h"
 #include "ui/review/question.h"
+#include "ui/widgets/form.h"
 
-int review_picked(const struct document *document, const struct chapter *chapter)
+int review_picked(const struct document *document, const struct section *section)
 {
     size_t hunks = 0;
-    for (size_t i = 0; i < chapter->file->hunk_count; i++)
-        hunks += document->picked[chapter->file->first_hunk + i];
-    return chapter->picked || (hunks && hunks == chapter->file->hunk_count) ? 2 : hunks > 0;
+    for (size_t i = 0; i < section->file->hunk_count; i++)
+        hunks += document->picked[section->file->first_hunk + i];
+    return section->picked || (hunks && hunks == section->file->hunk_count) ? 2 : hunks > 0;
 }
 
 static void pick_files(struct document *document, int first, int count)
 {
     bool picked = false;
     for (int i = first; i < first + count; i++)
-        picked |= review_picked(document, &document->chapters[i]) < 2;
-    for (struct chapter *chapter = document->chapters + first; count-- > 0; chapter++) {
-        chapter->picked = picked;
-        memset(document->picked + chapter->file->first_hunk, false, chapter->file->hunk_count);
+        picked |= review_picked(document, &document->sections[i]) < 2;
+    for (struct section *section = document->sections + first; count-- > 0; section++) {
+        section->picked = picked;
+        memset(document->picked + section->file->first_hunk, false, section->file->hunk_count);
     }
 }
 
-static void pick_hunk(struct document *document, struct chapter *chapter, int hunk)
+static void pick_hunk(struct document *document, struct section *section, int hunk)
 {
-    if (chapter->picked)
-        memset(document->picked + chapter->file->first_hunk, true, chapter->file->hunk_count);
-    chapter->picked = false;
+    if (section->picked)
+        memset(document->picked + section->file->first_hunk, true, section->file->hunk_count);
+    section->picked = false;
     document->picked[hunk] = !document->picked[hunk];
 }
 
@@ -41,15 +40,15 @@ void review_pick(struct view *view, int argument UNUSED)
     if (review->shown < 0)
         return;
     struct source *source = &review->sources[review->places[PANEL_SOURCES].current];
-    if (review->focus == PANEL_SOURCES || !row || row->chapter < 0) {
+    if (review->focus == PANEL_SOURCES || !row || row->section < 0) {
         source->picked = source->commit && !source->picked;
     } else if (review->focus == PANEL_FILES || row->hunk < 0) {
-        const struct twig *twig = &document->twigs[review->places[PANEL_FILES].current];
-        pick_files(document, twig->first, twig->count);
+        const struct tree_row *tree_row = &document->tree_rows[review->places[PANEL_FILES].current];
+        pick_files(document, tree_row->first, tree_row->count);
     } else if (review->shown_ignores_space) {
         app_say(view->app, ROLE_WARNING, "Hunks can be picked only while white space is shown");
     } else {
-        pick_hunk(document, &document->chapters[row->chapter], row->hunk);
+        pick_hunk(document, &document->sections[row->section], row->hunk);
     }
 }
 
@@ -67,18 +66,17 @@ static void request(struct review *review, json_t *args)
 
 static void on_flags_confirmed(struct app *app, json_t *args, const char *answer UNUSED)
 {
-    json_object_set_new(args, "allow_flagged", json_true());
+    json_object_update_new(args, PACK(accept_request, .allow_flagged = true));
     request(review_below_dialogs(app), args);
 }
 
-bool review_tell_accepted(struct app *app, const json_t *result)
+bool review_tell_accepted(struct app *app, const struct accept_result *result)
 {
-    const json_t *accepted = json_array_get(json_object_get(result, "accepted"), 0);
-    long files = (long)record_int(accepted, "files");
+    const struct accepted_repo *accepted = result->accepted;
+    long files = accepted ? (long)accepted->files : 0;
     if (accepted)
         app_say(app, ROLE_GOOD, "Accepted %ld changed file%s onto %s, now at %.7s", files,
-                files == 1 ? "" : "s", record_text(accepted, "git_branch"),
-                record_text(accepted, "commit"));
+                files == 1 ? "" : "s", accepted->git_branch, accepted->commit);
     else
         app_say(app, ROLE_MUTED, "Nothing to accept: the checkout has all of that");
     return accepted;
@@ -91,15 +89,15 @@ static void on_accepted(void *user, json_t *result, const struct error *error)
     struct document *document = &review->document;
     json_auto_t *args = review->accepting;
     review->accepting = NULL;
+    PARSED(accept_result, outcome, result);
     if (error) {
         dialog_error(app, error);
-    } else if (record_bool(result, "confirm")) {
-        question_flags(app, json_object_get(result, "flagged"), on_flags_confirmed,
-                       json_incref(args));
-    } else if (review_tell_accepted(app, result)) {
+    } else if (outcome.confirm) {
+        question_flags(app, &outcome, on_flags_confirmed, json_incref(args));
+    } else if (review_tell_accepted(app, &outcome)) {
         memset(document->picked, false, document->patch.hunk_count);
-        for (int i = 0; i < document->chapter_count; i++)
-            document->chapters[i].picked = false;
+        for (int i = 0; i < document->section_count; i++)
+            document->sections[i].picked = false;
         for (size_t i = 0; i < review->source_count; i++)
             review->sources[i].picked = false;
     }
@@ -109,65 +107,57 @@ enum { HOW, NEW_BRANCH, MESSAGE };
 
 static void submit(struct form *form)
 {
-    static const char *const keys[] = {[HOW] = "how", "new_branch", "message"};
+
     struct review *review = review_below_dialogs(form->dialog.view.app);
     view_close(&form->dialog.view);
-    for (size_t i = 0; i < COUNT(keys); i++)
-        if (*form_value(form, i))
-            json_object_set_new(form->data, keys[i], json_string(form_value(form, i)));
+    const char *branch = form_value(form, NEW_BRANCH), *message = form_value(form, MESSAGE);
+    json_object_update_new(form->data, PACK(accept_request, .how = form_value(form, HOW),
+                                            .new_branch = *branch ? branch : NULL,
+                                            .message = *message ? message : NULL));
     request(review, form->data);
 }
 
-/* The picked files and hunks; or, with `all`, every file. */
-static json_t *list_files(const struct document *document, bool all, int *hunk_count)
+/* Adds the picked files and hunks; or, with `all`, every file. */
+static void add_files(const struct document *document, bool all, struct accept_request *args)
 {
-    json_t *files = json_array();
-    for (const struct chapter *chapter = document->chapters;
-         chapter < document->chapters + document->chapter_count; chapter++) {
-        int picked = all ? 2 : review_picked(document, chapter);
+    EACH (section, document->sections, document->section_count) {
+        int picked = all ? 2 : review_picked(document, section);
         if (!picked)
             continue;
         json_t *hunks = json_array();
-        for (size_t i = 0; picked == 1 && i < chapter->file->hunk_count; i++)
-            if (document->picked[chapter->file->first_hunk + i])
+        for (size_t i = 0; picked == 1 && i < section->file->hunk_count; i++)
+            if (document->picked[section->file->first_hunk + i])
                 json_array_append_new(hunks, json_integer((json_int_t)i));
-        *hunk_count += (int)json_array_size(hunks);
-        json_array_append_new(files, json_pack("{so so sb}", "path",
-                                               record_pack_bytes(chapter->file->path), "hunks",
-                                               hunks, "exact", true));
+        ARRAY_PUSH(args->files, args->file_count) =
+            (struct chosen_file){mem_strdup(section->file->path), true, hunks};
     }
-    return files;
 }
 
 /* Fills in what to take, and returns that in words. */
-static char *choose(const struct review *review, json_t *args)
+static char *choose(const struct review *review, struct accept_request *args)
 {
     const struct source *source = review_source(review);
-    int hunks = 0;
-    json_auto_t *files = list_files(&review->document, false, &hunks);
-    json_auto_t *all = list_files(&review->document, source->kind == SOURCE_NEW, &(int){0});
-    json_t *taken = json_array_size(files) ? files : all;
-    json_auto_t *commits = json_array();
-    for (size_t i = 0; i < review->source_count; i++)
-        if (review->sources[i].picked && review->sources[i].repo == source->repo)
-            json_array_append_new(commits, json_string(review->sources[i].to));
-    size_t count = json_array_size(taken);
-    if (count && (taken == files || !json_array_size(commits))) {
-        json_object_update_new(
-            args, json_pack("{sO ss ss}", "files", taken, "from", source->from, "to", source->to));
-        for (size_t i = 0; i < json_array_size(taken); i++)
-            count -= json_array_size(json_object_get(json_array_get(taken, i), "hunks")) > 0;
-        AUTO_FREE char *whole = mem_printf("%zu file%s", count, count == 1 ? "" : "s");
-        return hunks ? mem_printf("%s%s%d hunk%s", count ? whole : "", count ? " and " : "", hunks,
-                                  hunks == 1 ? "" : "s")
-                     : mem_strdup(whole);
+    add_files(&review->document, false, args);
+    EACH (other, review->sources, review->source_count)
+        if (!args->file_count && other->picked && other->repo == source->repo)
+            strv_add(&args->commits, other->to);
+    if (!args->file_count && !args->commits.count && source->kind == SOURCE_NEW)
+        add_files(&review->document, true, args);
+    if (!args->file_count && !args->commits.count && source->commit)
+        strv_add(&args->commits, source->to);
+    size_t files = 0, hunks = 0, commits = args->commits.count;
+    EACH (file, args->files, args->file_count) {
+        hunks += json_array_size(file->hunks);
+        files += !json_array_size(file->hunks);
     }
-    if (!json_array_size(commits) && source->commit)
-        json_array_append_new(commits, json_string(source->to));
-    json_object_set(args, "commits", commits);
-    count = json_array_size(commits);
-    return count ? mem_printf("%zu commit%s", count, count == 1 ? "" : "s")
-                 : mem_strdup("all the work");
+    struct buf words = {0};
+    if (files)
+        buf_printf(&words, "%zu file%s%s", files, files == 1 ? "" : "s", hunks ? " and " : "");
+    if (hunks)
+        buf_printf(&words, "%zu hunk%s", hunks, hunks == 1 ? "" : "s");
+    if (commits)
+        buf_printf(&words, "%zu commit%s", commits, commits == 1 ? "" : "s");
+    return words.length ? buf_take(&words) : mem_strdup("all the work");
 }
 
 void review_accept(struct view *view, int argument UNUSED)
@@ -177,27 +167,27 @@ void review_accept(struct view *view, int argument UNUSED)
     const struct source *source = review_source(review);
     if (!source || review->busy)
         return;
-    const char *checkout = record_text(source->repo, "checkout");
+    const char *checkout = source->repo->checkout;
     if (source->kind == SOURCE_AGAINST ||
-        (source->kind == SOURCE_NEW && !review->document.chapter_count)) {
+        (source->kind == SOURCE_NEW && !review->document.section_count)) {
         app_say(view->app, ROLE_WARNING, "This cannot be accepted: choose all work, or a commit");
         return;
     }
     struct form *form = form_open(view->app, "Accept", "accept", submit);
-    form->data = json_pack(
-        "{ss sO ss ss}", "branch", review->branch, "repo", json_object_get(source->repo, "path"),
-        "from", record_text(source->repo, "base"), "to", record_text(source->repo, "state"));
-    AUTO_FREE char *what = choose(review, form->data);
-    int first = json_object_get(form->data, "files")
-                    ? 2
-                    : json_array_size(json_object_get(form->data, "commits")) > 0;
+    AUTO_STRUCT(accept_request) args = {0};
+    AUTO_FREE char *what = choose(review, &args);
+    int first = args.file_count ? 2 : args.commits.count > 0;
+    const struct compared_repo *repo = source->repo;
+    form->data = PACK(accept_request, review->branch, repo->path,
+                      args.file_count ? source->from : repo->base,
+                      args.file_count ? source->to : repo->state);
+    json_object_update_new(form->data, accept_request_write(&args));
     struct form_row *how = form_add(form, "By", NULL);
     how->shows_all = true;
     strv_extend(&how->choices, ways + first);
     form_add(form, "New branch", "none: onto the current git branch");
     form_add(form, "Message", "the usual one");
-    AUTO_FREE char *warning =
-        verdict_warning(json_object_get(view->app->state, "branches"), review->branch);
+    AUTO_FREE char *warning = listing_test_warning(&view->app->state, review->branch);
     form->summary = mem_printf(
         "%s%sTake %s from %s into %s.%s", warning ? warning : "", warning ? " " : "", what,
         review->branch, checkout ? checkout : "its checkout",

@@ -1,52 +1,58 @@
 /* Comments on lines, which wait with the branch until they are sent to an agent as one message. */
 #include "ui/review/review.h"
 
-#include "base/record.h"
 #include "base/text.h"
-#include "ui/dialog.h"
+#include "ui/widgets/dialog.h"
 
 enum { QUOTE_LIMIT = 200 };
 
-json_t *review_comments(const struct review *review)
+json_t *review_pack_comments(const struct review *review)
 {
-    const struct source *source = review_source(review);
-    return source ? json_object_get(review->comments, record_text_or(source->repo, "path", ""))
-                  : NULL;
+    json_t *packed = json_object();
+    EACH (comment, review->comments.items, review->comments.count) {
+        if (!json_object_get(packed, comment->repo))
+            json_object_set_new(packed, comment->repo, json_array());
+        json_array_append_new(json_object_get(packed, comment->repo), comment_write_all(comment));
+    }
+    return packed;
 }
 
-size_t review_comment_count(const struct review *review)
+void review_unpack_comments(struct review *review, json_t *packed)
 {
-    size_t count = 0;
     const char *repo;
     json_t *list;
-    json_object_foreach (review->comments, repo, list)
-        count += json_array_size(list);
-    return count;
+    json_object_foreach (packed, repo, list) {
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            struct comment *comment = &ARRAY_PUSH(review->comments.items, review->comments.count);
+            *comment = comment_read(json_array_get(list, i));
+            mem_replace((char **)&comment->repo, repo);
+        }
+    }
 }
 
-static bool is_same_place(const json_t *a, const json_t *b)
+/* Removes the comment on the same line; with `exact`, only if it has the same text too. */
+static void remove_comment(struct comment_list *list, const struct comment *like, bool exact)
 {
-    for (const char *const *key = LIST("path", "line", "removed"); *key; key++)
-        if (!json_equal(json_object_get(a, *key), json_object_get(b, *key)))
-            return false;
-    return true;
+    for (size_t i = list->count; i-- > 0;) {
+        struct comment *comment = &list->items[i];
+        if (text_equal(comment->repo, like->repo) && text_equal(comment->path, like->path) &&
+            comment->line == like->line && comment->removed == like->removed &&
+            (!exact || text_equal(comment->text, like->text))) {
+            comment_free(comment);
+            ARRAY_REMOVE(list->items, list->count, i);
+        }
+    }
 }
 
 /* An empty text removes the comment. */
-static void on_written(struct app *app, json_t *comment, const char *text)
+static void on_written(struct app *app, json_t *data, const char *text)
 {
     struct review *review = review_below_dialogs(app);
-    const char *repo = record_text(comment, "repo");
-    if (!json_is_array(json_object_get(review->comments, repo)))
-        json_object_set_new(review->comments, repo, json_array());
-    json_t *list = json_object_get(review->comments, repo);
-    for (size_t i = json_array_size(list); i-- > 0;)
-        if (is_same_place(json_array_get(list, i), comment))
-            json_array_remove(list, i);
-    AUTO_FREE char *safe = text_safe(text, TEXT_ONE_LINE);
-    json_object_set_new(comment, "text", json_string(safe));
+    PARSED(comment, comment, data);
+    remove_comment(&review->comments, &comment, false);
+    comment.text = text_safe(text, TEXT_ONE_LINE);
     if (*text)
-        json_array_append(list, comment);
+        ARRAY_PUSH(review->comments.items, review->comments.count) = comment_copy(&comment);
     review_lay_out(review);
     review_remember(review);
 }
@@ -62,70 +68,42 @@ void review_comment(struct view *view, int argument UNUSED)
         app_say(view->app, ROLE_MUTED, "Move to the line to comment on");
         return;
     }
-    const struct chapter *chapter = &review->document.chapters[row->chapter];
-    const json_t *list = review_comments(review);
-    const char *old = NULL;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (document_comment_is_on(json_array_get(list, i), chapter, line))
-            old = record_text(json_array_get(list, i), "text");
+    const struct section *section = &review->document.sections[row->section];
+    const char *repo = text_or(review_source(review)->repo->path, ""), *old = NULL;
+    EACH (comment, review->comments.items, review->comments.count)
+        if (text_equal(comment->repo, repo) && document_comment_is_on(comment, section, line))
+            old = comment->text;
     int number = line->sign == '-' ? line->old_number : line->new_number;
     int indent = (int)MIN(strspn(line->text, " \t"), (size_t)line->length);
     AUTO_BUF struct buf code = {0};
     text_add_safe(&code, line->text + indent, MIN(line->length - indent, QUOTE_LIMIT),
                   TEXT_ONE_LINE);
-    AUTO_FREE char *title = mem_printf("Comment on %s:%d", basename(chapter->path), number);
+    AUTO_FREE char *title = mem_printf("Comment on %s:%d", basename(section->path), number);
     dialog_prompt(view->app, title, old, on_written,
-                  json_pack("{ss ss si sb ss}", "repo",
-                            record_text_or(review_source(review)->repo, "path", ""), "path",
-                            chapter->path, "line", number, "removed", line->sign == '-', "code",
-                            buf_text(&code)));
+                  PACK(comment, repo, section->path, number, line->sign == '-', buf_text(&code)));
 }
 
 static char *compose(const struct review *review)
 {
-    bool several = json_array_size(json_object_get(review->look, "repos")) > 1;
+    bool several = review->look.repo_count > 1;
     AUTO_BUF struct buf message = {0};
     buf_add_text(&message, "Review comments on your work:");
-    const char *repo;
-    json_t *list;
-    json_object_foreach (review->comments, repo, list) {
-        for (size_t i = 0; i < json_array_size(list); i++) {
-            const json_t *comment = json_array_get(list, i);
-            buf_printf(&message, "\n\n%s%s%s:%ld%s\n> %s\n%s", several ? repo : "",
-                       several ? "/" : "", record_text_or(comment, "path", ""),
-                       (long)record_int(comment, "line"),
-                       record_bool(comment, "removed") ? " (a line that you removed)" : "",
-                       record_text_or(comment, "code", ""), record_text_or(comment, "text", ""));
-        }
-    }
+    EACH (comment, review->comments.items, review->comments.count)
+        buf_printf(&message, "\n\n%s%s%s:%ld%s\n> %s\n%s", several ? comment->repo : "",
+                   several ? "/" : "", text_or(comment->path, ""), (long)comment->line,
+                   comment->removed ? " (a line that you removed)" : "", text_or(comment->code, ""),
+                   text_or(comment->text, ""));
     return buf_take(&message);
-}
-
-/* What was written while the message was on its way stays. */
-static size_t forget_sent(struct review *review)
-{
-    size_t count = 0;
-    const char *repo;
-    json_t *sent;
-    json_object_foreach (review->sent, repo, sent) {
-        json_t *list = json_object_get(review->comments, repo);
-        count += json_array_size(sent);
-        for (size_t i = 0; i < json_array_size(sent); i++)
-            for (size_t j = json_array_size(list); j-- > 0;)
-                if (json_equal(json_array_get(list, j), json_array_get(sent, i)))
-                    json_array_remove(list, j);
-    }
-    return count;
 }
 
 static void on_sent(void *user, json_t *result UNUSED, const struct error *error)
 {
     struct review *review = user;
-    if (error) {
-        dialog_error(review->view.app, error);
+    if (dialog_error(review->view.app, error))
         return;
-    }
-    size_t count = forget_sent(review);
+    size_t count = review->sent.count;
+    EACH (sent, review->sent.items, count) /* what was written meanwhile stays */
+        remove_comment(&review->comments, sent, true);
     review_lay_out(review);
     review_remember(review);
     app_say(review->view.app, ROLE_GOOD, "Sent %zu comment%s", count, count == 1 ? "" : "s");
@@ -135,11 +113,9 @@ static void send_to(struct app *app, const char *pane, bool submits)
 {
     struct review *review = review_below_dialogs(app);
     AUTO_FREE char *message = compose(review);
-    json_decref(review->sent);
-    review->sent = json_deep_copy(review->comments);
-    app_call(app, "agent.tell",
-             json_pack("{sI ss sb}", "pane", (json_int_t)strtol(pane, NULL, 10), "text", message,
-                       "submit", submits),
+    comment_list_free(&review->sent);
+    review->sent = comment_list_copy(&review->comments);
+    app_call(app, "agent.tell", PACK(tell_request, (int)strtol(pane, NULL, 10), message, submits),
              on_sent, review);
 }
 
@@ -155,20 +131,19 @@ static void paste_only(struct app *app, json_t *data UNUSED, const char *pane)
 
 static void resume(struct app *app, json_t *data UNUSED, const char *pane)
 {
-    app_request(app, "agent.recall", json_pack("{sI}", "pane", (json_int_t)strtol(pane, NULL, 10)),
-                "Resumed. The comments are kept: send them once it is ready");
+    dialog_request(app, "agent.recall", PACK(pane_request, (int)strtol(pane, NULL, 10)),
+                   "Resumed. The comments are kept: send them once it is ready");
 }
 
 static struct picker *pick_pane(struct app *app, const char *title, dialog_fn *picked,
                                 const json_t *panes)
 {
     struct picker *picker = dialog_pick(app, title, picked, NULL);
-    size_t i;
-    const json_t *pane;
-    json_array_foreach (panes, i, pane) {
-        AUTO_FREE char *id = mem_printf("%ld", (long)record_int(pane, "id"));
-        AUTO_FREE char *label = mem_printf("pane %s: %s", id, record_text_or(pane, "agent", ""));
-        picker_add(picker, id, label, record_text(pane, "cwd"));
+    for (size_t i = 0; i < json_array_size(panes); i++) {
+        PARSED(pane_listing, pane, json_array_get(panes, i));
+        AUTO_FREE char *id = mem_printf("%d", pane.info.id);
+        AUTO_FREE char *label = mem_printf("pane %s: %s", id, text_or(pane.agent.name, ""));
+        picker_add(picker, id, label, pane.info.cwd);
     }
     return picker;
 }
@@ -194,9 +169,9 @@ static void on_recipients(void *user, json_t *result, const struct error *error)
 void review_send_comments(struct view *view, int argument UNUSED)
 {
     struct review *review = (struct review *)view;
-    if (review_comment_count(review))
-        app_call(view->app, "agent.recipients", json_pack("{ss}", "branch", review->branch),
-                 on_recipients, review);
+    if (review->comments.count)
+        app_call(view->app, "agent.recipients", PACK(branch_request, review->branch), on_recipients,
+                 review);
     else
         app_say(view->app, ROLE_MUTED, "There are no comments to send");
 }

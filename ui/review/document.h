@@ -4,12 +4,11 @@
  */
 #pragma once
 
+#include "base/codec.h"
 #include "base/strv.h"
 #include "review/risk.h"
 
-#include <jansson.h>
-
-struct chapter {
+struct section {
     const struct patch_file *file;
     char *path, *detail, *flag; /* safe to show; `flag` may be NULL */
     struct strv reasons;        /* the parts of `flag` */
@@ -27,7 +26,7 @@ enum row_kind { ROW_BLANK, ROW_MESSAGE, ROW_FILE, ROW_FLAG, ROW_HUNK, ROW_LINE, 
 
 struct row {
     enum row_kind kind;
-    int chapter; /* -1 above the first */
+    int section; /* -1 above the first */
     int hunk;    /* in the patch, or -1 */
     /* The line, and the one that it replaces or is replaced by, or NULL. Side by side, the old
      * and the new, of which either may be NULL. */
@@ -35,17 +34,31 @@ struct row {
     const char *text; /* of a message or comment */
 };
 
-struct twig {
+struct tree_row {
     char *label;
     int depth;
-    int first, count; /* the chapters that it stands for */
+    int first, count; /* the sections that it stands for */
     bool is_file;
 };
 
+struct comment {
+    const char *repo, *path;
+    int line;
+    bool removed; /* it is on a line of the old version */
+    const char *code, *text;
+};
+CODEC(comment, FIELD(repo), FIELD(path), FIELD(line), FIELD(removed), FIELD(code), FIELD(text));
+
+struct comment_list {
+    struct comment *items;
+    size_t count;
+};
+CODEC(comment_list, ARRAY(items, count, comment));
+
 struct document {
     struct patch patch;
-    struct chapter *chapters;
-    int chapter_count, flagged_count;
+    struct section *sections;
+    int section_count, flagged_count;
     int added, removed;
     int *context; /* for each hunk: how many more lines around it are wanted */
     bool *picked; /* for each hunk */
@@ -53,19 +66,20 @@ struct document {
     struct row *rows;
     size_t row_count;
     int digits; /* of the highest line number */
-    struct twig *twigs;
-    size_t twig_count;
+    struct tree_row *tree_rows;
+    size_t tree_row_count;
 };
 
 /* Takes the text. `message`, a commit's, goes on top; it may be NULL. */
 void document_open(struct document *document, struct buf *text, const struct risk_rules *rules,
                    const char *message);
 void document_free(struct document *document);
-void document_set_content(struct chapter *chapter, struct buf *content); /* takes it */
+void document_set_content(struct section *section, struct buf *content); /* takes it */
 
-/* `comments` is an array of {path, line, removed, text}, which must outlast the rows. */
-void document_lay_out(struct document *document, bool side_by_side, const json_t *comments);
+/* Shows the comments on that repository, which must outlast the rows. */
+void document_lay_out(struct document *document, bool side_by_side,
+                      const struct comment_list *comments, const char *repo);
 /* The row that shows what `row` showed before the last layout, or the nearest above it. */
 int document_find_row(const struct document *document, const struct row *row);
-bool document_comment_is_on(const json_t *comment, const struct chapter *chapter,
+bool document_comment_is_on(const struct comment *comment, const struct section *section,
                             const struct patch_line *line);

@@ -1,8 +1,6 @@
 /* The review screen's three panels: beside each other if there is room, else the lists on top. */
 #include "ui/review/review.h"
 
-#include "base/record.h"
-
 enum { WIDE = 110, NARROWEST_LISTS = 30, WIDEST_LISTS = 48 };
 
 int review_draw_counts(struct canvas line, int added, int removed)
@@ -40,33 +38,33 @@ static void draw_source(const struct review *review, int index, struct canvas li
     if (!source->commit)
         draw_text(line, 2, 0, source->kind == SOURCE_ALL ? ROLE_HEADING : ROLE_ACCENT,
                   source->label);
-    else if (record_bool(source->commit, "uncommitted"))
+    else if (source->commit->uncommitted)
         draw_text(line, 2, 0, ROLE_WARNING, source->label);
     else
         draw_text(line, draw_printf(line, 2, 0, ROLE_MUTED, "%.7s ", source->to), 0, ROLE_TEXT,
                   source->label);
 }
 
-static void draw_twig(const struct review *review, int index, struct canvas line)
+static void draw_tree_row(const struct review *review, int index, struct canvas line)
 {
     static const char *const picks[] = {"", "○", "●"};
     const struct document *document = &review->document;
-    const struct twig *twig = &document->twigs[index];
-    const struct chapter *chapter = &document->chapters[twig->first];
-    const struct patch_file *file = chapter->file;
-    int col = 2 + 2 * MIN(twig->depth, line.cols / 6);
-    if (!twig->is_file) {
-        draw_text(line, col, 0, ROLE_ACCENT, twig->label);
+    const struct tree_row *tree_row = &document->tree_rows[index];
+    const struct section *section = &document->sections[tree_row->first];
+    const struct patch_file *file = section->file;
+    int col = 2 + 2 * MIN(tree_row->depth, line.cols / 6);
+    if (!tree_row->is_file) {
+        draw_text(line, col, 0, ROLE_ACCENT, tree_row->label);
         return;
     }
     int end = review_draw_counts(line, file->added, file->removed);
-    int picked = review_picked(document, chapter);
+    int picked = review_picked(document, section);
     if (picked)
         draw_text(line, 0, 0, ROLE_ACCENT, picks[picked]);
     else
-        draw_text(line, 0, 0, chapter->read ? ROLE_GOOD : ROLE_WARNING,
-                  chapter->read   ? "✓"
-                  : chapter->flag ? "!"
+        draw_text(line, 0, 0, section->read ? ROLE_GOOD : ROLE_WARNING,
+                  section->read   ? "✓"
+                  : section->flag ? "!"
                                   : "");
     if (!file->old_mode || !file->new_mode)
         draw_text(line, col, 0, file->new_mode ? ROLE_DIFF_ADDED : ROLE_DIFF_REMOVED,
@@ -74,29 +72,29 @@ static void draw_twig(const struct review *review, int index, struct canvas line
     else
         draw_text(line, col, 0, ROLE_MUTED, file->old_path ? "R" : "M");
     draw_text(draw_part(line, 0, 0, end, 1), col + 2, 0,
-              chapter->read   ? ROLE_MUTED
-              : chapter->flag ? ROLE_WARNING
+              section->read   ? ROLE_MUTED
+              : section->flag ? ROLE_WARNING
                               : ROLE_TEXT,
-              twig->label);
+              tree_row->label);
 }
 
 static void draw_lists(struct review *review, struct canvas sources, struct canvas files)
 {
     const struct document *document = &review->document;
     int read = 0;
-    for (int i = 0; i < document->chapter_count; i++)
-        read += document->chapters[i].read;
-    AUTO_FREE char *title = read ? mem_printf("Files: %d of %d read", read, document->chapter_count)
-                                 : mem_printf("Files: %d", document->chapter_count);
+    for (int i = 0; i < document->section_count; i++)
+        read += document->sections[i].read;
+    AUTO_FREE char *title = read ? mem_printf("Files: %d of %d read", read, document->section_count)
+                                 : mem_printf("Files: %d", document->section_count);
     draw_list(review, PANEL_SOURCES, sources, review->branch, (int)review->source_count,
               draw_source);
-    draw_list(review, PANEL_FILES, files, title, (int)document->twig_count, draw_twig);
+    draw_list(review, PANEL_FILES, files, title, (int)document->tree_row_count, draw_tree_row);
 }
 
 static void draw_status(const struct review *review, struct canvas border)
 {
     const struct document *document = &review->document;
-    size_t comments = review_comment_count(review);
+    size_t comments = review->comments.count;
     int col = draw_printf(border, 0, 0, ROLE_DIFF_ADDED, " +%d", document->added);
     col = draw_printf(border, col, 0, ROLE_DIFF_REMOVED, " -%d ", document->removed);
     if (document->flagged_count)
@@ -120,7 +118,7 @@ static void draw_diff(struct review *review, struct canvas canvas)
     const struct source *source = review_source(review);
     const struct row *row = review_row(review);
     const char *path =
-        row && row->chapter >= 0 ? review->document.chapters[row->chapter].path : NULL;
+        row && row->section >= 0 ? review->document.sections[row->section].path : NULL;
     AUTO_FREE char *title = mem_printf("%.30s%s%s", source ? source->label : review->branch,
                                        path ? ": " : "", path ? path : "");
     struct canvas box = draw_box(canvas, title, review->focus == PANEL_DIFF);
@@ -149,7 +147,7 @@ void review_draw(struct view *view, struct canvas canvas)
         draw_diff(review, draw_part(canvas, width, 0, canvas.cols, canvas.rows));
     } else {
         int most = canvas.rows / (review->focus == PANEL_DIFF ? 3 : 2);
-        int height = MIN(MAX(sources, (int)review->document.twig_count) + 2, most);
+        int height = MIN(MAX(sources, (int)review->document.tree_row_count) + 2, most);
         int width = canvas.cols * 9 / 20;
         draw_lists(review, draw_part(canvas, 0, 0, width, height),
                    draw_part(canvas, width, 0, canvas.cols, height));

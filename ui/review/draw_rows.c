@@ -50,7 +50,7 @@ static void draw_code(const struct review *review, const struct row *row, struct
     AUTO_FREE bool *changed = mem_alloc(line.length + 1);
     if (other && !cut && other->sign != line.sign)
         words_compare(&line, other, changed);
-    if (review->document.chapters[row->chapter].crlf && line.length &&
+    if (review->document.sections[row->section].crlf && line.length &&
         line.text[line.length - 1] == '\r')
         line.length--;
     draw_printf(canvas, 0, 0, role_of(&line, false), "%c", line.sign);
@@ -105,32 +105,32 @@ static void draw_lines(const struct review *review, const struct row *row, struc
     }
 }
 
-static void draw_heading(const struct chapter *chapter, struct canvas line)
+static void draw_heading(const struct section *section, struct canvas line)
 {
     struct canvas room = draw_part(
-        line, 0, 0, review_draw_counts(line, chapter->file->added, chapter->file->removed), 1);
-    int col = chapter->read ? draw_text(room, 0, 0, ROLE_GOOD, "✓ ") : 0;
-    col = draw_text(room, col, 0, chapter->read ? ROLE_MUTED : ROLE_DIFF_FILE, chapter->path);
-    draw_printf(room, col + 2, 0, ROLE_MUTED, "%s%s%s", chapter->detail,
-                *chapter->detail && chapter->crlf ? ", " : "", chapter->crlf ? "CRLF" : "");
+        line, 0, 0, review_draw_counts(line, section->file->added, section->file->removed), 1);
+    int col = section->read ? draw_text(room, 0, 0, ROLE_GOOD, "✓ ") : 0;
+    col = draw_text(room, col, 0, section->read ? ROLE_MUTED : ROLE_DIFF_FILE, section->path);
+    draw_printf(room, col + 2, 0, ROLE_MUTED, "%s%s%s", section->detail,
+                *section->detail && section->crlf ? ", " : "", section->crlf ? "CRLF" : "");
 }
 
 static void draw_row(const struct review *review, const struct row *row, struct canvas line)
 {
     const struct document *document = &review->document;
-    const struct chapter *chapter = &document->chapters[MAX(row->chapter, 0)];
+    const struct section *section = &document->sections[MAX(row->section, 0)];
     struct canvas text = draw_part(line, 1, 0, line.cols, 1);
-    if (row->kind != ROW_BLANK && row->chapter >= 0 &&
-        (chapter->picked || (row->hunk >= 0 && document->picked[row->hunk])))
+    if (row->kind != ROW_BLANK && row->section >= 0 &&
+        (section->picked || (row->hunk >= 0 && document->picked[row->hunk])))
         draw_text(line, 0, 0, ROLE_ACCENT, "┃");
     if (row->kind == ROW_LINE) {
         draw_lines(review, row, text);
     } else if (row->kind == ROW_FILE) {
-        draw_heading(chapter, text);
+        draw_heading(section, text);
     } else if (row->kind == ROW_HUNK) {
         const struct patch_hunk *hunk = &document->patch.hunks[row->hunk];
         int col = draw_printf(text, 0, 0, ROLE_DIFF_HUNK, "@@ %zu of %zu ",
-                              row->hunk - chapter->file->first_hunk + 1, chapter->file->hunk_count);
+                              row->hunk - section->file->first_hunk + 1, section->file->hunk_count);
         draw_printf(text, col, 0, ROLE_MUTED, "%.*s", hunk->heading_length, hunk->heading);
     } else if (row->kind == ROW_FLAG) {
         draw_printf(text, -review->shift, 0, ROLE_WARNING, "! %s", row->text);

@@ -2,9 +2,9 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "review/results.h"
-#include "ui/dialog.h"
-#include "ui/pager.h"
 #include "ui/review/review.h"
+#include "ui/widgets/dialog.h"
+#include "ui/widgets/pager.h"
 
 enum { ALL_LINES = 1 << 29 };
 
@@ -16,67 +16,66 @@ void review_free_sources(struct review *review)
     review->sources = NULL;
 }
 
-static struct source *add_source(struct review *review, enum source_kind kind, const json_t *repo,
-                                 const char *from, char *label)
+static struct source *add_source(struct review *review, enum source_kind kind,
+                                 const struct compared_repo *repo, const char *from, char *label)
 {
     struct source *source = &ARRAY_PUSH(review->sources, review->source_count);
-    *source = (struct source){kind, repo, NULL, from, record_text(repo, "state"), label};
+    *source = (struct source){kind, repo, NULL, from, repo->state, label};
     return source;
 }
 
-static void add_sources(struct review *review, const json_t *repo, bool several)
+static void add_sources(struct review *review, const struct compared_repo *repo, bool several)
 {
-    const char *seen = record_text(repo, "seen");
-    add_source(review, SOURCE_ALL, repo, record_text(repo, "base"),
-               several ? mem_printf("All work in %s", basename(record_text_or(repo, "path", "?")))
+    const char *seen = repo->seen;
+    add_source(review, SOURCE_ALL, repo, repo->base,
+               several ? mem_printf("All work in %s", basename(text_or(repo->path, "?")))
                        : mem_strdup("All work"));
-    if (seen && !text_equal(seen, record_text(repo, "state")))
+    if (seen && !text_equal(seen, repo->state))
         add_source(review, SOURCE_NEW, repo, seen, mem_strdup("Since I last looked"));
-    if (review->rival)
-        add_source(review, SOURCE_AGAINST, repo, record_text(repo, "from"),
-                   mem_printf("Against %s", review->rival));
-    const json_t *commits = json_object_get(repo, "commits");
-    for (size_t i = json_array_size(commits); i-- > 0;) {
-        const json_t *commit = json_array_get(commits, i);
-        const char *message = record_text_or(commit, "message", "");
-        const char *parent = record_text_or(commit, "parent", record_text(repo, "base"));
+    if (review->against)
+        add_source(review, SOURCE_AGAINST, repo, repo->from,
+                   mem_printf("Against %s", review->against));
+    for (size_t i = repo->commit_count; i-- > 0;) {
+        const struct listed_commit *commit = &repo->commits[i];
+        const char *message = text_or(commit->message, "");
+        const char *parent = text_or(commit->parent, repo->base);
         struct source *source = add_source(review, SOURCE_COMMIT, repo, parent,
                                            mem_strndup(message, strcspn(message, "\n")));
         source->commit = commit;
-        source->to = record_text(commit, "id");
+        source->to = commit->id;
     }
 }
 
 void review_lay_out(struct review *review)
 {
     struct place *place = &review->places[PANEL_DIFF];
-    struct row anchor = review_row(review) ? *review_row(review) : (struct row){.chapter = -1};
+    struct row anchor = review_row(review) ? *review_row(review) : (struct row){.section = -1};
     int height = place->current - place->top;
-    document_lay_out(&review->document, review->side_by_side, review_comments(review));
+    document_lay_out(&review->document, review->side_by_side, &review->comments,
+                     review->shown < 0 ? NULL : review_source(review)->repo->path);
     review_go_to(review, document_find_row(&review->document, &anchor));
     place->top = MAX(place->current - height, 0);
 }
 
 static char *describe_commit(const struct source *source)
 {
-    if (!source->commit || record_bool(source->commit, "uncommitted"))
+    if (!source->commit || source->commit->uncommitted)
         return NULL;
     char date[32] = "";
     struct tm parts;
-    if (localtime_r(&(time_t){record_int(source->commit, "time")}, &parts))
+    if (localtime_r(&(time_t){source->commit->time}, &parts))
         strftime(date, sizeof date, "%F %R", &parts);
-    return mem_printf("%.10s  %s  %s\n\n%s", source->to,
-                      record_text_or(source->commit, "author", ""), date,
-                      record_text_or(source->commit, "message", ""));
+    return mem_printf("%.10s  %s  %s\n\n%s", source->to, text_or(source->commit->author, ""), date,
+                      text_or(source->commit->message, ""));
 }
 
 /* What the look has left out, a clause on each line, or NULL. */
 static char *describe_look(const struct review *review)
 {
-    const json_t *notes = json_object_get(review->look, "notes");
+
     AUTO_BUF struct buf text = {0};
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        buf_printf(&text, "\n! %s", json_string_value(json_array_get(notes, i)));
+    EACH (note, review->notes.items, review->notes.count)
+        buf_printf(&text, "\n! %s", *note);
     for (char *at = text.data; at && (at = strstr(at, "; "));)
         *at = '\n';
     return text.length ? mem_printf("Notes%s", text.data) : NULL;
@@ -87,7 +86,7 @@ static void show(struct review *review, int index, struct buf *text, bool keeps_
 {
     struct document *document = &review->document;
     const struct row *row = keeps_place ? review_row(review) : NULL;
-    const struct chapter *old = row && row->chapter >= 0 ? &document->chapters[row->chapter] : NULL;
+    const struct section *old = row && row->section >= 0 ? &document->sections[row->section] : NULL;
     AUTO_FREE char *path = old ? mem_strdup(old->path) : NULL;
     int into = old ? review->places[PANEL_DIFF].current - old->row : 0;
     AUTO_FREE char *message = review->sources[index].commit
@@ -95,17 +94,18 @@ static void show(struct review *review, int index, struct buf *text, bool keeps_
                                   : describe_look(review);
     document_free(document);
     document_open(document, text, review->rules, message);
-    for (int i = 0; i < document->chapter_count; i++)
-        document->chapters[i].read = json_object_get(review->read, document->chapters[i].signature);
+    for (int i = 0; i < document->section_count; i++)
+        document->sections[i].read = json_object_get(review->read, document->sections[i].signature);
     review->shown = index;
     review->shown_ignores_space = review->asked_ignores_space;
-    document_lay_out(document, review->side_by_side, review_comments(review));
+    document_lay_out(document, review->side_by_side, &review->comments,
+                     review_source(review)->repo->path);
     int start = 0;
-    for (int i = 0; i < document->chapter_count; i++)
-        if (text_equal(document->chapters[i].path, path))
+    for (int i = 0; i < document->section_count; i++)
+        if (text_equal(document->sections[i].path, path))
             start =
-                MIN(document->chapters[i].row + into,
-                    i + 1 < document->chapter_count ? document->chapters[i + 1].row - 1 : INT_MAX);
+                MIN(document->sections[i].row + into,
+                    i + 1 < document->section_count ? document->sections[i + 1].row - 1 : INT_MAX);
     review->places[PANEL_FILES].current = 0;
     review->places[PANEL_DIFF].top = start ? review->places[PANEL_DIFF].top : 0;
     review_go_to(review, start);
@@ -132,20 +132,10 @@ static bool take_text(struct review *review, const json_t *result, const struct 
     return false;
 }
 
-static void take_marks(struct review *review, const json_t *marks)
-{
-    json_object_update(review->read, json_object_get(marks, "read"));
-    json_object_update(review->comments, json_object_get(marks, "comments"));
-}
-
 /* A look that finds nothing new must not make the reader lose what was new before it. */
-static void keep_seen(const json_t *old_repos, json_t *repo, size_t index)
+static void keep_seen(const struct compared_repo *old, struct compared_repo *repo)
 {
-    const json_t *old = json_array_get(old_repos, index);
-    if (text_equal(record_text(old, "state"), record_text(repo, "state")))
-        json_object_set(repo, "seen", json_object_get(old, "seen"));
-    else if (old)
-        json_object_set(repo, "seen", json_object_get(old, "state"));
+    mem_replace((char **)&repo->seen, text_equal(old->state, repo->state) ? old->seen : old->state);
 }
 
 static void on_look(void *user, json_t *result, const struct error *error)
@@ -154,43 +144,49 @@ static void on_look(void *user, json_t *result, const struct error *error)
     AUTO_BUF struct buf text = {0};
     if (!take_text(review, result, error, &text))
         return;
-    const json_t *repos = json_object_get(result, "repos");
-    mem_replace(&review->rival, review->asked_rival);
-    if (!review->look)
-        take_marks(review, json_object_get(result, "marks"));
-    review_free_sources(review);
-    for (size_t i = 0; i < json_array_size(repos); i++) {
-        json_t *repo = json_array_get(repos, i);
-        keep_seen(json_object_get(review->look, "repos"), repo, i);
-        add_sources(review, repo, json_array_size(repos) > 1);
+    AUTO_STRUCT(diff_result) old = review->look;
+    struct diff_result *look = &review->look;
+    *look = diff_result_read(result);
+    strv_free(&review->notes);
+    review->notes = control_notes(result);
+    mem_replace(&review->against, review->asked_against);
+    if (!old.file) {
+        json_object_update(review->read, json_object_get(look->marks, "read"));
+        review_unpack_comments(review, json_object_get(look->marks, "comments"));
     }
-    json_decref(review->look);
-    review->look = json_incref(result);
+    review_free_sources(review);
+    for (size_t i = 0; i < look->repo_count; i++) {
+        if (i < old.repo_count)
+            keep_seen(&old.repos[i], &look->repos[i]);
+        add_sources(review, &look->repos[i], look->repo_count > 1);
+    }
     int first = 0;
-    while (review->rival && review->sources[first].kind != SOURCE_AGAINST)
+    while (review->against && review->sources[first].kind != SOURCE_AGAINST)
         first++;
-    buf_truncate(&text, MIN(text.length, (size_t)record_int(json_array_get(repos, 0), "end")));
+    buf_truncate(&text, MIN(text.length, (size_t)look->repos[0].end));
     review->places[PANEL_SOURCES].current = first;
     show(review, first, &text, true);
 }
 
-static void ask(struct review *review, const char *op, json_t *args, control_done_fn *done)
+static void ask(struct review *review, const char *op, struct diff_request args,
+                control_done_fn *done)
 {
-    json_object_set_new(args, "branch", json_string(review->branch));
+    args.branch = review->branch;
     review->busy = true;
-    app_call(review->view.app, op, args, done, review);
+    app_call(review->view.app, op, diff_request_write(&args), done, review);
 }
 
 void review_look(struct review *review, const char *against)
 {
     if (review->busy)
         return;
-    mem_replace(&review->asked_rival, against);
+    mem_replace(&review->asked_against, against);
     mem_replace(&review->problem, NULL);
     review->asked_ignores_space = review->ignore_space;
     ask(review, "review.diff",
-        json_pack("{sb sb ss?}", "commits", true, "ignore_space", review->ignore_space, "against",
-                  review->asked_rival),
+        (struct diff_request){.against = review->asked_against,
+                              .commits = true,
+                              .ignore_space = review->ignore_space},
         on_look);
 }
 
@@ -214,9 +210,11 @@ void review_load(struct review *review)
     review->asked = wanted;
     review->asked_ignores_space = review->ignore_space;
     ask(review, "review.diff",
-        json_pack("{sO ss? ss? sb ss?}", "repo", json_object_get(source->repo, "path"), "from",
-                  source->from, "to", source->to, "ignore_space", review->ignore_space, "against",
-                  source->kind == SOURCE_AGAINST ? review->rival : NULL),
+        (struct diff_request){.repo = source->repo->path,
+                              source->kind == SOURCE_AGAINST ? review->against : NULL,
+                              source->from,
+                              source->to,
+                              .ignore_space = review->ignore_space},
         on_patch);
 }
 
@@ -226,7 +224,7 @@ static void on_content(void *user, json_t *result, const struct error *error)
     AUTO_BUF struct buf text = {0};
     if (!take_text(review, result, error, &text))
         return;
-    document_set_content(&review->document.chapters[review->expanding], &text);
+    document_set_content(&review->document.sections[review->expanding], &text);
     review_lay_out(review);
     review_load(review);
 }
@@ -235,9 +233,9 @@ void review_expand(struct review *review, int lines)
 {
     const struct row *row = review_row(review);
     struct document *document = &review->document;
-    const struct chapter *chapter =
-        row && row->chapter >= 0 ? &document->chapters[row->chapter] : NULL;
-    const struct patch_file *file = chapter ? chapter->file : NULL;
+    const struct section *section =
+        row && row->section >= 0 ? &document->sections[row->section] : NULL;
+    const struct patch_file *file = section ? section->file : NULL;
     if (!file || !file->hunk_count || !file->old_mode || !file->new_mode ||
         file->new_mode == MODE_SUBMODULE) {
         app_say(review->view.app, ROLE_MUTED, "There is no more to show here");
@@ -250,13 +248,12 @@ void review_expand(struct review *review, int lines)
         else if (row->hunk < 0 || row->hunk == (int)i)
             document->context[i] = MIN(document->context[i] + lines, ALL_LINES);
     }
-    if (chapter->lines) {
+    if (section->lines) {
         review_lay_out(review);
     } else if (!review->busy) {
-        review->expanding = row->chapter;
+        review->expanding = row->section;
         ask(review, "review.blob",
-            json_pack("{sO ss?}", "repo", json_object_get(review_source(review)->repo, "path"),
-                      "blob", file->blob),
+            (struct diff_request){.repo = review_source(review)->repo->path, .blob = file->blob},
             on_content);
     }
 }
@@ -264,32 +261,31 @@ void review_expand(struct review *review, int lines)
 /* Work that was saved from a destroyed branch has no record to keep them in. */
 void review_remember(struct review *review)
 {
-    if (app_named(review->view.app, "branches", review->branch))
-        app_request(review->view.app, "review.remember",
-                    json_pack("{ss s{sO sO}}", "branch", review->branch, "marks", "read",
-                              review->read, "comments", review->comments),
-                    NULL);
+    json_auto_t *marks =
+        json_pack("{sO so}", "read", review->read, "comments", review_pack_comments(review));
+    if (listing_branch(&review->view.app->state, review->branch)->json)
+        dialog_request(review->view.app, "review.remember",
+                       PACK(marks_request, review->branch, marks), NULL);
 }
 
 static void on_system(void *user, json_t *result, const struct error *error)
 {
     struct pager *pager = user;
     const json_t *changes = json_object_get(result, "changes");
-    const char *group = NULL;
+    AUTO_FREE char *group = NULL;
     pager_clear(pager);
     for (size_t i = 0; i < json_array_size(changes); i++) {
-        const json_t *item = json_array_get(changes, i);
-        const char *change = record_text_or(item, "change", "");
-        if (!text_equal(group, record_text(item, "group"))) {
+        PARSED(system_change, item, json_array_get(changes, i));
+        const char *change = text_or(item.change, "");
+        if (!text_equal(group, item.group)) {
             AUTO_FREE char *heading =
-                mem_printf("%s %ss", group ? "\n" : "", record_text_or(item, "group", ""));
+                mem_printf("%s %ss", group ? "\n" : "", text_or(item.group, ""));
             heading[group ? 2 : 1] &= ~0x20;
             pager_add_lines(pager, ROLE_HEADING, heading);
         }
-        group = record_text(item, "group");
-        AUTO_FREE char *line =
-            mem_printf("   %-9s %-40s %s", change, record_text_or(item, "name", ""),
-                       record_text_or(item, "detail", ""));
+        mem_replace(&group, item.group);
+        AUTO_FREE char *line = mem_printf("   %-9s %-40s %s", change, text_or(item.name, ""),
+                                          text_or(item.detail, ""));
         bool gone = text_equal(change, "removed") || text_equal(change, "disabled");
         pager_add_lines(pager,
                         gone                             ? ROLE_DIFF_REMOVED
@@ -297,9 +293,9 @@ static void on_system(void *user, json_t *result, const struct error *error)
                                                          : ROLE_DIFF_ADDED,
                         line);
     }
-    const json_t *note = json_array_get(json_object_get(result, "notes"), 0);
-    if (error || note)
-        pager_add_lines(pager, ROLE_BAD, error ? error->message : json_string_value(note));
+    AUTO_STRV struct strv notes = control_notes(result);
+    if (error || notes.count)
+        pager_add_lines(pager, ROLE_BAD, error ? error->message : notes.items[0]);
     else if (!pager->count)
         pager_add_lines(pager, ROLE_MUTED, " Nothing has changed outside the repositories.");
 }
@@ -309,29 +305,34 @@ void review_show_system(struct app *app, const char *branch)
     AUTO_FREE char *title = mem_printf("%s: outside the repositories", branch);
     struct pager *pager = pager_open(app, title);
     pager_add_lines(pager, ROLE_MUTED, " Comparing with the template...");
-    app_call(app, "review.system", json_pack("{ss}", "branch", branch), on_system, pager);
+    app_call(app, "review.system", PACK(branch_request, branch), on_system, pager);
 }
 
 void review_fetch(struct app *app, const char *branch)
 {
     AUTO_FREE char *success = mem_printf("Fetched %s into the checkout", branch);
-    app_request(app, "review.fetch", json_pack("{ss}", "branch", branch), success);
+    dialog_request(app, "review.fetch", PACK(branch_request, branch), success);
 }
 
 static void on_pushed(void *app, json_t *result, const struct error *error)
 {
-    const json_t *pushed = json_object_get(result, "pushed"), *told = json_array_get(pushed, 0);
-    for (size_t i = 1; i < json_array_size(pushed); i++)
-        if (!record_bool(json_array_get(pushed, i), "merged"))
-            told = json_array_get(pushed, i);
+    const json_t *pushed = json_object_get(result, "pushed");
+    AUTO_STRUCT(pushed_repo) told = {0};
+    for (size_t i = 0; i < json_array_size(pushed); i++) {
+        PARSED(pushed_repo, repo, json_array_get(pushed, i));
+        if (!i || !repo.merged) {
+            pushed_repo_free(&told);
+            told = pushed_repo_copy(&repo);
+        }
+    }
     if (error)
         dialog_error(app, error);
     else
-        app_say(app, record_bool(told, "merged") ? ROLE_GOOD : ROLE_WARNING, "Pushed as %s: %s",
-                record_text_or(told, "ref", "host"), record_text_or(told, "outcome", ""));
+        app_say(app, told.merged ? ROLE_GOOD : ROLE_WARNING, "Pushed as %s: %s",
+                text_or(told.ref, "host"), text_or(told.outcome, ""));
 }
 
 void review_push(struct app *app, const char *branch)
 {
-    app_call(app, "review.push", json_pack("{ss}", "branch", branch), on_pushed, app);
+    app_call(app, "review.push", PACK(branch_request, branch), on_pushed, app);
 }

@@ -1,11 +1,9 @@
 /* The review screen's keys, and moving about in it. */
 #include "ui/review/review.h"
 
-#include "base/record.h"
 #include "base/text.h"
-#include "ui/dialog.h"
 #include "ui/review/words.h"
-#include "ui/task/task.h"
+#include "ui/widgets/dialog.h"
 
 enum { SIDE_STEP = 16, MORE_LINES = 10 };
 
@@ -33,9 +31,9 @@ void review_go_to(struct review *review, int row)
 {
     const struct document *document = &review->document;
     review->places[PANEL_DIFF].current = CLAMP(row, 0, (int)document->row_count - 1);
-    int chapter = review_row(review) ? review_row(review)->chapter : -1;
-    for (size_t i = 0; i < document->twig_count; i++)
-        if (document->twigs[i].is_file && document->twigs[i].first == chapter)
+    int section = review_row(review) ? review_row(review)->section : -1;
+    for (size_t i = 0; i < document->tree_row_count; i++)
+        if (document->tree_rows[i].is_file && document->tree_rows[i].first == section)
             review->places[PANEL_FILES].current = (int)i;
 }
 
@@ -48,7 +46,7 @@ static void put_on_top(struct review *review, int row)
 static int count_in(const struct review *review, enum panel panel)
 {
     const size_t counts[] = {review->document.row_count, review->source_count,
-                             review->document.twig_count};
+                             review->document.tree_row_count};
     return (int)counts[panel];
 }
 
@@ -57,7 +55,8 @@ static void set_cursor(struct review *review, enum panel panel, int current)
     if (current < 0 || current >= count_in(review, panel))
         return;
     if (panel == PANEL_FILES)
-        put_on_top(review, review->document.chapters[review->document.twigs[current].first].row);
+        put_on_top(review,
+                   review->document.sections[review->document.tree_rows[current].first].row);
     review->places[panel].current = current;
     if (panel == PANEL_DIFF)
         review_go_to(review, current);
@@ -149,25 +148,25 @@ static void show_new(struct view *view, int argument UNUSED)
         }
     }
     app_say(view->app, ROLE_MUTED,
-            shown && record_text(shown->repo, "seen") ? "Nothing is new since you last looked"
-                                                      : "This is your first look");
+            shown && shown->repo->seen ? "Nothing is new since you last looked"
+                                       : "This is your first look");
 }
 
 static void on_file_picked(struct app *app, json_t *data UNUSED, const char *path)
 {
     struct review *review = review_below_dialogs(app);
-    for (int i = review->document.chapter_count; i-- > 0;)
-        if (text_equal(review->document.chapters[i].path, path))
-            put_on_top(review, review->document.chapters[i].row);
+    for (int i = review->document.section_count; i-- > 0;)
+        if (text_equal(review->document.sections[i].path, path))
+            put_on_top(review, review->document.sections[i].row);
 }
 
 static void find_file(struct view *view, int argument UNUSED)
 {
     const struct document *document = &((struct review *)view)->document;
     struct picker *picker = dialog_pick(view->app, "Files", on_file_picked, NULL);
-    for (int i = 0; i < document->chapter_count; i++)
-        picker_add(picker, document->chapters[i].path, document->chapters[i].path,
-                   document->chapters[i].detail);
+    for (int i = 0; i < document->section_count; i++)
+        picker_add(picker, document->sections[i].path, document->sections[i].path,
+                   document->sections[i].detail);
 }
 
 /* Where in the row's text it is, or -1. */
@@ -246,24 +245,24 @@ static void mark_read(struct view *view, int argument UNUSED)
 {
     struct review *review = (struct review *)view;
     struct document *document = &review->document;
-    if (!document->twig_count)
+    if (!document->tree_row_count)
         return;
-    const struct twig *twig = &document->twigs[review->places[PANEL_FILES].current];
+    const struct tree_row *tree_row = &document->tree_rows[review->places[PANEL_FILES].current];
     bool read = false;
-    for (int i = twig->first; i < twig->first + twig->count; i++)
-        read |= !document->chapters[i].read;
-    for (int i = twig->first; i < twig->first + twig->count; i++) {
-        document->chapters[i].read = read;
+    for (int i = tree_row->first; i < tree_row->first + tree_row->count; i++)
+        read |= !document->sections[i].read;
+    for (int i = tree_row->first; i < tree_row->first + tree_row->count; i++) {
+        document->sections[i].read = read;
         if (read)
-            json_object_set_new(review->read, document->chapters[i].signature, json_true());
+            json_object_set_new(review->read, document->sections[i].signature, json_true());
         else
-            json_object_del(review->read, document->chapters[i].signature);
+            json_object_del(review->read, document->sections[i].signature);
     }
     review_lay_out(review);
     review_remember(review);
-    for (int i = 0; read && i < document->chapter_count; i++) {
-        const struct chapter *next =
-            &document->chapters[(twig->first + i) % document->chapter_count];
+    for (int i = 0; read && i < document->section_count; i++) {
+        const struct section *next =
+            &document->sections[(tree_row->first + i) % document->section_count];
         if (!next->read) {
             put_on_top(review, next->row);
             return;
@@ -278,44 +277,35 @@ static void refresh(struct view *view, int argument UNUSED)
     review_look((struct review *)view, NULL);
 }
 
-static void on_rival_picked(struct app *app, json_t *data UNUSED, const char *name)
+static void on_other_picked(struct app *app, json_t *data UNUSED, const char *name)
 {
     review_look(review_below_dialogs(app), name);
 }
 
 static void compare(struct view *view, int argument UNUSED)
 {
-    struct picker *picker = dialog_pick(view->app, "Compare against", on_rival_picked, NULL);
-    size_t i;
-    json_t *branch;
-    json_array_foreach (json_object_get(view->app->state, "branches"), i, branch) {
-        const char *name = record_text_or(branch, "name", "");
-        if (!text_equal(name, ((struct review *)view)->branch) &&
-            json_array_size(json_object_get(branch, "repos")))
-            picker_add(picker, name, name, record_text(branch, "status"));
-    }
+    struct picker *picker = dialog_pick(view->app, "Compare against", on_other_picked, NULL);
+    EACH (branch, view->app->state.branches, view->app->state.branch_count)
+        if (!text_equal(branch->info.name, ((struct review *)view)->branch) &&
+            branch->info.repo_count)
+            picker_add(picker, branch->info.name, branch->info.name,
+                       branch_status_names[branch->info.status]);
 }
 
 static void choose_attempt(struct view *view, int argument UNUSED)
 {
     const struct review *review = (struct review *)view;
-    json_auto_t *states = json_array();
-    size_t i;
-    const json_t *repo;
-    json_array_foreach (json_object_get(review->look, "repos"), i, repo)
-        json_array_append_new(states, json_pack("{ss? ss?}", "from", record_text(repo, "base"),
-                                                "to", record_text(repo, "state")));
-    if (review->look)
-        task_choose_shown(view->app, review->branch, states);
+    if (review->look.file)
+        review_choose(view->app, review->branch, &review->look);
 }
 
-enum errand { FETCH, PUSH, SYSTEM };
+enum { FETCH, PUSH, SYSTEM };
 
-static void run_errand(struct view *view, int which)
+static void act_on_branch(struct view *view, int which)
 {
-    static void (*const errands[])(struct app *, const char *) = {review_fetch, review_push,
+    static void (*const actions[])(struct app *, const char *) = {review_fetch, review_push,
                                                                   review_show_system};
-    errands[which](view->app, ((struct review *)view)->branch);
+    actions[which](view->app, ((struct review *)view)->branch);
 }
 
 const struct context review_context = {
@@ -347,19 +337,12 @@ const struct context review_context = {
         {"since", "only what is new since you last looked", show_new},
         {"refresh", "look at the branch again", refresh},
         {"against", "compare against another branch", compare},
-        {"system", "what changed outside the repositories", run_errand, SYSTEM},
+        {"system", "what changed outside the repositories", act_on_branch, SYSTEM},
         {"send", "send the comments to an agent", review_send_comments, 0, ACTION_HINT},
-        {"fetch", "fetch the work into the checkout", run_errand, FETCH},
-        {"push", "push the checkout's newer commits into the branch", run_errand, PUSH},
+        {"fetch", "fetch the work into the checkout", act_on_branch, FETCH},
+        {"push", "push the checkout's newer commits into the branch", act_on_branch, PUSH},
         {"choose", "accept this attempt, and destroy the task's others", choose_attempt},
-        {0},
-    }};
-
-static void list_contexts(struct view *view UNUSED, const struct context **contexts)
-{
-    const struct context *all[] = {&close_context, &review_context, &list_context, &global_context};
-    memcpy(contexts, all, sizeof all);
-}
+        {0}}};
 
 static void review_free(struct view *view)
 {
@@ -367,14 +350,15 @@ static void review_free(struct view *view)
     review_free_sources(review);
     document_free(&review->document);
     risk_cleanup(&review->rules);
-    json_decref(review->look);
+    diff_result_free(&review->look);
+    strv_free(&review->notes);
     json_decref(review->read);
     json_decref(review->accepting);
-    json_decref(review->comments);
-    json_decref(review->sent);
+    comment_list_free(&review->comments);
+    comment_list_free(&review->sent);
     free(review->branch);
-    free(review->rival);
-    free(review->asked_rival);
+    free(review->against);
+    free(review->asked_against);
     free(review->problem);
     free(review->sought);
 }
@@ -382,7 +366,8 @@ static void review_free(struct view *view)
 void review_open(struct app *app, const char *branch)
 {
     static const struct view_ops ops = {.draw = review_draw,
-                                        .contexts = list_contexts,
+                                        .keys = &review_context,
+                                        .back_first = true,
                                         .input = review_input,
                                         .move = review_move,
                                         .free = review_free};
@@ -393,7 +378,7 @@ void review_open(struct app *app, const char *branch)
         return;
     }
     struct review *review = view_push(app, &ops, sizeof *review);
-    *review = (struct review){review->view,          mem_strdup(branch),        rules,
-                              .read = json_object(), .comments = json_object(), .shown = -1};
+    *review = (struct review){review->view, mem_strdup(branch), rules, .read = json_object(),
+                              .shown = -1};
     review_look(review, NULL);
 }

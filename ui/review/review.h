@@ -1,7 +1,7 @@
 /* The review screen: what to compare, its files, and the diff. */
 #pragma once
 
-#include "ui/app.h"
+#include "ui/core/app.h"
 #include "ui/review/document.h"
 
 void review_open(struct app *app, const char *branch);
@@ -9,7 +9,9 @@ void review_show_system(struct app *app, const char *branch); /* changes outside
 void review_fetch(struct app *app, const char *branch);
 void review_push(struct app *app, const char *branch);
 /* Says what "review.accept" did. False if there was nothing to take. */
-bool review_tell_accepted(struct app *app, const json_t *result);
+bool review_tell_accepted(struct app *app, const struct accept_result *result);
+/* Asks, accepts an attempt's work, and then destroys the others. `shown` may be NULL. */
+void review_choose(struct app *app, const char *name, const struct diff_result *shown);
 
 extern const struct context review_context;
 
@@ -19,8 +21,8 @@ enum source_kind { SOURCE_ALL, SOURCE_NEW, SOURCE_AGAINST, SOURCE_COMMIT };
 /* Two commits to compare. Its strings belong to the server's answers that the review keeps. */
 struct source {
     enum source_kind kind;
-    const json_t *repo;
-    const json_t *commit; /* for SOURCE_COMMIT */
+    const struct compared_repo *repo;
+    const struct listed_commit *commit; /* for SOURCE_COMMIT */
     const char *from, *to;
     char *label;
     bool picked;
@@ -37,11 +39,11 @@ struct review {
     struct view view;
     char *branch;
     struct risk_rules *rules;
-    json_t *look;      /* the answer that named the commits */
-    json_t *read;      /* an object, whose keys are signatures */
-    json_t *comments;  /* not yet sent, by the repository's path */
-    json_t *sent;      /* a copy of them as they were last sent, or NULL */
-    json_t *accepting; /* the arguments of an accept that is under way */
+    struct diff_result look;            /* the answer that named the commits */
+    struct strv notes;                  /* on what that left out */
+    json_t *read;                       /* an object, whose keys are signatures */
+    struct comment_list comments, sent; /* not yet sent; and a copy of those last sent */
+    json_t *accepting;                  /* the arguments of an accept that is under way */
     struct source *sources;
     size_t source_count;
     struct document document;
@@ -50,8 +52,8 @@ struct review {
     bool busy; /* one request for a patch or a file is open at a time */
     int asked, expanding;
     bool asked_ignores_space;
-    char *rival; /* the branch that it is compared against, or NULL */
-    char *asked_rival;
+    char *against; /* the branch that it is compared against, or NULL */
+    char *asked_against;
     char *problem;
 
     struct place places[PANELS];
@@ -80,13 +82,13 @@ void review_draw_rows(struct review *review, struct canvas canvas); /* draw_rows
 int review_draw_counts(struct canvas line, int added, int removed); /* returns where they start */
 
 /* comments.c */
-json_t *review_comments(const struct review *review); /* on the shown repository; may be NULL */
-size_t review_comment_count(const struct review *review);
+json_t *review_pack_comments(const struct review *review); /* by the path of their repository */
+void review_unpack_comments(struct review *review, json_t *packed);
 void review_comment(struct view *view, int argument);
 void review_send_comments(struct view *view, int argument);
 
 /* accept.c */
 void review_pick(struct view *view, int argument);
 void review_accept(struct view *view, int argument);
-/* 0 if nothing of the chapter is picked, 2 if all of it, else 1. */
-int review_picked(const struct document *document, const struct chapter *chapter);
+/* 0 if nothing of the section is picked, 2 if all of it, else 1. */
+int review_picked(const struct document *document, const struct section *section);

@@ -1,0 +1,54 @@
+#include "client/listing.h"
+
+#include "base/text.h"
+#include "link/protocol.h"
+
+const struct branch_listing *listing_branch(const struct listings *all, const char *name)
+{
+    static const struct branch_listing none;
+    EACH (branch, all->branches, all->branch_count)
+        if (text_equal(branch->info.name, name))
+            return branch;
+    return &none;
+}
+
+const struct pane_listing *listing_pane(const struct listings *all, int id)
+{
+    static const struct pane_listing none;
+    EACH (pane, all->panes, all->pane_count)
+        if (pane->info.id == id)
+            return pane;
+    return &none;
+}
+
+const char *listing_folder(const struct branch_listing *branch)
+{
+    return branch->info.repo_count ? branch->info.repos[0].path : GUEST_HOME;
+}
+
+void listing_attempts(const struct listings *all, const char *task, const char *spared,
+                      struct strv *names)
+{
+    EACH (branch, all->branches, all->branch_count)
+        if (task && text_equal(branch->task.name, task) && !text_equal(branch->info.name, spared))
+            strv_add(names, branch->info.name);
+}
+
+char *listing_test_warning(const struct listings *all, const char *name)
+{
+    static const char *const outcomes[] = {[TEST_PENDING] = "has not run",
+                                           [TEST_RUNNING] = "is still running",
+                                           [TEST_FAILED] = "failed",
+                                           [TEST_ERROR] = "was cut off"};
+    const struct attempt_listing *task = &listing_branch(all, name)->task;
+    if (!outcomes[task->test])
+        return NULL;
+    AUTO_STRV struct strv passed = {0};
+    EACH (other, all->branches, all->branch_count)
+        if (text_equal(other->task.name, task->name) && other->task.test == TEST_PASSED)
+            strv_add(&passed, other->info.name);
+    AUTO_FREE char *names = strv_name_some(&passed);
+    return passed.count ? mem_printf("The test %s in %s. It passed in %s.", outcomes[task->test],
+                                     name, names)
+                        : mem_printf("The test %s in %s.", outcomes[task->test], name);
+}

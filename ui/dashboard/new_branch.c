@@ -1,0 +1,70 @@
+/* The dialog for a new branch. Enter alone gives a sensible one. */
+#include "ui/dashboard/dashboard.h"
+
+#include "base/config.h"
+#include "base/display.h"
+#include "base/text.h"
+#include "ui/widgets/form.h"
+
+#include <ctype.h>
+
+enum { NAME, TEMPLATE, NETWORK, REPOSITORY, ISOLATION, HOST };
+enum isolation_choice { AS_TEMPLATE, IN_VM, WITH_DISPLAY };
+
+char *dashboard_suggest_name(const struct app *app)
+{
+    AUTO_BUF struct buf stem = {0};
+    for (const char *c = app->folder ? basename(app->folder) : ""; *c && stem.length < 20; c++) {
+        if (isascii(*c) && isalnum((unsigned char)*c))
+            buf_add_char(&stem, (char)tolower((unsigned char)*c));
+        else if (stem.length && !text_ends(stem.data, "-"))
+            buf_add_char(&stem, '-');
+    }
+    for (int number = 1;; number++) {
+        char *name = mem_printf("%s%s%d", stem.length ? stem.data : "branch",
+                                text_ends(buf_text(&stem), "-") ? "" : "-", number);
+        if (!listing_branch(&app->state, name)->json &&
+            !text_equal(name, ((struct dashboard *)app->dashboard)->branch_name))
+            return name;
+        free(name);
+    }
+}
+
+static void create(struct form *form)
+{
+    struct app *app = form->dialog.view.app;
+    const char *name = form_value(form, NAME);
+    if (!*name || listing_branch(&app->state, name)->json) {
+        mem_replace(&form->problem, *name ? "That name is taken." : "It needs a name.");
+        return;
+    }
+    AUTO_FREE char *success = mem_printf("%s is ready", name);
+    view_close(&form->dialog.view);
+    json_auto_t *display = display_find();
+    size_t isolation = form->rows[ISOLATION].chosen;
+    dialog_request(app, "branch.create",
+                   PACK(create_request, name, form_value(form, TEMPLATE), app->folder,
+                        .no_repo = form_change(form, REPOSITORY), .host = form_change(form, HOST),
+                        .network = form_change(form, NETWORK), .vm = isolation == IN_VM,
+                        .gui = {isolation == WITH_DISPLAY, true}, .display = display),
+                   success);
+    dashboard_select(app, name);
+}
+
+void dashboard_ask_new_branch(struct app *app, const char *template)
+{
+    struct form *form = form_open(app, "New branch", "create", create);
+    AUTO_FREE char *name = dashboard_suggest_name(app);
+    field_set(&form_add(form, "Name", NULL)->field, name, true);
+
+    template = template ? template : config_default_template(app->paths, NULL);
+    form_add_choice(form, "Template", template ? template : FIRST_TEMPLATE, FORM_TEMPLATES);
+    form_add_choice(form, "Network", "the template's", FORM_NETWORKS);
+    STRV_ADD(&form_add(form, "Repository", NULL)->choices, "the checkout you started in, if any",
+             "none");
+    STRV_ADD(&form_add(form, "Isolation", NULL)->choices, "the template's",
+             "a virtual machine: its own kernel", "less: it can use your display and microphone");
+    const char *host = "local";
+    config_read_text(app->paths, "default-host", &host, NULL);
+    form_add_choice(form, "Host", host, FORM_HOSTS);
+}

@@ -1,0 +1,123 @@
+/* The dialog for a new task. Its prompt is kept in a file until the task has started. */
+
+#include "agent/definition.h"
+#include "base/display.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "ui/dashboard/dashboard.h"
+#include "ui/mux/mux.h"
+#include "ui/widgets/form.h"
+
+#include <unistd.h>
+
+enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, FROM, NETWORK, ISOLATION, HOST };
+enum { MOST_ATTEMPTS = 100, DRAFT_LIMIT = 1 << 20 };
+
+static char *draft_path(const struct app *app)
+{
+    return mem_printf("%s/task-draft", app->paths->state);
+}
+
+static void on_started(void *user, json_t *result, const struct error *error)
+{
+    struct app *app = user;
+    if (dialog_error(app, error))
+        return;
+    AUTO_FREE char *draft = draft_path(app);
+    unlink(draft);
+    AUTO_STRV struct strv names = {0};
+    PARSED(listings, made, result);
+    EACH (branch, made.branches, made.branch_count)
+        strv_add(&names, branch->info.name);
+    EACH (pane, made.panes, made.pane_count)
+        mux_learn_pane(app, pane);
+
+    if (names.count && app_top(app) == app->dashboard)
+        mux_open(app, strv_list(&names), false);
+    const char *note = strv_list(&made.notes)[0];
+    app_say(app, note ? ROLE_WARNING : ROLE_GOOD, "%s", note ? note : "The task has started");
+}
+
+static bool complain(struct form *form, size_t row, const char *problem)
+{
+    form->current = row;
+    mem_replace(&form->problem, problem);
+    return false;
+}
+
+static bool is_complete(struct form *form, long *count)
+{
+    const char *name = form_value(form, NAME);
+    if (!*name || listing_branch(&form->dialog.view.app->state, name)->json)
+        return complain(form, NAME, *name ? "That name is taken." : "It needs a name.");
+    if (!*form_value(form, PROMPT))
+        return complain(form, PROMPT, form->current == PROMPT ? "Say what to do." : NULL);
+    return text_parse_int(form_value(form, ATTEMPTS), 1, MOST_ATTEMPTS, count) ||
+           complain(form, ATTEMPTS, "Give a number from 1 to 100.");
+}
+
+static void submit(struct form *form)
+{
+    struct app *app = form->dialog.view.app;
+    long count;
+    if (!is_complete(form, &count))
+        return;
+    const char *prompt = form_value(form, PROMPT), *test = form_value(form, TEST);
+    AUTO_FREE char *draft = draft_path(app);
+    file_replace(draft, prompt, strlen(prompt), 0600, NULL);
+    view_close(&form->dialog.view);
+    json_auto_t *display = display_find();
+    struct create_request branch = {form_value(form, NAME),
+                                    form_change(form, FROM),
+                                    app->folder,
+                                    .host = form_change(form, HOST),
+                                    .network = form_change(form, NETWORK),
+                                    .vm = form_change(form, ISOLATION),
+                                    .display = display};
+    app_call(app, "task.create",
+             PACK(new_task_request, {branch, form_change(form, AGENT), prompt}, (int)count,
+                  *test ? test : NULL),
+             on_started, app);
+    dashboard_select(app, form_value(form, NAME));
+}
+
+static char *suggest_name(const struct app *app)
+{
+    for (int number = 1;; number++) {
+        char *name = mem_printf("task%d", number);
+        AUTO_STRV struct strv attempts = {0};
+        listing_attempts(&app->state, name, NULL, &attempts);
+        if (!attempts.count && !listing_branch(&app->state, name)->json)
+            return name;
+        free(name);
+    }
+}
+
+void task_ask_new(struct view *view, int argument UNUSED)
+{
+    struct app *app = view->app;
+    struct form *form = form_open(app, "New task", "start", submit);
+    AUTO_FREE char *name = suggest_name(app);
+    field_set(&form_add(form, "Name", NULL)->field, name, true);
+
+    AUTO_FREE char *path = draft_path(app);
+    AUTO_BUF struct buf draft = {0};
+    file_read(path, DRAFT_LIMIT, &draft, NULL);
+    struct field *prompt = &form_add(form, "Prompt", NULL)->field;
+    prompt->multiline = true;
+    field_set(prompt, draft.data, false);
+    field_set(&form_add(form, "Attempts", NULL)->field, "3", true);
+    form_add(form, "Test", "none; or a command, such as make check");
+
+    struct strv *choices = &form_add(form, "Agent", NULL)->choices;
+    strv_add(choices, "the template's");
+    AUTO_STRV struct strv agents = {0};
+    agent_names(app->paths->config, &agents);
+    strv_extend(choices, strv_list(&agents));
+    form_add_choice(form, "From", "the usual template with an agent", FORM_TEMPLATES);
+    EACH (branch, app->state.branches, app->state.branch_count)
+        form_offer(form, branch->info.name);
+    form_add_choice(form, "Network", "the template's", FORM_NETWORKS);
+    STRV_ADD(&form_add(form, "Isolation", NULL)->choices, "the template's", "virtual machines");
+    form_add_choice(form, "Host", "the usual one", FORM_HOSTS);
+}

@@ -1,0 +1,78 @@
+#include "ui/dashboard/posture.h"
+
+#include "access/messages.h"
+#include "base/text.h"
+#include "branch/messages.h"
+#include "client/listing.h"
+#include "link/protocol.h"
+
+static struct strv list_exceptions(const struct branch_listing *branch)
+{
+    struct strv exceptions = {0};
+    strv_extend(&exceptions, strv_list(&branch->info.grants));
+    EACH (port, branch->ports, branch->port_count)
+        if (port->kind == PORT_GRANT && !strv_contains(&exceptions, "host-port"))
+            strv_add(&exceptions, "host-port");
+    return exceptions;
+}
+
+static void add_list(struct strv *parts, const char *noun, const struct strv *items, bool named)
+{
+    AUTO_FREE char *names = strv_join(items, ", ");
+    if (!items->count)
+        strv_printf(parts, "no %ss", noun);
+    else if (named)
+        strv_printf(parts, "%ss: %s", noun, names);
+    else
+        strv_printf(parts, "%zu %s%s", items->count, noun, items->count == 1 ? "" : "s");
+}
+
+char *posture_text(const struct branch_listing *branch, enum posture_form form)
+{
+    AUTO_STRV struct strv exceptions = list_exceptions(branch);
+    AUTO_STRV struct strv mounts = {0};
+    EACH (mount, branch->info.mounts, branch->info.mount_count) {
+        bool at_home = text_starts(mount->path, GUEST_HOME "/");
+        strv_printf(&mounts, "%s%s", at_home ? "~" : "",
+                    mount->path + (at_home ? strlen(GUEST_HOME) : 0));
+    }
+    const struct strv *keys = &branch->net.credentials;
+    bool vm = branch->info.runtime == RUNTIME_VM;
+    if (form == POSTURE_MARKS)
+        return mem_printf("%s%s%s%s", vm ? "vm" : "", keys->count ? "$" : "",
+                          mounts.count ? "/" : "", exceptions.count ? "!" : "");
+    AUTO_STRV struct strv parts = {0};
+    if (form == POSTURE_TAGS) {
+        const char *tags[] = {vm ? "vm" : NULL, keys->count ? "keys" : NULL,
+                              mounts.count ? "mounts" : NULL};
+        for (size_t i = 0; i < COUNT(tags); i++)
+            strv_extend(&parts, LIST(tags[i]));
+    } else {
+        bool named = form == POSTURE_NAMES;
+        static const char *const kinds[2][2] = {{"container", "vm"}, {"container", "own kernel"}};
+        STRV_ADD(&parts, kinds[named][vm], network_mode_names[branch->info.network]);
+        add_list(&parts, "key", keys, named);
+        add_list(&parts, "mount", &mounts, named);
+    }
+    strv_extend(&parts, strv_list(&exceptions));
+    return strv_join(&parts, form == POSTURE_TAGS ? " " : " · ");
+}
+
+char *posture_fit(const struct branch_listing *branch, enum posture_form least,
+                  enum posture_form most, int cols)
+{
+    for (;; most--) {
+        char *text = posture_text(branch, most);
+        if (most == least || text_width(text) <= cols)
+            return text;
+        free(text);
+    }
+}
+
+enum role posture_role(const struct branch_listing *branch)
+{
+    AUTO_STRV struct strv exceptions = list_exceptions(branch);
+    if (exceptions.count || branch->info.network == NETWORK_OPEN)
+        return ROLE_WARNING;
+    return branch->info.runtime == RUNTIME_VM ? ROLE_GOOD : ROLE_MUTED;
+}

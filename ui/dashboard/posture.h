@@ -1,0 +1,23 @@
+/* A branch's posture in words: its isolation, egress, credentials, mounts and exceptions. */
+#pragma once
+
+#include "base/buf.h"
+#include "client/listing.h"
+#include "ui/core/theme.h"
+
+/* From the shortest. Marks and tags leave out the egress, and what every branch has or lacks. */
+enum posture_form {
+    POSTURE_MARKS,  /* vm$/! */
+    POSTURE_TAGS,   /* vm keys mounts host-port */
+    POSTURE_COUNTS, /* vm · allowlist · 2 keys · 1 mount · host-port */
+    POSTURE_NAMES, /* own kernel · allowlist · keys: github, openai · mounts: ~/inbox · host-port */
+};
+
+/*  The caller frees the text. */
+char *posture_text(const struct branch_listing *branch, enum posture_form form);
+/* In the longest of the forms from `least` to `most` that fits, or else in `least`. */
+char *posture_fit(const struct branch_listing *branch, enum posture_form least,
+                  enum posture_form most, int cols);
+
+/* A warning if it has been let into something of the host's. */
+enum role posture_role(const struct branch_listing *branch);

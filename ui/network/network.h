@@ -1,0 +1,8 @@
+/* A branch's network: what is held for the user to decide, over its live log. */
+#pragma once
+
+#include "ui/core/app.h"
+
+void network_open(struct app *app, const char *branch);
+
+extern const struct context network_context;

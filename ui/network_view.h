@@ -1,8 +1,0 @@
-/* A branch's network: what is held for the user to decide, over its live log. */
-#pragma once
-
-#include "ui/app.h"
-
-void network_view_open(struct app *app, const char *branch);
-
-extern const struct context network_context;

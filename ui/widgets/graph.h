@@ -1,0 +1,15 @@
+/* Series of usage samples, as sparklines and area graphs. The newest sample is at the right. */
+#pragma once
+
+#include "ui/core/draw.h"
+
+#include <jansson.h>
+
+/* Where each figure is in a sample. */
+enum figure { FIGURE_CPU, FIGURE_MEMORY, FIGURE_DISK, FIGURE_NETWORK, FIGURE_COUNT };
+
+double graph_latest(const json_t *samples, enum figure figure); /* negative if unknown */
+char *graph_format(double value, enum figure figure);           /* the caller frees it */
+void graph_sparkline(struct canvas canvas, const json_t *samples, enum figure figure);
+/* With a frame that names the figure, its latest value and its scale. */
+void graph_box(struct canvas canvas, const json_t *samples, enum figure figure);
