@@ -8,23 +8,22 @@
 
 #define AGENT_TEMPLATE "tpl-agent"
 
-struct choice {
+struct agent_choice {
     const struct roster *roster;
     struct catalog catalog;
 };
 
 /* The first agent that the template installs, or NULL. With `wanted`, only that one counts. */
-static const struct agent *find_installed(const struct choice *choice, const char *template,
+static const struct agent *find_installed(const struct agent_choice *choice, const char *template,
                                           const struct agent *wanted, struct error *error)
 {
     AUTO_RECIPE struct recipe recipe = {0};
     if (!recipe_find(&recipe, &choice->catalog, template, NULL, error))
         return NULL;
-    for (size_t i = 0; i < recipe.installs.count; i++) {
+    EACH (install, recipe.installs.items, recipe.installs.count) {
         for (size_t k = 0; k < choice->roster->count; k++) {
             const struct agent *agent = choice->roster->agents[k];
-            if (text_equal(agent->tool, recipe.installs.items[i].definition->name) &&
-                (!wanted || wanted == agent))
+            if (text_equal(agent->tool, install->definition->name) && (!wanted || wanted == agent))
                 return agent;
         }
     }
@@ -32,7 +31,7 @@ static const struct agent *find_installed(const struct choice *choice, const cha
 }
 
 /* The usual template if it has the agent; else a built-in one, which needs no approval. */
-static bool choose_template(const struct choice *choice, const struct paths *paths,
+static bool choose_template(const struct agent_choice *choice, const struct paths *paths,
                             struct start_request *args, struct error *error)
 {
     const char *usual = config_default_template(paths, error);
@@ -53,7 +52,7 @@ static bool choose_template(const struct choice *choice, const struct paths *pat
     return true;
 }
 
-static const char *choose_name(const struct choice *choice, const struct core *core,
+static const char *choose_name(const struct agent_choice *choice, const struct core *core,
                                const struct start_request *args, struct error *error)
 {
     if (args->agent)
@@ -70,7 +69,7 @@ static const char *choose_name(const struct choice *choice, const struct core *c
 struct agent *agent_choose(struct core *core, struct start_request *args, struct error *error)
 {
 
-    struct choice choice = {agents_roster(core)};
+    struct agent_choice choice = {agents_roster(core)};
     library_read(core->paths, args->branch.folder, &choice.catalog);
     const char *name = args->branch.from || choose_template(&choice, core->paths, args, error)
                            ? choose_name(&choice, core, args, error)

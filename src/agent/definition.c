@@ -22,8 +22,7 @@ void agent_names(const char *config_dir, struct strv *names)
 
 static bool check_keys(const struct yaml_node *map, const char *const *keys, struct error *error)
 {
-    AUTO_STRV struct strv known = {0};
-    strv_extend(&known, keys);
+    struct strv known = strv_borrow(keys);
     if (!yaml_expect(map, YAML_MAP, error))
         return false;
     for (size_t i = 0; map && i < map->count; i++)
@@ -54,9 +53,8 @@ static bool read_copy(const struct yaml_node *node, char **value, struct error *
 
 static bool read_commands(struct agent *agent, const struct layers *layers, struct error *error)
 {
-    for (size_t i = 0; i < layers->count; i++)
-        if (!check_keys(yaml_get(yaml_root(layers->items[i].tree), "commands"), command_names,
-                        error))
+    EACH (layer, layers->items, layers->count)
+        if (!check_keys(yaml_get(yaml_root(layer->tree), "commands"), command_names, error))
             return false;
     for (enum agent_command i = 0; i < AGENT_COMMANDS; i++) {
         const struct yaml_node *node = find(layers, "commands", command_names[i]);
@@ -120,8 +118,8 @@ static bool read_rule(struct agent *agent, const struct yaml_node *node, size_t 
 
 static bool read_rules(struct agent *agent, const struct layers *layers, struct error *error)
 {
-    for (size_t i = 0; i < layers->count; i++) {
-        const struct yaml_node *rules = yaml_get(yaml_root(layers->items[i].tree), "rules");
+    EACH (layer, layers->items, layers->count) {
+        const struct yaml_node *rules = yaml_get(yaml_root(layer->tree), "rules");
         size_t first = agent->rule_count;
         if (!yaml_expect(rules, YAML_LIST, error))
             return false;
@@ -166,12 +164,12 @@ void agent_free(struct agent *agent)
 {
     if (!agent)
         return;
-    for (size_t i = 0; i < agent->rule_count; i++) {
+    EACH (rule, agent->rules, agent->rule_count) {
         for (enum agent_source source = 0; source < AGENT_SOURCES; source++)
-            patterns_free(&agent->rules[i].when[source]);
-        patterns_free(&agent->rules[i].unless);
-        free(agent->rules[i].name);
-        free(agent->rules[i].place);
+            patterns_free(&rule->when[source]);
+        patterns_free(&rule->unless);
+        free(rule->name);
+        free(rule->place);
     }
     for (enum agent_command i = 0; i < AGENT_COMMANDS; i++)
         strv_free(&agent->commands[i]);
@@ -203,25 +201,24 @@ bool agent_command(const struct agent *agent, enum agent_command command, const 
                          "the agent %s has no `%s` command", agent->name, command_names[command]);
     if (command == AGENT_START && flags && agent->prepare)
         STRV_ADD(argv, "sh", "-c", "sh -c \"$0\"; exec \"$@\"", agent->prepare);
-    for (size_t i = 0; i < words->count; i++) {
-        if (text_equal(words->items[i], "{flags}"))
+    EACH (word, words->items, words->count) {
+        if (text_equal(*word, "{flags}"))
             strv_extend(argv, flags ? strv_list(flags) : NULL);
-        else if (!text_ends(words->items[i], PROMPT))
-            strv_add(argv, words->items[i]);
+        else if (!text_ends(*word, PROMPT))
+            strv_add(argv, *word);
         else if (prompt)
-            strv_printf(argv, "%.*s%s", (int)(strlen(words->items[i]) - strlen(PROMPT)),
-                        words->items[i], prompt);
+            strv_printf(argv, "%.*s%s", (int)(strlen(*word) - strlen(PROMPT)), *word, prompt);
     }
     return true;
 }
 
-/* The line is the guest's word, so only flags that the file names are taken from it. */
+/* The guest controls the line, so only flags that the agent's file names are taken from it. */
 bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
                           struct error *error)
 {
     AUTO_STRV struct strv words = {0};
     AUTO_STRV struct strv flags = {0};
-    strv_split(&words, line ? line : "", " ");
+    strv_split(&words, text_or(line, ""), " ");
     for (size_t i = 1; i < words.count; i++) {
         const char *word = words.items[i];
         AUTO_FREE char *valued = mem_printf("%.*s=", (int)strcspn(word, "="), word);

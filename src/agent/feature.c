@@ -20,7 +20,7 @@ static struct pane *request_agent(struct request *request)
     const struct branch *branch = request_branch(request);
     if (!branch)
         return NULL;
-    struct pane *speaker = agents_of_branch(branch), *first = NULL, *lost = NULL;
+    struct pane *lead = agents_of_branch(branch), *first = NULL, *lost = NULL;
     for (size_t i = panes->count; i-- > 0;) {
         if (text_equal(panes->items[i]->branch_id, branch->id)) {
             first = panes->items[i];
@@ -30,7 +30,7 @@ static struct pane *request_agent(struct request *request)
     if (!first)
         error_set(&request->error, "Only agents in panes are followed; `coppice attach` opens one.",
                   "%s has no pane", branch->name);
-    return lost && (!speaker || args.lost) ? lost : speaker ? speaker : first;
+    return lost && (!lead || args.lost) ? lost : lead ? lead : first;
 }
 
 static json_t *explain(const struct pane *pane)
@@ -99,10 +99,11 @@ static const char *former_agent(const struct pane *pane)
 {
     const struct roster *roster =
         agents_roster(pane->panes->core); /* which can change `resumable` */
-    if (agent_of(pane)->track.running || agent_of(pane)->resumable || !agent_of(pane)->line)
-        return agent_of(pane)->track.running ? NULL : agent_of(pane)->resumable;
+    const struct pane_agent *own = agent_of(pane);
+    if (own->track.running || own->resumable || !own->line)
+        return own->track.running ? NULL : own->resumable;
     AUTO_BUF struct buf line = {0};
-    const struct agent *agent = roster_recognize(roster, agent_of(pane)->line, &line);
+    const struct agent *agent = roster_recognize(roster, own->line, &line);
     return agent ? agent->name : NULL;
 }
 
@@ -117,12 +118,13 @@ static void list_recipients(struct request *request)
     for (size_t i = 0; i < panes->count; i++) {
         const struct pane *pane = panes->items[i];
         const char *name = former_agent(pane);
-        if (!text_equal(pane->branch_id, branch->id) || !(agent_of(pane)->track.running || name))
+        bool is_running = agent_of(pane)->track.running;
+        if (!text_equal(pane->branch_id, branch->id) || !(is_running || name))
             continue;
         json_t *entry = pane_describe(pane);
-        if (!agent_of(pane)->track.running)
+        if (!is_running)
             json_object_set_new(entry, "agent", json_string(name));
-        json_array_append_new(agent_of(pane)->track.running ? running : former, entry);
+        json_array_append_new(is_running ? running : former, entry);
     }
     request_reply(request, json_pack("{so so}", "running", running, "former", former));
 }

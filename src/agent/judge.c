@@ -47,9 +47,9 @@ static bool rule_matches(const struct agent_rule *rule, const struct agent_evide
 
 struct agent_sign agent_judge(const struct agent *agent, const struct agent_evidence *evidence)
 {
-    for (size_t i = 0; i < agent->rule_count; i++)
-        if (agent->rules[i].state && rule_matches(&agent->rules[i], evidence, NULL))
-            return (struct agent_sign){agent->rules[i].state, &agent->rules[i]};
+    EACH (rule, agent->rules, agent->rule_count)
+        if (rule->state && rule_matches(rule, evidence, NULL))
+            return (struct agent_sign){rule->state, rule};
     return (struct agent_sign){evidence->calling               ? AGENT_WORKING
                                : evidence->text[SOURCE_NOTICE] ? AGENT_NEEDS_YOU
                                                                : AGENT_IDLE};
@@ -68,8 +68,7 @@ char *agent_sign_reason(struct agent_sign sign)
 json_t *agent_explain_rules(const struct agent *agent, const struct agent_evidence *evidence)
 {
     json_t *rules = json_array();
-    for (size_t i = 0; i < agent->rule_count; i++) {
-        const struct agent_rule *rule = &agent->rules[i];
+    EACH (rule, agent->rules, agent->rule_count) {
         AUTO_BUF struct buf because = {0};
         if (!rule->state)
             continue;

@@ -40,7 +40,7 @@ struct start_request {
 CODEC(start_request, FLAT(branch, create_request), FIELD(agent), BYTES(prompt), FIELD(cols),
       FIELD(rows), FIELD(ask), FIELD(as_is));
 
-/* About the agent of a pane, or the one that speaks for a branch. */
+/* About the agent of a pane, or a branch's most urgent one. */
 struct agent_request {
     int pane;
     const char *branch;

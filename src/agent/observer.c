@@ -4,7 +4,7 @@
 #include "base/loop.h"
 #include "base/text.h"
 
-/* A turn must not slip between two looks; its end may be seen a little late. */
+/* Poll an idle agent often, so that no short turn is missed; a turn's end may be seen late. */
 enum { RESTING_PACE_MS = 100, WORKING_PACE_MS = 400, RECONNECT_MS = 300, MOST_ROWS = 100 };
 
 static bool is_blank(const struct cell *cell)
@@ -46,7 +46,7 @@ static void on_updated(void *user)
     if (!text_equal(screen, observer->screen) || !text_equal(picture->title, observer->title)) {
         mem_replace(&observer->screen, screen);
         mem_replace(&observer->title, picture->title);
-        observer->stirred(observer);
+        observer->on_change(observer);
     }
     loop_soon(observer->pace, ask,
               agent_of(observer->pane)->track.state == AGENT_WORKING ? WORKING_PACE_MS
@@ -60,7 +60,7 @@ static void on_alert(void *user, const char *text)
     if (*text || !observer->notice)
         mem_replace(&observer->notice, text);
     observer->notice_ms = uv_now(observer->pane->panes->core->loop);
-    observer->stirred(observer);
+    observer->on_change(observer);
 }
 
 static void on_lost(void *user)
@@ -86,11 +86,11 @@ static void ask(uv_timer_t *timer)
         loop_soon(timer, ask, RECONNECT_MS);
 }
 
-struct observer *observer_new(struct pane *pane, void (*stirred)(struct observer *observer))
+struct observer *observer_new(struct pane *pane, void (*on_change)(struct observer *observer))
 {
     uv_loop_t *loop = pane->panes->core->loop;
     struct observer *observer = mem_alloc(sizeof *observer);
-    *observer = (struct observer){pane, stirred, .pace = loop_timer(loop, observer),
+    *observer = (struct observer){pane, on_change, .pace = loop_timer(loop, observer),
                                   .alarm = loop_timer(loop, observer)};
     ask(observer->pace);
     return observer;
@@ -112,7 +112,7 @@ void observer_free(struct observer *observer)
 static void on_alarm(uv_timer_t *timer)
 {
     struct observer *observer = timer->data;
-    observer->stirred(observer);
+    observer->on_change(observer);
 }
 
 void observer_wake(struct observer *observer, uint64_t ms)

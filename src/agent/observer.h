@@ -8,7 +8,7 @@
 
 struct observer {
     struct pane *pane;
-    void (*stirred)(struct observer *observer); /* the evidence may have changed */
+    void (*on_change)(struct observer *observer); /* the evidence may have changed */
 
     struct pane_client *client;
     uv_timer_t *pace, *alarm;
@@ -20,6 +20,6 @@ struct observer {
     bool by_rule;   /* a rule says that it is working */
 };
 
-struct observer *observer_new(struct pane *pane, void (*stirred)(struct observer *observer));
+struct observer *observer_new(struct pane *pane, void (*on_change)(struct observer *observer));
 void observer_free(struct observer *observer);              /* NULL is allowed */
-void observer_wake(struct observer *observer, uint64_t ms); /* `stirred`, then; 0 cancels */
+void observer_wake(struct observer *observer, uint64_t ms); /* calls `on_change`; 0 cancels */

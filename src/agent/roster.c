@@ -11,11 +11,11 @@ static char *stamp_of(const char *config_dir)
     AUTO_STRV struct strv names = {0};
     struct buf stamp = {0};
     file_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
         struct stat status;
         if (stat(path, &status) == 0)
-            buf_printf(&stamp, "%s %lld %lld.%ld/", names.items[i], (long long)status.st_size,
+            buf_printf(&stamp, "%s %lld %lld.%ld/", *name, (long long)status.st_size,
                        (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
     }
     return buf_take(&stamp);
@@ -28,7 +28,7 @@ static void load(struct roster *roster, const char *config_dir, const char *name
     if (!agent) {
         AUTO_FREE char *problem = text_safe(error.message, TEXT_ONE_LINE);
         strv_printf(&roster->problems, "%s%s%s", problem, error.remedy ? ". " : "",
-                    error.remedy ? error.remedy : "");
+                    text_or(error.remedy, ""));
         agent = agent_load(NULL, name, NULL);
     }
     if (agent)
@@ -46,11 +46,11 @@ bool roster_refresh(struct roster *roster, const char *config_dir)
     AUTO_STRV struct strv built_in = {0};
     agent_names(config_dir, &names);
     agent_names(NULL, &built_in);
-    for (size_t i = 0; i < names.count; i++)
-        if (!strv_contains(&built_in, names.items[i]))
-            load(roster, config_dir, names.items[i]);
-    for (size_t i = 0; i < built_in.count; i++)
-        load(roster, config_dir, built_in.items[i]);
+    EACH (name, names.items, names.count)
+        if (!strv_contains(&built_in, *name))
+            load(roster, config_dir, *name);
+    EACH (name, built_in.items, built_in.count)
+        load(roster, config_dir, *name);
     return true;
 }
 
@@ -78,9 +78,9 @@ const struct agent *roster_recognize(const struct roster *roster, const char *li
 {
     AUTO_STRV struct strv all = {0};
     strv_split(&all, lines, "\n");
-    for (size_t i = 0; i < all.count; i++)
+    EACH (each, all.items, all.count)
         for (size_t k = 0; k < roster->count; k++)
-            if (patterns_match_any(&roster->agents[k]->process, all.items[i], line))
+            if (patterns_match_any(&roster->agents[k]->process, *each, line))
                 return roster->agents[k];
     return NULL;
 }

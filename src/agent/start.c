@@ -32,10 +32,10 @@ static bool check_project(const struct branch *branch, const struct start_reques
     if (!args->prompt || !folder || !checkout_surrounds(folder))
         return true;
     const char *other = NULL;
-    for (size_t i = 0; i < branch->repo_count; i++) {
-        if (!branch->repos[i].checkout)
+    EACH (repo, branch->repos, branch->repo_count) {
+        if (!repo->checkout)
             continue;
-        other = branch->repos[i].checkout;
+        other = repo->checkout;
         if (paths_within(folder, other))
             return true;
     }
@@ -73,7 +73,7 @@ static json_t *service_of(struct request *request, const struct start_request *a
 
     AUTO_CATALOG struct catalog catalog = {0};
     library_read(paths, args->branch.folder, &catalog);
-    json_auto_t *services = services_known(&catalog);
+    json_auto_t *services = services_all(&catalog);
     return agent->tool ? json_incref(services_find(services, agent->tool, NULL)) : NULL;
 }
 
@@ -145,7 +145,7 @@ static void look_for_agent(struct job *job, struct start *start)
         agent_look_for(job, branch, program_of(start), &start->status);
 }
 
-static void say_what_is_lacking(struct job *job, struct start *start)
+static void report_missing(struct job *job, struct start *start)
 {
     const struct branch *branch = branch_of(job, start);
     if (!branch)
@@ -230,7 +230,7 @@ ROUTINE(start_steps, struct start,
         .steps = {{NULL, await_creation},
                   {NULL, await_branch},
                   {"Starting the agent", look_for_agent},
-                  {NULL, say_what_is_lacking},
+                  {NULL, report_missing},
                   {NULL, open_pane}},
         .undo = {{NULL, undo_creation}}, .free_state = free_start);
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "link/run.h"
 
-struct telling {
+struct tell_job {
     struct core *core;
     int pane;
     struct branch *branch;
@@ -12,13 +12,15 @@ struct telling {
     bool submits;
 };
 
-static void free_telling(struct telling *telling)
+static void free_tell(struct tell_job *tell)
 {
-    free(telling->text);
+    free(tell->text);
 }
 
-/* Not a shell, which would run the text, also what a headless agent leaves unread; and not an
- * agent that is asking a question, which Enter would answer. */
+/*
+ * Refuses a shell, which would run the text; a headless agent, which would leave it for the shell;
+ * and an agent that is asking a question, which Enter would answer.
+ */
 static bool takes_messages(const struct pane *pane, struct error *error)
 {
     struct agent_evidence evidence;
@@ -35,34 +37,34 @@ static bool takes_messages(const struct pane *pane, struct error *error)
     return pane_takes_input(pane, error);
 }
 
-/* Before a guest answers for a command, it says what is in each pane's foreground. */
-static void ask_guest(struct job *job, struct telling *telling)
+/* Refreshes the panes' foreground programs: a guest reports them before any command's result. */
+static void ask_guest(struct job *job, struct tell_job *tell)
 {
-    if (!telling->branch || !branch_is(telling->branch, BRANCH_USABLE))
+    if (!tell->branch || !branch_is(tell->branch, BRANCH_USABLE))
         return;
-    job_set_priority(job, telling->branch->id,
+    job_set_priority(job, tell->branch->id,
                      JOB_INTERRUPTIBLE); /* so that a guest that hangs holds up no stop */
-    link_run(job, telling->branch->link, &(struct command){LIST("true"), .user = GUEST_USER},
+    link_run(job, tell->branch->link, &(struct command){LIST("true"), .user = GUEST_USER},
              (struct run_input){0}, (struct job_capture){"cannot reach the agent"});
 }
 
-static void paste(struct job *job, struct telling *telling)
+static void paste(struct job *job, struct tell_job *tell)
 {
-    struct pane *pane = panes_find(panes_of(telling->core), telling->pane, job_error(job));
+    struct pane *pane = panes_find(panes_of(tell->core), tell->pane, job_error(job));
     if (!pane)
         return;
     agents_examine(pane);
     if (!takes_messages(pane, job_error(job)))
         return;
-    pane_client_input(pane->client, &(struct input_event){INPUT_PASTE, .paste = telling->text,
-                                                          .paste_length = strlen(telling->text)});
+    pane_client_input(pane->client, &(struct input_event){INPUT_PASTE, .paste = tell->text,
+                                                          .paste_length = strlen(tell->text)});
     struct input_event enter = {INPUT_KEY};
-    if (telling->submits && key_parse("Enter", &enter.key))
+    if (tell->submits && key_parse("Enter", &enter.key))
         pane_client_input(pane->client, &enter);
 }
 
-ROUTINE(tell_job_steps, struct telling, .steps = {{NULL, ask_guest}, {NULL, paste}},
-        .free_state = free_telling);
+ROUTINE(tell_job_steps, struct tell_job, .steps = {{NULL, ask_guest}, {NULL, paste}},
+        .free_state = free_tell);
 
 struct job *tell_job(const struct pane *pane, const struct tell_request *args, struct error *error)
 {
@@ -73,7 +75,7 @@ struct job *tell_job(const struct pane *pane, const struct tell_request *args, s
         return NULL;
     }
     struct job *job = branch ? branch_job(branch, NULL) : job_new(core->jobs, NULL, NULL, NULL);
-    tell_job_steps(job, (struct telling){core, pane->id, branch,
-                                         mem_strdup(text_or(args->text, "")), args->submit});
+    tell_job_steps(job, (struct tell_job){core, pane->id, branch,
+                                          mem_strdup(text_or(args->text, "")), args->submit});
     return job;
 }

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-/* Without a rule, quiet says little: a tool may be running between two requests. */
+/* How long a sign must last. With no rule it is longest: a tool may run between two requests. */
 enum { ASKING_MS = 300, RESTING_MS = 800, GUESSING_MS = 5000 };
 
 static void enter(struct agent_track *track, enum agent_state state)

@@ -25,8 +25,8 @@ struct agent_track {
 void agent_track_begin(struct agent_track *track, const char *name);
 /* Returns in how many ms to give it a sign again, even the same one; 0 for no need. */
 uint64_t agent_track_sign(struct agent_track *track, struct agent_sign sign, uint64_t now_ms);
-void agent_track_end(struct agent_track *track);  /* its process has; that also ends a turn */
-void agent_track_lose(struct agent_track *track); /* with its machine; that does not */
+void agent_track_end(struct agent_track *track);  /* its process ended, and so its turn */
+void agent_track_lose(struct agent_track *track); /* its machine stopped; no turn ends */
 void agent_track_seen(struct agent_track *track);
 
 struct agent_listing agent_track_listing(const struct agent_track *track); /* points into it */

@@ -9,7 +9,7 @@
 
 /* A notification can come just before the dialog that it is about. */
 enum { NOTICE_GRACE_MS = 1000 };
-/* However often a guest claims a new foreground. */
+/* Limits how often a guest can make us examine a pane. */
 enum { EXAMINE_MS = 30 };
 
 /* The last screen goes to history first, or the rules would take it for the new one. */
@@ -92,9 +92,9 @@ struct pane *agents_of_branch(const struct branch *branch)
 void agents_describe_branch(const struct branch *branch, json_t *listing)
 {
     const struct panes *panes = panes_of(branch->core);
-    const struct pane *speaker = agents_of_branch(branch);
+    const struct pane *lead = agents_of_branch(branch);
     struct agent_listing whole =
-        speaker ? agent_track_listing(&agent_of(speaker)->track) : (struct agent_listing){0};
+        lead ? agent_track_listing(&agent_of(lead)->track) : (struct agent_listing){0};
     whole.turns = whole.events = 0;
     for (size_t i = 0; i < panes->count; i++) {
         if (in_branch(panes->items[i], branch)) {
@@ -103,17 +103,18 @@ void agents_describe_branch(const struct branch *branch, json_t *listing)
         }
     }
     json_object_update_new(
-        listing, branch_agent_write_all(&(struct branch_agent){whole, speaker ? speaker->id : 0}));
+        listing, branch_agent_write_all(&(struct branch_agent){whole, lead ? lead->id : 0}));
 }
 
-/* Dashboards do it while there are any: they know what the user is looking at. */
+/* An open dashboard notifies instead, since it knows what the user is looking at. */
 static void notify_if_unattended(struct pane *pane)
 {
+    struct pane_agent *own = agent_of(pane);
     const struct core *core = pane->panes->core;
     const struct branch *branch = pane_branch(pane);
-    if (!core->attended && notify_afford(&agent_of(pane)->notify_debt, uv_now(core->loop)) &&
+    if (!core->attended && notify_afford(&own->notify_debt, uv_now(core->loop)) &&
         notify_way(core->paths) == NOTIFY_DESKTOP) {
-        AUTO_FREE char *text = notify_text(agent_of(pane)->track.name, agent_of(pane)->track.state);
+        AUTO_FREE char *text = notify_text(own->track.name, own->track.state);
         notify_desktop(core->loop, branch ? branch->name : "host", text);
     }
 }
@@ -136,8 +137,8 @@ static bool is_calling(const struct agent *agent, const struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
     bool has_rule = false;
-    for (size_t i = 0; i < agent->rule_count; i++)
-        has_rule |= agent->rules[i].state == AGENT_WORKING;
+    EACH (rule, agent->rules, agent->rule_count)
+        has_rule |= rule->state == AGENT_WORKING;
     for (size_t i = 0; i < pane->panes->count; i++) {
         const struct pane *other = pane->panes->items[i];
         if (other != pane && in_branch(other, branch) && agent_of(other)->observer &&
@@ -155,12 +156,12 @@ static struct agent_evidence gather(const struct agent *agent, const struct pane
     return (struct agent_evidence){{[SOURCE_PROCESS] = agent_of(pane)->line,
                                     [SOURCE_TITLE] = observer->title,
                                     [SOURCE_NOTICE] = observer->notice,
-                                    [SOURCE_SCREEN] = observer->screen ? observer->screen : ""},
+                                    [SOURCE_SCREEN] = text_or(observer->screen, "")},
                                    is_calling(agent, pane),
                                    agent_of(pane)->track.mid_turn};
 }
 
-/* What a shutdown does to an agent is no news of it. */
+/* False during a shutdown, which must not count as a change in the agent. */
 static bool is_live(const struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
@@ -171,15 +172,16 @@ static bool is_live(const struct pane *pane)
 static void judge(struct observer *observer)
 {
     struct pane *pane = observer->pane;
+    struct agent_track *track = &agent_of(pane)->track;
     const struct agents *agents = agents_of(pane->panes->core);
-    const struct agent *agent = roster_named(&agents->roster, agent_of(pane)->track.name);
+    const struct agent *agent = roster_named(&agents->roster, track->name);
     if (!agent || !observer->screen || !is_live(pane))
         return;
     uint64_t now = uv_now(pane->panes->core->loop);
     struct agent_evidence evidence = gather(agent, pane);
     struct agent_sign sign = agent_judge(agent, &evidence);
-    enum agent_state before = agent_of(pane)->track.state;
-    uint64_t again = agent_track_sign(&agent_of(pane)->track, sign, now);
+    enum agent_state before = track->state;
+    uint64_t again = agent_track_sign(track, sign, now);
     observer->by_rule = sign.rule && sign.state == AGENT_WORKING;
     if (observer->notice && sign.state != AGENT_NEEDS_YOU) {
         if (now - observer->notice_ms >= NOTICE_GRACE_MS)
@@ -187,30 +189,27 @@ static void judge(struct observer *observer)
         again = again ? again : NOTICE_GRACE_MS;
     }
     observer_wake(observer, again);
-    if (agent_of(pane)->track.state != before && agent_of(pane)->track.state >= AGENT_DONE)
+    if (track->state == before)
+        return;
+    if (track->state >= AGENT_DONE)
         notify_if_unattended(pane);
-    if (agent_of(pane)->track.state != before)
-        publish(pane);
-}
-
-static void stop_observing(struct pane *pane)
-{
-    observer_free(agent_of(pane)->observer);
-    agent_of(pane)->observer = NULL;
+    publish(pane);
 }
 
 static void end_agent(struct pane *pane, enum pane_event how)
 {
-    if (!agent_of(pane)->track.running)
+    struct pane_agent *own = agent_of(pane);
+    if (!own->track.running)
         return;
-    stop_observing(pane);
-    mem_replace(&agent_of(pane)->resumable, how == PANE_LOST ? agent_of(pane)->track.name : NULL);
-    int turns = agent_of(pane)->track.turns;
+    observer_free(own->observer);
+    own->observer = NULL;
+    mem_replace(&own->resumable, how == PANE_LOST ? own->track.name : NULL);
+    int turns = own->track.turns;
     if (how == PANE_ENDED)
-        agent_track_end(&agent_of(pane)->track);
+        agent_track_end(&own->track);
     else
-        agent_track_lose(&agent_of(pane)->track);
-    if (agent_of(pane)->track.turns != turns)
+        agent_track_lose(&own->track);
+    if (own->track.turns != turns)
         notify_if_unattended(pane);
     publish(pane);
 }
@@ -225,25 +224,26 @@ static void recognize(struct pane *pane)
 {
     if (!pane->programs || !is_live(pane))
         return;
+    struct pane_agent *own = agent_of(pane);
     AUTO_BUF struct buf line = {0};
     const struct agent *agent =
         roster_recognize(&agents_of(pane->panes->core)->roster, pane->programs, &line);
-    if (!agent || !text_equal(agent->name, agent_of(pane)->track.name))
+    if (!agent || !text_equal(agent->name, own->track.name))
         end_agent(pane, PANE_ENDED);
     if (!agent)
         return;
-    mem_replace(&agent_of(pane)->line, line.data);
-    mem_replace(&agent_of(pane)->cwd, pane->cwd);
-    if (!agent_of(pane)->observer) {
-        agent_of(pane)->observer = observer_new(pane, judge);
-        agent_of(pane)->observer->tokens = tokens_of(pane);
+    mem_replace(&own->line, line.data);
+    mem_replace(&own->cwd, pane->cwd);
+    if (!own->observer) {
+        own->observer = observer_new(pane, judge);
+        own->observer->tokens = tokens_of(pane);
     }
-    if (!agent_of(pane)->track.running) {
-        mem_replace(&agent_of(pane)->resumable, NULL);
-        agent_track_begin(&agent_of(pane)->track, agent->name);
+    if (!own->track.running) {
+        mem_replace(&own->resumable, NULL);
+        agent_track_begin(&own->track, agent->name);
         publish(pane);
     }
-    judge(agent_of(pane)->observer);
+    judge(own->observer);
 }
 
 void agents_examine(struct pane *pane)
@@ -258,8 +258,8 @@ const struct roster *agents_roster(struct core *core)
     struct roster *roster = &agents_of(core)->roster;
     if (!roster_refresh(roster, core->paths->config))
         return roster;
-    for (size_t i = 0; i < roster->problems.count; i++)
-        log_line("%s", roster->problems.items[i]);
+    EACH (problem, roster->problems.items, roster->problems.count)
+        log_line("%s", *problem);
     for (size_t i = 0; i < panes_of(core)->count; i++)
         recognize(panes_of(core)->items[i]);
     return roster;
@@ -307,10 +307,11 @@ const struct agent *agents_look(const struct pane *pane, struct agent_evidence *
 
 void agents_seen(struct pane *pane)
 {
-    agent_track_seen(&agent_of(pane)->track);
-    if (agent_of(pane)->observer) {
-        mem_replace(&agent_of(pane)->observer->notice, NULL);
-        judge(agent_of(pane)->observer);
+    struct pane_agent *own = agent_of(pane);
+    agent_track_seen(&own->track);
+    if (own->observer) {
+        mem_replace(&own->observer->notice, NULL);
+        judge(own->observer);
     }
     publish(pane);
 }
@@ -327,23 +328,24 @@ bool agents_resume(struct pane *pane, struct error *error)
 {
     const struct roster *roster =
         agents_roster(pane->panes->core); /* which can change `resumable` */
-    if (!agent_of(pane)->resumable)
+    struct pane_agent *own = agent_of(pane);
+    if (!own->resumable)
         return error_set(error, "`coppice agent list` shows which can be resumed.",
                          "pane %d has no agent to resume", pane->id);
-    const struct agent *agent = roster_named(roster, agent_of(pane)->resumable);
+    const struct agent *agent = roster_named(roster, own->resumable);
     if (!agent)
         return error_set(error, "`coppice agent rules` shows the agents.",
-                         "the agent %s is no longer defined", agent_of(pane)->resumable);
+                         "the agent %s is no longer defined", own->resumable);
     if (!has_only_a_shell(pane))
         return error_set(error, "End that first: resuming replaces the pane's shell.",
                          "%s is running in pane %d", pane->command, pane->id);
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "sh", "-c", RESUME_SCRIPT, "sh");
-    if (!agent_resume_command(agent, agent_of(pane)->line, &argv, error))
+    if (!agent_resume_command(agent, own->line, &argv, error))
         return false;
-    mem_replace(&agent_of(pane)->resumable, NULL);
-    if (agent_of(pane)->cwd)
-        mem_replace(&pane->cwd, agent_of(pane)->cwd);
+    mem_replace(&own->resumable, NULL);
+    if (own->cwd)
+        mem_replace(&pane->cwd, own->cwd);
     pane_restart(pane, &argv);
     return true;
 }

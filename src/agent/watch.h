@@ -1,6 +1,6 @@
 /*
- * Follows the agents in panes, with or without a dashboard. When a verdict changes, every feature
- * hears that the branch has.
+ * Follows the agents in panes, with or without a dashboard. A change of state is announced to every
+ * feature as a change of the branch.
  */
 #pragma once
 
@@ -22,10 +22,10 @@ struct pane_agent {
 struct pane_agent *agent_of(const struct pane *pane); /* never NULL */
 
 const struct roster *agents_roster(struct core *core); /* as the files are now */
-/* The pane that speaks for the branch: the most urgent, then the longest so. Or NULL. */
+/* The branch's most urgent agent's pane; on a tie, the longest in that state. Or NULL. */
 struct pane *agents_of_branch(const struct branch *branch);
 void agents_examine(struct pane *pane); /* now, rather than soon, if its foreground has changed */
-/* What one look says now. NULL if no agent is running there. */
+/* Judges the pane's current evidence. NULL if no agent is running there. */
 const struct agent *agents_look(const struct pane *pane, struct agent_evidence *evidence,
                                 struct agent_sign *sign);
 void agents_seen(struct pane *pane);

@@ -21,34 +21,34 @@ enum { REPORT_MS = 50, IDLE_REPORT_MS = 250 };
 static void report(uv_timer_t *timer)
 {
     struct broker *broker = timer->data;
-    for (size_t i = 0; i < broker->tenant_count; i++) {
-        struct tenant *tenant = broker->tenants[i];
-        for (size_t k = 0; k < tenant->flow_count; k++)
-            flow_count(tenant->flows[k]);
-        if (tenant->flow_count)
-            loop_soon(timer, report, tenant->traffic ? REPORT_MS : IDLE_REPORT_MS);
-        if (tenant->changed || tenant->traffic)
+    for (size_t i = 0; i < broker->branch_count; i++) {
+        struct broker_branch *branch = broker->branches[i];
+        for (size_t k = 0; k < branch->flow_count; k++)
+            flow_count(branch->flows[k]);
+        if (branch->flow_count)
+            loop_soon(timer, report, branch->traffic ? REPORT_MS : IDLE_REPORT_MS);
+        if (branch->changed || branch->traffic)
             broker_send(broker->server, BROKER_REPORT,
-                        json_pack("{ss sI si si sI}", "branch", tenant->id, "traffic",
-                                  (json_int_t)tenant->traffic, "requests", tenant->requests,
-                                  "closed", tenant->closed, "tokens", (json_int_t)tenant->tokens),
+                        json_pack("{ss sI si si sI}", "branch", branch->id, "traffic",
+                                  (json_int_t)branch->traffic, "requests", branch->requests,
+                                  "closed", branch->closed, "tokens", (json_int_t)branch->tokens),
                         -1);
-        tenant->changed = false;
-        tenant->closed = 0;
-        tenant->tokens = 0;
-        tenant->traffic = 0;
+        branch->changed = false;
+        branch->closed = 0;
+        branch->tokens = 0;
+        branch->traffic = 0;
     }
 }
 
 /* The server counts connections too, and must not lag far enough behind to refuse good ones. */
-void tenant_changed(struct tenant *tenant)
+void broker_report_soon(struct broker_branch *branch)
 {
     enum { MOST_UNREPORTED = 32 };
-    tenant->changed = true;
-    if (tenant->closed >= MOST_UNREPORTED)
-        report(tenant->broker->report_timer);
+    branch->changed = true;
+    if (branch->closed >= MOST_UNREPORTED)
+        report(branch->broker->report_timer);
     else
-        loop_soon(tenant->broker->report_timer, report, REPORT_MS);
+        loop_soon(branch->broker->report_timer, report, REPORT_MS);
 }
 
 SSL *broker_serve_tls(struct broker *broker, const char *host)
@@ -82,18 +82,18 @@ SSL *broker_connect_tls(struct broker *broker, const char *host)
 }
 
 /* Backwards, since a flow may end. */
-static void review_flows(struct tenant *tenant)
+static void review_flows(struct broker_branch *branch)
 {
-    for (size_t i = tenant->flow_count; i-- > 0;)
-        flow_review(tenant->flows[i]);
+    for (size_t i = branch->flow_count; i-- > 0;)
+        flow_review(branch->flows[i]);
 }
 
-static void apply_policy(struct tenant *tenant)
+static void apply_policy(struct broker_branch *branch)
 {
-    policy_free(&tenant->policy);
-    policy_load(&tenant->policy, tenant->document);
-    rules_add(&tenant->policy.allow, tenant->broker->settings.allow);
-    review_flows(tenant);
+    policy_free(&branch->policy);
+    policy_load(&branch->policy, branch->document);
+    rules_add(&branch->policy.allow, branch->broker->settings.allow);
+    review_flows(branch);
 }
 
 static void refresh_settings(struct broker *broker)
@@ -108,45 +108,45 @@ static void refresh_settings(struct broker *broker)
     broker->upstream = NULL;
     if (settings_load(&broker->settings, &broker->paths, broker->fallback_proxy,
                       &broker->bad_settings))
-        for (size_t i = 0; i < broker->tenant_count; i++)
-            apply_policy(broker->tenants[i]);
+        for (size_t i = 0; i < broker->branch_count; i++)
+            apply_policy(broker->branches[i]);
 }
 
 static void on_vault_settled(void *user)
 {
     struct broker *broker = user;
-    for (size_t i = 0; i < broker->tenant_count; i++)
-        review_flows(broker->tenants[i]);
+    for (size_t i = 0; i < broker->branch_count; i++)
+        review_flows(broker->branches[i]);
 }
 
-static void set_policy(struct broker *broker, struct tenant *tenant, json_t *document)
+static void set_policy(struct broker *broker, struct broker_branch *branch, json_t *document)
 {
-    if (!tenant) {
-        tenant = ARRAY_PUSH(broker->tenants, broker->tenant_count) = mem_alloc(sizeof *tenant);
-        *tenant =
-            (struct tenant){broker, mem_strdup(record_text(document, "branch")), .journal = -1};
+    if (!branch) {
+        branch = ARRAY_PUSH(broker->branches, broker->branch_count) = mem_alloc(sizeof *branch);
+        *branch = (struct broker_branch){broker, mem_strdup(record_text(document, "branch")),
+                                         .journal = -1};
     }
     if (!text_equal(broker->fallback_proxy, record_text(document, "proxy"))) {
         mem_replace(&broker->fallback_proxy, record_text(document, "proxy"));
         broker->settings_stamp = 0;
     }
-    json_decref(tenant->document);
-    tenant->document = json_incref(document);
-    apply_policy(tenant);
+    json_decref(branch->document);
+    branch->document = json_incref(document);
+    apply_policy(branch);
 }
 
-static void remove_tenant(struct broker *broker, size_t index)
+static void remove_branch(struct broker *broker, size_t index)
 {
-    struct tenant *tenant = broker->tenants[index];
-    while (tenant->flow_count)
-        flow_close(tenant->flows[tenant->flow_count - 1]);
-    ARRAY_REMOVE(broker->tenants, broker->tenant_count, index);
-    policy_free(&tenant->policy);
-    json_decref(tenant->document);
-    file_close(&tenant->journal);
-    free(tenant->flows);
-    free(tenant->id);
-    free(tenant);
+    struct broker_branch *branch = broker->branches[index];
+    while (branch->flow_count)
+        flow_close(branch->flows[branch->flow_count - 1]);
+    ARRAY_REMOVE(broker->branches, broker->branch_count, index);
+    policy_free(&branch->policy);
+    json_decref(branch->document);
+    file_close(&branch->journal);
+    free(branch->flows);
+    free(branch->id);
+    free(branch);
 }
 
 static size_t on_message(void *user, const char *bytes, size_t length)
@@ -157,18 +157,18 @@ static size_t on_message(void *user, const char *bytes, size_t length)
     size_t used = broker_receive(bytes, length, &type, &message);
     const char *id = record_text(message, "branch");
     size_t index = 0;
-    while (index < broker->tenant_count && !text_equal(broker->tenants[index]->id, id))
+    while (index < broker->branch_count && !text_equal(broker->branches[index]->id, id))
         index++;
-    struct tenant *tenant = index < broker->tenant_count ? broker->tenants[index] : NULL;
+    struct broker_branch *branch = index < broker->branch_count ? broker->branches[index] : NULL;
     AUTO_FD int fd = type == BROKER_CONNECT ? wire_take_fd(broker->server) : -1;
     if (type == BROKER_POLICY) {
-        set_policy(broker, tenant, message);
-    } else if (type == BROKER_CONNECT && tenant) {
+        set_policy(broker, branch, message);
+    } else if (type == BROKER_CONNECT && branch) {
         refresh_settings(broker);
-        flow_open(tenant, file_take(&fd), record_text(message, "host"),
+        flow_open(branch, file_take(&fd), record_text(message, "host"),
                   (int)record_int(message, "port"), record_bool(message, "granted"));
-    } else if (type == BROKER_FORGET && tenant) {
-        remove_tenant(broker, index);
+    } else if (type == BROKER_FORGET && branch) {
+        remove_branch(broker, index);
         journal_remove(&broker->paths, id);
     }
     return used;
@@ -181,9 +181,9 @@ static void on_server_gone(void *user)
 
 static void finish(struct broker *broker)
 {
-    while (broker->tenant_count)
-        remove_tenant(broker, 0);
-    free(broker->tenants);
+    while (broker->branch_count)
+        remove_branch(broker, 0);
+    free(broker->branches);
     vault_free(broker->vault);
     wire_free(broker->server);
     loop_drop(broker->report_timer);

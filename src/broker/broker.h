@@ -1,4 +1,4 @@
-/* Inside the broker's process. A tenant is a branch, and a flow one of its connections. */
+/* Inside the broker's process. A flow is one connection of a branch. */
 #pragma once
 
 #include "broker/dial.h"
@@ -12,7 +12,7 @@ struct broker {
     struct paths paths;
     struct wire *server;
     struct broker_settings settings;
-    struct error bad_settings; /* with which nothing gets out */
+    struct error bad_settings; /* while set, nothing gets out */
     uint64_t settings_stamp;
     char *fallback_proxy;
     struct authority *authority;
@@ -20,11 +20,11 @@ struct broker {
     struct vault *vault;
     struct pump_pool pool;
     uv_timer_t *report_timer;
-    struct tenant **tenants;
-    size_t tenant_count;
+    struct broker_branch **branches;
+    size_t branch_count;
 };
 
-struct tenant {
+struct broker_branch {
     struct broker *broker;
     char *id;
     json_t *document;     /* as the server sent it */
@@ -35,10 +35,10 @@ struct tenant {
     int requests, closed;
     int64_t tokens;
     uint64_t traffic; /* bytes, both ways */
-    bool changed;     /* one of those */
+    bool changed;     /* there is something to report */
 };
 
-void tenant_changed(struct tenant *tenant);
+void broker_report_soon(struct broker_branch *branch);
 /* Each is NULL if it fails. */
 SSL *broker_serve_tls(struct broker *broker, const char *host);
 SSL *broker_connect_tls(struct broker *broker, const char *host); /* verifies that name */

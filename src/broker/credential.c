@@ -51,17 +51,15 @@ enum presented credential_presented(const struct policy *policy, const struct ro
                                     const struct http_message *request)
 {
     enum presented worst = PRESENTED_NOTHING;
-    for (size_t i = 0; i < request->header_count; i++) {
-        const struct http_header *header = &request->headers[i];
+    EACH (header, request->headers, request->header_count)
         if (http_is_among(header->name.data, credential_headers) ||
             http_is_among(header->name.data, LIST(record_text(route->auth, "name"))))
             worst = MAX(worst, judge(policy, route, buf_text(&header->value)));
-    }
     AUTO_STRV struct strv pairs = {0};
     split_query(buf_text(&request->target), &pairs);
-    for (size_t i = 0; i < pairs.count; i++)
-        if (is_credential_parameter(pairs.items[i]))
-            worst = MAX(worst, judge(policy, route, strchr(pairs.items[i], '=') + 1));
+    EACH (pair, pairs.items, pairs.count)
+        if (is_credential_parameter(*pair))
+            worst = MAX(worst, judge(policy, route, strchr(*pair, '=') + 1));
     return worst;
 }
 
@@ -72,9 +70,9 @@ char *credential_clean_target(const char *target)
     split_query(target, &pairs);
     buf_add(&clean, target, strcspn(target, "?"));
     size_t kept = 0;
-    for (size_t i = 0; i < pairs.count; i++)
-        if (!is_credential_parameter(pairs.items[i]))
-            buf_printf(&clean, "%c%s", kept++ ? '&' : '?', pairs.items[i]);
+    EACH (pair, pairs.items, pairs.count)
+        if (!is_credential_parameter(*pair))
+            buf_printf(&clean, "%c%s", kept++ ? '&' : '?', *pair);
     return kept == pairs.count ? mem_strdup(target) : buf_take(&clean);
 }
 

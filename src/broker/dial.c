@@ -135,7 +135,7 @@ static void try_next(struct dial *dial, int cause)
             continue;
         }
         setsockopt(dial->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-        /* A stream may be silent for longer than a router remembers it. */
+        /* Keeps a router from dropping a stream that is silent for long. */
         setsockopt(dial->fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
         setsockopt(dial->fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){IDLE_SECONDS}, sizeof(int));
         dial->watch = loop_watch(dial->loop, dial->fd, on_connected, dial);
@@ -185,7 +185,7 @@ static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *a
                (dial->kind == ADDRESS_FAKE && !dial->may_be_fake)) {
         fail(dial, "its address is not public", dial->kind);
     } else if (!dial->at_proxy && dial->proxy.at.host) {
-        dial->at_proxy = true; /* behind which outside names often do not resolve */
+        dial->at_proxy = true; /* behind a proxy, outside names often do not resolve */
         look_up(dial, &dial->proxy.at);
     } else if (status < 0) {
         fail(dial, "the name does not resolve", ADDRESS_PUBLIC);

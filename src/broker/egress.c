@@ -83,19 +83,11 @@ static void add_package_repos(json_t *rules, size_t count)
 /* Only a build clones skills. One that is just OWNER/NAME is on GitHub. */
 static void add_skills(json_t *rules, const struct skills *skills)
 {
-    for (size_t i = 0; i < skills->list.count; i++) {
-        const char *source =
-            strchr(skills->list.items[i], '/') ? skills->list.items[i] : skills->repo;
+    EACH (skill, skills->list.items, skills->list.count) {
+        const char *source = strchr(*skill, '/') ? *skill : skills->repo;
         if (source && !strspn(source, "/~.") && !text_starts(source, "file:"))
             add_url(rules, strchr(source, ':') ? source : "https://github.com");
     }
-}
-
-static void declare_for_build(const struct recipe *recipe, json_t *rules)
-{
-    add_skills(rules, &recipe->definition->tpl.skills);
-    for (size_t i = 0; i < recipe->installs.count; i++)
-        add_skills(rules, &recipe->installs.items[i].definition->tool.skills);
 }
 
 /* A project's template must not inherit what was granted to another of the same name. */
@@ -106,7 +98,7 @@ static char *template_key(const struct definition *layer)
     return mem_printf("%s@%016" PRIx64, layer->name, text_hash(layer->root, strlen(layer->root)));
 }
 
-/* Whoever was root in a saved branch, or wrote a cloned project, chose these package settings. */
+/* False if a saved branch or a project could have changed the package settings. */
 static bool is_trustworthy(struct platform platform, const struct recipe *recipe)
 {
     for (size_t i = 0; i < recipe->chain.count; i++) {
@@ -127,19 +119,19 @@ static bool declare(const struct recipe *recipe, json_t *rules, struct error *er
         definition_packages(&layer->packages, FAMILY_APT, &packages);
         add_package_repos(rules, layer->package_repos.count);
     }
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct tool_def *tool = &recipe->installs.items[i].definition->tool;
+    EACH (install, recipe->installs.items, recipe->installs.count) {
+        const struct tool_def *tool = &install->definition->tool;
         strv_add(&tools, tool->name);
         definition_packages(&tool->packages, FAMILY_APT, &packages);
         add_package_repos(rules, tool->package_repos.count);
-        for (size_t k = 0; k < tool->downloads.count; k++)
-            add_download(rules, recipe->installs.items[i].definition, tool->downloads.items[k].url);
+        EACH (download, tool->downloads.items, tool->downloads.count)
+            add_download(rules, install->definition, download->url);
     }
     preset_add_implied(&tools, &packages, rules);
     for (size_t i = 0; i < recipe->repos.count; i++)
         add_url(rules, recipe->repos.items[i]->url);
-    for (size_t i = 0; i < recipe->network.allow.count; i++)
-        if (!preset_expand(recipe->network.allow.items[i], rules, error))
+    EACH (rule, recipe->network.allow.items, recipe->network.allow.count)
+        if (!preset_expand(*rule, rules, error))
             return error_prefix(error, "%s", recipe->definition->file);
     return true;
 }
@@ -169,8 +161,11 @@ static bool follow_recipe(struct branch *branch, const struct recipe *recipe, bo
         AUTO_FREE char *key = template_key(recipe->chain.items[i]);
         strv_add(&egress->templates, key);
     }
-    if (is_build)
-        declare_for_build(recipe, egress->declared);
+    if (is_build) {
+        add_skills(egress->declared, &recipe->definition->tpl.skills);
+        EACH (install, recipe->installs.items, recipe->installs.count)
+            add_skills(egress->declared, &install->definition->tool.skills);
+    }
     return declare(recipe, egress->declared, error);
 }
 
@@ -209,12 +204,11 @@ static bool follow_args(struct branch *branch, const struct create_request *args
         return error_set(error, "Leave --allow out, or give --allowlist as the mode.",
                          "the network mode %s has no allowlist",
                          network_mode_names[branch->network]);
-    for (size_t i = 0; i < args->allow.count; i++)
-        if (!preset_expand(args->allow.items[i], egress_list(&egress_settings(branch)->rules.allow),
-                           error))
+    EACH (rule, args->allow.items, args->allow.count)
+        if (!preset_expand(*rule, egress_list(&egress_settings(branch)->rules.allow), error))
             return false;
-    for (size_t i = 0; i < args->accounts.count; i++)
-        if (!egress_pin(branch, args->accounts.items[i], true, error))
+    EACH (pin, args->accounts.items, args->accounts.count)
+        if (!egress_pin(branch, *pin, true, error))
             return false;
     return true;
 }
@@ -233,7 +227,7 @@ bool egress_choose(struct branch *branch, const struct create_request *args,
            settings_load(&settings, branch->core->paths, NULL, error);
 }
 
-void egress_forget_grants(struct branch *branch)
+void egress_drop_grants(struct branch *branch)
 {
     json_array_clear(egress_settings(branch)->rules.allow);
     json_object_clear(egress_settings(branch)->pins);
@@ -297,10 +291,10 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors)
         "listing", branch->network == NETWORK_ALLOWLIST, "build", branch->internal, "proof",
         egress->proof, "services", egress_services(branch, keyless), "keyless", keyless, "allow",
         allow, "deny", deny, "declared", declared, "mirrors", "redirects", "quiet");
-    for (size_t i = 0; i < egress->templates.count; i++) {
+    EACH (template, egress->templates.items, egress->templates.count) {
         AUTO_ERROR struct error error = {0};
         AUTO_STRUCT(template_rules) stored = {0};
-        if (!egress_load_template(branch->core, egress->templates.items[i], &stored, &error)) {
+        if (!egress_load_template(branch->core, *template, &stored, &error)) {
             log_line("%s", error.message);
             preset_add_rule(deny, "*:*"); /* what it denies is unknown */
         }

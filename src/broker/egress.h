@@ -61,4 +61,4 @@ bool egress_load_template(const struct core *core, const char *name, struct temp
 bool egress_save_template(const struct core *core, const char *name,
                           const struct template_rules *rules, struct error *error);
 /* Drops the hosts and accounts that the user gave the branch beyond its template's. */
-void egress_forget_grants(struct branch *branch);
+void egress_drop_grants(struct branch *branch);

@@ -38,28 +38,28 @@ static struct policy_request describe(const struct exchange *exchange, const str
                                    buf_text(&exchange->request.target), flow->granted};
 }
 
-/* The route whose rules on credentials hold, though it may give none for this path. */
+/* The route that decides which credentials the guest may send, even if it adds none here. */
 static const struct route *guarding_route(const struct exchange *exchange, const struct flow *flow)
 {
     struct policy_request request = describe(exchange, flow);
-    const struct route *route = policy_route(&flow->tenant->policy, &request);
+    const struct route *route = policy_route(&flow->branch->policy, &request);
     request.target = NULL;
-    return route ? route : policy_route(&flow->tenant->policy, &request);
+    return route ? route : policy_route(&flow->branch->policy, &request);
 }
 
-/* `may_go_bare`: without an account, the request can do without. */
+/* With `optional`, a request whose service has no account goes out without a credential. */
 static enum ruling fetch_secret(struct exchange *exchange, const struct flow *flow,
-                                const struct route *route, bool may_go_bare)
+                                const struct route *route, bool optional)
 {
     AUTO_ERROR struct error error = {0};
     enum vault_answer answer =
-        vault_fetch(flow->tenant->broker->vault, route->service, &exchange->secret, &error);
+        vault_fetch(flow->branch->broker->vault, route->service, &exchange->secret, &error);
     const char *service = record_text(route->service, "name");
     const char *missing =
         answer == VAULT_READY ? credential_missing(route, exchange->secret.values) : NULL;
     if (answer == VAULT_PENDING)
         return RULING_WAIT;
-    if (answer == VAULT_NO_ACCOUNT && may_go_bare)
+    if (answer == VAULT_NO_ACCOUNT && optional)
         return RULING_FORWARD;
     if (answer == VAULT_NO_ACCOUNT)
         refusal_set(&exchange->refusal, 403, "denied", error.remedy, "%s", error.message);
@@ -76,18 +76,18 @@ static enum ruling fetch_secret(struct exchange *exchange, const struct flow *fl
 enum ruling exchange_judge(struct exchange *exchange, struct flow *flow, bool secure)
 {
     const struct http_message *request = &exchange->request;
-    const struct policy *policy = &flow->tenant->policy;
+    const struct policy *policy = &flow->branch->policy;
     struct refusal *refusal = &exchange->refusal;
-    struct policy_request asked = describe(exchange, flow);
-    enum access access = policy_request(policy, &asked);
+    struct policy_request query = describe(exchange, flow);
+    enum access access = policy_request(policy, &query);
     const struct route *guard = guarding_route(exchange, flow);
-    const struct route *route = secure ? policy_route(policy, &asked) : NULL;
+    const struct route *route = secure ? policy_route(policy, &query) : NULL;
     enum presented presented =
         guard ? credential_presented(policy, guard, request) : PRESENTED_NOTHING;
     mem_replace(&exchange->service, NULL);
     exchange->upgrades = request->parser.upgrade && request->framing == HTTP_NO_BODY &&
                          http_has_token(request, "Upgrade", "websocket");
-    if (!names_own_host(request, flow) || (*asked.target != '/' && !text_equal(asked.target, "*")))
+    if (!names_own_host(request, flow) || (*query.target != '/' && !text_equal(query.target, "*")))
         refusal_set(refusal, 403, "refused", "Connect to a host by its own name, with no proxy.",
                     "the request is for a host other than %s", flow->host);
     else if (presented == PRESENTED_FOREIGN)
@@ -96,7 +96,7 @@ enum ruling exchange_judge(struct exchange *exchange, struct flow *flow, bool se
                     "adds the real credential.",
                     "the credential for %s is not this branch's placeholder", flow->host);
     else if (access == ACCESS_DENIED || (!route && access != ACCESS_ALLOWED))
-        refusal_by_policy(refusal, flow->tenant, flow->host, flow->port, access);
+        refusal_by_policy(refusal, flow->branch, flow->host, flow->port, access);
     else if (route && text_equal(request->method, "TRACE"))
         refusal_set(refusal, 403, "refused", NULL, "TRACE would echo the credential");
     else if (route)
@@ -178,7 +178,7 @@ void exchange_log(const struct exchange *exchange, struct flow *flow, const char
     const struct refusal *refusal = &exchange->refusal;
     AUTO_FREE char *note =
         exchange->service ? mem_printf("%s/%s%s%s", exchange->service, exchange->secret.account,
-                                       remark ? ", " : "", remark ? remark : "")
+                                       remark ? ", " : "", text_or(remark, ""))
                           : mem_strdup(remark);
     flow_log(flow, (struct journal_entry){
                        .verdict = refusal->status     ? refusal->verdict

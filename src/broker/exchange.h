@@ -23,7 +23,7 @@ void exchange_free(struct exchange *exchange);
 /* It can be asked again at any time. For RULING_WAIT, do so when the vault has settled. */
 enum ruling exchange_judge(struct exchange *exchange, struct flow *flow, bool secure);
 
-/* Right after RULING_FORWARD. `proxy` is NULL unless the request is for a proxy's own eyes. */
+/* Right after RULING_FORWARD. `proxy` is NULL unless the request goes to a proxy, untunnelled. */
 void exchange_add_request(const struct exchange *exchange, const struct flow *flow,
                           const struct upstream_proxy *proxy, struct scan *scan, struct buf *out);
 /* False, with a refusal set, for a response that cannot be passed on. */

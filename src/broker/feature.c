@@ -18,35 +18,34 @@
 enum { USUAL_LOG_ENTRIES = 1000, MOST_LOG_ENTRIES = 20000 };
 
 /* What a preset's name stands for. */
-enum preset_reading {
+enum preset_scope {
     PRESET_RULES,
     PRESET_WHOLE_HOSTS, /* a grant for once is for a connection, whatever its requests */
     PRESET_BOTH,        /* to take away all that the name may have allowed */
 };
 
 static bool choose_rules(struct request *request, const struct strv *texts, struct branch *branch,
-                         enum preset_reading reading, json_t *rules)
+                         enum preset_scope extent, json_t *rules)
 {
     if (branch->network != NETWORK_ALLOWLIST)
         return error_set(&request->error, "Make a branch in the default mode for that.",
                          "the network of %s is %s, which has no allowlist", branch->name,
                          network_mode_names[branch->network]);
 
-    for (size_t i = 0; i < texts->count; i++) {
-        bool added = reading != PRESET_RULES && preset_add_whole_hosts(texts->items[i], rules);
-        if (!(added && reading == PRESET_WHOLE_HOSTS) &&
-            !preset_expand(texts->items[i], rules, &request->error))
+    EACH (text, texts->items, texts->count) {
+        bool added = extent != PRESET_RULES && preset_add_whole_hosts(*text, rules);
+        if (!(added && extent == PRESET_WHOLE_HOSTS) &&
+            !preset_expand(*text, rules, &request->error))
             return false;
     }
     return texts->count || error_set(&request->error, "Name a host.", "no rule was given");
 }
 
-/* Takes `replaced` out of the other lists, and puts `rules` in the one named `into`, if any. */
 enum verdict { VERDICT_NONE, VERDICT_ALLOW, VERDICT_DENY };
 
 /* Takes `replaced` out of the other lists, and puts `rules` in the one for that verdict, if any. */
-static void file_rules(struct user_rules *stored, const json_t *replaced, const json_t *rules,
-                       enum verdict into)
+static void store_rules(struct user_rules *stored, const json_t *replaced, const json_t *rules,
+                        enum verdict into)
 {
     json_t *lists[] = {
         [VERDICT_ALLOW] = egress_list(&stored->allow), [VERDICT_DENY] = egress_list(&stored->deny)};
@@ -58,15 +57,14 @@ static void file_rules(struct user_rules *stored, const json_t *replaced, const 
         preset_add_rules(lists[into], rules);
 }
 
-static bool file_for_template(struct request *request, struct branch *branch,
+static bool store_in_template(struct request *request, struct branch *branch,
                               const json_t *replaced, const json_t *rules, enum verdict into)
 {
-    const char *key =
-        egress_settings(branch)->template ? egress_settings(branch)->template : branch->parent;
+    const char *key = text_or(egress_settings(branch)->template, branch->parent);
     AUTO_STRUCT(template_rules) stored = {0};
     if (!egress_load_template(branch->core, key, &stored, &request->error))
         return false;
-    file_rules(&stored.rules, replaced, rules, into);
+    store_rules(&stored.rules, replaced, rules, into);
     return egress_save_template(branch->core, key, &stored, &request->error);
 }
 
@@ -78,12 +76,11 @@ static json_t *note_overridden(struct branch *branch, const json_t *texts)
     rules_add(&denied, json_object_get(document, "deny"));
     rules_add(&rules, texts);
     json_t *notes = json_array();
-    for (size_t i = 0; i < rules.count; i++)
-        if (rules_cover(&denied, rules.items[i].host,
-                        rules.items[i].port > 0 ? rules.items[i].port : 443))
+    EACH (rule, rules.items, rules.count)
+        if (rules_cover(&denied, rule->host, rule->port > 0 ? rule->port : 443))
             json_array_append_new(notes, json_sprintf("%s is still denied by another rule; see "
                                                       "`coppice net rules %s`.",
-                                                      rules.items[i].host, branch->name));
+                                                      rule->host, branch->name));
     rules_free(&denied);
     rules_free(&rules);
     return notes;
@@ -93,12 +90,12 @@ static void change_rules(struct request *request, enum verdict into)
 {
     PARSED(rules_request, args, request->args);
     struct branch *branch = request_branch(request);
-    const char *scope = args.scope ? args.scope : "branch";
+    const char *scope = text_or(args.scope, "branch");
     bool allowing = into == VERDICT_ALLOW, shared = text_equal(scope, "template");
     json_auto_t *rules = json_array();
     bool once = allowing && text_equal(scope, "once");
-    enum preset_reading reading = once ? PRESET_WHOLE_HOSTS : allowing ? PRESET_RULES : PRESET_BOTH;
-    if (!branch || !choose_rules(request, &args.rules, branch, reading, rules))
+    enum preset_scope extent = once ? PRESET_WHOLE_HOSTS : allowing ? PRESET_RULES : PRESET_BOTH;
+    if (!branch || !choose_rules(request, &args.rules, branch, extent, rules))
         return;
     if (once) {
         for (size_t i = 0; i < json_array_size(rules); i++) {
@@ -114,9 +111,9 @@ static void change_rules(struct request *request, enum verdict into)
         /* Allowing a preset undoes all that denying it did. */
         json_auto_t *replaced = json_array();
         choose_rules(request, &args.rules, branch, PRESET_BOTH, replaced);
-        if (shared && !file_for_template(request, branch, replaced, rules, into))
+        if (shared && !store_in_template(request, branch, replaced, rules, into))
             return;
-        file_rules(&egress_settings(branch)->rules, replaced, rules, shared ? VERDICT_NONE : into);
+        store_rules(&egress_settings(branch)->rules, replaced, rules, shared ? VERDICT_NONE : into);
         gate_refresh(request->core, shared ? NULL : branch);
         if (!branch_save_if_recorded(branch, &request->error))
             return;
@@ -253,7 +250,7 @@ static void list_services(struct request *request)
     AUTO_CATALOG struct catalog catalog = {0};
     PARSED(folder_request, args, request->args);
     library_read(request->core->paths, args.folder, &catalog);
-    request_reply(request, json_pack("{so}", "services", services_known(&catalog)));
+    request_reply(request, json_pack("{so}", "services", services_all(&catalog)));
 }
 
 static void reload_accounts(struct request *request)
@@ -266,7 +263,7 @@ static void pin_account(struct request *request)
 {
     PARSED(pin_request, args, request->args);
     struct branch *branch = request_branch(request);
-    if (!branch || !egress_pin(branch, args.pin ? args.pin : "", !args.unset, &request->error))
+    if (!branch || !egress_pin(branch, text_or(args.pin, ""), !args.unset, &request->error))
         return;
     gate_refresh(request->core, branch);
     if (branch_save_if_recorded(branch, &request->error))
@@ -279,8 +276,8 @@ static void sweep_journals(struct core *core)
     AUTO_FREE char *folder = mem_printf("%s/network", core->paths->state);
     AUTO_STRV struct strv names = {0};
     file_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *id = mem_strndup(names.items[i], strcspn(names.items[i], "."));
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *id = mem_strndup(*name, strcspn(*name, "."));
         if (!branch_by_id(core, id) && !trash_find(core, id) &&
             !strv_contains(&core->unreadable_ids, id))
             journal_remove(core->paths, id);

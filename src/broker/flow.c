@@ -12,22 +12,22 @@
 
 enum { GUEST, SERVER };
 enum { SILENCE_MS = 20, REFUSAL_MS = 1000, OPENING_MS = 120000, LONG_LIVED_MS = 1000 };
-enum { PARTING_MS = 5000, SSH_PORT = 22 };
+enum { LINGER_MS = 5000, SSH_PORT = 22 };
 
 void flow_log(struct flow *flow, struct journal_entry entry)
 {
-    struct tenant *tenant = flow->tenant;
+    struct broker_branch *branch = flow->branch;
     entry.host = flow->host;
     entry.port = flow->port;
-    journal_add(&tenant->broker->paths, tenant->id, &tenant->journal, &entry);
+    journal_add(&branch->broker->paths, branch->id, &branch->journal, &entry);
 }
 
 struct dial *flow_dial(struct flow *flow, bool plain_http, dial_done_fn *done, void *user)
 {
-    struct broker *broker = flow->tenant->broker;
+    struct broker *broker = flow->branch->broker;
     struct dial_request request = {
         flow->host, flow->port,
-        policy_may_be_private(&flow->tenant->policy, flow->host, flow->port), plain_http};
+        policy_may_be_private(&flow->branch->policy, flow->host, flow->port), plain_http};
     return dial_start(&broker->loop, &broker->settings, &request, done, user);
 }
 
@@ -39,7 +39,7 @@ static void watch(struct flow *flow, int side, int events)
         return;
     if (!flow->watches[side])
         flow->watches[side] =
-            loop_watch(&flow->tenant->broker->loop, flow->pump.fds[side], on_ready, flow);
+            loop_watch(&flow->branch->broker->loop, flow->pump.fds[side], on_ready, flow);
     flow->watched[side] = events;
     uv_poll_start(flow->watches[side],
                   (events & POLLIN ? UV_READABLE : 0) | (events & POLLOUT ? UV_WRITABLE : 0),
@@ -68,14 +68,14 @@ static void log_tunnel(struct flow *flow, const char *note)
 void flow_count(struct flow *flow)
 {
     uint64_t moved = flow->pump.from[GUEST].moved + flow->pump.from[SERVER].moved;
-    flow->tenant->traffic += moved - flow->counted;
+    flow->branch->traffic += moved - flow->counted;
     flow->counted = moved;
 }
 
 void flow_close(struct flow *flow)
 {
     flow_count(flow);
-    struct tenant *tenant = flow->tenant;
+    struct broker_branch *branch = flow->branch;
     if (flow->tunnelling)
         log_tunnel(flow, NULL);
     else if (flow->refusal.status)
@@ -85,11 +85,11 @@ void flow_close(struct flow *flow)
     stop_watching(flow);
     loop_drop(flow->timer);
     pump_close(&flow->pump);
-    for (size_t i = tenant->flow_count; i-- > 0;)
-        if (tenant->flows[i] == flow)
-            ARRAY_REMOVE(tenant->flows, tenant->flow_count, i);
-    tenant->closed++;
-    tenant_changed(tenant);
+    for (size_t i = branch->flow_count; i-- > 0;)
+        if (branch->flows[i] == flow)
+            ARRAY_REMOVE(branch->flows, branch->flow_count, i);
+    branch->closed++;
+    broker_report_soon(branch);
     refusal_free(&flow->refusal);
     buf_free(&flow->opening);
     free(flow->host);
@@ -101,7 +101,7 @@ static bool opens_as_ssh(const struct flow *flow)
     return text_starts(buf_text(&flow->opening), "SSH-2.0-");
 }
 
-static void on_not_parted(uv_timer_t *timer)
+static void on_linger_timeout(uv_timer_t *timer)
 {
     flow_close(timer->data);
 }
@@ -112,9 +112,9 @@ static void refuse_in_ssh(struct flow *flow)
     AUTO_BUF struct buf packet = {0};
     refusal_add_ssh(&flow->refusal, &packet);
     send(flow->pump.fds[GUEST], packet.data, packet.length, MSG_NOSIGNAL);
-    flow->parting = true;
+    flow->lingering = true;
     watch(flow, GUEST, POLLIN);
-    uv_timer_start(flow->timer, on_not_parted, PARTING_MS, 0);
+    uv_timer_start(flow->timer, on_linger_timeout, LINGER_MS, 0);
 }
 
 static void discard_input(struct flow *flow)
@@ -140,7 +140,7 @@ static void refuse_in_text(struct flow *flow)
 /* `name` is the one to show a certificate for. */
 static void start_session(struct flow *flow, const char *name)
 {
-    SSL *ssl = flow->greeting == GREETING_TLS ? broker_serve_tls(flow->tenant->broker, name) : NULL;
+    SSL *ssl = flow->greeting == GREETING_TLS ? broker_serve_tls(flow->branch->broker, name) : NULL;
     if (flow->greeting == GREETING_TLS && !ssl) {
         flow_close(flow);
         return;
@@ -189,8 +189,7 @@ static void on_dialled(void *user, const struct dial_result *result)
     }
 }
 
-/* On the web's ports anything else could be a request in a disguise that some server sees through.
- */
+/* Ports 80 and 443 refuse unknown protocols: a lenient server might still read them as HTTP. */
 static bool fits_port(const struct flow *flow)
 {
     if (flow->greeting != GREETING_OTHER)
@@ -207,7 +206,7 @@ static void decide(struct flow *flow, const struct buf *server_name)
                     flow->greeting == GREETING_BROKEN ? "malformed" : "neither HTTP nor TLS");
     if (!flow->refusal.status && server_name->length && !text_equal(name, flow->host))
         refusal_set(&flow->refusal, 403, "refused", "Connect to a host by its own name.",
-                    "the TLS server name %s differs from %s", name ? name : "given", flow->host);
+                    "the TLS server name %s differs from %s", text_or(name, "given"), flow->host);
     if (flow->refusal.status)
         refuse(flow, name ? name : flow->host);
     else if (flow->inspected || flow->greeting == GREETING_HTTP)
@@ -227,7 +226,7 @@ static void read_opening(struct flow *flow)
     buf_commit(&flow->opening, MAX(got, 0));
     AUTO_BUF struct buf server_name = {0};
     flow->greeting = greeting_read(flow->opening.data, flow->opening.length, &server_name);
-    if (got <= 0) /* having said nothing, it may still want to listen */
+    if (got <= 0) /* a client that sent nothing may still want to read */
         flow->greeting = flow->opening.length ? GREETING_BROKEN : GREETING_OTHER;
     if (got <= 0 && !flow->opening.length && !flow->refusal.status && !fits_port(flow)) {
         flow_close(flow);
@@ -246,7 +245,7 @@ static void on_ready(uv_poll_t *poll, int status, int events)
         flow->watched[side] = -1;
     int ready = (status < 0 || events & UV_READABLE ? POLLIN : 0) |
                 (status < 0 || events & UV_WRITABLE ? POLLOUT : 0);
-    if (flow->parting) {
+    if (flow->lingering) {
         discard_input(flow);
     } else if (!flow->tunnelling && side == GUEST) {
         read_opening(flow);
@@ -277,13 +276,13 @@ static void on_silence(uv_timer_t *timer)
 
 static void judge(struct flow *flow, bool valid)
 {
-    struct tenant *tenant = flow->tenant;
-    const struct error *bad_settings = &tenant->broker->bad_settings;
-    enum access access = policy_connection(&tenant->policy, flow->host, flow->port, flow->granted);
+    struct broker_branch *branch = flow->branch;
+    const struct error *bad_settings = &branch->broker->bad_settings;
+    enum access access = policy_connection(&branch->policy, flow->host, flow->port, flow->granted);
     flow->inspected = access == ACCESS_INSPECTED;
     if (!valid)
         refusal_set(&flow->refusal, 403, "refused", NULL, "that is not a valid host and port");
-    else if (tenant->flow_count > BROKER_MAX_CONNECTIONS)
+    else if (branch->flow_count > BROKER_MAX_CONNECTIONS)
         refusal_set(&flow->refusal, 503, "refused", "Close some, and try again.",
                     "the branch has %d connections open, which is its limit",
                     BROKER_MAX_CONNECTIONS);
@@ -291,22 +290,22 @@ static void judge(struct flow *flow, bool valid)
         refusal_set(&flow->refusal, 503, "failed", "`coppice net status` on the host says why.",
                     "the broker's settings in config.yaml are not valid");
     else if (access < ACCESS_ALLOWED)
-        refusal_by_policy(&flow->refusal, tenant, flow->host, flow->port, access);
+        refusal_by_policy(&flow->refusal, branch, flow->host, flow->port, access);
 }
 
-void flow_open(struct tenant *tenant, int fd, const char *host, int port, bool granted)
+void flow_open(struct broker_branch *branch, int fd, const char *host, int port, bool granted)
 {
     if (fd < 0) { /* we are out of descriptors */
-        tenant->closed++;
-        tenant_changed(tenant);
+        branch->closed++;
+        broker_report_soon(branch);
         return;
     }
     char *name = host && port > 0 ? rule_clean_host(host) : NULL;
     struct flow *flow = mem_alloc(sizeof *flow);
-    *flow = (struct flow){tenant, name ? name : mem_strdup("invalid"), port, granted,
-                          .pump = {&tenant->broker->pool, {fd, -1}}};
-    flow->timer = loop_timer(&tenant->broker->loop, flow);
-    ARRAY_PUSH(tenant->flows, tenant->flow_count) = flow;
+    *flow = (struct flow){branch, name ? name : mem_strdup("invalid"), port, granted,
+                          .pump = {&branch->broker->pool, {fd, -1}}};
+    flow->timer = loop_timer(&branch->broker->loop, flow);
+    ARRAY_PUSH(branch->flows, branch->flow_count) = flow;
     judge(flow, name);
     bool client_starts = flow->inspected || port == 80 || port == 443;
     if (flow->refusal.status || client_starts)
@@ -320,7 +319,7 @@ void flow_open(struct tenant *tenant, int fd, const char *host, int port, bool g
 void flow_review(struct flow *flow)
 {
     enum access access =
-        policy_connection(&flow->tenant->policy, flow->host, flow->port, flow->granted);
+        policy_connection(&flow->branch->policy, flow->host, flow->port, flow->granted);
     if (flow->session)
         session_review(flow->session);
     else if (!flow->refusal.status &&

@@ -1,6 +1,6 @@
 /*
- * One connection from a branch. Its place is judged first, then its opening bytes, and then it
- * becomes a tunnel, an HTTP session, or a refusal in whatever language it speaks.
+ * One connection from a branch. Its host and port are checked first, then its opening bytes. It
+ * then becomes a tunnel, an HTTP session, or a refusal in the protocol that the client speaks.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "broker/refusal.h"
 
 struct flow {
-    struct tenant *tenant;
+    struct broker_branch *branch;
     char *host;
     int port;
     bool granted; /* by the user, for this once */
@@ -23,16 +23,16 @@ struct flow {
     uv_timer_t *timer;
     struct dial *dial;
     bool tunnelling;
-    bool parting;     /* an SSH client has its refusal, and is left to hang up */
-    uint64_t counted; /* of the tunnel's bytes, in the tenant's traffic */
-    struct session *session;
+    bool lingering;   /* an SSH client has its refusal, and is left to hang up */
+    uint64_t counted; /* of the tunnel's bytes, in the branch's traffic */
+    struct http_session *session;
 };
 
 /* Takes `fd`. `host` is hostile. */
-void flow_open(struct tenant *tenant, int fd, const char *host, int port, bool granted);
+void flow_open(struct broker_branch *branch, int fd, const char *host, int port, bool granted);
 void flow_close(struct flow *flow);
-void flow_count(struct flow *flow);  /* brings the tenant's traffic up to date */
+void flow_count(struct flow *flow);  /* updates the branch's traffic */
 void flow_review(struct flow *flow); /* the policy or the vault has changed; it may close */
 
 struct dial *flow_dial(struct flow *flow, bool plain_http, dial_done_fn *done, void *user);
-void flow_log(struct flow *flow, struct journal_entry entry); /* fills in the place */
+void flow_log(struct flow *flow, struct journal_entry entry); /* sets its host and port */

@@ -36,8 +36,8 @@ struct gate_branch {
     json_t *once;
     struct connection *waiting; /* until we know the package sources that may allow them */
     size_t waiting_count;
-    bool learning;
-    bool counted; /* tokens that the branch's record does not have yet */
+    bool querying;
+    bool unsaved; /* tokens that the branch's record does not have yet */
 };
 
 static struct gate_branch *state_of(struct gate *gate, struct branch *branch)
@@ -107,7 +107,7 @@ static void take_report(struct gate_branch *own, const struct report *report)
     egress_settings(branch)->tokens += report->tokens;
     own->connections -= report->closed;
     branch->brokered += report->traffic;
-    own->counted |= report->tokens != 0;
+    own->unsaved |= report->tokens != 0;
     show(branch, &egress_listing(branch)->requests, report->requests);
     show(branch, &egress_listing(branch)->tokens, egress_settings(branch)->tokens);
 }
@@ -117,8 +117,8 @@ static void save_tokens(uv_timer_t *timer)
     const struct gate *gate = timer->data;
     for (size_t i = 0; i < gate->branch_count; i++) {
         struct gate_branch *own = gate->branches[i];
-        if (own->counted && !own->branch->internal)
-            own->counted = !branch_save_if_recorded(own->branch, NULL);
+        if (own->unsaved && !own->branch->internal)
+            own->unsaved = !branch_save_if_recorded(own->branch, NULL);
     }
 }
 
@@ -150,9 +150,10 @@ static void on_broker_gone(void *user)
     gate->broker = NULL;
     gate->pid = 0;
     for (size_t i = 0; i < gate->branch_count; i++) {
-        policy_free(&gate->branches[i]->policy);
-        gate->branches[i]->connections = gate->branches[i]->waiting_count;
-        show(gate->branches[i]->branch, &egress_listing(gate->branches[i]->branch)->requests, 0);
+        struct gate_branch *own = gate->branches[i];
+        policy_free(&own->policy);
+        own->connections = own->waiting_count;
+        show(own->branch, &egress_listing(own->branch)->requests, 0);
     }
     bool was_healthy = uv_now(gate->core->loop) - gate->started > LAST_RESTART_MS;
     gate->restart_ms =
@@ -174,7 +175,7 @@ static void start_broker(uv_timer_t *timer)
                     &gate->pid, &error)) {
         gate->broker = wire_new(gate->core->loop, file_take(&ends[0]), &events, gate);
     } else {
-        log_line("cannot start the broker: %s", error.message ? error.message : "no socket");
+        log_line("cannot start the broker: %s", text_or(error.message, "no socket"));
         on_broker_gone(gate);
     }
     file_close(&ends[0]);
@@ -229,66 +230,66 @@ struct sources_job {
     int ignored_status;
 };
 
-static void ask(struct job *job, struct sources_job *asking)
+static void run_query(struct job *job, struct sources_job *query)
 {
-    struct branch *machine = branch_by_id(asking->gate->core, asking->machine);
+    struct branch *machine = branch_by_id(query->gate->core, query->machine);
     if (machine)
-        sources_learn(job, machine);
-    else if (!asking->machine)
-        job_spawn(job, &(struct proc_spec){sources_command((const char *[4]){0}), .cwd = "/"},
-                  (struct job_capture){"cannot list the package sources", &asking->output,
-                                       &asking->ignored_status});
+        sources_query(job, machine);
+    else if (!query->machine)
+        job_spawn(job, &(struct proc_spec){SOURCES_COMMAND, .cwd = "/"},
+                  (struct job_capture){"cannot list the package sources", &query->output,
+                                       &query->ignored_status});
 }
 
-/* However the job ended, those who waited go on. */
-static void end_asking(struct sources_job *asking)
+/* Runs however the job ended, and hands the waiting connections to the broker. */
+static void end_query(struct sources_job *query)
 {
-    struct gate *gate = asking->gate;
-    if (!asking->machine) {
+    struct gate *gate = query->gate;
+    if (!query->machine) {
         json_decref(gate->mirrors);
         gate->mirrors = json_array();
-        gate->asking = NULL;
+        gate->mirrors_job = NULL;
         mem_replace(&gate->proxy, NULL);
-        sources_parse(buf_text(&asking->output), gate->mirrors, &gate->proxy);
+        sources_parse(buf_text(&query->output), gate->mirrors, &gate->proxy);
     }
     for (size_t i = 0; i < gate->branch_count; i++) {
         struct gate_branch *own = gate->branches[i];
-        own->learning &= !text_equal(own->branch->id, asking->machine);
-        if (own->learning || !gate->mirrors || !(own->policy.document || own->waiting_count))
+        own->querying &= !text_equal(own->branch->id, query->machine);
+        if (own->querying || !gate->mirrors || !(own->policy.document || own->waiting_count))
             continue;
         send_policy(gate, own);
         for (size_t k = 0; k < own->waiting_count; k++)
             hand_over(gate, own, own->waiting[k]);
         own->waiting_count = 0;
     }
-    free(asking->machine);
-    buf_free(&asking->output);
+    free(query->machine);
+    buf_free(&query->output);
 }
 
-ROUTINE(start_asking_steps, struct sources_job, .steps = {{NULL, ask}}, .free_state = end_asking);
+ROUTINE(query_steps, struct sources_job, .steps = {{NULL, run_query}}, .free_state = end_query);
 
-static struct job *start_asking(struct gate *gate, const char *machine)
+static struct job *start_query(struct gate *gate, const char *machine)
 {
     struct job *job = job_new(gate->core->jobs, NULL, NULL, NULL);
-    start_asking_steps(job, (struct sources_job){gate, mem_strdup(machine)});
+    query_steps(job, (struct sources_job){gate, mem_strdup(machine)});
     return job;
 }
 
-static void ask_host(struct gate *gate)
+static void query_host(struct gate *gate)
 {
     uint64_t now = uv_now(gate->core->loop);
-    if (!gate->asking && (!gate->mirrors || now - gate->mirrors_asked > MIRRORS_LAST_MS)) {
-        gate->mirrors_asked = now;
-        gate->asking = start_asking(gate, NULL);
+    if (!gate->mirrors_job && (!gate->mirrors || now - gate->mirrors_time > MIRRORS_LAST_MS)) {
+        gate->mirrors_time = now;
+        gate->mirrors_job = start_query(gate, NULL);
     }
 }
 
 void gate_await_mirrors(struct core *core, struct job *job)
 {
     struct gate *gate = gate_of(core);
-    ask_host(gate);
-    if (gate->asking)
-        job_await(job, gate->asking);
+    query_host(gate);
+    if (gate->mirrors_job)
+        job_await(job, gate->mirrors_job);
 }
 
 void gate_called(struct branch *branch, const struct link_call *call)
@@ -308,16 +309,16 @@ void gate_called(struct branch *branch, const struct link_call *call)
     own->connections++;
     char *host = rule_clean_host(call->host);
     struct connection accepted = {fd, call->port, host ? host : mem_strdup("")};
-    ask_host(gate);
+    query_host(gate);
     if (!text_equal(record_text(own->policy.document, "name"), branch->name))
         send_policy(gate, own);
     bool unlisted =
         policy_connection(&own->policy, accepted.host, call->port, false) == ACCESS_UNLISTED;
-    if (unlisted && branch->internal && !own->learning) {
-        own->learning = true;
-        start_asking(gate, branch->id);
+    if (unlisted && branch->internal && !own->querying) {
+        own->querying = true;
+        start_query(gate, branch->id);
     }
-    if (!gate->mirrors || (unlisted && own->learning))
+    if (!gate->mirrors || (unlisted && own->querying))
         ARRAY_PUSH(own->waiting, own->waiting_count) = accepted;
     else
         hand_over(gate, own, accepted);
@@ -350,7 +351,7 @@ void gate_branch_changed(struct branch *branch)
     set_fault(branch, link_egress_fault(branch->link));
 }
 
-/* What the rules now decide is no longer a question. */
+/* Drops the held rules that the policy now decides. */
 static void release_held(struct gate_branch *own)
 {
     json_auto_t *document = gate_policy(own->branch);
@@ -367,8 +368,8 @@ static void release_held(struct gate_branch *own)
 void gate_refresh(struct core *core, struct branch *branch)
 {
     struct gate *gate = gate_of(core);
-    for (size_t i = 0; i < gate->core->branch_count; i++) {
-        struct branch *each = gate->core->branches[i];
+    for (size_t i = 0; i < core->branch_count; i++) {
+        struct branch *each = core->branches[i];
         if ((branch && each != branch) || each->network == NETWORK_AIRGAP)
             continue;
         struct gate_branch *own = state_of(gate, each);
@@ -393,8 +394,8 @@ json_t *gate_held(struct branch *branch)
 {
     const struct gate_branch *own = state_of(gate_of(branch->core), branch);
     json_t *held = json_array();
-    for (size_t i = 0; i < own->held_count; i++)
-        json_array_append_new(held, held_rule_write_all(&own->held[i]));
+    EACH (rule, own->held, own->held_count)
+        json_array_append_new(held, held_rule_write_all(rule));
     return held;
 }
 
@@ -407,9 +408,9 @@ static void remove_state(struct gate *gate, size_t index)
 {
     struct gate_branch *own = gate->branches[index];
     ARRAY_REMOVE(gate->branches, gate->branch_count, index);
-    for (size_t i = 0; i < own->waiting_count; i++) {
-        close(own->waiting[i].fd);
-        free(own->waiting[i].host);
+    EACH (call, own->waiting, own->waiting_count) {
+        close(call->fd);
+        free(call->host);
     }
     policy_free(&own->policy);
     while (own->held_count)

@@ -25,8 +25,8 @@ struct gate {
     uint64_t started, restart_ms;
     json_t *mirrors; /* NULL until the host has been asked */
     char *proxy;
-    uint64_t mirrors_asked;
-    struct job *asking; /* for them */
+    uint64_t mirrors_time;
+    struct job *mirrors_job; /* while it is being asked */
     struct gate_branch **branches;
     size_t branch_count;
 };

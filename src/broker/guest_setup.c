@@ -33,8 +33,8 @@ static void add_placeholders(struct branch *branch, const json_t *services, stru
         service_add_placeholders(service, egress_settings(branch)->proof,
                                  record_bool(service, "subscription"), &variables);
     }
-    for (size_t i = 0; i < variables.count; i++)
-        frame_add_field(fields, "env", variables.items[i]);
+    EACH (variable, variables.items, variables.count)
+        frame_add_field(fields, "env", *variable);
 }
 
 static void add_service_hosts(json_t *services, struct buf *fields)
@@ -42,9 +42,9 @@ static void add_service_hosts(json_t *services, struct buf *fields)
     json_auto_t *document = json_pack("{sO}", "services", services);
     struct policy policy;
     policy_load(&policy, document);
-    for (size_t i = 0; i < policy.route_count; i++)
-        if (policy.routes[i].rule.host[0] != '*')
-            frame_add_field(fields, "host", policy.routes[i].rule.host);
+    EACH (route, policy.routes, policy.route_count)
+        if (route->rule.host[0] != '*')
+            frame_add_field(fields, "host", route->rule.host);
     policy_free(&policy);
 }
 

@@ -9,17 +9,17 @@ enum { MOST_HEADERS = 256 };
 
 const char *http_header(const struct http_message *message, const char *name)
 {
-    for (size_t i = 0; i < message->header_count; i++)
-        if (strcasecmp(buf_text(&message->headers[i].name), name) == 0)
-            return buf_text(&message->headers[i].value);
+    EACH (header, message->headers, message->header_count)
+        if (strcasecmp(buf_text(&header->name), name) == 0)
+            return buf_text(&header->value);
     return NULL;
 }
 
 size_t http_count(const struct http_message *message, const char *name)
 {
     size_t count = 0;
-    for (size_t i = 0; i < message->header_count; i++)
-        count += strcasecmp(buf_text(&message->headers[i].name), name) == 0;
+    EACH (header, message->headers, message->header_count)
+        count += strcasecmp(buf_text(&header->name), name) == 0;
     return count;
 }
 
@@ -33,9 +33,9 @@ bool http_is_among(const char *name, const char *const *names)
 bool http_has_token(const struct http_message *message, const char *name, const char *token)
 {
     AUTO_STRV struct strv tokens = {0};
-    for (size_t i = 0; i < message->header_count; i++)
-        if (strcasecmp(buf_text(&message->headers[i].name), name) == 0)
-            strv_split(&tokens, buf_text(&message->headers[i].value), ", \t");
+    EACH (header, message->headers, message->header_count)
+        if (strcasecmp(buf_text(&header->name), name) == 0)
+            strv_split(&tokens, buf_text(&header->value), ", \t");
     return http_is_among(token, strv_list(&tokens));
 }
 
@@ -90,8 +90,7 @@ static const char *check_head(struct http_message *message)
 {
     if (message->parser.http_major != 1 || strchr(buf_text(&message->target), '\t'))
         return "it is not HTTP/1";
-    for (size_t i = 0; i < message->header_count; i++) {
-        struct http_header *header = &message->headers[i];
+    EACH (header, message->headers, message->header_count) {
         buf_trim_end(&header->value);
         if (!header->name.length || strpbrk(header->name.data, " \t"))
             return "a header's name has a space";
@@ -142,9 +141,9 @@ static int on_end(llhttp_t *parser)
 
 void http_free(struct http_message *message)
 {
-    for (size_t i = 0; i < message->header_count; i++) {
-        buf_free(&message->headers[i].name);
-        buf_free(&message->headers[i].value);
+    EACH (header, message->headers, message->header_count) {
+        buf_free(&header->name);
+        buf_free(&header->value);
     }
     free(message->headers);
     buf_free(&message->target);
@@ -193,11 +192,9 @@ void http_add_headers(struct buf *out, const struct http_message *message,
                                         "Transfer-Encoding",
                                         "Upgrade",
                                         NULL};
-    for (size_t i = 0; i < message->header_count; i++) {
-        const struct http_header *header = &message->headers[i];
+    EACH (header, message->headers, message->header_count)
         if (!http_is_among(header->name.data, local) && !http_is_among(header->name.data, omitted))
             buf_printf(out, "%s: %s\r\n", header->name.data, buf_text(&header->value));
-    }
 }
 
 void http_add_framing(struct buf *out, const struct http_message *message, bool chunked)

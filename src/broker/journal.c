@@ -91,7 +91,7 @@ json_t *journal_read(const struct paths *paths, const char *id, struct journal_q
     if (stat(path, &status) < 0 || (int64_t)status.st_ino != from.inode)
         read_file(older, &from, query, &text);
     read_file(path, &from, query, &text);
-    /* A word reads the same in JSON, which saves parsing most lines. */
+    /* A plain word is not escaped in JSON, so most lines can be skipped without parsing. */
     bool is_word = query->search && !strpbrk(query->search, " :\"\\");
     json_t *entries = json_array();
     for (size_t end = text.length; end && json_array_size(entries) < query->limit;) {

@@ -10,7 +10,7 @@ void rules_add(struct rules *rules, const json_t *texts)
     for (size_t i = 0; i < json_array_size(texts); i++) {
         const char *text = json_string_value(json_array_get(texts, i));
         struct rule rule;
-        if (rule_parse(text ? text : "", &rule, NULL))
+        if (rule_parse(text_or(text, ""), &rule, NULL))
             ARRAY_PUSH(rules->items, rules->count) = rule;
         else
             rule_free(&rule);
@@ -19,17 +19,16 @@ void rules_add(struct rules *rules, const json_t *texts)
 
 void rules_free(struct rules *rules)
 {
-    for (size_t i = 0; i < rules->count; i++)
-        rule_free(&rules->items[i]);
+    EACH (rule, rules->items, rules->count)
+        rule_free(rule);
     free(rules->items);
     *rules = (struct rules){0};
 }
 
 static bool any_covers(const struct rules *rules, const char *host, int port, bool partial)
 {
-    for (size_t i = 0; i < rules->count; i++)
-        if (rule_is_partial(&rules->items[i]) == partial &&
-            rule_covers(&rules->items[i], host, port))
+    EACH (rule, rules->items, rules->count)
+        if (rule_is_partial(rule) == partial && rule_covers(rule, host, port))
             return true;
     return false;
 }
@@ -39,17 +38,19 @@ bool rules_cover(const struct rules *rules, const char *host, int port)
     return any_covers(rules, host, port, false);
 }
 
-static void add_routes(struct policy *policy, const json_t *service)
+static void add_routes(struct policy *policy, const json_t *services)
 {
-    const json_t *auths = json_object_get(service, "auth");
-    for (size_t i = 0; i < json_array_size(auths); i++) {
-        const json_t *auth = json_array_get(auths, i);
-        struct rules rules = {0};
-        rules_add(&rules, json_object_get(auth, "rules"));
-        for (size_t k = 0; k < rules.count; k++)
-            ARRAY_PUSH(policy->routes, policy->route_count) =
-                (struct route){rules.items[k], service, auth};
-        free(rules.items);
+    size_t i, k;
+    const json_t *service, *auth;
+    json_array_foreach (services, i, service) {
+        json_array_foreach (json_object_get(service, "auth"), k, auth) {
+            struct rules rules = {0};
+            rules_add(&rules, json_object_get(auth, "rules"));
+            EACH (rule, rules.items, rules.count)
+                ARRAY_PUSH(policy->routes, policy->route_count) =
+                    (struct route){*rule, service, auth};
+            free(rules.items);
+        }
     }
 }
 
@@ -62,9 +63,7 @@ void policy_load(struct policy *policy, json_t *document)
     rules_add(&policy->declared, json_object_get(document, "redirects"));
     rules_add(&policy->quiet, json_object_get(document, "quiet"));
     rules_add(&policy->mirrors, json_object_get(document, "mirrors"));
-    const json_t *services = json_object_get(document, "services");
-    for (size_t i = 0; i < json_array_size(services); i++)
-        add_routes(policy, json_array_get(services, i));
+    add_routes(policy, json_object_get(document, "services"));
 }
 
 void policy_free(struct policy *policy)
@@ -74,8 +73,8 @@ void policy_free(struct policy *policy)
     rules_free(&policy->declared);
     rules_free(&policy->mirrors);
     rules_free(&policy->quiet);
-    for (size_t i = 0; i < policy->route_count; i++)
-        rule_free(&policy->routes[i].rule);
+    EACH (route, policy->routes, policy->route_count)
+        rule_free(&route->rule);
     free(policy->routes);
     json_decref(policy->document);
     *policy = (struct policy){0};
@@ -108,9 +107,9 @@ enum access policy_connection(const struct policy *policy, const char *host, int
 static bool cover_request(const struct rules *rules, const struct policy_request *request,
                           bool in_doubt)
 {
-    for (size_t i = 0; i < rules->count; i++)
-        if (rule_covers(&rules->items[i], request->host, request->port) &&
-            rule_covers_request(&rules->items[i], request->method, request->target, in_doubt))
+    EACH (rule, rules->items, rules->count)
+        if (rule_covers(rule, request->host, request->port) &&
+            rule_covers_request(rule, request->method, request->target, in_doubt))
             return true;
     return false;
 }
@@ -137,13 +136,13 @@ static size_t precision(const struct rule *rule)
 const struct route *policy_route(const struct policy *policy, const struct policy_request *request)
 {
     const struct route *best = NULL;
-    for (size_t i = 0; i < policy->route_count; i++) {
-        const struct rule *rule = &policy->routes[i].rule;
+    EACH (route, policy->routes, policy->route_count) {
+        const struct rule *rule = &route->rule;
         if (rule_covers(rule, request->host, request->port) &&
             (!request->target ||
              rule_covers_request(rule, request->method, request->target, false)) &&
             (!best || precision(rule) > precision(&best->rule)))
-            best = &policy->routes[i];
+            best = route;
     }
     return best;
 }
@@ -152,9 +151,8 @@ bool policy_may_be_private(const struct policy *policy, const char *host, int po
 {
     /* Allowing a name is not enough: whoever owns it chooses its address. */
     bool is_address = inet_pton(AF_INET, host, &(struct in_addr){0}) == 1;
-    for (size_t i = 0; is_address && i < policy->allow.count; i++)
-        if (text_equal(policy->allow.items[i].host, host) &&
-            rule_covers(&policy->allow.items[i], host, port))
+    EACH (rule, policy->allow.items, policy->allow.count)
+        if (is_address && text_equal(rule->host, host) && rule_covers(rule, host, port))
             return true;
     return rules_cover(&policy->mirrors, host, port);
 }
@@ -162,21 +160,19 @@ bool policy_may_be_private(const struct policy *policy, const char *host, int po
 const char *policy_account_advice(const struct policy *policy, const char *host, int port)
 {
     struct policy keyless = {0};
-    const json_t *services = json_object_get(policy->document, "keyless");
-    for (size_t i = 0; i < json_array_size(services); i++)
-        add_routes(&keyless, json_array_get(services, i));
+    add_routes(&keyless, json_object_get(policy->document, "keyless"));
     const struct route *route = policy_route(&keyless, &(struct policy_request){host, port});
     const char *advice = route ? record_text(route->service, "advice") : NULL;
     policy_free(&keyless);
     return advice;
 }
 
-struct range {
+struct cidr {
     uint8_t start[4];
     int bits;
 };
 
-static bool is_within(const void *bytes, struct range range)
+static bool is_within(const void *bytes, struct cidr range)
 {
     uint32_t address, start;
     memcpy(&address, bytes, sizeof address);
@@ -186,7 +182,7 @@ static bool is_within(const void *bytes, struct range range)
 
 static enum address_kind kind_of_v4(const void *bytes)
 {
-    static const struct range closed[] = {
+    static const struct cidr closed[] = {
         {{0}, 8},          {{10}, 8},
         {{100, 64}, 10},   {{127}, 8},
         {{169, 254}, 16},  {{172, 16}, 12},
@@ -195,7 +191,7 @@ static enum address_kind kind_of_v4(const void *bytes)
     for (size_t i = 0; i < COUNT(closed); i++)
         if (is_within(bytes, closed[i]))
             return ADDRESS_PRIVATE;
-    return is_within(bytes, (struct range){{198, 18}, 15}) ? ADDRESS_FAKE : ADDRESS_PUBLIC;
+    return is_within(bytes, (struct cidr){{198, 18}, 15}) ? ADDRESS_FAKE : ADDRESS_PUBLIC;
 }
 
 enum address_kind policy_address_kind(const struct sockaddr *address)

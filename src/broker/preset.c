@@ -82,19 +82,19 @@ void preset_add_implied(const struct strv *tools, const struct strv *packages, j
 {
     AUTO_YAML struct yaml_tree *presets = load_presets();
     const struct yaml_node *all = yaml_root(presets);
-    for (size_t i = 0; i < all->count; i++)
-        if (shares_name(yaml_get(all->items[i], "tools"), tools) ||
-            shares_name(yaml_get(all->items[i], "packages"), packages))
-            add_preset(all->items[i], rules);
+    EACH (each, all->items, all->count)
+        if (shares_name(yaml_get(*each, "tools"), tools) ||
+            shares_name(yaml_get(*each, "packages"), packages))
+            add_preset(*each, rules);
 }
 
 void preset_add_following(const struct policy *policy, json_t *rules)
 {
     AUTO_YAML struct yaml_tree *presets = load_presets();
     const struct yaml_node *all = yaml_root(presets);
-    for (size_t i = 0; i < all->count; i++) {
-        const struct yaml_node *leader = yaml_get(all->items[i], "follows");
+    EACH (each, all->items, all->count) {
+        const struct yaml_node *leader = yaml_get(*each, "follows");
         if (leader && policy_connection(policy, leader->text, 443, false) >= ACCESS_ALLOWED)
-            add_preset(all->items[i], rules);
+            add_preset(*each, rules);
     }
 }

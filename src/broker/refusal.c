@@ -35,18 +35,18 @@ static char *how_to_ask(const json_t *document, const char *rule)
         record_text(document, "name"), rule);
 }
 
-void refusal_by_policy(struct refusal *refusal, struct tenant *tenant, const char *host, int port,
-                       enum access access)
+void refusal_by_policy(struct refusal *refusal, struct broker_branch *branch, const char *host,
+                       int port, enum access access)
 {
     AUTO_FREE char *rule = rule_for_target(host, port);
-    AUTO_FREE char *ask = how_to_ask(tenant->document, rule);
-    const char *advice = policy_account_advice(&tenant->policy, host, port);
+    AUTO_FREE char *ask = how_to_ask(branch->document, rule);
+    const char *advice = policy_account_advice(&branch->policy, host, port);
     if (access == ACCESS_QUIET) {
         refusal_set(refusal, 403, "denied", ask,
                     "%s is taken for an agent's telemetry or update check", rule);
-    } else if (!tenant->policy.listing && advice) {
+    } else if (!branch->policy.listing && advice) {
         refusal_set(refusal, 403, "denied", advice, "the service at %s has no account", rule);
-    } else if (!tenant->policy.listing) {
+    } else if (!branch->policy.listing) {
         refusal_set(refusal, 403, "denied",
                     "This is policy, not a fault. The branch is proxy-only: it reaches only the "
                     "services that have a brokered credential. Ask the user for another branch.",
@@ -56,12 +56,12 @@ void refusal_by_policy(struct refusal *refusal, struct tenant *tenant, const cha
     } else {
         AUTO_FREE char *remedy =
             advice ? mem_printf("%s\nOr it needs an account. %s", ask, advice) : mem_strdup(ask);
-        bool in_part = policy_connection(&tenant->policy, host, port, false) == ACCESS_INSPECTED;
+        bool in_part = policy_connection(&branch->policy, host, port, false) == ACCESS_INSPECTED;
         refusal_set(refusal, 403, "denied", remedy, "%s%s is not on the allowlist",
                     in_part ? "this request to " : "", rule);
         refusal->held = mem_strdup(rule);
-        broker_send(tenant->broker->server, BROKER_HELD,
-                    json_pack("{ss ss}", "branch", tenant->id, "rule", rule), -1);
+        broker_send(branch->broker->server, BROKER_HELD,
+                    json_pack("{ss ss}", "branch", branch->id, "rule", rule), -1);
     }
 }
 

@@ -14,8 +14,8 @@ struct refusal {
 void refusal_set(struct refusal *refusal, int status, const char *verdict, const char *remedy,
                  const char *format, ...) PRINTF(5, 6);
 /* For any access short of allowed. ACCESS_UNLISTED is also shown to the user, as held. */
-void refusal_by_policy(struct refusal *refusal, struct tenant *tenant, const char *host, int port,
-                       enum access access);
+void refusal_by_policy(struct refusal *refusal, struct broker_branch *branch, const char *host,
+                       int port, enum access access);
 void refusal_by_dial(struct refusal *refusal, const char *host, int port,
                      const struct dial_result *result);
 void refusal_add_text(const struct refusal *refusal, struct buf *out);

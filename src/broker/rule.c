@@ -78,7 +78,7 @@ char *rule_format(const struct rule *rule)
         buf_add_text(&text, ":*");
     else if (rule->port)
         buf_printf(&text, ":%d", rule->port);
-    buf_add_text(&text, rule->path ? rule->path : "");
+    buf_add_text(&text, text_or(rule->path, ""));
     return buf_take(&text);
 }
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-enum { SEAM = 64, SHORTEST_SECRET = 4, MOST_DIGITS = 9 };
+enum { OVERLAP = 64, SHORTEST_SECRET = 4, MOST_DIGITS = 9 };
 
 void scan_add_secret(struct scan *scan, const char *secret)
 {
@@ -14,7 +14,7 @@ void scan_free(struct scan *scan)
 {
     strv_free(&scan->secrets);
     buf_free(&scan->held);
-    buf_free(&scan->seam);
+    buf_free(&scan->overlap);
     buf_free(&scan->frame_header);
 }
 
@@ -28,7 +28,7 @@ void scan_mask(const struct scan *scan, char *bytes, size_t length)
     }
 }
 
-static size_t doubtful_tail(const struct scan *scan, const struct buf *piece)
+static size_t partial_secret(const struct scan *scan, const struct buf *piece)
 {
     size_t longest = 0;
     for (size_t i = 0; i < scan->secrets.count; i++) {
@@ -40,8 +40,7 @@ static size_t doubtful_tail(const struct scan *scan, const struct buf *piece)
     return longest;
 }
 
-/* Streams repeat their running totals, so the largest of each counts, and a second look is
- * harmless. */
+/* Streams repeat running totals, so the largest counts, and bytes may be scanned twice. */
 static void count_tokens(struct scan *scan, const char *bytes, size_t length)
 {
     static const struct {
@@ -75,9 +74,9 @@ static void count_tokens(struct scan *scan, const char *bytes, size_t length)
 void scan_body(struct scan *scan, struct buf *piece, bool last)
 {
     if (scan->counting && piece->length) {
-        buf_add(&scan->seam, piece->data, piece->length);
-        count_tokens(scan, scan->seam.data, scan->seam.length);
-        buf_drop_front(&scan->seam, scan->seam.length - MIN(scan->seam.length, SEAM));
+        buf_add(&scan->overlap, piece->data, piece->length);
+        count_tokens(scan, scan->overlap.data, scan->overlap.length);
+        buf_drop_front(&scan->overlap, scan->overlap.length - MIN(scan->overlap.length, OVERLAP));
     }
     if (scan->held.length) {
         buf_add(&scan->held, piece->data, piece->length);
@@ -86,7 +85,7 @@ void scan_body(struct scan *scan, struct buf *piece, bool last)
         scan->held = (struct buf){0};
     }
     scan_mask(scan, piece->data, piece->length);
-    size_t tail = last ? 0 : doubtful_tail(scan, piece);
+    size_t tail = last ? 0 : partial_secret(scan, piece);
     if (tail) {
         buf_add(&scan->held, piece->data + piece->length - tail, tail);
         buf_truncate(piece, piece->length - tail);
@@ -99,7 +98,7 @@ int64_t scan_take_tokens(struct scan *scan)
     for (int i = 0; i < SCAN_COUNTERS; i++)
         total += scan->counters[i];
     memset(scan->counters, 0, sizeof scan->counters);
-    buf_free(&scan->seam);
+    buf_free(&scan->overlap);
     return total;
 }
 

@@ -12,7 +12,7 @@ struct scan {
     struct strv secrets;
     struct buf held; /* the end of what came, while it could be the start of a secret */
     bool counting;
-    struct buf seam;
+    struct buf overlap;
     int64_t counters[SCAN_COUNTERS];
     /* Of the WebSocket frame under way. */
     struct buf frame_header;

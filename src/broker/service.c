@@ -10,10 +10,9 @@ static json_t *pack_auth(const struct proxy_auth *auth)
 {
     static const char *const types[] = {"bearer", "basic", "header", "anthropic"};
     AUTO_STRV struct strv rules = {0};
-    for (size_t i = 0; i < auth->domains.count; i++)
+    EACH (domain, auth->domains.items, auth->domains.count)
         for (size_t k = 0; k < MAX(auth->paths.count, 1); k++)
-            strv_printf(&rules, "%s%s", auth->domains.items[i],
-                        auth->paths.count ? auth->paths.items[k] : "");
+            strv_printf(&rules, "%s%s", *domain, auth->paths.count ? auth->paths.items[k] : "");
     return json_pack("{so ss ss* ss* ss* ss* ss*}", "rules", record_pack_list(strv_list(&rules)),
                      "type", types[auth->type], "token", auth->token, "username", auth->username,
                      "password", auth->password, "name", auth->name, "value", auth->value);
@@ -24,25 +23,21 @@ static json_t *pack(const struct tool_def *tool)
     const struct tool_proxy *proxy = &tool->proxy;
     json_t *settings = json_array(), *auth = json_array(), *placeholders = json_array(),
            *stand_ins = json_array();
-    for (size_t i = 0; i < proxy->configuration.count; i++) {
-        const struct proxy_setting *setting = &proxy->configuration.items[i];
+    EACH (setting, proxy->configuration.items, proxy->configuration.count)
         if (setting->type == PROXY_SETTING_STRING)
             json_array_append_new(settings,
                                   PACK(service_setting, setting->name, setting->description,
                                        setting->secret, setting->value));
-    }
-    for (size_t i = 0; i < proxy->auth.count; i++)
-        json_array_append_new(auth, pack_auth(&proxy->auth.items[i]));
-    for (size_t i = 0; i < proxy->placeholders.count; i++)
-        json_array_append_new(placeholders, PACK(placeholder, proxy->placeholders.items[i].env,
-                                                 proxy->placeholders.items[i].prefix));
-    for (size_t i = 0; i < tool->env.count; i++)
-        if (tool->env.items[i].value)
-            json_array_append_new(stand_ins, json_string(tool->env.items[i].value));
-    return json_pack("{ss ss so so so so}", "name",
-                     proxy->config_namespace ? proxy->config_namespace : tool->name, "tool",
-                     tool->name, "settings", settings, "auth", auth, "placeholders", placeholders,
-                     "stand_ins", stand_ins);
+    EACH (entry, proxy->auth.items, proxy->auth.count)
+        json_array_append_new(auth, pack_auth(entry));
+    EACH (entry, proxy->placeholders.items, proxy->placeholders.count)
+        json_array_append_new(placeholders, PACK(placeholder, entry->env, entry->prefix));
+    EACH (entry, tool->env.items, tool->env.count)
+        if (entry->value)
+            json_array_append_new(stand_ins, json_string(entry->value));
+    return json_pack("{ss ss so so so so}", "name", text_or(proxy->config_namespace, tool->name),
+                     "tool", tool->name, "settings", settings, "auth", auth, "placeholders",
+                     placeholders, "stand_ins", stand_ins);
 }
 
 json_t *services_built_in(void)
@@ -92,13 +87,13 @@ static void merge(json_t *services, json_t *service)
     json_decref(service);
 }
 
-json_t *services_known(const struct catalog *catalog)
+json_t *services_all(const struct catalog *catalog)
 {
     json_t *services = services_built_in();
     AUTO_STRV struct strv names = {0};
     catalog_names(catalog, DEFINITION_TOOL, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        const struct definition *tool = catalog_find(catalog, DEFINITION_TOOL, names.items[i]);
+    EACH (name, names.items, names.count) {
+        const struct definition *tool = catalog_find(catalog, DEFINITION_TOOL, *name);
         if (!tool->diagnostics.errors && tool->tool.proxy.auth.count)
             merge(services, pack(&tool->tool));
     }
@@ -109,14 +104,13 @@ json_t *services_declared(const struct recipe *recipe, struct error *error)
 {
     json_auto_t *built_in = services_built_in();
     json_auto_t *services = json_array();
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct tool_def *tool = &recipe->installs.items[i].definition->tool;
+    EACH (install, recipe->installs.items, recipe->installs.count) {
+        const struct tool_def *tool = &install->definition->tool;
         const json_t *ours = find_by(built_in, "tool", tool->name);
-        if (!recipe->installs.items[i].superseded && (ours || tool->proxy.auth.count))
+        if (!install->superseded && (ours || tool->proxy.auth.count))
             merge(services, tool->proxy.auth.count ? pack(tool) : json_deep_copy(ours));
     }
-    for (size_t i = 0; i < recipe->accounts.count; i++) {
-        const struct pair *pin = &recipe->accounts.items[i];
+    EACH (pin, recipe->accounts.items, recipe->accounts.count) {
         json_t *service = services_find(services, pin->key, NULL);
         if (!service && (service = services_find(built_in, pin->key, NULL)))
             json_array_append(services, service);

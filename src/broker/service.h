@@ -18,7 +18,7 @@
 
 /* Each returns an array. */
 json_t *services_built_in(void);
-json_t *services_known(const struct catalog *catalog);
+json_t *services_all(const struct catalog *catalog);
 /* Those of its tools and its `accounts`, each with the "account" that it pins, if any. */
 json_t *services_declared(const struct recipe *recipe, struct error *error);
 

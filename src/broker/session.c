@@ -6,18 +6,18 @@
 #include "broker/peer.h"
 
 enum { REPLAY_LIMIT = 2 << 20, MOST_REPLAYS = 32 /* of one branch at a time */ };
-enum { PARTING_MS = 5000, LONG_LIVED_MS = 1000, HALF_CLOSED_MS = 60000 };
+enum { LINGER_MS = 5000, LONG_LIVED_MS = 1000, HALF_CLOSED_MS = 60000 };
 
 enum stage {
     STAGE_IDLE,    /* until a request's head is whole */
     STAGE_WAITING, /* for a secret or a connection */
     STAGE_FORWARDING,
     STAGE_UPGRADED,
-    STAGE_PARTING, /* all is said; a guest that is still sending must get to read it */
+    STAGE_LINGERING, /* answered; input is drained so that the guest can read the answer */
 };
 
-/* Any step may end the flow. The session then lasts, with no `flow`, until the loop comes round. */
-struct session {
+/* Any step may end the flow. The session is then freed on the next turn of the loop. */
+struct http_session {
     struct flow *flow;
     bool secure;
     enum stage stage;
@@ -33,21 +33,21 @@ struct session {
     struct scan scan;
 };
 
-static void count_tokens(struct session *session, int64_t tokens)
+static void count_tokens(struct http_session *session, int64_t tokens)
 {
-    session->flow->tenant->tokens += tokens;
+    session->flow->branch->tokens += tokens;
     if (tokens)
-        tenant_changed(session->flow->tenant);
+        broker_report_soon(session->flow->branch);
 }
 
-static void set_in_flight(struct session *session, bool in_flight)
+static void set_in_flight(struct http_session *session, bool in_flight)
 {
-    session->flow->tenant->requests += in_flight - session->in_flight;
+    session->flow->branch->requests += in_flight - session->in_flight;
     session->in_flight = in_flight;
-    tenant_changed(session->flow->tenant);
+    broker_report_soon(session->flow->branch);
 }
 
-static void conclude(struct session *session, const char *remark)
+static void finish_log(struct http_session *session, const char *remark)
 {
     exchange_log(&session->exchange, session->flow, remark);
     count_tokens(session, scan_take_tokens(&session->scan));
@@ -56,7 +56,7 @@ static void conclude(struct session *session, const char *remark)
     buf_free(&session->replay);
 }
 
-static void drop_server(struct session *session)
+static void drop_server(struct http_session *session)
 {
     peer_free(session->server);
     dial_cancel(session->dial);
@@ -67,7 +67,7 @@ static void drop_server(struct session *session)
 
 static void on_ended(uv_timer_t *timer)
 {
-    struct session *session = timer->data;
+    struct http_session *session = timer->data;
     loop_drop(timer);
     exchange_free(&session->exchange);
     scan_free(&session->scan);
@@ -77,36 +77,36 @@ static void on_ended(uv_timer_t *timer)
     free(session);
 }
 
-void session_end(struct session *session)
+void session_end(struct http_session *session)
 {
     if (!session)
         return;
     if (session->in_flight)
-        conclude(session, session->stage == STAGE_UPGRADED ? NULL : "cut short");
+        finish_log(session, session->stage == STAGE_UPGRADED ? NULL : "cut short");
     drop_server(session);
     peer_finish(session->guest);
     session->flow = NULL;
     uv_timer_start(session->timer, on_ended, 0, 0);
 }
 
-static void on_given_up(uv_timer_t *timer)
+static void on_timeout(uv_timer_t *timer)
 {
-    flow_close(((struct session *)timer->data)->flow);
+    flow_close(((struct http_session *)timer->data)->flow);
 }
 
-static void part(struct session *session)
+static void linger(struct http_session *session)
 {
     drop_server(session);
-    session->stage = STAGE_PARTING;
+    session->stage = STAGE_LINGERING;
     peer_pause(session->guest, false);
     if (session->exchange.request.complete || session->guest_ended)
         flow_close(session->flow);
     else
-        uv_timer_start(session->timer, on_given_up, PARTING_MS, 0);
+        uv_timer_start(session->timer, on_timeout, LINGER_MS, 0);
 }
 
 /* Answers with the exchange's refusal, if it is not too late for that. */
-static void refuse(struct session *session)
+static void refuse(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     AUTO_BUF struct buf out = {0};
@@ -114,24 +114,24 @@ static void refuse(struct session *session)
         refusal_add_response(&exchange->refusal, !text_equal(exchange->request.method, "HEAD"),
                              &out);
     peer_write(session->guest, out.data, out.length);
-    conclude(session, NULL);
+    finish_log(session, NULL);
     if (exchange->answered || exchange->request.fault)
         flow_close(session->flow);
     else
-        part(session);
+        linger(session);
 }
 
 static void on_long_lived(uv_timer_t *timer)
 {
-    struct session *session = timer->data;
+    struct http_session *session = timer->data;
     exchange_log(&session->exchange, session->flow, "still open");
 }
 
-static void advance(struct session *session);
+static void advance(struct http_session *session);
 static void on_dialled(void *user, const struct dial_result *result);
 
 /* Runs again after each wait, so a request goes out under the policy of that moment. */
-static void dispatch(struct session *session)
+static void dispatch(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     session->stage = STAGE_WAITING;
@@ -159,7 +159,7 @@ static void dispatch(struct session *session)
     }
 }
 
-static void send_body(struct session *session)
+static void send_body(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     struct buf *body = &exchange->request.body;
@@ -169,19 +169,19 @@ static void send_body(struct session *session)
     session->sent_all = exchange->request.complete;
     peer_write(session->server, out.data, out.length);
     exchange->sent += body->length;
-    session->flow->tenant->traffic += body->length;
+    session->flow->branch->traffic += body->length;
     if (exchange->secret.source && exchange->sent <= REPLAY_LIMIT &&
-        session->flow->tenant->requests <= MOST_REPLAYS)
+        session->flow->branch->requests <= MOST_REPLAYS)
         buf_add(&session->replay, body->data, body->length);
     buf_truncate(body, 0);
 }
 
-static void read_request(struct session *session)
+static void read_request(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     struct http_message *request = &exchange->request;
     buf_drop_front(&session->in, http_read(request, session->in.data, session->in.length));
-    if (session->stage == STAGE_PARTING) {
+    if (session->stage == STAGE_LINGERING) {
         buf_truncate(&request->body, 0);
         if (request->complete || request->fault)
             flow_close(session->flow);
@@ -198,8 +198,8 @@ static void read_request(struct session *session)
     }
 }
 
-/* Each message on a WebSocket is a request too, as far as revoking goes. */
-static bool is_still_allowed(struct session *session)
+/* Checked for each WebSocket message, so that revoking a rule or an account stops it. */
+static bool is_still_allowed(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     json_auto_t *used = json_incref(exchange->secret.values);
@@ -209,7 +209,7 @@ static bool is_still_allowed(struct session *session)
            (!used || exchange->secret.source || json_equal(used, exchange->secret.values));
 }
 
-static void advance(struct session *session)
+static void advance(struct http_session *session)
 {
     if (session->flow && session->stage != STAGE_UPGRADED)
         read_request(session);
@@ -231,12 +231,12 @@ static void advance(struct session *session)
     peer_pause(session->server, peer_is_full(session->guest));
 }
 
-static void finish_response(struct session *session)
+static void finish_response(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
-    conclude(session, NULL);
+    finish_log(session, NULL);
     if (!exchange_keeps_alive(exchange) || !exchange->request.complete) {
-        part(session);
+        linger(session);
         return;
     }
     session->reused = true;
@@ -246,13 +246,13 @@ static void finish_response(struct session *session)
     session->stage = STAGE_IDLE;
 }
 
-static void pass_body(struct session *session)
+static void pass_body(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     struct buf *body = &exchange->response.body;
     bool last = exchange->response.complete;
     exchange->received += body->length;
-    session->flow->tenant->traffic += body->length;
+    session->flow->branch->traffic += body->length;
     scan_body(&session->scan, body, last);
     AUTO_BUF struct buf chunk = {0};
     if (exchange_is_chunked(exchange))
@@ -265,11 +265,11 @@ static void pass_body(struct session *session)
 }
 
 /* After a 401, a secret from a command is fetched anew, and the request repeated once. */
-static bool retry(struct session *session)
+static bool retry(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     if (exchange->response.status != 401 || !exchange->service || exchange->retried ||
-        !vault_reject(session->flow->tenant->broker->vault, &exchange->secret) ||
+        !vault_reject(session->flow->branch->broker->vault, &exchange->secret) ||
         exchange->sent != session->replay.length)
         return false;
     exchange->retried = true;
@@ -281,7 +281,7 @@ static bool retry(struct session *session)
     return true;
 }
 
-static void pass_head(struct session *session)
+static void pass_head(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     AUTO_BUF struct buf head = {0};
@@ -300,7 +300,7 @@ static void pass_head(struct session *session)
     }
 }
 
-static size_t read_response(struct session *session, const char *bytes, size_t length)
+static size_t read_response(struct http_session *session, const char *bytes, size_t length)
 {
     struct exchange *exchange = &session->exchange;
     size_t used = http_read(&exchange->response, bytes, length);
@@ -318,7 +318,7 @@ static size_t read_response(struct session *session, const char *bytes, size_t l
 
 static void on_server_data(void *user, const char *bytes, size_t length)
 {
-    struct session *session = user;
+    struct http_session *session = user;
     size_t used = 0;
     while (used < length && session->flow && session->stage == STAGE_FORWARDING)
         used += read_response(session, bytes + used, length - used);
@@ -335,15 +335,17 @@ static void on_server_data(void *user, const char *bytes, size_t length)
     if (session->guest_ended && peer_is_gone(session->guest))
         flow_close(session->flow);
     else if (session->guest_ended)
-        uv_timer_start(session->timer, on_given_up, HALF_CLOSED_MS, 0);
+        uv_timer_start(session->timer, on_timeout, HALF_CLOSED_MS, 0);
     advance(session);
 }
 
 static void on_server_end(void *user, const char *fault)
 {
-    struct session *session = user;
+    struct http_session *session = user;
     struct exchange *exchange = &session->exchange;
-    /* A kept connection that closes just as we use it: the guest's own retry is the right cure. */
+    /*
+     * If a reused connection closes just as we use it, close the guest's too, so that it retries.
+     */
     bool was_stale = session->reused && !exchange->response.head_size;
     drop_server(session);
     if (session->stage != STAGE_FORWARDING && session->stage != STAGE_UPGRADED)
@@ -359,7 +361,7 @@ static void on_server_end(void *user, const char *fault)
                         ? "If your network has a CA of its own, name it under `broker: extra-ca:` "
                           "in config.yaml."
                         : NULL,
-                    "%s: %s", session->flow->host, fault ? fault : "it hung up early");
+                    "%s: %s", session->flow->host, text_or(fault, "it hung up early"));
         refuse(session);
     }
 }
@@ -372,9 +374,9 @@ static void on_drained(void *user)
 static void on_dialled(void *user, const struct dial_result *result)
 {
     static const struct peer_events events = {on_server_data, on_server_end, on_drained};
-    struct session *session = user;
+    struct http_session *session = user;
     struct flow *flow = session->flow;
-    struct broker *broker = flow->tenant->broker;
+    struct broker *broker = flow->branch->broker;
     session->dial = NULL;
     if (result->fd < 0) {
         refusal_by_dial(&session->exchange.refusal, flow->host, flow->port, result);
@@ -392,7 +394,7 @@ static void on_dialled(void *user, const struct dial_result *result)
 
 static void on_guest_data(void *user, const char *bytes, size_t length)
 {
-    struct session *session = user;
+    struct http_session *session = user;
     buf_add(&session->in, bytes, length);
     advance(session);
 }
@@ -400,7 +402,7 @@ static void on_guest_data(void *user, const char *bytes, size_t length)
 /* In the clear, a client may end its half and still wait for the response. */
 static void on_guest_end(void *user, const char *fault)
 {
-    struct session *session = user;
+    struct http_session *session = user;
     struct flow *flow = session->flow;
     session->guest_ended = true;
     if (fault && !flow->refusal.status && !session->in_flight)
@@ -410,25 +412,25 @@ static void on_guest_end(void *user, const char *fault)
         !session->exchange.request.complete)
         flow_close(flow);
     else
-        uv_timer_start(session->timer, on_given_up, HALF_CLOSED_MS, 0);
+        uv_timer_start(session->timer, on_timeout, HALF_CLOSED_MS, 0);
 }
 
 void session_start(struct flow *flow, int fd, SSL *ssl, const struct buf *opening)
 {
     static const struct peer_events events = {on_guest_data, on_guest_end, on_drained};
-    uv_loop_t *loop = &flow->tenant->broker->loop;
-    struct session *session = flow->session = mem_alloc(sizeof *session);
-    *session = (struct session){flow, ssl != NULL, .timer = loop_timer(loop, session)};
+    uv_loop_t *loop = &flow->branch->broker->loop;
+    struct http_session *session = flow->session = mem_alloc(sizeof *session);
+    *session = (struct http_session){flow, ssl != NULL, .timer = loop_timer(loop, session)};
     exchange_begin(&session->exchange);
     session->guest = peer_new(loop, fd, ssl, &events, session);
     peer_feed(session->guest, opening->data, opening->length);
 }
 
-void session_review(struct session *session)
+void session_review(struct http_session *session)
 {
     struct flow *flow = session->flow;
     bool under_way = session->stage == STAGE_FORWARDING || session->stage == STAGE_UPGRADED;
-    if (under_way && policy_connection(&flow->tenant->policy, flow->host, flow->port,
+    if (under_way && policy_connection(&flow->branch->policy, flow->host, flow->port,
                                        flow->granted) < ACCESS_ALLOWED) {
         flow_close(flow);
     } else if (session->stage == STAGE_WAITING && !session->dial) {

@@ -8,5 +8,5 @@
 
 /* Takes `fd` and `ssl`, which may be NULL. With flow->refusal set, that is all it will answer. */
 void session_start(struct flow *flow, int fd, SSL *ssl, const struct buf *opening);
-void session_review(struct session *session); /* see flow_review() */
-void session_end(struct session *session);    /* for flow_close(); NULL is allowed */
+void session_review(struct http_session *session); /* see flow_review() */
+void session_end(struct http_session *session);    /* for flow_close(); NULL is allowed */

@@ -95,8 +95,8 @@ static bool read_rules(const struct yaml_node *node, json_t *rules, struct error
     AUTO_ERROR struct error why = {0};
     if (!yaml_read_texts(node, &texts, error))
         return false;
-    for (size_t i = 0; i < texts.count; i++)
-        if (!preset_expand(texts.items[i], rules, &why))
+    EACH (text, texts.items, texts.count)
+        if (!preset_expand(*text, rules, &why))
             return yaml_error(node, error, why.remedy, "%s", why.message);
     return true;
 }

@@ -1,6 +1,5 @@
 #include "broker/sources.h"
 
-#include "base/asset.h"
 #include "base/text.h"
 #include "broker/egress.h"
 #include "broker/preset.h"
@@ -8,12 +7,6 @@
 #include "link/run.h"
 
 enum { MOST_SOURCES = 100 };
-
-const char *const *sources_command(const char *argv[4])
-{
-    memcpy(argv, LIST("sh", "-c", asset_text("src/broker/sources.sh")), 4 * sizeof *argv);
-    return argv;
-}
 
 void sources_parse(const char *output, json_t *rules, char **proxy)
 {
@@ -44,13 +37,13 @@ static void free_query(struct source_query *query)
 static void ask(struct job *job, struct source_query *query)
 {
     const struct branch *machine = branch_by_id(query->core, query->id);
-    link_run(job, machine ? machine->link : NULL,
-             &(struct command){sources_command((const char *[4]){0})}, (struct run_input){0},
+    link_run(job, machine ? machine->link : NULL, &(struct command){SOURCES_COMMAND},
+             (struct run_input){0},
              (struct job_capture){"cannot list the package sources", &query->output,
                                   &query->ignored_status});
 }
 
-static void note(struct job *job, struct source_query *query)
+static void store(struct job *job, struct source_query *query)
 {
     struct branch *machine = branch_by_id(query->core, query->id);
     if (!machine)
@@ -64,11 +57,11 @@ static void note(struct job *job, struct source_query *query)
     egress_save_template(query->core, name, &stored, job_error(job));
 }
 
-ROUTINE(sources_learn_steps, struct source_query, .steps = {{NULL, ask}, {NULL, note}},
+ROUTINE(query_steps, struct source_query, .steps = {{NULL, ask}, {NULL, store}},
         .free_state = free_query);
 
-void sources_learn(struct job *job, struct branch *machine)
+void sources_query(struct job *job, struct branch *machine)
 {
     if (machine->internal && link_greeted(machine->link) && egress_settings(machine)->learns)
-        sources_learn_steps(job, (struct source_query){machine->core, mem_strdup(machine->id)});
+        query_steps(job, (struct source_query){machine->core, mem_strdup(machine->id)});
 }

@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "broker/account.h"
 
-/* Long enough to unlock a password manager; and a branch must not be able to make it nag. */
+/* Long enough to unlock a password manager. The pauses stop a branch from causing many prompts. */
 enum { COMMAND_MS = 120000, AFTER_FAILURE_MS = 2000, AFTER_SAME_ANSWER_MS = 30000 };
 
-struct source {
+struct secret_source {
     struct vault *vault; /* NULL once that is gone */
     char *key;
     struct proc *proc;
@@ -25,7 +25,7 @@ struct vault {
     const struct paths *paths;
     void (*settled)(void *user);
     void *user;
-    struct source **sources;
+    struct secret_source **sources;
     size_t count;
 };
 
@@ -37,7 +37,7 @@ struct vault *vault_new(uv_loop_t *loop, const struct paths *paths, void (*settl
     return vault;
 }
 
-static void source_free(struct source *source)
+static void source_free(struct secret_source *source)
 {
     loop_drop(source->timer);
     error_clear(&source->failure);
@@ -70,7 +70,7 @@ void secret_free(struct secret *secret)
 /* Nothing that the command printed goes into a message: it could be the secret. */
 static void on_command_done(void *user, struct proc_result *result)
 {
-    struct source *source = user;
+    struct secret_source *source = user;
     if (!source->vault) {
         source_free(source);
         return;
@@ -96,16 +96,16 @@ static void on_command_done(void *user, struct proc_result *result)
 
 static void on_command_slow(uv_timer_t *timer)
 {
-    proc_stop(((struct source *)timer->data)->proc);
+    proc_stop(((struct secret_source *)timer->data)->proc);
 }
 
-static struct source *find_source(struct vault *vault, const char *key)
+static struct secret_source *find_source(struct vault *vault, const char *key)
 {
     for (size_t i = 0; i < vault->count; i++)
         if (text_equal(vault->sources[i]->key, key))
             return vault->sources[i];
-    struct source *source = mem_alloc(sizeof *source);
-    *source = (struct source){vault, mem_strdup(key), .stale = true};
+    struct secret_source *source = mem_alloc(sizeof *source);
+    *source = (struct secret_source){vault, mem_strdup(key), .stale = true};
     source->timer = loop_timer(vault->loop, source);
     return ARRAY_PUSH(vault->sources, vault->count) = source;
 }
@@ -114,7 +114,7 @@ static enum vault_answer ask_command(struct vault *vault, const json_t *account,
                                      struct secret *secret, struct error *error)
 {
     static const struct proc_events events = {.done = on_command_done};
-    struct source *source = find_source(vault, secret->source);
+    struct secret_source *source = find_source(vault, secret->source);
     if (!source->stale) {
         json_object_set_new(secret->values, record_text(account, "setting"),
                             json_string(source->value));
@@ -156,7 +156,7 @@ bool vault_reject(struct vault *vault, const struct secret *secret)
 {
     if (!secret->source)
         return false;
-    struct source *source = find_source(vault, secret->source);
+    struct secret_source *source = find_source(vault, secret->source);
     const char *key;
     json_t *value;
     bool is_current = false;

@@ -19,8 +19,8 @@ static void add_folder(const char *folder, int depth, struct buf *out)
 {
     AUTO_STRV struct strv names = {0};
     file_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
         add_certificates(path, out);
         if (depth)
             add_folder(path, depth - 1, out);

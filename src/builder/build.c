@@ -40,8 +40,7 @@ static bool is_built(const struct batch *batch, const struct recipe *recipe,
 
 static void add_warnings(struct batch *batch, const struct diagnostics *found)
 {
-    for (size_t i = 0; i < found->count; i++) {
-        const struct diagnostic *item = &found->items[i];
+    EACH (item, found->items, found->count) {
         AUTO_FREE char *note =
             mem_printf("%s:%d:%d: %s", item->file, item->line, item->column, item->message);
         add_once(&batch->notes, note);
@@ -99,15 +98,15 @@ static void choose_unnamed(struct batch *batch, const struct template_request *a
 {
     AUTO_STRV struct strv names = {0};
     catalog_names(&batch->catalog, DEFINITION_TEMPLATE, &names);
-    for (size_t i = 0; i < names.count; i++) {
+    EACH (name, names.items, names.count) {
         const struct definition *definition =
-            catalog_find(&batch->catalog, DEFINITION_TEMPLATE, names.items[i]);
+            catalog_find(&batch->catalog, DEFINITION_TEMPLATE, *name);
         bool rebuild = args->all || (args->out_of_sync && is_due(batch, definition, true)) ||
                        (args->with_descendants && descends_from(batch, definition, named));
         AUTO_ERROR struct error error = {0};
         if ((rebuild || (args->missing && is_due(batch, definition, false))) &&
-            !choose(batch, names.items[i], rebuild, false, &error))
-            strv_printf(&batch->notes, "skipped %s: %s", names.items[i], error.message);
+            !choose(batch, *name, rebuild, false, &error))
+            strv_printf(&batch->notes, "skipped %s: %s", *name, error.message);
     }
 }
 
@@ -115,9 +114,9 @@ static void choose_unnamed(struct batch *batch, const struct template_request *a
 static void put_parents_first(struct batch *batch)
 {
     struct strv order = {0};
-    for (size_t i = 0; i < batch->order.count; i++) {
+    EACH (name, batch->order.items, batch->order.count) {
         AUTO_RECIPE struct recipe recipe = {0};
-        recipe_find(&recipe, &batch->catalog, batch->order.items[i], NULL, NULL);
+        recipe_find(&recipe, &batch->catalog, *name, NULL, NULL);
         for (size_t k = 0; k < recipe.chain.count; k++)
             if (strv_contains(&batch->order, recipe.chain.items[k]->name))
                 add_once(&order, recipe.chain.items[k]->name);
@@ -137,8 +136,8 @@ static bool fill(struct batch *batch, const struct template_request *args, struc
     strv_extend(&named, strv_list(&args->templates));
     if (args->template)
         strv_add(&named, args->template);
-    for (size_t i = 0; i < named.count; i++)
-        if (!choose(batch, named.items[i], !args->if_missing, args->with_parents, error))
+    EACH (name, named.items, named.count)
+        if (!choose(batch, *name, !args->if_missing, args->with_parents, error))
             return false;
     choose_unnamed(batch, args, &named);
     put_parents_first(batch);
@@ -163,11 +162,11 @@ static void reach_host(struct job *job, struct batch *batch)
 
 static void build_each(struct job *job, struct batch *batch)
 {
-    for (size_t i = 0; i < batch->notes.count; i++)
-        job_note(job, "%s", batch->notes.items[i]);
-    for (size_t i = 0; i < batch->order.count; i++)
-        layer_build(job, batch->platform, &batch->catalog, batch->folder, batch->order.items[i],
-                    !strv_contains(&batch->rebuilt, batch->order.items[i]));
+    EACH (note, batch->notes.items, batch->notes.count)
+        job_note(job, "%s", *note);
+    EACH (name, batch->order.items, batch->order.count)
+        layer_build(job, batch->platform, &batch->catalog, batch->folder, *name,
+                    !strv_contains(&batch->rebuilt, *name));
 }
 
 ROUTINE(build_start_steps, struct batch, .steps = {{NULL, reach_host}, {NULL, build_each}},

@@ -71,7 +71,7 @@ void build_machine_seal(struct job *job, struct branch *machine, const char *ima
     build_machine_seal_steps(job, (struct cycle){machine, true, image});
 }
 
-struct attempt {
+struct step_job {
     struct branch *machine;
     const struct plan *plan;
     const struct plan_step *step;
@@ -82,45 +82,44 @@ struct attempt {
     int status, host_status;
 };
 
-static void free_attempt(struct attempt *attempt)
+static void free_step_job(struct step_job *own)
 {
-    free(attempt->file);
-    free(attempt->what);
-    error_clear(&attempt->problem);
-    buf_free(&attempt->out);
+    free(own->file);
+    free(own->what);
+    error_clear(&own->problem);
+    buf_free(&own->out);
 }
 
-static void begin(struct job *job, struct attempt *attempt)
+static void begin(struct job *job, struct step_job *own)
 {
-    const struct plan_step *step = attempt->step;
-    if (attempt->failure->message) {
+    const struct plan_step *step = own->step;
+    if (own->failure->message) {
         job_return(job);
         return;
     }
-    size_t index = step - attempt->plan->steps.items, count = attempt->plan->steps.count;
-    attempt->what = mem_printf("building %s failed at step %zu of %zu, \"%s\"",
-                               attempt->machine->parent, index + 1, count, step->label);
-    job_label(job, "%s %zu/%zu %s", attempt->machine->parent, index + 1, count, step->label);
+    size_t index = step - own->plan->steps.items, count = own->plan->steps.count;
+    own->what = mem_printf("building %s failed at step %zu of %zu, \"%s\"", own->machine->parent,
+                           index + 1, count, step->label);
+    job_label(job, "%s %zu/%zu %s", own->machine->parent, index + 1, count, step->label);
     job_progress(job, (double)index / (double)count);
     if (step->url)
-        download_fetch(job, attempt->machine->core->paths, step->url, step->sha256, &attempt->file,
-                       &attempt->problem);
+        download_fetch(job, own->machine->core->paths, step->url, step->sha256, &own->file,
+                       &own->problem);
     else if (step->kind == PLAN_RESTART)
-        build_machine_restart(job, attempt->machine, false);
+        build_machine_restart(job, own->machine, false);
 }
 
-static void run(struct job *job, struct attempt *attempt)
+static void run(struct job *job, struct step_job *own)
 {
-    const struct plan_step *step = attempt->step;
-    if (!step->argv.count || attempt->problem.message)
+    const struct plan_step *step = own->step;
+    if (!step->argv.count || own->problem.message)
         return;
     struct command command = {strv_list(&step->argv), LIST("DEBIAN_FRONTEND=noninteractive"),
                               step->as_user ? GUEST_USER : NULL, .login = true};
-    struct job_capture capture = {attempt->what,
-                                  step->kind == PLAN_FIND_PACKAGES ? &attempt->out : NULL,
-                                  &attempt->status, .log = true};
-    if (!attempt->file && !step->host_argv.count) {
-        link_run(job, attempt->machine->link, &command,
+    struct job_capture capture = {own->what, step->kind == PLAN_FIND_PACKAGES ? &own->out : NULL,
+                                  &own->status, .log = true};
+    if (!own->file && !step->host_argv.count) {
+        link_run(job, own->machine->link, &command,
                  (struct run_input){step->input, step->input ? strlen(step->input) : 0}, capture);
         return;
     }
@@ -129,13 +128,13 @@ static void run(struct job *job, struct attempt *attempt)
     STRV_ADD(&argv, "sh", "-c", "exec \"$@\" >&2", "sh");
     strv_extend(&argv, command.argv);
     command.argv = strv_list(&argv);
-    AUTO_FD int pipe = link_run_piped(job, attempt->machine->link, &command, capture);
-    const char *const *cat = LIST("cat", "--", attempt->file);
+    AUTO_FD int pipe = link_run_piped(job, own->machine->link, &command, capture);
+    const char *const *cat = LIST("cat", "--", own->file);
     if (pipe >= 0)
-        job_spawn(job,
-                  &(struct proc_spec){attempt->file ? cat : strv_list(&step->host_argv),
-                                      .stdout_fd = pipe},
-                  (struct job_capture){attempt->what, NULL, &attempt->host_status, .log = true});
+        job_spawn(
+            job,
+            &(struct proc_spec){own->file ? cat : strv_list(&step->host_argv), .stdout_fd = pipe},
+            (struct job_capture){own->what, NULL, &own->host_status, .log = true});
 }
 
 /* Splits the log into `lines`. Returns the index of the current step's first. */
@@ -170,41 +169,40 @@ static char *quote_log(const struct job *job)
     return buf_take(&quote);
 }
 
-static void name_missing_packages(const struct attempt *attempt)
+static void name_missing_packages(const struct step_job *own)
 {
     AUTO_STRV struct strv names = {0};
-    strv_split(&names, buf_text(&attempt->out), "\n");
+    strv_split(&names, buf_text(&own->out), "\n");
     AUTO_FREE char *list = strv_join(&names, ", ");
-    error_set(attempt->failure,
+    error_set(own->failure,
               "If these are Fedora's names, as in definitions written for isx, put `base-image: "
               "fedora` in config.yaml and build with --with-parents.",
-              "%s: apt has no package named %.*s", attempt->what, QUOTE_LIMIT, list);
+              "%s: apt has no package named %.*s", own->what, QUOTE_LIMIT, list);
 }
 
-static void judge(struct job *job, struct attempt *attempt)
+static void judge(struct job *job, struct step_job *own)
 {
     job_log(job, "\n", 1);
-    if (attempt->problem.message) {
-        error_copy(attempt->failure, &attempt->problem);
-        error_prefix(attempt->failure, "%s", attempt->what);
-    } else if (attempt->status || attempt->host_status) {
+    if (own->problem.message) {
+        error_copy(own->failure, &own->problem);
+        error_prefix(own->failure, "%s", own->what);
+    } else if (own->status || own->host_status) {
         AUTO_FREE char *quote = quote_log(job);
-        error_set(attempt->failure, error_remedy_for(quote), "%s, with status %d%s", attempt->what,
-                  attempt->status ? attempt->status : attempt->host_status, quote);
-    } else if (attempt->out.length) {
-        name_missing_packages(attempt);
+        error_set(own->failure, error_remedy_for(quote), "%s, with status %d%s", own->what,
+                  own->status ? own->status : own->host_status, quote);
+    } else if (own->out.length) {
+        name_missing_packages(own);
     } else {
         pass_notes_on(job);
     }
 }
 
-ROUTINE(build_machine_run_steps, struct attempt,
-        .steps = {{NULL, begin}, {NULL, run}, {NULL, judge}}, .free_state = free_attempt);
+ROUTINE(build_machine_run_steps, struct step_job,
+        .steps = {{NULL, begin}, {NULL, run}, {NULL, judge}}, .free_state = free_step_job);
 
 void build_machine_run(struct job *job, struct branch *machine, const struct plan *plan,
                        struct error *failure)
 {
-    for (size_t i = 0; i < plan->steps.count; i++)
-        build_machine_run_steps(job,
-                                (struct attempt){machine, plan, &plan->steps.items[i], failure});
+    EACH (step, plan->steps.items, plan->steps.count)
+        build_machine_run_steps(job, (struct step_job){machine, plan, step, failure});
 }

@@ -17,23 +17,23 @@ enum { LAYERS_PER_CHECKOUT = 3 };
 /* A layer is made afresh after a week, before the commits on top of it pile up. */
 enum { FRESH_SECONDS = 7 * 24 * 3600 };
 
-struct search {
+struct cache_search {
     struct branch *branch;
     struct checkout *checkout;
-    json_t *layers; /* those left to try; `asked` says that git has judged the first */
-    bool asked;
+    json_t *layers; /* those left to try; `compared` says that git has checked the first */
+    bool compared;
     int status;
     char *image; /* pinned: a new layer */
     struct branch *machine;
 };
 
-static void free_search(struct search *search)
+static void free_search(struct cache_search *search)
 {
     json_decref(search->layers);
     image_unpin(search->branch->core, search->image);
 }
 
-static bool is_candidate(const struct search *search, const json_t *layer)
+static bool is_candidate(const struct cache_search *search, const json_t *layer)
 {
     const struct branch *branch = search->branch;
     struct engine *engine = branch->engine;
@@ -42,13 +42,13 @@ static bool is_candidate(const struct search *search, const json_t *layer)
            engine->ops->image_size(engine, record_text(layer, "image")) >= 0;
 }
 
-static void adopt(struct search *search, const char *image, const char *commit)
+static void adopt(struct cache_search *search, const char *image, const char *commit)
 {
     mem_replace(&search->branch->image, image);
     mem_replace(&search->checkout->cached, commit);
 }
 
-static void find_layer(struct job *job, struct search *search)
+static void find_layer(struct job *job, struct cache_search *search)
 {
     const struct branch_repo *repo = search->branch->repos;
     const json_t *layer = json_array_get(search->layers, 0);
@@ -56,14 +56,14 @@ static void find_layer(struct job *job, struct search *search)
         return;
     const char *commit = record_text(layer, "commit");
     bool candidate = is_candidate(search, layer);
-    if (candidate && (text_equal(commit, repo->base) || (search->asked && !search->status))) {
+    if (candidate && (text_equal(commit, repo->base) || (search->compared && !search->status))) {
         adopt(search, record_text(layer, "image"), commit);
         job_return(job);
         return;
     }
-    search->asked =
-        candidate && !search->asked && time(NULL) - record_int(layer, "made") < FRESH_SECONDS;
-    if (search->asked)
+    search->compared =
+        candidate && !search->compared && time(NULL) - record_int(layer, "made") < FRESH_SECONDS;
+    if (search->compared)
         git_in_store(job, search->branch->core, repo,
                      (struct git_call){LIST("merge-base", "--is-ancestor", commit, repo->base)},
                      (struct job_capture){"cannot compare commits", NULL, &search->status});
@@ -72,7 +72,7 @@ static void find_layer(struct job *job, struct search *search)
     job_repeat(job);
 }
 
-static void start_machine(struct job *job, struct search *search)
+static void start_machine(struct job *job, struct cache_search *search)
 {
     struct core *core = search->branch->core;
     search->image = image_pin_new(core);
@@ -84,7 +84,7 @@ static void start_machine(struct job *job, struct search *search)
     power_on(job, search->machine, true);
 }
 
-static void fill_machine(struct job *job, struct search *search)
+static void fill_machine(struct job *job, struct cache_search *search)
 {
     const struct branch_repo *repo = search->branch->repos;
     checkout_send_layer(job, search->machine, repo, search->checkout);
@@ -95,23 +95,23 @@ static void fill_machine(struct job *job, struct search *search)
         cached_link_objects(job, objects, folder, &search->status);
 }
 
-static void clean_machine(struct job *job, struct search *search)
+static void clean_machine(struct job *job, struct cache_search *search)
 {
     build_machine_remove_identity(job, search->machine);
 }
 
-static void stop_machine(struct job *job, struct search *search)
+static void stop_machine(struct job *job, struct cache_search *search)
 {
     power_off(job, search->machine, false);
 }
 
-static void commit_machine(struct job *job, struct search *search)
+static void commit_machine(struct job *job, struct cache_search *search)
 {
     struct engine *engine = search->branch->engine;
     engine->ops->commit(engine, job, search->machine->id, search->image);
 }
 
-static void record_layer(struct job *job, struct search *search)
+static void record_layer(struct job *job, struct cache_search *search)
 {
     const struct branch *branch = search->branch;
     const struct branch_repo *repo = branch->repos;
@@ -120,7 +120,7 @@ static void record_layer(struct job *job, struct search *search)
         adopt(search, search->image, repo->base);
 }
 
-static void drop_machine(struct job *job, struct search *search)
+static void drop_machine(struct job *job, struct cache_search *search)
 {
     if (search->machine) {
         branch_remove(search->machine, job);
@@ -128,7 +128,7 @@ static void drop_machine(struct job *job, struct search *search)
     }
 }
 
-ROUTINE(checkout_cache_use_steps, struct search,
+ROUTINE(checkout_cache_use_steps, struct cache_search,
         .steps = {{NULL, find_layer},
                   {"Caching the repository", start_machine},
                   {NULL, fill_machine},
@@ -141,7 +141,8 @@ ROUTINE(checkout_cache_use_steps, struct search,
 void checkout_cache_use(struct job *job, struct branch *branch, struct checkout *checkout)
 {
     if (checkout->large)
-        checkout_cache_use_steps(job, (struct search){branch, checkout, cached_load(branch->core)});
+        checkout_cache_use_steps(
+            job, (struct cache_search){branch, checkout, cached_load(branch->core)});
 }
 
 static size_t count_newer(const json_t *layers, size_t index)

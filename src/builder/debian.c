@@ -49,10 +49,10 @@ void debian_pick_sources(const char *targets, const char *own, const char *wante
             !strstr(fields.items[0], "://"))
             continue;
         /* Before the first `apt-get update`, apt leaves the last two unexpanded. */
-        bool known = fields.items[4][0] != '$';
-        const char *suite = fields.items[known ? 3 : 1], *suffix = suffix_of(suite);
-        bool debian = known ? text_equal(fields.items[4], "Debian")
-                            : is_of_release(suite, own) && text_equal(fields.items[2], "main");
+        bool expanded = fields.items[4][0] != '$';
+        const char *suite = fields.items[expanded ? 3 : 1], *suffix = suffix_of(suite);
+        bool debian = expanded ? text_equal(fields.items[4], "Debian")
+                               : is_of_release(suite, own) && text_equal(fields.items[2], "main");
         if (!debian || !suffix)
             continue;
         has_archive |= !*suffix;
@@ -79,18 +79,18 @@ void debian_pick_settings(const char *dump, struct strv *options, struct strv *e
                                              {"Acquire::https::Proxy", "https_proxy"}};
     AUTO_STRV struct strv lines = {0};
     strv_split(&lines, dump, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
+    EACH (line, lines.items, lines.count) {
         AUTO_STRV struct strv words = {0};
-        strv_split(&words, lines.items[i], " \";");
+        strv_split(&words, *line, " \";");
         for (size_t k = 0; words.count == 2 && k < COUNT(shared); k++)
             if (strcasecmp(words.items[0], shared[k]) == 0)
-                strv_add(options, lines.items[i]);
+                strv_add(options, *line);
         for (size_t k = 0; words.count == 2 && k < COUNT(proxies); k++) {
             if (strcasecmp(words.items[0], proxies[k][0]) != 0 || !strstr(words.items[1], "://"))
                 continue;
             strv_printf(env, "%s=%s", proxies[k][1], words.items[1]);
             if (!strchr(words.items[1], '@') && !is_local_proxy(words.items[1]))
-                strv_add(options, lines.items[i]);
+                strv_add(options, *line);
         }
     }
 }
@@ -156,14 +156,14 @@ bool debian_check(struct error *error)
 struct bootstrap {
     const struct debian_release *release;
     char *archive;
-    struct buf known_targets, all_targets, settings;
+    struct buf release_targets, all_targets, settings;
     int ignored_status, status;
 };
 
 static void free_bootstrap(struct bootstrap *bootstrap)
 {
     free(bootstrap->archive);
-    buf_free(&bootstrap->known_targets);
+    buf_free(&bootstrap->release_targets);
     buf_free(&bootstrap->all_targets);
     buf_free(&bootstrap->settings);
 }
@@ -181,7 +181,7 @@ static void read_settings(struct job *job, struct bootstrap *bootstrap)
         return;
     ask_apt(job, bootstrap,
             LIST("apt-get", "indextargets", "--format", TARGET_FORMAT, "Identifier: Packages"),
-            &bootstrap->known_targets);
+            &bootstrap->release_targets);
     ask_apt(job, bootstrap,
             LIST("apt-get", "indextargets", "--no-release-info", "--format", TARGET_FORMAT,
                  "Identifier: Packages"),
@@ -208,7 +208,7 @@ static void run_mmdebstrap(struct job *job, struct bootstrap *bootstrap)
     AUTO_FREE char *own = host_release();
     /* With none, as on Ubuntu, mmdebstrap takes Debian's public mirrors. */
     AUTO_STRV struct strv sources = {0};
-    debian_pick_sources(buf_text(&bootstrap->known_targets), own, release, &sources);
+    debian_pick_sources(buf_text(&bootstrap->release_targets), own, release, &sources);
     if (!sources.count)
         debian_pick_sources(buf_text(&bootstrap->all_targets), own, release, &sources);
     AUTO_STRV struct strv options = {0};
@@ -228,8 +228,8 @@ static void run_mmdebstrap(struct job *job, struct bootstrap *bootstrap)
     strv_add(&argv, "--aptopt=Acquire::Languages \"none\";");
     /* See packages.sh. */
     strv_add(&argv, "--customize-hook=touch \"$1\"/etc/ssh/unasked");
-    for (size_t i = 0; i < options.count; i++)
-        strv_printf(&argv, "--aptopt=%s", options.items[i]);
+    EACH (option, options.items, options.count)
+        strv_printf(&argv, "--aptopt=%s", *option);
     STRV_ADD(&argv, release, "-");
     strv_extend(&argv, strv_list(&sources));
     AUTO_FD int fd = open(bootstrap->archive, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

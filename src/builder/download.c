@@ -52,13 +52,13 @@ static void give_up(struct job *job, struct download *download)
         job_return(job);
 }
 
-/* The time of change counts as the last use; that of modification is the server's. */
+/* ctime records the last use, because mtime is the server's. */
 static void drop_unused(const char *folder)
 {
     AUTO_STRV struct strv names = {0};
     file_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
         struct stat status;
         if (stat(path, &status) == 0 && time(NULL) - status.st_ctime > KEPT_SECONDS)
             unlink(path);
@@ -87,7 +87,7 @@ static void locate(struct job *job, struct download *download)
         return;
     download->lock = open(download->part, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (download->lock < 0 || flock(download->lock, LOCK_EX | LOCK_NB) < 0) {
-        /* Another build is at it. */
+        /* Another build is fetching it. */
         free(download->part);
         download->part =
             mem_printf("%s/scratch/%d.part", download->paths->cache, job_info(job)->id);
@@ -162,7 +162,7 @@ static void stop_curl(void *user)
     proc_stop(((struct download *)user)->curl);
 }
 
-/* The broker's settings are the user's word on how this host reaches the internet. */
+/* Downloads follow the broker's `resolve` and `extra-ca` settings. */
 static bool add_routes(const struct paths *paths, struct strv *argv, struct error *error)
 {
     const struct yaml_node *broker;
@@ -227,7 +227,7 @@ static void keep(struct job *job, struct download *download)
         hand_over(job, download);
 }
 
-/* Goes round: run curl, hash what came, judge it. */
+/* Repeats as a step: run curl, hash the result, then keep it or retry. */
 static void transfer(struct job *job, struct download *download)
 {
     if (download->tries && !download->status && !download->arrived) {

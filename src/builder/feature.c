@@ -2,6 +2,7 @@
 #include "server/feature.h"
 #include "base/file.h"
 #include "base/finding.h"
+#include "base/text.h"
 #include "builder/build.h"
 #include "builder/collect.h"
 #include "builder/debian.h"
@@ -15,12 +16,6 @@
 static struct platform platform_for(struct request *request, const struct template_request *args)
 {
     return platform_choose(request->core, args->host, args->vm, &request->error);
-}
-
-static void reply_unless_failed(struct request *request, json_t *result)
-{
-    if (result)
-        request_reply(request, result);
 }
 
 /* Also makes dashboards read the definitions again. */
@@ -39,16 +34,19 @@ static void show(struct request *request)
 {
     PARSED(template_request, args, request->args);
     struct platform platform = platform_for(request, &args);
-    if (platform.engine)
-        reply_unless_failed(request,
-                            details_of_template(platform, args.template ? args.template : "",
-                                                args.folder, &request->error));
+    json_t *details = platform.engine ? details_of_template(platform, text_or(args.template, ""),
+                                                            args.folder, &request->error)
+                                      : NULL;
+    if (details)
+        request_reply(request, details);
 }
 
 static void preview(struct request *request)
 {
     PARSED(template_request, args, request->args);
-    reply_unless_failed(request, build_preview(request->core, &args, &request->error));
+    json_t *result = build_preview(request->core, &args, &request->error);
+    if (result)
+        request_reply(request, result);
 }
 
 static void build(struct request *request)
@@ -61,14 +59,14 @@ static void save(struct job *job, struct branch *branch, const json_t *json)
 {
     PARSED(template_request, args, json);
     AUTO_FREE char *folder = library_folder_of(branch);
-    save_template(job, branch, args.template ? args.template : "", folder);
+    save_template(job, branch, text_or(args.template, ""), folder);
 }
 
 /* Forgets the build, and leaves the definition. */
 static void remove_build(struct request *request)
 {
     PARSED(template_request, args, request->args);
-    AUTO_FREE char *name = mem_strdup(args.template ? args.template : "");
+    AUTO_FREE char *name = mem_strdup(text_or(args.template, ""));
     const char *wanted = tidy_name(&name);
     if (wanted) {
         error_set(&request->error, NULL, "a template's name must be %s", wanted);
@@ -79,7 +77,7 @@ static void remove_build(struct request *request)
     library_read(request->core->paths, args.folder, &catalog);
     recipe_find(&recipe, &catalog, name, NULL, NULL);
     struct platform platform = platform_for(request, &args);
-    if (!platform.engine || !image_forget(platform, &recipe, name, args.force, &request->error))
+    if (!platform.engine || !image_remove(platform, &recipe, name, args.force, &request->error))
         return;
     collect_everywhere(request->core);
     list(request);

@@ -19,7 +19,7 @@
 
 enum { NAME_STEM_LIMIT = 40 };
 
-struct layer {
+struct layer_job {
     struct platform platform;
     const struct catalog *catalog;
     char *name;
@@ -35,7 +35,7 @@ struct layer {
     bool kept;
 };
 
-static void free_layer(struct layer *layer)
+static void free_layer(struct layer_job *layer)
 {
     image_unpin(layer->platform.core, layer->image);
     image_unpin(layer->platform.core, layer->base_image);
@@ -46,17 +46,18 @@ static void free_layer(struct layer *layer)
     error_clear(&layer->failure);
 }
 
-static void resolve(struct job *job, struct layer *layer)
+static void resolve(struct job *job, struct layer_job *layer)
 {
     recipe_find(&layer->recipe, layer->catalog, layer->name, NULL, job_error(job));
 }
 
 /* A job that waits here has no machine, so two can never wait for each other. */
-static void await_turn(struct job *job, struct layer *layer)
+static void await_turn(struct job *job, struct layer_job *layer)
 {
-    for (size_t i = 0; i < layer->platform.core->branch_count; i++) {
-        const struct branch *other = layer->platform.core->branches[i];
-        struct job *builder = jobs_find(layer->platform.core->jobs, other->builder_job);
+    const struct core *core = layer->platform.core;
+    for (size_t i = 0; i < core->branch_count; i++) {
+        const struct branch *other = core->branches[i];
+        struct job *builder = jobs_find(core->jobs, other->builder_job);
         if (other->internal && builder && text_equal(other->parent, layer->name) &&
             platform_equal(platform_of(other), layer->platform)) {
             job_label(job, "Waiting for another build of %s", layer->name);
@@ -67,7 +68,7 @@ static void await_turn(struct job *job, struct layer *layer)
     }
 }
 
-/* A template's name has more characters to choose from than a branch's. */
+/* A template's name may have characters that a branch's may not. */
 static char *name_machine(const char *template, const char *suffix)
 {
     AUTO_BUF struct buf name = {0};
@@ -78,7 +79,7 @@ static char *name_machine(const char *template, const char *suffix)
     return mem_printf("%s%s%s", buf_text(&name), joined ? "" : "-", suffix);
 }
 
-static char *choose_ground(struct job *job, struct layer *layer, const struct image_record *own)
+static char *choose_image(struct job *job, struct layer_job *layer, const struct image_record *own)
 {
     const struct recipe *recipe = &layer->recipe;
     if ((layer->saved = own->saved))
@@ -104,13 +105,14 @@ static char *choose_ground(struct job *job, struct layer *layer, const struct im
 
 static void add_notes(struct job *job, const struct strv *notes)
 {
-    for (size_t i = 0; i < notes->count; i++)
-        job_note(job, "%s", notes->items[i]);
+    EACH (note, notes->items, notes->count)
+        job_note(job, "%s", *note);
 }
 
-static void reserve_machine(struct job *job, struct layer *layer)
+static void reserve_machine(struct job *job, struct layer_job *layer)
 {
     struct core *core = layer->platform.core;
+    struct engine *engine = layer->platform.engine;
     AUTO_IMAGE_RECORD struct image_record own = {0};
     if (image_find(layer->platform, &layer->recipe, layer->recipe.definition, &own) &&
         layer->if_missing) {
@@ -121,7 +123,7 @@ static void reserve_machine(struct job *job, struct layer *layer)
     AUTO_FREE char *name = name_machine(layer->name, "build");
     struct branch *machine = layer->machine = platform_new_machine(layer->platform, name);
     /* A base system is set up in a container, whose ids are those that every branch can have. */
-    if (!layer->platform.engine->can.vm_images && layer->recipe.chain.count > 1)
+    if (!engine->can.vm_images && layer->recipe.chain.count > 1)
         machine->vm = layer->recipe.type == TEMPLATE_VM;
     library_keep_folder(machine, layer->folder);
     machine->parent = mem_strdup(layer->name);
@@ -133,18 +135,19 @@ static void reserve_machine(struct job *job, struct layer *layer)
         return;
     add_notes(job, &notes);
     struct machine_config config = power_config(machine, false);
-    if (layer->platform.engine->ops->admit(layer->platform.engine, &config, job_error(job)))
-        machine->image = choose_ground(job, layer, &own);
+    if (engine->ops->admit(engine, &config, job_error(job)))
+        machine->image = choose_image(job, layer, &own);
 }
 
-static void start_machine(struct job *job, struct layer *layer)
+static void start_machine(struct job *job, struct layer_job *layer)
 {
     struct branch *machine = layer->machine;
     layer->platform.engine->ops->create(layer->platform.engine, job, machine->id, machine->image);
     build_machine_restart(job, machine, layer->base_image);
 }
 
-static void ask_packages(struct job *job, struct layer *layer, const char *verb, struct buf *out)
+static void ask_packages(struct job *job, struct layer_job *layer, const char *verb,
+                         struct buf *out)
 {
     link_run(job, layer->machine->link,
              &(struct command){
@@ -154,13 +157,13 @@ static void ask_packages(struct job *job, struct layer *layer, const char *verb,
              (struct job_capture){"cannot use the base system", out, .log = !out});
 }
 
-static void find_family(struct job *job, struct layer *layer)
+static void find_family(struct job *job, struct layer_job *layer)
 {
     ask_packages(job, layer, "family", &layer->family);
 }
 
-/* Twice: before its first boot, and when it has the programs that some of this needs. */
-static void prepare_base(struct job *job, struct layer *layer)
+/* Runs twice: before the first boot, and again once the programs that it needs are installed. */
+static void prepare_base(struct job *job, struct layer_job *layer)
 {
     if (layer->base_image) {
         job_label(job, "Setting up the base system");
@@ -168,19 +171,19 @@ static void prepare_base(struct job *job, struct layer *layer)
     }
 }
 
-static void boot_base(struct job *job, struct layer *layer)
+static void boot_base(struct job *job, struct layer_job *layer)
 {
     if (layer->base_image)
         build_machine_restart(job, layer->machine, false);
 }
 
-static void complete_base(struct job *job, struct layer *layer)
+static void complete_base(struct job *job, struct layer_job *layer)
 {
     if (layer->base_image)
         ask_packages(job, layer, "essentials", NULL);
 }
 
-static void do_steps(struct job *job, struct layer *layer)
+static void do_steps(struct job *job, struct layer_job *layer)
 {
     enum package_family family =
         text_starts(buf_text(&layer->family), "dnf") ? FAMILY_DNF : FAMILY_APT;
@@ -192,7 +195,7 @@ static void do_steps(struct job *job, struct layer *layer)
 }
 
 /* An earlier failure's branch may hold the user's work by now, so it keeps its name. */
-static void keep_as_branch(struct layer *layer, struct error *error)
+static void keep_as_branch(struct layer_job *layer, struct error *error)
 {
     struct branch *machine = layer->machine;
     AUTO_FREE char *first = name_machine(layer->name, "failed-build");
@@ -205,17 +208,17 @@ static void keep_as_branch(struct layer *layer, struct error *error)
     layer->kept = true;
     const char *advice = layer->failure.remedy;
     AUTO_FREE char *remedy = mem_printf("%s%sLook around in it with `coppice shell %s`.",
-                                        advice ? advice : "", advice ? " " : "", name);
+                                        text_or(advice, ""), advice ? " " : "", name);
     error_set(error, remedy, "%s", layer->failure.message);
 }
 
-static void learn_sources(struct job *job, struct layer *layer)
+static void query_sources(struct job *job, struct layer_job *layer)
 {
     if (!layer->failure.message)
-        sources_learn(job, layer->machine);
+        sources_query(job, layer->machine);
 }
 
-static void seal(struct job *job, struct layer *layer)
+static void seal(struct job *job, struct layer_job *layer)
 {
     if (layer->failure.message)
         keep_as_branch(layer, job_error(job));
@@ -223,14 +226,14 @@ static void seal(struct job *job, struct layer *layer)
         build_machine_seal(job, layer->machine, layer->image);
 }
 
-static void publish(struct job *job, struct layer *layer)
+static void publish(struct job *job, struct layer_job *layer)
 {
     if (image_publish(layer->platform, &layer->recipe, layer->image, layer->machine->image,
                       layer->saved, job_error(job)))
         job_result_add(job, "built", json_string(layer->name));
 }
 
-static void put_machine_away(struct job *job, struct layer *layer)
+static void stop_machine(struct job *job, struct layer_job *layer)
 {
     if (layer->kept)
         power_off(job, layer->machine, false);
@@ -239,7 +242,7 @@ static void put_machine_away(struct job *job, struct layer *layer)
 }
 
 /* It starts again as any branch of the template would, which may be with less of the network. */
-static void start_as_branch(struct job *job, struct layer *layer)
+static void start_as_branch(struct job *job, struct layer_job *layer)
 {
 
     layer->kept = layer->kept &&
@@ -250,7 +253,7 @@ static void start_as_branch(struct job *job, struct layer *layer)
         power_on(job, layer->machine, false);
 }
 
-static void clear_up(struct job *job, struct layer *layer)
+static void clean_up(struct job *job, struct layer_job *layer)
 {
     if (layer->kept) {
         layer->machine->internal = false;
@@ -262,7 +265,7 @@ static void clear_up(struct job *job, struct layer *layer)
     core_changed(layer->platform.core);
 }
 
-ROUTINE(layer_build_steps, struct layer,
+ROUTINE(layer_build_steps, struct layer_job,
         .steps = {{NULL, resolve},
                   {NULL, await_turn},
                   {NULL, reserve_machine},
@@ -273,10 +276,10 @@ ROUTINE(layer_build_steps, struct layer,
                   {NULL, complete_base},
                   {NULL, prepare_base},
                   {NULL, do_steps},
-                  {NULL, learn_sources},
+                  {NULL, query_sources},
                   {NULL, seal},
                   {NULL, publish}},
-        .undo = {{NULL, put_machine_away}, {NULL, start_as_branch}}, .finally = {{NULL, clear_up}},
+        .undo = {{NULL, stop_machine}, {NULL, start_as_branch}}, .finally = {{NULL, clean_up}},
         .free_state = free_layer);
 
 void layer_build(struct job *job, struct platform platform, const struct catalog *catalog,
@@ -284,5 +287,6 @@ void layer_build(struct job *job, struct platform platform, const struct catalog
 {
     if (!json_object_get(job_info(job)->result, "built"))
         job_result(job, "built", json_array());
-    layer_build_steps(job, (struct layer){platform, catalog, mem_strdup(name), if_missing, folder});
+    layer_build_steps(job,
+                      (struct layer_job){platform, catalog, mem_strdup(name), if_missing, folder});
 }

@@ -52,7 +52,7 @@ static void free_origin(struct origin *origin)
 
 static const char *server_of(const struct origin *origin)
 {
-    return origin->setting.server ? origin->setting.server : DEFAULT_SERVER;
+    return text_or(origin->setting.server, DEFAULT_SERVER);
 }
 
 /* What the image server calls it, or NULL if it is not one of the server's. */
@@ -141,7 +141,7 @@ static void choose(struct job *job, struct origin *origin)
     if (origin->platform.vm) {
         pull_for_vm(job, origin);
     } else if (tpl->image_url || (!alias && strchr(tpl->image, '/'))) {
-        fetch_tarball(job, origin, tpl->image_url ? tpl->image_url : tpl->image);
+        fetch_tarball(job, origin, text_or(tpl->image_url, tpl->image));
     } else if (apt && origin->debian) {
         origin->file = mem_strdup(origin->scratch);
         debian_bootstrap(job, origin->debian, origin->file);
@@ -169,7 +169,7 @@ static json_t *read_catalogue(const struct origin *origin, struct error *error)
     return catalogue;
 }
 
-/* Goes round until a catalogue has the image. The first file is the index. */
+/* Repeats until a catalogue has the image. The first file is the index. */
 static void search_server(struct job *job, struct origin *origin)
 {
     json_auto_t *catalogue = origin->alias ? read_catalogue(origin, job_error(job)) : NULL;

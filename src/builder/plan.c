@@ -50,11 +50,6 @@ static void with_script(struct plan_step *step, const char *script, bool as_user
     step->as_user = as_user;
 }
 
-static const char *or_empty(const char *text)
-{
-    return text ? text : "";
-}
-
 static bool add_sources(struct planner *planner, const struct package_repo *repos, size_t count,
                         enum package_family family)
 {
@@ -63,9 +58,8 @@ static bool add_sources(struct planner *planner, const struct package_repo *repo
                           "Put `base-image: fedora` in config.yaml, and build with --with-parents.",
                           "the copr repository %s is for Fedora, and this base uses apt",
                           repos->name);
-    for (size_t i = 0; i < count; i++)
-        with_asset(add(planner, "Enabling %s", repos[i].name), PACKAGES_SH,
-                   LIST("copr", repos[i].name));
+    EACH (repo, repos, count)
+        with_asset(add(planner, "Enabling %s", repo->name), PACKAGES_SH, LIST("copr", repo->name));
     return true;
 }
 
@@ -154,11 +148,9 @@ static void add_download(struct planner *planner, const char *tool,
     if (!download->sha256)
         strv_printf(&planner->plan->notes, "%s has no sha256, so it was not verified",
                     download->url);
-    for (size_t i = 0; i < download->links.count; i++) {
-        const struct pair *link = &download->links.items[i];
+    EACH (link, download->links.items, download->links.count)
         with_asset(add(planner, "%s: linking %s", tool, link->value), PLACE_SH,
                    LIST("link", link->value, link->key));
-    }
 }
 
 static void add_tool(struct planner *planner, const struct install *install)
@@ -171,12 +163,10 @@ static void add_tool(struct planner *planner, const struct install *install)
     for (size_t i = 0; i < install->run_as_user.count; i++)
         with_script(add(planner, "%s: run_as_user %zu", tool->name, i + 1),
                     install->run_as_user.items[i], true);
-    for (size_t i = 0; i < install->files.count; i++) {
-        const struct tool_file *file = &install->files.items[i];
+    EACH (file, install->files.items, install->files.count)
         with_asset(add(planner, "%s: writing %s", tool->name, file->path), PLACE_SH,
-                   LIST("file", file->path, or_empty(file->owner), ""))
+                   LIST("file", file->path, text_or(file->owner, ""), ""))
             ->input = mem_strdup(file->content);
-    }
     if (install->ready)
         with_asset(add(planner, "%s: joining the boot", tool->name), SYSTEM_SH,
                    LIST("add-check", tool->name, install->ready));
@@ -203,8 +193,8 @@ static bool add_repo(struct planner *planner, const struct repo *repo)
     AUTO_FREE char *depth = repo->depth ? mem_printf("%ld", repo->depth) : mem_strdup("");
     struct plan_step *step = add(planner, "Cloning %s", basename(repo->path));
     with_asset(step, CLONE_SH,
-               LIST(repo->url ? "url" : "bundle", repo->path, or_empty(repo->branch),
-                    or_empty(repo->url), depth));
+               LIST(repo->url ? "url" : "bundle", repo->path, text_or(repo->branch, ""),
+                    text_or(repo->url, ""), depth));
     step->as_user = true;
     if (repo->url)
         return true;
@@ -236,7 +226,7 @@ static bool add_skill(struct planner *planner, const struct definition *definiti
                                   : mem_strndup(entry, at ? (size_t)(at - entry) : strlen(entry));
     const char *name = bare ? entry : at ? at + 1 : "";
     bool pinned = text_equal(source, skills->repo);
-    const char *within = pinned ? or_empty(skills->path) : "";
+    const char *within = pinned ? text_or(skills->path, "") : "";
     struct plan_step *step = add(planner, "Adding the skill %s", entry);
     step->as_user = true;
     if (definition_is_host_path(source)) {
@@ -247,17 +237,17 @@ static bool add_skill(struct planner *planner, const struct definition *definiti
     }
     AUTO_FREE char *url =
         strchr(source, ':') ? mem_strdup(source) : mem_printf("https://github.com/%s", source);
-    const char *revision = !pinned ? NULL : skills->commit ? skills->commit : skills->ref;
+    const char *revision = !pinned ? NULL : text_or(skills->commit, skills->ref);
     with_asset(step, CLONE_SH,
-               LIST("skills", within, name, basename(source), url, revision ? revision : "HEAD"));
+               LIST("skills", within, name, basename(source), url, text_or(revision, "HEAD")));
     return true;
 }
 
 static bool add_skills(struct planner *planner, const struct definition *definition,
                        const struct skills *skills)
 {
-    for (size_t i = 0; i < skills->list.count; i++)
-        if (!add_skill(planner, definition, skills, skills->list.items[i]))
+    EACH (skill, skills->list.items, skills->list.count)
+        if (!add_skill(planner, definition, skills, *skill))
             return false;
     return true;
 }
@@ -269,9 +259,9 @@ static void add_agent_notes(struct planner *planner)
     for (size_t i = 0; i < recipe->chain.count; i++)
         if (recipe->chain.items[i]->tpl.agent_note)
             buf_printf(&notes, "\n%s\n", recipe->chain.items[i]->tpl.agent_note);
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct tool_def *tool = &recipe->installs.items[i].definition->tool;
-        if (tool->agent_note && !recipe->installs.items[i].reconfigures)
+    EACH (install, recipe->installs.items, recipe->installs.count) {
+        const struct tool_def *tool = &install->definition->tool;
+        if (tool->agent_note && !install->reconfigures)
             buf_printf(&notes, "\n%s: %s\n", tool->name, tool->agent_note);
     }
     if (notes.length)
@@ -286,10 +276,9 @@ static bool add_all(struct planner *planner, enum package_family family)
         return false;
     with_asset(add(planner, "Setting the environment"), PLACE_SH,
                LIST("file", "/etc/profile.d/coppice-template.sh", "", ""))
-        ->input = mem_strdup(or_empty(planner->recipe->env_script));
-    for (size_t i = 0; i < tpl->host_resources.count; i++)
-        if (tpl->host_resources.items[i].mode == RESOURCE_COPY &&
-            !add_copy(planner, &tpl->host_resources.items[i]))
+        ->input = mem_strdup(text_or(planner->recipe->env_script, ""));
+    EACH (resource, tpl->host_resources.items, tpl->host_resources.count)
+        if (resource->mode == RESOURCE_COPY && !add_copy(planner, resource))
             return false;
     if (planner->installs.count)
         with_asset(add(planner, "Preparing for tools"), SYSTEM_SH,
@@ -306,11 +295,11 @@ static bool add_all(struct planner *planner, enum package_family family)
                     strv_list(&tpl->mask_services));
     add_agent_notes(planner);
     add_checks(planner);
-    for (size_t i = 0; i < tpl->repos.count; i++)
-        if (!add_repo(planner, &tpl->repos.items[i]))
+    EACH (repo, tpl->repos.items, tpl->repos.count)
+        if (!add_repo(planner, repo))
             return false;
-    for (size_t i = 0; i < tpl->repos.count; i++)
-        add_prime(planner, &tpl->repos.items[i]);
+    EACH (repo, tpl->repos.items, tpl->repos.count)
+        add_prime(planner, repo);
     return add_skills(planner, planner->recipe->definition, &tpl->skills);
 }
 
@@ -318,9 +307,9 @@ bool plan_make(struct plan *plan, const struct paths *paths, const struct recipe
                enum package_family family, struct error *error)
 {
     struct planner planner = {plan, paths, recipe, &recipe->definition->tpl, .error = error};
-    for (size_t i = 0; i < recipe->installs.count; i++)
-        if (recipe->installs.items[i].layer == recipe->definition)
-            ARRAY_PUSH(planner.installs.items, planner.installs.count) = &recipe->installs.items[i];
+    EACH (install, recipe->installs.items, recipe->installs.count)
+        if (install->layer == recipe->definition)
+            ARRAY_PUSH(planner.installs.items, planner.installs.count) = install;
     bool ok = add_all(&planner, family);
     free(planner.installs.items);
     return ok;
@@ -328,8 +317,7 @@ bool plan_make(struct plan *plan, const struct paths *paths, const struct recipe
 
 void plan_free(struct plan *plan)
 {
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        struct plan_step *step = &plan->steps.items[i];
+    EACH (step, plan->steps.items, plan->steps.count) {
         free(step->label);
         free(step->input);
         free(step->url);

@@ -11,110 +11,111 @@
 
 #include <unistd.h>
 
-struct saving {
+struct save_job {
     struct branch *branch, *machine;
     char *name, *folder;
     char *image; /* pinned */
-    char *file;  /* once we have written it */
+    char *file;  /* once it is written */
 };
 
-static void free_saving(struct saving *saving)
+static void free_save(struct save_job *save)
 {
-    free(saving->name);
-    free(saving->folder);
-    free(saving->file);
+    free(save->name);
+    free(save->folder);
+    free(save->file);
 }
 
-static bool check(struct saving *saving, struct error *error)
+static bool check(struct save_job *save, struct error *error)
 {
-    const struct branch *branch = saving->branch;
+    const struct branch *branch = save->branch;
     AUTO_FREE char *stop = mem_printf("Stop it first, with `coppice stop %s`.", branch->name);
     if (branch_is_running(branch))
         return error_set(error, stop, "%s is %s", branch->name, branch_status_name(branch));
-    const char *wanted = tidy_name(&saving->name);
+    const char *wanted = tidy_name(&save->name);
     if (wanted)
         return error_set(error, NULL, "a template's name must be %s", wanted);
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_read(branch->core->paths, saving->folder, &catalog);
+    library_read(branch->core->paths, save->folder, &catalog);
     AUTO_FREE char *file =
-        mem_printf("%s/templates/%s.yaml", branch->core->paths->config, saving->name);
-    if (catalog_find(&catalog, DEFINITION_TEMPLATE, saving->name) || file_exists(file))
+        mem_printf("%s/templates/%s.yaml", branch->core->paths->config, save->name);
+    if (catalog_find(&catalog, DEFINITION_TEMPLATE, save->name) || file_exists(file))
         return error_set(error, "Choose another name.", "a template named %s already exists",
-                         saving->name);
+                         save->name);
     return recipe_find(&recipe, &catalog, branch->parent, NULL, error);
 }
 
-static void reach_host(struct job *job, struct saving *saving)
+static void reach_host(struct job *job, struct save_job *save)
 {
-    power_reach(job, saving->branch->engine);
+    power_reach(job, save->branch->engine);
 }
 
-static void copy_machine(struct job *job, struct saving *saving)
+static void copy_machine(struct job *job, struct save_job *save)
 {
-    struct core *core = saving->branch->core;
-    if (!check(saving, job_error(job)))
+    struct core *core = save->branch->core;
+    if (!check(save, job_error(job)))
         return;
-    saving->image = image_pin_new(core);
-    saving->machine = platform_new_machine(platform_of(saving->branch), saving->branch->name);
-    saving->machine->vm = saving->branch->vm; /* sealing runs the branch's own programs */
-    struct engine *engine = saving->machine->engine;
-    engine->ops->clone(engine, job, saving->machine->id, saving->branch->id);
+    save->image = image_pin_new(core);
+    save->machine = platform_new_machine(platform_of(save->branch), save->branch->name);
+    save->machine->vm = save->branch->vm; /* sealing runs the branch's own programs */
+    struct engine *engine = save->machine->engine;
+    engine->ops->clone(engine, job, save->machine->id, save->branch->id);
 }
 
-static void seal(struct job *job, struct saving *saving)
+static void seal(struct job *job, struct save_job *save)
 {
-    build_machine_seal(job, saving->machine, saving->image);
+    build_machine_seal(job, save->machine, save->image);
 }
 
-static void publish(struct job *job, struct saving *saving)
+static void publish(struct job *job, struct save_job *save)
 {
-    const struct branch *branch = saving->branch;
+    const struct branch *branch = save->branch;
     struct error *error = job_error(job);
     job_commit(job);
     AUTO_FREE char *folder = mem_printf("%s/templates", branch->core->paths->config);
-    if (!check(saving, error) || !file_make_dirs(folder, 0700, error))
+    if (!check(save, error) || !file_make_dirs(folder, 0700, error))
         return;
-    saving->file = mem_printf("%s/%s.yaml", folder, saving->name);
+    save->file = mem_printf("%s/%s.yaml", folder, save->name);
     AUTO_BUF struct buf definition = {0};
     buf_printf(&definition,
                "# A saved branch. A build adds what is written here to its files.\n"
                "name: \"%s\"\nparent: \"%s\"\ndescription: Saved from the branch %s\n",
-               saving->name, branch->parent, branch->name);
+               save->name, branch->parent, branch->name);
     AUTO_FREE char *workdir = branch->workdir ? text_safe(branch->workdir, TEXT_ONE_LINE) : NULL;
     if (branch->vm)
         buf_add_text(&definition, "type: vm\n");
     if (workdir)
         buf_printf(&definition, "workdir: >-\n  %s\n", workdir);
-    if (!file_replace(saving->file, definition.data, definition.length, 0644, error))
+    if (!file_replace(save->file, definition.data, definition.length, 0644, error))
         return;
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
-    library_read(branch->core->paths, saving->folder, &catalog);
-    if (recipe_find(&recipe, &catalog, saving->name, NULL, error))
-        image_publish(platform_of(branch), &recipe, saving->image, saving->image, true, error);
+    library_read(branch->core->paths, save->folder, &catalog);
+    if (recipe_find(&recipe, &catalog, save->name, NULL, error))
+        image_publish(platform_of(branch), &recipe, save->image, save->image, true, error);
 }
 
-static void remove_definition(struct job *job UNUSED, struct saving *saving)
+static void remove_definition(struct job *job UNUSED, struct save_job *save)
 {
-    if (saving->file)
-        unlink(saving->file);
+    if (save->file)
+        unlink(save->file);
 }
 
-static void clear_up(struct job *job, struct saving *saving)
+static void clean_up(struct job *job, struct save_job *save)
 {
-    image_unpin(saving->branch->core, saving->image);
-    if (saving->machine)
-        branch_remove(saving->machine, job);
-    collect_everywhere(saving->branch->core);
+    image_unpin(save->branch->core, save->image);
+    if (save->machine)
+        branch_remove(save->machine, job);
+    collect_everywhere(save->branch->core);
 }
 
-ROUTINE(save_template_steps, struct saving,
+ROUTINE(save_template_steps, struct save_job,
         .steps = {{NULL, reach_host}, {"Copying", copy_machine}, {NULL, seal}, {NULL, publish}},
-        .undo = {{NULL, remove_definition}}, .finally = {{NULL, clear_up}},
-        .free_state = free_saving);
+        .undo = {{NULL, remove_definition}}, .finally = {{NULL, clean_up}},
+        .free_state = free_save);
 
 void save_template(struct job *job, struct branch *branch, const char *name, const char *folder)
 {
-    save_template_steps(job, (struct saving){branch, .name = mem_strdup(name), mem_strdup(folder)});
+    save_template_steps(job,
+                        (struct save_job){branch, .name = mem_strdup(name), mem_strdup(folder)});
 }

@@ -24,9 +24,9 @@ const struct delegate *delegate_at(size_t index)
 
 const struct delegate *delegate_find(const char *name)
 {
-    for (size_t i = 0; i < COUNT(delegates); i++)
-        if (text_equal(delegates[i].name, name))
-            return &delegates[i];
+    EACH (delegate, delegates, COUNT(delegates))
+        if (text_equal(delegate->name, name))
+            return delegate;
     return NULL;
 }
 

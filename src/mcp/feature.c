@@ -97,7 +97,7 @@ static void on_branch_changed(struct branch *branch)
 {
     instance_refresh(branch);
     if (!branch->core->stopping)
-        mcp_tasks_tend(branch);
+        mcp_tasks_reattach(branch);
 }
 
 static void tick(struct core *core)

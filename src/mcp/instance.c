@@ -52,8 +52,7 @@ void instance_describe(const struct branch *branch, json_t *listing)
                                      : instance->session ? INSTANCE_HELD
                                                          : INSTANCE_ORPHANED,
                                      instance->client, instance->purpose};
-    for (size_t i = 0; i < instance->task_count; i++) {
-        const struct mcp_task *task = &instance->tasks[i];
+    EACH (task, instance->tasks, instance->task_count) {
         if (!task->foreground)
             ARRAY_PUSH(shown.tasks, shown.task_count) = (struct listed_task){
                 task->id, task->title, task->agent, mcp_task_state(branch, task), task->exit_code};

@@ -42,7 +42,7 @@ extern const struct setting instance_setting;
 struct mcp_instance *instance_of(const struct branch *branch);
 bool instance_is_one(const struct branch *branch); /* `branch` may be NULL, in the next too */
 bool instance_is_held_by(const struct branch *branch, const char *session);
-/* One that the user has kept is out of every agent's sight once its session has ended. */
+/* A kept instance is hidden from all agents once its session has ended. */
 bool instance_is_released(const struct branch *branch);
 bool instance_save(struct branch *branch, struct error *error);
 void instance_refresh(struct branch *branch); /* notices the end of its session */

@@ -30,14 +30,14 @@ struct mcp_protocol {
     size_t call_count;
 };
 
-/* Its answers go out together, when the last holder lets go. */
+/* Its answers go out together, when its last call has ended. */
 struct mcp_batch {
     json_t *answers;
     int holders;
 };
 
 /* A request while it is being read. */
-struct asked {
+struct rpc_request {
     struct mcp_protocol *protocol;
     struct mcp_batch *batch;
     json_t *id, *params;
@@ -54,25 +54,25 @@ static void release_batch(struct mcp_protocol *protocol, struct mcp_batch *batch
     free(batch);
 }
 
-static void answer(const struct asked *asked, const char *key, json_t *value)
+static void answer(const struct rpc_request *rpc, const char *key, json_t *value)
 {
-    json_auto_t *message = json_pack("{ss sO* so}", "jsonrpc", "2.0", "id", asked->id, key, value);
-    if (asked->batch)
-        json_array_append(asked->batch->answers, message);
+    json_auto_t *message = json_pack("{ss sO* so}", "jsonrpc", "2.0", "id", rpc->id, key, value);
+    if (rpc->batch)
+        json_array_append(rpc->batch->answers, message);
     else
-        asked->protocol->events->send(asked->protocol->user, message);
+        rpc->protocol->events->send(rpc->protocol->user, message);
 }
 
-static void refuse_with(const struct asked *asked, int code, const char *why, json_t *data)
+static void refuse_with(const struct rpc_request *rpc, int code, const char *why, json_t *data)
 {
     AUTO_FREE char *safe = text_safe(why, TEXT_ONE_LINE);
-    asked->protocol->events->refused(asked->protocol->user, safe);
-    answer(asked, "error", json_pack("{si ss so*}", "code", code, "message", safe, "data", data));
+    rpc->protocol->events->refused(rpc->protocol->user, safe);
+    answer(rpc, "error", json_pack("{si ss so*}", "code", code, "message", safe, "data", data));
 }
 
-static void refuse(const struct asked *asked, int code, const char *why)
+static void refuse(const struct rpc_request *rpc, int code, const char *why)
 {
-    refuse_with(asked, code, why, NULL);
+    refuse_with(rpc, code, why, NULL);
 }
 
 static json_t *identity(void)
@@ -81,15 +81,15 @@ static json_t *identity(void)
                      PACKAGE_VERSION);
 }
 
-static void reply(const struct asked *asked, json_t *result, bool cacheable)
+static void reply(const struct rpc_request *rpc, json_t *result, bool cacheable)
 {
-    if (asked->stateless)
+    if (rpc->stateless)
         json_object_update_new(result, json_pack("{ss s{so}}", "resultType", "complete", "_meta",
                                                  META "serverInfo", identity()));
-    if (asked->stateless && cacheable)
+    if (rpc->stateless && cacheable)
         json_object_update_new(result,
                                json_pack("{si ss}", "ttlMs", CACHE_MS, "cacheScope", "public"));
-    answer(asked, "result", result);
+    answer(rpc, "result", result);
 }
 
 static json_t *introduce(const struct mcp_protocol *protocol, const char *key, json_t *value)
@@ -109,13 +109,13 @@ static char *client_name(const json_t *info)
     return text_safe(name, TEXT_ONE_LINE);
 }
 
-static void initialize(const struct asked *asked)
+static void initialize(const struct rpc_request *rpc)
 {
     static const char *const known[] = {HANDSHAKES};
-    struct mcp_protocol *protocol = asked->protocol;
-    const char *wanted = record_text(asked->params, "protocolVersion");
+    struct mcp_protocol *protocol = rpc->protocol;
+    const char *wanted = record_text(rpc->params, "protocolVersion");
     if (!wanted) {
-        refuse(asked, INVALID_PARAMS, "initialize needs a protocolVersion");
+        refuse(rpc, INVALID_PARAMS, "initialize needs a protocolVersion");
         return;
     }
     protocol->version = known[0];
@@ -123,19 +123,19 @@ static void initialize(const struct asked *asked)
         if (text_equal(wanted, known[i]))
             protocol->version = known[i];
     free(protocol->client);
-    protocol->client = client_name(json_object_get(asked->params, "clientInfo"));
+    protocol->client = client_name(json_object_get(rpc->params, "clientInfo"));
     json_t *result = introduce(protocol, "protocolVersion", json_string(protocol->version));
     json_object_set_new(result, "serverInfo", identity());
-    answer(asked, "result", result);
+    answer(rpc, "result", result);
 }
 
-static void list_tools(const struct asked *asked)
+static void list_tools(const struct rpc_request *rpc)
 {
-    const json_t *cursor = json_object_get(asked->params, "cursor");
+    const json_t *cursor = json_object_get(rpc->params, "cursor");
     if (cursor && !json_is_null(cursor))
-        refuse(asked, INVALID_PARAMS, "unknown cursor: the list has one page");
+        refuse(rpc, INVALID_PARAMS, "unknown cursor: the list has one page");
     else
-        reply(asked, json_pack("{sO}", "tools", json_object_get(asked->protocol->catalog, "tools")),
+        reply(rpc, json_pack("{sO}", "tools", json_object_get(rpc->protocol->catalog, "tools")),
               true);
 }
 
@@ -152,7 +152,7 @@ static struct mcp_call *find_call(const struct mcp_protocol *protocol, const jso
     return NULL;
 }
 
-static void forget_call(struct mcp_call *call)
+static void free_call(struct mcp_call *call)
 {
     struct mcp_protocol *protocol = call->protocol;
     for (size_t i = protocol->call_count; i-- > 0;)
@@ -170,34 +170,33 @@ static void cancel_call(struct mcp_call *call)
 {
     if (call) {
         call->protocol->events->cancelled(call->protocol->user, call);
-        forget_call(call);
+        free_call(call);
     }
 }
 
-static void call_tool(const struct asked *asked)
+static void call_tool(const struct rpc_request *rpc)
 {
-    struct mcp_protocol *protocol = asked->protocol;
-    const char *name = record_text_or(asked->params, "name", "");
+    struct mcp_protocol *protocol = rpc->protocol;
+    const char *name = record_text_or(rpc->params, "name", "");
     const json_t *tool = mcp_catalog_find(protocol->catalog, name);
-    json_t *arguments = json_object_get(asked->params, "arguments");
+    json_t *arguments = json_object_get(rpc->params, "arguments");
     if (!tool || (arguments && !json_is_object(arguments) && !json_is_null(arguments))) {
         AUTO_FREE char *unknown = mem_printf("there is no tool named \"%.80s\"", name);
-        refuse(asked, INVALID_PARAMS, tool ? "arguments must be an object" : unknown);
+        refuse(rpc, INVALID_PARAMS, tool ? "arguments must be an object" : unknown);
         return;
     }
-    const json_t *meta = json_object_get(asked->params, "_meta");
+    const json_t *meta = json_object_get(rpc->params, "_meta");
     json_t *token = json_object_get(meta, "progressToken");
     struct mcp_call *call = mem_alloc(sizeof *call);
-    *call =
-        (struct mcp_call){protocol,
-                          json_incref(asked->id),
-                          is_id(token) ? json_incref(token) : NULL,
-                          tool,
-                          json_is_object(arguments) ? json_incref(arguments) : json_object(),
-                          asked->stateless ? client_name(json_object_get(meta, META "clientInfo"))
-                                           : mem_strdup(protocol->client),
-                          asked->batch,
-                          asked->stateless};
+    *call = (struct mcp_call){protocol,
+                              json_incref(rpc->id),
+                              is_id(token) ? json_incref(token) : NULL,
+                              tool,
+                              json_is_object(arguments) ? json_incref(arguments) : json_object(),
+                              rpc->stateless ? client_name(json_object_get(meta, META "clientInfo"))
+                                             : mem_strdup(protocol->client),
+                              rpc->batch,
+                              rpc->stateless};
     if (call->batch)
         call->batch->holders++;
     ARRAY_PUSH(protocol->calls, protocol->call_count) = call;
@@ -205,70 +204,70 @@ static void call_tool(const struct asked *asked)
 }
 
 /* A request names its version itself, or else follows a handshake. */
-static bool check_version(struct asked *asked, const char *method)
+static bool check_version(struct rpc_request *rpc, const char *method)
 {
-    const json_t *meta = json_object_get(asked->params, "_meta");
+    const json_t *meta = json_object_get(rpc->params, "_meta");
     const char *version = record_text(meta, META "protocolVersion");
-    asked->stateless = version;
+    rpc->stateless = version;
     if (version && !text_equal(version, STATELESS))
-        refuse_with(asked, UNSUPPORTED_VERSION, "unsupported protocol version",
+        refuse_with(rpc, UNSUPPORTED_VERSION, "unsupported protocol version",
                     json_pack("{so ss}", "supported", all_versions(), "requested", version));
     else if (version && !json_is_object(json_object_get(meta, META "clientCapabilities")))
-        refuse(asked, INVALID_PARAMS, "_meta lacks " META "clientCapabilities");
-    else if (!version && !asked->protocol->version && !text_equal(method, "ping"))
-        refuse(asked, INVALID_PARAMS, "send initialize first, or " META "protocolVersion in _meta");
+        refuse(rpc, INVALID_PARAMS, "_meta lacks " META "clientCapabilities");
+    else if (!version && !rpc->protocol->version && !text_equal(method, "ping"))
+        refuse(rpc, INVALID_PARAMS, "send initialize first, or " META "protocolVersion in _meta");
     else
         return true;
     return false;
 }
 
-static void serve(struct asked *asked, const char *method)
+static void serve(struct rpc_request *rpc, const char *method)
 {
     AUTO_FREE char *unknown = mem_printf("there is no method named \"%.80s\"", method);
-    if (asked->params && !json_is_object(asked->params))
-        refuse(asked, INVALID_PARAMS, "params must be an object");
-    else if (find_call(asked->protocol, asked->id))
-        refuse(asked, INVALID_REQUEST, "a request with that id is still open");
+    if (rpc->params && !json_is_object(rpc->params))
+        refuse(rpc, INVALID_PARAMS, "params must be an object");
+    else if (find_call(rpc->protocol, rpc->id))
+        refuse(rpc, INVALID_REQUEST, "a request with that id is still open");
     else if (text_equal(method, "initialize"))
-        initialize(asked);
-    else if (!check_version(asked, method))
+        initialize(rpc);
+    else if (!check_version(rpc, method))
         return;
-    else if (text_equal(method, "server/discover") && asked->stateless)
-        reply(asked, introduce(asked->protocol, "supportedVersions", all_versions()), true);
-    else if (text_equal(method, "ping") && !asked->stateless)
-        reply(asked, json_object(), false);
+    else if (text_equal(method, "server/discover") && rpc->stateless)
+        reply(rpc, introduce(rpc->protocol, "supportedVersions", all_versions()), true);
+    else if (text_equal(method, "ping") && !rpc->stateless)
+        reply(rpc, json_object(), false);
     else if (text_equal(method, "tools/list"))
-        list_tools(asked);
+        list_tools(rpc);
     else if (text_equal(method, "tools/call"))
-        call_tool(asked);
+        call_tool(rpc);
     else
-        refuse(asked, NO_SUCH_METHOD, unknown);
+        refuse(rpc, NO_SUCH_METHOD, unknown);
 }
 
 static void take_message(struct mcp_protocol *protocol, struct mcp_batch *batch, json_t *message)
 {
     json_t *id = json_object_get(message, "id");
     const char *method = record_text(message, "method");
-    struct asked asked = {protocol, batch, is_id(id) ? id : NULL,
-                          json_object_get(message, "params")};
+    struct rpc_request rpc = {protocol, batch, is_id(id) ? id : NULL,
+                              json_object_get(message, "params")};
     if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
         return; /* an answer, though we ask nothing */
     if (!method || !text_equal(record_text(message, "jsonrpc"), "2.0"))
-        refuse(&asked, INVALID_REQUEST, "a request is an object with jsonrpc \"2.0\" and a method");
-    else if (id && !asked.id)
-        refuse(&asked, INVALID_REQUEST, "an id is a string or an integer");
+        refuse(&rpc, INVALID_REQUEST, "a request is an object with jsonrpc \"2.0\" and a method");
+    else if (id && !rpc.id)
+        refuse(&rpc, INVALID_REQUEST, "an id is a string or an integer");
     else if (id)
-        serve(&asked, method);
+        serve(&rpc, method);
     else if (text_equal(method, "notifications/cancelled"))
-        cancel_call(find_call(protocol, json_object_get(asked.params, "requestId")));
+        cancel_call(find_call(protocol, json_object_get(rpc.params, "requestId")));
 }
 
 static void take_line(struct mcp_protocol *protocol)
 {
-    struct asked nobody = {protocol};
+    struct rpc_request no_id = {protocol};
     buf_trim_end(&protocol->line);
     if (protocol->overlong) {
-        refuse(&nobody, INVALID_REQUEST, "the message is longer than 8 MiB");
+        refuse(&no_id, INVALID_REQUEST, "the message is longer than 8 MiB");
         return;
     }
     if (!protocol->line.length)
@@ -279,7 +278,7 @@ static void take_line(struct mcp_protocol *protocol)
     size_t count = json_array_size(message);
     if (!message) {
         AUTO_FREE char *why = mem_printf("the line is not JSON, at byte %d", fault.position);
-        refuse(&nobody, PARSE_ERROR, why);
+        refuse(&no_id, PARSE_ERROR, why);
     } else if (count && count <= MOST_BATCHED && text_equal(protocol->version, BATCHING)) {
         struct mcp_batch *batch = mem_alloc(sizeof *batch);
         *batch = (struct mcp_batch){json_array(), 1};
@@ -352,9 +351,10 @@ void mcp_call_end(struct mcp_call *call, json_t *output, const struct error *err
         buf_printf(&text, "%s.%s%s", record_text(safe, "message"), error->remedy ? " " : "",
                    record_text_or(safe, "remedy", ""));
     }
-    reply(&(struct asked){call->protocol, call->batch, call->id, .stateless = call->stateless},
-          json_pack("{s[{ss ss}] sO* sb}", "content", "type", "text", "text", buf_text(&text),
-                    "structuredContent", output, "isError", !output),
-          false);
-    forget_call(call);
+    reply(
+        &(struct rpc_request){call->protocol, call->batch, call->id, .stateless = call->stateless},
+        json_pack("{s[{ss ss}] sO* sb}", "content", "type", "text", "text", buf_text(&text),
+                  "structuredContent", output, "isError", !output),
+        false);
+    free_call(call);
 }

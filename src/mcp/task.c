@@ -46,9 +46,11 @@ void mcp_tasks_await(struct core *core, struct job *job, uint64_t ms)
 
 struct mcp_task *mcp_task_find(const struct branch *branch, const char *id)
 {
-    for (size_t i = 0; branch && i < instance_of(branch)->task_count; i++)
-        if (text_equal(instance_of(branch)->tasks[i].id, id))
-            return &instance_of(branch)->tasks[i];
+    if (!branch)
+        return NULL;
+    EACH_TASK (task, branch)
+        if (text_equal(task->id, id))
+            return task;
     return NULL;
 }
 
@@ -217,7 +219,7 @@ static void conclude_run(struct job *job, struct task_job *own)
     move_to(own, task, known ? RUN_FINISHED : RUN_LOST);
 }
 
-/* A run that did start may well go on, and mcp_tasks_tend() takes it up again. */
+/* A run that did start may well go on, and mcp_tasks_reattach() takes it up again. */
 static void note_failure(struct job *job, struct task_job *own)
 {
     struct mcp_task *task = task_of(job, own);
@@ -266,7 +268,7 @@ void mcp_task_launch(struct branch *branch, struct mcp_task *task, struct mcp_ta
     buf_add(&own->input, run.input, run.input_length);
 }
 
-void mcp_tasks_tend(struct branch *branch)
+void mcp_tasks_reattach(struct branch *branch)
 {
     EACH_TASK (task, branch)
         if (is_under_way(task) && branch_is(branch, BRANCH_USABLE) &&

@@ -17,16 +17,15 @@ struct mcp_tasks {
 
 struct mcp_tasks *mcp_tasks_of(const struct core *core);
 /* Follows again the runs that an earlier server or a lost link has left unwatched. */
-void mcp_tasks_tend(struct branch *branch);
+void mcp_tasks_reattach(struct branch *branch);
 /* Makes the step wait until some task changes, for `ms` at most and never above a second. */
 void mcp_tasks_await(struct core *core, struct job *job, uint64_t ms);
 
-#define EACH_TASK(task, branch)                              \
-    for (struct mcp_task *task = instance_of(branch)->tasks; \
-         task && task < instance_of(branch)->tasks + instance_of(branch)->task_count; (task)++)
+#define EACH_TASK(task, branch) \
+    EACH (task, instance_of(branch)->tasks, instance_of(branch)->task_count)
 
-struct mcp_task *mcp_task_find(const struct branch *branch,
-                               const char *id); /* or NULL; so may `branch` be */
+/* NULL if there is none, or for a NULL `branch`. */
+struct mcp_task *mcp_task_find(const struct branch *branch, const char *id);
 struct mcp_task *mcp_task_add(struct branch *branch, const char *kind, const char *title);
 void mcp_task_remove(struct branch *branch, const char *id);
 enum run_state mcp_task_state(const struct branch *branch,

@@ -33,7 +33,7 @@ void tool_free(struct tool_call *call);
 
 extern const struct tool instance_tools[], task_tools[], result_tools[]; /* each ends with {0} */
 
-/*  Where these fail, they fail the step. */
+/* Where these fail, they fail the step. */
 struct branch *tool_branch(struct job *job, struct tool_call *call); /* that this session holds */
 void tool_named_instance(struct job *job, struct tool_call *call);   /* a step: takes "instance" */
 void tool_named_task(struct job *job, struct tool_call *call);       /* a step: takes "task_id" */

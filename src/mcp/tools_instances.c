@@ -18,9 +18,9 @@ enum { CANCEL_SECONDS = 10, NAME_STEM = 30 };
 static json_t *describe_tools(const struct recipe *recipe)
 {
     AUTO_STRV struct strv tools = {0};
-    for (size_t i = 0; i < recipe->installs.count; i++)
-        if (!strv_contains(&tools, recipe->installs.items[i].definition->name))
-            strv_add(&tools, recipe->installs.items[i].definition->name);
+    EACH (install, recipe->installs.items, recipe->installs.count)
+        if (!strv_contains(&tools, install->definition->name))
+            strv_add(&tools, install->definition->name);
     json_t *agents = json_array();
     for (size_t i = 0; delegate_at(i); i++)
         if (strv_contains(&tools, delegate_at(i)->tool))
@@ -114,8 +114,7 @@ static void list_templates(struct job *job UNUSED, struct tool_call *call)
 static json_t *describe_instance(const struct branch *branch)
 {
     const struct mcp_instance *record = instance_of(branch);
-    AUTO_FREE char *workdir =
-        text_safe(branch->workdir ? branch->workdir : GUEST_HOME, TEXT_ONE_LINE);
+    AUTO_FREE char *workdir = text_safe(text_or(branch->workdir, GUEST_HOME), TEXT_ONE_LINE);
     return json_pack("{ss ss ss* ss* ss}", "instance", branch->name, "template", branch->parent,
                      "purpose", record->purpose, "forked_from", record->forked_from, "workdir",
                      workdir);
@@ -150,7 +149,8 @@ static char *make_name(const struct tool_call *call, const char *template)
         *c = isascii(*c) && isalnum((unsigned char)*c) ? *c : '-';
     for (;;) {
         AUTO_FREE char *random = record_new_id();
-        char *name = mem_printf("mcp-%s%s%s-%.4s", stem, hint ? "-" : "", hint ? hint : "", random);
+        char *name =
+            mem_printf("mcp-%s%s%s-%.4s", stem, hint ? "-" : "", text_or(hint, ""), random);
         if (!branch_by_name(call->core, name, NULL))
             return name;
         free(name);
@@ -231,7 +231,7 @@ void instances_create(struct job *job, struct tool_call *call)
         return;
     struct branch *branch = branch_by_name(core, call->instance, NULL);
     if (source)
-        egress_forget_grants(branch);
+        egress_drop_grants(branch);
     branch->asked_by_agent = true;
     const char *given = call->args.purpose;
     *instance_of(branch) = (struct mcp_instance){INSTANCE_FORMAT,
@@ -252,7 +252,7 @@ void instances_abandon(struct job *job UNUSED, struct tool_call *call)
 }
 
 /* Until a new server has heard from a host, a status is only what was last known of it. */
-static void learn_status(struct job *job, struct tool_call *call)
+static void reach_host(struct job *job, struct tool_call *call)
 {
     const char *name = text_or(call->args.from_instance, call->instance);
     const struct branch *branch = branch_by_name(call->core, name, NULL);
@@ -408,7 +408,7 @@ static void destroy(struct job *job, struct tool_call *call)
 ROUTINE(run_list_templates, struct tool_call, .steps = {{NULL, list_templates}},
         .free_state = tool_free);
 ROUTINE(run_create_instance, struct tool_call,
-        .steps = {{NULL, learn_status},
+        .steps = {{NULL, reach_host},
                   {"Making the instance", create},
                   {NULL, report_instance},
                   {NULL, report_creation}},
@@ -416,11 +416,11 @@ ROUTINE(run_create_instance, struct tool_call,
 ROUTINE(run_list_instances, struct tool_call, .steps = {{NULL, list_instances}},
         .free_state = tool_free);
 ROUTINE(run_start_instance, struct tool_call,
-        .steps = {{NULL, tool_named_instance}, {NULL, learn_status}, {"Starting", start}},
+        .steps = {{NULL, tool_named_instance}, {NULL, reach_host}, {"Starting", start}},
         .free_state = tool_free);
 ROUTINE(run_stop_instance, struct tool_call,
         .steps = {{NULL, tool_named_instance},
-                  {NULL, learn_status},
+                  {NULL, reach_host},
                   {NULL, cancel_tasks},
                   {"Stopping", stop}},
         .free_state = tool_free);

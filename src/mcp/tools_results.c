@@ -65,7 +65,7 @@ static void add_facts(struct tool_call *call, const struct transcript *transcrip
         tool_add(call, json_pack("{so}", "agent_stderr", page_text(&page)));
 }
 
-static void set_patience(struct job *job, struct tool_call *call)
+static void set_deadline(struct job *job, struct tool_call *call)
 {
     tool_set_deadline(job, call, tool_number(call->args.wait_seconds, 0, MOST_WAIT_SECONDS));
 }
@@ -236,7 +236,7 @@ static void add_patch(struct job *job UNUSED, struct tool_call *call)
 
 ROUTINE(run_task_status, struct tool_call,
         .steps = {{NULL, tool_named_task},
-                  {"Waiting", set_patience},
+                  {"Waiting", set_deadline},
                   {NULL, read_status},
                   {NULL, add_status}},
         .free_state = tool_free);

@@ -90,7 +90,7 @@ static void cancel_foreground(struct job *job UNUSED, struct tool_call *call)
         cancel_if_running(call);
 }
 
-static void forget_task(struct job *job, struct tool_call *call)
+static void remove_task(struct job *job, struct tool_call *call)
 {
     struct branch *branch = tool_branch(job, call);
     if (branch && !mcp_task_is_running(branch, tool_task(call)))
@@ -115,10 +115,11 @@ static const struct delegate *choose_delegate(struct job *job, const struct tool
 static void launch_agent(struct tool_call *call, struct branch *branch, const struct buf *prompt,
                          const char *quoted)
 {
+    struct mcp_task *task = tool_task(call);
     AUTO_STRV struct strv argv = {0};
-    delegate_command(delegate_find(tool_task(call)->agent), tool_task(call)->model,
-                     tool_task(call)->max_turns, tool_task(call)->session_id, &argv);
-    mcp_task_launch(branch, tool_task(call),
+    delegate_command(delegate_find(task->agent), task->model, task->max_turns, task->session_id,
+                     &argv);
+    mcp_task_launch(branch, task,
                     (struct mcp_task_run){strv_list(&argv), prompt->data, prompt->length, quoted});
 }
 
@@ -142,7 +143,7 @@ static void add_answer(struct job *job, struct tool_call *call)
                   page.length ? ": " : "", json_string_value(text));
     tool_add(call, json_pack("{s{sO ss}}", "answer", "text", text, "summarised",
                              "the text, or the last 400 kB of it"));
-    forget_task(job, call);
+    remove_task(job, call);
 }
 
 static void set_ask_deadline(struct job *job, struct tool_call *call)
@@ -181,9 +182,10 @@ void tasks_ask(struct job *job, struct tool_call *call, const struct buf *text,
                                                 {mem_strdup(call->request.session)},
                                                 .output = json_incref(call->output)});
     add_task(own, branch, "agent", "a question");
-    tool_task(own)->foreground = true;
-    tool_task(own)->agent = mem_strdup(delegate->name);
-    tool_task(own)->model =
+    struct mcp_task *task = tool_task(own);
+    task->foreground = true;
+    task->agent = mem_strdup(delegate->name);
+    task->model =
         text_equal(delegate->name, "claude") ? mem_strdup(call->policy.summary_model) : NULL;
     launch_agent(own, branch, &prompt, quoted.data);
 }
@@ -250,7 +252,7 @@ static void read_output(struct job *job, struct tool_call *call)
         results_read_streams(job, call, output_size(call));
 }
 
-/* A command whose output is all told needs no record. */
+/* A command whose output was returned in full needs no record. */
 static void add_output(struct job *job, struct tool_call *call)
 {
     if (call->args.ask)
@@ -259,7 +261,7 @@ static void add_output(struct job *job, struct tool_call *call)
     if (!record_bool(call->output, "truncated")) {
         json_object_del(call->output, "task_id");
         json_object_del(call->output, "kind");
-        forget_task(job, call);
+        remove_task(job, call);
     }
 }
 
@@ -279,7 +281,7 @@ static void keep_options(struct tool_call *call)
 }
 
 /* All that can be refused is refused before an instance is made. */
-static void find_workplace(struct job *job, struct tool_call *call)
+static void choose_instance(struct job *job, struct tool_call *call)
 {
     const char *template = call->args.template;
     if (!TOOL_ONE_OF(job, call, instruction, skill) || !TOOL_ONE_OF(job, call, instance, template))
@@ -317,16 +319,17 @@ static void continue_agent(struct job *job, struct tool_call *call)
     struct branch *branch = tool_branch(job, call);
     if (!branch)
         return;
-    const struct delegate *delegate = delegate_find(tool_task(call)->agent);
+    const struct mcp_task *task = tool_task(call);
+    const struct delegate *delegate = delegate_find(task->agent);
 
     if (!delegate)
         error_set(job_error(job), NULL, "that task is a command, which has no conversation");
-    else if (mcp_task_is_running(branch, tool_task(call)))
+    else if (mcp_task_is_running(branch, task))
         error_set(job_error(job), "Wait for it with task_status.", "that task is still running");
-    else if (tool_is_attached(branch, tool_task(call)))
+    else if (tool_is_attached(branch, task))
         error_set(job_error(job), "Try again when they have left.",
                   "the user is in that conversation");
-    else if (!tool_task(call)->session_id)
+    else if (!task->session_id)
         error_set(job_error(job), "Delegate anew.", "%s left no conversation to continue",
                   delegate->name);
     if (job_error(job)->message || !takes_options(job, call, delegate) ||
@@ -372,7 +375,7 @@ ROUTINE(run_exec, struct tool_call,
                   {NULL, add_output}},
         .undo = {{NULL, cancel_foreground}}, .free_state = tool_free);
 ROUTINE(run_delegate, struct tool_call,
-        .steps = {{NULL, find_workplace},
+        .steps = {{NULL, choose_instance},
                   {NULL, instances_check_approval},
                   {NULL, tool_await_usable},
                   {"Starting the agent", start_agent},

@@ -56,8 +56,8 @@ static enum attempt_state judge_ended(const struct branch *branch, enum agent_st
 static enum attempt_state judge(const struct branch *branch)
 {
     const struct attempt *attempt = attempt_of(branch);
-    const struct pane *speaker = agents_of_branch(branch);
-    struct agent_track agent = speaker ? agent_of(speaker)->track : (struct agent_track){0};
+    const struct pane *lead = agents_of_branch(branch);
+    struct agent_track agent = lead ? agent_of(lead)->track : (struct agent_track){0};
     bool was_done = attempt->state == ATTEMPT_DONE;
     if (!attempt->pane)
         return attempt->maker == branch->core->started ? ATTEMPT_STARTING : ATTEMPT_STOPPED;
@@ -124,7 +124,7 @@ void attempt_refresh(struct branch *branch)
     if (moved) {
         /* A result is of files that the agent is about to change, or was changing. */
         if (state == ATTEMPT_DONE || state == ATTEMPT_WORKING)
-            task_test_forget(branch);
+            task_test_reset(branch);
         attempt->state = state;
         attempt_save(branch);
     }

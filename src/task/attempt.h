@@ -22,7 +22,7 @@ struct attempt {
     int number;
     char *agent, *prompt;
     char *test;    /* the command, if any */
-    int64_t maker; /* when the server that makes it started; a later one leaves it stopped */
+    int64_t maker; /* the creating server's start time; a later server leaves it stopped */
     int pane;      /* once its agent has started */
     int64_t tokens_before;
     enum attempt_state state; /* as last judged */
@@ -45,9 +45,9 @@ void attempt_save(struct branch *branch);
 void attempt_describe(const struct branch *branch, json_t *listing);
 
 void task_handle_create(struct request *request); /* create.c */
-void tasks_wake(struct core *core);               /* feature.c: those that wait look again */
+void tasks_wake(struct core *core);               /* feature.c: wakes task.wait jobs */
 
 /* test.c */
-void task_test_start(struct branch *branch);  /* in place of one under way */
-void task_test_forget(struct branch *branch); /* stops it too */
+void task_test_start(struct branch *branch); /* in place of one under way */
+void task_test_reset(struct branch *branch); /* stops it too */
 enum test_state task_test_state(const struct branch *branch);

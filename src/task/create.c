@@ -115,7 +115,7 @@ static void stop_making(struct job *job, struct task_start *task)
     }
 }
 
-static void take_back(struct job *job, struct task_start *task)
+static void destroy_made(struct job *job, struct task_start *task)
 {
     struct branch *branch = task->begun ? attempt_at(task, --task->begun) : NULL;
     if (branch)
@@ -175,7 +175,7 @@ static bool plan(struct task_start *task, struct error *error)
 }
 
 ROUTINE(create_steps, struct task_start, .steps = {{NULL, make_next}, {NULL, start_agents}},
-        .undo = {{NULL, stop_making}, {NULL, take_back}}, .free_state = free_start);
+        .undo = {{NULL, stop_making}, {NULL, destroy_made}}, .free_state = free_start);
 
 void task_handle_create(struct request *request)
 {

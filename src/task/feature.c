@@ -76,7 +76,7 @@ static void test(struct request *request)
         }
         if (args.command)
             mem_replace(&attempt_of(branch)->test, *args.command ? args.command : NULL);
-        task_test_forget(branch);
+        task_test_reset(branch);
         if (task_test_state(branch))
             task_test_start(branch);
         attempt_save(branch);

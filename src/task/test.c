@@ -39,7 +39,7 @@ static void drop_result(struct attempt *attempt)
 
 #define SUPERSEDED "its result would be out of date"
 
-void task_test_forget(struct branch *branch)
+void task_test_reset(struct branch *branch)
 {
     AUTO_FREE char *queue = queue_of(branch);
     jobs_cancel(branch->core->jobs, queue, NULL, SUPERSEDED);
@@ -99,7 +99,7 @@ static void keep_status(struct job *job, struct test_run *run)
                               KNOWN((int64_t)(uv_now(job_loop(job)) - run->began))});
 }
 
-/* The next server runs again what this one cuts off. */
+/* Stores nothing during a shutdown, so that the next server runs the test again. */
 static void keep_failure(struct job *job, struct test_run *run)
 {
     if (!run->core->stopping && strcmp(job_info(job)->error.message, SUPERSEDED) != 0)
@@ -120,7 +120,7 @@ void task_test_start(struct branch *branch)
     struct core *core = branch->core;
     AUTO_FREE char *queue = queue_of(branch);
     AUTO_FREE char *title = mem_printf("test %s", branch->name);
-    task_test_forget(branch);
+    task_test_reset(branch);
     struct job *job = job_new(core->jobs, queue, NULL, title);
     task_test_start_steps(job, (struct test_run){core, mem_strdup(branch->id)});
 }

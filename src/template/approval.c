@@ -5,7 +5,7 @@
 #include "template/debian_release.h"
 #include "template/schema.h"
 
-struct survey {
+struct approval_scan {
     struct approval *approval;
     const struct definition *definition;
     struct buf content;
@@ -13,7 +13,7 @@ struct survey {
     bool in_vm;
 };
 
-static PRINTF(4, 5) void ask(struct survey *survey, enum approval_kind kind,
+static PRINTF(4, 5) void ask(struct approval_scan *scan, enum approval_kind kind,
                              const struct yaml_node *at, const char *format, ...)
 {
     AUTO_BUF struct buf text = {0};
@@ -21,40 +21,39 @@ static PRINTF(4, 5) void ask(struct survey *survey, enum approval_kind kind,
     va_start(args, format);
     buf_vprintf(&text, format, args);
     va_end(args);
-    digest_add_text(&survey->content, text.data);
-    ARRAY_PUSH(survey->approval->requests.items, survey->approval->requests.count) =
-        (struct approval_request){kind, survey->definition, at->line,
+    digest_add_text(&scan->content, text.data);
+    ARRAY_PUSH(scan->approval->requests.items, scan->approval->requests.count) =
+        (struct approval_request){kind, scan->definition, at->line,
                                   text_safe(text.data, TEXT_ONE_LINE)};
 }
 
 /* Starts on a definition. */
-static void enter(struct survey *survey, const struct definition *definition)
+static void enter(struct approval_scan *scan, const struct definition *definition)
 {
-    survey->definition = definition;
+    scan->definition = definition;
     if (definition->origin != ORIGIN_PROJECT)
         return;
-    digest_add_text(&survey->content, definition->file);
-    digest_add_text(&survey->content, definition->content.hex);
+    digest_add_text(&scan->content, definition->file);
+    digest_add_text(&scan->content, definition->content.hex);
     const struct definition *trusted = definition->replaces;
     while (trusted && trusted->origin == ORIGIN_PROJECT)
         trusted = trusted->replaces;
     if (trusted)
-        ask(survey, APPROVAL_NAME, yaml_get(yaml_root(definition->tree), "name"),
+        ask(scan, APPROVAL_NAME, yaml_get(yaml_root(definition->tree), "name"),
             "replaces the %s %s from %s", definition_kind_name(definition->kind), definition->name,
             trusted->origin == ORIGIN_BUILT_IN ? "Coppice" : trusted->file);
 }
 
-static void survey_sources(struct survey *survey, const struct package_repo *repos, size_t count,
-                           const struct skills *skills)
+static void scan_sources(struct approval_scan *scan, const struct package_repo *repos, size_t count,
+                         const struct skills *skills)
 {
-    for (size_t i = 0; i < count; i++)
-        ask(survey, APPROVAL_NETWORK, repos[i].node, "adds the package repository %s",
-            repos[i].name);
-    const char *from = skills->repo ? skills->repo : "";
+    EACH (repo, repos, count)
+        ask(scan, APPROVAL_NETWORK, repo->node, "adds the package repository %s", repo->name);
+    const char *from = text_or(skills->repo, "");
     for (size_t i = 0; i < skills->list.count; i++) {
         const char *skill = skills->list.items[i];
         bool local = definition_is_host_path(skill) || definition_is_host_path(from);
-        ask(survey, local ? APPROVAL_HOST_FILES : APPROVAL_NETWORK, skills->node,
+        ask(scan, local ? APPROVAL_HOST_FILES : APPROVAL_NETWORK, skills->node,
             "fetches the skill %s%s%s", skill, *from ? " from " : "", from);
     }
 }
@@ -64,113 +63,101 @@ static bool is_named_image(const char *image)
     return debian_release_is_image(image) || text_starts(image, "images:");
 }
 
-/* A trusted template's base is no more a request than its packages are. */
-static void survey_base(struct survey *survey, const struct template_def *tpl)
+/* A trusted template's base needs no approval, just as its packages need none. */
+static void scan_base(struct approval_scan *scan, const struct template_def *tpl)
 {
-    if (tpl->parent || survey->definition->origin != ORIGIN_PROJECT)
+    if (tpl->parent || scan->definition->origin != ORIGIN_PROJECT)
         return;
     const char *const keys[] = {"image", "image_url", "vm_image_url"};
     const char *const sources[] = {is_named_image(tpl->image) ? NULL : tpl->image, tpl->image_url,
                                    tpl->vm_image_url};
     for (size_t i = 0; i < COUNT(keys); i++)
         if (sources[i])
-            ask(survey, definition_is_url(sources[i]) ? APPROVAL_NETWORK : APPROVAL_HOST_FILES,
+            ask(scan, definition_is_url(sources[i]) ? APPROVAL_NETWORK : APPROVAL_HOST_FILES,
                 yaml_get(tpl->node, keys[i]), "takes its base system from %s%s%s", sources[i],
-                tpl->image_tag ? ", tag " : "", tpl->image_tag ? tpl->image_tag : "");
+                tpl->image_tag ? ", tag " : "", text_or(tpl->image_tag, ""));
 }
 
-static void survey_files(struct survey *survey, const struct template_def *tpl)
+static void scan_files(struct approval_scan *scan, const struct template_def *tpl)
 {
-    for (size_t i = 0; i < tpl->host_resources.count; i++) {
-        const struct host_resource *resource = &tpl->host_resources.items[i];
-        ask(survey, definition_is_url(resource->source) ? APPROVAL_NETWORK : APPROVAL_HOST_FILES,
+    EACH (resource, tpl->host_resources.items, tpl->host_resources.count)
+        ask(scan, definition_is_url(resource->source) ? APPROVAL_NETWORK : APPROVAL_HOST_FILES,
             resource->node, resource->mode == RESOURCE_COPY ? "copies %s to %s" : "mounts %s at %s",
             resource->source, resource->path);
-    }
-    for (size_t i = 0; i < tpl->repos.count; i++) {
-        const struct repo *repo = &tpl->repos.items[i];
-        const char *source = repo->url ? repo->url : repo->host_source;
+    EACH (repo, tpl->repos.items, tpl->repos.count) {
+        const char *source = text_or(repo->url, repo->host_source);
         bool remote = repo->url && strchr(source, ':') && !text_starts(source, "file:");
-        ask(survey, remote ? APPROVAL_NETWORK : APPROVAL_HOST_FILES, repo->node, "clones %s",
-            source);
+        ask(scan, remote ? APPROVAL_NETWORK : APPROVAL_HOST_FILES, repo->node, "clones %s", source);
     }
 }
 
-static void survey_network(struct survey *survey, const struct template_network *network)
+static void scan_network(struct approval_scan *scan, const struct template_network *network)
 {
     if (schema_given(network->node, "mode")) {
-        if (network->mode > survey->mode)
-            ask(survey, APPROVAL_NETWORK, network->node, "widens the network to \"%s\"",
+        if (network->mode > scan->mode)
+            ask(scan, APPROVAL_NETWORK, network->node, "widens the network to \"%s\"",
                 yaml_get(network->node, "mode")->text);
-        survey->mode = network->mode;
+        scan->mode = network->mode;
     }
-    for (size_t i = 0; i < network->allow.count; i++)
-        ask(survey, APPROVAL_NETWORK, network->node, "allows connections to %s",
-            network->allow.items[i]);
+    EACH (rule, network->allow.items, network->allow.count)
+        ask(scan, APPROVAL_NETWORK, network->node, "allows connections to %s", *rule);
 }
 
-static void survey_isolation(struct survey *survey, const struct template_def *tpl)
+static void scan_isolation(struct approval_scan *scan, const struct template_def *tpl)
 {
     const struct yaml_node *type = yaml_get(tpl->node, "type");
     if (tpl->gui)
-        ask(survey, APPROVAL_ISOLATION, yaml_get(tpl->node, "gui"), "uses your display and sound");
+        ask(scan, APPROVAL_ISOLATION, yaml_get(tpl->node, "gui"), "uses your display and sound");
     if (tpl->type == TEMPLATE_KVM)
-        ask(survey, APPROVAL_ISOLATION, type, "uses /dev/kvm");
+        ask(scan, APPROVAL_ISOLATION, type, "uses /dev/kvm");
     if (!tpl->vm && yaml_is_absent(type))
         return;
-    if (survey->in_vm && tpl->type != TEMPLATE_VM)
-        ask(survey, APPROVAL_ISOLATION, type, "runs in a container, where its parent has a VM");
-    survey->in_vm = tpl->type == TEMPLATE_VM;
+    if (scan->in_vm && tpl->type != TEMPLATE_VM)
+        ask(scan, APPROVAL_ISOLATION, type, "runs in a container, where its parent has a VM");
+    scan->in_vm = tpl->type == TEMPLATE_VM;
 }
 
-static void survey_template(struct survey *survey, const struct template_def *tpl)
+static void scan_template(struct approval_scan *scan, const struct template_def *tpl)
 {
-    survey_base(survey, tpl);
-    survey_files(survey, tpl);
-    survey_sources(survey, tpl->package_repos.items, tpl->package_repos.count, &tpl->skills);
-    survey_network(survey, &tpl->network);
-    survey_isolation(survey, tpl);
-    for (size_t i = 0; i < tpl->accounts.count; i++) {
-        const struct pair *account = &tpl->accounts.items[i];
-        ask(survey, APPROVAL_CREDENTIALS, account->node, "uses your %s account \"%s\"",
-            account->key, account->value);
-    }
+    scan_base(scan, tpl);
+    scan_files(scan, tpl);
+    scan_sources(scan, tpl->package_repos.items, tpl->package_repos.count, &tpl->skills);
+    scan_network(scan, &tpl->network);
+    scan_isolation(scan, tpl);
+    EACH (account, tpl->accounts.items, tpl->accounts.count)
+        ask(scan, APPROVAL_CREDENTIALS, account->node, "uses your %s account \"%s\"", account->key,
+            account->value);
 }
 
-static void survey_proxy(struct survey *survey, const struct tool_proxy *proxy)
+static void scan_proxy(struct approval_scan *scan, const struct tool_proxy *proxy)
 {
     const char *space = proxy->config_namespace;
     if (space)
-        ask(survey, APPROVAL_CREDENTIALS, proxy->node, "uses your %s credentials", space);
-    for (size_t i = 0; i < proxy->configuration.count; i++) {
-        const struct proxy_setting *setting = &proxy->configuration.items[i];
+        ask(scan, APPROVAL_CREDENTIALS, proxy->node, "uses your %s credentials", space);
+    EACH (setting, proxy->configuration.items, proxy->configuration.count)
         if (setting->config_path && !space)
-            ask(survey, APPROVAL_CREDENTIALS, setting->node, "uses your credential %s",
+            ask(scan, APPROVAL_CREDENTIALS, setting->node, "uses your credential %s",
                 setting->config_path);
-    }
-    for (size_t i = 0; i < proxy->auth.count; i++) {
-        AUTO_FREE char *domains = strv_join(&proxy->auth.items[i].domains, ", ");
-        ask(survey, APPROVAL_CREDENTIALS, proxy->auth.items[i].node, "sends credentials to %s",
-            domains);
+    EACH (auth, proxy->auth.items, proxy->auth.count) {
+        AUTO_FREE char *domains = strv_join(&auth->domains, ", ");
+        ask(scan, APPROVAL_CREDENTIALS, auth->node, "sends credentials to %s", domains);
     }
 }
 
-static void survey_tool(struct survey *survey, const struct tool_def *tool)
+static void scan_tool(struct approval_scan *scan, const struct tool_def *tool)
 {
-    survey_sources(survey, tool->package_repos.items, tool->package_repos.count, &tool->skills);
-    survey_proxy(survey, &tool->proxy);
-    for (size_t i = 0; i < tool->downloads.count; i++)
-        ask(survey, APPROVAL_NETWORK, tool->downloads.items[i].node, "downloads %s",
-            tool->downloads.items[i].url);
-    for (size_t i = 0; i < tool->actions.count; i++) {
-        const struct tool_action *action = &tool->actions.items[i];
+    scan_sources(scan, tool->package_repos.items, tool->package_repos.count, &tool->skills);
+    scan_proxy(scan, &tool->proxy);
+    EACH (download, tool->downloads.items, tool->downloads.count)
+        ask(scan, APPROVAL_NETWORK, download->node, "downloads %s", download->url);
+    EACH (action, tool->actions.items, tool->actions.count) {
         if (action->type == TOOL_ACTION_COMMAND)
-            ask(survey, APPROVAL_HOST_ACTION, action->node, "can run on the host: %s",
+            ask(scan, APPROVAL_HOST_ACTION, action->node, "can run on the host: %s",
                 action->command);
         else if (action->type == TOOL_ACTION_URL)
-            ask(survey, APPROVAL_HOST_ACTION, action->node, "can open %s", action->url);
+            ask(scan, APPROVAL_HOST_ACTION, action->node, "can open %s", action->url);
         else if (action->type == TOOL_ACTION_COPY)
-            ask(survey, APPROVAL_HOST_ACTION, action->node, "can put on the clipboard: %s",
+            ask(scan, APPROVAL_HOST_ACTION, action->node, "can put on the clipboard: %s",
                 action->text);
     }
 }
@@ -180,26 +167,25 @@ void approval_list(struct approval *approval, const struct recipe *recipe)
     *approval = (struct approval){0};
     if (!recipe->from_project)
         return;
-    struct survey survey = {.approval = approval, .mode = EGRESS_ALLOWLIST};
+    struct approval_scan scan = {.approval = approval, .mode = EGRESS_ALLOWLIST};
     for (size_t i = 0; i < recipe->chain.count; i++) {
-        enter(&survey, recipe->chain.items[i]);
-        survey_template(&survey, &recipe->chain.items[i]->tpl);
+        enter(&scan, recipe->chain.items[i]);
+        scan_template(&scan, &recipe->chain.items[i]->tpl);
     }
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct install *install = &recipe->installs.items[i];
+    EACH (install, recipe->installs.items, recipe->installs.count) {
         if (install->reconfigures)
             continue;
-        enter(&survey, install->definition);
-        survey_tool(&survey, &install->definition->tool);
+        enter(&scan, install->definition);
+        scan_tool(&scan, &install->definition->tool);
     }
-    approval->digest = digest_of(buf_text(&survey.content), survey.content.length);
-    buf_free(&survey.content);
+    approval->digest = digest_of(buf_text(&scan.content), scan.content.length);
+    buf_free(&scan.content);
 }
 
 void approval_free(struct approval *approval)
 {
-    for (size_t i = 0; i < approval->requests.count; i++)
-        free(approval->requests.items[i].text);
+    EACH (request, approval->requests.items, approval->requests.count)
+        free(request->text);
     free(approval->requests.items);
     *approval = (struct approval){0};
 }

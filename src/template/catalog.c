@@ -85,9 +85,9 @@ static void add_folder(struct catalog *catalog, const char *folder, enum definit
     check_folder(catalog, folder, true);
     file_list(folder, &names);
     size_t first = catalog->count;
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, names.items[i]);
-        if (!is_definition_file(names.items[i]) || find_file(catalog, path))
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
+        if (!is_definition_file(*name) || find_file(catalog, path))
             continue;
         struct definition *definition = definition_load(kind, path);
         const struct definition *twin = find_from(catalog, first, kind, definition->name);

@@ -22,9 +22,9 @@ const struct debian_release *debian_release_newest(void)
 
 static const struct debian_release *by_name(const char *image)
 {
-    for (size_t i = 0; i < COUNT(releases); i++)
-        if (text_equal(image, releases[i].image))
-            return &releases[i];
+    EACH (release, releases, COUNT(releases))
+        if (text_equal(image, release->image))
+            return release;
     return NULL;
 }
 
@@ -40,9 +40,9 @@ static bool has_templates(const char *data)
     AUTO_STRV struct strv names = {0};
     file_list(hosts, &names);
     bool found = file_exists(local);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *containers = mem_printf("%s/%s/templates", hosts, names.items[i]);
-        AUTO_FREE char *vms = mem_printf("%s/%s/vm-templates", hosts, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *containers = mem_printf("%s/%s/templates", hosts, *name);
+        AUTO_FREE char *vms = mem_printf("%s/%s/vm-templates", hosts, *name);
         found |= file_exists(containers) || file_exists(vms);
     }
     return found;

@@ -117,9 +117,9 @@ void definition_packages(const struct packages *packages, enum package_family fa
 
 const struct pair *pairs_find(const struct pairs *pairs, const char *key)
 {
-    for (size_t i = 0; i < pairs->count; i++)
-        if (text_equal(pairs->items[i].key, key))
-            return &pairs->items[i];
+    EACH (pair, pairs->items, pairs->count)
+        if (text_equal(pair->key, key))
+            return pair;
     return NULL;
 }
 
@@ -136,9 +136,9 @@ void pairs_set(struct pairs *pairs, const struct yaml_node *node, const char *ke
 
 void pairs_free(struct pairs *pairs)
 {
-    for (size_t i = 0; i < pairs->count; i++) {
-        free(pairs->items[i].key);
-        free(pairs->items[i].value);
+    EACH (pair, pairs->items, pairs->count) {
+        free(pair->key);
+        free(pair->value);
     }
     free(pairs->items);
     *pairs = (struct pairs){0};

@@ -13,10 +13,10 @@ void details_set_list(json_t *object, const char *key, struct strv *list)
 void details_add_packages(struct strv *list, const struct packages *packages)
 {
     strv_extend(list, strv_list(&packages->any));
-    for (size_t i = 0; i < packages->apt.count; i++)
-        strv_printf(list, "apt:%s", packages->apt.items[i]);
-    for (size_t i = 0; i < packages->dnf.count; i++)
-        strv_printf(list, "dnf:%s", packages->dnf.items[i]);
+    EACH (name, packages->apt.items, packages->apt.count)
+        strv_printf(list, "apt:%s", *name);
+    EACH (name, packages->dnf.items, packages->dnf.count)
+        strv_printf(list, "dnf:%s", *name);
 }
 
 json_t *details_of_tool(const struct definition *definition)
@@ -26,22 +26,22 @@ json_t *details_of_tool(const struct definition *definition)
         json_pack("{ss ss? so ss?}", "name", definition->name, "description", tool->description,
                   "source", library_source(definition), "feature", tool->feature);
     struct strv list = {0};
-    for (size_t i = 0; i < tool->required.count; i++)
-        strv_add(&list, tool->required.items[i].name);
+    EACH (required, tool->required.items, tool->required.count)
+        strv_add(&list, required->name);
     details_set_list(details, "requires", &list);
     details_add_packages(&list, &tool->packages);
     details_set_list(details, "packages", &list);
-    for (size_t i = 0; i < tool->parameters.count; i++)
-        strv_add(&list, tool->parameters.items[i].name);
+    EACH (parameter, tool->parameters.items, tool->parameters.count)
+        strv_add(&list, parameter->name);
     details_set_list(details, "parameters", &list);
-    for (size_t i = 0; i < tool->actions.count; i++)
-        strv_add(&list, tool->actions.items[i].label);
+    EACH (action, tool->actions.items, tool->actions.count)
+        strv_add(&list, action->label);
     details_set_list(details, "actions", &list);
-    for (size_t i = 0; i < tool->downloads.count; i++)
-        strv_add(&list, tool->downloads.items[i].url);
+    EACH (download, tool->downloads.items, tool->downloads.count)
+        strv_add(&list, download->url);
     details_set_list(details, "downloads", &list);
-    for (size_t i = 0; i < tool->proxy.auth.count; i++)
-        strv_extend(&list, strv_list(&tool->proxy.auth.items[i].domains));
+    EACH (auth, tool->proxy.auth.items, tool->proxy.auth.count)
+        strv_extend(&list, strv_list(&auth->domains));
     details_set_list(details, "proxy_domains", &list);
     return details;
 }
@@ -82,7 +82,8 @@ void details_rows(const json_t *details, struct strv *rows)
             add_row(rows, key, json_string_value(value));
         else if (json_is_integer(value))
             add_row(rows, key, text_format_size(json_integer_value(value)).text);
-        else if (json_is_true(value) && strchr(key, '_')) /* `state` tells the other two */
+        else if (json_is_true(value) &&
+                 strchr(key, '_')) /* `state` covers "built" and "outdated" */
             add_row(rows, key, "yes");
     }
 }

@@ -1,5 +1,5 @@
 /* The part of details.h that needs the server: templates as they are built, and their actions. */
-#include "base/record.h"
+#include "base/text.h"
 #include "template/consent.h"
 #include "template/details.h"
 #include "template/library.h"
@@ -15,13 +15,13 @@ static void add_contents(json_t *details, const struct recipe *recipe)
     details_set_list(details, "chain", &list);
     details_add_packages(&list, &recipe->definition->tpl.packages);
     details_set_list(details, "packages", &list);
-    for (size_t i = 0; i < recipe->installs.count; i++)
-        if (!recipe->installs.items[i].reconfigures)
-            strv_add(&list, recipe->installs.items[i].definition->name);
+    EACH (install, recipe->installs.items, recipe->installs.count)
+        if (!install->reconfigures)
+            strv_add(&list, install->definition->name);
     details_set_list(details, "tools", &list);
     for (size_t i = 0; i < recipe->repos.count; i++) {
         const struct repo *repo = recipe->repos.items[i];
-        strv_printf(&list, "%s at %s", repo->url ? repo->url : repo->host_source, repo->path);
+        strv_printf(&list, "%s at %s", text_or(repo->url, repo->host_source), repo->path);
     }
     details_set_list(details, "repos", &list);
     for (size_t i = 0; i < recipe->host_resources.count; i++) {
@@ -31,11 +31,10 @@ static void add_contents(json_t *details, const struct recipe *recipe)
     }
     details_set_list(details, "host_resources", &list);
     const struct template_def *root = &recipe->chain.items[0]->tpl;
-    json_object_update_new(details,
-                           json_pack("{ss ss? ss? ss?}", "image",
-                                     root->image_url ? root->image_url : root->image, "workdir",
-                                     recipe->workdir, "shell_command", recipe->shell_command,
-                                     "default_action", recipe->default_action));
+    json_object_update_new(
+        details, json_pack("{ss ss? ss? ss?}", "image", text_or(root->image_url, root->image),
+                           "workdir", recipe->workdir, "shell_command", recipe->shell_command,
+                           "default_action", recipe->default_action));
 }
 
 json_t *details_of_template(struct platform platform, const char *name, const char *folder,
@@ -54,9 +53,8 @@ json_t *details_of_template(struct platform platform, const char *name, const ch
         return details;
     add_contents(details, &recipe);
     struct strv list = {0};
-    for (size_t i = 0; i < found.count; i++)
-        strv_printf(&list, "%s:%d: %s", found.items[i].file, found.items[i].line,
-                    found.items[i].message);
+    EACH (item, found.items, found.count)
+        strv_printf(&list, "%s:%d: %s", item->file, item->line, item->message);
     details_set_list(details, "warnings", &list);
     consent_pending(platform.core->paths, &recipe, &list);
     details_set_list(details, "needs_approval", &list);

@@ -11,8 +11,7 @@ static void add(struct diagnostics *list, const struct diagnostic *raw)
     AUTO_FREE char *file = text_safe(raw->file, TEXT_ONE_LINE);
     AUTO_FREE char *message = text_safe(raw->message, TEXT_ONE_LINE);
     size_t alike = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        const struct diagnostic *old = &list->items[i];
+    EACH (old, list->items, list->count) {
         alike += old->severity == raw->severity;
         if (alike == MAX_EACH || (old->line == raw->line && old->column == raw->column &&
                                   text_equal(old->file, file) && text_equal(old->message, message)))
@@ -69,14 +68,13 @@ void diagnostics_add_error(struct diagnostics *list, const char *file, const str
 
 void diagnostics_extend(struct diagnostics *list, const struct diagnostics *more)
 {
-    for (size_t i = 0; i < more->count; i++)
-        add(list, &more->items[i]);
+    EACH (item, more->items, more->count)
+        add(list, item);
 }
 
 void diagnostics_format(const struct diagnostics *list, struct buf *out)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        const struct diagnostic *item = &list->items[i];
+    EACH (item, list->items, list->count) {
         buf_printf(out, "%s:%d:%d: %s: %s\n", item->file, item->line, item->column,
                    item->severity == SEVERITY_ERROR ? "error" : "warning", item->message);
         if (item->remedy)
@@ -86,21 +84,19 @@ void diagnostics_format(const struct diagnostics *list, struct buf *out)
 
 bool diagnostics_pass(const struct diagnostics *list, struct error *error)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        const struct diagnostic *item = &list->items[i];
+    EACH (item, list->items, list->count)
         if (item->severity == SEVERITY_ERROR)
             return error_set(error, item->remedy, "%s:%d:%d: %s", item->file, item->line,
                              item->column, item->message);
-    }
     return true;
 }
 
 void diagnostics_free(struct diagnostics *list)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        free(list->items[i].file);
-        free(list->items[i].message);
-        free(list->items[i].remedy);
+    EACH (item, list->items, list->count) {
+        free(item->file);
+        free(item->message);
+        free(item->remedy);
     }
     free(list->items);
     *list = (struct diagnostics){0};

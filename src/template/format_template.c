@@ -49,7 +49,7 @@ static void finish_repo(void *record, struct diagnostics *found)
         diagnostics_error(found, yaml_get(repo->node, "depth"), NULL,
                           "\"depth\" cannot be used with \"host-source\"");
     if (!repo->path)
-        repo->path = default_repo_path(repo->url ? repo->url : repo->host_source);
+        repo->path = default_repo_path(text_or(repo->url, repo->host_source));
     if (!repo->path)
         diagnostics_error(found, repo->node, NULL, "this repository needs a \"path\"");
 }

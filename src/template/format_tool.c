@@ -39,10 +39,10 @@ static void finish_parameter(struct parameter *parameter, struct diagnostics *fo
                  {"max", PARAMETER_INTEGER},
                  {"options", PARAMETER_ENUM}};
     const struct yaml_node *node = parameter->node;
-    for (size_t i = 0; i < COUNT(typed); i++)
-        if (parameter->type != typed[i].type && schema_given(node, typed[i].key))
-            diagnostics_warn(found, yaml_get(node, typed[i].key), NULL,
-                             "\"%s\" has no effect on a parameter of this type", typed[i].key);
+    EACH (option, typed, COUNT(typed))
+        if (parameter->type != option->type && schema_given(node, option->key))
+            diagnostics_warn(found, yaml_get(node, option->key), NULL,
+                             "\"%s\" has no effect on a parameter of this type", option->key);
     if (!schema_given(node, "min"))
         parameter->min = INT_MIN;
     if (!schema_given(node, "max"))
@@ -75,9 +75,9 @@ static void finish_download(void *record, struct diagnostics *found)
     if (!download->extract && !download->destination_file)
         diagnostics_error(found, download->node, NULL,
                           "a download needs \"extract\" or \"destination_file\"");
-    for (size_t i = 0; i < download->links.count; i++)
-        if (text_starts(download->links.items[i].key, "~/"))
-            tidy_guest_path(&download->links.items[i].key);
+    EACH (link, download->links.items, download->links.count)
+        if (text_starts(link->key, "~/"))
+            tidy_guest_path(&link->key);
 }
 
 static const struct schema download_schema = {sizeof(RECORD), download_fields,
@@ -260,12 +260,12 @@ static void finish_tool(void *record, struct diagnostics *found)
         return;
     }
     AUTO_STRV struct strv names = {0};
-    for (size_t i = 0; i < tool->parameters.count; i++) {
-        finish_parameter(&tool->parameters.items[i], found);
-        strv_add(&names, tool->parameters.items[i].name);
+    EACH (parameter, tool->parameters.items, tool->parameters.count) {
+        finish_parameter(parameter, found);
+        strv_add(&names, parameter->name);
     }
-    AUTO_STRV struct strv filled = {0};
-    STRV_ADD(&filled, "run", "run_as_user", "files", "env", "verify", "ready", "actions");
+    const struct strv filled =
+        strv_borrow(LIST("run", "run_as_user", "files", "env", "verify", "ready", "actions"));
     for (size_t i = 0; i < tool->node->count; i++) {
         const char *key = tool->node->keys[i]->text;
         if (schema_has_key(&format_tool, key) && !text_equal(key, "parameters"))

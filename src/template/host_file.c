@@ -14,7 +14,7 @@ char *host_file_resolve(const struct paths *paths, const struct definition *defi
                         const char *written, struct error *error)
 {
     written += text_starts(written, "file://") ? 7 : 0;
-    const char *root = definition->root ? definition->root : paths->config;
+    const char *root = text_or(definition->root, paths->config);
     bool at_home = written[0] == '~' && strchr("/", written[1]);
     char *path = written[0] == '/' ? mem_strdup(written)
                  : at_home         ? mem_printf("%s%s", paths_home(), written + 1)

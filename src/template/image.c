@@ -17,11 +17,9 @@ static const char *project_of(const struct recipe *recipe, const struct definiti
         const struct definition *link = recipe->chain.items[i];
         if (link->origin == ORIGIN_PROJECT)
             return link->root;
-        for (size_t k = 0; k < recipe->installs.count; k++) {
-            const struct install *install = &recipe->installs.items[k];
+        EACH (install, recipe->installs.items, recipe->installs.count)
             if (install->layer == link && install->definition->origin == ORIGIN_PROJECT)
                 return install->definition->root;
-        }
         if (link == layer)
             break;
     }
@@ -49,12 +47,7 @@ bool image_find(struct platform platform, const struct recipe *recipe,
 {
     AUTO_FREE char *path = record_path(platform, layer->name, project_of(recipe, layer));
     json_auto_t *saved = record_load(path, FORMAT, NULL);
-    *record = (struct image_record){mem_strdup(record_text(saved, "image")),
-                                    mem_strdup(record_text(saved, "parent_image")),
-                                    mem_strdup(record_text(saved, "fingerprint")),
-                                    mem_strdup(record_text(saved, "coppice")),
-                                    record_bool(saved, "saved"),
-                                    record_int(saved, "built")};
+    *record = image_record_read(saved);
     record->rooted = record->parent_image && (!layer->tpl.parent || record->saved) &&
                      !text_equal(record->parent_image, record->image);
     return record->image && platform.engine->ops->image_size(platform.engine, record->image) >= 0;
@@ -85,7 +78,7 @@ bool image_publish(struct platform platform, const struct recipe *recipe, const 
     return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
 }
 
-bool image_forget(struct platform platform, const struct recipe *recipe, const char *name,
+bool image_remove(struct platform platform, const struct recipe *recipe, const char *name,
                   bool even_saved, struct error *error)
 {
     AUTO_FREE char *path = record_path(platform, name, project_of(recipe, recipe->definition));
@@ -98,15 +91,6 @@ bool image_forget(struct platform platform, const struct recipe *recipe, const c
     return errno == ENOENT ? error_set(error, "`coppice templates` shows those that are.",
                                        "no template named %s is built", name)
                            : error_errno(error, "cannot remove %s", path);
-}
-
-void image_record_free(struct image_record *record)
-{
-    free(record->image);
-    free(record->parent_image);
-    free(record->fingerprint);
-    free(record->version);
-    *record = (struct image_record){0};
 }
 
 int64_t image_own_size(struct platform platform, const struct image_record *record)
@@ -154,10 +138,10 @@ static bool add_records(struct platform platform, json_t *records)
     AUTO_STRV struct strv files = {0};
     if (!file_list(folder, &files))
         return false;
-    for (size_t i = 0; i < files.count; i++) {
-        if (!text_ends(files.items[i], ".json"))
+    EACH (file, files.items, files.count) {
+        if (!text_ends(*file, ".json"))
             continue;
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, files.items[i]);
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *file);
         json_t *record = record_load(path, FORMAT, NULL);
         record = record ? record : json_object();
         json_object_set_new(record, "path", record_pack_bytes(path));

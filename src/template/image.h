@@ -17,6 +17,8 @@ struct image_record {
     int64_t built;
     bool rooted; /* `parent_image` is no template's, but its base system or that saved branch */
 };
+CODEC(image_record, FIELD(image), FIELD(parent_image), FIELD(fingerprint),
+      FIELD_AS("coppice", version), FIELD(saved), FIELD(built));
 
 #define AUTO_IMAGE_RECORD __attribute__((cleanup(image_record_free)))
 
@@ -30,9 +32,8 @@ bool image_any_saved(struct platform platform);
 bool image_publish(struct platform platform, const struct recipe *recipe, const char *image,
                    const char *parent_image, bool saved, struct error *error);
 /* The template's definition may be gone, so that only its name is known. */
-bool image_forget(struct platform platform, const struct recipe *recipe, const char *name,
+bool image_remove(struct platform platform, const struct recipe *recipe, const char *name,
                   bool even_saved, struct error *error);
-void image_record_free(struct image_record *record);
 /* The disk that it adds to its parent template's. */
 int64_t image_own_size(struct platform platform, const struct image_record *record);
 

@@ -9,7 +9,7 @@
 
 enum { MAX_FILLED = 16 << 20 };
 
-struct filler {
+struct fill_state {
     struct install *install;
     struct pairs variables;
     struct diagnostics *found;
@@ -18,8 +18,8 @@ struct filler {
 void install_variables(const struct install *install, struct pairs *variables)
 {
     const struct tool_def *tool = &install->definition->tool;
-    for (size_t i = 0; i < tool->parameters.count; i++) {
-        const char *name = tool->parameters.items[i].name;
+    EACH (parameter, tool->parameters.items, tool->parameters.count) {
+        const char *name = parameter->name;
         const struct pair *value = pairs_find(&install->values, name);
         AUTO_FREE char *key = mem_printf(PARAMETER_PREFIX "%s", name);
         pairs_set(variables, NULL, key, value ? value->value : "");
@@ -39,24 +39,24 @@ static size_t growth(const struct yaml_node *node, const struct pairs *variables
     return bytes;
 }
 
-static char *fill_script(struct filler *filler, const char *script, const struct yaml_node *at)
+static char *fill_script(struct fill_state *state, const char *script, const struct yaml_node *at)
 {
     if (!script)
         return NULL;
     AUTO_ERROR struct error error = {0};
-    char *filled = substitute_script(script, &filler->variables, &error);
+    char *filled = substitute_script(script, &state->variables, &error);
     if (filled)
         return filled;
-    diagnostics_error(filler->found, at, error.remedy, "%s", error.message);
+    diagnostics_error(state->found, at, error.remedy, "%s", error.message);
     return mem_strdup("");
 }
 
-static void fill_scripts(struct filler *filler, const struct strv *scripts,
+static void fill_scripts(struct fill_state *state, const struct strv *scripts,
                          const struct yaml_node *list, struct strv *filled)
 {
     for (size_t i = 0; i < scripts->count; i++) {
         const struct yaml_node *at = list->count == scripts->count ? list->items[i] : list;
-        AUTO_FREE char *script = fill_script(filler, scripts->items[i], at);
+        AUTO_FREE char *script = fill_script(state, scripts->items[i], at);
         strv_add(filled, script);
     }
 }
@@ -74,64 +74,64 @@ static bool is_shell_file(const char *path, const char *content)
     return false;
 }
 
-static void fill_file(struct filler *filler, const struct tool_file *file)
+static void fill_file(struct fill_state *state, const struct tool_file *file)
 {
     struct tool_file filled = {.node = file->node, .owner = mem_strdup(file->owner)};
-    const char *content = file->content ? file->content : "";
-    filled.path = substitute_text(file->path, &filler->variables);
+    const char *content = text_or(file->content, "");
+    filled.path = substitute_text(file->path, &state->variables);
     tidy_guest_path(&filled.path);
     filled.content = is_shell_file(filled.path, content)
-                         ? fill_script(filler, content, file->node)
-                         : substitute_text(content, &filler->variables);
-    ARRAY_PUSH(filler->install->files.items, filler->install->files.count) = filled;
+                         ? fill_script(state, content, file->node)
+                         : substitute_text(content, &state->variables);
+    ARRAY_PUSH(state->install->files.items, state->install->files.count) = filled;
 }
 
-static bool is_unset_parameter(const struct filler *filler, const char *text)
+static bool is_unset_parameter(const struct fill_state *state, const char *text)
 {
-    const struct pair *variable = substitute_at(text, &filler->variables);
+    const struct pair *variable = substitute_at(text, &state->variables);
     return variable && !text[strlen(variable->key) + strlen("${}")] &&
-           !pairs_find(&filler->install->values, variable->key + strlen(PARAMETER_PREFIX));
+           !pairs_find(&state->install->values, variable->key + strlen(PARAMETER_PREFIX));
 }
 
-static void fill_env(struct filler *filler, const struct env_entry *entry)
+static void fill_env(struct fill_state *state, const struct env_entry *entry)
 {
-    if (entry->value && is_unset_parameter(filler, entry->value))
+    if (entry->value && is_unset_parameter(state, entry->value))
         return;
-    ARRAY_PUSH(filler->install->env.items, filler->install->env.count) = (struct env_entry){
+    ARRAY_PUSH(state->install->env.items, state->install->env.count) = (struct env_entry){
         .node = entry->node,
-        .line = fill_script(filler, entry->line, entry->node),
+        .line = fill_script(state, entry->line, entry->node),
         .name = mem_strdup(entry->name),
-        .value = entry->value ? substitute_text(entry->value, &filler->variables) : NULL,
+        .value = entry->value ? substitute_text(entry->value, &state->variables) : NULL,
         .separator = mem_strdup(entry->separator),
         .strategy = entry->strategy,
     };
 }
 
-static void fill_all(struct filler *filler, const struct tool_def *tool)
+static void fill_all(struct fill_state *state, const struct tool_def *tool)
 {
-    struct install *install = filler->install;
-    fill_scripts(filler, &tool->run, yaml_get(tool->node, "run"), &install->run);
-    fill_scripts(filler, &tool->run_as_user, yaml_get(tool->node, "run_as_user"),
+    struct install *install = state->install;
+    fill_scripts(state, &tool->run, yaml_get(tool->node, "run"), &install->run);
+    fill_scripts(state, &tool->run_as_user, yaml_get(tool->node, "run_as_user"),
                  &install->run_as_user);
-    install->verify = fill_script(filler, tool->verify, yaml_get(tool->node, "verify"));
-    install->ready = fill_script(filler, tool->ready, yaml_get(tool->node, "ready"));
-    for (size_t i = 0; i < tool->files.count; i++)
-        fill_file(filler, &tool->files.items[i]);
-    for (size_t i = 0; i < tool->env.count; i++)
-        fill_env(filler, &tool->env.items[i]);
+    install->verify = fill_script(state, tool->verify, yaml_get(tool->node, "verify"));
+    install->ready = fill_script(state, tool->ready, yaml_get(tool->node, "ready"));
+    EACH (file, tool->files.items, tool->files.count)
+        fill_file(state, file);
+    EACH (entry, tool->env.items, tool->env.count)
+        fill_env(state, entry);
 }
 
 void install_fill(struct install *install, struct diagnostics *found)
 {
     const struct tool_def *tool = &install->definition->tool;
-    struct filler filler = {.install = install, .found = found};
-    install_variables(install, &filler.variables);
-    if (growth(tool->node, &filler.variables) > MAX_FILLED)
+    struct fill_state state = {.install = install, .found = found};
+    install_variables(install, &state.variables);
+    if (growth(tool->node, &state.variables) > MAX_FILLED)
         diagnostics_error(found, tool->node, NULL, "its parameters make the tool over %d MiB long",
                           MAX_FILLED >> 20);
     else
-        fill_all(&filler, tool);
-    pairs_free(&filler.variables);
+        fill_all(&state, tool);
+    pairs_free(&state.variables);
 }
 
 void install_free(struct install *install)
@@ -141,13 +141,13 @@ void install_free(struct install *install)
     strv_free(&install->run_as_user);
     free(install->verify);
     free(install->ready);
-    for (size_t i = 0; i < install->files.count; i++) {
-        free(install->files.items[i].path);
-        free(install->files.items[i].content);
-        free(install->files.items[i].owner);
+    EACH (file, install->files.items, install->files.count) {
+        free(file->path);
+        free(file->content);
+        free(file->owner);
     }
     free(install->files.items);
-    for (size_t i = 0; i < install->env.count; i++)
-        schema_free(&format_env, &install->env.items[i]);
+    EACH (entry, install->env.items, install->env.count)
+        schema_free(&format_env, entry);
     free(install->env.items);
 }

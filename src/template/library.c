@@ -71,7 +71,7 @@ void library_read(const struct paths *paths, const char *folder, struct catalog 
                                              : mem_printf("%s/.config/incus-spawn", paths_home());
     AUTO_FREE char *project = library_find_project(folder);
     catalog_load(catalog, &(struct catalog_places){isx, paths->config, strv_list(&search), project,
-                                                   base.image, folder ? folder : "/nonexistent"});
+                                                   base.image, text_or(folder, "/nonexistent")});
     if (error.message)
         strv_add(&catalog->problems, error.message);
 }

@@ -1,5 +1,4 @@
 /* The part of library.h that needs the server: what is built, and what branches keep. */
-#include "base/record.h"
 #include "base/text.h"
 #include "template/image.h"
 #include "template/library.h"
@@ -70,10 +69,9 @@ json_t *library_describe(struct platform platform, const char *folder)
     AUTO_STRV struct strv names = {0};
     catalog_names(&catalog, DEFINITION_TEMPLATE, &names);
     json_t *templates = json_array();
-    for (size_t i = 0; i < names.count; i++)
+    EACH (name, names.items, names.count)
         json_array_append_new(
-            templates,
-            library_describe_one(platform, &catalog,
-                                 catalog_find(&catalog, DEFINITION_TEMPLATE, names.items[i])));
+            templates, library_describe_one(platform, &catalog,
+                                            catalog_find(&catalog, DEFINITION_TEMPLATE, *name)));
     return templates;
 }

@@ -8,9 +8,9 @@ enum { MAX_VALUE = 4096 };
 
 const struct parameter *parameter_find(const struct tool_def *tool, const char *name)
 {
-    for (size_t i = 0; i < tool->parameters.count; i++)
-        if (text_equal(tool->parameters.items[i].name, name))
-            return &tool->parameters.items[i];
+    EACH (parameter, tool->parameters.items, tool->parameters.count)
+        if (text_equal(parameter->name, name))
+            return parameter;
     return NULL;
 }
 

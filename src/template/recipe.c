@@ -26,10 +26,8 @@ static void inherit_settings(struct recipe *recipe, const struct template_def *t
     if (schema_given(tpl->network.node, "mode"))
         recipe->network.mode = tpl->network.mode;
     strv_extend(&recipe->network.allow, strv_list(&tpl->network.allow));
-    for (size_t i = 0; i < tpl->accounts.count; i++) {
-        const struct pair *account = &tpl->accounts.items[i];
+    EACH (account, tpl->accounts.items, tpl->accounts.count)
         pairs_set(&recipe->accounts, account->node, account->key, account->value);
-    }
 }
 
 static void gather_repo(struct recipe *recipe, const struct repo *repo, struct diagnostics *found)
@@ -64,14 +62,12 @@ static void merge_env(struct recipe *recipe, struct diagnostics *found)
     size_t count = 0;
     for (size_t i = 0; i < recipe->chain.count; i++) {
         const struct template_def *tpl = &recipe->chain.items[i]->tpl;
-        for (size_t j = 0; j < tpl->env.count; j++)
-            ARRAY_PUSH(entries, count) = &tpl->env.items[j];
+        EACH (entry, tpl->env.items, tpl->env.count)
+            ARRAY_PUSH(entries, count) = entry;
     }
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct install *install = &recipe->installs.items[i];
+    EACH (install, recipe->installs.items, recipe->installs.count)
         for (size_t j = 0; !install->superseded && j < install->env.count; j++)
             ARRAY_PUSH(entries, count) = &install->env.items[j];
-    }
     recipe->env_script = env_merge(entries, count, found);
 }
 
@@ -127,8 +123,7 @@ static struct digest fingerprint(const struct recipe *recipe)
 {
     AUTO_BUF struct buf input = {0};
     describe(recipe->definition, &input);
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct install *install = &recipe->installs.items[i];
+    EACH (install, recipe->installs.items, recipe->installs.count) {
         if (install->layer == recipe->definition) {
             describe(install->definition, &input);
             describe_values(install, &input);
@@ -152,17 +147,17 @@ bool recipe_resolve(struct recipe *recipe, const struct catalog *catalog,
         recipe->from_project |= layer->origin == ORIGIN_PROJECT;
         inherit_settings(recipe, tpl);
         first_repo = tpl->repos.count ? tpl->repos.items[0].path : first_repo;
-        for (size_t j = 0; j < tpl->repos.count; j++)
-            gather_repo(recipe, &tpl->repos.items[j], found);
-        for (size_t j = 0; j < tpl->host_resources.count; j++)
-            gather_resource(recipe, &tpl->host_resources.items[j]);
+        EACH (repo, tpl->repos.items, tpl->repos.count)
+            gather_repo(recipe, repo, found);
+        EACH (resource, tpl->host_resources.items, tpl->host_resources.count)
+            gather_resource(recipe, resource);
         resolve_tools(recipe, catalog, layer, found);
     }
     recipe->names_workdir = recipe->workdir;
-    recipe->workdir = recipe->workdir ? recipe->workdir : first_repo;
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        recipe->from_project |= recipe->installs.items[i].definition->origin == ORIGIN_PROJECT;
-        install_fill(&recipe->installs.items[i], found);
+    recipe->workdir = text_or(recipe->workdir, first_repo);
+    EACH (install, recipe->installs.items, recipe->installs.count) {
+        recipe->from_project |= install->definition->origin == ORIGIN_PROJECT;
+        install_fill(install, found);
     }
     merge_env(recipe, found);
     warn_deprecated(recipe, found);
@@ -223,8 +218,8 @@ bool recipe_check(const struct catalog *catalog, const struct definition *defini
 
 void recipe_free(struct recipe *recipe)
 {
-    for (size_t i = 0; i < recipe->installs.count; i++)
-        install_free(&recipe->installs.items[i]);
+    EACH (install, recipe->installs.items, recipe->installs.count)
+        install_free(install);
     free(recipe->installs.items);
     free(recipe->chain.items);
     free(recipe->repos.items);

@@ -9,7 +9,7 @@
 enum { MAX_CHAIN = 32, MAX_TOOLS = 256 };
 
 /* One layer's walk through its tools. */
-struct walk {
+struct tool_walk {
     struct recipe *recipe;
     const struct catalog *catalog;
     const struct definition *layer;
@@ -56,9 +56,9 @@ static bool closes_cycle(const struct strv *path, const char *name, const struct
                          const char *what, struct diagnostics *found)
 {
     AUTO_BUF struct buf cycle = {0};
-    for (size_t i = 0; i < path->count; i++)
-        if (cycle.length || text_equal(path->items[i], name))
-            buf_printf(&cycle, "%s -> ", path->items[i]);
+    EACH (step, path->items, path->count)
+        if (cycle.length || text_equal(*step, name))
+            buf_printf(&cycle, "%s -> ", *step);
     if (cycle.length)
         diagnostics_error(found, at, NULL, "%s form a cycle: %s%s", what, cycle.data, name);
     return cycle.length;
@@ -101,13 +101,13 @@ static struct install *find_install(const struct recipe *recipe, size_t first, s
     return NULL;
 }
 
-static struct install *find_own_install(const struct walk *walk, const char *name)
+static struct install *find_own_install(const struct tool_walk *walk, const char *name)
 {
     return find_install(walk->recipe, walk->first, walk->recipe->installs.count, name);
 }
 
 /* Gives the tool, and before it all that it requires, an install in this layer. */
-static void visit(struct walk *walk, const struct tool_ref *ref)
+static void visit(struct tool_walk *walk, const struct tool_ref *ref)
 {
     struct recipe *recipe = walk->recipe;
     if (closes_cycle(&walk->path, ref->name, ref->node, "the tools", walk->found) ||
@@ -125,8 +125,8 @@ static void visit(struct walk *walk, const struct tool_ref *ref)
     /* What an ancestor's tool requires was settled with it. */
     if (!find_install(recipe, 0, walk->first, ref->name)) {
         strv_add(&walk->path, ref->name);
-        for (size_t i = 0; i < definition->tool.required.count; i++)
-            visit(walk, &definition->tool.required.items[i]);
+        EACH (required, definition->tool.required.items, definition->tool.required.count)
+            visit(walk, required);
         free(walk->path.items[--walk->path.count]);
         walk->path.items[walk->path.count] = NULL;
     }
@@ -134,12 +134,12 @@ static void visit(struct walk *walk, const struct tool_ref *ref)
         (struct install){.definition = definition, .layer = walk->layer};
 }
 
-static void report_unknown(struct walk *walk, const struct definition *definition,
+static void report_unknown(struct tool_walk *walk, const struct definition *definition,
                            const struct pair *given)
 {
     AUTO_STRV struct strv names = {0};
-    for (size_t i = 0; i < definition->tool.parameters.count; i++)
-        strv_add(&names, definition->tool.parameters.items[i].name);
+    EACH (parameter, definition->tool.parameters.items, definition->tool.parameters.count)
+        strv_add(&names, parameter->name);
     AUTO_FREE char *hint = nearest_hint(given->key, strv_list(&names));
     /* Ours stands in for isx's tool of that name, which may well have it. */
     if (definition->origin == ORIGIN_BUILT_IN)
@@ -151,13 +151,13 @@ static void report_unknown(struct walk *walk, const struct definition *definitio
                           definition->name, given->key, hint);
 }
 
-static bool is_from_layer(const struct walk *walk, const struct pair *value)
+static bool is_from_layer(const struct tool_walk *walk, const struct pair *value)
 {
     return value->node->file == yaml_root(walk->layer->tree)->file;
 }
 
 /* The layer's own values come first and beat those of tools. Among equals they must agree. */
-static void give_values(struct walk *walk, const struct tool_ref *ref)
+static void give_values(struct tool_walk *walk, const struct tool_ref *ref)
 {
     struct install *install = find_own_install(walk, ref->name);
     for (size_t i = 0; install && i < ref->values.count; i++) {
@@ -181,20 +181,19 @@ static void give_values(struct walk *walk, const struct tool_ref *ref)
 }
 
 /* Where the layer names the tool, or else its list of tools. */
-static const struct yaml_node *place_of(const struct walk *walk, const char *name)
+static const struct yaml_node *place_of(const struct tool_walk *walk, const char *name)
 {
     const struct template_def *tpl = &walk->layer->tpl;
-    for (size_t i = 0; i < tpl->tools.count; i++)
-        if (text_equal(tpl->tools.items[i].name, name))
-            return tpl->tools.items[i].node;
+    EACH (tool, tpl->tools.items, tpl->tools.count)
+        if (text_equal(tool->name, name))
+            return tool->node;
     return yaml_get(tpl->node, "tools");
 }
 
-static void give_defaults(struct walk *walk, struct install *install)
+static void give_defaults(struct tool_walk *walk, struct install *install)
 {
     const struct tool_def *tool = &install->definition->tool;
-    for (size_t i = 0; i < tool->parameters.count; i++) {
-        const struct parameter *parameter = &tool->parameters.items[i];
+    EACH (parameter, tool->parameters.items, tool->parameters.count) {
         if (pairs_find(&install->values, parameter->name))
             continue;
         if (parameter->fallback)
@@ -207,10 +206,10 @@ static void give_defaults(struct walk *walk, struct install *install)
 }
 
 /* Returns whether the install changes anything that the ancestor's did. */
-static bool inherit_values(struct walk *walk, struct install *install, struct install *ancestor)
+static bool inherit_values(struct tool_walk *walk, struct install *install,
+                           struct install *ancestor)
 {
-    for (size_t i = 0; i < install->values.count; i++) {
-        const struct pair *given = &install->values.items[i];
+    EACH (given, install->values.items, install->values.count) {
         const struct pair *old = pairs_find(&ancestor->values, given->key);
         if (old && text_equal(old->value, given->value))
             continue;
@@ -220,22 +219,20 @@ static bool inherit_values(struct walk *walk, struct install *install, struct in
                               ancestor->layer->name, install->definition->name, given->key);
         install->reconfigures = ancestor->superseded = true;
     }
-    for (size_t i = 0; i < ancestor->values.count; i++) {
-        const struct pair *old = &ancestor->values.items[i];
+    EACH (old, ancestor->values.items, ancestor->values.count)
         if (!pairs_find(&install->values, old->key))
             pairs_set(&install->values, old->node, old->key, old->value);
-    }
     return install->reconfigures;
 }
 
-static void settle(struct walk *walk)
+static void settle(struct tool_walk *walk)
 {
     struct recipe *recipe = walk->recipe;
     for (size_t i = walk->first; i < recipe->installs.count; i++) {
         const struct tool_def *tool = &recipe->installs.items[i].definition->tool;
         if (!find_install(recipe, 0, walk->first, tool->name))
-            for (size_t j = 0; j < tool->required.count; j++)
-                give_values(walk, &tool->required.items[j]);
+            EACH (required, tool->required.items, tool->required.count)
+                give_values(walk, required);
     }
     for (size_t i = walk->first; i < recipe->installs.count;) {
         struct install *install = &recipe->installs.items[i];
@@ -257,7 +254,7 @@ void resolve_tools(struct recipe *recipe, const struct catalog *catalog,
     bool is_tool = layer->kind == DEFINITION_TOOL;
     const struct tool_ref *refs = is_tool ? layer->tool.required.items : layer->tpl.tools.items;
     size_t count = is_tool ? layer->tool.required.count : layer->tpl.tools.count;
-    struct walk walk = {recipe, catalog, layer, recipe->installs.count, .found = found};
+    struct tool_walk walk = {recipe, catalog, layer, recipe->installs.count, .found = found};
     if (is_tool)
         strv_add(&walk.path, layer->name);
     for (size_t i = 0; i < count; i++)

@@ -278,18 +278,16 @@ static void describe_member(const struct field *field, const void *member, struc
         buf_add_text(out, *(const int *)member ? field->choices[*(const int *)member] : "");
         break;
     case FIELD_TEXTS:
-        for (size_t i = 0; i < texts->count; i++) {
+        EACH (text, texts->items, texts->count) {
             if (field->flags & FIELD_UNORDERED)
-                strv_add(&set, texts->items[i]);
+                strv_add(&set, *text);
             else
-                digest_add_text(out, texts->items[i]);
+                digest_add_text(out, *text);
         }
         break;
     case FIELD_PAIRS:
-        for (size_t i = 0; i < pairs->count; i++) {
-            const struct pair *pair = &pairs->items[i];
+        EACH (pair, pairs->items, pairs->count)
             strv_printf(&set, "%zu:%s%s", strlen(pair->key), pair->key, pair->value);
-        }
         break;
     case FIELD_RECORD:
         schema_describe(field->schema, member, out);

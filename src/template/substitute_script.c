@@ -19,12 +19,12 @@
 #define WORD_BREAKS " \t\n;&|()<>"
 #define HOLDER "coppice_value_%zu"
 
-enum { MAX_NESTING = 32, MAX_DOCUMENTS = 4 };
+enum { MAX_NESTING = 32, MAX_HEREDOCS = 4 };
 
-enum quoting { BARE, DOUBLE, SINGLE, DOCUMENT };
+enum quoting { BARE, DOUBLE, SINGLE, HEREDOC };
 
 /* A here-document whose body starts on the next line. */
-struct document {
+struct heredoc {
     const char *delimiter;
     size_t length;
     bool quoted, indented;
@@ -36,8 +36,8 @@ struct scanner {
     struct buf *out;
     int nesting;
     const char *obstacle; /* the first reason to refuse */
-    struct document documents[MAX_DOCUMENTS];
-    size_t document_count;
+    struct heredoc heredocs[MAX_HEREDOCS];
+    size_t heredoc_count;
 };
 
 static bool is_inert(const char *value)
@@ -117,7 +117,7 @@ static bool fill(struct scanner *scanner, enum quoting quoting)
     if (is_inert(variable->value)) {
         buf_add_text(scanner->out, variable->value);
     } else {
-        if (quoting < DOCUMENT && !scanner->obstacle && in_subscript(scanner))
+        if (quoting < HEREDOC && !scanner->obstacle && in_subscript(scanner))
             refuse(scanner, "NAME[...]");
         buf_add_text(scanner->out, quoting == BARE ? "\"" : quoting == SINGLE ? "'\"" : "");
         buf_printf(scanner->out, "${" HOLDER "}", (size_t)(variable - scanner->variables->items));
@@ -134,7 +134,7 @@ static void scan_opaque(struct scanner *scanner, size_t opener, char closer, con
     for (int open = 1; open && *scanner->next;) {
         if (find_live(scanner->next, scanner->next + 1, scanner->variables))
             refuse(scanner, name);
-        if (fill(scanner, DOCUMENT))
+        if (fill(scanner, HEREDOC))
             continue;
         open += closer == '}' && *scanner->next == '{';
         open -= *scanner->next == closer;
@@ -179,40 +179,40 @@ static void scan_quoted(struct scanner *scanner)
 }
 
 /* Drops the delimiter's quotes, so that the body can refer to variables. */
-static void scan_document_start(struct scanner *scanner)
+static void scan_heredoc_start(struct scanner *scanner)
 {
-    struct document document = {.indented = scanner->next[2] == '-'};
-    copy(scanner, 2 + document.indented);
+    struct heredoc heredoc = {.indented = scanner->next[2] == '-'};
+    copy(scanner, 2 + heredoc.indented);
     copy(scanner, strspn(scanner->next, " \t"));
     char quote = *scanner->next;
-    document.quoted = quote == '\'' || quote == '"' || quote == '\\';
-    document.delimiter = scanner->next + document.quoted;
-    document.length = strspn(document.delimiter, NAME_CHARACTERS "-.");
-    const char *end = document.delimiter + document.length;
-    bool closes = document.quoted && quote != '\\';
-    if (!document.length || (closes && *end != quote) || !strchr(WORD_BREAKS, end[closes]) ||
-        scanner->document_count == MAX_DOCUMENTS) {
+    heredoc.quoted = quote == '\'' || quote == '"' || quote == '\\';
+    heredoc.delimiter = scanner->next + heredoc.quoted;
+    heredoc.length = strspn(heredoc.delimiter, NAME_CHARACTERS "-.");
+    const char *end = heredoc.delimiter + heredoc.length;
+    bool closes = heredoc.quoted && quote != '\\';
+    if (!heredoc.length || (closes && *end != quote) || !strchr(WORD_BREAKS, end[closes]) ||
+        scanner->heredoc_count == MAX_HEREDOCS) {
         refuse(scanner, "<<");
         return;
     }
-    buf_add(scanner->out, document.delimiter, document.length);
+    buf_add(scanner->out, heredoc.delimiter, heredoc.length);
     scanner->next = end + closes;
-    scanner->documents[scanner->document_count++] = document;
+    scanner->heredocs[scanner->heredoc_count++] = heredoc;
 }
 
-static void scan_document(struct scanner *scanner, struct document document)
+static void scan_heredoc(struct scanner *scanner, struct heredoc heredoc)
 {
     while (*scanner->next) {
-        const char *line = scanner->next + (document.indented ? strspn(scanner->next, "\t") : 0);
-        if (strcspn(line, "\n") == document.length &&
-            strncmp(line, document.delimiter, document.length) == 0) {
-            copy(scanner, line - scanner->next + document.length + 1);
+        const char *line = scanner->next + (heredoc.indented ? strspn(scanner->next, "\t") : 0);
+        if (strcspn(line, "\n") == heredoc.length &&
+            strncmp(line, heredoc.delimiter, heredoc.length) == 0) {
+            copy(scanner, line - scanner->next + heredoc.length + 1);
             return;
         }
         while (*scanner->next && *scanner->next != '\n') {
-            if (!document.quoted) {
-                scan_expanding(scanner, DOCUMENT);
-            } else if (!fill(scanner, DOCUMENT)) {
+            if (!heredoc.quoted) {
+                scan_expanding(scanner, HEREDOC);
+            } else if (!fill(scanner, HEREDOC)) {
                 buf_add_text(scanner->out, strchr("$`\\", *scanner->next) ? "\\" : "");
                 copy(scanner, 1);
             }
@@ -224,12 +224,12 @@ static void scan_document(struct scanner *scanner, struct document document)
 static void scan_line_end(struct scanner *scanner)
 {
     copy(scanner, 1);
-    struct document documents[MAX_DOCUMENTS];
-    size_t count = scanner->document_count;
-    memcpy(documents, scanner->documents, sizeof documents);
-    scanner->document_count = 0;
+    struct heredoc heredocs[MAX_HEREDOCS];
+    size_t count = scanner->heredoc_count;
+    memcpy(heredocs, scanner->heredocs, sizeof heredocs);
+    scanner->heredoc_count = 0;
     for (size_t i = 0; i < count; i++)
-        scan_document(scanner, documents[i]);
+        scan_heredoc(scanner, heredocs[i]);
 }
 
 /* Scans to the end of the script or, if nested, past the ")" that ends the commands. */
@@ -251,7 +251,7 @@ static void scan_commands(struct scanner *scanner, bool nested)
         else if (text_starts(at, "<<<"))
             copy(scanner, 3);
         else if (text_starts(at, "<<"))
-            scan_document_start(scanner);
+            scan_heredoc_start(scanner);
         else if (*at == '\n')
             scan_line_end(scanner);
         else
@@ -260,7 +260,7 @@ static void scan_commands(struct scanner *scanner, bool nested)
     scanner->nesting--;
 }
 
-/* Assigns each live value that the body uses. One that is pasted in may name an evaluator. */
+/* Assigns each value that needs quoting. A value that is pasted in may name an evaluator. */
 static void write_holders(struct scanner *scanner)
 {
     for (size_t i = 0; i < scanner->variables->count; i++) {

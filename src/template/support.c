@@ -8,7 +8,7 @@ static const struct {
     const struct schema *schema;
     const char *key;
     const char *outcome;
-} idle_keys[] = {
+} ignored_keys[] = {
     {&format_template, "vm_image_url", "has no effect: a VM boots the same files as a container"},
     {&format_template, "vm_image_sha256",
      "has no effect: a VM boots the same files as a container"},
@@ -33,10 +33,10 @@ static bool asks_nothing(const struct yaml_node *value)
 void support_check_key(const struct schema *schema, const struct yaml_node *key,
                        const struct yaml_node *value, struct diagnostics *found)
 {
-    for (size_t i = 0; i < COUNT(idle_keys); i++)
-        if (idle_keys[i].schema == schema && text_equal(idle_keys[i].key, key->text) &&
+    EACH (ignored, ignored_keys, COUNT(ignored_keys))
+        if (ignored->schema == schema && text_equal(ignored->key, key->text) &&
             !asks_nothing(value))
-            diagnostics_warn(found, key, NULL, "\"%s\" %s", key->text, idle_keys[i].outcome);
+            diagnostics_warn(found, key, NULL, "\"%s\" %s", key->text, ignored->outcome);
 }
 
 bool support_is_isx_tool(const char *name)

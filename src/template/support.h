@@ -1,4 +1,4 @@
-/* What the formats can say and Coppice does not act on, and the warnings that tell so. */
+/* Keys and tools of isx that Coppice ignores, and the warnings about them. */
 #pragma once
 
 #include "template/schema.h"

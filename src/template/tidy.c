@@ -61,11 +61,11 @@ const char *tidy_guest_path(char **text)
     strv_split(&parts, path + at_home, "/");
 
     AUTO_BUF struct buf clean = {0};
-    for (size_t i = 0; i < parts.count; i++) {
-        if (text_equal(parts.items[i], ".."))
+    EACH (part, parts.items, parts.count) {
+        if (text_equal(*part, ".."))
             buf_truncate(&clean, clean.length ? strrchr(clean.data, '/') - clean.data : 0);
-        else if (!text_equal(parts.items[i], "."))
-            buf_printf(&clean, "/%s", parts.items[i]);
+        else if (!text_equal(*part, "."))
+            buf_printf(&clean, "/%s", *part);
     }
     mem_replace(text, clean.length ? clean.data : "/");
     return tidy_line(text);

@@ -6,11 +6,6 @@
 
 enum { MAX_OFFERS = 1000 };
 
-static void set_variable(struct pairs *variables, const char *name, const char *value)
-{
-    pairs_set(variables, NULL, name, value ? value : "");
-}
-
 static char *reference_of(const struct tool_def *tool, const struct tool_action *action)
 {
     return action->id ? mem_printf("%s:%s", tool->name, action->id)
@@ -39,14 +34,14 @@ static void add_offer(struct offers *offers, struct offer offer, const struct of
         return;
     struct pairs variables = {0};
     install_variables(offer.install, &variables);
-    set_variable(&variables, "name", branch->name);
-    set_variable(&variables, "ip", branch->ip);
-    set_variable(&variables, "parent", branch->parent);
+    pairs_set(&variables, NULL, "name", text_or(branch->name, ""));
+    pairs_set(&variables, NULL, "ip", text_or(branch->ip, ""));
+    pairs_set(&variables, NULL, "parent", text_or(branch->parent, ""));
     AUTO_FREE char *reference = reference_of(&offer.install->definition->tool, offer.action);
     if (offer.repo) {
-        set_variable(&variables, "repo_name", basename(offer.repo->path));
-        set_variable(&variables, "repo_path", offer.repo->path);
-        set_variable(&variables, "repo_url", offer.repo->url);
+        pairs_set(&variables, NULL, "repo_name", basename(offer.repo->path));
+        pairs_set(&variables, NULL, "repo_path", offer.repo->path);
+        pairs_set(&variables, NULL, "repo_url", text_or(offer.repo->url, ""));
         offer.reference = mem_printf("%s:%s", reference, basename(offer.repo->path));
     } else {
         offer.reference = mem_strdup(reference);
@@ -59,8 +54,7 @@ static void add_offer(struct offers *offers, struct offer offer, const struct of
 void tool_action_list(const struct recipe *recipe, const struct offer_branch *branch,
                       struct offers *offers)
 {
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct install *install = &recipe->installs.items[i];
+    EACH (install, recipe->installs.items, recipe->installs.count) {
         const struct tool_def *tool = &install->definition->tool;
         for (size_t j = 0; !install->superseded && j < tool->actions.count; j++) {
             const struct tool_action *action = &tool->actions.items[j];
@@ -101,8 +95,8 @@ const struct offer *tool_action_find(const struct offers *offers, const char *re
                                      struct error *error)
 {
     AUTO_STRV struct strv candidates = {0};
-    for (size_t i = 0; i < offers->count; i++)
-        strv_add(&candidates, offers->items[i].reference);
+    EACH (offer, offers->items, offers->count)
+        strv_add(&candidates, offer->reference);
     size_t index = 0;
     if (!choose(&candidates, reference, &index, error))
         return NULL;
@@ -113,8 +107,7 @@ const struct offer *tool_action_find(const struct offers *offers, const char *re
 bool tool_action_check(const struct recipe *recipe, const char *reference, struct error *error)
 {
     AUTO_STRV struct strv candidates = {0};
-    for (size_t i = 0; i < recipe->installs.count; i++) {
-        const struct install *install = &recipe->installs.items[i];
+    EACH (install, recipe->installs.items, recipe->installs.count) {
         const struct tool_def *tool = &install->definition->tool;
         for (size_t j = 0; !install->superseded && j < tool->actions.count; j++) {
             AUTO_FREE char *own = reference_of(tool, &tool->actions.items[j]);
@@ -129,11 +122,11 @@ bool tool_action_check(const struct recipe *recipe, const char *reference, struc
 
 void tool_action_free(struct offers *offers)
 {
-    for (size_t i = 0; i < offers->count; i++) {
-        free(offers->items[i].reference);
-        free(offers->items[i].label);
-        free(offers->items[i].text);
-        error_clear(&offers->items[i].problem);
+    EACH (offer, offers->items, offers->count) {
+        free(offer->reference);
+        free(offer->label);
+        free(offer->text);
+        error_clear(&offer->problem);
     }
     free(offers->items);
     *offers = (struct offers){0};
