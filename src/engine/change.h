@@ -10,5 +10,5 @@ json_t *changes_new(void);
 void changes_add(json_t *result, const char *path, const char *change, mode_t mode, int64_t size,
                  int64_t files);
 void changes_add_text(json_t *result, const char *path, const char *before, const char *after);
-/* A new folder is one change, but where each file may configure something. */
+/* Whether a new folder counts as one change. One that may hold configuration does not. */
 bool changes_sum_up(const char *new_folder);

@@ -1,4 +1,4 @@
-/* What of the host no branch may see, whichever way a folder reaches it. */
+/* The host's files that no branch may see, however a folder is shared with it. */
 #pragma once
 
 #include "base/error.h"

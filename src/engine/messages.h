@@ -15,7 +15,7 @@ struct host_summary {
 };
 CODEC(host_summary, FIELD(name), FIELD(engine), ENUM(health, host_health_names), FIELD(branches));
 
-/* A remote one adds these, and has its own word on the engine and the health. */
+/* A remote host adds these, and overrides the engine and the health. */
 struct remote_host {
     const char *engine, *address;
     enum host_health health;

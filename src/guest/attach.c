@@ -22,14 +22,14 @@
 
 enum { POLL_US = 2000, MOST_POLLS = 15000, LEASE_WAIT_MS = 15000 };
 
-/* Process 1 cannot be asked: it may not have become its program yet. */
+/* Looks at the file, because process 1 may not have run exec yet. */
 static bool runs_systemd(void)
 {
     AUTO_FREE char *init = realpath("/sbin/init", NULL);
     return init && strstr(init, "systemd");
 }
 
-/* Until then it may yet mount /run over our files, or set the host name. */
+/* Until its socket exists, systemd may still mount over /run or set the host name. */
 static void await_systemd(void)
 {
     for (int i = 0; i < MOST_POLLS && !file_exists(SYSTEMD_SOCKET); i++)
@@ -40,9 +40,9 @@ static void remove_other_helpers(const char *own)
 {
     AUTO_STRV struct strv names = {0};
     file_list(GUEST_KEPT, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf(GUEST_KEPT "/%s", names.items[i]);
-        if (strncmp(names.items[i], "helper-", strlen("helper-")) == 0 && strcmp(path, own) != 0)
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf(GUEST_KEPT "/%s", *name);
+        if (strncmp(*name, "helper-", strlen("helper-")) == 0 && strcmp(path, own) != 0)
             unlink(path);
     }
 }

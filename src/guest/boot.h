@@ -6,6 +6,6 @@
 /* Returns only if it fails. */
 int boot(bool bare);
 
-/* Its two parts that a system which has booted without it needs too. */
+/* The parts of boot() that attach.c needs too. */
 void boot_prepare(bool bare);
-int boot_supervise(int notify); /* keeps a helper running, and reaps what else falls to it */
+int boot_supervise(int notify); /* keeps a helper running, and reaps orphans */

@@ -13,11 +13,11 @@
 
 /* A background process can hold the output open for ever; this much silence counts as its end. */
 enum { QUIET_MS = 2000 };
-enum { UNHEARD_MS = 15000 };
+enum { STALL_MS = 15000 };
 
 struct channel *channel_new(const struct frame *request, bool switch_user, struct error *error)
 {
-    struct spawned child;
+    struct child_process child;
     if (!spawn_command(request, switch_user, &child, error))
         return NULL;
     struct channel *channel = mem_alloc(sizeof *channel);
@@ -103,7 +103,7 @@ void channel_receive(struct channel *channel, const struct frame *frame, struct 
         break;
     case LINK_CREDIT:
         channel->may_send += frame_number(frame, 0);
-        channel->heard = 0;
+        channel->acked_at = 0;
         break;
     case LINK_RESIZE:
         spawn_resize(channel->child.out, frame_number(frame, 0), frame_number(frame, 1));
@@ -129,7 +129,7 @@ void channel_prepare(const struct channel *channel, bool congested, struct pollf
 {
     bool wanted = channel->may_send && !congested && !replay_unsent(&channel->replay);
     bool reading = !channel->passed &&
-                   (channel->stream ? wanted || channel->unheard : channel->session != NULL);
+                   (channel->stream ? wanted || channel->stalled : channel->session != NULL);
     bool writing = channel->stream && (channel->input.length || channel->input_ended);
     fds[0] = (struct pollfd){writing ? channel->child.in : -1, POLLOUT};
     fds[1] = (struct pollfd){reading ? channel->child.out : -1, POLLIN};
@@ -171,14 +171,15 @@ static void send_kept(struct channel *channel, struct buf *out)
     channel->may_send -= size;
 }
 
+/* Moves data as poll() allows, and sends LINK_EXIT once the command and its output have ended. */
 void channel_work(struct channel *channel, const struct pollfd *fds, uint64_t now, struct buf *out)
 {
     if (channel->session && fds[1].revents)
         keep_output(channel);
-    if (!channel->stream || !channel->heard ||
+    if (!channel->stream || !channel->acked_at ||
         (channel->may_send && !replay_unsent(&channel->replay)))
-        channel->heard = now;
-    channel->unheard = channel->session && now - channel->heard >= UNHEARD_MS;
+        channel->acked_at = now;
+    channel->stalled = channel->session && now - channel->acked_at >= STALL_MS;
     if (!channel->stream || channel->over)
         return;
     if (fds[0].revents)

@@ -14,14 +14,14 @@ enum { CHANNEL_FDS = 3 };
 struct channel {
     uint32_t stream;
     char *session; /* or NULL */
-    struct spawned child;
+    struct child_process child;
     bool connection; /* no command: `child` has a socket, and the end of both ways is its exit */
     bool passed;     /* the host reads and writes the PTY itself */
     struct buf input;
     bool input_ended;
     size_t may_send;
-    uint64_t heard;       /* ms; when the host last took a session's output, or could have */
-    bool unheard;         /* for so long that it is read regardless: the link may be dead */
+    uint64_t acked_at;    /* ms; when the host last kept up with the output */
+    bool stalled;         /* no credit for long: the link may be dead, so keep reading */
     struct replay replay; /* of a session that is not passed */
     bool exited;
     int status;

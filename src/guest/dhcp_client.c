@@ -86,7 +86,7 @@ static bool set_address(const struct device *device, unsigned long what, uint32_
     return ioctl(device->sender, what, &request) == 0;
 }
 
-static void take_up(const struct device *device, const struct dhcp_lease *lease)
+static void apply_lease(const struct device *device, const struct dhcp_lease *lease)
 {
     struct ifreq request = device->name;
     request.ifr_mtu = lease->mtu;
@@ -113,7 +113,7 @@ int dhcp_client_run(int leased)
             !ask(&device, DHCP_DISCOVER, &lease, ms) || !ask(&device, DHCP_REQUEST, &lease, ms))
             continue;
         if (lease.address != held.address)
-            take_up(&device, &lease);
+            apply_lease(&device, &lease);
         held = lease;
         file_close(&leased);
         sleep(CLAMP(lease.seconds, LEAST_SECONDS, MOST_SECONDS) / 2);

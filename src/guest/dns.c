@@ -28,7 +28,7 @@ const char *dns_name(const struct dns_table *table, uint32_t address)
     return address - DNS_FIRST_NAME < DNS_NAMES ? table->names[address - DNS_FIRST_NAME] : NULL;
 }
 
-/* Returns where the question ends, or 0. A first question has nothing to point back at. */
+/* Returns where the question ends, or 0. The first question cannot use name compression. */
 static size_t read_question(const uint8_t *query, size_t length, struct buf *name)
 {
     size_t at = HEADER;

@@ -19,12 +19,9 @@ static bool is_word(const char *text)
 static bool is_interpreter(const char *name)
 {
     AUTO_FREE char *stem = mem_strndup(name, strcspn(name, "0123456789"));
-    for (const char *const *known =
-             LIST("node", "nodejs", "bun", "python", "ruby", "perl", "sh", "bash", "dash");
-         *known; known++)
-        if (strcmp(stem, *known) == 0)
-            return true;
-    return false;
+    struct strv names =
+        strv_borrow(LIST("node", "nodejs", "bun", "python", "ruby", "perl", "sh", "bash", "dash"));
+    return strv_contains(&names, stem);
 }
 
 static const char *after(const char *argument)

@@ -1,5 +1,4 @@
-/* What runs in a terminal's foreground, in a form that names programs and not what they were told.
- */
+/* Describes a terminal's foreground programs, leaving out long arguments such as prompts. */
 #pragma once
 
 #include "base/buf.h"

@@ -18,10 +18,10 @@
 
 enum { BATCH = 32, DNS_PORT = 53, ENOUGH_FILES = 8192 };
 
-struct joint {
+struct relay {
     struct pump pump;
     struct side {
-        struct joint *joint;
+        struct relay *relay;
         int watched;
     } sides[2];
     bool over;
@@ -153,31 +153,31 @@ void gateway_unlinked(struct gateway *gateway)
         gateway_reset(gateway->waiting[--gateway->waiting_count].fd);
 }
 
-/* A socket that we want nothing from leaves the set, where its hang-up would be reported. */
-static void watch(struct gateway *gateway, struct joint *joint)
+/* An idle socket leaves the epoll set, which would keep reporting its hang-up. */
+static void watch(struct gateway *gateway, struct relay *relay)
 {
     for (int i = 0; i < 2; i++) {
-        struct side *side = &joint->sides[i];
-        int wanted = joint->over ? 0 : pump_wants(&joint->pump, i);
+        struct side *side = &relay->sides[i];
+        int wanted = relay->over ? 0 : pump_wants(&relay->pump, i);
         int change = !wanted ? EPOLL_CTL_DEL : side->watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
         if (wanted != side->watched)
-            epoll_ctl(gateway->events, change, joint->pump.fds[i],
+            epoll_ctl(gateway->events, change, relay->pump.fds[i],
                       &(struct epoll_event){wanted, {side}});
-        *side = (struct side){joint, wanted};
+        *side = (struct side){relay, wanted};
     }
 }
 
 void gateway_join(struct gateway *gateway, int client, int host)
 {
-    struct joint *joint = mem_alloc(sizeof *joint);
-    joint->pump = (struct pump){&gateway->pool, {client, host}};
-    watch(gateway, joint);
+    struct relay *relay = mem_alloc(sizeof *relay);
+    relay->pump = (struct pump){&gateway->pool, {client, host}};
+    watch(gateway, relay);
 }
 
 void gateway_work(struct gateway *gateway, struct buf *out)
 {
     struct epoll_event events[BATCH];
-    struct joint *ended[BATCH];
+    struct relay *ended[BATCH];
     size_t ended_count = 0;
     int count = epoll_wait(gateway->events, events, BATCH, 0);
     for (int i = 0; i < count; i++) {
@@ -186,14 +186,14 @@ void gateway_work(struct gateway *gateway, struct buf *out)
             accept_client(gateway, out);
         } else if (events[i].data.ptr == &gateway->resolver) {
             answer_query(gateway);
-        } else if (!side->joint->over) {
-            struct joint *joint = side->joint;
+        } else if (!side->relay->over) {
+            struct relay *relay = side->relay;
             int ready =
                 events[i].events & (EPOLLERR | EPOLLHUP) ? POLLIN | POLLOUT : (int)events[i].events;
-            joint->over = !pump_work(&joint->pump, side - joint->sides, ready);
-            watch(gateway, joint);
-            if (joint->over)
-                ended[ended_count++] = joint;
+            relay->over = !pump_work(&relay->pump, side - relay->sides, ready);
+            watch(gateway, relay);
+            if (relay->over)
+                ended[ended_count++] = relay;
         }
     }
     while (ended_count) {

@@ -63,7 +63,7 @@ bool modules_resolve(const char *dependencies, const char *aliases, const char *
         if (strncmp(line, keyword, strlen(keyword)) != 0)
             continue;
         const char *rest = line + strlen(keyword);
-        if (*rest != *name && !strchr("*?[", *rest)) /* spares most lines the rest */
+        if (*rest != *name && !strchr("*?[", *rest)) /* skips most lines cheaply */
             continue;
         AUTO_FREE char *pattern = mem_strndup(rest, strcspn(rest, "\n"));
         char *module = strchr(pattern, ' ');
@@ -101,7 +101,7 @@ bool modules_insert(const char *path)
     return fd >= 0 && (syscall(SYS_finit_module, fd, "", flags) == 0 || errno == EEXIST);
 }
 
-/* The kernel would read all of a file before it said that it has that module. */
+/* Saves time: the kernel reads the whole file before it says that the module is loaded. */
 static bool is_loaded(const char *file)
 {
     const char *name = basename(file);
@@ -118,8 +118,8 @@ bool modules_load(const char *folder, const char *const *names)
     bool ok = true;
     for (; *names; names++)
         ok &= modules_find(folder, *names, &files);
-    for (size_t i = 0; i < files.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, files.items[i]);
+    EACH (file, files.items, files.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *file);
         ok &= is_loaded(path) || modules_insert(path);
     }
     return ok;

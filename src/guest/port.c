@@ -14,15 +14,15 @@
 
 #define CLAIM_SOCKET GUEST_RUN "/port-%d"
 
-enum { CLAIM_PATIENCE_MS = 60000 };
+enum { CLAIM_TIMEOUT_MS = 60000 };
 
 static int list(void)
 {
     size_t count;
     AUTO_FREE struct listening *sockets = sockets_find(&count);
     sockets_name_programs(sockets, count);
-    for (size_t i = 0; i < count; i++)
-        printf("%d %s %s\n", sockets[i].port, sockets[i].address, sockets[i].program);
+    EACH (socket, sockets, count)
+        printf("%d %s %s\n", socket->port, socket->address, socket->program);
     return 0;
 }
 
@@ -64,7 +64,7 @@ static int claim(int port)
     AUTO_FD int listener = sock_connect(path, NULL);
     int fds[SOCK_MAX_FDS];
     size_t count = 0;
-    if (listener >= 0 && poll(&(struct pollfd){listener, POLLIN}, 1, CLAIM_PATIENCE_MS) > 0)
+    if (listener >= 0 && poll(&(struct pollfd){listener, POLLIN}, 1, CLAIM_TIMEOUT_MS) > 0)
         sock_receive(listener, &(char){0}, 1, fds, &count);
     return count ? fds[0] : -1;
 }
@@ -79,7 +79,7 @@ static bool announce(int taken, int claims)
 {
     AUTO_FD int client = taken;
     struct pollfd fds[] = {{claims, POLLIN}, {STDIN_FILENO, POLLIN}};
-    if (!say(PORT_CALLED) || poll(fds, COUNT(fds), CLAIM_PATIENCE_MS) < 0)
+    if (!say(PORT_CALLED) || poll(fds, COUNT(fds), CLAIM_TIMEOUT_MS) < 0)
         return false;
     AUTO_FD int claimer = fds[0].revents ? accept4(claims, NULL, NULL, SOCK_CLOEXEC) : -1;
     if (claimer < 0 || sock_send(claimer, "", 1, client) < 0)

@@ -61,9 +61,9 @@ void provision_hosts(const char *mark, const char *lines)
     if (!file_read("/etc/hosts", FILE_LIMIT, &old, NULL) || !old.length)
         buf_add_text(&old, "127.0.0.1 localhost\n::1 localhost\n");
     strv_split(&kept, buf_text(&old), "\n");
-    for (size_t i = 0; i < kept.count; i++)
-        if (!strstr(kept.items[i], mark))
-            buf_printf(&hosts, "%s\n", kept.items[i]);
+    EACH (line, kept.items, kept.count)
+        if (!strstr(*line, mark))
+            buf_printf(&hosts, "%s\n", *line);
     buf_add_text(&hosts, lines);
     provision_file("/etc/hosts", buf_text(&hosts));
 }
@@ -79,8 +79,8 @@ static void add_export(struct buf *script, const char *entry)
 /* `script` has more for login shells to run. */
 static void write_variables(const struct strv *entries, struct buf *script)
 {
-    for (size_t i = 0; i < entries->count; i++)
-        add_export(script, entries->items[i]);
+    EACH (entry, entries->items, entries->count)
+        add_export(script, *entry);
     AUTO_FREE char *lines = strv_join(entries, "\n");
     provision_file(VARIABLES, lines);
     provision_file(EXPORTS, buf_text(script));
@@ -127,8 +127,8 @@ static bool apt_names_proxy(void)
     AUTO_STRV struct strv names = {0};
     AUTO_BUF struct buf text = {0};
     file_list(APT_FOLDER, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf(APT_FOLDER "/%s", names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf(APT_FOLDER "/%s", *name);
         file_read(path, FILE_LIMIT, &text, NULL);
     }
     return strcasestr(buf_text(&text), "::Proxy \"http");
@@ -160,6 +160,6 @@ void provision_export(void)
     AUTO_STRV struct strv entries = {0};
     file_read(VARIABLES, FILE_LIMIT, &text, NULL);
     strv_split(&entries, buf_text(&text), "\n");
-    for (size_t i = 0; i < entries.count; i++)
-        putenv(mem_strdup(entries.items[i]));
+    EACH (entry, entries.items, entries.count)
+        putenv(mem_strdup(*entry));
 }

@@ -74,7 +74,7 @@ static long count_files(void)
     return strtol(buf_text(&counts), NULL, 10);
 }
 
-/* `fixed` counts those that the last time left, such as a tmpfs's, which are not the host's. */
+/* `fixed` counts the inodes that survived the last drop, such as a tmpfs's: not the host's. */
 static void shed_files(long most_files, long *fixed)
 {
     long cached = count_files();
@@ -95,7 +95,7 @@ void serial_start(const char *link_path, long most_files)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
-    /* For how long the other half lasts, however fast files are looked up. */
+    /* The least time in which look-ups could use up the other half of the limit. */
     long ms = MAX(most_files / 2 / FILES_PER_MS, 100), fixed = 0;
     for (;; usleep(RESTART_US)) {
         pid_t carrier = fork();

@@ -62,16 +62,16 @@ static void search_process(const char *pid, struct listening *sockets, size_t co
     AUTO_FREE char *folder = mem_printf("/proc/%s/fd", pid);
     AUTO_STRV struct strv fds = {0};
     file_list(folder, &fds);
-    for (size_t i = 0; i < fds.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, fds.items[i]);
+    EACH (fd, fds.items, fds.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *fd);
         char target[32] = "";
         if (readlink(path, target, sizeof target - 1) < 0 ||
             strncmp(target, prefix, strlen(prefix)) != 0)
             continue;
         unsigned long inode = strtoul(target + strlen(prefix), NULL, 10);
-        for (size_t k = 0; k < count; k++)
-            if (sockets[k].inode == inode)
-                name_after(pid, &sockets[k]);
+        EACH (socket, sockets, count)
+            if (socket->inode == inode)
+                name_after(pid, socket);
     }
 }
 

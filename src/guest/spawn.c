@@ -59,7 +59,7 @@ static bool switch_to_user(const struct frame *request, struct error *error)
     struct user user;
     if (!user_find(name ? name : "root", &user))
         return error_set(error, NULL, "the branch has no user %s", name ? name : "root");
-    /* So that the user can open /dev/stdout, and the helper is the last to go out of memory. */
+    /* Lets the user open /dev/stdout, and has the OOM killer pick commands before the helper. */
     for (int fd = 0; fd < 3; fd++)
         if (fchown(fd, user.uid, -1) < 0)
             break;
@@ -146,7 +146,7 @@ static pid_t fork_command(const struct frame *request, bool switch_user, const i
     return pid;
 }
 
-bool spawn_command(const struct frame *request, bool switch_user, struct spawned *spawned,
+bool spawn_command(const struct frame *request, bool switch_user, struct child_process *child,
                    struct error *error)
 {
     int ours[3] = {-1, -1, -1}, theirs[3] = {-1, -1, -1};
@@ -163,6 +163,6 @@ bool spawn_command(const struct frame *request, bool switch_user, struct spawned
         else if (ours[i] >= 0)
             fcntl(ours[i], F_SETFL, O_NONBLOCK);
     }
-    *spawned = (struct spawned){pid, ours[0], ours[1], ours[2], pty};
+    *child = (struct child_process){pid, ours[0], ours[1], ours[2], pty};
     return pid > 0;
 }

@@ -7,13 +7,13 @@
 #include <sys/types.h>
 
 /* The descriptors are non-blocking. With a PTY, `in` and `out` are its master and `err` is -1. */
-struct spawned {
+struct child_process {
     pid_t pid;
     int in, out, err;
     bool pty;
 };
 
 /* With `switch_user` false it keeps this process's user and environment. */
-bool spawn_command(const struct frame *request, bool switch_user, struct spawned *spawned,
+bool spawn_command(const struct frame *request, bool switch_user, struct child_process *child,
                    struct error *error);
 void spawn_resize(int pty, int cols, int rows);

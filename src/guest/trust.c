@@ -53,7 +53,7 @@ static void make_link(const char *target, const char *path)
         return; /* the bundle will do for most */
 }
 
-/* Does what the system's own tool would, without the second that it takes. */
+/* Does what the system's own tool would, which takes a second. */
 static void trust_system(const char *bundle_path, const char *anchor, const char *certificate,
                          const char *hash)
 {
@@ -113,7 +113,7 @@ static bool write_java_store(const char *bundle_path)
     return true;
 }
 
-/* That takes milliseconds, so the store carries the time of the bundle that it was made from. */
+/* Rebuilding is slow, so the store gets its bundle's mtime and is skipped while they match. */
 int trust_refresh(void)
 {
     const char *path = find_system_store()->bundle;
@@ -206,7 +206,7 @@ static bool distribution_java_trusts(const char *certificate)
            memmem(buf_text(&store), store.length, der.data, der.length);
 }
 
-/* In front of what the variable has, so that a store that it names still wins. */
+/* Prepends the option, so that a store that the variable already names still wins. */
 static void add_java_option(struct buf *script, const char *variable)
 {
     buf_printf(script,

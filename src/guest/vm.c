@@ -24,7 +24,7 @@
 #define MODULES GUEST_RUN "/modules"
 #define UNITS "/run/systemd/system.control"
 
-struct mounting {
+struct mount_entry {
     const char *source, *target, *type;
     unsigned long flags;
     const char *options;
@@ -32,7 +32,7 @@ struct mounting {
 
 enum { SEALED = MS_NOSUID | MS_NODEV | MS_NOEXEC };
 
-static const struct mounting before_root[] = {
+static const struct mount_entry before_root[] = {
     {VM_SHARE_TAG, SHARE, "virtiofs"},
     {SHARE "/root", ROOT, NULL, MS_BIND},
     {"tmpfs", ROOT "/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=755"},
@@ -41,7 +41,7 @@ static const struct mounting before_root[] = {
     {0},
 };
 
-static const struct mounting after_root[] = {
+static const struct mount_entry after_root[] = {
     {"proc", "/proc", "proc", SEALED},
     {"sysfs", "/sys", "sysfs", SEALED},
     {"cgroup2", "/sys/fs/cgroup", "cgroup2", SEALED},
@@ -51,7 +51,7 @@ static const struct mounting after_root[] = {
     {0},
 };
 
-static bool mount_all(const struct mounting *table, struct error *error)
+static bool mount_all(const struct mount_entry *table, struct error *error)
 {
     for (; table->target; table++)
         if (!file_make_dirs(table->target, 0755, NULL) ||
@@ -64,10 +64,10 @@ static bool load_boot_modules(struct error *error)
 {
     AUTO_STRV struct strv names = {0};
     file_list(VM_BOOT_MODULES, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf(VM_BOOT_MODULES "/%s", names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf(VM_BOOT_MODULES "/%s", *name);
         if (!modules_insert(path))
-            return error_errno(error, "cannot load the module %s", names.items[i]);
+            return error_errno(error, "cannot load the module %s", *name);
         unlink(path);
     }
     return true;
@@ -82,7 +82,7 @@ static bool enter_root(struct error *error)
     return true;
 }
 
-/* What udev would do, which a branch does not run. A system can do without any of it. */
+/* Does udev's work, since a branch runs no udev. All of it is optional. */
 static void prepare_devices(void)
 {
     static const char *const links[][2] = {{"/proc/self/fd", "/dev/fd"},
@@ -105,7 +105,7 @@ static void offer_modules(void)
     struct utsname system;
     uname(&system);
     AUTO_FREE char *usual = mem_printf("/lib/modules/%s", system.release);
-    mount_all((const struct mounting[]){{MODULES, usual, NULL, MS_BIND}, {0}}, NULL);
+    mount_all((const struct mount_entry[]){{MODULES, usual, NULL, MS_BIND}, {0}}, NULL);
     /* systemd would load these at every boot. They still load when something asks for them. */
     file_make_dirs("/run/modprobe.d", 0755, NULL);
     provision_file("/run/modprobe.d/coppice.conf",
@@ -126,20 +126,19 @@ static void mask_units(void)
             perror(*path);
 }
 
-/* Takes the setting out of the environment, which init would hand on. 0 if there is none. */
-static long take_number(const char *name)
-{
-    const char *text = getenv(name);
-    long number = text ? strtol(text, NULL, 10) : 0;
-    unsetenv(name);
-    return number;
-}
-
+/* Removes the variable from the environment, which init would pass on. */
 static char *take_text(const char *name)
 {
     char *text = mem_strdup(getenv(name));
     unsetenv(name);
     return text;
+}
+
+/* 0 if it is not set. */
+static long take_number(const char *name)
+{
+    AUTO_FREE char *text = take_text(name);
+    return text ? strtol(text, NULL, 10) : 0;
 }
 
 static bool prepare_network(struct error *error)

@@ -21,5 +21,5 @@
 
 int vm_boot(bool bare);               /* returns only if it fails */
 int vm_load_module(const char *name); /* what the kernel expects of modprobe */
-/* Else the kernel asks for each module, and starts the rules over. Nothing in a container. */
+/* Preloads the NAT modules, or the kernel restarts the rules for each. A no-op in a container. */
 void vm_prepare_capture(void);

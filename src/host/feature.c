@@ -8,13 +8,13 @@
 #include "lifecycle/purge.h"
 #include "template/image.h"
 
-enum { LOOK_MS = 20, MOST_LOOKS = 100 };
+enum { POLL_MS = 20, MOST_POLLS = 100 };
 
 struct host_change {
     struct core *core;
     struct host_request args;
     struct engine *engine;
-    int looks;
+    int polls;
 };
 
 static void free_change(struct host_change *change)
@@ -61,14 +61,14 @@ static void try_hosts(struct job *job UNUSED, struct host_change *change)
     }
 }
 
-/* Gives attempts that are under way a moment, but does not wait for a dead host. */
+/* Waits briefly for hosts that are connecting, but not for a dead one. */
 static void list_hosts(struct job *job, struct host_change *change)
 {
     const struct core *core = change->core;
     for (size_t i = 1; i < core->engine_count; i++) {
         if (core->engines[i]->ops->obstacle(core->engines[i], NULL).passing &&
-            change->looks++ < MOST_LOOKS) {
-            job_sleep(job, LOOK_MS);
+            change->polls++ < MOST_POLLS) {
+            job_sleep(job, POLL_MS);
             job_repeat(job);
             return;
         }
@@ -118,7 +118,7 @@ ROUTINE(add_steps, struct host_change,
 static void add(struct request *request)
 {
     PARSED(host_request, args, request->args);
-    const char *name = args.name ? args.name : "";
+    const char *name = text_or(args.name, "");
     if (!branch_check_name(name, NULL))
         error_set(&request->error, "Use letters, digits and hyphens, such as big-box.",
                   "\"%.80s\" is not a valid host name", name);
@@ -216,7 +216,7 @@ ROUTINE(remove_host_steps, struct host_change,
 static void remove_host(struct request *request)
 {
     PARSED(host_request, args, request->args);
-    if (core_engine(request->core, args.name ? args.name : "", &request->error))
+    if (core_engine(request->core, text_or(args.name, ""), &request->error))
         start(request, "remove", remove_host_steps);
 }
 

@@ -86,7 +86,7 @@ static bool read_port(struct carrier *carrier)
     return open;
 }
 
-/* A frame at a time, so that a guest's end that is killed leaves no half of one behind. */
+/* Writes one frame at a time, so that a writer that is killed leaves no partial frame. */
 static void write_port(struct carrier *carrier)
 {
     struct buf *out = &carrier->to_port;

@@ -17,9 +17,9 @@ char *helper_write(const char *folder, struct error *error)
         return mem_strdup(name);
     AUTO_STRV struct strv names = {0};
     file_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *old = mem_printf("%s/%s", folder, names.items[i]);
-        if (text_starts(names.items[i], "helper-"))
+    EACH (file, names.items, names.count) {
+        AUTO_FREE char *old = mem_printf("%s/%s", folder, *file);
+        if (text_starts(*file, "helper-"))
             unlink(old);
     }
     return file_replace(path, helper->data, size, 0755, error) ? mem_strdup(name) : NULL;

@@ -76,7 +76,7 @@ static void end_stream(struct stream *stream, int status, const char *reason)
     events->closed(user, status, reason);
 }
 
-/* Asks nothing of the file's own filesystem, which could be a FUSE server that never answers. */
+/* Avoids calling the file's filesystem, which could be a FUSE server that never answers. */
 static bool is_pty_master(int fd)
 {
     struct statx status;

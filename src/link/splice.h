@@ -1,7 +1,7 @@
 /*
  * Flow control between a stream and a socket on the host: neither is read faster than the other
- * takes its bytes. Whoever embeds one as the first member of its callbacks' `user` can give it
- * those that have a callback's shape. It owns neither end.
+ * takes its bytes. The functions below can be used as callbacks when the splice is the first
+ * member of their `user`. It owns neither end.
  */
 #pragma once
 

@@ -26,7 +26,7 @@ static void finish(struct terminal *terminal, int status, const char *reason)
     events->closed(user, status, reason);
 }
 
-static void on_taken(void *user)
+static void on_drained(void *user)
 {
     struct terminal *terminal = user;
     if (terminal->splice.stream)
@@ -35,14 +35,14 @@ static void on_taken(void *user)
         finish(terminal, terminal->status, NULL);
 }
 
-/* Whoever held the descriptor has gone, which the terminal's owner learns for itself. */
-static void on_let_go(void *user UNUSED)
+/* The peer closed the descriptor. The terminal's owner notices that by itself. */
+static void on_peer_closed(void *user UNUSED)
 {
 }
 
 static void on_opened(void *user, bool started, int pty)
 {
-    static const struct wire_events events = {splice_to_stream, on_let_go, on_taken};
+    static const struct wire_events events = {splice_to_stream, on_peer_closed, on_drained};
     struct terminal *terminal = user;
     int ends[2];
     if (pty < 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == 0) {

@@ -11,7 +11,7 @@ struct terminal;
 /* As stream_open(), with `opened` (always given a descriptor), `programs`, `info` and `closed`. */
 struct terminal *terminal_open(uv_loop_t *loop, struct link *link, const struct command *command,
                                const struct stream_events *events, void *user);
-/* As their namesakes for streams. NULL is allowed. */
+/* Like the stream_ functions of the same names. NULL is allowed. */
 void terminal_close(struct terminal *terminal);
 void terminal_abandon(struct terminal *terminal);
 void terminal_resize(struct terminal *terminal, int cols, int rows);

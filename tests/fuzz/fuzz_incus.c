@@ -4,6 +4,7 @@
  * With: src/guest/dhcp.c
  */
 #include "base/base64.h"
+#include "base/codec.h"
 #include "engine/incus/address.h"
 #include "engine/incus/sftp_walk.h"
 #include "engine/incus/ssh_config.h"
@@ -18,7 +19,7 @@ static void read_address(const char *bytes, size_t length)
 {
     for (const char *const *scheme = LIST("", "unix:", "https://", "ssh://"); *scheme; scheme++) {
         AUTO_FREE char *text = mem_printf("%s%.*s", *scheme, (int)length, bytes);
-        AUTO_ADDRESS struct address address = {0};
+        AUTO_STRUCT(address) address = {0};
         if (address_parse(text, &address, NULL) && address.host && strpbrk(address.host, " /@\n"))
             abort();
         free(address_read_fingerprint(text, NULL));

@@ -39,20 +39,20 @@ static void base64_gives_the_standards_examples(void **state UNUSED)
 
 static void an_address_has_a_user_a_host_a_port_and_a_socket(void **state UNUSED)
 {
-    AUTO_ADDRESS struct address ssh = {0};
+    AUTO_STRUCT(address) ssh = {0};
     assert_true(address_parse("ssh://me@corp@[2001:db8::1]:2222/run/incus.sock", &ssh, NULL));
     assert_string_equal(ssh.user, "me@corp");
     assert_string_equal(ssh.host, "2001:db8::1");
     assert_int_equal(ssh.port, 2222);
     assert_string_equal(ssh.path, "/run/incus.sock");
-    AUTO_ADDRESS struct address https = {0};
+    AUTO_STRUCT(address) https = {0};
     assert_true(address_parse("https://big.example.test/", &https, NULL));
     assert_true(https.kind == ADDRESS_HTTPS && !https.port && !https.path);
     for (const char *const *bad = LIST("", "http://x", "https://", "https://x/1.0", "https://u@x",
                                        "https://::1", "ssh://-oProxyCommand=x", "ssh://x:99999",
                                        "ssh://[::1", "ssh://@x", "unix:relative", "ssh://a b");
          *bad; bad++) {
-        AUTO_ADDRESS struct address address = {0};
+        AUTO_STRUCT(address) address = {0};
         assert_false(address_parse(*bad, &address, NULL));
     }
 }

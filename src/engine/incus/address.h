@@ -12,8 +12,6 @@ struct address {
     char *path;        /* of Incus's socket; NULL for the usual places */
 };
 
-#define AUTO_ADDRESS __attribute__((cleanup(address_free)))
-
 /* Where Incus's socket may be, the most capable first. */
 extern const char *const address_usual_sockets[];
 

@@ -7,8 +7,8 @@
 
 enum { SUCCESS = 200, FAILURE = 400 };
 
-struct exchange {
-    struct channel *channel;
+struct api_exchange {
+    struct incus_channel *channel;
     struct job *job;
     struct api_request request;
     char *what, *target, *file;
@@ -18,7 +18,7 @@ struct exchange {
     struct job_wait *wait;
 };
 
-static void free_exchange(struct exchange *exchange)
+static void free_exchange(struct api_exchange *exchange)
 {
     json_decref(exchange->request.body);
     free(exchange->what);
@@ -31,7 +31,7 @@ static void free_exchange(struct exchange *exchange)
 char *api_escape(const char *text)
 {
     struct buf escaped = {0};
-    text_add_escaped(&escaped, text ? text : "", "");
+    text_add_escaped(&escaped, text_or(text, ""), "");
     return buf_take(&escaped);
 }
 
@@ -46,7 +46,7 @@ static PRINTF(2, 0) char *make_target(const char *project, const char *path, va_
     return buf_take(&target);
 }
 
-char *api_target(const struct channel *channel, const char *path, ...)
+char *api_target(const struct incus_channel *channel, const char *path, ...)
 {
     va_list args;
     va_start(args, path);
@@ -63,7 +63,8 @@ void api_reply_free(struct api_reply *reply)
     *reply = (struct api_reply){0};
 }
 
-static void refuse(struct exchange *exchange, long status, const char *text, struct error *error)
+static void refuse(struct api_exchange *exchange, long status, const char *text,
+                   struct error *error)
 {
     AUTO_FREE char *reason = text_safe(text, TEXT_ONE_LINE);
     struct api_reply *reply = exchange->request.reply;
@@ -76,7 +77,7 @@ static void refuse(struct exchange *exchange, long status, const char *text, str
     }
 }
 
-static void read_answer(struct exchange *exchange, const struct rest_response *response,
+static void read_answer(struct api_exchange *exchange, const struct rest_response *response,
                         struct error *error)
 {
     json_auto_t *answer = json_loadb(buf_text(&response->body), response->body.length, 0, NULL);
@@ -102,14 +103,14 @@ static void read_answer(struct exchange *exchange, const struct rest_response *r
         exchange->operation = api_escape(record_text(metadata, "id"));
 }
 
-static void fail(const struct exchange *exchange, struct error *error)
+static void fail(const struct api_exchange *exchange, struct error *error)
 {
     error_prefix(error, "%s on %s", exchange->what, exchange->channel->host);
 }
 
 static void on_done(void *user, const struct rest_response *response)
 {
-    struct exchange *exchange = user;
+    struct api_exchange *exchange = user;
     AUTO_ERROR struct error error = {0};
     if (response->error.message)
         error_set(&error, WHEN_ONLINE, "%s", response->error.message);
@@ -124,21 +125,21 @@ static void on_done(void *user, const struct rest_response *response)
 
 static void on_progress(void *user, double fraction)
 {
-    job_progress(((struct exchange *)user)->job, fraction);
+    job_progress(((struct api_exchange *)user)->job, fraction);
 }
 
 static void cancel(void *user)
 {
-    struct exchange *exchange = user;
+    struct api_exchange *exchange = user;
     rest_cancel(exchange->call);
     job_wait_done(exchange->wait, NULL);
 }
 
-static void send_request(struct exchange *exchange, struct rest_request request)
+static void send_request(struct api_exchange *exchange, struct rest_request request)
 {
     static const struct rest_events events = {on_done, on_progress};
     struct error *error = job_error(exchange->job);
-    const struct channel *channel = exchange->channel;
+    const struct incus_channel *channel = exchange->channel;
     exchange->call =
         channel->rest ? rest_send(channel->rest, &request, &events, exchange, error) : NULL;
     if (!channel->rest)
@@ -149,40 +150,40 @@ static void send_request(struct exchange *exchange, struct rest_request request)
         fail(exchange, error);
 }
 
-static void ask(struct job *job UNUSED, struct exchange *exchange)
+static void ask(struct job *job UNUSED, struct api_exchange *exchange)
 {
     const struct api_request *request = &exchange->request;
     AUTO_FREE char *text = request->body ? json_dumps(request->body, JSON_COMPACT) : NULL;
     strv_printf(&exchange->headers, "Content-Type: application/%s",
                 request->bytes || exchange->file ? "octet-stream" : "json");
     send_request(exchange,
-                 (struct rest_request){request->method ? request->method : "GET", exchange->target,
-                                       strv_list(&exchange->headers), text ? text : request->bytes,
+                 (struct rest_request){text_or(request->method, "GET"), exchange->target,
+                                       strv_list(&exchange->headers), text_or(text, request->bytes),
                                        text ? strlen(text) : request->length, exchange->file,
-                                       .patient = exchange->file});
+                                       .untimed = exchange->file});
 }
 
-/* With no time limit, at which versions differ in what they answer. A dead host fails it. */
-static void await_operation(struct job *job, struct exchange *exchange)
+/* Gives no timeout, since versions of Incus answer differently at one. A dead host fails it. */
+static void await_operation(struct job *job, struct api_exchange *exchange)
 {
     if (!exchange->operation)
         return;
     AUTO_FREE char *target =
         api_target(exchange->channel, "/operations/%s/wait", exchange->operation);
-    send_request(exchange, (struct rest_request){"GET", target, .patient = true});
+    send_request(exchange, (struct rest_request){"GET", target, .untimed = true});
     job_repeat(job);
 }
 
-ROUTINE(api_call_steps, struct exchange, .steps = {{NULL, ask}, {NULL, await_operation}},
+ROUTINE(api_call_steps, struct api_exchange, .steps = {{NULL, ask}, {NULL, await_operation}},
         .free_state = free_exchange);
 
-void api_call(struct channel *channel, struct job *job, struct api_request request,
+void api_call(struct incus_channel *channel, struct job *job, struct api_request request,
               const char *path, ...)
 {
     va_list args;
     va_start(args, path);
-    struct exchange *exchange = api_call_steps(job, (struct exchange){0});
-    *exchange = (struct exchange){
+    struct api_exchange *exchange = api_call_steps(job, (struct api_exchange){0});
+    *exchange = (struct api_exchange){
         channel,
         job,
         request,
@@ -194,8 +195,8 @@ void api_call(struct channel *channel, struct job *job, struct api_request reque
     strv_extend(&exchange->headers, request.headers);
 }
 
-void api_take_back(struct channel *channel, struct job *job, const json_t *made,
-                   const char *project)
+void api_undo_setup(struct incus_channel *channel, struct job *job, const json_t *made,
+                    const char *project)
 {
     struct api_request request = {"cannot clear up", "DELETE", .tolerated = HTTP_ANY,
                                   .outside_project = true};

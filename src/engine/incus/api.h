@@ -30,12 +30,12 @@ struct api_request {
 };
 
 /* `path` follows "/1.0", and may have a query. What is filled in must be escaped if need be. */
-void api_call(struct channel *channel, struct job *job, struct api_request request,
+void api_call(struct incus_channel *channel, struct job *job, struct api_request request,
               const char *path, ...) PRINTF(4, 5);
 /* Removes the project and the trust that `made` says we set up; see settings.h. */
-void api_take_back(struct channel *channel, struct job *job, const json_t *made,
-                   const char *project);
+void api_undo_setup(struct incus_channel *channel, struct job *job, const json_t *made,
+                    const char *project);
 void api_reply_free(struct api_reply *reply);
 /* A request's whole target, in the host's project. The caller frees these. */
-char *api_target(const struct channel *channel, const char *path, ...) PRINTF(2, 3);
+char *api_target(const struct incus_channel *channel, const char *path, ...) PRINTF(2, 3);
 char *api_escape(const char *text);

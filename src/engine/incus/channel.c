@@ -1,5 +1,6 @@
 #include "engine/incus/channel.h"
 
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/sock.h"
@@ -10,7 +11,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-static void end_opening(struct channel *channel, const struct error *error)
+static void end_opening(struct incus_channel *channel, const struct error *error)
 {
     if (channel->opening)
         job_wait_done(channel->opening, error);
@@ -18,7 +19,7 @@ static void end_opening(struct channel *channel, const struct error *error)
 }
 
 /* While its end of the wire is open it has not been reaped, so the pid is still the tunnel's. */
-static void end_tunnel(struct channel *channel, bool running)
+static void end_tunnel(struct incus_channel *channel, bool running)
 {
     if (!channel->tunnel)
         return;
@@ -29,7 +30,7 @@ static void end_tunnel(struct channel *channel, bool running)
     unlink(channel->socket);
 }
 
-static void fail(struct channel *channel, const struct error *error)
+static void fail(struct incus_channel *channel, const struct error *error)
 {
     end_tunnel(channel, false);
     if (channel->opening)
@@ -40,7 +41,7 @@ static void fail(struct channel *channel, const struct error *error)
 
 static size_t on_report(void *user, const char *bytes, size_t length)
 {
-    struct channel *channel = user;
+    struct incus_channel *channel = user;
     const char *end = memchr(bytes, '\n', length);
     if (!end)
         return 0;
@@ -58,9 +59,7 @@ static size_t on_report(void *user, const char *bytes, size_t length)
 
 static void on_tunnel_end(void *user)
 {
-    AUTO_ERROR struct error error = {0};
-    error_set(&error, NULL, "its tunnel process ended");
-    fail(user, &error);
+    fail(user, &(struct error){"its tunnel process ended"});
 }
 
 static void cancel_opening(void *user)
@@ -69,7 +68,7 @@ static void cancel_opening(void *user)
     end_opening(user, NULL);
 }
 
-static void start_tunnel(struct channel *channel, struct job *job)
+static void start_tunnel(struct incus_channel *channel, struct job *job)
 {
     static const struct wire_events events = {on_report, on_tunnel_end};
     AUTO_FREE char *folder = mem_printf("%s/hosts", channel->paths->run);
@@ -97,7 +96,7 @@ static void start_tunnel(struct channel *channel, struct job *job)
     channel->opening = job_wait(job, cancel_opening, channel);
 }
 
-static void find_socket(struct channel *channel, const char *given, struct error *error)
+static void find_socket(struct incus_channel *channel, const char *given, struct error *error)
 {
     const char *path = given ? given : address_usual_sockets[0];
     for (const char *const *usual = address_usual_sockets; !given && *usual; usual++)
@@ -113,10 +112,10 @@ static void find_socket(struct channel *channel, const char *given, struct error
                   "cannot connect to %s: %s", path, strerror(errno));
 }
 
-void channel_open(struct channel *channel, struct job *job)
+void channel_open(struct incus_channel *channel, struct job *job)
 {
     struct error *error = job_error(job);
-    AUTO_ADDRESS struct address address = {0};
+    AUTO_STRUCT(address) address = {0};
     mem_replace(&channel->socket, NULL);
     channel->refused =
         !address_parse(record_text_or(channel->settings, "address", ""), &address, error);
@@ -130,7 +129,7 @@ void channel_open(struct channel *channel, struct job *job)
         !error->message && !(channel->rest = rest_new(channel->loop, channel->socket, error));
 }
 
-void channel_close(struct channel *channel, const struct error *why)
+void channel_close(struct incus_channel *channel, const struct error *why)
 {
     struct rest *rest = channel->rest;
     channel->rest = NULL;
@@ -140,8 +139,7 @@ void channel_close(struct channel *channel, const struct error *why)
     rest_free(rest);
 }
 
-void channel_free(struct channel *channel)
+void channel_free(struct incus_channel *channel)
 {
-
     free(channel->socket);
 }

@@ -1,4 +1,4 @@
-/* The way to one Incus server: its socket, or a tunnel to it, and the requests under way. */
+/* The connection to one Incus server: its socket, or a tunnel, and the requests under way. */
 #pragma once
 
 #include "base/job.h"
@@ -6,7 +6,7 @@
 #include "engine/incus/rest.h"
 #include "engine/incus/websocket.h"
 
-struct channel {
+struct incus_channel {
     uv_loop_t *loop;
     const struct paths *paths;
     const char *host;
@@ -16,16 +16,15 @@ struct channel {
     void *user;
 
     struct rest *rest; /* NULL while it is closed */
-
     char *socket;
-    bool refused; /* it last failed in a way that waiting will not mend */
+    bool refused; /* retrying will not fix its last failure */
     struct wire *tunnel;
     int tunnel_pid;
     struct job_wait *opening;
 };
 
 /* As part of the current step. The caller has set the fields up to `user`. */
-void channel_open(struct channel *channel, struct job *job);
+void channel_open(struct incus_channel *channel, struct job *job);
 /* Fails every request with that error, and ends the tunnel. It may be opened again. */
-void channel_close(struct channel *channel, const struct error *why);
-void channel_free(struct channel *channel); /* once it is closed and has no WebSockets */
+void channel_close(struct incus_channel *channel, const struct error *why);
+void channel_free(struct incus_channel *channel); /* once it is closed and has no WebSockets */

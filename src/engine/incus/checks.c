@@ -47,34 +47,34 @@ bool incus_admit_network(const struct incus *incus, const struct machine_config 
                      "%s has no network for an open branch", incus->engine.host);
 }
 
-struct checkup {
+struct host_check {
     struct incus *incus;
     json_t *findings;
 };
 
-static void reach(struct job *job, struct checkup *checkup)
+static void reach(struct job *job, struct host_check *check)
 {
-    connection_await(checkup->incus, job, true);
+    connection_await(check->incus, job, true);
 }
 
-static void report(struct job *job UNUSED, struct checkup *checkup)
+static void report(struct job *job UNUSED, struct host_check *check)
 {
-    const struct incus *incus = checkup->incus;
+    const struct incus *incus = check->incus;
     const char *host = incus->engine.host, *pool = record_text(incus->facts, "pool");
     AUTO_FREE char *label = mem_printf("host %s", host);
     AUTO_FREE char *good = mem_printf("Incus %s", record_text_or(incus->facts, "version", ""));
-    finding_add(checkup->findings, label, good, FINDING_WARN, &incus->fault);
+    finding_add(check->findings, label, good, FINDING_WARN, &incus->fault);
     if (incus->fault.message)
         return;
     AUTO_FREE char *pool_label = mem_printf("pool on %s", host);
     AUTO_ERROR struct error problem = {0};
     facts_check_pool(incus->facts, host, pool, &problem);
-    finding_add(checkup->findings, pool_label, pool, FINDING_WARN, &problem);
+    finding_add(check->findings, pool_label, pool, FINDING_WARN, &problem);
 }
 
-ROUTINE(incus_check_steps, struct checkup, .steps = {{NULL, reach}, {NULL, report}});
+ROUTINE(incus_check_steps, struct host_check, .steps = {{NULL, reach}, {NULL, report}});
 
 void incus_check(struct engine *engine, struct job *job, json_t *findings)
 {
-    incus_check_steps(job, (struct checkup){incus_of(engine), findings});
+    incus_check_steps(job, (struct host_check){incus_of(engine), findings});
 }

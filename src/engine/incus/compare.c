@@ -18,9 +18,9 @@
 enum { IMAGE, MACHINE, SIDES };
 enum {
     SILENCE_MS = 60000,
-    MOST_DOUBTS = 2000,
-    MOST_DOUBTED_BYTES = 32 << 20,
-    LARGEST_DOUBT = 4 << 20
+    MOST_TOUCHED = 2000,
+    MOST_TOUCHED_BYTES = 32 << 20,
+    LARGEST_TOUCHED = 4 << 20
 };
 
 struct side {
@@ -31,13 +31,13 @@ struct side {
     bool upgraded;
 };
 
-struct comparison {
+struct sftp_diff {
     struct incus *incus;
     char *id;
     char *keys[SIDES];
     struct strv skip, read;
     struct side sides[SIDES];
-    struct strv doubted;         /* files that may only have been touched */
+    struct strv touched;         /* files that may only have been touched */
     struct side contents[SIDES]; /* of those */
     json_t **result;
 };
@@ -51,9 +51,8 @@ static void end_side(struct side *side, const struct error *error)
 
 static void on_end(void *side)
 {
-    AUTO_ERROR struct error error = {0};
-    error_set(&error, "Try again.", "the connection ended while files were being listed");
-    end_side(side, &error);
+    end_side(side,
+             &(struct error){"the connection ended while files were being listed", "Try again."});
 }
 
 static void on_silence(uv_timer_t *timer)
@@ -97,19 +96,18 @@ static void start_side(struct job *job, const struct incus *incus, struct side *
     wire_write(side->wire, request.data, request.length);
 }
 
-static void reach(struct job *job, struct comparison *comparison)
+static void reach(struct job *job, struct sftp_diff *diff)
 {
-    connection_await(comparison->incus, job, false);
+    connection_await(diff->incus, job, false);
 }
 
-static void list_both(struct job *job, struct comparison *comparison)
+static void list_both(struct job *job, struct sftp_diff *diff)
 {
-    const struct incus *incus = comparison->incus;
+    const struct incus *incus = diff->incus;
     struct machine_config config = {0};
-    incus->events->configure(incus->user, comparison->id, &config);
-    const struct instance *machine = inventory_find(incus, "", comparison->id);
-    const struct instance *image =
-        inventory_find(incus, IMAGE_PREFIX, config.image ? config.image : "");
+    incus->events->configure(incus->user, diff->id, &config);
+    const struct instance *machine = inventory_find(incus, "", diff->id);
+    const struct instance *image = inventory_find(incus, IMAGE_PREFIX, text_or(config.image, ""));
     if (config.vm) {
         error_set(job_error(job), "Leave --system out.",
                   "Incus cannot read a virtual machine's files from outside it");
@@ -118,14 +116,14 @@ static void list_both(struct job *job, struct comparison *comparison)
     if (!instance_op_require(incus, machine, "the branch", job_error(job)) ||
         !instance_op_require(incus, image, "its template", job_error(job)))
         return;
-    STRV_ADD(&comparison->skip, "/proc", "/sys", "/dev");
-    for (size_t i = 0; i < config.mount_count; i++)
-        strv_add(&comparison->skip, config.mounts[i].target);
-    comparison->keys[IMAGE] = mem_strdup(image->key);
-    comparison->keys[MACHINE] = mem_strdup(machine->key);
+    STRV_ADD(&diff->skip, "/proc", "/sys", "/dev");
+    EACH (mount, config.mounts, config.mount_count)
+        strv_add(&diff->skip, mount->target);
+    diff->keys[IMAGE] = mem_strdup(image->key);
+    diff->keys[MACHINE] = mem_strdup(machine->key);
     for (int i = 0; i < SIDES; i++)
-        start_side(job, incus, &comparison->sides[i],
-                   (struct sftp_walk){&comparison->skip, &comparison->read}, comparison->keys[i]);
+        start_side(job, incus, &diff->sides[i], (struct sftp_walk){&diff->skip, &diff->read},
+                   diff->keys[i]);
 }
 
 static bool surely_differs(const struct sftp_walk_file *old, const struct sftp_walk_file *new)
@@ -134,36 +132,36 @@ static bool surely_differs(const struct sftp_walk_file *old, const struct sftp_w
            (!S_ISDIR(new->mode) && old->size != new->size);
 }
 
-static void read_doubted(struct job *job, struct comparison *comparison)
+static void read_touched(struct job *job, struct sftp_diff *diff)
 {
-    const struct sftp_walk *image = &comparison->sides[IMAGE].walk;
-    const struct sftp_walk *machine = &comparison->sides[MACHINE].walk;
+    const struct sftp_walk *image = &diff->sides[IMAGE].walk;
+    const struct sftp_walk *machine = &diff->sides[MACHINE].walk;
     uint64_t bytes = 0;
     for (size_t i = 0, k = 0; i < image->count && k < machine->count;) {
         const struct sftp_walk_file *old = &image->files[i], *new = &machine->files[k];
         int order = sftp_walk_compare_paths(old->path, new->path);
         if (!order && S_ISREG(new->mode) && !surely_differs(old, new) &&
-            old->modified != new->modified &&new->size <= LARGEST_DOUBT &&
-            comparison->doubted.count < MOST_DOUBTS && (bytes += new->size) <= MOST_DOUBTED_BYTES)
-            strv_add(&comparison->doubted, new->path);
+            old->modified != new->modified &&new->size <= LARGEST_TOUCHED &&
+            diff->touched.count < MOST_TOUCHED && (bytes += new->size) <= MOST_TOUCHED_BYTES)
+            strv_add(&diff->touched, new->path);
         i += order <= 0;
         k += order >= 0;
     }
-    for (int i = 0; comparison->doubted.count && i < SIDES; i++)
-        start_side(job, comparison->incus, &comparison->contents[i],
-                   (struct sftp_walk){&comparison->skip, &comparison->doubted, .only_read = true},
-                   comparison->keys[i]);
+    for (int i = 0; diff->touched.count && i < SIDES; i++)
+        start_side(job, diff->incus, &diff->contents[i],
+                   (struct sftp_walk){&diff->skip, &diff->touched, .only_read = true},
+                   diff->keys[i]);
 }
 
-static bool differs(const struct comparison *comparison, const struct sftp_walk_file *old,
+static bool differs(const struct sftp_diff *diff, const struct sftp_walk_file *old,
                     const struct sftp_walk_file *new)
 {
     if (surely_differs(old, new) || S_ISDIR(new->mode) || old->modified == new->modified)
         return surely_differs(old, new);
-    for (size_t i = 0; i < comparison->doubted.count; i++) {
-        const struct buf *before = &comparison->contents[IMAGE].walk.texts[i];
-        const struct buf *after = &comparison->contents[MACHINE].walk.texts[i];
-        if (text_equal(comparison->doubted.items[i], new->path))
+    for (size_t i = 0; i < diff->touched.count; i++) {
+        const struct buf *before = &diff->contents[IMAGE].walk.texts[i];
+        const struct buf *after = &diff->contents[MACHINE].walk.texts[i];
+        if (text_equal(diff->touched.items[i], new->path))
             return before->length != new->size || after->length != new->size ||
                    memcmp(buf_text(before), buf_text(after), after->length) != 0;
     }
@@ -186,13 +184,13 @@ static size_t sum_up(const struct sftp_walk *walk, size_t index, int64_t *size, 
     return index;
 }
 
-static void report(struct job *job UNUSED, struct comparison *comparison)
+static void report(struct job *job UNUSED, struct sftp_diff *diff)
 {
-    const struct sftp_walk *image = &comparison->sides[IMAGE].walk;
-    const struct sftp_walk *machine = &comparison->sides[MACHINE].walk;
-    json_t *result = *comparison->result = changes_new();
-    for (size_t i = 0; i < comparison->read.count; i++)
-        changes_add_text(result, comparison->read.items[i], buf_text(&image->texts[i]),
+    const struct sftp_walk *image = &diff->sides[IMAGE].walk;
+    const struct sftp_walk *machine = &diff->sides[MACHINE].walk;
+    json_t *result = *diff->result = changes_new();
+    for (size_t i = 0; i < diff->read.count; i++)
+        changes_add_text(result, diff->read.items[i], buf_text(&image->texts[i]),
                          buf_text(&machine->texts[i]));
     int64_t size, files;
     for (size_t i = 0, k = 0; i < image->count || k < machine->count;) {
@@ -207,8 +205,7 @@ static void report(struct job *job UNUSED, struct comparison *comparison)
             k = sum_up(machine, k, &size, &files);
             changes_add(result, new->path, "added", new->mode, size, files);
         } else {
-            if (!order && differs(comparison, old, new) &&
-                !strv_contains(&comparison->read, new->path))
+            if (!order && differs(diff, old, new) && !strv_contains(&diff->read, new->path))
                 changes_add(result, new->path, "modified", new->mode,
                             S_ISDIR(new->mode) ? 0 : (int64_t)MIN(new->size, INT64_MAX), 0);
             i += !order;
@@ -217,28 +214,28 @@ static void report(struct job *job UNUSED, struct comparison *comparison)
     }
 }
 
-static void free_comparison(struct comparison *comparison)
+static void free_diff(struct sftp_diff *diff)
 {
     for (int i = 0; i < SIDES; i++) {
-        sftp_walk_free(&comparison->sides[i].walk);
-        sftp_walk_free(&comparison->contents[i].walk);
-        free(comparison->keys[i]);
+        sftp_walk_free(&diff->sides[i].walk);
+        sftp_walk_free(&diff->contents[i].walk);
+        free(diff->keys[i]);
     }
-    strv_free(&comparison->doubted);
-    strv_free(&comparison->skip);
-    strv_free(&comparison->read);
-    free(comparison->id);
+    strv_free(&diff->touched);
+    strv_free(&diff->skip);
+    strv_free(&diff->read);
+    free(diff->id);
 }
 
-ROUTINE(incus_compare_steps, struct comparison,
-        .steps = {{NULL, reach}, {NULL, list_both}, {NULL, read_doubted}, {NULL, report}},
-        .free_state = free_comparison);
+ROUTINE(incus_compare_steps, struct sftp_diff,
+        .steps = {{NULL, reach}, {NULL, list_both}, {NULL, read_touched}, {NULL, report}},
+        .free_state = free_diff);
 
 void incus_compare(struct engine *engine, struct job *job, const char *id, const json_t *request,
                    json_t **result)
 {
-    struct comparison *comparison = incus_compare_steps(job, (struct comparison){0});
-    *comparison = (struct comparison){incus_of(engine), mem_strdup(id), .result = result};
-    record_unpack_list(json_object_get(request, "skip"), &comparison->skip);
-    record_unpack_list(json_object_get(request, "read"), &comparison->read);
+    struct sftp_diff *diff = incus_compare_steps(
+        job, (struct sftp_diff){incus_of(engine), mem_strdup(id), .result = result});
+    record_unpack_list(json_object_get(request, "skip"), &diff->skip);
+    record_unpack_list(json_object_get(request, "read"), &diff->read);
 }

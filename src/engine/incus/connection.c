@@ -14,7 +14,7 @@ enum { PING_MS = 2000, SLOW_MS = 1000, DEAD_MS = 12000 };
 
 #define QUEUE "connect"
 
-struct reacher {
+struct waiter {
     struct incus *incus;
     struct job_wait *wait;
     bool tolerant;
@@ -31,14 +31,14 @@ static bool is_worth_waiting(const struct incus *incus)
            (incus->connection == CONNECTION_OFFLINE && now(incus) < incus->grace_ends);
 }
 
-static void end_reach(struct reacher *reacher, const struct error *error)
+static void end_waiter(struct waiter *waiter, const struct error *error)
 {
-    struct incus *incus = reacher->incus;
-    for (size_t i = incus->reacher_count; i-- > 0;)
-        if (incus->reachers[i] == reacher)
-            ARRAY_REMOVE(incus->reachers, incus->reacher_count, i);
-    job_wait_done(reacher->wait, reacher->tolerant ? NULL : error);
-    free(reacher);
+    struct incus *incus = waiter->incus;
+    for (size_t i = incus->waiter_count; i-- > 0;)
+        if (incus->waiters[i] == waiter)
+            ARRAY_REMOVE(incus->waiters, incus->waiter_count, i);
+    job_wait_done(waiter->wait, waiter->tolerant ? NULL : error);
+    free(waiter);
 }
 
 static void announce(struct incus *incus)
@@ -47,8 +47,8 @@ static void announce(struct incus *incus)
     if (incus->fault.message)
         error_set(&error, incus->fault.remedy, "the host %s is unreachable: %s", incus->engine.host,
                   incus->fault.message);
-    while (incus->reacher_count && !is_worth_waiting(incus))
-        end_reach(incus->reachers[0], &error);
+    while (incus->waiter_count && !is_worth_waiting(incus))
+        end_waiter(incus->waiters[0], &error);
     incus->events->changed(incus->user, &incus->engine, NULL);
 }
 
@@ -59,7 +59,7 @@ static void disconnect(struct incus *incus, const struct error *why)
     if (incus->stream_wait)
         job_wait_done(incus->stream_wait, why);
     incus->stream_wait = NULL;
-    conduits_close(incus);
+    exec_link_close_all(incus);
     channel_close(&incus->channel, why);
 }
 
@@ -89,7 +89,7 @@ static void go_offline(struct incus *incus, const struct error *why)
     announce(incus);
 }
 
-/* During an attempt this fails whatever the attempt waits for, and that reports it. */
+/* During an attempt, this fails the current step, and give_up() reports the error. */
 static void on_lost(void *user, const struct error *error)
 {
     struct incus *incus = user;
@@ -151,9 +151,9 @@ static void open_channel(struct job *job, struct incus *incus)
     channel_open(&incus->channel, job);
 }
 
-static void learn(struct job *job, struct incus *incus)
+static void fetch_facts(struct job *job, struct incus *incus)
 {
-    facts_learn(&incus->channel, job, &incus->facts);
+    facts_fetch(&incus->channel, job, &incus->facts);
 }
 
 /* Before the listing, so that no change falls between them. */
@@ -188,7 +188,7 @@ static void go_online(struct job *job, struct incus *incus)
     incus->slow = false;
     uv_timer_start(incus->timer, on_ping_due, 0, PING_MS);
     announce(incus);
-    inventory_report_litter(incus, 0);
+    inventory_request_gc(incus, 0);
 }
 
 static void give_up(struct job *job, struct incus *incus)
@@ -205,7 +205,7 @@ static void on_attempt_expired(uv_timer_t *timer)
 
 SUBROUTINE(attempt_steps, struct incus,
            .steps = {{NULL, open_channel},
-                     {NULL, learn},
+                     {NULL, fetch_facts},
                      {NULL, subscribe},
                      {NULL, list},
                      {NULL, go_online}},
@@ -234,15 +234,14 @@ void connection_stop(struct incus *incus)
     incus->grace_ends = 0;
     error_copy(&incus->fault, &why);
     jobs_cancel(incus->jobs, NULL, NULL, why.message);
-    while (incus->reacher_count)
-        end_reach(incus->reachers[0], &why);
+    while (incus->waiter_count)
+        end_waiter(incus->waiters[0], &why);
     disconnect(incus, &why);
 }
 
 void connection_restart(struct incus *incus)
 {
-    AUTO_ERROR struct error why = {0};
-    error_set(&why, NULL, "its settings have changed");
+    const struct error why = {"its settings have changed"};
     incus->channel.refused = false;
     incus->retry_ms = 0;
     incus->grace_ends = now(incus) + GRACE_MS;
@@ -252,9 +251,9 @@ void connection_restart(struct incus *incus)
         go_offline(incus, &why);
 }
 
-static void on_reach_cancelled(void *reacher)
+static void on_wait_cancelled(void *waiter)
 {
-    end_reach(reacher, NULL);
+    end_waiter(waiter, NULL);
 }
 
 void connection_await(struct incus *incus, struct job *job, bool tolerant)
@@ -270,9 +269,9 @@ void connection_await(struct incus *incus, struct job *job, bool tolerant)
         return;
     if (incus->fault.message)
         job_label(job, "Waiting for %s", incus->engine.host);
-    struct reacher *reacher = mem_alloc(sizeof *reacher);
-    *reacher = (struct reacher){incus, job_wait(job, on_reach_cancelled, reacher), tolerant};
-    ARRAY_PUSH(incus->reachers, incus->reacher_count) = reacher;
+    struct waiter *waiter = mem_alloc(sizeof *waiter);
+    *waiter = (struct waiter){incus, job_wait(job, on_wait_cancelled, waiter), tolerant};
+    ARRAY_PUSH(incus->waiters, incus->waiter_count) = waiter;
 }
 
 struct obstacle connection_obstacle(const struct incus *incus)

@@ -27,7 +27,7 @@ static void prepare_create(struct job *job, struct instance_op *op)
 {
     struct incus *incus = op->incus;
     if (instance_op_config(op).network_device)
-        facts_learn(&incus->channel, job, &incus->facts);
+        facts_fetch(&incus->channel, job, &incus->facts);
     if (is_placed(op) && !incus_published(incus, op->other))
         incus_publish(incus, job, op->other);
 }
@@ -55,7 +55,7 @@ static void create(struct job *job, struct instance_op *op)
 
 void incus_create(struct engine *engine, struct job *job, const char *id, const char *image)
 {
-    static const struct instance_op_step steps[] = {{NULL, prepare_create}, {NULL, create}, {0}};
+    static instance_op_fn *const steps[] = {prepare_create, create, NULL};
     instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(image);
 }
 
@@ -68,7 +68,7 @@ static void clone_machine(struct job *job, struct instance_op *op)
 
 void incus_clone(struct engine *engine, struct job *job, const char *id, const char *source)
 {
-    static const struct instance_op_step steps[] = {{NULL, clone_machine}, {0}};
+    static instance_op_fn *const steps[] = {clone_machine, NULL};
     instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
 }
 
@@ -79,7 +79,7 @@ static void take_place(struct job *job, struct instance_op *op)
 
 void incus_promote(struct job *job, struct instance_op *op)
 {
-    static const struct instance_op_step steps[] = {{NULL, take_place}, {0}};
+    static instance_op_fn *const steps[] = {take_place, NULL};
     instance_op_remove_step(job, op);
     instance_op_call(op->incus, job, NEXT_PREFIX, op->id, steps);
     instance_op_read(job, op);
@@ -92,16 +92,11 @@ static void declare_whole(struct job *job, struct instance_op *op)
 
 static void copy_beside(struct job *job, struct instance_op *op)
 {
-    static const struct instance_op_step clearing[] = {{NULL, instance_op_remove_step}, {0}};
-    static const struct instance_op_step steps[] = {
-        {NULL, instance_op_remove_step}, {NULL, clone_machine}, {NULL, declare_whole}, {0}};
+    static instance_op_fn *const clearing[] = {instance_op_remove_step, NULL};
+    static instance_op_fn *const steps[] = {instance_op_remove_step, clone_machine, declare_whole,
+                                            NULL};
     instance_op_call(op->incus, job, NEXT_PREFIX, op->id, clearing);
     instance_op_call(op->incus, job, DRAFT_PREFIX, op->id, steps)->other = mem_strdup(op->other);
-}
-
-static void swap(struct job *job, struct instance_op *op)
-{
-    incus_promote(job, op);
 }
 
 /*
@@ -111,8 +106,8 @@ static void swap(struct job *job, struct instance_op *op)
 void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source,
                    const char *keep_as)
 {
-    static const struct instance_op_step steps[] = {
-        {NULL, copy_beside}, {NULL, swap}, {NULL, instance_op_reshape_step}, {0}};
+    static instance_op_fn *const steps[] = {copy_beside, incus_promote, instance_op_reshape_step,
+                                            NULL};
     if (keep_as)
         incus_clone(engine, job, keep_as, id);
     instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);

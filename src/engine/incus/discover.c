@@ -19,7 +19,7 @@ static void add_local(json_t *found)
         exists |= file_exists(*usual);
     if (exists)
         json_array_append_new(
-            found, json_pack("{ss ss+}", "name", "incus", "address", "unix:", named ? named : ""));
+            found, json_pack("{ss ss+}", "name", "incus", "address", "unix:", text_or(named, "")));
 }
 
 static const char *text_at(const struct yaml_node *map, const char *key, const char *fallback)
@@ -35,7 +35,7 @@ static json_t *client_file(const char *folder, const char *remote, const char *s
     return record_pack_bytes(file_exists(own) ? own : shared);
 }
 
-/* As identity.h has it, but without OpenSSL, since commands run this. NULL if there is none. */
+/* Like identity_fingerprint_file(), but without OpenSSL, since the CLI runs it. May be NULL. */
 static char *fingerprint_of(const char *path)
 {
     static const char begin[] = "-----BEGIN CERTIFICATE-----";

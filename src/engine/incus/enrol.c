@@ -1,4 +1,4 @@
-/* Adding a host. Its record is written last, and what was set up before a failure is taken back. */
+/* Adding a host. Its record is written last, and a failure undoes what was set up. */
 #include "engine/hosts.h"
 
 #include "base/file.h"
@@ -14,10 +14,10 @@
 
 #define OWN_PROJECT "coppice"
 
-enum { PATIENCE_MS = 40000 };
+enum { TIMEOUT_MS = 40000 };
 
 struct enrolment {
-    struct channel channel;
+    struct incus_channel channel;
     char *name;
     json_t *request, *facts;
     bool is_new;
@@ -49,13 +49,13 @@ static bool pin_server(json_t *settings, const json_t *request, struct error *er
     if (vouched && stated && !text_equal(vouched, stated))
         return error_set(error, NULL, "the token is from a server with another fingerprint");
     if (vouched || stated)
-        json_object_set_new(settings, "fingerprint", json_string(vouched ? vouched : stated));
+        json_object_set_new(settings, "fingerprint", json_string(text_or(vouched, stated)));
     return true;
 }
 
 static bool prepare_tls(struct enrolment *enrolment, struct error *error)
 {
-    const struct channel *channel = &enrolment->channel;
+    const struct incus_channel *channel = &enrolment->channel;
     AUTO_FREE char *folder = settings_folder(channel->paths, enrolment->name);
     AUTO_FREE char *own = settings_identity(channel->paths, enrolment->name);
     return pin_server(channel->settings, enrolment->request, error) &&
@@ -70,7 +70,7 @@ static void on_expired(uv_timer_t *timer)
 
 static void prepare(struct job *job, struct enrolment *enrolment)
 {
-    struct channel *channel = &enrolment->channel;
+    struct incus_channel *channel = &enrolment->channel;
     struct error *error = job_error(job);
     enrolment->is_new = !settings_exist(channel->paths, enrolment->name);
     AUTO_FREE char *owner = record_new_id();
@@ -89,7 +89,7 @@ static void prepare(struct job *job, struct enrolment *enrolment)
          *key; key++)
         if (!json_is_null(json_object_get(enrolment->request, *key)))
             json_object_set(channel->settings, *key, json_object_get(enrolment->request, *key));
-    AUTO_ADDRESS struct address address = {0};
+    AUTO_STRUCT(address) address = {0};
     if (!address_parse(record_text_or(channel->settings, "address", ""), &address, error))
         return;
     for (const char *const *key = LIST("token", "fingerprint", "certificate"); *key; key++)
@@ -98,7 +98,7 @@ static void prepare(struct job *job, struct enrolment *enrolment)
     if (error->message || (address.kind == ADDRESS_HTTPS && !prepare_tls(enrolment, error)))
         return;
     enrolment->timer = loop_timer(channel->loop, job);
-    uv_timer_start(enrolment->timer, on_expired, PATIENCE_MS, 0);
+    uv_timer_start(enrolment->timer, on_expired, TIMEOUT_MS, 0);
     channel_open(channel, job);
 }
 
@@ -145,11 +145,11 @@ static void choose_project(struct job *job, struct enrolment *enrolment)
 {
     json_t *settings = enrolment->channel.settings;
     const char *given = record_text(settings, "project");
-    AUTO_FREE char *wanted = api_escape(given ? given : OWN_PROJECT);
+    AUTO_FREE char *wanted = api_escape(text_or(given, OWN_PROJECT));
     AUTO_STRV struct strv urls = {0};
     record_unpack_list(enrolment->reply.metadata, &urls);
-    for (size_t i = 0; i < urls.count; i++) {
-        if (!text_equal(basename(urls.items[i]), wanted))
+    EACH (url, urls.items, urls.count) {
+        if (!text_equal(basename(*url), wanted))
             continue;
         if (!given)
             json_object_set_new(settings, "project", json_string(OWN_PROJECT));
@@ -172,13 +172,13 @@ static void choose_project(struct job *job, struct enrolment *enrolment)
         "/projects");
 }
 
-static void learn(struct job *job, struct enrolment *enrolment)
+static void fetch_facts(struct job *job, struct enrolment *enrolment)
 {
     if (enrolment->reply.refusal)
         json_object_del(enrolment->made, "made_project");
     if (record_bool(enrolment->made, "made_project"))
         json_object_set_new(enrolment->channel.settings, "project", json_string(OWN_PROJECT));
-    facts_learn(&enrolment->channel, job, &enrolment->facts);
+    facts_fetch(&enrolment->channel, job, &enrolment->facts);
 }
 
 static void record_host(struct job *job, struct enrolment *enrolment)
@@ -202,13 +202,13 @@ static void record_host(struct job *job, struct enrolment *enrolment)
     }
 }
 
-static void take_back(struct job *job, struct enrolment *enrolment)
+static void undo_setup(struct job *job, struct enrolment *enrolment)
 {
     if (!enrolment->is_new)
         return;
     hosts_forget(enrolment->channel.paths, enrolment->name, NULL);
     if (json_object_size(enrolment->made))
-        api_take_back(&enrolment->channel, job, enrolment->made, OWN_PROJECT);
+        api_undo_setup(&enrolment->channel, job, enrolment->made, OWN_PROJECT);
 }
 
 ROUTINE(hosts_enrol_steps, struct enrolment,
@@ -217,9 +217,9 @@ ROUTINE(hosts_enrol_steps, struct enrolment,
                   {NULL, redeem_token},
                   {NULL, list_projects},
                   {NULL, choose_project},
-                  {NULL, learn},
+                  {NULL, fetch_facts},
                   {NULL, record_host}},
-        .undo = {{NULL, take_back}}, .free_state = free_enrolment);
+        .undo = {{NULL, undo_setup}}, .free_state = free_enrolment);
 
 void hosts_enrol(struct job *job, const struct paths *paths, const char *name,
                  const json_t *request)

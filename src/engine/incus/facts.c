@@ -15,7 +15,7 @@ static bool has_text(const json_t *array, const char *text)
 
 static json_t *safe(const char *text)
 {
-    AUTO_FREE char *made = text_safe(text ? text : "", TEXT_ONE_LINE);
+    AUTO_FREE char *made = text_safe(text_or(text, ""), TEXT_ONE_LINE);
     return json_string(made);
 }
 
@@ -60,11 +60,8 @@ static bool is_cow(const json_t *pool)
     if (text_equal(driver, "lvm"))
         return !text_equal(record_text(json_object_get(pool, "config"), "lvm.use_thinpool"),
                            "false");
-    for (const char *const *name = LIST("btrfs", "zfs", "ceph", "linstor", "truenas"); *name;
-         name++)
-        if (text_equal(driver, *name))
-            return true;
-    return false;
+    struct strv drivers = strv_borrow(LIST("btrfs", "zfs", "ceph", "linstor", "truenas"));
+    return driver && strv_contains(&drivers, driver);
 }
 
 static const char *usual_pool(const json_t *devices)
@@ -120,14 +117,14 @@ static json_t *choose_nic(const json_t *devices, const char *wanted)
 bool facts_check_pool(const json_t *facts, const char *host, const char *pool,
                       struct error *problem)
 {
-    const json_t *found = json_object_get(json_object_get(facts, "pools"), pool ? pool : "");
+    const json_t *found = json_object_get(json_object_get(facts, "pools"), text_or(pool, ""));
     AUTO_FREE char *remedy =
         mem_printf("Make one there with `incus storage create coppice btrfs size=100GiB`%s%s%s.",
                    found ? ", then run `coppice build TEMPLATE --with-parents --host " : "",
                    found ? host : "", found ? "`" : "");
     if (!found)
         return error_set(problem, remedy, "%s has no storage pool%s%s", host, pool ? " named " : "",
-                         pool ? pool : "");
+                         text_or(pool, ""));
     return record_bool(found, "cow") ||
            error_set(problem, remedy,
                      "the pool %s on %s is %s, which is not copy-on-write: each branch is a full "
@@ -135,23 +132,23 @@ bool facts_check_pool(const json_t *facts, const char *host, const char *pool,
                      pool, host, record_text(found, "driver"));
 }
 
-struct learning {
-    struct channel *channel;
+struct facts_query {
+    struct incus_channel *channel;
     json_t **result;
     json_t *facts, *devices, *nic;
     struct api_reply server, pools, profiles[2], members, warnings, network;
 };
 
-static void free_learning(struct learning *learning)
+static void free_query(struct facts_query *query)
 {
-    struct api_reply *replies[] = {
-        &learning->server,  &learning->pools,    &learning->profiles[0], &learning->profiles[1],
-        &learning->members, &learning->warnings, &learning->network};
-    for (size_t i = 0; i < COUNT(replies); i++)
-        api_reply_free(replies[i]);
-    json_decref(learning->facts);
-    json_decref(learning->devices);
-    json_decref(learning->nic);
+    struct api_reply *replies[] = {&query->server,      &query->pools,   &query->profiles[0],
+                                   &query->profiles[1], &query->members, &query->warnings,
+                                   &query->network};
+    EACH (reply, replies, COUNT(replies))
+        api_reply_free(*reply);
+    json_decref(query->facts);
+    json_decref(query->devices);
+    json_decref(query->nic);
 }
 
 /* For what a restricted user may not see. */
@@ -161,84 +158,80 @@ static struct api_request optional(struct api_reply *reply, bool outside_project
                                 .outside_project = outside_project};
 }
 
-static void ask_server(struct job *job, struct learning *learning)
+static void ask_server(struct job *job, struct facts_query *query)
 {
-    api_call(learning->channel, job,
-             (struct api_request){"cannot reach Incus", .reply = &learning->server}, "%s", "");
+    api_call(query->channel, job,
+             (struct api_request){"cannot reach Incus", .reply = &query->server}, "%s", "");
 }
 
-static void ask_details(struct job *job, struct learning *learning)
+static void ask_details(struct job *job, struct facts_query *query)
 {
-    struct channel *channel = learning->channel;
+    struct incus_channel *channel = query->channel;
     struct utsname here;
     uname(&here);
-    channel->refused = !facts_check_server(learning->server.metadata, here.machine, job_error(job));
+    channel->refused = !facts_check_server(query->server.metadata, here.machine, job_error(job));
     if (channel->refused)
         return;
-    learning->facts = facts_of_server(learning->server.metadata);
-    json_object_set_new(learning->facts, "own_architecture", json_string(here.machine));
-    api_call(channel, job, optional(&learning->pools, false), "/storage-pools?recursion=1");
-    for (size_t i = 0; i < COUNT(learning->profiles); i++)
-        api_call(channel, job, optional(&learning->profiles[i], i), "/profiles/default");
-    if (record_bool(learning->facts, "clustered"))
-        api_call(channel, job, optional(&learning->members, true), "/cluster/members?recursion=1");
-    if (record_text(learning->facts, "no_vm"))
-        api_call(channel, job, optional(&learning->warnings, true), "/warnings?recursion=1");
+    query->facts = facts_of_server(query->server.metadata);
+    json_object_set_new(query->facts, "own_architecture", json_string(here.machine));
+    api_call(channel, job, optional(&query->pools, false), "/storage-pools?recursion=1");
+    for (size_t i = 0; i < COUNT(query->profiles); i++)
+        api_call(channel, job, optional(&query->profiles[i], i), "/profiles/default");
+    if (record_bool(query->facts, "clustered"))
+        api_call(channel, job, optional(&query->members, true), "/cluster/members?recursion=1");
+    if (record_text(query->facts, "no_vm"))
+        api_call(channel, job, optional(&query->warnings, true), "/warnings?recursion=1");
 }
 
-static void choose_devices(struct job *job, struct learning *learning)
+static void choose_devices(struct job *job, struct facts_query *query)
 {
-    const json_t *settings = learning->channel->settings;
-    json_t *devices = learning->devices = json_array();
+    const json_t *settings = query->channel->settings;
+    json_t *devices = query->devices = json_array();
     const char *name;
     json_t *device;
-    for (size_t i = 0; i < COUNT(learning->profiles); i++)
-        json_object_foreach (json_object_get(learning->profiles[i].metadata, "devices"), name,
-                             device)
+    EACH (profile, query->profiles, COUNT(query->profiles))
+        json_object_foreach (json_object_get(profile->metadata, "devices"), name, device)
             json_array_append(devices, device);
     /* A restricted user may read a pool, but not list them. */
     AUTO_FREE char *pool = api_escape(record_text_or(settings, "pool", usual_pool(devices)));
-    if (learning->pools.refusal && *pool)
-        api_call(learning->channel, job, optional(&learning->pools, false), "/storage-pools/%s",
-                 pool);
-    learning->nic = choose_nic(devices, record_text(settings, "network"));
-    AUTO_FREE char *network = api_escape(record_text(learning->nic, "network"));
+    if (query->pools.refusal && *pool)
+        api_call(query->channel, job, optional(&query->pools, false), "/storage-pools/%s", pool);
+    query->nic = choose_nic(devices, record_text(settings, "network"));
+    AUTO_FREE char *network = api_escape(record_text(query->nic, "network"));
     if (*network)
-        api_call(learning->channel, job, optional(&learning->network, false), "/networks/%s",
-                 network);
+        api_call(query->channel, job, optional(&query->network, false), "/networks/%s", network);
 }
 
-static void conclude(struct job *job UNUSED, struct learning *learning)
+static void store_facts(struct job *job UNUSED, struct facts_query *query)
 {
-    json_t *facts = learning->facts, *members = json_array(), *item;
-    json_t *listed = learning->pools.metadata;
+    json_t *facts = query->facts, *members = json_array(), *item;
+    json_t *listed = query->pools.metadata;
     json_auto_t *pools = json_is_array(listed) ? json_incref(listed) : json_pack("[O?]", listed);
-    facts_choose_pool(facts, pools, learning->devices,
-                      record_text(learning->channel->settings, "pool"));
-    if (text_equal(record_text(learning->network.metadata, "type"), "bridge") ||
-        text_equal(record_text(learning->nic, "nictype"), "bridged"))
-        json_object_set_new(learning->nic, "security.port_isolation", json_string("true"));
-    if (learning->nic && !learning->network.refusal)
-        json_object_set(facts, "nic", learning->nic);
+    facts_choose_pool(facts, pools, query->devices, record_text(query->channel->settings, "pool"));
+    if (text_equal(record_text(query->network.metadata, "type"), "bridge") ||
+        text_equal(record_text(query->nic, "nictype"), "bridged"))
+        json_object_set_new(query->nic, "security.port_isolation", json_string("true"));
+    if (query->nic && !query->network.refusal)
+        json_object_set(facts, "nic", query->nic);
     size_t i;
-    json_array_foreach (learning->members.metadata, i, item)
+    json_array_foreach (query->members.metadata, i, item)
         json_array_append_new(members,
                               json_pack("{so so}", "name", safe(record_text(item, "server_name")),
                                         "status", safe(record_text(item, "status"))));
     json_object_set_new(facts, "members", members);
-    json_array_foreach (learning->warnings.metadata, i, item)
+    json_array_foreach (query->warnings.metadata, i, item)
         if (text_equal(record_text(item, "type"), "Instance type not operational"))
             json_object_set_new(facts, "no_vm", safe(record_text(item, "last_message")));
-    json_decref(*learning->result);
-    *learning->result = json_incref(facts);
+    json_decref(*query->result);
+    *query->result = json_incref(facts);
 }
 
 ROUTINE(
-    facts_learn_steps, struct learning,
-    .steps = {{NULL, ask_server}, {NULL, ask_details}, {NULL, choose_devices}, {NULL, conclude}},
-    .free_state = free_learning);
+    fetch_steps, struct facts_query,
+    .steps = {{NULL, ask_server}, {NULL, ask_details}, {NULL, choose_devices}, {NULL, store_facts}},
+    .free_state = free_query);
 
-void facts_learn(struct channel *channel, struct job *job, json_t **facts)
+void facts_fetch(struct incus_channel *channel, struct job *job, json_t **facts)
 {
-    facts_learn_steps(job, (struct learning){channel, facts});
+    fetch_steps(job, (struct facts_query){channel, facts});
 }

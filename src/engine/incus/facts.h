@@ -13,7 +13,7 @@
 #include "engine/incus/api.h"
 
 /* As part of the current step, replaces *facts. It fails for a server that Coppice cannot use. */
-void facts_learn(struct channel *channel, struct job *job, json_t **facts);
+void facts_fetch(struct incus_channel *channel, struct job *job, json_t **facts);
 
 /* The rest is pure, over the API's own objects. */
 bool facts_check_server(const json_t *server, const char *architecture, struct error *error);

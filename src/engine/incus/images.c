@@ -10,10 +10,10 @@
 
 #include <unistd.h>
 
-static void learn_pool(struct job *job, struct instance_op *op)
+static void fetch_facts(struct job *job, struct instance_op *op)
 {
     struct incus *incus = op->incus;
-    facts_learn(&incus->channel, job, &incus->facts);
+    facts_fetch(&incus->channel, job, &incus->facts);
 }
 
 static void check_pool(struct job *job, struct instance_op *op)
@@ -23,7 +23,7 @@ static void check_pool(struct job *job, struct instance_op *op)
     AUTO_ERROR struct error problem = {0};
     if (facts_check_pool(incus->facts, incus->engine.host, pool, &problem))
         return;
-    if (json_object_get(json_object_get(incus->facts, "pools"), pool ? pool : ""))
+    if (json_object_get(json_object_get(incus->facts, "pools"), text_or(pool, "")))
         job_note(job, "%s. %s", problem.message, problem.remedy);
     else
         error_copy(job_error(job), &problem);
@@ -42,8 +42,9 @@ static void remove_packed(struct instance_op *op)
 
 static void pack(struct job *job, struct instance_op *op)
 {
-    const struct channel *channel = &op->incus->channel;
+    const struct incus_channel *channel = &op->incus->channel;
     AUTO_FREE char *path = packed_path(op);
+    job_label(job, "Packing");
     job_spawn(job,
               &(struct proc_spec){LIST(PROC_SELF, "__incus", "pack", op->other, path, op->id,
                                        op->incus->helper, channel->tunnel ? "gzip" : "plain")},
@@ -69,6 +70,7 @@ static char *made_fingerprint(const struct instance_op *op)
 static void unpack(struct job *job, struct instance_op *op)
 {
     struct incus *incus = op->incus;
+    job_label(job, "Unpacking");
     remove_packed(op);
     AUTO_FREE char *fingerprint = made_fingerprint(op);
     struct machine_config config = instance_op_config(op);
@@ -84,9 +86,7 @@ static void unpack(struct job *job, struct instance_op *op)
 
 void incus_import(struct engine *engine, struct job *job, const char *image, const char *archive)
 {
-    static const struct instance_op_step steps[] = {{NULL, learn_pool},    {NULL, check_pool},
-                                                    {"Packing", pack},     {NULL, upload},
-                                                    {"Unpacking", unpack}, {0}};
+    static instance_op_fn *const steps[] = {fetch_facts, check_pool, pack, upload, unpack, NULL};
     struct instance_op *op = instance_op_call(incus_of(engine), job, IMAGE_PREFIX, image, steps);
     op->other = mem_strdup(archive);
     op->failed = remove_packed;
@@ -103,29 +103,22 @@ static void pull(struct job *job, struct instance_op *op)
 void incus_pull(struct engine *engine, struct job *job, const char *image, const char *server,
                 const char *alias)
 {
-    static const struct instance_op_step steps[] = {
-        {NULL, learn_pool}, {NULL, check_pool}, {NULL, pull}, {0}};
+    static instance_op_fn *const steps[] = {fetch_facts, check_pool, pull, NULL};
     instance_op_call(incus_of(engine), job, IMAGE_PREFIX, image, steps)->body =
         json_pack("{ss ss ss ss ss}", "type", "image", "mode", "pull", "protocol", "simplestreams",
                   "server", server, "alias", alias);
 }
 
-static void read_image(struct job *job, struct instance_op *op)
-{
-    instance_op_read(job, op);
-}
-
 static void become_image(struct job *job, struct instance_op *op)
 {
-    static const struct instance_op_step steps[] = {
-        {NULL, read_image}, {NULL, instance_op_reshape_step}, {0}};
+    static instance_op_fn *const steps[] = {instance_op_read, instance_op_reshape_step, NULL};
     instance_op_rename(job, op, IMAGE_PREFIX, op->other);
     instance_op_call(op->incus, job, IMAGE_PREFIX, op->other, steps);
 }
 
 void incus_commit(struct engine *engine, struct job *job, const char *id, const char *image)
 {
-    static const struct instance_op_step steps[] = {{NULL, become_image}, {0}};
+    static instance_op_fn *const steps[] = {become_image, NULL};
     instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(image);
 }
 
@@ -155,6 +148,6 @@ static void publish(struct job *job, struct instance_op *op)
 
 void incus_publish(struct incus *incus, struct job *job, const char *image)
 {
-    static const struct instance_op_step steps[] = {{NULL, publish}, {0}};
+    static instance_op_fn *const steps[] = {publish, NULL};
     instance_op_call(incus, job, IMAGE_PREFIX, image, steps);
 }

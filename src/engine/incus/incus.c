@@ -1,4 +1,4 @@
-/* The Incus engine: opening and closing it, and what it can say at once. */
+/* The Incus engine: opening and closing it, and the queries that need no request. */
 #include "engine/incus/incus.h"
 
 #include "base/asset.h"
@@ -120,13 +120,13 @@ static void free_once_idle(uv_timer_t *timer)
     jobs_free(incus->jobs);
     loop_drop(incus->timer);
     loop_drop(incus->save_timer);
-    loop_drop(incus->litter_timer);
+    loop_drop(incus->gc_timer);
     inventory_free(incus);
     json_decref(incus->channel.settings);
     json_decref(incus->facts);
     channel_free(&incus->channel);
     error_clear(&incus->fault);
-    free(incus->reachers);
+    free(incus->waiters);
     free(incus->exec_links);
     free((char *)incus->engine.host);
     free(incus->folder);
@@ -140,8 +140,8 @@ static void disconnect(struct engine *engine)
     struct incus *incus = incus_of(engine);
     incus->closing = true;
     connection_stop(incus);
-    known_flush(incus);
-    uv_timer_stop(incus->litter_timer);
+    cache_flush(incus);
+    uv_timer_stop(incus->gc_timer);
     uv_timer_stop(incus->timer);
 }
 
@@ -181,7 +181,7 @@ static const struct engine_ops operations = {
     .is_running = is_running,
     .is_paused = is_paused,
     .address = address,
-    .link = exec_link_link,
+    .link = incus_link,
     .sample = inventory_sample,
     .close = close_engine,
     .stop_reason = stop_reason,
@@ -226,8 +226,8 @@ struct engine *hosts_open(uv_loop_t *loop, const struct paths *paths, const char
                        jobs_new(loop, &jobs_events, incus),
                        .published = json_object(),
                        .save_timer = loop_timer(loop, incus),
-                       .litter_timer = loop_timer(loop, incus)};
-    known_load(incus);
+                       .gc_timer = loop_timer(loop, incus)};
+    cache_load(incus);
     connection_start(incus);
     return &incus->engine;
 }

@@ -42,7 +42,7 @@ struct incus {
     struct engine engine;
     const struct engine_events *events;
     void *user;
-    struct channel channel;
+    struct incus_channel channel;
     char *folder;      /* in the data folder */
     char *prefix;      /* of our names */
     char *helper;      /* its path in guests */
@@ -60,8 +60,8 @@ struct incus {
     uint64_t pinged; /* 0 when answered */
     int round_trip_ms;
     bool slow;
-    struct reacher **reachers;
-    size_t reacher_count;
+    struct waiter **waiters;
+    size_t waiter_count;
 
     json_t *facts; /* see facts.h; NULL until it has been online */
 
@@ -72,7 +72,7 @@ struct incus {
     bool listed;       /* at least once by this server */
     uint64_t clock, next_sample;
     uint64_t last_started; /* a machine with a network device, whose address is wanted soon */
-    uv_timer_t *save_timer, *litter_timer;
+    uv_timer_t *save_timer, *gc_timer;
 
     struct exec_link **exec_links;
     size_t exec_link_count;
@@ -92,30 +92,30 @@ void connection_await(struct incus *incus, struct job *job, bool tolerant);
 struct obstacle connection_obstacle(const struct incus *incus);
 enum host_health connection_health(const struct incus *incus);
 
-/* inventory.c: knowing our instances. */
+/* inventory.c: the state of our instances. */
 char *inventory_key(const char *prefix, const char *id); /* the caller frees it */
 struct instance *inventory_find(const struct incus *incus, const char *prefix, const char *id);
 struct instance *inventory_add(struct incus *incus, const char *key); /* or finds it */
 bool instance_is_up(const struct instance *instance);      /* for Incus; NULL is allowed */
 bool instance_is_running(const struct instance *instance); /* for the rest of Coppice */
-void inventory_absorb(struct instance *instance, const json_t *description);
+void instance_update(struct instance *instance, const json_t *description);
 void inventory_release(struct incus *incus, struct instance *instance); /* ends a hold */
 void inventory_list(struct incus *incus, struct job *job, bool with_usage);
 void inventory_list_published(struct incus *incus, struct job *job);
 void inventory_notice(struct incus *incus, const json_t *event);
 void inventory_sample(struct engine *engine);
-void inventory_report_litter(struct incus *incus, uint64_t delay_ms);
+void inventory_request_gc(struct incus *incus, uint64_t delay_ms);
 void inventory_free(struct incus *incus);
 
 /* known.c: the last inventory, on disk, for listings while the host is out of reach. */
-void known_load(struct incus *incus);
-void known_save_soon(struct incus *incus);
-void known_flush(struct incus *incus);
+void cache_load(struct incus *incus);
+void cache_save_soon(struct incus *incus);
+void cache_flush(struct incus *incus);
 
-/* conduit.c: links, each an exec of the helper. */
-void exec_link_open(struct incus *incus, struct job *job, const char *id, uint64_t patience_ms);
-void exec_link_link(struct engine *engine, const char *id);
-void conduits_close(struct incus *incus);
+/* exec_link.c: links, each an exec of the helper. */
+void exec_link_open(struct incus *incus, struct job *job, const char *id, uint64_t timeout_ms);
+void incus_link(struct engine *engine, const char *id);
+void exec_link_close_all(struct incus *incus);
 
 /* machines.c, copies.c, images.c, sweep.c, compare.c and checks.c: the operations. */
 void incus_start(struct engine *engine, struct job *job, const struct machine_config *config);
@@ -140,6 +140,6 @@ void incus_compare(struct engine *engine, struct job *job, const char *id, const
                    json_t **result);
 void incus_check(struct engine *engine, struct job *job, json_t *findings);
 bool incus_admit(struct engine *engine, const struct machine_config *config, struct error *error);
-/* Asked apart, once the facts are fresh: a network may be made at any time. */
+/* A separate check, on fresh facts, because a network may be created at any time. */
 bool incus_admit_network(const struct incus *incus, const struct machine_config *config,
                          struct error *error);

@@ -26,17 +26,15 @@ static void hold(struct job *job, struct instance_op *op)
 
 static void run_next(struct job *job, struct instance_op *op)
 {
-    const struct instance_op_step *step = op->steps++;
-    if (!step->run)
+    instance_op_fn *step = *op->steps++;
+    if (!step)
         return;
     job_repeat(job);
-    if (step->label)
-        job_label(job, "%s", step->label);
-    step->run(job, op);
+    step(job, op);
 }
 
-/* Incus may have done it all the same, or still be at it. */
-static void doubt(struct job *job UNUSED, struct instance_op *op)
+/* After a failure Incus may have made the change anyway, or still be making it. */
+static void mark_stale(struct job *job UNUSED, struct instance_op *op)
 {
     if (op->instance)
         op->instance->stale = true;
@@ -58,11 +56,11 @@ static void free_op(struct instance_op *op)
 }
 
 ROUTINE(instance_op_call_steps, struct instance_op,
-        .steps = {{NULL, reach}, {NULL, hold}, {NULL, run_next}}, .undo = {{NULL, doubt}},
+        .steps = {{NULL, reach}, {NULL, hold}, {NULL, run_next}}, .undo = {{NULL, mark_stale}},
         .free_state = free_op);
 
 struct instance_op *instance_op_call(struct incus *incus, struct job *job, const char *prefix,
-                                     const char *id, const struct instance_op_step *steps)
+                                     const char *id, instance_op_fn *const *steps)
 {
     struct instance_op *op = instance_op_call_steps(
         job, (struct instance_op){incus, mem_strdup(id), .key = inventory_key(prefix, id), steps});
@@ -95,8 +93,8 @@ bool instance_op_require(const struct incus *incus, const struct instance *insta
                      "%s is on the member %s, which is offline", title, instance->member);
 }
 
-void instance_op_ask(struct job *job, struct instance_op *op, const char *verb,
-                     struct api_request request, const char *tail)
+void instance_op_request(struct job *job, struct instance_op *op, const char *verb,
+                         struct api_request request, const char *tail)
 {
     AUTO_FREE char *what = mem_printf("cannot %s %s", verb, op->title);
     request.what = what;
@@ -119,13 +117,14 @@ static void free_part(struct part *part)
 
 static void ask_state(struct job *job, struct part *part)
 {
-    instance_op_ask(job, part->op, "read", (struct api_request){.tolerated = HTTP_NOT_FOUND}, "");
+    instance_op_request(job, part->op, "read", (struct api_request){.tolerated = HTTP_NOT_FOUND},
+                        "");
 }
 
 static void take_state(struct job *job UNUSED, struct part *part)
 {
     struct instance_op *op = part->op;
-    inventory_absorb(op->instance, op->reply.refusal ? NULL : op->reply.metadata);
+    instance_update(op->instance, op->reply.refusal ? NULL : op->reply.metadata);
 }
 
 ROUTINE(read_steps, struct part, .steps = {{NULL, ask_state}, {NULL, take_state}});
@@ -159,7 +158,7 @@ void instance_op_make(struct job *job, struct instance_op *op, const struct mach
     instance_op_read(job, op);
 }
 
-/* Incus refuses the write if the instance has changed since it was read. */
+/* Alternates reads and writes, since Incus refuses a write if the instance has changed. */
 static void write_shape(struct job *job, struct part *part)
 {
     struct instance_op *op = part->op;
@@ -171,8 +170,8 @@ static void write_shape(struct job *job, struct part *part)
     if (text_equal(op->instance->shape, shape_hash(part->body)) ||
         !instance_op_require(op->incus, op->instance, op->title, job_error(job)))
         return;
-    AUTO_FREE char *condition = mem_printf("If-Match: %s", op->reply.etag ? op->reply.etag : "");
-    instance_op_ask(
+    AUTO_FREE char *condition = mem_printf("If-Match: %s", text_or(op->reply.etag, ""));
+    instance_op_request(
         job, op, "configure",
         (struct api_request){.method = "PUT",
                              shape_apply(part->body, op->reply.metadata),
@@ -195,7 +194,7 @@ void instance_op_reshape(struct job *job, struct instance_op *op,
         reshape_steps(job, (struct part){op, json_incref(shape)});
 }
 
-/* A refusal may only mean that it has stopped by itself, or has not yet within the time. */
+/* Asks and checks in turn: a refusal may mean only that it stopped by itself, or is slow to. */
 static void ask_to_stop(struct job *job, struct part *part)
 {
     enum { MOST_TRIES = 3 };
@@ -212,7 +211,7 @@ static void ask_to_stop(struct job *job, struct part *part)
                      (part->force && !(instance->vm && instance->bare));
         json_t *body = json_pack("{ss sb si}", "action", "stop", "force", force, "timeout",
                                  instance->vm ? VM_SHUTDOWN_SECONDS : SHUTDOWN_SECONDS);
-        instance_op_ask(
+        instance_op_request(
             job, op, "stop",
             (struct api_request){.method = "PUT",
                                  body,
@@ -232,17 +231,17 @@ static void note_stopped(struct job *job UNUSED, struct part *part)
     op->incus->events->stopped(op->incus->user, op->key);
 }
 
-ROUTINE(halt_steps, struct part, .steps = {{NULL, ask_to_stop}, {NULL, note_stopped}});
+ROUTINE(stop_steps, struct part, .steps = {{NULL, ask_to_stop}, {NULL, note_stopped}});
 
-void instance_op_halt(struct job *job, struct instance_op *op, bool force)
+void instance_op_stop(struct job *job, struct instance_op *op, bool force)
 {
     if (instance_is_up(op->instance))
-        halt_steps(job, (struct part){op, .force = force});
+        stop_steps(job, (struct part){op, .force = force});
 }
 
 static void note_gone(struct job *job UNUSED, struct part *part)
 {
-    inventory_absorb(part->op->instance, NULL);
+    instance_update(part->op->instance, NULL);
 }
 
 ROUTINE(note_gone_steps, struct part, .steps = {{NULL, note_gone}});
@@ -251,9 +250,9 @@ void instance_op_remove_step(struct job *job, struct instance_op *op)
 {
     if (!op->instance->exists)
         return;
-    instance_op_halt(job, op, true);
-    instance_op_ask(job, op, "remove",
-                    (struct api_request){.method = "DELETE", .tolerated = HTTP_NOT_FOUND}, "");
+    instance_op_stop(job, op, true);
+    instance_op_request(job, op, "remove",
+                        (struct api_request){.method = "DELETE", .tolerated = HTTP_NOT_FOUND}, "");
     note_gone_steps(job, (struct part){op});
 }
 
@@ -273,7 +272,7 @@ void instance_op_settle_step(struct job *job, struct instance_op *op)
 void instance_op_rename(struct job *job, struct instance_op *op, const char *prefix, const char *id)
 {
     AUTO_FREE char *key = inventory_key(prefix, id);
-    instance_op_ask(
+    instance_op_request(
         job, op, "rename",
         (struct api_request){.method = "POST", json_pack("{ss+}", "name", op->incus->prefix, key)},
         "");

@@ -1,6 +1,6 @@
 /*
- * The frame of an operation on one instance: it waits for the host, holds the instance against
- * other work and against news from outside, runs its steps, and lets go.
+ * An operation on one instance: it waits for the host, holds the instance against other
+ * operations and inventory updates, runs its steps, and releases it.
  */
 #pragma once
 
@@ -8,10 +8,7 @@
 
 struct instance_op;
 
-struct instance_op_step {
-    const char *label;
-    void (*run)(struct job *job, struct instance_op *op);
-};
+typedef void instance_op_fn(struct job *job, struct instance_op *op);
 
 struct instance_op {
     struct incus *incus;
@@ -20,7 +17,7 @@ struct instance_op {
     char *title;               /* as the user does */
     struct instance *instance; /* once it is held */
     char *key;
-    const struct instance_op_step *steps;
+    instance_op_fn *const *steps;
     void (*failed)(struct instance_op *op); /* optional; also if the host could not be reached */
     struct api_reply reply;
     /* The rest is the operation's own. */
@@ -30,24 +27,24 @@ struct instance_op {
     bool flag;
 };
 
-/* Runs `steps`, each with the returned work as its state, after the current step. */
+/* After the current step, runs `steps`, which end with NULL, on the returned operation. */
 struct instance_op *instance_op_call(struct incus *incus, struct job *job, const char *prefix,
-                                     const char *id, const struct instance_op_step *steps);
+                                     const char *id, instance_op_fn *const *steps);
 
-/* The rest add to a step of the work. `verb` is for errors; `tail` follows the instance's URL. */
-void instance_op_ask(struct job *job, struct instance_op *op, const char *verb,
-                     struct api_request request, const char *tail);
+/* These are called from a step. `verb` is for errors; `tail` follows the instance's URL. */
+void instance_op_request(struct job *job, struct instance_op *op, const char *verb,
+                         struct api_request request, const char *tail);
 void instance_op_read(struct job *job, struct instance_op *op); /* brings the instance up to date */
 /* Makes the instance from `source`, which is taken. `member` may be NULL. */
 void instance_op_make(struct job *job, struct instance_op *op, const struct machine_config *config,
                       const char *pool, json_t *source, const char *member);
 void instance_op_reshape(struct job *job, struct instance_op *op,
                          const struct machine_config *config);
-void instance_op_halt(struct job *job, struct instance_op *op, bool force); /* if it is up */
+void instance_op_stop(struct job *job, struct instance_op *op, bool force); /* if it is up */
 void instance_op_rename(struct job *job, struct instance_op *op, const char *prefix,
                         const char *id);
 
-/* Whole steps, whose state is a work. The first halts and deletes the instance, if there is one. */
+/* These are steps. The first stops and deletes the instance, if there is one. */
 void instance_op_remove_step(struct job *job, struct instance_op *op);
 void instance_op_reshape_step(struct job *job,
                               struct instance_op *op); /* to instance_op_config() */

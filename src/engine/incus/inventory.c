@@ -1,6 +1,6 @@
 /*
- * Our instances as Incus last described them. Events say which to read again. Answers can cross
- * each other, and our own jobs, so one counts only if nothing has been learnt since its request.
+ * Our instances as Incus last described them. Events say which to read again. Replies can race with
+ * each other and with our jobs, so one is used only if the instance is untouched since its request.
  */
 #include "engine/incus/incus.h"
 
@@ -11,7 +11,7 @@
 
 /* With nothing running, only a cluster member's health can change without an event. */
 enum { IDLE_SAMPLE_MS = 60000, CLUSTER_SAMPLE_MS = 5000, SETTLE_MS = 500 };
-/* Incus may start a program or two for each instance that it measures, so it is given rest. */
+/* Measuring can cost Incus a process or two per instance, so samples are spaced out. */
 enum { REST_FACTOR = 3, UNWATCHED_SAMPLE_MS = 4000, EAGER_MS = 3000 };
 
 char *inventory_key(const char *prefix, const char *id)
@@ -59,7 +59,7 @@ bool instance_is_up(const struct instance *instance)
     return instance && instance->exists && instance->status != INCUS_STOPPED;
 }
 
-/* One that another server borrowed is only waiting to be stopped. */
+/* A bare instance that another server started is only waiting to be stopped. */
 bool instance_is_running(const struct instance *instance)
 {
     return instance_is_up(instance) && (!instance->bare || instance->borrowed);
@@ -96,18 +96,18 @@ static void keep_safe(char **slot, const char *text)
 }
 
 /* Of an instance whose member is offline, Incus knows little more than the name. */
-static bool is_stranded(const json_t *description)
+static bool is_member_down(const json_t *description)
 {
     return record_int(description, "status_code") == INCUS_ERROR &&
            !json_object_size(json_object_get(description, "config"));
 }
 
-void inventory_absorb(struct instance *instance, const json_t *description)
+void instance_update(struct instance *instance, const json_t *description)
 {
     const json_t *config = json_object_get(description, "config");
     const json_t *root = json_object_get(json_object_get(description, "devices"), "root");
     instance->exists = description;
-    instance->member_down = is_stranded(description);
+    instance->member_down = is_member_down(description);
     keep_safe(&instance->member, record_text(description, "location"));
     if (instance->member_down) {
         instance->status = instance->status ? instance->status : INCUS_STOPPED;
@@ -120,47 +120,47 @@ void inventory_absorb(struct instance *instance, const json_t *description)
     keep_safe(&instance->pool, record_text(root, "pool"));
 }
 
-static void on_litter_due(uv_timer_t *timer)
+static void on_gc_due(uv_timer_t *timer)
 {
     struct incus *incus = timer->data;
     incus->events->littered(incus->user, &incus->engine);
 }
 
-void inventory_report_litter(struct incus *incus, uint64_t delay_ms)
+void inventory_request_gc(struct incus *incus, uint64_t delay_ms)
 {
     if (!incus->closing)
-        loop_soon(incus->litter_timer, on_litter_due, delay_ms);
+        loop_soon(incus->gc_timer, on_gc_due, delay_ms);
 }
 
 static bool is_ours(const struct incus *incus, const json_t *description)
 {
     return key_of(incus, record_text(description, "name")) &&
-           (is_stranded(description) ||
+           (is_member_down(description) ||
             text_equal(record_text(json_object_get(description, "config"), KEY_OWNER),
                        record_text(incus->channel.settings, "owner")));
 }
 
-/* Takes in an answer that was asked for at `asked`, and tells of what others have changed. */
+/* Applies the reply to a request made at `sent_at`, and reports changes that others made. */
 static void update(struct incus *incus, struct instance *instance, const json_t *description,
-                   uint64_t asked)
+                   uint64_t sent_at)
 {
-    if (instance->held || instance->touched > asked)
+    if (instance->held || instance->touched > sent_at)
         return;
     struct instance before = *instance;
-    instance->touched = asked;
-    inventory_absorb(instance, description);
+    instance->touched = sent_at;
+    instance_update(instance, description);
     if (before.exists == instance->exists && before.member_down == instance->member_down &&
         (!instance->exists || before.status == instance->status))
         return;
-    known_save_soon(incus);
+    cache_save_soon(incus);
     if (before.exists != instance->exists || before.member_down)
-        inventory_report_litter(incus, SETTLE_MS);
+        inventory_request_gc(incus, SETTLE_MS);
     if (instance_is_running(&before) && !instance_is_running(instance))
         incus->events->stopped(incus->user, instance->key);
     incus->events->changed(incus->user, &incus->engine, instance->key);
 }
 
-static int64_t figure(const json_t *object, const char *key)
+static int64_t read_counter(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_integer(value) ? json_integer_value(value) : -1;
@@ -181,14 +181,14 @@ static const char *find_address(const json_t *interface)
 static void report_usage(struct incus *incus, struct instance *instance, const json_t *state)
 {
     const json_t *root = json_object_get(json_object_get(state, "disk"), "root");
-    struct usage usage = {-1, -1, -1, figure(root, "usage"), -1, -1};
+    struct usage usage = {-1, -1, -1, read_counter(root, "usage"), -1, -1};
     usage.disk = usage.disk > 0 ? usage.disk : -1; /* without quotas Incus cannot tell */
     instance->size = MAX(usage.disk, 0);
     if (instance_is_running(instance) && !instance->member_down) {
-        usage.cpu_us = figure(json_object_get(state, "cpu"), "usage");
+        usage.cpu_us = read_counter(json_object_get(state, "cpu"), "usage");
         usage.cpu_us = usage.cpu_us < 0 ? -1 : usage.cpu_us / 1000;
-        usage.memory = figure(json_object_get(state, "memory"), "usage");
-        usage.processes = figure(state, "processes");
+        usage.memory = read_counter(json_object_get(state, "memory"), "usage");
+        usage.processes = read_counter(state, "processes");
     }
     /* The device that Incus made is the one that has a name on the host. */
     const json_t *device = NULL;
@@ -197,8 +197,8 @@ static void report_usage(struct incus *incus, struct instance *instance, const j
     json_object_foreach (json_object_get(state, "network"), name, interface)
         if (*record_text_or(interface, "host_name", "") || (!device && text_equal(name, "eth0")))
             device = interface;
-    usage.received = figure(json_object_get(device, "counters"), "bytes_received");
-    usage.sent = figure(json_object_get(device, "counters"), "bytes_sent");
+    usage.received = read_counter(json_object_get(device, "counters"), "bytes_received");
+    usage.sent = read_counter(json_object_get(device, "counters"), "bytes_sent");
     AUTO_FREE char *address = mem_strdup(instance->address);
     keep_safe(&instance->address, find_address(device));
     incus->events->usage(incus->user, instance->key, &usage);
@@ -210,7 +210,7 @@ struct query {
     struct incus *incus;
     bool with_usage;
     char *key;
-    uint64_t asked, began_ms;
+    uint64_t sent_at, began_ms;
     struct api_reply reply;
 };
 
@@ -222,7 +222,7 @@ static void free_query(struct query *query)
 
 static void ask_for_all(struct job *job, struct query *query)
 {
-    query->asked = ++query->incus->clock;
+    query->sent_at = ++query->incus->clock;
     query->began_ms = uv_now(job_loop(job));
     api_call(&query->incus->channel, job,
              (struct api_request){"cannot list the instances", .reply = &query->reply},
@@ -247,11 +247,11 @@ static void take_all(struct job *job, struct query *query)
     for (size_t i = incus->instance_count; i-- > 0;) {
         struct instance *instance = incus->instances[i];
         item = json_object_get(ours, instance->key);
-        update(incus, instance, item, query->asked);
+        update(incus, instance, item, query->sent_at);
         if (item && query->with_usage)
             report_usage(incus, instance, json_object_get(item, "state"));
         if (!instance->exists && !instance->held && !instance->stale && !instance->linking &&
-            instance->touched <= query->asked && !jobs_unfinished(incus->jobs, "refresh"))
+            instance->touched <= query->sent_at && !jobs_unfinished(incus->jobs, "refresh"))
             remove_at(incus, i);
     }
     uint64_t now = uv_now(job_loop(job));
@@ -301,12 +301,12 @@ static void ask_for_one(struct job *job, struct query *query)
 {
     struct incus *incus = query->incus;
     struct instance *instance = inventory_add(incus, query->key);
-    if (instance->held) { /* letting go of it asks again */
+    if (instance->held) { /* inventory_release() will refresh it */
         job_return(job);
         return;
     }
     instance->stale = false;
-    query->asked = ++incus->clock;
+    query->sent_at = ++incus->clock;
     api_call(&incus->channel, job,
              (struct api_request){"cannot read an instance", .reply = &query->reply,
                                   .tolerated = HTTP_NOT_FOUND},
@@ -317,7 +317,7 @@ static void take_one(struct job *job UNUSED, struct query *query)
 {
     const json_t *description = query->reply.metadata;
     update(query->incus, inventory_add(query->incus, query->key),
-           is_ours(query->incus, description) ? description : NULL, query->asked);
+           is_ours(query->incus, description) ? description : NULL, query->sent_at);
 }
 
 ROUTINE(refresh_steps, struct query, .steps = {{NULL, ask_for_one}, {NULL, take_one}},
@@ -334,7 +334,7 @@ void inventory_release(struct incus *incus, struct instance *instance)
 {
     instance->held = false;
     instance->touched = ++incus->clock;
-    known_save_soon(incus);
+    cache_save_soon(incus);
     if (instance->stale)
         refresh(incus, instance);
 }
@@ -349,12 +349,12 @@ static void notice_name(struct incus *incus, const char *name)
         instance->stale = true;
 }
 
-static void report_litter(struct job *job UNUSED, struct incus *incus)
+static void request_gc(struct job *job UNUSED, struct incus *incus)
 {
-    inventory_report_litter(incus, SETTLE_MS);
+    inventory_request_gc(incus, SETTLE_MS);
 }
 
-SUBROUTINE(inventory_notice_steps, struct incus, .steps = {{NULL, report_litter}});
+SUBROUTINE(inventory_notice_steps, struct incus, .steps = {{NULL, request_gc}});
 
 void inventory_notice(struct incus *incus, const json_t *event)
 {

@@ -7,7 +7,7 @@
 enum { VM_BOOT_MS = 180000, THAW_RETRY_MS = 2000 };
 
 /* A start that was cut short can go through later, with no event. */
-static void look_again(struct job *job, struct instance_op *op)
+static void reread_if_bare(struct job *job, struct instance_op *op)
 {
     if (op->instance->bare)
         instance_op_read(job, op);
@@ -19,9 +19,9 @@ static void prepare_start(struct job *job, struct instance_op *op)
     if (!instance_op_require(incus, op->instance, op->title, job_error(job)))
         return;
     if (!instance_is_running(op->instance))
-        instance_op_halt(job, op, true);
+        instance_op_stop(job, op, true);
     if (instance_op_config(op).network_device)
-        facts_learn(&incus->channel, job, &incus->facts);
+        facts_fetch(&incus->channel, job, &incus->facts);
 }
 
 static void reshape(struct job *job, struct instance_op *op)
@@ -35,11 +35,11 @@ static void reshape(struct job *job, struct instance_op *op)
 static void change_state(struct job *job, struct instance_op *op, const char *verb,
                          const char *action, long tolerated)
 {
-    instance_op_ask(job, op, verb,
-                    (struct api_request){.method = "PUT",
-                                         json_pack("{ss si}", "action", action, "timeout", -1),
-                                         .tolerated = tolerated},
-                    "/state");
+    instance_op_request(job, op, verb,
+                        (struct api_request){.method = "PUT",
+                                             json_pack("{ss si}", "action", action, "timeout", -1),
+                                             .tolerated = tolerated},
+                        "/state");
 }
 
 static void start(struct job *job, struct instance_op *op)
@@ -72,7 +72,7 @@ static void open_link(struct job *job, struct instance_op *op)
     exec_link_open(op->incus, job, op->id, instance->vm ? VM_BOOT_MS : 0);
 }
 
-/* Its borrower has given up on it, so the next collect() stops it. */
+/* After a failure nobody uses a bare start any more, so the next collect() stops it. */
 static void abandon(struct instance_op *op)
 {
     struct instance *instance = inventory_find(op->incus, "", op->id);
@@ -80,18 +80,13 @@ static void abandon(struct instance_op *op)
         instance->borrowed = false;
     if (!instance_is_running(instance))
         op->incus->events->stopped(op->incus->user, op->id);
-    inventory_report_litter(op->incus, 0);
+    inventory_request_gc(op->incus, 0);
 }
 
 void incus_start(struct engine *engine, struct job *job, const struct machine_config *config)
 {
-    static const struct instance_op_step steps[] = {{NULL, look_again},
-                                                    {NULL, prepare_start},
-                                                    {NULL, reshape},
-                                                    {NULL, start},
-                                                    {NULL, ask_if_refused},
-                                                    {NULL, open_link},
-                                                    {0}};
+    static instance_op_fn *const steps[] = {reread_if_bare, prepare_start, reshape, start,
+                                            ask_if_refused, open_link,     NULL};
     struct instance_op *op = instance_op_call(incus_of(engine), job, "", config->id, steps);
     op->flag = config->bare;
     op->failed = abandon;
@@ -102,10 +97,10 @@ static void stop(struct job *job, struct instance_op *op)
     if (!instance_is_up(op->instance))
         op->incus->events->stopped(op->incus->user, op->id);
     else if (instance_op_require(op->incus, op->instance, op->title, job_error(job)))
-        instance_op_halt(job, op, op->flag);
+        instance_op_stop(job, op, op->flag);
 }
 
-static void undo_bareness(struct job *job, struct instance_op *op)
+static void settle_if_bare(struct job *job, struct instance_op *op)
 {
     if (op->instance->bare)
         instance_op_settle_step(job, op);
@@ -113,7 +108,7 @@ static void undo_bareness(struct job *job, struct instance_op *op)
 
 void incus_stop(struct engine *engine, struct job *job, const char *id, bool force)
 {
-    static const struct instance_op_step steps[] = {{NULL, stop}, {NULL, undo_bareness}, {0}};
+    static instance_op_fn *const steps[] = {stop, settle_if_bare, NULL};
     struct instance_op *op = instance_op_call(incus_of(engine), job, "", id, steps);
     op->flag = force;
     op->failed = abandon;
@@ -137,18 +132,18 @@ static void note_frozen(struct job *job UNUSED, struct instance_op *op)
         op->incus->events->changed(op->incus->user, &op->incus->engine, op->id);
 }
 
-/* A copy pauses its source for a moment, which must not last because the connection was lost. */
+/* Has collect() retry, so that a lost connection does not leave a copy's source paused. */
 static void thaw_later(struct instance_op *op)
 {
     struct instance *instance = inventory_find(op->incus, "", op->id);
     if (instance)
         instance->thaw = true;
-    inventory_report_litter(op->incus, THAW_RETRY_MS);
+    inventory_request_gc(op->incus, THAW_RETRY_MS);
 }
 
 void incus_pause(struct engine *engine, struct job *job, const char *id, bool paused)
 {
-    static const struct instance_op_step steps[] = {{NULL, freeze}, {NULL, note_frozen}, {0}};
+    static instance_op_fn *const steps[] = {freeze, note_frozen, NULL};
     struct instance_op *op = instance_op_call(incus_of(engine), job, "", id, steps);
     op->flag = paused;
     op->failed = paused ? NULL : thaw_later;
@@ -156,7 +151,7 @@ void incus_pause(struct engine *engine, struct job *job, const char *id, bool pa
 
 static void ask_for_usage(struct job *job, struct instance_op *op)
 {
-    instance_op_ask(job, op, "measure", (struct api_request){0}, "/state");
+    instance_op_request(job, op, "measure", (struct api_request){0}, "/state");
 }
 
 /* Without quotas Incus cannot tell, and says 0 or -1. */
@@ -170,9 +165,9 @@ static void add_usage(struct job *job UNUSED, struct instance_op *op)
 
 void incus_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size)
 {
-    static const struct instance_op_step steps[] = {{NULL, ask_for_usage}, {NULL, add_usage}, {0}};
-    for (size_t i = 0; i < ids->count; i++)
-        instance_op_call(incus_of(engine), job, "", ids->items[i], steps)->total = size;
+    static instance_op_fn *const steps[] = {ask_for_usage, add_usage, NULL};
+    EACH (id, ids->items, ids->count)
+        instance_op_call(incus_of(engine), job, "", *id, steps)->total = size;
 }
 
 static void remove_instance(struct job *job, struct instance_op *op)
@@ -197,7 +192,7 @@ static void try_to_reach(struct job *job, struct removal *removal)
 
 static void remove_if_reached(struct job *job, struct removal *removal)
 {
-    static const struct instance_op_step steps[] = {{NULL, remove_instance}, {0}};
+    static instance_op_fn *const steps[] = {remove_instance, NULL};
     struct incus *incus = removal->incus;
     if (incus->connection == CONNECTION_ONLINE)
         instance_op_call(incus, job, "", removal->id, steps);

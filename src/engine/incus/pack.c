@@ -1,7 +1,6 @@
 #include "engine/incus/pack.h"
 
 #include "base/asset.h"
-#include "base/error.h"
 #include "base/text.h"
 
 #include <archive.h>
@@ -14,7 +13,7 @@
 
 #define ROOT "rootfs/"
 
-struct packing {
+struct packer {
     struct archive *reader, *writer;
     bool decided, wrapped; /* the source is an image for Incus already */
     bool has_init, merged_usr;
@@ -35,35 +34,35 @@ static bool add_file(struct archive *writer, const char *path, mode_t mode, cons
 }
 
 /* The path in the root filesystem; or NULL for a part of the wrapping. */
-static const char *inner_path(const struct packing *packing, const char *path)
+static const char *inner_path(const struct packer *packer, const char *path)
 {
     while (*path == '/' || text_starts(path, "./") || text_equal(path, "."))
         path++;
-    if (!packing->wrapped)
+    if (!packer->wrapped)
         return path;
     return text_starts(path, ROOT) ? path + strlen(ROOT) : text_equal(path, "rootfs") ? "" : NULL;
 }
 
-static bool relocate(struct packing *packing, struct archive_entry *entry)
+static bool relocate(struct packer *packer, struct archive_entry *entry)
 {
-    const char *written = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "";
-    const char *path = inner_path(packing, written);
-    if (!packing->decided && !*path)
+    const char *written = text_or(archive_entry_pathname(entry), "");
+    const char *path = inner_path(packer, written);
+    if (!packer->decided && !*path)
         return false; /* which may be the wrapping's own folder */
-    if (!packing->decided) {
-        packing->wrapped = text_equal(path, "metadata.yaml") || text_starts(path, "rootfs") ||
-                           text_starts(path, "templates");
-        packing->decided = true;
-        path = inner_path(packing, written);
+    if (!packer->decided) {
+        packer->wrapped = text_equal(path, "metadata.yaml") || text_starts(path, "rootfs") ||
+                          text_starts(path, "templates");
+        packer->decided = true;
+        path = inner_path(packer, written);
     }
     mode_t type = archive_entry_filetype(entry);
     if (!path || type == AE_IFCHR || type == AE_IFBLK) /* a machine gets a /dev of its own */
         return false;
-    packing->has_init |= text_equal(path, "sbin/init") || text_equal(path, "usr/sbin/init") ||
-                         text_equal(path, "usr/bin/init");
-    packing->merged_usr |= text_equal(path, "sbin") && type == AE_IFLNK;
+    packer->has_init |= text_equal(path, "sbin/init") || text_equal(path, "usr/sbin/init") ||
+                        text_equal(path, "usr/bin/init");
+    packer->merged_usr |= text_equal(path, "sbin") && type == AE_IFLNK;
     const char *link = archive_entry_hardlink(entry);
-    link = link ? inner_path(packing, link) : NULL;
+    link = link ? inner_path(packer, link) : NULL;
     AUTO_FREE char *moved = mem_printf(ROOT "%s", path);
     AUTO_FREE char *moved_link = link ? mem_printf(ROOT "%s", link) : NULL;
     archive_entry_set_pathname(entry, moved);
@@ -75,34 +74,34 @@ static bool relocate(struct packing *packing, struct archive_entry *entry)
     return true;
 }
 
-static bool copy_entries(struct packing *packing)
+static bool copy_entries(struct packer *packer)
 {
     struct archive_entry *entry;
-    for (int status; (status = archive_read_next_header(packing->reader, &entry)) != ARCHIVE_EOF;) {
+    for (int status; (status = archive_read_next_header(packer->reader, &entry)) != ARCHIVE_EOF;) {
         if (status < ARCHIVE_WARN)
             return false;
-        if (!relocate(packing, entry))
+        if (!relocate(packer, entry))
             continue;
-        if (archive_write_header(packing->writer, entry) < ARCHIVE_WARN)
+        if (archive_write_header(packer->writer, entry) < ARCHIVE_WARN)
             return false;
         char bytes[64 * 1024];
-        for (la_ssize_t got; (got = archive_read_data(packing->reader, bytes, sizeof bytes));)
-            if (got < 0 || archive_write_data(packing->writer, bytes, got) < 0)
+        for (la_ssize_t got; (got = archive_read_data(packer->reader, bytes, sizeof bytes));)
+            if (got < 0 || archive_write_data(packer->writer, bytes, got) < 0)
                 return false;
     }
-    return packing->decided;
+    return packer->decided;
 }
 
 /* Incus starts nothing but /sbin/init. The helper stands in until the build installs one. */
-static bool add_helper(const struct packing *packing, const char *path)
+static bool add_helper(const struct packer *packer, const char *path)
 {
     const struct asset *helper = asset_find("coppice-helper");
     size_t length = helper->end - helper->data;
     AUTO_FREE char *place = mem_printf("rootfs%s", path);
-    const char *init = packing->merged_usr ? ROOT "usr/sbin/init" : ROOT "sbin/init";
-    return add_file(packing->writer, place, S_IFREG | 0755, helper->data, length) &&
-           (packing->has_init ||
-            add_file(packing->writer, init, S_IFREG | 0755, helper->data, length));
+    const char *init = packer->merged_usr ? ROOT "usr/sbin/init" : ROOT "sbin/init";
+    return add_file(packer->writer, place, S_IFREG | 0755, helper->data, length) &&
+           (packer->has_init ||
+            add_file(packer->writer, init, S_IFREG | 0755, helper->data, length));
 }
 
 int pack_main(const struct pack *pack)
@@ -114,25 +113,25 @@ int pack_main(const struct pack *pack)
     AUTO_FREE char *metadata = mem_printf(
         "architecture: %s\ncreation_date: %lld\nproperties:\n  description: Coppice base %s\n",
         here.machine, (long long)time(NULL), pack->image);
-    struct packing packing = {archive_read_new(), archive_write_new()};
-    archive_read_support_filter_all(packing.reader);
-    archive_read_support_format_tar(packing.reader);
-    archive_write_set_format_pax_restricted(packing.writer);
+    struct packer packer = {archive_read_new(), archive_write_new()};
+    archive_read_support_filter_all(packer.reader);
+    archive_read_support_format_tar(packer.reader);
+    archive_write_set_format_pax_restricted(packer.writer);
     if (pack->compressed) {
-        archive_write_add_filter_gzip(packing.writer);
-        archive_write_set_filter_option(packing.writer, NULL, "compression-level", "1");
+        archive_write_add_filter_gzip(packer.writer);
+        archive_write_set_filter_option(packer.writer, NULL, "compression-level", "1");
     }
     bool ok =
-        archive_read_open_filename(packing.reader, pack->source, 1 << 18) == ARCHIVE_OK &&
-        archive_write_open_filename(packing.writer, pack->target) == ARCHIVE_OK &&
-        add_file(packing.writer, "metadata.yaml", S_IFREG | 0644, metadata, strlen(metadata)) &&
-        add_file(packing.writer, ROOT, S_IFDIR | 0755, NULL, 0) && copy_entries(&packing) &&
-        add_helper(&packing, pack->helper) && archive_write_close(packing.writer) == ARCHIVE_OK;
-    const char *reason = archive_error_string(packing.writer);
-    reason = reason ? reason : archive_error_string(packing.reader);
+        archive_read_open_filename(packer.reader, pack->source, 1 << 18) == ARCHIVE_OK &&
+        archive_write_open_filename(packer.writer, pack->target) == ARCHIVE_OK &&
+        add_file(packer.writer, "metadata.yaml", S_IFREG | 0644, metadata, strlen(metadata)) &&
+        add_file(packer.writer, ROOT, S_IFDIR | 0755, NULL, 0) && copy_entries(&packer) &&
+        add_helper(&packer, pack->helper) && archive_write_close(packer.writer) == ARCHIVE_OK;
+    const char *reason = archive_error_string(packer.writer);
+    reason = reason ? reason : archive_error_string(packer.reader);
     if (!ok)
-        fprintf(stderr, "%s\n", reason ? reason : "it holds no files");
-    archive_read_free(packing.reader);
-    archive_write_free(packing.writer);
+        fprintf(stderr, "%s\n", text_or(reason, "it holds no files"));
+    archive_read_free(packer.reader);
+    archive_write_free(packer.writer);
     return !ok;
 }

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BODY_LIMIT = 64 << 20, PATIENCE_SECONDS = 120, KEPT_CONNECTIONS = 8 };
+enum { BODY_LIMIT = 64 << 20, TIMEOUT_SECONDS = 120, KEPT_CONNECTIONS = 8 };
 
 struct rest {
     uv_loop_t *loop;
@@ -178,7 +178,7 @@ static size_t read_file(char *bytes, size_t size UNUSED, size_t length, void *us
 
 static void set_body(struct rest_call *call, const struct rest_request *request)
 {
-    SET(TIMEOUT, request->patient ? 0L : (long)PATIENCE_SECONDS);
+    SET(TIMEOUT, request->untimed ? 0L : (long)TIMEOUT_SECONDS);
     if (request->file) {
         call->size = lseek(call->file, 0, SEEK_END);
         lseek(call->file, 0, SEEK_SET);

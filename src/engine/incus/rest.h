@@ -12,7 +12,7 @@ struct rest_request {
     const char *body; /* copied */
     size_t length;
     const char *file; /* to send instead */
-    bool patient;     /* it has no time limit */
+    bool untimed;     /* it has no time limit */
 };
 
 struct rest_response {

@@ -4,8 +4,6 @@
 #include "base/record.h"
 #include "engine/hosts.h"
 
-#include <unistd.h>
-
 enum { FORMAT = 1 };
 
 char *settings_folder(const struct paths *paths, const char *name)
@@ -56,9 +54,9 @@ void hosts_names(const struct paths *paths, struct strv *names)
     AUTO_FREE char *folder = settings_folder(paths, "");
     AUTO_STRV struct strv all = {0};
     file_list(folder, &all);
-    for (size_t i = 0; i < all.count; i++)
-        if (settings_exist(paths, all.items[i]))
-            strv_add(names, all.items[i]);
+    EACH (name, all.items, all.count)
+        if (settings_exist(paths, *name))
+            strv_add(names, *name);
 }
 
 bool hosts_forget(const struct paths *paths, const char *name, struct error *error)

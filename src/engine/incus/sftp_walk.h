@@ -23,7 +23,7 @@ struct sftp_walk {
     size_t count;
     struct buf *texts; /* in step with `read` */
 
-    struct sftp_walk_errand *errands;
+    struct sftp_slot *slots;
     size_t next_file, next_text, kept_bytes;
     bool greeted;
 };

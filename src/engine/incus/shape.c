@@ -49,7 +49,7 @@ json_t *shape_make(const struct machine_config *config, const char *owner, const
     (config->vm ? shape_vm : shape_container)(keys, config);
     if (config->limits.memory)
         set(keys, "limits.memory", "%" PRIu64 "MiB", config->limits.memory >> 20);
-    json_t *root = json_pack("{ss ss ss}", "type", "disk", "path", "/", "pool", pool ? pool : "");
+    json_t *root = json_pack("{ss ss ss}", "type", "disk", "path", "/", "pool", text_or(pool, ""));
     if (config->vm)
         set(root, "size", USUAL_VM_DISK);
     else if (config->limits.disk)

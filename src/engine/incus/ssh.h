@@ -15,7 +15,7 @@ struct ssh {
     bool refused; /* the error is about trust, not about the network */
 };
 
-/* Shakes hands, with a server whose key is in a known_hosts file and no other. */
-bool ssh_meet(struct ssh *ssh, int fd, struct error *error);
+/* Accepts only a server whose key is in a known_hosts file. */
+bool ssh_handshake(struct ssh *ssh, int fd, struct error *error);
 /* Tries the agent's keys and then the key files. `last_agent` is a socket to fall back on. */
 bool ssh_log_in(struct ssh *ssh, const char *last_agent, struct error *error);

@@ -10,7 +10,7 @@
 
 enum { FILE_LIMIT = 1 << 20, MOST_NESTED = 16, SSH_PORT = 22 };
 
-struct reading {
+struct ssh_parser {
     struct ssh_config *config;
     const char *host, *home;
     const char *folder; /* of relative includes */
@@ -50,7 +50,7 @@ static bool matches(char *const *patterns, const char *host)
 }
 
 /* A block with any other condition, such as one that runs a command, does not apply. */
-static bool meets_conditions(const struct reading *reading, char *const *words)
+static bool meets_conditions(const struct ssh_parser *parser, char *const *words)
 {
     for (; *words; words++) {
         if (strcasecmp(*words, "all") == 0)
@@ -60,42 +60,43 @@ static bool meets_conditions(const struct reading *reading, char *const *words)
             return false;
         AUTO_STRV struct strv patterns = {0};
         strv_split(&patterns, *++words, ",");
-        const char *name = final ? reading->config->host_name : NULL;
-        if (!patterns.count || !matches(patterns.items, name ? name : reading->host))
+        const char *name = final ? parser->config->host_name : NULL;
+        if (!patterns.count || !matches(patterns.items, text_or(name, parser->host)))
             return false;
     }
     return true;
 }
 
-static bool parse(struct reading reading, const char *file, const char *text, struct error *error);
+static bool parse(struct ssh_parser parser, const char *file, const char *text,
+                  struct error *error);
 
-static bool read_file(struct reading reading, const char *path, struct error *error)
+static bool read_file(struct ssh_parser parser, const char *path, struct error *error)
 {
     AUTO_BUF struct buf text = {0};
-    if (++reading.depth > MOST_NESTED)
+    if (++parser.depth > MOST_NESTED)
         return error_set(error, NULL, "%s includes itself", path);
     return !file_exists(path) || (file_read(path, FILE_LIMIT, &text, error) &&
-                                  parse(reading, path, buf_text(&text), error));
+                                  parse(parser, path, buf_text(&text), error));
 }
 
-static bool include(struct reading reading, const char *written, struct error *error)
+static bool include(struct ssh_parser parser, const char *written, struct error *error)
 {
     AUTO_FREE char *pattern = *written == '/' ? mem_strdup(written)
                               : text_starts(written, "~/")
-                                  ? mem_printf("%s%s", reading.home, written + 1)
-                                  : mem_printf("%s/%s", reading.folder, written);
+                                  ? mem_printf("%s%s", parser.home, written + 1)
+                                  : mem_printf("%s/%s", parser.folder, written);
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
     bool ok = true;
     for (size_t i = 0; ok && i < found.gl_pathc; i++)
-        ok = read_file(reading, found.gl_pathv[i], error);
+        ok = read_file(parser, found.gl_pathv[i], error);
     globfree(&found);
     return ok;
 }
 
-static bool apply(struct reading reading, const struct strv *words, struct error *error)
+static bool apply(struct ssh_parser parser, const struct strv *words, struct error *error)
 {
-    struct ssh_config *config = reading.config;
+    struct ssh_config *config = parser.config;
     const char *key = words->items[0], *value = words->items[1];
     const struct {
         const char *key;
@@ -107,12 +108,12 @@ static bool apply(struct reading reading, const struct strv *words, struct error
                  {"IdentitiesOnly", &config->identities_only},
                  {"ProxyJump", &config->proxy},
                  {"ProxyCommand", &config->proxy}};
-    for (size_t i = 0; i < COUNT(texts); i++) {
-        if (strcasecmp(key, texts[i].key) != 0 || *texts[i].slot)
+    EACH (text, texts, COUNT(texts)) {
+        if (strcasecmp(key, text->key) != 0 || *text->slot)
             continue;
-        *texts[i].slot = mem_strdup(value);
-        if (texts[i].slot == &config->proxy)
-            config->proxy_kind = mem_strdup(texts[i].key);
+        *text->slot = mem_strdup(value);
+        if (text->slot == &config->proxy)
+            config->proxy_kind = mem_strdup(text->key);
     }
     if (strcasecmp(key, "IdentityFile") == 0)
         strv_add(&config->identities, value);
@@ -122,13 +123,13 @@ static bool apply(struct reading reading, const struct strv *words, struct error
     if (strcasecmp(key, "Port") == 0 && !port && !text_parse_int(value, 1, 65535, &port))
         return error_set(error, NULL, "\"%s\" is not a port", value);
     config->port = (int)port;
-    for (size_t i = 1; strcasecmp(key, "Include") == 0 && reading.home && i < words->count; i++)
-        if (!include(reading, words->items[i], error))
+    for (size_t i = 1; strcasecmp(key, "Include") == 0 && parser.home && i < words->count; i++)
+        if (!include(parser, words->items[i], error))
             return false;
     return true;
 }
 
-static bool parse(struct reading reading, const char *file, const char *text, struct error *error)
+static bool parse(struct ssh_parser parser, const char *file, const char *text, struct error *error)
 {
     static const char mark[] = "\xef\xbb\xbf";
     AUTO_FREE char *copy = mem_strdup(text + (text_starts(text, mark) ? strlen(mark) : 0));
@@ -141,10 +142,10 @@ static bool parse(struct reading reading, const char *file, const char *text, st
         if (words.count < 2)
             continue;
         if (strcasecmp(words.items[0], "Host") == 0)
-            applies = matches(words.items + 1, reading.host);
+            applies = matches(words.items + 1, parser.host);
         else if (strcasecmp(words.items[0], "Match") == 0)
-            applies = meets_conditions(&reading, words.items + 1);
-        else if (applies && !apply(reading, &words, error))
+            applies = meets_conditions(&parser, words.items + 1);
+        else if (applies && !apply(parser, &words, error))
             return error_prefix(error, "%s:%d", file, number);
     }
     return true;
@@ -153,8 +154,8 @@ static bool parse(struct reading reading, const char *file, const char *text, st
 bool ssh_config_parse(struct ssh_config *config, const char *file, const char *text,
                       const char *host, const char *home, struct error *error)
 {
-    AUTO_FREE char *folder = mem_printf("%s/.ssh", home ? home : "");
-    return parse((struct reading){config, host, home, folder}, file, text, error);
+    AUTO_FREE char *folder = mem_printf("%s/.ssh", text_or(home, ""));
+    return parse((struct ssh_parser){config, host, home, folder}, file, text, error);
 }
 
 static const char *local_user(void)
@@ -163,17 +164,17 @@ static const char *local_user(void)
     return user ? user->pw_name : "root";
 }
 
-static void expand(char **text, const struct reading *reading, const char *host_name)
+static void expand(char **text, const struct ssh_parser *parser, const char *host_name)
 {
     if (!*text)
         return;
-    AUTO_FREE char *port = mem_printf("%d", reading->config->port);
+    AUTO_FREE char *port = mem_printf("%d", parser->config->port);
     static const char letters[] = "%dhnpru";
-    const char *const values[] = {"%",  reading->home,         host_name,   reading->host,
-                                  port, reading->config->user, local_user()};
+    const char *const values[] = {"%",  parser->home,         host_name,   parser->host,
+                                  port, parser->config->user, local_user()};
     struct buf out = {0};
     bool at_home = text_starts(*text, "~/");
-    buf_add_text(&out, at_home ? reading->home : "");
+    buf_add_text(&out, at_home ? parser->home : "");
     for (const char *c = *text + at_home; *c; c++) {
         const char *letter = *c == '%' && c[1] ? strchr(letters, c[1]) : NULL;
         if (letter)
@@ -191,9 +192,10 @@ bool ssh_config_load(struct ssh_config *config, const char *host, const char *ho
 {
     AUTO_FREE char *folder = mem_printf("%s/.ssh", home);
     AUTO_FREE char *own = mem_printf("%s/config", folder);
-    struct reading reading = {config, host, home, folder};
-    if (!read_file(reading, own, error) ||
-        !read_file((struct reading){config, host, home, "/etc/ssh"}, "/etc/ssh/ssh_config", error))
+    struct ssh_parser parser = {config, host, home, folder};
+    if (!read_file(parser, own, error) ||
+        !read_file((struct ssh_parser){config, host, home, "/etc/ssh"}, "/etc/ssh/ssh_config",
+                   error))
         return false;
     config->host_name = config->host_name ? config->host_name : mem_strdup(host);
     config->user = config->user ? config->user : mem_strdup(local_user());
@@ -203,12 +205,12 @@ bool ssh_config_load(struct ssh_config *config, const char *host, const char *ho
     if (!config->known_hosts.count)
         STRV_ADD(&config->known_hosts, "~/.ssh/known_hosts", "~/.ssh/known_hosts2");
     strv_add(&config->known_hosts, "/etc/ssh/ssh_known_hosts");
-    expand(&config->host_name, &reading, host);
-    expand(&config->agent, &reading, config->host_name);
-    for (size_t i = 0; i < config->identities.count; i++)
-        expand(&config->identities.items[i], &reading, config->host_name);
-    for (size_t i = 0; i < config->known_hosts.count; i++)
-        expand(&config->known_hosts.items[i], &reading, config->host_name);
+    expand(&config->host_name, &parser, host);
+    expand(&config->agent, &parser, config->host_name);
+    EACH (path, config->identities.items, config->identities.count)
+        expand(path, &parser, config->host_name);
+    EACH (path, config->known_hosts.items, config->known_hosts.count)
+        expand(path, &parser, config->host_name);
     return true;
 }
 

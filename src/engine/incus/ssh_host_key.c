@@ -2,6 +2,7 @@
 #include "engine/incus/ssh.h"
 
 #include "base/base64.h"
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -19,13 +20,13 @@ static const struct kind {
     {LIBSSH2_HOSTKEY_TYPE_RSA, LIBSSH2_KNOWNHOST_KEY_SSHRSA, "rsa-sha2-512,rsa-sha2-256"},
 };
 
-struct known {
+struct known_hosts {
     LIBSSH2_KNOWNHOSTS *hosts;
     char *name; /* as the files spell it */
     struct buf revoked;
 };
 
-static void free_known(struct known *known)
+static void known_hosts_free(struct known_hosts *known)
 {
     free(known->name);
     buf_free(&known->revoked);
@@ -35,11 +36,11 @@ static const char *last_problem(const struct ssh *ssh)
 {
     char *message = NULL;
     libssh2_session_last_error(ssh->session, &message, NULL, 0);
-    return message ? message : "no reason was given";
+    return text_or(message, "no reason was given");
 }
 
 /* By the line, because libssh2 gives up on a file at the first line that it does not know. */
-static void read_known(const struct ssh *ssh, struct known *known)
+static void read_known_hosts(const struct ssh *ssh, struct known_hosts *known)
 {
     for (size_t i = 0; i < ssh->config.known_hosts.count; i++) {
         AUTO_BUF struct buf text = {0};
@@ -57,7 +58,7 @@ static void read_known(const struct ssh *ssh, struct known *known)
     }
 }
 
-static int look_up(const struct known *known, const struct kind *kind, const char *key,
+static int look_up(const struct known_hosts *known, const struct kind *kind, const char *key,
                    size_t length)
 {
     return libssh2_knownhost_checkp(known->hosts, known->name, -1, key, length, PLAIN | kind->known,
@@ -65,16 +66,17 @@ static int look_up(const struct known *known, const struct kind *kind, const cha
 }
 
 /* Asks only for the kinds of key that are on file, or the server might choose another. */
-static bool choose_methods(const struct ssh *ssh, const struct known *known, struct error *error)
+static bool choose_methods(const struct ssh *ssh, const struct known_hosts *known,
+                           struct error *error)
 {
     AUTO_STRV struct strv methods = {0};
     bool only_rsa = false;
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        if (look_up(known, &kinds[i], "?", 1) != LIBSSH2_KNOWNHOST_CHECK_MISMATCH)
+    EACH (kind, kinds, COUNT(kinds)) {
+        if (look_up(known, kind, "?", 1) != LIBSSH2_KNOWNHOST_CHECK_MISMATCH)
             continue;
-        only_rsa = kinds[i].type == LIBSSH2_HOSTKEY_TYPE_RSA && !ssh->has_rsa;
+        only_rsa = kind->type == LIBSSH2_HOSTKEY_TYPE_RSA && !ssh->has_rsa;
         if (!only_rsa)
-            strv_add(&methods, kinds[i].methods);
+            strv_add(&methods, kind->methods);
     }
     AUTO_FREE char *list = strv_join(&methods, ",");
     if (methods.count)
@@ -90,7 +92,7 @@ static bool choose_methods(const struct ssh *ssh, const struct known *known, str
                      "%s has no key in %s", known->name, ssh->config.known_hosts.items[0]);
 }
 
-static bool check_key(const struct ssh *ssh, const struct known *known, struct error *error)
+static bool check_key(const struct ssh *ssh, const struct known_hosts *known, struct error *error)
 {
     size_t length = 0;
     int type = 0;
@@ -109,15 +111,15 @@ static bool check_key(const struct ssh *ssh, const struct known *known, struct e
                      "the host key of %s is not the one in known_hosts", known->name);
 }
 
-bool ssh_meet(struct ssh *ssh, int fd, struct error *error)
+bool ssh_handshake(struct ssh *ssh, int fd, struct error *error)
 {
     const struct ssh_config *config = &ssh->config;
-    __attribute__((cleanup(free_known))) struct known known = {
-        libssh2_knownhost_init(ssh->session),
-        config->key_alias    ? mem_strdup(config->key_alias)
-        : config->port == 22 ? mem_strdup(config->host_name)
-                             : mem_printf("[%s]:%d", config->host_name, config->port)};
-    read_known(ssh, &known);
+    AUTO_STRUCT(known_hosts) known = {libssh2_knownhost_init(ssh->session),
+                                      config->key_alias ? mem_strdup(config->key_alias)
+                                      : config->port == 22
+                                          ? mem_strdup(config->host_name)
+                                          : mem_printf("[%s]:%d", config->host_name, config->port)};
+    read_known_hosts(ssh, &known);
     ssh->refused = !choose_methods(ssh, &known, error);
     if (ssh->refused)
         return false;

@@ -25,9 +25,9 @@ static bool read_key(const char *path, struct key_file *key)
     if (!file_read(path, KEY_LIMIT, &text, NULL))
         return false;
     strv_split(&lines, buf_text(&text), "\r\n");
-    for (size_t i = 0; i < lines.count; i++)
-        if (!strpbrk(lines.items[i], "-: "))
-            buf_add_text(&encoded, lines.items[i]);
+    EACH (line, lines.items, lines.count)
+        if (!strpbrk(*line, "-: "))
+            buf_add_text(&encoded, *line);
     base64_decode(buf_text(&encoded), encoded.length, &key->body);
     key->rsa = strstr(buf_text(&text), "RSA PRIVATE") || holds(&key->body, "ssh-rsa", 7);
     key->locked = strstr(buf_text(&text), "ENCRYPTED") || holds(&key->body, "bcrypt", 6);
@@ -113,8 +113,8 @@ bool ssh_log_in(struct ssh *ssh, const char *last_agent, struct error *error)
     const char *agent = choose_agent(ssh, last_agent);
     if (agent && try_agent(ssh, agent, &tried))
         return true;
-    for (size_t i = 0; i < ssh->config.identities.count; i++)
-        if (try_file(ssh, ssh->config.identities.items[i], &tried))
+    EACH (path, ssh->config.identities.items, ssh->config.identities.count)
+        if (try_file(ssh, *path, &tried))
             return true;
     AUTO_FREE char *reasons = strv_join(&tried, "; ");
     ssh->refused = true;

@@ -6,18 +6,18 @@
 
 enum { RETRY_MS = 10000 };
 
-/* The others go first next time, so that one which cannot be removed holds up none. */
+/* Skips this instance for a while, so that one that cannot be removed blocks no other. */
 static void try_again_later(struct instance_op *op)
 {
     if (op->instance)
         op->instance->next_sweep = uv_now(op->incus->channel.loop) + RETRY_MS;
-    inventory_report_litter(op->incus, 0);
+    inventory_request_gc(op->incus, 0);
 }
 
 static void stop_if_abandoned(struct job *job, struct instance_op *op)
 {
     if (!instance_is_running(op->instance))
-        instance_op_halt(job, op, true);
+        instance_op_stop(job, op, true);
 }
 
 static void settle_copy(struct job *job, struct instance_op *op)
@@ -35,11 +35,10 @@ static void announce(struct job *job UNUSED, struct instance_op *op)
 static void sweep_instance(struct incus *incus, struct job *job, const struct instance *instance,
                            const struct strv *machines, const struct strv *images)
 {
-    static const struct instance_op_step removal[] = {{NULL, instance_op_remove_step}, {0}};
-    static const struct instance_op_step stopping[] = {
-        {NULL, stop_if_abandoned}, {NULL, instance_op_settle_step}, {0}};
-    static const struct instance_op_step settling[] = {
-        {NULL, settle_copy}, {NULL, instance_op_settle_step}, {NULL, announce}, {0}};
+    static instance_op_fn *const removal[] = {instance_op_remove_step, NULL};
+    static instance_op_fn *const stopping[] = {stop_if_abandoned, instance_op_settle_step, NULL};
+    static instance_op_fn *const settling[] = {settle_copy, instance_op_settle_step, announce,
+                                               NULL};
     bool is_image = text_starts(instance->key, IMAGE_PREFIX);
     bool is_next = text_starts(instance->key, NEXT_PREFIX);
     const char *id = is_image || is_next ? strchr(instance->key, '-') + 1 : instance->key;
@@ -64,12 +63,12 @@ void incus_collect(struct engine *engine, struct job *job, const struct strv *ma
     struct incus *incus = incus_of(engine);
     if (incus->connection != CONNECTION_ONLINE)
         return;
-    /* Machines first, since on some pools they stand on the images. */
+    /* Machines first, since on some pools they depend on the images. */
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < incus->instance_count; i++) {
             const struct instance *instance = incus->instances[i];
             if (instance->exists && uv_now(job_loop(job)) < instance->next_sweep)
-                inventory_report_litter(incus, RETRY_MS);
+                inventory_request_gc(incus, RETRY_MS);
             else if (instance->exists && !instance->member_down &&
                      text_starts(instance->key, IMAGE_PREFIX) == pass)
                 sweep_instance(incus, job, instance, machines, images);
@@ -87,6 +86,6 @@ void incus_collect(struct engine *engine, struct job *job, const struct strv *ma
 
 void incus_leave(struct engine *engine, struct job *job)
 {
-    struct channel *channel = &incus_of(engine)->channel;
-    api_take_back(channel, job, channel->settings, record_text(channel->settings, "project"));
+    struct incus_channel *channel = &incus_of(engine)->channel;
+    api_undo_setup(channel, job, channel->settings, record_text(channel->settings, "project"));
 }

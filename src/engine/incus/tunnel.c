@@ -19,7 +19,7 @@ static void report(const json_t *message)
     file_write_fd(REPORT_FD, line.data, line.length);
 }
 
-void tunnel_fail(const struct tunnel *tunnel, const struct error *error)
+void tunnel_fail(const struct incus_tunnel *tunnel, const struct error *error)
 {
     json_auto_t *message =
         json_pack("{so sb}", "error", record_pack_error(error), "refused", tunnel->refused);
@@ -34,7 +34,7 @@ void tunnel_tune(int fd)
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){TUNNEL_BACKLOG / 2}, sizeof(int));
 }
 
-int tunnel_dial(struct tunnel *tunnel, const char *host, int port, struct error *error)
+int tunnel_dial(struct incus_tunnel *tunnel, const char *host, int port, struct error *error)
 {
     AUTO_FREE char *service = mem_printf("%d", port);
     struct addrinfo *found;
@@ -46,7 +46,7 @@ int tunnel_dial(struct tunnel *tunnel, const char *host, int port, struct error 
     int fd = -1, cause = 0;
     for (const struct addrinfo *one = found; one && fd < 0; one = one->ai_next) {
         fd = socket(one->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-        if (fd < 0) { /* a family that this kernel lacks says least about the host */
+        if (fd < 0) { /* prefer any other address's error to a missing family */
             cause = cause ? cause : errno;
             continue;
         }
@@ -67,7 +67,7 @@ int tunnel_dial(struct tunnel *tunnel, const char *host, int port, struct error 
 
 static void on_client(uv_poll_t *watch, int status UNUSED, int events UNUSED)
 {
-    struct tunnel *tunnel = watch->data;
+    struct incus_tunnel *tunnel = watch->data;
     int fd = accept4(LISTEN_FD, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd >= 0)
         tunnel->carry(tunnel, fd);
@@ -83,7 +83,7 @@ int tunnel_main(const char *settings)
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* also while it blocks */
     signal(SIGPIPE, SIG_IGN);
     json_auto_t *record = json_loads(settings, 0, NULL);
-    struct tunnel tunnel = {.settings = record};
+    struct incus_tunnel tunnel = {.settings = record};
     uv_loop_init(&tunnel.loop);
     AUTO_ERROR struct error error = {0};
     if (!address_parse(record_text_or(record, "address", ""), &tunnel.address, &error) ||

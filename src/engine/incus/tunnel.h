@@ -17,23 +17,23 @@
 
 enum { TUNNEL_BACKLOG = 256 * 1024 }; /* a side with this much unsent is not given more */
 
-struct tunnel {
+struct incus_tunnel {
     uv_loop_t loop;
     const json_t *settings; /* the host's record */
     struct address address;
     struct sockaddr_storage peer; /* as tunnel_dial() found it */
     socklen_t peer_length;
-    void (*carry)(struct tunnel *tunnel, int client); /* takes the descriptor */
+    void (*carry)(struct incus_tunnel *tunnel, int client); /* takes the descriptor */
     void *state;
-    bool refused; /* the error is one that trying again will not mend */
+    bool refused; /* retrying will not fix the error */
 };
 
 int tunnel_main(const char *settings);
 /* A blocking TCP connection, or -1. */
-int tunnel_dial(struct tunnel *tunnel, const char *host, int port, struct error *error);
+int tunnel_dial(struct incus_tunnel *tunnel, const char *host, int port, struct error *error);
 void tunnel_tune(int fd);
-_Noreturn void tunnel_fail(const struct tunnel *tunnel, const struct error *error);
+_Noreturn void tunnel_fail(const struct incus_tunnel *tunnel, const struct error *error);
 
 /* These check the server and log in, blocking, and then set `carry`. */
-bool tunnel_open_tls(struct tunnel *tunnel, struct error *error);
-bool tunnel_open_ssh(struct tunnel *tunnel, struct error *error);
+bool tunnel_open_tls(struct incus_tunnel *tunnel, struct error *error);
+bool tunnel_open_ssh(struct incus_tunnel *tunnel, struct error *error);

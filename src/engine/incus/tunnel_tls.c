@@ -18,10 +18,10 @@ struct tls_relay {
     BIO *in, *out;
 };
 
-/* A stranger ends the tunnel, before it has seen our certificate or any request. */
+/* An unknown certificate ends the tunnel, before the server sees our certificate or a request. */
 static int check_server(X509_STORE_CTX *store, void *user)
 {
-    struct tunnel *tunnel = user;
+    struct incus_tunnel *tunnel = user;
     AUTO_FREE char *shown = identity_fingerprint(X509_STORE_CTX_get0_cert(store));
     const char *pinned = record_text(tunnel->settings, "fingerprint");
     if (pinned && text_equal(shown, pinned))
@@ -41,70 +41,69 @@ static int check_server(X509_STORE_CTX *store, void *user)
     tunnel_fail(tunnel, &error);
 }
 
-static void end_tls_relay(void *user)
+static void end_relay(void *user)
 {
-    struct tls_relay *tls_relay = user;
-    wire_finish(tls_relay->client);
-    wire_finish(tls_relay->server);
-    SSL_free(tls_relay->ssl);
-    free(tls_relay);
+    struct tls_relay *relay = user;
+    wire_finish(relay->client);
+    wire_finish(relay->server);
+    SSL_free(relay->ssl);
+    free(relay);
 }
 
 static void send_records(void *user)
 {
-    struct tls_relay *tls_relay = user;
+    struct tls_relay *relay = user;
     char *bytes;
-    long length = BIO_get_mem_data(tls_relay->out, &bytes);
-    wire_write(tls_relay->server, bytes, length);
-    (void)BIO_reset(tls_relay->out);
-    wire_pause(tls_relay->client, !SSL_is_init_finished(tls_relay->ssl) ||
-                                      wire_backlog(tls_relay->server) > TUNNEL_BACKLOG);
-    wire_pause(tls_relay->server, wire_backlog(tls_relay->client) > TUNNEL_BACKLOG);
+    long length = BIO_get_mem_data(relay->out, &bytes);
+    wire_write(relay->server, bytes, length);
+    (void)BIO_reset(relay->out);
+    wire_pause(relay->client,
+               !SSL_is_init_finished(relay->ssl) || wire_backlog(relay->server) > TUNNEL_BACKLOG);
+    wire_pause(relay->server, wire_backlog(relay->client) > TUNNEL_BACKLOG);
 }
 
 static size_t on_plain(void *user, const char *bytes, size_t length)
 {
-    struct tls_relay *tls_relay = user;
-    if (SSL_write(tls_relay->ssl, bytes, (int)length) > 0)
-        send_records(tls_relay);
+    struct tls_relay *relay = user;
+    if (SSL_write(relay->ssl, bytes, (int)length) > 0)
+        send_records(relay);
     else
-        end_tls_relay(tls_relay);
+        end_relay(relay);
     return length;
 }
 
 static size_t on_records(void *user, const char *bytes, size_t length)
 {
-    struct tls_relay *tls_relay = user;
-    BIO_write(tls_relay->in, bytes, (int)length);
+    struct tls_relay *relay = user;
+    BIO_write(relay->in, bytes, (int)length);
     ERR_clear_error();
     char plain[CHUNK];
     int got;
-    while ((got = SSL_read(tls_relay->ssl, plain, sizeof plain)) > 0)
-        wire_write(tls_relay->client, plain, got);
-    if (SSL_get_error(tls_relay->ssl, got) == SSL_ERROR_WANT_READ)
-        send_records(tls_relay);
+    while ((got = SSL_read(relay->ssl, plain, sizeof plain)) > 0)
+        wire_write(relay->client, plain, got);
+    if (SSL_get_error(relay->ssl, got) == SSL_ERROR_WANT_READ)
+        send_records(relay);
     else
-        end_tls_relay(tls_relay);
+        end_relay(relay);
     return length;
 }
 
-static void carry(struct tunnel *tunnel, int client)
+static void carry(struct incus_tunnel *tunnel, int client)
 {
-    static const struct wire_events near = {on_plain, end_tls_relay, send_records},
-                                    far = {on_records, end_tls_relay, send_records};
+    static const struct wire_events near = {on_plain, end_relay, send_records},
+                                    far = {on_records, end_relay, send_records};
     AUTO_FD int accepted = client;
     AUTO_FD int fd = socket(tunnel->peer.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     tunnel_tune(fd);
     if (connect(fd, (struct sockaddr *)&tunnel->peer, tunnel->peer_length) && errno != EINPROGRESS)
         return;
-    struct tls_relay *tls_relay = mem_alloc(sizeof *tls_relay);
-    *tls_relay =
-        (struct tls_relay){wire_new(&tunnel->loop, file_take(&accepted), &near, tls_relay),
-                           wire_new(&tunnel->loop, file_take(&fd), &far, tls_relay),
-                           SSL_new(tunnel->state), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem())};
-    SSL_set_bio(tls_relay->ssl, tls_relay->in, tls_relay->out);
-    SSL_connect(tls_relay->ssl);
-    send_records(tls_relay);
+    struct tls_relay *relay = mem_alloc(sizeof *relay);
+    *relay = (struct tls_relay){wire_new(&tunnel->loop, file_take(&accepted), &near, relay),
+                                wire_new(&tunnel->loop, file_take(&fd), &far, relay),
+                                SSL_new(tunnel->state), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem())};
+    SSL_set_bio(relay->ssl, relay->in, relay->out);
+    SSL_connect(relay->ssl);
+    send_records(relay);
 }
 
 static const char *last_problem(void)
@@ -112,7 +111,7 @@ static const char *last_problem(void)
     unsigned long code = ERR_get_error();
     const char *reason =
         ERR_SYSTEM_ERROR(code) ? strerror(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
-    return reason ? reason : "the connection ended";
+    return text_or(reason, "the connection ended");
 }
 
 static int no_passphrase(char *buffer UNUSED, int size UNUSED, int writing UNUSED,
@@ -121,7 +120,7 @@ static int no_passphrase(char *buffer UNUSED, int size UNUSED, int writing UNUSE
     return -1;
 }
 
-bool tunnel_open_tls(struct tunnel *tunnel, struct error *error)
+bool tunnel_open_tls(struct incus_tunnel *tunnel, struct error *error)
 {
     SSL_CTX *context = tunnel->state = SSL_CTX_new(TLS_client_method());
     SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);

@@ -10,7 +10,6 @@
 enum { MESSAGE_LIMIT = 16 << 20 };
 
 struct websocket {
-
     const struct websocket_events *events;
     void *user;
     struct wire *wire;
@@ -75,9 +74,7 @@ static void flush(struct websocket *websocket)
 static void on_end(void *user)
 {
     const struct websocket *websocket = user;
-    AUTO_ERROR struct error error = {0};
-    error_set(&error, NULL, "the connection ended");
-    websocket->events->closed(websocket->user, &error);
+    websocket->events->closed(websocket->user, &(struct error){"the connection ended"});
 }
 
 static size_t read_answer(struct websocket *websocket, const char *bytes, size_t length)

@@ -82,17 +82,26 @@ static void check_capacity(const struct local *local, json_t *findings)
     finding_add(findings, "inotify", room, FINDING_NOTE, &problem);
 }
 
-struct probe {
+struct probe_call {
     json_t *findings;
+    struct finding finding;
     struct job_wait *wait;
 };
 
 static void on_probed(void *user, const json_t *result UNUSED, const struct error *error)
 {
-    AUTO_FREE struct probe *probe = user;
-    finding_add(probe->findings, "user namespaces", "work, with overlay mounts", FINDING_FAIL,
+    AUTO_FREE struct probe_call *probe = user;
+    finding_add(probe->findings, probe->finding.label, probe->finding.detail, probe->finding.level,
                 error);
     job_wait_done(probe->wait, NULL);
+}
+
+void checks_probe(struct local *local, struct job *job, const char *verb, const char *const *args,
+                  json_t *findings, struct finding finding)
+{
+    struct probe_call *probe = mem_alloc(sizeof *probe);
+    *probe = (struct probe_call){findings, finding, job_wait(job, NULL, NULL)};
+    local_call(local, verb, args, on_probed, probe);
 }
 
 void checks_run(struct engine *engine, struct job *job, json_t *findings)
@@ -109,9 +118,9 @@ void checks_run(struct engine *engine, struct job *job, json_t *findings)
     finding_add(findings, "open network", "through slirp4netns", FINDING_FAIL, &problem);
     check_capacity(local, findings);
     if (mapped) {
-        struct probe *probe = mem_alloc(sizeof *probe);
-        *probe = (struct probe){findings, job_wait(job, NULL, NULL)};
-        local_call(local, "probe", NULL, on_probed, probe);
+        checks_probe(
+            local, job, "probe", NULL, findings,
+            (struct finding){FINDING_FAIL, "user namespaces", "work, with overlay mounts"});
         vm_check(local, job, findings);
     }
 }

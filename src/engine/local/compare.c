@@ -4,6 +4,7 @@
  */
 #include "engine/local/compare.h"
 
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -19,12 +20,12 @@
 enum { MAX_DEPTH = 64, MAX_TEXT = 8 << 20, MAX_COMPARED = 64 << 20 };
 
 /* One folder in each of the image's layers that has a part in it, topmost first. */
-struct layers {
+struct image_folders {
     int *fds;
     size_t count;
 };
 
-struct walk {
+struct layer_walk {
     struct strv skip, read;
     json_t *result;
     struct buf path;
@@ -32,10 +33,10 @@ struct walk {
     bool summing;
 };
 
-static void layers_close(struct layers *layers)
+static void image_folders_free(struct image_folders *layers)
 {
-    for (size_t i = 0; i < layers->count; i++)
-        close(layers->fds[i]);
+    EACH (fd, layers->fds, layers->count)
+        close(*fd);
     free(layers->fds);
 }
 
@@ -66,19 +67,19 @@ static bool is_opaque(int folder)
 }
 
 /* The layer's folder that has the name, or -1. For a folder, `below` gets its parts. */
-static int find_in_image(const struct layers *layers, const char *name, struct stat *status,
-                         struct layers *below)
+static int find_in_image(const struct image_folders *layers, const char *name, struct stat *status,
+                         struct image_folders *below)
 {
     int found = -1;
     struct stat own;
-    for (size_t i = 0; i < layers->count; i++) {
-        if (fstatat(layers->fds[i], name, &own, AT_SYMLINK_NOFOLLOW) < 0)
+    EACH (layer, layers->fds, layers->count) {
+        if (fstatat(*layer, name, &own, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
         if (found < 0 && !is_whiteout(&own)) {
-            found = layers->fds[i];
+            found = *layer;
             *status = own;
         }
-        int folder = open_folder(layers->fds[i], name);
+        int folder = open_folder(*layer, name);
         if (folder >= 0)
             ARRAY_PUSH(below->fds, below->count) = folder;
         if (folder < 0 || is_opaque(folder))
@@ -122,7 +123,7 @@ static bool differs(int upper, int lower, const char *name, const struct stat *n
     return old.length != new.length || memcmp(buf_text(&old), buf_text(&new), old.length) != 0;
 }
 
-static void add_texts(struct walk *walk, int lower, int upper, const char *name)
+static void add_texts(struct layer_walk *walk, int lower, int upper, const char *name)
 {
     AUTO_BUF struct buf before = {0};
     AUTO_BUF struct buf after = {0};
@@ -131,19 +132,19 @@ static void add_texts(struct walk *walk, int lower, int upper, const char *name)
     changes_add_text(walk->result, walk->path.data, buf_text(&before), buf_text(&after));
 }
 
-static void add_change(struct walk *walk, const char *change, const struct stat *status)
+static void add_change(struct layer_walk *walk, const char *change, const struct stat *status)
 {
     bool folder = S_ISDIR(status->st_mode);
     changes_add(walk->result, walk->path.data, change, status->st_mode,
                 folder ? walk->bytes : status->st_size, folder ? walk->files : 0);
 }
 
-static void walk_folder(struct walk *walk, int upper, const struct layers *layers, bool hides,
-                        int depth);
+static void walk_folder(struct layer_walk *walk, int upper, const struct image_folders *layers,
+                        bool hides, int depth);
 
-static void walk_new(struct walk *walk, int folder, const struct stat *now, int depth)
+static void walk_new(struct layer_walk *walk, int folder, const struct stat *now, int depth)
 {
-    const struct layers none = {0};
+    const struct image_folders none = {0};
     if (walk->summing || !changes_sum_up(walk->path.data)) {
         walk_folder(walk, folder, &none, false, depth);
         return;
@@ -155,10 +156,10 @@ static void walk_new(struct walk *walk, int folder, const struct stat *now, int 
     walk->files = walk->bytes = 0;
 }
 
-static void walk_entry(struct walk *walk, int upper, const struct layers *layers, const char *name,
-                       bool hides, int depth)
+static void walk_entry(struct layer_walk *walk, int upper, const struct image_folders *layers,
+                       const char *name, bool hides, int depth)
 {
-    __attribute__((cleanup(layers_close))) struct layers below = {0};
+    AUTO_STRUCT(image_folders) below = {0};
     struct stat now, before = {0};
     int lower = find_in_image(layers, name, &before, &below);
     bool exists = fstatat(upper, name, &now, AT_SYMLINK_NOFOLLOW) == 0 && !is_whiteout(&now);
@@ -181,9 +182,9 @@ static void walk_entry(struct walk *walk, int upper, const struct layers *layers
     }
 }
 
-/* Where the folder `hides` the image's, whatever it lacks of that has been removed. */
-static void walk_folder(struct walk *walk, int upper, const struct layers *layers, bool hides,
-                        int depth)
+/* With `hides` the folder is opaque, so the image's names that it lacks count as removed. */
+static void walk_folder(struct layer_walk *walk, int upper, const struct image_folders *layers,
+                        bool hides, int depth)
 {
     AUTO_STRV struct strv names = {0};
     list_folder(upper, &names);
@@ -206,15 +207,15 @@ bool compare_machine(const char *id, const json_t *request, json_t *result, stru
     AUTO_STRV struct strv images = {0};
     if (!image || !store_layers(".", image, &images, error))
         return false;
-    __attribute__((cleanup(layers_close))) struct layers layers = {0};
-    for (size_t i = 0; i < images.count; i++) {
-        AUTO_FREE char *root = mem_printf("images/%s/root", images.items[i]);
+    AUTO_STRUCT(image_folders) layers = {0};
+    EACH (name, images.items, images.count) {
+        AUTO_FREE char *root = mem_printf("images/%s/root", *name);
         if ((ARRAY_PUSH(layers.fds, layers.count) = open_folder(AT_FDCWD, root)) < 0)
             return error_errno(error, "cannot read %s", root);
     }
     AUTO_FREE char *path = mem_printf("machines/%s/upper", id);
     AUTO_FD int upper = open_folder(AT_FDCWD, path);
-    struct walk walk = {.result = result};
+    struct layer_walk walk = {.result = result};
     record_unpack_list(json_object_get(request, "skip"), &walk.skip);
     record_unpack_list(json_object_get(request, "read"), &walk.read);
     json_object_update_new(result, changes_new());

@@ -17,7 +17,8 @@ struct queued {
 
 static void run_queued(struct job *job, struct queued *next)
 {
-    local_step(next->local, job, next->verb, strv_list(&next->args));
+    local_call(next->local, next->verb, strv_list(&next->args), local_end_wait,
+               job_wait(job, NULL, NULL));
 }
 
 static void free_queued(struct queued *next)
@@ -80,25 +81,25 @@ static void local_clone(struct engine *engine, struct job *job, const char *id, 
     }
 }
 
-struct comparison {
+struct compare_call {
     struct job_wait *wait;
     json_t **result;
 };
 
 static void on_compared(void *user, const json_t *result, const struct error *error)
 {
-    AUTO_FREE struct comparison *comparison = user;
-    *comparison->result = json_deep_copy(result);
-    job_wait_done(comparison->wait, error);
+    AUTO_FREE struct compare_call *call = user;
+    *call->result = json_deep_copy(result);
+    job_wait_done(call->wait, error);
 }
 
 static void local_compare(struct engine *engine, struct job *job, const char *id,
                           const json_t *request, json_t **result)
 {
     AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
-    struct comparison *comparison = mem_alloc(sizeof *comparison);
-    *comparison = (struct comparison){job_wait(job, NULL, NULL), result};
-    local_call(local_of(engine), "compare", LIST(id, text), on_compared, comparison);
+    struct compare_call *call = mem_alloc(sizeof *call);
+    *call = (struct compare_call){job_wait(job, NULL, NULL), result};
+    local_call(local_of(engine), "compare", LIST(id, text), on_compared, call);
 }
 
 static void local_pause(struct engine *engine, struct job *job, const char *id, bool paused)
@@ -127,7 +128,7 @@ static void local_stop(struct engine *engine, struct job *job, const char *id, b
         running_stop(running, job, force);
 }
 
-/* A machine that never started has no guest's files, and may have no user namespace to be had. */
+/* Needs no user namespace, which may be unavailable: such a machine has no guest-owned files. */
 static bool remove_unstarted(const struct local *local, const char *folder)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", local->store, folder);
@@ -165,10 +166,10 @@ static void add_with_dependants(const struct local *local, const struct strv *ow
     AUTO_STRV struct strv ids = {0};
     file_list(folder, &ids);
     strv_extend(machines, strv_list(owners));
-    for (size_t i = 0; i < ids.count; i++) {
-        AUTO_FREE char *owner = mem_strndup(ids.items[i], strcspn(ids.items[i], "."));
-        if (strchr(ids.items[i], '.') && strv_contains(owners, owner))
-            strv_add(machines, ids.items[i]);
+    EACH (id, ids.items, ids.count) {
+        AUTO_FREE char *owner = mem_strndup(*id, strcspn(*id, "."));
+        if (strchr(*id, '.') && strv_contains(owners, owner))
+            strv_add(machines, *id);
     }
 }
 
@@ -302,10 +303,10 @@ struct engine *engine_open_local(uv_loop_t *loop, const struct paths *paths,
     AUTO_FREE char *machines = mem_printf("%s/machines", store);
     AUTO_STRV struct strv ids = {0};
     file_list(machines, &ids);
-    for (size_t i = 0; i < ids.count; i++)
-        usage_track(local, ids.items[i]);
+    EACH (id, ids.items, ids.count)
+        usage_track(local, *id);
     running_adopt_all(local);
-    while (local->subprocesses) /* so that what is only being cleared up never passes for running */
+    while (local->subprocesses) /* so that a machine being cleaned up never looks running */
         uv_run(loop, UV_RUN_ONCE);
     return &local->engine;
 }

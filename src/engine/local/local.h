@@ -1,6 +1,7 @@
 /* The embedded engine's state, shared by the files of this folder that run in the server. */
 #pragma once
 
+#include "base/finding.h"
 #include "engine/engine.h"
 #include "engine/local/common/cgroup.h"
 
@@ -20,7 +21,7 @@ struct running {
     bool reaping;
 };
 
-struct disk_figure {
+struct disk_usage {
     char *id;
     int64_t bytes;
     int64_t cpu_us; /* when it was measured: a machine that has not run has written nothing */
@@ -41,7 +42,7 @@ struct local {
     struct cgroups base;
     struct running **running;
     size_t running_count;
-    struct disk_figure *disks;
+    struct disk_usage *disks;
     size_t disk_count;
     uint64_t measure_began, measure_due;
     int64_t free_space; /* when the last measuring began */
@@ -60,7 +61,6 @@ typedef void local_done_fn(void *user, const json_t *result, const struct error 
 void local_call(struct local *local, const char *verb, const char *const *args, local_done_fn *done,
                 void *user);
 local_done_fn local_end_wait; /* for a `user` that is a job's wait */
-void local_step(struct local *local, struct job *job, const char *verb, const char *const *args);
 
 /* running.c */
 struct running *running_find(struct local *local, const char *id);
@@ -85,4 +85,7 @@ void usage_measure(struct engine *engine, struct job *job, const struct strv *id
 
 /* checks.c */
 void checks_run(struct engine *engine, struct job *job, json_t *findings);
+/* Runs a subprocess, and adds the finding. Its level applies only if that fails. */
+void checks_probe(struct local *local, struct job *job, const char *verb, const char *const *args,
+                  json_t *findings, struct finding finding);
 bool checks_admit(struct engine *engine, const struct machine_config *config, struct error *error);

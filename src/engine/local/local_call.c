@@ -40,8 +40,3 @@ void local_end_wait(void *wait, const json_t *result UNUSED, const struct error 
 {
     job_wait_done(wait, error);
 }
-
-void local_step(struct local *local, struct job *job, const char *verb, const char *const *args)
-{
-    local_call(local, verb, args, local_end_wait, job_wait(job, NULL, NULL));
-}

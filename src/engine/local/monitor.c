@@ -35,7 +35,7 @@ static bool take_lock(const char *run_folder, struct error *error)
            error_errno(error, "cannot lock %s", path);
 }
 
-/* If our server died before we took the lock, the next one may have passed us over. */
+/* If our server died before we took the lock, the next server may not have seen us. */
 static bool is_awaited(struct error *error)
 {
     return poll(&(struct pollfd){GUEST_STARTED_FD}, 1, 0) == 0 ||
@@ -54,7 +54,7 @@ static bool claim_files(const char *id, struct error *error)
                      "the branch is still running, but its sockets have been removed");
 }
 
-/* Made after leaving the host's network namespace, of which a socket would tell the guest. */
+/* Call it after leaving the host's network namespace, which the socket would reveal. */
 static bool listen_for_links(const char *run_folder, struct error *error)
 {
     AUTO_FREE char *path = mem_printf("%s/link", run_folder);
@@ -62,7 +62,7 @@ static bool listen_for_links(const char *run_folder, struct error *error)
     return fd >= 0 && dup2(fd, GUEST_LISTEN_FD) >= 0;
 }
 
-/* A bare start runs no containers, and is spared the copy of its image's. */
+/* A bare start runs no containers, so it skips copying the image's container storage. */
 static bool mount_storage(const char *id, const struct strv *layers, bool bare, struct error *error)
 {
     AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
@@ -81,8 +81,8 @@ static bool mount_machine(const json_t *request, const struct cgroups *cgroups,
     if (!image || !store_layers(".", image, &layers, error))
         return false;
     AUTO_STRV struct strv lowers = {0};
-    for (size_t i = 0; i < layers.count; i++)
-        strv_printf(&lowers, "images/%s/root", layers.items[i]);
+    EACH (layer, layers.items, layers.count)
+        strv_printf(&lowers, "images/%s/root", *layer);
     AUTO_FREE char *folder = mem_printf("machines/%s", id);
     if (!rootfs_mount(folder, &lowers, error) || !mounts_attach(mounts, folder, &layers, error) ||
         !mount_storage(id, &layers, record_bool(request, "bare"), error) ||
@@ -110,7 +110,7 @@ bool monitor_run(const struct idmap *map, const json_t *request, struct error *e
     AUTO_FREE char *run_folder = record_unpack_bytes(json_object_get(request, "run"));
     struct limits limits = {(int)record_int(request, "millicpus"), record_int(request, "memory"),
                             (int)record_int(request, "processes")};
-    struct cgroups cgroups;
+    AUTO_STRUCT(cgroups) cgroups;
     cgroups_unpack(json_object_get(request, "cgroups"), &cgroups);
     const json_t *grants = json_object_get(request, "grants");
     AUTO_STRV struct strv granted = {0};
@@ -133,9 +133,7 @@ bool monitor_run(const struct idmap *map, const json_t *request, struct error *e
               rootfs_stage(devices, strv_list(&granted), error) &&
               mount_machine(request, &cgroups, &mounts, error);
     mounts_close(&mounts);
-    ok = ok && desktop_attach(&desktop, &granted, &settings, error) &&
-         network_wait(&network, error) &&
-         run_machine(map, request, kvm, buf_text(&settings), report, error);
-    cgroups_free(&cgroups);
-    return ok;
+    return ok && desktop_attach(&desktop, &granted, &settings, error) &&
+           network_wait(&network, error) &&
+           run_machine(map, request, kvm, buf_text(&settings), report, error);
 }

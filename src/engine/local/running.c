@@ -120,8 +120,8 @@ void running_adopt_all(struct local *local)
     AUTO_FREE char *folder = mem_printf("%s/machines", local->paths->run);
     AUTO_STRV struct strv ids = {0};
     file_list(folder, &ids);
-    for (size_t i = 0; i < ids.count; i++) {
-        struct running *running = running_new(local, ids.items[i]);
+    EACH (id, ids.items, ids.count) {
+        struct running *running = running_new(local, *id);
         AUTO_FREE char *path = mem_printf("%s/cgroups.json", running->folder);
         json_auto_t *packed = record_load(path, FORMAT, NULL);
         cgroups_unpack(packed, &running->cgroups);
@@ -174,12 +174,8 @@ static void add_mounts(json_t *request, const struct paths *paths,
                        const struct machine_config *config)
 {
     json_t *mounts = json_array();
-    for (size_t i = 0; i < config->mount_count; i++) {
-        const struct machine_mount *mount = &config->mounts[i];
-        json_array_append_new(
-            mounts, json_pack("{so sb so}", "target", record_pack_bytes(mount->target), "overlay",
-                              mount->overlay, "source", record_pack_bytes(mount->source)));
-    }
+    EACH (mount, config->mounts, config->mount_count)
+        json_array_append_new(mounts, machine_mount_write_all(mount));
     json_object_set_new(request, "mounts", mounts);
     AUTO_STRV struct strv hidden = {0};
     exposure_hidden_folders(paths, &hidden);
@@ -220,12 +216,12 @@ static bool spawn_monitor(struct running *running, json_t *request, struct error
     return proc_detach(local->loop, &spec, &running->pid, error);
 }
 
-struct launch {
+struct monitor_launch {
     struct local *local;
     json_t *request;
 };
 
-static void launch_monitor(struct job *job, struct launch *launch)
+static void launch_monitor(struct job *job, struct monitor_launch *launch)
 {
     struct local *local = launch->local;
     struct running *running = running_new(local, record_text(launch->request, "id"));
@@ -241,12 +237,12 @@ static void launch_monitor(struct job *job, struct launch *launch)
     watch_monitor(running);
 }
 
-static void free_launch(struct launch *launch)
+static void free_launch(struct monitor_launch *launch)
 {
     json_decref(launch->request);
 }
 
-ROUTINE(running_start_steps, struct launch, .steps = {{NULL, launch_monitor}},
+ROUTINE(running_start_steps, struct monitor_launch, .steps = {{NULL, launch_monitor}},
         .free_state = free_launch);
 
 void running_start(struct local *local, struct job *job, const struct machine_config *config)
@@ -255,9 +251,9 @@ void running_start(struct local *local, struct job *job, const struct machine_co
         return;
     json_auto_t *request = make_request(local, config);
     if (!config->vm)
-        launch_monitor(job, &(struct launch){local, request});
+        launch_monitor(job, &(struct monitor_launch){local, request});
     else if (vm_prepare(local, job, config, request)) /* which may have a download to wait for */
-        running_start_steps(job, (struct launch){local, json_incref(request)});
+        running_start_steps(job, (struct monitor_launch){local, json_incref(request)});
 }
 
 static void on_deadline(uv_timer_t *timer)

@@ -58,10 +58,9 @@ static int64_t measure(const char *folder)
     int64_t size = add_up(AT_FDCWD, folder, 0, &too_deep);
     if (!too_deep)
         return size;
-    struct proc_result result = {0};
+    AUTO_STRUCT(proc_result) result = {0};
     proc_run(&(struct proc_spec){LIST("du", "--summarize", "--block-size=1", folder)}, &result);
     int64_t whole = strtoll(buf_text(&result.out), NULL, 10);
-    proc_result_free(&result);
     return MAX(size, whole);
 }
 
@@ -113,8 +112,9 @@ static bool run_seal(struct task *task, struct error *error)
 }
 
 /* cp keeps whiteouts, xattrs and hard links, follows no symlink, and reflinks where it can. */
-static bool copy_machine(const char *to, const char *from, struct error *error)
+static bool run_copy(struct task *task, struct error *error)
 {
+    const char *to = task->args[0], *from = task->args[1];
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "cp", "--archive", "--reflink=auto", "--target-directory", to, "--");
     size_t options = argv.count;
@@ -123,16 +123,9 @@ static bool copy_machine(const char *to, const char *from, struct error *error)
     for (const char *const *part = LIST("upper", "storage", "mounts"); *part; part++)
         if (strv_contains(&names, *part))
             strv_printf(&argv, "%s/%s", from, *part);
-    struct proc_result result = {0};
-    bool ok = argv.count == options || proc_run(&(struct proc_spec){strv_list(&argv)}, &result) ||
-              proc_error(&result, "cannot copy the branch's files", error);
-    proc_result_free(&result);
-    return ok;
-}
-
-static bool run_copy(struct task *task, struct error *error)
-{
-    return copy_machine(task->args[0], task->args[1], error);
+    AUTO_STRUCT(proc_result) result = {0};
+    return argv.count == options || proc_run(&(struct proc_spec){strv_list(&argv)}, &result) ||
+           proc_error(&result, "cannot copy the branch's files", error);
 }
 
 static bool run_compare(struct task *task, struct error *error)
@@ -145,14 +138,12 @@ static bool run_compare(struct task *task, struct error *error)
 static bool run_cgroups(struct task *task, struct error *error)
 {
     json_auto_t *packed = json_loads(task->args[1], 0, NULL);
-    struct cgroups cgroups;
+    AUTO_STRUCT(cgroups) cgroups;
     cgroups_unpack(packed, &cgroups);
     json_object_set_new(task->result, "memory_ran_out", json_boolean(cgroups_ran_out(&cgroups)));
-    bool ok = text_equal(task->args[0], "remove")
-                  ? cgroups_remove(&cgroups, error)
-                  : cgroups_freeze(&cgroups, text_equal(task->args[0], "pause"), error);
-    cgroups_free(&cgroups);
-    return ok;
+    return text_equal(task->args[0], "remove")
+               ? cgroups_remove(&cgroups, error)
+               : cgroups_freeze(&cgroups, text_equal(task->args[0], "pause"), error);
 }
 
 static bool run_probe(struct task *task UNUSED, struct error *error)
@@ -201,7 +192,7 @@ static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
         bool enters_later = verbs[i].run == run_monitor || verbs[i].run == run_probe_vm;
         bool entered = idmap_load(".", &task.map, error) &&
                        (enters_later || idmap_enter_outer(&task.map, error));
-        /* A start that failed for want of a namespace has left cgroups that need none. */
+        /* A start that could not make a namespace leaves cgroups; removing those needs none. */
         return (entered || verbs[i].run == run_cgroups) && verbs[i].run(&task, error);
     }
     return error_set(error, NULL, "this command is for Coppice's own use");

@@ -52,13 +52,13 @@ static bool unwrap_image(struct error *error)
     AUTO_STRV struct strv names = {0};
     file_list("/", &wrapping);
     strv_remove(&wrapping, "rootfs");
-    for (size_t i = 0; i < wrapping.count; i++)
-        if (!file_remove_tree(wrapping.items[i], error))
+    EACH (name, wrapping.items, wrapping.count)
+        if (!file_remove_tree(*name, error))
             return false;
     file_list("/rootfs", &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("/rootfs/%s", names.items[i]);
-        if (rename(path, names.items[i]) < 0)
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("/rootfs/%s", *name);
+        if (rename(path, *name) < 0)
             return error_errno(error, "cannot move %s", path);
     }
     return (rmdir("/rootfs") == 0 && chmod("/", 0755) == 0) ||

@@ -1,4 +1,4 @@
-/* Unpacks a root filesystem as the guest's root, shut into the target, so no entry can leave it. */
+/* Unpacks a root filesystem as the guest's root, in a chroot, so no entry can escape. */
 #pragma once
 
 #include "engine/local/common/idmap.h"

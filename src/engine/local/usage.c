@@ -13,14 +13,14 @@
 #include <sys/statvfs.h>
 
 enum { MEASURE_GAP_MS = 2000, MEASURE_SHARE = 20, IDLE_SAMPLES = 30 };
-/* A machine is idle with less CPU than this in a sample, and than that since it was measured. */
+/* A machine is idle below this much CPU time per sample, and since it was last measured. */
 enum { IDLE_CPU_US = 1000, DRIFT_CPU_US = 50000 };
 enum { FILLING_BYTES = 64 << 20, FILLING_SHARE = 3 };
 
 void usage_track(struct local *local, const char *id)
 {
     ARRAY_PUSH(local->disks, local->disk_count) =
-        (struct disk_figure){mem_strdup(id), -1, -1, true, .cpu_stat = -1};
+        (struct disk_usage){mem_strdup(id), -1, -1, true, .cpu_stat = -1};
 }
 
 void usage_forget(struct local *local, const char *id)
@@ -38,9 +38,9 @@ void usage_forget(struct local *local, const char *id)
 static void on_measured(void *user, const json_t *sizes, const struct error *error UNUSED)
 {
     struct local *local = user;
-    for (size_t i = 0; i < local->disk_count; i++)
-        if (json_object_get(sizes, local->disks[i].id))
-            local->disks[i].bytes = record_int(sizes, local->disks[i].id);
+    EACH (disk, local->disks, local->disk_count)
+        if (json_object_get(sizes, disk->id))
+            disk->bytes = record_int(sizes, disk->id);
     uint64_t now = uv_now(local->loop);
     local->measure_due = now + MAX(MEASURE_GAP_MS, (now - local->measure_began) * MEASURE_SHARE);
     local->measure_soonest = now + (now - local->measure_began) * FILLING_SHARE;
@@ -57,8 +57,7 @@ static void measure_stale(struct local *local)
         uv_now(local->loop) < (filling ? local->measure_soonest : local->measure_due))
         return;
     AUTO_STRV struct strv ids = {0};
-    for (size_t i = 0; i < local->disk_count; i++) {
-        struct disk_figure *disk = &local->disks[i];
+    EACH (disk, local->disks, local->disk_count) {
         struct machine_config config;
         if (disk->stale && !local->events->configure(local->user, disk->id, &config))
             continue; /* a checkpoint, or in the trash: nothing shows its figure */
@@ -102,7 +101,7 @@ void usage_measure(struct engine *engine, struct job *job, const struct strv *id
 }
 
 /* Memory can shrink while a machine sleeps, so even then it is read now and then. */
-static void sample_running(const struct running *running, struct disk_figure *disk,
+static void sample_running(const struct running *running, struct disk_usage *disk,
                            struct usage *usage)
 {
     int64_t cpu_us = cgroups_cpu_us(&running->cgroups, &disk->cpu_stat);
@@ -123,7 +122,7 @@ void usage_sample(struct engine *engine)
 {
     struct local *local = local_of(engine);
     for (size_t i = 0; i < local->disk_count; i++) {
-        struct disk_figure *disk = &local->disks[i];
+        struct disk_usage *disk = &local->disks[i];
         const struct running *running = running_find(local, disk->id);
         struct usage usage = {-1, -1, -1, disk->bytes, -1, -1};
         if (running && !running->reaping)

@@ -25,7 +25,7 @@ static bool load_settings(const struct local *local, struct vm_settings *setting
     if (!settings->kernel_root)
         settings->kernel_root = kernel_usual_root(local->store);
     AUTO_FD int kvm = settings->emulated ? -1 : kvm_open(KVM_OR_EMULATE, error);
-    AUTO_KERNEL struct kernel kernel = {0};
+    AUTO_STRUCT(kernel) kernel = {0};
     return (settings->emulated || kvm >= 0) &&
            (kernel_needs_fetch(settings->kernel_root, local->store) ||
             kernel_find(settings->kernel_root, &kernel, error));
@@ -37,8 +37,8 @@ bool vm_admit(const struct local *local, const struct machine_config *config, st
         return error_set(error, "Give --memory 256M or more.",
                          "%s of memory is too little for a virtual machine",
                          text_format_size(config->limits.memory).text);
-    AUTO_VM_SETTINGS struct vm_settings settings = {0};
-    /* The machine's size bounds the other two, with or without a cgroup. */
+    AUTO_STRUCT(vm_settings) settings = {0};
+    /* The VM itself bounds memory and processes, so only the CPU limit needs a cgroup. */
     return cgroups_admit(&local->base, &(struct limits){config->limits.millicpus}, error) &&
            load_settings(local, &settings, error);
 }
@@ -72,7 +72,7 @@ static json_t *describe(const struct vm_settings *settings, const struct limits 
 bool vm_prepare(const struct local *local, struct job *job, const struct machine_config *config,
                 json_t *request)
 {
-    AUTO_VM_SETTINGS struct vm_settings settings = {0};
+    AUTO_STRUCT(vm_settings) settings = {0};
     if (!load_settings(local, &settings, job_error(job)))
         return false;
     json_object_set_new(request, "vm", describe(&settings, &config->limits));
@@ -93,22 +93,10 @@ void vm_console(struct engine *engine, const char *id, struct buf *out)
 
 static const char label[] = "virtual machines";
 
-struct probe {
-    json_t *findings;
-    struct job_wait *wait;
-};
-
-static void on_probed(void *user, const json_t *result UNUSED, const struct error *error)
-{
-    AUTO_FREE struct probe *probe = user;
-    finding_add(probe->findings, label, "a kernel starts under KVM", FINDING_WARN, error);
-    job_wait_done(probe->wait, NULL);
-}
-
-/* Most people never ask for one, so what is merely missing is only noted. */
+/* Most people never use a VM, so a missing requirement is only a note. */
 void vm_check(struct local *local, struct job *job, json_t *findings)
 {
-    AUTO_VM_SETTINGS struct vm_settings settings = {0};
+    AUTO_STRUCT(vm_settings) settings = {0};
     AUTO_ERROR struct error problem = {0};
     if (!load_settings(local, &settings, &problem) || settings.emulated ||
         kernel_needs_fetch(settings.kernel_root, local->store)) {
@@ -121,7 +109,6 @@ void vm_check(struct local *local, struct job *job, json_t *findings)
     json_auto_t *request = json_pack(
         "{so}", "vm", describe(&settings, &(struct limits){1000, .memory = LEAST_MEMORY}));
     AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
-    struct probe *probe = mem_alloc(sizeof *probe);
-    *probe = (struct probe){findings, job_wait(job, NULL, NULL)};
-    local_call(local, "probe-vm", LIST(text), on_probed, probe);
+    checks_probe(local, job, "probe-vm", LIST(text), findings,
+                 (struct finding){FINDING_WARN, label, "a kernel starts under KVM"});
 }

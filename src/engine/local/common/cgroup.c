@@ -48,7 +48,7 @@ static char *own_folder(const char *mount, const char *controller)
         strsep(&path, ":");
         const char *list = strsep(&path, ":");
         AUTO_STRV struct strv names = {0};
-        strv_split(&names, list ? list : "", ",");
+        strv_split(&names, text_or(list, ""), ",");
         if (!path || !(*controller ? strv_contains(&names, controller) : !names.count))
             continue;
         AUTO_FREE char *folder = mem_printf("%s%s", mount, text_equal(path, "/") ? "" : path);
@@ -198,22 +198,20 @@ bool cgroups_enter(const struct cgroups *cgroups, const struct limits *limits, s
     return poke(cgroups->folders[CGROUP_UNIFIED], "cgroup.max.depth", "32", error);
 }
 
-static void find_aside(const struct cgroups *cgroups, struct cgroups *aside)
+static struct cgroups find_aside(const struct cgroups *cgroups)
 {
-    *aside = (struct cgroups){.hybrid = cgroups->hybrid};
+    struct cgroups aside = {.hybrid = cgroups->hybrid};
     for (int kind = 0; kind < CGROUP_KINDS; kind++)
         if (cgroups->folders[kind])
-            aside->folders[kind] = mem_printf("%s-aside", cgroups->folders[kind]);
+            aside.folders[kind] = mem_printf("%s-aside", cgroups->folders[kind]);
+    return aside;
 }
 
 bool cgroups_enter_aside(const struct cgroups *cgroups, const struct limits *limits,
                          struct error *error)
 {
-    struct cgroups aside;
-    find_aside(cgroups, &aside);
-    bool ok = cgroups_enter(&aside, limits, error);
-    cgroups_free(&aside);
-    return ok;
+    AUTO_STRUCT(cgroups) aside = find_aside(cgroups);
+    return cgroups_enter(&aside, limits, error);
 }
 
 /* One pass: kills every process in a subtree, and removes the cgroups that are empty. */
@@ -254,11 +252,8 @@ static bool remove_set(const struct cgroups *cgroups, struct error *error)
 
 bool cgroups_remove(const struct cgroups *cgroups, struct error *error)
 {
-    struct cgroups aside;
-    find_aside(cgroups, &aside);
-    bool ok = remove_set(cgroups, error) && remove_set(&aside, error);
-    cgroups_free(&aside);
-    return ok;
+    AUTO_STRUCT(cgroups) aside = find_aside(cgroups);
+    return remove_set(cgroups, error) && remove_set(&aside, error);
 }
 
 /* The number after `key` at the start of a line, or -1. */

@@ -31,9 +31,9 @@ bool cgroups_enter_aside(const struct cgroups *cgroups, const struct limits *lim
                          struct error *error);
 bool cgroups_freeze(const struct cgroups *cgroups, bool frozen, struct error *error); /* waits */
 bool cgroups_are_frozen(const struct cgroups *cgroups);
-bool cgroups_ran_out(const struct cgroups *cgroups); /* a process was killed for want of memory */
+bool cgroups_ran_out(const struct cgroups *cgroups); /* the OOM killer has run in it */
 /* Kills what is in both sets, waits for it, and removes them. Needs the outer user namespace. */
 bool cgroups_remove(const struct cgroups *cgroups, struct error *error);
 /* `file` is -1 at first, and is kept open between calls. The caller closes it. */
 int64_t cgroups_cpu_us(const struct cgroups *cgroups, int *file);
-void cgroups_sample(const struct cgroups *cgroups, struct usage *usage); /* but for the CPU */
+void cgroups_sample(const struct cgroups *cgroups, struct usage *usage); /* all but the CPU */

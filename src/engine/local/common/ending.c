@@ -26,11 +26,11 @@ enum ending ending_find(const char *run_folder, bool memory_ran_out)
 {
     AUTO_FREE char *path = mem_printf("%s/" ENDING_FILE, run_folder);
     AUTO_BUF struct buf text = {0};
-    if (!file_read(path, 64, &text, NULL)) /* the monitor of an earlier release tells nothing */
+    if (!file_read(path, 64, &text, NULL)) /* an older release's monitor writes no such file */
         return ENDING_NONE;
-    long told = strtol(buf_text(&text), NULL, 10);
-    if (told == ENDING_CLEAN || told == ENDING_PANIC)
-        return told;
+    long reported = strtol(buf_text(&text), NULL, 10);
+    if (reported == ENDING_CLEAN || reported == ENDING_PANIC)
+        return reported;
     return memory_ran_out ? ENDING_OUT_OF_MEMORY : ENDING_KILLED;
 }
 

@@ -12,13 +12,12 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { PROTOCOL_MINOR = 28, CACHE_SECONDS = 1, MAX_READ = 1 << 20, NO_ANSWER = -1 };
 
 /* A file that the kernel knows. Its address is its id: only the kernel can send one. */
-struct node {
+struct export_node {
     char *path;
     ino_t inode; /* with the type, tells it from a file that has since taken its path */
     mode_t type;
@@ -28,24 +27,24 @@ struct node {
 struct exporter {
     const struct share *share;
     uid_t owner;
-    struct node root;
+    struct export_node root;
     void *nodes; /* a tsearch() tree */
     struct buf answer;
 };
 
 static int compare_nodes(const void *a, const void *b)
 {
-    const struct node *left = a, *right = b;
+    const struct export_node *left = a, *right = b;
     if (left->inode != right->inode)
         return left->inode < right->inode ? -1 : 1;
     return left->type != right->type ? (int)(left->type - right->type)
                                      : strcmp(left->path, right->path);
 }
 
-static struct node *node_of(struct exporter *export, uint64_t id)
+static struct export_node *node_of(struct exporter *export, uint64_t id)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return id == FUSE_ROOT_ID ? &export->root : (struct node *)(uintptr_t)id;
+    return id == FUSE_ROOT_ID ? &export->root : (struct export_node *)(uintptr_t)id;
 }
 
 static struct fuse_attr attributes(const struct exporter *export, const struct stat *status)
@@ -67,17 +66,17 @@ static struct fuse_attr attributes(const struct exporter *export, const struct s
 #define ANSWER(export, type, ...) \
     (buf_add(&(export)->answer, &(struct type){__VA_ARGS__}, sizeof(struct type)), 0)
 
-static int look_up(struct exporter *export, const struct node *parent, const char *name)
+static int look_up(struct exporter *export, const struct export_node *parent, const char *name)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", parent->path, name);
     struct stat status;
     if (!share_stat(export->share, path, &status))
         return errno;
-    struct node wanted = {path, status.st_ino, status.st_mode & S_IFMT};
-    struct node **known = tfind(&wanted, &export->nodes, compare_nodes);
-    struct node *node = known ? *known : mem_alloc(sizeof *node);
+    struct export_node wanted = {path, status.st_ino, status.st_mode & S_IFMT};
+    struct export_node **known = tfind(&wanted, &export->nodes, compare_nodes);
+    struct export_node *node = known ? *known : mem_alloc(sizeof *node);
     if (!known) {
-        *node = (struct node){mem_strdup(path), wanted.inode, wanted.type};
+        *node = (struct export_node){mem_strdup(path), wanted.inode, wanted.type};
         if (!tsearch(node, &export->nodes, compare_nodes))
             abort();
     }
@@ -88,7 +87,7 @@ static int look_up(struct exporter *export, const struct node *parent, const cha
 
 static int forget(struct exporter *export, uint64_t id, uint64_t lookups)
 {
-    struct node *node = node_of(export, id);
+    struct export_node *node = node_of(export, id);
     if (id != FUSE_ROOT_ID && !(node->lookups -= lookups)) {
         tdelete(node, &export->nodes, compare_nodes);
         free(node->path);
@@ -105,7 +104,7 @@ static int forget_many(struct exporter *export, const struct fuse_batch_forget_i
     return NO_ANSWER;
 }
 
-static int get_attributes(struct exporter *export, const struct node *node,
+static int get_attributes(struct exporter *export, const struct export_node *node,
                           const struct fuse_getattr_in *request)
 {
     struct stat status;
@@ -117,7 +116,7 @@ static int get_attributes(struct exporter *export, const struct node *node,
     return ANSWER(export, fuse_attr_out, CACHE_SECONDS, .attr = attributes(export, &status));
 }
 
-static int read_link(struct exporter *export, const struct node *node)
+static int read_link(struct exporter *export, const struct export_node *node)
 {
     AUTO_FD int fd = share_open_path(export->share, node->path, O_PATH);
     ssize_t length = readlinkat(fd, "", buf_reserve(&export->answer, PATH_MAX), PATH_MAX - 1);
@@ -125,7 +124,7 @@ static int read_link(struct exporter *export, const struct node *node)
     return length < 0 ? errno : 0;
 }
 
-static int open_node(struct exporter *export, const struct node *node)
+static int open_node(struct exporter *export, const struct export_node *node)
 {
     struct stat status;
     int fd = share_stat(export->share, node->path, &status)
@@ -145,7 +144,7 @@ static int read_file(struct exporter *export, const struct fuse_read_in *request
 }
 
 /* False once the answer is full. */
-static bool add_entry(struct exporter *export, const struct node *folder,
+static bool add_entry(struct exporter *export, const struct export_node *folder,
                       const struct dirent64 *entry, size_t room)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", folder->path, entry->d_name);
@@ -163,7 +162,7 @@ static bool add_entry(struct exporter *export, const struct node *folder,
     return true;
 }
 
-static int read_folder(struct exporter *export, const struct node *folder,
+static int read_folder(struct exporter *export, const struct export_node *folder,
                        const struct fuse_read_in *request)
 {
     _Alignas(struct dirent64) char entries[8192];
@@ -183,7 +182,7 @@ static int read_folder(struct exporter *export, const struct node *folder,
 static int handle(struct exporter *export, const struct fuse_in_header *header)
 {
     const void *body = header + 1;
-    const struct node *node = node_of(export, header->nodeid);
+    const struct export_node *node = node_of(export, header->nodeid);
     switch (header->opcode) {
     case FUSE_INIT:
         return ANSWER(export, fuse_init_out, FUSE_KERNEL_VERSION, PROTOCOL_MINOR, MAX_READ,

@@ -31,9 +31,9 @@ bool idmap_pick(const char *text, const char *user, uint32_t uid, uint32_t own_i
     AUTO_FREE char *number = mem_printf("%u", uid);
     AUTO_STRV struct strv lines = {0};
     strv_split(&lines, text, "\r\n");
-    for (size_t i = 0; i < lines.count; i++) {
+    EACH (line, lines.items, lines.count) {
         AUTO_STRV struct strv fields = {0};
-        strv_split(&fields, lines.items[i], ": \t");
+        strv_split(&fields, *line, ": \t");
         long first, count;
         if (fields.count != 3 ||
             (!text_equal(fields.items[0], user) && !text_equal(fields.items[0], number)) ||
@@ -135,9 +135,9 @@ static bool enter(const char *uid_map, const char *gid_map, struct error *error)
     close(gate[0]);
     close(gate[1]);
     int worst = 0;
-    for (size_t i = 0; i < COUNT(mappers); i++) {
+    EACH (mapper, mappers, COUNT(mappers)) {
         int status = 0;
-        bool ended = mappers[i] > 0 && waitpid(mappers[i], &status, 0) > 0 && WIFEXITED(status);
+        bool ended = *mapper > 0 && waitpid(*mapper, &status, 0) > 0 && WIFEXITED(status);
         worst = MAX(worst, ended ? WEXITSTATUS(status) : 1);
     }
     if (refusal)

@@ -55,9 +55,9 @@ void kvm_answer_open(int trap, int device)
     char path[sizeof KVM_DEVICE] = "";
     struct iovec theirs = {(void *)(uintptr_t)call.data.args[1], sizeof path}; // NOLINT
     process_vm_readv((pid_t)call.pid, &(struct iovec){path, sizeof path}, 1, &theirs, 1, 0);
-    struct seccomp_notif_addfd gift = {.id = call.id, .srcfd = device, .newfd_flags = O_CLOEXEC};
+    struct seccomp_notif_addfd add = {.id = call.id, .srcfd = device, .newfd_flags = O_CLOEXEC};
     int number = memcmp(path, KVM_DEVICE, sizeof path) == 0
-                     ? ioctl(trap, SECCOMP_IOCTL_NOTIF_ADDFD, &gift)
+                     ? ioctl(trap, SECCOMP_IOCTL_NOTIF_ADDFD, &add)
                      : -1;
     struct seccomp_notif_resp answer = {.id = call.id,
                                         .val = MAX(number, 0),

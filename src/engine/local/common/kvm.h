@@ -11,7 +11,7 @@
 
 enum { KVM_BOOT_SECONDS = 20 };
 
-/* Returns the open device, or -1 and how to mend it, with `alternative` after that. */
+/* Returns the open device, or -1. `alternative` is appended to the error's remedy. */
 int kvm_open(const char *alternative, struct error *error);
 bool kvm_explain_hang(struct error *error); /* returns false */
 

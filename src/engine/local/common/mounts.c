@@ -28,7 +28,7 @@ bool mounts_open(struct mounts *mounts, const json_t *request, struct error *err
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         AUTO_FREE char *source = record_unpack_bytes(json_object_get(item, "source"));
-        if (!file_exists(source)) /* since the branch was made; it starts without */
+        if (!file_exists(source)) /* removed since; the branch starts without it */
             continue;
         struct host_mount *mount = &ARRAY_PUSH(mounts->items, mounts->count);
         *mount = (struct host_mount){.source = realpath(source, NULL),
@@ -44,11 +44,11 @@ bool mounts_open(struct mounts *mounts, const json_t *request, struct error *err
 
 void mounts_close(struct mounts *mounts)
 {
-    for (size_t i = 0; i < mounts->count; i++) {
-        share_close(&mounts->items[i].share);
-        file_close(&mounts->items[i].server);
-        free(mounts->items[i].source);
-        free(mounts->items[i].target);
+    EACH (host, mounts->items, mounts->count) {
+        share_close(&host->share);
+        file_close(&host->server);
+        free(host->source);
+        free(host->target);
     }
     free(mounts->items);
     *mounts = (struct mounts){0};
@@ -95,28 +95,28 @@ static bool mount_served(const struct host_mount *host, const char *place)
  * Without FUSE the host's folder is an overlay's lowest layer, where its files are nobody's. This
  * makes the layer above: the same folders as the guest user's, and whiteouts over what is hidden.
  */
-static void make_veil(const struct share *share, int veil, const char *path, int depth)
+static void make_mask(const struct share *share, int mask, const char *path, int depth)
 {
     AUTO_FREE char *folder = mem_printf("/proc/self/fd/%d/%s", share->root, path);
     AUTO_STRV struct strv names = {0};
     file_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *child = mem_printf("%s/%s", path, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *child = mem_printf("%s/%s", path, *name);
         struct stat status;
         if (!share_stat(share, child, &status) || depth == MAX_DEPTH)
-            mknodat(veil, child, S_IFCHR, 0);
-        else if (S_ISDIR(status.st_mode) && make_node(veil, child, false, OWNER))
-            make_veil(share, veil, child, depth + 1);
+            mknodat(mask, child, S_IFCHR, 0);
+        else if (S_ISDIR(status.st_mode) && make_node(mask, child, false, OWNER))
+            make_mask(share, mask, child, depth + 1);
     }
 }
 
-static bool add_veiled(const struct host_mount *host, const char *place, struct strv *lowers)
+static bool add_masked(const struct host_mount *host, const char *place, struct strv *lowers)
 {
-    AUTO_FD int veil = open(place, O_PATH | O_CLOEXEC);
+    AUTO_FD int mask = open(place, O_PATH | O_CLOEXEC);
     AUTO_FREE char *bound = mem_printf("%s-source", place);
-    make_veil(&host->share, veil, ".", 0);
+    make_mask(&host->share, mask, ".", 0);
     STRV_ADD(lowers, place, bound);
-    return veil >= 0 && mkdir(bound, 0700) == 0 &&
+    return mask >= 0 && mkdir(bound, 0700) == 0 &&
            mount(host->source, bound, NULL, MS_BIND, NULL) == 0;
 }
 
@@ -179,7 +179,7 @@ static bool attach(const struct host_mount *host, const char *place, const char 
     if (served)
         strv_add(&lowers, place);
     AUTO_FREE char *changes = host->overlay ? mem_printf("%s/%s", folder, name) : NULL;
-    return (served || add_veiled(host, place, &lowers)) && mount_overlay(target, changes, &lowers);
+    return (served || add_masked(host, place, &lowers)) && mount_overlay(target, changes, &lowers);
 }
 
 bool mounts_attach(const struct mounts *mounts, const char *folder, const struct strv *layers,

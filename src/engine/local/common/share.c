@@ -18,8 +18,8 @@ int share_open_path(const struct share *share, const char *path, int flags)
 
 static bool is_hidden(const struct share *share, const struct stat *status)
 {
-    for (size_t i = 0; i < share->hidden_count; i++)
-        if (share->hidden[i].st_dev == status->st_dev && share->hidden[i].st_ino == status->st_ino)
+    EACH (hidden, share->hidden, share->hidden_count)
+        if (hidden->st_dev == status->st_dev && hidden->st_ino == status->st_ino)
             return true;
     return false;
 }
@@ -42,8 +42,8 @@ bool share_open(struct share *share, const char *source, const struct strv *hidd
 {
     *share = (struct share){-1};
     struct stat status;
-    for (size_t i = 0; i < hidden->count; i++)
-        if (stat(hidden->items[i], &status) == 0)
+    EACH (path, hidden->items, hidden->count)
+        if (stat(*path, &status) == 0)
             ARRAY_PUSH(share->hidden, share->hidden_count) = status;
     AUTO_FREE char *real = realpath(source, NULL);
     if (!real || stat(real, &status) < 0)

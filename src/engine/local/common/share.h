@@ -1,4 +1,4 @@
-/* A host folder or file that a guest may read, and the rule for what of it stays out of sight. */
+/* A host folder or file that a guest may read, and which parts of it stay hidden. */
 #pragma once
 
 #include "base/error.h"

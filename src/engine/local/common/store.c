@@ -1,5 +1,6 @@
 #include "engine/local/common/store.h"
 
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/proc.h"
 #include "base/record.h"
@@ -62,7 +63,7 @@ char *store_machine_image(const char *store, const char *id, struct error *error
     return record ? mem_strdup(record_text_or(record, "image", "")) : NULL;
 }
 
-static bool move_machine(const char *store, const char *id, const char *new_id, struct error *error)
+bool store_move_machine(const char *store, const char *id, const char *new_id, struct error *error)
 {
     AUTO_FREE char *from = mem_printf("%s/machines/%s", store, id);
     AUTO_FREE char *to = mem_printf("%s/machines/%s", store, new_id);
@@ -73,11 +74,11 @@ bool store_replace_machine(const char *store, const char *id, const char *keep_a
                            struct error *error)
 {
     AUTO_FREE char *draft = mem_printf("%s" STORE_DRAFT, id);
-    if (!move_machine(store, id, keep_as, error))
+    if (!store_move_machine(store, id, keep_as, error))
         return false;
-    if (move_machine(store, draft, id, error))
+    if (store_move_machine(store, draft, id, error))
         return true;
-    move_machine(store, keep_as, id, NULL);
+    store_move_machine(store, keep_as, id, NULL);
     return false;
 }
 
@@ -86,12 +87,12 @@ void store_settle_drafts(const char *store)
     AUTO_FREE char *folder = mem_printf("%s/machines", store);
     AUTO_STRV struct strv ids = {0};
     file_list(folder, &ids);
-    for (size_t i = 0; i < ids.count; i++) {
-        if (!text_ends(ids.items[i], STORE_DRAFT))
+    EACH (draft, ids.items, ids.count) {
+        if (!text_ends(*draft, STORE_DRAFT))
             continue;
-        AUTO_FREE char *id = mem_strndup(ids.items[i], strlen(ids.items[i]) - strlen(STORE_DRAFT));
+        AUTO_FREE char *id = mem_strndup(*draft, strlen(*draft) - strlen(STORE_DRAFT));
         AUTO_FREE char *unowned = record_new_id();
-        move_machine(store, ids.items[i], strv_contains(&ids, id) ? unowned : id, NULL);
+        store_move_machine(store, *draft, strv_contains(&ids, id) ? unowned : id, NULL);
     }
 }
 
@@ -101,8 +102,8 @@ static void drop_unused_storage(const char *id)
     AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
     AUTO_STRV struct strv names = {0};
     file_list(storage, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", storage, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", storage, *name);
         rmdir(path);
     }
     rmdir(storage);
@@ -129,13 +130,11 @@ bool store_inherit_storage(const char *storage, const struct strv *layers, struc
         AUTO_FREE char *draft = mem_printf("%s.new", storage);
         if (!file_exists(from))
             continue;
-        struct proc_result result = {0};
+        AUTO_STRUCT(proc_result) result = {0};
         struct proc_spec copy = {LIST("cp", "--archive", "--reflink=auto", "--", from, draft)};
-        bool copied = file_remove_tree(draft, error) &&
-                      (proc_run(&copy, &result) ||
-                       proc_error(&result, "cannot copy the template's containers", error));
-        proc_result_free(&result);
-        return copied &&
+        return file_remove_tree(draft, error) &&
+               (proc_run(&copy, &result) ||
+                proc_error(&result, "cannot copy the template's containers", error)) &&
                (rename(draft, storage) == 0 || error_errno(error, "cannot move %s", draft));
     }
     return true;
@@ -147,9 +146,9 @@ static void add_unlisted(const char *store, const char *kind, const struct strv 
     AUTO_FREE char *folder = mem_printf("%s/%s", store, kind);
     AUTO_STRV struct strv ids = {0};
     file_list(folder, &ids);
-    for (size_t i = 0; i < ids.count; i++)
-        if (!strv_contains(kept, ids.items[i]))
-            strv_printf(unused, "%s/%s", kind, ids.items[i]);
+    EACH (id, ids.items, ids.count)
+        if (!strv_contains(kept, *id))
+            strv_printf(unused, "%s/%s", kind, *id);
 }
 
 /* A record that exists and cannot be read may name a parent, so then every image is kept. */

@@ -30,6 +30,7 @@ bool store_layers(const char *store, const char *image, struct strv *layers, str
 bool store_create_machine(const char *store, const char *id, const char *image,
                           struct error *error);
 char *store_machine_image(const char *store, const char *id, struct error *error);
+bool store_move_machine(const char *store, const char *id, const char *new_id, struct error *error);
 
 /* ID + STORE_DRAFT is a copy that is being made to take the place of the machine ID. */
 #define STORE_DRAFT ".restoring"

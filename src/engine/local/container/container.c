@@ -71,7 +71,7 @@ bool container_run(const struct idmap *map, const json_t *request, const char *s
     container->want_daemonize(container, false);
     bool ran = container->start(container, 0, NULL);
     int status = container->error_num;
-    /* liblxc words a death by a signal as wait() words a stop. */
+    /* liblxc encodes a death by signal the way wait() encodes a stop. */
     *ending = (WIFSTOPPED(status) ? WSTOPSIG(status) : WTERMSIG(status)) == SIGKILL ? ENDING_KILLED
                                                                                     : ENDING_CLEAN;
     lxc_container_put(container);

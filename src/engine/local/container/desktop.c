@@ -21,7 +21,7 @@ static const struct {
     const char *key, *name;
 } sockets[DESKTOP_SOCKETS] = {{"wayland", DISPLAY_WAYLAND}, {"pipewire", DISPLAY_PIPEWIRE}};
 
-/* Root makes nodes of its own. Anyone else's guest has an id that is in none of their groups. */
+/* Root makes its own device nodes. Other users' guests need the device to be world-writable. */
 static bool guest_may_open(const char *device)
 {
     struct stat status;
@@ -54,9 +54,9 @@ void desktop_list_devices(const json_t *grants, struct strv *devices)
     AUTO_STRV struct strv names = {0};
     if (record_text(grants, "wayland"))
         file_list("/dev/dri", &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("/dev/dri/%s", names.items[i]);
-        if (text_starts(names.items[i], "renderD") && guest_may_open(path))
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("/dev/dri/%s", *name);
+        if (text_starts(*name, "renderD") && guest_may_open(path))
             strv_add(devices, path);
     }
 }
@@ -100,7 +100,7 @@ static void relay_connection(int guest, const char *path)
     _exit(0);
 }
 
-/* Keeps nothing of the monitor's open, its lock on the machine's files least of all. */
+/* Closes the monitor's descriptors, above all its lock on the machine's files. */
 static void run_relay(const struct desktop *desktop, const json_t *grants, int gate)
 {
     enum { SPARE_FD = 100, FIRST_FD = 3 };
@@ -154,9 +154,9 @@ static bool listen_at(int fd, const char *name, struct error *error)
 bool desktop_attach(struct desktop *desktop, const struct strv *devices, struct buf *config,
                     struct error *error)
 {
-    for (size_t i = 0; i < devices->count; i++)
+    EACH (device, devices->items, devices->count)
         buf_printf(config, "lxc.mount.entry = " STAGE "/dev/%s %s none bind,create=file 0 0\n",
-                   basename(devices->items[i]), devices->items[i] + 1);
+                   basename(*device), *device + 1);
     if (desktop->gate < 0)
         return true;
     buf_printf(config, "lxc.mount.entry = " STAGE "/display %s none bind,create=dir 0 0\n",

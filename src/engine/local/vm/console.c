@@ -49,11 +49,11 @@ enum console_fate console_fate(const struct console *console)
                    {PANIC_MARK, CONSOLE_PANICKED}};
     enum console_fate fate = CONSOLE_RUNNING;
     const char *latest = NULL;
-    for (size_t i = 0; i < COUNT(endings); i++) {
-        const char *found = find_last(console, endings[i].mark);
+    EACH (ending, endings, COUNT(endings)) {
+        const char *found = find_last(console, ending->mark);
         if (found && (!latest || found > latest)) {
             latest = found;
-            fate = endings[i].fate;
+            fate = ending->fate;
         }
     }
     return fate;

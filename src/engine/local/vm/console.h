@@ -1,4 +1,4 @@
-/* A virtual machine's console: the end of what it has shown, and what that says of its fate. */
+/* The tail of a virtual machine's console output, and how it says that the machine ended. */
 #pragma once
 
 #include "base/buf.h"
@@ -14,7 +14,7 @@ struct console {
 enum console_fate { CONSOLE_RUNNING, CONSOLE_OFF, CONSOLE_REBOOTED, CONSOLE_PANICKED };
 
 void console_add(struct console *console, const char *bytes, size_t length);
-/* By the kernel's last words. The guest's root can forge them, and fools only itself. */
+/* Read from the kernel's last messages. A guest that forges them fools only itself. */
 enum console_fate console_fate(const struct console *console);
 /* The line that best says why a boot failed, made safe; or "". The caller frees it. */
 char *console_complaint(const struct console *console);

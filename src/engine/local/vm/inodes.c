@@ -18,7 +18,7 @@ int inodes_open_trap(void)
     return jail_trap(SYS_statx, AT_EMPTY_PATH, 0);
 }
 
-/* It learns only what it could have asked about a descriptor of its own. */
+/* Safe: virtiofsd learns only what it could get by calling statx() on its own descriptor. */
 void inodes_answer(int trap)
 {
     struct seccomp_notif call = {0};

@@ -1,5 +1,5 @@
 /*
- * A mend for the virtiofsd that came with QEMU before 8.0. To remove or rename a file, it first
+ * A workaround for the virtiofsd of QEMU before 8.0. To remove or rename a file, it first
  * looks for the name's inode number among those that it has open, and gives EIO if it is not there.
  * An unprivileged overlay renumbers a template's file once that has two names, as dpkg gives every
  * file that it replaces. Nothing is done with the inode that is found, so those look-ups are

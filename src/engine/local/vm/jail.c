@@ -59,7 +59,7 @@ static bool change_id(const struct idmap *map, struct error *error)
            error_errno(error, "cannot become nobody");
 }
 
-/* By way of high numbers, since one may already have the number that another is to get. */
+/* Goes through high numbers, because a source descriptor may have a target's number. */
 static void arrange_fds(const struct jail *jail)
 {
     int count = 0;

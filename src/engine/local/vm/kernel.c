@@ -75,8 +75,8 @@ bool kernel_find(const char *root, struct kernel *kernel, struct error *error)
     AUTO_FREE char *folder = mem_printf("%s/lib/modules", root);
     AUTO_STRV struct strv versions = {0};
     file_list(folder, &versions);
-    for (size_t i = 0; i < versions.count; i++)
-        consider(root, versions.items[i], kernel);
+    EACH (version, versions.items, versions.count)
+        consider(root, *version, kernel);
     return kernel->version ||
            error_set(error, other_kernel,
                      "there is no kernel under %s: it needs boot/vmlinuz-VERSION and "

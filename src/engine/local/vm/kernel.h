@@ -7,8 +7,6 @@ struct kernel {
     char *version, *image, *modules;
 };
 
-#define AUTO_KERNEL __attribute__((cleanup(kernel_free)))
-
 /*
  * Where the usual kernel is. With apt that is STORE/kernel, which kernel_fetch() fills with
  * Debian's; elsewhere it is the host's root, with whatever is installed there.

@@ -18,7 +18,7 @@
 
 #define TAP "guest"
 
-/* The half of these that a guest caches costs the host some 2 kB each, within QEMU's allowance. */
+/* A guest caches up to half of these, at about 2 kB of QEMU's memory allowance each. */
 enum { MOST_FILES = 400000 };
 
 bool machine_open_kvm(const json_t *request, int *kvm, struct error *error)
@@ -57,7 +57,7 @@ static int catch_power_off(void)
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-/* A bare start, to read what a panic has left, must not replace the log of that panic. */
+/* A bare start may be inspecting a panic, so it must not overwrite that panic's log. */
 static int open_log(const json_t *request)
 {
     AUTO_FREE char *path =
@@ -95,7 +95,7 @@ static bool find_kernel(const json_t *request, struct kernel *kernel, struct err
 bool machine_run(const struct idmap *map, const json_t *request, int kvm, enum ending *ending,
                  struct error *error)
 {
-    AUTO_KERNEL struct kernel kernel = {0};
+    AUTO_STRUCT(kernel) kernel = {0};
     if (!find_kernel(request, &kernel, error))
         return false;
     struct vm vm = {read_shape(request), map, kernel.image, kvm, -1, catch_power_off(),
@@ -118,7 +118,7 @@ bool machine_run(const struct idmap *map, const json_t *request, int kvm, enum e
 
 bool machine_probe(const struct idmap *map, const json_t *request, struct error *error)
 {
-    AUTO_KERNEL struct kernel kernel = {0};
+    AUTO_STRUCT(kernel) kernel = {0};
     AUTO_FD int kvm = -1;
     if (!find_kernel(request, &kernel, error) || !machine_open_kvm(request, &kvm, error) ||
         !idmap_enter_outer(map, error) || !rootfs_stage(-1, NULL, error))

@@ -10,8 +10,6 @@ struct vm_settings {
     bool old_virtiofsd; /* the one in C that came with QEMU up to 7.2, which has other options */
 };
 
-#define AUTO_VM_SETTINGS __attribute__((cleanup(vm_settings_free)))
-
 /* Fails if a key is wrong or a program is missing. The settings must be freed either way. */
 bool vm_settings_load(struct vm_settings *settings, const struct paths *paths, struct error *error);
 void vm_settings_free(struct vm_settings *settings);

@@ -142,7 +142,7 @@ static void accept_link(struct carrier *carrier)
     carrier_send(carrier, CARRIER_OPEN, NULL, 0);
 }
 
-/* Returns whether there was any. */
+/* Returns whether it read anything. */
 static bool read_text(struct watch *watch, int at)
 {
     char bytes[16384];
@@ -158,7 +158,7 @@ static bool read_text(struct watch *watch, int at)
     return true;
 }
 
-/* QEMU would keep a machine that has halted. */
+/* QEMU does not exit when its guest halts. */
 static bool has_halted(const struct vm *vm)
 {
     static const char mark[] = "reboot: System halted\n";
