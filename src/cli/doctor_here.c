@@ -5,7 +5,6 @@
 #include "base/finding.h"
 #include "guest/capture.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -37,42 +36,6 @@ static void check_ssh(const struct paths *paths, json_t *findings)
         error_set(&problem, "Run: coppice ssh-config --install",
                   "editors and `ssh BRANCH" SSH_SUFFIX "` are not set up");
     finding_add(findings, "ssh", "knows BRANCH" SSH_SUFFIX, FINDING_NOTE, &problem);
-}
-
-/* These are loaded when first needed, so the program starts without them. */
-static void check_libraries(json_t *findings)
-{
-    static const struct library {
-        const char *label, *files, *package, *purpose;
-        enum finding_level level;
-    } libraries[] = {
-        {"liblxc", "liblxc.so.1", "liblxc1", "to run branches", FINDING_FAIL},
-        {"libarchive", "libarchive.so.13", "libarchive13", "to build templates", FINDING_FAIL},
-        {"libssl", "libssl.so.3 libssl.so.4", "libssl3", "for the broker", FINDING_FAIL},
-        {"libcurl", "libcurl.so.4 libcurl-gnutls.so.4", "libcurl4", "for Incus", FINDING_NOTE},
-        {"libwslay", "libwslay.so.1 libwslay.so.0", "libwslay1", "for Incus", FINDING_NOTE},
-        {"libssh2", "libssh2.so.1", "libssh2-1", "for ssh:// hosts", FINDING_NOTE},
-    };
-    AUTO_STRV struct strv present = {0};
-    for (const struct library *library = libraries; library < libraries + COUNT(libraries);
-         library++) {
-        AUTO_STRV struct strv files = {0};
-        strv_split(&files, library->files, " ");
-        bool loads = false;
-        for (size_t i = 0; !loads && i < files.count; i++)
-            loads = dlopen(files.items[i], RTLD_LAZY);
-        if (loads) {
-            strv_add(&present, library->label);
-            continue;
-        }
-        AUTO_FREE char *remedy = mem_printf("Install the package %s.", library->package);
-        AUTO_ERROR struct error problem = {0};
-        error_set(&problem, remedy, "cannot be loaded, and is needed %s", library->purpose);
-        finding_add(findings, library->label, NULL, library->level, &problem);
-    }
-    AUTO_FREE char *list = strv_join(&present, ", ");
-    if (present.count)
-        finding_add(findings, "libraries", list, FINDING_OK, &(struct error){0});
 }
 
 /* Sets up the helper's very rules, in namespaces that end with the child. */
@@ -112,7 +75,7 @@ void doctor_check_here(const struct paths *paths, json_t *findings)
 {
     check_nat(findings);
     check_seccomp(findings);
-    check_libraries(findings);
+
     check_ssh(paths, findings);
     check_remote_helper(paths, findings);
 }

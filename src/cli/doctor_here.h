@@ -1,7 +1,4 @@
-/*
- * The checks that run in doctor's own process: those about the user's shell, and those that load a
- * library or fork, which the server should not.
- */
+/* The checks that run in doctor's own process: those about the user's shell, and one that forks. */
 #pragma once
 
 #include "base/paths.h"

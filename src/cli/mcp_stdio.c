@@ -15,7 +15,7 @@
 /* Clients give up on a call without progress. Those that pipe requests in want the answers. */
 enum { HEARTBEAT_MS = 1000, GAP_MS = 15, PARTING_MS = 5000, READ_SIZE = 65536 };
 
-struct session {
+struct mcp_session {
     struct cli *cli;
     char *id;
     struct mcp_protocol *protocol;
@@ -26,7 +26,7 @@ struct session {
 };
 
 struct pending {
-    struct session *session;
+    struct mcp_session *session;
     struct mcp_call *call;
     json_int_t number;
     uint64_t began;
@@ -34,7 +34,7 @@ struct pending {
 };
 
 /* Version 1 of the TypeScript SDK reports an error for progress that comes with the answer. */
-static void keep_apart(struct session *session, const json_t *message)
+static void keep_apart(struct mcp_session *session, const json_t *message)
 {
     uint64_t now = uv_hrtime() / 1000000;
     if (record_text(message, "method"))
@@ -45,7 +45,7 @@ static void keep_apart(struct session *session, const json_t *message)
 
 static void on_send(void *user, const json_t *message)
 {
-    struct session *session = user;
+    struct mcp_session *session = user;
     keep_apart(session, message);
     AUTO_BUF struct buf line = {0};
     record_dump(message, JSON_COMPACT | JSON_REAL_PRECISION(10), &line);
@@ -93,7 +93,7 @@ static void on_progress(void *user, const json_t *progress)
 /* A call that cannot be logged is not made. */
 static void on_called(void *user, struct mcp_call *call)
 {
-    struct session *session = user;
+    struct mcp_session *session = user;
     struct cli *cli = session->cli;
     const char *tool = record_text(call->tool, "name");
     struct pending *pending = call->user = mem_alloc(sizeof *pending);
@@ -118,20 +118,20 @@ static void on_called(void *user, struct mcp_call *call)
 
 static void on_cancelled(void *user, struct mcp_call *call)
 {
-    control_forget(((struct session *)user)->cli->control, call->user);
+    control_forget(((struct mcp_session *)user)->cli->control, call->user);
     conclude(call->user, "cancelled", NULL, NULL);
 }
 
 static void on_refused(void *user, const char *why)
 {
-    const struct session *session = user;
+    const struct mcp_session *session = user;
     audit_write(&session->cli->paths, session->id,
                 json_pack("{ss ss}", "outcome", "malformed", "error", why), NULL);
 }
 
 static void on_heartbeat(uv_timer_t *timer)
 {
-    const struct session *session = timer->data;
+    const struct mcp_session *session = timer->data;
     struct mcp_call *call;
     for (size_t i = 0; (call = mcp_protocol_call_at(session->protocol, i)); i++)
         mcp_call_progress(call, ((struct pending *)call->user)->step);
@@ -139,10 +139,10 @@ static void on_heartbeat(uv_timer_t *timer)
 
 static void on_signal(uv_signal_t *signal, int number UNUSED)
 {
-    ((struct session *)signal->data)->over = true;
+    ((struct mcp_session *)signal->data)->over = true;
 }
 
-static void read_input(struct session *session)
+static void read_input(struct mcp_session *session)
 {
     char bytes[READ_SIZE];
     ssize_t got = read(STDIN_FILENO, bytes, sizeof bytes);
@@ -155,7 +155,7 @@ static void read_input(struct session *session)
 }
 
 /* Stdin is polled beside the loop: it may be a file, and its mode is not ours to change. */
-static void run_session(struct session *session)
+static void run_session(struct mcp_session *session)
 {
     uv_loop_t *loop = &session->cli->loop;
     for (;;) {
@@ -179,11 +179,11 @@ int mcp_stdio_serve(struct cli *cli)
 {
     static const struct mcp_events events = {on_send, on_called, on_cancelled, on_refused};
     AUTO_FREE char *id = record_new_id();
-    AUTO_FD int presence = session_lock_take(&cli->paths, id, &cli->error);
-    if (presence < 0)
+    AUTO_FD int lock = session_lock_take(&cli->paths, id, &cli->error);
+    if (lock < 0)
         return 1;
     signal(SIGPIPE, SIG_IGN);
-    struct session session = {cli, id};
+    struct mcp_session session = {cli, id};
     json_auto_t *catalog = mcp_catalog_load();
     session.protocol = mcp_protocol_new(catalog, &events, &session);
     uv_timer_t *heartbeat = loop_timer(&cli->loop, &session);
@@ -195,7 +195,7 @@ int mcp_stdio_serve(struct cli *cli)
     loop_drop(heartbeat);
     loop_drop(term);
     loop_drop(interrupt);
-    file_close(&presence);
+    file_close(&lock);
     session_lock_is_held(&cli->paths, id);
     return 0;
 }

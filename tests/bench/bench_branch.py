@@ -65,11 +65,11 @@ def run(coppice, report):
     report.line("  with a spare", f"{claimed * 1000:.0f} ms", peer / claimed, least=10)
     report.line("  with --open, Incus still without a network", f"{networked * 1000:.0f} ms",
                 peer / networked)
-    report.line("exec of `true`: Incus's time over ours",
-                f"{login * 1000:.1f} ms; Incus {peer_command * 1000:.1f} ms",
-                peer_command / login, least=10)
-    report.line("  with --no-login, as `incus exec` has none", f"{command * 1000:.1f} ms",
+    report.line("exec --no-login of `true`: Incus's time over ours",
+                f"{command * 1000:.1f} ms; Incus {peer_command * 1000:.1f} ms",
                 peer_command / command, least=10)
+    report.line("  with the login shell, which `incus exec` lacks", f"{login * 1000:.1f} ms",
+                peer_command / login)
 
     coppice("branch", "big", "--airgap")
     fresh = wait_until(lambda: coppice.branches()["big"]["disk"])

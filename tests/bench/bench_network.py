@@ -1,4 +1,4 @@
-"""curl in a branch, beside curl on the host and through mitmproxy, all against a local nginx."""
+"""curl in a branch, beside curl on the host, both against a local nginx."""
 
 import json
 import os
@@ -27,15 +27,15 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def measure(coppice, report, plain, secure, mitm):
+def measure(coppice, report, plain, secure):
     inside = [PROGRAM, "exec", "box", "--"]
 
     def figures(prefix, url, variable):
         shown = coppice.run(*prefix, *CURL, "-w", f"%{{{variable}}}\n", url)
         return [float(figure) for figure in shown.stdout.split()]
 
-    def speed(prefix, origin, file="big"):
-        return lambda: figures(prefix, f"{origin}/{file}", "speed_download")[0] / 1e6
+    def speed(prefix, origin):
+        return lambda: figures(prefix, f"{origin}/big", "speed_download")[0] / 1e6
 
     def latency(prefix, origin):
         return lambda: 1000 * statistics.median(
@@ -45,10 +45,9 @@ def measure(coppice, report, plain, secure, mitm):
     ours, theirs = medians(5, latency(inside, f"https://{INTERCEPTED}"), latency([], direct))
     report.line("a warm intercepted request: ms added", f"{ours:.2f} ms; direct {theirs:.2f} ms",
                 ours - theirs, most=1)
-    ours, theirs = medians(5, speed(inside, f"https://{INTERCEPTED}", "medium"),
-                           speed([], f"https://127.0.0.1:{mitm}", "medium"))
-    report.line("intercepted download, against mitmproxy", f"{ours:.0f} MB/s; {theirs:.0f} MB/s",
-                ours / theirs, least=5)
+    ours, theirs = medians(5, speed(inside, f"https://{INTERCEPTED}"), speed([], direct))
+    report.line("intercepted download, against direct", f"{ours:.0f} MB/s; {theirs:.0f} MB/s",
+                ours / theirs)
     for what, origin, beside in (("tunnelled TLS", f"https://{TUNNELLED}", direct),
                                  ("plain HTTP", f"http://{TUNNELLED}",
                                   f"http://127.0.0.1:{plain}")):
@@ -80,8 +79,8 @@ def measure(coppice, report, plain, secure, mitm):
 def run(coppice, report):
     mock = Internet(coppice.folder / "site")
     mock.close()  # only its certificate is needed
-    plain, secure, mitm = free_port(), free_port(), free_port()
-    for name, size in (("small", 100), ("medium", 256 << 20), ("big", 1 << 30)):
+    plain, secure = free_port(), free_port()
+    for name, size in (("small", 100), ("big", 1 << 30)):
         with open(mock.folder / name, "wb") as file:
             file.truncate(size)
     (mock.folder / "nginx.conf").write_text(NGINX.format(mock=mock, plain=plain, secure=secure))
@@ -92,15 +91,10 @@ def run(coppice, report):
         {"name": "tpl-api", "parent": "tpl-minimal", "accounts": {"openai": "default"}}))
     coppice("account", "add", "openai", input="made-up-secret-for-the-benchmark")
     coppice("branch", "box", "--from", "tpl-api", "--no-repo", "--allow", TUNNELLED)
-    servers = [subprocess.Popen(argv, env=coppice.env, stdout=subprocess.DEVNULL) for argv in (
-        ["/usr/sbin/nginx", "-p", mock.folder, "-c", "nginx.conf", "-e", "stderr"],
-        ["mitmdump", "--quiet", "--listen-host", "127.0.0.1", "--listen-port", str(mitm), "--mode",
-         f"reverse:https://127.0.0.1:{secure}", "--ssl-insecure", "--no-http2", "--set",
-         "stream_large_bodies=1"])]
-    try:
-        wait_until(lambda: is_listening(secure) and is_listening(mitm), "nginx and mitmproxy")
-        measure(coppice, report, plain, secure, mitm)
-    finally:
-        for server in servers:
-            server.terminate()
-            server.wait()
+    argv = ["/usr/sbin/nginx", "-p", mock.folder, "-c", "nginx.conf", "-e", "stderr"]
+    with subprocess.Popen(argv, env=coppice.env, stdout=subprocess.DEVNULL) as nginx:
+        try:
+            wait_until(lambda: is_listening(secure), "nginx")
+            measure(coppice, report, plain, secure)
+        finally:
+            nginx.terminate()

@@ -10,7 +10,7 @@ struct painter {
     int col, row; /* of the terminal's cursor */
     struct style pen;
     bool pen_known;
-    struct cursor cursor;
+    struct screen_cursor cursor;
     bool cursor_known;
 };
 
@@ -202,9 +202,9 @@ void painter_row(struct painter *painter, int row, const struct cell *cells)
     memcpy(shown, cells, cols * sizeof *cells);
 }
 
-void painter_finish(struct painter *painter, struct cursor cursor, struct buf *out)
+void painter_finish(struct painter *painter, struct screen_cursor cursor, struct buf *out)
 {
-    struct cursor *shown = &painter->cursor;
+    struct screen_cursor *shown = &painter->cursor;
     bool large = painter->frame.length > SMALL_FRAME;
     bool was_visible = !painter->cursor_known || shown->visible;
     if (large && painter->abilities.modern)

@@ -8,7 +8,7 @@
 #include "term/cell.h"
 #include "ui/core/tty.h"
 
-struct cursor {
+struct screen_cursor {
     bool visible;
     int col, row;
     int shape; /* DECSCUSR's number */
@@ -21,6 +21,6 @@ struct painter *painter_new(struct abilities abilities, int cols, int rows);
 void painter_free(struct painter *painter);
 void painter_row(struct painter *painter, int row, const struct cell *cells);
 /* Appends the frame: the rows given since the last one, and the cursor. */
-void painter_finish(struct painter *painter, struct cursor cursor, struct buf *out);
+void painter_finish(struct painter *painter, struct screen_cursor cursor, struct buf *out);
 
 uint32_t painter_reduce(uint32_t colour, enum colour_depth depth);

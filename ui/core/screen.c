@@ -32,7 +32,7 @@ struct screen {
     size_t sheet_count;
     struct placement *placements;
     size_t placement_count;
-    struct cursor cursor;
+    struct screen_cursor cursor;
     bool drawn;         /* since the last paint */
     struct cell *cells; /* of the drawing */
     uint16_t *owners;   /* for each of those, its placement plus 1, or 0 */
@@ -129,9 +129,9 @@ void screen_put(struct canvas canvas, int col, int row, enum role role, const ui
 
 void screen_cursor(struct canvas canvas, int col, int row)
 {
-    canvas.screen->cursor =
-        (struct cursor){col < canvas.cols && row < canvas.rows,
-                        canvas.sheet->col + canvas.col + col, canvas.sheet->row + canvas.row + row};
+    canvas.screen->cursor = (struct screen_cursor){col < canvas.cols && row < canvas.rows,
+                                                   canvas.sheet->col + canvas.col + col,
+                                                   canvas.sheet->row + canvas.row + row};
 }
 
 void screen_picture(struct canvas canvas, struct picture *picture, enum picture_use use)
@@ -245,7 +245,7 @@ static void paint_row(struct screen *screen, int row, struct cell *cells)
     painter_row(screen->painter, row, cells);
 }
 
-static void note_changes(struct placement *place, bool *stale, struct cursor *cursor)
+static void note_changes(struct placement *place, bool *stale, struct screen_cursor *cursor)
 {
     struct picture *picture = place->picture;
     int top = screen_picture_top(picture, place->rows);
@@ -257,10 +257,10 @@ static void note_changes(struct placement *place, bool *stale, struct cursor *cu
         memset(picture->changed, 0, picture->rows * sizeof *picture->changed);
     int row = picture->cursor_row - top;
     if (place->use == PICTURE_FOCUSED)
-        *cursor = (struct cursor){picture->cursor_visible && picture->cursor_col < place->cols &&
-                                      row >= 0 && row < place->rows,
-                                  place->col + picture->cursor_col, place->row + row,
-                                  picture->cursor_shape};
+        *cursor = (struct screen_cursor){
+            picture->cursor_visible && picture->cursor_col < place->cols && row >= 0 &&
+                row < place->rows,
+            place->col + picture->cursor_col, place->row + row, picture->cursor_shape};
 }
 
 void screen_paint(struct screen *screen, struct buf *out)
@@ -269,7 +269,7 @@ void screen_paint(struct screen *screen, struct buf *out)
     AUTO_FREE struct cell *cells = mem_resize(NULL, screen->cols, sizeof *cells);
     if (screen->drawn)
         update_panels();
-    struct cursor cursor = screen->cursor;
+    struct screen_cursor cursor = screen->cursor;
     for (size_t i = 0; i < screen->placement_count; i++)
         note_changes(&screen->placements[i], stale, &cursor);
     for (int row = 0; row < screen->rows; row++) {

@@ -10,14 +10,14 @@ struct editor_choice {
 };
 CODEC(editor_choice, FIELD(branch), BYTES(folder), FIELD(editor));
 
-struct launch {
+struct editor_launch {
     struct app *app;
     struct editor_choice choice;
 };
 
 static void on_checked(void *user, json_t *result UNUSED, const struct error *failure)
 {
-    AUTO_FREE struct launch *launch = user;
+    AUTO_FREE struct editor_launch *launch = user;
     AUTO_STRUCT(editor_choice) choice = launch->choice;
     const struct editor *editor = editor_find(choice.editor);
     struct editor_target target = {choice.branch, choice.folder};
@@ -35,8 +35,8 @@ static void check_branch(struct app *app, json_t *chosen, bool add_line)
         dialog_error(app, &error);
         return;
     }
-    struct launch *launch = mem_alloc(sizeof *launch);
-    *launch = (struct launch){app, editor_choice_read(chosen)};
+    struct editor_launch *launch = mem_alloc(sizeof *launch);
+    *launch = (struct editor_launch){app, editor_choice_read(chosen)};
     app_call(app, "ssh.check", PACK(branch_request, launch->choice.branch), on_checked, launch);
 }
 

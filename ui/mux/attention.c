@@ -6,18 +6,18 @@
 #include "ui/core/desktop.h"
 #include "ui/widgets/agent_marks.h"
 
-struct news {
+struct notification {
     struct app *app;
     char *place, *text; /* the text is NULL if the user saw it happen */
 };
 
 static void on_claimed(void *user, json_t *result, const struct error *error UNUSED)
 {
-    AUTO_FREE struct news *news = user;
-    if (news->text && record_bool(result, "first"))
-        notify_desktop(&news->app->loop, news->place, news->text);
-    free(news->place);
-    free(news->text);
+    AUTO_FREE struct notification *notification = user;
+    if (notification->text && record_bool(result, "first"))
+        notify_desktop(&notification->app->loop, notification->place, notification->text);
+    free(notification->place);
+    free(notification->text);
 }
 
 static void notice_agent(struct window *window, const struct pane_listing *pane)
@@ -37,11 +37,11 @@ static void notice_agent(struct window *window, const struct pane_listing *pane)
         desktop_notify(app, window_place(window), text);
     if (way != NOTIFY_DESKTOP)
         return;
-    struct news *news = mem_alloc(sizeof *news);
-    *news = (struct news){app, mem_strdup(window_place(window)),
-                          mem_strdup(window->focused ? NULL : text)};
+    struct notification *notification = mem_alloc(sizeof *notification);
+    *notification = (struct notification){app, mem_strdup(window_place(window)),
+                                          mem_strdup(window->focused ? NULL : text)};
     app_call(app, "agent.claim", PACK(agent_request, window->id, .event = events), on_claimed,
-             news);
+             notification);
 }
 
 /* A pane notifies once, and then not again until it has been seen. */

@@ -14,21 +14,21 @@
 
 enum axis { BESIDE, BELOW };
 
-struct node {
+struct layout_node {
     int pane; /* LAYOUT_NO_PANE for a split */
     enum axis axis;
     double share;
-    struct node *parent;
-    struct node **children;
+    struct layout_node *parent;
+    struct layout_node **children;
     size_t count;
 };
 
 struct layout {
-    struct node *root; /* NULL if it is empty */
+    struct layout_node *root; /* NULL if it is empty */
 };
 
 struct leaves {
-    struct node *at[LAYOUT_MAX_PANES];
+    struct layout_node *at[LAYOUT_MAX_PANES];
     size_t count;
 };
 
@@ -74,14 +74,14 @@ static int end_of(struct layout_rect rect, enum axis axis)
     return start_of(rect, axis) + span_of(rect, axis);
 }
 
-static struct node *node_new(int pane, enum axis axis)
+static struct layout_node *node_new(int pane, enum axis axis)
 {
-    struct node *node = mem_alloc(sizeof *node);
-    *node = (struct node){.pane = pane, .axis = axis, .share = 1};
+    struct layout_node *node = mem_alloc(sizeof *node);
+    *node = (struct layout_node){.pane = pane, .axis = axis, .share = 1};
     return node;
 }
 
-static void node_free(struct node *node)
+static void node_free(struct layout_node *node)
 {
     if (!node)
         return;
@@ -91,23 +91,23 @@ static void node_free(struct node *node)
     free(node);
 }
 
-static struct node *adopt(struct node *parent, struct node *child)
+static struct layout_node *adopt(struct layout_node *parent, struct layout_node *child)
 {
     child->parent = parent;
     ARRAY_PUSH(parent->children, parent->count) = child;
     return child;
 }
 
-static struct node *node_copy(const struct node *node)
+static struct layout_node *node_copy(const struct layout_node *node)
 {
-    struct node *copy = node_new(node->pane, node->axis);
+    struct layout_node *copy = node_new(node->pane, node->axis);
     copy->share = node->share;
     for (size_t i = 0; i < node->count; i++)
         adopt(copy, node_copy(node->children[i]));
     return copy;
 }
 
-static size_t index_of(const struct node *node)
+static size_t index_of(const struct layout_node *node)
 {
     size_t index = 0;
     while (node->parent->children[index] != node)
@@ -116,15 +116,15 @@ static size_t index_of(const struct node *node)
 }
 
 /* Returns what replaces the node, with the same share: NULL for a split without panes. */
-static struct node *tidy(struct node *node)
+static struct layout_node *tidy(struct layout_node *node)
 {
     if (node->pane != LAYOUT_NO_PANE)
         return node;
-    struct node *split = node_new(LAYOUT_NO_PANE, node->axis);
+    struct layout_node *split = node_new(LAYOUT_NO_PANE, node->axis);
     split->share = node->share;
     double total = 0;
     for (size_t i = 0; i < node->count; i++) {
-        struct node *child = tidy(node->children[i]);
+        struct layout_node *child = tidy(node->children[i]);
         if (!child)
             continue;
         total += child->share;
@@ -145,7 +145,7 @@ static struct node *tidy(struct node *node)
     }
     if (split->count > 1)
         return split;
-    struct node *only = split->count ? split->children[--split->count] : NULL;
+    struct layout_node *only = split->count ? split->children[--split->count] : NULL;
     if (only) {
         only->share = split->share;
         only->parent = NULL;
@@ -154,7 +154,7 @@ static struct node *tidy(struct node *node)
     return only;
 }
 
-static void add_leaves(struct node *node, struct leaves *leaves)
+static void add_leaves(struct layout_node *node, struct leaves *leaves)
 {
     if (node->pane != LAYOUT_NO_PANE)
         leaves->at[leaves->count++] = node;
@@ -170,17 +170,17 @@ static struct leaves leaves_of(const struct layout *layout)
     return leaves;
 }
 
-static struct node *find(struct node *node, int pane)
+static struct layout_node *find(struct layout_node *node, int pane)
 {
     if (!node || pane < 0)
         return NULL;
-    struct node *found = node->pane == pane ? node : NULL;
+    struct layout_node *found = node->pane == pane ? node : NULL;
     for (size_t i = 0; !found && i < node->count; i++)
         found = find(node->children[i], pane);
     return found;
 }
 
-static int least_span(const struct node *node, enum axis axis)
+static int least_span(const struct layout_node *node, enum axis axis)
 {
     int least = node->count ? 0 : least_pane_span(axis);
     for (size_t i = 0; i < node->count; i++) {
@@ -191,7 +191,7 @@ static int least_span(const struct node *node, enum axis axis)
 }
 
 /* Divides `total` among the children. When it is too small, the last ones get nothing. */
-static void divide(const struct node *split, int total, int *spans)
+static void divide(const struct layout_node *split, int total, int *spans)
 {
     int needed = least_span(split, split->axis), used = 0;
     bool cramped = needed > total;
@@ -210,9 +210,9 @@ static void divide(const struct node *split, int total, int *spans)
 }
 
 /* All zero if the node has no room. */
-static struct layout_rect place(const struct node *node, struct layout_rect area)
+static struct layout_rect place(const struct layout_node *node, struct layout_rect area)
 {
-    const struct node *parent = node->parent;
+    const struct layout_node *parent = node->parent;
     struct layout_rect rect = parent ? place(parent, area) : area;
     if (parent && rect.cols) {
         int spans[LAYOUT_MAX_PANES] = {0}, offset = 0;
@@ -273,7 +273,7 @@ int layout_next(const struct layout *layout, int pane, int step)
 bool layout_place(const struct layout *layout, struct layout_rect area, int pane,
                   struct layout_rect *rect)
 {
-    const struct node *node = find(layout->root, pane);
+    const struct layout_node *node = find(layout->root, pane);
     *rect = node ? place(node, area) : (struct layout_rect){0};
     return rect->cols > 0;
 }
@@ -337,7 +337,7 @@ bool layout_split(struct layout *layout, struct layout_rect area, int target, en
 {
     if (!is_new(layout, pane) || !layout_can_split(layout, area, target, side))
         return false;
-    struct node *node = find(layout->root, target);
+    struct layout_node *node = find(layout->root, target);
     node->pane = LAYOUT_NO_PANE;
     node->axis = axis_of(side);
     adopt(node, node_new(is_after(side) ? target : pane, BESIDE));
@@ -350,7 +350,7 @@ bool layout_add(struct layout *layout, int pane)
 {
     if (!is_new(layout, pane))
         return false;
-    struct node *split = node_new(LAYOUT_NO_PANE, BESIDE);
+    struct layout_node *split = node_new(LAYOUT_NO_PANE, BESIDE);
     if (layout->root)
         adopt(split, layout->root)->share = (double)layout_count(layout);
     adopt(split, node_new(pane, BESIDE));
@@ -360,7 +360,7 @@ bool layout_add(struct layout *layout, int pane)
 
 bool layout_remove(struct layout *layout, int pane)
 {
-    struct node *node = find(layout->root, pane);
+    struct layout_node *node = find(layout->root, pane);
     if (!node)
         return false;
     if (node->parent) {
@@ -387,7 +387,7 @@ bool layout_move(struct layout *layout, struct layout_rect area, int pane, int t
 
 bool layout_swap(struct layout *layout, int pane, int other)
 {
-    struct node *first = find(layout->root, pane), *second = find(layout->root, other);
+    struct layout_node *first = find(layout->root, pane), *second = find(layout->root, other);
     if (!first || !second)
         return false;
     first->pane = other;
@@ -406,9 +406,10 @@ void layout_rotate(struct layout *layout, int step)
 }
 
 /* Lines up all panes but one along the axis, `per_line` to a line, and stacks the lines. */
-static struct node *grid(const struct leaves *leaves, int except, enum axis axis, size_t per_line)
+static struct layout_node *grid(const struct leaves *leaves, int except, enum axis axis,
+                                size_t per_line)
 {
-    struct node *stack = node_new(LAYOUT_NO_PANE, across(axis)), *line = NULL;
+    struct layout_node *stack = node_new(LAYOUT_NO_PANE, across(axis)), *line = NULL;
     for (size_t i = 0; i < leaves->count; i++) {
         if (leaves->at[i]->pane == except)
             continue;
@@ -426,7 +427,7 @@ void layout_arrange(struct layout *layout, enum layout_preset preset, int main_p
         return;
     enum axis axis =
         preset == LAYOUT_EVEN_VERTICAL || preset == LAYOUT_MAIN_VERTICAL ? BELOW : BESIDE;
-    struct node *root;
+    struct layout_node *root;
     if (preset == LAYOUT_MAIN_HORIZONTAL || preset == LAYOUT_MAIN_VERTICAL) {
         if (!layout_has(layout, main_pane))
             main_pane = leaves.at[0]->pane;
@@ -442,9 +443,9 @@ void layout_arrange(struct layout *layout, enum layout_preset preset, int main_p
 }
 
 /* The node that follows the border in its split, or NULL at the edge of the area. */
-static struct node *after_border(const struct layout *layout, struct layout_border held)
+static struct layout_node *after_border(const struct layout *layout, struct layout_border held)
 {
-    for (struct node *node = find(layout->root, held.pane); node && node->parent;
+    for (struct layout_node *node = find(layout->root, held.pane); node && node->parent;
          node = node->parent) {
         size_t index = index_of(node) + is_after(held.side);
         if (node->parent->axis == axis_of(held.side) && index > 0 && index < node->parent->count)
@@ -454,9 +455,9 @@ static struct node *after_border(const struct layout *layout, struct layout_bord
 }
 
 /* Moves the border before the node. Those in its way shrink, the nearest first. */
-static bool shift_border(struct node *node, struct layout_rect area, long cells)
+static bool shift_border(struct layout_node *node, struct layout_rect area, long cells)
 {
-    struct node *split = node->parent;
+    struct layout_node *split = node->parent;
     int total = span_of(place(split, area), split->axis), spans[LAYOUT_MAX_PANES] = {0};
     if (total < least_span(split, split->axis))
         return false;
@@ -478,7 +479,7 @@ static bool shift_border(struct node *node, struct layout_rect area, long cells)
 bool layout_resize(struct layout *layout, struct layout_rect area, int pane,
                    enum layout_side toward, int cells)
 {
-    struct node *node = find(layout->root, pane);
+    struct layout_node *node = find(layout->root, pane);
     while (node && node->parent && node->parent->axis != axis_of(toward))
         node = node->parent;
     if (!node || !node->parent)
@@ -508,7 +509,7 @@ bool layout_border_at(const struct layout *layout, struct layout_rect area, int 
 bool layout_drag(struct layout *layout, struct layout_rect area, struct layout_border held, int col,
                  int row)
 {
-    struct node *node = after_border(layout, held);
+    struct layout_node *node = after_border(layout, held);
     if (!node)
         return false;
     enum axis axis = axis_of(held.side);
@@ -516,7 +517,7 @@ bool layout_drag(struct layout *layout, struct layout_rect area, struct layout_b
     return shift_border(node, area, (axis == BESIDE ? col : row) - now);
 }
 
-static json_t *node_to_json(const struct node *node)
+static json_t *node_to_json(const struct layout_node *node)
 {
     if (!node->count)
         return json_pack("{si sf}", "pane", node->pane, "share", node->share);
@@ -533,8 +534,8 @@ json_t *layout_to_json(const struct layout *layout)
 }
 
 /* Fills in a node that is already in the tree. Returns what is wrong, or NULL. */
-static const char *node_from_json(struct layout *layout, struct node *node, const json_t *json,
-                                  int depth)
+static const char *node_from_json(struct layout *layout, struct layout_node *node,
+                                  const json_t *json, int depth)
 {
     const json_t *share = json_object_get(json, "share"), *pane = json_object_get(json, "pane");
     node->share = share ? json_number_value(share) : 1;

@@ -72,7 +72,7 @@ void mux_show_answer(void *app, json_t *result, const struct error *error)
 }
 
 /* Makes the missing panes one after another, and then shows them all. */
-struct opening {
+struct pane_opening {
     struct mux *mux;
     struct strv branches; /* "" is the host */
     bool another;
@@ -81,7 +81,7 @@ struct opening {
     size_t count;
 };
 
-static void place(const struct opening *opening)
+static void place(const struct pane_opening *opening)
 {
     struct mux *mux = opening->mux;
     struct tab *tab = opening->side >= 0 ? tabs_holding(&mux->tabs, opening->beside) : NULL;
@@ -91,7 +91,7 @@ static void place(const struct opening *opening)
     show_together(mux, opening->panes, opening->count);
 }
 
-static void finish(struct opening *opening)
+static void finish(struct pane_opening *opening)
 {
     for (size_t i = opening->count; i-- > 0;) /* one may have closed while the next was made */
         if (!window_find(opening->mux, opening->panes[i]))
@@ -104,11 +104,11 @@ static void finish(struct opening *opening)
     free(opening);
 }
 
-static void proceed(struct opening *opening);
+static void proceed(struct pane_opening *opening);
 
 static void on_created(void *user, json_t *result, const struct error *error)
 {
-    struct opening *opening = user;
+    struct pane_opening *opening = user;
     if (dialog_error(opening->mux->view.app, error)) {
         finish(opening);
         return;
@@ -120,7 +120,7 @@ static void on_created(void *user, json_t *result, const struct error *error)
 }
 
 /* About the size that it will get, so that its first prompt need not be redrawn. */
-static struct layout_rect likely_size(const struct opening *opening)
+static struct layout_rect likely_size(const struct pane_opening *opening)
 {
     struct layout_rect rect = mux_area(opening->mux);
     if (opening->side >= 0)
@@ -143,7 +143,7 @@ static struct strv host_environment(void)
     return env;
 }
 
-static void proceed(struct opening *opening)
+static void proceed(struct pane_opening *opening)
 {
     struct app *app = opening->mux->view.app;
     while (opening->count < opening->branches.count) {
@@ -168,9 +168,9 @@ static void proceed(struct opening *opening)
     finish(opening);
 }
 
-static void begin(struct opening wanted, const char *const *branches)
+static void begin(struct pane_opening wanted, const char *const *branches)
 {
-    struct opening *opening = mem_alloc(sizeof *opening);
+    struct pane_opening *opening = mem_alloc(sizeof *opening);
     *opening = wanted;
     strv_extend(&opening->branches, branches);
     proceed(opening);
@@ -178,13 +178,13 @@ static void begin(struct opening wanted, const char *const *branches)
 
 void mux_open(struct app *app, const char *const *branches, bool another)
 {
-    begin((struct opening){mux_of(app), .another = another, .side = -1}, branches);
+    begin((struct pane_opening){mux_of(app), .another = another, .side = -1}, branches);
 }
 
 static void on_branch_picked(struct app *app, json_t *data, const char *branch)
 {
-    begin((struct opening){mux_of(app), .another = true, .side = (int)record_int(data, "side"),
-                           .beside = (int)record_int(data, "beside")},
+    begin((struct pane_opening){mux_of(app), .another = true, .side = (int)record_int(data, "side"),
+                                .beside = (int)record_int(data, "beside")},
           LIST(branch));
 }
 

@@ -36,7 +36,7 @@ void review_pick(struct view *view, int argument UNUSED)
 {
     struct review *review = (struct review *)view;
     struct document *document = &review->document;
-    const struct row *row = review_row(review);
+    const struct diff_row *row = review_row(review);
     if (review->shown < 0)
         return;
     struct source *source = &review->sources[review->places[PANEL_SOURCES].current];

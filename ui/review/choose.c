@@ -14,7 +14,7 @@ struct chosen_attempt {
 CODEC(chosen_attempt, FLAT(accept, accept_request), FIELD(others));
 
 /* It goes on even if the user has left the view that asked. */
-struct choice {
+struct choosing {
     struct app *app;
     json_t *data; /* a chosen_attempt */
 };
@@ -23,7 +23,7 @@ static void on_confirmed(struct app *app, json_t *data, const char *answer);
 
 static void on_accepted(void *user, json_t *result, const struct error *error)
 {
-    AUTO_FREE struct choice *choice = user;
+    AUTO_FREE struct choosing *choice = user;
     json_auto_t *data = choice->data;
     PARSED(accept_result, outcome, result);
     PARSED(chosen_attempt, chosen, data);
@@ -43,8 +43,8 @@ static void on_accepted(void *user, json_t *result, const struct error *error)
 
 static void on_confirmed(struct app *app, json_t *data, const char *answer UNUSED)
 {
-    struct choice *choice = mem_alloc(sizeof *choice);
-    *choice = (struct choice){app, json_incref(data)};
+    struct choosing *choice = mem_alloc(sizeof *choice);
+    *choice = (struct choosing){app, json_incref(data)};
     app_call(app, "review.accept", json_incref(data), on_accepted, choice);
 }
 
@@ -78,7 +78,7 @@ void review_choose(struct app *app, const char *name, const struct diff_result *
     for (size_t i = 0; shown && i < shown->repo_count; i++)
         ARRAY_PUSH(states, count) =
             (struct commit_pair){shown->repos[i].base, shown->repos[i].state};
-    struct simple *question =
+    struct question *question =
         dialog_ask(app, "Accept", text.data, (struct reply){"yes", on_confirmed},
                    (struct reply){"yes, as one commit", on_squashed},
                    PACK(chosen_attempt, {name, .states = states, .state_count = count}, others));

@@ -60,7 +60,7 @@ static void on_written(struct app *app, json_t *data, const char *text)
 void review_comment(struct view *view, int argument UNUSED)
 {
     const struct review *review = (struct review *)view;
-    const struct row *row = review_row(review);
+    const struct diff_row *row = review_row(review);
     const struct patch_line *line = !row                                 ? NULL
                                     : review->side_by_side && row->other ? row->other
                                                                          : row->line;

@@ -148,18 +148,18 @@ struct row_builder {
     int highest; /* line number */
 };
 
-static struct row *add_row(struct row_builder *builder, enum row_kind kind, const char *text)
+static struct diff_row *add_row(struct row_builder *builder, enum row_kind kind, const char *text)
 {
     struct document *document = builder->document;
-    struct row *row = &ARRAY_PUSH(document->rows, document->row_count);
-    *row = (struct row){kind, builder->section, builder->hunk, .text = text};
+    struct diff_row *row = &ARRAY_PUSH(document->rows, document->row_count);
+    *row = (struct diff_row){kind, builder->section, builder->hunk, .text = text};
     return row;
 }
 
 static void add_line(struct row_builder *builder, const struct patch_line *line,
                      const struct patch_line *other)
 {
-    struct row *row = add_row(builder, ROW_LINE, NULL);
+    struct diff_row *row = add_row(builder, ROW_LINE, NULL);
     row->line = line;
     row->other = other;
     const struct patch_line *shown[] = {line,
@@ -269,7 +269,7 @@ void document_lay_out(struct document *document, bool side_by_side,
     document->digits = MAX(snprintf(NULL, 0, "%d", builder.highest), 3);
 }
 
-int document_find_row(const struct document *document, const struct row *row)
+int document_find_row(const struct document *document, const struct diff_row *row)
 {
     if (row->section < 0 || row->section >= document->section_count)
         return 0;
@@ -277,7 +277,7 @@ int document_find_row(const struct document *document, const struct row *row)
     int nearest = document->sections[row->section].row, partner = -1;
     for (int i = nearest; i < (int)document->row_count && document->rows[i].section == row->section;
          i++) {
-        const struct row *here = &document->rows[i];
+        const struct diff_row *here = &document->rows[i];
         if (line && here->line == line)
             return i;
         if (line && here->other == line)

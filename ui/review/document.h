@@ -24,7 +24,7 @@ struct section {
 
 enum row_kind { ROW_BLANK, ROW_MESSAGE, ROW_FILE, ROW_FLAG, ROW_HUNK, ROW_LINE, ROW_COMMENT };
 
-struct row {
+struct diff_row {
     enum row_kind kind;
     int section; /* -1 above the first */
     int hunk;    /* in the patch, or -1 */
@@ -63,7 +63,7 @@ struct document {
     int *context; /* for each hunk: how many more lines around it are wanted */
     bool *picked; /* for each hunk */
     struct strv message;
-    struct row *rows;
+    struct diff_row *rows;
     size_t row_count;
     int digits; /* of the highest line number */
     struct tree_row *tree_rows;
@@ -80,6 +80,6 @@ void document_set_content(struct section *section, struct buf *content); /* take
 void document_lay_out(struct document *document, bool side_by_side,
                       const struct comment_list *comments, const char *repo);
 /* The row that shows what `row` showed before the last layout, or the nearest above it. */
-int document_find_row(const struct document *document, const struct row *row);
+int document_find_row(const struct document *document, const struct diff_row *row);
 bool document_comment_is_on(const struct comment *comment, const struct section *section,
                             const struct patch_line *line);

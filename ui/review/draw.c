@@ -116,7 +116,7 @@ static void draw_status(const struct review *review, struct canvas border)
 static void draw_diff(struct review *review, struct canvas canvas)
 {
     const struct source *source = review_source(review);
-    const struct row *row = review_row(review);
+    const struct diff_row *row = review_row(review);
     const char *path =
         row && row->section >= 0 ? review->document.sections[row->section].path : NULL;
     AUTO_FREE char *title = mem_printf("%.30s%s%s", source ? source->label : review->branch,

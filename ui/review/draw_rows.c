@@ -41,8 +41,8 @@ static enum role role_of(const struct patch_line *line, bool changed)
     }
 }
 
-static void draw_code(const struct review *review, const struct row *row, struct patch_line line,
-                      const struct patch_line *other, struct canvas canvas)
+static void draw_code(const struct review *review, const struct diff_row *row,
+                      struct patch_line line, const struct patch_line *other, struct canvas canvas)
 {
     int limit = BYTES_PER_COLUMN * (review->shift + canvas.cols);
     bool cut = line.length > limit;
@@ -84,7 +84,8 @@ static int draw_number(struct canvas canvas, int col, int digits, int number)
     return col + digits + 1;
 }
 
-static void draw_lines(const struct review *review, const struct row *row, struct canvas canvas)
+static void draw_lines(const struct review *review, const struct diff_row *row,
+                       struct canvas canvas)
 {
     int digits = review->document.digits, half = canvas.cols / 2;
     if (!review->side_by_side) {
@@ -115,7 +116,7 @@ static void draw_heading(const struct section *section, struct canvas line)
                 *section->detail && section->crlf ? ", " : "", section->crlf ? "CRLF" : "");
 }
 
-static void draw_row(const struct review *review, const struct row *row, struct canvas line)
+static void draw_row(const struct review *review, const struct diff_row *row, struct canvas line)
 {
     const struct document *document = &review->document;
     const struct section *section = &document->sections[MAX(row->section, 0)];
@@ -145,7 +146,7 @@ static void draw_row(const struct review *review, const struct row *row, struct 
 void review_draw_rows(struct review *review, struct canvas canvas)
 {
     struct place *place = &review->places[PANEL_DIFF];
-    const struct row *rows = review->document.rows;
+    const struct diff_row *rows = review->document.rows;
     int count = (int)review->document.row_count;
     place->area = canvas;
     /* Some lines below the cursor stay in sight. */

@@ -49,7 +49,8 @@ static void add_sources(struct review *review, const struct compared_repo *repo,
 void review_lay_out(struct review *review)
 {
     struct place *place = &review->places[PANEL_DIFF];
-    struct row anchor = review_row(review) ? *review_row(review) : (struct row){.section = -1};
+    struct diff_row anchor =
+        review_row(review) ? *review_row(review) : (struct diff_row){.section = -1};
     int height = place->current - place->top;
     document_lay_out(&review->document, review->side_by_side, &review->comments,
                      review->shown < 0 ? NULL : review_source(review)->repo->path);
@@ -85,7 +86,7 @@ static char *describe_look(const struct review *review)
 static void show(struct review *review, int index, struct buf *text, bool keeps_place)
 {
     struct document *document = &review->document;
-    const struct row *row = keeps_place ? review_row(review) : NULL;
+    const struct diff_row *row = keeps_place ? review_row(review) : NULL;
     const struct section *old = row && row->section >= 0 ? &document->sections[row->section] : NULL;
     AUTO_FREE char *path = old ? mem_strdup(old->path) : NULL;
     int into = old ? review->places[PANEL_DIFF].current - old->row : 0;
@@ -231,7 +232,7 @@ static void on_content(void *user, json_t *result, const struct error *error)
 
 void review_expand(struct review *review, int lines)
 {
-    const struct row *row = review_row(review);
+    const struct diff_row *row = review_row(review);
     struct document *document = &review->document;
     const struct section *section =
         row && row->section >= 0 ? &document->sections[row->section] : NULL;

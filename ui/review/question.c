@@ -32,7 +32,7 @@ static void on_forced(struct app *app, json_t *data, const char *answer UNUSED)
     lose(app, data, true);
 }
 
-static void look_at_next(struct simple *question);
+static void look_at_next(struct question *question);
 
 static void on_status(void *question, json_t *result, const struct error *error)
 {
@@ -56,7 +56,7 @@ static void on_status(void *question, json_t *result, const struct error *error)
     look_at_next(question);
 }
 
-static void look_at_next(struct simple *question)
+static void look_at_next(struct question *question)
 {
     PARSED(pending_loss, loss, dialog_data(question));
     const char *name = strv_list(&loss.branches)[loss.seen];

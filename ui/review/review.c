@@ -7,7 +7,7 @@
 
 enum { SIDE_STEP = 16, MORE_LINES = 10 };
 
-const struct row *review_row(const struct review *review)
+const struct diff_row *review_row(const struct review *review)
 {
     size_t current = review->places[PANEL_DIFF].current;
     return current < review->document.row_count ? &review->document.rows[current] : NULL;
@@ -170,7 +170,7 @@ static void find_file(struct view *view, int argument UNUSED)
 }
 
 /* Where in the row's text it is, or -1. */
-static int match_in(const struct review *review, const struct row *row)
+static int match_in(const struct review *review, const struct diff_row *row)
 {
     const struct patch_line *lines[] = {row->line, review->side_by_side ? row->other : NULL};
     int at = row->text ? words_find(row->text, (int)strlen(row->text), 0, review->sought) : -1;

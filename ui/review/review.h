@@ -72,7 +72,7 @@ void review_remember(struct review *review);
 void review_free_sources(struct review *review);
 
 /* review.c */
-const struct row *review_row(const struct review *review);       /* under the cursor, or NULL */
+const struct diff_row *review_row(const struct review *review);  /* under the cursor, or NULL */
 const struct source *review_source(const struct review *review); /* that is shown, or NULL */
 void review_go_to(struct review *review, int row);
 struct review *review_below_dialogs(const struct app *app);

@@ -43,7 +43,7 @@ void dialog_draw_keys(const struct dialog *dialog, struct canvas canvas,
 }
 
 /* A message, a question or a prompt. */
-struct simple {
+struct question {
     struct dialog dialog;
     char *title, *text, *remedy;
     bool is_error, has_field;
@@ -55,129 +55,130 @@ struct simple {
     int top;
 };
 
-static bool is_question(const struct simple *simple)
+static bool is_question(const struct question *question)
 {
-    return (simple->yes.run || simple->alternate.run) && !simple->has_field;
+    return (question->yes.run || question->alternate.run) && !question->has_field;
 }
 
 /* All but the list. Returns the rows that it takes. */
-static int draw_content(const struct simple *simple, struct canvas canvas)
+static int draw_content(const struct question *question, struct canvas canvas)
 {
-    int row = draw_paragraph(canvas, 0, simple->is_error ? ROLE_BAD : ROLE_TEXT, simple->text);
-    if (simple->remedy)
-        row += 1 + draw_paragraph(canvas, row + 1, ROLE_TEXT, simple->remedy);
-    if (simple->has_field && canvas.rows)
-        field_draw(&simple->field, draw_line(canvas, row), true);
-    return row + simple->has_field;
+    int row = draw_paragraph(canvas, 0, question->is_error ? ROLE_BAD : ROLE_TEXT, question->text);
+    if (question->remedy)
+        row += 1 + draw_paragraph(canvas, row + 1, ROLE_TEXT, question->remedy);
+    if (question->has_field && canvas.rows)
+        field_draw(&question->field, draw_line(canvas, row), true);
+    return row + question->has_field;
 }
 
 /* Its canvas ends with a row for saying that there is more. */
-static void draw_list(struct simple *simple, struct canvas canvas)
+static void draw_list(struct question *question, struct canvas canvas)
 {
-    int count = (int)simple->lines.count, rows = canvas.rows - 1;
-    simple->top = CLAMP(simple->top, 0, count - rows);
-    for (int i = simple->top; i < MIN(count, simple->top + rows); i++) {
-        const char *line = simple->lines.items[i];
-        draw_text(canvas, 0, i - simple->top, *line == ' ' ? ROLE_TEXT : ROLE_WARNING, line);
+    int count = (int)question->lines.count, rows = canvas.rows - 1;
+    question->top = CLAMP(question->top, 0, count - rows);
+    for (int i = question->top; i < MIN(count, question->top + rows); i++) {
+        const char *line = question->lines.items[i];
+        draw_text(canvas, 0, i - question->top, *line == ' ' ? ROLE_TEXT : ROLE_WARNING, line);
     }
-    if (count && count > simple->top + rows)
-        draw_printf(canvas, 0, rows, ROLE_WARNING, "↓ %d more lines", count - simple->top - rows);
+    if (count && count > question->top + rows)
+        draw_printf(canvas, 0, rows, ROLE_WARNING, "↓ %d more lines", count - question->top - rows);
     else
-        draw_text(canvas, 0, count, ROLE_MUTED, simple->awaited);
+        draw_text(canvas, 0, count, ROLE_MUTED, question->awaited);
 }
 
-static void simple_size(struct view *view, int *cols, int *rows)
+static void question_size(struct view *view, int *cols, int *rows)
 {
-    const struct simple *simple = (struct simple *)view;
-    int lines = (int)simple->lines.count + (simple->awaited != NULL);
-    *cols = MIN(*cols, simple->alternate.run ? LIST_WIDTH : WIDTH);
-    *rows = draw_content(simple, (struct canvas){.cols = *cols - 4}) + (lines ? lines + 1 : 0) +
+    const struct question *question = (struct question *)view;
+    int lines = (int)question->lines.count + (question->awaited != NULL);
+    *cols = MIN(*cols, question->alternate.run ? LIST_WIDTH : WIDTH);
+    *rows = draw_content(question, (struct canvas){.cols = *cols - 4}) + (lines ? lines + 1 : 0) +
             CHROME_ROWS;
 }
 
-static void simple_draw(struct view *view, struct canvas canvas)
+static void question_draw(struct view *view, struct canvas canvas)
 {
-    struct simple *simple = (struct simple *)view;
-    struct canvas box = draw_box(canvas, simple->title, true);
+    struct question *question = (struct question *)view;
+    struct canvas box = draw_box(canvas, question->title, true);
     box = draw_part(box, 1, 0, box.cols - 2, box.rows);
-    int row = draw_content(simple, draw_part(box, 0, 0, box.cols, box.rows - 1)) + 1;
-    draw_list(simple, draw_part(box, 0, row, box.cols, box.rows - row - 1));
-    dialog_draw_keys(&simple->dialog, box, is_question(simple) ? &confirm_context : &form_context,
-                     simple->yes.label, simple->alternate.label);
+    int row = draw_content(question, draw_part(box, 0, 0, box.cols, box.rows - 1)) + 1;
+    draw_list(question, draw_part(box, 0, row, box.cols, box.rows - row - 1));
+    dialog_draw_keys(&question->dialog, box,
+                     is_question(question) ? &confirm_context : &form_context, question->yes.label,
+                     question->alternate.label);
 }
 
-static void simple_contexts(struct view *view, const struct context **contexts)
+static void question_contexts(struct view *view, const struct context **contexts)
 {
-    const struct simple *simple = (struct simple *)view;
-    contexts[0] = is_question(simple) ? &confirm_context : &form_context;
-    contexts[1] = simple->lines.count ? &list_context : NULL;
+    const struct question *question = (struct question *)view;
+    contexts[0] = is_question(question) ? &confirm_context : &form_context;
+    contexts[1] = question->lines.count ? &list_context : NULL;
 }
 
-static void simple_input(struct view *view, const struct input_event *event)
+static void question_input(struct view *view, const struct input_event *event)
 {
-    struct simple *simple = (struct simple *)view;
-    if (simple->has_field)
-        field_input(&simple->field, view->app, event);
-    else if (!is_question(simple) && event->kind == INPUT_KEY)
+    struct question *question = (struct question *)view;
+    if (question->has_field)
+        field_input(&question->field, view->app, event);
+    else if (!is_question(question) && event->kind == INPUT_KEY)
         view_close(view);
 }
 
-static void simple_move(struct view *view, enum motion motion)
+static void question_move(struct view *view, enum motion motion)
 {
-    struct simple *simple = (struct simple *)view;
-    simple->top =
-        view_apply_motion(motion, simple->top, (int)simple->lines.count, view->rows - CHROME_ROWS);
+    struct question *question = (struct question *)view;
+    question->top = view_apply_motion(motion, question->top, (int)question->lines.count,
+                                      view->rows - CHROME_ROWS);
 }
 
-static void simple_answer(struct dialog *dialog, enum answer answer)
+static void question_answer(struct dialog *dialog, enum answer answer)
 {
-    struct simple *simple = (struct simple *)dialog;
-    dialog_fn *run = answer == ANSWER_ACCEPT      ? simple->yes.run
-                     : answer == ANSWER_ALTERNATE ? simple->alternate.run
+    struct question *question = (struct question *)dialog;
+    dialog_fn *run = answer == ANSWER_ACCEPT      ? question->yes.run
+                     : answer == ANSWER_ALTERNATE ? question->alternate.run
                                                   : NULL;
-    if (run || answer == ANSWER_CANCEL || (answer == ANSWER_ACCEPT && !is_question(simple)))
+    if (run || answer == ANSWER_CANCEL || (answer == ANSWER_ACCEPT && !is_question(question)))
         view_close(&dialog->view);
     if (run)
-        run(dialog->view.app, simple->data, buf_text(&simple->field.text));
+        run(dialog->view.app, question->data, buf_text(&question->field.text));
 }
 
-static void simple_free(struct view *view)
+static void question_free(struct view *view)
 {
-    struct simple *simple = (struct simple *)view;
-    free(simple->title);
-    free(simple->text);
-    free(simple->remedy);
-    buf_free(&simple->field.text);
-    strv_free(&simple->lines);
-    json_decref(simple->data);
+    struct question *question = (struct question *)view;
+    free(question->title);
+    free(question->text);
+    free(question->remedy);
+    buf_free(&question->field.text);
+    strv_free(&question->lines);
+    json_decref(question->data);
 }
 
-struct simple *dialog_ask(struct app *app, const char *title, const char *text, struct reply yes,
-                          struct reply alternate, json_t *data)
+struct question *dialog_ask(struct app *app, const char *title, const char *text, struct reply yes,
+                            struct reply alternate, json_t *data)
 {
-    static const struct view_ops ops = {.draw = simple_draw,
-                                        .contexts = simple_contexts,
-                                        .input = simple_input,
-                                        .move = simple_move,
-                                        .size = simple_size,
-                                        .free = simple_free};
-    struct simple *simple = view_push(app, &ops, sizeof *simple);
-    simple->dialog.answer = simple_answer;
-    simple->title = mem_strdup(title);
-    simple->text = mem_strdup(text);
-    simple->yes = yes;
-    simple->alternate = alternate;
-    simple->data = data;
-    return simple;
+    static const struct view_ops ops = {.draw = question_draw,
+                                        .contexts = question_contexts,
+                                        .input = question_input,
+                                        .move = question_move,
+                                        .size = question_size,
+                                        .free = question_free};
+    struct question *question = view_push(app, &ops, sizeof *question);
+    question->dialog.answer = question_answer;
+    question->title = mem_strdup(title);
+    question->text = mem_strdup(text);
+    question->yes = yes;
+    question->alternate = alternate;
+    question->data = data;
+    return question;
 }
 
-struct strv *dialog_lines(struct simple *question, const char *awaited)
+struct strv *dialog_lines(struct question *question, const char *awaited)
 {
     question->awaited = awaited;
     return &question->lines;
 }
 
-json_t *dialog_data(const struct simple *question)
+json_t *dialog_data(const struct question *question)
 {
     return question->data;
 }
@@ -195,10 +196,10 @@ bool dialog_error(struct app *app, const struct error *error)
         app_say(app, ROLE_BAD, "%.*s", (int)strcspn(error->message, "\n"), error->message);
         return true;
     }
-    struct simple *simple =
+    struct question *question =
         dialog_ask(app, "That did not work", error->message, NO_REPLY, NO_REPLY, NULL);
-    simple->is_error = true;
-    simple->remedy = mem_strdup(error->remedy);
+    question->is_error = true;
+    question->remedy = mem_strdup(error->remedy);
     return true;
 }
 
@@ -211,20 +212,20 @@ void dialog_confirm(struct app *app, const char *title, const char *question, di
 void dialog_prompt(struct app *app, const char *title, const char *suggestion, dialog_fn *entered,
                    json_t *data)
 {
-    struct simple *simple =
+    struct question *question =
         dialog_ask(app, title, NULL, (struct reply){"ok", entered}, NO_REPLY, data);
-    simple->has_field = true;
-    field_set(&simple->field, suggestion, true);
+    question->has_field = true;
+    field_set(&question->field, suggestion, true);
 }
 
-struct pending_request {
+struct shown_request {
     struct app *app;
     char *success;
 };
 
 static void on_answered(void *user, json_t *result, const struct error *error)
 {
-    AUTO_FREE struct pending_request *pending = user;
+    AUTO_FREE struct shown_request *pending = user;
     AUTO_FREE char *success = pending->success;
     AUTO_STRV struct strv notes = control_notes(result);
     AUTO_FREE char *text = strv_join(&notes, "; ");
@@ -239,7 +240,7 @@ static void on_answered(void *user, json_t *result, const struct error *error)
 
 void dialog_request(struct app *app, const char *op, json_t *args, const char *success)
 {
-    struct pending_request *pending = mem_alloc(sizeof *pending);
-    *pending = (struct pending_request){app, mem_strdup(success)};
+    struct shown_request *pending = mem_alloc(sizeof *pending);
+    *pending = (struct shown_request){app, mem_strdup(success)};
     app_call(app, op, args, on_answered, pending);
 }

@@ -25,14 +25,14 @@ struct reply {
 #define NO_REPLY ((struct reply){0})
 
 /* A question with up to two ways to say yes. Returns its view, which suits app_call(). */
-struct simple *dialog_ask(struct app *app, const char *title, const char *text, struct reply yes,
-                          struct reply alternate, json_t *data);
+struct question *dialog_ask(struct app *app, const char *title, const char *text, struct reply yes,
+                            struct reply alternate, json_t *data);
 /*
  * Its list of what is at stake, to add to; lines that start with a space are details. `awaited` is
  * a literal that stands in for those still to come, or NULL.
  */
-struct strv *dialog_lines(struct simple *question, const char *awaited);
-json_t *dialog_data(const struct simple *question);
+struct strv *dialog_lines(struct question *question, const char *awaited);
+json_t *dialog_data(const struct question *question);
 
 struct picker;
 
