@@ -42,7 +42,7 @@ static void begin(struct job *job, struct copy *copy)
         maintenance_begin(job, &copy->maintenance);
 }
 
-static void carry(struct job *job, struct copy *copy)
+static void transfer(struct job *job, struct copy *copy)
 {
     AUTO_FD int pipe = link_run_piped(
         job, maintenance_link(&copy->maintenance),
@@ -77,7 +77,8 @@ static void end(struct job *job, struct copy *copy)
     maintenance_end(job, &copy->maintenance);
 }
 
-ROUTINE(cp_steps, struct copy, .steps = {{NULL, begin}, {"Copying", carry}, {NULL, note_skipped}},
+ROUTINE(cp_steps, struct copy,
+        .steps = {{NULL, begin}, {"Copying", transfer}, {NULL, note_skipped}},
         .finally = {{NULL, end}}, .free_state = free_copy);
 
 void cp_files(struct job *job, struct branch *branch, const struct cp_request *args)

@@ -83,7 +83,7 @@ static bool take_entry(const struct receiver *receiver, struct archive_entry *en
                        struct error *error)
 {
     AUTO_STRV struct strv parts = {0};
-    strv_split(&parts, archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "", "/");
+    strv_split(&parts, text_or(archive_entry_pathname(entry), ""), "/");
     strv_remove(&parts, ".");
     AUTO_FREE char *path = strv_join(&parts, "/");
     if (!parts.count || !text_equal(parts.items[0], receiver->name) ||
@@ -97,7 +97,7 @@ static bool take_entry(const struct receiver *receiver, struct archive_entry *en
     const char *target = archive_entry_symlink(entry);
     if (type == AE_IFLNK && parts.count == 1)
         return error_set(error, "Name the file that it points to.", "%s is a symlink, to %s", path,
-                         target ? target : "");
+                         text_or(target, ""));
     if (type == AE_IFLNK && (!target || risk_link_escapes(strchr(path, '/'), target)))
         return skip(receiver, path, "a symlink that leads out of the copy");
     if (type != AE_IFLNK && type != AE_IFREG && type != AE_IFDIR)
@@ -144,7 +144,6 @@ int cp_receive_main(const char *name, const char *destination)
         puts(notes.items[i]);
     AUTO_FREE char *safe = ok ? NULL : text_safe(error.message, TEXT_ONE_LINE);
     if (!ok)
-        fprintf(stderr, "%s%s%s\n", safe, error.remedy ? ". " : "",
-                error.remedy ? error.remedy : "");
+        fprintf(stderr, "%s%s%s\n", safe, error.remedy ? ". " : "", text_or(error.remedy, ""));
     return !ok;
 }

@@ -79,7 +79,7 @@ char *editor_link(const struct editor *editor, const struct editor_target *targe
     if (editor == &editors[ZED])
         return link_with("zed://ssh/", target);
     AUTO_FREE char *path = encode(target->folder, "");
-    AUTO_FREE char *ide = encode(target->ide_path ? target->ide_path : "", "");
+    AUTO_FREE char *ide = encode(text_or(target->ide_path, ""), "");
     return mem_printf("jetbrains-gateway://connect#type=ssh&deploy=false&host=%s" SSH_SUFFIX
                       "&port=22&user=" GUEST_USER "&projectPath=%s%s%s",
                       target->branch, path, *ide ? "&idePath=" : "", ide);
@@ -94,7 +94,7 @@ bool editor_launch(const struct editor *editor, const struct editor_target *targ
                               : program && editor == &editors[ZED] ? link_with("ssh://", target)
                                                                    : editor_link(editor, target);
     const char *const *argv = vscode ? LIST(program, "--folder-uri", address)
-                                     : LIST(program ? program : "xdg-open", address);
+                                     : LIST(text_or(program, "xdg-open"), address);
     return proc_detach(loop, &(struct proc_spec){argv}, NULL, error);
 }
 

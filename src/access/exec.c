@@ -17,13 +17,13 @@ struct relay {
     char *branch_id;
     struct exec_request args;
     struct stream *stream;
-    size_t owed;  /* written to the client and not yet acknowledged */
-    size_t taken; /* from the client, likewise */
+    size_t unacked_out; /* written to the client and not yet acknowledged */
+    size_t unacked_in;  /* from the client, likewise */
     /* A terminal on another host is a session, which is joined again after a lost connection. */
     char *session;
     struct session_mark mark;
-    uv_timer_t *rejoin; /* while it waits for that */
-    bool told;
+    uv_timer_t *rejoin; /* while it waits to rejoin */
+    bool notified;
 };
 
 static void send_frame(struct relay *relay, uint8_t type, const int32_t *numbers, size_t count,
@@ -38,8 +38,8 @@ static void on_client_drained(void *user)
 {
     struct relay *relay = user;
     if (relay->stream)
-        stream_consumed(relay->stream, relay->owed);
-    relay->owed = 0;
+        stream_consumed(relay->stream, relay->unacked_out);
+    relay->unacked_out = 0;
 }
 
 static void on_data(void *user, bool is_stderr, const char *bytes, size_t length)
@@ -47,7 +47,7 @@ static void on_data(void *user, bool is_stderr, const char *bytes, size_t length
     struct relay *relay = user;
     if (length)
         send_frame(relay, is_stderr ? LINK_STDERR : LINK_DATA, NULL, 0, bytes, length);
-    relay->owed += length;
+    relay->unacked_out += length;
     if (!wire_backlog(relay->client->wire))
         on_client_drained(relay);
 }
@@ -55,9 +55,9 @@ static void on_data(void *user, bool is_stderr, const char *bytes, size_t length
 static void on_drained(void *user)
 {
     struct relay *relay = user;
-    if (relay->taken)
-        send_frame(relay, LINK_CREDIT, FRAME_NUMBERS((int32_t)relay->taken), NULL, 0);
-    relay->taken = 0;
+    if (relay->unacked_in)
+        send_frame(relay, LINK_CREDIT, FRAME_NUMBERS((int32_t)relay->unacked_in), NULL, 0);
+    relay->unacked_in = 0;
 }
 
 static void on_closed(void *user, int status, const char *reason);
@@ -70,15 +70,16 @@ static void on_rejoin_due(uv_timer_t *timer)
     const struct branch *branch = branch_by_id(&relay->client->server->core, relay->branch_id);
     bool may_return = branch && branch_is_running(branch) && !branch->bare;
     if (may_return && !link_greeted(branch->link)) {
-        if (!relay->told && branch_obstacle(branch).reason && !branch_obstacle(branch).passing) {
+        if (!relay->notified && branch_obstacle(branch).reason &&
+            !branch_obstacle(branch).passing) {
             send_frame(relay, LINK_DATA, NULL, 0, notice, strlen(notice));
-            relay->told = true;
+            relay->notified = true;
         }
         return;
     }
     loop_drop(relay->rejoin);
     relay->rejoin = NULL;
-    relay->told = false;
+    relay->notified = false;
     if (may_return)
         begin(relay);
     else
@@ -90,7 +91,7 @@ static void on_closed(void *user, int status, const char *reason)
     struct relay *relay = user;
     bool was_open = relay->stream;
     relay->stream = NULL;
-    relay->owed = 0;
+    relay->unacked_out = 0;
     loop_drop(relay->rejoin);
     relay->rejoin = NULL;
     if (status == STREAM_LOST && was_open && relay->mark.known) {
@@ -115,7 +116,7 @@ static size_t on_client_data(void *user, const char *bytes, size_t length)
         relay->args.rows = frame_number(&frame, 1);
     }
     if (size > 0 && relay->rejoin && frame.type == LINK_DATA) {
-        relay->taken += frame.length;
+        relay->unacked_in += frame.length;
         on_drained(relay);
         if (memchr(frame.payload, INTERRUPT, frame.length))
             on_closed(relay, STREAM_FAILED, "the connection to the branch ended");
@@ -127,11 +128,11 @@ static size_t on_client_data(void *user, const char *bytes, size_t length)
     else if (frame.type == LINK_EOF)
         stream_end(relay->stream);
     else if (frame.type == LINK_RESIZE)
-        stream_resize(relay->stream, frame_number(&frame, 0), frame_number(&frame, 1));
+        stream_resize(relay->stream, relay->args.cols, relay->args.rows);
     else if (frame.type == LINK_SIGNAL)
         stream_signal(relay->stream, frame_number(&frame, 0));
-    relay->taken += frame.type == LINK_DATA ? frame.length : 0;
-    if (!stream_backlog(relay->stream) && relay->taken >= LINK_WINDOW / 4)
+    relay->unacked_in += frame.type == LINK_DATA ? frame.length : 0;
+    if (!stream_backlog(relay->stream) && relay->unacked_in >= LINK_WINDOW / 4)
         on_drained(relay);
     return size;
 }
@@ -197,7 +198,7 @@ void exec_handle(struct request *request)
     request_follow(request, power_when_usable(branch, relay->args.start));
 }
 
-void exec_remark(const struct branch *branch, const char *text)
+void exec_notify(const struct branch *branch, const char *text)
 {
     const struct server *server = branch->core->server;
     for (size_t i = 0; i < server->client_count; i++) {

@@ -8,4 +8,4 @@
 #include "server/request.h"
 
 void exec_handle(struct request *request);
-void exec_remark(const struct branch *branch, const char *text); /* on its commands' stderr */
+void exec_notify(const struct branch *branch, const char *text); /* on its commands' stderr */

@@ -31,9 +31,9 @@ static struct branch *find_ssh_host(struct request *request)
     const char *name = text_or(args.branch, "");
     struct branch *match = NULL;
     size_t matches = 0;
-    for (size_t i = 0; i < core->branch_count; i++) {
-        if (!core->branches[i]->internal && strcasecmp(core->branches[i]->name, name) == 0) {
-            match = core->branches[i];
+    EACH (branch, core->branches, core->branch_count) {
+        if (!(*branch)->internal && strcasecmp((*branch)->name, name) == 0) {
+            match = *branch;
             matches++;
         }
     }
@@ -49,36 +49,36 @@ static void prepare_ssh(struct request *request)
                                          record_pack_list(strv_list(&env))));
 }
 
-struct inspection {
+struct sshd_check {
     struct core *core;
     char *id;
     int status;
 };
 
-static struct branch *find_again(struct job *job, const struct inspection *inspection)
+static struct branch *find_again(struct job *job, const struct sshd_check *check)
 {
-    return branch_find_again(job, inspection->core, inspection->id);
+    return branch_find_again(job, check->core, check->id);
 }
 
-static void start_branch(struct job *job, struct inspection *inspection)
+static void start_branch(struct job *job, struct sshd_check *check)
 {
-    struct branch *branch = find_again(job, inspection);
+    struct branch *branch = find_again(job, check);
     if (branch)
         job_await(job, power_when_usable(branch, true));
 }
 
-static void look_for_sshd(struct job *job, struct inspection *inspection)
+static void look_for_sshd(struct job *job, struct sshd_check *check)
 {
-    const struct branch *branch = find_again(job, inspection);
+    const struct branch *branch = find_again(job, check);
     if (branch)
         link_run(job, branch->link, &(struct command){LIST("test", "-x", "/usr/sbin/sshd")},
                  (struct run_input){0},
-                 (struct job_capture){"cannot look for sshd", .status = &inspection->status});
+                 (struct job_capture){"cannot look for sshd", .status = &check->status});
 }
 
-static void explain_absence(struct job *job, struct inspection *inspection)
+static void explain_absence(struct job *job, struct sshd_check *check)
 {
-    const struct branch *branch = inspection->status ? find_again(job, inspection) : NULL;
+    const struct branch *branch = check->status ? find_again(job, check) : NULL;
     if (!branch)
         return;
     AUTO_BUF struct buf remedy = {0};
@@ -88,18 +88,18 @@ static void explain_absence(struct job *job, struct inspection *inspection)
     else
         buf_printf(&remedy, "To add one, run: coppice ssh-proxy %s --install\n", branch->name);
     buf_printf(&remedy, "New branches have one after: coppice build %s --with-parents",
-               branch->parent ? branch->parent : "TEMPLATE");
+               text_or(branch->parent, "TEMPLATE"));
     error_set(job_error(job), remedy.data, "%s has no SSH server", branch->name);
 }
 
-static void free_inspection(struct inspection *inspection)
+static void free_check(struct sshd_check *check)
 {
-    free(inspection->id);
+    free(check->id);
 }
 
-ROUTINE(check_ssh_steps, struct inspection,
+ROUTINE(check_ssh_steps, struct sshd_check,
         .steps = {{NULL, start_branch}, {NULL, look_for_sshd}, {NULL, explain_absence}},
-        .free_state = free_inspection);
+        .free_state = free_check);
 
 /* Starts the branch if it is stopped. */
 static void check_ssh(struct request *request)
@@ -108,8 +108,7 @@ static void check_ssh(struct request *request)
     if (!branch || !ssh_keys_write(branch->core, &request->error))
         return;
     struct job *job = job_new(branch->core->jobs, NULL, branch->name, NULL);
-    check_ssh_steps(job, (struct inspection){branch->core, mem_strdup(branch->id)});
-
+    check_ssh_steps(job, (struct sshd_check){branch->core, mem_strdup(branch->id)});
     request_follow(request, job);
 }
 

@@ -7,13 +7,12 @@
 #include "guest/port.h"
 #include "link/run.h"
 
-enum { PATIENCE_MS = 60000 };
+enum { TIMEOUT_MS = 60000 };
 enum { LINE_LIMIT = 100, TEXT_LIMIT = 8 * LISTENERS_LIMIT * LINE_LIMIT };
 
 static void add_script(struct strv *argv)
 {
-    STRV_ADD(argv, "sh", "-c", asset_text("src/access/port_tool.sh"), "port");
-    strv_add(argv, GUEST_HELPER);
+    STRV_ADD(argv, "sh", "-c", asset_text("src/access/port_tool.sh"), "port", GUEST_HELPER);
 }
 
 void listeners_command(const char *verb, int port, struct strv *argv)
@@ -61,7 +60,7 @@ const json_t *listeners_find(const json_t *listeners, int port)
     return NULL;
 }
 
-struct inquiry {
+struct listener_query {
     struct core *core;
     struct job *job;
     char *id, *name;
@@ -72,74 +71,74 @@ struct inquiry {
 };
 
 /* Its job is outside the branch's queue, so the branch can go between two steps. */
-static struct link *link_of(const struct inquiry *inquiry)
+static struct link *link_of(const struct listener_query *query)
 {
-    const struct branch *branch = branch_by_id(inquiry->core, inquiry->id);
+    const struct branch *branch = branch_by_id(query->core, query->id);
     return branch ? branch->link : NULL;
 }
 
-static void run_list(struct job *job, struct inquiry *inquiry, int *status)
+static void run_list(struct job *job, struct listener_query *query, int *status)
 {
     AUTO_STRV struct strv argv = {0};
     listeners_command("list", 0, &argv);
-    link_run(job, link_of(inquiry), &(struct command){strv_list(&argv)}, (struct run_input){0},
-             (struct job_capture){"cannot list the branch's ports", &inquiry->out, status});
+    link_run(job, link_of(query), &(struct command){strv_list(&argv)}, (struct run_input){0},
+             (struct job_capture){"cannot list the branch's ports", &query->out, status});
 }
 
-static void give_up(uv_timer_t *timer)
+static void on_deadline(uv_timer_t *timer)
 {
-    const struct inquiry *inquiry = timer->data;
-    AUTO_FREE char *why = mem_printf("%s does not say what it listens on", inquiry->name);
-    job_cancel(inquiry->job, why);
+    const struct listener_query *query = timer->data;
+    AUTO_FREE char *why = mem_printf("%s does not say what it listens on", query->name);
+    job_cancel(query->job, why);
 }
 
-static void try_list(struct job *job, struct inquiry *inquiry)
+static void try_list(struct job *job, struct listener_query *query)
 {
-    inquiry->deadline = loop_timer(job_loop(job), inquiry);
-    uv_timer_start(inquiry->deadline, give_up, PATIENCE_MS, 0);
-    run_list(job, inquiry, &inquiry->status);
+    query->deadline = loop_timer(job_loop(job), query);
+    uv_timer_start(query->deadline, on_deadline, TIMEOUT_MS, 0);
+    run_list(job, query, &query->status);
 }
 
-static void replace_old_helper(struct job *job, struct inquiry *inquiry)
+static void replace_old_helper(struct job *job, struct listener_query *query)
 {
     const struct asset *helper = asset_find("coppice-helper");
     AUTO_STRV struct strv argv = {0};
     add_script(&argv);
     strv_add(&argv, "replace");
-    if (inquiry->status == PORT_UNKNOWN_COMMAND)
-        link_run(job, link_of(inquiry), &(struct command){strv_list(&argv)},
+    if (query->status == PORT_UNKNOWN_COMMAND)
+        link_run(job, link_of(query), &(struct command){strv_list(&argv)},
                  (struct run_input){helper->data, helper->end - helper->data},
                  (struct job_capture){"cannot bring the branch's helper up to date"});
 }
 
-static void list_again(struct job *job, struct inquiry *inquiry)
+static void list_again(struct job *job, struct listener_query *query)
 {
-    if (inquiry->status)
-        run_list(job, inquiry, NULL);
+    if (query->status)
+        run_list(job, query, NULL);
 }
 
-static void read_list(struct job *job UNUSED, struct inquiry *inquiry)
+static void read_list(struct job *job UNUSED, struct listener_query *query)
 {
-    json_auto_t *found = listeners_parse(buf_text(&inquiry->out));
-    json_array_extend(inquiry->listeners, found);
+    json_auto_t *found = listeners_parse(buf_text(&query->out));
+    json_array_extend(query->listeners, found);
 }
 
-static void free_inquiry(struct inquiry *inquiry)
+static void free_query(struct listener_query *query)
 {
-    loop_drop(inquiry->deadline);
-    free(inquiry->id);
-    free(inquiry->name);
-    buf_free(&inquiry->out);
+    loop_drop(query->deadline);
+    free(query->id);
+    free(query->name);
+    buf_free(&query->out);
 }
 
 ROUTINE(
-    listeners_ask_steps, struct inquiry,
+    listeners_ask_steps, struct listener_query,
     .steps = {{NULL, try_list}, {NULL, replace_old_helper}, {NULL, list_again}, {NULL, read_list}},
-    .free_state = free_inquiry);
+    .free_state = free_query);
 
 void listeners_ask(struct job *job, const struct branch *branch, json_t *listeners)
 {
     if (branch_is(branch, BRANCH_USABLE))
-        listeners_ask_steps(job, (struct inquiry){branch->core, job, mem_strdup(branch->id),
-                                                  mem_strdup(branch->name), listeners});
+        listeners_ask_steps(job, (struct listener_query){branch->core, job, mem_strdup(branch->id),
+                                                         mem_strdup(branch->name), listeners});
 }

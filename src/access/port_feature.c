@@ -63,13 +63,12 @@ static void start_scan(struct request *request, const struct port_request *args,
         return;
     scan.core = request->core;
     scan.listeners = json_object();
-    for (size_t i = 0; i < core->branch_count; i++)
-        if (named ? core->branches[i] == only : !core->branches[i]->internal)
-            json_object_set_new(scan.listeners, core->branches[i]->id, json_array());
+    EACH (branch, core->branches, core->branch_count)
+        if (named ? *branch == only : !(*branch)->internal)
+            json_object_set_new(scan.listeners, (*branch)->id, json_array());
     struct job *job = job_new(core->jobs, NULL, NULL, NULL);
     job_result(job, "ports", json_array());
     start_scan_steps(job, scan);
-
     request_follow(request, job);
 }
 
@@ -103,7 +102,7 @@ static void grant(struct job *job, struct port_scan *scan, struct branch *branch
         port_mapping_await(mapping, job);
 }
 
-/* With a `fallback` that is not negative, it may be left out. */
+/* A `number` of 0 means `fallback`; if that is negative, the port is required. */
 static bool read_port(struct request *request, int number, int fallback, int *port)
 {
     *port = number ? number : fallback;

@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MOST_TUNNELS = 256, COMPLAINT_LIMIT = 200 };
+enum { MOST_TUNNELS = 256, ERRORS_LIMIT = 200 };
 
 static void end_wait(void *user)
 {
@@ -25,19 +25,17 @@ static void report(struct port_mapping *mapping, const char *problem)
 {
     if (!text_equal(problem, mapping->problem)) {
         mem_replace(&mapping->problem, problem);
-        mapping->changed(mapping->user, mapping->branch);
+        mapping->changed(mapping->branch);
     }
     end_wait(mapping);
 }
 
 static void on_client(uv_poll_t *watch, int status, int events);
 
-static void on_tunnel_ended(void *user, struct tunnel *tunnel)
+static void on_tunnel_ended(void *user, struct port_tunnel *tunnel)
 {
     struct port_mapping *mapping = user;
-    for (size_t i = mapping->tunnel_count; i-- > 0;)
-        if (mapping->tunnels[i] == tunnel)
-            ARRAY_REMOVE(mapping->tunnels, mapping->tunnel_count, i);
+    ARRAY_REMOVE_VALUE(mapping->tunnels, mapping->tunnel_count, tunnel);
     if (mapping->accepting)
         uv_poll_start(mapping->accepting, UV_READABLE, on_client);
 }
@@ -46,7 +44,7 @@ static void open_tunnel(struct port_mapping *mapping, int fd, const char *verb)
 {
     AUTO_STRV struct strv argv = {0};
     listeners_command(verb, mapping->port, &argv);
-    struct tunnel *tunnel =
+    struct port_tunnel *tunnel =
         tunnel_open(mapping->branch->core->loop, fd, mapping->branch->link,
                     &(struct command){strv_list(&argv)}, on_tunnel_ended, mapping);
     ARRAY_PUSH(mapping->tunnels, mapping->tunnel_count) = tunnel;
@@ -99,11 +97,11 @@ static void on_announcer_closed(void *user, int status, const char *reason)
     struct port_mapping *mapping = user;
     mapping->announcer = NULL;
     mapping->announcer_ready = false;
-    AUTO_FREE char *complaint = text_safe(buf_text(&mapping->complaint), TEXT_ONE_LINE);
-    buf_free(&mapping->complaint);
+    AUTO_FREE char *errors = text_safe(buf_text(&mapping->errors), TEXT_ONE_LINE);
+    buf_free(&mapping->errors);
     report(mapping, status == STREAM_LOST ? NULL
                     : reason              ? reason
-                    : *complaint          ? complaint
+                    : *errors             ? errors
                                           : "its listener in the branch has ended");
 }
 
@@ -112,8 +110,7 @@ static void on_announcement(void *user, bool is_stderr, const char *bytes, size_
     struct port_mapping *mapping = user;
     stream_consumed(mapping->announcer, length);
     if (is_stderr) {
-        buf_add(&mapping->complaint, bytes,
-                MIN(length, COMPLAINT_LIMIT - mapping->complaint.length));
+        buf_add(&mapping->errors, bytes, MIN(length, ERRORS_LIMIT - mapping->errors.length));
         return;
     }
     if (length && bytes[0] == PORT_LISTENING) {
@@ -150,7 +147,7 @@ static void stop_listening(struct port_mapping *mapping)
         close(mapping->listener);
     }
     stream_close(mapping->announcer);
-    buf_free(&mapping->complaint);
+    buf_free(&mapping->errors);
     mapping->accepting = NULL;
     mapping->announcer = NULL;
     mapping->announcer_ready = false;

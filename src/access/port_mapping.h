@@ -13,16 +13,15 @@ struct port_mapping {
     bool grant;
     int port, host_port;
     char *problem; /* why it is not listening though it should be; safe text, or NULL */
-    void (*changed)(void *user, struct branch *branch); /* its problem has */
-    void *user;
+    void (*changed)(struct branch *branch); /* called when `problem` changes */
 
     int listener; /* a forward's, while `accepting` */
     uv_poll_t *accepting;
     struct stream *announcer; /* a grant's */
     bool announcer_ready;
-    struct buf complaint;
+    struct buf errors;
     struct job_wait *waiter;
-    struct tunnel **tunnels;
+    struct port_tunnel **tunnels;
     size_t tunnel_count;
 };
 

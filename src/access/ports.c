@@ -46,7 +46,7 @@ void ports_describe(const struct ports *ports, const struct branch *branch, json
         json_object_set(listing, "ports", list);
 }
 
-static void publish(void *ports UNUSED, struct branch *branch)
+static void publish(struct branch *branch)
 {
     stored_of(branch)->loaded = true;
     core_changed(branch->core);
@@ -63,7 +63,7 @@ static bool save(struct ports *ports, struct branch *branch, struct error *error
         if (ports->all[i]->branch == branch)
             ARRAY_PUSH(stored->entries, stored->count) = entry;
     }
-    publish(ports, branch);
+    publish(branch);
     return branch_save(branch, error);
 }
 
@@ -71,8 +71,7 @@ static struct port_mapping *add(struct ports *ports, struct branch *branch, bool
                                 int host_port)
 {
     struct port_mapping *mapping = mem_alloc(sizeof *mapping);
-    *mapping =
-        (struct port_mapping){branch, grant, port, host_port, .changed = publish, .user = ports};
+    *mapping = (struct port_mapping){branch, grant, port, host_port, .changed = publish};
     ARRAY_PUSH(ports->all, ports->count) = mapping;
     return mapping;
 }
@@ -94,12 +93,11 @@ static void load(struct ports *ports, struct branch *branch)
     const struct stored_ports *stored = stored_of(branch);
     if (!text_equal(stored->branch, branch->id))
         return;
-    for (size_t i = 0; i < stored->count; i++) {
-        const struct mapped_port *entry = &stored->entries[i];
+    EACH (entry, stored->entries, stored->count) {
         if (entry->kind && is_port(entry->port) && is_port(entry->host_port))
             add(ports, branch, entry->kind == PORT_GRANT, entry->port, entry->host_port);
     }
-    publish(ports, branch);
+    publish(branch);
 }
 
 void ports_open(struct ports *ports, struct core *core)
@@ -131,18 +129,18 @@ void ports_forget(struct ports *ports, const struct branch *branch)
 
 static struct port_mapping *find(const struct ports *ports, const struct branch *branch, int port)
 {
-    for (size_t i = 0; i < ports->count; i++)
-        if (ports->all[i]->branch == branch && ports->all[i]->port == port)
-            return ports->all[i];
+    EACH (mapping, ports->all, ports->count)
+        if ((*mapping)->branch == branch && (*mapping)->port == port)
+            return *mapping;
     return NULL;
 }
 
 static const struct port_mapping *find_on_host(const struct ports *ports, int host_port,
                                                bool forwards_only)
 {
-    for (size_t i = 0; i < ports->count; i++)
-        if (ports->all[i]->host_port == host_port && !(forwards_only && ports->all[i]->grant))
-            return ports->all[i];
+    EACH (mapping, ports->all, ports->count)
+        if ((*mapping)->host_port == host_port && !(forwards_only && (*mapping)->grant))
+            return *mapping;
     return NULL;
 }
 
@@ -196,7 +194,7 @@ static struct port_mapping *keep_newest(struct ports *ports, struct error *error
     return mapping;
 }
 
-/* Never by chance a port that some branch has been granted: that would join the two branches. */
+/* Avoids host ports that are granted to a branch: forwarding one would join the two branches. */
 static int bind_any(const struct ports *ports, int preferred)
 {
     for (int port = preferred;; port = 0) {

@@ -12,7 +12,7 @@ extern const struct setting ports_setting;
 
 void ports_open(struct ports *ports, struct core *core);
 void ports_describe(const struct ports *ports, const struct branch *branch, json_t *listing);
-/* Loads those of a restored branch, but for any whose host port another has taken. Idempotent. */
+/* Loads a restored branch's mappings, except any whose host port is taken. Idempotent. */
 void ports_adopt(struct ports *ports, struct branch *branch);
 void ports_close(struct ports *ports);
 /* Follows a branch's state, or every branch's for NULL, and tries again what has failed. */

@@ -51,7 +51,7 @@ static void add_word(struct buf *out, const char *word)
     buf_add_text(out, " '");
     for (; *word; word++) {
         const char *form = *word == '\'' ? "'\\''" : *word == '%' ? "%%" : NULL;
-        buf_add(out, form ? form : word, form ? strlen(form) : 1);
+        buf_add(out, text_or(form, word), form ? strlen(form) : 1);
     }
     buf_add_char(out, '\'');
 }
@@ -198,7 +198,7 @@ bool ssh_config_include(const struct paths *paths, bool wanted, struct error *er
     if (!ours)
         return false;
     if ((!wanted || file_make_dirs(folder, 0700, error)) &&
-        edit_user_file(target ? target : file, line, wanted, error))
+        edit_user_file(text_or(target, file), line, wanted, error))
         return true;
     free(error->remedy);
     error->remedy =

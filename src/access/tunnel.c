@@ -5,14 +5,14 @@
 
 #include <poll.h>
 
-struct tunnel {
+struct port_tunnel {
     struct splice splice;
     bool guest_ended;
-    void (*ended)(void *user, struct tunnel *tunnel);
+    void (*ended)(void *user, struct port_tunnel *tunnel);
     void *user;
 };
 
-void tunnel_cut(struct tunnel *tunnel)
+void tunnel_cut(struct port_tunnel *tunnel)
 {
     tcp_abort(wire_fd(tunnel->splice.wire));
     wire_free(tunnel->splice.wire);
@@ -23,7 +23,7 @@ void tunnel_cut(struct tunnel *tunnel)
 /* A wire swallows what it cannot deliver, so a download that nobody reads would never end. */
 static void on_guest_data(void *user, bool is_stderr, const char *bytes, size_t length)
 {
-    struct tunnel *tunnel = user;
+    struct port_tunnel *tunnel = user;
     splice_to_wire(tunnel, is_stderr, bytes, length);
     struct pollfd peer = {wire_fd(tunnel->splice.wire)};
     if (!tunnel->guest_ended && poll(&peer, 1, 0) > 0) {
@@ -34,13 +34,13 @@ static void on_guest_data(void *user, bool is_stderr, const char *bytes, size_t 
 
 static void on_guest_eof(void *user)
 {
-    ((struct tunnel *)user)->guest_ended = true;
+    ((struct port_tunnel *)user)->guest_ended = true;
     splice_end_wire(user);
 }
 
 static void on_guest_closed(void *user, int status, const char *reason UNUSED)
 {
-    struct tunnel *tunnel = user;
+    struct port_tunnel *tunnel = user;
     tunnel->splice.stream = NULL;
     tunnel->ended(tunnel->user, tunnel);
     if (status < 0) {
@@ -51,9 +51,9 @@ static void on_guest_closed(void *user, int status, const char *reason UNUSED)
     free(tunnel);
 }
 
-struct tunnel *tunnel_open(uv_loop_t *loop, int fd, struct link *link,
-                           const struct command *command,
-                           void (*ended)(void *user, struct tunnel *tunnel), void *user)
+struct port_tunnel *tunnel_open(uv_loop_t *loop, int fd, struct link *link,
+                                const struct command *command,
+                                void (*ended)(void *user, struct port_tunnel *tunnel), void *user)
 {
     static const struct wire_events host = {splice_to_stream, splice_end_stream,
                                             splice_acknowledge};
@@ -61,8 +61,8 @@ struct tunnel *tunnel_open(uv_loop_t *loop, int fd, struct link *link,
                                                .eof = on_guest_eof,
                                                .drained = splice_resume_wire,
                                                .closed = on_guest_closed};
-    struct tunnel *tunnel = mem_alloc(sizeof *tunnel);
-    *tunnel = (struct tunnel){
+    struct port_tunnel *tunnel = mem_alloc(sizeof *tunnel);
+    *tunnel = (struct port_tunnel){
         {wire_new(loop, fd, &host, tunnel), stream_open(link, command, &guest, tunnel)},
         .ended = ended,
         .user = user};

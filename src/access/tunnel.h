@@ -3,11 +3,11 @@
 
 #include "link/link.h"
 
-struct tunnel;
+struct port_tunnel;
 
 /* Takes `fd`. `ended` runs when it ends by itself, just before it is freed. */
-struct tunnel *tunnel_open(uv_loop_t *loop, int fd, struct link *link,
-                           const struct command *command,
-                           void (*ended)(void *user, struct tunnel *tunnel), void *user);
+struct port_tunnel *tunnel_open(uv_loop_t *loop, int fd, struct link *link,
+                                const struct command *command,
+                                void (*ended)(void *user, struct port_tunnel *tunnel), void *user);
 /* Resets the connection and frees it. No callback follows. */
-void tunnel_cut(struct tunnel *tunnel);
+void tunnel_cut(struct port_tunnel *tunnel);

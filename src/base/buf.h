@@ -18,6 +18,14 @@ void buf_add_char(struct buf *buf, char byte);
 void buf_add_text(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);
 void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF(2, 0);
+/* In a printf-like function: appends `format` with the arguments that follow it. */
+#define BUF_ADD_FORMATTED(buf, format)  \
+    do {                                \
+        va_list args;                   \
+        va_start(args, format);         \
+        buf_vprintf(buf, format, args); \
+        va_end(args);                   \
+    } while (0)
 
 /* Returns room for `length` more bytes. Fill some, then count them in with buf_commit(). */
 char *buf_reserve(struct buf *buf, size_t length);

@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-/* Models send 5.0 for 5. */
+/* Language models send 5.0 for 5. */
 static int64_t whole_number(const json_t *json)
 {
     return json_is_real(json) ? (int64_t)CLAMP(json_real_value(json), -9e18, 9e18)

@@ -16,9 +16,9 @@ static const struct {
 
 const char *error_remedy_for(const char *message)
 {
-    for (size_t i = 0; i < COUNT(remedies); i++)
-        if (strstr(message, strerror(remedies[i].number)))
-            return remedies[i].remedy;
+    EACH (entry, remedies, COUNT(remedies))
+        if (strstr(message, strerror(entry->number)))
+            return entry->remedy;
     /* git's checkout does not say why. */
     return strstr(message, "unable to write file") ? remedies[0].remedy : NULL;
 }
@@ -37,10 +37,7 @@ static bool store(struct error *error, struct buf *message, const char *remedy)
 bool error_set(struct error *error, const char *remedy, const char *format, ...)
 {
     struct buf message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&message, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&message, format);
     return store(error, &message, remedy);
 }
 
@@ -48,10 +45,7 @@ bool error_errno(struct error *error, const char *format, ...)
 {
     int number = errno;
     struct buf message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&message, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&message, format);
     AUTO_FREE char *reason = mem_strdup(strerror(number));
     buf_printf(&message, ": %s", reason);
     store(error, &message, error_remedy_for(reason));
@@ -69,10 +63,7 @@ bool error_prefix(struct error *error, const char *format, ...)
     if (!error)
         return false;
     struct buf message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&message, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&message, format);
     buf_printf(&message, ": %s", error->message);
     return store(error, &message, error->remedy);
 }

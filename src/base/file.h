@@ -28,7 +28,7 @@ bool file_poke(const char *path, const char *text, struct error *error);
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                   struct error *error);
 
-/* Its parts, for saver.h. The first returns a descriptor or -1; the caller frees *draft. */
+/* file_replace()'s steps, for saver.c. The first returns a descriptor or -1; free *draft. */
 int file_write_draft(const char *path, const void *bytes, size_t length, mode_t mode, char **draft);
 void file_drop_draft(const char *draft);
 void file_sync_folder_of(const char *path);

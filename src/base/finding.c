@@ -6,7 +6,6 @@
 void finding_add(json_t *findings, const char *label, const char *good, enum finding_level level,
                  const struct error *problem)
 {
-
     bool bad = problem && problem->message;
     AUTO_FREE char *detail = text_safe(bad ? problem->message : good, TEXT_KEEP_NEWLINES);
     json_array_append_new(

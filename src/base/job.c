@@ -197,7 +197,7 @@ static void take_error(struct job *job)
     fail_call(job);
 }
 
-/* Ends the routines that have no step left on the way. False if no routine has one. */
+/* Pops finished routines until one has a step to run. False if none has. */
 static bool run_next_step(struct job *job)
 {
     while (job->call_count) {
@@ -301,7 +301,7 @@ struct job *job_new(struct jobs *jobs, const char *queue, const char *subject, c
 {
     struct job *job = mem_alloc(sizeof *job);
     job->info = (struct job_info){.id = ++jobs->last_id,
-                                  .title = text_safe(title ? title : "", TEXT_ONE_LINE),
+                                  .title = text_safe(text_or(title, ""), TEXT_ONE_LINE),
                                   .subject = mem_strdup(subject),
                                   .quiet = !title,
                                   .progress = -1,
@@ -370,10 +370,7 @@ struct error *job_error(struct job *job)
 void job_label(struct job *job, const char *format, ...)
 {
     AUTO_BUF struct buf label = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&label, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&label, format);
     free(job->info.step);
     job->info.step = text_safe(buf_text(&label), TEXT_ONE_LINE);
     job->info.progress = -1;
@@ -413,10 +410,7 @@ void job_log(struct job *job, const char *bytes, size_t length)
 void job_note(struct job *job, const char *format, ...)
 {
     AUTO_BUF struct buf note = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&note, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&note, format);
     AUTO_FREE char *safe = text_safe(buf_text(&note), TEXT_ONE_LINE);
     json_t *notes = json_object_get(job->info.result, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
@@ -442,9 +436,7 @@ struct job_wait *job_wait(struct job *job, void (*cancel)(void *user), void *use
 void job_wait_done(void *wait, const struct error *error)
 {
     struct job *job = ((struct job_wait *)wait)->job;
-    for (size_t i = job->wait_count; i-- > 0;)
-        if (job->waits[i] == wait)
-            ARRAY_REMOVE(job->waits, job->wait_count, i);
+    ARRAY_REMOVE_VALUE(job->waits, job->wait_count, wait);
     free(wait);
     if (error && error->message && !job->step_error.message)
         error_copy(&job->step_error, error);

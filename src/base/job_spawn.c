@@ -1,7 +1,7 @@
 /* Running a host program as part of a job's step. */
 #include "base/job.h"
 
-struct spawned {
+struct job_process {
     struct job *job;
     struct job_wait *wait;
     struct job_capture capture;
@@ -27,33 +27,33 @@ void job_wait_result(struct job_wait *wait, const struct job_capture *capture,
 
 static void on_output(void *user, const char *bytes, size_t length)
 {
-    struct spawned *spawned = user;
-    if (spawned->capture.log)
-        job_log(spawned->job, bytes, length);
-    if (!spawned->capture.lines)
+    struct job_process *process = user;
+    if (process->capture.log)
+        job_log(process->job, bytes, length);
+    if (!process->capture.lines)
         return;
     for (size_t i = 0; i < length; i++)
-        spawned->lines += bytes[i] == '\n';
-    job_progress(spawned->job, MIN((double)spawned->lines / spawned->capture.lines, 0.99));
+        process->lines += bytes[i] == '\n';
+    job_progress(process->job, MIN((double)process->lines / process->capture.lines, 0.99));
 }
 
 static void on_done(void *user, struct proc_result *result)
 {
-    AUTO_FREE struct spawned *spawned = user;
-    job_wait_result(spawned->wait, &spawned->capture, result);
+    AUTO_FREE struct job_process *process = user;
+    job_wait_result(process->wait, &process->capture, result);
 }
 
 static void on_cancel(void *user)
 {
-    proc_stop(((struct spawned *)user)->proc);
+    proc_stop(((struct job_process *)user)->proc);
 }
 
 void job_spawn(struct job *job, const struct proc_spec *spec, struct job_capture capture)
 {
     static const struct proc_events events = {on_output, on_done};
-    struct spawned *spawned = mem_alloc(sizeof *spawned);
-    *spawned = (struct spawned){job, job_wait(job, on_cancel, spawned), capture};
+    struct job_process *process = mem_alloc(sizeof *process);
+    *process = (struct job_process){job, job_wait(job, on_cancel, process), capture};
     struct proc_spec own = *spec;
     own.must_finish = job_is_committed(job);
-    spawned->proc = proc_start(job_loop(job), &own, &events, spawned);
+    process->proc = proc_start(job_loop(job), &own, &events, process);
 }

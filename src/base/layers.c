@@ -16,7 +16,7 @@ enum { FORMAT_VERSION = 1, MAX_LAYERS = 16 };
 
 static const char *const suffixes[] = {".yaml", ".yml"};
 
-struct search {
+struct layer_search {
     const char *config_dir; /* NULL for built-ins only */
     const char *kind;
     const char *name;
@@ -68,7 +68,7 @@ bool layers_unknown(const struct yaml_node *node, const char *what, const char *
     return error_set(error, remedy, "unknown %s \"%s\"%s", what, word, hint);
 }
 
-static char *find_users_file(const struct search *search)
+static char *find_users_file(const struct layer_search *search)
 {
     for (size_t i = 0; search->config_dir && is_name(search->name) && i < COUNT(suffixes); i++) {
         char *path =
@@ -80,7 +80,7 @@ static char *find_users_file(const struct search *search)
     return NULL;
 }
 
-static bool read_layer(struct search *search, struct layer *layer, struct error *error)
+static bool read_layer(struct layer_search *search, struct layer *layer, struct error *error)
 {
     AUTO_FREE char *asset_name = mem_printf("%ss/%s.yaml", search->kind, search->name);
     const struct asset *asset = asset_find(asset_name);
@@ -128,8 +128,8 @@ static bool check_root(const struct yaml_node *root, const char *const *sections
     return true;
 }
 
-static bool load_layer(struct search *search, struct layer *layer, const char *const *sections,
-                       struct error *error)
+static bool load_layer(struct layer_search *search, struct layer *layer,
+                       const char *const *sections, struct error *error)
 {
     if (!read_layer(search, layer, error))
         return false;
@@ -152,7 +152,7 @@ static bool load_layer(struct search *search, struct layer *layer, const char *c
 bool layers_load(struct layers *layers, const char *config_dir, const char *kind, const char *name,
                  const char *const *sections, struct error *error)
 {
-    struct search search = {config_dir, kind, name};
+    struct layer_search search = {config_dir, kind, name};
     bool loaded = true;
     while (loaded && search.name) {
         if (layers->count == MAX_LAYERS && search.wanted_by)
@@ -168,10 +168,10 @@ bool layers_load(struct layers *layers, const char *config_dir, const char *kind
 
 void layers_free(struct layers *layers)
 {
-    for (size_t i = 0; i < layers->count; i++) {
-        free(layers->items[i].file);
-        buf_free(&layers->items[i].source);
-        yaml_tree_free(layers->items[i].tree);
+    EACH (layer, layers->items, layers->count) {
+        free(layer->file);
+        buf_free(&layer->source);
+        yaml_tree_free(layer->tree);
     }
     free(layers->items);
     *layers = (struct layers){0};

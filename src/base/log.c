@@ -8,10 +8,7 @@
 void log_line(const char *format, ...)
 {
     AUTO_BUF struct buf line = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&line, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&line, format);
     AUTO_FREE char *safe = text_safe(buf_text(&line), TEXT_KEEP_NEWLINES);
     fprintf(stderr, "%s %s\n", text_format_time(time(NULL)).text, safe);
 }

@@ -20,6 +20,11 @@
 #define EACH(item, items, count) \
     for (__typeof__(*(items)) *item = (items); item && item < (items) + (count); item++)
 #define ARRAY_REMOVE(items, count, index) mem_remove(items, &(count), index, sizeof *(items))
+/* Removes every element that equals `value`. */
+#define ARRAY_REMOVE_VALUE(items, count, value) \
+    for (size_t at_ = (count); at_-- > 0;)      \
+        if ((items)[at_] == (value))            \
+    ARRAY_REMOVE(items, count, at_)
 
 /* Each of these aborts when memory runs out. The caller frees the result. */
 void *mem_alloc(size_t size) __attribute__((returns_nonnull)); /* zeroed */

@@ -93,13 +93,13 @@ bool paths_init(struct paths *paths, struct error *error)
 bool paths_create(const struct paths *paths, struct error *error)
 {
     const char *folders[] = {paths->data, paths->state, paths->cache, paths->run};
-    for (size_t i = 0; i < COUNT(folders); i++) {
-        if (!file_make_dirs(folders[i], 0700, error))
+    EACH (folder, folders, COUNT(folders)) {
+        if (!file_make_dirs(*folder, 0700, error))
             return false;
-        if (!is_ours(folders[i]))
+        if (!is_ours(*folder))
             return error_set(error, "Run Coppice as that user, or set COPPICE_HOME.",
-                             "%s belongs to another user", folders[i]);
-        chmod(folders[i], 0700);
+                             "%s belongs to another user", *folder);
+        chmod(*folder, 0700);
     }
     AUTO_FREE char *pointer = mem_printf("%s/run", paths->data);
     if (!is_ours(pointer))

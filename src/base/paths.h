@@ -19,7 +19,7 @@ struct paths {
     char *state;  /* logs */
     char *cache;
     char *run;  /* sockets and locks */
-    char *self; /* the program `coppice`, which the server is told by whoever starts it */
+    char *self; /* the path of `coppice`; the server gets it as an argument */
     struct config_cache *config_cache;
     char *engine, *pane; /* in the server: two more programs; see programs.h */
 };

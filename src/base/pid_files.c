@@ -1,4 +1,4 @@
-/* An entry is a symlink named after the pid, which takes no disk block. It reads "FATE BIRTH". */
+/* An entry is a symlink named after the pid, so it needs no disk block. It reads "ACTION STAMP". */
 #include "base/pid_files.h"
 
 #include "base/file.h"
@@ -6,11 +6,11 @@
 
 #include <unistd.h>
 
-enum { PATIENCE_MS = 10000, POLL_MS = 5, FIELDS_TO_START_TIME = 19 };
-enum { FATE_END = 'e', FATE_FINISH = 'f' };
+enum { TIMEOUT_MS = 10000, POLL_MS = 5, FIELDS_TO_START_TIME = 19 };
+enum { ACTION_KILL = 'e', ACTION_WAIT = 'f' };
 
-/* What tells a process from every other that has had its pid. NULL if it has ended. */
-static char *birth_of(int pid)
+/* Its start time and the boot's id, which differ if the pid is reused. NULL if it has ended. */
+static char *start_stamp(int pid)
 {
     AUTO_FREE char *path = mem_printf("/proc/%d/stat", pid);
     AUTO_BUF struct buf status = {0};
@@ -25,27 +25,27 @@ static char *birth_of(int pid)
     return mem_printf("%s-%.8s", fields.items[FIELDS_TO_START_TIME], buf_text(&boot));
 }
 
-/* Its fate, or 0 if it is no longer running. */
+/* What to do with the process, or 0 if it is no longer running. */
 static char look_up(const char *folder, const char *name, long *pid)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
     char entry[64] = "";
     if (!text_parse_int(name, 2, INT_MAX, pid) || readlink(path, entry, sizeof entry - 1) < 3)
         return 0;
-    AUTO_FREE char *birth = birth_of((int)*pid);
-    return text_equal(birth, entry + 2) ? entry[0] : '\0';
+    AUTO_FREE char *stamp = start_stamp((int)*pid);
+    return text_equal(stamp, entry + 2) ? entry[0] : '\0';
 }
 
-/* Returns whether any was running. The signal goes to those that may be ended. */
+/* Signals those marked ACTION_KILL. Returns whether any process, marked or not, is running. */
 static bool signal_all(const char *folder, const struct strv *names, int number)
 {
     bool any = false;
     for (size_t i = 0; i < names->count; i++) {
         long pid;
-        char fate = look_up(folder, names->items[i], &pid);
-        if (fate == FATE_END)
+        char action = look_up(folder, names->items[i], &pid);
+        if (action == ACTION_KILL)
             kill((pid_t)-pid, number);
-        any |= fate != 0;
+        any |= action != 0;
     }
     return any;
 }
@@ -55,7 +55,7 @@ void pid_files_open(uv_loop_t *loop, const char *folder)
     AUTO_STRV struct strv names = {0};
     file_list(folder, &names);
     signal_all(folder, &names, SIGTERM);
-    for (int waited = 0; waited < PATIENCE_MS && signal_all(folder, &names, 0); waited += POLL_MS)
+    for (int waited = 0; waited < TIMEOUT_MS && signal_all(folder, &names, 0); waited += POLL_MS)
         usleep(POLL_MS * 1000);
     signal_all(folder, &names, SIGKILL);
     file_remove_tree(folder, NULL);
@@ -72,11 +72,11 @@ void pid_files_close(uv_loop_t *loop)
 
 void pid_files_add(uv_loop_t *loop, int pid, bool must_finish)
 {
-    AUTO_FREE char *birth = loop->data ? birth_of(pid) : NULL;
-    if (!birth)
+    AUTO_FREE char *stamp = loop->data ? start_stamp(pid) : NULL;
+    if (!stamp)
         return;
     AUTO_FREE char *path = mem_printf("%s/%d", (const char *)loop->data, pid);
-    AUTO_FREE char *entry = mem_printf("%c %s", must_finish ? FATE_FINISH : FATE_END, birth);
+    AUTO_FREE char *entry = mem_printf("%c %s", must_finish ? ACTION_WAIT : ACTION_KILL, stamp);
     if (symlink(entry, path) < 0)
         return; /* it then ends by itself, as its pipes are closed */
 }

@@ -25,7 +25,7 @@ struct proc_spec {
     int stdout_fd; /* instead of collecting its output */
     int fd3, fd4;
     const char *file; /* to run in place of argv[0], which is then only its name */
-    bool must_finish; /* should we be killed, our successor waits for it instead of ending it */
+    bool must_finish; /* after a crash, the next server waits for it instead of killing it */
 };
 
 struct proc_result {

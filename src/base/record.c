@@ -15,8 +15,7 @@ const char *record_text(const json_t *object, const char *key)
 
 const char *record_text_or(const json_t *object, const char *key, const char *fallback)
 {
-    const char *text = record_text(object, key);
-    return text ? text : fallback;
+    return text_or(record_text(object, key), fallback);
 }
 
 int64_t record_int(const json_t *object, const char *key)

@@ -31,11 +31,11 @@ void record_dump(const json_t *value, size_t flags, struct buf *out);
 
 /* Refuses a file of a version above `version`. After a missing file errno is ENOENT. */
 json_t *record_load(const char *path, int version, struct error *error);
-/* For what one can do without: a missing file is {}, and so is a damaged one, once moved aside. */
+/* For optional state: a missing file reads as {}, as does a damaged one, which is moved aside. */
 json_t *record_load_or_reset(const char *path, int version, struct error *error);
 /* Refuses anything but an object, such as the NULL of a json_pack() that failed. */
 bool record_save(const char *path, int version, json_t *object, struct error *error);
-/* What that would write. */
+/* The text that record_save() would write. */
 bool record_format(const char *path, int version, json_t *object, struct buf *text,
                    struct error *error);
 

@@ -135,10 +135,10 @@ bool saver_save(struct saver *saver, const char *path, int version, json_t *obje
 
 void saver_cancel(struct saver *saver, const char *path)
 {
-    for (size_t i = 0; i < saver->count; i++) {
-        if (text_equal(saver->queue[i]->path, path)) {
-            saver->queue[i]->cancelled = true;
-            file_drop_draft(saver->queue[i]->name);
+    EACH (draft, saver->queue, saver->count) {
+        if (text_equal((*draft)->path, path)) {
+            (*draft)->cancelled = true;
+            file_drop_draft((*draft)->name);
         }
     }
 }

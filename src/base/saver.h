@@ -10,8 +10,8 @@
 struct saver;
 
 struct saver *saver_new(uv_loop_t *loop);
-void saver_free(struct saver *saver); /* blocks until all has landed */
-/* As record_save(), but until it has landed, the file has what it had. */
+void saver_free(struct saver *saver); /* blocks until all is on disk */
+/* As record_save(), but the file keeps its old content until the background sync ends. */
 bool saver_save(struct saver *saver, const char *path, int version, json_t *object,
                 struct error *error);
 void saver_cancel(struct saver *saver, const char *path); /* before removing that file */
@@ -19,5 +19,5 @@ void saver_cancel(struct saver *saver, const char *path); /* before removing tha
 /* Saves are counted, so that one can ask about those since some moment. */
 uint64_t saver_count(const struct saver *saver);
 bool saver_is_busy(const struct saver *saver, uint64_t since);
-/* Makes the current step wait until all that is saved so far has landed, and fail if that fails. */
+/* Makes the current step wait until every save so far is on disk, and fail if one fails. */
 void saver_await(struct saver *saver, struct job *job);

@@ -8,7 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* An address holds about 100 bytes, so it names the folder by descriptor. Returns that. */
+/* An address holds about 100 bytes, so it names the folder by a descriptor, which is returned. */
 static int make_address(const char *path, struct sockaddr_un *address)
 {
     const char *name = strrchr(path, '/');

@@ -17,10 +17,7 @@ void strv_add(struct strv *strv, const char *text)
 void strv_printf(struct strv *strv, const char *format, ...)
 {
     struct buf text = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&text, format);
     add_owned(strv, buf_take(&text));
 }
 

@@ -8,5 +8,5 @@ int tcp_listen(const char *address, int port, int flags);
 int tcp_connect(const char *address, int port, int flags);
 int tcp_accept(int listener, int flags);
 
-int tcp_port(int fd);   /* that it is bound to */
+int tcp_port(int fd);   /* the local port */
 void tcp_abort(int fd); /* makes its close() reset the connection */

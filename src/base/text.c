@@ -20,7 +20,7 @@ void text_add_code(struct buf *out, uint32_t code)
     buf_commit(out, utf8proc_encode_char(code, (uint8_t *)buf_reserve(out, 4)));
 }
 
-static bool misleads(int32_t code)
+static bool is_misleading(int32_t code)
 {
     return (code >= 0x80 && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
@@ -46,7 +46,7 @@ void text_add_safe(struct buf *out, const char *bytes, size_t length, unsigned k
             buf_printf(out, "\\x%02x", (unsigned char)bytes[at]);
         else if (code < 0x80 && !kept)
             buf_printf(out, "^%c", code ^ 0x40);
-        else if (misleads(code))
+        else if (is_misleading(code))
             buf_printf(out, "<U+%04X>", (unsigned)code);
         else
             buf_add(out, bytes + at, used);

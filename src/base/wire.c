@@ -44,8 +44,8 @@ static void update_poll(struct wire *wire)
 
 static void drop_backlog(struct wire *wire)
 {
-    for (size_t i = 0; i < wire->outgoing_count; i++)
-        close(wire->outgoing[i].fd);
+    EACH (outgoing, wire->outgoing, wire->outgoing_count)
+        close(outgoing->fd);
     wire->outgoing_count = 0;
     wire->sent = 0;
     buf_truncate(&wire->out, 0);
@@ -83,8 +83,8 @@ static void flush(struct wire *wire)
         if (wire->shutting_down)
             shutdown(wire->fd, SHUT_WR);
     } else if (wire->sent > wire->out.length / 2) {
-        for (size_t i = 0; i < wire->outgoing_count; i++)
-            wire->outgoing[i].at -= wire->sent;
+        EACH (outgoing, wire->outgoing, wire->outgoing_count)
+            outgoing->at -= wire->sent;
         buf_drop_front(&wire->out, wire->sent);
         wire->sent = 0;
     }

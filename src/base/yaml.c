@@ -43,10 +43,7 @@ static PRINTF(4, 5) bool fail(struct loader *loader, yaml_mark_t mark, const cha
                               const char *format, ...)
 {
     AUTO_BUF struct buf message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&message, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&message, format);
     return yaml_text_error(loader->tree->file, (int)mark.line + 1, (int)mark.column + 1,
                            buf_text(&message), remedy, loader->error);
 }
@@ -59,14 +56,14 @@ static const char *line_at(const char *text, size_t line)
 }
 
 /* Text copied from a web page has these where YAML needs a space. */
-static bool has_false_space(const char *text)
+static bool has_no_break_space(const char *text)
 {
     const char *first = text + strspn(text, " ");
     return text_starts(first, NO_BREAK_SPACE) || text_starts(first, "-" NO_BREAK_SPACE) ||
            strstr(text, ":" NO_BREAK_SPACE);
 }
 
-static bool fail_false_space(struct loader *loader, yaml_mark_t mark)
+static bool fail_no_break_space(struct loader *loader, yaml_mark_t mark)
 {
     return fail(loader, mark, "Use ordinary spaces.", "a no-break space where YAML needs a space");
 }
@@ -87,10 +84,10 @@ static bool fail_syntax(struct loader *loader)
     for (size_t number = MAX(mark.line, 1) - 1; number <= mark.line; number++) {
         const char *start = line_at(loader->text, number);
         AUTO_FREE char *suspect = mem_strndup(start, strcspn(start, "\n"));
-        if (has_false_space(suspect))
-            return fail_false_space(loader, (yaml_mark_t){.line = number});
+        if (has_no_break_space(suspect))
+            return fail_no_break_space(loader, (yaml_mark_t){.line = number});
     }
-    const char *problem = parser->problem ? parser->problem : "cannot parse this";
+    const char *problem = text_or(parser->problem, "cannot parse this");
     const char *remedy = "Check the indentation, and quote text that has \": \" in it or starts "
                          "with punctuation.";
     if (!parser->context)
@@ -154,8 +151,8 @@ static bool load_scalar(struct loader *loader, struct entry *entry, const yaml_e
         return fail(loader, event->start_mark, NULL, "text cannot hold a NUL character");
     entry->node.text = mem_strdup(text);
     entry->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !event->data.scalar.tag;
-    if (entry->plain && has_false_space(text))
-        return fail_false_space(loader, event->start_mark);
+    if (entry->plain && has_no_break_space(text))
+        return fail_no_break_space(loader, event->start_mark);
     bool spells_null = !length || text_equal(text, "~") || text_equal(text, "null") ||
                        text_equal(text, "Null") || text_equal(text, "NULL");
     if ((entry->plain && spells_null) ||

@@ -22,10 +22,7 @@ bool yaml_error(const struct yaml_node *node, struct error *error, const char *r
                 const char *format, ...)
 {
     AUTO_BUF struct buf message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&message, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&message, format);
     return yaml_text_error(node->file, node->line, node->column, buf_text(&message), remedy, error);
 }
 
@@ -60,7 +57,7 @@ bool yaml_read_bool(const struct yaml_node *node, bool *value, struct error *err
 {
     if (yaml_is_absent(node))
         return true;
-    const char *text = node->text ? node->text : "";
+    const char *text = text_or(node->text, "");
     int index = find_choice(text, LIST("false", "true", "no", "yes", "off", "on"));
     if (index < 0)
         return yaml_error(node, error, NULL, "expected true or false");
@@ -80,14 +77,13 @@ bool yaml_read_choice(const struct yaml_node *node, const char *const *choices, 
 {
     if (yaml_is_absent(node))
         return true;
-    const char *text = node->text ? node->text : "";
+    const char *text = text_or(node->text, "");
     int index = find_choice(text, choices);
     if (index >= 0) {
         *value = index;
         return true;
     }
-    AUTO_STRV struct strv all = {0};
-    strv_extend(&all, choices);
+    struct strv all = strv_borrow(choices);
     AUTO_FREE char *list = strv_join(&all, ", ");
     AUTO_FREE char *hint = nearest_hint(text, choices);
     return yaml_error(node, error, NULL, "\"%s\" is not one of %s%s", text, list, hint);
@@ -115,8 +111,7 @@ bool yaml_read_texts(const struct yaml_node *node, struct strv *values, struct e
 
 void yaml_check_keys(const struct yaml_node *map, const char *const *known, struct strv *warnings)
 {
-    AUTO_STRV struct strv names = {0};
-    strv_extend(&names, known);
+    struct strv names = strv_borrow(known);
     for (size_t i = 0; map && map->kind == YAML_MAP && i < map->count; i++) {
         const struct yaml_node *key = map->keys[i];
         if (strv_contains(&names, key->text))

@@ -25,6 +25,12 @@ bool branch_check_name(const char *name, struct error *error)
                      "\"%.80s\" is not a valid branch name", name);
 }
 
+void branch_repo_set_key(struct branch_repo *repo, const char *id, size_t index)
+{
+    free(repo->key);
+    repo->key = mem_printf("%s-%zu", id, index);
+}
+
 bool network_mode_parse(const char *name, enum network_mode *mode)
 {
     for (*mode = 0; *mode < NETWORK_MODES; ++*mode)
@@ -75,9 +81,7 @@ void branch_free(struct branch *branch)
     struct link *link = branch->link;
     branch->link = NULL;
     link_free(link);
-    for (size_t i = core->branch_count; i-- > 0;)
-        if (core->branches[i] == branch)
-            ARRAY_REMOVE(core->branches, core->branch_count, i);
+    ARRAY_REMOVE_VALUE(core->branches, core->branch_count, branch);
     loop_drop(branch->relink);
     setting_set_free(branch->settings);
     branch_free_stored(branch);
@@ -98,17 +102,17 @@ struct branch *branch_by_id(const struct core *core, const char *id)
 struct branch *branch_by_name(const struct core *core, const char *name, struct error *error)
 {
     AUTO_STRV struct strv names = {0};
-    for (size_t i = 0; i < core->branch_count; i++) {
-        if (core->branches[i]->internal)
+    EACH (branch, core->branches, core->branch_count) {
+        if ((*branch)->internal)
             continue;
-        if (text_equal(core->branches[i]->name, name))
-            return core->branches[i];
-        strv_add(&names, core->branches[i]->name);
+        if (text_equal((*branch)->name, name))
+            return *branch;
+        strv_add(&names, (*branch)->name);
     }
     const char *near = name ? nearest_word(name, strv_list(&names)) : NULL;
     AUTO_FREE char *remedy = near ? mem_printf("Did you mean %s?", near) : NULL;
     error_set(error, near ? remedy : "`coppice list` shows the branches.",
-              "there is no branch named \"%s\"", name ? name : "");
+              "there is no branch named \"%s\"", text_or(name, ""));
     return NULL;
 }
 

@@ -10,8 +10,8 @@
 #include "branch/messages.h"
 #include "link/link.h"
 
-/* As a branch's activity: none is under way. */
-#define STATUS_SETTLED STATUS_UNKNOWN
+/* The value of a branch's `activity` while none is under way. */
+#define STATUS_IDLE STATUS_UNKNOWN
 
 /* A git repository in the branch whose work the user reviews. */
 struct branch_repo {
@@ -53,12 +53,12 @@ struct branch {
     struct setting_set *settings; /* what the features keep with it; see setting.h */
     struct trashed *trashed;      /* NULL for a live branch */
 
-    enum branch_status activity; /* creating, starting, stopping or destroying; or settled */
+    enum branch_status activity; /* creating, starting, stopping, destroying or idle */
     char *pause_reason;  /* if Coppice paused it by itself: completes "it was paused because" */
     int builder_job;     /* of a build's machine */
     bool internal;       /* Coppice's own, like a build's or a spare: users do not see it */
     bool asked_by_agent; /* it is being made over MCP */
-    bool bare;           /* stopped, for users, while the helper alone runs */
+    bool bare;           /* only the helper runs; users see it as stopped */
     struct link *link;
     uv_timer_t *relink;
     unsigned relink_ms;
@@ -68,13 +68,16 @@ struct branch {
     struct history history;
 };
 
+/* Sets the key of the repository at that index of the branch, or saved work, with that id. */
+void branch_repo_set_key(struct branch_repo *repo, const char *id, size_t index);
+
 bool branch_check_name(const char *name, struct error *error);
 
 bool network_mode_parse(const char *name, enum network_mode *mode);
 
 /* Adds a branch to the core, in memory only. With a NULL id it gets a new one. */
 struct branch *branch_new(struct core *core, const char *id, const char *name);
-/* The same, but no one can find it until it is enlisted. */
+/* The same, but not in core->branches until branch_enlist(). */
 struct branch *branch_new_unlisted(struct core *core, const char *id, const char *name);
 void branch_enlist(struct branch *branch); /* in its place by age */
 void branch_free(struct branch *branch);
@@ -92,7 +95,7 @@ bool branch_is_paused(const struct branch *branch);
 struct obstacle branch_obstacle(const struct branch *branch);
 enum branch_status
 branch_status(const struct branch *branch);          /* as last known, until its host answers */
-bool branch_is_stopped(const struct branch *branch); /* for certain */
+bool branch_is_stopped(const struct branch *branch); /* false while that is unsure */
 void branch_set_activity(struct branch *branch, enum branch_status activity);
 const char *branch_status_name(const struct branch *branch);
 json_t *branch_describe(const struct branch *branch);

@@ -90,9 +90,7 @@ struct engine *core_add_host(struct core *core, const char *name, struct error *
 
 void core_drop_host(struct core *core, struct engine *engine)
 {
-    for (size_t i = core->engine_count; i-- > 0;)
-        if (core->engines[i] == engine)
-            ARRAY_REMOVE(core->engines, core->engine_count, i);
+    ARRAY_REMOVE_VALUE(core->engines, core->engine_count, engine);
     engine->ops->disconnect(engine);
     ARRAY_PUSH(core->dropped, core->dropped_count) = engine;
 }

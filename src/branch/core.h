@@ -30,8 +30,8 @@ struct core {
     struct server *server;
     const struct setting **settings; /* every stored one */
     size_t setting_count;
-    int64_t started;         /* when the server did */
-    bool stopping;           /* the server is */
+    int64_t started;         /* when the server started */
+    bool stopping;           /* the server is shutting down */
     bool attended;           /* a dashboard is open */
     struct engine *local;    /* the embedded engine, where a branch runs unless it says */
     struct engine **engines; /* one for each host, the local one first */
@@ -44,7 +44,7 @@ struct core {
     size_t trash_count;
 
     struct strv unreadable_ids; /* of branches whose records we cannot read, and must not touch */
-    struct strv problems;       /* why not */
+    struct strv problems;       /* messages about unreadable records and hosts */
     struct strv pinned_images;  /* that unfinished builds need */
 };
 

@@ -3,12 +3,12 @@
 #include "branch/branch.h"
 #include "branch/isolation.h"
 
-static struct maybe_int known(double figure)
+static struct maybe_int if_known(double figure)
 {
     return (struct maybe_int){figure >= 0, (int64_t)(figure + 0.5)};
 }
 
-/* From the line of a panic, or else the last few. */
+/* The console's log from the kernel panic on, or else its last few lines. */
 static char *console_tail(const struct branch *branch)
 {
     enum { LAST_LINES = 8, MOST_BYTES = 4096 };
@@ -61,21 +61,19 @@ json_t *branch_describe(const struct branch *branch)
                                      .status = branch_status(branch),
                                      .network = branch->network,
                                      .ready = branch_is(branch, BRANCH_USABLE),
-                                     .cpu = known(history_latest(&branch->history).cpu),
-                                     .memory = known((double)usage.memory),
-                                     .disk = known((double)usage.disk),
-                                     .processes = known((double)usage.processes),
+                                     .cpu = if_known(history_latest(&branch->history).cpu),
+                                     .memory = if_known((double)usage.memory),
+                                     .disk = if_known((double)usage.disk),
+                                     .processes = if_known((double)usage.processes),
                                      .limits = {limits->millicpus / 1000.0, (int64_t)limits->memory,
                                                 limits->processes, (int64_t)limits->disk},
                                      .paused_because = branch->pause_reason,
                                      .stop_reason = fault,
                                      .console = console};
-    for (const struct branch_repo *repo = branch->repos; summary.repo_count < branch->repo_count;
-         repo++)
+    EACH (repo, branch->repos, branch->repo_count)
         ARRAY_PUSH(summary.repos, summary.repo_count) =
             (struct listed_repo){repo->path, repo->checkout, repo->base};
-    for (const struct machine_mount *mount = branch->mounts;
-         summary.mount_count < branch->mount_count; mount++)
+    EACH (mount, branch->mounts, branch->mount_count)
         ARRAY_PUSH(summary.mounts, summary.mount_count) = (struct listed_mount){
             mount->source, mount->target, mount->overlay ? "overlay" : "readonly"};
     name_grants(branch, &summary.grants);

@@ -40,7 +40,7 @@ void maintenance_end(struct job *job, struct maintenance *maintenance)
     if (maintenance->stand_in)
         maintenance_end_steps(job, maintenance->stand_in);
     else
-        power_give_back(job, maintenance->branch);
+        power_release(job, maintenance->branch);
     maintenance->stand_in = NULL;
 }
 
@@ -50,7 +50,7 @@ struct cloning {
     bool paused_here;
 };
 
-static void hold_still(struct job *job, struct cloning *cloning)
+static void pause_source(struct job *job, struct cloning *cloning)
 {
     struct branch *branch = cloning->branch;
     cloning->paused_here = branch_is_running(branch) && !branch_is_paused(branch);
@@ -67,7 +67,7 @@ static void copy_files(struct job *job, struct cloning *cloning)
     engine->ops->clone(engine, job, cloning->id, cloning->branch->id);
 }
 
-static void let_go(struct job *job, struct cloning *cloning)
+static void resume_source(struct job *job, struct cloning *cloning)
 {
     struct engine *engine = cloning->branch->engine;
     if (cloning->paused_here)
@@ -77,7 +77,7 @@ static void let_go(struct job *job, struct cloning *cloning)
 static void settle(struct job *job UNUSED, struct cloning *cloning)
 {
     if (cloning->paused_here)
-        branch_set_activity(cloning->branch, STATUS_SETTLED);
+        branch_set_activity(cloning->branch, STATUS_IDLE);
 }
 
 static void free_cloning(struct cloning *cloning)
@@ -86,8 +86,8 @@ static void free_cloning(struct cloning *cloning)
 }
 
 ROUTINE(maintenance_clone_steps, struct cloning,
-        .steps = {{NULL, hold_still}, {"Copying its files", copy_files}},
-        .finally = {{NULL, let_go}, {NULL, settle}}, .free_state = free_cloning);
+        .steps = {{NULL, pause_source}, {"Copying its files", copy_files}},
+        .finally = {{NULL, resume_source}, {NULL, settle}}, .free_state = free_cloning);
 
 void maintenance_clone(struct job *job, struct branch *branch, const char *id)
 {

@@ -13,7 +13,7 @@ enum network_mode {
 static const char *const network_mode_names[] = {"allowlist", "proxy-only", "airgap", "open"};
 
 enum branch_status {
-    STATUS_UNKNOWN, /* a later release's */
+    STATUS_UNKNOWN, /* a status from a later release */
     STATUS_CREATING,
     STATUS_STARTING,
     STATUS_STOPPING,

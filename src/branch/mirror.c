@@ -66,7 +66,7 @@ static void send_copy(struct job *job, struct mirror *mirror)
     const struct machine_mount *mount = mirror->mount;
     AUTO_FREE char *source = realpath(mount->source, NULL);
     struct stat status;
-    if (!mirror->status || !source || stat(source, &status) < 0) /* it starts without */
+    if (!mirror->status || !source || stat(source, &status) < 0) /* the branch starts without it */
         return;
     /* It was resolved when it was chosen, so any other answer is a symlink put there since. */
     if (!text_equal(source, mount->source)) {

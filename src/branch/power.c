@@ -8,17 +8,18 @@ struct power {
     bool bare, force;
 };
 
-struct placement {
+struct cluster_member {
     char *member;
 };
-CODEC(placement, FIELD(member));
+CODEC(cluster_member, FIELD(member));
 
-const struct setting member_setting = {"member", placement_codec, SETTING_WITH_FILES, .bare = true};
+const struct setting member_setting = {"member", cluster_member_codec, SETTING_WITH_FILES,
+                                       .bare = true};
 
 char **power_member(const struct branch *branch)
 {
-    struct placement *placement = setting_get(branch, &member_setting);
-    return &placement->member;
+    struct cluster_member *setting = setting_get(branch, &member_setting);
+    return &setting->member;
 }
 
 struct machine_config power_config(const struct branch *branch, bool bare)
@@ -107,7 +108,7 @@ static void begin_stop(struct job *job, struct power *power)
 
 static void settle(struct job *job UNUSED, struct power *power)
 {
-    branch_set_activity(power->branch, STATUS_SETTLED);
+    branch_set_activity(power->branch, STATUS_IDLE);
 }
 
 ROUTINE(power_start_steps, struct power,
@@ -131,7 +132,7 @@ void power_borrow(struct job *job, struct branch *branch)
     power_on(job, branch, true);
 }
 
-void power_give_back(struct job *job, struct branch *branch)
+void power_release(struct job *job, struct branch *branch)
 {
     if (branch->bare)
         power_off(job, branch, true);

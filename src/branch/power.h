@@ -14,13 +14,13 @@ void power_reach(struct job *job, struct engine *engine);
 void power_on(struct job *job, struct branch *branch, bool bare);
 void power_off(struct job *job, struct branch *branch, bool force);
 
-/* The same for users: they show as an activity, and a start waits for the boot. */
+/* The same for a user's request: the status shows it, and a start waits for the boot. */
 void power_start(struct job *job, struct branch *branch);
 void power_stop(struct job *job, struct branch *branch, bool force);
 
-/* To read a branch that may be stopped: borrow it, and give it back in a `finally` step. */
+/* To read a branch that may be stopped: borrow it, and release it in a `finally` step. */
 void power_borrow(struct job *job, struct branch *branch);
-void power_give_back(struct job *job, struct branch *branch);
+void power_release(struct job *job, struct branch *branch);
 
-/* Unlike those, a quiet job of its own. It ends when commands can run in the branch. */
+/* Returns a quiet job of its own, which ends when commands can run in the branch. */
 struct job *power_when_usable(struct branch *branch, bool start);

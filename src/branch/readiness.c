@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { FIRST_RELINK_MS = 20, LAST_RELINK_MS = 5000, PATIENCE_MS = 180000 };
+enum { FIRST_RELINK_MS = 20, LAST_RELINK_MS = 5000, TIMEOUT_MS = 180000 };
 
 struct waiter {
     struct branch *branch;
@@ -27,16 +27,14 @@ bool branch_is(const struct branch *branch, enum branch_condition condition)
 static void end_wait(struct waiter *waiter, const struct error *error)
 {
     struct branch *branch = waiter->branch;
-    for (size_t i = branch->waiter_count; i-- > 0;)
-        if (branch->waiters[i] == waiter)
-            ARRAY_REMOVE(branch->waiters, branch->waiter_count, i);
+    ARRAY_REMOVE_VALUE(branch->waiters, branch->waiter_count, waiter);
     loop_drop(waiter->timer);
     job_wait_done(waiter->wait, error);
     free(waiter);
 }
 
-static bool may_come(const struct branch *branch, enum branch_condition condition,
-                     struct error *error)
+static bool is_possible(const struct branch *branch, enum branch_condition condition,
+                        struct error *error)
 {
     bool running = branch_is_running(branch);
     struct obstacle obstacle = branch_obstacle(branch);
@@ -72,7 +70,7 @@ static void wake_waiters(struct branch *branch)
     for (size_t i = branch->waiter_count; i-- > 0;) {
         struct waiter *waiter = branch->waiters[i];
         AUTO_ERROR struct error error = {0};
-        if (branch_is(branch, waiter->condition) || !may_come(branch, waiter->condition, &error))
+        if (branch_is(branch, waiter->condition) || !is_possible(branch, waiter->condition, &error))
             end_wait(waiter, &error);
     }
 }
@@ -97,19 +95,19 @@ static void on_wait_expired(uv_timer_t *timer)
     AUTO_ERROR struct error error = {0};
     error_set(&error, "Stop it and start it again.", "%s did not %s within %d seconds",
               waiter->branch->name,
-              link_greeted(waiter->branch->link) ? "finish booting" : "answer", PATIENCE_MS / 1000);
+              link_greeted(waiter->branch->link) ? "finish booting" : "answer", TIMEOUT_MS / 1000);
     end_wait(waiter, &error);
 }
 
 void branch_await(struct branch *branch, struct job *job, enum branch_condition condition)
 {
     branch->engine->ops->reach(branch->engine, NULL);
-    if (branch_is(branch, condition) || !may_come(branch, condition, job_error(job)))
+    if (branch_is(branch, condition) || !is_possible(branch, condition, job_error(job)))
         return;
     struct waiter *waiter = mem_alloc(sizeof *waiter);
     *waiter = (struct waiter){branch, job_wait(job, on_wait_cancelled, waiter), condition,
                               loop_timer(branch->core->loop, waiter)};
-    uv_timer_start(waiter->timer, on_wait_expired, PATIENCE_MS, PATIENCE_MS);
+    uv_timer_start(waiter->timer, on_wait_expired, TIMEOUT_MS, TIMEOUT_MS);
     ARRAY_PUSH(branch->waiters, branch->waiter_count) = waiter;
 }
 

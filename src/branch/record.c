@@ -100,10 +100,10 @@ static bool unpack(struct branch *branch, const json_t *record)
         branch->name && branch_check_name(branch->name, NULL) && branch->parent && branch->image &&
         network_mode_parse(record_text(record, "network"), &branch->network) &&
         (trashed ? trashed->time > 0 && trashed->saved : !json_object_get(record, "trashed"));
-    for (size_t i = 0; i < branch->repo_count; i++)
-        valid &= branch->repos[i].path && branch->repos[i].store && branch->repos[i].key;
-    for (size_t i = 0; i < branch->mount_count; i++)
-        valid &= branch->mounts[i].source && branch->mounts[i].target;
+    EACH (repo, branch->repos, branch->repo_count)
+        valid &= repo->path && repo->store && repo->key;
+    EACH (mount, branch->mounts, branch->mount_count)
+        valid &= mount->source && mount->target;
     return valid;
 }
 
@@ -152,10 +152,10 @@ bool branch_load_all(struct core *core, struct error *error)
         return error_set(error,
                          "Restore that folder; or create an empty one, to discard every branch.",
                          "cannot read %s: %s", folder, strerror(errno));
-    for (size_t i = 0; i < names.count; i++) {
-        if (!text_ends(names.items[i], ".json"))
+    EACH (name, names.items, names.count) {
+        if (!text_ends(*name, ".json"))
             continue;
-        AUTO_FREE char *id = mem_strndup(names.items[i], strlen(names.items[i]) - strlen(".json"));
+        AUTO_FREE char *id = mem_strndup(*name, strlen(*name) - strlen(".json"));
         AUTO_ERROR struct error problem = {0};
         if (!load(core, id, &problem)) {
             log_line("%s", problem.message);

@@ -3,11 +3,11 @@
 #include "base/config.h"
 #include "base/text.h"
 
-enum { DAY = 24 * 60 * 60, USUAL_DAYS = 7, MOST_DAYS = 3650, OVERSIZE_DAYS = 1 };
-#define USUAL_SIZE (20ULL << 30)
+enum { DAY = 24 * 60 * 60, DEFAULT_DAYS = 7, MOST_DAYS = 3650, OVERSIZE_DAYS = 1 };
+#define DEFAULT_SIZE (20ULL << 30)
 #define UNKNOWN_SIZE (1LL << 30) /* what a branch counts as if its host cannot measure it */
 
-static const struct retention usual = {USUAL_DAYS, USUAL_SIZE};
+static const struct retention defaults = {DEFAULT_DAYS, DEFAULT_SIZE};
 
 static bool read_map(const struct yaml_node *node, struct retention *retention, struct error *error)
 {
@@ -25,12 +25,12 @@ static bool read_map(const struct yaml_node *node, struct retention *retention, 
 
 bool retention_read(const struct yaml_node *node, struct retention *retention, struct error *error)
 {
-    struct retention read = usual;
+    struct retention read = defaults;
     bool on = true;
     bool valid = node && node->kind == YAML_MAP ? read_map(node, &read, error)
                                                 : yaml_read_bool(node, &on, error);
     read.days = on ? read.days : 0;
-    *retention = valid ? read : usual;
+    *retention = valid ? read : defaults;
     return valid;
 }
 
@@ -62,11 +62,11 @@ void retention_apply(struct retention retention, struct retained *items, size_t 
     uint64_t newer = 0;
     for (size_t i = count; i-- > 0;) {
         if (now >= retention_until(retention, items[i].time, items[i].size)) {
-            items[i].goes = "their time was up";
+            items[i].purge_reason = "their time was up";
         } else if (!retention_is_oversize(retention, items[i].size)) {
             newer += counted(items[i].size);
             if (newer > retention.size)
-                items[i].goes = "the trash was full";
+                items[i].purge_reason = "the trash was full";
         }
     }
 }
@@ -74,7 +74,7 @@ void retention_apply(struct retention retention, struct retained *items, size_t 
 void retention_make_room(struct retained *items, size_t count, int64_t wanted, int64_t before)
 {
     for (size_t i = 0; i < count && wanted > 0 && items[i].time < before; i++) {
-        items[i].goes = "the disk was low";
+        items[i].purge_reason = "the disk was low";
         wanted -= MAX(items[i].size, 0);
     }
 }

@@ -14,11 +14,11 @@ struct retention {
 /* One host's trash is an array of these, oldest first. */
 struct retained {
     int64_t time;
-    int64_t size;     /* negative if the host cannot tell */
-    const char *goes; /* the functions below set it to the reason; NULL while it stays */
+    int64_t size;             /* negative if the host cannot tell */
+    const char *purge_reason; /* set by the functions below; NULL to keep it */
 };
 
-/* On failure both leave the defaults in *retention, by which nothing may then be deleted. */
+/* On failure both set the defaults, which callers must not use to delete anything. */
 bool retention_read(const struct yaml_node *node, struct retention *retention, struct error *error);
 bool retention_load(const struct paths *paths, struct retention *retention, struct error *error);
 

@@ -51,9 +51,9 @@ bool setting_is_newer(const struct branch *branch, const struct setting *setting
 void *setting_get(const struct branch *branch, const struct setting *setting)
 {
     struct setting_set *set = branch->settings;
-    for (size_t i = 0; i < set->count; i++)
-        if (set->values[i].setting == setting)
-            return set->values[i].value;
+    EACH (entry, set->values, set->count)
+        if (entry->setting == setting)
+            return entry->value;
     void *value = mem_alloc(setting->codec ? setting->codec()->size : setting->size);
     ARRAY_PUSH(set->values, set->count) = (struct setting_value){setting, value};
     if (setting->key && !setting_is_newer(branch, setting))
@@ -74,13 +74,13 @@ void setting_clear(struct branch *branch, const struct setting *setting)
 json_t *setting_set_write(const struct branch *branch)
 {
     const struct setting_set *set = branch->settings;
-    for (size_t i = 0; i < set->count; i++) {
-        const struct setting *setting = set->values[i].setting;
+    EACH (entry, set->values, set->count) {
+        const struct setting *setting = entry->setting;
         if (!setting->key || setting_is_newer(branch, setting))
             continue;
         /* Over what was there, so that members of a later release stay. */
         json_t *old = setting->bare ? set->stored : json_object_get(set->stored, setting->key);
-        json_auto_t *object = codec_write(setting->codec(), set->values[i].value, false,
+        json_auto_t *object = codec_write(setting->codec(), entry->value, false,
                                           json_is_object(old) ? json_incref(old) : json_object());
         if (!setting->bare && json_object_size(object))
             json_object_set(set->stored, setting->key, object);

@@ -9,7 +9,7 @@
 struct branch;
 struct core;
 
-/* Who else gets it. */
+/* Which copies of a branch get the setting. */
 enum setting_reach {
     SETTING_OWN = 1,    /* nobody: it names this very branch's machines, ports, pane or agent */
     SETTING_WITH_FILES, /* the branch in the trash that holds the files which a rollback replaced */
@@ -36,5 +36,5 @@ struct setting_set *setting_set_new(void);
 void setting_set_free(struct setting_set *set);
 json_t *setting_set_write(const struct branch *branch); /* the branch keeps it */
 void setting_set_read(struct branch *branch, const json_t *stored);
-/* Drops those that do not reach that far. */
+/* Clears every setting whose reach is less than `reach`. */
 void setting_set_narrow(struct branch *copy, enum setting_reach reach);

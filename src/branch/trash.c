@@ -27,9 +27,7 @@ bool trash_add(struct branch *branch, struct trashed trashed, struct error *erro
 void trash_unlist(const struct branch *branch)
 {
     struct core *core = branch->core;
-    for (size_t i = core->trash_count; i-- > 0;)
-        if (core->trash[i] == branch)
-            ARRAY_REMOVE(core->trash, core->trash_count, i);
+    ARRAY_REMOVE_VALUE(core->trash, core->trash_count, branch);
 }
 
 bool trash_revive(struct branch *branch, const char *name, struct error *error)

@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 
-struct pending_request {
+struct control_call {
     int64_t id;
     control_done_fn *done;
     control_progress_fn *progress;
@@ -13,7 +13,7 @@ struct control {
     struct wire *wire;
     const struct control_events *events;
     void *user;
-    struct pending_request *calls;
+    struct control_call *calls;
     size_t call_count;
     int64_t last_id;
     size_t searched; /* of the line that is arriving */
@@ -22,7 +22,7 @@ struct control {
 static void end_call(struct control *control, size_t index, json_t *result,
                      const struct error *error)
 {
-    struct pending_request call = control->calls[index];
+    struct control_call call = control->calls[index];
     ARRAY_REMOVE(control->calls, control->call_count, index);
     if (call.done)
         call.done(call.user, result, error);
@@ -36,7 +36,7 @@ static void dispatch(struct control *control, json_t *message)
     if (event && control->events->event)
         control->events->event(control->user, event, json_object_get(message, "data"));
     for (size_t i = 0; !event && i < control->call_count; i++) {
-        const struct pending_request *call = &control->calls[i];
+        const struct control_call *call = &control->calls[i];
         if (call->id != record_int(message, "id"))
             continue;
         json_t *result = json_object_get(message, "result");
@@ -96,7 +96,7 @@ void control_call(struct control *control, const char *op, json_t *args, control
                   control_progress_fn *progress, void *user)
 {
     ARRAY_PUSH(control->calls, control->call_count) =
-        (struct pending_request){++control->last_id, done, progress, user};
+        (struct control_call){++control->last_id, done, progress, user};
     json_auto_t *request = json_pack("{si sI ss so?}", "v", control_version_for(op, args), "id",
                                      (json_int_t)control->last_id, "op", op, "args", args);
     control_write(control->wire, request);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LOG_LIMIT = 4 << 20, RETRY_MS = 25, PATIENCE_MS = 30000 };
+enum { LOG_LIMIT = 4 << 20, RETRY_MS = 25, TIMEOUT_MS = 30000 };
 
 static int open_log(const struct paths *paths)
 {
@@ -74,7 +74,7 @@ int launch_connect(const struct paths *paths, bool may_start, struct error *erro
         return -1;
     AUTO_FREE char *remedy = mem_printf("See %s/server.log.", paths->state);
     /* A report without a socket means that another server is starting or stopping. */
-    for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
+    for (int waited = 0; waited < TIMEOUT_MS; waited += RETRY_MS) {
         json_auto_t *report = start_server(paths, program);
         if (json_is_object(json_object_get(report, "error"))) {
             record_unpack_error(json_object_get(report, "error"), error);

@@ -17,11 +17,10 @@ static const struct {
 int control_version_for(const char *op, const json_t *args)
 {
     int version = CONTROL_FIRST_VERSION;
-    for (size_t i = 0; i < COUNT(additions); i++) {
-        const json_t *value = json_object_get(args, additions[i].key);
-        if (text_equal(op, additions[i].op) && value && !json_is_null(value) &&
-            !json_is_false(value))
-            version = MAX(version, additions[i].version);
+    EACH (addition, additions, COUNT(additions)) {
+        const json_t *value = json_object_get(args, addition->key);
+        if (text_equal(op, addition->op) && value && !json_is_null(value) && !json_is_false(value))
+            version = MAX(version, addition->version);
     }
     return version;
 }

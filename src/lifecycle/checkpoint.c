@@ -26,16 +26,16 @@ const struct checkpoint *checkpoint_find(const struct branch *branch, const char
 {
     const struct checkpoints *all = list_of(branch);
     AUTO_STRV struct strv labels = {0};
-    for (size_t i = 0; i < all->count; i++) {
-        if (all->checkpoints[i].machine && text_equal(all->checkpoints[i].label, label))
-            return &all->checkpoints[i];
-        STRV_ADD(&labels, all->checkpoints[i].label);
+    EACH (checkpoint, all->checkpoints, all->count) {
+        if (checkpoint->machine && text_equal(checkpoint->label, label))
+            return checkpoint;
+        STRV_ADD(&labels, checkpoint->label);
     }
     AUTO_FREE char *list = strv_join(&labels, ", ");
     AUTO_FREE char *remedy = labels.count
                                  ? mem_printf("It has: %s.", list)
                                  : mem_printf("`coppice checkpoint %s` takes one.", branch->name);
-    error_set(error, remedy, "%s has no checkpoint \"%s\"", branch->name, label ? label : "");
+    error_set(error, remedy, "%s has no checkpoint \"%s\"", branch->name, text_or(label, ""));
     return NULL;
 }
 
@@ -43,16 +43,15 @@ json_t *checkpoint_list(const struct branch *branch)
 {
     const struct checkpoints *all = list_of(branch);
     json_t *list = json_array();
-    for (size_t i = 0; i < all->count; i++)
-        json_array_append_new(
-            list, PACK(checkpoint, all->checkpoints[i].label, all->checkpoints[i].created));
+    EACH (entry, all->checkpoints, all->count)
+        json_array_append_new(list, PACK(checkpoint, entry->label, entry->created));
     return list;
 }
 
 void checkpoint_machines(const struct branch *branch, struct strv *ids)
 {
-    for (size_t i = 0; i < list_of(branch)->count; i++)
-        STRV_ADD(ids, list_of(branch)->checkpoints[i].machine);
+    EACH (checkpoint, list_of(branch)->checkpoints, list_of(branch)->count)
+        STRV_ADD(ids, checkpoint->machine);
 }
 
 /* One that is being taken or removed. */
@@ -112,10 +111,10 @@ void checkpoint_take(struct job *job, struct branch *branch, const char *label)
         return;
     AUTO_FREE char *id = record_new_id();
     json_t *bases = json_array();
-    for (size_t i = 0; i < branch->repo_count; i++)
-        json_array_append_new(bases, record_pack_bytes(branch->repos[i].base));
+    EACH (repo, branch->repos, branch->repo_count)
+        json_array_append_new(bases, record_pack_bytes(repo->base));
     take_steps(job, (struct checkpointing){branch,
-                                           {mem_strdup(label ? label : number),
+                                           {mem_strdup(text_or(label, number)),
                                             mem_strdup(text_format_time(time(NULL)).text),
                                             mem_printf("%s.%s", branch->id, id), bases}});
 }

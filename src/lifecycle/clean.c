@@ -15,7 +15,7 @@ struct reclaimable {
     struct strv paths; /* to remove */
     size_t count;
     int64_t bytes;
-    bool without_trash; /* which this cleaning empties */
+    bool without_trash; /* the trash is being emptied too */
 };
 
 static void add_files(struct reclaimable *found, const char *folder, const char *suffix)
@@ -69,18 +69,18 @@ static bool has_branch_on(const struct core *core, const char *image, bool witho
     return false;
 }
 
-/* Without its folder here, a layer's image is collected. */
+/* Removing a layer's folder here lets the collector remove its image. */
 static void find_checkouts(struct core *core, struct reclaimable *found)
 {
     AUTO_FREE char *folder = mem_printf("%s/checkouts", core->paths->data);
     AUTO_STRV struct strv images = {0};
     file_list(folder, &images);
-    for (size_t i = 0; i < images.count; i++) {
-        if (has_branch_on(core, images.items[i], found->without_trash))
+    EACH (image, images.items, images.count) {
+        if (has_branch_on(core, *image, found->without_trash))
             continue;
-        int64_t size = core->local->ops->image_size(core->local, images.items[i]);
-        strv_printf(&found->paths, "%s/%s/layer.json", folder, images.items[i]);
-        strv_printf(&found->paths, "%s/%s", folder, images.items[i]);
+        int64_t size = core->local->ops->image_size(core->local, *image);
+        strv_printf(&found->paths, "%s/%s/layer.json", folder, *image);
+        strv_printf(&found->paths, "%s/%s", folder, *image);
         found->count++;
         found->bytes += MAX(size, 0);
     }
@@ -96,8 +96,8 @@ static const struct kind {
     const char *name, *description;
     void (*find)(struct core *core, struct reclaimable *found);
     bool used_by_jobs;
-    bool holds_spares;                                  /* or is held by them */
-    void (*remove)(struct job *job, struct core *core); /* for what is not in the found's paths */
+    bool holds_spares;                                  /* removing it discards the spares */
+    void (*remove)(struct job *job, struct core *core); /* for what is not a path */
     /* In place of `find`, for what takes a job to measure. It sets the item's count and size. */
     void (*reclaim)(struct job *job, struct core *core, bool dry_run, json_t *item);
 } kinds[] = {
@@ -198,9 +198,9 @@ struct job *clean_start(struct core *core, const struct clean_request *args, str
     strv_extend(&names, strv_list(&args->kinds));
     for (size_t i = 0; i < COUNT(kinds); i++)
         cleaning.chosen[i] = !names.count || strv_contains(&names, kinds[i].name);
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        while (strv_contains(&names, kinds[i].name))
-            strv_remove(&names, kinds[i].name);
+    EACH (kind, kinds, COUNT(kinds))
+        while (strv_contains(&names, kind->name))
+            strv_remove(&names, kind->name);
     if (names.count) {
         error_set(error, "`coppice clean --dry-run` lists the kinds.",
                   "there is nothing called \"%s\" to clean", names.items[0]);

@@ -4,8 +4,5 @@
 #include "branch/core.h"
 #include "lifecycle/messages.h"
 
-/*
- *  The result's "items" have each kind's name,
- * description, count and size; "free" is what the data folder's disk then has left.
- */
+/* The result is a clean_result. */
 struct job *clean_start(struct core *core, const struct clean_request *args, struct error *error);

@@ -27,8 +27,8 @@ static void free_copy(struct branch_copy *copy)
 static void check_remotes(struct job *job, struct branch_copy *copy)
 {
     const struct branch *branch = copy->branch;
-    for (size_t i = 0; i < branch->repo_count; i++)
-        remote_check_name(job, &branch->repos[i], branch->name);
+    EACH (repo, branch->repos, branch->repo_count)
+        remote_check_name(job, repo, branch->name);
 }
 
 /* Runs in the source's queue. */
@@ -54,7 +54,7 @@ static void wait_for_source(struct job *job, struct branch_copy *copy)
     copy_source_steps(job_child(job, (struct child_job){copy->source_id}), copy);
 }
 
-static void power_up(struct job *job, struct branch_copy *copy)
+static void start_copy(struct job *job, struct branch_copy *copy)
 {
     if (copy->start)
         power_on(job, copy->branch, false);
@@ -79,17 +79,16 @@ static void announce(struct job *job, struct branch_copy *copy)
 {
     copy->done = true;
     isolation_warn(job, copy->branch);
-    branch_set_activity(copy->branch, STATUS_SETTLED);
+    branch_set_activity(copy->branch, STATUS_IDLE);
     job_result(job, "branch", branch_describe(copy->branch));
 }
 
-static void take_back(struct job *job, struct branch_copy *copy)
+static void undo_copy(struct job *job, struct branch_copy *copy)
 {
     struct branch *branch = copy->branch;
     branch_forget(branch, NULL);
     branch->engine->ops->destroy(branch->engine, job, branch->id);
-    for (size_t i = 0; i < branch->repo_count; i++)
-        remote_remove(job, branch, &branch->repos[i]);
+    remote_remove_all(job, branch);
     remote_forget_store(job, branch);
 }
 
@@ -104,13 +103,11 @@ static void inherit(struct branch *branch, const struct branch *source)
     branch->limits = source->limits;
     setting_set_read(branch, setting_set_write(source));
     setting_set_narrow(branch, SETTING_INHERITED);
-    for (size_t i = 0; i < source->mount_count; i++)
-        ARRAY_PUSH(branch->mounts, branch->mount_count) = machine_mount_copy(&source->mounts[i]);
+    EACH (mount, source->mounts, source->mount_count)
+        ARRAY_PUSH(branch->mounts, branch->mount_count) = machine_mount_copy(mount);
     for (size_t i = 0; i < source->repo_count; i++) {
-        struct branch_repo *repo = &ARRAY_PUSH(branch->repos, branch->repo_count);
-        *repo = branch_repo_copy(&source->repos[i]);
-        free(repo->key);
-        repo->key = mem_printf("%s-%zu", branch->id, i);
+        ARRAY_PUSH(branch->repos, branch->repo_count) = branch_repo_copy(&source->repos[i]);
+        branch_repo_set_key(&branch->repos[i], branch->id, i);
     }
 }
 
@@ -135,11 +132,11 @@ static bool check_args(const struct branch *source, const struct create_request 
 ROUTINE(copy_branch_steps, struct branch_copy,
         .steps = {{NULL, check_remotes},
                   {"Copying", wait_for_source},
-                  {"Starting", power_up},
+                  {"Starting", start_copy},
                   {NULL, await_boot},
                   {NULL, record_copy},
                   {NULL, announce}},
-        .undo = {{NULL, take_back}}, .free_state = free_copy);
+        .undo = {{NULL, undo_copy}}, .free_state = free_copy);
 
 struct job *copy_branch(struct branch *source, const struct create_request *args,
                         struct error *error)
@@ -151,7 +148,6 @@ struct job *copy_branch(struct branch *source, const struct create_request *args
         return NULL;
     inherit(branch, source);
     bool valid = create_read_limits(args, &branch->limits, error) &&
-
                  egress_choose(branch, args, NULL, error) &&
                  isolation_choose(branch, args, isolation_of(source), error) &&
                  features_configure_branch(branch, args, error);

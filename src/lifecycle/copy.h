@@ -3,6 +3,6 @@
 
 #include "branch/branch.h"
 
-/*  Limits and network default to the source's. */
+/* Limits and network default to the source's. */
 struct job *copy_branch(struct branch *source, const struct create_request *args,
                         struct error *error);

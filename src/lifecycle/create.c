@@ -158,7 +158,7 @@ static void finish_boot(struct job *job, struct creation *creation)
         job_label(job, "Booting");
         branch_await(creation->branch, job, BRANCH_READY);
     } else {
-        power_give_back(job, creation->branch);
+        power_release(job, creation->branch);
     }
 }
 
@@ -167,8 +167,8 @@ static void record_branch(struct job *job, struct creation *creation)
     struct branch *branch = creation->branch;
     job_commit(job);
     if (branch_save_in(job, branch))
-        for (size_t i = 0; i < branch->repo_count; i++)
-            remote_add(job, branch, &branch->repos[i]);
+        EACH (repo, branch->repos, branch->repo_count)
+            remote_add(job, branch, repo);
 }
 
 static void announce(struct job *job, struct creation *creation)
@@ -176,23 +176,21 @@ static void announce(struct job *job, struct creation *creation)
     creation->done = true;
     if (creation->start)
         spare_expect_more(job, creation->branch);
-    branch_set_activity(creation->branch, STATUS_SETTLED);
+    branch_set_activity(creation->branch, STATUS_IDLE);
     job_result(job, "branch", branch_describe(creation->branch));
 }
 
-static void take_back(struct job *job, struct creation *creation)
+static void undo_machine(struct job *job, struct creation *creation)
 {
     struct branch *branch = creation->branch;
     branch_forget(branch, NULL);
     branch->engine->ops->destroy(branch->engine, job, branch->id);
 }
 
-static void take_back_repos(struct job *job, struct creation *creation)
+static void undo_repos(struct job *job, struct creation *creation)
 {
-    struct branch *branch = creation->branch;
-    for (size_t i = 0; i < branch->repo_count; i++)
-        remote_remove(job, branch, &branch->repos[i]);
-    remote_forget_store(job, branch);
+    remote_remove_all(job, creation->branch);
+    remote_forget_store(job, creation->branch);
 }
 
 enum { MOST_CORES = 4096, LEAST_MEMORY = 32 << 20, LEAST_PROCESSES = 32, MOST_PROCESSES = 4000000 };
@@ -237,7 +235,7 @@ static bool choose_host(struct branch *branch, const struct create_request *args
 
 struct branch *create_reserve(struct core *core, const char *name, struct error *error)
 {
-    if (!branch_check_name(name ? name : "", error))
+    if (!branch_check_name(text_or(name, ""), error))
         return NULL;
     if (!branch_by_name(core, name, NULL))
         return branch_new(core, NULL, name);
@@ -285,7 +283,7 @@ static bool configure(struct creation *creation, const struct create_request *ar
         return false;
     library_read(core->paths, creation->folder, &creation->catalog);
     if (!choose_host(branch, args, error) ||
-        !recipe_find(&creation->recipe, &creation->catalog, args->from ? args->from : usual, NULL,
+        !recipe_find(&creation->recipe, &creation->catalog, text_or(args->from, usual), NULL,
                      error) ||
         !follow_recipe(creation, error) || !create_read_limits(args, &branch->limits, error) ||
         !read_inbox(args, branch, error) ||
@@ -315,7 +313,7 @@ ROUTINE(create_branch_steps, struct creation,
                   {NULL, finish_boot},
                   {NULL, record_branch},
                   {NULL, announce}},
-        .undo = {{NULL, take_back}, {NULL, take_back_repos}}, .free_state = free_creation);
+        .undo = {{NULL, undo_machine}, {NULL, undo_repos}}, .free_state = free_creation);
 
 struct job *create_from_template(struct core *core, const struct create_request *args,
                                  struct error *error)

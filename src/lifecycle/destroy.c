@@ -10,7 +10,7 @@ struct destruction {
     struct discard discard; /* its branch is NULL once that is gone */
     struct core *core;
     char *id;
-    bool left_checkouts;
+    bool removed_remotes;
 };
 
 static void free_destruction(struct destruction *destruction)
@@ -24,34 +24,28 @@ static void prepare(struct job *job, struct destruction *destruction)
     discard_prepare(job, &destruction->discard);
 }
 
-static void remove_remotes(struct job *job, struct branch *branch)
-{
-    for (size_t i = 0; i < branch->repo_count; i++)
-        remote_remove(job, branch, &branch->repos[i]);
-}
-
-SUBROUTINE(leave_checkouts_steps, struct branch, .finally = {{NULL, remove_remotes}});
+SUBROUTINE(remove_remotes_steps, struct branch, .finally = {{NULL, remote_remove_all}});
 
 /*
- * While the branch is still there: after a crash, the next server adds a live branch's missing
- * remote again, but removes none. A checkout that refuses holds nothing up.
+ * Runs before the branch is removed, because recovery after a crash adds a live branch's missing
+ * remote but never removes one. A failure here does not stop the destroy.
  */
-static void leave_checkouts(struct job *job, struct destruction *destruction)
+static void remove_remotes(struct job *job, struct destruction *destruction)
 {
     job_commit(job);
-    destruction->left_checkouts = true;
-    leave_checkouts_steps(job, destruction->discard.branch);
+    destruction->removed_remotes = true;
+    remove_remotes_steps(job, destruction->discard.branch);
 }
 
-static void return_to_checkouts(struct job *job, struct destruction *destruction)
+static void restore_remotes(struct job *job, struct destruction *destruction)
 {
     struct branch *branch = destruction->discard.branch;
-    for (size_t i = 0; branch && destruction->left_checkouts && i < branch->repo_count; i++)
+    for (size_t i = 0; branch && destruction->removed_remotes && i < branch->repo_count; i++)
         remote_put_back(job, branch, &branch->repos[i]);
 }
 
 /* One step, so that nothing can write the live branch's record after the copy has replaced it. */
-static void give_up(struct job *job, struct destruction *destruction)
+static void trash_or_purge(struct job *job, struct destruction *destruction)
 {
     struct discard *discard = &destruction->discard;
     struct branch *branch = discard->branch;
@@ -76,9 +70,10 @@ static void conclude(struct job *job, struct destruction *destruction)
     discard_conclude(job, destruction->core, destruction->id);
 }
 
-ROUTINE(destroy_branch_steps, struct destruction,
-        .steps = {{NULL, prepare}, {NULL, leave_checkouts}, {NULL, give_up}, {NULL, conclude}},
-        .undo = {{NULL, return_to_checkouts}}, .free_state = free_destruction);
+ROUTINE(
+    destroy_branch_steps, struct destruction,
+    .steps = {{NULL, prepare}, {NULL, remove_remotes}, {NULL, trash_or_purge}, {NULL, conclude}},
+    .undo = {{NULL, restore_remotes}}, .free_state = free_destruction);
 
 struct job *destroy_branch(struct branch *branch, unsigned flags)
 {

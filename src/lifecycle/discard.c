@@ -16,8 +16,8 @@
 
 /* In seconds. */
 enum {
-    FORCED_PATIENCE = 30,  /* with a host that has stopped answering */
-    SHUTDOWN_PATIENCE = 3, /* with a local container, which loses no written data if it is killed */
+    FORCED_TIMEOUT = 30,  /* with a host that has stopped answering */
+    SHUTDOWN_TIMEOUT = 3, /* with a local container, which loses no written data if it is killed */
 };
 
 #define CANNOT_KEEP "`coppice clean` makes room; --force goes on without keeping them."
@@ -47,8 +47,8 @@ static void reach_host(struct job *job, struct discard *discard)
 
 SUBROUTINE(reach_host_steps, struct discard, .steps = {{NULL, reach_host}});
 
-/* A destroy can do without a host that is known to be down, but not with a stale status. */
-static void learn_status(struct job *job, struct discard *discard)
+/* A destroy goes on if the host is known to be down, but waits while its status is unknown. */
+static void refresh_status(struct job *job, struct discard *discard)
 {
     if (discard->rollback)
         reach_host(job, discard);
@@ -88,7 +88,7 @@ static void stop(struct job *job, struct discard *discard)
     discard->was_running = branch_is_running(branch);
     discard->was_paused = branch_is_paused(branch);
     bool local_container = !branch->engine->can.remote && !branch->vm;
-    int seconds = local_container ? SHUTDOWN_PATIENCE : discard->force ? FORCED_PATIENCE : 0;
+    int seconds = local_container ? SHUTDOWN_TIMEOUT : discard->force ? FORCED_TIMEOUT : 0;
     if (!branch_obstacle(branch).reason)
         shut_down_steps(attempt(job, discard, seconds), discard);
 }
@@ -143,11 +143,11 @@ SUBROUTINE(measure_steps, struct discard, .steps = {{NULL, measure}});
 static void try_to_measure(struct job *job, struct discard *discard)
 {
     if (discard->keep && !branch_obstacle(discard->branch).reason)
-        measure_steps(attempt(job, discard, discard->force ? FORCED_PATIENCE : 0), discard);
+        measure_steps(attempt(job, discard, discard->force ? FORCED_TIMEOUT : 0), discard);
 }
 
 SUBROUTINE(discard_prepare_steps, struct discard,
-           .steps = {{NULL, learn_status},
+           .steps = {{NULL, refresh_status},
                      {NULL, check_beforehand},
                      {"Shutting down", stop},
                      {NULL, check_stop},
@@ -184,19 +184,19 @@ bool discard_keep(struct job *job, const struct discard *discard, struct branch 
     return false;
 }
 
-static void tell_how_to_restore(struct job *job, const struct branch *branch)
+static void note_restore(struct job *job, const struct branch *branch)
 {
     const struct trashed *trashed = branch->trashed;
     AUTO_FREE char *name = archive_name_of(branch);
     AUTO_ERROR struct error problem = {0};
     struct retention retention;
-    bool settled = retention_load(branch->core->paths, &retention, &problem);
+    bool config_ok = retention_load(branch->core->paths, &retention, &problem);
     int64_t days = retention_until(retention, 0, trashed->size) / (24 * 60 * 60);
     job_result(job, "restore", json_string(name));
     job_note(job, "`coppice restore %s` %s for up to %d day%s", name,
              trashed->rolled_back ? "brings back the replaced files" : "undoes this", (int)days,
              days == 1 ? "" : "s");
-    if (!settled)
+    if (!config_ok)
         job_note(job, "nothing expires from the trash until this is mended: %s", problem.message);
     else if (trashed->size >= 0 && retention_is_oversize(retention, trashed->size))
         job_note(job,
@@ -216,5 +216,5 @@ void discard_conclude(struct job *job, struct core *core, const char *id)
         job_await(job, purge_completion(core, core->local));
     const struct branch *kept = trash_find(core, id);
     if (kept && trash_has_files(kept))
-        tell_how_to_restore(job, kept);
+        note_restore(job, kept);
 }

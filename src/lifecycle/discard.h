@@ -31,5 +31,5 @@ void discard_prepare(struct job *job, struct discard *discard);
  * the step has failed, unless the files were not to be kept or the caller forces it.
  */
 bool discard_keep(struct job *job, const struct discard *discard, struct branch *copy);
-/* Once they are given up: makes room, and says how to get `id` back. */
+/* After the files are trashed or purged: frees disk space, and notes how to restore `id`. */
 void discard_conclude(struct job *job, struct core *core, const char *id);

@@ -16,8 +16,8 @@
 enum {
     LOW_PART = 5, /* of a small disk, a fifth counts as low and a twentieth as the reserve */
     RESERVE_PART = 20,
-    LEEWAY = 16 << 20,     /* for a branch that the user lets go on, in order to tidy up */
-    REGRET_SECONDS = 3600, /* the trash keeps that much of the past until the reserve is reached */
+    LEEWAY = 16 << 20,   /* what a resumed branch may add, so that it can be cleaned up */
+    UNDO_SECONDS = 3600, /* newer trash is kept until the disk is down to its reserve */
 };
 
 struct space {
@@ -29,9 +29,9 @@ struct space {
 /* What the watch remembers of a branch. */
 struct disk_use {
     bool seen;
-    int64_t excused; /* what it may use despite its limit */
-    int64_t settled; /* what it used before the disk ran short */
-    int job;         /* that last paused it */
+    int64_t allowed;  /* what it may use despite its limit */
+    int64_t baseline; /* what it used before the disk ran short */
+    int job;          /* the id of the job that last paused it */
 };
 
 static const struct setting disk_use_setting = {.size = sizeof(struct disk_use)};
@@ -69,13 +69,13 @@ static bool is_freeing(const struct core *core)
     return jobs_unfinished(core->jobs, queue);
 }
 
-bool disk_reclaim(struct core *core, struct job *told)
+bool disk_reclaim(struct core *core, struct job *note_job)
 {
     struct space space = measure(core);
     if (space.low && !is_freeing(core) &&
-        !purge_for_room(core, told, space.below_low, time(NULL) - REGRET_SECONDS) &&
+        !purge_for_room(core, note_job, space.below_low, time(NULL) - UNDO_SECONDS) &&
         space.in_reserve)
-        purge_for_room(core, told, space.below_reserve, INT64_MAX);
+        purge_for_room(core, note_job, space.below_reserve, INT64_MAX);
     return space.in_reserve;
 }
 
@@ -88,43 +88,44 @@ char *disk_warning(const struct core *core)
                      : NULL;
 }
 
-struct halt {
+struct auto_pause {
     struct branch *branch;
     char *reason;
 };
 
-static void freeze(struct job *job, struct halt *halt)
+static void freeze(struct job *job, struct auto_pause *pause)
 {
-    if (branch_is_running(halt->branch))
-        pause_branch(job, halt->branch, halt->reason);
+    if (branch_is_running(pause->branch))
+        pause_branch(job, pause->branch, pause->reason);
     else
         job_return(job);
 }
 
 /* A command in the branch would otherwise just hang. */
-static void tell(struct job *job UNUSED, struct halt *halt)
+static void notify(struct job *job UNUSED, struct auto_pause *pause)
 {
-    const char *name = halt->branch->name;
+    const char *name = pause->branch->name;
     AUTO_FREE char *text = mem_printf(
-        "%s was paused because %s. `coppice resume %s` lets it go on.", name, halt->reason, name);
+        "%s was paused because %s. `coppice resume %s` lets it go on.", name, pause->reason, name);
     log_line("%s", text);
-    exec_remark(halt->branch, text);
+    exec_notify(pause->branch, text);
 }
 
-static void free_halt(struct halt *halt)
+static void free_auto_pause(struct auto_pause *pause)
 {
-    free(halt->reason);
+    free(pause->reason);
 }
 
-ROUTINE(halt_steps, struct halt, .steps = {{NULL, freeze}, {NULL, tell}}, .free_state = free_halt);
+ROUTINE(auto_pause_steps, struct auto_pause, .steps = {{NULL, freeze}, {NULL, notify}},
+        .free_state = free_auto_pause);
 
 /* Takes the reason. Returns the job's id. */
-static int halt(struct branch *branch, char *reason)
+static int start_pause(struct branch *branch, char *reason)
 {
     AUTO_FREE char *why = mem_printf("%s is being paused because %s", branch->name, reason);
     branch_preempt(branch, JOB_INTERRUPTIBLE, why);
     struct job *job = branch_job(branch, NULL);
-    halt_steps(job, (struct halt){branch, reason});
+    auto_pause_steps(job, (struct auto_pause){branch, reason});
     return job_info(job)->id;
 }
 
@@ -141,30 +142,29 @@ static void watch_branch(struct branch *branch, struct space space)
     bool short_of_space = space.in_reserve;
     bool over = branch->limits.disk && used > (int64_t)branch->limits.disk;
     if (!short_of_space || !use->seen)
-        use->settled = used;
+        use->baseline = used;
     use->seen = true;
-    use->excused = over ? MIN(use->excused, used + LEEWAY) : 0;
+    use->allowed = over ? MIN(use->allowed, used + LEEWAY) : 0;
     if (!over && !short_of_space && !branch->pause_reason)
         return;
     if (branch->activity || jobs_find(branch->core->jobs, use->job))
         return;
     bool paused = branch_is_paused(branch);
-    /* The reason goes when it is resumed, and is given anew if the server that paused it has gone.
-     */
+    /* Clear the reason after a resume, and set it again if an earlier server did the pause. */
     if (paused ? over && !branch->pause_reason : branch->pause_reason != NULL) {
         free(branch->pause_reason);
         branch->pause_reason = paused ? describe_excess(branch) : NULL;
         core_changed(branch->core);
     }
     if (paused || branch->bare || !branch_is_running(branch)) {
-        use->excused = used + LEEWAY;
-        use->settled = used;
-    } else if (over && used > use->excused) {
-        use->excused = used + LEEWAY;
-        use->job = halt(branch, describe_excess(branch));
-    } else if (short_of_space && used > use->settled + LEEWAY && !is_freeing(branch->core)) {
-        use->settled = used;
-        use->job = halt(branch, mem_strdup("it was filling the host's disk"));
+        use->allowed = used + LEEWAY;
+        use->baseline = used;
+    } else if (over && used > use->allowed) {
+        use->allowed = used + LEEWAY;
+        use->job = start_pause(branch, describe_excess(branch));
+    } else if (short_of_space && used > use->baseline + LEEWAY && !is_freeing(branch->core)) {
+        use->baseline = used;
+        use->job = start_pause(branch, mem_strdup("it was filling the host's disk"));
     }
 }
 

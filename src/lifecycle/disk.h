@@ -12,6 +12,6 @@ extern const struct feature disk_feature;
 
 int64_t disk_free(const struct core *core); /* where the data folder is */
 bool disk_is_low(const struct core *core);
-/* Purges what a low disk calls for, with notes for `told` if set. True if it is nearly full. */
-bool disk_reclaim(struct core *core, struct job *told);
+/* Purges what a low disk calls for, with notes for `note_job` if set. True if it is nearly full. */
+bool disk_reclaim(struct core *core, struct job *note_job);
 char *disk_warning(const struct core *core); /* NULL unless it is low; the caller frees it */

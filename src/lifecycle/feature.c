@@ -30,10 +30,10 @@ static void list(struct request *request)
     struct core *core = request->core;
     AUTO_STRV struct strv notes = {0};
     strv_extend(&notes, strv_list(&core->problems));
-    for (size_t i = 0; i < core->branch_count; i++)
-        if (core->branches[i]->pause_reason)
-            strv_printf(&notes, "%s was paused because %s", core->branches[i]->name,
-                        core->branches[i]->pause_reason);
+    EACH (branch, core->branches, core->branch_count)
+        if ((*branch)->pause_reason)
+            strv_printf(&notes, "%s was paused because %s", (*branch)->name,
+                        (*branch)->pause_reason);
     AUTO_FREE char *warning = disk_warning(core);
     STRV_ADD(&notes, warning);
     request_reply(request, json_pack("{so so}", "branches", events_describe_branches(core), "notes",
@@ -66,7 +66,6 @@ static void freeze(struct job *job, struct branch *branch, const json_t *json UN
 
 static bool set_disk_limit(struct job *job, struct branch *branch, const char *size)
 {
-
     struct limits before = branch->limits;
     bool valid =
         create_read_limits(&(struct create_request){.disk = size}, &branch->limits, job_error(job));
@@ -92,7 +91,7 @@ static void resume(struct job *job, struct branch *branch, const json_t *json)
 static void give_name(struct job *job, struct branch *branch, const json_t *json)
 {
     PARSED(rename_request, args, json);
-    rename_branch(job, branch, args.name ? args.name : "");
+    rename_branch(job, branch, text_or(args.name, ""));
 }
 
 static void take_checkpoint(struct job *job, struct branch *branch, const json_t *json)
@@ -130,7 +129,7 @@ static void destroy(struct request *request)
             : NULL;
     struct branch *branch = trashed ? NULL : request_branch(request);
     if (branch) {
-        request->doomed = mem_strdup(branch->id);
+        request->destroyed_id = mem_strdup(branch->id);
         request_follow(request, destroy_branch(branch, (args.force ? DESTROY_FORCE : 0) |
                                                            (args.purge ? DESTROY_PURGE : 0)));
     } else if (trashed && purge_branch(trashed, &request->error)) {

@@ -26,7 +26,7 @@ static void change(struct job *job, struct pausing *pausing)
 
 static void announce(struct job *job UNUSED, struct pausing *pausing)
 {
-    branch_set_activity(pausing->branch, STATUS_SETTLED);
+    branch_set_activity(pausing->branch, STATUS_IDLE);
 }
 
 static void free_pausing(struct pausing *pausing)
@@ -38,17 +38,12 @@ ROUTINE(set_paused_steps, struct pausing,
         .steps = {{NULL, reach_host}, {NULL, change}, {NULL, announce}},
         .free_state = free_pausing);
 
-static void set_paused(struct job *job, struct pausing pausing)
-{
-    set_paused_steps(job, pausing);
-}
-
 void pause_branch(struct job *job, struct branch *branch, const char *reason)
 {
-    set_paused(job, (struct pausing){branch, true, mem_strdup(reason)});
+    set_paused_steps(job, (struct pausing){branch, true, mem_strdup(reason)});
 }
 
 void pause_end(struct job *job, struct branch *branch)
 {
-    set_paused(job, (struct pausing){branch, false});
+    set_paused_steps(job, (struct pausing){branch, false});
 }

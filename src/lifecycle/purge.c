@@ -19,18 +19,8 @@ static void await_room(struct job *job, struct branch *branch)
     job_await(job, purge_completion(core, core->local));
 }
 
-static void remove_refs(struct job *job, struct branch *branch)
-{
-    remote_forget_store(job, branch);
-}
-
-static void free_purged(struct branch *branch)
-{
-    branch_free(branch);
-}
-
 SUBROUTINE(purge_branch_steps, struct branch, .steps = {{NULL, await_room}},
-           .finally = {{NULL, remove_refs}}, .free_state = free_purged);
+           .finally = {{NULL, remote_forget_store}}, .free_state = branch_free);
 
 bool purge_branch(struct branch *branch, struct error *error)
 {
@@ -40,7 +30,7 @@ bool purge_branch(struct branch *branch, struct error *error)
     trash_unlist(branch);
     journal_remove(core->paths, branch->id);
     struct job *job = job_new(core->jobs, "purge", NULL, NULL);
-    job_commit(job); /* after a server that stopped in order, nothing would look for these refs */
+    job_commit(job); /* only crash recovery would find these refs again */
     purge_branch_steps(job, branch);
     collect_on(core, branch->engine);
     core_changed(core);
@@ -75,20 +65,20 @@ static struct host_trash trash_of(const struct core *core, const struct engine *
     return trash;
 }
 
-/* Frees the trash. True if anything went. */
-static bool purge_chosen(struct host_trash trash, struct job *told)
+/* Purges the chosen items and frees `trash`. True if any was purged. */
+static bool purge_chosen(struct host_trash trash, struct job *note_job)
 {
     bool any = false;
     for (size_t i = 0; i < trash.count; i++) {
-        if (!trash.items[i].goes)
+        if (!trash.items[i].purge_reason)
             continue;
         AUTO_ERROR struct error error = {0};
         AUTO_FREE char *text = mem_printf("the files kept from %s were deleted, because %s",
-                                          trash.branches[i]->name, trash.items[i].goes);
+                                          trash.branches[i]->name, trash.items[i].purge_reason);
         bool purged = purge_branch(trash.branches[i], &error);
         log_line("%s", purged ? text : error.message);
-        if (purged && told)
-            job_note(told, "%s", text);
+        if (purged && note_job)
+            job_note(note_job, "%s", text);
         any |= purged;
     }
     free(trash.branches);
@@ -96,7 +86,7 @@ static bool purge_chosen(struct host_trash trash, struct job *told)
     return any;
 }
 
-void purge_overdue(struct core *core, struct job *told)
+void purge_overdue(struct core *core, struct job *note_job)
 {
     struct retention retention;
     if (!core->trash_count || !retention_load(core->paths, &retention, NULL))
@@ -104,15 +94,15 @@ void purge_overdue(struct core *core, struct job *told)
     for (size_t i = 0; i < core->engine_count; i++) {
         struct host_trash trash = trash_of(core, core->engines[i]);
         retention_apply(retention, trash.items, trash.count, time(NULL));
-        purge_chosen(trash, told);
+        purge_chosen(trash, note_job);
     }
 }
 
-bool purge_for_room(struct core *core, struct job *told, int64_t wanted, int64_t before)
+bool purge_for_room(struct core *core, struct job *note_job, int64_t wanted, int64_t before)
 {
     struct host_trash trash = trash_of(core, core->local);
     retention_make_room(trash.items, trash.count, wanted, before);
-    return purge_chosen(trash, told);
+    return purge_chosen(trash, note_job);
 }
 
 struct late_stop {

@@ -42,8 +42,8 @@ static void take_name(struct job *job, struct renaming *renaming)
         return;
     }
     branch_set_activity(branch, branch->activity); /* which tells everyone */
-    for (size_t i = 0; i < branch->repo_count; i++)
-        remote_rename(job, branch, &branch->repos[i], renaming->name);
+    EACH (repo, branch->repos, branch->repo_count)
+        remote_rename(job, branch, repo, renaming->name);
 }
 
 static void free_renaming(struct renaming *renaming)

@@ -44,9 +44,9 @@ static bool is_available(const struct core *core, const char *name, struct error
 
 static void check_remotes(struct job *job, struct restoration *restoration)
 {
-    for (size_t i = 0; i < restoration->work.repo_count; i++)
-        if (has_checkout(&restoration->work.repos[i]))
-            remote_check_name(job, &restoration->work.repos[i], restoration->name);
+    EACH (repo, restoration->work.repos, restoration->work.repo_count)
+        if (has_checkout(repo))
+            remote_check_name(job, repo, restoration->name);
 }
 
 static void take_out(struct job *job, struct restoration *restoration)
@@ -70,8 +70,7 @@ static void take_out(struct job *job, struct restoration *restoration)
 static void add_remotes(struct job *job, struct restoration *restoration)
 {
     struct branch *branch = restoration->branch;
-    for (size_t i = 0; i < branch->repo_count; i++) {
-        const struct branch_repo *repo = &branch->repos[i];
+    EACH (repo, branch->repos, branch->repo_count) {
         if (has_checkout(repo))
             (restoration->last_of_its_name ? remote_put_back : remote_add)(job, branch, repo);
         else if (repo->checkout)
@@ -81,8 +80,8 @@ static void add_remotes(struct job *job, struct restoration *restoration)
 }
 
 /*
- * A boot empties /tmp, where agents do leave work. This rule sorts before that one and differs from
- * it in its age, so systemd-tmpfiles ignores the other. Its second line removes the file again.
+ * A boot empties /tmp, where agents do leave work. This rule sorts before systemd's own for /tmp
+ * and has another age, so systemd-tmpfiles ignores that one. Its second line removes this file.
  */
 static void write_tmp_rule(struct job *job, struct maintenance *maintenance)
 {
@@ -93,19 +92,19 @@ static void write_tmp_rule(struct job *job, struct maintenance *maintenance)
              (struct run_input){0}, (struct job_capture){"cannot keep /tmp from being emptied"});
 }
 
-ROUTINE(spare_tmp_steps, struct maintenance,
+ROUTINE(keep_tmp_steps, struct maintenance,
         .steps = {{NULL, maintenance_begin}, {NULL, write_tmp_rule}},
         .finally = {{NULL, maintenance_end}});
 
-static void spare_tmp(struct job *job, struct branch *branch)
+static void keep_tmp(struct job *job, struct branch *branch)
 {
     if (!branch_is_running(branch))
-        spare_tmp_steps(job, (struct maintenance){branch});
+        keep_tmp_steps(job, (struct maintenance){branch});
 }
 
 static void power_up(struct job *job, struct restoration *restoration)
 {
-    spare_tmp(job, restoration->branch);
+    keep_tmp(job, restoration->branch);
     if (restoration->start)
         power_start(job, restoration->branch);
 }
@@ -156,16 +155,16 @@ ROUTINE(restore_start_steps, struct restoration,
 struct job *restore_start(struct core *core, const struct restore_request *args,
                           struct error *error)
 {
-    const char *asked = args->branch ? args->branch : "", *as = args->as;
-    const struct branch *branch = archive_find_trashed(core, asked, as != NULL, error);
-    if (!branch || !is_available(core, as ? as : asked, error))
+    const char *given = text_or(args->branch, ""), *name = text_or(args->as, given);
+    const struct branch *branch = archive_find_trashed(core, given, args->as != NULL, error);
+    if (!branch || !is_available(core, name, error))
         return NULL;
     AUTO_FREE char *listed = archive_name_of(branch);
-    AUTO_FREE char *title = mem_printf("restore %s", asked);
-    struct job *job = job_new(core->jobs, branch->id, as ? as : asked, title);
+    AUTO_FREE char *title = mem_printf("restore %s", given);
+    struct job *job = job_new(core->jobs, branch->id, name, title);
     struct restoration *restoration = restore_start_steps(job, (struct restoration){0});
     work_from_branch(&restoration->work, branch);
-    restoration->name = mem_strdup(as ? as : asked);
+    restoration->name = mem_strdup(name);
     restoration->saved = mem_strdup(branch->trashed->saved);
     restoration->start = branch->trashed->was_running && !args->no_start;
     restoration->last_of_its_name = !branch->trashed->rolled_back &&

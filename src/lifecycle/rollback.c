@@ -57,10 +57,8 @@ static void make_copy(struct job *job, struct rollback *rollback)
         return;
     struct branch *copy = rollback->copy = branch_copy(branch, rollback->kept_id);
     setting_set_narrow(copy, SETTING_WITH_FILES);
-    for (size_t i = 0; i < copy->repo_count; i++) {
-        free(copy->repos[i].key);
-        copy->repos[i].key = mem_printf("%s-%zu", copy->id, i);
-    }
+    for (size_t i = 0; i < copy->repo_count; i++)
+        branch_repo_set_key(&copy->repos[i], copy->id, i);
     copy_refs_steps(unless_forced(job, rollback), rollback);
 }
 
@@ -78,7 +76,7 @@ static void mark_refs(struct job *job, struct rollback *rollback)
 
 SUBROUTINE(mark_refs_steps, struct rollback, .steps = {{NULL, mark_refs}});
 
-static void void_what_was_shown(struct job *job, struct rollback *rollback)
+static void invalidate_shown(struct job *job, struct rollback *rollback)
 {
     mark_refs_steps(unless_forced(job, rollback), rollback);
 }
@@ -128,14 +126,14 @@ static void settle(struct job *job, struct rollback *rollback)
         purge_branch(kept, job_error(job));
     if (rollback->copy && !purge_branch(rollback->copy, job_error(job)))
         branch_free(rollback->copy);
-    branch_set_activity(branch, STATUS_SETTLED);
+    branch_set_activity(branch, STATUS_IDLE);
 }
 
 ROUTINE(rollback_branch_steps, struct rollback,
         .steps = {{NULL, prepare},
                   {NULL, make_copy},
                   {NULL, record_copy},
-                  {NULL, void_what_was_shown},
+                  {NULL, invalidate_shown},
                   {"Restoring its files", replace_files},
                   {NULL, restore_bases},
                   {NULL, conclude},

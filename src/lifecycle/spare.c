@@ -11,9 +11,9 @@
 #include "template/library.h"
 
 enum {
-    USUAL_MOST = 3,
-    USUAL_SECONDS = 1800,
-    LULL_MS = 1000, /* a boot would slow down the first commands in the new branch */
+    DEFAULT_MOST = 3,
+    DEFAULT_SECONDS = 1800,
+    IDLE_MS = 1000, /* a boot would slow down the first commands in the new branch */
     NO_SUCH_COMMAND = 127,
 };
 
@@ -25,7 +25,7 @@ struct spare_slot {
     struct limits limits;
     uint64_t used;
     char *machine; /* the id of its spare, booted or booting; or NULL */
-    bool hopeless; /* a spare of this image has failed */
+    bool failed;   /* a spare of this image has failed */
 };
 
 struct spares {
@@ -47,24 +47,22 @@ struct spare_settings {
 static bool read_settings(const struct core *core, struct spare_settings *settings,
                           struct error *error)
 {
-    *settings = (struct spare_settings){0, USUAL_SECONDS};
+    *settings = (struct spare_settings){0, DEFAULT_SECONDS};
     if (text_equal(getenv("COPPICE_SPARES"), "off"))
         return true;
     const struct yaml_node *node;
     bool on = true;
-    long most = USUAL_MOST;
+    long most = DEFAULT_MOST;
     if (!config_read(core->paths, "spares", &node, error))
         return false;
     if (!node || node->kind != YAML_MAP) {
         if (!yaml_read_bool(node, &on, error))
             return false;
-    } else {
-        if (!yaml_only_keys(node, LIST("most", "seconds"), error))
-            return false;
-        if (!yaml_read_int(yaml_get(node, "most"), 0, 100, &most, error) ||
-            !yaml_read_int(yaml_get(node, "seconds"), 1, 30 * 24 * 3600L, &settings->seconds,
-                           error))
-            return false;
+    } else if (!yaml_only_keys(node, LIST("most", "seconds"), error) ||
+               !yaml_read_int(yaml_get(node, "most"), 0, 100, &most, error) ||
+               !yaml_read_int(yaml_get(node, "seconds"), 1, 30 * 24 * 3600L, &settings->seconds,
+                              error)) {
+        return false;
     }
     settings->most = on ? most : 0;
     return true;
@@ -114,7 +112,7 @@ static void boot(struct job *job, struct spare_job *spare)
     power_start(job, spare->machine);
 }
 
-static void ask_for_health(struct job *job, struct spare_job *spare)
+static void read_health(struct job *job, struct spare_job *spare)
 {
     link_run(job, spare->machine->link,
              &(struct command){LIST("sh", "-c", "systemctl is-system-running --wait")},
@@ -149,10 +147,9 @@ static void end_spare_job(struct spare_job *spare)
     collect_everywhere(core);
 }
 
-ROUTINE(
-    start_spare_steps, struct spare_job,
-    .steps = {{NULL, create_machine}, {NULL, boot}, {NULL, ask_for_health}, {NULL, check_health}},
-    .undo = {{NULL, destroy_machine}}, .free_state = end_spare_job);
+ROUTINE(start_spare_steps, struct spare_job,
+        .steps = {{NULL, create_machine}, {NULL, boot}, {NULL, read_health}, {NULL, check_health}},
+        .undo = {{NULL, destroy_machine}}, .free_state = end_spare_job);
 
 static void start_spare(struct spares *spares, struct spare_slot *slot)
 {
@@ -197,7 +194,7 @@ static void drop_all(struct core *core)
         drop_slot(spares, 0);
 }
 
-/* False if there is no telling any more what the next such branch would be made of. */
+/* Follows a rebuild of the template. False if the next branch's image cannot be predicted. */
 static bool follow_template(struct spares *spares, struct spare_slot *slot)
 {
     struct core *core = spares->core;
@@ -213,7 +210,7 @@ static bool follow_template(struct spares *spares, struct spare_slot *slot)
             return false;
         drop_spare(spares, slot, NULL);
         mem_replace(&slot->image, record.image);
-        slot->hopeless = false;
+        slot->failed = false;
     }
     mem_replace(&slot->template_image, record.image);
     return true;
@@ -241,7 +238,7 @@ static void tick(struct core *core)
     struct spare_settings settings;
     read_settings(core, &settings, NULL);
     uint64_t now = uv_now(core->loop);
-    bool may_boot = !note_jobs(spares) && now - spares->busy >= LULL_MS && !disk_is_low(core);
+    bool may_boot = !note_jobs(spares) && now - spares->busy >= IDLE_MS && !disk_is_low(core);
     bool look = spares->busy >= spares->looked;
     spares->looked = now;
     for (size_t i = spares->count; i-- > 0;) {
@@ -255,9 +252,9 @@ static void tick(struct core *core)
         const struct branch *machine = machine_of(spares, slot);
         bool booting = machine && jobs_unfinished(core->jobs, machine->id);
         if (slot->machine && !booting && !(machine && branch_is_running(machine))) {
-            slot->hopeless = !machine;
+            slot->failed = !machine;
             drop_spare(spares, slot, NULL);
-        } else if (may_boot && !slot->machine && !slot->hopeless) {
+        } else if (may_boot && !slot->machine && !slot->failed) {
             start_spare(spares, slot);
             booting = true;
         }
@@ -279,7 +276,7 @@ static void give_name(struct job *job, struct branch *branch)
 
 SUBROUTINE(spare_claim_steps, struct branch, .steps = {{NULL, await_link}, {NULL, give_name}});
 
-/* The branch opens a link of its own, so that all who equip a branch do so as they always do. */
+/* The branch opens its own link, so that every feature's branch_linked hook runs as usual. */
 bool spare_claim(struct job *job, struct branch *branch)
 {
     struct spares *spares = spares_of(branch->core);
@@ -287,8 +284,7 @@ bool spare_claim(struct job *job, struct branch *branch)
     if (!could_use_spare(branch) || !spares->count ||
         !read_settings(branch->core, &settings, NULL) || !settings.most)
         return false;
-    for (size_t i = 0; i < spares->count; i++) {
-        struct spare_slot *slot = &spares->slots[i];
+    EACH (slot, spares->slots, spares->count) {
         struct branch *machine = machine_of(spares, slot);
         AUTO_ERROR struct error error = {0};
         if (!suits(slot, branch) || !is_ready(machine))
@@ -334,17 +330,19 @@ void spare_expect_more(struct job *job, const struct branch *branch)
 
 size_t spares_ready(const struct core *core)
 {
+    const struct spares *spares = spares_of(core);
     size_t ready = 0;
-    for (size_t i = 0; i < spares_of(core)->count; i++)
-        ready += is_ready(machine_of(spares_of(core), &spares_of(core)->slots[i]));
+    EACH (slot, spares->slots, spares->count)
+        ready += is_ready(machine_of(spares, slot));
     return ready;
 }
 
 int64_t spares_disk(const struct core *core)
 {
+    const struct spares *spares = spares_of(core);
     int64_t bytes = 0;
-    for (size_t i = 0; i < spares_of(core)->count; i++) {
-        const struct branch *machine = machine_of(spares_of(core), &spares_of(core)->slots[i]);
+    EACH (slot, spares->slots, spares->count) {
+        const struct branch *machine = machine_of(spares, slot);
         bytes += machine ? MAX(machine->history.last.disk, 0) : 0;
     }
     return bytes;
@@ -352,8 +350,9 @@ int64_t spares_disk(const struct core *core)
 
 void spares_discard(struct job *job, struct core *core)
 {
-    for (size_t i = 0; i < spares_of(core)->count; i++)
-        drop_spare(spares_of(core), &spares_of(core)->slots[i], job);
+    struct spares *spares = spares_of(core);
+    EACH (slot, spares->slots, spares->count)
+        drop_spare(spares, slot, job);
     drop_all(core);
 }
 

@@ -65,8 +65,8 @@ bool dropped_parse(const char *bytes, size_t length, struct strv *paths)
     AUTO_STRV struct strv found = {0};
     strv_split(&lines, text, "\r\n");
     /* Some terminals quote nothing, and give each path a line. */
-    for (size_t i = 0; i < lines.count; i++)
-        if (!add_words(lines.items[i], &found) && !add_word(lines.items[i], &found))
+    EACH (line, lines.items, lines.count)
+        if (!add_words(*line, &found) && !add_word(*line, &found))
             return false;
     strv_extend(paths, strv_list(&found));
     return found.count;

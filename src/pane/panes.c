@@ -25,7 +25,7 @@ struct branch *pane_branch(const struct pane *pane)
     return pane->branch_id ? branch_by_id(pane->panes->core, pane->branch_id) : NULL;
 }
 
-void pane_tell(struct pane *pane, enum pane_event event)
+void pane_notify(struct pane *pane, enum pane_event event)
 {
     if (event != PANE_FOREGROUND && event != PANE_SAVING)
         mem_replace(&pane->programs, NULL);
@@ -103,9 +103,7 @@ bool pane_takes_input(const struct pane *pane, struct error *error)
 static void end_wait(struct pane_waiter *waiter, const struct error *error)
 {
     struct pane *pane = waiter->pane;
-    for (size_t i = pane->waiter_count; i-- > 0;)
-        if (pane->waiters[i] == waiter)
-            ARRAY_REMOVE(pane->waiters, pane->waiter_count, i);
+    ARRAY_REMOVE_VALUE(pane->waiters, pane->waiter_count, waiter);
     job_result(waiter->job, "pane", pane_describe(pane));
     job_wait_done(waiter->wait, error);
     free(waiter);
@@ -156,7 +154,7 @@ static void on_opened(void *user, bool started, int pty)
         panes_save_soon(pane->panes);
     }
     if (started && !pane->fresh)
-        pane_tell(pane, PANE_LOST);
+        pane_notify(pane, PANE_LOST);
     strv_free(&pane->instead);
     pane->fresh = false;
     pane->attached = true;
@@ -197,7 +195,7 @@ static void on_info(void *user, const char *cwd, const char *command)
     mem_replace(&pane->command, name);
     if (!pane->programs) /* an older helper knows only the name */
         mem_replace(&pane->programs, name);
-    pane_tell(pane, PANE_FOREGROUND);
+    pane_notify(pane, PANE_FOREGROUND);
 }
 
 static void on_session_closed(void *user, int status, const char *reason)
@@ -214,7 +212,7 @@ static void on_session_closed(void *user, int status, const char *reason)
     mem_replace(&pane->problem, reason);
     if (pane->client)
         pane_client_detach(pane->client);
-    pane_tell(pane, status > 128 && status != 128 + SIGINT ? PANE_LOST : PANE_ENDED);
+    pane_notify(pane, status > 128 && status != 128 + SIGINT ? PANE_LOST : PANE_ENDED);
     pane_announce(pane);
     if (pane->closes && status == 0)
         pane_kill(pane);
@@ -273,10 +271,8 @@ static void on_host_linked(void *user)
 static void pane_free(struct pane *pane)
 {
     struct panes *panes = pane->panes;
-    for (size_t i = panes->count; i-- > 0;)
-        if (panes->items[i] == pane)
-            ARRAY_REMOVE(panes->items, panes->count, i);
-    pane_tell(pane, PANE_CLOSING);
+    ARRAY_REMOVE_VALUE(panes->items, panes->count, pane);
+    pane_notify(pane, PANE_CLOSING);
     terminal_abandon(pane->terminal);
     pane_client_free(pane->client);
     loop_drop(pane->respawn);
@@ -323,9 +319,9 @@ static void end_session(struct pane *pane)
     pane->attached = false;
 }
 
-int pane_size(int asked, int fallback)
+int pane_size(int wanted, int fallback)
 {
-    return asked > 0 ? MIN(asked, TERM_MAX_SIZE) : fallback;
+    return wanted > 0 ? MIN(wanted, TERM_MAX_SIZE) : fallback;
 }
 
 void pane_restart(struct pane *pane, const struct strv *instead)
@@ -334,11 +330,11 @@ void pane_restart(struct pane *pane, const struct strv *instead)
         mem_replace(&pane->fault, NULL);
         pane->early_ends = 0;
         pane_revive(pane);
-        if (!pane->exited) /* its program never lacked anything but a screen */
+        if (!pane->exited) /* its program still runs, and only needed a screen */
             return;
     }
     end_session(pane);
-    pane_tell(pane, PANE_REPLACED);
+    pane_notify(pane, PANE_REPLACED);
     strv_free(&pane->instead);
     strv_extend(&pane->instead, instead ? strv_list(instead) : NULL);
     if (pane->client)
@@ -359,7 +355,6 @@ void pane_kill(struct pane *pane)
     while (pane->waiter_count)
         end_wait(pane->waiters[0], &error);
     end_session(pane);
-
     if (pane->client)
         pane_client_quit(pane->client);
     AUTO_FREE char *path = pane_socket_path(panes->core->paths, pane->id);

@@ -41,9 +41,9 @@ struct pane {
     bool attached;
     struct pane_client *client;
     int pid;
-    uint64_t spawned; /* its process, by the loop's clock */
-    int early_ends;   /* of its processes, in a row */
-    char *fault;      /* why no other is started, or NULL. Its program may still run */
+    uint64_t spawned; /* when its process started, by the loop's clock */
+    int early_ends;   /* how many of its processes in a row ended early */
+    char *fault;      /* why its process is not restarted, or NULL. Its program may run */
     bool blank;       /* its process is new, and has had no session yet */
     uv_timer_t *respawn, *redraw;
     struct pane_waiter **waiters;
@@ -51,15 +51,15 @@ struct pane {
 };
 
 enum pane_event {
-    PANE_FOREGROUND, /* has changed */
-    PANE_ENDED,      /* its program has, by itself */
-    PANE_REPLACED,   /* by the user */
+    PANE_FOREGROUND, /* the foreground program has changed */
+    PANE_ENDED,      /* its program has ended by itself */
+    PANE_REPLACED,   /* the user has restarted it */
     PANE_LOST,       /* its program was killed, or has gone with its machine or its helper */
     PANE_CLOSING,    /* it is about to be freed */
     PANE_SAVING,     /* `agent_record` is about to be stored */
 };
 
-/* The agent feature, which panes know nothing else of. */
+/* Hooks for the agent feature, so that panes do not depend on it. */
 struct pane_watcher {
     void (*event)(struct pane *pane, enum pane_event event);
     void (*describe)(const struct pane *pane, json_t *listing);
@@ -89,7 +89,7 @@ struct pane *panes_find(const struct panes *panes, int id, struct error *error);
 
 /* Copies `wanted`'s fields from `branch_id` to `closes`. It starts when its branch is ready. */
 struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error);
-int pane_size(int asked, int fallback); /* of a request's columns or rows */
+int pane_size(int wanted, int fallback); /* of a request's columns or rows */
 void pane_restart(struct pane *pane, const struct strv *instead); /* NULL for its own argv */
 struct branch *pane_branch(const struct pane *pane);              /* NULL on the host */
 bool pane_has_process(const struct pane *pane, struct error *error);
@@ -100,11 +100,11 @@ json_t *pane_describe(const struct pane *pane);
 void pane_await(struct pane *pane, struct job *job, bool until_exit);
 
 /* For process.c and store.c. */
-void pane_tell(struct pane *pane, enum pane_event event);
+void pane_notify(struct pane *pane, enum pane_event event);
 void pane_announce(struct pane *pane); /* to those who wait for it, and to dashboards */
 void pane_connect_session(struct pane *pane);
 
-/* process.c.  Both find the pane's process or start one; the second tries until it has. */
+/* process.c. Both find the pane's process or start one; the second retries until it works. */
 bool pane_connect_process(struct pane *pane, struct error *error);
 void pane_revive(struct pane *pane);
 

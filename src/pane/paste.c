@@ -153,9 +153,9 @@ struct job *paste_job(struct pane *pane, const struct paste_request *args, struc
         return NULL;
     }
     struct job *job = branch ? branch_job(branch, NULL) : job_new(core->jobs, NULL, NULL, NULL);
-    struct paste *paste = paste_job_steps(job, (struct paste){0});
-    *paste = (struct paste){pane->panes, pane->id, branch, record_new_id(),
-                            .clipboard = mem_strdup(args->clipboard)};
+    struct paste *paste =
+        paste_job_steps(job, (struct paste){pane->panes, pane->id, branch, record_new_id(),
+                                            .clipboard = mem_strdup(args->clipboard)});
     paste->scratch = mem_printf("%s/scratch/paste-%s", core->paths->cache, paste->id);
     strv_extend(&paste->sources, strv_list(&args->paths));
     strv_extend(&paste->env, strv_list(&args->env));

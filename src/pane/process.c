@@ -47,7 +47,6 @@ static void spawn_process(struct pane *pane, struct error *error)
 {
     const struct core *core = pane->panes->core;
     long history = HISTORY_LINES;
-
     yaml_read_int(config_read_or_log(core->paths, "history-lines"), 0, MOST_HISTORY_LINES, &history,
                   NULL);
     AUTO_FREE char *path = pane_socket_path(core->paths, pane->id);
@@ -86,7 +85,9 @@ void pane_revive(struct pane *pane)
     core_changed(pane->panes->core);
 }
 
-/* Nothing hears a detached process end, so a trial finds out why. The pane may close meanwhile. */
+/*
+ * A detached process reports no status, so a trial run finds the cause. The pane may close first.
+ */
 struct diagnosis {
     struct panes *panes;
     int id;

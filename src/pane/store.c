@@ -60,8 +60,7 @@ bool panes_load(struct panes *panes, struct error *error)
     struct stored_panes stored = stored_panes_read(record); /* the panes take what it owns */
     panes->layout = stored_layout_read(layout).layout;
     panes->last_id = stored.last_id;
-    for (size_t i = 0; i < stored.count; i++) {
-        const struct stored_pane *item = &stored.panes[i];
+    EACH (item, stored.panes, stored.count) {
         struct pane *pane = panes_add(panes, item->id);
         pane->branch_id = item->branch;
         pane->argv = item->argv;
@@ -84,7 +83,7 @@ void panes_save(struct panes *panes)
     struct stored_panes stored = {panes->last_id};
     for (size_t i = 0; i < panes->count; i++) {
         struct pane *pane = panes->items[i];
-        pane_tell(pane, PANE_SAVING);
+        pane_notify(pane, PANE_SAVING);
         ARRAY_PUSH(stored.panes, stored.count) =
             (struct stored_pane){pane->id,          pane->branch_id,   pane->argv,
                                  pane->cwd,         pane->cols,        pane->rows,

@@ -12,7 +12,7 @@
 
 #define WORDS "this is a trial"
 
-enum { PATIENCE_MS = 30000 };
+enum { TIMEOUT_MS = 30000 };
 
 struct pane_trial {
     struct job_wait *wait;
@@ -115,7 +115,7 @@ void pane_trial_run(struct job *job, const struct paths *paths, struct error *pr
         pane_client_attach(trial->client, file_take(&terminal), true);
         pane_client_detach(trial->client); /* which reads all that is there */
         pane_client_ask(trial->client, PANE_ASK_SCREEN, on_screen, trial);
-        loop_soon(trial->timer, on_timeout, PATIENCE_MS);
+        loop_soon(trial->timer, on_timeout, TIMEOUT_MS);
     } else {
         error_errno(problem, "cannot connect to a pane's process");
         stop(trial);

@@ -17,7 +17,7 @@ struct accept_plan {
     struct acceptance *acceptance;
     const struct branch_repo *repo;
     const struct work_tips *tips;
-    struct range range;
+    struct commit_range range;
     struct buf selection, output;
     struct strv split; /* the paths that are chosen by hunks */
     char *onto, *result;
@@ -40,13 +40,13 @@ struct acceptance {
 
 static void free_acceptance(struct acceptance *acceptance)
 {
-    for (size_t i = 0; i < acceptance->plan_count; i++) {
-        buf_free(&acceptance->plans[i].selection);
-        buf_free(&acceptance->plans[i].output);
-        strv_free(&acceptance->plans[i].split);
-        free(acceptance->plans[i].onto);
-        free(acceptance->plans[i].result);
-        json_decref(acceptance->plans[i].flagged);
+    EACH (plan, acceptance->plans, acceptance->plan_count) {
+        buf_free(&plan->selection);
+        buf_free(&plan->output);
+        strv_free(&plan->split);
+        free(plan->onto);
+        free(plan->result);
+        json_decref(plan->flagged);
     }
     if (acceptance->file)
         unlink(acceptance->file);
@@ -195,9 +195,9 @@ static void judge_patch(void *state, struct error *error)
     take_patch(plan, &patch, error);
     plan->files = patch.file_count;
     plan->flagged = json_array();
-    for (size_t i = 0; i < patch.file_count; i++) {
-        AUTO_FREE char *reason = risk_judge(plan->acceptance->rules, &patch, &patch.files[i]);
-        AUTO_FREE char *path = text_safe(patch.files[i].path, TEXT_ONE_LINE);
+    EACH (file, patch.files, patch.file_count) {
+        AUTO_FREE char *reason = risk_judge(plan->acceptance->rules, &patch, file);
+        AUTO_FREE char *path = text_safe(file->path, TEXT_ONE_LINE);
         if (reason)
             json_array_append_new(plan->flagged, PACK(flagged_file, path, reason));
     }
@@ -216,8 +216,8 @@ static void report_flagged(struct job *job, struct accept_plan *plan)
 
 static void look(struct job *job, struct acceptance *acceptance)
 {
-    for (size_t i = 0; i < acceptance->args.file_count; i++)
-        STRV_ADD(&acceptance->paths, acceptance->args.files[i].path);
+    EACH (file, acceptance->args.files, acceptance->args.file_count)
+        STRV_ADD(&acceptance->paths, file->path);
     const struct sync_options options = {acceptance->args.large, &acceptance->paths};
     work_open(job, &acceptance->work, acceptance->args.to ? NULL : &options);
 }
@@ -288,11 +288,6 @@ static void choose_repos(struct job *job, struct acceptance *acceptance)
                   work->name);
 }
 
-static void find_range(struct job *job, struct accept_plan *plan)
-{
-    choose_range(job, plan);
-}
-
 static void report_range(struct job *job, struct accept_plan *plan)
 {
     const struct work *work = &plan->acceptance->work;
@@ -304,7 +299,7 @@ static void report_range(struct job *job, struct accept_plan *plan)
 }
 
 SUBROUTINE(plan_all_steps, struct accept_plan,
-           .steps = {{NULL, find_range},
+           .steps = {{NULL, choose_range},
                      {NULL, report_range},
                      {NULL, list_shown_files},
                      {NULL, select_files},
@@ -316,8 +311,8 @@ SUBROUTINE(plan_all_steps, struct accept_plan,
 
 static void plan_all(struct job *job, struct acceptance *acceptance)
 {
-    for (size_t i = 0; i < acceptance->plan_count; i++)
-        plan_all_steps(job, &acceptance->plans[i]);
+    EACH (plan, acceptance->plans, acceptance->plan_count)
+        plan_all_steps(job, plan);
 }
 
 static void land(struct job *job, struct accept_plan *plan)
@@ -345,9 +340,9 @@ static void land_all(struct job *job, struct acceptance *acceptance)
         return;
     }
     job_commit(job);
-    for (size_t i = 0; i < acceptance->plan_count; i++)
-        if (!text_equal(acceptance->plans[i].onto, acceptance->plans[i].result))
-            land_all_steps(job, &acceptance->plans[i]);
+    EACH (plan, acceptance->plans, acceptance->plan_count)
+        if (!text_equal(plan->onto, plan->result))
+            land_all_steps(job, plan);
     if (acceptance->moved_on && !acceptance->args.to)
         job_note(job,
                  "%s has changed since it was last shown; `coppice diff %s --since` has the rest",
@@ -357,8 +352,7 @@ static void land_all(struct job *job, struct acceptance *acceptance)
 /* After the latest work, a plain accept must not go back to what was shown before it. */
 static void replace_shown(struct job *job, struct acceptance *acceptance)
 {
-    for (size_t i = 0; i < acceptance->plan_count; i++) {
-        const struct accept_plan *plan = &acceptance->plans[i];
+    EACH (plan, acceptance->plans, acceptance->plan_count) {
         if (plan->tips->shown && wants_latest(&acceptance->args) && takes_all(&acceptance->args))
             shown_record(job, acceptance->work.core, plan->repo, &plan->range);
     }

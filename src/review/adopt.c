@@ -63,7 +63,7 @@ static void search(struct job *job, struct adoption *adoption)
         return;
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "sh", "-c", asset_text("src/review/checkouts.sh"), "checkouts", basename(plain),
-             adoption->folder ? adoption->folder : "");
+             text_or(adoption->folder, ""));
     add_folder(&argv, named);
     for (size_t i = 0; i < roots.count; i++)
         add_folder(&argv, roots.items[i]);
@@ -82,9 +82,8 @@ static void search(struct job *job, struct adoption *adoption)
 /* A checkout has one remote for a branch, and so stands for one of its repositories. */
 static bool has_repo(const struct branch *branch, const char *path, const char *checkout)
 {
-    for (size_t i = 0; i < branch->repo_count; i++)
-        if (path ? text_equal(branch->repos[i].path, path)
-                 : text_equal(branch->repos[i].checkout, checkout))
+    EACH (repo, branch->repos, branch->repo_count)
+        if (path ? text_equal(repo->path, path) : text_equal(repo->checkout, checkout))
             return true;
     return false;
 }

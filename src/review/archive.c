@@ -33,17 +33,17 @@ struct saved_row {
 struct saved_rows {
     struct saved_row *items;
     size_t count;
-    bool unreadable; /* some record is */
+    bool unreadable; /* some record cannot be read */
 };
 
 #define AUTO_ROWS __attribute__((cleanup(free_rows)))
 
 static void free_rows(struct saved_rows *rows)
 {
-    for (size_t i = 0; i < rows->count; i++) {
-        saved_work_free(&rows->items[i].work);
-        free(rows->items[i].id);
-        free(rows->items[i].name);
+    EACH (row, rows->items, rows->count) {
+        saved_work_free(&row->work);
+        free(row->id);
+        free(row->name);
     }
     free(rows->items);
 }
@@ -64,15 +64,15 @@ static struct saved_rows load_records(const struct core *core)
     AUTO_STRV struct strv files = {0};
     file_list(folder, &files);
     struct saved_rows rows = {0};
-    for (size_t i = 0; i < files.count; i++) {
-        if (!text_ends(files.items[i], ".json"))
+    EACH (file, files.items, files.count) {
+        if (!text_ends(*file, ".json"))
             continue;
-        *strrchr(files.items[i], '.') = '\0';
-        AUTO_FREE char *path = archive_path(core, files.items[i]);
+        *strrchr(*file, '.') = '\0';
+        AUTO_FREE char *path = archive_path(core, *file);
         json_auto_t *record = record_load(path, ARCHIVE_FORMAT, NULL);
         PARSED(saved_work, work, record);
         if (branch_check_name(text_or(work.branch, ""), NULL))
-            insert(&rows, (struct saved_row){saved_work_copy(&work), mem_strdup(files.items[i])});
+            insert(&rows, (struct saved_row){saved_work_copy(&work), mem_strdup(*file)});
         else
             rows.unreadable = true;
     }
@@ -81,9 +81,9 @@ static struct saved_rows load_records(const struct core *core)
 
 static struct saved_row *find_by_id(const struct saved_rows *rows, const char *id)
 {
-    for (size_t i = 0; i < rows->count; i++)
-        if (text_equal(rows->items[i].id, id))
-            return &rows->items[i];
+    EACH (row, rows->items, rows->count)
+        if (text_equal(row->id, id))
+            return row;
     return NULL;
 }
 
@@ -115,10 +115,10 @@ static struct saved_rows load_rows(const struct core *core)
 /* A row answers to NAME-ID even while it has the plain name. */
 static const struct saved_row *find_row(const struct saved_rows *rows, const char *name)
 {
-    for (size_t i = 0; i < rows->count; i++) {
-        AUTO_FREE char *full = archive_long_name(rows->items[i].work.branch, rows->items[i].id);
-        if (text_equal(name, rows->items[i].name) || text_equal(name, full))
-            return &rows->items[i];
+    EACH (row, rows->items, rows->count) {
+        AUTO_FREE char *full = archive_long_name(row->work.branch, row->id);
+        if (text_equal(name, row->name) || text_equal(name, full))
+            return row;
     }
     return NULL;
 }
@@ -127,8 +127,7 @@ static struct work work_of(struct core *core, const struct saved_row *row, const
 {
     struct work work = {core, mem_strdup(row->id), mem_strdup(name),
                         MAX((int64_t)row->work.saved, 1)};
-    for (size_t i = 0; i < row->work.repo_count; i++) {
-        const struct branch_repo *repo = &row->work.repos[i];
+    EACH (repo, row->work.repos, row->work.repo_count) {
         if (repo->path && repo->store && repo->key)
             ARRAY_PUSH(work.repos, work.repo_count) = branch_repo_copy(repo);
     }
@@ -208,8 +207,8 @@ json_t *archive_list(struct core *core)
     retention_load(core->paths, &retention, NULL);
     AUTO_ROWS struct saved_rows rows = load_rows(core);
     json_t *list = json_array();
-    for (size_t i = 0; i < rows.count; i++)
-        json_array_append_new(list, describe_row(&rows.items[i], retention));
+    EACH (row, rows.items, rows.count)
+        json_array_append_new(list, describe_row(row, retention));
     return list;
 }
 
@@ -217,26 +216,26 @@ bool archive_uses_store(struct core *core, const char *store)
 {
     AUTO_ROWS struct saved_rows rows = load_records(core);
     bool used = rows.unreadable;
-    for (size_t i = 0; i < rows.count; i++)
-        for (size_t k = 0; k < rows.items[i].work.repo_count; k++)
-            used |= text_equal(rows.items[i].work.repos[k].store, store);
+    EACH (row, rows.items, rows.count)
+        EACH (repo, row->work.repos, row->work.repo_count)
+            used |= text_equal(repo->store, store);
     return used;
 }
 
 void archive_add_keys(struct core *core, struct strv *keys)
 {
     AUTO_ROWS struct saved_rows rows = load_records(core);
-    for (size_t i = 0; i < rows.count; i++)
-        for (size_t k = 0; k < rows.items[i].work.repo_count; k++)
-            STRV_ADD(keys, rows.items[i].work.repos[k].key);
+    EACH (row, rows.items, rows.count)
+        EACH (repo, row->work.repos, row->work.repo_count)
+            STRV_ADD(keys, repo->key);
 }
 
 static void remove_work(struct job *job, struct work *work)
 {
     AUTO_FREE char *path = archive_path(work->core, work->id);
     if (file_remove_tree(path, job_error(job)))
-        for (size_t i = 0; i < work->repo_count; i++)
-            remote_forget_refs(job, work->core, &work->repos[i]);
+        EACH (repo, work->repos, work->repo_count)
+            remote_forget_refs(job, work->core, repo);
 }
 
 ROUTINE(remove_steps, struct work, .steps = {{NULL, remove_work}}, .free_state = work_free);
@@ -252,10 +251,9 @@ void archive_remove(struct job *job, struct core *core, const char *id)
 void archive_expire(struct core *core)
 {
     AUTO_ROWS struct saved_rows rows = load_records(core);
-    for (size_t i = 0; i < rows.count; i++) {
-        double saved = rows.items[i].work.saved;
+    EACH (row, rows.items, rows.count) {
+        double saved = row->work.saved;
         if (saved > 0 && (double)time(NULL) - saved > ARCHIVE_DAYS * DAY)
-            remove_steps(job_new(core->jobs, "expire", NULL, NULL),
-                         work_of(core, &rows.items[i], ""));
+            remove_steps(job_new(core->jobs, "expire", NULL, NULL), work_of(core, row, ""));
     }
 }

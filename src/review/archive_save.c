@@ -7,9 +7,9 @@
 #include "review/remote.h"
 #include "review/results.h"
 
-enum { PATIENCE = 300, FORCED_PATIENCE = 15 }; /* in seconds */
+enum { TIMEOUT = 300, FORCED_TIMEOUT = 15 }; /* in seconds */
 
-struct saving {
+struct work_save {
     struct branch *branch;
     char *id; /* NULL for a check */
     bool force, survives;
@@ -17,67 +17,66 @@ struct saving {
     struct error failure;
 };
 
-static void look_and_count(struct job *job, struct saving *saving)
+static void look_and_count(struct job *job, struct work_save *save)
 {
-    if (saving->id) {
-        sync_before_loss(job, saving->branch);
-        count_work(job, saving->branch);
+    if (save->id) {
+        sync_before_loss(job, save->branch);
+        count_work(job, save->branch);
     } else {
-        sync_branch(job, saving->branch);
+        sync_branch(job, save->branch);
     }
 }
 
-SUBROUTINE(look_steps, struct saving, .steps = {{NULL, look_and_count}});
+SUBROUTINE(look_steps, struct work_save, .steps = {{NULL, look_and_count}});
 
-static void try_look(struct job *job, struct saving *saving)
+static void try_look(struct job *job, struct work_save *save)
 {
     struct job *look =
-        job_child(job, (struct child_job){.seconds = saving->force ? FORCED_PATIENCE : PATIENCE,
-                                          .failure = &saving->failure});
-    look_steps(look, saving);
-    job_set_priority(look, saving->branch->id, JOB_INTERRUPTIBLE);
+        job_child(job, (struct child_job){.seconds = save->force ? FORCED_TIMEOUT : TIMEOUT,
+                                          .failure = &save->failure});
+    look_steps(look, save);
+    job_set_priority(look, save->branch->id, JOB_INTERRUPTIBLE);
 }
 
-static void refuse_or_note(struct job *job, struct saving *saving)
+static void refuse_or_note(struct job *job, struct work_save *save)
 {
-    if (saving->failure.message && saving->force)
-        job_note(job, "not all work was saved: %s", saving->failure.message);
-    else if (saving->failure.message)
+    if (save->failure.message && save->force)
+        job_note(job, "not all work was saved: %s", save->failure.message);
+    else if (save->failure.message)
         error_set(job_error(job),
                   "Its files are untouched. Mend that, or copy it out with `coppice cp`; --force "
                   "goes on without it.",
-                  "cannot save the work in %s: %s", saving->branch->name, saving->failure.message);
-    error_clear(&saving->failure);
+                  "cannot save the work in %s: %s", save->branch->name, save->failure.message);
+    error_clear(&save->failure);
 }
 
-static void check_look(struct job *job, struct saving *saving)
+static void check_look(struct job *job, struct work_save *save)
 {
-    const struct strv *left_out = &count_summary(saving->branch)->left_out;
+    const struct strv *left_out = &count_summary(save->branch)->left_out;
     AUTO_FREE char *names = strv_join(left_out, ", ");
-    if (left_out->count && !saving->failure.message)
-        error_set(&saving->failure, NULL, "git cannot capture %s", names);
-    refuse_or_note(job, saving);
+    if (left_out->count && !save->failure.message)
+        error_set(&save->failure, NULL, "git cannot capture %s", names);
+    refuse_or_note(job, save);
 }
 
 /* After a failed look, this keeps what the one before it found. */
-static void copy_refs(struct job *job, struct saving *saving)
+static void copy_refs(struct job *job, struct work_save *save)
 {
-    struct work *copy = &saving->copy;
-    work_from_branch(copy, saving->branch);
-    mem_replace(&copy->id, saving->id);
+    struct work *copy = &save->copy;
+    work_from_branch(copy, save->branch);
+    mem_replace(&copy->id, save->id);
     for (size_t i = 0; i < copy->repo_count; i++) {
-        free(copy->repos[i].key);
-        copy->repos[i].key = mem_printf("%s-%zu", copy->id, i);
-        git_copy_refs(job, copy->core, &saving->branch->repos[i], &copy->repos[i], true);
+        branch_repo_set_key(&copy->repos[i], copy->id, i);
+        git_copy_refs(job, copy->core, &save->branch->repos[i], &copy->repos[i], true);
     }
 }
 
-static void write_record(struct job *job, struct saving *saving)
+static void write_record(struct job *job, struct work_save *save)
 {
-    const struct work *copy = &saving->copy;
+    const struct work *copy = &save->copy;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    struct work_summary captured = *count_summary(saving->branch);
+    struct work_summary captured = *count_summary(save->branch);
     captured.left_out = (struct strv){0};
     AUTO_FREE char *unfetched = results_describe_work(&captured);
     json_auto_t *record = saved_work_write_all(
@@ -86,7 +85,7 @@ static void write_record(struct job *job, struct saving *saving)
     AUTO_FREE char *folder = mem_printf("%s/saved", copy->core->paths->data);
     AUTO_FREE char *path = archive_path(copy->core, copy->id);
     AUTO_FREE char *name =
-        saving->survives ? archive_long_name(copy->name, copy->id) : mem_strdup(copy->name);
+        save->survives ? archive_long_name(copy->name, copy->id) : mem_strdup(copy->name);
     if (file_make_dirs(folder, 0700, job_error(job)) &&
         saver_save(copy->core->saver, path, ARCHIVE_FORMAT, record, job_error(job)) && unfetched)
         job_note(job, "saved %s; `coppice diff %s` and `coppice fetch %s` work for %d days",
@@ -94,48 +93,48 @@ static void write_record(struct job *job, struct saving *saving)
     saver_await(copy->core->saver, job);
 }
 
-SUBROUTINE(record_steps, struct saving, .steps = {{NULL, copy_refs}, {NULL, write_record}});
+SUBROUTINE(record_steps, struct work_save, .steps = {{NULL, copy_refs}, {NULL, write_record}});
 
-static void try_to_record(struct job *job, struct saving *saving)
+static void try_to_record(struct job *job, struct work_save *save)
 {
-    record_steps(job_child(job, (struct child_job){.failure = &saving->failure}), saving);
+    record_steps(job_child(job, (struct child_job){.failure = &save->failure}), save);
 }
 
 /* No record names these refs, so nothing else would remove them. */
-static void drop_unrecorded_refs(struct job *job, struct saving *saving)
+static void drop_unrecorded_refs(struct job *job, struct work_save *save)
 {
-    AUTO_FREE char *path = archive_path(saving->branch->core, saving->id);
-    for (size_t i = 0; i < saving->copy.repo_count && !file_exists(path); i++)
-        remote_forget_refs(job, saving->copy.core, &saving->copy.repos[i]);
+    AUTO_FREE char *path = archive_path(save->branch->core, save->id);
+    for (size_t i = 0; i < save->copy.repo_count && !file_exists(path); i++)
+        remote_forget_refs(job, save->copy.core, &save->copy.repos[i]);
 }
 
-static void free_saving(struct saving *saving)
+static void free_save(struct work_save *save)
 {
-    free(saving->id);
-    work_free(&saving->copy);
-    error_clear(&saving->failure);
+    free(save->id);
+    work_free(&save->copy);
+    error_clear(&save->failure);
 }
 
-ROUTINE(archive_check_steps, struct saving,
-        .steps = {{"Checking its work", try_look}, {NULL, check_look}}, .free_state = free_saving);
+ROUTINE(archive_check_steps, struct work_save,
+        .steps = {{"Checking its work", try_look}, {NULL, check_look}}, .free_state = free_save);
 
 void archive_check(struct job *job, struct branch *branch)
 {
     if (branch->repo_count)
-        archive_check_steps(job, (struct saving){branch});
+        archive_check_steps(job, (struct work_save){branch});
     else
         sync_before_loss(job, branch);
 }
 
-ROUTINE(archive_save_steps, struct saving,
+ROUTINE(archive_save_steps, struct work_save,
         .steps = {{"Saving its work", try_look},
                   {NULL, check_look},
                   {NULL, try_to_record},
                   {NULL, refuse_or_note}},
-        .finally = {{NULL, drop_unrecorded_refs}}, .free_state = free_saving);
+        .finally = {{NULL, drop_unrecorded_refs}}, .free_state = free_save);
 
 void archive_save(struct job *job, struct branch *branch, const char *id, bool force, bool survives)
 {
     if (branch->repo_count)
-        archive_save_steps(job, (struct saving){branch, mem_strdup(id), force, survives});
+        archive_save_steps(job, (struct work_save){branch, mem_strdup(id), force, survives});
 }

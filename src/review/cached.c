@@ -21,11 +21,11 @@ json_t *cached_load(const struct core *core)
     AUTO_STRV struct strv images = {0};
     file_list(folder, &images);
     json_t *layers = json_array();
-    for (size_t i = 0; i < images.count; i++) {
-        AUTO_FREE char *path = cached_path(core, images.items[i], "layer.json");
+    EACH (image, images.items, images.count) {
+        AUTO_FREE char *path = cached_path(core, *image, "layer.json");
         json_t *layer = record_load(path, FORMAT, NULL);
         layer = layer ? layer : json_object();
-        json_object_set_new(layer, "image", json_string(images.items[i]));
+        json_object_set_new(layer, "image", json_string(*image));
         size_t at = 0;
         while (record_int(json_array_get(layers, at), "made") > record_int(layer, "made"))
             at++;

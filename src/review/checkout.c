@@ -50,7 +50,7 @@ static void free_preparation(struct preparation *prep)
     buf_free(&prep->large_files);
 }
 
-/* Asked of the folders, not of git: its refusal of a repository must not pass for "none here". */
+/* Looks for .git itself: if git refuses a repository, that must not read as "there is none". */
 bool checkout_surrounds(const char *folder)
 {
     AUTO_FREE char *path = mem_strdup(folder);
@@ -130,7 +130,7 @@ static void note_left_behind(struct job *job, const char *what, const struct buf
         job_note(job, "%s: %s", what, buf_text(&names));
 }
 
-static bool may_come_along(struct preparation *prep, struct error *error)
+static bool is_usable(struct preparation *prep, struct error *error)
 {
     AUTO_STRV struct strv remotes = {0};
     strv_split(&remotes, buf_text(&prep->remotes), "\n");
@@ -164,7 +164,7 @@ static void open_store(struct job *job, struct preparation *prep)
 {
     struct branch *branch = prep->branch;
     struct checkout *checkout = prep->checkout;
-    if (!may_come_along(prep, job_error(job)))
+    if (!is_usable(prep, job_error(job)))
         return;
     note_left_behind(job, "uncommitted changes did not come along", &prep->changes, "", 3);
     note_left_behind(job, "submodules did not come along", &prep->submodules, "160000 ", 0);
@@ -203,8 +203,8 @@ static int64_t size_of(const char *folder, const char *name)
     return lstat(path, &status) == 0 ? status.st_size : 0;
 }
 
-/* By its tracked files and its packed history. */
-static void weigh(struct job *job UNUSED, struct preparation *prep)
+/* Decides whether the checkout is large, by its tracked files and its packed history. */
+static void measure(struct job *job UNUSED, struct preparation *prep)
 {
     const struct buf *index = &prep->submodules;
     int64_t bytes = 0, files = 0;
@@ -226,7 +226,7 @@ ROUTINE(checkout_prepare_steps, struct preparation,
                   {NULL, inspect},
                   {NULL, open_store},
                   {NULL, copy_to_store},
-                  {NULL, weigh}},
+                  {NULL, measure}},
         .free_state = free_preparation);
 
 void checkout_prepare(struct job *job, struct branch *branch, const char *folder, bool required,
@@ -276,8 +276,8 @@ void checkout_send_layer(struct job *job, struct branch *machine, const struct b
 
 static bool has_repo(const struct branch *branch, const char *path, const char *top)
 {
-    for (size_t i = 0; i < branch->repo_count; i++)
-        if (text_equal(branch->repos[i].path, path) || text_equal(branch->repos[i].checkout, top))
+    EACH (repo, branch->repos, branch->repo_count)
+        if (text_equal(repo->path, path) || text_equal(repo->checkout, top))
             return true;
     return false;
 }
@@ -310,7 +310,7 @@ static void find_commit(struct job *job, struct preparation *prep)
 
 static void adopt(struct job *job, struct preparation *prep)
 {
-    if (may_come_along(prep, NULL)) {
+    if (is_usable(prep, NULL)) {
         add_repo(job, prep->branch, prep->guest_path, prep->top, prep->own.place.data,
                  prep->own.head.data);
         return;

@@ -12,9 +12,8 @@ struct count {
     struct branch *branch;
     struct work_summary sum;
     struct buf tips, changes, unfetched, dirty;
-    size_t next; /* repository */
-    struct range range;
-
+    size_t next; /* the index of a repository */
+    struct commit_range range;
     int checkout_status;
 };
 

@@ -14,9 +14,9 @@ struct diff {
     struct work work, other;
     struct diff_request args;
     struct compared_repo entry; /* of the one that is being compared. It owns nothing */
-    size_t next;                /* repository */
+    size_t next;                /* the index of a repository */
     char *file;
-    struct range whole; /* all its work */
+    struct commit_range whole; /* all its work */
     struct buf log, other_heads;
 };
 

@@ -81,20 +81,21 @@ static void remember(struct request *request)
 
 struct git_check {
     json_t *findings;
-    struct buf said;
+    struct buf output;
     int ignored_status;
 };
 
 static void ask_git(struct job *job, struct git_check *check)
 {
     job_spawn(job, &(struct proc_spec){LIST("git", "version")},
-              (struct job_capture){"cannot ask git", &check->said, &check->ignored_status});
+              (struct job_capture){"cannot ask git", &check->output, &check->ignored_status});
 }
 
-static void judge_version(struct job *job UNUSED, struct git_check *check)
+static void check_version(struct job *job UNUSED, struct git_check *check)
 {
-    buf_trim_end(&check->said);
-    const char *version = buf_text(&check->said) + strcspn(buf_text(&check->said), "0123456789");
+    buf_trim_end(&check->output);
+    const char *version =
+        buf_text(&check->output) + strcspn(buf_text(&check->output), "0123456789");
     AUTO_ERROR struct error problem = {0};
     if (strverscmp(version, LEAST_GIT) < 0)
         error_set(&problem,
@@ -106,10 +107,10 @@ static void judge_version(struct job *job UNUSED, struct git_check *check)
 
 static void free_check(struct git_check *check)
 {
-    buf_free(&check->said);
+    buf_free(&check->output);
 }
 
-ROUTINE(check_git_steps, struct git_check, .steps = {{NULL, ask_git}, {NULL, judge_version}},
+ROUTINE(check_git_steps, struct git_check, .steps = {{NULL, ask_git}, {NULL, check_version}},
         .free_state = free_check);
 
 static void check_host(struct job *job, struct core *core UNUSED, json_t *findings)

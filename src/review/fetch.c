@@ -12,7 +12,7 @@
 
 struct fetch {
     struct work work;
-    size_t next; /* repository */
+    size_t next; /* the index of a repository */
     struct buf output;
     struct branch_repo served;
 };
@@ -151,7 +151,7 @@ struct job *fetch_serve(struct core *core, const struct fetch_request *args, str
     struct work work = {0};
     if (!work_find(&work, core, args->branch, error))
         return NULL;
-    char *path = mem_strdup(args->path ? args->path : "");
+    char *path = mem_strdup(text_or(args->path, ""));
     char *key = mem_printf("%s-url-%016" PRIx64, work.id, text_hash(path, strlen(path)));
     struct job *job = job_new(core->jobs, NULL, work.name, NULL);
     fetch_serve_steps(

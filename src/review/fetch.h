@@ -1,4 +1,4 @@
-/* Handing a branch's git refs to the user's checkout.  */
+/* Handing a branch's git refs to the user's checkout. */
 #pragma once
 
 #include "branch/core.h"

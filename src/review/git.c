@@ -60,8 +60,8 @@ void git_add_script(struct strv *argv, const struct core *core, const struct bra
     AUTO_FREE char *store = git_store_path(core, repo);
     AUTO_FREE char *borrowed = git_borrow_objects(core, repo);
     AUTO_FREE char *refs = mem_printf("refs/coppice/%s", repo->key);
-    STRV_ADD(argv, "sh", "-c", text.data, "review", repo->checkout ? repo->checkout : "", store,
-             borrowed, refs, repo->base ? repo->base : "");
+    STRV_ADD(argv, "sh", "-c", text.data, "review", text_or(repo->checkout, ""), store, borrowed,
+             refs, text_or(repo->base, ""));
 }
 
 void git_run_range(struct job *job, const struct core *core, const struct branch_repo *repo,
@@ -81,7 +81,7 @@ void git_add_lock(struct strv *argv, const struct core *core, const struct branc
     strv_printf(argv, "%s/HEAD", store);
 }
 
-struct reception {
+struct guest_fetch {
     struct job_wait *wait;
     struct proc *proc;
     const char *what;
@@ -93,18 +93,18 @@ struct reception {
  * A pack that was refused stays under its temporary name; a recent, small one may be another
  * fetch's. Returns whether one had reached the limit, which git does not say.
  */
-static bool remove_refused_packs(const struct reception *reception)
+static bool remove_refused_packs(const struct guest_fetch *fetch)
 {
     enum { STALE_SECONDS = 3600 };
     AUTO_STRV struct strv names = {0};
-    file_list(reception->packs, &names);
+    file_list(fetch->packs, &names);
     bool any_full = false;
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", reception->packs, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", fetch->packs, *name);
         struct stat status;
-        if (!text_starts(names.items[i], "tmp_") || stat(path, &status) < 0)
+        if (!text_starts(*name, "tmp_") || stat(path, &status) < 0)
             continue;
-        bool full = (uint64_t)status.st_size >= reception->limit;
+        bool full = (uint64_t)status.st_size >= fetch->limit;
         any_full |= full;
         if (full || time(NULL) - status.st_mtime > STALE_SECONDS)
             unlink(path);
@@ -114,25 +114,25 @@ static bool remove_refused_packs(const struct reception *reception)
 
 static void on_received(void *user, struct proc_result *result)
 {
-    AUTO_FREE struct reception *reception = user;
+    AUTO_FREE struct guest_fetch *fetch = user;
     AUTO_ERROR struct error error = {0};
-    const char *said = buf_text(&result->err);
-    if (result->status && (remove_refused_packs(reception) || strstr(said, "over limit")))
+    const char *errors = buf_text(&result->err);
+    if (result->status && (remove_refused_packs(fetch) || strstr(errors, "over limit")))
         error_set(&error,
                   "Remove or ignore the large files in the branch, or raise review.max-pack-size "
                   "in config.yaml.",
-                  "%s: its new git objects take more than %s", reception->what,
-                  text_format_size(reception->limit).text);
+                  "%s: its new git objects take more than %s", fetch->what,
+                  text_format_size(fetch->limit).text);
     /* git only warns of this one, and leaves the ref as it was. */
-    else if (result->status || strstr(said, "shallow roots are not allowed"))
-        proc_error(result, reception->what, &error);
-    free(reception->packs);
-    job_wait_done(reception->wait, &error);
+    else if (result->status || strstr(errors, "shallow roots are not allowed"))
+        proc_error(result, fetch->what, &error);
+    free(fetch->packs);
+    job_wait_done(fetch->wait, &error);
 }
 
-static void on_reception_cancelled(void *user)
+static void on_fetch_cancelled(void *user)
 {
-    proc_stop(((struct reception *)user)->proc);
+    proc_stop(((struct guest_fetch *)user)->proc);
 }
 
 bool git_read_size(const struct core *core, const char *key, const char *fallback, uint64_t *size,
@@ -166,13 +166,13 @@ void git_receive(struct job *job, const struct core *core, const struct branch_r
              "fetch.unpackLimit=1", "fetch", "-q", "--no-auto-gc", "--no-tags", "--prune",
              "--no-write-fetch-head", "--no-recurse-submodules");
     strv_extend(&argv, call.args);
-    struct reception *reception = mem_alloc(sizeof *reception);
-    *reception = (struct reception){job_wait(job, on_reception_cancelled, reception), NULL, what,
-                                    mem_printf("%s/objects/pack", store), limit};
-    reception->proc = proc_start(
+    struct guest_fetch *fetch = mem_alloc(sizeof *fetch);
+    *fetch = (struct guest_fetch){job_wait(job, on_fetch_cancelled, fetch), NULL, what,
+                                  mem_printf("%s/objects/pack", store), limit};
+    fetch->proc = proc_start(
         job_loop(job),
         &(struct proc_spec){strv_list(&argv), LIST(NO_CONFIG, "LC_ALL=C", memory), .fd3 = call.fd3},
-        &events, reception);
+        &events, fetch);
 }
 
 char *git_borrow_objects(const struct core *core, const struct branch_repo *repo)

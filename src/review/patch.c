@@ -168,10 +168,10 @@ void patch_parse(struct patch *patch, struct buf *text)
 
 void patch_free(struct patch *patch)
 {
-    for (size_t i = 0; i < patch->file_count; i++) {
-        free(patch->files[i].path);
-        free(patch->files[i].old_path);
-        free(patch->files[i].blob);
+    EACH (file, patch->files, patch->file_count) {
+        free(file->path);
+        free(file->old_path);
+        free(file->blob);
     }
     free(patch->files);
     free(patch->hunks);
@@ -183,7 +183,7 @@ void patch_free(struct patch *patch)
 char *patch_describe(const struct patch_file *file)
 {
     AUTO_STRV struct strv parts = {0};
-    AUTO_FREE char *old_path = text_safe(file->old_path ? file->old_path : "", TEXT_ONE_LINE);
+    AUTO_FREE char *old_path = text_safe(text_or(file->old_path, ""), TEXT_ONE_LINE);
     unsigned mode = file->new_mode ? file->new_mode : file->old_mode;
     if (file->old_path)
         strv_printf(&parts, "renamed from %s", old_path);

@@ -137,10 +137,10 @@ static void push_each(struct job *job, struct maintenance *maintenance)
 {
     const struct branch *branch = maintenance->branch;
     bool any = false;
-    for (size_t i = 0; i < branch->repo_count; i++) {
-        any |= branch->repos[i].checkout != NULL;
-        if (branch->repos[i].checkout)
-            push_each_steps(job, (struct push){maintenance, &branch->repos[i]});
+    EACH (repo, branch->repos, branch->repo_count) {
+        any |= repo->checkout != NULL;
+        if (repo->checkout)
+            push_each_steps(job, (struct push){maintenance, repo});
     }
     if (!any)
         error_set(job_error(job), "Make branches from inside a git checkout, or with --repo DIR.",

@@ -25,13 +25,13 @@ static bool find_live_keys(struct core *core, struct strv *keys)
 {
     const struct branch *branch;
     for (size_t i = 0; (branch = trash_or_live_at(core, i)); i++)
-        for (size_t k = 0; k < branch->repo_count; k++)
-            strv_add(keys, branch->repos[k].key);
+        EACH (repo, branch->repos, branch->repo_count)
+            strv_add(keys, repo->key);
     archive_add_keys(core, keys);
     return !core->unreadable_ids.count && !archive_uses_store(core, "");
 }
 
-/* Asked at once, not in a job: refs that a new job has made must not pass for dead ones. */
+/* Runs now, not in a job, so that the refs of a later job are not taken for dead ones. */
 static void find_dead_keys(const char *store, const struct strv *live, struct strv *dead)
 {
     struct proc_result result = {0};
@@ -42,56 +42,56 @@ static void find_dead_keys(const char *store, const struct strv *live, struct st
     AUTO_STRV struct strv refs = {0};
     strv_split(&refs, buf_text(&result.out), "\n");
     proc_result_free(&result);
-    for (size_t i = 0; i < refs.count; i++) {
-        AUTO_FREE char *key = mem_strndup(refs.items[i], strcspn(refs.items[i], "/"));
+    EACH (ref, refs.items, refs.count) {
+        AUTO_FREE char *key = mem_strndup(*ref, strcspn(*ref, "/"));
         if (strspn(key, "0123456789abcdef") == ID_LENGTH && key[ID_LENGTH] == '-' &&
             !strv_contains(live, key) && !strv_contains(dead, key))
             strv_add(dead, key);
     }
 }
 
-struct forgetting {
+struct store_removal {
     struct core *core;
     struct branch_repo repo;
     char *leftover; /* a store that was being removed, in place of `repo` */
 };
 
-static void forget(struct job *job, struct forgetting *forgetting)
+static void run_removal(struct job *job, struct store_removal *removal)
 {
-    if (forgetting->leftover)
-        job_spawn(job, &(struct proc_spec){LIST("rm", "-rf", forgetting->leftover)},
+    if (removal->leftover)
+        job_spawn(job, &(struct proc_spec){LIST("rm", "-rf", removal->leftover)},
                   (struct job_capture){"cannot remove the host's copy of a repository"});
     else
-        remote_forget_refs(job, forgetting->core, &forgetting->repo);
+        remote_forget_refs(job, removal->core, &removal->repo);
 }
 
-static void free_forgetting(struct forgetting *forgetting)
+static void free_removal(struct store_removal *removal)
 {
-    branch_repo_free(&forgetting->repo);
-    free(forgetting->leftover);
+    branch_repo_free(&removal->repo);
+    free(removal->leftover);
 }
 
-ROUTINE(forget_later_steps, struct forgetting, .steps = {{NULL, forget}},
-        .free_state = free_forgetting);
+ROUTINE(removal_steps, struct store_removal, .steps = {{NULL, run_removal}},
+        .free_state = free_removal);
 
-static void forget_later(struct forgetting forgetting)
+static void queue_removal(struct store_removal removal)
 {
-    struct job *job = job_new(forgetting.core->jobs, "recovery", NULL, NULL);
-    forget_later_steps(job, forgetting);
+    struct job *job = job_new(removal.core->jobs, "recovery", NULL, NULL);
+    removal_steps(job, removal);
 }
 
-static void mend_stores(struct core *core)
+static void repair_stores(struct core *core)
 {
     AUTO_FREE char *folder = mem_printf("%s/repos", core->paths->data);
     AUTO_STRV struct strv names = {0};
     AUTO_STRV struct strv live = {0};
     file_list(folder, &names);
     bool certain = find_live_keys(core, &live);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *store = mem_printf("%s/%s", folder, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *store = mem_printf("%s/%s", folder, *name);
         AUTO_STRV struct strv dead = {0};
-        if (strstr(names.items[i], ".removed-"))
-            forget_later((struct forgetting){core, .leftover = mem_strdup(store)});
+        if (strstr(*name, ".removed-"))
+            queue_removal((struct store_removal){core, .leftover = mem_strdup(store)});
         if (!text_ends(store, ".git"))
             continue;
         unlock_store(store);
@@ -99,8 +99,8 @@ static void mend_stores(struct core *core)
         if (!dead.count)
             strv_add(&dead, "none"); /* a store that nothing uses goes with any key */
         for (size_t k = 0; certain && k < dead.count; k++)
-            forget_later((struct forgetting){
-                core, {.store = mem_strdup(names.items[i]), .key = mem_strdup(dead.items[k])}});
+            queue_removal((struct store_removal){
+                core, {.store = mem_strdup(*name), .key = mem_strdup(dead.items[k])}});
     }
 }
 
@@ -124,20 +124,19 @@ static void add_missing_remote(struct job *job, struct remote_check *check)
         remote_add(job, check->branch, check->repo);
 }
 
-ROUTINE(mend_remotes_steps, struct remote_check,
+ROUTINE(repair_remotes_steps, struct remote_check,
         .steps = {{NULL, look_for_remote}, {NULL, add_missing_remote}});
 
-static void mend_remotes(struct branch *branch)
+static void repair_remotes(struct branch *branch)
 {
-    for (size_t i = 0; i < branch->repo_count; i++)
-        if (branch->repos[i].checkout)
-            mend_remotes_steps(branch_job(branch, NULL),
-                               (struct remote_check){branch, &branch->repos[i]});
+    EACH (repo, branch->repos, branch->repo_count)
+        if (repo->checkout)
+            repair_remotes_steps(branch_job(branch, NULL), (struct remote_check){branch, repo});
 }
 
 void review_recover(struct core *core)
 {
-    mend_stores(core);
+    repair_stores(core);
     for (size_t i = 0; i < core->branch_count; i++)
-        mend_remotes(core->branches[i]);
+        repair_remotes(core->branches[i]);
 }

@@ -156,11 +156,12 @@ ROUTINE(remote_remove_steps, struct remote_change,
         .steps = {{NULL, read_url}, {NULL, check_url}, {NULL, remove_section}},
         .free_state = free_change);
 
-void remote_remove(struct job *job, struct branch *branch, const struct branch_repo *repo)
+void remote_remove_all(struct job *job, struct branch *branch)
 {
-    if (repo->checkout)
-        remote_remove_steps(job,
-                            (struct remote_change){branch->core, branch->id, repo, branch->name});
+    EACH (repo, branch->repos, branch->repo_count)
+        if (repo->checkout)
+            remote_remove_steps(
+                job, (struct remote_change){branch->core, branch->id, repo, branch->name});
 }
 
 static void list_refs_to_move(struct job *job, struct remote_change *change)
@@ -203,9 +204,8 @@ static bool is_shared(struct core *core, const struct branch_repo *repo)
 {
     const struct branch *branch;
     for (size_t i = 0; (branch = trash_or_live_at(core, i)); i++)
-        for (size_t k = 0; k < branch->repo_count; k++)
-            if (text_equal(branch->repos[k].store, repo->store) &&
-                !text_equal(branch->repos[k].key, repo->key))
+        EACH (other, branch->repos, branch->repo_count)
+            if (text_equal(other->store, repo->store) && !text_equal(other->key, repo->key))
                 return true;
     return core->unreadable_ids.count || archive_uses_store(core, repo->store);
 }
@@ -214,9 +214,9 @@ static bool is_shared(struct core *core, const struct branch_repo *repo)
 static void remove_store(struct job *job, const struct core *core, const char *store)
 {
     AUTO_FREE char *path = mem_printf("%s/repos/%s", core->paths->data, store);
-    AUTO_FREE char *doomed = mem_printf("%s.removed-%d", path, job_info(job)->id);
-    if (rename(path, doomed) == 0)
-        job_spawn(job, &(struct proc_spec){LIST("rm", "-rf", doomed)},
+    AUTO_FREE char *renamed = mem_printf("%s.removed-%d", path, job_info(job)->id);
+    if (rename(path, renamed) == 0)
+        job_spawn(job, &(struct proc_spec){LIST("rm", "-rf", renamed)},
                   (struct job_capture){"cannot remove the host's copy of the repository"});
 }
 
@@ -253,13 +253,13 @@ void remote_forget_refs(struct job *job, struct core *core, const struct branch_
 
 void remote_forget_store(struct job *job, struct branch *branch)
 {
-    for (size_t i = 0; i < branch->repo_count; i++)
-        remote_forget_refs(job, branch->core, &branch->repos[i]);
+    EACH (repo, branch->repos, branch->repo_count)
+        remote_forget_refs(job, branch->core, repo);
     AUTO_FREE char *folder = mem_printf("%s/repos", branch->core->paths->data);
     AUTO_FREE char *prefix = mem_printf("%s-url-", branch->id);
     AUTO_STRV struct strv stores = {0};
     file_list(folder, &stores);
-    for (size_t i = 0; i < stores.count; i++)
-        if (text_starts(stores.items[i], prefix))
-            remove_store(job, branch->core, stores.items[i]);
+    EACH (store, stores.items, stores.count)
+        if (text_starts(*store, prefix))
+            remove_store(job, branch->core, *store);
 }

@@ -14,8 +14,8 @@ bool remote_parse_url(const char *url, char **branch_name, char **guest_path, st
 void remote_add(struct job *job, struct branch *branch, const struct branch_repo *repo);
 /* For a branch that had this remote last: what was fetched through it stays where it is. */
 void remote_put_back(struct job *job, struct branch *branch, const struct branch_repo *repo);
-/* Removes the remote if it is still ours. What was fetched through it stays. */
-void remote_remove(struct job *job, struct branch *branch, const struct branch_repo *repo);
+/* Removes each checkout's remote if it is still ours. What was fetched through it stays. */
+void remote_remove_all(struct job *job, struct branch *branch);
 /* Once the branch has its new name. What was fetched moves along. `old_name` must last. */
 void remote_rename(struct job *job, struct branch *branch, const struct branch_repo *repo,
                    const char *old_name);

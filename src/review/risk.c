@@ -13,14 +13,14 @@ enum { FORMAT = 1 };
 
 enum check { CHECK_NONE = -1, CHECK_EXECUTABLE, CHECK_SYMLINK, CHECK_SUBMODULE, CHECK_INVISIBLE };
 
-struct rule {
+struct risk_rule {
     char *reason;
     struct strv paths, lines;
     int check;
 };
 
 struct risk_rules {
-    struct rule *items;
+    struct risk_rule *items;
     size_t count;
 };
 
@@ -32,7 +32,7 @@ static bool refuse_unknown_keys(const struct yaml_node *map, const char *const *
 
 static bool read_rule(struct risk_rules *rules, const struct yaml_node *node, struct error *error)
 {
-    struct rule *rule = &ARRAY_PUSH(rules->items, rules->count);
+    struct risk_rule *rule = &ARRAY_PUSH(rules->items, rules->count);
     const char *reason = NULL;
     rule->check = CHECK_NONE;
     if (!refuse_unknown_keys(node, LIST("reason", "paths", "lines", "check"), error) ||
@@ -100,10 +100,9 @@ static bool may_match(const char *pattern, const char *path)
 static bool path_matches(const struct strv *patterns, const char *path)
 {
     for (const char *tail = path; tail; tail = strchr(tail, '/'), tail = tail ? tail + 1 : NULL)
-        for (size_t i = 0; i < patterns->count; i++)
-            if (may_match(patterns->items[i], tail) &&
-                fnmatch(patterns->items[i], tail, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) ==
-                    0)
+        EACH (pattern, patterns->items, patterns->count)
+            if (may_match(*pattern, tail) &&
+                fnmatch(*pattern, tail, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0)
                 return true;
     return false;
 }
@@ -123,9 +122,9 @@ static bool adds_text(const struct strv *texts, const struct patch *patch,
 {
     size_t count;
     const struct patch_line *lines = lines_of(patch, file, &count);
-    for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; lines[i].sign == '+' && k < texts->count; k++)
-            if (memmem(lines[i].text, lines[i].length, texts->items[k], strlen(texts->items[k])))
+    EACH (line, lines, count)
+        for (size_t k = 0; line->sign == '+' && k < texts->count; k++)
+            if (memmem(line->text, line->length, texts->items[k], strlen(texts->items[k])))
                 return true;
     return file->new_mode && (file->binary || file->old_path || file->new_mode == MODE_SYMLINK);
 }
@@ -178,10 +177,10 @@ bool risk_link_escapes(const char *path, const char *target)
     strv_split(&folders, path, "/");
     strv_split(&steps, target, "/");
     size_t depth = folders.count ? folders.count - 1 : 0;
-    for (size_t i = 0; i < steps.count; i++) {
-        if (text_equal(steps.items[i], "..") ? depth-- == 0 : !strcasecmp(steps.items[i], ".git"))
+    EACH (step, steps.items, steps.count) {
+        if (text_equal(*step, "..") ? depth-- == 0 : !strcasecmp(*step, ".git"))
             return true;
-        if (!text_equal(steps.items[i], "..") && !text_equal(steps.items[i], "."))
+        if (!text_equal(*step, "..") && !text_equal(*step, "."))
             depth = 0;
     }
     return *target == '/';
@@ -195,10 +194,9 @@ static bool is_escaping_link(const struct patch *patch, const struct patch_file 
     size_t count;
     const struct patch_line *lines = lines_of(patch, file, &count);
     AUTO_BUF struct buf target = {0};
-    for (size_t i = 0; i < count; i++)
-        if (lines[i].new_number)
-            buf_printf(&target, "%s%.*s", target.length ? "\n" : "", lines[i].length,
-                       lines[i].text);
+    EACH (line, lines, count)
+        if (line->new_number)
+            buf_printf(&target, "%s%.*s", target.length ? "\n" : "", line->length, line->text);
     AUTO_FREE char *safe = text_safe(buf_text(&target), TEXT_ONE_LINE);
     buf_printf(detail, " (%s)", *safe && strlen(safe) < 200 ? safe : "its target is not shown");
     return !target.length || risk_link_escapes(file->path, target.data);
@@ -226,8 +224,7 @@ char *risk_judge(const struct risk_rules *rules, const struct patch *patch,
                  const struct patch_file *file)
 {
     AUTO_STRV struct strv reasons = {0};
-    for (size_t i = 0; i < rules->count; i++) {
-        const struct rule *rule = &rules->items[i];
+    EACH (rule, rules->items, rules->count) {
         AUTO_BUF struct buf detail = {0};
         if ((!rule->paths.count || path_matches(&rule->paths, file->path) ||
              path_matches(&rule->paths, file->old_path)) &&

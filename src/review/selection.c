@@ -60,7 +60,7 @@ bool selection_files(const struct chosen_file *choices, size_t count, const stru
             return error_set(error,
                              "Give paths as `coppice diff --stat` shows them. For a file that is "
                              "newer than that diff, or was left out of it as large, add --latest.",
-                             "the work does not change %s", path ? path : "that path");
+                             "the work does not change %s", text_or(path, "that path"));
     }
     return true;
 }
@@ -68,11 +68,10 @@ bool selection_files(const struct chosen_file *choices, size_t count, const stru
 bool selection_hunks(const struct chosen_file *choices, size_t count, const struct patch *patch,
                      struct buf *out, struct error *error)
 {
-    for (size_t i = 0; i < patch->file_count; i++) {
-        const struct patch_file *file = &patch->files[i];
+    EACH (file, patch->files, patch->file_count) {
         AUTO_FREE bool *chosen = mem_alloc(file->hunk_count + 1);
-        for (size_t k = 0; k < count; k++) {
-            const json_t *numbers = extent_of(&choices[k], file->path) ? choices[k].hunks : NULL;
+        EACH (choice, choices, count) {
+            const json_t *numbers = extent_of(choice, file->path) ? choice->hunks : NULL;
             for (size_t n = 0; n < json_array_size(numbers); n++) {
                 size_t hunk = (size_t)json_integer_value(json_array_get(numbers, n));
                 if (hunk >= file->hunk_count)

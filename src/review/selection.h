@@ -9,10 +9,9 @@
 #include <jansson.h>
 
 /*
- * `listing` is the output of `git diff-tree -r -z -M`. Whole
- * files are taken by their ids, so that their size and that of the others do not matter: `entries`
- * gets them for `git update-index -z --index-info`. `split` gets the old and new paths of those
- * that are chosen by hunks.
+ * `listing` is the output of `git diff-tree -r -z -M`. Whole files are taken by their ids, so that
+ * size does not matter: `entries` gets them for `git update-index -z --index-info`. `split` gets
+ * the old and new paths of the files that are chosen by hunks.
  */
 bool selection_files(const struct chosen_file *choices, size_t count, const struct buf *listing,
                      struct buf *entries, struct strv *split, struct error *error);

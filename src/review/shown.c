@@ -4,15 +4,15 @@
 #include "base/text.h"
 #include "review/git.h"
 
-struct search {
+struct range_search {
     const struct core *core;
     const struct branch_repo *repo;
     char *tip;
-    struct range *range;
+    struct commit_range *range;
     struct buf answer;
 };
 
-static void free_search(struct search *search)
+static void free_search(struct range_search *search)
 {
     free(search->tip);
     buf_free(&search->answer);
@@ -20,21 +20,21 @@ static void free_search(struct search *search)
 
 static const char *const reasons[] = {"given", "behind", "reworked", "edited", "again"};
 
-static const char *again_word(const struct range *range)
+static const char *again_word(const struct commit_range *range)
 {
     return range->reason == RANGE_AGAIN ? reasons[RANGE_AGAIN] : NULL;
 }
 
-static void ask(struct job *job, struct search *search)
+static void ask(struct job *job, struct range_search *search)
 {
     git_run_range(job, search->core, search->repo,
                   LIST("find", search->tip, again_word(search->range)),
                   (struct job_capture){"cannot find where the work began", &search->answer});
 }
 
-static void read_answer(struct job *job, struct search *search)
+static void read_answer(struct job *job, struct range_search *search)
 {
-    struct range *range = search->range;
+    struct commit_range *range = search->range;
     char reason[16] = "";
     if (sscanf(buf_text(&search->answer), "%64s %64s %15s", range->from, range->to, reason) != 3 ||
         !git_is_id(range->from) || !git_is_id(range->to))
@@ -45,17 +45,17 @@ static void read_answer(struct job *job, struct search *search)
             range->reason = (enum range_reason)i;
 }
 
-ROUTINE(shown_find_range_steps, struct search, .steps = {{NULL, ask}, {NULL, read_answer}},
+ROUTINE(shown_find_range_steps, struct range_search, .steps = {{NULL, ask}, {NULL, read_answer}},
         .free_state = free_search);
 
 void shown_find_range(struct job *job, const struct core *core, const struct branch_repo *repo,
-                      const char *tip, struct range *range)
+                      const char *tip, struct commit_range *range)
 {
-    shown_find_range_steps(job, (struct search){core, repo, mem_strdup(tip), range});
+    shown_find_range_steps(job, (struct range_search){core, repo, mem_strdup(tip), range});
 }
 
 void shown_record(struct job *job, const struct core *core, const struct branch_repo *repo,
-                  const struct range *range)
+                  const struct commit_range *range)
 {
     git_run_range(job, core, repo, LIST("show", range->from, range->to, again_word(range)),
                   (struct job_capture){"cannot note what was shown"});
@@ -63,8 +63,7 @@ void shown_record(struct job *job, const struct core *core, const struct branch_
 
 void shown_roll_back(struct job *job, const struct branch *branch)
 {
-    for (size_t i = 0; i < branch->repo_count; i++) {
-        const struct branch_repo *repo = &branch->repos[i];
+    EACH (repo, branch->repos, branch->repo_count) {
         AUTO_FREE char *refs = git_ref(repo, "");
         AUTO_FREE char *store = git_store_path(branch->core, repo);
         if (!repo->base || !file_exists(store))

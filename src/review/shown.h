@@ -17,7 +17,7 @@ enum range_reason {
 
 enum { ID_SIZE = 65 };
 
-struct range {
+struct commit_range {
     char from[ID_SIZE], to[ID_SIZE];
     enum range_reason reason;
 };
@@ -28,9 +28,9 @@ struct range {
  * RANGE_AGAIN to ask for that.
  */
 void shown_find_range(struct job *job, const struct core *core, const struct branch_repo *repo,
-                      const char *tip, struct range *range);
+                      const char *tip, struct commit_range *range);
 void shown_record(struct job *job, const struct core *core, const struct branch_repo *repo,
-                  const struct range *range);
+                  const struct commit_range *range);
 /*
  * For a rollback, before it replaces the files. What was shown cannot be accepted until the next
  * diff, and later work does not count as a change to what was accepted.

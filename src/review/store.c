@@ -6,75 +6,74 @@
 
 enum { PACK_FILE_LIMIT = 100 };
 
-/* For the length of one job, since the store can go with its last branch. */
-struct tidying {
+/* A copy of the name, since the store can be removed with its last branch during the job. */
+struct store_gc {
     struct core *core;
     struct branch_repo store;
 };
 
-static void collect_garbage(struct job *job, struct tidying *tidying)
+static void collect_garbage(struct job *job, struct store_gc *gc)
 {
-    git_in_store(job, tidying->core, &tidying->store,
+    git_in_store(job, gc->core, &gc->store,
                  (struct git_call){LIST("gc", "-q", "--prune=1.hour.ago", "--cruft")},
                  (struct job_capture){"cannot pack the host's copy of a repository"});
 }
 
-static void free_tidying(struct tidying *tidying)
+static void free_gc(struct store_gc *gc)
 {
-    branch_repo_free(&tidying->store);
+    branch_repo_free(&gc->store);
 }
 
-ROUTINE(store_tidy_steps, struct tidying, .steps = {{NULL, collect_garbage}},
-        .free_state = free_tidying);
+ROUTINE(gc_steps, struct store_gc, .steps = {{NULL, collect_garbage}}, .free_state = free_gc);
 
-void store_tidy(struct core *core, const struct branch_repo *repo)
+void store_gc_if_due(struct core *core, const struct branch_repo *repo)
 {
     AUTO_FREE char *store = git_store_path(core, repo);
     AUTO_FREE char *packs = mem_printf("%s/objects/pack", store);
     AUTO_STRV struct strv names = {0};
     file_list(packs, &names);
     if (names.count > PACK_FILE_LIMIT && !jobs_unfinished(core->jobs, store))
-        store_tidy_steps(job_new(core->jobs, store, NULL, NULL),
-                         (struct tidying){core, {.store = mem_strdup(repo->store)}});
+        gc_steps(job_new(core->jobs, store, NULL, NULL),
+                 (struct store_gc){core, {.store = mem_strdup(repo->store)}});
 }
 
-struct reclaiming {
+struct store_cleaning {
     struct core *core;
     bool dry_run;
     json_t *item;
     struct buf sizes;
 };
 
-static void reclaim(struct job *job, struct reclaiming *reclaiming)
+static void reclaim(struct job *job, struct store_cleaning *clean)
 {
-    AUTO_FREE char *folder = mem_printf("%s/repos", reclaiming->core->paths->data);
+    AUTO_FREE char *folder = mem_printf("%s/repos", clean->core->paths->data);
     job_spawn(
         job,
         &(struct proc_spec){LIST("sh", "-c", asset_text("src/review/reclaim.sh"), "reclaim",
-                                 reclaiming->dry_run ? "measure" : "remove", folder)},
-        (struct job_capture){"cannot clean the host's copies of repositories", &reclaiming->sizes});
+                                 clean->dry_run ? "measure" : "remove", folder)},
+        (struct job_capture){"cannot clean the host's copies of repositories", &clean->sizes});
 }
 
-static void add_up(struct job *job UNUSED, struct reclaiming *reclaiming)
+static void add_up(struct job *job UNUSED, struct store_cleaning *clean)
 {
     AUTO_STRV struct strv sizes = {0};
-    strv_split(&sizes, buf_text(&reclaiming->sizes), "\n");
+    strv_split(&sizes, buf_text(&clean->sizes), "\n");
     json_int_t total = 0;
     for (size_t i = 0; i < sizes.count; i++)
         total += strtoll(sizes.items[i], NULL, 10);
-    json_object_update_new(reclaiming->item,
+    json_object_update_new(clean->item,
                            json_pack("{sI sI}", "count", (json_int_t)sizes.count, "size", total));
 }
 
-static void free_reclaiming(struct reclaiming *reclaiming)
+static void free_cleaning(struct store_cleaning *clean)
 {
-    buf_free(&reclaiming->sizes);
+    buf_free(&clean->sizes);
 }
 
-ROUTINE(store_reclaim_steps, struct reclaiming, .steps = {{NULL, reclaim}, {NULL, add_up}},
-        .free_state = free_reclaiming);
+ROUTINE(store_reclaim_steps, struct store_cleaning, .steps = {{NULL, reclaim}, {NULL, add_up}},
+        .free_state = free_cleaning);
 
 void store_reclaim(struct job *job, struct core *core, bool dry_run, json_t *item)
 {
-    store_reclaim_steps(job, (struct reclaiming){core, dry_run, item});
+    store_reclaim_steps(job, (struct store_cleaning){core, dry_run, item});
 }

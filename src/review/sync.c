@@ -15,13 +15,13 @@
 
 enum { LEFT_OUT_LIMIT = 20, QUICK_SCAN_SECONDS = 2 };
 
-/* One maintenance to a branch, for all the repositories that are wanted. */
-struct round {
+/* One sync of a branch: a look at each of the wanted repositories. */
+struct sync_run {
     struct maintenance maintenance;
     struct branch_repo *repos;
     size_t count;
     struct sync_options options;
-    bool is_last; /* before a loss */
+    bool is_last; /* the branch is about to be destroyed or rolled back */
     size_t empty_count;
     struct strv left_out;
     struct buf strays;
@@ -31,8 +31,7 @@ struct round {
 struct look {
     struct branch *branch;
     struct branch_repo *repo;
-    const struct maintenance *maintenance;
-    struct round *round;
+    struct sync_run *run;
     char *scratch, *failure;
     struct buf output;
     int ignored_status;
@@ -58,7 +57,7 @@ static void read_last_state(struct job *job, struct look *look)
 
 static void capture(struct job *job, struct look *look)
 {
-    const struct sync_options *options = &look->round->options;
+    const struct sync_options *options = &look->run->options;
     uint64_t large = 0;
     if (!options->large &&
         !git_read_size(look->branch->core, "large-file-size", "10M", &large, job_error(job)))
@@ -66,10 +65,10 @@ static void capture(struct job *job, struct look *look)
     buf_trim_end(&look->output);
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "sh", "-c", asset_text("src/review/snapshot.sh"), "snapshot", look->repo->path,
-             look->scratch, look->repo->base ? look->repo->base : "", buf_text(&look->output));
+             look->scratch, text_or(look->repo->base, ""), buf_text(&look->output));
     strv_printf(&argv, "%" PRIu64, large);
     strv_extend(&argv, options->wanted ? strv_list(options->wanted) : NULL);
-    link_run(job, maintenance_link(look->maintenance),
+    link_run(job, maintenance_link(&look->run->maintenance),
              &(struct command){strv_list(&argv), .user = GUEST_USER}, (struct run_input){0},
              (struct job_capture){look->failure, &look->output});
 }
@@ -82,15 +81,15 @@ static char *after_word(char *line, const char *word)
 /* snapshot.sh lists the kinds of line. */
 static void read_report(struct job *job, struct look *look)
 {
-    struct round *round = look->round;
+    struct sync_run *run = look->run;
     AUTO_FREE char *safe = text_safe(buf_text(&look->output), TEXT_KEEP_NEWLINES);
     AUTO_STRV struct strv large = {0};
     AUTO_STRV struct strv apart = {0};
     char *rest = safe, *path;
     for (char *line; (line = strsep(&rest, "\n"));) {
-        round->empty_count += text_equal(line, "empty");
-        if ((path = after_word(line, "skipped ")) && round->left_out.count < LEFT_OUT_LIMIT) {
-            strv_add(&round->left_out, path);
+        run->empty_count += text_equal(line, "empty");
+        if ((path = after_word(line, "skipped ")) && run->left_out.count < LEFT_OUT_LIMIT) {
+            strv_add(&run->left_out, path);
         } else if ((path = after_word(line, "apart "))) {
             strv_add(&apart, path);
         } else if ((path = after_word(line, "large "))) {
@@ -100,18 +99,18 @@ static void read_report(struct job *job, struct look *look)
     }
     AUTO_FREE char *large_names = strv_name_some(&large);
     AUTO_FREE char *apart_names = strv_name_some(&apart);
-    if (round->options.tells && large.count)
+    if (run->options.add_notes && large.count)
         job_note(job, "too large to take unasked, so left in %s: %s; --large includes them",
                  look->branch->name, large_names);
-    if (round->options.tells && apart.count)
+    if (run->options.add_notes && apart.count)
         job_note(job, "left out, as it is a submodule's folder or another work tree: %s",
                  apart_names);
 }
 
-/* That store has its history from the user, and no guest may declare any of it cut short. */
+/* A checkout's store has its history from the user, so a guest may not make it shallow. */
 static bool is_checkouts_store(const struct branch_repo *repo)
 {
-    const char *checkout = repo->checkout ? repo->checkout : "";
+    const char *checkout = text_or(repo->checkout, "");
     AUTO_FREE char *name = mem_printf("%016" PRIx64, text_hash(checkout, strlen(checkout)));
     return text_starts(repo->store, name);
 }
@@ -122,7 +121,7 @@ static void transfer(struct job *job, struct look *look)
     read_report(job, look);
     /* `known` names a tree of files that the host has already, to be left out of the pack. */
     AUTO_FD int pipe = link_run_piped(
-        job, maintenance_link(look->maintenance),
+        job, maintenance_link(&look->run->maintenance),
         &(struct command){LIST("git", "-c", "uploadpack.packObjectsHook=cat known - |",
                                "upload-pack", look->scratch),
                           .user = GUEST_USER},
@@ -145,12 +144,12 @@ static void transfer(struct job *job, struct look *look)
 static void list_refs(struct job *job, struct look *look)
 {
     AUTO_FREE char *heads = git_heads(look->repo);
-    /* Nobody waits for that, unless the machine is about to be stopped. */
+    /* The scratch repository is removed in the background, unless the machine is about to stop. */
     const char *discard = branch_is(look->branch, BRANCH_USABLE)
                               ? "mv \"$1\" \"$1.$$\" && setsid -f rm -rf \"$1\".* >/dev/null 2>&1"
                               : "rm -rf \"$1\" \"$1\".*";
     link_run(
-        job, maintenance_link(look->maintenance),
+        job, maintenance_link(&look->run->maintenance),
         &(struct command){LIST("sh", "-c", discard, "discard", look->scratch), .user = GUEST_USER},
         (struct run_input){0},
         (struct job_capture){look->failure, .status = &look->ignored_status});
@@ -169,8 +168,8 @@ static void drop_unprintable_refs(struct job *job, struct look *look)
         if (text_equal(safe, ref))
             continue;
         buf_printf(&commands, "delete %s\n", ref);
-        if (look->round->left_out.count < LEFT_OUT_LIMIT)
-            strv_printf(&look->round->left_out, "the git branch %s", strstr(safe, "/heads/") + 7);
+        if (look->run->left_out.count < LEFT_OUT_LIMIT)
+            strv_printf(&look->run->left_out, "the git branch %s", strstr(safe, "/heads/") + 7);
     }
     if (commands.length)
         git_in_store(job, look->branch->core, look->repo,
@@ -207,7 +206,7 @@ static void look_for_base(struct job *job, struct look *look)
         job_return(job);
     else
         git_in_store(job, look->branch->core, look->repo,
-                     (struct git_call){LIST("merge-base", pushed ? pushed : start, now)},
+                     (struct git_call){LIST("merge-base", text_or(pushed, start), now)},
                      (struct job_capture){"cannot find where the work began", &look->output,
                                           pushed ? &look->ignored_status : NULL});
 }
@@ -223,14 +222,14 @@ static void keep_base(struct job *job, struct look *look)
     branch_save_in(job, look->branch);
 }
 
-static void tidy_store(struct job *job UNUSED, struct look *look)
+static void pack_store(struct job *job UNUSED, struct look *look)
 {
-    store_tidy(look->branch->core, look->repo);
+    store_gc_if_due(look->branch->core, look->repo);
 }
 
-static void begin_round(struct job *job, struct round *round)
+static void begin_sync(struct job *job, struct sync_run *run)
 {
-    maintenance_begin(job, &round->maintenance);
+    maintenance_begin(job, &run->maintenance);
 }
 
 ROUTINE(look_at_each_steps, struct look,
@@ -239,90 +238,84 @@ ROUTINE(look_at_each_steps, struct look,
                   {"Copying it to the host", transfer},
                   {NULL, list_refs},
                   {NULL, drop_unprintable_refs},
-                  {NULL, tidy_store},
+                  {NULL, pack_store},
                   {NULL, look_for_base},
                   {NULL, keep_base}},
         .free_state = free_look);
 
-static void look_at_each(struct job *job, struct round *round)
+static void look_at_each(struct job *job, struct sync_run *run)
 {
-    for (size_t i = 0; i < round->count; i++)
-        look_at_each_steps(job, (struct look){round->maintenance.branch, &round->repos[i],
-                                              &round->maintenance, round});
+    EACH (repo, run->repos, run->count)
+        look_at_each_steps(job, (struct look){run->maintenance.branch, repo, run});
 }
 
-static void publish_left_out(struct job *job UNUSED, struct round *round)
+static void publish_left_out(struct job *job UNUSED, struct sync_run *run)
 {
-    struct branch *branch = round->maintenance.branch;
-    if (!round->count || round->repos != branch->repos || round->count != branch->repo_count)
+    struct branch *branch = run->maintenance.branch;
+    if (!run->count || run->repos != branch->repos || run->count != branch->repo_count)
         return;
     count_summary(branch)->synced = true;
     strv_free(&count_summary(branch)->left_out);
-    strv_extend(&count_summary(branch)->left_out, strv_list(&round->left_out));
+    strv_extend(&count_summary(branch)->left_out, strv_list(&run->left_out));
 }
 
-static void find_strays(struct job *job, struct round *round)
+static void find_strays(struct job *job, struct sync_run *run)
 {
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "sh", "-c", asset_text("src/review/strays.sh"), "strays");
-    for (size_t i = 0; i < round->count; i++)
-        strv_add(&argv, round->repos[i].path);
-    if (round->is_last || (round->options.tells && round->empty_count >= round->count))
-        link_run(job, maintenance_link(&round->maintenance),
+    EACH (repo, run->repos, run->count)
+        strv_add(&argv, repo->path);
+    if (run->is_last || (run->options.add_notes && run->empty_count >= run->count))
+        link_run(job, maintenance_link(&run->maintenance),
                  &(struct command){strv_list(&argv), .user = GUEST_USER}, (struct run_input){0},
-                 (struct job_capture){"cannot look for other repositories", &round->strays,
-                                      &round->ignored_status});
+                 (struct job_capture){"cannot look for other repositories", &run->strays,
+                                      &run->ignored_status});
 }
 
-static void mention_strays(struct job *job, struct round *round)
+static void mention_strays(struct job *job, struct sync_run *run)
 {
-    char *rest = round->strays.data;
+    char *rest = run->strays.data;
     const char *path;
     for (int i = 0; i < LEFT_OUT_LIMIT && (path = strsep(&rest, "\n")) && *path; i++)
-        if (round->is_last)
+        if (run->is_last)
             job_note(job, "%s has work in %.300s, which only the trash keeps",
-                     round->maintenance.branch->name, path);
+                     run->maintenance.branch->name, path);
         else
             job_note(
                 job,
                 "%s has work in another repository: `git fetch 'coppice://%s%.300s'` brings it",
-                round->maintenance.branch->name, round->maintenance.branch->name, path);
+                run->maintenance.branch->name, run->maintenance.branch->name, path);
 }
 
-static void end_round(struct job *job, struct round *round)
+static void end_sync(struct job *job, struct sync_run *run)
 {
-    maintenance_end(job, &round->maintenance);
+    maintenance_end(job, &run->maintenance);
 }
 
-static void free_round(struct round *round)
+static void free_sync(struct sync_run *run)
 {
-    strv_free(&round->left_out);
-    buf_free(&round->strays);
+    strv_free(&run->left_out);
+    buf_free(&run->strays);
 }
 
-ROUTINE(go_round_steps, struct round,
-        .steps = {{NULL, begin_round},
+ROUTINE(sync_steps, struct sync_run,
+        .steps = {{NULL, begin_sync},
                   {NULL, look_at_each},
                   {NULL, publish_left_out},
                   {NULL, find_strays},
                   {NULL, mention_strays}},
-        .finally = {{NULL, end_round}}, .free_state = free_round);
-
-static void go_round(struct job *job, struct round round)
-{
-    go_round_steps(job, round);
-}
+        .finally = {{NULL, end_sync}}, .free_state = free_sync);
 
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
 {
     if (count)
-        go_round(job, (struct round){{branch}, repos, count, {.large = true}});
+        sync_steps(job, (struct sync_run){{branch}, repos, count, {.large = true}});
 }
 
-static void go_last_round(struct job *job, struct branch *branch)
+static void sync_last_time(struct job *job, struct branch *branch)
 {
-    go_round(job,
-             (struct round){{branch}, branch->repos, branch->repo_count, {.large = true}, true});
+    sync_steps(
+        job, (struct sync_run){{branch}, branch->repos, branch->repo_count, {.large = true}, true});
 }
 
 struct quick_scan {
@@ -333,9 +326,9 @@ struct quick_scan {
 static void scan_quickly(struct job *job, struct quick_scan *scan)
 {
     if (branch_is(scan->branch, BRANCH_USABLE))
-        go_last_round(job_child(job, (struct child_job){.seconds = QUICK_SCAN_SECONDS,
-                                                        .failure = &scan->ignored}),
-                      scan->branch);
+        sync_last_time(job_child(job, (struct child_job){.seconds = QUICK_SCAN_SECONDS,
+                                                         .failure = &scan->ignored}),
+                       scan->branch);
 }
 
 static void free_scan(struct quick_scan *scan)
@@ -350,7 +343,7 @@ ROUTINE(sync_before_loss_steps, struct quick_scan, .steps = {{NULL, scan_quickly
 void sync_before_loss(struct job *job, struct branch *branch)
 {
     if (branch->repo_count)
-        go_last_round(job, branch);
+        sync_last_time(job, branch);
     else
         sync_before_loss_steps(job, (struct quick_scan){branch});
 }
@@ -358,7 +351,7 @@ void sync_before_loss(struct job *job, struct branch *branch)
 void sync_branch_with(struct job *job, struct branch *branch, struct sync_options options)
 {
     if (branch->repo_count)
-        go_round(job, (struct round){{branch}, branch->repos, branch->repo_count, options});
+        sync_steps(job, (struct sync_run){{branch}, branch->repos, branch->repo_count, options});
 }
 
 void sync_branch(struct job *job, struct branch *branch)

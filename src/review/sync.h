@@ -1,6 +1,6 @@
 /*
- * Taking a look at a branch's work: it is captured in the guest, fetched into the store with
- * object checks, and from then on read only there. The branch may have any status.
+ * A "look" at a branch's work captures it in the guest and fetches it into the store, with object
+ * checks. From then on it is read only there. The branch may have any status.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 struct sync_options {
     bool large;                /* take them all */
     const struct strv *wanted; /* or those at or below these paths; it must outlive the job */
-    bool tells;                /* make a note of each kind of work that is not captured */
+    bool add_notes;            /* make a note of each kind of work that is not captured */
 };
 
 /* These add to a job in the branch's queue. `repos` must outlive the step, and is taken whole. */

@@ -8,7 +8,7 @@
 
 #define DPKG_STATUS "/var/lib/dpkg/status"
 
-/* What running at all, or Coppice itself, changes. */
+/* Paths that any boot, or Coppice itself, changes. They are not listed. */
 static const char *const noise[] = {
     "/tmp",
     "/run",
@@ -50,8 +50,7 @@ static void add(struct job *job, const char *group, const char *change, const ch
 static json_t *read_packages(const json_t *status)
 {
     json_t *versions = json_object();
-    AUTO_FREE char *text =
-        mem_printf("%s\n", json_is_string(status) ? json_string_value(status) : "");
+    AUTO_FREE char *text = mem_printf("%s\n", text_or(json_string_value(status), ""));
     const char *name = NULL, *version = "";
     bool installed = false;
     char *rest = text;
@@ -77,7 +76,7 @@ static void add_packages(struct job *job, const json_t *versions)
     json_t *version;
     json_object_foreach (now, name, version) {
         const char *old = record_text(before, name), *new = json_string_value(version);
-        AUTO_FREE char *detail = mem_printf("%s%s%s", old ? old : "", old ? " to " : "", new);
+        AUTO_FREE char *detail = mem_printf("%s%s%s", text_or(old, ""), old ? " to " : "", new);
         if (!text_equal(old, new))
             add(job, "package", old ? "modified" : "added", name, detail);
     }
@@ -121,8 +120,8 @@ static void compare(struct job *job, struct system_diff *diff)
     const struct branch *branch = diff->branch;
     AUTO_STRV struct strv skip = {0};
     strv_extend(&skip, noise);
-    for (size_t i = 0; i < branch->repo_count; i++)
-        strv_add(&skip, branch->repos[i].path);
+    EACH (repo, branch->repos, branch->repo_count)
+        strv_add(&skip, repo->path);
     json_auto_t *request =
         json_pack("{so s[s]}", "skip", record_pack_list(strv_list(&skip)), "read", DPKG_STATUS);
     branch->engine->ops->compare(branch->engine, job, branch->id, request, &diff->found);

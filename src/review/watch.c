@@ -13,13 +13,14 @@
 enum {
     GAP_MS = 2000,
     SHARE = 20,
-    PATIENCE_MS = 60000,
+    TIMEOUT_MS = 60000,
     IDLE_GAP_MS = 60000,
     TURN_GAP_MS = 10000,
     AT_WORK_MS = 10000, /* how long a branch counts as at work */
     FIRST_LOOKS_A_TICK = 5,
-    /* In a tick. The helper's watch on idle panes can pass the first, on a busy host. */
-    STIR_CPU_US = 1000,
+    /* CPU time in one tick. On a busy host, the helper's watch on idle panes can exceed the first.
+     */
+    NOISE_CPU_US = 1000,
     WORK_CPU_US = 2500,
     EXPIRY_GAP_MS = 3600000,
 };
@@ -28,10 +29,10 @@ struct watched {
     int job; /* while it lasts */
     uint64_t began, due;
     uint64_t at_work_until;
-    int64_t cpu_us;               /* at the last tick */
-    bool has_stirred, has_worked; /* since the last look */
-    bool follow_up;               /* the last look may have hidden a write */
-    bool settling;                /* the CPU that the next tick sees is that of a look */
+    int64_t cpu_us;            /* at the last tick */
+    bool used_cpu, has_worked; /* since the last look */
+    bool follow_up;            /* the last look may have hidden a write */
+    bool settling;             /* the CPU that the next tick sees is that of a look */
 };
 
 enum need { NEED_NONE, NEED_TURN, NEED_FIRST, NEED_NOW };
@@ -64,7 +65,7 @@ static void end_refresh(struct refresh *refresh)
         return;
     struct watched *watched = watched_of(branch);
     uint64_t now = uv_now(refresh->core->loop);
-    watched->due = now + MAX(GAP_MS, MIN((now - watched->began) * SHARE, PATIENCE_MS));
+    watched->due = now + MAX(GAP_MS, MIN((now - watched->began) * SHARE, TIMEOUT_MS));
     watched->job = 0;
     watched->settling = refresh->look;
 }
@@ -83,13 +84,13 @@ static void begin_refresh(struct branch *branch)
     watched->job = job_info(job)->id;
     watched->began = uv_now(branch->core->loop);
     watched->follow_up = watched->has_worked && watched->began < watched->at_work_until;
-    watched->has_stirred = watched->has_worked = false;
+    watched->used_cpu = watched->has_worked = false;
 }
 
 static void note_cpu(struct watched *watched, int64_t cpu_us, uint64_t now)
 {
     int64_t used = watched->job || watched->settling ? 0 : llabs(cpu_us - watched->cpu_us);
-    watched->has_stirred |= used > STIR_CPU_US;
+    watched->used_cpu |= used > NOISE_CPU_US;
     if (used > WORK_CPU_US) {
         watched->has_worked = true;
         watched->at_work_until = now + AT_WORK_MS;
@@ -98,13 +99,13 @@ static void note_cpu(struct watched *watched, int64_t cpu_us, uint64_t now)
     watched->settling = false;
 }
 
-static enum need tend(struct branch *branch)
+static enum need need_of(struct branch *branch)
 {
     struct watched *watched = watched_of(branch);
     uint64_t now = uv_now(branch->core->loop);
     size_t jobs = jobs_unfinished(branch->core->jobs, branch->id);
     note_cpu(watched, branch->history.last.cpu_us, now);
-    if (watched->job && (jobs > 1 || now - watched->began > PATIENCE_MS))
+    if (watched->job && (jobs > 1 || now - watched->began > TIMEOUT_MS))
         branch_preempt(branch, JOB_BACKGROUND, "the branch is needed");
     if (jobs || now < watched->due || branch->activity)
         return NEED_NONE;
@@ -113,24 +114,24 @@ static enum need tend(struct branch *branch)
     bool usable = branch_is(branch, BRANCH_USABLE);
     if (usable && (watched->has_worked || watched->follow_up))
         return NEED_NOW;
-    return (usable && watched->has_stirred) || now > watched->due + IDLE_GAP_MS ? NEED_TURN
-                                                                                : NEED_NONE;
+    return (usable && watched->used_cpu) || now > watched->due + IDLE_GAP_MS ? NEED_TURN
+                                                                             : NEED_NONE;
 }
 
-/* Those that have stirred go before those that have not, and then the longest unseen. */
+/* Branches that have used CPU go first, and then the one that has waited longest. */
 static bool goes_before(const struct branch *one, const struct branch *other)
 {
     const struct watched *a = watched_of(one), *b = watched_of(other);
-    return a->has_stirred != b->has_stirred ? a->has_stirred : a->began < b->began;
+    return a->used_cpu != b->used_cpu ? a->used_cpu : a->began < b->began;
 }
 
-static void tend_all(struct work_watch *watch, struct core *core)
+static void refresh_due(struct work_watch *watch, struct core *core)
 {
     struct branch *next_turn = NULL;
     int first_looks = 0;
     for (size_t i = 0; i < core->branch_count; i++) {
         struct branch *branch = core->branches[i];
-        enum need need = branch->repo_count && !branch->internal ? tend(branch) : NEED_NONE;
+        enum need need = branch->repo_count && !branch->internal ? need_of(branch) : NEED_NONE;
         if (!core->attended)
             continue;
         if (need == NEED_NOW || (need == NEED_FIRST && first_looks++ < FIRST_LOOKS_A_TICK))
@@ -146,7 +147,7 @@ static void tend_all(struct work_watch *watch, struct core *core)
 
 void watch_tick(struct work_watch *watch, struct core *core)
 {
-    tend_all(watch, core);
+    refresh_due(watch, core);
     if (uv_now(core->loop) >= watch->expiry_due) {
         watch->expiry_due = uv_now(core->loop) + EXPIRY_GAP_MS;
         archive_expire(core);

@@ -24,8 +24,8 @@ void work_from_branch(struct work *work, const struct branch *branch)
 {
     work_free(work);
     *work = (struct work){branch->core, mem_strdup(branch->id), mem_strdup(branch->name)};
-    for (size_t i = 0; i < branch->repo_count; i++)
-        ARRAY_PUSH(work->repos, work->repo_count) = branch_repo_copy(&branch->repos[i]);
+    EACH (repo, branch->repos, branch->repo_count)
+        ARRAY_PUSH(work->repos, work->repo_count) = branch_repo_copy(repo);
 }
 
 bool work_find(struct work *work, struct core *core, const char *name, struct error *error)
@@ -41,21 +41,21 @@ static struct branch *live_branch(const struct work *work)
     return work->saved ? NULL : branch_by_id(work->core, work->id);
 }
 
-struct opening {
+struct work_opening {
     struct work *work;
     bool look;
     struct sync_options options;
     struct branch *branch;
 };
 
-static void run_look(struct job *job, struct opening *opening)
+static void run_look(struct job *job, struct work_opening *opening)
 {
     sync_branch_with(job, opening->branch, opening->options);
 }
 
-SUBROUTINE(run_look_steps, struct opening, .steps = {{NULL, run_look}});
+SUBROUTINE(run_look_steps, struct work_opening, .steps = {{NULL, run_look}});
 
-static void look_if_alive(struct job *job, struct opening *opening)
+static void look_if_alive(struct job *job, struct work_opening *opening)
 {
     struct branch *branch = opening->branch = live_branch(opening->work);
     if (!branch || !opening->look)
@@ -66,7 +66,7 @@ static void look_if_alive(struct job *job, struct opening *opening)
     run_look_steps(look, opening);
 }
 
-static void list_tips(struct job *job, struct opening *opening)
+static void list_tips(struct job *job, struct work_opening *opening)
 {
     struct work *work = opening->work;
     const struct branch *branch = live_branch(work);
@@ -93,7 +93,7 @@ static void list_tips(struct job *job, struct opening *opening)
     }
 }
 
-static void read_tips(struct job *job, struct opening *opening)
+static void read_tips(struct job *job, struct work_opening *opening)
 {
     struct work *work = opening->work;
     for (size_t i = 0; i < work->repo_count; i++) {
@@ -119,14 +119,14 @@ static void read_tips(struct job *job, struct opening *opening)
     }
 }
 
-ROUTINE(work_open_steps, struct opening,
+ROUTINE(work_open_steps, struct work_opening,
         .steps = {{"Capturing the work", look_if_alive}, {NULL, list_tips}, {NULL, read_tips}});
 
 void work_open(struct job *job, struct work *work, const struct sync_options *look)
 {
-    struct opening *opening = work_open_steps(job, (struct opening){0});
-    *opening = (struct opening){work, look != NULL, look ? *look : (struct sync_options){0}};
-    opening->options.tells = true;
+    struct work_opening opening = {work, look != NULL, look ? *look : (struct sync_options){0}};
+    opening.options.add_notes = true;
+    work_open_steps(job, opening);
 }
 
 SUBROUTINE(work_recount_steps, struct branch, .steps = {{NULL, count_work}});
@@ -153,10 +153,10 @@ bool work_repo_is(const struct branch_repo *repo, const char *name)
 bool work_has_repo(const struct work *work, const char *name, struct error *error)
 {
     AUTO_STRV struct strv names = {0};
-    for (size_t i = 0; i < work->repo_count; i++) {
-        if (work_repo_is(&work->repos[i], name))
+    EACH (repo, work->repos, work->repo_count) {
+        if (work_repo_is(repo, name))
             return true;
-        strv_add(&names, basename(work->repos[i].path));
+        strv_add(&names, basename(repo->path));
     }
     if (!name)
         return error_set(error, NULL, "%s has no repository", work->name);

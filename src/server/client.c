@@ -80,9 +80,7 @@ void client_withdraw(struct client *client, const json_t *id)
 void client_free(struct client *client)
 {
     struct server *server = client->server;
-    for (size_t i = server->client_count; i-- > 0;)
-        if (server->clients[i] == client)
-            ARRAY_REMOVE(server->clients, server->client_count, i);
+    ARRAY_REMOVE_VALUE(server->clients, server->client_count, client);
     while (client->request_count)
         request_abandon(client->requests[0]);
     client_subscribe(client, false);

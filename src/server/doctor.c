@@ -10,12 +10,12 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-struct checkup {
+struct doctor {
     struct core *core;
     json_t *findings; /* the job's */
     struct buf logind;
     int ignored_status;
-    size_t next; /* feature */
+    size_t next; /* the index of the next feature to check */
 };
 
 static void check_fuse(json_t *findings)
@@ -71,14 +71,14 @@ static void check_files(const struct core *core, json_t *findings)
     }
 }
 
-static void check_host(struct job *job, struct checkup *checkup)
+static void check_host(struct job *job, struct doctor *doctor)
 {
-    for (size_t i = 0; i < checkup->core->engine_count; i++)
-        checkup->core->engines[i]->ops->check(checkup->core->engines[i], job, checkup->findings);
+    for (size_t i = 0; i < doctor->core->engine_count; i++)
+        doctor->core->engines[i]->ops->check(doctor->core->engines[i], job, doctor->findings);
 
-    check_fuse(checkup->findings);
-    check_cache(checkup->core->paths, checkup->findings);
-    check_files(checkup->core, checkup->findings);
+    check_fuse(doctor->findings);
+    check_cache(doctor->core->paths, doctor->findings);
+    check_files(doctor->core, doctor->findings);
 
     if (file_exists("/run/systemd/system"))
         job_spawn(
@@ -86,57 +86,56 @@ static void check_host(struct job *job, struct checkup *checkup)
             &(struct proc_spec){LIST("busctl", "get-property", "org.freedesktop.login1",
                                      "/org/freedesktop/login1", "org.freedesktop.login1.Manager",
                                      "KillUserProcesses")},
-            (struct job_capture){"cannot ask logind", &checkup->logind, &checkup->ignored_status});
+            (struct job_capture){"cannot ask logind", &doctor->logind, &doctor->ignored_status});
 }
 
 /* A user's manager, and all under it, ends with their last session unless they linger. */
-static void check_logout(struct job *job UNUSED, struct checkup *checkup)
+static void check_logout(struct job *job UNUSED, struct doctor *doctor)
 {
     const struct passwd *user = getpwuid(geteuid());
     const char *name = user ? user->pw_name : "USER";
     AUTO_FREE char *linger = mem_printf("/var/lib/systemd/linger/%s", name);
     /* Without sudo it needs polkit, which a small server lacks. */
     AUTO_FREE char *remedy = mem_printf("Run: sudo loginctl enable-linger %s", name);
-    AUTO_FREE char *afresh = mem_printf("%s && coppice server stop", remedy);
+    AUTO_FREE char *and_restart = mem_printf("%s && coppice server stop", remedy);
     AUTO_BUF struct buf cgroup = {0};
     file_read("/proc/self/cgroup", 65536, &cgroup, NULL);
     AUTO_ERROR struct error problem = {0};
     if (strstr(buf_text(&cgroup), "/user@") && !file_exists(linger))
         error_set(&problem, remedy,
                   "logging out of your last session would stop every branch and pane");
-    else if (strstr(buf_text(&cgroup), "/session-") && strstr(buf_text(&checkup->logind), "true"))
+    else if (strstr(buf_text(&cgroup), "/session-") && strstr(buf_text(&doctor->logind), "true"))
         error_set(
-            &problem, afresh,
+            &problem, and_restart,
             "logging out would stop every branch and pane: logind kills what a session leaves");
-    finding_add(checkup->findings, "logging out", "stops nothing", FINDING_WARN, &problem);
+    finding_add(doctor->findings, "logging out", "stops nothing", FINDING_WARN, &problem);
 }
 
 /* One at a time, so that each one's findings stay together. */
-static void check_features(struct job *job, struct checkup *checkup)
+static void check_features(struct job *job, struct doctor *doctor)
 {
-    const struct server *server = checkup->core->server;
-    const struct feature *feature = server->features[checkup->next++];
+    const struct server *server = doctor->core->server;
+    const struct feature *feature = server->features[doctor->next++];
     if (feature && feature->check)
-        feature->check(job, checkup->core, checkup->findings);
+        feature->check(job, doctor->core, doctor->findings);
     if (feature)
         job_repeat(job);
 }
 
-static void free_checkup(struct checkup *checkup)
+static void free_doctor(struct doctor *doctor)
 {
-
-    buf_free(&checkup->logind);
+    buf_free(&doctor->logind);
 }
 
-ROUTINE(doctor_start_steps, struct checkup,
+ROUTINE(doctor_start_steps, struct doctor,
         .steps = {{NULL, check_host}, {NULL, check_logout}, {NULL, check_features}},
-        .free_state = free_checkup);
+        .free_state = free_doctor);
 
 struct job *doctor_start(struct core *core)
 {
     struct job *job = job_new(core->jobs, NULL, NULL, NULL);
     json_t *findings = json_array();
     job_result(job, "findings", findings);
-    doctor_start_steps(job, (struct checkup){core, findings});
+    doctor_start_steps(job, (struct doctor){core, findings});
     return job;
 }

@@ -40,7 +40,7 @@ json_t *events_describe(struct core *core)
         if (!job_info(job)->quiet)
             json_array_append_new(jobs, describe_job(job));
     json_t *state = json_pack("{so so}", "branches", events_describe_branches(core), "jobs", jobs);
-    TELL_FEATURES(core->server, describe, core, state);
+    CALL_FEATURES(core->server, describe, core, state);
     return state;
 }
 
@@ -53,7 +53,7 @@ void events_add_project(struct core *core, json_t *state, const char *folder)
     json_t *project = json_object_get(server->projects, key);
     if (!project) {
         json_object_set_new_nocheck(server->projects, key, project = json_object());
-        TELL_FEATURES(server, describe_project, core, folder, project);
+        CALL_FEATURES(server, describe_project, core, folder, project);
     }
     json_object_update(state, project);
 }
@@ -68,7 +68,7 @@ json_t *events_describe_usage(struct core *core, size_t samples)
     return usage;
 }
 
-/* A client that is not reading is passed over, and gets the state of the day when it resumes. */
+/* A client that is not reading is skipped, and gets the current state when it reads again. */
 static void broadcast(struct server *server, const char *event, json_t *value, bool is_state)
 {
     json_auto_t *message = json_pack("{ss so}", "event", event, "data", value);

@@ -21,5 +21,5 @@ bool features_configure_branch(struct branch *branch, const struct create_reques
 
 void features_restoring_branch(struct branch *branch, const char *name)
 {
-    TELL_FEATURES(branch->core->server, branch_restoring, branch, name);
+    CALL_FEATURES(branch->core->server, branch_restoring, branch, name);
 }

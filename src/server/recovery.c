@@ -13,10 +13,10 @@ void recovery_sweep(const char *folder, const char *const *patterns, int depth, 
 {
     AUTO_STRV struct strv names = {0};
     file_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = mem_printf("%s/%s", folder, names.items[i]);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
         const char *const *pattern = patterns;
-        while (*pattern && fnmatch(*pattern, names.items[i], 0) != 0)
+        while (*pattern && fnmatch(*pattern, *name, 0) != 0)
             pattern++;
         struct stat status;
         if ((!*pattern && !depth) || lstat(path, &status) < 0)

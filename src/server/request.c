@@ -12,9 +12,7 @@
 static void request_free(struct request *request)
 {
     struct client *client = request->client;
-    for (size_t i = client->request_count; i-- > 0;)
-        if (client->requests[i] == request)
-            ARRAY_REMOVE(client->requests, client->request_count, i);
+    ARRAY_REMOVE_VALUE(client->requests, client->request_count, request);
     json_decref(request->id);
     json_decref(request->args);
     json_decref(request->progress);
@@ -22,11 +20,11 @@ static void request_free(struct request *request)
     if (request->held)
         events_changed(request->core);
     json_decref(request->held);
-    free(request->doomed);
+    free(request->destroyed_id);
     free(request);
 }
 
-static void tell(struct request *request, const char *key, json_t *value)
+static void send_reply(struct request *request, const char *key, json_t *value)
 {
     json_auto_t *message = json_pack("{sO? so}", "id", request->id, key, value);
     control_write(request->client->wire, message);
@@ -34,14 +32,14 @@ static void tell(struct request *request, const char *key, json_t *value)
 
 static void request_fail(struct request *request, const struct error *error)
 {
-    tell(request, "error", record_pack_error(error));
+    send_reply(request, "error", record_pack_error(error));
     request_free(request);
 }
 
 static void answer(struct request *request, json_t *result)
 {
     struct client *client = request->client;
-    tell(request, "result", result);
+    send_reply(request, "result", result);
     request_free(request);
     if (client->stream)
         client->stream->begin(client->stream_user);
@@ -69,12 +67,12 @@ void request_reply(struct request *request, json_t *result)
 void request_report(struct request *request)
 {
     const struct job_info *info = job_info(request->job);
-    bool moot = info->status == JOB_CANCELLED && request->doomed &&
-                !branch_by_id(request->core, request->doomed);
+    bool already_gone = info->status == JOB_CANCELLED && request->destroyed_id &&
+                        !branch_by_id(request->core, request->destroyed_id);
     if (request->held) {
         if (info->status >= JOB_DONE)
             answer(request, json_incref(request->held));
-    } else if (info->status == JOB_DONE || moot) {
+    } else if (info->status == JOB_DONE || already_gone) {
         request_reply(request, json_incref(info->result));
     } else if (info->status > JOB_DONE) {
         request_fail(request, &info->error);
@@ -82,7 +80,7 @@ void request_report(struct request *request)
         json_t *progress = job_progress_write_all(&(struct job_progress){
             info->id, info->step, info->progress < 0 ? -1 : (int)(info->progress * 100)});
         if (!json_equal(progress, request->progress))
-            tell(request, "progress", json_incref(progress));
+            send_reply(request, "progress", json_incref(progress));
         json_decref(request->progress);
         request->progress = progress;
     }
@@ -91,7 +89,8 @@ void request_report(struct request *request)
 void request_report_log(struct request *request, const char *line)
 {
     if (request->wants_log && wire_backlog(request->client->wire) < CONTROL_BACKLOG)
-        tell(request, "progress", PACK(job_progress, job_info(request->job)->id, .log = line));
+        send_reply(request, "progress",
+                   PACK(job_progress, job_info(request->job)->id, .log = line));
 }
 
 void request_follow(struct request *request, struct job *job)

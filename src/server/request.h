@@ -9,11 +9,11 @@ struct request {
     json_t *args;       /* its handler's first line makes a struct of them */
     struct error error; /* for the handler's use */
     bool cancels_job;   /* when its client goes */
-    char *doomed;       /* the id of a branch whose going is success, whatever becomes of the job */
+    char *destroyed_id; /* if this branch is gone, a cancelled job counts as success */
 
     struct client *client;
     json_t *id;
-    struct job *job;  /* that it follows */
+    struct job *job;  /* whose result is the answer */
     json_t *progress; /* as last sent */
     bool wants_log;
     uint64_t saves; /* the saver's count when it arrived */

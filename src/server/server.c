@@ -29,7 +29,7 @@ static void on_changed(struct server *server)
 
 static void on_branch_changed(struct server *server, struct branch *branch)
 {
-    TELL_FEATURES(server, branch_changed, branch);
+    CALL_FEATURES(server, branch_changed, branch);
 }
 
 /* In reverse, as they close: a feature hears of it before those that it builds on. */
@@ -42,7 +42,7 @@ static void on_branch_removed(struct server *server, struct branch *branch)
 
 static void on_branch_linked(struct server *server, struct branch *branch)
 {
-    TELL_FEATURES(server, branch_linked, branch);
+    CALL_FEATURES(server, branch_linked, branch);
 }
 
 static void on_branch_called(struct server *server, struct branch *branch,
@@ -52,18 +52,18 @@ static void on_branch_called(struct server *server, struct branch *branch,
         link_refuse(branch->link, call);
         return;
     }
-    TELL_FEATURES(server, branch_called, branch, call);
+    CALL_FEATURES(server, branch_called, branch, call);
 }
 
 static void on_littered(struct server *server, struct engine *engine)
 {
     events_forget_projects(&server->core);
-    TELL_FEATURES(server, littered, &server->core, engine);
+    CALL_FEATURES(server, littered, &server->core, engine);
 }
 
 static void describe_branch(struct server *server, const struct branch *branch, json_t *listing)
 {
-    TELL_FEATURES(server, describe_branch, branch, listing);
+    CALL_FEATURES(server, describe_branch, branch, listing);
 }
 
 static void on_job_changed(void *user, struct job *job)
@@ -107,7 +107,7 @@ static void on_tick(uv_timer_t *timer)
         engine->ops->sample(engine);
     }
     events_publish_usage(&server->core);
-    TELL_FEATURES(server, tick, &server->core);
+    CALL_FEATURES(server, tick, &server->core);
     /* A dashboard reads a job's log again with each state. */
     const struct job *job;
     for (size_t i = 0; (job = jobs_at(server->core.jobs, i)); i++)
@@ -130,13 +130,13 @@ void server_stop(struct server *server)
     uv_poll_stop(server->accepting);
     uv_timer_stop(server->tick);
     jobs_cancel(server->core.jobs, NULL, NULL, "the server was stopped");
-    TELL_FEATURES(server, stopping, &server->core);
+    CALL_FEATURES(server, stopping, &server->core);
     if (!jobs_unfinished(server->core.jobs, NULL))
         uv_stop(&server->loop);
 }
 
-/* Nothing of the command that happened to start us may steer what we do for later ones. */
-static void leave_caller_behind(void)
+/* Drops the descriptors, git variables and umask of the command that started the server. */
+static void reset_process_state(void)
 {
     close_range(REPORT_FD + 1, ~0U, 0);
     fcntl(REPORT_FD, F_SETFD, FD_CLOEXEC);
@@ -247,7 +247,7 @@ static void finish(struct server *server)
 
 int server_main(const struct feature *const *features, const char *client)
 {
-    leave_caller_behind();
+    reset_process_state();
     signal(SIGPIPE, SIG_IGN);
     struct server server = {.features = features};
     uv_loop_init(&server.loop);

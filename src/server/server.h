@@ -20,7 +20,7 @@ struct server {
 };
 
 /* Calls that hook of every open feature that has it. */
-#define TELL_FEATURES(server, hook, ...)                       \
+#define CALL_FEATURES(server, hook, ...)                       \
     for (size_t each = 0; each < (server)->open_count; each++) \
         if ((server)->features[each]->hook)                    \
     (server)->features[each]->hook(__VA_ARGS__)

@@ -14,17 +14,14 @@ enum { MAX_CAPABILITIES = 32 }; /* in one query */
 void answer_send(struct term *term, const char *format, ...)
 {
     AUTO_BUF struct buf answer = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&answer, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&answer, format);
     if (term->events.reply)
         term->events.reply(term->user, answer.data, answer.length);
 }
 
 static void answer_status(struct term *term, bool private, int what)
 {
-    const struct cursor *cursor = &term->cursor;
+    const struct term_cursor *cursor = &term->cursor;
     int row = cursor->row + 1 - (cursor->origin ? term->margins.top : 0);
     int col = cursor->col + 1 - (cursor->origin ? term->margins.left : 0);
     if (what == 5 && !private)
@@ -109,7 +106,7 @@ static char *hex_of(const char *text)
 }
 
 /* XTGETTCAP, for one name in hexadecimal. */
-static bool answer_capability(struct term *term, const char *asked, size_t length)
+static bool answer_capability(struct term *term, const char *wanted, size_t length)
 {
     static const struct {
         const char *name, *value;
@@ -127,12 +124,12 @@ static bool answer_capability(struct term *term, const char *asked, size_t lengt
         {"Se", "\033[0 q"},
         {"Sync", "\033[?2026%?%p1%{1}%-%tl%eh%;"},
     };
-    for (size_t i = 0; i < COUNT(capabilities); i++) {
-        if (strlen(capabilities[i].name) * 2 != length)
+    EACH (capability, capabilities, COUNT(capabilities)) {
+        if (strlen(capability->name) * 2 != length)
             continue;
-        AUTO_FREE char *name = hex_of(capabilities[i].name);
-        if (strncasecmp(name, asked, length) == 0) {
-            AUTO_FREE char *value = hex_of(capabilities[i].value);
+        AUTO_FREE char *name = hex_of(capability->name);
+        if (strncasecmp(name, wanted, length) == 0) {
+            AUTO_FREE char *value = hex_of(capability->value);
             answer_send(term, "\033P1+r%s%s%s\033\\", name, *value ? "=" : "", value);
             return true;
         }

@@ -19,7 +19,7 @@
 enum { KEYBOARD_STACK_DEPTH = 8 };
 
 /* Everything that DECSC saves. It is always inside the screen. */
-struct cursor {
+struct term_cursor {
     int col, row;
     bool wrap_pending; /* the last column is written: the next character goes to the next row */
     bool origin;       /* DECOM */
@@ -28,9 +28,9 @@ struct cursor {
     uint8_t shift;    /* which of them is in use */
 };
 
-struct screen {
+struct term_screen {
     struct grid grid;
-    struct cursor saved;
+    struct term_cursor saved;
     uint8_t keyboard[KEYBOARD_STACK_DEPTH]; /* kitty's flags; the first is the current */
 };
 
@@ -52,9 +52,9 @@ struct term {
     int vterm_col;      /* text moves the cursor along a row without telling libvterm */
     bool deleting_rows; /* what scrolls away now is not for history */
 
-    struct screen primary, alternate;
-    struct screen *screen;
-    struct cursor cursor;
+    struct term_screen primary, alternate;
+    struct term_screen *screen;
+    struct term_cursor cursor;
     int primary_col, primary_row; /* where the cursor left the primary screen */
     struct area margins;
     struct modes modes;
@@ -80,9 +80,14 @@ static inline struct row *term_cursor_row(const struct term *term)
     return grid_row(&term->screen->grid, term->cursor.row);
 }
 
+static inline struct area term_area(const struct term *term)
+{
+    return (struct area){0, term->rows, 0, term->cols};
+}
+
 /* term.c */
-void term_remember(struct term *term, int rows); /* copies the screen's top rows to history */
-void term_reflow(const struct term *term, struct scrollback *lines, struct spot *const *marks,
+void term_add_to_history(struct term *term, int rows); /* copies the screen's top rows to history */
+void term_reflow(const struct term *term, struct scrollback *lines, struct position *const *marks,
                  size_t mark_count);
 
 /* vt.c */

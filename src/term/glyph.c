@@ -29,14 +29,14 @@ static void wrap(struct term *term)
 
 static void advance(struct term *term, int by, int edge)
 {
-    struct cursor *cursor = &term->cursor;
+    struct term_cursor *cursor = &term->cursor;
     cursor->wrap_pending = cursor->col + by >= edge && !term->modes.no_autowrap;
     cursor->col = MIN(cursor->col + by, edge - 1);
 }
 
 static void put_last(struct term *term)
 {
-    struct cursor *cursor = &term->cursor;
+    struct term_cursor *cursor = &term->cursor;
     int width = term->last.width, edge = glyph_right_edge(term);
     if (cursor->wrap_pending || (cursor->col + width > edge && cursor->col > 0)) {
         if (term->modes.no_autowrap)
@@ -95,7 +95,7 @@ void glyph_print(struct term *term, int32_t code)
 /* The same as glyph_print() for each byte, but a row at a time. */
 static void print_run(struct term *term, const char *text, size_t length)
 {
-    struct cursor *cursor = &term->cursor;
+    struct term_cursor *cursor = &term->cursor;
     const struct pen pen = cursor->pen;
     char last = text[length - 1];
     while (length) {

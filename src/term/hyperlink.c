@@ -89,21 +89,21 @@ static void list(struct listing *listing, const char *url, const char *label)
     if (strv_contains(&listing->urls, url))
         return;
     strv_add(&listing->urls, url);
-    buf_printf(listing->out, "%s%s%s\n", url, label ? "\t" : "", label ? label : "");
+    buf_printf(listing->out, "%s%s%s\n", url, label ? "\t" : "", text_or(label, ""));
 }
 
-static uint16_t link_at(struct sheet *sheet, struct spot spot)
+static uint16_t link_at(struct sheet *sheet, struct position pos)
 {
-    return row_slot(sheet_row(sheet, spot.line), spot.col).pen.link;
+    return row_slot(sheet_row(sheet, pos.line), pos.col).pen.link;
 }
 
-static void list_labelled(struct listing *listing, struct spot spot, const char *url)
+static void list_labelled(struct listing *listing, struct position pos, const char *url)
 {
     struct sheet *sheet = listing->sheet;
     AUTO_BUF struct buf label = {0};
-    for (uint16_t link = link_at(sheet, spot); link_at(sheet, spot) == link;) {
-        row_add_text(sheet_row(sheet, spot.line), spot.col, spot.col + 1, &label);
-        if (label.length >= MAX_LABEL || !sheet_next(sheet, &spot))
+    for (uint16_t link = link_at(sheet, pos); link_at(sheet, pos) == link;) {
+        row_add_text(sheet_row(sheet, pos.line), pos.col, pos.col + 1, &label);
+        if (label.length >= MAX_LABEL || !sheet_next(sheet, &pos))
             break;
     }
     buf_trim_end(&label);
@@ -135,13 +135,13 @@ static bool continues_url(uint32_t code)
     return code < 0x80 && (isalnum((int)code) || code == '/');
 }
 
-static void list_written(struct listing *listing, struct spot spot)
+static void list_written(struct listing *listing, struct position pos)
 {
     struct sheet *sheet = listing->sheet;
     AUTO_BUF struct buf url = {0};
-    while (in_url(sheet_code(sheet, spot)) && url.length <= MAX_URL) {
-        buf_add_char(&url, (char)sheet_code(sheet, spot));
-        if ((url.length == 8 && !scheme_length(url.data)) || !sheet_next(sheet, &spot))
+    while (in_url(sheet_code(sheet, pos)) && url.length <= MAX_URL) {
+        buf_add_char(&url, (char)sheet_code(sheet, pos));
+        if ((url.length == 8 && !scheme_length(url.data)) || !sheet_next(sheet, &pos))
             break;
     }
     listing->work += url.length;
@@ -155,19 +155,19 @@ static void list_written(struct listing *listing, struct spot spot)
 void hyperlink_list(const struct hyperlinks *links, struct sheet *sheet, struct buf *out)
 {
     struct listing listing = {.sheet = sheet, .out = out};
-    struct spot spot = {sheet->last, sheet->cols};
+    struct position pos = {sheet->last, sheet->cols};
     for (bool more = true;
          more && listing.urls.count < MAX_LISTED && listing.work < MAX_LISTING_WORK;) {
-        struct spot before = spot;
+        struct position before = pos;
         more = sheet_previous(sheet, &before);
-        uint16_t link = link_at(sheet, spot);
+        uint16_t link = link_at(sheet, pos);
         const char *url = url_of(links, link);
         if (url && (!more || link_at(sheet, before) != link))
-            list_labelled(&listing, spot, url);
-        else if (!url && sheet_code(sheet, spot) == 'h' &&
+            list_labelled(&listing, pos, url);
+        else if (!url && sheet_code(sheet, pos) == 'h' &&
                  !(more && continues_url(sheet_code(sheet, before))))
-            list_written(&listing, spot);
-        spot = before;
+            list_written(&listing, pos);
+        pos = before;
     }
     strv_free(&listing.urls);
 }

@@ -17,10 +17,10 @@ enum {
     MAX_PARTS = 8,
     MAX_NUMBER = 1 << 24,
     /* In ms. ESC and one more byte may be a whole key, such as Alt+[, so that wait is short too. */
-    ESCAPE_PATIENCE = 10,
-    ALT_PATIENCE = 50,
-    SEQUENCE_PATIENCE = 500,
-    PASTE_PATIENCE = 5000,
+    ESCAPE_WAIT = 10,
+    ALT_WAIT = 50,
+    SEQUENCE_WAIT = 500,
+    PASTE_WAIT = 5000,
 };
 
 enum state {
@@ -454,18 +454,18 @@ static void feed_paste(struct input *input, unsigned char byte)
 
 static const struct {
     void (*feed)(struct input *input, unsigned char byte);
-    int patience;
+    int wait_ms;
 } states[] = {
     [GROUND] = {feed_ground, -1},
-    [UTF8] = {feed_utf8, SEQUENCE_PATIENCE},
-    [ESCAPE] = {feed_escape, ESCAPE_PATIENCE},
-    [INTRODUCED] = {feed_introduced, ALT_PATIENCE},
-    [PARAMS] = {feed_params, SEQUENCE_PATIENCE},
-    [LINUX_FUNCTION] = {feed_linux_function, SEQUENCE_PATIENCE},
-    [X10_MOUSE] = {feed_x10_mouse, SEQUENCE_PATIENCE},
-    [STRING] = {feed_string, SEQUENCE_PATIENCE},
-    [STRING_ESCAPE] = {feed_string, SEQUENCE_PATIENCE},
-    [PASTE] = {feed_paste, PASTE_PATIENCE},
+    [UTF8] = {feed_utf8, SEQUENCE_WAIT},
+    [ESCAPE] = {feed_escape, ESCAPE_WAIT},
+    [INTRODUCED] = {feed_introduced, ALT_WAIT},
+    [PARAMS] = {feed_params, SEQUENCE_WAIT},
+    [LINUX_FUNCTION] = {feed_linux_function, SEQUENCE_WAIT},
+    [X10_MOUSE] = {feed_x10_mouse, SEQUENCE_WAIT},
+    [STRING] = {feed_string, SEQUENCE_WAIT},
+    [STRING_ESCAPE] = {feed_string, SEQUENCE_WAIT},
+    [PASTE] = {feed_paste, PASTE_WAIT},
 };
 
 static void feed_byte(struct input *input, unsigned char byte)
@@ -504,7 +504,7 @@ void input_feed(struct input *input, const char *bytes, size_t length)
 
 int input_patience(const struct input *input)
 {
-    return states[input->state].patience;
+    return states[input->state].wait_ms;
 }
 
 void input_flush(struct input *input)

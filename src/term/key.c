@@ -1,4 +1,4 @@
-/* The one form of a key press, and its names. */
+/* Normalizing key presses, and their names. */
 #include "term/key.h"
 
 #include "base/text.h"
@@ -127,9 +127,9 @@ static const char *parse_modifiers(const char *name, uint32_t *mods)
 /* 0 for an unknown name. */
 static uint32_t parse_code(const char *name)
 {
-    for (size_t i = 0; i < COUNT(key_names); i++)
-        if (strcasecmp(name, key_names[i].text) == 0)
-            return key_names[i].value;
+    EACH (entry, key_names, COUNT(key_names))
+        if (strcasecmp(name, entry->text) == 0)
+            return entry->value;
     long number;
     if ((name[0] == 'F' || name[0] == 'f') && isdigit((unsigned char)name[1]) &&
         text_parse_int(name + 1, 1, KEYCODE_LAST - KEYCODE_F1 + 1, &number))
@@ -158,25 +158,25 @@ void key_guesses(const char *name, struct strv *names)
     uint32_t mods = 0;
     const char *rest = parse_modifiers(name, &mods);
     int prefix = rest - name;
-    for (size_t i = 0; i < COUNT(key_names); i++)
-        strv_printf(names, "%.*s%s", prefix, name, key_names[i].text);
+    EACH (entry, key_names, COUNT(key_names))
+        strv_printf(names, "%.*s%s", prefix, name, entry->text);
     const char *separator = strpbrk(rest, "+- ");
     struct key key;
     if (separator && key_parse(separator + 1, &key))
-        for (size_t i = 0; i < COUNT(modifier_names); i++)
-            strv_printf(names, "%.*s%s+%s", prefix, name, modifier_names[i].text, separator + 1);
+        EACH (modifier, modifier_names, COUNT(modifier_names))
+            strv_printf(names, "%.*s%s+%s", prefix, name, modifier->text, separator + 1);
 }
 
 void key_format(struct key key, struct buf *out)
 {
-    for (size_t i = 0; i < COUNT(modifier_names); i++) {
-        if (key.mods & modifier_names[i].value)
-            buf_printf(out, "%s+", modifier_names[i].text);
-        key.mods &= ~modifier_names[i].value;
+    EACH (modifier, modifier_names, COUNT(modifier_names)) {
+        if (key.mods & modifier->value)
+            buf_printf(out, "%s+", modifier->text);
+        key.mods &= ~modifier->value;
     }
-    for (size_t i = 0; i < COUNT(key_names); i++) {
-        if (key_names[i].value == key.code) {
-            buf_add_text(out, key_names[i].text);
+    EACH (entry, key_names, COUNT(key_names)) {
+        if (entry->value == key.code) {
+            buf_add_text(out, entry->text);
             return;
         }
     }

@@ -114,16 +114,16 @@ uint32_t keyseq_from_kitty(uint32_t number)
 
 char keyseq_letter(uint32_t code)
 {
-    for (size_t i = 0; i < COUNT(keys); i++)
-        if (keys[i].code == code)
-            return keys[i].letter;
+    EACH (key, keys, COUNT(keys))
+        if (key->code == code)
+            return key->letter;
     return 0;
 }
 
 uint32_t keyseq_number(uint32_t code)
 {
-    for (size_t i = 0; i < COUNT(keys); i++)
-        if (keys[i].code == code)
-            return keys[i].number;
+    EACH (key, keys, COUNT(keys))
+        if (key->code == code)
+            return key->number;
     return 0;
 }

@@ -28,9 +28,9 @@ static const struct flag_mode {
 
 static const struct flag_mode *find_flag(int mode)
 {
-    for (size_t i = 0; i < COUNT(flag_modes); i++) {
-        if (flag_modes[i].number == mode)
-            return &flag_modes[i];
+    EACH (flag, flag_modes, COUNT(flag_modes)) {
+        if (flag->number == mode)
+            return flag;
     }
     return NULL;
 }
@@ -65,7 +65,7 @@ void modes_save_cursor(struct term *term)
 
 void modes_restore_cursor(struct term *term)
 {
-    struct cursor saved = term->screen->saved;
+    struct term_cursor saved = term->screen->saved;
     saved.pen.link = term->cursor.pen.link;
     term->cursor = saved;
     vt_set_origin(term, saved.origin);
@@ -73,7 +73,7 @@ void modes_restore_cursor(struct term *term)
     term->cursor.wrap_pending = saved.wrap_pending && !term->modes.no_autowrap;
 }
 
-static void use_screen(struct term *term, struct screen *screen)
+static void use_screen(struct term *term, struct term_screen *screen)
 {
     if (term->screen == screen)
         return;
@@ -97,14 +97,14 @@ static void set_screen_mode(struct term *term, int number, bool on)
     if (number != 1048)
         use_screen(term, on ? &term->alternate : &term->primary);
     if (on && number == 1049)
-        grid_erase(&term->screen->grid, (struct area){0, term->rows, 0, term->cols}, 0);
+        grid_erase(&term->screen->grid, term_area(term), 0);
     if (!on && with_cursor)
         modes_restore_cursor(term);
 }
 
 static void drop_side_margins(struct term *term)
 {
-    struct cursor cursor = term->cursor;
+    struct term_cursor cursor = term->cursor;
     vt_set_margins(term, (struct area){term->margins.top, term->margins.bottom, 0, term->cols});
     vt_move(term, cursor.col, cursor.row);
 }
@@ -115,7 +115,7 @@ void modes_set(struct term *term, bool private, int number, bool on)
     struct input_modes *input = &term->modes.input;
     switch (mode) {
     case PRIVATE | 3: /* DECCOLM: the width stays, but the screen is cleared all the same */
-        vt_set_margins(term, (struct area){0, term->rows, 0, term->cols});
+        vt_set_margins(term, term_area(term));
         vt_csi(term, 0, 'J', 2, 0);
         break;
     case PRIVATE | 6:
@@ -192,11 +192,11 @@ void modes_soft_reset(struct term *term)
     struct modes *modes = &term->modes;
     modes->insert = modes->no_autowrap = modes->side_margins = modes->cursor_hidden = false;
     modes->input.application_cursor = false;
-    struct cursor plain = {.col = term->cursor.col, .row = term->cursor.row};
+    struct term_cursor plain = {.col = term->cursor.col, .row = term->cursor.row};
     vt_set_origin(term, false);
     term->cursor = plain;
     vt_clear_margins(term);
-    term->screen->saved = (struct cursor){0};
+    term->screen->saved = (struct term_cursor){0};
     term->single_shift = 0;
 }
 
@@ -204,8 +204,8 @@ void modes_reset(struct term *term)
 {
     use_screen(term, &term->primary);
     modes_soft_reset(term);
-    term->primary = (struct screen){.grid = term->primary.grid};
-    term->alternate = (struct screen){0};
+    term->primary = (struct term_screen){.grid = term->primary.grid};
+    term->alternate = (struct term_screen){0};
     term->modes = (struct modes){0};
     term->last = (struct cluster){0};
     term->last_open = false;

@@ -7,9 +7,9 @@
 
 enum kind { KIND_SPACE, KIND_WORD, KIND_MARK };
 
-static enum kind kind_at(struct sheet *sheet, struct spot spot)
+static enum kind kind_at(struct sheet *sheet, struct position pos)
 {
-    uint32_t code = sheet_code(sheet, spot);
+    uint32_t code = sheet_code(sheet, pos);
     utf8proc_category_t category = utf8proc_category(code);
     if (category == UTF8PROC_CATEGORY_ZS)
         return KIND_SPACE;
@@ -17,92 +17,93 @@ static enum kind kind_at(struct sheet *sheet, struct spot spot)
     return word ? KIND_WORD : KIND_MARK;
 }
 
-typedef bool step_fn(struct sheet *sheet, struct spot *spot);
+typedef bool step_fn(struct sheet *sheet, struct position *pos);
 
-/* The last character, in the step's direction, of the run that `spot` is in. */
-static struct spot run_end(struct sheet *sheet, struct spot spot, step_fn *step)
+/* The last character, in the step's direction, of the run that `pos` is in. */
+static struct position run_end(struct sheet *sheet, struct position pos, step_fn *step)
 {
-    enum kind kind = kind_at(sheet, spot);
-    for (struct spot next = spot; step(sheet, &next) && kind_at(sheet, next) == kind;)
-        spot = next;
-    return spot;
+    enum kind kind = kind_at(sheet, pos);
+    for (struct position next = pos; step(sheet, &next) && kind_at(sheet, next) == kind;)
+        pos = next;
+    return pos;
 }
 
-/* The next character that is no space, or `spot` if there is none. */
-static struct spot next_text(struct sheet *sheet, struct spot spot, step_fn *step)
+/* The next character that is no space, or `pos` if there is none. */
+static struct position next_text(struct sheet *sheet, struct position pos, step_fn *step)
 {
-    for (struct spot next = spot; step(sheet, &next);) {
+    for (struct position next = pos; step(sheet, &next);) {
         if (kind_at(sheet, next) != KIND_SPACE)
             return next;
     }
-    return spot;
+    return pos;
 }
 
-static struct spot next_run_end(struct sheet *sheet, struct spot spot, step_fn *step)
+static struct position next_run_end(struct sheet *sheet, struct position pos, step_fn *step)
 {
-    spot = next_text(sheet, spot, step);
-    return kind_at(sheet, spot) == KIND_SPACE ? spot : run_end(sheet, spot, step);
+    pos = next_text(sheet, pos, step);
+    return kind_at(sheet, pos) == KIND_SPACE ? pos : run_end(sheet, pos, step);
 }
 
-struct spot motion_word_next(struct sheet *sheet, struct spot spot)
+struct position motion_word_next(struct sheet *sheet, struct position pos)
 {
-    if (kind_at(sheet, spot) != KIND_SPACE)
-        spot = run_end(sheet, spot, sheet_next);
-    return next_text(sheet, spot, sheet_next);
+    if (kind_at(sheet, pos) != KIND_SPACE)
+        pos = run_end(sheet, pos, sheet_next);
+    return next_text(sheet, pos, sheet_next);
 }
 
-struct spot motion_word_end(struct sheet *sheet, struct spot spot)
+struct position motion_word_end(struct sheet *sheet, struct position pos)
 {
-    return next_run_end(sheet, spot, sheet_next);
+    return next_run_end(sheet, pos, sheet_next);
 }
 
-struct spot motion_word_previous(struct sheet *sheet, struct spot spot)
+struct position motion_word_previous(struct sheet *sheet, struct position pos)
 {
-    return next_run_end(sheet, spot, sheet_previous);
+    return next_run_end(sheet, pos, sheet_previous);
 }
 
-struct spot motion_first_word(struct sheet *sheet, struct spot spot)
+struct position motion_first_word(struct sheet *sheet, struct position pos)
 {
-    struct spot start = {sheet_line_start(sheet, spot.line), 0};
+    struct position start = {sheet_line_start(sheet, pos.line), 0};
     if (kind_at(sheet, start) != KIND_SPACE)
         return start;
-    struct spot word = next_text(sheet, start, sheet_next);
-    return word.line <= sheet_line_end(sheet, spot.line) ? word : start;
+    struct position word = next_text(sheet, start, sheet_next);
+    return word.line <= sheet_line_end(sheet, pos.line) ? word : start;
 }
 
-struct spot motion_line_end(struct sheet *sheet, struct spot spot)
+struct position motion_line_end(struct sheet *sheet, struct position pos)
 {
-    int64_t line = sheet_line_end(sheet, spot.line);
-    return sheet_clamp(sheet, (struct spot){line, row_text_end(sheet_row(sheet, line)) - 1});
+    int64_t line = sheet_line_end(sheet, pos.line);
+    return sheet_clamp(sheet, (struct position){line, row_text_end(sheet_row(sheet, line)) - 1});
 }
 
-struct spot motion_paragraph(struct sheet *sheet, struct spot spot, bool backward)
+struct position motion_paragraph(struct sheet *sheet, struct position pos, bool backward)
 {
-    int64_t line = spot.line, end = backward ? sheet->first : sheet->last;
+    int64_t line = pos.line, end = backward ? sheet->first : sheet->last;
     for (bool seen_text = false; line != end; line += backward ? -1 : 1) {
         bool has_text = row_text_end(sheet_row(sheet, line)) > 0;
         if (seen_text && !has_text)
             break;
         seen_text |= has_text;
     }
-    return (struct spot){line, 0};
+    return (struct position){line, 0};
 }
 
-static bool in_token(struct sheet *sheet, struct spot spot)
+static bool in_token(struct sheet *sheet, struct position pos)
 {
-    uint32_t code = sheet_code(sheet, spot);
-    return kind_at(sheet, spot) == KIND_WORD || (code < 0x80 && strchr("/.-~:?&=%+#@", (int)code));
+    uint32_t code = sheet_code(sheet, pos);
+    return kind_at(sheet, pos) == KIND_WORD || (code < 0x80 && strchr("/.-~:?&=%+#@", (int)code));
 }
 
-void motion_token(struct sheet *sheet, struct spot spot, struct spot *from, struct spot *to)
+void motion_token(struct sheet *sheet, struct position pos, struct position *from,
+                  struct position *to)
 {
-    *from = *to = spot;
-    if (!in_token(sheet, spot))
+    *from = *to = pos;
+    if (!in_token(sheet, pos))
         return;
-    for (struct spot at = spot; sheet_previous(sheet, &at) && in_token(sheet, at);)
+    for (struct position at = pos; sheet_previous(sheet, &at) && in_token(sheet, at);)
         *from = at;
     /* Punctuation at the end belongs to the sentence. */
-    for (struct spot at = spot; sheet_next(sheet, &at) && in_token(sheet, at);) {
+    for (struct position at = pos; sheet_next(sheet, &at) && in_token(sheet, at);) {
         uint32_t code = sheet_code(sheet, at);
         if (code != '.' && code != ':' && code != '?')
             *to = at;
@@ -122,45 +123,45 @@ void motion_set_needle(struct needle *needle, const char *text)
     }
 }
 
-bool motion_match(struct sheet *sheet, const struct needle *needle, struct spot spot,
-                  struct spot *last)
+bool motion_match(struct sheet *sheet, const struct needle *needle, struct position pos,
+                  struct position *last)
 {
     for (size_t matched = 0; matched < needle->count;) {
-        const struct row *row = sheet_row(sheet, spot.line);
+        const struct row *row = sheet_row(sheet, pos.line);
         char text[CLUSTER_SIZE];
-        size_t length = spot.col < row->length ? row_text(row, spot.col, text) : 0;
+        size_t length = pos.col < row->length ? row_text(row, pos.col, text) : 0;
         for (size_t at = 0; at < length && matched < needle->count; matched++) {
             int32_t code;
             at += text_decode(text + at, length - at, &code);
             if ((needle->any_case ? utf8proc_tolower(code) : code) != needle->codes[matched])
                 return false;
         }
-        *last = spot;
+        *last = pos;
         if (length && matched == needle->count)
             return true;
-        if (!length || !sheet_next(sheet, &spot))
+        if (!length || !sheet_next(sheet, &pos))
             break;
     }
     return false;
 }
 
 bool motion_search(struct sheet *sheet, const struct needle *needle, bool backward,
-                   struct spot *spot)
+                   struct position *pos)
 {
-    struct spot at = *spot, last;
+    struct position at = *pos, last;
     for (bool went_round = false;;) {
         if (!(backward ? sheet_previous(sheet, &at) : sheet_next(sheet, &at))) {
             if (went_round)
                 return false;
             went_round = true;
-            at =
-                backward ? (struct spot){sheet->last, sheet->cols} : (struct spot){sheet->first, 0};
+            at = backward ? (struct position){sheet->last, sheet->cols}
+                          : (struct position){sheet->first, 0};
         }
         if (motion_match(sheet, needle, at, &last)) {
-            *spot = at;
+            *pos = at;
             return true;
         }
-        if (went_round && (backward ? spot_before(at, *spot) : spot_before(*spot, at)))
+        if (went_round && (backward ? position_before(at, *pos) : position_before(*pos, at)))
             return false;
     }
 }

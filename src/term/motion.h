@@ -4,14 +4,15 @@
 #include "term/sheet.h"
 
 /* A word is a run of letters, digits and underscores, or of other marks, as in vi. */
-struct spot motion_word_next(struct sheet *sheet, struct spot spot);
-struct spot motion_word_end(struct sheet *sheet, struct spot spot);
-struct spot motion_word_previous(struct sheet *sheet, struct spot spot);
-struct spot motion_first_word(struct sheet *sheet, struct spot spot);
-struct spot motion_line_end(struct sheet *sheet, struct spot spot);
-struct spot motion_paragraph(struct sheet *sheet, struct spot spot, bool backward);
-/* The first and last character of the word, path or URL at `spot`. */
-void motion_token(struct sheet *sheet, struct spot spot, struct spot *from, struct spot *to);
+struct position motion_word_next(struct sheet *sheet, struct position pos);
+struct position motion_word_end(struct sheet *sheet, struct position pos);
+struct position motion_word_previous(struct sheet *sheet, struct position pos);
+struct position motion_first_word(struct sheet *sheet, struct position pos);
+struct position motion_line_end(struct sheet *sheet, struct position pos);
+struct position motion_paragraph(struct sheet *sheet, struct position pos, bool backward);
+/* The first and last character of the word, path or URL at `pos`. */
+void motion_token(struct sheet *sheet, struct position pos, struct position *from,
+                  struct position *to);
 
 struct needle {
     int32_t *codes;
@@ -20,9 +21,9 @@ struct needle {
 };
 
 void motion_set_needle(struct needle *needle, const char *text); /* "" frees it */
-/* Whether a match starts at `spot`; if so, `last` is its last character. */
-bool motion_match(struct sheet *sheet, const struct needle *needle, struct spot spot,
-                  struct spot *last);
-/* Moves `spot` to the next match, going round the ends of the sheet. */
+/* Whether a match starts at `pos`; if so, `last` is its last character. */
+bool motion_match(struct sheet *sheet, const struct needle *needle, struct position pos,
+                  struct position *last);
+/* Moves `pos` to the next match, going round the ends of the sheet. */
 bool motion_search(struct sheet *sheet, const struct needle *needle, bool backward,
-                   struct spot *spot);
+                   struct position *pos);

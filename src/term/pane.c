@@ -20,14 +20,14 @@ enum {
 };
 
 struct viewer {
-    struct pane *pane;
+    struct pane_process *pane;
     struct wire *wire;
     struct viewport *viewport; /* once it has asked for a picture */
     bool waiting, typed, focused;
     uint64_t updated;
 };
 
-struct pane {
+struct pane_process {
     uv_loop_t loop;
     struct term *term;
     struct pty *pty;
@@ -48,7 +48,7 @@ static void send_frame(struct viewer *viewer, uint32_t stream, uint8_t type, con
 
 static void on_frame_due(uv_timer_t *timer);
 
-static void update_viewers(struct pane *pane)
+static void update_viewers(struct pane_process *pane)
 {
     uv_update_time(&pane->loop);
     uint64_t now = uv_now(&pane->loop);
@@ -72,19 +72,19 @@ static void on_frame_due(uv_timer_t *timer)
 
 static void on_hold_expired(uv_timer_t *timer)
 {
-    struct pane *pane = timer->data;
+    struct pane_process *pane = timer->data;
     term_release(pane->term);
     update_viewers(pane);
 }
 
 static void on_output(void *user, const char *bytes, size_t length)
 {
-    term_feed(((struct pane *)user)->term, bytes, length);
+    term_feed(((struct pane_process *)user)->term, bytes, length);
 }
 
 static void on_output_paused(void *user)
 {
-    struct pane *pane = user;
+    struct pane_process *pane = user;
     if (term_holding(pane->term))
         loop_soon(pane->hold_timer, on_hold_expired, HOLD_MS);
     else
@@ -94,16 +94,16 @@ static void on_output_paused(void *user)
 
 static void on_before_hold(void *user)
 {
-    uv_timer_stop(((struct pane *)user)->hold_timer);
+    uv_timer_stop(((struct pane_process *)user)->hold_timer);
     update_viewers(user);
 }
 
 static void on_reply(void *user, const char *bytes, size_t length)
 {
-    pty_reply(((struct pane *)user)->pty, bytes, length);
+    pty_reply(((struct pane_process *)user)->pty, bytes, length);
 }
 
-static void broadcast(struct pane *pane, uint8_t type, const char *bytes, size_t length)
+static void broadcast(struct pane_process *pane, uint8_t type, const char *bytes, size_t length)
 {
     for (size_t i = 0; i < pane->viewer_count; i++) {
         struct viewer *viewer = pane->viewers[i];
@@ -113,7 +113,7 @@ static void broadcast(struct pane *pane, uint8_t type, const char *bytes, size_t
     }
 }
 
-static void alert(struct pane *pane, uint64_t *last, const char *text)
+static void alert(struct pane_process *pane, uint64_t *last, const char *text)
 {
     if (*last && uv_now(&pane->loop) - *last < ALERT_GAP_MS)
         return;
@@ -123,12 +123,12 @@ static void alert(struct pane *pane, uint64_t *last, const char *text)
 
 static void on_bell(void *user)
 {
-    alert(user, &((struct pane *)user)->last_bell, "");
+    alert(user, &((struct pane_process *)user)->last_bell, "");
 }
 
 static void on_notify(void *user, const char *text)
 {
-    alert(user, &((struct pane *)user)->last_notice, text);
+    alert(user, &((struct pane_process *)user)->last_notice, text);
 }
 
 static void on_clipboard(void *user, const char *bytes, size_t length)
@@ -136,7 +136,7 @@ static void on_clipboard(void *user, const char *bytes, size_t length)
     broadcast(user, PANE_CLIPBOARD, bytes, length);
 }
 
-static void send_event(struct pane *pane, struct input_event event)
+static void send_event(struct pane_process *pane, struct input_event event)
 {
     AUTO_BUF struct buf bytes = {0};
     encode_event(term_input_modes(pane->term), &event, &bytes);
@@ -144,7 +144,7 @@ static void send_event(struct pane *pane, struct input_event event)
 }
 
 /* The program has the focus while any viewer does. */
-static void update_focus(struct pane *pane)
+static void update_focus(struct pane_process *pane)
 {
     bool focused = false;
     for (size_t i = 0; i < pane->viewer_count; i++)
@@ -154,7 +154,7 @@ static void update_focus(struct pane *pane)
     pane->focused = focused;
 }
 
-static void resize(struct pane *pane, int cols, int rows)
+static void resize(struct pane_process *pane, int cols, int rows)
 {
     int old_cols, old_rows;
     term_size(pane->term, &old_cols, &old_rows);
@@ -169,13 +169,13 @@ static void resize(struct pane *pane, int cols, int rows)
 
 static void restore_size(uv_timer_t *timer)
 {
-    struct pane *pane = timer->data;
+    struct pane_process *pane = timer->data;
     int cols, rows;
     term_size(pane->term, &cols, &rows);
     pty_resize(pane->pty, cols, rows);
 }
 
-static void attach(struct pane *pane, int fd, bool new_program)
+static void attach(struct pane_process *pane, int fd, bool new_program)
 {
     if (fd < 0)
         return;
@@ -242,7 +242,7 @@ static void on_input_frame(struct viewer *viewer, const struct frame *frame)
 
 static void on_frame(struct viewer *viewer, const struct frame *frame)
 {
-    struct pane *pane = viewer->pane;
+    struct pane_process *pane = viewer->pane;
     switch (frame->type) {
     case PANE_KEY:
     case PANE_MOUSE:
@@ -300,10 +300,8 @@ static size_t on_viewer_data(void *user, const char *bytes, size_t length)
 static void on_viewer_end(void *user)
 {
     AUTO_FREE struct viewer *viewer = user;
-    struct pane *pane = viewer->pane;
-    for (size_t i = pane->viewer_count; i-- > 0;)
-        if (pane->viewers[i] == viewer)
-            ARRAY_REMOVE(pane->viewers, pane->viewer_count, i);
+    struct pane_process *pane = viewer->pane;
+    ARRAY_REMOVE_VALUE(pane->viewers, pane->viewer_count, viewer);
     viewport_free(viewer->viewport);
     wire_free(viewer->wire);
     update_focus(pane);
@@ -312,7 +310,7 @@ static void on_viewer_end(void *user)
 static void on_connection(uv_poll_t *watch, int status UNUSED, int events UNUSED)
 {
     static const struct wire_events wire_events = {on_viewer_data, on_viewer_end};
-    struct pane *pane = watch->data;
+    struct pane_process *pane = watch->data;
     int fd = accept4(PANE_LISTEN_FD, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0)
         return;
@@ -337,7 +335,7 @@ int pane_main(int argc, char **argv)
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
-    struct pane pane = {0};
+    struct pane_process pane = {0};
     int failure = uv_loop_init(&pane.loop);
     if (failure) {
         fprintf(stderr, "libuv cannot start (%s)\n", uv_strerror(failure));

@@ -17,7 +17,7 @@ struct pane_client {
     const struct pane_client_events *events;
     void *user;
     struct picture picture;
-    bool asked;
+    bool update_pending;
     struct question *questions;
     size_t question_count;
     uint32_t last_question;
@@ -61,9 +61,10 @@ static bool on_frame(struct pane_client *client, const struct frame *frame)
 {
     const struct pane_client_events *events = client->events;
     if (frame->type == PANE_UPDATE) {
-        if (!client->asked || !picture_apply(&client->picture, frame->payload, frame->length))
+        if (!client->update_pending ||
+            !picture_apply(&client->picture, frame->payload, frame->length))
             return false;
-        client->asked = false;
+        client->update_pending = false;
         if (events->updated)
             events->updated(client->user);
     } else if (frame->type == PANE_ANSWER) {
@@ -128,9 +129,9 @@ struct picture *pane_client_picture(struct pane_client *client)
 
 void pane_client_next(struct pane_client *client)
 {
-    if (!client->asked)
+    if (!client->update_pending)
         send_frame(client, 0, PANE_NEXT, NULL, 0, NULL, 0);
-    client->asked = true;
+    client->update_pending = true;
 }
 
 void pane_client_input(struct pane_client *client, const struct input_event *event)

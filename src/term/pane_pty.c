@@ -22,7 +22,7 @@ struct pty {
     int fd;
     uv_poll_t *watch;
     bool was_attached, writing;
-    bool ended; /* its program has. A relayed one's descriptor may end sooner, and input waits */
+    bool ended; /* its program has ended. If only a relay's descriptor has, input waits */
     struct buf input;
     size_t written; /* of `input` */
 };

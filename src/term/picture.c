@@ -1,6 +1,6 @@
 /*
- * Reads the records that update.h describes, trusting none of them. The picture is sound after
- * every record, so that a malformed one may simply end the reading.
+ * Reads the records that update.h describes, trusting none of them. The picture is valid after
+ * every record, so a malformed one can simply end the reading.
  */
 #include "term/picture.h"
 
@@ -12,12 +12,12 @@
 
 enum { MAX_TITLE = 1024, MAX_CURSOR_SHAPE = 6, KNOWN_STYLES = STYLE_MATCH * 2 - 1 };
 
-struct reader {
+struct update_reader {
     const char *at;
     size_t left;
 };
 
-static bool read_number(struct reader *reader, uint32_t *number)
+static bool read_number(struct update_reader *reader, uint32_t *number)
 {
     uint64_t value = 0;
     for (int shift = 0; reader->left && shift < 32; shift += 7) {
@@ -32,7 +32,7 @@ static bool read_number(struct reader *reader, uint32_t *number)
     return false;
 }
 
-static bool read_numbers(struct reader *reader, uint32_t *numbers, size_t count)
+static bool read_numbers(struct update_reader *reader, uint32_t *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (!read_number(reader, &numbers[i]))
@@ -41,29 +41,29 @@ static bool read_numbers(struct reader *reader, uint32_t *numbers, size_t count)
     return true;
 }
 
-static bool read_record(struct reader *reader, uint32_t *tag, struct reader *body)
+static bool read_record(struct update_reader *reader, uint32_t *tag, struct update_reader *body)
 {
     uint32_t length;
     if (!read_number(reader, tag) || !read_number(reader, &length) || length > reader->left)
         return false;
-    *body = (struct reader){reader->at, length};
+    *body = (struct update_reader){reader->at, length};
     reader->at += length;
     reader->left -= length;
     return true;
 }
 
 /* The part of a row that is still to be filled. */
-struct brush {
+struct row_writer {
     struct cell *cell;
     size_t room;
     struct style style;
 };
 
-static struct cell *paint(struct brush *brush, int width)
+static struct cell *put_cell(struct row_writer *writer, int width)
 {
-    brush->room--;
-    *brush->cell = (struct cell){.style = brush->style, .width = width};
-    return brush->cell++;
+    writer->room--;
+    *writer->cell = (struct cell){.style = writer->style, .width = width};
+    return writer->cell++;
 }
 
 static uint32_t known_colour(uint32_t colour)
@@ -72,95 +72,95 @@ static uint32_t known_colour(uint32_t colour)
     return known ? colour : COLOUR_DEFAULT;
 }
 
-static bool apply_style(struct brush *brush, struct reader body)
+static bool apply_style(struct row_writer *writer, struct update_reader body)
 {
     uint32_t field[5];
     if (!read_numbers(&body, field, COUNT(field)))
         return false;
-    brush->style = (struct style){known_colour(field[0]), known_colour(field[1]),
-                                  known_colour(field[2]), field[3] & KNOWN_STYLES,
-                                  field[4] <= UNDERLINE_DASHED ? field[4] : UNDERLINE_SINGLE};
+    writer->style = (struct style){known_colour(field[0]), known_colour(field[1]),
+                                   known_colour(field[2]), field[3] & KNOWN_STYLES,
+                                   field[4] <= UNDERLINE_DASHED ? field[4] : UNDERLINE_SINGLE};
     return true;
 }
 
-static bool apply_ascii(struct brush *brush, struct reader body)
+static bool apply_ascii(struct row_writer *writer, struct update_reader body)
 {
     for (size_t i = 0; i < body.left; i++) {
-        if (!brush->room || body.at[i] < ' ' || body.at[i] > '~')
+        if (!writer->room || body.at[i] < ' ' || body.at[i] > '~')
             return false;
-        paint(brush, 1)->text[0] = body.at[i] == ' ' ? '\0' : body.at[i];
+        put_cell(writer, 1)->text[0] = body.at[i] == ' ' ? '\0' : body.at[i];
     }
     return true;
 }
 
-static bool apply_cell(struct brush *brush, struct reader body)
+static bool apply_cell(struct row_writer *writer, struct update_reader body)
 {
     uint32_t width;
-    if (!read_number(&body, &width) || width < 1 || width > 2 || width > brush->room)
+    if (!read_number(&body, &width) || width < 1 || width > 2 || width > writer->room)
         return false;
     /* Not an error: the writer may know another version of Unicode. */
     bool plausible = cluster_measure(body.at, body.left) == (int)width;
     if (plausible)
-        memcpy(paint(brush, width)->text, body.at, body.left);
+        memcpy(put_cell(writer, width)->text, body.at, body.left);
     else
-        memcpy(paint(brush, 1)->text, "\ufffd", sizeof "\ufffd");
+        memcpy(put_cell(writer, 1)->text, "\ufffd", sizeof "\ufffd");
     if (width == 2)
-        paint(brush, plausible ? 0 : 1);
+        put_cell(writer, plausible ? 0 : 1);
     return true;
 }
 
-static bool apply_blanks(struct brush *brush, struct reader body)
+static bool apply_blanks(struct row_writer *writer, struct update_reader body)
 {
     uint32_t count;
-    if (!read_number(&body, &count) || count > brush->room)
+    if (!read_number(&body, &count) || count > writer->room)
         return false;
     while (count--)
-        paint(brush, 1);
+        put_cell(writer, 1);
     return true;
 }
 
-static void blank_rest(struct brush *brush)
+static void blank_rest(struct row_writer *writer)
 {
-    brush->style = (struct style){0};
-    while (brush->room)
-        paint(brush, 1);
+    writer->style = (struct style){0};
+    while (writer->room)
+        put_cell(writer, 1);
 }
 
-static bool apply_row_record(struct brush *brush, struct reader *reader)
+static bool apply_row_record(struct row_writer *writer, struct update_reader *reader)
 {
     uint32_t tag;
-    struct reader body;
+    struct update_reader body;
     if (!read_record(reader, &tag, &body))
         return false;
     switch (tag) {
     case UPDATE_STYLE:
-        return apply_style(brush, body);
+        return apply_style(writer, body);
     case UPDATE_ASCII:
-        return apply_ascii(brush, body);
+        return apply_ascii(writer, body);
     case UPDATE_CELL:
-        return apply_cell(brush, body);
+        return apply_cell(writer, body);
     case UPDATE_BLANKS:
-        return apply_blanks(brush, body);
+        return apply_blanks(writer, body);
     default:
         return true;
     }
 }
 
-static bool apply_row(struct picture *picture, struct reader body)
+static bool apply_row(struct picture *picture, struct update_reader body)
 {
     uint32_t row;
     if (!read_number(&body, &row) || row >= (uint32_t)picture->rows)
         return false;
-    struct brush brush = {picture->cells + (size_t)row * picture->cols, picture->cols};
-    bool sound = true;
-    while (sound && body.left)
-        sound = apply_row_record(&brush, &body);
-    blank_rest(&brush);
+    struct row_writer writer = {picture->cells + (size_t)row * picture->cols, picture->cols};
+    bool valid = true;
+    while (valid && body.left)
+        valid = apply_row_record(&writer, &body);
+    blank_rest(&writer);
     picture->changed[row] = true;
-    return sound;
+    return valid;
 }
 
-static bool apply_size(struct picture *picture, struct reader body, size_t *row_budget)
+static bool apply_size(struct picture *picture, struct update_reader body, size_t *row_budget)
 {
     uint32_t cols, rows;
     if (!read_number(&body, &cols) || !read_number(&body, &rows) || !cols || !rows ||
@@ -173,11 +173,11 @@ static bool apply_size(struct picture *picture, struct reader body, size_t *row_
     picture->cells = mem_resize(picture->cells, (size_t)cols * rows, sizeof *picture->cells);
     picture->changed = mem_resize(picture->changed, rows, sizeof *picture->changed);
     memset(picture->changed, true, rows * sizeof *picture->changed);
-    blank_rest(&(struct brush){picture->cells, (size_t)cols * rows});
+    blank_rest(&(struct row_writer){picture->cells, (size_t)cols * rows});
     return true;
 }
 
-static bool apply_cursor(struct picture *picture, struct reader body)
+static bool apply_cursor(struct picture *picture, struct update_reader body)
 {
     uint32_t field[4];
     if (!read_numbers(&body, field, COUNT(field)) || field[0] >= (uint32_t)picture->cols ||
@@ -190,7 +190,7 @@ static bool apply_cursor(struct picture *picture, struct reader body)
     return true;
 }
 
-static bool apply_status(struct picture *picture, struct reader body)
+static bool apply_status(struct picture *picture, struct update_reader body)
 {
     uint32_t field[4];
     if (!read_numbers(&body, field, COUNT(field)) || field[2] > field[3] || field[3] > INT_MAX / 2)
@@ -205,7 +205,7 @@ static bool apply_status(struct picture *picture, struct reader body)
     return true;
 }
 
-static void apply_title(struct picture *picture, struct reader body)
+static void apply_title(struct picture *picture, struct update_reader body)
 {
     AUTO_BUF struct buf title = {0};
     text_add_safe(&title, body.at, MIN(body.left, MAX_TITLE), TEXT_ONE_LINE);
@@ -214,7 +214,7 @@ static void apply_title(struct picture *picture, struct reader body)
 
 bool picture_apply(struct picture *picture, const char *bytes, size_t length)
 {
-    struct reader reader = {bytes, length}, body;
+    struct update_reader reader = {bytes, length}, body;
     /* A size costs work for each row. Honest bytes go on to describe those rows. */
     size_t row_budget = TERM_MAX_SIZE + length;
     for (uint32_t tag; reader.left;) {

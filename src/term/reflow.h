@@ -11,4 +11,4 @@ enum { REFLOW_MAX_MARKS = 4 };
  * first line that is left.
  */
 void reflow(struct scrollback *lines, int cols, size_t max_count, size_t max_bytes,
-            struct spot *const *marks, size_t mark_count);
+            struct position *const *marks, size_t mark_count);

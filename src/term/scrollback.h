@@ -7,7 +7,7 @@
 #include "term/row.h"
 
 /* A position in numbered lines. */
-struct spot {
+struct position {
     int64_t line;
     int col;
 };

@@ -62,7 +62,7 @@ void sequence_control(struct term *term, uint8_t byte)
 
 static void fill_with_e(struct term *term)
 {
-    vt_set_margins(term, (struct area){0, term->rows, 0, term->cols});
+    vt_set_margins(term, term_area(term));
     for (int at = 0; at < term->rows; at++) {
         struct row *row = grid_row(&term->screen->grid, at);
         row_clear(row, COLOUR_DEFAULT);
@@ -132,7 +132,7 @@ static void erase(struct term *term, char final, int part)
         return;
     /* As in tmux, what a clear wipes can still be scrolled back to. */
     if (final == 'J' && part == 2)
-        term_remember(term, grid_used_rows(&term->screen->grid));
+        term_add_to_history(term, grid_used_rows(&term->screen->grid));
     term->cursor.wrap_pending &= part == 0;
     vt_csi(term, 0, final, part, 0);
 }
@@ -140,7 +140,7 @@ static void erase(struct term *term, char final, int part)
 /* libvterm would ignore this above and below the margins. */
 static void delete_characters(struct term *term, int count)
 {
-    struct cursor *cursor = &term->cursor;
+    struct term_cursor *cursor = &term->cursor;
     cursor->wrap_pending = false;
     if (cursor->col >= term->margins.left && cursor->col < term->margins.right)
         row_shift(term_cursor_row(term), cursor->col, term->margins.right, count, cursor->pen.bg);

@@ -36,23 +36,23 @@ const struct row *sheet_row(struct sheet *sheet, int64_t line)
     return &sheet->unpacked[index];
 }
 
-uint32_t sheet_code(struct sheet *sheet, struct spot spot)
+uint32_t sheet_code(struct sheet *sheet, struct position pos)
 {
-    uint32_t code = row_slot(sheet_row(sheet, spot.line), spot.col).code & SLOT_CODE;
+    uint32_t code = row_slot(sheet_row(sheet, pos.line), pos.col).code & SLOT_CODE;
     return code ? code : ' ';
 }
 
-static struct spot left_half(struct sheet *sheet, struct spot spot)
+static struct position left_half(struct sheet *sheet, struct position pos)
 {
-    spot.col -= row_slot(sheet_row(sheet, spot.line), spot.col).code == SLOT_TAIL;
-    return spot;
+    pos.col -= row_slot(sheet_row(sheet, pos.line), pos.col).code == SLOT_TAIL;
+    return pos;
 }
 
-struct spot sheet_clamp(struct sheet *sheet, struct spot spot)
+struct position sheet_clamp(struct sheet *sheet, struct position pos)
 {
-    spot.line = CLAMP(spot.line, sheet->first, sheet->last);
-    spot.col = CLAMP(spot.col, 0, sheet->cols - 1);
-    return left_half(sheet, spot);
+    pos.line = CLAMP(pos.line, sheet->first, sheet->last);
+    pos.col = CLAMP(pos.col, 0, sheet->cols - 1);
+    return left_half(sheet, pos);
 }
 
 static int last_col(const struct row *row)
@@ -60,27 +60,27 @@ static int last_col(const struct row *row)
     return row->wrapped ? MAX(row->length - 1, 0) : row->length;
 }
 
-bool sheet_next(struct sheet *sheet, struct spot *spot)
+bool sheet_next(struct sheet *sheet, struct position *pos)
 {
-    const struct row *row = sheet_row(sheet, spot->line);
-    int col = spot->col + (row_slot(row, spot->col).code & SLOT_WIDE ? 2 : 1);
+    const struct row *row = sheet_row(sheet, pos->line);
+    int col = pos->col + (row_slot(row, pos->col).code & SLOT_WIDE ? 2 : 1);
     if (col <= last_col(row))
-        spot->col = col;
-    else if (spot->line < sheet->last)
-        *spot = (struct spot){spot->line + 1, 0};
+        pos->col = col;
+    else if (pos->line < sheet->last)
+        *pos = (struct position){pos->line + 1, 0};
     else
         return false;
     return true;
 }
 
-bool sheet_previous(struct sheet *sheet, struct spot *spot)
+bool sheet_previous(struct sheet *sheet, struct position *pos)
 {
-    if (spot->col == 0 && spot->line <= sheet->first)
+    if (pos->col == 0 && pos->line <= sheet->first)
         return false;
-    if (spot->col == 0)
-        *spot = (struct spot){spot->line - 1, INT_MAX};
-    int last = last_col(sheet_row(sheet, spot->line));
-    *spot = left_half(sheet, (struct spot){spot->line, MIN(spot->col - 1, last)});
+    if (pos->col == 0)
+        *pos = (struct position){pos->line - 1, INT_MAX};
+    int last = last_col(sheet_row(sheet, pos->line));
+    *pos = left_half(sheet, (struct position){pos->line, MIN(pos->col - 1, last)});
     return true;
 }
 

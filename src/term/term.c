@@ -50,7 +50,7 @@ void term_feed(struct term *term, const char *bytes, size_t length)
         guard_feed(term, bytes, length);
 }
 
-void term_remember(struct term *term, int rows)
+void term_add_to_history(struct term *term, int rows)
 {
     struct scrollback *history = &term->history;
     for (int row = 0; term->screen == &term->primary && row < rows; row++) {
@@ -62,36 +62,37 @@ void term_remember(struct term *term, int rows)
     }
 }
 
-void term_reflow(const struct term *term, struct scrollback *lines, struct spot *const *marks,
+void term_reflow(const struct term *term, struct scrollback *lines, struct position *const *marks,
                  size_t mark_count)
 {
     reflow(lines, term->cols, term->history_lines * REFLOW_SLACK + 2 * (size_t)TERM_MAX_SIZE,
            term->history_lines * BYTES_PER_LINE, marks, mark_count);
 }
 
-static struct spot spot_of(const struct grid *grid, const struct cursor *cursor, int64_t top)
+static struct position position_of(const struct grid *grid, const struct term_cursor *cursor,
+                                   int64_t top)
 {
     /* In one column, the end of a full row may be that of a wide character. */
     int end = MAX(cursor->col + 1, grid_row(grid, cursor->row)->length);
-    return (struct spot){top + cursor->row, cursor->wrap_pending ? end : cursor->col};
+    return (struct position){top + cursor->row, cursor->wrap_pending ? end : cursor->col};
 }
 
-static void place(const struct grid *grid, struct cursor *cursor, struct spot spot, int64_t top)
+static void place(const struct grid *grid, struct term_cursor *cursor, struct position pos,
+                  int64_t top)
 {
-    cursor->row = CLAMP(spot.line - top, 0, grid->rows - 1);
-    cursor->col = MIN(spot.col, grid->cols - 1);
-    cursor->wrap_pending =
-        spot.col >= grid->cols && grid_row(grid, cursor->row)->length == spot.col;
+    cursor->row = CLAMP(pos.line - top, 0, grid->rows - 1);
+    cursor->col = MIN(pos.col, grid->cols - 1);
+    cursor->wrap_pending = pos.col >= grid->cols && grid_row(grid, cursor->row)->length == pos.col;
 }
 
 /* Moves the screen's rows into history, rewraps it all, and takes the newest rows back. */
-static void resize_primary(struct term *term, struct cursor *cursor)
+static void resize_primary(struct term *term, struct term_cursor *cursor)
 {
     struct scrollback *history = &term->history;
     struct grid *grid = &term->primary.grid;
-    struct spot top = {scrollback_end(history)};
-    struct spot at = spot_of(grid, cursor, top.line);
-    struct spot saved = spot_of(grid, &term->primary.saved, top.line);
+    struct position top = {scrollback_end(history)};
+    struct position at = position_of(grid, cursor, top.line);
+    struct position saved = position_of(grid, &term->primary.saved, top.line);
     int used = MAX(grid_used_rows(grid), cursor->row + 1);
     bool was_full = used == grid->rows;
     int saved_below = MAX(term->primary.saved.row - (used - 1), 0);
@@ -99,7 +100,7 @@ static void resize_primary(struct term *term, struct cursor *cursor)
     for (int row = 0; row < used; row++)
         scrollback_push(history, grid_row(grid, row));
     if (term->cols != grid->cols)
-        term_reflow(term, history, (struct spot *[]){&top, &at, &saved}, 3);
+        term_reflow(term, history, (struct position *[]){&top, &at, &saved}, 3);
     saved.line += saved_below;
 
     /* A full screen stays full, from history if need be. Any other keeps its top row. */
@@ -124,14 +125,14 @@ void term_resize(struct term *term, int cols, int rows)
         return;
     term->cols = cols;
     term->rows = rows;
-    struct screen *alternate = &term->alternate;
+    struct term_screen *alternate = &term->alternate;
     if (term->screen == alternate) {
-        struct cursor left = {.col = term->primary_col, .row = term->primary_row};
+        struct term_cursor left = {.col = term->primary_col, .row = term->primary_row};
         resize_primary(term, &left);
         term->primary_col = left.col;
         term->primary_row = left.row;
         int top = MAX(term->cursor.row - (rows - 1), 0);
-        struct spot at = spot_of(&alternate->grid, &term->cursor, 0);
+        struct position at = position_of(&alternate->grid, &term->cursor, 0);
         grid_crop(&alternate->grid, cols, rows, top);
         place(&alternate->grid, &term->cursor, at, top);
     } else {

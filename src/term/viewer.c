@@ -11,14 +11,14 @@
 
 /* A selection in order, with its last cell included. */
 struct extent {
-    struct spot from, to;
+    struct position from, to;
     bool block;
 };
 
 static struct extent extent_of(const struct viewport *viewport, struct sheet *sheet)
 {
-    struct spot from = viewport->anchor, to = viewport->cursor, unused;
-    if (spot_before(to, from)) {
+    struct position from = viewport->anchor, to = viewport->cursor, unused;
+    if (position_before(to, from)) {
         from = viewport->cursor;
         to = viewport->anchor;
     }
@@ -84,16 +84,16 @@ static void mark_selection(const struct viewport *viewport, struct sheet *sheet,
 static void mark_matches(const struct viewport *viewport, struct sheet *sheet, uint16_t *marks)
 {
     /* A match may start above the window. */
-    struct spot spot = {viewport->top, 0}, last, marked_to = {INT64_MIN};
+    struct position pos = {viewport->top, 0}, last, marked_to = {INT64_MIN};
     for (size_t i = 1; i < viewport->needle.count; i++)
-        sheet_previous(sheet, &spot);
+        sheet_previous(sheet, &pos);
     do {
-        if (motion_match(sheet, &viewport->needle, spot, &last))
+        if (motion_match(sheet, &viewport->needle, pos, &last))
             marked_to = last;
-        if (spot.line >= viewport->top && spot.col < viewport->cols &&
-            !spot_before(marked_to, spot))
-            marks[(spot.line - viewport->top) * viewport->cols + spot.col] |= STYLE_MATCH;
-    } while (sheet_next(sheet, &spot) && spot.line < viewport->top + viewport->rows);
+        if (pos.line >= viewport->top && pos.col < viewport->cols &&
+            !position_before(marked_to, pos))
+            marks[(pos.line - viewport->top) * viewport->cols + pos.col] |= STYLE_MATCH;
+    } while (sheet_next(sheet, &pos) && pos.line < viewport->top + viewport->rows);
 }
 
 /* The flags to invert in each cell of the window, or NULL if there are none. */

@@ -30,8 +30,8 @@ struct viewport {
     int64_t top;     /* the line in the window's first row */
 
     bool copy_mode;
-    struct spot cursor, anchor; /* the selection's ends, both included */
-    int wanted_col;             /* where moving up and down tries to stay */
+    struct position cursor, anchor; /* the selection's ends, both included */
+    int wanted_col;                 /* where moving up and down tries to stay */
     enum selection selection;
     bool by_tokens; /* a drag extends the selection by whole words */
     struct needle needle;

@@ -67,7 +67,7 @@ static void thaw(struct viewport *viewport)
 static void keep_cursor_in_window(struct viewport *viewport)
 {
     AUTO_SHEET struct sheet sheet = viewport_sheet(viewport);
-    struct spot *cursor = &viewport->cursor;
+    struct position *cursor = &viewport->cursor;
     if (viewport->copy_mode)
         cursor->line = CLAMP(cursor->line, viewport->top, viewport->top + viewport->rows - 1);
     *cursor = sheet_clamp(&sheet, *cursor);
@@ -83,10 +83,10 @@ static void show_cursor(struct viewport *viewport)
 static void resize_copy(struct viewport *viewport)
 {
     const struct term *term = viewport->term;
-    struct spot top = {viewport->top};
+    struct position top = {viewport->top};
     if (term->cols != viewport->cols) {
         term_reflow(term, &viewport->copy,
-                    (struct spot *[]){&top, &viewport->cursor, &viewport->anchor}, 3);
+                    (struct position *[]){&top, &viewport->cursor, &viewport->anchor}, 3);
         viewport->renumbered = true;
     }
     viewport->cols = term->cols;
@@ -157,7 +157,8 @@ static void enter_copy_mode(struct viewport *viewport)
         freeze(viewport);
     viewport->copy_mode = true;
     if (viewport->selection == SELECTION_NONE)
-        viewport->cursor = (struct spot){lowest_top(viewport) + term->cursor.row, term->cursor.col};
+        viewport->cursor =
+            (struct position){lowest_top(viewport) + term->cursor.row, term->cursor.col};
     keep_cursor_in_window(viewport);
     viewport->wanted_col = viewport->cursor.col;
 }
@@ -172,7 +173,7 @@ static void leave(struct viewport *viewport)
 
 static void search(struct viewport *viewport, struct sheet *sheet, bool backward)
 {
-    struct spot *cursor = &viewport->cursor;
+    struct position *cursor = &viewport->cursor;
     if (!viewport->needle.count)
         return;
     viewport->search_failed = !motion_search(sheet, &viewport->needle, backward, cursor);
@@ -181,41 +182,42 @@ static void search(struct viewport *viewport, struct sheet *sheet, bool backward
             CLAMP(cursor->line - viewport->rows / 2, sheet->first, lowest_top(viewport));
 }
 
-static struct spot step(struct viewport *viewport, struct sheet *sheet, int cols, int rows)
+static struct position step(struct viewport *viewport, struct sheet *sheet, int cols, int rows)
 {
-    struct spot spot = viewport->cursor;
+    struct position pos = viewport->cursor;
     if (rows)
-        spot = sheet_clamp(sheet, (struct spot){spot.line + rows, viewport->wanted_col});
+        pos = sheet_clamp(sheet, (struct position){pos.line + rows, viewport->wanted_col});
     for (int left = MIN(abs(cols), sheet->cols); left; left--) {
-        const struct row *row = sheet_row(sheet, spot.line);
-        int width = row_slot(row, spot.col).code & SLOT_WIDE ? 2 : 1;
-        if (cols > 0 && row->wrapped && spot.col + width >= row->length)
-            sheet_next(sheet, &spot);
-        else if (cols < 0 && spot.col == 0 && sheet_row(sheet, spot.line - 1)->wrapped)
-            sheet_previous(sheet, &spot);
+        const struct row *row = sheet_row(sheet, pos.line);
+        int width = row_slot(row, pos.col).code & SLOT_WIDE ? 2 : 1;
+        if (cols > 0 && row->wrapped && pos.col + width >= row->length)
+            sheet_next(sheet, &pos);
+        else if (cols < 0 && pos.col == 0 && sheet_row(sheet, pos.line - 1)->wrapped)
+            sheet_previous(sheet, &pos);
         else
-            spot = sheet_clamp(sheet, (struct spot){spot.line, spot.col + (cols > 0 ? width : -1)});
+            pos =
+                sheet_clamp(sheet, (struct position){pos.line, pos.col + (cols > 0 ? width : -1)});
     }
-    return spot;
+    return pos;
 }
 
-static struct spot last_text(struct sheet *sheet)
+static struct position last_text(struct sheet *sheet)
 {
     int64_t line = sheet->last;
     while (line > sheet->first && !row_text_end(sheet_row(sheet, line)))
         line--;
-    return (struct spot){line, 0};
+    return (struct position){line, 0};
 }
 
-static struct spot destination(struct viewport *viewport, struct sheet *sheet,
-                               enum viewport_command command, int col, int row)
+static struct position destination(struct viewport *viewport, struct sheet *sheet,
+                                   enum viewport_command command, int col, int row)
 {
-    struct spot from = viewport->cursor;
+    struct position from = viewport->cursor;
     switch (command) {
     case VIEWPORT_MOVE:
         return step(viewport, sheet, col, row);
     case VIEWPORT_LINE_START:
-        return (struct spot){sheet_line_start(sheet, from.line), 0};
+        return (struct position){sheet_line_start(sheet, from.line), 0};
     case VIEWPORT_LINE_FIRST_WORD:
         return motion_first_word(sheet, from);
     case VIEWPORT_LINE_END:
@@ -229,14 +231,15 @@ static struct spot destination(struct viewport *viewport, struct sheet *sheet,
     case VIEWPORT_PARAGRAPH:
         return motion_paragraph(sheet, from, row < 0);
     case VIEWPORT_SCREEN_LINE:
-        return (struct spot){viewport->top + (CLAMP(row, -1, 1) + 1) * (viewport->rows - 1) / 2, 0};
+        return (struct position){viewport->top + (CLAMP(row, -1, 1) + 1) * (viewport->rows - 1) / 2,
+                                 0};
     case VIEWPORT_TOP:
-        return (struct spot){sheet->first, 0};
+        return (struct position){sheet->first, 0};
     case VIEWPORT_BOTTOM:
         viewport->top = lowest_top(viewport);
         return last_text(sheet);
     case VIEWPORT_SELECT_OTHER_END: {
-        struct spot other = viewport->selection == SELECTION_NONE ? from : viewport->anchor;
+        struct position other = viewport->selection == SELECTION_NONE ? from : viewport->anchor;
         viewport->anchor = from;
         return other;
     }
@@ -270,7 +273,7 @@ static void page(struct viewport *viewport, int halves)
     int64_t lines = (int64_t)halves * MAX(viewport->rows, 2) / 2;
     scroll_by(viewport, lines);
     if (viewport->copy_mode)
-        viewport->cursor = (struct spot){viewport->cursor.line + lines, viewport->wanted_col};
+        viewport->cursor = (struct position){viewport->cursor.line + lines, viewport->wanted_col};
 }
 
 static void toggle_selection(struct viewport *viewport, enum selection kind)
@@ -285,8 +288,8 @@ static void toggle_selection(struct viewport *viewport, enum selection kind)
 static void point(struct viewport *viewport, enum viewport_command command, int col, int row)
 {
     AUTO_SHEET struct sheet sheet = viewport_sheet(viewport);
-    struct spot spot = {viewport->top + CLAMP(row, 0, viewport->rows - 1), col};
-    viewport->cursor = sheet_clamp(&sheet, spot);
+    struct position pos = {viewport->top + CLAMP(row, 0, viewport->rows - 1), col};
+    viewport->cursor = sheet_clamp(&sheet, pos);
     viewport->wanted_col = viewport->cursor.col;
     if (command == VIEWPORT_DRAG)
         return;

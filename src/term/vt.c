@@ -20,7 +20,7 @@ static int on_scroll(VTermRect rect, int upward, int leftward, void *user)
     struct grid *grid = &term->screen->grid;
     struct area area = area_of(rect);
     if (upward > 0 && area.top == 0 && area.right - area.left == term->cols && !term->deleting_rows)
-        term_remember(term, upward);
+        term_add_to_history(term, upward);
     if (upward)
         grid_scroll(grid, area, upward, term->cursor.pen.bg);
     for (int row = area.top; leftward && row < area.bottom; row++)
@@ -85,7 +85,7 @@ static void send_column(struct term *term)
 
 static void reset_state(struct term *term)
 {
-    term->margins = (struct area){0, term->rows, 0, term->cols};
+    term->margins = term_area(term);
     vterm_state_reset(term->vterm_state, 1);
     /* Side margins stay enabled; they are at the edges unless a program has asked for them. */
     write_text(term, "\033[?69h");
@@ -107,14 +107,14 @@ void vt_close(struct term *term)
 
 void vt_reset(struct term *term)
 {
-    term->cursor = (struct cursor){0};
+    term->cursor = (struct term_cursor){0};
     reset_state(term);
 }
 
 /* Starts afresh: vterm_set_size() in 0.3 leaves a table at its old height, and then overruns it. */
 void vt_resize(struct term *term)
 {
-    struct cursor cursor = term->cursor;
+    struct term_cursor cursor = term->cursor;
     vt_close(term);
     vt_open(term);
     vt_set_origin(term, cursor.origin);
@@ -170,8 +170,8 @@ void vt_set_margins(struct term *term, struct area margins)
 
 void vt_clear_margins(struct term *term)
 {
-    struct cursor cursor = term->cursor;
-    vt_set_margins(term, (struct area){0, term->rows, 0, term->cols});
+    struct term_cursor cursor = term->cursor;
+    vt_set_margins(term, term_area(term));
     vt_move(term, cursor.col, cursor.row);
     term->cursor.wrap_pending = cursor.wrap_pending;
 }

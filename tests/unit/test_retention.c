@@ -14,7 +14,7 @@ static void expect_fates(const struct retained *items, const char *fates)
 {
     char seen[16] = "";
     for (size_t i = 0; fates[i]; i++)
-        seen[i] = items[i].goes ? 'x' : '.';
+        seen[i] = items[i].purge_reason ? 'x' : '.';
     assert_string_equal(seen, fates);
 }
 
