@@ -108,7 +108,7 @@ static char *point_to_waiting(const struct app *app, const char *prefix, const c
     size_t count = mux_waiting_count(app);
     AUTO_FREE char *key = context_key_name(app, context, "next-alert");
     *role = ROLE_TAB_ALERT;
-    return mem_printf(" %zu need%s you: %s%s%s ", count, count > 1 ? "" : "s", prefix ? prefix : "",
+    return mem_printf(" %zu need%s you: %s%s%s ", count, count > 1 ? "" : "s", text_or(prefix, ""),
                       prefix ? " " : "", key);
 }
 

@@ -16,14 +16,6 @@ struct copy {
     struct buf skipped;
 };
 
-static void free_copy(struct copy *copy)
-{
-    free(copy->host_path);
-    free(copy->guest_path);
-    free(copy->name);
-    buf_free(&copy->skipped);
-}
-
 static void begin(struct job *job, struct copy *copy)
 {
     AUTO_FREE char *source = mem_strdup(copy->inward ? copy->host_path : copy->guest_path);
@@ -79,7 +71,8 @@ static void end(struct job *job, struct copy *copy)
 
 ROUTINE(cp_steps, struct copy,
         .steps = {{NULL, begin}, {"Copying", transfer}, {NULL, note_skipped}},
-        .finally = {{NULL, end}}, .free_state = free_copy);
+        .finally = {{NULL, end}},
+        .owns = {FIELD(host_path), FIELD(guest_path), FIELD(name), FIELD(skipped)});
 
 void cp_files(struct job *job, struct branch *branch, const struct cp_request *args)
 {

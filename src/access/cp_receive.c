@@ -82,8 +82,7 @@ static bool place(const struct receiver *receiver, struct archive_entry *entry,
 static bool take_entry(const struct receiver *receiver, struct archive_entry *entry,
                        struct error *error)
 {
-    AUTO_STRV struct strv parts = {0};
-    strv_split(&parts, text_or(archive_entry_pathname(entry), ""), "/");
+    AUTO_STRV struct strv parts = strv_pieces(text_or(archive_entry_pathname(entry), ""), "/");
     strv_remove(&parts, ".");
     AUTO_FREE char *path = strv_join(&parts, "/");
     if (!parts.count || !text_equal(parts.items[0], receiver->name) ||

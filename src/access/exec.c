@@ -12,7 +12,7 @@
 
 enum { REJOIN_MS = 100, INTERRUPT = 3 };
 
-struct relay {
+struct exec_relay {
     struct client *client;
     char *branch_id;
     struct exec_request args;
@@ -26,7 +26,7 @@ struct relay {
     bool notified;
 };
 
-static void send_frame(struct relay *relay, uint8_t type, const int32_t *numbers, size_t count,
+static void send_frame(struct exec_relay *relay, uint8_t type, const int32_t *numbers, size_t count,
                        const char *bytes, size_t length)
 {
     AUTO_BUF struct buf out = {0};
@@ -36,7 +36,7 @@ static void send_frame(struct relay *relay, uint8_t type, const int32_t *numbers
 
 static void on_client_drained(void *user)
 {
-    struct relay *relay = user;
+    struct exec_relay *relay = user;
     if (relay->stream)
         stream_consumed(relay->stream, relay->unacked_out);
     relay->unacked_out = 0;
@@ -44,7 +44,7 @@ static void on_client_drained(void *user)
 
 static void on_data(void *user, bool is_stderr, const char *bytes, size_t length)
 {
-    struct relay *relay = user;
+    struct exec_relay *relay = user;
     if (length)
         send_frame(relay, is_stderr ? LINK_STDERR : LINK_DATA, NULL, 0, bytes, length);
     relay->unacked_out += length;
@@ -54,7 +54,7 @@ static void on_data(void *user, bool is_stderr, const char *bytes, size_t length
 
 static void on_drained(void *user)
 {
-    struct relay *relay = user;
+    struct exec_relay *relay = user;
     if (relay->unacked_in)
         send_frame(relay, LINK_CREDIT, FRAME_NUMBERS((int32_t)relay->unacked_in), NULL, 0);
     relay->unacked_in = 0;
@@ -66,7 +66,7 @@ static void begin(void *user);
 static void on_rejoin_due(uv_timer_t *timer)
 {
     static const char notice[] = "\r\n[waiting for the connection; Ctrl+C gives up]\r\n";
-    struct relay *relay = timer->data;
+    struct exec_relay *relay = timer->data;
     const struct branch *branch = branch_by_id(&relay->client->server->core, relay->branch_id);
     bool may_return = branch && branch_is_running(branch) && !branch->bare;
     if (may_return && !link_greeted(branch->link)) {
@@ -88,7 +88,7 @@ static void on_rejoin_due(uv_timer_t *timer)
 
 static void on_closed(void *user, int status, const char *reason)
 {
-    struct relay *relay = user;
+    struct exec_relay *relay = user;
     bool was_open = relay->stream;
     relay->stream = NULL;
     relay->unacked_out = 0;
@@ -108,7 +108,7 @@ static void on_closed(void *user, int status, const char *reason)
 
 static size_t on_client_data(void *user, const char *bytes, size_t length)
 {
-    struct relay *relay = user;
+    struct exec_relay *relay = user;
     struct frame frame;
     long size = frame_parse(bytes, length, FRAME_MAX_PAYLOAD, &frame);
     if (size > 0 && frame.type == LINK_RESIZE) {
@@ -141,7 +141,7 @@ static void begin(void *user)
 {
     static const struct stream_events events = {
         .data = on_data, .drained = on_drained, .closed = on_closed};
-    struct relay *relay = user;
+    struct exec_relay *relay = user;
     const struct exec_request *args = &relay->args;
     const struct branch *branch = branch_by_id(&relay->client->server->core, relay->branch_id);
     if (!branch || !branch->link) {
@@ -168,7 +168,7 @@ static void begin(void *user)
 /* Hangs up on the command. */
 static void on_client_end(void *user)
 {
-    AUTO_FREE struct relay *relay = user;
+    AUTO_FREE struct exec_relay *relay = user;
     stream_close(relay->stream);
     loop_drop(relay->rejoin);
     free(relay->session);
@@ -189,8 +189,8 @@ void exec_handle(struct request *request)
         error_set(&request->error, NULL, "\"exec\" needs a connection of its own");
         return;
     }
-    struct relay *relay = mem_alloc(sizeof *relay);
-    *relay = (struct relay){client, mem_strdup(branch->id), exec_request_read(request->args)};
+    struct exec_relay *relay = mem_alloc(sizeof *relay);
+    *relay = (struct exec_relay){client, mem_strdup(branch->id), exec_request_read(request->args)};
     client_subscribe(client, false);
     client->stream = &exec_stream;
     client->stream_user = relay;
@@ -202,7 +202,7 @@ void exec_notify(const struct branch *branch, const char *text)
 {
     const struct server *server = branch->core->server;
     for (size_t i = 0; i < server->client_count; i++) {
-        struct relay *relay = server->clients[i]->stream_user;
+        struct exec_relay *relay = server->clients[i]->stream_user;
         if (server->clients[i]->stream != &exec_stream || !relay->stream ||
             !text_equal(relay->branch_id, branch->id))
             continue;

@@ -92,14 +92,9 @@ static void explain_absence(struct job *job, struct sshd_check *check)
     error_set(job_error(job), remedy.data, "%s has no SSH server", branch->name);
 }
 
-static void free_check(struct sshd_check *check)
-{
-    free(check->id);
-}
-
 ROUTINE(check_ssh_steps, struct sshd_check,
         .steps = {{NULL, start_branch}, {NULL, look_for_sshd}, {NULL, explain_absence}},
-        .free_state = free_check);
+        .owns = {FIELD(id)});
 
 /* Starts the branch if it is stopped. */
 static void check_ssh(struct request *request)

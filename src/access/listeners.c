@@ -45,8 +45,7 @@ json_t *listeners_parse(const char *text)
 {
     json_t *listeners = json_array();
     AUTO_FREE char *bounded = mem_strndup(text, strnlen(text, TEXT_LIMIT));
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, bounded, "\n");
+    AUTO_STRV struct strv lines = strv_pieces(bounded, "\n");
     for (size_t i = 0; i < lines.count && json_array_size(listeners) < LISTENERS_LIMIT; i++)
         add_line(listeners, lines.items[i]);
     return listeners;

@@ -44,13 +44,8 @@ static void act_on_branches(struct job *job, struct port_scan *scan)
     }
 }
 
-static void free_scan(struct port_scan *scan)
-{
-    json_decref(scan->listeners);
-}
-
 ROUTINE(start_scan_steps, struct port_scan,
-        .steps = {{NULL, ask_branches}, {NULL, act_on_branches}}, .free_state = free_scan);
+        .steps = {{NULL, ask_branches}, {NULL, act_on_branches}}, .owns = {FIELD(listeners)});
 
 /* Of the branch that the request names, or else of all. */
 static void start_scan(struct request *request, const struct port_request *args,

@@ -39,10 +39,7 @@ bool ssh_config_put(const struct paths *paths, const char *name, const char *tex
 {
     AUTO_FREE char *folder = ssh_config_path(paths, "");
     AUTO_FREE char *path = ssh_config_path(paths, name);
-    AUTO_BUF struct buf old = {0};
-    return (file_read(path, FILE_LIMIT, &old, NULL) && text_equal(buf_text(&old), text)) ||
-           (file_make_dirs(folder, 0700, error) &&
-            file_replace(path, text, strlen(text), 0600, error));
+    return file_make_dirs(folder, 0700, error) && file_put(path, text, strlen(text), 0600, error);
 }
 
 /* A word for the shell that runs ProxyCommand, after ssh has expanded its % tokens. */
@@ -100,7 +97,7 @@ static void add_proxy_command(struct buf *out, const struct paths *paths)
 
 char *ssh_config_write(const struct paths *paths, struct error *error)
 {
-    for (const char *const *path = LIST(paths->data, paths->self); *path; path++) {
+    EACH_OF (path, paths->data, paths->self) {
         if (strchr(*path, '\n') || strstr(*path, "${")) {
             error_set(error, "Move it, or set COPPICE_HOME.", "ssh's settings cannot name %s",
                       *path);

@@ -29,7 +29,7 @@ static char *load_secret(const struct paths *paths, struct error *error)
     for (size_t i = 0; i < sizeof bytes; i++)
         buf_printf(&secret, "%02x", bytes[i]);
     json_object_set_new(record, "secret", json_string(secret.data));
-    return record_save(path, FORMAT, record, error) ? buf_take(&secret) : NULL;
+    return record_put(path, FORMAT, record, error) ? buf_take(&secret) : NULL;
 }
 
 static bool add_key(const char *secret, const char *name,

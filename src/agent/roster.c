@@ -76,8 +76,7 @@ const struct agent *roster_named(const struct roster *roster, const char *name)
 const struct agent *roster_recognize(const struct roster *roster, const char *lines,
                                      struct buf *line)
 {
-    AUTO_STRV struct strv all = {0};
-    strv_split(&all, lines, "\n");
+    AUTO_STRV struct strv all = strv_pieces(lines, "\n");
     EACH (each, all.items, all.count)
         for (size_t k = 0; k < roster->count; k++)
             if (patterns_match_any(&roster->agents[k]->process, *each, line))

@@ -12,11 +12,6 @@ struct tell_job {
     bool submits;
 };
 
-static void free_tell(struct tell_job *tell)
-{
-    free(tell->text);
-}
-
 /*
  * Refuses a shell, which would run the text; a headless agent, which would leave it for the shell;
  * and an agent that is asking a question, which Enter would answer.
@@ -64,7 +59,7 @@ static void paste(struct job *job, struct tell_job *tell)
 }
 
 ROUTINE(tell_job_steps, struct tell_job, .steps = {{NULL, ask_guest}, {NULL, paste}},
-        .free_state = free_tell);
+        .owns = {FIELD(text)});
 
 struct job *tell_job(const struct pane *pane, const struct tell_request *args, struct error *error)
 {

@@ -1,6 +1,7 @@
 /* Text for an agent, which must reach nothing else. */
 #pragma once
 
+#include "agent/messages.h"
 #include "pane/panes.h"
 
 /* Pastes the text into the pane, and may press Enter, if an agent there takes it now. */

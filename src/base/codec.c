@@ -54,6 +54,8 @@ static void read_field(const struct codec_field *field, const json_t *object, ch
     case CODEC_SOURCE:
         *(json_t **)at = json_incref((json_t *)object);
         break;
+    case CODEC_ERROR:
+        break;
     case CODEC_ENUM:
         for (size_t i = 0; i < field->size; i++)
             if (text_equal(field->names[i], json_string_value(json)))
@@ -182,6 +184,9 @@ static void free_field(const struct codec_field *field, char *value)
     switch (field->kind) {
     case CODEC_DATA:
         buf_free((struct buf *)at);
+        return;
+    case CODEC_ERROR:
+        error_clear((struct error *)at);
         return;
     case CODEC_LIST:
         strv_free((struct strv *)at);

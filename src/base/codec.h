@@ -16,6 +16,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/error.h"
 #include "base/strv.h"
 
 #include <jansson.h>
@@ -108,6 +109,7 @@ enum codec_kind {
     CODEC_DATA,
     CODEC_LIST,
     CODEC_JSON,
+    CODEC_ERROR, /* only freed */
     CODEC_ENUM,
     CODEC_STRUCT,
     CODEC_POINTER,
@@ -121,7 +123,7 @@ enum codec_kind {
     bool: CODEC_BOOL, struct maybe_bool: CODEC_MAYBE_BOOL, double: CODEC_DOUBLE, int: CODEC_INT, \
     int64_t: CODEC_INT64, uint64_t: CODEC_INT64, struct maybe_int: CODEC_MAYBE_INT, \
     char *: CODEC_TEXT, const char *: CODEC_TEXT, struct buf: CODEC_DATA, struct strv: CODEC_LIST, \
-    json_t *: CODEC_JSON)
+    json_t *: CODEC_JSON, struct error: CODEC_ERROR)
 /* clang-format on */
 
 struct codec_field {

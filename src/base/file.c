@@ -105,7 +105,8 @@ int file_write_draft(const char *path, const void *bytes, size_t length, mode_t 
 void file_drop_draft(const char *draft)
 {
     int cause = errno;
-    unlink(draft);
+    if (draft)
+        unlink(draft);
     errno = cause;
 }
 
@@ -218,4 +219,26 @@ char *file_find_program(const char *name)
         free(candidate);
     }
     return NULL;
+}
+
+bool file_put(const char *path, const void *bytes, size_t length, mode_t mode, struct error *error)
+{
+    AUTO_BUF struct buf old = {0};
+    if (file_read(path, length, &old, NULL) && old.length == length &&
+        memcmp(buf_text(&old), bytes, length) == 0)
+        return true;
+    AUTO_FREE char *draft = NULL;
+    AUTO_FD int fd = file_write_draft(path, bytes, length, mode, &draft);
+    if (fd >= 0 && rename(draft, path) == 0)
+        return true;
+    if (fd >= 0)
+        file_drop_draft(draft);
+    return error_errno(error, "cannot write %s", path);
+}
+
+struct strv file_names(const char *path)
+{
+    struct strv names = {0};
+    file_list(path, &names);
+    return names;
 }

@@ -33,10 +33,13 @@ int file_write_draft(const char *path, const void *bytes, size_t length, mode_t 
 void file_drop_draft(const char *draft);
 void file_sync_folder_of(const char *path);
 
+/* As file_replace(), but without waiting for the disk. A file with that content is left alone. */
+bool file_put(const char *path, const void *bytes, size_t length, mode_t mode, struct error *error);
 bool file_exists(const char *path);
 bool file_make_dirs(const char *path, mode_t mode, struct error *error);
 /* Adds the folder's names, sorted. False if it is missing or cannot be read. */
 bool file_list(const char *path, struct strv *names);
+struct strv file_names(const char *path); /* the same, where that is as good as empty */
 /* Follows no symlink, and takes any depth. A missing path is no error. */
 bool file_remove_tree(const char *path, struct error *error);
 /* The program's path, from PATH or the sbin folders, or NULL. The caller frees it. */

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "base/codec.h"
 #include "base/proc.h"
 
 #include <jansson.h>
@@ -23,8 +24,9 @@ struct job;
  *
  * which has the job run these steps on its own copy of the state, after the current step. A step is
  * a `void step(struct job *job, struct state *state)`, and its label is shown as progress. Optional
- * are `.undo` and `.finally`, two more tables, and `.free_state`, which frees what the state points
- * to. That runs however the routine ends, also if it never began.
+ * are `.undo` and `.finally`, two more tables; `.owns`, the members to free, listed as for a
+ * CODEC(); and `.free_state`, a function for any others. Freeing happens however the routine ends,
+ * also if it never began.
  */
 #define ROUTINE(name, type, ...)                                                                 \
     JOB_STEPS(name, type, __VA_ARGS__)                                                           \
@@ -52,13 +54,17 @@ void *job_call(struct job *job, job_steps_fn *steps, void *state, bool owns_stat
 #define JOB_STEPS(name, type, ...)                                                            \
     static bool name##_step(struct job *job, void *state, enum job_phase phase, size_t index) \
     {                                                                                         \
+        typedef type Self;                                                                    \
         static const struct {                                                                 \
             struct {                                                                          \
                 const char *label;                                                            \
                 void (*run)(struct job *, type *);                                            \
             } steps[14], undo[2], finally[2];                                                 \
             void (*free_state)(type *);                                                       \
+            struct codec_field owns[8];                                                       \
         } all = {__VA_ARGS__};                                                                \
+        if (phase == JOB_PHASE_FREE)                                                          \
+            codec_free(&(struct codec){sizeof(Self), all.owns}, state);                       \
         if (phase == JOB_PHASE_FREE && all.free_state)                                        \
             all.free_state(state);                                                            \
         size_t counts[] = {COUNT(all.steps), COUNT(all.undo), COUNT(all.finally), 0};         \

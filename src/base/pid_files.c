@@ -52,8 +52,7 @@ static bool signal_all(const char *folder, const struct strv *names, int number)
 
 void pid_files_open(uv_loop_t *loop, const char *folder)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    AUTO_STRV struct strv names = file_names(folder);
     signal_all(folder, &names, SIGTERM);
     for (int waited = 0; waited < TIMEOUT_MS && signal_all(folder, &names, 0); waited += POLL_MS)
         usleep(POLL_MS * 1000);

@@ -242,8 +242,7 @@ bool proc_error(const struct proc_result *result, const char *what, struct error
     enum { LINES_SHOWN = 6 };
     AUTO_BUF struct buf safe = {0};
     text_add_safe(&safe, result->err.data, result->err.length, TEXT_KEEP_NEWLINES | TEXT_KEEP_CRLF);
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, buf_text(&safe), "\r\n");
+    AUTO_STRV struct strv lines = strv_pieces(buf_text(&safe), "\r\n");
     AUTO_BUF struct buf cause = {0};
     for (size_t i = lines.count - MIN(lines.count, LINES_SHOWN); i < lines.count; i++)
         buf_printf(&cause, "%s%.400s", lines.count > 1 ? "\n  " : " ", lines.items[i]);

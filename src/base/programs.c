@@ -11,7 +11,7 @@ char *programs_find(const struct paths *paths, const char *name, struct error *e
 {
     AUTO_FREE char *beside = mem_strndup(paths->self, strrchr(paths->self, '/') - paths->self);
     AUTO_FREE char *relative = mem_printf("%s/../libexec/coppice", beside);
-    for (const char *const *folder = LIST(beside, relative, LIBEXEC); *folder; folder++) {
+    EACH_OF (folder, beside, relative, LIBEXEC) {
         AUTO_FREE char *path = mem_printf("%s/%s", *folder, name);
         if (file_exists(path))
             return realpath(path, NULL);

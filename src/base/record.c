@@ -169,3 +169,10 @@ char *record_new_id(void)
         abort();
     return mem_printf("%012" PRIx64, value >> 16);
 }
+
+bool record_put(const char *path, int version, json_t *object, struct error *error)
+{
+    AUTO_BUF struct buf text = {0};
+    return record_format(path, version, object, &text, error) &&
+           file_put(path, text.data, text.length, 0600, error);
+}

@@ -35,6 +35,7 @@ json_t *record_load(const char *path, int version, struct error *error);
 json_t *record_load_or_reset(const char *path, int version, struct error *error);
 /* Refuses anything but an object, such as the NULL of a json_pack() that failed. */
 bool record_save(const char *path, int version, json_t *object, struct error *error);
+bool record_put(const char *path, int version, json_t *object, struct error *error); /* no sync */
 /* The text that record_save() would write. */
 bool record_format(const char *path, int version, json_t *object, struct buf *text,
                    struct error *error);

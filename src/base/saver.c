@@ -66,7 +66,7 @@ static void on_synced(uv_work_t *request, int status UNUSED)
     AUTO_ERROR struct error error = {0};
     if (saver && !draft->renamed && !draft->cancelled) {
         errno = draft->failure;
-        if (!draft->failure && rename(draft->name, draft->path) == 0) {
+        if (!draft->failure && (!draft->name || rename(draft->name, draft->path) == 0)) {
             draft->renamed = true;
             begin_sync(draft);
             return;
@@ -89,7 +89,7 @@ void saver_free(struct saver *saver)
     for (size_t i = 0; i < saver->count; i++) {
         struct draft *draft = saver->queue[i];
         if (!draft->renamed && !draft->cancelled &&
-            (fdatasync(draft->fd) < 0 || rename(draft->name, draft->path) < 0))
+            (fdatasync(draft->fd) < 0 || (draft->name && rename(draft->name, draft->path) < 0)))
             log_line("cannot write %s: %s", draft->path, strerror(errno));
         file_sync_folder_of(draft->path);
         draft->saver = NULL;
@@ -98,6 +98,30 @@ void saver_free(struct saver *saver)
     }
     free(saver->queue);
     free(saver);
+}
+
+/* Takes `fd`. A file that is already in its place has no `name`. */
+static void enqueue(struct saver *saver, const char *path, const char *name, int fd)
+{
+    /* It takes the place of an older draft that is still waiting, so a slow disk builds no queue.
+     */
+    size_t at = MIN(saver->count, 1);
+    while (at < saver->count && !text_equal(saver->queue[at]->path, path))
+        at++;
+    bool first = !saver->count;
+    if (at == saver->count) {
+        ARRAY_PUSH(saver->queue, saver->count) = mem_alloc(sizeof(struct draft));
+        *saver->queue[at] = (struct draft){.saver = saver, mem_strdup(path), .fd = -1};
+    }
+    struct draft *draft = saver->queue[at];
+    file_drop_draft(draft->name);
+    file_close(&draft->fd);
+    mem_replace(&draft->name, name);
+    draft->fd = fd;
+    draft->cancelled = false;
+    draft->number = ++saver->saves;
+    if (first)
+        begin_sync(draft);
 }
 
 bool saver_save(struct saver *saver, const char *path, int version, json_t *object,
@@ -110,26 +134,13 @@ bool saver_save(struct saver *saver, const char *path, int version, json_t *obje
     int fd = file_write_draft(path, text.data, text.length, 0600, &name);
     if (fd < 0)
         return error_errno(error, "cannot write %s", path);
-    /* It takes the place of an older draft that is still waiting, so a slow disk builds no queue.
-     */
-    size_t at = MIN(saver->count, 1);
-    while (at < saver->count && !text_equal(saver->queue[at]->path, path))
-        at++;
-    bool first = !saver->count;
-    if (at == saver->count) {
-        ARRAY_PUSH(saver->queue, saver->count) = mem_alloc(sizeof(struct draft));
-        *saver->queue[at] = (struct draft){.saver = saver, mem_strdup(path), .fd = -1};
-    }
-    struct draft *draft = saver->queue[at];
-    if (draft->name)
-        file_drop_draft(draft->name);
-    file_close(&draft->fd);
-    mem_replace(&draft->name, name);
-    draft->fd = fd;
-    draft->cancelled = false;
-    draft->number = ++saver->saves;
-    if (first)
-        begin_sync(draft);
+    enqueue(saver, path, name, fd);
+    return true;
+}
+
+bool saver_flush(struct saver *saver, const char *path)
+{
+    enqueue(saver, path, NULL, open(path, O_RDONLY | O_CLOEXEC));
     return true;
 }
 

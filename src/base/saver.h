@@ -14,6 +14,8 @@ void saver_free(struct saver *saver); /* blocks until all is on disk */
 /* As record_save(), but the file keeps its old content until the background sync ends. */
 bool saver_save(struct saver *saver, const char *path, int version, json_t *object,
                 struct error *error);
+/* For a file that must be readable at once: syncs what file_put() has written. Returns true. */
+bool saver_flush(struct saver *saver, const char *path);
 void saver_cancel(struct saver *saver, const char *path); /* before removing that file */
 
 /* Saves are counted, so that one can ask about those since some moment. */

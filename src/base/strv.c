@@ -36,6 +36,13 @@ void strv_split(struct strv *strv, const char *text, const char *separators)
     }
 }
 
+struct strv strv_pieces(const char *text, const char *separators)
+{
+    struct strv pieces = {0};
+    strv_split(&pieces, text, separators);
+    return pieces;
+}
+
 void strv_remove(struct strv *strv, const char *text)
 {
     for (size_t i = 0; text && i < strv->count; i++) {

@@ -12,6 +12,7 @@ struct strv {
 
 /* A NULL-terminated list for the length of one statement or block. */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define EACH_OF(text, ...) for (const char *const *text = LIST(__VA_ARGS__); *text; text++)
 #define STRV_ADD(strv, ...) strv_extend(strv, LIST(__VA_ARGS__))
 
 void strv_add(struct strv *strv, const char *text);
@@ -19,6 +20,7 @@ void strv_printf(struct strv *strv, const char *format, ...) PRINTF(2, 3);
 void strv_extend(struct strv *strv, const char *const *list); /* `list` may be NULL */
 /* Adds the non-empty pieces between any of the separators. */
 void strv_split(struct strv *strv, const char *text, const char *separators);
+struct strv strv_pieces(const char *text, const char *separators); /* the same, as a new list */
 void strv_remove(struct strv *strv, const char *text); /* its first occurrence, if any */
 void strv_sort(struct strv *strv, size_t first);       /* from that item on, by bytes */
 bool strv_contains(const struct strv *strv, const char *text);

@@ -86,6 +86,11 @@ const char *text_or(const char *text, const char *fallback)
     return text ? text : fallback;
 }
 
+const char *text_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -32,6 +32,7 @@ void text_add_escaped(struct buf *out, const char *text, const char *kept);
 
 bool text_equal(const char *a, const char *b);               /* either may be NULL */
 const char *text_or(const char *text, const char *fallback); /* the second if the first is NULL */
+const char *text_plural(int64_t count);                      /* "s", or "" for one */
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 uint64_t text_hash(const void *bytes, size_t length); /* FNV-1a: for names, not for security */

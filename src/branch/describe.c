@@ -14,8 +14,8 @@ static char *console_tail(const struct branch *branch)
     enum { LAST_LINES = 8, MOST_BYTES = 4096 };
     AUTO_BUF struct buf log = {0};
     branch->engine->ops->console(branch->engine, branch->id, &log);
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, buf_text(&log) + log.length - MIN(log.length, (size_t)4 * MOST_BYTES), "\n");
+    AUTO_STRV struct strv lines =
+        strv_pieces(buf_text(&log) + log.length - MIN(log.length, (size_t)4 * MOST_BYTES), "\n");
     size_t first = lines.count - MIN(lines.count, LAST_LINES);
     for (size_t i = 0; i < lines.count; i++)
         if (strstr(lines.items[i], "] Kernel panic"))

@@ -80,14 +80,9 @@ static void settle(struct job *job UNUSED, struct cloning *cloning)
         branch_set_activity(cloning->branch, STATUS_IDLE);
 }
 
-static void free_cloning(struct cloning *cloning)
-{
-    free(cloning->id);
-}
-
 ROUTINE(maintenance_clone_steps, struct cloning,
         .steps = {{NULL, pause_source}, {"Copying its files", copy_files}},
-        .finally = {{NULL, resume_source}, {NULL, settle}}, .free_state = free_cloning);
+        .finally = {{NULL, resume_source}, {NULL, settle}}, .owns = {FIELD(id)});
 
 void maintenance_clone(struct job *job, struct branch *branch, const char *id)
 {

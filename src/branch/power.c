@@ -161,13 +161,8 @@ static void await_usable(struct job *job, struct readiness *readiness)
         branch_await(branch, job, BRANCH_USABLE);
 }
 
-static void free_readiness(struct readiness *readiness)
-{
-    free(readiness->id);
-}
-
 ROUTINE(when_usable_steps, struct readiness,
-        .steps = {{NULL, start_if_stopped}, {NULL, await_usable}}, .free_state = free_readiness);
+        .steps = {{NULL, start_if_stopped}, {NULL, await_usable}}, .owns = {FIELD(id)});
 
 struct job *power_when_usable(struct branch *branch, bool start)
 {

@@ -1,6 +1,7 @@
 /* A branch's live state: keeping its link open, and waking those who wait for it to be ready. */
 #include "base/log.h"
 #include "base/loop.h"
+#include "base/text.h"
 #include "branch/branch.h"
 #include "branch/isolation.h"
 #include "branch/mirror.h"
@@ -49,7 +50,7 @@ static bool is_possible(const struct branch *branch, enum branch_condition condi
         AUTO_FREE char *resume = mem_printf("Let it go on with `coppice resume %s`.", branch->name);
         const char *reason = branch->pause_reason;
         return error_set(error, resume, "%s is paused%s%s", branch->name, reason ? " because " : "",
-                         reason ? reason : "");
+                         text_or(reason, ""));
     }
     if (condition != BRANCH_USABLE)
         return running ||
@@ -62,7 +63,7 @@ static bool is_possible(const struct branch *branch, enum branch_condition condi
     AUTO_FREE char *remedy = mem_printf("Start it with `coppice start %s`.", branch->name);
     return error_set(error, branch->activity == STATUS_DESTROYING ? NULL : remedy, "%s is %s%s%s",
                      branch->name, branch_status_name(branch), fault ? ": " : "",
-                     fault ? fault : "");
+                     text_or(fault, ""));
 }
 
 static void wake_waiters(struct branch *branch)

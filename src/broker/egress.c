@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/record.h"
+#include "base/saver.h"
 #include "base/text.h"
 #include "broker/account.h"
 #include "broker/preset.h"
@@ -52,7 +53,8 @@ bool egress_save_template(const struct core *core, const char *name,
     json_auto_t *record = template_rules_write(rules);
     AUTO_FREE char *folder = mem_printf("%s/network", core->paths->data);
     AUTO_FREE char *path = mem_printf("%s/%s.json", folder, name);
-    return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
+    return file_make_dirs(folder, 0700, error) && record_put(path, FORMAT, record, error) &&
+           saver_flush(core->saver, path);
 }
 
 static void add_url(json_t *rules, const char *url)

@@ -215,13 +215,8 @@ static void list_rules(struct job *job, struct rule_listing *listing)
     job_result(job, "rules", rows);
 }
 
-static void free_listing(struct rule_listing *listing)
-{
-    free(listing->id);
-}
-
 ROUTINE(show_rules_steps, struct rule_listing, .steps = {{NULL, await_mirrors}, {NULL, list_rules}},
-        .free_state = free_listing);
+        .owns = {FIELD(id)});
 
 static void show_rules(struct request *request)
 {
@@ -274,8 +269,7 @@ static void pin_account(struct request *request)
 static void sweep_journals(struct core *core)
 {
     AUTO_FREE char *folder = mem_printf("%s/network", core->paths->state);
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    AUTO_STRV struct strv names = file_names(folder);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *id = mem_strndup(*name, strcspn(*name, "."));
         if (!branch_by_id(core, id) && !trash_find(core, id) &&

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "branch/record.h"
 #include "branch/trash.h"
+#include "broker/authority.h"
 #include "broker/egress.h"
 #include "broker/guest_setup.h"
 #include "broker/journal.h"
@@ -438,6 +439,10 @@ bool gate_open(struct core *core, struct error *error UNUSED)
     struct gate *gate = gate_of(core);
     *gate = (struct gate){core, .restart = loop_timer(core->loop, gate),
                           .save_timer = loop_timer(core->loop, gate)};
+    /* Made now if it is new, so that syncing it holds up no keystroke. A branch reports any fault.
+     */
+    AUTO_BUF struct buf unused = {0};
+    authority_describe(core->paths, &unused, &unused, NULL);
     for (size_t i = 0; i < core->branch_count; i++)
         gate_branch_changed(core->branches[i]); /* which lists its accounts and its tokens */
     return true;

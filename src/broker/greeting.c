@@ -100,9 +100,8 @@ static enum greeting read_text(const char *bytes, size_t length)
         bool is_http = memmem(bytes, end - bytes, " HTTP/1.", strlen(" HTTP/1."));
         return is_http ? GREETING_HTTP : GREETING_OTHER;
     }
-    for (const char *const *method = LIST("GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DELETE ",
-                                          "OPTIONS ", "CONNECT ", "TRACE ");
-         *method; method++)
+    EACH_OF (method, "GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DELETE ", "OPTIONS ", "CONNECT ",
+             "TRACE ")
         if (memcmp(bytes, *method, MIN(length, strlen(*method))) == 0)
             return GREETING_PARTIAL;
     return GREETING_OTHER;

@@ -16,10 +16,7 @@ void refusal_set(struct refusal *refusal, int status, const char *verdict, const
                  const char *format, ...)
 {
     AUTO_BUF struct buf message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&message, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&message, format);
     refusal_free(refusal);
     *refusal = (struct refusal){status, verdict};
     error_set(&refusal->why, remedy, "%s", buf_text(&message));

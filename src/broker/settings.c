@@ -1,6 +1,5 @@
 #include "broker/settings.h"
 
-#include "base/config.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -101,8 +100,8 @@ static bool read_rules(const struct yaml_node *node, json_t *rules, struct error
     return true;
 }
 
-static bool read_extra_ca(struct broker_settings *settings, const struct yaml_node *node,
-                          const struct paths *paths, struct error *error)
+bool settings_read_extra_ca(struct strv *files, const struct yaml_node *node,
+                            const struct paths *paths, struct error *error)
 {
     AUTO_STRV struct strv names = {0};
     if (!yaml_read_texts(node, &names, error))
@@ -110,13 +109,13 @@ static bool read_extra_ca(struct broker_settings *settings, const struct yaml_no
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         if (text_starts(name, "~/"))
-            strv_printf(&settings->extra_ca, "%s%s", paths_home(), name + 1);
+            strv_printf(files, "%s%s", paths_home(), name + 1);
         else
-            strv_printf(&settings->extra_ca, "%s%s%s", *name == '/' ? "" : paths->config,
-                        *name == '/' ? "" : "/", name);
-        if (!file_exists(settings->extra_ca.items[i]))
+            strv_printf(files, "%s%s%s", *name == '/' ? "" : paths->config, *name == '/' ? "" : "/",
+                        name);
+        if (!file_exists(files->items[i]))
             return yaml_error(node, error, "Give the path of a PEM file.", "there is no file %s",
-                              settings->extra_ca.items[i]);
+                              files->items[i]);
     }
     return true;
 }
@@ -135,13 +134,14 @@ bool settings_load(struct broker_settings *settings, const struct paths *paths,
                         error))
         return false;
     json_auto_t *private_hosts = json_array();
-    bool ok = read_resolve(settings, yaml_get(section, "resolve"), error) &&
-              read_rules(yaml_get(section, "allow"), settings->allow, error) &&
-              read_rules(yaml_get(section, "private"), private_hosts, error) &&
-              read_extra_ca(settings, yaml_get(section, "extra-ca"), paths, error) &&
-              yaml_read_bool(yaml_get(section, "fast-path"), &settings->fast_path, error) &&
-              yaml_read_bool(yaml_get(section, "fake-ip"), &settings->fake_ip, error) &&
-              read_proxies(settings, section, fallback_proxy, error);
+    bool ok =
+        read_resolve(settings, yaml_get(section, "resolve"), error) &&
+        read_rules(yaml_get(section, "allow"), settings->allow, error) &&
+        read_rules(yaml_get(section, "private"), private_hosts, error) &&
+        settings_read_extra_ca(&settings->extra_ca, yaml_get(section, "extra-ca"), paths, error) &&
+        yaml_read_bool(yaml_get(section, "fast-path"), &settings->fast_path, error) &&
+        yaml_read_bool(yaml_get(section, "fake-ip"), &settings->fake_ip, error) &&
+        read_proxies(settings, section, fallback_proxy, error);
     rules_add(&settings->private_hosts, private_hosts);
     return ok;
 }

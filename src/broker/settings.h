@@ -1,7 +1,7 @@
 /* The "broker" key of config.yaml. */
 #pragma once
 
-#include "base/paths.h"
+#include "base/config.h"
 #include "broker/policy.h"
 
 struct endpoint {
@@ -38,3 +38,6 @@ bool settings_redirect(const struct broker_settings *settings, const char *host,
                        struct endpoint *target);
 const struct upstream_proxy *settings_proxy(const struct broker_settings *settings,
                                             const char *host, bool plain_http); /* or NULL */
+
+bool settings_read_extra_ca(struct strv *files, const struct yaml_node *node,
+                            const struct paths *paths, struct error *error);

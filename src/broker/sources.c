@@ -10,8 +10,7 @@ enum { MOST_SOURCES = 100 };
 
 void sources_parse(const char *output, json_t *rules, char **proxy)
 {
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, output, "\n");
+    AUTO_STRV struct strv lines = strv_pieces(output, "\n");
     for (size_t i = 0; i < lines.count && json_array_size(rules) < MOST_SOURCES; i++) {
         const char *line = lines.items[i];
         AUTO_FREE char *rule = text_starts(line, "http") ? rule_for_url(line) : NULL;
@@ -27,12 +26,6 @@ struct source_query {
     struct buf output;
     int ignored_status;
 };
-
-static void free_query(struct source_query *query)
-{
-    free(query->id);
-    buf_free(&query->output);
-}
 
 static void ask(struct job *job, struct source_query *query)
 {
@@ -58,7 +51,7 @@ static void store(struct job *job, struct source_query *query)
 }
 
 ROUTINE(query_steps, struct source_query, .steps = {{NULL, ask}, {NULL, store}},
-        .free_state = free_query);
+        .owns = {FIELD(id), FIELD(output)});
 
 void sources_query(struct job *job, struct branch *machine)
 {

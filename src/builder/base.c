@@ -17,8 +17,7 @@ static void add_certificates(const char *path, struct buf *out)
 
 static void add_folder(const char *folder, int depth, struct buf *out)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    AUTO_STRV struct strv names = file_names(folder);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
         add_certificates(path, out);

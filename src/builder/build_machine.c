@@ -82,14 +82,6 @@ struct step_job {
     int status, host_status;
 };
 
-static void free_step_job(struct step_job *own)
-{
-    free(own->file);
-    free(own->what);
-    error_clear(&own->problem);
-    buf_free(&own->out);
-}
-
 static void begin(struct job *job, struct step_job *own)
 {
     const struct plan_step *step = own->step;
@@ -171,8 +163,7 @@ static char *quote_log(const struct job *job)
 
 static void name_missing_packages(const struct step_job *own)
 {
-    AUTO_STRV struct strv names = {0};
-    strv_split(&names, buf_text(&own->out), "\n");
+    AUTO_STRV struct strv names = strv_pieces(buf_text(&own->out), "\n");
     AUTO_FREE char *list = strv_join(&names, ", ");
     error_set(own->failure,
               "If these are Fedora's names, as in definitions written for isx, put `base-image: "
@@ -198,7 +189,8 @@ static void judge(struct job *job, struct step_job *own)
 }
 
 ROUTINE(build_machine_run_steps, struct step_job,
-        .steps = {{NULL, begin}, {NULL, run}, {NULL, judge}}, .free_state = free_step_job);
+        .steps = {{NULL, begin}, {NULL, run}, {NULL, judge}},
+        .owns = {FIELD(file), FIELD(what), FIELD(problem), FIELD(out)});
 
 void build_machine_run(struct job *job, struct branch *machine, const struct plan *plan,
                        struct error *failure)

@@ -39,12 +39,10 @@ static char *without_password(const char *uri)
 void debian_pick_sources(const char *targets, const char *own, const char *wanted,
                          struct strv *sources)
 {
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, targets, "\n");
+    AUTO_STRV struct strv lines = strv_pieces(targets, "\n");
     bool has_archive = false;
     for (size_t i = 0; i < lines.count; i++) {
-        AUTO_STRV struct strv fields = {0};
-        strv_split(&fields, lines.items[i], " ");
+        AUTO_STRV struct strv fields = strv_pieces(lines.items[i], " ");
         if (fields.count != 5 || !text_starts(fields.items[0], "http") ||
             !strstr(fields.items[0], "://"))
             continue;
@@ -77,11 +75,9 @@ void debian_pick_settings(const char *dump, struct strv *options, struct strv *e
         "Acquire::ForceIPv4",         "Acquire::http::Timeout", "Acquire::http::Pipeline-Depth"};
     static const char *const proxies[][2] = {{"Acquire::http::Proxy", "http_proxy"},
                                              {"Acquire::https::Proxy", "https_proxy"}};
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, dump, "\n");
+    AUTO_STRV struct strv lines = strv_pieces(dump, "\n");
     EACH (line, lines.items, lines.count) {
-        AUTO_STRV struct strv words = {0};
-        strv_split(&words, *line, " \";");
+        AUTO_STRV struct strv words = strv_pieces(*line, " \";");
         for (size_t k = 0; words.count == 2 && k < COUNT(shared); k++)
             if (strcasecmp(words.items[0], shared[k]) == 0)
                 strv_add(options, *line);
@@ -122,7 +118,7 @@ bool debian_check_keyring(const char *path, const struct debian_release *release
         return error_set(error, "Install the package debian-archive-keyring.",
                          "Debian's packages cannot be verified without %s", path);
     /* A key's name is plain text in the file, so this needs no gpg. */
-    for (const char *const *name = LIST(release->oldest_key, release->codename); *name; name++)
+    EACH_OF (name, release->oldest_key, release->codename)
         if (memmem(buf_text(&keys), keys.length, *name, strlen(*name)))
             return true;
     AUTO_FREE char *remedy = mem_printf("Install a newer debian-archive-keyring, such as Debian's "
@@ -159,14 +155,6 @@ struct bootstrap {
     struct buf release_targets, all_targets, settings;
     int ignored_status, status;
 };
-
-static void free_bootstrap(struct bootstrap *bootstrap)
-{
-    free(bootstrap->archive);
-    buf_free(&bootstrap->release_targets);
-    buf_free(&bootstrap->all_targets);
-    buf_free(&bootstrap->settings);
-}
 
 static void ask_apt(struct job *job, struct bootstrap *bootstrap, const char *const *argv,
                     struct buf *out)
@@ -249,8 +237,7 @@ static void explain_failure(struct job *job, struct bootstrap *bootstrap)
     if (!bootstrap->status)
         return;
     const char *log = buf_text(&job_info(job)->log);
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, log, "\n");
+    AUTO_STRV struct strv lines = strv_pieces(log, "\n");
     AUTO_BUF struct buf cause = {0};
     for (size_t i = 0, shown = 0; i < lines.count && shown < ERRORS_SHOWN; i++) {
         const char *line = lines.items[i];
@@ -274,7 +261,7 @@ ROUTINE(debian_bootstrap_steps, struct bootstrap,
         .steps = {{NULL, read_settings},
                   {"Installing Debian", run_mmdebstrap},
                   {NULL, explain_failure}},
-        .free_state = free_bootstrap);
+        .owns = {FIELD(archive), FIELD(release_targets), FIELD(all_targets), FIELD(settings)});
 
 void debian_bootstrap(struct job *job, const struct debian_release *release, const char *archive)
 {

@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "broker/settings.h"
 #include "template/definition.h"
 
 #include <fcntl.h>
@@ -12,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_TRIES = 4, KEPT_SECONDS = 30 * 24 * 3600 };
+enum { CA_LIMIT = 16 << 20, MOST_TRIES = 4, KEPT_SECONDS = 30 * 24 * 3600 };
 enum { CURL_PARTIAL = 18, CURL_HTTP_ERROR = 22, CURL_NO_RANGES = 33, CURL_RESET = 56 };
 
 struct download {
@@ -55,8 +56,7 @@ static void give_up(struct job *job, struct download *download)
 /* ctime records the last use, because mtime is the server's. */
 static void drop_unused(const char *folder)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    AUTO_STRV struct strv names = file_names(folder);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
         struct stat status;
@@ -168,17 +168,24 @@ static bool add_routes(const struct paths *paths, struct strv *argv, struct erro
     const struct yaml_node *broker;
     if (!config_read(paths, "broker", &broker, error))
         return false;
-    const struct yaml_node *routes = yaml_get(broker, "resolve"),
-                           *ca = yaml_get(broker, "extra-ca");
+    const struct yaml_node *routes = yaml_get(broker, "resolve");
     for (size_t i = 0; routes && routes->kind == YAML_MAP && i < routes->count; i++) {
         if (routes->items[i]->kind != YAML_SCALAR)
             continue;
         strv_add(argv, "--connect-to");
         strv_printf(argv, "%s:%s", routes->keys[i]->text, routes->items[i]->text);
     }
-    if (ca && ca->kind == YAML_SCALAR)
-        STRV_ADD(argv, "--cacert", ca->text, "--capath", "/etc/ssl/certs");
-    return true;
+    AUTO_STRV struct strv files = {0};
+    AUTO_BUF struct buf bundle = {0}; /* curl takes one file */
+    AUTO_FREE char *path = mem_printf("%s/extra-ca.pem", paths->run);
+    bool ok = settings_read_extra_ca(&files, yaml_get(broker, "extra-ca"), paths, error);
+    EACH (file, files.items, files.count) {
+        ok = ok && file_read(*file, CA_LIMIT, &bundle, error);
+        buf_add_char(&bundle, '\n');
+    }
+    if (files.count)
+        STRV_ADD(argv, "--cacert", path, "--capath", "/etc/ssl/certs");
+    return ok && (!files.count || file_put(path, bundle.data, bundle.length, 0600, error));
 }
 
 /* Only a checksum can tell that the rest belongs to the same file, so only then is it resumed. */

@@ -228,8 +228,8 @@ static void seal(struct job *job, struct layer_job *layer)
 
 static void publish(struct job *job, struct layer_job *layer)
 {
-    if (image_publish(layer->platform, &layer->recipe, layer->image, layer->machine->image,
-                      layer->saved, job_error(job)))
+    if (image_publish(job, layer->platform, &layer->recipe, layer->image, layer->machine->image,
+                      layer->saved))
         job_result_add(job, "built", json_string(layer->name));
 }
 

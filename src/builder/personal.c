@@ -76,8 +76,7 @@ static bool pack(struct tar_packer *packer, const char *source, const char *targ
         return false;
     if (S_ISREG(status.st_mode))
         return pack_file(packer, source, target, &status);
-    AUTO_STRV struct strv names = {0};
-    file_list(source, &names);
+    AUTO_STRV struct strv names = file_names(source);
     strv_remove(&names, ".git");
     EACH (name, names.items, names.count) {
         AUTO_FREE char *from = mem_printf("%s/%s", source, *name);

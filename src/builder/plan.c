@@ -27,10 +27,7 @@ struct planner {
 static PRINTF(2, 3) struct plan_step *add(struct planner *planner, const char *format, ...)
 {
     AUTO_BUF struct buf label = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&label, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&label, format);
     struct plan_step *step = &ARRAY_PUSH(planner->plan->steps.items, planner->plan->steps.count);
     step->label = buf_take(&label);
     return step;

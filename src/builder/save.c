@@ -1,6 +1,7 @@
 #include "builder/save.h"
 
 #include "base/file.h"
+#include "base/saver.h"
 #include "base/text.h"
 #include "branch/power.h"
 #include "builder/build_machine.h"
@@ -17,13 +18,6 @@ struct save_job {
     char *image; /* pinned */
     char *file;  /* once it is written */
 };
-
-static void free_save(struct save_job *save)
-{
-    free(save->name);
-    free(save->folder);
-    free(save->file);
-}
 
 static bool check(struct save_job *save, struct error *error)
 {
@@ -86,13 +80,14 @@ static void publish(struct job *job, struct save_job *save)
         buf_add_text(&definition, "type: vm\n");
     if (workdir)
         buf_printf(&definition, "workdir: >-\n  %s\n", workdir);
-    if (!file_replace(save->file, definition.data, definition.length, 0644, error))
+    if (!file_put(save->file, definition.data, definition.length, 0644, error))
         return;
+    saver_flush(branch->core->saver, save->file);
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     library_read(branch->core->paths, save->folder, &catalog);
     if (recipe_find(&recipe, &catalog, save->name, NULL, error))
-        image_publish(platform_of(branch), &recipe, save->image, save->image, true, error);
+        image_publish(job, platform_of(branch), &recipe, save->image, save->image, true);
 }
 
 static void remove_definition(struct job *job UNUSED, struct save_job *save)
@@ -112,7 +107,7 @@ static void clean_up(struct job *job, struct save_job *save)
 ROUTINE(save_template_steps, struct save_job,
         .steps = {{NULL, reach_host}, {"Copying", copy_machine}, {NULL, seal}, {NULL, publish}},
         .undo = {{NULL, remove_definition}}, .finally = {{NULL, clean_up}},
-        .free_state = free_save);
+        .owns = {FIELD(name), FIELD(folder), FIELD(file)});
 
 void save_template(struct job *job, struct branch *branch, const char *name, const char *folder)
 {

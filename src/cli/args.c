@@ -9,10 +9,7 @@ const struct cli_option cli_format_only[] = {OPTION_FORMAT, {0}};
 int cli_usage_error(struct cli *cli, const char *format, ...)
 {
     AUTO_BUF struct buf message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&message, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&message, format);
     const struct cli_command *command = cli->command;
     AUTO_FREE char *usage = mem_printf("Usage: coppice %s %s\n`coppice %s --help` says more.",
                                        command->name, command->usage, command->name);
@@ -47,7 +44,7 @@ static const struct cli_option *find_option(struct cli *cli, const char *arg)
         strv_add(&names, option->name);
     const char *near = nearest_word(name, strv_list(&names));
     cli_usage_error(cli, "unknown option %s%s%s%s", arg, near ? "; did you mean --" : "",
-                    near ? near : "", near ? "?" : "");
+                    text_or(near, ""), near ? "?" : "");
     return NULL;
 }
 
@@ -86,8 +83,7 @@ static bool read_format(struct cli *cli)
 struct arity cli_arity(const struct cli_command *command)
 {
     struct arity arity = {0};
-    AUTO_STRV struct strv words = {0};
-    strv_split(&words, command->usage, " ");
+    AUTO_STRV struct strv words = strv_pieces(command->usage, " ");
     for (const char *const *word = strv_list(&words); *word && !arity.rest; word++) {
         arity.rest = text_ends(*word, "--");
         if (strstr(*word, "--") || text_equal(*word, "[OPTIONS]"))

@@ -16,7 +16,7 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
     for (size_t i = 0; i < NETWORK_MODES; i++)
         if (cli_flag(cli, network_mode_names[i]))
             network = network_mode_names[i];
-    AUTO_FREE char *folder = paths_absolute(repo ? repo : ".");
+    AUTO_FREE char *folder = paths_absolute(text_or(repo, "."));
     AUTO_FREE char *inbox = cli_flag(cli, "inbox") ? paths_absolute(cli_value(cli, "inbox")) : NULL;
     AUTO_STRV struct strv allow = cli_values(cli, "allow");
     AUTO_STRV struct strv accounts = cli_values(cli, "account");

@@ -4,7 +4,6 @@
 #include "base/loop.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/output.h"
 #include "control/launch.h"
 
 #include <stdio.h>

@@ -1,8 +1,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "client/listing.h"
 
 #include <unistd.h>
 
@@ -25,7 +23,7 @@ static const struct cli_option options[] = {
 /* False after a usage error. */
 static bool read_choices(struct cli *cli, struct accept_request *args)
 {
-    for (const char *const *how = LIST("merge", "cherry-pick", "squash"); *how; how++) {
+    EACH_OF (how, "merge", "cherry-pick", "squash") {
         if (cli_flag(cli, *how) && args->how)
             return !cli_usage_error(cli, "choose one of --merge, --cherry-pick and --squash");
         if (cli_flag(cli, *how))
@@ -106,7 +104,7 @@ int accept_work(struct cli *cli)
         fputs("Nothing to accept: the checkout has all of that.\n", stderr);
     EACH (repo, done.accepted, done.accepted_count)
         fprintf(stderr, "Accepted %ld changed file%s onto %s, now at %.10s\n", (long)repo->files,
-                repo->files == 1 ? "" : "s", repo->git_branch, repo->commit);
+                text_plural(repo->files), repo->git_branch, repo->commit);
     return 0;
 }
 

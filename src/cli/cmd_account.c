@@ -4,7 +4,6 @@
 #include "broker/account.h"
 #include "broker/service.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -218,9 +217,6 @@ static int run_default(struct cli *cli)
 
 static int run_list(struct cli *cli)
 {
-    static const struct column columns[] = {{"service", "SERVICE"}, {"name", "NAME"},
-                                            {"default", "DEFAULT"}, {"source", "SOURCE"},
-                                            {"command", "COMMAND"}, {0}};
     json_auto_t *index = accounts_load(&cli->paths, &cli->error);
     if (!index)
         return 1;
@@ -236,7 +232,9 @@ static int run_list(struct cli *cli)
                                 command ? "command" : "file", "command", command));
         }
     }
-    output_list(cli->format, rows, columns,
+    output_list(cli->format, rows,
+                COLUMNS({"service", "SERVICE"}, {"name", "NAME"}, {"default", "DEFAULT"},
+                        {"source", "SOURCE"}, {"command", "COMMAND"}),
                 "No accounts yet. `coppice account add SERVICE` adds one.");
     return 0;
 }

@@ -3,7 +3,6 @@
 #include "base/layers.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -18,13 +17,6 @@ static char *format_age(const struct pane_listing *pane)
 
 static int run_list(struct cli *cli)
 {
-    static const struct column columns[] = {{"pane", "PANE"},
-                                            {"branch", "BRANCH"},
-                                            {"agent", "AGENT"},
-                                            {"state", "STATE"},
-                                            {"for", "FOR"},
-                                            {"turns", "TURNS"},
-                                            {0}};
     LISTED(all, cli, "pane.list", NULL);
     json_auto_t *rows = json_array();
     EACH (pane, all.panes, all.pane_count) {
@@ -38,7 +30,10 @@ static int run_list(struct cli *cli)
                                 "for", age, "turns", pane->agent.turns));
     }
     if (all.json)
-        output_list(cli->format, rows, columns, "No pane is running an agent.");
+        output_list(cli->format, rows,
+                    COLUMNS({"pane", "PANE"}, {"branch", "BRANCH"}, {"agent", "AGENT"},
+                            {"state", "STATE"}, {"for", "FOR"}, {"turns", "TURNS"}),
+                    "No pane is running an agent.");
     return !all.json;
 }
 
@@ -52,8 +47,7 @@ static json_t *name_target(const char *word, bool lost)
 
 static void print_field(const char *label, const char *lines)
 {
-    AUTO_STRV struct strv each = {0};
-    strv_split(&each, lines && *lines ? lines : "-", "\n");
+    AUTO_STRV struct strv each = strv_pieces(lines && *lines ? lines : "-", "\n");
     for (size_t i = 0; i < each.count; i++) {
         AUTO_FREE char *safe = text_safe(each.items[i], TEXT_ONE_LINE);
         printf("  %-11s%s\n", i ? "" : label, safe);
@@ -139,8 +133,6 @@ static int print_files(struct cli *cli, const char *name)
 
 static int run_rules(struct cli *cli)
 {
-    static const struct column columns[] = {
-        {"name", "AGENT"}, {"label", "LABEL"}, {"rules", "RULES"}, {"file", "FILE"}, {0}};
     if (cli->words.count)
         return print_files(cli, cli_word(cli, 0));
     struct roster roster = {0};
@@ -156,7 +148,9 @@ static int run_rules(struct cli *cli)
                                               agent->label, "rules", rules, "file",
                                               codec_text(agent->layers.items[0].file)));
     }
-    output_records(cli->format, rows, columns);
+    output_records(
+        cli->format, rows,
+        COLUMNS({"name", "AGENT"}, {"label", "LABEL"}, {"rules", "RULES"}, {"file", "FILE"}));
     AUTO_FREE char *problems = strv_join(&roster.problems, "\n");
     roster_free(&roster);
     return *problems && !error_set(&cli->error, NULL, "%s", problems);

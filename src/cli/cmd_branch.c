@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "cli/branch_options.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "cli/session.h"
 
 #include <stdio.h>

@@ -1,7 +1,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "lifecycle/messages.h"
 
 #include <stdio.h>

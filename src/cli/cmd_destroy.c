@@ -1,6 +1,5 @@
 #include "base/record.h"
 #include "cli/commands.h"
-#include "cli/unfetched.h"
 #include "lifecycle/messages.h"
 
 static const struct cli_option options[] = {

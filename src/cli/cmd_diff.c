@@ -1,7 +1,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "review/results.h"
 #include "review/risk.h"
 
@@ -34,8 +33,7 @@ static void print_line(const char *line, size_t length, enum paint paint)
 static void print_patch(const struct patch *patch)
 {
     bool coloured = output_is_rich(STDOUT_FILENO);
-    for (const struct patch_file *file = patch->files; file < patch->files + patch->file_count;
-         file++) {
+    EACH (file, patch->files, patch->file_count) {
         for (const char *line = file->start, *end; line < file->end; line = end) {
             end = memchr(line, '\n', file->end - line);
             end = end ? end + 1 : file->end;
@@ -76,8 +74,7 @@ static void print_summary(const struct listed_file *files, size_t count)
     }
     if (count)
         printf(" %zu file%s changed, %ld insertion%s(+), %ld deletion%s(-)\n", count,
-               count == 1 ? "" : "s", added, added == 1 ? "" : "s", removed,
-               removed == 1 ? "" : "s");
+               text_plural(count), added, text_plural(added), removed, text_plural(removed));
 }
 
 static void add_commits(const struct compared_repo *repo, const char *name, json_t *records)
@@ -137,14 +134,12 @@ static void show_repo(const struct cli *cli, const struct compared_repo *repo,
 
 static int show_system(struct cli *cli)
 {
-    static const struct column columns[] = {
-        {"group", "KIND"}, {"change", "CHANGE"}, {"name", "NAME"}, {"detail", "DETAIL"}, {0}};
-    for (const char *const *other =
-             LIST("commits", "against", "since", "again", "ignore-space", "large", "repo");
-         *other; other++)
+    EACH_OF (other, "commits", "against", "since", "again", "ignore-space", "large", "repo")
         if (cli_flag(cli, *other))
             return cli_usage_error(cli, "--system does not go with --%s", *other);
-    return cli_print(cli, cli_call_branch(cli, "review.system"), "changes", columns);
+    return cli_print(
+        cli, cli_call_branch(cli, "review.system"), "changes",
+        COLUMNS({"group", "KIND"}, {"change", "CHANGE"}, {"name", "NAME"}, {"detail", "DETAIL"}));
 }
 
 static int run(struct cli *cli)

@@ -1,7 +1,5 @@
 #include "base/finding.h"
 #include "cli/commands.h"
-#include "cli/doctor_here.h"
-#include "cli/output.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,11 +1,10 @@
 #include "cli/cli.h"
-#include "cli/output.h"
 
 static int run(struct cli *cli)
 {
-    static const struct column columns[] = {
-        {"ref", "REF"}, {"commit"}, {"subject", "LATEST COMMIT"}, {"checkout"}, {0}};
-    return cli_print(cli, cli_call_branch(cli, "review.fetch"), "fetched", columns);
+    return cli_print(
+        cli, cli_call_branch(cli, "review.fetch"), "fetched",
+        COLUMNS({"ref", "REF"}, {"commit"}, {"subject", "LATEST COMMIT"}, {"checkout"}));
 }
 
 const struct cli_command cmd_fetch[] = {

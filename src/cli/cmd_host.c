@@ -2,7 +2,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "engine/hosts.h"
 
 #include <stdio.h>

@@ -14,7 +14,7 @@ static bool make_config(struct cli *cli)
                                   "# history-lines: 10000\n"
                                   "# default-template: " FIRST_TEMPLATE "\n"
                                   "# default-host: local\n";
-    for (const char *const *name = LIST("templates", "tools", "themes", "keymaps"); *name; name++) {
+    EACH_OF (name, "templates", "tools", "themes", "keymaps") {
         AUTO_FREE char *folder = mem_printf("%s/%s", cli->paths.config, *name);
         if (!file_make_dirs(folder, 0700, &cli->error))
             return false;

@@ -29,10 +29,7 @@ static void add_line(struct buf *out, const char *format, ...) PRINTF(2, 3);
 static void add_line(struct buf *out, const char *format, ...)
 {
     AUTO_BUF struct buf line = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&line, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&line, format);
     buf_trim_end(&line);
     add_text(out, buf_text(&line));
     buf_add_char(out, '\n');
@@ -57,8 +54,7 @@ static void add_options(struct buf *out, const struct cli_command *command)
             continue;
         AUTO_FREE char *letter = option->letter ? mem_printf("`-%c`, ", option->letter) : NULL;
         buf_add_text(out, ".TP\n");
-        add_line(out, "%s`--%s` %s", letter ? letter : "", option->name,
-                 option->value ? option->value : "");
+        add_line(out, "%s`--%s` %s", text_or(letter, ""), option->name, text_or(option->value, ""));
         if (option->help)
             add_line(out, "%s", option->help);
         else

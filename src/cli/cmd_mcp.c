@@ -1,7 +1,6 @@
 #include "base/record.h"
 #include "cli/cli.h"
-#include "cli/mcp_stdio.h"
-#include "cli/output.h"
+#include "cli/commands.h"
 #include "ui/main.h"
 
 #include <stdio.h>
@@ -27,13 +26,6 @@ static int run_config(struct cli *cli)
 
 static int run_tasks(struct cli *cli)
 {
-    static const struct column columns[] = {{"id", "TASK"},
-                                            {"branch", "BRANCH"},
-                                            {"agent", "AGENT"},
-                                            {"state", "STATE"},
-                                            {"exit_code", "EXIT"},
-                                            {"title", "WHAT"},
-                                            {0}};
     LISTED(all, cli, "branch.list", NULL);
     json_auto_t *rows = json_array();
     EACH (branch, all.branches, all.branch_count) {
@@ -43,7 +35,10 @@ static int run_tasks(struct cli *cli)
             json_array_append_new(rows, row);
         }
     }
-    return !all.json || cli_print(cli, json_incref(rows), NULL, columns);
+    return !all.json ||
+           cli_print(cli, json_incref(rows), NULL,
+                     COLUMNS({"id", "TASK"}, {"branch", "BRANCH"}, {"agent", "AGENT"},
+                             {"state", "STATE"}, {"exit_code", "EXIT"}, {"title", "WHAT"}));
 }
 
 static int run_join(struct cli *cli)

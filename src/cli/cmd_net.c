@@ -2,7 +2,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #include "access/ssh_config.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "link/protocol.h"
 
 #include <stdio.h>

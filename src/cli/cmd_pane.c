@@ -3,7 +3,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "lifecycle/messages.h"
 #include "term/term.h"
 
@@ -34,17 +33,10 @@ static int run_new(struct cli *cli)
 
 static int run_list(struct cli *cli)
 {
-    static const struct column columns[] = {{"id", "ID"},
-                                            {"branch", "BRANCH"},
-                                            {"status", "STATUS"},
-                                            {"exit_status", "EXIT"},
-                                            {"command", "COMMAND"},
-                                            {"cwd", "FOLDER"},
-                                            {"cols"},
-                                            {"rows"},
-                                            {"agent_state", "AGENT"},
-                                            {0}};
-    return cli_print(cli, cli_call(cli, "pane.list", NULL), "panes", columns);
+    return cli_print(cli, cli_call(cli, "pane.list", NULL), "panes",
+                     COLUMNS({"id", "ID"}, {"branch", "BRANCH"}, {"status", "STATUS"},
+                             {"exit_status", "EXIT"}, {"command", "COMMAND"}, {"cwd", "FOLDER"},
+                             {"cols"}, {"rows"}, {"agent_state", "AGENT"}));
 }
 
 /* Calls `op` on the pane that the first word names. Takes `args`, which may be NULL. */

@@ -3,25 +3,19 @@
 #include "base/tcp.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 
 #include <stdio.h>
 
 static int run_list(struct cli *cli)
 {
-    static const struct column columns[] = {{"branch", "BRANCH"},
-                                            {"port", "PORT"},
-                                            {"kind", "KIND"},
-                                            {"host_port", "HOST PORT"},
-                                            {"address", "LISTENS ON"},
-                                            {"program", "PROGRAM"},
-                                            {"problem"},
-                                            {0}};
     json_auto_t *result = cli_call_branch(cli, "port.list");
 
     if (!result)
         return 1;
-    output_list(cli->format, json_object_get(result, "ports"), columns,
+    output_list(cli->format, json_object_get(result, "ports"),
+                COLUMNS({"branch", "BRANCH"}, {"port", "PORT"}, {"kind", "KIND"},
+                        {"host_port", "HOST PORT"}, {"address", "LISTENS ON"},
+                        {"program", "PROGRAM"}, {"problem"}),
                 "Nothing listens, and nothing is forwarded or granted.");
     PARSED(port_list, list, result);
     EACH (row, list.ports, list.count)

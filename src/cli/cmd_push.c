@@ -1,11 +1,10 @@
 #include "cli/cli.h"
-#include "cli/output.h"
 
 static int run(struct cli *cli)
 {
-    static const struct column columns[] = {
-        {"path", "REPOSITORY"}, {"ref", "AS"}, {"outcome", "OUTCOME"}, {"merged"}, {0}};
-    return cli_print(cli, cli_call_branch(cli, "review.push"), "pushed", columns);
+    return cli_print(
+        cli, cli_call_branch(cli, "review.push"), "pushed",
+        COLUMNS({"path", "REPOSITORY"}, {"ref", "AS"}, {"outcome", "OUTCOME"}, {"merged"}));
 }
 
 const struct cli_command cmd_push[] = {

@@ -1,6 +1,5 @@
 #include "base/record.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "lifecycle/messages.h"
 
 static const struct cli_option options[] = {

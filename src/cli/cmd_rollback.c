@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "cli/unfetched.h"
+#include "cli/commands.h"
 #include "lifecycle/messages.h"
 
 static const struct cli_option options[] = {

@@ -1,7 +1,6 @@
 /* `coppice server ...`. Neither command starts a server. */
 #include "base/file.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "control/launch.h"
 
 #include <poll.h>
@@ -9,14 +8,14 @@
 
 static int run_status(struct cli *cli)
 {
-    static const struct column columns[] = {
-        {"status", "STATUS"},     {"pid", "PID"},   {"version", "VERSION"}, {"uptime", "SECONDS"},
-        {"branches", "BRANCHES"}, {"jobs", "JOBS"}, {"spares", "SPARES"},   {0}};
     AUTO_FD int probe = launch_connect(&cli->paths, false, NULL);
     json_auto_t *status = probe < 0 ? json_pack("{ss sn}", "status", "stopped", "pid")
                                     : cli_call(cli, "server.status", NULL);
     if (status)
-        output_records(cli->format, status, columns);
+        output_records(cli->format, status,
+                       COLUMNS({"status", "STATUS"}, {"pid", "PID"}, {"version", "VERSION"},
+                               {"uptime", "SECONDS"}, {"branches", "BRANCHES"}, {"jobs", "JOBS"},
+                               {"spares", "SPARES"}));
     return probe < 0 || !status;
 }
 

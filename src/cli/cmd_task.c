@@ -1,7 +1,6 @@
 #include "base/file.h"
 #include "cli/branch_options.h"
 #include "cli/cli.h"
-#include "cli/output.h"
 #include "ui/main.h"
 
 #include <unistd.h>

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 
 #include <limits.h>
 
@@ -20,7 +19,7 @@ static json_t *make_row(struct cli *cli, const struct branch_listing *branch)
     json_t *row = json_pack("{ss ss}", "branch", info->name, "task", branch->task.name);
     json_object_update_new(row, attempt_listing_write_all(&branch->task));
     json_object_del(row, "name");
-    for (const char *const *key = LIST("files", "added", "removed"); *key; key++) {
+    EACH_OF (key, "files", "added", "removed") {
         json_t *figure = json_object_get(json_object_get(status, "work"), *key);
         json_object_set(row, *key, figure ? figure : json_null());
     }
@@ -29,23 +28,16 @@ static json_t *make_row(struct cli *cli, const struct branch_listing *branch)
 
 static bool print_table(struct cli *cli)
 {
-    static const struct column columns[] = {{"task", "TASK"},
-                                            {"branch", "BRANCH"},
-                                            {"state", "STATE"},
-                                            {"files", "FILES"},
-                                            {"added", "ADDED"},
-                                            {"removed", "REMOVED"},
-                                            {"tokens", "TOKENS"},
-                                            {"test", "TEST"},
-                                            {"agent"},
-                                            {"test_exit_code"},
-                                            {0}};
     LISTED(all, cli, "task.list", PACK(task_request, cli_word(cli, 0)));
     json_auto_t *rows = json_array();
     EACH (branch, all.branches, all.branch_count)
         json_array_append_new(rows, make_row(cli, branch));
     if (all.json)
-        output_records(cli->format, rows, columns);
+        output_records(cli->format, rows,
+                       COLUMNS({"task", "TASK"}, {"branch", "BRANCH"}, {"state", "STATE"},
+                               {"files", "FILES"}, {"added", "ADDED"}, {"removed", "REMOVED"},
+                               {"tokens", "TOKENS"}, {"test", "TEST"}, {"agent"},
+                               {"test_exit_code"}));
     return all.json;
 }
 

@@ -2,7 +2,6 @@
 #include "builder/messages.h"
 #include "cli/cli.h"
 #include "cli/definitions.h"
-#include "cli/output.h"
 
 #include <stdio.h>
 
@@ -56,14 +55,12 @@ static int show(struct cli *cli)
 static json_t *describe_check(const struct definition *definition, const struct diagnostics *found)
 {
     json_t *findings = json_array();
-    for (size_t i = 0; i < found->count; i++) {
-        const struct diagnostic *item = &found->items[i];
+    EACH (item, found->items, found->count)
         json_array_append_new(
             findings, json_pack("{ss ss si si ss ss?}", "level",
                                 item->severity == SEVERITY_ERROR ? "error" : "warning", "path",
                                 item->file, "line", item->line, "column", item->column, "message",
                                 item->message, "remedy", item->remedy));
-    }
     return json_pack("{ss? so sb so}", "name", definition->name, "path",
                      codec_text(definition->file), "valid", !found->errors, "findings", findings);
 }

@@ -75,7 +75,7 @@ static int make_new(struct cli *cli)
         return !error_set(&cli->error, "Change it with `coppice templates edit`.",
                           "a template named %s already exists", name);
     AUTO_FREE char *project = library_find_project(".");
-    AUTO_FREE char *local = mem_printf("%s/.coppice", project ? project : ".");
+    AUTO_FREE char *local = mem_printf("%s/.coppice", text_or(project, "."));
     AUTO_FREE char *text =
         mem_printf("name: \"%s\"\n%s", name, asset_text("src/template/skeleton.txt"));
     AUTO_FREE char *path =

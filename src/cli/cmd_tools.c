@@ -1,7 +1,6 @@
 #include "base/nearest.h"
 #include "cli/cli.h"
 #include "cli/definitions.h"
-#include "cli/output.h"
 #include "template/details.h"
 #include "template/library.h"
 

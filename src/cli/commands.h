@@ -4,6 +4,10 @@
 #include "cli/cli.h"
 
 int git_remote_main(struct cli *cli, int argc, char **argv);
+int mcp_stdio_serve(struct cli *cli); /* until its input ends; returns the exit status */
+void doctor_check_here(const struct paths *paths, json_t *findings);
+/* Prints it on stderr. False, with cli->error set, if there is no point in asking. */
+bool unfetched_print(struct cli *cli, const char *branch);
 
 int accept_work(struct cli *cli);      /* `coppice accept` */
 int destroy_branches(struct cli *cli); /* `coppice destroy` */

@@ -8,12 +8,12 @@ void completion_offer(struct completion *completion, const char *word, const cha
     AUTO_FREE char *safe = word ? text_safe(word, TEXT_ONE_LINE) : NULL;
     if (!word || !text_equal(safe, word) || !text_starts(word, completion->typed))
         return;
-    AUTO_FREE char *whole = mem_printf("%s%s", completion->lead ? completion->lead : "", word);
+    AUTO_FREE char *whole = mem_printf("%s%s", text_or(completion->lead, ""), word);
     for (size_t i = 0; i < completion->lines.count; i++)
         if (text_starts(completion->lines.items[i], whole) &&
             strchr("\t", completion->lines.items[i][strlen(whole)]))
             return;
-    AUTO_FREE char *aside = text_safe(description ? description : "", TEXT_ONE_LINE);
+    AUTO_FREE char *aside = text_safe(text_or(description, ""), TEXT_ONE_LINE);
     strv_printf(&completion->lines, "%s%s%s", whole, *aside ? "\t" : "", aside);
 }
 
@@ -78,8 +78,7 @@ static void offer_value(struct completion *completion, const struct cli_command 
 static void offer_argument(struct completion *completion, const struct cli_command *command,
                            size_t index)
 {
-    AUTO_STRV struct strv words = {0};
-    strv_split(&words, command->usage, " []");
+    AUTO_STRV struct strv words = strv_pieces(command->usage, " []");
     for (size_t i = 0; i < words.count && !text_equal(words.items[i], "--"); i++) {
         char *word = words.items[i];
         bool repeats = text_ends(word, "...");

@@ -51,7 +51,7 @@ static void offer_listed(struct completion *completion, const struct source *sou
     strv_split(&argv, source->listing, " ");
     for (size_t i = 0; i < argv.count; i++)
         if (text_equal(argv.items[i], "BRANCH"))
-            mem_replace(&argv.items[i], completion->branch ? completion->branch : "");
+            mem_replace(&argv.items[i], text_or(completion->branch, ""));
     strv_add(&argv, "--format=json");
     if (!file_exists(completion->paths->data)) /* a Tab must not be what creates the store */
         return;
@@ -136,8 +136,7 @@ static void offer_one(struct completion *completion, const char *place, const ch
 
 void completion_offer_names(struct completion *completion, const char *command, const char *word)
 {
-    AUTO_STRV struct strv choices = {0};
-    strv_split(&choices, word, "|");
+    AUTO_STRV struct strv choices = strv_pieces(word, "|");
     for (size_t i = 0; i < choices.count; i++)
         offer_one(completion, command, choices.items[i]);
 }

@@ -1,7 +1,6 @@
 #include "cli/definitions.h"
 
 #include "base/text.h"
-#include "cli/output.h"
 #include "template/consent.h"
 #include "template/details.h"
 #include "template/library.h"

@@ -1,4 +1,5 @@
-#include "cli/doctor_here.h"
+/* The checks that run in doctor's own process: those about the user's shell, and one that forks. */
+#include "cli/commands.h"
 
 #include "access/ssh_config.h"
 #include "base/file.h"

@@ -28,10 +28,8 @@ static int serve_fetch(struct cli *cli, const char *branch, const char *path)
     PARSED(served_repo, served, result);
     if (!served.store)
         return 1;
-    for (const char *const *name =
-             LIST("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
-                  "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_PROTOCOL");
-         *name; name++)
+    EACH_OF (name, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+             "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_PROTOCOL")
         unsetenv(*name);
     setenv("GIT_NAMESPACE", text_or(served.namespace, ""), 1);
     file_write_fd(STDOUT_FILENO, "\n", 1);

@@ -23,7 +23,7 @@ void cli_print_help(const char *group)
               "Usage: coppice                   the dashboard\n"
               "       coppice COMMAND [OPTIONS]\n",
               stdout);
-    AUTO_FREE char *prefix = mem_printf("%s ", group ? group : "");
+    AUTO_FREE char *prefix = mem_printf("%s ", text_or(group, ""));
     const struct cli_command *command;
     for (size_t i = 0; (command = cli_command_at(i)); i++) {
         if (!group && command->heading)
@@ -45,7 +45,7 @@ void cli_print_command_help(const struct cli_command *command)
     for (const struct cli_option *option = command->options; option && option->name; option++) {
         AUTO_FREE char *form = mem_printf(
             "%c%c%c --%s %s", option->letter ? '-' : ' ', option->letter ? option->letter : ' ',
-            option->letter ? ',' : ' ', option->name, option->value ? option->value : "");
+            option->letter ? ',' : ' ', option->name, text_or(option->value, ""));
         if (option->help)
             printf("  %-30s %s\n", form, option->help);
     }

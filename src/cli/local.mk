@@ -63,13 +63,13 @@ libcoppice_a_SOURCES += \
 	src/cli/completion.c src/cli/completion.h \
 	src/cli/completion_names.c \
 	src/cli/definitions.c src/cli/definitions.h \
-	src/cli/doctor_here.c src/cli/doctor_here.h \
+	src/cli/doctor_here.c \
 	src/cli/git_remote.c \
 	src/cli/help.c \
-	src/cli/mcp_stdio.c src/cli/mcp_stdio.h \
+	src/cli/mcp_stdio.c \
 	src/cli/output.c src/cli/output.h \
 	src/cli/session.c src/cli/session.h \
-	src/cli/unfetched.c src/cli/unfetched.h
+	src/cli/unfetched.c
 
 ASSETS += \
 	src/cli/completion.bash \

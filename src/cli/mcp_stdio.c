@@ -1,4 +1,5 @@
-#include "cli/mcp_stdio.h"
+/* One session of MCP on stdin and stdout. It logs each call, and passes it on to the server. */
+#include "cli/commands.h"
 
 #include "base/file.h"
 #include "base/loop.h"

@@ -1,4 +1,5 @@
-#include "cli/unfetched.h"
+/* Telling the user what a branch holds that their checkout lacks, before they are asked. */
+#include "cli/commands.h"
 
 #include "review/archive.h"
 #include "review/results.h"

@@ -36,8 +36,8 @@ libcoppice_a_SOURCES += \
 	src/engine/incus/tunnel_tls.c \
 	src/engine/incus/upgrade.c src/engine/incus/upgrade.h \
 	src/engine/incus/websocket.c src/engine/incus/websocket.h \
-	src/engine/local/apparmor.c src/engine/local/apparmor.h \
 	src/engine/local/checks.c \
+	src/engine/local/common/apparmor.c src/engine/local/common/apparmor.h \
 	src/engine/local/common/cgroup.c src/engine/local/common/cgroup.h \
 	src/engine/local/common/ending.c src/engine/local/common/ending.h \
 	src/engine/local/common/export.c src/engine/local/common/export.h \

@@ -38,8 +38,7 @@ static void await_systemd(void)
 
 static void remove_other_helpers(const char *own)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list(GUEST_KEPT, &names);
+    AUTO_STRV struct strv names = file_names(GUEST_KEPT);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *path = mem_printf(GUEST_KEPT "/%s", *name);
         if (strncmp(*name, "helper-", strlen("helper-")) == 0 && strcmp(path, own) != 0)

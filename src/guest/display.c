@@ -19,7 +19,7 @@ void display_offer(const char *runtime_folder)
     if (!file_exists(DISPLAY_FOLDER))
         return;
     provision_file("/etc/profile.d/coppice-display.sh", profile);
-    for (const char *const *name = LIST(DISPLAY_WAYLAND, DISPLAY_PIPEWIRE); *name; name++) {
+    EACH_OF (name, DISPLAY_WAYLAND, DISPLAY_PIPEWIRE) {
         AUTO_FREE char *socket = mem_printf(DISPLAY_FOLDER "/%s", *name);
         AUTO_FREE char *usual = mem_printf("%s/%s", runtime_folder, *name);
         if (file_exists(socket) && symlink(socket, usual) < 0)

@@ -44,8 +44,7 @@ static bool add_module(const char *dependencies, const char *name, struct strv *
 {
     const char *found = find_line(dependencies, name);
     AUTO_FREE char *line = found ? mem_strndup(found, strcspn(found, "\n")) : NULL;
-    AUTO_STRV struct strv words = {0};
-    strv_split(&words, line ? line : "", ": ");
+    AUTO_STRV struct strv words = strv_pieces(line ? line : "", ": ");
     for (size_t i = words.count; i-- > 0;)
         if (!strv_contains(files, words.items[i]))
             strv_add(files, words.items[i]);

@@ -19,8 +19,7 @@ enum { RETRY_US = 5000, RESTART_US = 100 * 1000, FILES_PER_MS = 100 };
 static int open_port(void)
 {
     for (;; usleep(RETRY_US)) {
-        AUTO_STRV struct strv names = {0};
-        file_list(PORTS, &names);
+        AUTO_STRV struct strv names = file_names(PORTS);
         AUTO_FREE char *path = mem_printf("/dev/%s", names.count ? names.items[0] : "none");
         AUTO_FD int fd = open(path, O_RDWR | O_CLOEXEC);
         struct pollfd state = {fd, POLLOUT};

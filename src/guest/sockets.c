@@ -15,8 +15,7 @@ enum { WORD_DIGITS = 8 };
 /* The kernel prints an address as 32-bit words in its own byte order. */
 static bool read_row(const char *row, int family, struct listening *socket)
 {
-    AUTO_STRV struct strv fields = {0};
-    strv_split(&fields, row, " :\n");
+    AUTO_STRV struct strv fields = strv_pieces(row, " :\n");
     if (fields.count <= FIELD_INODE || strtol(fields.items[FIELD_STATE], NULL, 16) != TCP_LISTEN)
         return false;
     const char *digits = fields.items[FIELD_ADDRESS];
@@ -60,8 +59,7 @@ static void search_process(const char *pid, struct listening *sockets, size_t co
 {
     static const char prefix[] = "socket:[";
     AUTO_FREE char *folder = mem_printf("/proc/%s/fd", pid);
-    AUTO_STRV struct strv fds = {0};
-    file_list(folder, &fds);
+    AUTO_STRV struct strv fds = file_names(folder);
     EACH (fd, fds.items, fds.count) {
         AUTO_FREE char *path = mem_printf("%s/%s", folder, *fd);
         char target[32] = "";
@@ -77,8 +75,7 @@ static void search_process(const char *pid, struct listening *sockets, size_t co
 
 void sockets_name_programs(struct listening *sockets, size_t count)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list("/proc", &names);
+    AUTO_STRV struct strv names = file_names("/proc");
     for (size_t i = 0; count && i < names.count; i++)
         if (strtol(names.items[i], NULL, 10) > 0)
             search_process(names.items[i], sockets, count);

@@ -158,7 +158,7 @@ static void trust_nss(const char *name)
             "library=/usr/$LIB/pkcs11/p11-kit-trust.so\nname=System trust\n\n",
             folder);
         provision_default(modules, text);
-        for (const char *const *path = LIST(parent, folder, modules); *path; path++)
+        EACH_OF (path, parent, folder, modules)
             if (lchown(*path, user.uid, user.gid) < 0)
                 break;
     }
@@ -173,7 +173,7 @@ static void trust_browsers(const char *anchor, const char *certificate)
     buf_add_text(&policy, "{\"CACertificates\": [\"");
     base64_encode(der.data, der.length, &policy);
     buf_add_text(&policy, "\"]}\n");
-    for (const char *const *browser = LIST("chromium", "opt/chrome"); *browser; browser++) {
+    EACH_OF (browser, "chromium", "opt/chrome") {
         AUTO_FREE char *folder = mem_printf("/etc/%s/policies/managed", *browser);
         AUTO_FREE char *path = mem_printf("%s/coppice.json", folder);
         file_make_dirs(folder, 0755, NULL);

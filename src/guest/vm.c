@@ -62,8 +62,7 @@ static bool mount_all(const struct mount_entry *table, struct error *error)
 
 static bool load_boot_modules(struct error *error)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list(VM_BOOT_MODULES, &names);
+    AUTO_STRV struct strv names = file_names(VM_BOOT_MODULES);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *path = mem_printf(VM_BOOT_MODULES "/%s", *name);
         if (!modules_insert(path))
@@ -119,9 +118,7 @@ static void offer_modules(void)
 static void mask_units(void)
 {
     file_make_dirs(UNITS, 0755, NULL);
-    for (const char *const *path =
-             LIST(UNITS "/kmod-static-nodes.service", UNITS "/systemd-random-seed.service");
-         *path; path++)
+    EACH_OF (path, UNITS "/kmod-static-nodes.service", UNITS "/systemd-random-seed.service")
         if (symlink("/dev/null", *path) < 0)
             perror(*path);
 }

@@ -17,11 +17,6 @@ struct host_change {
     int polls;
 };
 
-static void free_change(struct host_change *change)
-{
-    host_request_free(&change->args);
-}
-
 static void start(struct request *request, const char *verb,
                   struct host_change *(*steps)(struct job *, struct host_change))
 {
@@ -77,7 +72,7 @@ static void list_hosts(struct job *job, struct host_change *change)
 }
 
 ROUTINE(list_steps, struct host_change, .steps = {{NULL, try_hosts}, {NULL, list_hosts}},
-        .free_state = free_change);
+        .owns = {STRUCT(args, host_request)});
 
 static void list(struct request *request)
 {
@@ -113,7 +108,7 @@ static void describe_host(struct job *job, struct host_change *change)
 
 ROUTINE(add_steps, struct host_change,
         .steps = {{NULL, enrol}, {NULL, open_host}, {NULL, describe_host}},
-        .free_state = free_change);
+        .owns = {STRUCT(args, host_request)});
 
 static void add(struct request *request)
 {
@@ -211,7 +206,7 @@ ROUTINE(remove_host_steps, struct host_change,
         .steps = {{NULL, reach_unless_forced},
                   {"Removing its templates", clear_host},
                   {NULL, forget_host}},
-        .free_state = free_change);
+        .owns = {STRUCT(args, host_request)});
 
 static void remove_host(struct request *request)
 {

@@ -60,11 +60,6 @@ struct checkpointing {
     struct checkpoint entry;
 };
 
-static void free_checkpointing(struct checkpointing *change)
-{
-    checkpoint_free(&change->entry);
-}
-
 static void copy_files(struct job *job, struct checkpointing *change)
 {
     maintenance_clone(job, change->branch, change->entry.machine);
@@ -98,7 +93,7 @@ static bool check_label(const struct branch *branch, const char *label, struct e
 }
 
 ROUTINE(take_steps, struct checkpointing, .steps = {{NULL, copy_files}, {NULL, add_entry}},
-        .undo = {{NULL, remove_machine}}, .free_state = free_checkpointing);
+        .undo = {{NULL, remove_machine}}, .owns = {STRUCT(entry, checkpoint)});
 
 void checkpoint_take(struct job *job, struct branch *branch, const char *label)
 {
@@ -120,7 +115,7 @@ void checkpoint_take(struct job *job, struct branch *branch, const char *label)
 }
 
 ROUTINE(remove_steps, struct checkpointing, .steps = {{NULL, remove_machine}},
-        .free_state = free_checkpointing);
+        .owns = {STRUCT(entry, checkpoint)});
 
 void checkpoint_remove(struct job *job, struct branch *branch, const char *label)
 {

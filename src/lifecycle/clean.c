@@ -20,8 +20,7 @@ struct reclaimable {
 
 static void add_files(struct reclaimable *found, const char *folder, const char *suffix)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    AUTO_STRV struct strv names = file_names(folder);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = mem_printf("%s/%s", folder, names.items[i]);
         struct stat status;
@@ -73,8 +72,7 @@ static bool has_branch_on(const struct core *core, const char *image, bool witho
 static void find_checkouts(struct core *core, struct reclaimable *found)
 {
     AUTO_FREE char *folder = mem_printf("%s/checkouts", core->paths->data);
-    AUTO_STRV struct strv images = {0};
-    file_list(folder, &images);
+    AUTO_STRV struct strv images = file_names(folder);
     EACH (image, images.items, images.count) {
         if (has_branch_on(core, *image, found->without_trash))
             continue;

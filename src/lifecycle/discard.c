@@ -195,7 +195,7 @@ static void note_restore(struct job *job, const struct branch *branch)
     job_result(job, "restore", json_string(name));
     job_note(job, "`coppice restore %s` %s for up to %d day%s", name,
              trashed->rolled_back ? "brings back the replaced files" : "undoes this", (int)days,
-             days == 1 ? "" : "s");
+             text_plural(days));
     if (!config_ok)
         job_note(job, "nothing expires from the trash until this is mended: %s", problem.message);
     else if (trashed->size >= 0 && retention_is_oversize(retention, trashed->size))

@@ -111,13 +111,8 @@ static void notify(struct job *job UNUSED, struct auto_pause *pause)
     exec_notify(pause->branch, text);
 }
 
-static void free_auto_pause(struct auto_pause *pause)
-{
-    free(pause->reason);
-}
-
 ROUTINE(auto_pause_steps, struct auto_pause, .steps = {{NULL, freeze}, {NULL, notify}},
-        .free_state = free_auto_pause);
+        .owns = {FIELD(reason)});
 
 /* Takes the reason. Returns the job's id. */
 static int start_pause(struct branch *branch, char *reason)

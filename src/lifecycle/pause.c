@@ -29,14 +29,8 @@ static void announce(struct job *job UNUSED, struct pausing *pausing)
     branch_set_activity(pausing->branch, STATUS_IDLE);
 }
 
-static void free_pausing(struct pausing *pausing)
-{
-    free(pausing->reason);
-}
-
 ROUTINE(set_paused_steps, struct pausing,
-        .steps = {{NULL, reach_host}, {NULL, change}, {NULL, announce}},
-        .free_state = free_pausing);
+        .steps = {{NULL, reach_host}, {NULL, change}, {NULL, announce}}, .owns = {FIELD(reason)});
 
 void pause_branch(struct job *job, struct branch *branch, const char *reason)
 {

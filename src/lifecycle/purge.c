@@ -117,13 +117,8 @@ static void stop_if_trashed(struct job *job, struct late_stop *stop)
         branch->engine->ops->stop(branch->engine, job, branch->id, true);
 }
 
-static void free_late_stop(struct late_stop *stop)
-{
-    free(stop->id);
-}
-
 ROUTINE(stop_running_trash_steps, struct late_stop, .steps = {{NULL, stop_if_trashed}},
-        .free_state = free_late_stop);
+        .owns = {FIELD(id)});
 
 /* A branch that was destroyed while its host was out of reach is still running there. */
 static void stop_running_trash(struct core *core)

@@ -46,13 +46,8 @@ static void take_name(struct job *job, struct renaming *renaming)
         remote_rename(job, branch, repo, renaming->name);
 }
 
-static void free_renaming(struct renaming *renaming)
-{
-    free(renaming->name);
-}
-
 ROUTINE(rename_branch_steps, struct renaming, .steps = {{NULL, check_remotes}, {NULL, take_name}},
-        .free_state = free_renaming);
+        .owns = {FIELD(name)});
 
 void rename_branch(struct job *job, struct branch *branch, const char *name)
 {

@@ -13,14 +13,12 @@ char *helper_write(const char *folder, struct error *error)
     size_t size = helper->end - helper->data;
     AUTO_FREE char *name = mem_printf("helper-%016" PRIx64, text_hash(helper->data, size));
     AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
-    if (file_exists(path))
-        return mem_strdup(name);
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+
+    AUTO_STRV struct strv names = file_names(folder);
     EACH (file, names.items, names.count) {
         AUTO_FREE char *old = mem_printf("%s/%s", folder, *file);
-        if (text_starts(*file, "helper-"))
+        if (text_starts(*file, "helper-") && !text_equal(*file, name))
             unlink(old);
     }
-    return file_replace(path, helper->data, size, 0755, error) ? mem_strdup(name) : NULL;
+    return file_put(path, helper->data, size, 0755, error) ? mem_strdup(name) : NULL;
 }

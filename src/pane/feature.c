@@ -126,13 +126,8 @@ static void send_late(struct job *job, struct sending *sending)
         send_input(pane, &sending->args);
 }
 
-static void free_sending(struct sending *sending)
-{
-    send_request_free(&sending->args);
-}
-
 ROUTINE(send_late_steps, struct sending, .steps = {{NULL, await_link}, {NULL, send_late}},
-        .free_state = free_sending);
+        .owns = {STRUCT(args, send_request)});
 
 static void send_to_pane(struct request *request)
 {

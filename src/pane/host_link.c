@@ -25,9 +25,7 @@ static bool start_helper(const struct core *core, const char *socket, struct err
     AUTO_FD int listener = sock_listen(socket, error);
     /* Enough for a login shell. The rest of our environment is some earlier command's. */
     AUTO_STRV struct strv env = {0};
-    for (const char *const *name =
-             LIST("HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "XDG_RUNTIME_DIR");
-         *name; name++)
+    EACH_OF (name, "HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "XDG_RUNTIME_DIR")
         if (getenv(*name))
             strv_printf(&env, "%s=%s", *name, getenv(*name));
     struct proc_spec spec = {LIST(program, "host"), strv_list(&env), .empty_env = true,

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "agent/track.h"
 #include "branch/branch.h"
 #include "link/terminal.h"
 #include "server/request.h"

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/loop.h"
 #include "base/sock.h"
+#include "base/text.h"
 #include "pane/trial.h"
 
 enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, RESPAWN_MS = 100 };
@@ -105,18 +106,13 @@ static void give_up(struct job *job UNUSED, struct diagnosis *diagnosis)
     if (!pane || pane->client)
         return;
     const char *cause = diagnosis->problem.message;
-    mem_replace(&pane->fault, cause ? cause : "its process ends as soon as it has started");
+    mem_replace(&pane->fault, text_or(cause, "its process ends as soon as it has started"));
     log_line("pane %d: %s", pane->id, pane->fault);
     pane_announce(pane);
 }
 
-static void free_diagnosis(struct diagnosis *diagnosis)
-{
-    error_clear(&diagnosis->problem);
-}
-
 ROUTINE(diagnose_steps, struct diagnosis, .steps = {{NULL, run_trial}, {NULL, give_up}},
-        .free_state = free_diagnosis);
+        .owns = {FIELD(problem)});
 
 static void diagnose(const struct pane *pane)
 {

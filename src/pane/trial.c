@@ -140,13 +140,8 @@ static void report(struct job *job UNUSED, struct pane_check *check)
                 FINDING_FAIL, &check->problem);
 }
 
-static void free_check(struct pane_check *check)
-{
-    error_clear(&check->problem);
-}
-
 ROUTINE(check_steps, struct pane_check, .steps = {{NULL, try_pane}, {NULL, report}},
-        .free_state = free_check);
+        .owns = {FIELD(problem)});
 
 void pane_trial_check(struct job *job, struct core *core, json_t *findings)
 {

@@ -73,8 +73,7 @@ static void on_script_done(void *user, struct proc_result *result)
     struct accept_plan *plan = user;
     AUTO_ERROR struct error error = {0};
     AUTO_FREE char *safe = text_safe(buf_text(&result->out), TEXT_KEEP_NEWLINES);
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, safe, "\n");
+    AUTO_STRV struct strv lines = strv_pieces(safe, "\n");
     if (result->status == REFUSED && lines.count >= 2)
         error_set(&error, lines.items[lines.count - 1], "%s", lines.items[lines.count - 2]);
     else if (result->status)

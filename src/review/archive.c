@@ -61,8 +61,7 @@ static struct saved_row *insert(struct saved_rows *rows, struct saved_row row)
 static struct saved_rows load_records(const struct core *core)
 {
     AUTO_FREE char *folder = mem_printf("%s/saved", core->paths->data);
-    AUTO_STRV struct strv files = {0};
-    file_list(folder, &files);
+    AUTO_STRV struct strv files = file_names(folder);
     struct saved_rows rows = {0};
     EACH (file, files.items, files.count) {
         if (!text_ends(*file, ".json"))

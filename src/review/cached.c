@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/record.h"
+#include "base/saver.h"
 #include "base/text.h"
 #include "review/git.h"
 
@@ -18,8 +19,7 @@ char *cached_path(const struct core *core, const char *image, const char *file)
 json_t *cached_load(const struct core *core)
 {
     AUTO_FREE char *folder = cached_path(core, "", "");
-    AUTO_STRV struct strv images = {0};
-    file_list(folder, &images);
+    AUTO_STRV struct strv images = file_names(folder);
     json_t *layers = json_array();
     EACH (image, images.items, images.count) {
         AUTO_FREE char *path = cached_path(core, *image, "layer.json");
@@ -58,7 +58,7 @@ bool cached_save(const struct core *core, const char *image, const char *parent_
         "{ss ss ss so ss sb sI}", "parent_image", parent_image, "store", repo->store, "commit",
         repo->base, "checkout", record_pack_bytes(repo->checkout), "boundary",
         read_boundary(core, repo).hex, "has_objects", has_objects, "made", (json_int_t)time(NULL));
-    return record_save(path, FORMAT, layer, error);
+    return record_put(path, FORMAT, layer, error) && saver_flush(core->saver, path);
 }
 
 struct seeding {
@@ -67,11 +67,6 @@ struct seeding {
     json_t *layer;
     int status;
 };
-
-static void free_seeding(struct seeding *seeding)
-{
-    json_decref(seeding->layer);
-}
 
 void cached_link_objects(struct job *job, const char *from, const char *to, int *status)
 {
@@ -99,7 +94,7 @@ static void restore_ref(struct job *job, struct seeding *seeding)
 }
 
 ROUTINE(cached_seed_steps, struct seeding, .steps = {{NULL, restore_objects}, {NULL, restore_ref}},
-        .free_state = free_seeding);
+        .owns = {FIELD(layer)});
 
 void cached_seed(struct job *job, const struct core *core, const struct branch_repo *repo)
 {

@@ -132,8 +132,7 @@ static void note_left_behind(struct job *job, const char *what, const struct buf
 
 static bool is_usable(struct preparation *prep, struct error *error)
 {
-    AUTO_STRV struct strv remotes = {0};
-    strv_split(&remotes, buf_text(&prep->remotes), "\n");
+    AUTO_STRV struct strv remotes = strv_pieces(buf_text(&prep->remotes), "\n");
     if (prep->head_status)
         return error_set(error, "Make a first commit, or use --no-repo.",
                          "the repository at %s has no commit yet", prep->top);
@@ -214,8 +213,7 @@ static void measure(struct job *job UNUSED, struct preparation *prep)
     AUTO_FREE char *store =
         git_store_path(prep->branch->core, &prep->branch->repos[prep->branch->repo_count - 1]);
     AUTO_FREE char *folder = mem_printf("%s/objects/pack", store);
-    AUTO_STRV struct strv packs = {0};
-    file_list(folder, &packs);
+    AUTO_STRV struct strv packs = file_names(folder);
     for (size_t i = 0; i < packs.count; i++)
         bytes += size_of(folder, packs.items[i]);
     prep->checkout->large = files > LARGE_FILES || bytes >= LARGE_BYTES;

@@ -29,15 +29,6 @@ void count_forget(struct branch *branch)
     *count_summary(branch) = (struct work_summary){0};
 }
 
-static void free_count(struct count *count)
-{
-    work_summary_free(&count->sum);
-    buf_free(&count->dirty);
-    buf_free(&count->tips);
-    buf_free(&count->changes);
-    buf_free(&count->unfetched);
-}
-
 static void find_range(struct job *job, struct count *count)
 {
     const struct branch_repo *repo = &count->branch->repos[count->next];
@@ -200,7 +191,8 @@ static void publish(struct job *job, struct count *count)
 }
 
 ROUTINE(count_work_steps, struct count, .steps = {{NULL, count_next_repo}, {NULL, publish}},
-        .free_state = free_count);
+        .owns = {STRUCT(sum, work_summary), FIELD(dirty), FIELD(tips), FIELD(changes),
+                 FIELD(unfetched)});
 
 void count_work(struct job *job, struct branch *branch)
 {

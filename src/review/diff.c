@@ -154,8 +154,7 @@ static json_t *pack_commit(const char *entry, const struct work_tips *tips)
 static void explain(struct job *job, const struct diff *diff)
 {
     const char *name = diff->work.name;
-    AUTO_STRV struct strv heads = {0};
-    strv_split(&heads, buf_text(&diff->other_heads), "\n");
+    AUTO_STRV struct strv heads = strv_pieces(buf_text(&diff->other_heads), "\n");
     AUTO_FREE char *names = strv_name_some(&heads);
     if (heads.count)
         job_note(job, "%s has other work on the git branch%s %s; `coppice fetch %s` brings it",

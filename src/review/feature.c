@@ -105,13 +105,8 @@ static void check_version(struct job *job UNUSED, struct git_check *check)
         finding_add(check->findings, "git version", version, FINDING_WARN, &problem);
 }
 
-static void free_check(struct git_check *check)
-{
-    buf_free(&check->output);
-}
-
 ROUTINE(check_git_steps, struct git_check, .steps = {{NULL, ask_git}, {NULL, check_version}},
-        .free_state = free_check);
+        .owns = {FIELD(output)});
 
 static void check_host(struct job *job, struct core *core UNUSED, json_t *findings)
 {

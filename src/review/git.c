@@ -3,6 +3,7 @@
 #include "base/asset.h"
 #include "base/config.h"
 #include "base/file.h"
+#include "base/saver.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -96,8 +97,7 @@ struct guest_fetch {
 static bool remove_refused_packs(const struct guest_fetch *fetch)
 {
     enum { STALE_SECONDS = 3600 };
-    AUTO_STRV struct strv names = {0};
-    file_list(fetch->packs, &names);
+    AUTO_STRV struct strv names = file_names(fetch->packs);
     bool any_full = false;
     EACH (name, names.items, names.count) {
         AUTO_FREE char *path = mem_printf("%s/%s", fetch->packs, *name);
@@ -226,7 +226,9 @@ bool git_make_store(const struct core *core, const struct branch_repo *repo,
     static const char head[] = "ref: refs/heads/unused\n";
     AUTO_FREE char *store = git_store_path(core, repo);
     AUTO_FREE char *head_path = mem_printf("%s/HEAD", store);
-    if (file_exists(head_path))
+    AUTO_BUF struct buf old = {0};
+    if (file_read(head_path, PATH_MAX, &old, NULL) &&
+        old.length) /* a power cut may have emptied it */
         return true;
     AUTO_FREE char *objects = mem_printf("%s/objects/pack", store);
     AUTO_FREE char *refs = mem_printf("%s/refs", store);
@@ -240,8 +242,10 @@ bool git_make_store(const struct core *core, const struct branch_repo *repo,
                                         "objectformat = %s\n",
                                         object_format);
     return file_make_dirs(objects, 0700, error) && file_make_dirs(refs, 0700, error) &&
-           file_replace(config_path, config, strlen(config), 0600, error) &&
-           file_replace(head_path, head, strlen(head), 0600, error);
+           file_put(config_path, config, strlen(config), 0600, error) &&
+           saver_flush(core->saver, config_path) &&
+           file_put(head_path, head, strlen(head), 0600, error) &&
+           saver_flush(core->saver, head_path);
 }
 
 char *git_ref(const struct branch_repo *repo, const char *name)

@@ -16,13 +16,6 @@ struct push {
     struct buf commit, name, answer;
 };
 
-static void free_push(struct push *push)
-{
-    buf_free(&push->commit);
-    buf_free(&push->name);
-    buf_free(&push->answer);
-}
-
 static void read_checkout(struct job *job, struct push *push)
 {
     git_in_checkout(job, push->repo->checkout,
@@ -131,7 +124,7 @@ ROUTINE(push_each_steps, struct push,
                   {"Sending", send_pack},
                   {"Merging", merge},
                   {NULL, report}},
-        .free_state = free_push);
+        .owns = {FIELD(commit), FIELD(name), FIELD(answer)});
 
 static void push_each(struct job *job, struct maintenance *maintenance)
 {

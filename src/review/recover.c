@@ -39,8 +39,7 @@ static void find_dead_keys(const char *store, const struct strv *live, struct st
                                       "--format=%(refname:lstrip=2)", "refs/coppice",
                                       "refs/namespaces")},
              &result);
-    AUTO_STRV struct strv refs = {0};
-    strv_split(&refs, buf_text(&result.out), "\n");
+    AUTO_STRV struct strv refs = strv_pieces(buf_text(&result.out), "\n");
     proc_result_free(&result);
     EACH (ref, refs.items, refs.count) {
         AUTO_FREE char *key = mem_strndup(*ref, strcspn(*ref, "/"));
@@ -65,14 +64,8 @@ static void run_removal(struct job *job, struct store_removal *removal)
         remote_forget_refs(job, removal->core, &removal->repo);
 }
 
-static void free_removal(struct store_removal *removal)
-{
-    branch_repo_free(&removal->repo);
-    free(removal->leftover);
-}
-
 ROUTINE(removal_steps, struct store_removal, .steps = {{NULL, run_removal}},
-        .free_state = free_removal);
+        .owns = {STRUCT(repo, branch_repo), FIELD(leftover)});
 
 static void queue_removal(struct store_removal removal)
 {

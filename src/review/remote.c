@@ -20,11 +20,6 @@ struct remote_change {
     int status;
 };
 
-static void free_change(struct remote_change *change)
-{
-    buf_free(&change->output);
-}
-
 static void in_checkout(struct job *job, struct remote_change *change, const char *const *args,
                         int *status)
 {
@@ -85,7 +80,7 @@ static void configure(struct job *job, struct remote_change *change)
 
 ROUTINE(remote_add_steps, struct remote_change,
         .steps = {{NULL, list_old_refs}, {NULL, keep_old_refs}, {NULL, configure}},
-        .free_state = free_change);
+        .owns = {FIELD(output)});
 
 void remote_add(struct job *job, struct branch *branch, const struct branch_repo *repo)
 {
@@ -94,7 +89,7 @@ void remote_add(struct job *job, struct branch *branch, const struct branch_repo
 }
 
 ROUTINE(remote_put_back_steps, struct remote_change, .steps = {{NULL, configure}},
-        .free_state = free_change);
+        .owns = {FIELD(output)});
 
 void remote_put_back(struct job *job, struct branch *branch, const struct branch_repo *repo)
 {
@@ -131,7 +126,7 @@ static void refuse_other_remote(struct job *job, struct remote_change *change)
 }
 
 ROUTINE(remote_check_name_steps, struct remote_change,
-        .steps = {{NULL, read_url}, {NULL, refuse_other_remote}}, .free_state = free_change);
+        .steps = {{NULL, read_url}, {NULL, refuse_other_remote}}, .owns = {FIELD(output)});
 
 void remote_check_name(struct job *job, const struct branch_repo *repo, const char *name)
 {
@@ -154,7 +149,7 @@ static void remove_section(struct job *job, struct remote_change *change)
 
 ROUTINE(remote_remove_steps, struct remote_change,
         .steps = {{NULL, read_url}, {NULL, check_url}, {NULL, remove_section}},
-        .free_state = free_change);
+        .owns = {FIELD(output)});
 
 void remote_remove_all(struct job *job, struct branch *branch)
 {
@@ -188,7 +183,7 @@ ROUTINE(remote_rename_steps, struct remote_change,
                   {NULL, remove_section},
                   {NULL, list_refs_to_move},
                   {NULL, move_refs}},
-        .free_state = free_change);
+        .owns = {FIELD(output)});
 
 void remote_rename(struct job *job, struct branch *branch, const struct branch_repo *repo,
                    const char *old_name)
@@ -244,7 +239,7 @@ static void delete_own_refs(struct job *job, struct remote_change *change)
 }
 
 ROUTINE(remote_forget_refs_steps, struct remote_change,
-        .steps = {{NULL, list_own_refs}, {NULL, delete_own_refs}}, .free_state = free_change);
+        .steps = {{NULL, list_own_refs}, {NULL, delete_own_refs}}, .owns = {FIELD(output)});
 
 void remote_forget_refs(struct job *job, struct core *core, const struct branch_repo *repo)
 {
@@ -257,8 +252,7 @@ void remote_forget_store(struct job *job, struct branch *branch)
         remote_forget_refs(job, branch->core, repo);
     AUTO_FREE char *folder = mem_printf("%s/repos", branch->core->paths->data);
     AUTO_FREE char *prefix = mem_printf("%s-url-", branch->id);
-    AUTO_STRV struct strv stores = {0};
-    file_list(folder, &stores);
+    AUTO_STRV struct strv stores = file_names(folder);
     EACH (store, stores.items, stores.count)
         if (text_starts(*store, prefix))
             remove_store(job, branch->core, *store);

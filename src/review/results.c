@@ -1,6 +1,7 @@
 #include "review/results.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <unistd.h>
 
@@ -11,7 +12,7 @@ char *results_describe_work(const struct work_summary *work)
     AUTO_STRV struct strv parts = {0};
     AUTO_FREE char *left_out = strv_join(&work->left_out, ", ");
     if (work->unfetched)
-        strv_printf(&parts, "%ld commit%s", (long)work->unfetched, work->unfetched == 1 ? "" : "s");
+        strv_printf(&parts, "%ld commit%s", (long)work->unfetched, text_plural(work->unfetched));
     if (work->uncommitted)
         strv_add(&parts, "uncommitted changes");
     if (work->left_out.count)

@@ -12,12 +12,6 @@ struct range_search {
     struct buf answer;
 };
 
-static void free_search(struct range_search *search)
-{
-    free(search->tip);
-    buf_free(&search->answer);
-}
-
 static const char *const reasons[] = {"given", "behind", "reworked", "edited", "again"};
 
 static const char *again_word(const struct commit_range *range)
@@ -46,7 +40,7 @@ static void read_answer(struct job *job, struct range_search *search)
 }
 
 ROUTINE(shown_find_range_steps, struct range_search, .steps = {{NULL, ask}, {NULL, read_answer}},
-        .free_state = free_search);
+        .owns = {FIELD(tip), FIELD(answer)});
 
 void shown_find_range(struct job *job, const struct core *core, const struct branch_repo *repo,
                       const char *tip, struct commit_range *range)

@@ -19,19 +19,14 @@ static void collect_garbage(struct job *job, struct store_gc *gc)
                  (struct job_capture){"cannot pack the host's copy of a repository"});
 }
 
-static void free_gc(struct store_gc *gc)
-{
-    branch_repo_free(&gc->store);
-}
-
-ROUTINE(gc_steps, struct store_gc, .steps = {{NULL, collect_garbage}}, .free_state = free_gc);
+ROUTINE(gc_steps, struct store_gc, .steps = {{NULL, collect_garbage}},
+        .owns = {STRUCT(store, branch_repo)});
 
 void store_gc_if_due(struct core *core, const struct branch_repo *repo)
 {
     AUTO_FREE char *store = git_store_path(core, repo);
     AUTO_FREE char *packs = mem_printf("%s/objects/pack", store);
-    AUTO_STRV struct strv names = {0};
-    file_list(packs, &names);
+    AUTO_STRV struct strv names = file_names(packs);
     if (names.count > PACK_FILE_LIMIT && !jobs_unfinished(core->jobs, store))
         gc_steps(job_new(core->jobs, store, NULL, NULL),
                  (struct store_gc){core, {.store = mem_strdup(repo->store)}});
@@ -56,8 +51,7 @@ static void reclaim(struct job *job, struct store_cleaning *clean)
 
 static void add_up(struct job *job UNUSED, struct store_cleaning *clean)
 {
-    AUTO_STRV struct strv sizes = {0};
-    strv_split(&sizes, buf_text(&clean->sizes), "\n");
+    AUTO_STRV struct strv sizes = strv_pieces(buf_text(&clean->sizes), "\n");
     json_int_t total = 0;
     for (size_t i = 0; i < sizes.count; i++)
         total += strtoll(sizes.items[i], NULL, 10);
@@ -65,13 +59,8 @@ static void add_up(struct job *job UNUSED, struct store_cleaning *clean)
                            json_pack("{sI sI}", "count", (json_int_t)sizes.count, "size", total));
 }
 
-static void free_cleaning(struct store_cleaning *clean)
-{
-    buf_free(&clean->sizes);
-}
-
 ROUTINE(store_reclaim_steps, struct store_cleaning, .steps = {{NULL, reclaim}, {NULL, add_up}},
-        .free_state = free_cleaning);
+        .owns = {FIELD(sizes)});
 
 void store_reclaim(struct job *job, struct core *core, bool dry_run, json_t *item)
 {

@@ -37,13 +37,6 @@ struct look {
     int ignored_status;
 };
 
-static void free_look(struct look *look)
-{
-    free(look->scratch);
-    free(look->failure);
-    buf_free(&look->output);
-}
-
 static void read_last_state(struct job *job, struct look *look)
 {
     AUTO_FREE char *last = git_ref(look->repo, "state");
@@ -241,7 +234,7 @@ ROUTINE(look_at_each_steps, struct look,
                   {NULL, pack_store},
                   {NULL, look_for_base},
                   {NULL, keep_base}},
-        .free_state = free_look);
+        .owns = {FIELD(scratch), FIELD(failure), FIELD(output)});
 
 static void look_at_each(struct job *job, struct sync_run *run)
 {
@@ -292,19 +285,13 @@ static void end_sync(struct job *job, struct sync_run *run)
     maintenance_end(job, &run->maintenance);
 }
 
-static void free_sync(struct sync_run *run)
-{
-    strv_free(&run->left_out);
-    buf_free(&run->strays);
-}
-
 ROUTINE(sync_steps, struct sync_run,
         .steps = {{NULL, begin_sync},
                   {NULL, look_at_each},
                   {NULL, publish_left_out},
                   {NULL, find_strays},
                   {NULL, mention_strays}},
-        .finally = {{NULL, end_sync}}, .free_state = free_sync);
+        .finally = {{NULL, end_sync}}, .owns = {FIELD(left_out), FIELD(strays)});
 
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
 {
@@ -331,13 +318,8 @@ static void scan_quickly(struct job *job, struct quick_scan *scan)
                        scan->branch);
 }
 
-static void free_scan(struct quick_scan *scan)
-{
-    error_clear(&scan->ignored);
-}
-
 ROUTINE(sync_before_loss_steps, struct quick_scan, .steps = {{NULL, scan_quickly}},
-        .free_state = free_scan);
+        .owns = {FIELD(ignored)});
 
 /* With nothing to save, a branch is not worth starting or waiting long for. */
 void sync_before_loss(struct job *job, struct branch *branch)

@@ -91,8 +91,7 @@ static void add_service(struct job *job, const json_t *file)
     const char *path = record_text_or(file, "path", ""),
                *change = record_text_or(file, "change", "");
     bool unit = false;
-    for (const char *const *kind = LIST(".service", ".socket", ".timer", ".path", ".mount"); *kind;
-         kind++)
+    EACH_OF (kind, ".service", ".socket", ".timer", ".path", ".mount")
         unit |= text_ends(path, *kind);
     if (!(strstr(path, "/systemd/system/") || strstr(path, "/systemd/user/")))
         return;
@@ -109,9 +108,9 @@ static void add_file(struct job *job, const json_t *file)
                *change = record_text_or(file, "change", "");
     int64_t files = record_int(file, "files");
     struct text_size size = text_format_size(record_int(file, "size"));
-    AUTO_FREE char *detail = files ? mem_printf("folder, %" PRId64 " file%s, %s", files,
-                                                files == 1 ? "" : "s", size.text)
-                                   : mem_strdup(text_equal(kind, "file") ? size.text : kind);
+    AUTO_FREE char *detail =
+        files ? mem_printf("folder, %" PRId64 " file%s, %s", files, text_plural(files), size.text)
+              : mem_strdup(text_equal(kind, "file") ? size.text : kind);
     add(job, "file", change, record_text_or(file, "path", ""), detail);
 }
 
@@ -141,14 +140,9 @@ static void report(struct job *job, struct system_diff *diff)
         job_note(job, "%" PRId64 " more changed files are not listed", record_int(found, "more"));
 }
 
-static void free_diff(struct system_diff *diff)
-{
-    json_decref(diff->found);
-}
-
 ROUTINE(system_diff_steps, struct system_diff,
         .steps = {{"Comparing with the template", compare}, {NULL, report}},
-        .free_state = free_diff);
+        .owns = {FIELD(found)});
 
 void system_diff(struct job *job, struct branch *branch)
 {

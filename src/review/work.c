@@ -4,7 +4,6 @@
 #include "review/archive.h"
 #include "review/count.h"
 #include "review/git.h"
-#include "review/sync.h"
 
 void work_free(struct work *work)
 {

@@ -1,6 +1,5 @@
 #include "server/client.h"
 
-#include "base/wire.h"
 #include "control/protocol.h"
 #include "server/events.h"
 #include "server/server.h"

@@ -122,14 +122,9 @@ static void check_features(struct job *job, struct doctor *doctor)
         job_repeat(job);
 }
 
-static void free_doctor(struct doctor *doctor)
-{
-    buf_free(&doctor->logind);
-}
-
 ROUTINE(doctor_start_steps, struct doctor,
         .steps = {{NULL, check_host}, {NULL, check_logout}, {NULL, check_features}},
-        .free_state = free_doctor);
+        .owns = {FIELD(logind)});
 
 struct job *doctor_start(struct core *core)
 {

@@ -2,6 +2,7 @@
 
 #include "base/loop.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "base/wire.h"
 #include "branch/branch.h"
 #include "control/messages.h"
@@ -47,7 +48,7 @@ json_t *events_describe(struct core *core)
 void events_add_project(struct core *core, json_t *state, const char *folder)
 {
     struct server *server = core->server;
-    const char *key = folder ? folder : "";
+    const char *key = text_or(folder, "");
     if (!server->projects)
         server->projects = json_object();
     json_t *project = json_object_get(server->projects, key);

@@ -1,6 +1,5 @@
 #include "server/recovery.h"
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/pid_files.h"
 
@@ -11,8 +10,7 @@
 /* Follows no symlink. */
 void recovery_sweep(const char *folder, const char *const *patterns, int depth, time_t before)
 {
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    AUTO_STRV struct strv names = file_names(folder);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *path = mem_printf("%s/%s", folder, *name);
         const char *const *pattern = patterns;

@@ -124,13 +124,7 @@ static void run_queued(struct job *job, struct queued_request *queued)
     queued->type->in_queue(job, queued->branch, queued->args);
 }
 
-static void free_queued(struct queued_request *queued)
-{
-    json_decref(queued->args);
-}
-
-ROUTINE(queued_steps, struct queued_request, .steps = {{NULL, run_queued}},
-        .free_state = free_queued);
+ROUTINE(queued_steps, struct queued_request, .steps = {{NULL, run_queued}}, .owns = {FIELD(args)});
 
 static void queue(struct request *request, const struct request_type *type)
 {

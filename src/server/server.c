@@ -10,7 +10,6 @@
 #include "control/protocol.h"
 #include "server/client.h"
 #include "server/events.h"
-#include "server/feature.h"
 #include "server/recovery.h"
 
 #include <errno.h>
@@ -140,13 +139,12 @@ static void reset_process_state(void)
 {
     close_range(REPORT_FD + 1, ~0U, 0);
     fcntl(REPORT_FD, F_SETFD, FD_CLOEXEC);
-    AUTO_STRV struct strv names = {0};
-    strv_split(&names,
-               "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR "
-               "GIT_NAMESPACE GIT_PREFIX GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_CONFIG GIT_PROTOCOL "
-               "GIT_CONFIG_PARAMETERS GIT_SHALLOW_FILE GIT_GRAFT_FILE GIT_ALLOW_PROTOCOL "
-               "GIT_PROTOCOL_FROM_USER GIT_EXTERNAL_DIFF GIT_DIFF_OPTS TMUX TMUX_PANE OLDPWD",
-               " ");
+    AUTO_STRV struct strv names = strv_pieces(
+        "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR "
+        "GIT_NAMESPACE GIT_PREFIX GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_CONFIG GIT_PROTOCOL "
+        "GIT_CONFIG_PARAMETERS GIT_SHALLOW_FILE GIT_GRAFT_FILE GIT_ALLOW_PROTOCOL "
+        "GIT_PROTOCOL_FROM_USER GIT_EXTERNAL_DIFF GIT_DIFF_OPTS TMUX TMUX_PANE OLDPWD",
+        " ");
     for (size_t i = 0; i < names.count; i++)
         unsetenv(names.items[i]);
     umask(022);

@@ -137,12 +137,8 @@ static void check_progress(struct job *job, struct task_wait *wait)
     job_repeat(job);
 }
 
-static void free_wait(struct task_wait *wait)
-{
-    task_request_free(&wait->args);
-}
-
-ROUTINE(wait_steps, struct task_wait, .steps = {{NULL, check_progress}}, .free_state = free_wait);
+ROUTINE(wait_steps, struct task_wait, .steps = {{NULL, check_progress}},
+        .owns = {STRUCT(args, task_request)});
 
 /* The result has "timed_out", and "succeeded", a count. */
 static void await_attempts(struct request *request)

@@ -106,14 +106,9 @@ static void keep_failure(struct job *job, struct test_run *run)
         keep(job, run, (struct test_result){0});
 }
 
-static void free_run(struct test_run *run)
-{
-    free(run->branch_id);
-}
-
 ROUTINE(task_test_start_steps, struct test_run,
         .steps = {{NULL, await_branch}, {NULL, run_command}, {NULL, keep_status}},
-        .undo = {{NULL, keep_failure}}, .free_state = free_run);
+        .undo = {{NULL, keep_failure}}, .owns = {FIELD(branch_id)});
 
 void task_test_start(struct branch *branch)
 {

@@ -17,10 +17,7 @@ static PRINTF(4, 5) void ask(struct approval_scan *scan, enum approval_kind kind
                              const struct yaml_node *at, const char *format, ...)
 {
     AUTO_BUF struct buf text = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&text, format);
     digest_add_text(&scan->content, text.data);
     ARRAY_PUSH(scan->approval->requests.items, scan->approval->requests.count) =
         (struct approval_request){kind, scan->definition, at->line,

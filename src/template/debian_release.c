@@ -37,8 +37,7 @@ static bool has_templates(const char *data)
 {
     AUTO_FREE char *local = mem_printf("%s/templates", data);
     AUTO_FREE char *hosts = mem_printf("%s/hosts", data);
-    AUTO_STRV struct strv names = {0};
-    file_list(hosts, &names);
+    AUTO_STRV struct strv names = file_names(hosts);
     bool found = file_exists(local);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *containers = mem_printf("%s/%s/templates", hosts, *name);

@@ -4,7 +4,7 @@
 #include "template/tidy.h"
 
 #define RECORD struct packages
-static const struct field package_fields[] = {
+static const struct schema_field package_fields[] = {
     FIELD("any", any, TEXTS, FIELD_HIDDEN | FIELD_UNORDERED, tidy_argument),
     FIELD("apt", apt, TEXTS, FIELD_UNORDERED, tidy_argument),
     FIELD("dnf", dnf, TEXTS, FIELD_UNORDERED, tidy_argument),
@@ -34,7 +34,7 @@ const struct schema format_packages = {sizeof(RECORD), package_fields, read_pack
 #undef RECORD
 
 #define RECORD struct package_repo
-static const struct field package_repo_fields[] = {
+static const struct schema_field package_repo_fields[] = {
     FIELD("type", type, CHOICE, FIELD_REQUIRED, .choices = LIST("copr")),
     FIELD("name", name, TEXT, FIELD_REQUIRED, tidy_argument),
     {0},
@@ -44,7 +44,7 @@ const struct schema format_package_repo = {sizeof(RECORD), package_repo_fields};
 #undef RECORD
 
 #define RECORD struct tool_ref
-static const struct field tool_ref_fields[] = {
+static const struct schema_field tool_ref_fields[] = {
     FIELD("name", name, TEXT, FIELD_HIDDEN, tidy_name),
     FIELD("values", values, PAIRS, FIELD_HIDDEN | FIELD_VERBATIM),
     {0},
@@ -69,7 +69,7 @@ const struct schema format_tool_ref = {sizeof(RECORD), tool_ref_fields, read_too
 #undef RECORD
 
 #define RECORD struct env_entry
-static const struct field env_fields[] = {
+static const struct schema_field env_fields[] = {
     FIELD("line", line, TEXT, FIELD_HIDDEN | FIELD_VERBATIM),
     FIELD("name", name, TEXT, FIELD_REQUIRED, tidy_variable),
     FIELD("value", value, TEXT, FIELD_VERBATIM, tidy_line),
@@ -115,7 +115,7 @@ const struct schema format_env = {sizeof(RECORD), env_fields, read_env_line, fin
 #undef RECORD
 
 #define RECORD struct skills
-static const struct field skills_fields[] = {
+static const struct schema_field skills_fields[] = {
     FIELD("list", list, TEXTS, FIELD_UNORDERED, tidy_git_url),
     FIELD("repo", repo, TEXT, 0, tidy_git_url),
     FIELD("ref", ref, TEXT, 0, tidy_argument),

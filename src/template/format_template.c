@@ -8,7 +8,7 @@
 #define DEFAULT_IMAGE "images:fedora/44"
 
 #define RECORD struct repo
-static const struct field repo_fields[] = {
+static const struct schema_field repo_fields[] = {
     FIELD("url", url, TEXT, 0, tidy_git_url),
     FIELD("host-source", host_source, TEXT, 0, tidy_line),
     FIELD("path", path, TEXT, 0, tidy_guest_path),
@@ -21,8 +21,7 @@ static const struct field repo_fields[] = {
 /* The folder that git would clone it into, or NULL. */
 static char *default_repo_path(const char *source)
 {
-    AUTO_STRV struct strv parts = {0};
-    strv_split(&parts, source, "/:");
+    AUTO_STRV struct strv parts = strv_pieces(source, "/:");
     for (size_t i = parts.count; i-- > 0;) {
         const char *name = parts.items[i];
         int length = (int)strlen(name) - (text_ends(name, ".git") ? 4 : 0);
@@ -58,7 +57,7 @@ static const struct schema repo_schema = {sizeof(RECORD), repo_fields, .finish =
 #undef RECORD
 
 #define RECORD struct host_resource
-static const struct field resource_fields[] = {
+static const struct schema_field resource_fields[] = {
     FIELD("source", source, TEXT, FIELD_REQUIRED, tidy_line),
     FIELD("path", path, TEXT, 0, tidy_guest_path),
     FIELD("mode", mode, CHOICE, .choices = LIST("readonly", "overlay", "copy")),
@@ -99,7 +98,7 @@ static const struct schema resource_schema = {sizeof(RECORD), resource_fields,
 #undef RECORD
 
 #define RECORD struct template_network
-static const struct field network_fields[] = {
+static const struct schema_field network_fields[] = {
     FIELD("mode", mode, CHOICE, .choices = LIST("airgap", "proxy-only", "allowlist", "open")),
     FIELD("allow", allow, TEXTS, 0, tidy_argument),
     {0},
@@ -109,7 +108,7 @@ static const struct schema network_schema = {sizeof(RECORD), network_fields};
 #undef RECORD
 
 #define RECORD struct template_limits
-static const struct field limit_fields[] = {
+static const struct schema_field limit_fields[] = {
     FIELD("cpu", cpu, NUMBER, FIELD_POSITIVE),
     FIELD("memory", memory, SIZE, 0),
     FIELD("disk", disk, SIZE, 0),
@@ -121,7 +120,7 @@ static const struct schema limits_schema = {sizeof(RECORD), limit_fields};
 #undef RECORD
 
 #define RECORD struct template_def
-static const struct field template_fields[] = {
+static const struct schema_field template_fields[] = {
     FIELD("name", name, TEXT, FIELD_REQUIRED | FIELD_UNBUILT, tidy_name),
     FIELD("description", description, TEXT, FIELD_UNBUILT),
     FIELD("deprecated", deprecated, TEXT, FIELD_UNBUILT),
@@ -158,7 +157,7 @@ static const struct field template_fields[] = {
 
 static void finish_image(struct template_def *tpl, struct diagnostics *found)
 {
-    for (const struct field *field = template_fields; tpl->parent && field->key; field++)
+    for (const struct schema_field *field = template_fields; tpl->parent && field->key; field++)
         if ((strstr(field->key, "image") || text_equal(field->key, "pinned")) &&
             schema_given(tpl->node, field->key))
             diagnostics_warn(found, yaml_get(tpl->node, field->key), NULL,

@@ -12,7 +12,7 @@
 enum { MAX_PARAMETERS = 64 };
 
 #define RECORD struct parameter
-static const struct field parameter_fields[] = {
+static const struct schema_field parameter_fields[] = {
     FIELD("name", name, TEXT, FIELD_HIDDEN | FIELD_REQUIRED, tidy_name),
     FIELD("type", type, CHOICE, .choices = LIST("string", "integer", "boolean", "enum")),
     FIELD("default", fallback, TEXT, FIELD_VERBATIM),
@@ -58,7 +58,7 @@ static void finish_parameter(struct parameter *parameter, struct diagnostics *fo
 }
 
 #define RECORD struct tool_download
-static const struct field download_fields[] = {
+static const struct schema_field download_fields[] = {
     FIELD("url", url, TEXT, FIELD_REQUIRED, tidy_url),
     FIELD("sha256", sha256, TEXT, 0, tidy_sha256),
     FIELD("arch", arch, TEXT, 0, tidy_arch),
@@ -85,7 +85,7 @@ static const struct schema download_schema = {sizeof(RECORD), download_fields,
 #undef RECORD
 
 #define RECORD struct tool_file
-static const struct field file_fields[] = {
+static const struct schema_field file_fields[] = {
     FIELD("path", path, TEXT, FIELD_REQUIRED, tidy_line),
     FIELD("content", content, TEXT, FIELD_VERBATIM),
     FIELD("owner", owner, TEXT, 0, tidy_argument),
@@ -96,7 +96,7 @@ static const struct schema file_schema = {sizeof(RECORD), file_fields};
 #undef RECORD
 
 #define RECORD struct tool_action
-static const struct field action_fields[] = {
+static const struct schema_field action_fields[] = {
     FIELD("id", id, TEXT, 0, tidy_line),
     FIELD("label", label, TEXT, FIELD_REQUIRED, tidy_line),
     FIELD("type", type, CHOICE, FIELD_REQUIRED,
@@ -132,7 +132,7 @@ const struct schema format_action = {sizeof(RECORD), action_fields, .finish = fi
 #undef RECORD
 
 #define RECORD struct proxy_setting
-static const struct field setting_fields[] = {
+static const struct schema_field setting_fields[] = {
     FIELD("name", name, TEXT, FIELD_HIDDEN | FIELD_REQUIRED, tidy_name),
     FIELD("type", type, CHOICE, .choices = LIST("string", "confirm")),
     FIELD("description", description, TEXT, 0),
@@ -147,7 +147,7 @@ static const struct schema setting_schema = {sizeof(RECORD), setting_fields};
 #undef RECORD
 
 #define RECORD struct proxy_auth
-static const struct field auth_fields[] = {
+static const struct schema_field auth_fields[] = {
     FIELD("domains", domains, TEXTS, FIELD_REQUIRED, tidy_argument),
     FIELD("paths", paths, TEXTS, 0, tidy_line),
     FIELD("type", type, CHOICE, FIELD_REQUIRED,
@@ -183,7 +183,7 @@ static const struct schema auth_schema = {sizeof(RECORD), auth_fields, .finish =
 #undef RECORD
 
 #define RECORD struct proxy_placeholder
-static const struct field placeholder_fields[] = {
+static const struct schema_field placeholder_fields[] = {
     FIELD("env", env, TEXT, FIELD_REQUIRED, tidy_variable),
     FIELD("prefix", prefix, TEXT, 0, tidy_line),
     {0},
@@ -193,7 +193,7 @@ static const struct schema placeholder_schema = {sizeof(RECORD), placeholder_fie
 #undef RECORD
 
 #define RECORD struct tool_proxy
-static const struct field proxy_fields[] = {
+static const struct schema_field proxy_fields[] = {
     FIELD("config-namespace", config_namespace, TEXT, 0, tidy_name),
     FIELD("configuration", configuration, NAMED, .schema = &setting_schema),
     FIELD("auth", auth, LIST, .schema = &auth_schema),
@@ -205,7 +205,7 @@ static const struct schema proxy_schema = {sizeof(RECORD), proxy_fields};
 #undef RECORD
 
 #define RECORD struct tool_def
-static const struct field tool_fields[] = {
+static const struct schema_field tool_fields[] = {
     FIELD("name", name, TEXT, FIELD_REQUIRED, tidy_name),
     FIELD("description", description, TEXT, FIELD_UNBUILT),
     /* The fingerprint takes these two as they are resolved. */

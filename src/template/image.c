@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/record.h"
+#include "base/saver.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -65,8 +66,8 @@ struct platform image_saved_elsewhere(struct platform platform, const struct rec
     return other;
 }
 
-bool image_publish(struct platform platform, const struct recipe *recipe, const char *image,
-                   const char *parent_image, bool saved, struct error *error)
+bool image_publish(struct job *job, struct platform platform, const struct recipe *recipe,
+                   const char *image, const char *parent_image, bool saved)
 {
     const char *project = project_of(recipe, recipe->definition);
     AUTO_FREE char *folder = folder_of(platform);
@@ -75,7 +76,12 @@ bool image_publish(struct platform platform, const struct recipe *recipe, const 
         json_pack("{ss ss? ss ss sb sI so}", "image", image, "parent_image", parent_image,
                   "fingerprint", recipe->fingerprint.hex, "coppice", PACKAGE_VERSION, "saved",
                   saved, "built", (json_int_t)time(NULL), "project", record_pack_bytes(project));
-    return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
+    if (!file_make_dirs(folder, 0700, job_error(job)) ||
+        !record_put(path, FORMAT, record, job_error(job)))
+        return false;
+    saver_flush(platform.core->saver, path);
+    saver_await(platform.core->saver, job); /* before the image that it named is collected */
+    return true;
 }
 
 bool image_remove(struct platform platform, const struct recipe *recipe, const char *name,

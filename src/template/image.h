@@ -29,8 +29,8 @@ bool image_find(struct platform platform, const struct recipe *recipe,
 struct platform image_saved_elsewhere(struct platform platform, const struct recipe *recipe);
 bool image_any_saved(struct platform platform);
 /* Makes `image` the recipe's template. */
-bool image_publish(struct platform platform, const struct recipe *recipe, const char *image,
-                   const char *parent_image, bool saved, struct error *error);
+bool image_publish(struct job *job, struct platform platform, const struct recipe *recipe,
+                   const char *image, const char *parent_image, bool saved);
 /* The template's definition may be gone, so that only its name is known. */
 bool image_remove(struct platform platform, const struct recipe *recipe, const char *name,
                   bool even_saved, struct error *error);

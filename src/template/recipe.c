@@ -111,7 +111,7 @@ static void describe(const struct definition *definition, struct buf *out)
 
 static void describe_values(const struct install *install, struct buf *out)
 {
-    static const struct field fields[] = {
+    static const struct schema_field fields[] = {
         {"values", FIELD_PAIRS, offsetof(struct install, values)},
         {0},
     };

@@ -15,7 +15,7 @@ struct __attribute__((may_alias)) array {
 
 bool schema_has_key(const struct schema *schema, const char *key)
 {
-    for (const struct field *field = schema->fields; field->key; field++)
+    for (const struct schema_field *field = schema->fields; field->key; field++)
         if (!(field->flags & FIELD_HIDDEN) && text_equal(field->key, key))
             return true;
     return false;
@@ -33,7 +33,7 @@ static bool has_control(const char *text)
 }
 
 /* Leaves *text alone for a value that is absent, or that is blank and not verbatim. */
-static bool read_text(const struct field *field, const struct yaml_node *node, char **text,
+static bool read_text(const struct schema_field *field, const struct yaml_node *node, char **text,
                       struct error *error)
 {
     const char *raw = NULL;
@@ -63,8 +63,8 @@ static const struct yaml_node *item_at(const struct yaml_node *node, size_t inde
     return node->kind == YAML_LIST ? node->items[index] : node;
 }
 
-static bool read_texts(const struct field *field, const struct yaml_node *node, struct strv *texts,
-                       struct error *error)
+static bool read_texts(const struct schema_field *field, const struct yaml_node *node,
+                       struct strv *texts, struct error *error)
 {
     for (size_t i = 0; i < item_count(node); i++) {
         AUTO_FREE char *text = NULL;
@@ -76,8 +76,8 @@ static bool read_texts(const struct field *field, const struct yaml_node *node, 
     return true;
 }
 
-static bool read_pairs(const struct field *field, const struct yaml_node *node, struct pairs *pairs,
-                       struct error *error)
+static bool read_pairs(const struct schema_field *field, const struct yaml_node *node,
+                       struct pairs *pairs, struct error *error)
 {
     /* A field with a choice takes a lone value, and keeps it under that key. */
     bool lone = field->choices && node->kind == YAML_SCALAR;
@@ -107,7 +107,7 @@ static void *push(struct array *array, size_t size)
     return array->items + size * array->count++;
 }
 
-static void read_records(const struct field *field, const struct yaml_node *node,
+static void read_records(const struct schema_field *field, const struct yaml_node *node,
                          struct array *array, struct diagnostics *found)
 {
     const struct schema *schema = field->schema;
@@ -123,8 +123,8 @@ static void read_records(const struct field *field, const struct yaml_node *node
     }
 }
 
-static bool read_member(const struct field *field, const struct yaml_node *node, void *member,
-                        struct diagnostics *found, struct error *error)
+static bool read_member(const struct schema_field *field, const struct yaml_node *node,
+                        void *member, struct diagnostics *found, struct error *error)
 {
     if (node->count > SCHEMA_MAX_ITEMS)
         return yaml_error(node, error, NULL, "more than %d entries", SCHEMA_MAX_ITEMS);
@@ -157,7 +157,7 @@ static bool read_member(const struct field *field, const struct yaml_node *node,
     return true;
 }
 
-void schema_read_field(const struct field *field, const struct yaml_node *node, void *record,
+void schema_read_field(const struct schema_field *field, const struct yaml_node *node, void *record,
                        struct diagnostics *found)
 {
     AUTO_ERROR struct error error = {0};
@@ -170,14 +170,15 @@ static void warn_unknown(const struct schema *schema, const struct yaml_node *ke
                          struct diagnostics *found)
 {
     AUTO_STRV struct strv known = {0};
-    for (const struct field *field = schema->fields; field->key; field++)
+    for (const struct schema_field *field = schema->fields; field->key; field++)
         if (!(field->flags & FIELD_HIDDEN))
             strv_add(&known, field->key);
     AUTO_FREE char *hint = nearest_hint(key->text, strv_list(&known));
     diagnostics_warn(found, key, NULL, "unknown key \"%.80s\" is ignored%s", key->text, hint);
 }
 
-static bool is_missing(const struct field *field, const struct yaml_node *node, const void *record)
+static bool is_missing(const struct schema_field *field, const struct yaml_node *node,
+                       const void *record)
 {
     const void *member = (const char *)record + field->offset;
     if (field->kind == FIELD_TEXT)
@@ -201,7 +202,7 @@ static void read_keys(const struct schema *schema, const struct yaml_node *node,
         else
             warn_unknown(schema, node->keys[i], found);
     }
-    for (const struct field *field = schema->fields; field->key; field++) {
+    for (const struct schema_field *field = schema->fields; field->key; field++) {
         size_t errors = found->errors;
         if (!(field->flags & FIELD_HIDDEN))
             schema_read_field(field, yaml_get(node, field->key), record, found);
@@ -224,7 +225,7 @@ void schema_read(const struct schema *schema, const struct yaml_node *node, void
 
 void schema_free(const struct schema *schema, void *record)
 {
-    for (const struct field *field = schema->fields; field->key; field++) {
+    for (const struct schema_field *field = schema->fields; field->key; field++) {
         void *member = (char *)record + field->offset;
         if (field->kind == FIELD_TEXT) {
             free(*(char **)member);
@@ -252,7 +253,7 @@ static void describe_set(struct strv *texts, struct buf *out)
 }
 
 /* Appends nothing for a default, so that a key added to a format leaves old builds up to date. */
-static void describe_member(const struct field *field, const void *member, struct buf *out)
+static void describe_member(const struct schema_field *field, const void *member, struct buf *out)
 {
     AUTO_STRV struct strv set = {0};
     const struct strv *texts = member;
@@ -305,7 +306,7 @@ static void describe_member(const struct field *field, const void *member, struc
 
 void schema_describe(const struct schema *schema, const void *record, struct buf *out)
 {
-    for (const struct field *field = schema->fields; field->key; field++) {
+    for (const struct schema_field *field = schema->fields; field->key; field++) {
         AUTO_BUF struct buf value = {0};
         if (!(field->flags & FIELD_UNBUILT))
             describe_member(field, (const char *)record + field->offset, &value);

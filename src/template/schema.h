@@ -33,7 +33,7 @@ enum field_flag {
 /* Brings text into its one spelling and returns NULL, or returns what it must be instead. */
 typedef const char *field_tidy(char **text);
 
-struct field {
+struct schema_field {
     const char *key;
     enum field_kind kind;
     size_t offset;
@@ -45,7 +45,7 @@ struct field {
 
 struct schema {
     size_t size;
-    const struct field *fields; /* ends with a NULL key */
+    const struct schema_field *fields; /* ends with a NULL key */
     /* Optional. Reads a short form, and returns false if the node is not in one. */
     bool (*read_short)(void *record, const struct yaml_node *node, struct diagnostics *found);
     /* Optional. Fills in defaults and checks across fields, once all were read without error. */
@@ -54,7 +54,7 @@ struct schema {
 
 void schema_read(const struct schema *schema, const struct yaml_node *node, void *record,
                  struct diagnostics *found);
-void schema_read_field(const struct field *field, const struct yaml_node *node, void *record,
+void schema_read_field(const struct schema_field *field, const struct yaml_node *node, void *record,
                        struct diagnostics *found);
 void schema_free(const struct schema *schema, void *record);
 /* Appends what of the record goes into a build, in a form that its spelling does not affect. */

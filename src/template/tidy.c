@@ -56,8 +56,7 @@ const char *tidy_guest_path(char **text)
 {
     const char *path = *text;
     bool at_home = text_equal(path, "~") || text_starts(path, "~/");
-    AUTO_STRV struct strv parts = {0};
-    strv_split(&parts, path[0] == '/' ? "" : DEFINITION_HOME, "/");
+    AUTO_STRV struct strv parts = strv_pieces(path[0] == '/' ? "" : DEFINITION_HOME, "/");
     strv_split(&parts, path + at_home, "/");
 
     AUTO_BUF struct buf clean = {0};

@@ -3,9 +3,11 @@
 #include "base/loop.h"
 #include "base/text.h"
 #include "base/wire.h"
+#include "term/emulator.h"
 #include "term/pane_confine.h"
 #include "term/pane_protocol.h"
 #include "term/pane_pty.h"
+#include "term/viewer.h"
 #include "term/viewport.h"
 
 #include <stdio.h>

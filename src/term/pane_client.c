@@ -6,7 +6,7 @@
 
 enum { BACKLOG_LIMIT = 32 << 20, ALERT_LIMIT = 300 };
 
-struct question {
+struct open_question {
     uint32_t id;
     pane_answer_fn *answered;
     void *user;
@@ -18,7 +18,7 @@ struct pane_client {
     void *user;
     struct picture picture;
     bool update_pending;
-    struct question *questions;
+    struct open_question *questions;
     size_t question_count;
     uint32_t last_question;
 };
@@ -39,7 +39,7 @@ static void send_frame(struct pane_client *client, uint32_t stream, uint8_t type
 
 static void answer(struct pane_client *client, size_t index, const char *text)
 {
-    struct question question = client->questions[index];
+    struct open_question question = client->questions[index];
     ARRAY_REMOVE(client->questions, client->question_count, index);
     question.answered(question.user, text);
 }
@@ -175,7 +175,7 @@ void pane_client_ask(struct pane_client *client, enum pane_question question,
                      pane_answer_fn *answered, void *user)
 {
     ARRAY_PUSH(client->questions, client->question_count) =
-        (struct question){++client->last_question, answered, user};
+        (struct open_question){++client->last_question, answered, user};
     send_frame(client, client->last_question, PANE_ASK, FRAME_NUMBERS(question), NULL, 0);
 }
 

@@ -4,6 +4,7 @@
  */
 #include "term/term.h"
 
+#include "base/text.h"
 #include "term/emulator.h"
 #include "term/reflow.h"
 
@@ -193,7 +194,7 @@ const struct input_modes *term_input_modes(const struct term *term)
 
 const char *term_title(const struct term *term)
 {
-    return term->title ? term->title : "";
+    return text_or(term->title, "");
 }
 
 void term_capture(const struct term *term, bool history, struct buf *out)

@@ -1,6 +1,7 @@
 /* Scrolling, copy mode and selection. After every command all positions are on the sheet. */
 #include "term/viewport.h"
 
+#include "base/text.h"
 #include "term/viewer.h"
 
 /* Arguments come from another process; within this, no sum or product of them overflows. */
@@ -339,7 +340,7 @@ void viewport_run(struct viewport *viewport, enum viewport_command command, int 
         viewport->selection = SELECTION_NONE;
         break;
     case VIEWPORT_SEARCH:
-        motion_set_needle(&viewport->needle, text ? text : "");
+        motion_set_needle(&viewport->needle, text_or(text, ""));
         viewport->search_backward = row < 0;
         move(viewport, command, col, row);
         break;

@@ -252,7 +252,7 @@ class Internet:
                    for name in [*self.names, "liar.example.test"]
                    for port, ours in ((80, self.http), (443, self.https), (5432, self.echo),
                                       (8080, self.http))}
-        broker = {"resolve": resolve, "extra-ca": str(self.ca),
+        broker = {"resolve": resolve, "extra-ca": [str(self.ca)],
                   **{key.replace("_", "-"): value for key, value in settings.items()}}
         (coppice.config / "config.yaml").write_text(json.dumps(
             {"broker": {key: value for key, value in broker.items() if value is not None}}))

@@ -26,7 +26,7 @@ static void check_rows(struct document *document, bool side_by_side)
 {
     document_lay_out(document, side_by_side, &(struct comment_list){0}, NULL);
     for (size_t i = 0; i < document->row_count; i++) {
-        const struct row *row = &document->rows[i];
+        const struct diff_row *row = &document->rows[i];
         if (row->kind != ROW_LINE || !row->line || !row->other)
             continue;
         AUTO_FREE bool *changed = mem_alloc(row->line->length + 1);

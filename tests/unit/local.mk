@@ -1,6 +1,7 @@
 check_PROGRAMS = \
 	tests/unit/test_agent \
 	tests/unit/test_builder \
+	tests/unit/test_codec \
 	tests/unit/test_confinement \
 	tests/unit/test_definition \
 	tests/unit/test_encode \

@@ -24,7 +24,7 @@ static void paint(struct painter *painter, const char *row, struct buf *out)
     }
     buf_truncate(out, 0);
     painter_row(painter, 0, cells);
-    painter_finish(painter, (struct cursor){0}, out);
+    painter_finish(painter, (struct screen_cursor){0}, out);
 }
 
 TEST(each_change_leaves_the_terminal_showing_the_row)

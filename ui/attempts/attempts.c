@@ -119,10 +119,9 @@ static void draw_output(const struct table *table, struct canvas canvas)
     const struct attempt_listing *task = task_of(table, selected(table));
     const char *command = task->test_command;
     AUTO_FREE char *title = command ? mem_printf("%s: %s", selected(table), command) : NULL;
-    struct canvas box = draw_box(canvas, title ? title : "Test", false);
+    struct canvas box = draw_box(canvas, text_or(title, "Test"), false);
     AUTO_FREE char *key = context_key_name(table->view.app, attempts_context.name, "test");
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, text_or(task->test_output, ""), "\n");
+    AUTO_STRV struct strv lines = strv_pieces(text_or(task->test_output, ""), "\n");
     for (int first = MAX(0, (int)lines.count - box.rows), i = first; i < (int)lines.count; i++)
         draw_text(box, 1, i - first, ROLE_TEXT, lines.items[i]);
     if (!command)

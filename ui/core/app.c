@@ -86,10 +86,7 @@ static void on_message_expired(uv_timer_t *timer)
 void app_say(struct app *app, enum role role, const char *format, ...)
 {
     struct buf text = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&text, format);
     free(app->message);
     app->message = buf_take(&text);
     app->message_role = role;

@@ -43,7 +43,7 @@ void desktop_open(struct app *app, const char *url)
 void desktop_notify(struct app *app, const char *source, const char *text)
 {
     /* Starting with our own word keeps a guest's text from reading as one of OSC 9's commands. */
-    AUTO_FREE char *line = mem_printf("Coppice: %s: %s", source, text ? text : "");
+    AUTO_FREE char *line = mem_printf("Coppice: %s: %s", source, text_or(text, ""));
     AUTO_FREE char *safe = text_safe(line, TEXT_ONE_LINE);
     AUTO_FREE char *sequence = text && app->tty.abilities.modern && app->tty.abilities.utf8
                                    ? mem_printf("\033]9;%s\033\\\a", safe)

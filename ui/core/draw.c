@@ -99,10 +99,7 @@ int draw_text(struct canvas canvas, int col, int row, enum role role, const char
 int draw_printf(struct canvas canvas, int col, int row, enum role role, const char *format, ...)
 {
     AUTO_BUF struct buf text = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
+    BUF_ADD_FORMATTED(&text, format);
     return draw_text(canvas, col, row, role, buf_text(&text));
 }
 
@@ -130,7 +127,7 @@ static size_t wrap_point(const char *text, int cols)
 
 int draw_paragraph(struct canvas canvas, int row, enum role role, const char *text)
 {
-    AUTO_FREE char *safe = text_safe(text ? text : "", TEXT_KEEP_NEWLINES);
+    AUTO_FREE char *safe = text_safe(text_or(text, ""), TEXT_KEEP_NEWLINES);
     int count = 0;
     for (const char *next = safe; *next; count++) {
         AUTO_FREE char *line = mem_strndup(next, wrap_point(next, canvas.cols));

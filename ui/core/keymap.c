@@ -24,11 +24,9 @@ struct keymap {
 
 static struct binding *find(const struct keymap *keymap, const char *context, struct key key)
 {
-    for (size_t i = 0; i < keymap->count; i++) {
-        struct binding *binding = &keymap->bindings[i];
+    EACH (binding, keymap->bindings, keymap->count)
         if (key_equal(binding->key, key) && text_equal(binding->context, context))
             return binding;
-    }
     return NULL;
 }
 
@@ -125,8 +123,7 @@ const char *keymap_action(const struct keymap *keymap, const char *context, stru
 bool keymap_key(const struct keymap *keymap, const char *context, const char *action, size_t nth,
                 struct key *key)
 {
-    for (size_t i = 0; i < keymap->count; i++) {
-        const struct binding *binding = &keymap->bindings[i];
+    EACH (binding, keymap->bindings, keymap->count) {
         if (text_equal(binding->action, action) && text_equal(binding->context, context) &&
             nth-- == 0) {
             *key = binding->key;

@@ -1,5 +1,7 @@
 #include "ui/core/painter.h"
 
+#include "ui/core/screen.h"
+
 enum { UNKNOWN = -1, SHORT_GAP = 4, WORTH_ERASING = 8, SMALL_FRAME = 256 };
 
 struct painter {

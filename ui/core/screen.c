@@ -10,7 +10,7 @@
 /* Pairs below this are 1 + role + ROLE_COUNT * backdrop; from here on, pictures. */
 enum { FIRST_PICTURE_PAIR = 1 + ROLE_COUNT * (ROLE_COUNT + 1), MOST_PICTURES = 1024 };
 
-struct sheet {
+struct screen_sheet {
     WINDOW *window;
     PANEL *panel;
     int col, row;
@@ -28,7 +28,7 @@ struct screen {
     const struct theme *theme;
     int cols, rows;
     struct painter *painter;
-    struct sheet **sheets;
+    struct screen_sheet **sheets;
     size_t sheet_count;
     struct placement *placements;
     size_t placement_count;
@@ -48,7 +48,7 @@ struct screen *screen_new(struct abilities abilities, const struct theme *theme)
 void screen_begin(struct screen *screen)
 {
     while (screen->sheet_count) {
-        AUTO_FREE struct sheet *sheet = screen->sheets[--screen->sheet_count];
+        AUTO_FREE struct screen_sheet *sheet = screen->sheets[--screen->sheet_count];
         del_panel(sheet->panel);
         delwin(sheet->window);
     }
@@ -98,8 +98,8 @@ struct canvas screen_sheet(struct screen *screen, int col, int row, int cols, in
     row = CLAMP(row, 0, screen->rows - 1);
     cols = CLAMP(cols, 1, screen->cols - col);
     rows = CLAMP(rows, 1, screen->rows - row);
-    struct sheet *sheet = mem_alloc(sizeof *sheet);
-    *sheet = (struct sheet){newwin(rows, cols, row, col), NULL, col, row};
+    struct screen_sheet *sheet = mem_alloc(sizeof *sheet);
+    *sheet = (struct screen_sheet){newwin(rows, cols, row, col), NULL, col, row};
     sheet->panel = new_panel(sheet->window);
     ARRAY_PUSH(screen->sheets, screen->sheet_count) = sheet;
     screen->cursor.visible = false;

@@ -14,7 +14,7 @@
 /* A clipped rectangle to draw in, with coordinates of its own. Pass it by value. */
 struct canvas {
     struct screen *screen;
-    struct sheet *sheet;
+    struct screen_sheet *sheet;
     int col, row, cols, rows; /* on the sheet */
     int backdrop;             /* a role whose background shows behind others, plus 1; or 0 */
 };

@@ -162,8 +162,7 @@ static bool read_style(const struct palette *palette, const struct yaml_node *no
                        struct style *style, struct error *error)
 {
     static const char remedy[] = "Write attributes, a colour, and `on` with a background colour.";
-    AUTO_STRV struct strv words = {0};
-    strv_split(&words, node->text, " \t\n,");
+    AUTO_STRV struct strv words = strv_pieces(node->text, " \t\n,");
     *style = (struct style){COLOUR_OF_TEXT, COLOUR_OF_TEXT};
     for (size_t i = 0; i < words.count; i++) {
         const struct attribute *attribute = find_attribute(words.items[i]);

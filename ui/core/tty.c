@@ -66,7 +66,8 @@ bool tty_open(struct tty *tty, struct error *error)
     AUTO_FREE char *moves = known ? capability("cup") : NULL;
     if (!moves || !text_starts(moves, "\033[") || tcgetattr(STDIN_FILENO, &tty->saved) < 0)
         return error_set(error, "Set TERM, or use the commands: `coppice --help`.",
-                         "the dashboard cannot run on a terminal of type \"%s\"", name ? name : "");
+                         "the dashboard cannot run on a terminal of type \"%s\"",
+                         text_or(name, ""));
     for (const int *number = (const int[]){SIGINT, SIGTERM, SIGTSTP, SIGWINCH, 0}; *number;
          number++)
         signal(*number, SIG_DFL); /* ncurses has taken them */

@@ -356,7 +356,7 @@ static void draw_preview(struct dashboard *dashboard, const struct branch_listin
     struct picture *picture = job ? NULL : dashboard_preview(dashboard);
     const char *command =
         picture ? listing_pane(&app->state, dashboard->preview_id)->info.command : NULL;
-    AUTO_FREE char *title = mem_printf("%s%s%s", name, command ? ": " : "", command ? command : "");
+    AUTO_FREE char *title = mem_printf("%s%s%s", name, command ? ": " : "", text_or(command, ""));
     struct canvas box = draw_box(canvas, title, false);
     int fault = job ? 0 : posture_draw_fault(branch, draw_part(box, 1, 0, box.cols - 2, box.rows));
     if (hosts_draw_obstacle(app, branch, draw_part(box, 1, 0, box.cols - 2, box.rows)))

@@ -46,7 +46,7 @@ static char *place_of(const struct branch_listing *branch)
 {
     const char *member = branch->remote.member;
     return mem_printf("%s%s%s", text_or(branch->info.host, ""), member ? "/" : "",
-                      member ? member : "");
+                      text_or(member, ""));
 }
 
 int hosts_place_width(const struct app *app, const struct branch_listing *branch)

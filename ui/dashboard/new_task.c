@@ -35,7 +35,7 @@ static void on_started(void *user, json_t *result, const struct error *error)
     if (names.count && app_top(app) == app->dashboard)
         mux_open(app, strv_list(&names), false);
     const char *note = strv_list(&made.notes)[0];
-    app_say(app, note ? ROLE_WARNING : ROLE_GOOD, "%s", note ? note : "The task has started");
+    app_say(app, note ? ROLE_WARNING : ROLE_GOOD, "%s", text_or(note, "The task has started"));
 }
 
 static bool complain(struct form *form, size_t row, const char *problem)

@@ -3,7 +3,6 @@
 #include "access/messages.h"
 #include "base/text.h"
 #include "branch/messages.h"
-#include "client/listing.h"
 #include "link/protocol.h"
 
 static struct strv list_exceptions(const struct branch_listing *branch)
@@ -24,7 +23,7 @@ static void add_list(struct strv *parts, const char *noun, const struct strv *it
     else if (named)
         strv_printf(parts, "%ss: %s", noun, names);
     else
-        strv_printf(parts, "%zu %s%s", items->count, noun, items->count == 1 ? "" : "s");
+        strv_printf(parts, "%zu %s%s", items->count, noun, text_plural(items->count));
 }
 
 char *posture_text(const struct branch_listing *branch, enum posture_form form)

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "branch/messages.h"
-#include "client/listing.h"
 #include "ui/dashboard/posture.h"
 
 void posture_draw_cell(const struct branch_listing *branch, struct canvas cell, int widest_tags)
@@ -29,8 +28,7 @@ int posture_draw_fault(const struct branch_listing *branch, struct canvas canvas
         return 0;
     AUTO_FREE char *headline = mem_printf("%s: %s.", paused ? "Paused" : "Stopped", reason);
     int row = draw_paragraph(canvas, 0, ROLE_BAD, headline);
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, text_or(branch->info.console, ""), "\n");
+    AUTO_STRV struct strv lines = strv_pieces(text_or(branch->info.console, ""), "\n");
     if (lines.count) {
         AUTO_FREE char *hint = mem_printf("Its log: coppice console %s", branch->info.name);
         row += draw_paragraph(canvas, row, ROLE_TEXT, hint);

@@ -123,7 +123,7 @@ static bool reload(struct app *app)
     if (app_load_settings(app, &error))
         return true;
     AUTO_FREE char *text = mem_printf("%s\n\n%s%sThe settings stay as they were.", error.message,
-                                      error.remedy ? error.remedy : "", error.remedy ? " " : "");
+                                      text_or(error.remedy, ""), error.remedy ? " " : "");
     dialog_message(app, "Cannot load the settings", text);
     return false;
 }

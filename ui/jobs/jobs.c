@@ -83,13 +83,11 @@ static void on_log(void *user, json_t *result, const struct error *error)
     pager_clear(pager);
     pager_add_lines(pager, error ? ROLE_BAD : ROLE_TEXT,
                     error ? error->message : record_text_or(result, "log", ""));
-    for (size_t i = 0; i < pager->count; i++) {
-        struct pager_line *line = &pager->lines[i];
+    EACH (line, pager->lines, pager->count)
         line->role = text_starts(line->text, "== ")       ? ROLE_HEADING
                      : text_starts(line->text, "error: ") ? ROLE_BAD
                      : text_starts(line->text, "note: ")  ? ROLE_WARNING
                                                           : line->role;
-    }
     const struct app *app = pager->view.app;
     const struct listed_error *failure = job_at(app, index_of(app, pager->subject))->error;
     pager_add_lines(pager, ROLE_WARNING, failure ? text_or(failure->remedy, "") : "");

@@ -3,6 +3,7 @@
 
 #include "agent/notify.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "ui/core/desktop.h"
 #include "ui/widgets/agent_marks.h"
 
@@ -57,7 +58,7 @@ static void notice_alert(struct window *window, const struct pane_listing *pane)
     const char *text = pane->info.alert;
     desktop_notify(mux->view.app, window_place(window), window->focused ? NULL : text);
     if (!window->visible)
-        app_say(mux->view.app, ROLE_WARNING, "%s: %s", window_place(window), text ? text : "bell");
+        app_say(mux->view.app, ROLE_WARNING, "%s: %s", window_place(window), text_or(text, "bell"));
 }
 
 void attention_update(struct window *window, const struct pane_listing *pane)

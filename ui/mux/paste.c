@@ -77,9 +77,8 @@ static void on_chosen(struct app *app, json_t *data, const char *choice)
 /* The branch has files of its own in these, and they are the ones meant. */
 static bool is_system_path(const char *path)
 {
-    for (const char *const *top = LIST("/bin/", "/boot/", "/dev/", "/etc/", "/lib", "/opt/",
-                                       "/proc/", "/sbin/", "/sys/", "/usr/", "/var/l");
-         *top; top++)
+    EACH_OF (top, "/bin/", "/boot/", "/dev/", "/etc/", "/lib", "/opt/", "/proc/", "/sbin/", "/sys/",
+             "/usr/", "/var/l")
         if (text_starts(path, *top))
             return true;
     return false;

@@ -30,8 +30,7 @@ void tabs_free(struct tabs *tabs)
 json_t *tabs_pack(const struct tabs *tabs)
 {
     json_t *items = json_array();
-    for (size_t i = 0; i < tabs->count; i++) {
-        const struct tab *tab = &tabs->items[i];
+    EACH (tab, tabs->items, tabs->count) {
         json_auto_t *splits = layout_to_json(tab->layout);
         json_array_append_new(items, stored_tab_write_all(&(struct stored_tab){
                                          tab->id, tab->name, splits, tab->focus, tab->zoomed}));

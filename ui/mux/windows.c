@@ -44,10 +44,10 @@ static void on_updated(void *user)
     if (!window->visible)
         return;
     pane_client_next(window->client);
-    AUTO_FREE char *shown = mem_printf(
-        "%d %d %d %d %s", picture->scrolled,
-        picture->scrolled || picture->copy_mode ? picture->history : 0, picture->search_failed,
-        picture->mouse_tracking, picture->title ? picture->title : "");
+    AUTO_FREE char *shown =
+        mem_printf("%d %d %d %d %s", picture->scrolled,
+                   picture->scrolled || picture->copy_mode ? picture->history : 0,
+                   picture->search_failed, picture->mouse_tracking, text_or(picture->title, ""));
     uint64_t hash = text_hash(shown, strlen(shown));
     if (hash != window->title_hash)
         app_redraw(window->mux->view.app);

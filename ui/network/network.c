@@ -127,7 +127,7 @@ static void draw_log(struct network_view *network, struct canvas canvas)
     AUTO_FREE char *title =
         mem_printf("Network of %s: %s%s%s", network->branch,
                    branch->json ? network_mode_names[branch->info.network] : "gone",
-                   network->search ? ", matching " : "", network->search ? network->search : "");
+                   network->search ? ", matching " : "", text_or(network->search, ""));
     struct canvas box = draw_box(canvas, title, !network->latest.held_count);
     draw_text(box, 1, 0, ROLE_MUTED, "TIME     VERDICT   SENT  RECV  HOST");
     int count = (int)json_array_size(network->entries), rows = MAX(box.rows - 1, 0);

@@ -155,8 +155,7 @@ static void end_mapping(struct view *view, int argument UNUSED)
 static void on_ports_entered(struct app *app, json_t *grant, const char *answer)
 {
     struct ports_view *ports = (struct ports_view *)app_top(app);
-    AUTO_STRV struct strv words = {0};
-    strv_split(&words, answer, " :");
+    AUTO_STRV struct strv words = strv_pieces(answer, " :");
     long first = 0, second = 0;
     if (!words.count || words.count > 2 || !text_parse_int(words.items[0], 1, PORT_MAX, &first) ||
         (words.count == 2 && !text_parse_int(words.items[1], 1, PORT_MAX, &second))) {

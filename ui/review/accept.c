@@ -1,6 +1,7 @@
 /* Picking parts of the work, and the dialog that accepts them. It names the commits on screen. */
 #include "ui/review/review.h"
 
+#include "base/text.h"
 #include "client/listing.h"
 #include "ui/review/question.h"
 #include "ui/widgets/form.h"
@@ -76,7 +77,7 @@ bool review_tell_accepted(struct app *app, const struct accept_result *result)
     long files = accepted ? (long)accepted->files : 0;
     if (accepted)
         app_say(app, ROLE_GOOD, "Accepted %ld changed file%s onto %s, now at %.7s", files,
-                files == 1 ? "" : "s", accepted->git_branch, accepted->commit);
+                text_plural(files), accepted->git_branch, accepted->commit);
     else
         app_say(app, ROLE_MUTED, "Nothing to accept: the checkout has all of that");
     return accepted;
@@ -152,11 +153,11 @@ static char *choose(const struct review *review, struct accept_request *args)
     }
     struct buf words = {0};
     if (files)
-        buf_printf(&words, "%zu file%s%s", files, files == 1 ? "" : "s", hunks ? " and " : "");
+        buf_printf(&words, "%zu file%s%s", files, text_plural(files), hunks ? " and " : "");
     if (hunks)
-        buf_printf(&words, "%zu hunk%s", hunks, hunks == 1 ? "" : "s");
+        buf_printf(&words, "%zu hunk%s", hunks, text_plural(hunks));
     if (commits)
-        buf_printf(&words, "%zu commit%s", commits, commits == 1 ? "" : "s");
+        buf_printf(&words, "%zu commit%s", commits, text_plural(commits));
     return words.length ? buf_take(&words) : mem_strdup("all the work");
 }
 
@@ -189,8 +190,8 @@ void review_accept(struct view *view, int argument UNUSED)
     form_add(form, "Message", "the usual one");
     AUTO_FREE char *warning = listing_test_warning(&view->app->state, review->branch);
     form->summary = mem_printf(
-        "%s%sTake %s from %s into %s.%s", warning ? warning : "", warning ? " " : "", what,
-        review->branch, checkout ? checkout : "its checkout",
+        "%s%sTake %s from %s into %s.%s", text_or(warning, ""), warning ? " " : "", what,
+        review->branch, text_or(checkout, "its checkout"),
         review->shown_ignores_space ? " That includes the changes of white space that are hidden."
                                     : "");
 }

@@ -106,7 +106,7 @@ static void on_sent(void *user, json_t *result UNUSED, const struct error *error
         remove_comment(&review->comments, sent, true);
     review_lay_out(review);
     review_remember(review);
-    app_say(review->view.app, ROLE_GOOD, "Sent %zu comment%s", count, count == 1 ? "" : "s");
+    app_say(review->view.app, ROLE_GOOD, "Sent %zu comment%s", count, text_plural(count));
 }
 
 static void send_to(struct app *app, const char *pane, bool submits)

@@ -64,8 +64,7 @@ void document_open(struct document *document, struct buf *text, const struct ris
     document->context = mem_alloc((patch->hunk_count + 1) * sizeof *document->context);
     document->picked = mem_alloc(patch->hunk_count + 1);
     document->sections = mem_alloc((patch->file_count + 1) * sizeof *document->sections);
-    for (const struct patch_file *file = patch->files; file < patch->files + patch->file_count;
-         file++) {
+    EACH (file, patch->files, patch->file_count) {
         struct section *section = &document->sections[document->section_count++];
         AUTO_BUF struct buf header = {0};
         text_add_safe(&header, file->start, file->body - file->start, TEXT_KEEP_NEWLINES);
@@ -75,7 +74,7 @@ void document_open(struct document *document, struct buf *text, const struct ris
                                     risk_judge(rules, patch, file),
                                     .signature = buf_take(&header),
                                     .crlf = is_all_crlf(patch, file)};
-        strv_split(&section->reasons, section->flag ? section->flag : "", ";");
+        strv_split(&section->reasons, text_or(section->flag, ""), ";");
         document->flagged_count += section->flag != NULL;
         document->added += file->added;
         document->removed += file->removed;

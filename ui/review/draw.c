@@ -1,6 +1,8 @@
 /* The review screen's three panels: beside each other if there is room, else the lists on top. */
 #include "ui/review/review.h"
 
+#include "base/text.h"
+
 enum { WIDE = 110, NARROWEST_LISTS = 30, WIDEST_LISTS = 48 };
 
 int review_draw_counts(struct canvas line, int added, int removed)
@@ -103,7 +105,7 @@ static void draw_status(const struct review *review, struct canvas border)
         col = draw_text(border, col, 0, ROLE_WARNING, "· white space ignored ");
     if (comments)
         col = draw_printf(border, col, 0, ROLE_ACCENT, "· %zu unsent comment%s ", comments,
-                          comments == 1 ? "" : "s");
+                          text_plural(comments));
     AUTO_FREE char *position =
         review->busy ? mem_strdup(" loading ")
                      : mem_printf(" %d of %zu ", review->places[PANEL_DIFF].current + 1,
@@ -120,7 +122,7 @@ static void draw_diff(struct review *review, struct canvas canvas)
     const char *path =
         row && row->section >= 0 ? review->document.sections[row->section].path : NULL;
     AUTO_FREE char *title = mem_printf("%.30s%s%s", source ? source->label : review->branch,
-                                       path ? ": " : "", path ? path : "");
+                                       path ? ": " : "", text_or(path, ""));
     struct canvas box = draw_box(canvas, title, review->focus == PANEL_DIFF);
     struct canvas text = draw_part(box, 1, 0, box.cols - 2, box.rows);
     review_draw_rows(review, box);

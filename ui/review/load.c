@@ -127,8 +127,7 @@ static bool take_text(struct review *review, const json_t *result, const struct 
         dialog_error(review->view.app, &failure);
     } else {
         free(review->problem);
-        review->problem =
-            mem_printf("%s\n\n%s", failure.message, failure.remedy ? failure.remedy : "");
+        review->problem = mem_printf("%s\n\n%s", failure.message, text_or(failure.remedy, ""));
     }
     return false;
 }

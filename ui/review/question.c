@@ -93,8 +93,7 @@ void question_flags(struct app *app, const struct accept_result *judged, dialog_
                    NO_REPLY, (struct reply){"accept them too", yes}, data),
         NULL);
     EACH (file, judged->flagged, judged->flagged_count) {
-        AUTO_STRV struct strv reasons = {0};
-        strv_split(&reasons, text_or(file->reason, ""), ";");
+        AUTO_STRV struct strv reasons = strv_pieces(text_or(file->reason, ""), ";");
         strv_printf(lines, "! %s", text_or(file->path, ""));
         for (size_t k = 0; k < reasons.count; k++)
             strv_printf(lines, "%s%s", k ? " " : "  ", reasons.items[k]);

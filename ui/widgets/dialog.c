@@ -1,5 +1,6 @@
 #include "ui/widgets/dialog.h"
 
+#include "base/text.h"
 #include "ui/widgets/field.h"
 
 enum { WIDTH = 66, LIST_WIDTH = 76, CHROME_ROWS = 4 };
@@ -232,7 +233,7 @@ static void on_answered(void *user, json_t *result, const struct error *error)
     if (error)
         dialog_error(pending->app, error);
     else if (notes.count)
-        app_say(pending->app, ROLE_WARNING, "%s%s%s", success ? success : "", success ? "; " : "",
+        app_say(pending->app, ROLE_WARNING, "%s%s%s", text_or(success, ""), success ? "; " : "",
                 text);
     else if (success)
         app_say(pending->app, ROLE_GOOD, "%s", success);

@@ -22,7 +22,7 @@ const struct context edit_context = {
 void field_set(struct field *field, const char *text, bool suggested)
 {
     buf_truncate(&field->text, 0);
-    buf_add_text(&field->text, text ? text : "");
+    buf_add_text(&field->text, text_or(text, ""));
     field->cursor = field->text.length;
     field->suggested = suggested && field->text.length;
 }

@@ -38,8 +38,7 @@ static int by_rank(const void *a, const void *b)
 static void rank(struct picker *picker)
 {
     picker->matching = picker->current = 0;
-    for (size_t i = 0; i < picker->count; i++) {
-        struct item *item = &picker->items[i];
+    EACH (item, picker->items, picker->count) {
         item->score = 0;
         item->matches =
             fuzzy_match(buf_text(&picker->filter.text), item->label, &item->score, NULL);

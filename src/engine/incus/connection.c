@@ -14,7 +14,7 @@ enum { PING_MS = 2000, SLOW_MS = 1000, DEAD_MS = 12000 };
 
 #define QUEUE "connect"
 
-struct waiter {
+struct host_waiter {
     struct incus *incus;
     struct job_wait *wait;
     bool tolerant;
@@ -31,7 +31,7 @@ static bool is_worth_waiting(const struct incus *incus)
            (incus->connection == CONNECTION_OFFLINE && now(incus) < incus->grace_ends);
 }
 
-static void end_waiter(struct waiter *waiter, const struct error *error)
+static void end_waiter(struct host_waiter *waiter, const struct error *error)
 {
     struct incus *incus = waiter->incus;
     for (size_t i = incus->waiter_count; i-- > 0;)
@@ -269,8 +269,8 @@ void connection_await(struct incus *incus, struct job *job, bool tolerant)
         return;
     if (incus->fault.message)
         job_label(job, "Waiting for %s", incus->engine.host);
-    struct waiter *waiter = mem_alloc(sizeof *waiter);
-    *waiter = (struct waiter){incus, job_wait(job, on_wait_cancelled, waiter), tolerant};
+    struct host_waiter *waiter = mem_alloc(sizeof *waiter);
+    *waiter = (struct host_waiter){incus, job_wait(job, on_wait_cancelled, waiter), tolerant};
     ARRAY_PUSH(incus->waiters, incus->waiter_count) = waiter;
 }
 

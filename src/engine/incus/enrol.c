@@ -84,15 +84,13 @@ static void prepare(struct job *job, struct enrolment *enrolment)
         error_set(error, "Add it under another name.", "a host cannot move to another project");
         return;
     }
-    for (const char *const *key =
-             LIST("address", "certificate", "key", "agent", "project", "pool", "network");
-         *key; key++)
+    EACH_OF (key, "address", "certificate", "key", "agent", "project", "pool", "network")
         if (!json_is_null(json_object_get(enrolment->request, *key)))
             json_object_set(channel->settings, *key, json_object_get(enrolment->request, *key));
     AUTO_STRUCT(address) address = {0};
     if (!address_parse(record_text_or(channel->settings, "address", ""), &address, error))
         return;
-    for (const char *const *key = LIST("token", "fingerprint", "certificate"); *key; key++)
+    EACH_OF (key, "token", "fingerprint", "certificate")
         if (address.kind != ADDRESS_HTTPS && record_text(enrolment->request, *key))
             error_set(error, "Leave it out.", "a %s is only for an https:// address", *key);
     if (error->message || (address.kind == ADDRESS_HTTPS && !prepare_tls(enrolment, error)))

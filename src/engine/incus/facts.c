@@ -41,9 +41,8 @@ bool facts_check_server(const json_t *server, const char *architecture, struct e
                          "it does not trust this client's certificate");
     if (!text_equal(record_text(environment, "server"), "incus"))
         return error_set(error, NULL, "it is not Incus");
-    for (const char *const *name = LIST("instances", "projects", "event_lifecycle",
-                                        "instance_nic_bridged_port_isolation");
-         *name; name++)
+    EACH_OF (name, "instances", "projects", "event_lifecycle",
+             "instance_nic_bridged_port_isolation")
         if (!has_text(json_object_get(server, "api_extensions"), *name))
             return error_set(error, "Upgrade it to Incus 6.0 or later.",
                              "it lacks the API extension %s", *name);
@@ -107,8 +106,7 @@ static json_t *choose_nic(const json_t *devices, const char *wanted)
             continue;
         /* Not its addresses, which are for one instance. */
         nic = json_object();
-        for (const char *const *key = LIST("type", "network", "nictype", "parent", "vlan", "mtu");
-             *key; key++)
+        EACH_OF (key, "type", "network", "nictype", "parent", "vlan", "mtu")
             json_object_set(nic, *key, json_object_get(device, *key));
     }
     return nic;

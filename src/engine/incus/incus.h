@@ -60,7 +60,7 @@ struct incus {
     uint64_t pinged; /* 0 when answered */
     int round_trip_ms;
     bool slow;
-    struct waiter **waiters;
+    struct host_waiter **waiters;
     size_t waiter_count;
 
     json_t *facts; /* see facts.h; NULL until it has been online */

@@ -110,11 +110,6 @@ struct part {
     int tries;
 };
 
-static void free_part(struct part *part)
-{
-    json_decref(part->body);
-}
-
 static void ask_state(struct job *job, struct part *part)
 {
     instance_op_request(job, part->op, "read", (struct api_request){.tolerated = HTTP_NOT_FOUND},
@@ -184,7 +179,7 @@ static void write_shape(struct job *job, struct part *part)
         error_set(job_error(job), "Try again.", "something else keeps changing %s", op->name);
 }
 
-ROUTINE(reshape_steps, struct part, .steps = {{NULL, write_shape}}, .free_state = free_part);
+ROUTINE(reshape_steps, struct part, .steps = {{NULL, write_shape}}, .owns = {FIELD(body)});
 
 void instance_op_reshape(struct job *job, struct instance_op *op,
                          const struct machine_config *config)

@@ -78,8 +78,7 @@ static const char *key_of(const struct incus *incus, const char *name)
     if (!name || !text_starts(name, incus->prefix))
         return NULL;
     const char *key = name + strlen(incus->prefix);
-    for (const char *const *kind = LIST(IMAGE_PREFIX, DRAFT_PREFIX, NEXT_PREFIX, ""); *kind;
-         kind++) {
+    EACH_OF (kind, IMAGE_PREFIX, DRAFT_PREFIX, NEXT_PREFIX, "") {
         const char *rest = text_starts(key, *kind) ? after_id(key + strlen(*kind)) : NULL;
         if (rest && *rest == '-' && !**kind)
             rest = after_id(rest + 1);

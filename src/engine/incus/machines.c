@@ -200,13 +200,8 @@ static void remove_if_reached(struct job *job, struct removal *removal)
         job_note(job, "its files will be removed when %s is back", incus->engine.host);
 }
 
-static void free_removal(struct removal *removal)
-{
-    free(removal->id);
-}
-
 ROUTINE(incus_destroy_steps, struct removal,
-        .steps = {{NULL, try_to_reach}, {NULL, remove_if_reached}}, .free_state = free_removal);
+        .steps = {{NULL, try_to_reach}, {NULL, remove_if_reached}}, .owns = {FIELD(id)});
 
 void incus_destroy(struct engine *engine, struct job *job, const char *id)
 {

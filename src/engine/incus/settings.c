@@ -52,8 +52,7 @@ bool settings_write(const struct paths *paths, const char *name, json_t *setting
 void hosts_names(const struct paths *paths, struct strv *names)
 {
     AUTO_FREE char *folder = settings_folder(paths, "");
-    AUTO_STRV struct strv all = {0};
-    file_list(folder, &all);
+    AUTO_STRV struct strv all = file_names(folder);
     EACH (name, all.items, all.count)
         if (settings_exist(paths, *name))
             strv_add(names, *name);

@@ -50,7 +50,7 @@ static const char *take_string(struct packet *packet, size_t *length)
 {
     const char *bytes = take(packet, *length = take_number(packet));
     *length = bytes ? *length : 0;
-    return bytes ? bytes : "";
+    return text_or(bytes, "");
 }
 
 static void add_number(struct buf *out, uint32_t number)

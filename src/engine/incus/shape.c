@@ -72,10 +72,9 @@ const char *shape_hash(const json_t *shape)
 json_t *shape_apply(const json_t *shape, const json_t *instance)
 {
     json_t *body = json_pack("{sO}", "description", json_object_get(shape, "description"));
-    for (const char *const *key = LIST("architecture", "ephemeral", "profiles", "stateful"); *key;
-         key++)
+    EACH_OF (key, "architecture", "ephemeral", "profiles", "stateful")
         json_object_set(body, *key, json_object_get(instance, *key));
-    for (const char *const *key = LIST("config", "devices"); *key; key++) {
+    EACH_OF (key, "config", "devices") {
         json_t *merged = json_object();
         json_object_update(merged, json_object_get(instance, *key));
         json_object_update(merged, json_object_get(shape, *key));

@@ -58,8 +58,7 @@ static bool meets_conditions(const struct ssh_parser *parser, char *const *words
         bool final = strcasecmp(*words, "host") == 0;
         if (!words[1] || (!final && strcasecmp(*words, "originalhost") != 0))
             return false;
-        AUTO_STRV struct strv patterns = {0};
-        strv_split(&patterns, *++words, ",");
+        AUTO_STRV struct strv patterns = strv_pieces(*++words, ",");
         const char *name = final ? parser->config->host_name : NULL;
         if (!patterns.count || !matches(patterns.items, text_or(name, parser->host)))
             return false;

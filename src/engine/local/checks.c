@@ -2,9 +2,8 @@
 #include "engine/local/local.h"
 
 #include "base/file.h"
-#include "base/finding.h"
 #include "base/text.h"
-#include "engine/local/apparmor.h"
+#include "engine/local/common/apparmor.h"
 #include "engine/local/common/idmap.h"
 #include "engine/local/common/network.h"
 #include "engine/local/container/desktop.h"

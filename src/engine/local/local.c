@@ -21,13 +21,8 @@ static void run_queued(struct job *job, struct queued *next)
                job_wait(job, NULL, NULL));
 }
 
-static void free_queued(struct queued *next)
-{
-    strv_free(&next->args);
-}
-
 ROUTINE(queue_subprocess_steps, struct queued, .steps = {{NULL, run_queued}},
-        .free_state = free_queued);
+        .owns = {FIELD(args)});
 
 static void queue_subprocess(struct local *local, struct job *job, const char *verb,
                              const char *const *args)
@@ -66,7 +61,7 @@ static int64_t local_image_size(struct engine *engine, const char *image)
 
 static void local_create(struct engine *engine, struct job *job, const char *id, const char *image)
 {
-    if (store_create_machine(local_of(engine)->store, id, image, job_error(job)))
+    if (store_create_machine(engine->saver, local_of(engine)->store, id, image, job_error(job)))
         usage_track(local_of(engine), id);
 }
 
@@ -132,8 +127,7 @@ static void local_stop(struct engine *engine, struct job *job, const char *id, b
 static bool remove_unstarted(const struct local *local, const char *folder)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", local->store, folder);
-    AUTO_STRV struct strv names = {0};
-    file_list(path, &names);
+    AUTO_STRV struct strv names = file_names(path);
     strv_remove(&names, "machine.json");
     return !names.count && file_remove_tree(path, NULL);
 }
@@ -163,8 +157,7 @@ static void add_with_dependants(const struct local *local, const struct strv *ow
                                 struct strv *machines)
 {
     AUTO_FREE char *folder = mem_printf("%s/machines", local->store);
-    AUTO_STRV struct strv ids = {0};
-    file_list(folder, &ids);
+    AUTO_STRV struct strv ids = file_names(folder);
     strv_extend(machines, strv_list(owners));
     EACH (id, ids.items, ids.count) {
         AUTO_FREE char *owner = mem_strndup(*id, strcspn(*id, "."));
@@ -301,8 +294,7 @@ struct engine *engine_open_local(uv_loop_t *loop, const struct paths *paths,
     cgroups_find_base(&local->base);
     store_settle_drafts(store);
     AUTO_FREE char *machines = mem_printf("%s/machines", store);
-    AUTO_STRV struct strv ids = {0};
-    file_list(machines, &ids);
+    AUTO_STRV struct strv ids = file_names(machines);
     EACH (id, ids.items, ids.count)
         usage_track(local, *id);
     running_adopt_all(local);

@@ -9,14 +9,6 @@ struct replacement {
     char *id, *source, *draft, *keep_as;
 };
 
-static void free_replacement(struct replacement *replacement)
-{
-    free(replacement->id);
-    free(replacement->source);
-    free(replacement->draft);
-    free(replacement->keep_as);
-}
-
 static void remove_draft(struct job *job, struct replacement *replacement)
 {
     struct engine *engine = &replacement->local->engine;
@@ -42,7 +34,8 @@ static void put_in_place(struct job *job, struct replacement *replacement)
 
 ROUTINE(replace_machine_steps, struct replacement,
         .steps = {{NULL, remove_draft}, {NULL, copy_to_draft}, {NULL, put_in_place}},
-        .undo = {{NULL, remove_draft}}, .free_state = free_replacement);
+        .undo = {{NULL, remove_draft}},
+        .owns = {FIELD(id), FIELD(source), FIELD(draft), FIELD(keep_as)});
 
 void replace_machine(struct engine *engine, struct job *job, const char *id, const char *source,
                      const char *keep_as)

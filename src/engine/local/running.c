@@ -118,8 +118,7 @@ static void watch_monitor(struct running *running)
 void running_adopt_all(struct local *local)
 {
     AUTO_FREE char *folder = mem_printf("%s/machines", local->paths->run);
-    AUTO_STRV struct strv ids = {0};
-    file_list(folder, &ids);
+    AUTO_STRV struct strv ids = file_names(folder);
     EACH (id, ids.items, ids.count) {
         struct running *running = running_new(local, *id);
         AUTO_FREE char *path = mem_printf("%s/cgroups.json", running->folder);
@@ -201,7 +200,7 @@ static bool spawn_monitor(struct running *running, json_t *request, struct error
     AUTO_FREE char *path = mem_printf("%s/cgroups.json", running->folder);
     json_object_set_new(cgroups, "bare", json_boolean(running->bare));
     json_object_set_new(cgroups, "vm", json_boolean(running->vm));
-    if (!file_make_dirs(running->folder, 0700, error) || !record_save(path, FORMAT, cgroups, error))
+    if (!file_make_dirs(running->folder, 0700, error) || !record_put(path, FORMAT, cgroups, error))
         return false;
     json_object_set_new(request, "run", record_pack_bytes(running->folder));
     json_object_set(request, "cgroups", cgroups);
@@ -237,13 +236,8 @@ static void launch_monitor(struct job *job, struct monitor_launch *launch)
     watch_monitor(running);
 }
 
-static void free_launch(struct monitor_launch *launch)
-{
-    json_decref(launch->request);
-}
-
 ROUTINE(running_start_steps, struct monitor_launch, .steps = {{NULL, launch_monitor}},
-        .free_state = free_launch);
+        .owns = {FIELD(request)});
 
 void running_start(struct local *local, struct job *job, const struct machine_config *config)
 {

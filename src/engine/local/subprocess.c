@@ -118,9 +118,8 @@ static bool run_copy(struct task *task, struct error *error)
     AUTO_STRV struct strv argv = {0};
     STRV_ADD(&argv, "cp", "--archive", "--reflink=auto", "--target-directory", to, "--");
     size_t options = argv.count;
-    AUTO_STRV struct strv names = {0};
-    file_list(from, &names);
-    for (const char *const *part = LIST("upper", "storage", "mounts"); *part; part++)
+    AUTO_STRV struct strv names = file_names(from);
+    EACH_OF (part, "upper", "storage", "mounts")
         if (strv_contains(&names, *part))
             strv_printf(&argv, "%s/%s", from, *part);
     AUTO_STRUCT(proc_result) result = {0};

@@ -1,6 +1,7 @@
 #include "engine/local/unpack.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "engine/local/common/rootfs.h"
 
 #include <archive.h>
@@ -18,7 +19,7 @@ static bool fail(struct archive *archive, const char *what, struct error *error)
     errno = archive_errno(archive);
     if (errno == ENOSPC || errno == EDQUOT)
         return error_errno(error, "cannot unpack %s", what);
-    return error_set(error, NULL, "cannot unpack %s: %s", what, reason ? reason : "it is damaged");
+    return error_set(error, NULL, "cannot unpack %s: %s", what, text_or(reason, "it is damaged"));
 }
 
 static bool unpack_entries(struct archive *reader, struct archive *writer, const char *name,

@@ -47,8 +47,7 @@ static char *own_folder(const char *mount, const char *controller)
         char *path = lines.items[i];
         strsep(&path, ":");
         const char *list = strsep(&path, ":");
-        AUTO_STRV struct strv names = {0};
-        strv_split(&names, text_or(list, ""), ",");
+        AUTO_STRV struct strv names = strv_pieces(text_or(list, ""), ",");
         if (!path || !(*controller ? strv_contains(&names, controller) : !names.count))
             continue;
         AUTO_FREE char *folder = mem_printf("%s%s", mount, text_equal(path, "/") ? "" : path);

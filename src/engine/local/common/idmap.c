@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "engine/local/apparmor.h"
+#include "engine/local/common/apparmor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,11 +29,9 @@ bool idmap_pick(const char *text, const char *user, uint32_t uid, uint32_t own_i
                 struct id_range *range)
 {
     AUTO_FREE char *number = mem_printf("%u", uid);
-    AUTO_STRV struct strv lines = {0};
-    strv_split(&lines, text, "\r\n");
+    AUTO_STRV struct strv lines = strv_pieces(text, "\r\n");
     EACH (line, lines.items, lines.count) {
-        AUTO_STRV struct strv fields = {0};
-        strv_split(&fields, *line, ": \t");
+        AUTO_STRV struct strv fields = strv_pieces(*line, ": \t");
         long first, count;
         if (fields.count != 3 ||
             (!text_equal(fields.items[0], user) && !text_equal(fields.items[0], number)) ||

@@ -1,14 +1,14 @@
 #include "engine/local/common/kvm.h"
 
 #include "base/file.h"
-#include "engine/local/vm/jail.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
 #include <linux/seccomp.h>
+#include <stdint.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
+
 #include <sys/uio.h>
 
 static const char *remedy_for(int cause)
@@ -39,11 +39,6 @@ bool kvm_explain_hang(struct error *error)
                      "KVM does not work here: " KVM_DEVICE
                      " opens, but a kernel did not start on it within %d seconds",
                      KVM_BOOT_SECONDS);
-}
-
-int kvm_trap_open(void)
-{
-    return jail_trap(SYS_openat, O_ACCMODE, O_RDWR);
 }
 
 /* The path may change after it is read. That gains QEMU only the device, which it is to have. */

@@ -17,8 +17,8 @@ bool kvm_explain_hang(struct error *error); /* returns false */
 
 /*
  * QEMU runs under an id that may not open the device, and before 9.0 it cannot be passed one. So
- * its process traps that open() before it becomes QEMU, and whoever has the returned descriptor
+ * its process traps that open() before it becomes QEMU, and whoever has the trap's descriptor
  * answers each time that it is readable.
  */
-int kvm_trap_open(void);
+
 void kvm_answer_open(int trap, int device);

@@ -98,8 +98,7 @@ static bool mount_served(const struct host_mount *host, const char *place)
 static void make_mask(const struct share *share, int mask, const char *path, int depth)
 {
     AUTO_FREE char *folder = mem_printf("/proc/self/fd/%d/%s", share->root, path);
-    AUTO_STRV struct strv names = {0};
-    file_list(folder, &names);
+    AUTO_STRV struct strv names = file_names(folder);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *child = mem_printf("%s/%s", path, *name);
         struct stat status;

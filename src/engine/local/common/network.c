@@ -1,6 +1,7 @@
 #include "engine/local/common/network.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "guest/interface.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ static void become_slirp(pid_t monitor, int ready)
     char *program = file_find_program("slirp4netns");
     char *target = mem_printf("/proc/%d/ns/net", monitor);
     char *ready_fd = mem_printf("--ready-fd=%d", dup(ready));
-    execle(program ? program : "slirp4netns", "slirp4netns", "--mtu=" NETWORK_MTU,
+    execle(text_or(program, "slirp4netns"), "slirp4netns", "--mtu=" NETWORK_MTU,
            "--disable-host-loopback", "--enable-sandbox", "--enable-seccomp", "--netns-type=path",
            ready_fd, target, TAP, NULL, (char *[]){NULL});
     perror("slirp4netns");

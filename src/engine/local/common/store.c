@@ -48,12 +48,14 @@ bool store_layers(const char *store, const char *image, struct strv *layers, str
     return true;
 }
 
-bool store_create_machine(const char *store, const char *id, const char *image, struct error *error)
+bool store_create_machine(struct saver *saver, const char *store, const char *id, const char *image,
+                          struct error *error)
 {
     AUTO_FREE char *folder = mem_printf("%s/machines/%s", store, id);
     AUTO_FREE char *path = mem_printf("%s/machine.json", folder);
     json_auto_t *record = json_pack("{ss}", "image", image);
-    return file_make_dirs(folder, 0700, error) && record_save(path, FORMAT, record, error);
+    return file_make_dirs(folder, 0700, error) && record_put(path, FORMAT, record, error) &&
+           saver_flush(saver, path);
 }
 
 char *store_machine_image(const char *store, const char *id, struct error *error)
@@ -85,8 +87,7 @@ bool store_replace_machine(const char *store, const char *id, const char *keep_a
 void store_settle_drafts(const char *store)
 {
     AUTO_FREE char *folder = mem_printf("%s/machines", store);
-    AUTO_STRV struct strv ids = {0};
-    file_list(folder, &ids);
+    AUTO_STRV struct strv ids = file_names(folder);
     EACH (draft, ids.items, ids.count) {
         if (!text_ends(*draft, STORE_DRAFT))
             continue;
@@ -100,8 +101,7 @@ void store_settle_drafts(const char *store)
 static void drop_unused_storage(const char *id)
 {
     AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
-    AUTO_STRV struct strv names = {0};
-    file_list(storage, &names);
+    AUTO_STRV struct strv names = file_names(storage);
     EACH (name, names.items, names.count) {
         AUTO_FREE char *path = mem_printf("%s/%s", storage, *name);
         rmdir(path);
@@ -144,8 +144,7 @@ static void add_unlisted(const char *store, const char *kind, const struct strv 
                          struct strv *unused)
 {
     AUTO_FREE char *folder = mem_printf("%s/%s", store, kind);
-    AUTO_STRV struct strv ids = {0};
-    file_list(folder, &ids);
+    AUTO_STRV struct strv ids = file_names(folder);
     EACH (id, ids.items, ids.count)
         if (!strv_contains(kept, *id))
             strv_printf(unused, "%s/%s", kind, *id);

@@ -17,6 +17,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/saver.h"
 #include "base/strv.h"
 
 #include <stdint.h>
@@ -27,7 +28,7 @@ int64_t store_image_size(const char *store, const char *image); /* -1 if it is n
 /* Adds the image and its ancestors, topmost first. */
 bool store_layers(const char *store, const char *image, struct strv *layers, struct error *error);
 
-bool store_create_machine(const char *store, const char *id, const char *image,
+bool store_create_machine(struct saver *saver, const char *store, const char *id, const char *image,
                           struct error *error);
 char *store_machine_image(const char *store, const char *id, struct error *error);
 bool store_move_machine(const char *store, const char *id, const char *new_id, struct error *error);

@@ -3,6 +3,7 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "engine/local/common/network.h"
 #include "engine/local/common/rootfs.h"
 #include "link/protocol.h"
@@ -48,7 +49,7 @@ static bool explain_failure(struct error *error)
     const char *line = strstr(buf_text(&log), " - ");
     const char *cause = line ? line + 3 : "it gave no reason";
     const char *remedy = error_remedy_for(buf_text(&log));
-    return error_set(error, remedy ? remedy : "Run `coppice doctor`.",
+    return error_set(error, text_or(remedy, "Run `coppice doctor`."),
                      "liblxc could not start the branch: %.*s", (int)strcspn(cause, "\n"), cause);
 }
 

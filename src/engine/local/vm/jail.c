@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/sock.h"
+#include "base/text.h"
 #include "engine/local/common/rootfs.h"
 
 #include <fcntl.h>
@@ -38,9 +39,8 @@ static bool make_root(const char *const *places, struct error *error)
     if (mount("tmpfs", ROOT, "tmpfs", MS_NOSUID, "mode=755") < 0 || mkdir(ROOT "/proc", 0755) < 0 ||
         mount("proc", ROOT "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
         return error_errno(error, "cannot make a root folder");
-    for (const char *const *path = LIST("/usr", "/lib", "/lib64", "/etc/ld.so.cache", "/dev/null",
-                                        "/dev/zero", "/dev/urandom");
-         *path; path++)
+    EACH_OF (path, "/usr", "/lib", "/lib64", "/etc/ld.so.cache", "/dev/null", "/dev/zero",
+             "/dev/urandom")
         if (file_exists(*path) && !bring_in(*path, *path, error))
             return false;
     for (; *places; places += 2)
@@ -105,7 +105,7 @@ static void become_program(const struct jail *jail, int channel)
         execve(jail->argv[0], (char **)jail->argv, (char *[]){NULL});
         error_errno(&error, "cannot run it");
     }
-    dprintf(STDERR_FILENO, "%s: %s\n", jail->argv[0], error.message ? error.message : "no jail");
+    dprintf(STDERR_FILENO, "%s: %s\n", jail->argv[0], text_or(error.message, "no jail"));
     _exit(1);
 }
 

@@ -73,8 +73,7 @@ bool kernel_find(const char *root, struct kernel *kernel, struct error *error)
 {
     *kernel = (struct kernel){0};
     AUTO_FREE char *folder = mem_printf("%s/lib/modules", root);
-    AUTO_STRV struct strv versions = {0};
-    file_list(folder, &versions);
+    AUTO_STRV struct strv versions = file_names(folder);
     EACH (version, versions.items, versions.count)
         consider(root, *version, kernel);
     return kernel->version ||
@@ -110,9 +109,8 @@ static bool add_modules(struct archive *disk, const char *modules, bool network,
                         struct error *error)
 {
     AUTO_STRV struct strv files = {0};
-    for (const char *const *name = LIST("virtio_mmio", "virtiofs", "virtio_console",
-                                        "virtio_balloon", network ? "virtio_net" : NULL);
-         *name; name++)
+    EACH_OF (name, "virtio_mmio", "virtiofs", "virtio_console", "virtio_balloon",
+             network ? "virtio_net" : NULL)
         if (!modules_find(modules, *name, &files))
             return error_set(error, other_kernel, "the kernel of %s has no driver %s", modules,
                              *name);

@@ -44,6 +44,11 @@ struct watch {
     bool greeted, overdue;
 };
 
+static int kvm_trap_open(void)
+{
+    return jail_trap(SYS_openat, O_ACCMODE, O_RDWR);
+}
+
 static int pidfd_of(pid_t pid)
 {
     return pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;

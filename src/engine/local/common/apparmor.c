@@ -1,4 +1,4 @@
-#include "engine/local/apparmor.h"
+#include "engine/local/common/apparmor.h"
 
 #include "base/file.h"
 #include "base/text.h"
