@@ -22,7 +22,6 @@ libcoppice_a_SOURCES += \
 	ui/dashboard/new_branch.c \
 	ui/dashboard/new_task.c \
 	ui/dashboard/posture.c ui/dashboard/posture.h \
-	ui/dashboard/posture_view.c ui/dashboard/posture_view.h \
 	ui/dashboard/restore.c \
 	ui/dashboard/tasks.c \
 	ui/dashboard/templates.c \

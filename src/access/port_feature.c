@@ -2,6 +2,7 @@
 #include "access/listeners.h"
 #include "access/messages.h"
 #include "access/ports.h"
+#include "base/record.h"
 #include "server/feature.h"
 
 extern const struct feature port_feature;
@@ -22,9 +23,7 @@ static struct ports *ports_of(const struct core *core)
 
 static void ask_branches(struct job *job, struct port_scan *scan)
 {
-    const char *id;
-    json_t *found;
-    json_object_foreach (scan->listeners, id, found) {
+    EACH_MEMBER (id, found, scan->listeners) {
         const struct branch *branch = branch_by_id(scan->core, id);
         if (branch)
             listeners_ask(job, branch, found);
@@ -33,9 +32,7 @@ static void ask_branches(struct job *job, struct port_scan *scan)
 
 static void act_on_branches(struct job *job, struct port_scan *scan)
 {
-    const char *id;
-    json_t *found;
-    json_object_foreach (scan->listeners, id, found) {
+    EACH_MEMBER (id, found, scan->listeners) {
         struct branch *branch = branch_by_id(scan->core, id);
         if (branch)
             scan->act(job, scan, branch, found);

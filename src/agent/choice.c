@@ -38,8 +38,7 @@ static bool choose_template(const struct agent_choice *choice, const struct path
     if (!usual)
         return false;
     const struct agent *named = roster_named(choice->roster, args->agent);
-    AUTO_STRV struct strv names = {0};
-    STRV_ADD(&names, usual, AGENT_TEMPLATE);
+    AUTO_STRV struct strv names = STRV_OF(usual, AGENT_TEMPLATE);
     for (size_t i = 0; i < choice->catalog.count; i++) {
         const struct definition *definition = choice->catalog.all[i];
         if (definition->kind == DEFINITION_TEMPLATE && definition->origin == ORIGIN_BUILT_IN)
@@ -68,9 +67,8 @@ static const char *choose_name(const struct agent_choice *choice, const struct c
 
 struct agent *agent_choose(struct core *core, struct start_request *args, struct error *error)
 {
-
     struct agent_choice choice = {agents_roster(core)};
-    library_read(core->paths, args->branch.folder, &choice.catalog);
+    choice.catalog = library_read(core->paths, args->branch.folder);
     const char *name = args->branch.from || choose_template(&choice, core->paths, args, error)
                            ? choose_name(&choice, core, args, error)
                            : NULL;

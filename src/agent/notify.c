@@ -24,7 +24,6 @@ bool notify_read_way(const struct yaml_node *node, enum notify_way *way, struct 
 
 enum notify_way notify_way(const struct paths *paths)
 {
-
     AUTO_FREE char *program = file_find_program(PROGRAM);
     enum notify_way way;
     notify_read_way(config_read_or_log(paths, "notify"), &way, NULL);

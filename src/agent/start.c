@@ -70,9 +70,7 @@ static json_t *service_of(struct request *request, const struct start_request *a
                           const struct agent *agent)
 {
     const struct paths *paths = request->core->paths;
-
-    AUTO_CATALOG struct catalog catalog = {0};
-    library_read(paths, args->branch.folder, &catalog);
+    AUTO_CATALOG struct catalog catalog = library_read(paths, args->branch.folder);
     json_auto_t *services = services_all(&catalog);
     return agent->tool ? json_incref(services_find(services, agent->tool, NULL)) : NULL;
 }
@@ -243,7 +241,6 @@ void agent_handle_start(struct request *request)
         free_start(&start);
         return;
     }
-
     AUTO_FREE char *title = mem_printf("start %s", start.agent->label);
     struct job *job = job_new(request->core->jobs, NULL, args.branch.name, title);
     start_steps(job, start);

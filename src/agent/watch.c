@@ -339,8 +339,7 @@ bool agents_resume(struct pane *pane, struct error *error)
     if (!has_only_a_shell(pane))
         return error_set(error, "End that first: resuming replaces the pane's shell.",
                          "%s is running in pane %d", pane->command, pane->id);
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", RESUME_SCRIPT, "sh");
+    AUTO_STRV struct strv argv = STRV_OF("sh", "-c", RESUME_SCRIPT, "sh");
     if (!agent_resume_command(agent, own->line, &argv, error))
         return false;
     mem_replace(&own->resumable, NULL);

@@ -104,7 +104,6 @@ static json_t *write_array(const struct codec *codec, const char *items, size_t 
 static json_t *write_field(const struct codec_field *field, const char *value, bool all)
 {
     const void *at = value + field->offset;
-
     switch (field->kind) {
     case CODEC_BOOL:
         return json_boolean(*(const bool *)at);

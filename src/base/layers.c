@@ -119,8 +119,7 @@ static bool check_root(const struct yaml_node *root, const char *const *sections
         return yaml_error(node, error, "Upgrade Coppice to use this file.",
                           "version %ld is newer than this Coppice, which reads version %d", version,
                           FORMAT_VERSION);
-    AUTO_STRV struct strv known = {0};
-    STRV_ADD(&known, "version", "extends");
+    AUTO_STRV struct strv known = STRV_OF("version", "extends");
     strv_extend(&known, sections);
     for (size_t i = 0; i < root->count; i++)
         if (!strv_contains(&known, root->keys[i]->text))

@@ -36,6 +36,13 @@ void strv_split(struct strv *strv, const char *text, const char *separators)
     }
 }
 
+struct strv strv_copy(const char *const *list)
+{
+    struct strv copy = {0};
+    strv_extend(&copy, list);
+    return copy;
+}
+
 struct strv strv_pieces(const char *text, const char *separators)
 {
     struct strv pieces = {0};

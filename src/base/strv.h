@@ -13,8 +13,10 @@ struct strv {
 /* A NULL-terminated list for the length of one statement or block. */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define EACH_OF(text, ...) for (const char *const *text = LIST(__VA_ARGS__); *text; text++)
+#define STRV_OF(...) strv_copy(LIST(__VA_ARGS__))
 #define STRV_ADD(strv, ...) strv_extend(strv, LIST(__VA_ARGS__))
 
+struct strv strv_copy(const char *const *list); /* `list` may be NULL */
 void strv_add(struct strv *strv, const char *text);
 void strv_printf(struct strv *strv, const char *format, ...) PRINTF(2, 3);
 void strv_extend(struct strv *strv, const char *const *list); /* `list` may be NULL */

@@ -79,8 +79,7 @@ static void send_copy(struct job *job, struct mirror *mirror)
         return;
     uv_timer_start(mirror->deadline, on_deadline, COPY_MS, 0);
     bool is_folder = S_ISDIR(status.st_mode);
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "tar", "-c", "--ignore-failed-read", "--warning=none");
+    AUTO_STRV struct strv argv = STRV_OF("tar", "-c", "--ignore-failed-read", "--warning=none");
     if (is_folder) {
         add_exclusions(&hidden, source, &argv);
         STRV_ADD(&argv, "-C", source, ".");

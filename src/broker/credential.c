@@ -145,8 +145,7 @@ void credential_add_headers(struct buf *out, const struct route *route, const js
                             const struct http_message *request, struct scan *scan)
 {
     /* A cookie can be a stranger's session, and a compressed response could not be masked. */
-    AUTO_STRV struct strv omitted = {0};
-    strv_extend(&omitted, credential_headers);
+    AUTO_STRV struct strv omitted = strv_copy(credential_headers);
     STRV_ADD(&omitted, "Cookie", "Accept-Encoding", "Sec-WebSocket-Extensions",
              record_text(route->auth, "name"));
     http_add_headers(out, request, strv_list(&omitted));

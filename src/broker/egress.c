@@ -201,7 +201,6 @@ static bool follow_args(struct branch *branch, const struct create_request *args
     if (mode && !network_mode_parse(mode, &branch->network))
         return error_set(error, "The modes are allowlist, proxy-only, airgap and open.",
                          "there is no network mode named %s", mode);
-
     if (args->allow.count && branch->network != NETWORK_ALLOWLIST)
         return error_set(error, "Leave --allow out, or give --allowlist as the mode.",
                          "the network mode %s has no allowlist",

@@ -31,7 +31,6 @@ static bool choose_rules(struct request *request, const struct strv *texts, stru
         return error_set(&request->error, "Make a branch in the default mode for that.",
                          "the network of %s is %s, which has no allowlist", branch->name,
                          network_mode_names[branch->network]);
-
     EACH (text, texts->items, texts->count) {
         bool added = extent != PRESET_RULES && preset_add_whole_hosts(*text, rules);
         if (!(added && extent == PRESET_WHOLE_HOSTS) &&
@@ -172,8 +171,7 @@ static void add_rows(json_t *rows, const json_t *rules, const char *verdict, con
 
 static void add_service_rows(json_t *rows, const json_t *services)
 {
-    for (size_t i = 0; i < json_array_size(services); i++) {
-        const json_t *service = json_array_get(services, i);
+    EACH_ITEM (service, services) {
         const json_t *auth = json_object_get(service, "auth");
         AUTO_FREE char *source = mem_printf("account %s/%s", record_text(service, "name"),
                                             record_text_or(service, "account", "default"));
@@ -242,9 +240,8 @@ static void show_status(struct request *request)
 
 static void list_services(struct request *request)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
     PARSED(folder_request, args, request->args);
-    library_read(request->core->paths, args.folder, &catalog);
+    AUTO_CATALOG struct catalog catalog = library_read(request->core->paths, args.folder);
     request_reply(request, json_pack("{so}", "services", services_all(&catalog)));
 }
 

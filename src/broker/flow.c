@@ -85,9 +85,7 @@ void flow_close(struct flow *flow)
     stop_watching(flow);
     loop_drop(flow->timer);
     pump_close(&flow->pump);
-    for (size_t i = branch->flow_count; i-- > 0;)
-        if (branch->flows[i] == flow)
-            ARRAY_REMOVE(branch->flows, branch->flow_count, i);
+    ARRAY_REMOVE_VALUE(branch->flows, branch->flow_count, flow);
     branch->closed++;
     broker_report_soon(branch);
     refusal_free(&flow->refusal);

@@ -28,8 +28,7 @@ bool guest_setup_is_needed(struct branch *branch)
 static void add_placeholders(struct branch *branch, const json_t *services, struct buf *fields)
 {
     AUTO_STRV struct strv variables = {0};
-    for (size_t i = 0; i < json_array_size(services); i++) {
-        const json_t *service = json_array_get(services, i);
+    EACH_ITEM (service, services) {
         service_add_placeholders(service, egress_settings(branch)->proof,
                                  record_bool(service, "subscription"), &variables);
     }

@@ -130,10 +130,9 @@ static bool fill(struct batch *batch, const struct template_request *args, struc
     if (!batch->platform.engine)
         return false;
     batch->folder = mem_strdup(args->folder);
-    library_read(batch->platform.core->paths, batch->folder, &batch->catalog);
+    batch->catalog = library_read(batch->platform.core->paths, batch->folder);
     strv_extend(&batch->notes, strv_list(&batch->catalog.problems));
-    AUTO_STRV struct strv named = {0};
-    strv_extend(&named, strv_list(&args->templates));
+    AUTO_STRV struct strv named = strv_copy(strv_list(&args->templates));
     if (args->template)
         strv_add(&named, args->template);
     EACH (name, named.items, named.count)

@@ -116,8 +116,7 @@ static void run(struct job *job, struct step_job *own)
         return;
     }
     /* The pipe is also the command's stdout, which nobody would read. */
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", "exec \"$@\" >&2", "sh");
+    AUTO_STRV struct strv argv = STRV_OF("sh", "-c", "exec \"$@\" >&2", "sh");
     strv_extend(&argv, command.argv);
     command.argv = strv_list(&argv);
     AUTO_FD int pipe = link_run_piped(job, own->machine->link, &command, capture);

@@ -205,9 +205,9 @@ static void run_mmdebstrap(struct job *job, struct bootstrap *bootstrap)
     /* It works under subordinate ids, which cannot reach the user's own folders. */
     STRV_ADD(&env, "TMPDIR=/var/tmp", "LC_ALL=C.UTF-8");
 
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "mmdebstrap", "--verbose", "--mode=unshare", "--variant=apt", "--format=tar",
-             "--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io");
+    AUTO_STRV struct strv argv =
+        STRV_OF("mmdebstrap", "--verbose", "--mode=unshare", "--variant=apt", "--format=tar",
+                "--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io");
     /* Only Debian's own apt trusts these keys unasked, and mmdebstrap would need gpg to see that.
      */
     STRV_ADD(&argv, "--keyring=" KEYRING, "--skip=check/signed-by");

@@ -192,11 +192,11 @@ static bool add_routes(const struct paths *paths, struct strv *argv, struct erro
 static void start_curl(struct job *job, struct download *download)
 {
     static const struct proc_events events = {on_curl_output, on_curl_done};
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "curl", "--disable", "--fail", "--location", "--globoff", "--progress-bar",
-             "--proto", "=http,https", "--proto-redir", "=http,https", "--connect-timeout", "30",
-             "--speed-limit", "1", "--speed-time", "60", "--remote-time", "--output",
-             download->part, "--url", download->source);
+    AUTO_STRV struct strv argv =
+        STRV_OF("curl", "--disable", "--fail", "--location", "--globoff", "--progress-bar",
+                "--proto", "=http,https", "--proto-redir", "=http,https", "--connect-timeout", "30",
+                "--speed-limit", "1", "--speed-time", "60", "--remote-time", "--output",
+                download->part, "--url", download->source);
     if (!add_routes(download->paths, &argv, job_error(job)))
         return;
     struct stat status;

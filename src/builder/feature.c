@@ -72,9 +72,8 @@ static void remove_build(struct request *request)
         error_set(&request->error, NULL, "a template's name must be %s", wanted);
         return;
     }
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(request->core->paths, args.folder);
     AUTO_RECIPE struct recipe recipe = {0};
-    library_read(request->core->paths, args.folder, &catalog);
     recipe_find(&recipe, &catalog, name, NULL, NULL);
     struct platform platform = platform_for(request, &args);
     if (!platform.engine || !image_remove(platform, &recipe, name, args.force, &request->error))

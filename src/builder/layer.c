@@ -244,7 +244,6 @@ static void stop_machine(struct job *job, struct layer_job *layer)
 /* It starts again as any branch of the template would, which may be with less of the network. */
 static void start_as_branch(struct job *job, struct layer_job *layer)
 {
-
     layer->kept = layer->kept &&
                   egress_choose(layer->machine, &(struct create_request){0}, &layer->recipe,
                                 job_error(job)) &&

@@ -148,10 +148,10 @@ bool personal_is_empty(const struct personal *personal)
 
 void personal_send(struct job *job, struct branch *branch, const struct personal *personal)
 {
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/builder/personal.sh"), "personal.sh",
-             personal->archive.length ? "files" : "", text_or(personal->git_name, ""),
-             text_or(personal->git_email, ""), text_or(personal->shell_command, ""));
+    AUTO_STRV struct strv argv =
+        STRV_OF("sh", "-c", asset_text("src/builder/personal.sh"), "personal.sh",
+                personal->archive.length ? "files" : "", text_or(personal->git_name, ""),
+                text_or(personal->git_email, ""), text_or(personal->shell_command, ""));
     EACH (note, personal->notes.items, personal->notes.count)
         job_note(job, "%s", *note);
     link_run(job, branch->link, &(struct command){strv_list(&argv)},

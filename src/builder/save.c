@@ -28,9 +28,8 @@ static bool check(struct save_job *save, struct error *error)
     const char *wanted = tidy_name(&save->name);
     if (wanted)
         return error_set(error, NULL, "a template's name must be %s", wanted);
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(branch->core->paths, save->folder);
     AUTO_RECIPE struct recipe recipe = {0};
-    library_read(branch->core->paths, save->folder, &catalog);
     AUTO_FREE char *file =
         mem_printf("%s/templates/%s.yaml", branch->core->paths->config, save->name);
     if (catalog_find(&catalog, DEFINITION_TEMPLATE, save->name) || file_exists(file))
@@ -83,9 +82,8 @@ static void publish(struct job *job, struct save_job *save)
     if (!file_put(save->file, definition.data, definition.length, 0644, error))
         return;
     saver_flush(branch->core->saver, save->file);
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(branch->core->paths, save->folder);
     AUTO_RECIPE struct recipe recipe = {0};
-    library_read(branch->core->paths, save->folder, &catalog);
     if (recipe_find(&recipe, &catalog, save->name, NULL, error))
         image_publish(job, platform_of(branch), &recipe, save->image, save->image, true);
 }

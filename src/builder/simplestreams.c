@@ -6,9 +6,7 @@
 
 void simplestreams_catalogues(const json_t *index, struct strv *paths)
 {
-    const char *name;
-    json_t *entry;
-    json_object_foreach (json_object_get(index, "index"), name, entry)
+    EACH_MEMBER (name, entry, json_object_get(index, "index"))
         if (text_equal(record_text(entry, "datatype"), "image-downloads") &&
             record_text(entry, "path"))
             strv_add(paths, record_text(entry, "path"));
@@ -44,9 +42,7 @@ static const json_t *find_root(const json_t *version)
 
 static void take_newest(const json_t *product, struct stream_image *image)
 {
-    const char *name;
-    json_t *version;
-    json_object_foreach (json_object_get(product, "versions"), name, version) {
+    EACH_MEMBER (name, version, json_object_get(product, "versions")) {
         const json_t *item = find_root(version);
         if (item && (!image->version || strverscmp(name, image->version) > 0))
             *image =
@@ -60,9 +56,7 @@ bool simplestreams_pick(const json_t *catalogue, const char *alias, const char *
 {
     *image = (struct stream_image){0};
     AUTO_STRV struct strv known = {0};
-    const char *name;
-    json_t *product;
-    json_object_foreach (json_object_get(catalogue, "products"), name, product) {
+    EACH_MEMBER (name, product, json_object_get(catalogue, "products")) {
         AUTO_STRV struct strv aliases = {0};
         if (is_for(product, arch))
             strv_split(&aliases, record_text_or(product, "aliases", ""), ", ");

@@ -1,5 +1,5 @@
 /* Reading a command's options and arguments against its entry. */
-#include "cli/args.h"
+#include "cli/cli.h"
 
 #include "base/nearest.h"
 #include "base/text.h"

@@ -53,6 +53,14 @@ extern const struct cli_command *const cli_tables[]; /* generated from local.mk;
 
 /* args.c */
 bool cli_parse(struct cli *cli, int argc, char **argv); /* what follows the command's name */
+/* The option that an argument such as "--from=x" or "-y" names, or NULL. */
+const struct cli_option *cli_option_named(const struct cli_command *command, const char *arg);
+
+struct arity {
+    size_t least, most; /* words */
+    bool rest;          /* a command to run: after "--", or from the first word past the most */
+};
+struct arity cli_arity(const struct cli_command *command);
 bool cli_flag(const struct cli *cli, const char *name);
 const char *cli_value(const struct cli *cli, const char *name);  /* the last given, or NULL */
 struct strv cli_values(const struct cli *cli, const char *name); /* the caller frees them */

@@ -83,7 +83,6 @@ static char *read_value(const struct service_listing *service,
  */
 static char *unwrap_key(const struct service_listing *service, const char *typed)
 {
-
     const char *statement = typed + (text_starts(typed, "export ") ? strlen("export ") : 0);
     const char *key = typed;
     EACH (placeholder, service->placeholders, service->placeholder_count) {

@@ -9,7 +9,6 @@ static const struct cli_option options[] = {{"list", NULL, "list its checkpoints
 
 static int run(struct cli *cli)
 {
-
     bool listing = cli_flag(cli, "list"), deleting = cli_flag(cli, "delete");
     const char *label = cli_word(cli, 1);
     if (listing ? label || deleting : deleting && !label)

@@ -4,7 +4,6 @@
 static const struct cli_option options[] = {
     {"root", NULL, "act as root in the branch"},
     {"recursive", .letter = 'r'},
-
     {0},
 };
 
@@ -17,7 +16,6 @@ static const char *find_colon(const char *word)
 
 static int run(struct cli *cli)
 {
-
     bool inward = find_colon(cli_word(cli, 1));
     if (inward == (find_colon(cli_word(cli, 0)) != NULL))
         return cli_usage_error(cli, "exactly one of the two must be BRANCH:PATH");

@@ -166,7 +166,6 @@ static int run(struct cli *cli)
     PARSED(diff_result, diff, result);
     if (!result || !results_take_file(diff.file, &text, &cli->error))
         return 1;
-
     json_auto_t *records = json_array();
     EACH (repo, diff.repos, diff.repo_count)
         show_repo(cli, repo, &text, rules, records, diff.repo_count > 1);

@@ -1,8 +1,6 @@
 #include "base/record.h"
 #include "cli/cli.h"
 
-#include <stdio.h>
-
 static const struct cli_option options[] = {
     {"quiet", NULL, "print only the names", 'q'},
     {"status", "STATUS", "only those that are running, paused or stopped"},

@@ -1,5 +1,4 @@
 #include "base/record.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
 #include "ui/main.h"
 

@@ -88,8 +88,7 @@ static int change(struct cli *cli, const char *op, const char *verb, const char 
     bool once = cli_flag(cli, "once"), shared = cli_flag(cli, "template");
     if (once && shared)
         return cli_usage_error(cli, "--once and --template contradict each other");
-    AUTO_STRV struct strv rules = {0};
-    strv_extend(&rules, strv_list(&cli->words) + 1);
+    AUTO_STRV struct strv rules = strv_copy(strv_list(&cli->words) + 1);
     if (!rules.count && !pick_held(cli, verb, &rules))
         return 1;
     json_auto_t *result = cli_call(cli, op,

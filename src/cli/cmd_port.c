@@ -9,7 +9,6 @@
 static int run_list(struct cli *cli)
 {
     json_auto_t *result = cli_call_branch(cli, "port.list");
-
     if (!result)
         return 1;
     output_list(cli->format, json_object_get(result, "ports"),

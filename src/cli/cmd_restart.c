@@ -5,7 +5,6 @@ static const struct cli_option options[] = {{"force", NULL, "without waiting for
 
 static int run(struct cli *cli)
 {
-
     return cli_call_each(cli, "branch.restart",
                          PACK(branch_request, .force = cli_flag(cli, "force")), "Restarted");
 }

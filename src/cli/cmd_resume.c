@@ -5,7 +5,6 @@ static const struct cli_option options[] = {{"disk", "SIZE", "give it this disk 
 
 static int run(struct cli *cli)
 {
-
     return cli_call_each(cli, "branch.resume", PACK(resume_request, .disk = cli_value(cli, "disk")),
                          "Resumed");
 }

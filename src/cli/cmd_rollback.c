@@ -1,4 +1,3 @@
-#include "cli/cli.h"
 #include "cli/commands.h"
 #include "lifecycle/messages.h"
 

@@ -2,7 +2,6 @@
 
 static int run(struct cli *cli)
 {
-
     return cli_call_each(cli, "branch.stop", PACK(branch_request, .force = cli_flag(cli, "force")),
                          "Stopped");
 }

@@ -1,7 +1,6 @@
 /* The commands for a task that is under way. */
 #include "base/record.h"
 #include "base/text.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
 
 #include <limits.h>

@@ -37,8 +37,7 @@ static int list(struct cli *cli)
                                                 {"parent_rebuilt"},
                                                 {"size"},
                                                 {0}};
-    AUTO_CATALOG struct catalog catalog = {0};
-    definitions_load(cli, &catalog);
+    AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     definitions_report_broken(&catalog, DEFINITION_TEMPLATE);
     return cli_print(cli, ask(cli, "template.list", 0), "templates",
                      cli->format == FORMAT_TABLE ? for_people : for_scripts);
@@ -67,8 +66,7 @@ static json_t *describe_check(const struct definition *definition, const struct 
 
 static int check(struct cli *cli)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
-    definitions_load(cli, &catalog);
+    AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     AUTO_FREE const struct definition **files = NULL;
     size_t count = 0, bad = 0;
     for (size_t i = 0; i < cli->words.count; i++)

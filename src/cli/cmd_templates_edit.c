@@ -28,10 +28,9 @@ static bool run_editor(const char *path, struct error *error)
 
 static bool validate(const struct cli *cli, const char *path)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     AUTO_DIAGNOSTICS struct diagnostics found = {0};
     AUTO_BUF struct buf report = {0};
-    definitions_load(cli, &catalog);
     bool valid = recipe_check(&catalog, catalog_add_file(&catalog, path), &found);
     diagnostics_format(&found, &report);
     fputs(buf_text(&report), stderr);
@@ -69,8 +68,7 @@ static int make_new(struct cli *cli)
     const char *wanted = tidy_name(&name);
     if (wanted)
         return cli_usage_error(cli, "a template's name must be %s", wanted);
-    AUTO_CATALOG struct catalog catalog = {0};
-    definitions_load(cli, &catalog);
+    AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     if (catalog_find(&catalog, DEFINITION_TEMPLATE, name))
         return !error_set(&cli->error, "Change it with `coppice templates edit`.",
                           "a template named %s already exists", name);
@@ -106,8 +104,7 @@ static int edit_built_in(struct cli *cli, const struct definition *definition)
 static int edit(struct cli *cli)
 {
     const char *name = cli_word(cli, 0);
-    AUTO_CATALOG struct catalog catalog = {0};
-    definitions_load(cli, &catalog);
+    AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     const struct definition *definition = catalog_find_broken(&catalog, DEFINITION_TEMPLATE, name);
     definition = definition ? definition : catalog_find(&catalog, DEFINITION_TEMPLATE, name);
     AUTO_RECIPE struct recipe recipe = {0};

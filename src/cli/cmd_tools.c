@@ -6,9 +6,8 @@
 
 static int list(struct cli *cli)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     AUTO_STRV struct strv names = {0};
-    definitions_load(cli, &catalog);
     definitions_report_broken(&catalog, DEFINITION_TOOL);
     catalog_names(&catalog, DEFINITION_TOOL, &names);
     json_auto_t *tools = json_array();
@@ -27,8 +26,7 @@ static int list(struct cli *cli)
 static int show(struct cli *cli)
 {
     const char *name = cli_word(cli, 0);
-    AUTO_CATALOG struct catalog catalog = {0};
-    definitions_load(cli, &catalog);
+    AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     const struct definition *tool = catalog_find(&catalog, DEFINITION_TOOL, name);
     tool = tool ? tool : catalog_find_broken(&catalog, DEFINITION_TOOL, name);
     if (!tool) {

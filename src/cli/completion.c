@@ -1,7 +1,7 @@
 #include "cli/completion.h"
 
 #include "base/text.h"
-#include "cli/args.h"
+#include "cli/cli.h"
 
 void completion_offer(struct completion *completion, const char *word, const char *description)
 {

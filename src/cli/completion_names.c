@@ -46,8 +46,7 @@ static const struct source {
 
 static void offer_listed(struct completion *completion, const struct source *source)
 {
-    AUTO_STRV struct strv argv = {0};
-    strv_add(&argv, PROC_SELF);
+    AUTO_STRV struct strv argv = STRV_OF(PROC_SELF);
     strv_split(&argv, source->listing, " ");
     for (size_t i = 0; i < argv.count; i++)
         if (text_equal(argv.items[i], "BRANCH"))
@@ -59,9 +58,7 @@ static void offer_listed(struct completion *completion, const struct source *sou
     proc_run(&(struct proc_spec){strv_list(&argv)}, &result);
     json_auto_t *rows = json_loads(buf_text(&result.out), 0, NULL);
     proc_result_free(&result);
-    size_t i;
-    const json_t *row;
-    json_array_foreach (rows, i, row) {
+    EACH_ITEM (row, rows) {
         if (source->only_if && !record_bool(row, source->only_if))
             continue;
         const json_t *value = json_object_get(row, source->field);
@@ -79,9 +76,8 @@ static void offer_listed(struct completion *completion, const struct source *sou
 static void offer_definitions(struct completion *completion, enum definition_kind kind)
 {
     AUTO_FREE char *folder = paths_absolute(".");
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(completion->paths, folder);
     AUTO_STRV struct strv names = {0};
-    library_read(completion->paths, folder, &catalog);
     catalog_names(&catalog, kind, &names);
     for (size_t i = 0; i < names.count; i++)
         completion_offer(completion, names.items[i], NULL);

@@ -1,5 +1,6 @@
 #include "cli/definitions.h"
 
+#include "base/record.h"
 #include "base/text.h"
 #include "template/consent.h"
 #include "template/details.h"
@@ -8,11 +9,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-void definitions_load(const struct cli *cli, struct catalog *catalog)
+struct catalog definitions_load(const struct cli *cli)
 {
-    library_read(&cli->paths, cli->folder, catalog);
-    for (size_t i = 0; i < catalog->problems.count; i++)
-        output_warn("warning:", catalog->problems.items[i]);
+    struct catalog catalog = library_read(&cli->paths, cli->folder);
+    EACH (problem, catalog.problems.items, catalog.problems.count)
+        output_warn("warning:", *problem);
+    return catalog;
 }
 
 void definitions_report_broken(const struct catalog *catalog, enum definition_kind kind)
@@ -30,9 +32,7 @@ void definitions_print(const struct cli *cli, const json_t *details)
     if (cli->format != FORMAT_TABLE) {
         AUTO_FREE struct column *columns = NULL;
         size_t count = 0;
-        const char *key;
-        json_t *value;
-        json_object_foreach ((json_t *)details, key, value)
+        EACH_MEMBER (key, value, (json_t *)details)
             ARRAY_PUSH(columns, count) = (struct column){key};
         ARRAY_PUSH(columns, count) = (struct column){0};
         output_records(cli->format, details, columns);
@@ -49,10 +49,9 @@ void definitions_print(const struct cli *cli, const json_t *details)
 
 bool definitions_approve(struct cli *cli, const char *name, bool unasked)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(&cli->paths, cli->folder);
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_STRV struct strv requests = {0};
-    library_read(&cli->paths, cli->folder, &catalog);
     if (!recipe_find(&recipe, &catalog, name, NULL, &cli->error))
         return false;
     consent_pending(&cli->paths, &recipe, &requests);

@@ -5,7 +5,7 @@
 #include "template/recipe.h"
 
 /* Those in reach of the current folder. Says on stderr which places could not be read. */
-void definitions_load(const struct cli *cli, struct catalog *catalog);
+struct catalog definitions_load(const struct cli *cli);
 /* Says on stderr which files of that kind are too broken to be listed. */
 void definitions_report_broken(const struct catalog *catalog, enum definition_kind kind);
 

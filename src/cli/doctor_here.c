@@ -76,7 +76,6 @@ void doctor_check_here(const struct paths *paths, json_t *findings)
 {
     check_nat(findings);
     check_seccomp(findings);
-
     check_ssh(paths, findings);
     check_remote_helper(paths, findings);
 }

@@ -55,7 +55,7 @@ commands.c: scripts/list-commands Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/list-commands $(COMMANDS) >$@.new && mv $@.new $@
 
 libcoppice_a_SOURCES += \
-	src/cli/args.c src/cli/args.h \
+	src/cli/args.c \
 	src/cli/branch_options.c src/cli/branch_options.h \
 	src/cli/call.c \
 	src/cli/cli.h \

@@ -152,8 +152,7 @@ static void remove_files(struct job *job, struct cleaning *cleaning)
             spares_discard(job, core);
         if (!cleaning->dry_run && kinds[i].remove)
             kinds[i].remove(job, core);
-        AUTO_STRV struct strv argv = {0};
-        STRV_ADD(&argv, "rm", "-rf", "--");
+        AUTO_STRV struct strv argv = STRV_OF("rm", "-rf", "--");
         strv_extend(&argv, strv_list(&found.paths));
         if (!cleaning->dry_run && found.paths.count)
             job_spawn(job, &(struct proc_spec){strv_list(&argv)},
@@ -192,8 +191,7 @@ ROUTINE(clean_start_steps, struct cleaning,
 struct job *clean_start(struct core *core, const struct clean_request *args, struct error *error)
 {
     struct cleaning cleaning = {core, .dry_run = args->dry_run};
-    AUTO_STRV struct strv names = {0};
-    strv_extend(&names, strv_list(&args->kinds));
+    AUTO_STRV struct strv names = strv_copy(strv_list(&args->kinds));
     for (size_t i = 0; i < COUNT(kinds); i++)
         cleaning.chosen[i] = !names.count || strv_contains(&names, kinds[i].name);
     EACH (kind, kinds, COUNT(kinds))

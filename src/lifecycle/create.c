@@ -211,7 +211,6 @@ bool create_read_limits(const struct create_request *args, struct limits *limits
     if (memory && (!text_parse_size(memory, &limits->memory) || limits->memory < LEAST_MEMORY))
         return error_set(error, "Give a size of at least 32M, such as 512M or 4G.",
                          "\"%s\" is not a valid memory limit", memory);
-
     if (disk && (!text_parse_size(disk, &limits->disk) || limits->disk < LEAST_DISK))
         return error_set(error, "Give a size of at least 16M, such as 500M or 20G.",
                          "\"%s\" is not a valid disk limit", disk);
@@ -281,7 +280,7 @@ static bool configure(struct creation *creation, const struct create_request *ar
     const char *usual = config_default_template(core->paths, error);
     if (!usual)
         return false;
-    library_read(core->paths, creation->folder, &creation->catalog);
+    creation->catalog = library_read(core->paths, creation->folder);
     if (!choose_host(branch, args, error) ||
         !recipe_find(&creation->recipe, &creation->catalog, text_or(args->from, usual), NULL,
                      error) ||

@@ -130,8 +130,7 @@ static void refuse_if_unsaved(struct job *job, struct discard *discard)
 static void measure(struct job *job, struct discard *discard)
 {
     struct branch *branch = discard->branch;
-    AUTO_STRV struct strv machines = {0};
-    strv_add(&machines, branch->id);
+    AUTO_STRV struct strv machines = STRV_OF(branch->id);
     if (!discard->rollback)
         checkpoint_machines(branch, &machines);
     branch->engine->ops->measure(branch->engine, job, &machines, &discard->size);

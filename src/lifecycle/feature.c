@@ -28,8 +28,7 @@ static void create(struct request *request)
 static void list(struct request *request)
 {
     struct core *core = request->core;
-    AUTO_STRV struct strv notes = {0};
-    strv_extend(&notes, strv_list(&core->problems));
+    AUTO_STRV struct strv notes = strv_copy(strv_list(&core->problems));
     EACH (branch, core->branches, core->branch_count)
         if ((*branch)->pause_reason)
             strv_printf(&notes, "%s was paused because %s", (*branch)->name,

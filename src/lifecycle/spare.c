@@ -198,10 +198,9 @@ static void drop_all(struct core *core)
 static bool follow_template(struct spares *spares, struct spare_slot *slot)
 {
     struct core *core = spares->core;
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(core->paths, slot->folder);
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_IMAGE_RECORD struct image_record record = {0};
-    library_read(core->paths, slot->folder, &catalog);
     if (!recipe_find(&recipe, &catalog, slot->template, NULL, NULL) ||
         !image_find(platform_at(core, 0), &recipe, recipe.definition, &record))
         return false;

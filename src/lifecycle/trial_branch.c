@@ -55,9 +55,8 @@ static void free_trial(struct trial_branch *trial)
 /* From the first template, which boots soonest, or else from any. NULL if none is built. */
 static struct branch *new_machine(struct platform platform)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(platform.core->paths, NULL);
     AUTO_STRV struct strv names = {0};
-    library_read(platform.core->paths, NULL, &catalog);
     catalog_names(&catalog, DEFINITION_TEMPLATE, &names);
     for (size_t i = 0; i <= names.count; i++) {
         const char *name = i ? names.items[i - 1] : FIRST_TEMPLATE;

@@ -13,7 +13,6 @@ char *helper_write(const char *folder, struct error *error)
     size_t size = helper->end - helper->data;
     AUTO_FREE char *name = mem_printf("helper-%016" PRIx64, text_hash(helper->data, size));
     AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
-
     AUTO_STRV struct strv names = file_names(folder);
     EACH (file, names.items, names.count) {
         AUTO_FREE char *old = mem_printf("%s/%s", folder, *file);

@@ -61,9 +61,7 @@ static void flush_stream(struct stream *stream)
 static void remove_stream(struct stream *stream)
 {
     struct link *link = stream->link;
-    for (size_t i = link->stream_count; i-- > 0;)
-        if (link->streams[i] == stream)
-            ARRAY_REMOVE(link->streams, link->stream_count, i);
+    ARRAY_REMOVE_VALUE(link->streams, link->stream_count, stream);
     buf_free(&stream->backlog);
     free(stream);
 }

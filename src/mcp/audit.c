@@ -62,9 +62,7 @@ static json_t *redact(json_t *value, bool hidden, int depth)
     json_t *copy = json_is_array(value) ? json_array() : json_object();
     for (size_t i = 0; depth && i < MIN(json_array_size(value), MOST_ITEMS); i++)
         json_array_append_new(copy, redact(json_array_get(value, i), hidden, depth - 1));
-    const char *key;
-    json_t *member;
-    json_object_foreach (value, key, member) {
+    EACH_MEMBER (key, member, value) {
         json_auto_t *name = redact_text(key, strlen(key));
         bool hides = hidden || text_equal(key, "env") || text_equal(key, "stdin");
         if (depth && json_object_size(copy) < MOST_ITEMS)

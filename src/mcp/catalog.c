@@ -73,9 +73,7 @@ json_t *mcp_catalog_load(void)
 
 const json_t *mcp_catalog_find(const json_t *catalog, const char *name)
 {
-    size_t i;
-    const json_t *tool;
-    json_array_foreach (json_object_get(catalog, "tools"), i, tool)
+    EACH_ITEM (tool, json_object_get(catalog, "tools"))
         if (text_equal(record_text(tool, "name"), name))
             return tool;
     return NULL;
@@ -136,9 +134,7 @@ static bool check_members(const json_t *schema, json_t *object, const char *name
     json_t *properties = json_object_get(schema, "properties");
     const json_t *others = json_object_get(schema, "additionalProperties");
     const json_t *names = json_object_get(schema, "propertyNames");
-    const char *key;
-    json_t *member;
-    json_object_foreach (object, key, member) {
+    EACH_MEMBER (key, member, object) {
         const json_t *own = json_is_object(others) ? others : json_object_get(properties, key);
         AUTO_FREE char *inner = names ? mem_printf("%s.%.80s", name, key) : mem_strdup(key);
         AUTO_FREE char *its_name = mem_printf("the name %s", inner);

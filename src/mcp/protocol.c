@@ -155,9 +155,7 @@ static struct mcp_call *find_call(const struct mcp_protocol *protocol, const jso
 static void free_call(struct mcp_call *call)
 {
     struct mcp_protocol *protocol = call->protocol;
-    for (size_t i = protocol->call_count; i-- > 0;)
-        if (protocol->calls[i] == call)
-            ARRAY_REMOVE(protocol->calls, protocol->call_count, i);
+    ARRAY_REMOVE_VALUE(protocol->calls, protocol->call_count, call);
     release_batch(protocol, call->batch);
     json_decref(call->id);
     json_decref(call->progress_token);

@@ -22,9 +22,7 @@ static void wake(void *user)
 {
     AUTO_FREE struct sleeper *sleeper = user;
     struct mcp_tasks *tasks = sleeper->tasks;
-    for (size_t i = tasks->sleeper_count; i-- > 0;)
-        if (tasks->sleepers[i] == sleeper)
-            ARRAY_REMOVE(tasks->sleepers, tasks->sleeper_count, i);
+    ARRAY_REMOVE_VALUE(tasks->sleepers, tasks->sleeper_count, sleeper);
     loop_drop(sleeper->timer);
     job_wait_done(sleeper->wait, NULL);
 }

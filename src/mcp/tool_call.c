@@ -129,7 +129,6 @@ bool tool_is_attached(const struct branch *branch, const struct mcp_task *task)
 
 json_t *tool_describe_task(const struct branch *branch, const struct mcp_task *task)
 {
-
     return json_pack("{ss ss ss ss* ss si so* so* ss* so}", "task_id", task->id, "instance",
                      branch->name, "kind", task->kind, "agent", task->agent, "state",
                      tool_is_attached(branch, task) ? "attached"

@@ -59,12 +59,11 @@ static json_t *describe_template(const struct tool_call *call, const char *name,
     AUTO_CATALOG struct catalog catalog = {0};
     AUTO_RECIPE struct recipe recipe = {0};
     struct core *core = call->core;
-    library_read(core->paths, folder, &catalog);
+    catalog = library_read(core->paths, folder);
     if (recipe_find(&recipe, &catalog, name, NULL, error) && recipe.from_project)
         error_set(error, "Agents get only the user's own templates.",
                   "%s is defined or changed by the project", name);
     *abilities = describe_tools(&recipe);
-
     struct platform platform = error->message
                                    ? (struct platform){0}
                                    : platform_choose(core, NULL, recipe.type == TEMPLATE_VM, error);

@@ -104,7 +104,6 @@ static void add_status(struct job *job UNUSED, struct tool_call *call)
 static void choose_watched(struct job *job, struct tool_call *call)
 {
     const struct core *core = call->core;
-
     tool_set_deadline(
         job, call, tool_number(call->args.timeout_seconds, MOST_WAIT_SECONDS, MOST_WAIT_SECONDS));
     strv_extend(&call->watched, strv_list(&call->args.task_ids));

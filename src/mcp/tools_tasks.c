@@ -205,11 +205,8 @@ static void start_command(struct job *job, struct tool_call *call)
         (call->args.ask && !choose_delegate(job, call, branch->parent, false)) ||
         (background && (replay(job, call, "command") || !has_room(call, job_error(job)))))
         return;
-    AUTO_STRV struct strv argv = {0};
-    strv_add(&argv, "env");
-    const char *name;
-    const json_t *value;
-    json_object_foreach (call->args.env, name, value)
+    AUTO_STRV struct strv argv = STRV_OF("env");
+    EACH_MEMBER (name, value, call->args.env)
         strv_printf(&argv, "%s=%s", name, json_string_value(value));
     STRV_ADD(&argv, "/bin/bash", "-c", "--", call->args.command);
     add_task(call, branch, "command", text_or(call->args.command, ""));
@@ -321,7 +318,6 @@ static void continue_agent(struct job *job, struct tool_call *call)
         return;
     const struct mcp_task *task = tool_task(call);
     const struct delegate *delegate = delegate_find(task->agent);
-
     if (!delegate)
         error_set(job_error(job), NULL, "that task is a command, which has no conversation");
     else if (mcp_task_is_running(branch, task))

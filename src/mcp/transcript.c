@@ -89,9 +89,7 @@ static void conclude(struct event_log *log, const json_t *event, const char *out
 
 static void read_claude_message(struct event_log *log, const json_t *message)
 {
-    size_t i;
-    const json_t *block;
-    json_array_foreach (json_object_get(message, "content"), i, block) {
+    EACH_ITEM (block, json_object_get(message, "content")) {
         if (text_equal(record_text(block, "type"), "text"))
             say(log, record_text(block, "text"));
         else if (text_equal(record_text(block, "type"), "tool_use"))

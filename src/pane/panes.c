@@ -242,8 +242,7 @@ void pane_connect_session(struct pane *pane)
         return;
     const struct branch *branch = pane_branch(pane);
     AUTO_FREE char *session = mem_printf("%d", pane->id);
-    AUTO_STRV struct strv env = {0};
-    strv_extend(&env, strv_list(&pane->env));
+    AUTO_STRV struct strv env = strv_copy(strv_list(&pane->env));
     STRV_ADD(&env, "TERM=xterm-256color", "COLORTERM=truecolor");
     strv_printf(&env, "COPPICE_PANE=%d", pane->id);
     const struct strv *argv = pane->instead.count ? &pane->instead : &pane->argv;

@@ -92,8 +92,7 @@ static char *folder_of(const struct paste *paste, size_t index)
 
 static void make_folders(struct job *job, struct paste *paste)
 {
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "mkdir", "-p");
+    AUTO_STRV struct strv argv = STRV_OF("mkdir", "-p");
     for (size_t i = 0; i < paste->sources.count; i++) {
         AUTO_FREE char *folder = folder_of(paste, i);
         strv_add(&argv, folder);

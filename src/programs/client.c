@@ -7,7 +7,6 @@
 #include "control/launch.h"
 #include "ui/main.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>

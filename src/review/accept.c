@@ -166,9 +166,9 @@ static void make_plan(struct job *job, struct accept_plan *plan)
 {
     const struct accept_request *args = &plan->acceptance->args;
     const char *how = text_or(args->how, args->commits.count ? "cherry-pick" : "merge");
-    AUTO_STRV struct strv rest = {0};
-    STRV_ADD(&rest, args->file_count ? "part" : how, text_or(args->message, ""),
-             plan->acceptance->work.name, plan->range.from, plan->range.to);
+    AUTO_STRV struct strv rest =
+        STRV_OF(args->file_count ? "part" : how, text_or(args->message, ""),
+                plan->acceptance->work.name, plan->range.from, plan->range.to);
     if (args->file_count)
         strv_add(&rest, plan->acceptance->file);
     strv_extend(&rest, strv_list(&args->commits));

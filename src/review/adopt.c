@@ -61,9 +61,9 @@ static void search(struct job *job, struct adoption *adoption)
         !yaml_read_texts(searched, &roots, job_error(job)) ||
         !yaml_read_text(yaml_get(by_name, basename(plain)), &named, job_error(job)))
         return;
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/checkouts.sh"), "checkouts", basename(plain),
-             text_or(adoption->folder, ""));
+    AUTO_STRV struct strv argv =
+        STRV_OF("sh", "-c", asset_text("src/review/checkouts.sh"), "checkouts", basename(plain),
+                text_or(adoption->folder, ""));
     add_folder(&argv, named);
     for (size_t i = 0; i < roots.count; i++)
         add_folder(&argv, roots.items[i]);
@@ -168,9 +168,8 @@ ROUTINE(adopt_each_steps, struct adoption, .steps = {{NULL, try_adoption}, {NULL
 
 static void adopt_each(struct job *job, struct adoption *all)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(all->branch->core->paths, all->folder);
     AUTO_RECIPE struct recipe recipe = {0};
-    library_read(all->branch->core->paths, all->folder, &catalog);
     bool found = recipe_find(&recipe, &catalog, all->branch->parent, NULL, NULL);
     for (size_t i = 0; found && i < recipe.repos.count; i++) {
         const struct repo *repo = recipe.repos.items[i];

@@ -241,10 +241,10 @@ static void send_as(const char *kind, struct job *job, struct branch *branch,
     AUTO_FREE char *shallow_path = mem_printf("%s/shallow", store);
     AUTO_BUF struct buf shallow = {0};
     file_read(shallow_path, 1 << 20, &shallow, NULL);
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/checkout.sh"), "checkout", kind, repo->path,
-             checkout->place.data, repo->base, buf_text(&checkout->head_name),
-             buf_text(&checkout->user_name), buf_text(&checkout->user_email));
+    AUTO_STRV struct strv argv =
+        STRV_OF("sh", "-c", asset_text("src/review/checkout.sh"), "checkout", kind, repo->path,
+                checkout->place.data, repo->base, buf_text(&checkout->head_name),
+                buf_text(&checkout->user_name), buf_text(&checkout->user_email));
     strv_split(&argv, buf_text(&shallow), "\n");
     AUTO_FD int pipe =
         link_run_piped(job, branch->link, &(struct command){strv_list(&argv), .user = GUEST_USER},

@@ -51,9 +51,9 @@ void diff_write(struct job *job, const struct core *core, const struct branch_re
                 struct diff_range range, const char *file)
 {
     AUTO_FREE char *borrowed = range.other ? git_borrow_objects(core, range.other) : NULL;
-    AUTO_STRV struct strv args = {0};
-    STRV_ADD(&args, "-c", "core.quotePath=false", "-c", GIT_BIG_FILES, "diff-tree", "-r", "-M",
-             "--patch-with-raw", "--full-index", "--no-ext-diff", "--no-textconv");
+    AUTO_STRV struct strv args =
+        STRV_OF("-c", "core.quotePath=false", "-c", GIT_BIG_FILES, "diff-tree", "-r", "-M",
+                "--patch-with-raw", "--full-index", "--no-ext-diff", "--no-textconv");
     if (range.option)
         strv_add(&args, range.option);
     STRV_ADD(&args, range.from, range.to, "--");

@@ -56,9 +56,9 @@ static void capture(struct job *job, struct look *look)
         !git_read_size(look->branch->core, "large-file-size", "10M", &large, job_error(job)))
         return;
     buf_trim_end(&look->output);
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/snapshot.sh"), "snapshot", look->repo->path,
-             look->scratch, text_or(look->repo->base, ""), buf_text(&look->output));
+    AUTO_STRV struct strv argv =
+        STRV_OF("sh", "-c", asset_text("src/review/snapshot.sh"), "snapshot", look->repo->path,
+                look->scratch, text_or(look->repo->base, ""), buf_text(&look->output));
     strv_printf(&argv, "%" PRIu64, large);
     strv_extend(&argv, options->wanted ? strv_list(options->wanted) : NULL);
     link_run(job, maintenance_link(&look->run->maintenance),
@@ -254,8 +254,7 @@ static void publish_left_out(struct job *job UNUSED, struct sync_run *run)
 
 static void find_strays(struct job *job, struct sync_run *run)
 {
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "sh", "-c", asset_text("src/review/strays.sh"), "strays");
+    AUTO_STRV struct strv argv = STRV_OF("sh", "-c", asset_text("src/review/strays.sh"), "strays");
     EACH (repo, run->repos, run->count)
         strv_add(&argv, repo->path);
     if (run->is_last || (run->options.add_notes && run->empty_count >= run->count))

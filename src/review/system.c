@@ -72,9 +72,7 @@ static void add_packages(struct job *job, const json_t *versions)
 {
     json_auto_t *before = read_packages(json_array_get(versions, 0));
     json_auto_t *now = read_packages(json_array_get(versions, 1));
-    const char *name;
-    json_t *version;
-    json_object_foreach (now, name, version) {
+    EACH_MEMBER (name, version, now) {
         const char *old = record_text(before, name), *new = json_string_value(version);
         AUTO_FREE char *detail = mem_printf("%s%s%s", text_or(old, ""), old ? " to " : "", new);
         if (!text_equal(old, new))
@@ -117,8 +115,7 @@ static void add_file(struct job *job, const json_t *file)
 static void compare(struct job *job, struct system_diff *diff)
 {
     const struct branch *branch = diff->branch;
-    AUTO_STRV struct strv skip = {0};
-    strv_extend(&skip, noise);
+    AUTO_STRV struct strv skip = strv_copy(noise);
     EACH (repo, branch->repos, branch->repo_count)
         strv_add(&skip, repo->path);
     json_auto_t *request =

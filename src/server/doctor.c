@@ -75,11 +75,9 @@ static void check_host(struct job *job, struct doctor *doctor)
 {
     for (size_t i = 0; i < doctor->core->engine_count; i++)
         doctor->core->engines[i]->ops->check(doctor->core->engines[i], job, doctor->findings);
-
     check_fuse(doctor->findings);
     check_cache(doctor->core->paths, doctor->findings);
     check_files(doctor->core, doctor->findings);
-
     if (file_exists("/run/systemd/system"))
         job_spawn(
             job,

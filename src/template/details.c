@@ -73,9 +73,7 @@ static void add_list_rows(struct strv *rows, const char *key, const json_t *arra
 
 void details_rows(const json_t *details, struct strv *rows)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)details, key, value) {
+    EACH_MEMBER (key, value, (json_t *)details) {
         if (json_is_array(value))
             add_list_rows(rows, key, value);
         else if (json_is_string(value))

@@ -40,10 +40,9 @@ static void add_contents(json_t *details, const struct recipe *recipe)
 json_t *details_of_template(struct platform platform, const char *name, const char *folder,
                             struct error *error)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(platform.core->paths, folder);
     AUTO_RECIPE struct recipe recipe = {0};
     AUTO_DIAGNOSTICS struct diagnostics found = {0};
-    library_read(platform.core->paths, folder, &catalog);
     const struct definition *definition = catalog_find(&catalog, DEFINITION_TEMPLATE, name);
     bool sound = recipe_find(&recipe, &catalog, name, &found, definition ? NULL : error);
     if (!definition)
@@ -75,9 +74,8 @@ static struct listed_action describe_offer(const struct offer *offer)
 json_t *details_of_actions(const struct branch *branch, const char *reference, struct error *error)
 {
     AUTO_FREE char *folder = library_folder_of(branch);
-    AUTO_CATALOG struct catalog catalog = {0};
+    AUTO_CATALOG struct catalog catalog = library_read(branch->core->paths, folder);
     AUTO_RECIPE struct recipe recipe = {0};
-    library_read(branch->core->paths, folder, &catalog);
     if (!recipe_find(&recipe, &catalog, branch->parent, NULL, error) ||
         !consent_check(branch->core->paths, &recipe, error))
         return NULL;

@@ -174,8 +174,7 @@ bool image_list_needed(struct core *core, struct engine *engine, struct strv *im
         if (!add_records(platform, records) &&
             (errno != ENOENT || (platform.engine == engine && !engine->can.remote)))
             return false;
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
+    EACH_ITEM (record, records) {
         AUTO_FREE char *project = record_unpack_bytes(json_object_get(record, "project"));
         AUTO_FREE char *path = record_unpack_bytes(json_object_get(record, "path"));
         if (!record_text(record, "image"))

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "template/tidy.h"
 
-#include <time.h>
-
 #define FEDORA_IMAGE "images:fedora/44"
 
 bool library_read_base(const struct paths *paths, struct base_setting *base, struct error *error)
@@ -57,8 +55,9 @@ char *library_find_project(const char *folder)
     return NULL;
 }
 
-void library_read(const struct paths *paths, const char *folder, struct catalog *catalog)
+struct catalog library_read(const struct paths *paths, const char *folder)
 {
+    struct catalog catalog = {0};
     AUTO_ERROR struct error error = {0};
     const struct yaml_node *folders;
     AUTO_STRV struct strv search = {0};
@@ -70,10 +69,11 @@ void library_read(const struct paths *paths, const char *folder, struct catalog 
     AUTO_FREE char *isx = xdg && *xdg == '/' ? mem_printf("%s/incus-spawn", xdg)
                                              : mem_printf("%s/.config/incus-spawn", paths_home());
     AUTO_FREE char *project = library_find_project(folder);
-    catalog_load(catalog, &(struct catalog_places){isx, paths->config, strv_list(&search), project,
-                                                   base.image, text_or(folder, "/nonexistent")});
+    catalog_load(&catalog, &(struct catalog_places){isx, paths->config, strv_list(&search), project,
+                                                    base.image, text_or(folder, "/nonexistent")});
     if (error.message)
-        strv_add(&catalog->problems, error.message);
+        strv_add(&catalog.problems, error.message);
+    return catalog;
 }
 
 json_t *library_source(const struct definition *definition)

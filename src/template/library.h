@@ -5,7 +5,7 @@
 #include "template/recipe.h"
 
 /* `folder` is where the user works, or NULL. A bad config.yaml is among the catalog's problems. */
-void library_read(const struct paths *paths, const char *folder, struct catalog *catalog);
+struct catalog library_read(const struct paths *paths, const char *folder);
 /* The nearest folder, up to the top of its checkout, that has definitions; or NULL. */
 char *library_find_project(const char *folder);
 /* Keeps with a branch where its template was looked up, and gives that back; NULL if unknown. */

@@ -64,8 +64,7 @@ json_t *library_describe_one(struct platform platform, const struct catalog *cat
 
 json_t *library_describe(struct platform platform, const char *folder)
 {
-    AUTO_CATALOG struct catalog catalog = {0};
-    library_read(platform.core->paths, folder, &catalog);
+    AUTO_CATALOG struct catalog catalog = library_read(platform.core->paths, folder);
     AUTO_STRV struct strv names = {0};
     catalog_names(&catalog, DEFINITION_TEMPLATE, &names);
     json_t *templates = json_array();

@@ -4,7 +4,7 @@
  * Seeds: tests/fuzz/seeds/arguments
  * With: src/cli/args.c
  */
-#include "cli/args.h"
+#include "cli/cli.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct cli_option options[] = {

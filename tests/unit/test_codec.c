@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/codec.h"
-#include "cli/args.h"
+#include "cli/cli.h"
 
 enum shade { SHADE_UNKNOWN, SHADE_DARK };
 static const char *const shade_names[] = {"unknown", "dark"};

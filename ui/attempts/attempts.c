@@ -42,7 +42,6 @@ static void draw_state(struct canvas cell, const struct branch_listing *branch)
 
 static void draw_test(struct canvas cell, const struct attempt_listing *task)
 {
-
     double seconds = (double)task->test_ms.value / 1000;
     int col = 0;
     if (task->test == TEST_PASSED)

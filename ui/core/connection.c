@@ -2,6 +2,7 @@
 #include "ui/core/app.h"
 
 #include "base/loop.h"
+#include "base/record.h"
 #include "base/text.h"
 #include "control/launch.h"
 #include "ui/core/keyboard.h"
@@ -25,9 +26,7 @@ static void take_state(struct app *app, json_t *state)
 static void take_usage(struct app *app, json_t *latest)
 {
     json_t *all = json_object();
-    const char *id;
-    json_t *fresh;
-    json_object_foreach (latest, id, fresh) {
+    EACH_MEMBER (id, fresh, latest) {
         json_t *samples = json_object_get(app->usage, id);
         if (samples)
             json_array_extend(samples, fresh);

@@ -190,8 +190,7 @@ static bool read_roles(const struct layer *layer, const struct palette *palette,
     const struct yaml_node *map = yaml_get(yaml_root(layer->tree), "roles");
     if (!yaml_expect(map, YAML_MAP, error))
         return false;
-    AUTO_STRV struct strv known = {0};
-    strv_extend(&known, role_names);
+    AUTO_STRV struct strv known = strv_copy(role_names);
     for (size_t i = 0; map && i < map->count; i++) {
         const struct yaml_node *key = map->keys[i];
         int role = index_in(role_names, key->text);

@@ -35,8 +35,7 @@ static void mark(struct view *view, int argument UNUSED)
 static void tile(struct view *view, int argument UNUSED)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
-    AUTO_STRV struct strv names = {0};
-    strv_extend(&names, strv_list(&dashboard->marked));
+    AUTO_STRV struct strv names = strv_copy(strv_list(&dashboard->marked));
     EACH (branch, dashboard->branches, dashboard->branch_count)
         if (!dashboard->marked.count && (*branch)->info.status == STATUS_RUNNING)
             strv_add(&names, (*branch)->info.name);
@@ -163,8 +162,7 @@ static void ask_word(struct view *view, int which)
 
 static void on_checkpoint_picked(struct app *app, json_t *name, const char *label)
 {
-    AUTO_STRV struct strv names = {0};
-    strv_add(&names, json_string_value(name));
+    AUTO_STRV struct strv names = STRV_OF(json_string_value(name));
     AUTO_FREE char *question = mem_printf("End the processes in %s and return all its files to %s?",
                                           names.items[0], label);
     question_loss(app, &names,

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "ui/dashboard/hosts.h"
 #include "ui/dashboard/posture.h"
-#include "ui/dashboard/posture_view.h"
 #include "ui/widgets/agent_marks.h"
 #include "ui/widgets/graph.h"
 
@@ -96,7 +95,6 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
     int marks = widest_posture(dashboard, POSTURE_MARKS);
     marks = marks ? MAX(marks, 3) + 1 : 0;
     int tags = marks ? MAX(dashboard->posture_tags + 1 - marks, 0) : 0;
-
     const int wanted[][2] = {{NAME, MIN(longest, 12) + 3},
                              {AGENT, agents ? 12 : 0},
                              {STATE, shared ? 0 : 10},

@@ -31,7 +31,6 @@ static void on_started(void *user, json_t *result, const struct error *error)
         strv_add(&names, branch->info.name);
     EACH (pane, made.panes, made.pane_count)
         mux_learn_pane(app, pane);
-
     if (names.count && app_top(app) == app->dashboard)
         mux_open(app, strv_list(&names), false);
     const char *note = strv_list(&made.notes)[0];

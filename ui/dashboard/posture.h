@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "client/listing.h"
-#include "ui/core/theme.h"
+#include "ui/core/draw.h"
 
 /* From the shortest. Marks and tags leave out the egress, and what every branch has or lacks. */
 enum posture_form {
@@ -21,3 +21,9 @@ char *posture_fit(const struct branch_listing *branch, enum posture_form least,
 
 /* A warning if it has been let into something of the host's. */
 enum role posture_role(const struct branch_listing *branch);
+
+void posture_draw_cell(const struct branch_listing *branch, struct canvas cell, int widest_tags);
+void posture_draw_border(const struct branch_listing *branch,
+                         struct canvas border); /* at its right end */
+/* Returns the rows that it used: none, unless a fault has stopped or paused the branch. */
+int posture_draw_fault(const struct branch_listing *branch, struct canvas canvas);

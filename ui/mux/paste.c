@@ -38,7 +38,6 @@ static void request_paste(struct app *app, struct paste_request args)
 {
     struct pasting *pasting = mem_alloc(sizeof *pasting);
     *pasting = (struct pasting){app, args.pane, keyboard_last_key(app)};
-
     keyboard_hold(app);
     app_call(app, "pane.paste", paste_request_write(&args), on_pasted, pasting);
 }

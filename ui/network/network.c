@@ -49,7 +49,6 @@ static void on_log(void *user, json_t *result, const struct error *error)
     network->scrolled_back += network->scrolled_back ? (int)json_array_size(fresh) : 0;
     while (json_array_size(network->entries) > KEPT_ENTRIES)
         json_array_remove(network->entries, 0);
-
     if (!network->selected)
         mem_replace(&network->selected, held_rule(network, 0));
 }
@@ -238,7 +237,6 @@ static void free_view(struct view *view)
     loop_drop(network->timer);
     network_result_free(&network->latest);
     json_decref(network->entries);
-
     free(network->branch);
     free(network->search);
     free(network->selected);

@@ -108,7 +108,6 @@ enum { HOW, NEW_BRANCH, MESSAGE };
 
 static void submit(struct form *form)
 {
-
     struct review *review = review_below_dialogs(form->dialog.view.app);
     view_close(&form->dialog.view);
     const char *branch = form_value(form, NEW_BRANCH), *message = form_value(form, MESSAGE);

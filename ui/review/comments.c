@@ -1,6 +1,7 @@
 /* Comments on lines, which wait with the branch until they are sent to an agent as one message. */
 #include "ui/review/review.h"
 
+#include "base/record.h"
 #include "base/text.h"
 #include "ui/widgets/dialog.h"
 
@@ -19,9 +20,7 @@ json_t *review_pack_comments(const struct review *review)
 
 void review_unpack_comments(struct review *review, json_t *packed)
 {
-    const char *repo;
-    json_t *list;
-    json_object_foreach (packed, repo, list) {
+    EACH_MEMBER (repo, list, packed) {
         for (size_t i = 0; i < json_array_size(list); i++) {
             struct comment *comment = &ARRAY_PUSH(review->comments.items, review->comments.count);
             *comment = comment_read(json_array_get(list, i));

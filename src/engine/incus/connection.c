@@ -34,9 +34,7 @@ static bool is_worth_waiting(const struct incus *incus)
 static void end_waiter(struct host_waiter *waiter, const struct error *error)
 {
     struct incus *incus = waiter->incus;
-    for (size_t i = incus->waiter_count; i-- > 0;)
-        if (incus->waiters[i] == waiter)
-            ARRAY_REMOVE(incus->waiters, incus->waiter_count, i);
+    ARRAY_REMOVE_VALUE(incus->waiters, incus->waiter_count, waiter);
     job_wait_done(waiter->wait, waiter->tolerant ? NULL : error);
     free(waiter);
 }

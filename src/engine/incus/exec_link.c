@@ -50,9 +50,7 @@ static void exec_link_free(void *user)
 {
     struct exec_link *link = user;
     struct incus *incus = link->incus;
-    for (size_t i = incus->exec_link_count; i-- > 0;)
-        if (incus->exec_links[i] == link)
-            ARRAY_REMOVE(incus->exec_links, incus->exec_link_count, i);
+    ARRAY_REMOVE_VALUE(incus->exec_links, incus->exec_link_count, link);
     end_wait(link);
     for (int i = 0; i < STREAMS; i++)
         websocket_free(link->streams[i]);

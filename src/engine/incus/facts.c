@@ -79,8 +79,7 @@ void facts_choose_pool(json_t *facts, const json_t *pools, const json_t *devices
     json_t *usable = json_object();
     const char *chosen = wanted;
     int best = 0;
-    for (size_t i = 0; i < json_array_size(pools); i++) {
-        const json_t *pool = json_array_get(pools, i);
+    EACH_ITEM (pool, pools) {
         const char *name = record_text(pool, "name"), *driver = record_text_or(pool, "driver", "");
         if (!name || !text_equal(record_text(pool, "status"), "Created") ||
             text_equal(driver, "cephfs") || text_equal(driver, "cephobject"))

@@ -124,9 +124,7 @@ void incus_commit(struct engine *engine, struct job *job, const char *id, const 
 
 const char *incus_published(const struct incus *incus, const char *image)
 {
-    const char *fingerprint;
-    json_t *id;
-    json_object_foreach (incus->published, fingerprint, id)
+    EACH_MEMBER (fingerprint, id, incus->published)
         if (text_equal(json_string_value(id), image))
             return fingerprint;
     return NULL;

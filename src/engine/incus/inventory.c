@@ -168,8 +168,7 @@ static int64_t read_counter(const json_t *object, const char *key)
 static const char *find_address(const json_t *interface)
 {
     const json_t *addresses = json_object_get(interface, "addresses");
-    for (size_t i = 0; i < json_array_size(addresses); i++) {
-        const json_t *address = json_array_get(addresses, i);
+    EACH_ITEM (address, addresses) {
         if (text_equal(record_text(address, "family"), "inet") &&
             text_equal(record_text(address, "scope"), "global"))
             return record_text(address, "address");
@@ -191,9 +190,7 @@ static void report_usage(struct incus *incus, struct instance *instance, const j
     }
     /* The device that Incus made is the one that has a name on the host. */
     const json_t *device = NULL;
-    const char *name;
-    json_t *interface;
-    json_object_foreach (json_object_get(state, "network"), name, interface)
+    EACH_MEMBER (name, interface, json_object_get(state, "network"))
         if (*record_text_or(interface, "host_name", "") || (!device && text_equal(name, "eth0")))
             device = interface;
     usage.received = read_counter(json_object_get(device, "counters"), "bytes_received");
@@ -277,9 +274,7 @@ static void take_images(struct job *job UNUSED, struct query *query)
 {
     struct incus *incus = query->incus;
     json_object_clear(incus->published);
-    size_t i;
-    json_t *image;
-    json_array_foreach (query->reply.metadata, i, image) {
+    EACH_ITEM (image, query->reply.metadata) {
         const char *key = key_of(incus, record_text(image, "filename"));
         AUTO_FREE char *fingerprint = api_escape(record_text(image, "fingerprint"));
         if (*fingerprint && key && text_starts(key, IMAGE_PREFIX))

@@ -17,9 +17,7 @@ void cache_load(struct incus *incus)
 {
     AUTO_FREE char *path = cache_path(incus);
     json_auto_t *cache = record_load(path, FORMAT, NULL);
-    const char *key;
-    json_t *item;
-    json_object_foreach (json_object_get(cache, "instances"), key, item) {
+    EACH_MEMBER (key, item, json_object_get(cache, "instances")) {
         struct instance *instance = inventory_add(incus, key);
         instance->exists = true;
         codec_read(instance_codec(), item, instance);

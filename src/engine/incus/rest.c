@@ -33,9 +33,7 @@ struct rest_call {
 static void detach(struct rest_call *call)
 {
     struct rest *rest = call->rest;
-    for (size_t i = rest->call_count; i-- > 0;)
-        if (rest->calls[i] == call)
-            ARRAY_REMOVE(rest->calls, rest->call_count, i);
+    ARRAY_REMOVE_VALUE(rest->calls, rest->call_count, call);
     curl_multi_remove_handle(rest->multi, call->easy);
     curl_easy_cleanup(call->easy);
     curl_slist_free_all(call->headers);

@@ -74,9 +74,7 @@ void incus_collect(struct engine *engine, struct job *job, const struct strv *ma
                 sweep_instance(incus, job, instance, machines, images);
         }
     }
-    const char *fingerprint;
-    json_t *image;
-    json_object_foreach (incus->published, fingerprint, image)
+    EACH_MEMBER (fingerprint, image, incus->published)
         if (images && json_is_string(image) && !strv_contains(images, json_string_value(image)))
             api_call(
                 &incus->channel, job,

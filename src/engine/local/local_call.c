@@ -26,8 +26,7 @@ void local_call(struct local *local, const char *verb, const char *const *args, 
                 void *user)
 {
     static const struct proc_events events = {.done = on_done};
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, PROC_SELF, "__engine", verb, local->store);
+    AUTO_STRV struct strv argv = STRV_OF(PROC_SELF, "__engine", verb, local->store);
     strv_extend(&argv, args);
     struct subprocess *call = mem_alloc(sizeof *call);
     *call = (struct subprocess){local, done, user};

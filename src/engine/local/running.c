@@ -47,9 +47,7 @@ static struct running *running_new(struct local *local, const char *id)
 void running_free(struct running *running)
 {
     struct local *local = running->local;
-    for (size_t i = local->running_count; i-- > 0;)
-        if (local->running[i] == running)
-            ARRAY_REMOVE(local->running, local->running_count, i);
+    ARRAY_REMOVE_VALUE(local->running, local->running_count, running);
     loop_drop(running->exit_watch);
     loop_drop(running->deadline);
     wire_free(running->started);

@@ -115,8 +115,8 @@ static bool run_seal(struct task *task, struct error *error)
 static bool run_copy(struct task *task, struct error *error)
 {
     const char *to = task->args[0], *from = task->args[1];
-    AUTO_STRV struct strv argv = {0};
-    STRV_ADD(&argv, "cp", "--archive", "--reflink=auto", "--target-directory", to, "--");
+    AUTO_STRV struct strv argv =
+        STRV_OF("cp", "--archive", "--reflink=auto", "--target-directory", to, "--");
     size_t options = argv.count;
     AUTO_STRV struct strv names = file_names(from);
     EACH_OF (part, "upper", "storage", "mounts")

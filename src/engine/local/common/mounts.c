@@ -25,8 +25,7 @@ bool mounts_open(struct mounts *mounts, const json_t *request, struct error *err
     record_unpack_list(json_object_get(request, "hidden"), &hidden);
     bool has_fuse = access("/dev/fuse", R_OK | W_OK) == 0;
     const json_t *list = json_object_get(request, "mounts");
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
+    EACH_ITEM (item, list) {
         AUTO_FREE char *source = record_unpack_bytes(json_object_get(item, "source"));
         if (!file_exists(source)) /* removed since; the branch starts without it */
             continue;

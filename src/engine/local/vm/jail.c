@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "engine/local/common/rootfs.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
