@@ -12,7 +12,7 @@ enum { LINE_LIMIT = 100, TEXT_LIMIT = 8 * LISTENERS_LIMIT * LINE_LIMIT };
 
 static void add_script(struct strv *argv)
 {
-    STRV_ADD(argv, "sh", "-c", asset_text("src/access/port_tool.sh"), "port", GUEST_HELPER);
+    STRV_ADD(argv, "sh", "-c", asset_text("src/access/port_tool.sh"), "port", (GUEST_HELPER));
 }
 
 void listeners_command(const char *verb, int port, struct strv *argv)

@@ -16,7 +16,6 @@ static void read_field(const struct codec_field *field, const json_t *object, ch
 {
     void *at = value + field->offset;
     json_t *json = json_object_get(object, field->key);
-    const struct codec *inner = field->of ? field->of() : NULL;
     switch (field->kind) {
     case CODEC_BOOL:
         *(bool *)at = json_is_true(json);
@@ -63,17 +62,18 @@ static void read_field(const struct codec_field *field, const json_t *object, ch
         break;
     case CODEC_STRUCT:
     case CODEC_FLAT:
-        codec_read(inner, field->kind == CODEC_FLAT ? object : json, at);
+        codec_read(field->of(), field->kind == CODEC_FLAT ? object : json, at);
         break;
     case CODEC_POINTER:
         if (json_is_object(json))
-            codec_read(inner, json, *(void **)at = mem_alloc(inner->size));
+            codec_read(field->of(), json, *(void **)at = mem_alloc(field->of()->size));
         break;
     case CODEC_ARRAY:
         for (size_t *count = (size_t *)(value + field->size); *count < json_array_size(json);
              ++*count) {
-            char *items = *(void **)at = mem_grow(*(void **)at, *count, inner->size);
-            codec_read(inner, json_array_get(json, *count), items + *count * inner->size);
+            char *items = *(void **)at = mem_grow(*(void **)at, *count, field->of()->size);
+            codec_read(field->of(), json_array_get(json, *count),
+                       items + *count * field->of()->size);
         }
     }
 }

@@ -60,7 +60,7 @@ struct maybe_bool {
 
 /* Each declares a variable, which is freed when its scope ends. */
 #define AUTO_STRUCT(type) __attribute__((cleanup(type##_free))) struct type
-#define PARSED(type, name, json) AUTO_STRUCT(type) name = type##_read(json)
+#define PARSED(type, name, json) AUTO_STRUCT(type)(name) = type##_read(json)
 /* A new object: PACK(rename_request, .branch = "old", .name = "new"). */
 #define PACK(type, ...) type##_write(&(struct type){__VA_ARGS__})
 

@@ -18,7 +18,7 @@
     (*((items) = mem_grow(items, count, sizeof *(items)), &(items)[(count)++]))
 /* Declares `item`, a pointer to each of the items in turn. */
 #define EACH(item, items, count) \
-    for (__typeof__(*(items)) *item = (items); item && item < (items) + (count); item++)
+    for (__typeof__(*(items)) *(item) = (items); (item) && (item) < (items) + (count); (item)++)
 #define ARRAY_REMOVE(items, count, index) mem_remove(items, &(count), index, sizeof *(items))
 /* Removes every element that equals `value`. */
 #define ARRAY_REMOVE_VALUE(items, count, value) \

@@ -11,11 +11,11 @@
  */
 #define EACH_ITEM(item, array) \
     size_t item##_index;       \
-    json_t *item;              \
+    json_t *(item);            \
     json_array_foreach (array, item##_index, item)
 #define EACH_MEMBER(key, value, object) \
     const char *key;                    \
-    json_t *value;                      \
+    json_t *(value);                    \
     json_object_foreach (object, key, value)
 
 /* A missing field, or one of another type, reads as NULL, 0 or false. `object` may be NULL. */

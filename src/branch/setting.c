@@ -56,7 +56,7 @@ void *setting_get(const struct branch *branch, const struct setting *setting)
             return entry->value;
     void *value = mem_alloc(setting->codec ? setting->codec()->size : setting->size);
     ARRAY_PUSH(set->values, set->count) = (struct setting_value){setting, value};
-    if (setting->key && !setting_is_newer(branch, setting))
+    if (setting->key && setting->codec && !setting_is_newer(branch, setting))
         codec_read(setting->codec(),
                    setting->bare ? set->stored : json_object_get(set->stored, setting->key), value);
     return value;

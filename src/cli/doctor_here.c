@@ -1,4 +1,4 @@
-/* The checks that run in doctor's own process: those about the user's shell, and one that forks. */
+/* The checks that run in doctor's own process: the user's shell, libraries, and NAT. */
 #include "cli/commands.h"
 
 #include "access/ssh_config.h"
@@ -6,6 +6,7 @@
 #include "base/finding.h"
 #include "guest/capture.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -37,6 +38,29 @@ static void check_ssh(const struct paths *paths, json_t *findings)
         error_set(&problem, "Run: coppice ssh-config --install",
                   "editors and `ssh BRANCH" SSH_SUFFIX "` are not set up");
     finding_add(findings, "ssh", "knows BRANCH" SSH_SUFFIX, FINDING_NOTE, &problem);
+}
+
+/* The programs in libexec cannot start without these, and so cannot say which one is missing. */
+static void check_libraries(json_t *findings)
+{
+    static const char *const libraries[][4] = {
+        {"liblxc", "liblxc1", "liblxc.so.1"},
+        {"libarchive", "libarchive13", "libarchive.so.13"},
+        {"libssl", "libssl3", "libssl.so.3", "libssl.so.4"},
+        {"libcurl", "libcurl4", "libcurl.so.4", "libcurl-gnutls.so.4"},
+        {"libwslay", "libwslay1", "libwslay.so.1", "libwslay.so.0"},
+        {"libssh2", "libssh2-1", "libssh2.so.1"}};
+    AUTO_BUF struct buf present = {0};
+    for (size_t i = 0; i < COUNT(libraries); i++) {
+        const char *const *names = libraries[i];
+        AUTO_FREE char *remedy = mem_printf("Install the package %s.", names[1]);
+        if (dlopen(names[2], RTLD_LAZY) || (names[3] && dlopen(names[3], RTLD_LAZY)))
+            buf_printf(&present, "%s%s", present.length ? ", " : "", names[0]);
+        else
+            finding_add(findings, names[0], NULL, FINDING_FAIL,
+                        &(struct error){"cannot be loaded", remedy});
+    }
+    finding_add(findings, "libraries", buf_text(&present), FINDING_OK, NULL);
 }
 
 /* Sets up the helper's very rules, in namespaces that end with the child. */
@@ -76,6 +100,7 @@ void doctor_check_here(const struct paths *paths, json_t *findings)
 {
     check_nat(findings);
     check_seccomp(findings);
+    check_libraries(findings);
     check_ssh(paths, findings);
     check_remote_helper(paths, findings);
 }

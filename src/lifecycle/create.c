@@ -259,6 +259,7 @@ static bool follow_recipe(struct creation *creation, struct error *error)
     struct branch *branch = creation->branch;
     const struct recipe *recipe = &creation->recipe;
     const struct template_limits *limits = &recipe->limits;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misses that recipe_find() set it */
     branch->parent = mem_strdup(recipe->definition->name);
     branch->workdir = mem_strdup(recipe->workdir);
     branch->limits = (struct limits){

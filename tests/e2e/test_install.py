@@ -57,7 +57,8 @@ def test_install_and_uninstall_take_any_prefix(coppice):
             *(f"-o{program.name}" for program in (PROGRAM, *LIBEXEC))]
     run(*make, "install")
     assert {"bin/git-remote-coppice", "bin/git-remote-isx", "share/man/man1/coppice-branch.1",
-            "libexec/coppice/coppice-server", "share/doc/coppice/doc/getting-started.md"} < files_in(prefix)
+            "libexec/coppice/coppice-server",
+            "share/doc/coppice/doc/getting-started.md"} < files_in(prefix)
 
     coppice.env.update(PATH=f"{prefix}/bin:/usr/bin:/bin",
                        XDG_DATA_DIRS=f"{prefix}/share:/usr/share")
