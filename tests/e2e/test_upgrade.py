@@ -82,8 +82,7 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
     terminal = coppice.terminal()
     terminal.wait("box", "idle", "tpl-own")
     terminal.close()
-    for command in (["clean"], ["branch", "new", "--disk", "1G"], ["branch", "new", "--vm"],
-                    ["resume", "box", "--disk", "1G"]):
+    for command in (["restore", "gone"], ["agent", "start", "new"]):
         assert "Run `coppice server stop`" in coppice.fails(*command), command
     assert coppice.branches().keys() == before.keys()
 
