@@ -299,6 +299,7 @@ const struct feature broker_feature = {
     .recover = sweep_journals,
     .open = gate_open,
     .close = gate_close,
+    .branch_configure = egress_choose,
     .branch_changed = gate_branch_changed,
     .branch_removed = gate_branch_removed,
     .branch_linked = gate_linked,

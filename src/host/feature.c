@@ -217,7 +217,7 @@ static void remove_host(struct request *request)
 
 /* A copy does not inherit --target: it goes wherever its source's files are. */
 static bool choose_member(struct branch *branch, const struct create_request *args,
-                          struct error *error)
+                          const struct recipe *recipe UNUSED, struct error *error)
 {
     mem_replace(power_member(branch), args->target);
     return !args->target || branch->engine->can.clusters ||

@@ -5,7 +5,6 @@
 #include "branch/maintenance.h"
 #include "branch/power.h"
 #include "branch/record.h"
-#include "broker/egress.h"
 #include "lifecycle/create.h"
 #include "review/git.h"
 #include "review/remote.h"
@@ -148,9 +147,8 @@ struct job *copy_branch(struct branch *source, const struct create_request *args
         return NULL;
     inherit(branch, source);
     bool valid = create_read_limits(args, &branch->limits, error) &&
-                 egress_choose(branch, args, NULL, error) &&
-                 isolation_choose(branch, args, isolation_of(source), error) &&
-                 features_configure_branch(branch, args, error);
+                 features_configure_branch(branch, args, NULL, error) &&
+                 isolation_choose(branch, args, isolation_of(source), error);
     struct machine_config machine = power_config(branch, false);
     if (!valid || !branch->engine->ops->admit(branch->engine, &machine, error)) {
         branch_free(branch);

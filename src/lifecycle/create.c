@@ -6,7 +6,6 @@
 #include "branch/isolation.h"
 #include "branch/power.h"
 #include "branch/record.h"
-#include "broker/egress.h"
 #include "builder/build.h"
 #include "builder/checkout_cache.h"
 #include "builder/personal.h"
@@ -288,13 +287,12 @@ static bool configure(struct creation *creation, const struct create_request *ar
         !follow_recipe(creation, error) || !create_read_limits(args, &branch->limits, error) ||
         !read_inbox(args, branch, error) ||
         !personal_read(&creation->personal, core->paths, error) ||
-        !egress_choose(branch, args, &creation->recipe, error))
+        !features_configure_branch(branch, args, &creation->recipe, error))
         return false;
     const struct recipe *recipe = &creation->recipe;
     struct isolation isolation = {recipe->type == TEMPLATE_VM, recipe->gui,
                                   recipe->type == TEMPLATE_KVM};
-    if (!isolation_choose(branch, args, isolation, error) ||
-        !features_configure_branch(branch, args, error))
+    if (!isolation_choose(branch, args, isolation, error))
         return false;
     struct machine_config machine = power_config(branch, false);
     return branch->engine->ops->admit(branch->engine, &machine, error);

@@ -52,7 +52,7 @@ struct diff_request {
     bool large; /* with large uncommitted files */
     bool commits, ignore_space;
 };
-CODEC(diff_request, FIELD(branch), FIELD(repo), FIELD(against), FIELD(from), FIELD(to), FIELD(blob),
+CODEC(diff_request, FIELD(branch), BYTES(repo), FIELD(against), FIELD(from), FIELD(to), FIELD(blob),
       FIELD(since), FIELD(again), FIELD(stat), FIELD(large), FIELD(commits), FIELD(ignore_space));
 
 struct listed_commit {
@@ -120,7 +120,7 @@ struct accept_request {
     const char *new_branch, *message;
     bool allow_flagged; /* given with the `states` of the result that asked for it */
 };
-CODEC(accept_request, FIELD(branch), FIELD(repo), FIELD(from), FIELD(to),
+CODEC(accept_request, FIELD(branch), BYTES(repo), FIELD(from), FIELD(to),
       ARRAY(states, state_count, commit_pair), FIELD(latest), FIELD(large), FIELD(how),
       FIELD(commits), ARRAY(files, file_count, chosen_file), FIELD(new_branch), FIELD(message),
       FIELD(allow_flagged));

@@ -11,10 +11,10 @@ void *feature_state(const struct core *core, const struct feature *feature)
 }
 
 bool features_configure_branch(struct branch *branch, const struct create_request *args,
-                               struct error *error)
+                               const struct recipe *recipe, struct error *error)
 {
     for (const struct feature *const *each = branch->core->server->features; *each; each++)
-        if ((*each)->branch_configure && !(*each)->branch_configure(branch, args, error))
+        if ((*each)->branch_configure && !(*each)->branch_configure(branch, args, recipe, error))
             return false;
     return true;
 }

@@ -7,6 +7,8 @@
 #include "branch/setting.h"
 #include "server/request.h"
 
+struct recipe;
+
 /* A top-level key of config.yaml. With `check`, doctor reports a bad value. */
 struct config_key {
     const char *name;
@@ -28,9 +30,9 @@ struct feature {
     void (*stopping)(struct core *core); /* the server waits for the jobs that this starts */
     void (*close)(struct core *core);
 
-    /* Takes its own options for a branch that is being made, also as a copy. */
+    /* Takes its options for a new branch. A copy has no recipe, and has inherited its settings. */
     bool (*branch_configure)(struct branch *branch, const struct create_request *args,
-                             struct error *error);
+                             const struct recipe *recipe, struct error *error);
     void (*branch_restoring)(struct branch *branch, const char *name); /* out of the trash */
     /* These are as in core_events. */
     void (*branch_changed)(struct branch *branch);
@@ -64,5 +66,5 @@ struct feature {
 
 void *feature_state(const struct core *core, const struct feature *feature);
 bool features_configure_branch(struct branch *branch, const struct create_request *args,
-                               struct error *error);
+                               const struct recipe *recipe, struct error *error);
 void features_restoring_branch(struct branch *branch, const char *name);

@@ -264,3 +264,17 @@ def test_the_dashboard_follows_the_work_and_manages_the_branch(coppice, project)
     terminal.wait("Saved work")
     terminal.keys("twin", "Enter")
     terminal.wait("All work", "+6")
+
+
+def test_a_checkout_whose_name_is_not_utf8_is_reviewed_like_any_other(coppice):
+    project = coppice.checkout("caf\udce9", files={"notes": "a b\n"})
+    coppice("branch", "box", "--airgap", cwd=project)
+    coppice.sh("box", "echo needle >>notes; git commit -qam More")
+    assert "notes" in coppice("diff", "box", "--stat", "--repo", project.name).stdout
+    terminal = open_review(coppice, project)
+    search(terminal, "needle")
+    terminal.keys("c", "Why?", "Enter")
+    terminal.wait("└ Why?")
+    terminal.keys("a", "Enter")
+    terminal.wait("Accepted 1 changed file")
+    assert (project / "notes").read_text() == "a b\nneedle\n"

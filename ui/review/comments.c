@@ -68,7 +68,7 @@ void review_comment(struct view *view, int argument UNUSED)
         return;
     }
     const struct section *section = &review->document.sections[row->section];
-    const char *repo = text_or(review_source(review)->repo->path, ""), *old = NULL;
+    const char *repo = review->shown_repo, *old = NULL;
     EACH (comment, review->comments.items, review->comments.count)
         if (text_equal(comment->repo, repo) && document_comment_is_on(comment, section, line))
             old = comment->text;

@@ -53,7 +53,7 @@ void review_lay_out(struct review *review)
         review_row(review) ? *review_row(review) : (struct diff_row){.section = -1};
     int height = place->current - place->top;
     document_lay_out(&review->document, review->side_by_side, &review->comments,
-                     review->shown < 0 ? NULL : review_source(review)->repo->path);
+                     review->shown_repo);
     review_go_to(review, document_find_row(&review->document, &anchor));
     place->top = MAX(place->current - height, 0);
 }
@@ -98,9 +98,10 @@ static void show(struct review *review, int index, struct buf *text, bool keeps_
     for (int i = 0; i < document->section_count; i++)
         document->sections[i].read = json_object_get(review->read, document->sections[i].signature);
     review->shown = index;
+    free(review->shown_repo);
+    review->shown_repo = text_safe(review->sources[index].repo->path, TEXT_ONE_LINE);
     review->shown_ignores_space = review->asked_ignores_space;
-    document_lay_out(document, review->side_by_side, &review->comments,
-                     review_source(review)->repo->path);
+    document_lay_out(document, review->side_by_side, &review->comments, review->shown_repo);
     int start = 0;
     for (int i = 0; i < document->section_count; i++)
         if (text_equal(document->sections[i].path, path))

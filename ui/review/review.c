@@ -357,6 +357,7 @@ static void review_free(struct view *view)
     comment_list_free(&review->comments);
     comment_list_free(&review->sent);
     free(review->branch);
+    free(review->shown_repo);
     free(review->against);
     free(review->asked_against);
     free(review->problem);

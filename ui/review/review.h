@@ -47,7 +47,8 @@ struct review {
     struct source *sources;
     size_t source_count;
     struct document document;
-    int shown; /* the source of the document, or -1 */
+    int shown;        /* the source of the document, or -1 */
+    char *shown_repo; /* its path as text, by which comments name it */
     bool shown_ignores_space;
     bool busy; /* one request for a patch or a file is open at a time */
     int asked, expanding;
