@@ -42,6 +42,7 @@ struct pane {
     int pid;
     uint64_t spawned; /* when its process started, by the loop's clock */
     int early_ends;   /* how many of its processes in a row ended early */
+    bool answered;    /* its last process got that far */
     char *fault;      /* why its process is not restarted, or NULL. Its program may run */
     bool blank;       /* its process is new, and has had no session yet */
     uv_timer_t *respawn, *redraw;

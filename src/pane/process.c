@@ -10,7 +10,7 @@
 #include "pane/trial.h"
 
 enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, RESPAWN_MS = 100 };
-/* A pane gets no further process once that many in a row have ended so early. */
+/* Once that many processes in a row have ended so early, the cause is looked for. */
 enum { MOST_EARLY_ENDS = 5, EARLY_MS = 5000 };
 
 static void on_alert(void *user, const char *text)
@@ -43,6 +43,12 @@ static struct pane_client *open_client(struct pane *pane)
     return pane_client_open(core->loop, core->paths, pane->id, &events, pane);
 }
 
+static void on_first_answer(void *user, const char *text)
+{
+    if (text)
+        ((struct pane *)user)->answered = true;
+}
+
 /* It connects while we still hold the listener, so even a process that ends at once is `lost`. */
 static void spawn_process(struct pane *pane, struct error *error)
 {
@@ -57,9 +63,12 @@ static void spawn_process(struct pane *pane, struct error *error)
         pane_process_spec(core->paths, listener, pane->cols, pane->rows, history, &argv);
     pane->spawned = uv_now(core->loop);
     pane->blank = true;
+    pane->answered = false;
     if (listener >= 0 && proc_detach(core->loop, &spec, &pane->pid, error) &&
         !(pane->client = open_client(pane)))
         error_errno(error, "cannot connect to the process of pane %d", pane->id);
+    if (pane->client)
+        pane_client_ask(pane->client, PANE_ASK_SCREEN, on_first_answer, pane);
 }
 
 bool pane_connect_process(struct pane *pane, struct error *error)
@@ -100,18 +109,23 @@ static void run_trial(struct job *job, struct diagnosis *diagnosis)
     pane_trial_run(job, diagnosis->panes->core->paths, &diagnosis->problem);
 }
 
-static void give_up(struct job *job UNUSED, struct diagnosis *diagnosis)
+static void conclude(struct job *job UNUSED, struct diagnosis *diagnosis)
 {
     struct pane *pane = panes_find(diagnosis->panes, diagnosis->id, NULL);
     if (!pane || pane->client)
         return;
     const char *cause = diagnosis->problem.message;
+    if (!cause && pane->answered) { /* it could start, and something else has ended it */
+        pane->early_ends = 1;
+        pane_revive(pane);
+        return;
+    }
     mem_replace(&pane->fault, text_or(cause, "its process ends as soon as it has started"));
     log_line("pane %d: %s", pane->id, pane->fault);
     pane_announce(pane);
 }
 
-ROUTINE(diagnose_steps, struct diagnosis, .steps = {{NULL, run_trial}, {NULL, give_up}},
+ROUTINE(diagnose_steps, struct diagnosis, .steps = {{NULL, run_trial}, {NULL, conclude}},
         .owns = {FIELD(problem)});
 
 static void diagnose(const struct pane *pane)

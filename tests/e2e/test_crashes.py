@@ -1,6 +1,8 @@
 """kill -9 of each of our processes, at the steps of each job. tripwire.c says what a step is."""
 
 import itertools
+import os
+import signal
 
 import pytest
 
@@ -292,6 +294,14 @@ def test_the_server_may_die_at_every_step(scene, job):
 @pytest.mark.parametrize("victim", OTHERS)
 def test_the_other_processes_may_die_throughout_a_job(scene, job, victim):
     assert interrupt_at(scene, job, victim, itertools.count(1, 4)) > 2
+
+
+def test_a_pane_comes_back_however_often_its_process_is_killed(scene):
+    for _ in range(7):
+        pid = Pane().pid(scene)
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: not is_alive(pid), "the kill")
+        scene.shell_says("echo $kept", "yes")
 
 
 def test_what_a_killed_server_was_running_is_ended_by_the_next(coppice):
