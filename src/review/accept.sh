@@ -101,7 +101,7 @@ check_ancestry() {
 }
 
 plan_merge() {
-    check_ancestry
+    contains "$onto" "$head" || check_ancestry
     combine "$from" "$onto" "$state"
     [ "$tree" != "$(tree_of "$onto")" ] || ! contains "$onto" "$head" || return 0
     tip=$head

@@ -33,6 +33,7 @@ ASSETS += \
 	src/review/checkouts.sh \
 	src/review/common.sh \
 	src/review/filters.sh \
+	src/review/gc.sh \
 	src/review/push.sh \
 	src/review/range.sh \
 	src/review/reclaim.sh \

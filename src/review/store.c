@@ -14,9 +14,10 @@ struct store_gc {
 
 static void collect_garbage(struct job *job, struct store_gc *gc)
 {
-    git_in_store(job, gc->core, &gc->store,
-                 (struct git_call){LIST("gc", "-q", "--prune=1.hour.ago", "--cruft")},
-                 (struct job_capture){"cannot pack the host's copy of a repository"});
+    AUTO_FREE char *store = git_store_path(gc->core, &gc->store);
+    job_spawn(job,
+              &(struct proc_spec){LIST("sh", "-c", asset_text("src/review/gc.sh"), "gc", store)},
+              (struct job_capture){"cannot pack the host's copy of a repository"});
 }
 
 ROUTINE(gc_steps, struct store_gc, .steps = {{NULL, collect_garbage}},

@@ -364,8 +364,8 @@ def test_debian_and_a_wrapped_image_with_no_init_build_there(coppice, incus, bas
     root = coppice.folder / "image/rootfs"
     root.mkdir(parents=True)
     coppice.run("tar", "-xf", base_system, "--numeric-owner", "-C", root)
-    coppice.run("dpkg", "--root", root, "--force-depends", "--purge", "systemd-sysv",
-                env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
+    coppice.run("dpkg", "--root", root, "--force-depends,remove-protected", "--purge",
+                "systemd-sysv", env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
     (root.parent / "metadata.yaml").write_text("architecture: x86_64\n")
     coppice.run("tar", "-cf", "../image.tar", "metadata.yaml", "rootfs", cwd=root.parent)
     template(coppice, "wrapped", parent=None, image=str(coppice.folder / "image.tar"))

@@ -120,3 +120,15 @@ def test_a_file_is_accepted_by_a_name_with_a_newline(coppice, project):
     coppice.sh("box", "truncate -s 11M $'new\\nline'; echo x >other")
     coppice("accept", "box", "--latest", "new\nline")
     assert (project / "new\nline").stat().st_size == 11 << 20 and not (project / "other").exists()
+
+
+def test_a_store_is_repacked_while_looks_go_on(coppice):
+    coppice("branch", "box", "--airgap", cwd=coppice.checkout())
+    [store] = coppice.data.glob("repos/*.git")
+    for number in range(60):
+        coppice.sh("box", f"seq -f '{number} %g' 120 | split -l1 - part-")
+        assert f"+{number} 120" in coppice("diff", "box").stdout
+    wait_until(lambda: not coppice.json("server", "status")["jobs"], "the repacking")
+    assert len(list(store.glob("objects/pack/*.pack"))) < 40
+    assert len(list(store.glob("objects/??"))) == 256 and not list(store.glob("objects/??/keep"))
+    coppice.git(store, "fsck")

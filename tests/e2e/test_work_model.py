@@ -19,7 +19,7 @@ import re
 import pytest
 
 SHARED, SLOTS, OWN_FILES = 3, 4, 5
-CI_SEEDS, CI_STEPS = range(3), 100
+CI_SEEDS, CI_STEPS = [0, 1, 2, 179], 100
 FULL_SEEDS, FULL_STEPS = range(100, 200), 200
 PAIR = re.compile(r"^([au]\w+)=(\w+)$", re.M)
 READ = "grep -rh --exclude-dir=.git = ."
