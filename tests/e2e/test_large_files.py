@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import wait_until
+
 
 def shown(coppice, *options):
     return [file["path"] for file in coppice.json("diff", "box", *options)]
