@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "base/loop.h"
+#include "base/programs.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "control/launch.h"
@@ -165,6 +166,19 @@ int cli_call_each(struct cli *cli, const char *op, json_t *args, const char *pas
         status |= !result;
     }
     return status;
+}
+
+int cli_become_dashboard(struct cli *cli, int pane, const struct strv *branches)
+{
+    AUTO_FREE char *program = programs_find(&cli->paths, "coppice-dashboard", &cli->error);
+    if (!program)
+        return 1;
+    AUTO_STRV struct strv argv = STRV_OF(program, cli->paths.self);
+    if (pane || branches)
+        strv_printf(&argv, "%d", pane);
+    strv_extend(&argv, branches ? strv_list(branches) : NULL);
+    execv(program, argv.items);
+    return !error_errno(&cli->error, "cannot run %s", program);
 }
 
 void cli_report_error(struct cli *cli)

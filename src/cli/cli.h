@@ -81,12 +81,15 @@ bool cli_connect(struct cli *cli, struct error *error); /* starts the server if 
 json_t *cli_call(struct cli *cli, const char *op, json_t *args);
 /* The same, for a result that lists things. It is all zero if the call failed. */
 struct listings cli_list(struct cli *cli, const char *op, json_t *args);
-#define LISTED(name, ...) AUTO_STRUCT(listings) name = cli_list(__VA_ARGS__)
+#define LISTED(name, ...) \
+    __attribute__((cleanup(listing_release))) struct listings(name) = cli_list(__VA_ARGS__)
 json_t *cli_call_branch(struct cli *cli, const char *op); /* for the first word, as "branch" */
 /* Prints a result, or with `key` that member of it. Takes the result, and returns the status. */
 int cli_print(const struct cli *cli, json_t *result, const char *key, const struct column *columns);
 /* Calls `op` for each branch in cli->words, going on after a failure. Takes `args`. */
 int cli_call_each(struct cli *cli, const char *op, json_t *args, const char *past_tense);
+/* On that pane, or on those branches' panes, if either is given. It returns only if it fails. */
+int cli_become_dashboard(struct cli *cli, int pane, const struct strv *branches);
 void cli_report_error(struct cli *cli); /* prints and clears cli->error */
 bool cli_is_interactive(void);
 bool cli_confirm(const char *format, ...) PRINTF(1, 2);

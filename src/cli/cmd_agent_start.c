@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/branch_options.h"
 #include "cli/commands.h"
-#include "ui/main.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -53,7 +52,7 @@ int agent_start(struct cli *cli, json_t *args)
     if (!result.json)
         return 1;
     if (attach)
-        return ui_main(&cli->paths, &(struct app_attach){.pane = pane}, &cli->error);
+        return cli_become_dashboard(cli, pane, NULL);
     printf("%d\n", pane);
     return 0;
 }

@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 #include "lifecycle/messages.h"
-#include "ui/main.h"
 
 static int run(struct cli *cli)
 {
@@ -13,8 +12,7 @@ static int run(struct cli *cli)
         if (!ready)
             return 1;
     }
-    return ui_main(&cli->paths, &(struct app_attach){.branches = strv_list(&cli->words)},
-                   &cli->error);
+    return cli_become_dashboard(cli, 0, &cli->words);
 }
 
 const struct cli_command cmd_attach[] = {{"attach", "[BRANCH...]",

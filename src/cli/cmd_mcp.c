@@ -1,6 +1,5 @@
 #include "base/record.h"
 #include "cli/commands.h"
-#include "ui/main.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -44,7 +43,7 @@ static int run_join(struct cli *cli)
 {
     LISTED(result, cli, "mcp.join", PACK(join_request, cli_word(cli, 0)));
     if (result.json && cli_is_interactive())
-        return ui_main(&cli->paths, &(struct app_attach){result.pane.info.id}, &cli->error);
+        return cli_become_dashboard(cli, result.pane.info.id, NULL);
     return !result.json || printf("%d\n", result.pane.info.id) < 0;
 }
 

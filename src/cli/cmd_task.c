@@ -1,7 +1,6 @@
 #include "base/file.h"
 #include "cli/branch_options.h"
 #include "cli/cli.h"
-#include "ui/main.h"
 
 #include <unistd.h>
 
@@ -50,8 +49,7 @@ static int run(struct cli *cli)
     if (cli->format != FORMAT_TABLE)
         cli_print(cli, json_incref(made.json), "branches", COLUMNS({"name"}));
     else if (cli_is_interactive() && !cli_flag(cli, "no-attach"))
-        return ui_main(&cli->paths, &(struct app_attach){.branches = strv_list(&names)},
-                       &cli->error);
+        return cli_become_dashboard(cli, 0, &names);
     return 0;
 }
 

@@ -3,6 +3,11 @@
 #include "base/text.h"
 #include "link/protocol.h"
 
+void listing_release(struct listings *all)
+{
+    listings_free(all);
+}
+
 const struct branch_listing *listing_branch(const struct listings *all, const char *name)
 {
     static const struct branch_listing none;

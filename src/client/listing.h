@@ -63,6 +63,8 @@ CODEC(listings, ARRAY(branches, branch_count, branch_listing), STRUCT(branch, br
       ARRAY(templates, template_count, template_listing), ARRAY(jobs, job_count, job_listing),
       FIELD(networks), FIELD(notes), FIELD(layout), FIELD(warning), SOURCE(json));
 
+void listing_release(struct listings *all); /* listings_free(), without its tables in each file */
+
 /* These never return NULL: what is not listed is all zero. */
 const struct branch_listing *listing_branch(const struct listings *all, const char *name);
 const struct pane_listing *listing_pane(const struct listings *all, int id);

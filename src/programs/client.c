@@ -1,11 +1,10 @@
-/* coppice: the commands, the dashboard and the git remote helper. */
+/* coppice: the commands and the git remote helper. */
 #include "base/loop.h"
 #include "base/nearest.h"
 #include "base/programs.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "control/launch.h"
-#include "ui/main.h"
 
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -90,7 +89,7 @@ static int run_client(struct cli *cli, int argc, char **argv)
     if (argc > 1)
         return run_command(cli, argc - 1, argv + 1);
     if (cli_is_interactive())
-        return ui_main(&cli->paths, NULL, &cli->error);
+        return cli_become_dashboard(cli, 0, NULL);
     return run_command(cli, 1, (char *[]){"list", NULL});
 }
 

@@ -13,7 +13,7 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / os.environ.get("COPPICE_BUILD", "build")
 PROGRAM = BUILD / "coppice"
-LIBEXEC = [BUILD / f"coppice-{role}" for role in ("server", "engine", "pane")]
+LIBEXEC = [BUILD / f"coppice-{role}" for role in ("dashboard", "server", "engine", "pane")]
 # Only ever a limit on waiting for something that should happen, never a measure of speed.
 PATIENCE = int(os.environ.get("COPPICE_TEST_PATIENCE", "60"))
 # What a package download may need, and what gives the server its cgroup under systemd.

@@ -39,6 +39,7 @@ def test_a_command_and_a_pane_load_no_large_library():
     for program in PROGRAM, BUILD / "coppice-pane":
         needed = set(re.findall(r"NEEDED.*\[lib([\w-]+)", run("readelf", "--dynamic", program)))
         assert "uv" in needed and not needed & {"crypto", "ssl", "curl", "lxc", "archive"}
+        assert "ncursesw" not in needed
 
 
 def test_a_command_without_its_server_program_says_so(empty):

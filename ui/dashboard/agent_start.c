@@ -54,7 +54,7 @@ static void save_credential(struct form *form)
         buf_printf(&lines, "%s\n", form_value(form, i));
     struct proc_result result = {0};
     bool saved = proc_run(
-        &(struct proc_spec){LIST(PROC_SELF, "account", "add", kept.service, "--default"),
+        &(struct proc_spec){LIST(app->paths->self, "account", "add", kept.service, "--default"),
                             .cwd = app->folder, .input = lines.data, .input_length = lines.length},
         &result);
     const char *said = buf_text(&result.err);
