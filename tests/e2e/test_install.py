@@ -182,7 +182,7 @@ def test_the_debian_package_installs_and_doctors_remedies_mend_it(work, package)
     root(MAIN_JOB)
 
     broken = """git curl mmdebstrap uidmap slirp4netns ca-certificates liblxc1t64
-                libarchive13t64 libssh2-1t64 libcurl4t64 libcurl3t64-gnutls""".split()
+                libarchive13t64 libssh2-1t64 libwslay1 libcurl4t64 libcurl3t64-gnutls""".split()
     root('''useradd --create-home coppice-test
         : >/etc/subuid; echo coppice-test:100000:1 >/etc/subgid
         dpkg --purge --force-depends coppice "$@"; dpkg-deb --extract /opt/coppice_*.deb /opt/files

@@ -12,7 +12,7 @@ enum { RECONNECT_MS = 700, KEPT_SAMPLES = 600, ROW_SAMPLES = 32 };
 
 static void take_state(struct app *app, json_t *state)
 {
-    AUTO_STRUCT(listings) old = app->state; /* views point into it until they are told */
+    struct listings old = app->state; /* views point into it until they are told */
     app->state = listings_read(state);
     app->state_time = uv_now(&app->loop);
     app->mux->ops->changed(app->mux);
@@ -20,6 +20,7 @@ static void take_state(struct app *app, json_t *state)
     for (size_t i = app->depth; i-- > 1;)
         if (i < app->depth && app->stack[i]->ops->changed)
             app->stack[i]->ops->changed(app->stack[i]);
+    listing_release(&old);
     app_redraw(app);
 }
 
