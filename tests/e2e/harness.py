@@ -34,8 +34,10 @@ def wait_until(condition, what="the condition", patience=PATIENCE):
 
 
 def is_alive(pid):
+    """A zombie's other threads may still be ending, and until then its sockets are open."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+        return state != "Z" or len(os.listdir(f"/proc/{pid}/task")) > 1
     except OSError:
         return False
 

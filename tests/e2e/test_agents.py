@@ -225,7 +225,8 @@ def test_a_killed_helper_is_replaced_and_its_panes_keep_their_history(box):
     shell.enter("echo fresh-$((1 + 2))")
     shell.shows("fresh-3")
     assert "\n1\n2\n3\n" in box("pane", "capture", shell.id, "--history").stdout
-    box("agent", "resume", agent.id)
+    # It is refused while the fresh shell's profile runs a program.
+    wait_until(lambda: box("agent", "resume", agent.id, status=None).returncode == 0, "the resume")
     agent.becomes("idle")
 
 
