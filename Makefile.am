@@ -47,6 +47,7 @@ uninstall-hook:
 
 include src/base/local.mk
 include src/link/local.mk
+include src/preload/local.mk
 include src/guest/local.mk
 include src/term/local.mk
 include src/engine/local.mk

@@ -4,6 +4,7 @@
 #include "guest/display.h"
 #include "guest/gateway.h"
 #include "guest/identity.h"
+#include "guest/preload.h"
 #include "guest/provision.h"
 #include "guest/serve.h"
 #include "guest/user.h"
@@ -106,6 +107,8 @@ int boot(bool bare)
     umask(022);
     fcntl(GUEST_LISTEN_FD, F_SETFD, FD_CLOEXEC);
     boot_prepare(bare);
+    if (!bare)
+        preload_install();
     file_write_fd(GUEST_STARTED_FD, "{}\n", 3);
     close(GUEST_STARTED_FD);
     /* A base system may have no init yet; the helper is enough to install one. */

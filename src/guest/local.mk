@@ -4,7 +4,9 @@ BUILT_ASSETS += coppice-helper
 coppice_helper_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong -ffunction-sections
 coppice_helper_LDFLAGS = -static -s -Wl,--gc-sections
 coppice_helper_LDADD =
+nodist_coppice_helper_SOURCES = helper_assets.c
 coppice_helper_SOURCES = \
+	src/base/asset.c \
 	src/base/base64.c \
 	src/base/buf.c \
 	src/base/error.c \
@@ -28,6 +30,7 @@ coppice_helper_SOURCES = \
 	src/guest/main.c \
 	src/guest/modules.c src/guest/modules.h \
 	src/guest/port.c src/guest/port.h \
+	src/guest/preload.c src/guest/preload.h \
 	src/guest/provision.c src/guest/provision.h \
 	src/guest/replay.c src/guest/replay.h \
 	src/guest/serial.c src/guest/serial.h \
@@ -40,6 +43,10 @@ coppice_helper_SOURCES = \
 	src/link/carrier.c \
 	src/link/frame.c \
 	src/link/pump.c
+
+CLEANFILES += helper_assets.c
+helper_assets.c: coppice-rename.so scripts/embed
+	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir) coppice-rename.so >$@.new && mv $@.new $@
 
 # These are for the host too, or for the tests.
 libcoppice_a_SOURCES += \

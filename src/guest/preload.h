@@ -1,0 +1,4 @@
+/* Puts the library of src/preload in the branch, where the loader gives it to every program. */
+#pragma once
+
+void preload_install(void);

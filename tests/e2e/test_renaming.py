@@ -1,0 +1,150 @@
+"""Renaming a folder that came with the template or a cached checkout, which overlayfs refuses."""
+
+from pathlib import Path
+
+import pytest
+
+import vm_rig
+from template_rig import template, tool
+
+LIBRARY = "/usr/lib/coppice-rename.so"
+LONG = {"timeout": 3600}
+RUNTIMES = pytest.mark.parametrize(
+    "runtime", ["container", pytest.param("vm", marks=pytest.mark.full)])
+# perl calls rename() and no more, where mv would fall back to copying.
+FUNCTIONS = r"""
+rename() { perl -e 'print rename($ARGV[0], $ARGV[1]) ? "done\n" : "$!\n"' "$@"; }
+describe() (
+    cd "$1"
+    find . -printf '%p %y %m %u %g %T@ %l\n' -type f -execdir cksum {} \; | sort
+)
+cd /srv/made
+"""
+
+
+def start(coppice, runtime, *options, **more):
+    if runtime == "vm":
+        vm_rig.configure(coppice)
+    coppice("branch", "b", "--airgap", *options, *(["--vm"] if runtime == "vm" else []), **more)
+
+
+def with_folders(coppice, runtime="container"):
+    """Makes b, with the folders of renaming_folders.sh. Returns a way to run a script in it."""
+    tool(coppice, "folders", run=[(Path(__file__).parent / "renaming_folders.sh").read_text()])
+    template(coppice, "folders", tools=["folders"])
+    start(coppice, runtime, "--from", "folders")
+    return lambda script, **options: coppice.sh("b", FUNCTIONS + script, **options).splitlines()
+
+
+@RUNTIMES
+def test_git_moves_a_folder_of_a_cached_checkout(coppice, runtime):
+    files = {f"src/part{i % 7}/f{i}": f"{i}\n" for i in range(1200)}
+    checkout = coppice.checkout(files=files)
+    start(coppice, runtime, cwd=checkout)
+    assert list(coppice.data.glob("checkouts/*/layer.json"))
+    status = coppice.sh("b", "git mv src lib; git status --short; ls -A").splitlines()
+    assert sorted(status) == sorted(
+        [".git", "lib", *(f"R  {name} -> lib{name[3:]}" for name in files)])
+    coppice("restart", "b")
+    coppice.sh("b", "git commit -qm Move; test ! -e src")
+    coppice("diff", "b", cwd=checkout)
+    coppice("accept", "b", cwd=checkout)
+    assert (checkout / "lib/part0/f7").read_text() == "7\n" and not (checkout / "src").exists()
+
+
+@RUNTIMES
+def test_a_renamed_folder_is_the_same_in_every_way(coppice, runtime):
+    sh = with_folders(coppice, runtime)
+    before = sh("rm odd/gone; mkdir -p odd/mine/deep; echo new >odd/mine/deep/file; describe odd")
+    assert len(before) > 20
+    assert sh("""
+        exec 3>>odd/log
+        rename odd/ empty/../../made/plain/a/moved/
+        echo after >&3
+        tail -1 plain/a/moved/log
+        truncate -s -6 plain/a/moved/log; touch -d @1000 plain/a/moved/log
+        perl -e '($path, $name, $value) = ("plain/a/moved", "user.note", " " x 4);
+                 syscall($ARGV[0], $path, $name, $value, 4); print "$value\\n"' $(cat getxattr)
+    """) == ["done", "after", "kept"]
+    assert sh("describe plain/a/moved") == before
+    assert sh("rename plain empty; rename empty/a/moved odd") == ["done", "done"]
+    assert sh("mkdir plain; ls -A plain") == []
+    coppice("restart", "b")
+    assert sh("describe odd") == before
+    assert sh("find . -name '.coppice*'") == []
+
+
+@RUNTIMES
+def test_a_rename_that_cannot_be_done_changes_nothing(coppice, runtime):
+    sh = with_folders(coppice, runtime)
+    listing = "find . -printf '%p %y %m %u\\n' | sort; find . -type f -links +1"
+    before = sh(listing)
+    crossed = "Invalid cross-device link"
+    assert sh("""
+        rename odd plain; rename odd getxattr; rename plain plain/a/in; rename odd no/such
+        rename odd /srv/odd; rename odd /run/user/1000/odd; rename shared mine; rename deep deeper
+        (ulimit -n 12; rename plain few)
+        sudo mount -t tmpfs none plain/a/b; rename plain mounted; sudo umount plain/a/b
+    """) == ["Directory not empty", "Not a directory", "Invalid argument",
+             "No such file or directory", "Permission denied", *[crossed] * 5]
+    assert sh(listing) == before
+    before = sh("describe shared")
+    assert sh("rename shared /srv/roots", root=True) == ["done"]
+    assert sh("describe /srv/roots") == before
+
+
+def test_a_kill_or_a_writer_during_a_rename_loses_nothing(coppice):
+    sh = with_folders(coppice)
+    for delay, signal in enumerate(["TERM", "KILL", "KILL", "KILL"]):
+        old, new = f"many{delay}", f"new{delay}"
+        # The first two are hit while the draft is made, and the others after it has its name.
+        sign = ".coppice-rename-*" if delay < 2 else new
+        left = sh(f"""
+            perl -e 'rename "{old}", "{new}"; sleep 600' &
+            until compgen -G '{sign}' >/dev/null || [ -e {new} ]; do :; done
+            kill -{signal} $!; wait $! || :
+            rm -rf .coppice-rename-*
+            cat {old}/*/* {new}/*/* 2>/dev/null | sort -un | wc -l; ls -d {old} {new} || :
+        """)
+        assert left[0] == "400" and (signal == "KILL" or left[1:] == [new])
+
+    written, found = sh("""
+        { rename many4 new4 >&2; touch over; } &
+        n=0
+        while [ ! -e over ] && echo $((1001 + n)) >many4/d$((n % 4))/w$n; do n=$((n + 1)); done
+        wait
+        echo $((400 + n)); cat new4/*/* many4/*/* 2>/dev/null | sort -un | wc -l
+    """)
+    assert written == found and "d0" in sh("ls new4")
+
+
+def test_the_users_own_preloads_stay_and_ours_can_be_turned_off(coppice):
+    sh = with_folders(coppice)
+    sh(f"cp {LIBRARY} /opt/own.so; printf /opt/own.so >/etc/ld.so.preload; rm {LIBRARY}", root=True)
+    coppice("restart", "b")
+    assert sh("cat /etc/ld.so.preload; rename odd even") == ["/opt/own.so", LIBRARY, "done"]
+    sh(f"echo '#{LIBRARY}' >/etc/ld.so.preload", root=True)
+    coppice("restart", "b")
+    assert sh("rename plain fancy") == ["Invalid cross-device link"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("runtime", ["container", "vm"])
+def test_python_node_npm_and_cargo_rename_what_a_template_holds(coppice, runtime):
+    tool(coppice, "projects", run=[(Path(__file__).parent / "renaming_projects.sh").read_text()])
+    template(coppice, "compilers", packages=["python3", "npm", "cargo", "gcc", "libc6-dev"])
+    template(coppice, "projects", "compilers", tools=["projects"])
+    start(coppice, runtime, "--from", "projects", **LONG)
+    assert coppice.sh("b", """
+        cd /srv/made
+        python3 -c 'import os; os.rename("for-python", "by-python")'
+        node -e 'require("fs").promises.rename("for-node", "by-node")'
+        mover/target/debug/mover for-rust by-rust
+        cat by-*/in/file
+        ./sanitized
+
+        cd app
+        npm install --offline --no-audit --silent ../dep-2.0.0.tgz; node -p 'require("dep")'
+        cd ../mover; echo '// changed' >>src/main.rs
+        cargo build --offline 2>&1 | grep -ci warning || :
+    """, **LONG).split() == ["node", "python", "rust", "caught", "2", "0"]
