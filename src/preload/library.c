@@ -7,11 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -19,13 +15,8 @@ static int rename_anything(struct place from, struct place to, unsigned flags)
 {
     int before = errno;
     int error = move_by_kernel(from, to, flags);
-    if (error == EXDEV) {
-        /* Like the kernel's rename, this is not interrupted half way. */
-        uint64_t all = UINT64_MAX, blocked = 0;
-        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all);
+    if (error == EXDEV)
         error = move_folder(from, to, flags);
-        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof all);
-    }
     errno = error ? error : before;
     return error ? -1 : 0;
 }

@@ -1,15 +1,20 @@
 /*
  * Moves a folder that overlayfs will not rename, because a lower layer has a part in it.
  *
- *   1. A draft of it is made beside it: new folders, and hard links to its files.
- *   2. The draft is renamed to the new name. Until then, a failure leaves all as it was.
- *   3. Each file of the old folder is renamed in place of its link, so what was written meanwhile
- *      comes along.
+ *   1. Its files are copied up where they are. This is the slow part, and changes nothing in sight.
+ *   2. They are renamed, one by one, into a draft beside it. The draft is renamed to the new name,
+ *      which is thus whole from the moment that it exists. If any of that fails, they go back.
  *
- * So a kill at any point loses nothing. This runs inside any program, perhaps in a signal handler
- * or under another preloaded library: it allocates nothing and makes its system calls directly.
+ * Step 2 runs in a process of its own, so that killing the caller cannot stop it half way, and only
+ * one runs in the branch at a time. It replaces and deletes no file.
+ *
+ * All this runs inside any program, perhaps in a signal handler or under another preloaded library.
+ * So it does not call malloc(), and makes its system calls directly.
  */
 #pragma once
+
+/* Under /usr, because a sandbox that shows /etc/ld.so.preload mostly shows that too. */
+#define MOVE_LIBRARY "/usr/lib/coppice-rename.so"
 
 /* A path, relative to a folder's descriptor or AT_FDCWD. */
 struct place {
@@ -20,7 +25,7 @@ struct place {
 /* These return 0 or an errno. The first is the kernel's renameat2(), and no more. */
 int move_by_kernel(struct place from, struct place to, unsigned flags);
 /*
- * For a rename that has failed with EXDEV. On failure all is as it was, and the error is EXDEV
- * again if the caller could still copy: across mounts, or where it does not own what is inside.
+ * For a rename that has failed with EXDEV. The error is EXDEV again if the caller could still copy:
+ * across mounts, or where it does not own a folder inside.
  */
 int move_folder(struct place from, struct place to, unsigned flags);

@@ -8,9 +8,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Each level of a walk takes two descriptors and a listing, on the stack of someone else's thread.
- */
-enum { MAX_DEPTH = 128, LISTING_SIZE = 1024, XATTR_SIZE = 4096, DRAIN_PASSES = 3 };
+enum {
+    MAX_DEPTH = 256,    /* each level takes two descriptors */
+    COPY_UP_DEPTH = 16, /* on the caller's stack; the merge copies up what lies deeper */
+    LISTING_SIZE = 512,
+    XATTR_SIZE = 4096,
+    MERGE_PASSES = 2,
+};
 
 struct listing {
     int folder;
@@ -56,9 +60,11 @@ int tree_open_parent(int folder)
     return syscall(SYS_openat, folder, "..", O_PATH | O_CLOEXEC);
 }
 
-int tree_make(int at, const char *name)
+bool tree_has_entries(int at, const char *path)
 {
-    return syscall(SYS_mkdirat, at, name, S_IRWXU) < 0 ? -1 : tree_open(at, name);
+    TREE_FD int folder = tree_open(at, path);
+    struct listing listing = {folder};
+    return next_name(&listing);
 }
 
 /* The kernel compares the two mounts before it notices that "." cannot be renamed. */
@@ -93,94 +99,94 @@ __attribute__((noinline)) static bool copy_xattrs(int source, int copy)
     return true;
 }
 
-/* The copy stays open to its owner until it has been drained into. */
-static bool copy_rights(int source, int copy)
+int tree_make_like(int at, const char *name, int model)
 {
     struct statx status;
-    return get_status(source, &status) &&
-           syscall(SYS_fchown, copy, status.stx_uid, status.stx_gid) == 0 &&
-           copy_xattrs(source, copy) &&
-           syscall(SYS_fchmod, copy, (status.stx_mode & ALLPERMS) | S_IRWXU) == 0;
-}
-
-static int link_folder(int source, int copy, int depth);
-
-static int link_entry(int source, int copy, const char *name, int depth)
-{
-    TREE_FD int folder = tree_open(source, name);
-    if (folder >= 0) {
-        TREE_FD int made = tree_make(copy, name);
-        return made < 0 ? errno : link_folder(folder, made, depth + 1);
-    }
-    if (errno == ENOTDIR && syscall(SYS_linkat, source, name, copy, name, 0) == 0)
-        return 0;
-    return errno == ENOENT ? 0 : errno;
-}
-
-static int link_folder(int source, int copy, int depth)
-{
-    if (depth > MAX_DEPTH || !tree_same_mount(source, copy, "."))
-        return EXDEV;
-    if (!copy_rights(source, copy))
-        return errno;
-    struct listing listing = {source};
-    for (const char *name; (name = next_name(&listing));) {
-        int error = link_entry(source, copy, name, depth);
-        if (error)
-            return error;
-    }
-    return listing.size < 0 ? errno : 0;
-}
-
-int tree_link(int source, int copy)
-{
-    return link_folder(source, copy, 0);
-}
-
-/* The link goes first, since renaming a file over another link to itself does nothing. */
-static void drain_entry(int source, int copy, const char *name)
-{
-    TREE_FD int folder = tree_open(source, name);
-    bool exists = folder >= 0 || errno != ENOENT;
-    TREE_FD int twin = folder < 0 ? -1 : tree_open(copy, name);
-    if (twin >= 0) {
-        tree_drain(source, name, folder, twin);
-    } else if (exists) {
-        syscall(SYS_unlinkat, copy, name, 0);
-        if (syscall(SYS_renameat2, source, name, copy, name, 0) < 0)
-            syscall(SYS_linkat, source, name, copy, name, 0);
-    }
-}
-
-void tree_drain(int at, const char *path, int source, int copy)
-{
-    struct statx status;
-    if (!get_status(source, &status))
-        return;
-    syscall(SYS_fchmod, source, (status.stx_mode & ALLPERMS) | S_IRWXU);
-    for (int pass = 0; pass < DRAIN_PASSES; pass++) {
-        struct listing listing = {source};
-        syscall(SYS_lseek, source, 0L, SEEK_SET);
-        for (const char *name; (name = next_name(&listing));)
-            drain_entry(source, copy, name);
-        if (syscall(SYS_unlinkat, at, path, AT_REMOVEDIR) == 0 || errno != ENOTEMPTY)
-            break;
-    }
-    const struct timespec times[] = {{status.stx_atime.tv_sec, status.stx_atime.tv_nsec},
-                                     {status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec}};
-    syscall(SYS_utimensat, copy, NULL, times, 0);
-    syscall(SYS_fchmod, copy, status.stx_mode & ALLPERMS);
-}
-
-void tree_remove(int at, const char *name)
-{
-    /* Without opening it, in case it is descriptors that have run out. */
-    if (syscall(SYS_unlinkat, at, name, 0) == 0 ||
-        syscall(SYS_unlinkat, at, name, AT_REMOVEDIR) == 0)
-        return;
-    TREE_FD int folder = tree_open(at, name);
-    struct listing listing = {folder};
-    for (const char *inner; (inner = next_name(&listing));)
-        tree_remove(folder, inner);
+    if (!get_status(model, &status) || syscall(SYS_mkdirat, at, name, S_IRWXU) < 0)
+        return -1;
+    int made = tree_open(at, name);
+    if (made >= 0 && syscall(SYS_fchown, made, status.stx_uid, status.stx_gid) == 0 &&
+        copy_xattrs(model, made) && syscall(SYS_fchmod, made, status.stx_mode & ALLPERMS) == 0)
+        return made;
+    int error = errno;
+    tree_close(&made);
     syscall(SYS_unlinkat, at, name, AT_REMOVEDIR);
+    errno = error;
+    return -1;
+}
+
+/* Setting a file's access time is the most harmless thing that makes overlayfs copy it up. */
+static int copy_up(int folder, int depth)
+{
+    static const struct timespec times[] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}};
+    struct listing listing = {folder};
+    int error = 0;
+    for (const char *name; !error && (name = next_name(&listing));) {
+        TREE_FD int inner = tree_open(folder, name);
+        if (inner >= 0 && depth < COPY_UP_DEPTH && tree_same_mount(inner, folder, "."))
+            error = copy_up(inner, depth + 1);
+        else if (syscall(SYS_utimensat, folder, name, times, AT_SYMLINK_NOFOLLOW) < 0)
+            error = errno == ENOSPC || errno == EDQUOT ? errno : 0;
+    }
+    return error;
+}
+
+int tree_copy_up(int folder)
+{
+    return copy_up(folder, 0);
+}
+
+static int merge(int from, int to, int depth);
+
+static int merge_entry(int from, int to, const char *name, int depth)
+{
+    if (syscall(SYS_renameat2, from, name, to, name, RENAME_NOREPLACE) == 0 || errno == ENOENT)
+        return 0;
+    int refusal = errno;
+    TREE_FD int folder = tree_open(from, name);
+    if (folder < 0)
+        return refusal == EEXIST || errno == ENOENT ? 0 : refusal;
+    if (depth == MAX_DEPTH || !tree_same_mount(folder, to, "."))
+        return EXDEV;
+    TREE_FD int twin = refusal == EEXIST ? tree_open(to, name) : tree_make_like(to, name, folder);
+    int error = twin < 0 ? errno : merge(folder, twin, depth + 1);
+    if (!error && syscall(SYS_unlinkat, from, name, AT_REMOVEDIR) < 0)
+        error = errno == ENOTEMPTY || errno == ENOENT ? 0 : errno;
+    return error;
+}
+
+static void set_mode_and_times(int folder, const struct statx *status)
+{
+    const struct timespec times[] = {{status->stx_atime.tv_sec, status->stx_atime.tv_nsec},
+                                     {status->stx_mtime.tv_sec, status->stx_mtime.tv_nsec}};
+    syscall(SYS_utimensat, folder, NULL, times, 0);
+    syscall(SYS_fchmod, folder, status->stx_mode & ALLPERMS);
+}
+
+static int merge(int from, int to, int depth)
+{
+    struct statx status;
+    if (!get_status(from, &status))
+        return errno;
+    /* Nothing can be moved into or out of a read-only folder. */
+    syscall(SYS_fchmod, from, (status.stx_mode & ALLPERMS) | S_IRWXU);
+    syscall(SYS_fchmod, to, (status.stx_mode & ALLPERMS) | S_IRWXU);
+    int error = 0;
+    /* A later pass finds what was made during an earlier one. */
+    for (int pass = 0; !error && pass < MERGE_PASSES; pass++) {
+        struct listing listing = {from};
+        syscall(SYS_lseek, from, 0L, SEEK_SET);
+        for (const char *name; !error && (name = next_name(&listing));)
+            error = merge_entry(from, to, name, depth);
+        if (!error && listing.size < 0)
+            error = errno == ENOENT ? 0 : errno;
+    }
+    set_mode_and_times(from, &status);
+    set_mode_and_times(to, &status);
+    return error;
+}
+
+int tree_merge(int from, int to)
+{
+    return merge(from, to, 0);
 }

@@ -10,14 +10,16 @@ void tree_close(const int *fd);
 /* These return a folder's descriptor, or -1 with errno. */
 int tree_open(int at, const char *path);
 int tree_open_parent(int folder);
-int tree_make(int at, const char *name);
+int tree_make_like(int at, const char *name, int model); /* with its owner, mode and xattrs */
 
+bool tree_has_entries(int at, const char *path);
 /* Whether `folder` and the folder that holds `path` are in one mount. */
 bool tree_same_mount(int folder, int at, const char *path);
 
-/* Fills the empty `copy` with folders like those of `source`, and links. Returns 0 or an errno. */
-int tree_link(int source, int copy);
-/* Moves all that is in `source` over its link in `copy`, and removes `source`, which `path` names.
+/* These return 0 or an errno. The first fails only if the disk is full, and needs little stack. */
+int tree_copy_up(int folder);
+/*
+ * Moves what is in `from` into `to`, but for files whose names are taken there. Both end with the
+ * mode and times that `from` had, also after a failure, so the same call the other way undoes it.
  */
-void tree_drain(int at, const char *path, int source, int copy);
-void tree_remove(int at, const char *name); /* for a copy that is not needed after all */
+int tree_merge(int from, int to);

@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "link/protocol.h"
+#include "preload/move.h"
 #include "review/messages.h"
 
 #include <inttypes.h>
@@ -33,7 +33,7 @@ static const char *const noise[] = {
     "/etc/ssl/coppice.jks",
     "/etc/sudoers.d/coppice-trust",
     "/etc/ca-certificates/update.d/coppice",
-    GUEST_RENAME_LIBRARY,
+    MOVE_LIBRARY,
     NULL,
 };
 

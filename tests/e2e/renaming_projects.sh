@@ -7,6 +7,7 @@ for language in python node rust; do
     mkdir -p for-$language/in
     echo $language >for-$language/in/file
 done
+mkdir -p "for-python/$(printf 'd/%.0s' {1..200})"
 
 mkdir dep app
 for version in 1 2; do

@@ -71,51 +71,71 @@ def test_a_renamed_folder_is_the_same_in_every_way(coppice, runtime):
     assert sh("mkdir plain; ls -A plain") == []
     coppice("restart", "b")
     assert sh("describe odd") == before
-    assert sh("find . -name '.coppice*'") == []
+    assert sh("find . -name 'coppice-*'") == []
 
 
 @RUNTIMES
 def test_a_rename_that_cannot_be_done_changes_nothing(coppice, runtime):
     sh = with_folders(coppice, runtime)
-    listing = "find . -printf '%p %y %m %u\\n' | sort; find . -type f -links +1"
+    listing = "find . -mindepth 1 -printf '%p %y %m %u %T@\\n' | sort"
     before = sh(listing)
     crossed = "Invalid cross-device link"
     assert sh("""
         rename odd plain; rename odd getxattr; rename plain plain/a/in; rename odd no/such
         rename odd /srv/odd; rename odd /run/user/1000/odd; rename shared mine; rename deep deeper
-        (ulimit -n 12; rename plain few)
+        (ulimit -n 12; rename plain few); ln -s $PWD/odd /dev/shm/link; rename /dev/shm/link/ to
         sudo mount -t tmpfs none plain/a/b; rename plain mounted; sudo umount plain/a/b
     """) == ["Directory not empty", "Not a directory", "Invalid argument",
-             "No such file or directory", "Permission denied", *[crossed] * 5]
+             "No such file or directory", "Permission denied", *[crossed] * 6]
     assert sh(listing) == before
     before = sh("describe shared")
     assert sh("rename shared /srv/roots", root=True) == ["done"]
     assert sh("describe /srv/roots") == before
 
 
-def test_a_kill_or_a_writer_during_a_rename_loses_nothing(coppice):
+@pytest.mark.parametrize("signal", ["INT", "KILL"])
+def test_a_killed_rename_is_done_whole_or_not_at_all(coppice, signal):
     sh = with_folders(coppice)
-    for delay, signal in enumerate(["TERM", "KILL", "KILL", "KILL"]):
-        old, new = f"many{delay}", f"new{delay}"
-        # The first two are hit while the draft is made, and the others after it has its name.
-        sign = ".coppice-rename-*" if delay < 2 else new
-        left = sh(f"""
-            perl -e 'rename "{old}", "{new}"; sleep 600' &
-            until compgen -G '{sign}' >/dev/null || [ -e {new} ]; do :; done
-            kill -{signal} $!; wait $! || :
-            rm -rf .coppice-rename-*
-            cat {old}/*/* {new}/*/* 2>/dev/null | sort -un | wc -l; ls -d {old} {new} || :
-        """)
-        assert left[0] == "400" and (signal == "KILL" or left[1:] == [new])
+    # While its files are copied up, and then while they are moved.
+    signs = {"many0": '(stat "many0/d0/4")[8] > 1000', "many1": '() = <coppice-renaming-*>'}
+    for old, sign in signs.items():
+        assert sh(f"""
+            perl -e '$SIG{{INT}} = "DEFAULT";
+                     if (!($pid = fork)) {{ setpgrp; rename "{old}", "new-{old}"; sleep 600 }}
+                     1 until ({sign}) || -e "new-{old}"; kill "{signal}", -$pid; wait'
+            flock {LIBRARY} true
+            ls -d *{old} | wc -l; cat *{old}/*/* | sort -un | wc -l; find -name 'coppice-*'
+        """) == ["1", "400"]
 
-    written, found = sh("""
-        { rename many4 new4 >&2; touch over; } &
+
+@RUNTIMES
+def test_nothing_is_lost_that_others_do_during_a_rename(coppice, runtime):
+    sh = with_folders(coppice, runtime)
+    appended, found = sh("""
+        { rename many0 new0 >&2; touch over; } &
         n=0
-        while [ ! -e over ] && echo $((1001 + n)) >many4/d$((n % 4))/w$n; do n=$((n + 1)); done
+        while [ ! -e over ] && echo $((1001 + n)) >>many0/d$((n % 4))/$((n % 8 + 1)); do
+            n=$((n + 1))
+        done
         wait
-        echo $((400 + n)); cat new4/*/* many4/*/* 2>/dev/null | sort -un | wc -l
+        echo $((400 + n)); cat new0/*/* many0/*/* 2>/dev/null | sort -un | wc -l
     """)
-    assert written == found and "d0" in sh("ls new4")
+    assert appended == found and "d0" in sh("ls new0")
+
+    assert sh("""
+        rename many1 new1 &
+        perl -e '1 until -d "new1";
+                 for (<new1/*/*>) { open F, ">new1/t"; print F "saved\\n"; close F;
+                                    rename "new1/t", $_ }'
+        wait; cat new1/*/* | uniq -c | xargs
+    """) == ["done", "400 saved"]
+
+    assert sorted(sh("rename many2 won1 & rename many2 won2; wait; cat won?/*/* | wc -l")) == [
+        "400", "No such file or directory", "done"]
+    assert sh("""
+        { rename many3/d0 many3/inner & rename many3 new3; wait; } >&2
+        cat new3/*/* | wc -l; ls new3 | wc -l; find -name 'coppice-*' -o -name many3
+    """) == ["400", "4"]
 
 
 def test_the_users_own_preloads_stay_and_ours_can_be_turned_off(coppice):
@@ -137,7 +157,8 @@ def test_python_node_npm_and_cargo_rename_what_a_template_holds(coppice, runtime
     start(coppice, runtime, "--from", "projects", **LONG)
     assert coppice.sh("b", """
         cd /srv/made
-        python3 -c 'import os; os.rename("for-python", "by-python")'
+        python3 -c 'import os, threading; threading.stack_size(1 << 16)
+threading.Thread(target=os.rename, args=["for-python", "by-python"]).start()'
         node -e 'require("fs").promises.rename("for-node", "by-node")'
         mover/target/debug/mover for-rust by-rust
         cat by-*/in/file
