@@ -107,6 +107,7 @@ int boot(bool bare)
     umask(022);
     fcntl(GUEST_LISTEN_FD, F_SETFD, FD_CLOEXEC);
     boot_prepare(bare);
+    preload_put_back();
     if (!bare)
         preload_install();
     file_write_fd(GUEST_STARTED_FD, "{}\n", 3);

@@ -42,7 +42,9 @@ coppice_helper_SOURCES = \
 	src/guest/vm.c src/guest/vm.h \
 	src/link/carrier.c \
 	src/link/frame.c \
-	src/link/pump.c
+	src/link/pump.c \
+	src/preload/move.c \
+	src/preload/tree.c
 
 CLEANFILES += helper_assets.c
 helper_assets.c: coppice-rename.so scripts/embed

@@ -2,3 +2,4 @@
 #pragma once
 
 void preload_install(void);
+void preload_put_back(void); /* undoes the moves that a stop or a checkpoint caught half way */

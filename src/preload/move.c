@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdint.h>
@@ -11,6 +12,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -46,35 +48,66 @@ int move_by_kernel(struct place from, struct place to, unsigned flags)
     return syscall(SYS_renameat2, from.at, from.path, to.at, to.path, flags) < 0 ? errno : 0;
 }
 
-static int move_by_draft(const struct move *move)
+static bool note_origin(int holder, int source)
 {
-    struct draft_name name = new_draft_name();
-    TREE_FD int source = tree_open(move->from.at, move->from.path);
-    TREE_FD int parent = tree_open_parent(source);
-    TREE_FD int draft = parent < 0 ? -1 : tree_make_like(parent, name.text, source);
+    char link[32] = "/proc/self/fd/", path[PATH_MAX];
+    int end = sizeof "/proc/self/fd/" - 1;
+    for (int rest = source; rest >= 10; rest /= 10)
+        end++;
+    for (int rest = source; link[end] != '/'; rest /= 10)
+        link[end--] = '0' + rest % 10;
+    long length = syscall(SYS_readlinkat, AT_FDCWD, link, path, sizeof path - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return syscall(SYS_symlinkat, path, holder, MOVE_ORIGIN) == 0;
+}
+
+static int move_through(const struct move *move, int source, int drafts, const char *name)
+{
+    TREE_FD int holder = tree_open(drafts, name);
+    bool noted = note_origin(holder, source);
+    TREE_FD int draft = noted ? tree_make_like(holder, MOVE_DRAFT, source) : -1;
     int error = draft < 0 ? errno : tree_merge(source, draft);
     if (error && error != ENOSPC && error != EDQUOT)
         error = EXDEV;
     if (!error)
-        error = move_by_kernel((struct place){parent, name.text}, move->to, move->flags);
-    if (!error) {
-        /* It stays if someone has just written to it, as if they had made it anew. */
+        error = tree_publish(holder, MOVE_DRAFT, move->to.at, move->to.path, move->flags);
+    /* The old folder stays if someone has just written to it, as if they had made it anew. */
+    if (!error)
         syscall(SYS_unlinkat, move->from.at, move->from.path, AT_REMOVEDIR);
-    } else if (draft >= 0) {
-        tree_merge(draft, source);
-        syscall(SYS_unlinkat, parent, name.text, AT_REMOVEDIR);
-    }
     return error;
 }
 
-/* The lock is on the library's own file, which every user can open. */
+static int move_by_draft(const struct move *move)
+{
+    struct draft_name name = new_draft_name();
+    TREE_FD int source = tree_open(move->from.at, move->from.path);
+    TREE_FD int usual = tree_open(AT_FDCWD, MOVE_DRAFTS);
+    TREE_FD int parent = tree_open_parent(source);
+    bool beside =
+        !tree_same_mount(usual, source, ".") || syscall(SYS_mkdirat, usual, name.text, S_IRWXU) < 0;
+    int drafts = beside ? parent : usual;
+    if (beside && syscall(SYS_mkdirat, parent, name.text, S_IRWXU) < 0)
+        return errno == ENOSPC || errno == EDQUOT ? errno : EXDEV;
+    int error = move_through(move, source, drafts, name.text);
+    move_put_back(drafts, name.text, source);
+    return error;
+}
+
+void move_put_back(int drafts, const char *name, int origin)
+{
+    TREE_FD int holder = tree_open(drafts, name);
+    TREE_FD int draft = tree_open(holder, MOVE_DRAFT);
+    if (draft >= 0 && origin >= 0)
+        tree_merge(draft, origin);
+    if (syscall(SYS_unlinkat, holder, MOVE_DRAFT, AT_REMOVEDIR) == 0 || errno == ENOENT)
+        syscall(SYS_unlinkat, holder, MOVE_ORIGIN, 0);
+    syscall(SYS_unlinkat, drafts, name, AT_REMOVEDIR);
+}
+
 static int run_child(void *argument)
 {
     const struct move *move = argument;
     syscall(SYS_setsid);
-    TREE_FD int lock = syscall(SYS_openat, AT_FDCWD, MOVE_LIBRARY, O_RDONLY | O_CLOEXEC);
-    if (syscall(SYS_flock, lock, LOCK_EX) < 0)
-        return EXDEV;
     int error = move_by_kernel(move->from, move->to, move->flags);
     return error == EXDEV ? move_by_draft(move) : error;
 }
@@ -113,5 +146,14 @@ static int prepare(struct place from, struct place to)
 int move_folder(struct place from, struct place to, unsigned flags)
 {
     int error = flags & ~RENAME_NOREPLACE ? EXDEV : prepare(from, to);
-    return error ? error : move_in_child(&(struct move){from, to, flags});
+    if (error)
+        return error;
+    /* Every user can open the library's own file. The child keeps the lock if we are killed. */
+    TREE_FD int lock = syscall(SYS_openat, AT_FDCWD, MOVE_LIBRARY, O_RDONLY | O_CLOEXEC);
+    while (syscall(SYS_flock, lock, LOCK_EX) < 0)
+        if (errno != EINTR)
+            return EXDEV;
+    error = move_in_child(&(struct move){from, to, flags});
+    syscall(SYS_flock, lock, LOCK_UN); /* another thread may have forked with it */
+    return error;
 }

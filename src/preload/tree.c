@@ -99,14 +99,25 @@ __attribute__((noinline)) static bool copy_xattrs(int source, int copy)
     return true;
 }
 
+/* Some sandboxes kill a program that calls chown(). A group that we are not in is given up. */
+static bool copy_owner(const struct statx *model, int folder)
+{
+    struct statx own;
+    if (!get_status(folder, &own))
+        return false;
+    return (own.stx_uid == model->stx_uid && own.stx_gid == model->stx_gid) ||
+           syscall(SYS_fchown, folder, model->stx_uid, model->stx_gid) == 0 ||
+           own.stx_uid == model->stx_uid;
+}
+
 int tree_make_like(int at, const char *name, int model)
 {
     struct statx status;
     if (!get_status(model, &status) || syscall(SYS_mkdirat, at, name, S_IRWXU) < 0)
         return -1;
     int made = tree_open(at, name);
-    if (made >= 0 && syscall(SYS_fchown, made, status.stx_uid, status.stx_gid) == 0 &&
-        copy_xattrs(model, made) && syscall(SYS_fchmod, made, status.stx_mode & ALLPERMS) == 0)
+    if (made >= 0 && copy_owner(&status, made) && copy_xattrs(model, made) &&
+        syscall(SYS_fchmod, made, status.stx_mode & ALLPERMS) == 0)
         return made;
     int error = errno;
     tree_close(&made);
@@ -119,11 +130,17 @@ int tree_make_like(int at, const char *name, int model)
 static int copy_up(int folder, int depth)
 {
     static const struct timespec times[] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}};
+    struct statx status;
+    long user = syscall(SYS_geteuid);
+    if (!get_status(folder, &status) || (user && status.stx_uid != user))
+        return EXDEV;
     struct listing listing = {folder};
     int error = 0;
     for (const char *name; !error && (name = next_name(&listing));) {
         TREE_FD int inner = tree_open(folder, name);
-        if (inner >= 0 && depth < COPY_UP_DEPTH && tree_same_mount(inner, folder, "."))
+        if (inner >= 0 ? !tree_same_mount(inner, folder, ".") : errno != ENOTDIR && errno != ENOENT)
+            error = EXDEV;
+        else if (inner >= 0 && depth < COPY_UP_DEPTH)
             error = copy_up(inner, depth + 1);
         else if (syscall(SYS_utimensat, folder, name, times, AT_SYMLINK_NOFOLLOW) < 0)
             error = errno == ENOSPC || errno == EDQUOT ? errno : 0;
@@ -189,4 +206,16 @@ static int merge(int from, int to, int depth)
 int tree_merge(int from, int to)
 {
     return merge(from, to, 0);
+}
+
+int tree_publish(int at, const char *name, int to_at, const char *to_path, unsigned flags)
+{
+    struct statx status;
+    TREE_FD int folder = tree_open(at, name);
+    if (!get_status(folder, &status))
+        return errno;
+    syscall(SYS_fchmod, folder, (status.stx_mode & ALLPERMS) | S_IWUSR);
+    int error = syscall(SYS_renameat2, at, name, to_at, to_path, flags) < 0 ? errno : 0;
+    set_mode_and_times(folder, &status);
+    return error;
 }

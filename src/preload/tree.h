@@ -16,10 +16,13 @@ bool tree_has_entries(int at, const char *path);
 /* Whether `folder` and the folder that holds `path` are in one mount. */
 bool tree_same_mount(int folder, int at, const char *path);
 
-/* These return 0 or an errno. The first fails only if the disk is full, and needs little stack. */
+/* These return 0 or an errno. The first needs little stack, and gives EXDEV where a merge would
+ * fail. */
 int tree_copy_up(int folder);
 /*
  * Moves what is in `from` into `to`, but for files whose names are taken there. Both end with the
  * mode and times that `from` had, also after a failure, so the same call the other way undoes it.
  */
 int tree_merge(int from, int to);
+/* Renames a folder of ours into another, which the kernel would refuse for a read-only one. */
+int tree_publish(int at, const char *name, int to_at, const char *to_path, unsigned flags);

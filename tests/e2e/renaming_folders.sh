@@ -3,9 +3,9 @@
 set -eu
 mkdir -p /srv/made
 cd /srv/made
-mkdir -p empty plain/a/b/c/d/e/f shared/roots odd/{empty,read-only,sticky,'a b'} \
+mkdir -p empty plain/a/b/c/d/e/f shared/{own,roots} odd/{empty,read-only,sticky,'a b'} \
     "deep/$(printf 'd/%.0s' {1..260})"
-echo text | tee plain/a/file shared/roots/file odd/{gone,log,read-only/file,.hidden,'a b/*'} \
+echo text | tee plain/a/file shared/{own,roots}/file odd/{gone,log,read-only/file,.hidden,'a b/*'} \
     odd/$'new\nline' odd/$'\xff' "odd/$(printf 'n%.0s' {1..255})" >/dev/null
 ln -s nowhere odd/dangling
 ln -s ../plain odd/link

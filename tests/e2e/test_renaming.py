@@ -8,6 +8,7 @@ import vm_rig
 from template_rig import template, tool
 
 LIBRARY = "/usr/lib/coppice-rename.so"
+DRAFTS = "/var/lib/coppice/renaming"
 LONG = {"timeout": 3600}
 RUNTIMES = pytest.mark.parametrize(
     "runtime", ["container", pytest.param("vm", marks=pytest.mark.full)])
@@ -71,7 +72,7 @@ def test_a_renamed_folder_is_the_same_in_every_way(coppice, runtime):
     assert sh("mkdir plain; ls -A plain") == []
     coppice("restart", "b")
     assert sh("describe odd") == before
-    assert sh("find . -name 'coppice-*'") == []
+    assert sh(f"ls {DRAFTS}") == []
 
 
 @RUNTIMES
@@ -87,7 +88,8 @@ def test_a_rename_that_cannot_be_done_changes_nothing(coppice, runtime):
         sudo mount -t tmpfs none plain/a/b; rename plain mounted; sudo umount plain/a/b
     """) == ["Directory not empty", "Not a directory", "Invalid argument",
              "No such file or directory", "Permission denied", *[crossed] * 6]
-    assert sh(listing) == before
+    assert sh(listing + f"; ls {DRAFTS}") == before
+    assert sh("cd shared/own; rename ../../shared ../../mine; ls") == [crossed, "file"]
     before = sh("describe shared")
     assert sh("rename shared /srv/roots", root=True) == ["done"]
     assert sh("describe /srv/roots") == before
@@ -97,14 +99,14 @@ def test_a_rename_that_cannot_be_done_changes_nothing(coppice, runtime):
 def test_a_killed_rename_is_done_whole_or_not_at_all(coppice, signal):
     sh = with_folders(coppice)
     # While its files are copied up, and then while they are moved.
-    signs = {"many0": '(stat "many0/d0/4")[8] > 1000', "many1": '() = <coppice-renaming-*>'}
+    signs = {"many0": '(stat "many0/d0/4")[8] > 1000', "many1": f'() = <{DRAFTS}/*>'}
     for old, sign in signs.items():
         assert sh(f"""
             perl -e '$SIG{{INT}} = "DEFAULT";
                      if (!($pid = fork)) {{ setpgrp; rename "{old}", "new-{old}"; sleep 600 }}
                      1 until ({sign}) || -e "new-{old}"; kill "{signal}", -$pid; wait'
             flock {LIBRARY} true
-            ls -d *{old} | wc -l; cat *{old}/*/* | sort -un | wc -l; find -name 'coppice-*'
+            ls -d *{old} | wc -l; cat *{old}/*/* | sort -un | wc -l; ls {DRAFTS}
         """) == ["1", "400"]
 
 
@@ -134,8 +136,34 @@ def test_nothing_is_lost_that_others_do_during_a_rename(coppice, runtime):
         "400", "No such file or directory", "done"]
     assert sh("""
         { rename many3/d0 many3/inner & rename many3 new3; wait; } >&2
-        cat new3/*/* | wc -l; ls new3 | wc -l; find -name 'coppice-*' -o -name many3
+        cat new3/*/* | wc -l; ls new3 | wc -l; find -name many3
     """) == ["400", "4"]
+
+
+@RUNTIMES
+def test_a_move_that_was_cut_short_is_undone_at_the_next_start(coppice, runtime):
+    sh = with_folders(coppice, runtime)
+    before = sh("describe many0 | grep -v ' d '")
+    # What a move of many0 has made by the time that it reaches d2, and a draft that lies.
+    sh(f"""
+        mkdir -p {DRAFTS}/{{cut,liar}}/files/d1
+        ln -s $PWD/many0 {DRAFTS}/cut/from; ln -s /etc {DRAFTS}/liar/from
+        mv many0/d0 {DRAFTS}/cut/files; mv many0/d1/1* {DRAFTS}/cut/files/d1
+    """)
+    coppice("restart", "b")
+    assert sh("describe many0 | grep -v ' d '") == before
+    assert sh(f"ls {DRAFTS}; test ! -e /etc/d1") == ["liar"]
+
+
+def test_a_sandboxed_service_renames_and_so_does_a_read_only_folder(coppice):
+    sh = with_folders(coppice)
+    assert sh(f"""
+        sudo systemd-run -q --wait --pipe --uid=agentuser -d -p SystemCallFilter=@system-service \\
+            -p SystemCallFilter=~@privileged perl -e 'print rename("plain", "fancy"), "\\n"'
+        rename odd/read-only odd/still; stat -c %a odd/still
+        sudo chgrp root many0/d0; rename many0 new0
+        sudo chmod 755 {DRAFTS}; rename many1 new1; find -name 'coppice-*'
+    """) == ["1", "done", "555", "done", "done"]
 
 
 def test_the_users_own_preloads_stay_and_ours_can_be_turned_off(coppice):
