@@ -55,6 +55,8 @@ static void drop_process(uv_handle_t *handle, void *user UNUSED)
 void loop_close(uv_loop_t *loop)
 {
     uv_walk(loop, drop_process, NULL);
+    while (loop->active_reqs.count) /* a thread writes to its loop when it finishes */
+        uv_run(loop, UV_RUN_ONCE);
     uv_run(loop, UV_RUN_NOWAIT);
     uv_loop_close(loop);
 }

@@ -12,5 +12,5 @@ void loop_drop(void *handle);
 
 /* Starts a one-shot timer unless it is already running. */
 void loop_soon(uv_timer_t *timer, uv_timer_cb expired, uint64_t ms);
-/* Forgets detached programs, lets dropped handles be freed, and closes the loop. */
+/* Forgets detached programs, waits for threads, frees dropped handles, and closes the loop. */
 void loop_close(uv_loop_t *loop);

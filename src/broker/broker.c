@@ -187,7 +187,6 @@ static void finish(struct broker *broker)
     vault_free(broker->vault);
     wire_free(broker->server);
     loop_drop(broker->report_timer);
-    uv_run(&broker->loop, UV_RUN_NOWAIT);
     loop_close(&broker->loop);
     authority_free(broker->authority);
     SSL_CTX_free(broker->upstream);

@@ -13,6 +13,7 @@ check_PROGRAMS = \
 	tests/unit/test_job \
 	tests/unit/test_key \
 	tests/unit/test_layout \
+	tests/unit/test_loop \
 	tests/unit/test_painter \
 	tests/unit/test_picture \
 	tests/unit/test_policy \
