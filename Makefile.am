@@ -63,6 +63,7 @@ include src/server/local.mk
 include src/lifecycle/local.mk
 include src/pane/local.mk
 include src/task/local.mk
+include src/timeline/local.mk
 include src/host/local.mk
 include src/client/local.mk
 include src/control/local.mk

@@ -53,6 +53,7 @@ libcoppice_a_SOURCES += \
 	ui/review/question.c ui/review/question.h \
 	ui/review/review.c ui/review/review.h \
 	ui/review/words.c ui/review/words.h \
+	ui/timeline/timeline.c ui/timeline/timeline.h \
 	ui/widgets/agent_marks.c ui/widgets/agent_marks.h \
 	ui/widgets/dialog.c ui/widgets/dialog.h \
 	ui/widgets/field.c ui/widgets/field.h \

@@ -11,6 +11,17 @@ work:
   c: checkpoint
   C: rollback
   A: saved
+  v: timeline
+
+timeline:
+  Enter: diff
+  d: diff
+  D: system
+  s: screen
+  r: rewind
+  u: undo
+  f: fork
+  o: switch
 
 review:
   a: accept

@@ -3,6 +3,7 @@
 #include "agent/watch.h"
 #include "base/config.h"
 #include "base/text.h"
+#include "lifecycle/create.h"
 #include "link/run.h"
 #include "template/library.h"
 
@@ -57,7 +58,7 @@ static const char *choose_name(const struct agent_choice *choice, const struct c
     if (args->agent)
         return args->agent;
     const char *from = args->branch.from;
-    const struct branch *source = branch_by_name(core, from, NULL);
+    const struct branch *source = create_source(core, from, NULL);
     const struct agent *first = find_installed(choice, source ? source->parent : from, NULL, error);
     if (!first && !error->message)
         error_set(error, "Try --from " AGENT_TEMPLATE ", or name one with --agent.",

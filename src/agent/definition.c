@@ -213,11 +213,9 @@ bool agent_command(const struct agent *agent, enum agent_command command, const 
 }
 
 /* The guest controls the line, so only flags that the agent's file names are taken from it. */
-bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
-                          struct error *error)
+void agent_carried_flags(const struct agent *agent, const char *line, struct strv *flags)
 {
     AUTO_STRV struct strv words = {0};
-    AUTO_STRV struct strv flags = {0};
     strv_split(&words, text_or(line, ""), " ");
     for (size_t i = 1; i < words.count; i++) {
         const char *word = words.items[i];
@@ -225,9 +223,16 @@ bool agent_resume_command(const struct agent *agent, const char *line, struct st
         bool takes_value = strv_contains(&agent->carried, valued);
         if (strv_contains(&agent->carried, word) || strv_contains(&agent->unattended, word) ||
             (takes_value && strchr(word, '=')))
-            strv_add(&flags, word);
+            strv_add(flags, word);
         else if (takes_value && i + 1 < words.count && *words.items[i + 1] != '-')
-            STRV_ADD(&flags, word, words.items[++i]);
+            STRV_ADD(flags, word, words.items[++i]);
     }
+}
+
+bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
+                          struct error *error)
+{
+    AUTO_STRV struct strv flags = {0};
+    agent_carried_flags(agent, line, &flags);
     return agent_command(agent, AGENT_RESUME, NULL, &flags, argv, error);
 }

@@ -56,6 +56,8 @@ const char *agent_source_name(enum agent_source source);
  */
 bool agent_command(const struct agent *agent, enum agent_command command, const char *prompt,
                    const struct strv *flags, struct strv *argv, struct error *error);
-/* AGENT_RESUME, with the flags that carry over from `line`, on which it last ran; or NULL. */
+/* Adds the flags that carry over from `line`, on which it last ran; or NULL. */
+void agent_carried_flags(const struct agent *agent, const char *line, struct strv *flags);
+/* AGENT_RESUME, with those. */
 bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
                           struct error *error);

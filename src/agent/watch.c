@@ -65,6 +65,7 @@ static void free_agent(struct pane *pane)
     free(agent->line);
     free(agent->cwd);
     free(agent->resumable);
+    free(agent->last_screen);
     pane->agent = NULL;
 }
 
@@ -201,6 +202,7 @@ static void end_agent(struct pane *pane, enum pane_event how)
     struct pane_agent *own = agent_of(pane);
     if (!own->track.running)
         return;
+    mem_replace(&own->last_screen, own->observer ? own->observer->screen : NULL);
     observer_free(own->observer);
     own->observer = NULL;
     mem_replace(&own->resumable, how == PANE_LOST ? own->track.name : NULL);
@@ -347,6 +349,54 @@ bool agents_resume(struct pane *pane, struct error *error)
         mem_replace(&pane->cwd, own->cwd);
     pane_restart(pane, &argv);
     return true;
+}
+
+const char *agents_screen(const struct pane *pane)
+{
+    const struct pane_agent *own = agent_of(pane);
+    return own->observer ? own->observer->screen : own->last_screen;
+}
+
+struct agent_session agents_session(const struct pane *pane)
+{
+    const struct pane_agent *own = agent_of(pane);
+    return (struct agent_session){mem_strdup(text_or(own->track.name, own->resumable)),
+                                  mem_strdup(own->line),
+                                  mem_strdup(own->cwd),
+                                  pane->id,
+                                  pane->cols,
+                                  pane->rows};
+}
+
+struct pane *agents_reopen(struct branch *branch, const struct agent_session *session,
+                           struct error *error)
+{
+    struct panes *panes = panes_of(branch->core);
+    const struct agent *agent = roster_named(agents_roster(branch->core), session->name);
+    if (!agent) {
+        error_set(error, "`coppice agent rules` shows the agents.",
+                  "the agent %s is no longer defined", session->name);
+        return NULL;
+    }
+    AUTO_STRV struct strv flags = {0};
+    AUTO_STRV struct strv argv = STRV_OF("sh", "-c", RESUME_SCRIPT, "sh");
+    agent_carried_flags(agent, session->line, &flags);
+    if (!agent_command(agent, session->fresh ? AGENT_START : AGENT_RESUME, NULL, &flags, &argv,
+                       error))
+        return NULL;
+    struct pane *pane = panes_find(panes, session->pane, NULL);
+    if (!pane || !in_branch(pane, branch))
+        return pane_create(panes,
+                           &(struct pane){.branch_id = branch->id,
+                                          .argv = argv,
+                                          .cwd = session->cwd,
+                                          .cols = pane_size(session->cols, 100),
+                                          .rows = pane_size(session->rows, 30)},
+                           error);
+    mem_replace(&agent_of(pane)->resumable, NULL);
+    mem_replace(&pane->cwd, text_or(session->cwd, pane->cwd));
+    pane_restart(pane, &argv);
+    return pane;
 }
 
 static void examine_all(uv_timer_t *timer)

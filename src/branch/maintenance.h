@@ -16,5 +16,7 @@ void maintenance_begin(struct job *job,
 struct link *maintenance_link(const struct maintenance *maintenance);
 void maintenance_end(struct job *job, struct maintenance *maintenance); /* from a `finally` step */
 
-/* Clones the branch's machine as `id`. A running branch is paused meanwhile. */
-void maintenance_clone(struct job *job, struct branch *branch, const char *id);
+/* An internal copy of the branch's machine, or of one of its checkpoints, only to be read. */
+struct branch *maintenance_stand_in(struct job *job, const struct branch *branch,
+                                    const char *source);
+void maintenance_drop(struct job *job, struct branch *stand_in); /* NULL is allowed */

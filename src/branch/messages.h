@@ -34,7 +34,7 @@ static const char *const runtime_names[] = {"container", "virtual-machine"};
 /* "branch.create". Values are as the user typed them, so that every client gets the same checks. */
 struct create_request {
     const char *name;
-    const char *from;   /* a template, or a branch to copy */
+    const char *from;   /* a template, or to copy, BRANCH or BRANCH@LABEL */
     const char *folder; /* where the user is, or the checkout that they named */
     bool needs_repo, no_repo, no_start;
     const char *host, *target, *inbox;

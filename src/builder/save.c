@@ -52,7 +52,7 @@ static void copy_machine(struct job *job, struct save_job *save)
     save->machine = platform_new_machine(platform_of(save->branch), save->branch->name);
     save->machine->vm = save->branch->vm; /* sealing runs the branch's own programs */
     struct engine *engine = save->machine->engine;
-    engine->ops->clone(engine, job, save->machine->id, save->branch->id);
+    engine->ops->clone(engine, job, &(struct clone_request){save->machine->id, save->branch->id});
 }
 
 static void seal(struct job *job, struct save_job *save)

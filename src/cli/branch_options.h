@@ -5,7 +5,7 @@
 
 /* clang-format off */
 #define BRANCH_OPTIONS \
-    {"from", "SOURCE", "the template or branch to start from (default: tpl-minimal; for an agent or a task, tpl-agent)"}, \
+    {"from", "SOURCE", "the template, BRANCH or BRANCH@CHECKPOINT to start from (default: tpl-minimal; for an agent or a task, tpl-agent)"}, \
     {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"}, \
     {"no-repo", NULL, "bring no checkout"}, \
     {"host", "HOST", "where it runs (default: local)"}, \

@@ -33,5 +33,5 @@ static int run(struct cli *cli)
 
 const struct cli_command cmd_checkpoint[] = {
     {"checkpoint", "BRANCH [LABEL] [OPTIONS]",
-     "Keep a copy of all of a branch's files, to roll back to", run, options},
+     "Keep all of a branch's files as they are, to roll back to or branch from", run, options},
     {0}};

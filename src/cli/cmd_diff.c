@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "review/results.h"
 #include "review/risk.h"
+#include "timeline/messages.h"
 
 #include <unistd.h>
 
@@ -10,6 +11,7 @@ static const struct cli_option options[] = {
     {"stat", NULL, "only the files and their counts, flagged changes first"},
     {"commits", NULL, "only the commits"},
     {"system", NULL, "what changed outside the repositories: packages, services, files"},
+    {"turn", "TURN", "only what that turn of its timeline changed; also with --system"},
     {"against", "OTHER", "compare with another branch's work, not with where it began"},
     {"since", NULL, "only what is new since the last patch that was shown"},
     {"again", NULL, "also work that you accepted and then changed, to accept it again"},
@@ -137,9 +139,58 @@ static int show_system(struct cli *cli)
     EACH_OF (other, "commits", "against", "since", "again", "ignore-space", "large", "repo")
         if (cli_flag(cli, *other))
             return cli_usage_error(cli, "--system does not go with --%s", *other);
+    const char *turn = cli_value(cli, "turn");
     return cli_print(
-        cli, cli_call_branch(cli, "review.system"), "changes",
+        cli,
+        cli_call(cli, turn ? "timeline.system" : "review.system",
+                 PACK(turn_request, cli_word(cli, 0), turn)),
+        "changes",
         COLUMNS({"group", "KIND"}, {"change", "CHANGE"}, {"name", "NAME"}, {"detail", "DETAIL"}));
+}
+
+/* `range` names one repository and two commits, or is zero for all the work. */
+static bool show(struct cli *cli, struct turn_repo range, const struct risk_rules *rules,
+                 json_t *records, bool one_of_several)
+{
+    bool commits = cli_flag(cli, "commits");
+    json_auto_t *result =
+        cli_call(cli, "review.diff",
+                 PACK(diff_request, cli_word(cli, 0), text_or(range.path, cli_value(cli, "repo")),
+                      cli_value(cli, "against"), range.from, range.to,
+                      .since = cli_flag(cli, "since"), .again = cli_flag(cli, "again"),
+                      .stat = commits || cli->format != FORMAT_TABLE || cli_flag(cli, "stat"),
+                      .large = cli_flag(cli, "large"), .commits = commits,
+                      .ignore_space = cli_flag(cli, "ignore-space")));
+    AUTO_BUF struct buf text = {0};
+    PARSED(diff_result, diff, result);
+    if (!result || !results_take_file(diff.file, &text, &cli->error))
+        return false;
+    EACH (repo, diff.repos, diff.repo_count)
+        show_repo(cli, repo, &text, rules, records, one_of_several || diff.repo_count > 1);
+    return true;
+}
+
+static bool show_turn(struct cli *cli, const struct risk_rules *rules, json_t *records)
+{
+    const char *branch = cli_word(cli, 0), *wanted = cli_value(cli, "repo");
+    json_auto_t *result =
+        cli_call(cli, "timeline.list", PACK(turn_request, branch, cli_value(cli, "turn")));
+    PARSED(timeline_listing, listing, result);
+    if (!listing.count)
+        return false;
+    const struct turn *turn = &listing.turns->turn;
+    bool found = false;
+    EACH (repo, turn->repos, turn->repo_count) {
+        if (wanted && !text_equal(repo->path, wanted) && !text_equal(basename(repo->path), wanted))
+            continue;
+        found = true;
+        if (!show(cli, *repo, rules, records, !wanted && turn->repo_count > 1))
+            return false;
+    }
+    return found || error_set(&cli->error, "--system shows what it changed elsewhere.",
+                              "%s of %s has no record of %s%s%s", listing.turns->label, branch,
+                              text_or(wanted, "a repository"), turn->note ? ": " : "",
+                              text_or(turn->note, ""));
 }
 
 static int run(struct cli *cli)
@@ -152,24 +203,17 @@ static int run(struct cli *cli)
         return show_system(cli);
     if (cli_flag(cli, "against") && cli_flag(cli, "since"))
         return cli_usage_error(cli, "--against and --since each say what to compare with");
-    bool commits = cli_flag(cli, "commits"), as_records = commits || cli->format != FORMAT_TABLE;
+    EACH_OF (other, "commits", "against", "since", "again", "large")
+        if (cli_flag(cli, "turn") && cli_flag(cli, *other))
+            return cli_usage_error(cli, "--turn does not go with --%s", *other);
+    bool commits = cli_flag(cli, "commits");
     AUTO_RISK_RULES struct risk_rules *rules = risk_load(cli->paths.config, &cli->error);
-    if (!rules)
-        return 1;
-    json_auto_t *result = cli_call(
-        cli, "review.diff",
-        PACK(diff_request, cli_word(cli, 0), cli_value(cli, "repo"), cli_value(cli, "against"),
-             .since = cli_flag(cli, "since"), .again = cli_flag(cli, "again"),
-             .stat = as_records || cli_flag(cli, "stat"), .large = cli_flag(cli, "large"),
-             .commits = commits, .ignore_space = cli_flag(cli, "ignore-space")));
-    AUTO_BUF struct buf text = {0};
-    PARSED(diff_result, diff, result);
-    if (!result || !results_take_file(diff.file, &text, &cli->error))
-        return 1;
     json_auto_t *records = json_array();
-    EACH (repo, diff.repos, diff.repo_count)
-        show_repo(cli, repo, &text, rules, records, diff.repo_count > 1);
-    if (as_records)
+    if (!rules ||
+        !(cli_flag(cli, "turn") ? show_turn(cli, rules, records)
+                                : show(cli, (struct turn_repo){0}, rules, records, false)))
+        return 1;
+    if (commits || cli->format != FORMAT_TABLE)
         output_records(cli->format, records, commits ? commit_columns : file_columns);
     return 0;
 }

@@ -26,6 +26,7 @@ static const struct source {
     {"TASK", NULL, "task list", "task"},
     {"AGENT", NULL, "agent rules", "name"},
     {"LABEL", "rollback", "checkpoint BRANCH --list", "label"},
+    {"TURN", NULL, "timeline BRANCH", "label", "time"},
     {"REF", "--action", "run BRANCH --list", "action", "label"},
     {"PORT", "port grant", .same_as = ""},
     {"PORT", "port ", "port list BRANCH", "port", "program"},

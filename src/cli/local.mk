@@ -20,6 +20,7 @@ COMMANDS = \
 	src/cli/cmd_accept.c \
 	src/cli/cmd_fetch.c \
 	src/cli/cmd_push.c \
+	src/cli/cmd_timeline.c \
 	src/cli/cmd_task_compare.c \
 	src/cli/cmd_task.c \
 	src/cli/cmd_mcp.c \

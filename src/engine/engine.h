@@ -74,6 +74,14 @@ struct usage {
     int64_t received, sent;
 };
 
+struct clone_request {
+    const char *id, *source;
+    /* The clone is only started bare, and is destroyed before the source can change. */
+    bool glance;
+    /* If not 0, it fails rather than take more disk than this, or hold up the source for long. */
+    int64_t most;
+};
+
 struct engine;
 
 /* Why a machine or its host cannot be used. With no `reason` it can. */
@@ -128,22 +136,34 @@ struct engine_ops {
     int64_t (*image_size)(struct engine *engine, const char *image); /* its own; -1 if missing */
 
     void (*create)(struct engine *engine, struct job *job, const char *id, const char *image);
-    /* Makes a stopped machine with the files of one that is stopped or paused. */
-    void (*clone)(struct engine *engine, struct job *job, const char *id, const char *source);
+    /*
+     * Makes a stopped machine with the files of another as they are at one moment, whatever its
+     * status. One named SOURCE.ANYTHING is a checkpoint: it is only ever the source of a clone() or
+     * a restore(), and goes with its owner or by trim().
+     */
+    void (*clone)(struct engine *engine, struct job *job, const struct clone_request *request);
+    /* Removes the machine's checkpoints but for these. Out of reach, it leaves them for next time.
+     */
+    void (*trim)(struct engine *engine, struct job *job, const char *id, const struct strv *kept);
     /*
      * Gives a stopped machine the files of one of its clones, all at once or not at all. The files
      * that it had become the new machine `keep_as`, or with NULL are left to collect().
      */
     void (*restore)(struct engine *engine, struct job *job, const char *id, const char *source,
                     const char *keep_as);
-    /* Sets *size, which starts as -1, to the disk that these machines use, if it can tell. */
-    void (*measure)(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size);
+    /*
+     * Sets *size, which starts as -1, to the disk that these machines use, if it can tell. With
+     * `alone`, that leaves out what they share with any other.
+     */
+    void (*measure)(struct engine *engine, struct job *job, const struct strv *ids, bool alone,
+                    int64_t *size);
     /*
      * How a machine's files differ from its image's, read from outside it and following no symlink.
-     * `request` has "skip", paths to leave out, and "read", text files of which to give both
-     * versions. Sets *result, which the caller frees: "changes", each with its path, change (added,
-     * modified or removed), kind, size and, for a new folder, the number of files in it; "more",
-     * how many were left off; and "texts", by path, as [before, after].
+     * `request` has "against", optionally, a machine to take in place of the image; "skip", paths
+     * to leave out; and "read", text files of which to give both versions. Sets *result, which the
+     * caller frees: "changes", each with its path, change (added, modified or removed), kind, size
+     * and, for a new folder, the number of files in it; "more", how many were left off; and
+     * "texts", by path, as [before, after].
      */
     void (*compare)(struct engine *engine, struct job *job, const char *id, const json_t *request,
                     json_t **result);
@@ -156,7 +176,7 @@ struct engine_ops {
     void (*destroy)(struct engine *engine, struct job *job, const char *id);
     /*
      * Removes all but these machines and images, and the images that they stand on. With NULL
-     * `images`, every image stays. A machine named ID.ANYTHING stays with ID.
+     * `images`, every image stays. Checkpoints stay with their owners.
      */
     void (*collect)(struct engine *engine, struct job *job, const struct strv *machines,
                     const struct strv *images);

@@ -30,6 +30,7 @@ libcoppice_a_SOURCES += \
 	src/engine/incus/ssh_config.c src/engine/incus/ssh_config.h \
 	src/engine/incus/ssh_host_key.c \
 	src/engine/incus/ssh_log_in.c \
+	src/engine/incus/snapshots.c \
 	src/engine/incus/sweep.c \
 	src/engine/incus/tunnel.c src/engine/incus/tunnel.h \
 	src/engine/incus/tunnel_ssh.c \
@@ -51,6 +52,19 @@ libcoppice_a_SOURCES += \
 	src/engine/local/compare.c src/engine/local/compare.h \
 	src/engine/local/container/container.c src/engine/local/container/container.h \
 	src/engine/local/container/desktop.c src/engine/local/container/desktop.h \
+	src/engine/local/copies.c \
+	src/engine/local/layers/capture.c src/engine/local/layers/capture.h \
+	src/engine/local/layers/clone.c src/engine/local/layers/clone.h \
+	src/engine/local/layers/graph.c src/engine/local/layers/graph.h \
+	src/engine/local/layers/index.c src/engine/local/layers/index.h \
+	src/engine/local/layers/layer.c src/engine/local/layers/layer.h \
+	src/engine/local/layers/merge.c src/engine/local/layers/merge.h \
+	src/engine/local/layers/node.c src/engine/local/layers/node.h \
+	src/engine/local/layers/overlay.c src/engine/local/layers/overlay.h \
+	src/engine/local/layers/scan.c src/engine/local/layers/scan.h \
+	src/engine/local/layers/size.c src/engine/local/layers/size.h \
+	src/engine/local/layers/stack.c src/engine/local/layers/stack.h \
+	src/engine/local/layers/tidy.c src/engine/local/layers/tidy.h \
 	src/engine/local/local.c src/engine/local/local.h \
 	src/engine/local/local_call.c \
 	src/engine/local/monitor.c src/engine/local/monitor.h \

@@ -2,18 +2,20 @@
 
 #include "base/text.h"
 #include "branch/isolation.h"
-#include "branch/maintenance.h"
 #include "branch/power.h"
 #include "branch/record.h"
 #include "lifecycle/create.h"
 #include "review/git.h"
 #include "review/remote.h"
+#include "review/shown.h"
 #include "server/feature.h"
 
 struct branch_copy {
     struct branch *branch;
     char *source_id;
-    bool start, done;
+    bool start;
+    struct checkpoint checkpoint; /* zero for the source as it is */
+    bool done;
 };
 
 static void free_copy(struct branch_copy *copy)
@@ -21,6 +23,7 @@ static void free_copy(struct branch_copy *copy)
     if (!copy->done)
         branch_remove(copy->branch, NULL);
     free(copy->source_id);
+    checkpoint_free(&copy->checkpoint);
 }
 
 static void check_remotes(struct job *job, struct branch_copy *copy)
@@ -39,11 +42,19 @@ static void copy_source(struct job *job, struct branch_copy *copy)
         error_set(job_error(job), NULL, "the branch to copy no longer exists");
         return;
     }
+    const char *machine = text_or(copy->checkpoint.machine, source->id);
+    AUTO_STRV struct strv machines = STRV_OF(source->id);
+    checkpoint_machines(source, &machines);
+    if (!strv_contains(&machines, machine)) {
+        error_set(job_error(job), NULL, "the checkpoint to copy no longer exists");
+        return;
+    }
     for (size_t i = 0; i < MIN(branch->repo_count, source->repo_count); i++) {
-        mem_replace(&branch->repos[i].base, source->repos[i].base);
+        const char *base = json_string_value(json_array_get(copy->checkpoint.bases, i));
+        mem_replace(&branch->repos[i].base, text_or(base, source->repos[i].base));
         git_copy_refs(job, branch->core, &source->repos[i], &branch->repos[i], false);
     }
-    maintenance_clone(job, source, branch->id);
+    branch->engine->ops->clone(branch->engine, job, &(struct clone_request){branch->id, machine});
 }
 
 SUBROUTINE(copy_source_steps, struct branch_copy, .steps = {{NULL, copy_source}});
@@ -53,8 +64,11 @@ static void wait_for_source(struct job *job, struct branch_copy *copy)
     copy_source_steps(job_child(job, (struct child_job){copy->source_id}), copy);
 }
 
+/* What was accepted from the source since the checkpoint is not undone by the copy's lacking it. */
 static void start_copy(struct job *job, struct branch_copy *copy)
 {
+    if (copy->checkpoint.machine)
+        shown_roll_back(job, copy->branch);
     if (copy->start)
         power_on(job, copy->branch, false);
 }
@@ -137,8 +151,8 @@ ROUTINE(copy_branch_steps, struct branch_copy,
                   {NULL, announce}},
         .undo = {{NULL, undo_copy}}, .free_state = free_copy);
 
-struct job *copy_branch(struct branch *source, const struct create_request *args,
-                        struct error *error)
+struct job *copy_branch(struct branch *source, const struct checkpoint *checkpoint,
+                        const struct create_request *args, struct error *error)
 {
     struct core *core = source->core;
     struct branch *branch =
@@ -157,6 +171,8 @@ struct job *copy_branch(struct branch *source, const struct create_request *args
     branch_preempt(source, JOB_BACKGROUND, "the branch is needed");
     branch_set_activity(branch, STATUS_CREATING);
     struct job *job = branch_job(branch, "branch");
-    copy_branch_steps(job, (struct branch_copy){branch, mem_strdup(source->id), !args->no_start});
+    copy_branch_steps(job, (struct branch_copy){branch, mem_strdup(source->id), !args->no_start,
+                                                checkpoint ? checkpoint_copy(checkpoint)
+                                                           : (struct checkpoint){0}});
     return job;
 }

@@ -332,11 +332,27 @@ struct job *create_from_template(struct core *core, const struct create_request 
     return job;
 }
 
+struct branch *create_source(const struct core *core, const char *from, struct error *error)
+{
+    AUTO_FREE char *name = from ? mem_strndup(from, strcspn(from, "@")) : NULL;
+    return branch_by_name(core, name, error);
+}
+
+static struct job *create_or_copy(struct core *core, const struct create_request *args,
+                                  struct error *error)
+{
+    const char *label = strchr(text_or(args->from, ""), '@');
+    struct branch *source = create_source(core, args->from, label ? error : NULL);
+    if (!label)
+        return source ? copy_branch(source, NULL, args, error)
+                      : create_from_template(core, args, error);
+    const struct checkpoint *checkpoint = source ? checkpoint_find(source, label + 1, error) : NULL;
+    return checkpoint ? copy_branch(source, checkpoint, args, error) : NULL;
+}
+
 struct job *create_branch(struct core *core, const struct create_request *args, struct error *error)
 {
-    struct branch *source = branch_by_name(core, args->from, NULL);
-    struct job *job =
-        source ? copy_branch(source, args, error) : create_from_template(core, args, error);
+    struct job *job = create_or_copy(core, args, error);
     AUTO_FREE char *warning = job ? disk_warning(core) : NULL;
     if (warning)
         job_note(job, "%s", warning);

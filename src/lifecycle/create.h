@@ -5,13 +5,14 @@
 
 /*
  * The name is taken at once. If the job fails, nothing of the branch is left. The first makes a
- * copy if `from` names a branch; the second takes it for a template in any case.
+ * copy if `from` is BRANCH or BRANCH@LABEL; the second takes it for a template in any case.
  */
 struct job *create_branch(struct core *core, const struct create_request *args,
                           struct error *error);
 struct job *create_from_template(struct core *core, const struct create_request *args,
                                  struct error *error);
 
+struct branch *create_source(const struct core *core, const char *from, struct error *error);
 /* A new branch in memory, if the name is valid and free. */
 struct branch *create_reserve(struct core *core, const char *name, struct error *error);
 /* Changes only the limits that `args` names. */

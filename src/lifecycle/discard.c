@@ -133,7 +133,7 @@ static void measure(struct job *job, struct discard *discard)
     AUTO_STRV struct strv machines = STRV_OF(branch->id);
     if (!discard->rollback)
         checkpoint_machines(branch, &machines);
-    branch->engine->ops->measure(branch->engine, job, &machines, &discard->size);
+    branch->engine->ops->measure(branch->engine, job, &machines, false, &discard->size);
 }
 
 SUBROUTINE(measure_steps, struct discard, .steps = {{NULL, measure}});

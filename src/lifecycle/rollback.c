@@ -99,6 +99,8 @@ static void restore_bases(struct job *job, struct rollback *rollback)
         if (json_is_string(base))
             mem_replace(&branch->repos[i].base, json_string_value(base));
     }
+    mem_replace(checkpoint_followed(branch),
+                rollback->checkpoint.turn ? rollback->checkpoint.label : NULL);
     count_forget(branch);
     branch_save_in(job, branch);
 }
@@ -148,4 +150,22 @@ void rollback_branch(struct job *job, struct branch *branch, const char *label, 
                               (struct rollback){{branch, force, .rollback = true, .keep = true},
                                                 checkpoint_copy(checkpoint),
                                                 record_new_id()});
+}
+
+static void collect(struct job *job UNUSED, struct rollback *rollback)
+{
+    collect_on(rollback->discard.branch->core, rollback->discard.branch->engine);
+}
+
+ROUTINE(rollback_files_steps, struct rollback,
+        .steps = {{NULL, invalidate_shown},
+                  {"Restoring its files", replace_files},
+                  {NULL, restore_bases},
+                  {NULL, collect}},
+        .free_state = free_rollback);
+
+void rollback_files(struct job *job, struct branch *branch, const struct checkpoint *checkpoint)
+{
+    job_commit(job);
+    rollback_files_steps(job, (struct rollback){{branch}, checkpoint_copy(checkpoint)});
 }

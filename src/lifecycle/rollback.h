@@ -5,7 +5,9 @@
  */
 #pragma once
 
-#include "branch/branch.h"
+#include "lifecycle/checkpoint.h"
 
 /* Adds to a job in the branch's queue. */
 void rollback_branch(struct job *job, struct branch *branch, const char *label, bool force);
+/* Only replaces a stopped branch's files, for a caller that has kept them in a checkpoint. */
+void rollback_files(struct job *job, struct branch *branch, const struct checkpoint *checkpoint);

@@ -225,7 +225,7 @@ void instances_create(struct job *job, struct tool_call *call)
     AUTO_FREE char *folder = shared_folder(call);
     struct create_request args = {call->instance, template, folder, .gui = KNOWN(false)};
     struct job *creation =
-        source ? copy_branch(source, &args, error) : create_from_template(core, &args, error);
+        source ? copy_branch(source, NULL, &args, error) : create_from_template(core, &args, error);
     if (!creation)
         return;
     struct branch *branch = branch_by_name(core, call->instance, NULL);

@@ -103,6 +103,7 @@ static void send_input(struct pane *pane, const struct send_request *args)
 struct sending {
     struct panes *panes;
     struct send_request args;
+    struct error ignored;
 };
 
 static struct pane *receiver(struct job *job, const struct sending *sending)
@@ -119,6 +120,29 @@ static void await_link(struct job *job, struct sending *sending)
         branch_await(branch, job, BRANCH_USABLE);
 }
 
+static struct job *awaited_by(const struct pane *pane)
+{
+    struct job *awaited = pane ? jobs_find(pane->panes->core->jobs, pane->awaited_job) : NULL;
+    return awaited && job_info(awaited)->status < JOB_DONE ? awaited : NULL;
+}
+
+static void await_job(struct job *job, struct sending *sending)
+{
+    struct job *awaited = awaited_by(receiver(job, sending));
+    if (awaited)
+        job_await(job, awaited);
+}
+
+SUBROUTINE(await_job_steps, struct sending, .steps = {{NULL, await_job}});
+
+static void await_job_briefly(struct job *job, struct sending *sending)
+{
+    enum { MOST_SECONDS = 30 };
+    await_job_steps(
+        job_child(job, (struct child_job){.seconds = MOST_SECONDS, .failure = &sending->ignored}),
+        sending);
+}
+
 static void send_late(struct job *job, struct sending *sending)
 {
     struct pane *pane = receiver(job, sending);
@@ -126,14 +150,15 @@ static void send_late(struct job *job, struct sending *sending)
         send_input(pane, &sending->args);
 }
 
-ROUTINE(send_late_steps, struct sending, .steps = {{NULL, await_link}, {NULL, send_late}},
-        .owns = {STRUCT(args, send_request)});
+ROUTINE(send_late_steps, struct sending,
+        .steps = {{NULL, await_job_briefly}, {NULL, await_link}, {NULL, send_late}},
+        .owns = {STRUCT(args, send_request), FIELD(ignored)});
 
 static void send_to_pane(struct request *request)
 {
     PARSED(send_request, args, request->args);
     struct pane *pane = request_pane(request);
-    if (pane && pane_takes_input(pane, NULL)) {
+    if (pane && pane_takes_input(pane, NULL) && !awaited_by(pane)) {
         send_input(pane, &args);
         request_reply(request, NULL);
     } else if (pane) {

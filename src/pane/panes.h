@@ -33,6 +33,8 @@ struct pane {
     struct pane_agent *agent; /* the watcher's own, or NULL */
     json_t *agent_record;     /* what it has stored with the pane */
 
+    int awaited_job; /* "pane.send" lets this job end first, if it is still there */
+
     bool fresh;          /* its argv has not been started yet */
     struct strv instead; /* what to start in its place, this once */
     struct terminal *terminal;

@@ -48,6 +48,15 @@ static const struct work_totals *last_totals(const struct count *count)
                : NULL;
 }
 
+void count_list_lines(struct job *job, const struct core *core, const struct branch_repo *repo,
+                      struct commit_pair pair, struct buf *listing)
+{
+    git_in_store(job, core, repo,
+                 (struct git_call){LIST("-c", GIT_BIG_FILES, "diff", "--numstat", "--no-ext-diff",
+                                        "--no-textconv", "-M", pair.from, pair.to)},
+                 (struct job_capture){"cannot compare the work", listing});
+}
+
 static void list_tips(struct job *job, struct count *count)
 {
     const struct branch_repo *repo = &count->branch->repos[count->next];
@@ -61,11 +70,8 @@ static void list_tips(struct job *job, struct count *count)
                  (struct git_call){LIST("for-each-ref", format, heads, now, taken)},
                  (struct job_capture){"cannot list the fetched refs", &count->tips});
     if (!last_totals(count))
-        git_in_store(
-            job, count->branch->core, repo,
-            (struct git_call){LIST("-c", GIT_BIG_FILES, "diff", "--numstat", "--no-ext-diff",
-                                   "--no-textconv", "-M", count->range.from, count->range.to)},
-            (struct job_capture){"cannot compare the work", &count->changes});
+        count_list_lines(job, count->branch->core, repo,
+                         (struct commit_pair){count->range.from, count->range.to}, &count->changes);
     AUTO_FREE char *head = mem_printf("refs/namespaces/%s/HEAD", repo->key);
     git_in_store(job, count->branch->core, repo,
                  (struct git_call){LIST("diff-tree", "-r", "-z", "--name-only", head, now)},
@@ -127,14 +133,19 @@ static bool add_up_commits(struct count *count)
     return uncommitted;
 }
 
+void count_add_up_lines(struct buf *listing, struct work_totals *totals)
+{
+    char *rest = listing->data;
+    for (char *line; (line = strsep(&rest, "\n")) && *line; totals->files++) {
+        totals->added += strtol(line, &line, 10);
+        totals->removed += strtol(line, NULL, 10);
+    }
+}
+
 static struct work_totals add_up_lines(struct count *count)
 {
     struct work_totals totals = {{mem_strdup(count->range.from), mem_strdup(count->range.to)}};
-    char *rest = count->changes.data;
-    for (char *line; (line = strsep(&rest, "\n")) && *line; totals.files++) {
-        totals.added += strtol(line, &line, 10);
-        totals.removed += strtol(line, NULL, 10);
-    }
+    count_add_up_lines(&count->changes, &totals);
     return totals;
 }
 

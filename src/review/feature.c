@@ -38,7 +38,7 @@ static void read_blob(struct request *request)
 
 static void compare_system(struct job *job, struct branch *branch, const json_t *json UNUSED)
 {
-    system_diff(job, branch);
+    system_diff(job, branch, branch->id, NULL);
 }
 
 static void fetch(struct request *request)

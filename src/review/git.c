@@ -214,6 +214,11 @@ void git_copy_refs(struct job *job, const struct core *core, const struct branch
                      (struct job_capture){"cannot keep the branch's refs"});
 }
 
+char *git_turn_ref(const struct branch_repo *repo, const char *name)
+{
+    return mem_printf("refs/turns/%s/%s", repo->key, name);
+}
+
 char *git_store_path(const struct core *core, const struct branch_repo *repo)
 {
     return mem_printf("%s/repos/%s", core->paths->data, repo->store);

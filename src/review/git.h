@@ -17,6 +17,7 @@
  *   refs/coppice/KEY/taken-as         from the first release: the commit that `taken` became
  *   refs/coppice/KEY/outlived         exists if there has been a rollback since the last accept
  *   refs/coppice/KEY/pushed           the checkout's commit that was last sent to the branch
+ *   refs/turns/KEY/LABEL/from, to     what a turn of the timeline changed
  *   refs/namespaces/KEY/refs/heads/   all that a checkout can fetch from it
  */
 #pragma once
@@ -64,5 +65,6 @@ void git_copy_refs(struct job *job, const struct core *core, const struct branch
 char *git_store_path(const struct core *core, const struct branch_repo *repo);
 bool git_make_store(const struct core *core, const struct branch_repo *repo,
                     const char *object_format, struct error *error);
-char *git_ref(const struct branch_repo *repo, const char *name); /* refs/coppice/KEY/NAME */
-char *git_heads(const struct branch_repo *repo);                 /* with a final slash */
+char *git_ref(const struct branch_repo *repo, const char *name);      /* refs/coppice/KEY/NAME */
+char *git_turn_ref(const struct branch_repo *repo, const char *name); /* refs/turns/KEY/NAME */
+char *git_heads(const struct branch_repo *repo);                      /* with a final slash */

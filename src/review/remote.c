@@ -224,9 +224,10 @@ static void list_own_refs(struct job *job, struct remote_change *change)
     }
     AUTO_FREE char *ours = git_ref(change->repo, "");
     AUTO_FREE char *theirs = mem_printf("refs/namespaces/%s/", change->repo->key);
+    AUTO_FREE char *turns = git_turn_ref(change->repo, "");
     git_in_store(
         job, change->core, change->repo,
-        (struct git_call){LIST("for-each-ref", "--format=delete %(refname)", ours, theirs)},
+        (struct git_call){LIST("for-each-ref", "--format=delete %(refname)", ours, theirs, turns)},
         (struct job_capture){"cannot list the branch's refs", &change->output});
 }
 

@@ -39,6 +39,7 @@ static const char *const noise[] = {
 
 struct system_diff {
     struct branch *branch;
+    char *id, *against;
     json_t *found;
 };
 
@@ -120,9 +121,9 @@ static void compare(struct job *job, struct system_diff *diff)
     AUTO_STRV struct strv skip = strv_copy(noise);
     EACH (repo, branch->repos, branch->repo_count)
         strv_add(&skip, repo->path);
-    json_auto_t *request =
-        json_pack("{so s[s]}", "skip", record_pack_list(strv_list(&skip)), "read", DPKG_STATUS);
-    branch->engine->ops->compare(branch->engine, job, branch->id, request, &diff->found);
+    json_auto_t *request = json_pack("{so s[s] ss*}", "skip", record_pack_list(strv_list(&skip)),
+                                     "read", DPKG_STATUS, "against", diff->against);
+    branch->engine->ops->compare(branch->engine, job, diff->id, request, &diff->found);
 }
 
 static void report(struct job *job, struct system_diff *diff)
@@ -140,10 +141,10 @@ static void report(struct job *job, struct system_diff *diff)
 }
 
 ROUTINE(system_diff_steps, struct system_diff,
-        .steps = {{"Comparing with the template", compare}, {NULL, report}},
-        .owns = {FIELD(found)});
+        .steps = {{"Comparing the files", compare}, {NULL, report}},
+        .owns = {FIELD(id), FIELD(against), FIELD(found)});
 
-void system_diff(struct job *job, struct branch *branch)
+void system_diff(struct job *job, struct branch *branch, const char *id, const char *against)
 {
-    system_diff_steps(job, (struct system_diff){branch});
+    system_diff_steps(job, (struct system_diff){branch, mem_strdup(id), mem_strdup(against)});
 }

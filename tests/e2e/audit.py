@@ -82,6 +82,27 @@ def needed_images(coppice, branches):
     return needed | names(coppice.data / "checkouts")
 
 
+def stray_layers(coppice):
+    """Those that no machine lies on, no index names and no monitor has mounted."""
+    store = coppice.data / "local"
+    tops = [record.get(key) for path in store.glob("machines/*/machine.json")
+            for record in [json.loads(read_or_empty(path) or "{}")] for key in ("layer", "storage")]
+    tops += [read_or_empty(path)[16:28].decode() for path in store.glob("machines/*/index/*")]
+    strays = names(store / "layers")
+    for layer in tops:
+        while layer:
+            strays.discard(layer)
+            record = read_or_empty(store / "layers" / layer / "layer.json")
+            layer = json.loads(record or "{}").get("parent")
+    return {layer for layer in strays if not is_locked(store / "layers" / layer)}
+
+
+def is_locked(folder):
+    with suppress(FileNotFoundError):
+        return f":{folder.stat().st_ino} " in Path("/proc/locks").read_text()
+    return False
+
+
 def stray_refs(coppice, repos):
     for store in {repo["store"] for repo in repos}:
         keys = {repo["key"] for repo in repos if repo["store"] == store}
@@ -103,7 +124,7 @@ def leftovers(coppice, earlier_cgroups):
     # A rollback writes the record first, so one that was interrupted may have left it no files.
     unfilled = {id for id, mark in trash.items() if mark["rolled_back"]} - machines
     checkpoints = {entry["machine"] for record in branches
-                   for entry in record["settings"].get("checkpoints", [])}
+                   for entry in record["settings"].get("checkpoints", []) if entry.get("machine")}
     shallow = [path for pattern in ("*", "*/*", "repos/*/*") for path in coppice.data.glob(pattern)]
     monitored = [argv for argv in processes(coppice).values()
                  if argv[1:3] == ["__engine", "monitor"]]
@@ -111,6 +132,7 @@ def leftovers(coppice, earlier_cgroups):
         "machines": machines ^ (ids - unfilled | checkpoints),
         "run folders": names(coppice.home / "run/machines") ^ running,
         "images": names(coppice.data / "local/images") - needed_images(coppice, branches),
+        "layers": stray_layers(coppice),
         "stores": names(coppice.data / "repos") ^ {repo["store"] for repo in repos},
         "refs": list(stray_refs(coppice, repos)),
         "drafts": [path for path in shallow if ".draft-" in path.name],

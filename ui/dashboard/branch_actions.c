@@ -9,6 +9,7 @@
 #include "ui/ports/ports.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"
+#include "ui/timeline/timeline.h"
 
 static const char *selected(const struct view *view)
 {
@@ -81,7 +82,15 @@ const struct context branches_context = {
 
 static void diff(struct view *view, int of_system)
 {
-    (of_system ? review_show_system : review_open)(view->app, selected(view));
+    if (of_system)
+        review_show_system(view->app, selected(view), NULL);
+    else
+        review_open(view->app, selected(view));
+}
+
+static void open_timeline(struct view *view, int argument UNUSED)
+{
+    timeline_open(view->app, selected(view));
 }
 
 static void pause_one(struct app *app, const char *name)
@@ -226,6 +235,7 @@ const struct context work_context = {
         {"diff", "review its work", diff, false, ACTION_HINT},
         {"fetch", "fetch its work into the checkout", for_chosen, FETCH, ACTION_HINT},
         {"destroy", "destroy it, saving its work", destroy, 0, ACTION_HINT},
+        {"timeline", "see its agent's turns; rewind to one, or fork from it", open_timeline},
         {"system-diff", "see what it changed outside the repositories", diff, true},
         {"push", "push the checkout's newer commits into it", for_chosen, PUSH},
         {"pause", "pause or resume it", for_chosen, PAUSE},

@@ -168,7 +168,7 @@ void review_accept(struct view *view, int argument UNUSED)
     if (!source || review->busy)
         return;
     const char *checkout = source->repo->checkout;
-    if (source->kind == SOURCE_AGAINST ||
+    if (source->kind == SOURCE_AGAINST || source->kind == SOURCE_TURN ||
         (source->kind == SOURCE_NEW && !review->document.section_count)) {
         app_say(view->app, ROLE_WARNING, "This cannot be accepted: choose all work, or a commit");
         return;

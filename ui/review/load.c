@@ -35,6 +35,11 @@ static void add_sources(struct review *review, const struct compared_repo *repo,
     if (review->against)
         add_source(review, SOURCE_AGAINST, repo, repo->from,
                    mem_printf("Against %s", review->against));
+    EACH (turn, review->turn.turn.repos, review->turn.turn.repo_count)
+        if (text_equal(turn->path, repo->path))
+            add_source(review, SOURCE_TURN, repo, turn->from,
+                       mem_printf("Only %s", review->turn.label))
+                ->to = turn->to;
     for (size_t i = repo->commit_count; i-- > 0;) {
         const struct listed_commit *commit = &repo->commits[i];
         const char *message = text_or(commit->message, "");
@@ -167,6 +172,10 @@ static void on_look(void *user, json_t *result, const struct error *error)
     buf_truncate(&text, MIN(text.length, (size_t)look->repos[0].end));
     review->places[PANEL_SOURCES].current = first;
     show(review, first, &text, true);
+    for (size_t i = review->source_count; !old.file && i-- > 0;)
+        if (review->sources[i].kind == SOURCE_TURN)
+            review->places[PANEL_SOURCES].current = (int)i;
+    review_load(review);
 }
 
 static void ask(struct review *review, const char *op, struct diff_request args,
@@ -301,12 +310,14 @@ static void on_system(void *user, json_t *result, const struct error *error)
         pager_add_lines(pager, ROLE_MUTED, " Nothing has changed outside the repositories.");
 }
 
-void review_show_system(struct app *app, const char *branch)
+void review_show_system(struct app *app, const char *branch, const char *turn)
 {
-    AUTO_FREE char *title = mem_printf("%s: outside the repositories", branch);
+    AUTO_FREE char *title =
+        mem_printf("%s%s%s: outside the repositories", branch, turn ? ", " : "", text_or(turn, ""));
     struct pager *pager = pager_open(app, title);
-    pager_add_lines(pager, ROLE_MUTED, " Comparing with the template...");
-    app_call(app, "review.system", PACK(branch_request, branch), on_system, pager);
+    pager_add_lines(pager, ROLE_MUTED, " Comparing the files...");
+    app_call(app, turn ? "timeline.system" : "review.system", PACK(turn_request, branch, turn),
+             on_system, pager);
 }
 
 void review_fetch(struct app *app, const char *branch)

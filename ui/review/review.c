@@ -301,10 +301,15 @@ static void choose_attempt(struct view *view, int argument UNUSED)
 
 enum { FETCH, PUSH, SYSTEM };
 
+static void show_system(struct app *app, const char *branch)
+{
+    review_show_system(app, branch, NULL);
+}
+
 static void act_on_branch(struct view *view, int which)
 {
     static void (*const actions[])(struct app *, const char *) = {review_fetch, review_push,
-                                                                  review_show_system};
+                                                                  show_system};
     actions[which](view->app, ((struct review *)view)->branch);
 }
 
@@ -358,13 +363,14 @@ static void review_free(struct view *view)
     comment_list_free(&review->sent);
     free(review->branch);
     free(review->shown_repo);
+    listed_turn_free(&review->turn);
     free(review->against);
     free(review->asked_against);
     free(review->problem);
     free(review->sought);
 }
 
-void review_open(struct app *app, const char *branch)
+void review_open_turn(struct app *app, const char *branch, const struct listed_turn *turn)
 {
     static const struct view_ops ops = {.draw = review_draw,
                                         .keys = &review_context,
@@ -379,7 +385,13 @@ void review_open(struct app *app, const char *branch)
         return;
     }
     struct review *review = view_push(app, &ops, sizeof *review);
-    *review = (struct review){review->view, mem_strdup(branch), rules, .read = json_object(),
-                              .shown = -1};
+    *review =
+        (struct review){review->view,          mem_strdup(branch), rules,
+                        .read = json_object(), .shown = -1,        .turn = listed_turn_copy(turn)};
     review_look(review, NULL);
+}
+
+void review_open(struct app *app, const char *branch)
+{
+    review_open_turn(app, branch, &(struct listed_turn){0});
 }

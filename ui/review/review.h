@@ -1,11 +1,14 @@
 /* The review screen: what to compare, its files, and the diff. */
 #pragma once
 
+#include "timeline/messages.h"
 #include "ui/core/app.h"
 #include "ui/review/document.h"
 
 void review_open(struct app *app, const char *branch);
-void review_show_system(struct app *app, const char *branch); /* changes outside the repositories */
+void review_open_turn(struct app *app, const char *branch, const struct listed_turn *turn);
+/* Changes outside the repositories: all of them, or with a label, that turn's. */
+void review_show_system(struct app *app, const char *branch, const char *turn);
 void review_fetch(struct app *app, const char *branch);
 void review_push(struct app *app, const char *branch);
 /* Says what "review.accept" did. False if there was nothing to take. */
@@ -16,7 +19,7 @@ void review_choose(struct app *app, const char *name, const struct diff_result *
 extern const struct context review_context;
 
 /* The rest is shared by the files of this folder. */
-enum source_kind { SOURCE_ALL, SOURCE_NEW, SOURCE_AGAINST, SOURCE_COMMIT };
+enum source_kind { SOURCE_ALL, SOURCE_NEW, SOURCE_AGAINST, SOURCE_TURN, SOURCE_COMMIT };
 
 /* Two commits to compare. Its strings belong to the server's answers that the review keeps. */
 struct source {
@@ -55,6 +58,7 @@ struct review {
     bool asked_ignores_space;
     char *against; /* the branch that it is compared against, or NULL */
     char *asked_against;
+    struct listed_turn turn; /* that it was opened on, or zero */
     char *problem;
 
     struct place places[PANELS];

@@ -1,6 +1,7 @@
 /*
- * A machine against its image, both listed by Incus's own file server. Reading every file would
- * take too long over a network, so only those are read that differ in nothing but their time.
+ * A machine against its image or another, both listed by Incus's own file server. Reading every
+ * file would take too long over a network, so only those are read that differ in nothing but their
+ * time.
  */
 #include "engine/incus/instance_op.h"
 
@@ -33,7 +34,7 @@ struct side {
 
 struct sftp_diff {
     struct incus *incus;
-    char *id;
+    char *id, *against;
     char *keys[SIDES];
     struct strv skip, read;
     struct side sides[SIDES];
@@ -107,7 +108,9 @@ static void list_both(struct job *job, struct sftp_diff *diff)
     struct machine_config config = {0};
     incus->events->configure(incus->user, diff->id, &config);
     const struct instance *machine = inventory_find(incus, "", diff->id);
-    const struct instance *image = inventory_find(incus, IMAGE_PREFIX, text_or(config.image, ""));
+    const struct instance *image =
+        diff->against ? inventory_find(incus, "", diff->against)
+                      : inventory_find(incus, IMAGE_PREFIX, text_or(config.image, ""));
     if (config.vm) {
         error_set(job_error(job), "Leave --system out.",
                   "Incus cannot read a virtual machine's files from outside it");
@@ -225,6 +228,7 @@ static void free_diff(struct sftp_diff *diff)
     strv_free(&diff->skip);
     strv_free(&diff->read);
     free(diff->id);
+    free(diff->against);
 }
 
 ROUTINE(incus_compare_steps, struct sftp_diff,
@@ -235,7 +239,8 @@ void incus_compare(struct engine *engine, struct job *job, const char *id, const
                    json_t **result)
 {
     struct sftp_diff *diff = incus_compare_steps(
-        job, (struct sftp_diff){incus_of(engine), mem_strdup(id), .result = result});
+        job, (struct sftp_diff){incus_of(engine), mem_strdup(id),
+                                mem_strdup(record_text(request, "against")), .result = result});
     record_unpack_list(json_object_get(request, "skip"), &diff->skip);
     record_unpack_list(json_object_get(request, "read"), &diff->read);
 }

@@ -6,15 +6,18 @@
 #include "engine/incus/instance_op.h"
 
 #include "base/record.h"
+#include "base/text.h"
 #include "engine/incus/facts.h"
 
+/* Incus freezes a running source where its pool needs that. `snapshot` may be NULL. */
 static void copy(struct job *job, struct instance_op *op, const struct instance *source,
-                 struct machine_config config)
+                 const char *snapshot, struct machine_config config)
 {
     config.vm = source->vm;
     instance_op_make(job, op, &config, source->pool,
-                     json_pack("{ss ss+ sb}", "type", "copy", "source", op->incus->prefix,
-                               source->key, "instance_only", 1),
+                     json_pack("{ss ss+++ sb}", "type", "copy", "source", op->incus->prefix,
+                               source->key, snapshot ? "/" : "", text_or(snapshot, ""),
+                               "instance_only", 1),
                      config.member && !config.scratch ? config.member : source->member);
 }
 
@@ -50,7 +53,7 @@ static void create(struct job *job, struct instance_op *op)
                          json_pack("{ss ss}", "type", "image", "fingerprint", fingerprint),
                          config.member);
     else if (image)
-        copy(job, op, image, config);
+        copy(job, op, image, NULL, config);
 }
 
 void incus_create(struct engine *engine, struct job *job, const char *id, const char *image)
@@ -59,17 +62,31 @@ void incus_create(struct engine *engine, struct job *job, const char *id, const 
     instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(image);
 }
 
-static void clone_machine(struct job *job, struct instance_op *op)
+void incus_copy_step(struct job *job, struct instance_op *op)
 {
-    const struct instance *source = inventory_find(op->incus, "", op->other);
+    bool is_snapshot = snapshot_is(op->incus, op->other);
+    AUTO_FREE char *owner = is_snapshot ? snapshot_owner(op->other) : NULL;
+    AUTO_FREE char *snapshot = is_snapshot ? snapshot_name(op->other) : NULL;
+    const struct instance *source = inventory_find(op->incus, "", text_or(owner, op->other));
     if (instance_op_require(op->incus, source, "what is to be copied", job_error(job)) && source)
-        copy(job, op, source, instance_op_config(op));
+        copy(job, op, source, snapshot, instance_op_config(op));
 }
 
-void incus_clone(struct engine *engine, struct job *job, const char *id, const char *source)
+void incus_clone(struct engine *engine, struct job *job, const struct clone_request *request)
 {
-    static instance_op_fn *const steps[] = {clone_machine, NULL};
-    instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
+    static instance_op_fn *const steps[] = {incus_copy_step, NULL};
+    struct incus *incus = incus_of(engine);
+    const struct instance *source = inventory_find(incus, "", request->source);
+    AUTO_ERROR struct error slow = {0};
+    AUTO_FREE char *owner = snapshot_owner(request->id);
+    if (request->most && source &&
+        !facts_check_pool(incus->facts, engine->host, source->pool, &slow))
+        error_set(job_error(job), NULL, "the storage pool on %s is not copy-on-write",
+                  engine->host);
+    else if (text_equal(owner, request->source))
+        snapshot_take(incus, job, request->id);
+    else
+        instance_op_call(incus, job, "", request->id, steps)->other = mem_strdup(request->source);
 }
 
 static void take_place(struct job *job, struct instance_op *op)
@@ -93,22 +110,39 @@ static void declare_whole(struct job *job, struct instance_op *op)
 static void copy_beside(struct job *job, struct instance_op *op)
 {
     static instance_op_fn *const clearing[] = {instance_op_remove_step, NULL};
-    static instance_op_fn *const steps[] = {instance_op_remove_step, clone_machine, declare_whole,
+    static instance_op_fn *const steps[] = {instance_op_remove_step, incus_copy_step, declare_whole,
                                             NULL};
     instance_op_call(op->incus, job, NEXT_PREFIX, op->id, clearing);
     instance_op_call(op->incus, job, DRAFT_PREFIX, op->id, steps)->other = mem_strdup(op->other);
 }
 
+static void restore_snapshot(struct job *job, struct instance_op *op)
+{
+    AUTO_FREE char *name = snapshot_name(op->other);
+    instance_op_request(job, op, "roll back",
+                        (struct api_request){.method = "PUT", json_pack("{ss}", "restore", name)},
+                        "");
+    instance_op_read(job, op);
+}
+
+static void put_back(struct job *job UNUSED, struct instance_op *op)
+{
+    static instance_op_fn *const in_place[] = {restore_snapshot, instance_op_reshape_step, NULL};
+    static instance_op_fn *const by_copy[] = {copy_beside, incus_promote, instance_op_reshape_step,
+                                              NULL};
+    op->steps = snapshot_is(op->incus, op->other) ? in_place : by_copy;
+}
+
 /*
- * If this is cut short once the copy is whole, collect() finishes it. That removes the machine, so
- * what is to be kept of it is copied first, not renamed.
+ * A checkpoint that is an instance is copied beside the machine. If that is cut short once the copy
+ * is whole, collect() finishes it. That removes the machine, so what is to be kept of it is copied
+ * first, not renamed.
  */
 void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source,
                    const char *keep_as)
 {
-    static instance_op_fn *const steps[] = {copy_beside, incus_promote, instance_op_reshape_step,
-                                            NULL};
+    static instance_op_fn *const steps[] = {put_back, NULL};
     if (keep_as)
-        incus_clone(engine, job, keep_as, id);
+        incus_clone(engine, job, &(struct clone_request){keep_as, id});
     instance_op_call(incus_of(engine), job, "", id, steps)->other = mem_strdup(source);
 }

@@ -168,6 +168,7 @@ static const struct engine_ops operations = {
     .image_size = image_size,
     .create = incus_create,
     .clone = incus_clone,
+    .trim = incus_trim,
     .restore = incus_restore,
     .measure = incus_measure,
     .compare = incus_compare,

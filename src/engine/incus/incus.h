@@ -1,9 +1,9 @@
 /*
  * The Incus engine's state, shared by its files.
  *
- * Machines and images are both instances, the images stopped for ever. All that is ours is named
- * coppice-OWNER-..., with an OWNER drawn at random for each host that is added, and has that owner
- * in its configuration too. Nothing else is ever changed or deleted.
+ * Machines and images are both instances, the images stopped for ever; snapshots.c has checkpoints.
+ * All that is ours is named coppice-OWNER-..., with an OWNER drawn at random for each host that is
+ * added, and has that owner in its configuration too. Nothing else is ever changed or deleted.
  */
 #pragma once
 
@@ -117,16 +117,18 @@ void exec_link_open(struct incus *incus, struct job *job, const char *id, uint64
 void incus_link(struct engine *engine, const char *id);
 void exec_link_close_all(struct incus *incus);
 
-/* machines.c, copies.c, images.c, sweep.c, compare.c and checks.c: the operations. */
+/* machines.c, copies.c, snapshots.c, images.c, sweep.c, compare.c and checks.c: the operations. */
 void incus_start(struct engine *engine, struct job *job, const struct machine_config *config);
 void incus_stop(struct engine *engine, struct job *job, const char *id, bool force);
 void incus_pause(struct engine *engine, struct job *job, const char *id, bool paused);
 void incus_destroy(struct engine *engine, struct job *job, const char *id);
 void incus_create(struct engine *engine, struct job *job, const char *id, const char *image);
-void incus_clone(struct engine *engine, struct job *job, const char *id, const char *source);
+void incus_clone(struct engine *engine, struct job *job, const struct clone_request *request);
+void incus_trim(struct engine *engine, struct job *job, const char *id, const struct strv *kept);
 void incus_restore(struct engine *engine, struct job *job, const char *id, const char *source,
                    const char *keep_as);
-void incus_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size);
+void incus_measure(struct engine *engine, struct job *job, const struct strv *ids, bool alone,
+                   int64_t *size);
 void incus_import(struct engine *engine, struct job *job, const char *image, const char *archive);
 void incus_pull(struct engine *engine, struct job *job, const char *image, const char *server,
                 const char *alias);

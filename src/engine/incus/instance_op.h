@@ -60,3 +60,11 @@ bool instance_op_require(const struct incus *incus, const struct instance *insta
 
 /* copies.c: puts its NEXT_PREFIX copy in the place of the machine, which is held. */
 void incus_promote(struct job *job, struct instance_op *op);
+/* Makes the held instance a copy of the machine or checkpoint op->other. */
+void incus_copy_step(struct job *job, struct instance_op *op);
+
+/* snapshots.c. A checkpoint is one of its owner's snapshots, unless an instance has its name. */
+bool snapshot_is(const struct incus *incus, const char *id);
+char *snapshot_name(const char *id);
+char *snapshot_owner(const char *id);
+void snapshot_take(struct incus *incus, struct job *job, const char *id); /* or makes an instance */

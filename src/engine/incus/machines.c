@@ -132,7 +132,7 @@ static void note_frozen(struct job *job UNUSED, struct instance_op *op)
         op->incus->events->changed(op->incus->user, &op->incus->engine, op->id);
 }
 
-/* Has collect() retry, so that a lost connection does not leave a copy's source paused. */
+/* Has collect() retry, so that a lost connection does not leave it paused. */
 static void thaw_later(struct instance_op *op)
 {
     struct instance *instance = inventory_find(op->incus, "", op->id);
@@ -163,11 +163,13 @@ static void add_usage(struct job *job UNUSED, struct instance_op *op)
         *op->total = MAX(*op->total, 0) + used;
 }
 
-void incus_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size)
+void incus_measure(struct engine *engine, struct job *job, const struct strv *ids, bool alone,
+                   int64_t *size)
 {
     static instance_op_fn *const steps[] = {ask_for_usage, add_usage, NULL};
     EACH (id, ids->items, ids->count)
-        instance_op_call(incus_of(engine), job, "", *id, steps)->total = size;
+        if (!alone && !snapshot_is(incus_of(engine), *id))
+            instance_op_call(incus_of(engine), job, "", *id, steps)->total = size;
 }
 
 static void remove_instance(struct job *job, struct instance_op *op)
@@ -196,7 +198,7 @@ static void remove_if_reached(struct job *job, struct removal *removal)
     struct incus *incus = removal->incus;
     if (incus->connection == CONNECTION_ONLINE)
         instance_op_call(incus, job, "", removal->id, steps);
-    else if (!strchr(removal->id, '.'))
+    else
         job_note(job, "its files will be removed when %s is back", incus->engine.host);
 }
 

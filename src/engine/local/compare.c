@@ -9,21 +9,16 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/change.h"
-#include "engine/local/common/store.h"
+#include "engine/local/layers/layer.h"
+#include "engine/local/layers/overlay.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 enum { MAX_DEPTH = 64, MAX_TEXT = 8 << 20, MAX_COMPARED = 64 << 20 };
-
-/* One folder in each of the image's layers that has a part in it, topmost first. */
-struct image_folders {
-    int *fds;
-    size_t count;
-};
 
 struct layer_walk {
     struct strv skip, read;
@@ -33,18 +28,6 @@ struct layer_walk {
     bool summing;
 };
 
-static void image_folders_free(struct image_folders *layers)
-{
-    EACH (fd, layers->fds, layers->count)
-        close(*fd);
-    free(layers->fds);
-}
-
-static int open_folder(int parent, const char *name)
-{
-    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-}
-
 static int open_regular(int parent, const char *name)
 {
     AUTO_FD int place = parent < 0 ? -1 : openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -53,45 +36,6 @@ static int open_regular(int parent, const char *name)
         return -1;
     AUTO_FREE char *path = mem_printf("/proc/self/fd/%d", place);
     return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-static bool is_whiteout(const struct stat *status)
-{
-    return S_ISCHR(status->st_mode) && !status->st_rdev;
-}
-
-static bool is_opaque(int folder)
-{
-    char value = 0;
-    return fgetxattr(folder, "user.overlay.opaque", &value, 1) == 1 && value == 'y';
-}
-
-/* The layer's folder that has the name, or -1. For a folder, `below` gets its parts. */
-static int find_in_image(const struct image_folders *layers, const char *name, struct stat *status,
-                         struct image_folders *below)
-{
-    int found = -1;
-    struct stat own;
-    EACH (layer, layers->fds, layers->count) {
-        if (fstatat(*layer, name, &own, AT_SYMLINK_NOFOLLOW) < 0)
-            continue;
-        if (found < 0 && !is_whiteout(&own)) {
-            found = *layer;
-            *status = own;
-        }
-        int folder = open_folder(*layer, name);
-        if (folder >= 0)
-            ARRAY_PUSH(below->fds, below->count) = folder;
-        if (folder < 0 || is_opaque(folder))
-            break;
-    }
-    return found;
-}
-
-static void list_folder(int fd, struct strv *names)
-{
-    AUTO_FREE char *path = mem_printf("/proc/self/fd/%d", fd);
-    file_list(path, names);
 }
 
 static void read_content(int parent, const char *name, size_t limit, struct buf *out)
@@ -139,88 +83,95 @@ static void add_change(struct layer_walk *walk, const char *change, const struct
                 folder ? walk->bytes : status->st_size, folder ? walk->files : 0);
 }
 
-static void walk_folder(struct layer_walk *walk, int upper, const struct image_folders *layers,
-                        bool hides, int depth);
+static void walk_folder(struct layer_walk *walk, const struct overlay *now,
+                        const struct overlay *before, int depth);
 
-static void walk_new(struct layer_walk *walk, int folder, const struct stat *now, int depth)
+static void walk_new(struct layer_walk *walk, const struct overlay_entry *folder, int depth)
 {
-    const struct image_folders none = {0};
+    const struct overlay none = {MARKS_OVERLAY, folder->inside.fault};
     if (walk->summing || !changes_sum_up(walk->path.data)) {
-        walk_folder(walk, folder, &none, false, depth);
+        walk_folder(walk, &folder->inside, &none, depth);
         return;
     }
     walk->summing = true;
-    walk_folder(walk, folder, &none, false, depth);
+    walk_folder(walk, &folder->inside, &none, depth);
     walk->summing = false;
-    add_change(walk, "added", now);
+    add_change(walk, "added", &folder->status);
     walk->files = walk->bytes = 0;
 }
 
-static void walk_entry(struct layer_walk *walk, int upper, const struct image_folders *layers,
-                       const char *name, bool hides, int depth)
+static void walk_entry(struct layer_walk *walk, const struct overlay_entry *now,
+                       const struct overlay_entry *before, const char *name, int depth)
 {
-    AUTO_STRUCT(image_folders) below = {0};
-    struct stat now, before = {0};
-    int lower = find_in_image(layers, name, &before, &below);
-    bool exists = fstatat(upper, name, &now, AT_SYMLINK_NOFOLLOW) == 0 && !is_whiteout(&now);
-    AUTO_FD int folder = exists && depth < MAX_DEPTH ? open_folder(upper, name) : -1;
+    int upper = now->exists ? now->holder.fd : -1, lower = before->exists ? before->holder.fd : -1;
+    bool enters = now->inside.count && depth < MAX_DEPTH;
     if (strv_contains(&walk->read, walk->path.data)) {
         add_texts(walk, lower, upper, name);
-    } else if (!exists) {
-        if (lower >= 0)
-            add_change(walk, "removed", &before);
-    } else if (lower < 0 && folder >= 0) {
-        walk_new(walk, folder, &now, depth + 1);
+    } else if (!now->exists) {
+        if (before->exists)
+            add_change(walk, "removed", &before->status);
+    } else if (!before->exists && enters) {
+        walk_new(walk, now, depth + 1);
     } else if (walk->summing) {
         walk->files++;
-        walk->bytes += now.st_size;
+        walk->bytes += now->status.st_size;
     } else {
-        if (lower < 0 || differs(upper, lower, name, &now, &before))
-            add_change(walk, lower < 0 ? "added" : "modified", &now);
-        if (folder >= 0)
-            walk_folder(walk, folder, &below, hides || is_opaque(folder), depth + 1);
+        if (!before->exists || (now->holder.layer != before->holder.layer &&
+                                differs(upper, lower, name, &now->status, &before->status)))
+            add_change(walk, before->exists ? "modified" : "added", &now->status);
+        if (enters)
+            walk_folder(walk, &now->inside, &before->inside, depth + 1);
     }
 }
 
-/* With `hides` the folder is opaque, so the image's names that it lacks count as removed. */
-static void walk_folder(struct layer_walk *walk, int upper, const struct image_folders *layers,
-                        bool hides, int depth)
+/* Only a layer that one side lacks can make a difference. */
+static void walk_folder(struct layer_walk *walk, const struct overlay *now,
+                        const struct overlay *before, int depth)
 {
     AUTO_STRV struct strv names = {0};
-    list_folder(upper, &names);
-    for (size_t i = 0; hides && i < layers->count; i++)
-        list_folder(layers->fds[i], &names);
-    strv_sort(&names, 0);
+    overlay_list(now, before, &names);
+    overlay_list(before, now, &names);
     size_t length = walk->path.length;
-    for (size_t i = 0; i < names.count; i++) {
-        buf_printf(&walk->path, "/%s", names.items[i]);
-        if (!(i && text_equal(names.items[i], names.items[i - 1])) &&
-            !strv_contains(&walk->skip, walk->path.data))
-            walk_entry(walk, upper, layers, names.items[i], hides, depth);
+    EACH (name, names.items, names.count) {
+        AUTO_STRUCT(overlay_entry) new = overlay_find(now, *name);
+        AUTO_STRUCT(overlay_entry) old = overlay_find(before, *name);
+        buf_printf(&walk->path, "/%s", *name);
+        if (!strv_contains(&walk->skip, walk->path.data))
+            walk_entry(walk, &new, &old, *name, depth);
         buf_truncate(&walk->path, length);
     }
 }
 
+static bool add_machine(struct overlay *view, const char *id, bool image_alone, struct error *error)
+{
+    AUTO_STRUCT(machine_record) machine = {0};
+    AUTO_STRV struct strv folders = {0};
+    if (!image_alone)
+        strv_printf(&folders, "machines/%s", id);
+    if (!store_load_machine(".", id, &machine, error) ||
+        !layer_stack(image_alone ? &(struct machine_record){machine.image} : &machine, &folders,
+                     error))
+        return false;
+    overlay_add(view, strv_list(&folders), "root");
+    errno = *view->fault;
+    return !errno || error_errno(error, "cannot read the branch's files");
+}
+
 bool compare_machine(const char *id, const json_t *request, json_t *result, struct error *error)
 {
-    AUTO_FREE char *image = store_machine_image(".", id, error);
-    AUTO_STRV struct strv images = {0};
-    if (!image || !store_layers(".", image, &images, error))
+    const char *other = record_text(request, "against");
+    int fault = 0;
+    AUTO_STRUCT(overlay) now = {MARKS_OVERLAY, &fault};
+    AUTO_STRUCT(overlay) before = {MARKS_OVERLAY, &fault};
+    AUTO_FD int lock = layer_lock_store(false, error);
+    if (lock < 0 || !add_machine(&now, id, false, error) ||
+        !add_machine(&before, text_or(other, id), !other, error))
         return false;
-    AUTO_STRUCT(image_folders) layers = {0};
-    EACH (name, images.items, images.count) {
-        AUTO_FREE char *root = mem_printf("images/%s/root", *name);
-        if ((ARRAY_PUSH(layers.fds, layers.count) = open_folder(AT_FDCWD, root)) < 0)
-            return error_errno(error, "cannot read %s", root);
-    }
-    AUTO_FREE char *path = mem_printf("machines/%s/upper", id);
-    AUTO_FD int upper = open_folder(AT_FDCWD, path);
     struct layer_walk walk = {.result = result};
     record_unpack_list(json_object_get(request, "skip"), &walk.skip);
     record_unpack_list(json_object_get(request, "read"), &walk.read);
     json_object_update_new(result, changes_new());
-    if (upper >= 0) /* else it has never run */
-        walk_folder(&walk, upper, &layers, false, 0);
+    walk_folder(&walk, &now, &before, 0);
     strv_free(&walk.skip);
     strv_free(&walk.read);
     buf_free(&walk.path);

@@ -1,4 +1,5 @@
-/* A machine's layer against its image's; see `compare` in engine.h. Runs in the store's folder. */
+/* A machine's files against its image's or another's; see `compare` in engine.h. Runs in the
+ * store's folder. */
 #pragma once
 
 #include "base/error.h"

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/sock.h"
+#include "base/text.h"
 #include "engine/local/common/ending.h"
 #include "engine/local/common/network.h"
 #include "engine/local/common/store.h"
@@ -65,17 +66,6 @@ static void local_create(struct engine *engine, struct job *job, const char *id,
         usage_track(local_of(engine), id);
 }
 
-static void local_clone(struct engine *engine, struct job *job, const char *id, const char *source)
-{
-    AUTO_FREE char *image = store_machine_image(local_of(engine)->store, source, job_error(job));
-    AUTO_FREE char *to = mem_printf("machines/%s", id);
-    AUTO_FREE char *from = mem_printf("machines/%s", source);
-    if (image) {
-        local_create(engine, job, id, image);
-        queue_subprocess(local_of(engine), job, "copy", LIST(to, from));
-    }
-}
-
 struct compare_call {
     struct job_wait *wait;
     json_t **result;
@@ -107,7 +97,7 @@ static void local_pause(struct engine *engine, struct job *job, const char *id, 
 static bool local_is_paused(struct engine *engine, const char *id)
 {
     const struct running *running = running_find(local_of(engine), id);
-    return running && cgroups_are_frozen(&running->cgroups);
+    return running && !running->copying && cgroups_are_frozen(&running->cgroups);
 }
 
 static void local_start(struct engine *engine, struct job *job, const struct machine_config *config)
@@ -142,6 +132,13 @@ static void remove_folders(struct local *local, struct job *job, const char *con
         queue_subprocess(local, job, "remove", strv_list(&left));
 }
 
+static void tidy(struct job *job UNUSED, struct local *local)
+{
+    copies_tidy(local);
+}
+
+SUBROUTINE(tidy_afterwards, struct local, .steps = {{NULL, tidy}});
+
 static void local_destroy(struct engine *engine, struct job *job, const char *id)
 {
     AUTO_FREE char *folder = mem_printf("machines/%s", id);
@@ -151,6 +148,18 @@ static void local_destroy(struct engine *engine, struct job *job, const char *id
         queue_subprocess(local_of(engine), job, "remove", LIST(folder));
     else
         remove_folders(local_of(engine), job, LIST(folder));
+    tidy_afterwards(job, local_of(engine));
+}
+
+static void local_trim(struct engine *engine, struct job *job, const char *id,
+                       const struct strv *kept)
+{
+    AUTO_FREE char *folder = mem_printf("%s/machines", local_of(engine)->store);
+    AUTO_FREE char *prefix = mem_printf("%s.", id);
+    AUTO_STRV struct strv ids = file_names(folder);
+    EACH (other, ids.items, ids.count)
+        if (text_starts(*other, prefix) && !strv_contains(kept, *other))
+            local_destroy(engine, job, *other);
 }
 
 static void add_with_dependants(const struct local *local, const struct strv *owners,
@@ -181,6 +190,8 @@ static void local_collect(struct engine *engine, struct job *job, const struct s
     AUTO_STRV struct strv unused = {0};
     store_find_unused(local->store, &machines, images, &unused);
     remove_folders(local, job, strv_list(&unused));
+    if (copies_have_layers(local))
+        queue_subprocess(local, job, "sweep", NULL);
 }
 
 static const char *local_stop_reason(struct engine *engine, const char *id)
@@ -219,6 +230,9 @@ static void local_link(struct engine *engine, const char *id)
 static void local_close(struct engine *engine)
 {
     struct local *local = local_of(engine);
+    local->opened = false;
+    if (local->tidying)
+        proc_stop(local->tidying);
     while (local->subprocesses)
         uv_run(local->loop, UV_RUN_ONCE);
     while (local->running_count)
@@ -257,7 +271,8 @@ static const struct engine_ops operations = {
     .commit = local_commit,
     .image_size = local_image_size,
     .create = local_create,
-    .clone = local_clone,
+    .clone = copies_clone,
+    .trim = local_trim,
     .restore = replace_machine,
     .measure = usage_measure,
     .compare = local_compare,
@@ -296,9 +311,11 @@ struct engine *engine_open_local(uv_loop_t *loop, const struct paths *paths,
     AUTO_FREE char *machines = mem_printf("%s/machines", store);
     AUTO_STRV struct strv ids = file_names(machines);
     EACH (id, ids.items, ids.count)
-        usage_track(local, *id);
+        if (!strchr(*id, '.'))
+            usage_track(local, *id);
     running_adopt_all(local);
     while (local->subprocesses) /* so that a machine being cleaned up never looks running */
         uv_run(loop, UV_RUN_ONCE);
+    local->opened = true;
     return &local->engine;
 }

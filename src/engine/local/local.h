@@ -19,6 +19,7 @@ struct running {
     struct job_wait *start_wait, *stop_wait;
     bool vm, bare;
     bool reaping;
+    bool copying; /* it may be frozen for a moment, which is no pause */
 };
 
 struct disk_usage {
@@ -49,6 +50,9 @@ struct local {
     uint64_t measure_soonest;
     bool measuring;
     unsigned subprocesses; /* under way */
+    struct proc *tidying;
+    bool tidy_again;
+    bool opened; /* and not closing: both wait for every subprocess */
 };
 
 static inline struct local *local_of(struct engine *engine)
@@ -58,8 +62,8 @@ static inline struct local *local_of(struct engine *engine)
 
 /* local_call.c: runs `coppice __engine VERB STORE ARG...`. */
 typedef void local_done_fn(void *user, const json_t *result, const struct error *error);
-void local_call(struct local *local, const char *verb, const char *const *args, local_done_fn *done,
-                void *user);
+struct proc *local_call(struct local *local, const char *verb, const char *const *args,
+                        local_done_fn *done, void *user);
 local_done_fn local_end_wait; /* for a `user` that is a job's wait */
 
 /* running.c */
@@ -69,6 +73,14 @@ void running_start(struct local *local, struct job *job, const struct machine_co
 void running_stop(struct running *running, struct job *job, bool force);
 void running_pause(struct running *running, struct job *job, bool paused);
 void running_free(struct running *running);
+/* Around a copy that freezes the machine. After a crash in between, the next server thaws it. */
+bool running_begin_copy(struct running *running, struct error *error);
+void running_end_copy(struct running *running);
+
+/* copies.c */
+void copies_clone(struct engine *engine, struct job *job, const struct clone_request *request);
+bool copies_have_layers(const struct local *local);
+void copies_tidy(struct local *local); /* in the background, after what may have changed layers */
 
 /* rename.c */
 bool rename_machine(struct engine *engine, const char *id, const char *new_id, struct error *error);
@@ -81,7 +93,8 @@ void replace_machine(struct engine *engine, struct job *job, const char *id, con
 void usage_track(struct local *local, const char *id);
 void usage_forget(struct local *local, const char *id);
 void usage_sample(struct engine *engine);
-void usage_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size);
+void usage_measure(struct engine *engine, struct job *job, const struct strv *ids, bool alone,
+                   int64_t *size);
 
 /* checks.c */
 void checks_run(struct engine *engine, struct job *job, json_t *findings);

@@ -22,8 +22,8 @@ static void on_done(void *user, struct proc_result *result)
     call->done(call->user, answer, error.message ? &error : NULL);
 }
 
-void local_call(struct local *local, const char *verb, const char *const *args, local_done_fn *done,
-                void *user)
+struct proc *local_call(struct local *local, const char *verb, const char *const *args,
+                        local_done_fn *done, void *user)
 {
     static const struct proc_events events = {.done = on_done};
     AUTO_STRV struct strv argv = STRV_OF(PROC_SELF, "__engine", verb, local->store);
@@ -31,8 +31,9 @@ void local_call(struct local *local, const char *verb, const char *const *args, 
     struct subprocess *call = mem_alloc(sizeof *call);
     *call = (struct subprocess){local, done, user};
     local->subprocesses++;
-    proc_start(local->loop, &(struct proc_spec){strv_list(&argv), .file = local->paths->engine},
-               &events, call);
+    return proc_start(local->loop,
+                      &(struct proc_spec){strv_list(&argv), .file = local->paths->engine}, &events,
+                      call);
 }
 
 void local_end_wait(void *wait, const json_t *result UNUSED, const struct error *error)

@@ -7,9 +7,9 @@
 #include "engine/local/common/mounts.h"
 #include "engine/local/common/network.h"
 #include "engine/local/common/rootfs.h"
-#include "engine/local/common/store.h"
 #include "engine/local/container/container.h"
 #include "engine/local/container/desktop.h"
+#include "engine/local/layers/stack.h"
 #include "engine/local/vm/machine.h"
 #include "link/protocol.h"
 
@@ -62,30 +62,32 @@ static bool listen_for_links(const char *run_folder, struct error *error)
     return fd >= 0 && dup2(fd, GUEST_LISTEN_FD) >= 0;
 }
 
-/* A bare start runs no containers, so it skips copying the image's container storage. */
-static bool mount_storage(const char *id, const struct strv *layers, bool bare, struct error *error)
+/* A bare start runs no containers, so it skips copying their storage. */
+static bool mount_storage(const char *id, const struct machine_record *machine,
+                          const struct strv *layers, bool bare, struct error *error)
 {
     AUTO_FREE char *storage = mem_printf("machines/%s/storage", id);
     if (bare && !file_exists(storage))
         return rootfs_make_guest_dir(STAGE "/storage", error);
-    return store_inherit_storage(storage, layers, error) && rootfs_make_guest_dir(storage, error) &&
-           rootfs_bind(storage, "storage", true, error);
+    return stack_fill_storage(id, machine, layers, error) &&
+           rootfs_make_guest_dir(storage, error) && rootfs_bind(storage, "storage", true, error);
 }
 
 static bool mount_machine(const json_t *request, const struct cgroups *cgroups,
                           const struct mounts *mounts, struct error *error)
 {
     const char *id = record_text(request, "id");
-    AUTO_FREE char *image = store_machine_image(".", id, error);
+    AUTO_STRUCT(machine_record) machine = {0};
     AUTO_STRV struct strv layers = {0};
-    if (!image || !store_layers(".", image, &layers, error))
+    AUTO_FD int lock = layer_lock_store(false, error);
+    if (lock < 0 || !store_load_machine(".", id, &machine, error) ||
+        !stack_open(id, &machine, &layers, error))
         return false;
     AUTO_STRV struct strv lowers = {0};
-    EACH (layer, layers.items, layers.count)
-        strv_printf(&lowers, "images/%s/root", *layer);
+    stack_list_roots(&layers, &lowers);
     AUTO_FREE char *folder = mem_printf("machines/%s", id);
     if (!rootfs_mount(folder, &lowers, error) || !mounts_attach(mounts, folder, &layers, error) ||
-        !mount_storage(id, &layers, record_bool(request, "bare"), error) ||
+        !mount_storage(id, &machine, &layers, record_bool(request, "bare"), error) ||
         !rootfs_bind(record_text(request, "helper"), "helper", false, error))
         return false;
     /* liblxc and the guest see cgroup v2 alone on every host. */

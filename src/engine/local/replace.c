@@ -18,7 +18,8 @@ static void remove_draft(struct job *job, struct replacement *replacement)
 static void copy_to_draft(struct job *job, struct replacement *replacement)
 {
     struct engine *engine = &replacement->local->engine;
-    engine->ops->clone(engine, job, replacement->draft, replacement->source);
+    engine->ops->clone(engine, job,
+                       &(struct clone_request){replacement->draft, replacement->source});
 }
 
 static void put_in_place(struct job *job, struct replacement *replacement)
@@ -26,7 +27,6 @@ static void put_in_place(struct job *job, struct replacement *replacement)
     struct local *local = replacement->local;
     if (!store_replace_machine(local->store, replacement->id, replacement->keep_as, job_error(job)))
         return;
-    usage_forget(local, replacement->draft);
     usage_forget(local, replacement->id);
     usage_track(local, replacement->id);
     usage_track(local, replacement->keep_as);

@@ -78,6 +78,8 @@ static void on_reaped(void *user, const json_t *result, const struct error *erro
         job_wait_done(running->start_wait, &running->start_error);
     if (running->stop_wait)
         job_wait_done(running->stop_wait, error);
+    if (!running->bare) /* it may have held layers that have been merged since */
+        copies_tidy(local);
     running_free(running);
     local->events->stopped(local->user, id);
 }
@@ -113,6 +115,28 @@ static void watch_monitor(struct running *running)
             loop_watch(running->local->loop, running->pidfd, on_monitor_exit, running);
 }
 
+static char *copy_mark(const struct running *running)
+{
+    return mem_printf("%s/copying", running->folder);
+}
+
+bool running_begin_copy(struct running *running, struct error *error)
+{
+    AUTO_FREE char *mark = copy_mark(running);
+    running->copying = file_put(mark, "", 0, 0600, error);
+    return running->copying;
+}
+
+/* The copy has thawed it, unless that was killed. */
+void running_end_copy(struct running *running)
+{
+    AUTO_FREE char *mark = copy_mark(running);
+    if (file_exists(mark) && cgroups_are_frozen(&running->cgroups))
+        cgroups_freeze(&running->cgroups, false, NULL);
+    unlink(mark);
+    running->copying = false;
+}
+
 void running_adopt_all(struct local *local)
 {
     AUTO_FREE char *folder = mem_printf("%s/machines", local->paths->run);
@@ -125,6 +149,7 @@ void running_adopt_all(struct local *local)
         running->pid = monitor_find(running->folder);
         running->vm = record_bool(packed, "vm");
         running->bare = record_bool(packed, "bare");
+        running_end_copy(running);
         watch_monitor(running);
         if (running->bare && !running->reaping) /* its reader went with the last server */
             reap(running);

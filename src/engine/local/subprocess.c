@@ -11,14 +11,17 @@
 #include "engine/local/common/rootfs.h"
 #include "engine/local/common/store.h"
 #include "engine/local/compare.h"
+#include "engine/local/layers/clone.h"
+#include "engine/local/layers/size.h"
+#include "engine/local/layers/tidy.h"
 #include "engine/local/monitor.h"
 #include "engine/local/unpack.h"
 #include "engine/local/vm/machine.h"
 #include "link/protocol.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,55 +32,35 @@ struct task {
     json_t *result;
 };
 
-/* It follows no symlink, however a running guest changes the tree. */
-static int64_t add_up(int parent, const char *name, int depth, bool *too_deep)
+/* Its first argument is "alone" or "all". */
+static bool run_size(struct task *task, struct error *error)
 {
-    enum { MAX_DEPTH = 200 };
-    struct stat status;
-    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return 0;
-    int64_t size = status.st_blocks * 512;
-    *too_deep |= depth == MAX_DEPTH;
-    if (!S_ISDIR(status.st_mode) || depth == MAX_DEPTH)
-        return size / (int64_t)MAX(status.st_nlink, 1);
-    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder)
-        return size;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            size += add_up(fd, entry->d_name, depth + 1, too_deep);
-    closedir(folder);
-    return size;
+    bool alone = text_equal(task->args[0], "alone");
+    struct strv ids = strv_borrow((const char *const *)task->args + 1);
+    int64_t size = 0;
+    bool ok = (!alone || tidy_layers(false, error)) && size_of_machines(&ids, alone, &size, error);
+    json_object_set_new(task->result, "size", json_integer(size));
+    return ok;
 }
 
-/* The disk that a tree uses. du reaches any depth, but would cost a process for each machine. */
-static int64_t measure(const char *folder)
+/* Nobody waits for this, nor for the next. That one takes a lock, so it must not starve. */
+static bool run_measure(struct task *task, struct error *error UNUSED)
 {
-    bool too_deep = false;
-    int64_t size = add_up(AT_FDCWD, folder, 0, &too_deep);
-    if (!too_deep)
-        return size;
-    AUTO_STRUCT(proc_result) result = {0};
-    proc_run(&(struct proc_spec){LIST("du", "--summarize", "--block-size=1", folder)}, &result);
-    int64_t whole = strtoll(buf_text(&result.out), NULL, 10);
-    return MAX(size, whole);
-}
-
-static bool run_size(struct task *task, struct error *error UNUSED)
-{
-    for (char **id = task->args; *id; id++) {
-        AUTO_FREE char *folder = mem_printf("machines/%s", *id);
-        json_object_set_new(task->result, *id, json_integer(measure(folder)));
-    }
+    setpriority(PRIO_PROCESS, 0, 19);
+    for (char **id = task->args; *id; id++)
+        json_object_set_new(task->result, *id, json_integer(size_of_changes(*id)));
     return true;
 }
 
-/* The same, when nobody waits for it. */
-static bool run_measure(struct task *task, struct error *error)
+static bool run_tidy(struct task *task UNUSED, struct error *error)
 {
-    setpriority(PRIO_PROCESS, 0, 19);
-    return run_size(task, error);
+    setpriority(PRIO_PROCESS, 0, 10);
+    return tidy_layers(true, error);
+}
+
+static bool run_sweep(struct task *task UNUSED, struct error *error)
+{
+    return tidy_layers(false, error);
 }
 
 static bool run_remove(struct task *task, struct error *error)
@@ -101,30 +84,23 @@ static bool run_seal(struct task *task, struct error *error)
     AUTO_FREE char *parent = id ? store_machine_image(".", id, error) : NULL;
     if (id) {
         AUTO_FREE char *folder = mem_printf("machines/%s", id);
-        if (!parent || !store_move_to_image(id, image, error) || !file_remove_tree(folder, error))
+        if (!parent || !clone_into_image(id, image, error) || !file_remove_tree(folder, error))
             return false;
     }
     /* Else a power cut could leave empty files in an image that counts as whole. */
     AUTO_FD int store = open(".", O_RDONLY | O_CLOEXEC);
     if (syncfs(store) < 0)
         return error_errno(error, "cannot write the template's files to the disk");
-    return store_save_image(".", image, parent, measure(files), error);
+    return store_save_image(".", image, parent, size_of_tree(files), error);
 }
 
-/* cp keeps whiteouts, xattrs and hard links, follows no symlink, and reflinks where it can. */
-static bool run_copy(struct task *task, struct error *error)
+/* It must not freeze a machine once the next server has thawed what a crash left frozen. */
+static bool run_clone(struct task *task, struct error *error)
 {
-    const char *to = task->args[0], *from = task->args[1];
-    AUTO_STRV struct strv argv =
-        STRV_OF("cp", "--archive", "--reflink=auto", "--target-directory", to, "--");
-    size_t options = argv.count;
-    AUTO_STRV struct strv names = file_names(from);
-    EACH_OF (part, "upper", "storage", "mounts")
-        if (strv_contains(&names, *part))
-            strv_printf(&argv, "%s/%s", from, *part);
-    AUTO_STRUCT(proc_result) result = {0};
-    return argv.count == options || proc_run(&(struct proc_spec){strv_list(&argv)}, &result) ||
-           proc_error(&result, "cannot copy the branch's files", error);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    json_auto_t *json = json_loads(task->args[0], 0, NULL);
+    PARSED(layer_clone, request, json);
+    return clone_machine(&request, error);
 }
 
 static bool run_compare(struct task *task, struct error *error)
@@ -174,10 +150,11 @@ static const struct verb {
     int least_args;
     bool (*run)(struct task *task, struct error *error);
 } verbs[] = {
-    {"measure", 0, run_measure}, {"remove", 0, run_remove},     {"unpack", 2, run_unpack},
-    {"seal", 1, run_seal},       {"cgroups", 2, run_cgroups},   {"copy", 2, run_copy},
-    {"probe", 0, run_probe},     {"monitor", 1, run_monitor},   {"size", 0, run_size},
-    {"compare", 2, run_compare}, {"probe-vm", 1, run_probe_vm},
+    {"measure", 0, run_measure},   {"remove", 0, run_remove},   {"unpack", 2, run_unpack},
+    {"seal", 1, run_seal},         {"cgroups", 2, run_cgroups}, {"clone", 1, run_clone},
+    {"probe", 0, run_probe},       {"monitor", 1, run_monitor}, {"size", 1, run_size},
+    {"tidy", 0, run_tidy},         {"sweep", 0, run_sweep},     {"compare", 2, run_compare},
+    {"probe-vm", 1, run_probe_vm},
 };
 
 static bool run_verb(int argc, char **argv, json_t *result, struct error *error)

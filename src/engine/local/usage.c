@@ -60,7 +60,7 @@ static void measure_stale(struct local *local)
     EACH (disk, local->disks, local->disk_count) {
         struct machine_config config;
         if (disk->stale && !local->events->configure(local->user, disk->id, &config))
-            continue; /* a checkpoint, or in the trash: nothing shows its figure */
+            continue; /* it is in the trash: nothing shows its figure */
         if (disk->stale || llabs(disk->last.cpu_us - disk->cpu_us) > DRIFT_CPU_US) {
             strv_add(&ids, disk->id);
             disk->cpu_us = disk->last.cpu_us;
@@ -80,24 +80,22 @@ struct total {
     int64_t *size;
 };
 
-static void on_sized(void *user, const json_t *sizes, const struct error *error)
+static void on_sized(void *user, const json_t *result, const struct error *error)
 {
     AUTO_FREE struct total *total = user;
-    if (!error) {
-        const char *id;
-        json_t *size;
-        *total->size = 0;
-        json_object_foreach ((json_t *)sizes, id, size)
-            *total->size += json_integer_value(size);
-    }
+    if (!error)
+        *total->size = record_int(result, "size");
     job_wait_done(total->wait, error);
 }
 
-void usage_measure(struct engine *engine, struct job *job, const struct strv *ids, int64_t *size)
+void usage_measure(struct engine *engine, struct job *job, const struct strv *ids, bool alone,
+                   int64_t *size)
 {
+    AUTO_STRV struct strv args = STRV_OF(alone ? "alone" : "all");
+    strv_extend(&args, strv_list(ids));
     struct total *total = mem_alloc(sizeof *total);
     *total = (struct total){job_wait(job, NULL, NULL), size};
-    local_call(local_of(engine), "size", strv_list(ids), on_sized, total);
+    local_call(local_of(engine), "size", strv_list(&args), on_sized, total);
 }
 
 /* Memory can shrink while a machine sleeps, so even then it is read now and then. */

@@ -165,12 +165,13 @@ static bool attach(const struct host_mount *host, const char *place, const char 
     if (is_file || (served && !host->overlay))
         return bind_read_only(place, target);
 
-    /* What a template's build wrote there lies between the host's files and the machine's. */
+    /* What builds and earlier layers wrote there lies between the host's files and the machine's.
+     */
     AUTO_FREE char *name =
         mem_printf("mounts/%016" PRIx64, text_hash(host->target, strlen(host->target)));
     AUTO_STRV struct strv lowers = {0};
     for (size_t i = 0; host->overlay && i < layers->count; i++) {
-        AUTO_FREE char *written = mem_printf("images/%s/%s/upper", layers->items[i], name);
+        AUTO_FREE char *written = mem_printf("%s/%s/upper", layers->items[i], name);
         if (file_exists(written))
             strv_add(&lowers, written);
     }

@@ -26,7 +26,8 @@ struct mounts {
  * cgroups: a guest that waits for a frozen server could not be paused.
  */
 bool mounts_open(struct mounts *mounts, const json_t *request, struct error *error);
-/* Puts them in STAGE/root. Overlays keep their changes in the machine's `folder`. */
+/* Puts them in STAGE/root. Overlays keep their changes in the machine's `folder`, above those in
+ * the folders `layers`. */
 bool mounts_attach(const struct mounts *mounts, const char *folder, const struct strv *layers,
                    struct error *error);
 void mounts_close(struct mounts *mounts);

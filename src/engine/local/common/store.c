@@ -1,8 +1,6 @@
 #include "engine/local/common/store.h"
 
-#include "base/codec.h"
 #include "base/file.h"
-#include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
 
@@ -10,7 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { FORMAT = 1, MAX_LAYERS = 128 };
+/* A machine that lies on more than its image has version 2, which an older release refuses. */
+enum { FORMAT = 1, LAYERED_FORMAT = 2, MAX_LAYERS = 128 };
 
 static json_t *load_image(const char *store, const char *image, struct error *error)
 {
@@ -58,11 +57,28 @@ bool store_create_machine(struct saver *saver, const char *store, const char *id
            saver_flush(saver, path);
 }
 
-char *store_machine_image(const char *store, const char *id, struct error *error)
+bool store_load_machine(const char *store, const char *id, struct machine_record *machine,
+                        struct error *error)
 {
     AUTO_FREE char *path = mem_printf("%s/machines/%s/machine.json", store, id);
-    json_auto_t *record = record_load(path, FORMAT, error);
-    return record ? mem_strdup(record_text_or(record, "image", "")) : NULL;
+    json_auto_t *record = record_load(path, LAYERED_FORMAT, error);
+    *machine = machine_record_read(record);
+    return record && (machine->image || error_set(error, NULL, "%s names no image", path));
+}
+
+bool store_save_machine(const char *id, const struct machine_record *machine, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("machines/%s", id);
+    AUTO_FREE char *path = mem_printf("%s/machine.json", folder);
+    json_auto_t *record = machine_record_write(machine);
+    return file_make_dirs(folder, 0700, error) &&
+           record_save(path, json_object_size(record) > 1 ? LAYERED_FORMAT : FORMAT, record, error);
+}
+
+char *store_machine_image(const char *store, const char *id, struct error *error)
+{
+    AUTO_STRUCT(machine_record) machine = {0};
+    return store_load_machine(store, id, &machine, error) ? mem_strdup(machine.image) : NULL;
 }
 
 bool store_move_machine(const char *store, const char *id, const char *new_id, struct error *error)
@@ -117,25 +133,8 @@ bool store_move_to_image(const char *id, const char *image, struct error *error)
     for (size_t i = 0; i < COUNT(parts); i++) {
         AUTO_FREE char *from = mem_printf("machines/%s/%s", id, parts[i][0]);
         AUTO_FREE char *to = mem_printf("images/%s/%s", image, parts[i][1]);
-        if (rename(from, to) < 0 && (!i || errno != ENOENT))
+        if (rename(from, to) < 0 && (errno != ENOENT || (!i && !file_exists(to))))
             return error_errno(error, "cannot move %s", from);
-    }
-    return true;
-}
-
-bool store_inherit_storage(const char *storage, const struct strv *layers, struct error *error)
-{
-    for (size_t i = 0; i < layers->count && !file_exists(storage); i++) {
-        AUTO_FREE char *from = mem_printf("images/%s/storage", layers->items[i]);
-        AUTO_FREE char *draft = mem_printf("%s.new", storage);
-        if (!file_exists(from))
-            continue;
-        AUTO_STRUCT(proc_result) result = {0};
-        struct proc_spec copy = {LIST("cp", "--archive", "--reflink=auto", "--", from, draft)};
-        return file_remove_tree(draft, error) &&
-               (proc_run(&copy, &result) ||
-                proc_error(&result, "cannot copy the template's containers", error)) &&
-               (rename(draft, storage) == 0 || error_errno(error, "cannot move %s", draft));
     }
     return true;
 }
