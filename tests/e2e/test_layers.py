@@ -193,7 +193,7 @@ def test_a_fork_of_a_checkpoint_has_its_work_and_can_become_a_template(coppice, 
     assert coppice.sh("new", "cat /etc/setting; ! type nano; ls ~/project").split() == [
         "1", "README", "early"]
     assert "new has no checkpoint" in coppice.fails("branch", "other", "--from", "new@nothing")
-    assert "no branch named absent" in coppice.fails("branch", "other", "--from", "absent@1")
+    assert 'no branch named "absent"' in coppice.fails("branch", "other", "--from", "absent@1")
     audit(coppice, project)
 
 
