@@ -39,6 +39,6 @@ void checkpoint_remove(struct job *job, struct branch *branch, const char *label
 char *checkpoint_new_machine(const struct branch *branch); /* an id to clone the branch as */
 /* Lists and saves it, with the time and the bases as they are now. False if it could not. */
 bool checkpoint_add(struct job *job, struct branch *branch, const struct checkpoint *entry);
-void checkpoint_trim(struct job *job,
-                     struct branch *branch); /* deletes the files of unlisted ones */
-void checkpoint_recover(struct core *core);  /* the same, after a crash */
+/* These delete the files of those that are not listed; the second after a crash. */
+void checkpoint_trim(struct job *job, struct branch *branch);
+void checkpoint_recover(struct core *core);

@@ -44,5 +44,4 @@ const struct checkpoint *timeline_find(const struct branch *branch, const struct
 /* The same, but only one that has its files. */
 const struct checkpoint *timeline_find_kept(const struct branch *branch,
                                             const struct turn_request *args, struct error *error);
-json_t *timeline_list(const struct branch *branch,
-                      const struct checkpoint *only); /* NULL for all */
+json_t *timeline_list(const struct branch *branch, const struct checkpoint *only); /* or NULL */

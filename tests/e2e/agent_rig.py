@@ -19,6 +19,7 @@ while read -r line; do
     quote) screen 'May I?\n[y/n]\ntoy> ' ;;
     ring) screen 'hm\e]9;come here\a' ;;
     call*) screen 'hm'; curl -sN "${line#call }" ;;
+    'do '*) echo "${line#do }" >>~/talk; eval "${line#do }"; screen "did ${line#do }\ntoy> " ;;
     quit) exit ;;
     *) screen "got $line\ntoy> " ;;
     esac
@@ -44,9 +45,13 @@ def define_agent(coppice, name, text):
     return path
 
 
+def install_toy(coppice, name):
+    coppice.sh(name, "cat >/usr/local/bin/toy; chmod +x /usr/local/bin/toy", root=True, input=TOY)
+
+
 def toy_branch(coppice, name, *options):
     coppice("branch", name, "--no-repo", *(options or ["--airgap"]))
-    coppice.sh(name, "cat >/usr/local/bin/toy; chmod +x /usr/local/bin/toy", root=True, input=TOY)
+    install_toy(coppice, name)
 
 
 class Pane:
@@ -54,6 +59,13 @@ class Pane:
         self.coppice = coppice
         self.id = int(coppice("pane", "new", branch, "--size", size, "--workdir", workdir, "--",
                               *argv).stdout)
+
+    @classmethod
+    def of(cls, coppice, id):
+        pane = cls.__new__(cls)
+        pane.coppice, pane.id = coppice, id
+        pane.branch = pane["branch"]
+        return pane
 
     def __getitem__(self, field):
         return next(pane for pane in self.coppice.json("pane", "list")
@@ -82,6 +94,32 @@ class Pane:
         self.coppice("pane", "send", self.id, line + "\n")
         if then:
             self.becomes(then)
+
+
+def timeline(coppice, branch):
+    return {entry["label"]: entry for entry in coppice.json("timeline", branch)}
+
+
+class Toy(Pane):
+    """The toy agent in a branch's checkout, for the tests of timelines."""
+
+    def __init__(self, coppice, branch, *flags):
+        define_agent(coppice, "toy", RULES)
+        install_toy(coppice, branch)
+        super().__init__(coppice, branch, "toy", *flags)
+        self.branch = branch
+        self.becomes("idle")
+
+    def turn(self, command, kept=True):
+        """Has it run the command. Returns the turn's entry in the timeline, if it is to have one."""
+        before = timeline(self.coppice, self.branch)
+        self.becomes("toy", "agent")
+        self.shows("toy>")
+        self.enter("work", "working")
+        self.enter(f"do {command}", "done")
+        return kept and wait_until(lambda: [
+            entry for label, entry in timeline(self.coppice, self.branch).items()
+            if label not in before and entry["turn"]], "the turn's entry")[0]
 
 
 class Desktop:

@@ -53,7 +53,8 @@ def guest_pids(coppice, name):
 
 
 def parent_of(pid):
-    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+    """0 if it has gone."""
+    return int((read_or_empty(f"/proc/{pid}/stat") or b"? 0").rpartition(b")")[2].split()[1])
 
 
 def helper_pid(coppice, name):
@@ -126,8 +127,8 @@ def leftovers(coppice, earlier_cgroups):
     checkpoints = {entry["machine"] for record in branches
                    for entry in record["settings"].get("checkpoints", []) if entry.get("machine")}
     shallow = [path for pattern in ("*", "*/*", "repos/*/*") for path in coppice.data.glob(pattern)]
-    monitored = [argv for argv in processes(coppice).values()
-                 if argv[1:3] == ["__engine", "monitor"]]
+    monitors = {pid for pid, argv in processes(coppice).items()
+                if argv[1:3] == ["__engine", "monitor"]}
     found = {
         "machines": machines ^ (ids - unfilled | checkpoints),
         "run folders": names(coppice.home / "run/machines") ^ running,
@@ -143,11 +144,12 @@ def leftovers(coppice, earlier_cgroups):
         "cgroups": [folder for machine, folders in earlier_cgroups.items() for folder in folders
                     if machine not in running and folder.exists()],
         "mounts": str(coppice.data) + "/" in Path("/proc/mounts").read_text(),
-        "monitors": len(monitored) - len(running),
+        # A monitor's own child serves each of the host's folders.
+        "monitors": sum(parent_of(pid) not in monitors for pid in monitors) - len(running),
         "programs": [argv for argv in processes(coppice).values()
                      if argv[0] in ("git", "sh", "rm", "cp", "curl", "prlimit")
                      and "[ended" not in " ".join(argv)
-                     or argv[1:2] == ["__engine"] and argv not in monitored],
+                     or argv[1:2] == ["__engine"] and argv[2] != "monitor"],
     }
     return {kind: items for kind, items in found.items() if items}
 

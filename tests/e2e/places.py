@@ -11,6 +11,7 @@ SUITE = {
     "test_exec": [],
     "test_lifecycle": [],
     "test_restore": ["_locally"],
+    "test_timeline": ["_locally", "the_dashboard"],
     "test_panes": ["a_damaged_layout"],
     "test_agents": ["without_rules", "overridden", "the_dashboard", "the_desktop", "the_offer"],
     "test_paste": ["a_dropped_file", "the_clipboards"],
@@ -28,7 +29,7 @@ NOT_IN_A_VM = ["a_stopped_branch_that_was_being_read", "_limit_bites"]
 QUICK = {
     "socket": ["exec_keeps_the_streams", "rollback_restores", "a_paused_branch_can_be_read",
                "a_stopped_branch_is_read", "each_branch_has_its_own_changes",
-               "comes_back_whole"],
+               "comes_back_whole", "a_rewind_takes_back"],
     "https": ["a_branch_of_a_running_branch", "system_diff", "the_secret_reaches_the_service",
               "a_pane_keeps_its_output", "a_program_redraws"],
     "ssh": ["exec_carries_far_more", "diff_and_fetch_take_all", "a_pane_outlives_the_server",

@@ -6,9 +6,11 @@ import signal
 
 import pytest
 
+from agent_rig import Toy, timeline
 from audit import audit, cgroups, helper_pid
 from harness import PATIENCE, TOP, is_alive, wait_until, youngest_child
 from internet import Internet
+from layer_rig import settle
 from template_rig import listed, template, tool
 
 
@@ -66,6 +68,8 @@ class Scene:
         pid = victim.pid(self)
         self.wire.write_text(f"{step} {pid}\n")
         done = coppice(*command, status=None, cwd=self.checkout, timeout=2 * PATIENCE)
+        if not pid:
+            settle(coppice)
         try:
             self.wire.unlink()
             assert done.returncode == 0, done.stderr
@@ -75,6 +79,8 @@ class Scene:
         wait_until(lambda: not is_alive(pid), "the kill")
         assert done.returncode == 0 or victim.may_fail and "coppice: " in done.stderr, done.stderr
         machines = cgroups(coppice)
+        if not pid:  # the next tidying takes away what the last has left
+            coppice("server", "stop")
         self.start_server()
         victim.check(self)
         audit(coppice, self.checkout, machines)
@@ -89,6 +95,14 @@ class Server:
 
     def check(self, scene):
         scene.shell_says("echo $kept", "yes")
+
+
+class Engine(Server):
+    """Whichever subprocess makes or tidies layers."""
+
+    def pid(self, scene):
+        settle(scene.coppice)
+        return 0
 
 
 class Broker(Server):
@@ -247,8 +261,78 @@ def purging(scene, interrupted):
     return done
 
 
+def labels(coppice):
+    return [row["label"] for row in coppice.json("checkpoint", "box", "--list")]
+
+
+def assert_fork_is_whole(scene, source, name):
+    scene.coppice("branch", "fork", "--from", source)
+    assert_whole(scene, "fork", name)
+
+
+def checkpointing(scene, interrupted):
+    """After so many, its layers are merged."""
+    coppice = scene.coppice
+    name = used_branch(scene)
+    for number in range(5):
+        coppice.sh("box", f"echo {number} >~/count")
+        coppice("checkpoint", "box")
+    coppice.sh("box", "rm ~/count")
+    done = interrupted("checkpoint", "box", "late")
+    if "late" not in labels(coppice):
+        assert done.returncode
+        coppice("checkpoint", "box", "late")
+    coppice("branch", "fork", "--from", "box@late")
+    coppice.sh("fork", "test ! -e ~/count")
+    assert_whole(scene, "fork", name)
+    assert_whole(scene, "box", name)
+    return done
+
+
+def copying_a_stopped_branch(scene, interrupted):
+    coppice = scene.coppice
+    name = used_branch(scene)
+    coppice("stop", "box")
+    done = interrupted("branch", "copy", "--from", "box", "--no-start")
+    if "copy" not in coppice.branches():
+        assert done.returncode
+        coppice("branch", "copy", "--from", "box", "--no-start")
+    assert_whole(scene, "box", name)
+    assert_whole(scene, "copy", name)
+    return done
+
+
+def deleting_a_checkpoint(scene, interrupted):
+    name = used_branch(scene)
+    scene.coppice("checkpoint", "box", "late")
+    done = interrupted("checkpoint", "box", "early", "--delete")
+    assert_fork_is_whole(scene, "box@late", name)
+    assert_whole(scene, "box", name)
+    return done
+
+
+def rewinding(scene, interrupted):
+    coppice = scene.coppice
+    coppice("branch", "box", "--airgap", cwd=scene.checkout)
+    Toy(coppice, "box").turn("touch ~/first")
+    name = scene.commit("box")
+    coppice.sh("box", f"echo {name} >~/outside")
+    done = interrupted("rewind", "box", "1", "--no-agent")
+    coppice("start", "box")
+    if "outside" in coppice.sh("box", "ls ~/first ~"):
+        assert done.returncode
+    else:
+        assert "rewind-1" in timeline(coppice, "box")
+        coppice("rewind", "box", "--undo", "--no-agent")
+    assert_whole(scene, "box", name)
+    for pane in coppice.json("pane", "list")[1:]:
+        coppice("pane", "kill", pane["id"])
+    return done
+
+
 JOBS = [building, branching, fetching, accepting, destroying]
 TRASH_JOBS = [rolling_back, restoring, purging]
+LAYER_JOBS = [checkpointing, copying_a_stopped_branch, deleting_a_checkpoint, rewinding]
 OTHERS = [Broker, Pane, Helper, Dashboard]
 
 
@@ -276,6 +360,10 @@ def test_the_server_may_die_at_some_steps(scene, job):
     assert interrupt_at(scene, job, Server, itertools.count(3, stride))
 
 
+def test_a_copy_may_die_at_some_steps(scene):
+    assert interrupt_at(scene, copying_a_stopped_branch, Engine, itertools.count(5, 6))
+
+
 def test_the_other_processes_may_die_in_a_job(scene):
     for victim, job in zip(OTHERS, [building, branching, fetching, accepting]):
         if victim is Dashboard:
@@ -287,6 +375,13 @@ def test_the_other_processes_may_die_in_a_job(scene):
 @pytest.mark.parametrize("job", JOBS + TRASH_JOBS)
 def test_the_server_may_die_at_every_step(scene, job):
     assert interrupt_at(scene, job, Server, itertools.count()) > 10
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("job", LAYER_JOBS)
+@pytest.mark.parametrize("victim", [Server, Engine])
+def test_the_server_or_the_engine_may_die_at_every_step_with_layers(scene, job, victim):
+    assert interrupt_at(scene, job, victim, itertools.count()) > 2
 
 
 @pytest.mark.full

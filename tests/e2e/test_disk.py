@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from agent_rig import Toy
 from audit import audit
 from harness import PATIENCE, is_alive, wait_until
 from template_rig import Site, images, template, tool
@@ -170,17 +171,56 @@ def test_on_a_full_disk_nothing_is_lost_and_room_can_be_made(cramped):
 
 
 @pytest.mark.needs_root
+def test_a_checkpoint_that_does_not_fit_costs_nothing_and_a_turn_says_so(cramped):
+    coppice = cramped
+    coppice("branch", "box", "--airgap", cwd=coppice.checkout())
+    toy = Toy(coppice, "box")
+    coppice("checkpoint", "box", "early")
+    coppice.sh("box", "head -c 60M /dev/urandom >~/big")
+    digest = coppice.sh("box", "cksum ~/big")
+    leave_free(coppice, 50 << 20)
+    for command in ["checkpoint", "box"], ["branch", "copy", "--from", "box"]:
+        assert re.search("disk is full|No space left", coppice.fails(*command)), command
+    entry = toy.turn("echo work >work")
+    assert (entry["kept"], entry["added"], entry["note"]) == (False, 1, "skipped: the disk is low")
+    audit(coppice)
+
+    # A stopped branch's files become a checkpoint where they lie.
+    coppice("stop", "box")
+    coppice("checkpoint", "box", "late")
+    coppice("rollback", "box", "early")
+    coppice("branch", "fork", "--from", "box@late")
+    assert coppice.sh("fork", "cksum ~/big") == digest
+    leave_free(coppice, 0)
+    coppice("rewind", "box", "0", status=1)
+    coppice("destroy", "box", "fork", "--force")
+    wait_until(lambda: os.statvfs(coppice.home).f_bavail * 4096 > 60 << 20, "the room")
+
+
+@pytest.mark.needs_root
+def test_checkpoints_survive_a_power_cut(cramped):
+    cramped("branch", "box", "--airgap")
+    cramped.sh("box", "echo written | sudo tee /opt/mark")
+    cramped("checkpoint", "box")
+    [layer] = (cramped.data / "local/layers").iterdir()
+    assert after_power_cut(cramped, f"layers/{layer.name}/root/opt/mark") == "written\n"
+
+
+def after_power_cut(coppice, path):
+    """The device's file holds what has reached the disk, and nothing that is only cached above it."""
+    after = coppice.folder / "after"
+    coppice.run("cp", coppice.folder / "disk", after)
+    coppice.run("/sbin/e2fsck", "-fy", after, status=None)
+    return coppice.run("/sbin/debugfs", "-R", f"cat data/local/{path}", after).stdout
+
+
+@pytest.mark.needs_root
 def test_a_template_that_has_been_built_survives_a_power_cut(cramped):
     tool(cramped, "mark", run=["echo written >/opt/mark"])
     template(cramped, "tpl-marked", tools=["mark"])
     cramped("build", "tpl-marked")
     (image,) = images(cramped)
-    # The device's file holds what has reached the disk, and nothing that is only cached above it.
-    after = cramped.folder / "after"
-    cramped.run("cp", cramped.folder / "disk", after)
-    cramped.run("/sbin/e2fsck", "-fy", after, status=None)
-    assert cramped.run("/sbin/debugfs", "-R", f"cat data/local/images/{image}/root/opt/mark",
-                       after).stdout == "written\n"
+    assert after_power_cut(cramped, f"images/{image}/root/opt/mark") == "written\n"
 
 
 def cleanable(coppice, *args):

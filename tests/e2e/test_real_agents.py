@@ -8,7 +8,7 @@ import time
 import pytest
 from PIL import Image
 
-from agent_rig import Pane
+from agent_rig import Pane, timeline
 from harness import Coppice, wait_until
 from internet import ANSWER
 from model import Model
@@ -157,6 +157,43 @@ def test_a_real_agent_is_followed_from_its_first_run_to_its_resumption(empty, mo
     model.answering.set()
     headless.becomes("done")
     assert ANSWER in headless.screen()
+
+
+def awaits_prompt(pane):
+    wait_until(lambda: pane["agent"] and pane.explain()["rule"] in ("prompt", "ready"), pane.report)
+
+
+@pytest.mark.parametrize("agent", COMMANDS)
+def test_a_fork_or_a_rewind_resumes_the_conversation_as_it_stood(empty, model, agent):
+    pane = Pane(empty, "b", workdir="project")
+    pane.enter(COMMANDS[agent])
+    for words, keys in FIRST_RUN[agent]:
+        asks(pane, words)
+        press(pane, *keys)
+    awaits_prompt(pane)
+    words = ["alpha", "bravo", "charlie"]
+    for number, word in enumerate(words, 1):
+        turn(pane, model, f"go-plain {word}")
+        entry = wait_until(lambda: timeline(empty, "b").get(f"turn-{number}"), pane.report)
+        assert entry["kept"] and entry["tokens"] and entry["hosts"] and word in entry["screen"]
+
+    def remembered(pane):
+        awaits_prompt(pane)
+        turn(pane, model, "go-plain next")
+        pane.becomes("done")
+        assert "go-plain next" in model.requests[-1]
+        return [word for word in words if f"go-plain {word}" in model.requests[-1]]
+    [fork] = empty.json("fork", "b", "2")
+    assert remembered(Pane.of(empty, fork["pane"])) == words[:2]
+    empty("rewind", "b", "1")
+    assert remembered(pane) == words[:1]
+    empty("rewind", "b", "--undo")
+    assert remembered(pane) == words
+    empty("rewind", "b", "0")
+    for dialog, keys in FIRST_RUN[agent]:
+        asks(pane, dialog)
+        press(pane, *keys)
+    assert remembered(pane) == []
 
 
 @pytest.mark.parametrize("agent", COMMANDS)

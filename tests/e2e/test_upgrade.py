@@ -102,8 +102,12 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
     assert "+rescued" in coppice("diff", "gone").stdout
     coppice("fetch", "box", cwd=checkout)
     assert coppice.git(checkout, "show", "box/wip:two") == "two"
-    coppice("rollback", "box", "early", "--yes")
-    assert coppice.sh("box", "ls") == "large\none\n"
+    coppice("checkpoint", "box", "late")
+    coppice("branch", "fork", "--from", "box@early")
+    assert coppice.sh("fork", "ls") == "large\none\n"
+    for label, files in [("early", "large one"), ("late", "large one two"), ("early", "large one")]:
+        coppice("rollback", "box", label, "--yes")
+        assert coppice.sh("box", "ls").split() == files.split()
     coppice("start", "idle")
     assert coppice.sh("idle", "cat two") == "two\n"
     assert all(listed(coppice)[name]["built"] for name in ("tpl-minimal", "tpl-own", "tpl-saved"))

@@ -12,6 +12,7 @@ check_PROGRAMS = \
 	tests/unit/test_input \
 	tests/unit/test_job \
 	tests/unit/test_key \
+	tests/unit/test_layers \
 	tests/unit/test_layout \
 	tests/unit/test_loop \
 	tests/unit/test_painter \

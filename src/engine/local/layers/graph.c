@@ -72,8 +72,7 @@ static bool list_machines(struct strv *ids, struct error *error)
     return file_list("machines", ids) || error_errno(error, "cannot list the machines");
 }
 
-/* The server renames and removes machines without the lock, so the list is read before and after.
- */
+/* The server renames and removes machines without the lock, so they are listed twice. */
 bool graph_load(struct graph *graph, struct error *error)
 {
     for (int tries = 0; tries < MOST_TRIES; tries++) {

@@ -25,8 +25,7 @@ CODEC(layer, FIELD(parent), FIELD(size), FIELD(pruned_by));
 /* These three return a descriptor, which holds a lock until it is closed, or -1. */
 int layer_lock_store(bool exclusive, struct error *error);
 int layer_hold(const char *folder, struct error *error);
-int layer_new(char **id,
-              struct error *error); /* an empty folder; it is no layer until it is saved */
+int layer_new(char **id, struct error *error); /* an empty folder, and no layer until it is saved */
 bool layer_is_held(const char *id);
 
 bool layer_load(const char *id, struct layer *layer, struct error *error);

@@ -1,5 +1,4 @@
-/* The disk that trees and machines use. None follows a symlink, however a guest changes the tree.
- */
+/* The disk that trees and machines use. No symlink is followed, whatever a guest does. */
 #pragma once
 
 #include "base/error.h"

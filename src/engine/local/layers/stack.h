@@ -1,5 +1,4 @@
-/* What a machine's monitor needs of the layers, before it mounts them. Call these under the lock.
- */
+/* What a monitor needs of the layers before it mounts them. Call these under the store's lock. */
 #pragma once
 
 #include "engine/local/layers/layer.h"
