@@ -142,8 +142,7 @@ struct engine_ops {
      * a restore(), and goes with its owner or by trim().
      */
     void (*clone)(struct engine *engine, struct job *job, const struct clone_request *request);
-    /* Removes the machine's checkpoints but for these. Out of reach, it leaves them for next time.
-     */
+    /* Removes the machine's checkpoints but for these, unless its host is out of reach. */
     void (*trim)(struct engine *engine, struct job *job, const char *id, const struct strv *kept);
     /*
      * Gives a stopped machine the files of one of its clones, all at once or not at all. The files

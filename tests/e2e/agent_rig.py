@@ -106,7 +106,8 @@ class Toy(Pane):
     def __init__(self, coppice, branch, *flags):
         define_agent(coppice, "toy", RULES)
         install_toy(coppice, branch)
-        super().__init__(coppice, branch, "toy", *flags)
+        super().__init__(coppice, branch, "toy", *flags,
+                         workdir="project" if coppice.branches()[branch]["repos"] else ".")
         self.branch = branch
         self.becomes("idle")
 

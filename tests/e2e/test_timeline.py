@@ -108,7 +108,8 @@ def test_a_turn_has_its_own_hosts_and_tokens(coppice):
     coppice.afterwards.append(internet.close)
     internet.configure(coppice)
     coppice("account", "add", "anthropic", input="made-up-secret")
-    coppice("branch", "box", "--no-repo", "--allow", "web.example.test", "--account", "anthropic")
+    coppice("branch", "box", "--no-repo", "--allow", "web.example.test",
+            "--account", "anthropic=default")
     toy = Toy(coppice, "box")
     entry = toy.turn("curl -s http://web.example.test/ http://denied.example.test/")
     assert (entry["hosts"], entry["tokens"], entry["added"]) == (["web.example.test"], 0, None)

@@ -7,6 +7,7 @@
 #include "engine/local/layers/index.h"
 #include "engine/local/layers/layer.h"
 #include "engine/local/layers/merge.h"
+#include "engine/local/layers/stack.h"
 #include "engine/local/layers/tidy.h"
 
 #include <errno.h>
@@ -263,5 +264,6 @@ bool clone_into_image(const char *id, const char *image, struct error *error)
           layer_stack(&(struct machine_record){record.image}, &images, error) &&
           merge_layers(strv_list(&own), strv_list(&images), LIST("root", "mounts"), to, error)))
         return false;
-    return store_move_to_image(id, image, error);
+    return (!record.storage || stack_fill_storage(id, &record, &images, error)) &&
+           store_move_to_image(id, image, error);
 }
