@@ -7,6 +7,7 @@ from audit import audit
 from harness import wait_until
 from internet import Internet
 from layer_rig import settle, stored_bytes
+from template_rig import template
 
 
 @pytest.fixture
@@ -51,8 +52,9 @@ def test_each_turn_is_listed_with_what_it_alone_changed(coppice, project, toy):
         rows = coppice.json("diff", "box", "--turn", turn, "--system")
         assert {row["name"]: row["change"] for row in rows
                 if row["name"].endswith(("second", "third", "first", "toy"))} == changes
-    # Looking at one turn is not a review of the branch's work.
-    assert "coppice diff box" in coppice.fails("accept", "box", cwd=project)
+    coppice("diff", "box", "--turn", "1")  # which is no review, and so is not what is accepted
+    coppice("accept", "box", cwd=project)
+    assert coppice.git(project, "grep", "-h", "").split() == ["one", "three"]
     assert 'box has no turn "9"' in coppice.fails("diff", "box", "--turn", "9")
     coppice("server", "stop")
     assert timeline(coppice, "box") == entries
@@ -108,8 +110,8 @@ def test_a_turn_has_its_own_hosts_and_tokens(coppice):
     coppice.afterwards.append(internet.close)
     internet.configure(coppice)
     coppice("account", "add", "anthropic", input="made-up-secret")
-    coppice("branch", "box", "--no-repo", "--allow", "web.example.test",
-            "--account", "anthropic=default")
+    template(coppice, "tpl-keyed", accounts={"anthropic": "default"})
+    coppice("branch", "box", "--from", "tpl-keyed", "--allow", "web.example.test")
     toy = Toy(coppice, "box")
     entry = toy.turn("curl -s http://web.example.test/ http://denied.example.test/")
     assert (entry["hosts"], entry["tokens"], entry["added"]) == (["web.example.test"], 0, None)
