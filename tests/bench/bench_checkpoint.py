@@ -21,11 +21,11 @@ FILL = """cd /var/tmp; mkdir bulk; cd bulk
         mkdir -p $((n % 50))/$n; head -c 200K /dev/urandom | split -b 10K - $((n % 50))/$n/
     done; sync"""
 CHANGE = """cd /var/tmp/bulk
-    for n in $(shuf -i 1-5000 -n 10); do date +%N >>$((n % 50))/$n/aa; done"""
+    for _ in $(seq 10); do n=$((RANDOM % 5000 + 1)); date +%N >>$((n % 50))/$n/aa; done"""
 FIND = "find /var/tmp/bulk -size +1G"
 # Tracked files that lie in the layers, where every look-up pays for the depth of the stack.
-TRACK = """cd /var/tmp/bulk; git init -q; seq 10 49 >.gitignore; git add -A
-    git -c gc.auto=0 commit -qm All"""
+TRACK = """cd /var/tmp/bulk; git init -q; seq -f /%g 10 49 >.gitignore; git add -A
+    git -c gc.auto=0 -c user.name=Test -c user.email=test@example.test commit -qm All"""
 
 
 class Contest:
@@ -87,7 +87,7 @@ class Contest:
             return took
 
         def snapshot():
-            self.incus("exec", "box", "--", "sh", "-ec", CHANGE)
+            self.incus("exec", "box", "--", "bash", "-ec", CHANGE)
             return self.theirs("snapshot", "create", "box")
         took, find, peer = medians(ROUNDS, checkpoint,
                                    lambda: self.timed(lambda: coppice.sh("box", FIND)), snapshot)
@@ -120,7 +120,7 @@ class Contest:
 
         def theirs(*args):
             self.boot("box")
-            self.incus("exec", "box", "--", "sh", "-ec", CHANGE)
+            self.incus("exec", "box", "--", "bash", "-ec", CHANGE)
             self.incus("stop", "box")
             return self.theirs(*args)
         self.incus("stop", "box")
@@ -161,7 +161,7 @@ class Contest:
             return self.ours("rollback", "box", "point")
 
         def theirs():
-            self.incus("exec", "box", "--", "sh", "-ec", CHANGE)
+            self.incus("exec", "box", "--", "bash", "-ec", CHANGE)
             return self.timed(lambda: self.incus("snapshot", "restore", "box", "point"),
                               lambda: self.incus("exec", "box", "--", "sh", "-c", WAIT_FOR_BOOT))
         self.race("rollback of a running branch, to its boot", ours, theirs)
@@ -179,12 +179,11 @@ class Contest:
             coppice("branch", name, "--airgap", "--no-repo")
             coppice.sh(name, f"{FILL}; {TRACK}")
         for number in range(200):
-            coppice.sh("layered", CHANGE)
+            for name in "plain", "layered":
+                coppice.sh(name, f"RANDOM={number}; {CHANGE}")
             coppice("checkpoint", "layered", f"at-{number}")
         coppice("rollback", "layered", "at-199")
         layers = depth(coppice, "layered")
-        for name in "plain", "layered":
-            coppice.sh(name, "cd /var/tmp/bulk; git -c gc.auto=0 commit --allow-empty -qam Later")
 
         def start(name):
             coppice("stop", name)
@@ -192,6 +191,9 @@ class Contest:
 
         def status(name):
             return self.timed(lambda: coppice.sh(name, "cd /var/tmp/bulk; git status"))
+        layered, plain = status("layered"), status("plain")
+        self.report.line("`git status` just after a rollback, 20,000 files",
+                         f"{layered * 1000:.0f} ms; with none {plain * 1000:.0f} ms", layered / plain)
         figures = medians(ROUNDS, *(lambda work=work, name=name: work(name)
                                     for work in (start, status, status)
                                     for name in ("plain", "layered")))
