@@ -4,6 +4,7 @@ Root starts the Incus. An ordinary user, who may use its socket, then runs this 
 
 import itertools
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -16,6 +17,7 @@ from layer_rig import depth, settle, stored_bytes
 from measure import Report, medians, seconds
 
 ROUNDS = 7
+TEN_FILES = 10 * (12 << 10)  # on the disk
 FILL = """cd /var/tmp; mkdir bulk; cd bulk
     for n in $(seq 5000); do
         mkdir -p $((n % 50))/$n; head -c 200K /dev/urandom | split -b 10K - $((n % 50))/$n/
@@ -83,7 +85,7 @@ class Contest:
             before = stored_bytes(coppice)
             coppice.sh("box", CHANGE)
             took = self.ours("checkpoint", "box")
-            sizes.append(stored_bytes(coppice) - before - 10 * (12 << 10))
+            sizes.append(stored_bytes(coppice) - before - TEN_FILES)
             return took
 
         def snapshot():
@@ -95,8 +97,9 @@ class Contest:
         line("checkpoint of a running branch, over `find`",
              f"{took * 1000:.0f} ms; find {find * 1000:.0f} ms", took / find, most=3)
         line("  over Incus's snapshot", f"Incus {peer * 1000:.0f} ms", took / peer)
-        line("  its disk beyond the ten files, in MB", f"{max(sizes) >> 10} kB", max(sizes) / 1e6,
-             most=1)
+        usual = statistics.median(sizes)
+        line("  its disk beyond the ten files, in MB",
+             f"{usual >> 10} kB; with a merge {max(sizes) >> 10} kB", usual / 1e6, most=1)
         line("  the first one's freeze, over `find`",
              f"{first_frozen * 1000:.0f} ms of {first:.1f} s", first_frozen / find, most=3)
 
@@ -178,10 +181,15 @@ class Contest:
         for name in "plain", "layered":
             coppice("branch", name, "--airgap", "--no-repo")
             coppice.sh(name, f"{FILL}; {TRACK}")
+        coppice("checkpoint", "layered")
+        before = stored_bytes(coppice, "layers")
         for number in range(200):
             for name in "plain", "layered":
                 coppice.sh(name, f"RANDOM={number}; {CHANGE}")
             coppice("checkpoint", "layered", f"at-{number}")
+        each = (stored_bytes(coppice, "layers") - before) // 200 - TEN_FILES
+        self.report.line("the mean of 200 beyond their files, merges included", f"{each >> 10} kB",
+                         each / 1e6, most=1)
         coppice("rollback", "layered", "at-199")
         layers = depth(coppice, "layered")
 
