@@ -202,8 +202,8 @@ def test_checkpoints_survive_a_power_cut(cramped):
     cramped("branch", "box", "--airgap")
     cramped.sh("box", "echo written | sudo tee /opt/mark")
     cramped("checkpoint", "box")
-    [layer] = (cramped.data / "local/layers").iterdir()
-    assert after_power_cut(cramped, f"layers/{layer.name}/root/opt/mark") == "written\n"
+    [mark] = cramped.data.glob("local/layers/*/root/opt/mark")
+    assert after_power_cut(cramped, mark.relative_to(cramped.data / "local")) == "written\n"
 
 
 def after_power_cut(coppice, path):
