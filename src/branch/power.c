@@ -2,10 +2,13 @@
 
 #include "branch/isolation.h"
 #include "branch/mirror.h"
+#include "branch/record.h"
+#include "link/run.h"
 
 struct power {
     struct branch *branch;
     bool bare, force;
+    int ignored_status;
 };
 
 struct cluster_member {
@@ -20,6 +23,19 @@ char **power_member(const struct branch *branch)
 {
     struct cluster_member *setting = setting_get(branch, &member_setting);
     return &setting->member;
+}
+
+struct kept_tmp {
+    bool keeps_tmp;
+};
+CODEC(kept_tmp, FIELD(keeps_tmp));
+
+const struct setting keeps_tmp_setting = {"keeps_tmp", kept_tmp_codec, SETTING_INHERITED,
+                                          .bare = true};
+
+bool *power_keeps_tmp(const struct branch *branch)
+{
+    return &((struct kept_tmp *)setting_get(branch, &keeps_tmp_setting))->keeps_tmp;
 }
 
 struct machine_config power_config(const struct branch *branch, bool bare)
@@ -71,8 +87,52 @@ static void mount_folders(struct job *job, struct power *power)
     mirror_mounts(job, power->branch);
 }
 
+static void borrow(struct job *job, struct power *power)
+{
+    power_borrow(job, power->branch);
+}
+
+/*
+ * This rule sorts before systemd's own for /tmp and has another age, so systemd-tmpfiles ignores
+ * that one. Its second line removes this file.
+ */
+static void write_tmp_rule(struct job *job, struct power *power)
+{
+    link_run(job, power->branch->link,
+             &(struct command){LIST(
+                 "sh", "-c", "[ ! -d \"${1%/*}\" ] || printf '%s\\n' \"$2\" \"r $1\" >\"$1\"", "sh",
+                 "/etc/tmpfiles.d/00-coppice-restored.conf", "d /tmp 1777 root root 3650d")},
+             (struct run_input){0},
+             (struct job_capture){"cannot keep /tmp", .status = &power->ignored_status});
+}
+
+static void note_tmp_kept(struct job *job UNUSED, struct power *power)
+{
+    *power_keeps_tmp(power->branch) = false;
+    branch_save_if_recorded(power->branch, NULL);
+}
+
+static void release(struct job *job, struct power *power)
+{
+    power_release(job, power->branch);
+}
+
+SUBROUTINE(keep_tmp_steps, struct power,
+           .steps = {{NULL, borrow}, {NULL, write_tmp_rule}, {NULL, note_tmp_kept}},
+           .finally = {{NULL, release}});
+
+/* On Incus, a virtual machine boots in full even to be read, which empties /tmp first. */
+static void keep_tmp(struct job *job, struct power *power)
+{
+    const struct branch *branch = power->branch;
+    if (*power_keeps_tmp(branch) && !power->bare && !branch_is_running(branch) &&
+        !(branch->vm && branch->engine->can.remote))
+        keep_tmp_steps(job, power);
+}
+
 ROUTINE(power_on_steps, struct power,
         .steps = {{NULL, reach_host},
+                  {NULL, keep_tmp},
                   {NULL, start_machine},
                   {NULL, await_helper},
                   {NULL, mount_folders}});

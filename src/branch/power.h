@@ -3,8 +3,10 @@
 
 #include "branch/branch.h"
 
-extern const struct setting member_setting;
+extern const struct setting member_setting, keeps_tmp_setting;
 char **power_member(const struct branch *branch); /* of a cluster; NULL leaves it to the engine */
+/* A boot empties /tmp, where agents do leave work. Set this to spare it at the next one. */
+bool *power_keeps_tmp(const struct branch *branch);
 struct machine_config power_config(const struct branch *branch, bool bare);
 
 /* Waits until what an engine says of its host is current. */

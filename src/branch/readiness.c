@@ -216,5 +216,6 @@ void branch_stopped(struct branch *branch)
     uv_timer_stop(branch->relink);
     drop_link(branch);
     branch->bare = false;
+    mem_replace(&branch->pause_reason, NULL);
     announce(branch);
 }

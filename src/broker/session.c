@@ -326,7 +326,11 @@ static void on_server_data(void *user, const char *bytes, size_t length)
         return;
     if (session->stage == STAGE_UPGRADED) {
         AUTO_BUF struct buf out = {0};
-        count_tokens(session, scan_frames(&session->scan, bytes + used, length - used, &out));
+        int64_t tokens = scan_frames(&session->scan, bytes + used, length - used, &out);
+        count_tokens(session, tokens);
+        if (tokens) /* the socket itself is logged only as it closes, many turns later */
+            flow_log(session->flow, (struct journal_entry){.verdict = "brokered",
+                                                           .note = "an answer on a WebSocket"});
         session->exchange.received += length - used;
         peer_write(session->guest, out.data, out.length);
     } else if (used < length && !session->dial) {

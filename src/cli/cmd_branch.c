@@ -13,12 +13,12 @@ static const struct cli_option options[] = {BRANCH_OPTIONS,
                                             OPTION_FORMAT,
                                             {0}};
 
-static void announce(const struct branch_listing *branch)
+static void announce(const struct branch_listing *branch, const char *from)
 {
     const struct branch_summary *info = &branch->info;
     AUTO_FREE char *path = text_safe(info->repo_count ? info->repos[0].path : "", TEXT_ONE_LINE);
-    fprintf(stderr, "Created %s from %s%s, network %s%s%s\n", info->name, info->parent,
-            info->runtime == RUNTIME_VM ? " in a virtual machine" : "",
+    fprintf(stderr, "Created %s from %s%s, network %s%s%s\n", info->name,
+            text_or(from, info->parent), info->runtime == RUNTIME_VM ? " in a virtual machine" : "",
             network_mode_names[info->network], *path ? ", repository at " : "", path);
     if (branch->net.network_fault)
         fprintf(stderr,
@@ -38,7 +38,7 @@ static int run(struct cli *cli)
         LISTED(result, cli, "branch.create", branch_options_args(cli, names.items[i]));
         if (!result.json)
             return 1;
-        announce(&result.branch);
+        announce(&result.branch, cli_value(cli, "from"));
         json_array_append(made, result.branch.json);
     }
     if (cli->format != FORMAT_TABLE)

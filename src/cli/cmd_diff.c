@@ -180,6 +180,8 @@ static bool show_turn(struct cli *cli, const struct risk_rules *rules, json_t *r
         return false;
     const struct turn *turn = &listing.turns->turn;
     bool found = false;
+    if (turn->note && turn->repo_count)
+        output_warn("note:", turn->note);
     EACH (repo, turn->repos, turn->repo_count) {
         if (wanted && !text_equal(repo->path, wanted) && !text_equal(basename(repo->path), wanted))
             continue;

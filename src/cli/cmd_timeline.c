@@ -41,6 +41,17 @@ static json_t *make_row(const struct listed_turn *entry)
     return row;
 }
 
+static void print_size(struct cli *cli)
+{
+    json_auto_t *result = cli_call_branch(cli, "timeline.size");
+    PARSED(timeline_size, used, result);
+    error_clear(&cli->error);
+    if (used.size.known)
+        fprintf(stderr,
+                "These take %s of disk; `coppice checkpoint %s turn-N --delete` frees one.\n",
+                text_format_size(used.size.value).text, cli_word(cli, 0));
+}
+
 static int run_list(struct cli *cli)
 {
     const char *branch = cli_word(cli, 0), *turn = cli_word(cli, 1);
@@ -62,13 +73,16 @@ static int run_list(struct cli *cli)
     bool table = cli->format == FORMAT_TABLE;
     EACH (entry, listing.turns, listing.count)
         json_array_append_new(rows, table ? make_row(entry) : listed_turn_write_all(entry));
-    output_list(
-        cli->format, rows,
-        table ? COLUMNS({"name", "TURN"}, {"time", "TIME"}, {"agent", "AGENT"}, {"lines", "LINES"},
-                        {"tokens", "TOKENS"}, {"hosts", "HOSTS"}, {"note", "NOTE"})
-              : COLUMNS({"label"}, {"kind"}, {"turn"}, {"time"}, {"agent"}, {"files"}, {"added"},
-                        {"removed"}, {"tokens"}, {"hosts"}, {"kept"}, {"current"}, {"note"}),
-        "No turns yet. One is added each time that an agent in a pane finishes one.");
+    output_list(cli->format, rows,
+                table ? COLUMNS({"name", "TURN"}, {"time", "TIME"}, {"agent", "AGENT"},
+                                {"files", "FILES"}, {"lines", "LINES"}, {"tokens", "TOKENS"},
+                                {"hosts", "HOSTS"}, {"note", "NOTE"})
+                      : COLUMNS({"label"}, {"kind"}, {"turn"}, {"time"}, {"agent"}, {"files"},
+                                {"added"}, {"removed"}, {"tokens"}, {"hosts"}, {"kept"},
+                                {"current"}, {"note"}),
+                "No turns yet. One is added each time that an agent in a pane finishes one.");
+    if (table && listing.count && !turn)
+        print_size(cli);
     AUTO_FREE char *off = mem_printf("no turns are being added: %s", text_or(listing.off, ""));
     if (listing.off)
         output_warn("note:", off);

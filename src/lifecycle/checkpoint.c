@@ -52,7 +52,7 @@ static void explain_missing(const struct branch *branch, const char *label, stru
     else
         buf_printf(&remedy, "`coppice checkpoint %s` takes one.", branch->name);
     if (labels.count < all->count)
-        buf_printf(&remedy, " `coppice timeline %s` lists its agent's turns.", branch->name);
+        buf_printf(&remedy, " Its agent's turns have labels such as turn-1.");
     error_set(error, remedy.data, "%s has no checkpoint \"%s\"", branch->name, text_or(label, ""));
 }
 
@@ -172,6 +172,9 @@ void checkpoint_take(struct job *job, struct branch *branch, const char *label)
     do
         snprintf(number, sizeof number, "%zu", ++next);
     while (find(branch, number, false));
+    if (label && find(branch, label, true))
+        job_note(job, "after @ and in `rollback`, %s now means this one, and not the timeline's",
+                 label);
     if (!label || check_label(branch, label, job_error(job)))
         take_steps(job, (struct checkpointing){branch,
                                                {mem_strdup(text_or(label, number)),

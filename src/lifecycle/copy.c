@@ -116,6 +116,7 @@ static void inherit(struct branch *branch, const struct branch *source)
     branch->limits = source->limits;
     setting_set_read(branch, setting_set_write(source));
     setting_set_narrow(branch, SETTING_INHERITED);
+    *power_keeps_tmp(branch) = true;
     EACH (mount, source->mounts, source->mount_count)
         ARRAY_PUSH(branch->mounts, branch->mount_count) = machine_mount_copy(mount);
     for (size_t i = 0; i < source->repo_count; i++) {

@@ -197,7 +197,7 @@ const struct feature lifecycle_feature = {
              {"branch.destroy", destroy}, {"branch.restore", restore}, {"review.saved", list_saved},
              {"branch.console", show_console}, {"clean", clean}),
     CONFIG_KEYS({"default-template"}),
-    SETTINGS(&checkpoints_setting, &followed_setting, &grants_setting),
+    SETTINGS(&keeps_tmp_setting, &checkpoints_setting, &followed_setting, &grants_setting),
     .check = trial_branch_run,
     .recover = checkpoint_recover,
 };

@@ -3,10 +3,9 @@
 #include "base/file.h"
 #include "base/saver.h"
 #include "base/text.h"
-#include "branch/maintenance.h"
 #include "branch/power.h"
+#include "branch/record.h"
 #include "branch/trash.h"
-#include "link/run.h"
 #include "review/archive.h"
 #include "review/remote.h"
 #include "review/work.h"
@@ -79,32 +78,10 @@ static void add_remotes(struct job *job, struct restoration *restoration)
     archive_remove(job, branch->core, restoration->saved);
 }
 
-/*
- * A boot empties /tmp, where agents do leave work. This rule sorts before systemd's own for /tmp
- * and has another age, so systemd-tmpfiles ignores that one. Its second line removes this file.
- */
-static void write_tmp_rule(struct job *job, struct maintenance *maintenance)
-{
-    link_run(job, maintenance_link(maintenance),
-             &(struct command){LIST(
-                 "sh", "-c", "[ ! -d \"${1%/*}\" ] || printf '%s\\n' \"$2\" \"r $1\" >\"$1\"", "sh",
-                 "/etc/tmpfiles.d/00-coppice-restored.conf", "d /tmp 1777 root root 3650d")},
-             (struct run_input){0}, (struct job_capture){"cannot keep /tmp from being emptied"});
-}
-
-ROUTINE(keep_tmp_steps, struct maintenance,
-        .steps = {{NULL, maintenance_begin}, {NULL, write_tmp_rule}},
-        .finally = {{NULL, maintenance_end}});
-
-static void keep_tmp(struct job *job, struct branch *branch)
-{
-    if (!branch_is_running(branch))
-        keep_tmp_steps(job, (struct maintenance){branch});
-}
-
 static void power_up(struct job *job, struct restoration *restoration)
 {
-    keep_tmp(job, restoration->branch);
+    *power_keeps_tmp(restoration->branch) = !branch_is_running(restoration->branch);
+    branch_save_in(job, restoration->branch);
     if (restoration->start)
         power_start(job, restoration->branch);
 }

@@ -101,6 +101,7 @@ static void restore_bases(struct job *job, struct rollback *rollback)
     }
     mem_replace(checkpoint_followed(branch),
                 rollback->checkpoint.turn ? rollback->checkpoint.label : NULL);
+    *power_keeps_tmp(branch) = true;
     count_forget(branch);
     branch_save_in(job, branch);
 }

@@ -190,6 +190,7 @@ static void publish(struct job *job, struct count *count)
 {
     struct work_summary *sum = count_summary(count->branch);
     strv_extend(&count->sum.left_out, strv_list(&sum->left_out));
+    strv_extend(&count->sum.large, strv_list(&sum->large));
     json_auto_t *before = work_summary_write_all(sum);
     json_t *now = work_summary_write_all(&count->sum);
     if (!json_equal(before, now))

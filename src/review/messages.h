@@ -26,13 +26,14 @@ struct work_summary {
     int64_t dirty;                 /* in so many files */
     struct strv dirty_files;       /* the first of them */
     struct strv left_out;          /* what git cannot capture */
+    struct strv large;             /* uncommitted files that the last look left in the branch */
     struct work_totals *totals;
     size_t total_count;
     bool synced; /* for the server: `left_out` is known */
 };
 CODEC(work_summary, FIELD(files), FIELD(added), FIELD(removed), FIELD(unfetched),
       FIELD(uncommitted), FIELD(dirty), FIELD(unfetched_commits), FIELD(dirty_files),
-      FIELD(left_out), ARRAY(totals, total_count, work_totals));
+      FIELD(left_out), IF_SET(large), ARRAY(totals, total_count, work_totals));
 
 struct status_request {
     const char *branch;

@@ -23,7 +23,7 @@ struct sync_run {
     struct sync_options options;
     bool is_last; /* the branch is about to be destroyed or rolled back */
     size_t empty_count;
-    struct strv left_out;
+    struct strv left_out, large;
     struct buf strays;
     int ignored_status;
 };
@@ -88,6 +88,8 @@ static void read_report(struct job *job, struct look *look)
         } else if ((path = after_word(line, "large "))) {
             struct text_size size = text_format_size(strtoull(path, &path, 10));
             strv_printf(&large, "%s (%s)", path + (*path == ' '), size.text);
+            if (run->large.count < LEFT_OUT_LIMIT)
+                strv_add(&run->large, large.items[large.count - 1]);
         }
     }
     AUTO_FREE char *large_names = strv_name_some(&large);
@@ -250,6 +252,8 @@ static void publish_left_out(struct job *job UNUSED, struct sync_run *run)
     count_summary(branch)->synced = true;
     strv_free(&count_summary(branch)->left_out);
     strv_extend(&count_summary(branch)->left_out, strv_list(&run->left_out));
+    strv_free(&count_summary(branch)->large);
+    strv_extend(&count_summary(branch)->large, strv_list(&run->large));
 }
 
 static void find_strays(struct job *job, struct sync_run *run)
@@ -290,7 +294,7 @@ ROUTINE(sync_steps, struct sync_run,
                   {NULL, publish_left_out},
                   {NULL, find_strays},
                   {NULL, mention_strays}},
-        .finally = {{NULL, end_sync}}, .owns = {FIELD(left_out), FIELD(strays)});
+        .finally = {{NULL, end_sync}}, .owns = {FIELD(left_out), FIELD(large), FIELD(strays)});
 
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
 {

@@ -31,8 +31,11 @@ static void set_note(struct new_entry *entry, const char *lead, const char *text
         entry->stored.turn.note = mem_printf("%s%.200s", lead, text);
 }
 
-static void name_entry(struct job *job UNUSED, struct new_entry *entry)
+/* A server that is told to stop finishes a turn's entry first. */
+static void name_entry(struct job *job, struct new_entry *entry)
 {
+    if (entry->stored.turn.kind != TURN_REWIND)
+        job_commit(job);
     struct timeline *timeline = timeline_of(entry->branch);
     struct turn *turn = &entry->stored.turn;
     int number = turn->kind == TURN_FINISHED ? turn->number
@@ -51,6 +54,7 @@ static void clone_files(struct job *job, struct new_entry *entry)
     struct clone_request request = {entry->checkpoint.machine, branch->id};
     bool local = branch->engine->can.shares_disk;
     if (entry->stored.turn.kind != TURN_REWIND) {
+        job_commit(job);
         timeline_read_budget(branch->core->paths, &request.most, NULL);
         request.most =
             MAX(local ? MIN(request.most, disk_free(branch->core) / 2) : request.most, 1);
@@ -151,7 +155,17 @@ static void look(struct job *job, struct new_entry *entry)
     sync_branch(job, entry->branch);
 }
 
-SUBROUTINE(look_steps, struct new_entry, .steps = {{NULL, look}, {NULL, compare_repos}});
+static void note_left_out(struct job *job UNUSED, struct new_entry *entry)
+{
+    AUTO_STRV struct strv paths = strv_copy(strv_list(&count_summary(entry->branch)->left_out));
+    strv_extend(&paths, strv_list(&count_summary(entry->branch)->large));
+    AUTO_FREE char *names = strv_name_some(&paths);
+    if (paths.count)
+        set_note(entry, "its diff leaves out ", names);
+}
+
+SUBROUTINE(look_steps, struct new_entry,
+           .steps = {{NULL, look}, {NULL, note_left_out}, {NULL, compare_repos}});
 
 /* A guest that hangs must hold up neither a stop nor the entry. */
 static void try_to_look(struct job *job, struct new_entry *entry)

@@ -16,6 +16,41 @@ static void list(struct request *request)
         request_reply(request, timeline_list(branch, only));
 }
 
+struct measuring {
+    struct engine *engine;
+    struct strv machines;
+    int64_t size;
+};
+
+static void measure(struct job *job, struct measuring *measuring)
+{
+    if (measuring->machines.count)
+        measuring->engine->ops->measure(measuring->engine, job, &measuring->machines, true,
+                                        &measuring->size);
+}
+
+static void report_size(struct job *job, struct measuring *measuring)
+{
+    job_result(job, "size", measuring->size < 0 ? json_null() : json_integer(measuring->size));
+}
+
+ROUTINE(measure_steps, struct measuring, .steps = {{NULL, measure}, {NULL, report_size}},
+        .owns = {FIELD(machines)});
+
+static void find_size(struct request *request)
+{
+    const struct branch *branch = request_branch(request);
+    if (!branch)
+        return;
+    struct job *job = job_new(request->core->jobs, NULL, branch->name, NULL);
+    struct measuring *measuring =
+        measure_steps(job, (struct measuring){branch->engine, .size = -1});
+    EACH (entry, checkpoints_of(branch)->checkpoints, checkpoints_of(branch)->count)
+        if (entry->turn && entry->machine)
+            strv_add(&measuring->machines, entry->machine);
+    request_follow(request, job);
+}
+
 static void compare_system(struct job *job, struct branch *branch, const json_t *json)
 {
     PARSED(turn_request, args, json);
@@ -54,7 +89,8 @@ static bool check_config(const struct paths *paths, struct error *error)
 }
 
 const struct feature timeline_feature = {
-    REQUESTS({"timeline.list", list}, {"timeline.system", .in_queue = compare_system},
+    REQUESTS({"timeline.list", list}, {"timeline.size", find_size},
+             {"timeline.system", .in_queue = compare_system},
              {"timeline.rewind", .flags = REQUEST_URGENT, rewind_to, "rewind"},
              {"timeline.fork", fork_from}, {"timeline.switch", .in_queue = switch_over}),
     CONFIG_KEYS({"timeline", check_config}),

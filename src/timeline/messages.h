@@ -50,6 +50,12 @@ struct timeline_listing {
 };
 CODEC(timeline_listing, FIELD(off), ARRAY(turns, count, listed_turn));
 
+/* The result of "timeline.size": the disk that only its entries use. */
+struct timeline_size {
+    struct maybe_int size;
+};
+CODEC(timeline_size, FIELD(size));
+
 /* "timeline.list", ".system", ".rewind", ".fork" and ".switch". */
 struct turn_request {
     const char *branch;

@@ -1,7 +1,10 @@
 #include "timeline/rewind.h"
 
+#include "base/record.h"
 #include "branch/power.h"
 #include "lifecycle/rollback.h"
+#include "review/archive.h"
+#include "review/count.h"
 #include "timeline/entry.h"
 
 struct rewinding {
@@ -11,11 +14,21 @@ struct rewinding {
     bool was_running, replaced;
     struct agent_session session; /* as it is before the rewind */
     char *screen;
+    struct error failure;
 };
 
 static void reach_host(struct job *job, struct rewinding *rewinding)
 {
     power_reach(job, rewinding->branch->engine);
+}
+
+/* A disk on which it could not start again is found before anything has changed. */
+static void admit(struct job *job, struct rewinding *rewinding)
+{
+    struct engine *engine = rewinding->branch->engine;
+    struct machine_config machine = power_config(rewinding->branch, false);
+    if (branch_is_running(rewinding->branch))
+        engine->ops->admit(engine, &machine, job_error(job));
 }
 
 static void stop(struct job *job, struct rewinding *rewinding)
@@ -36,6 +49,27 @@ static void keep_present(struct job *job, struct rewinding *rewinding)
     if (rewinding->was_running) /* so that commands wait, and do not fail as "stopped" */
         branch_set_activity(rewinding->branch, STATUS_STARTING);
     entry_before_rewind(job, rewinding->branch, &rewinding->session, rewinding->screen);
+}
+
+static void count(struct job *job, struct rewinding *rewinding)
+{
+    count_work(job, rewinding->branch);
+}
+
+/* The entry goes with the branch, and saved work outlives it. */
+static void save_if_unfetched(struct job *job, struct rewinding *rewinding)
+{
+    const struct work_summary *work = count_summary(rewinding->branch);
+    AUTO_FREE char *id = record_new_id();
+    if (work->unfetched || work->uncommitted)
+        archive_save(job, rewinding->branch, id, true, true);
+}
+
+SUBROUTINE(save_work_steps, struct rewinding, .steps = {{NULL, count}, {NULL, save_if_unfetched}});
+
+static void save_work(struct job *job, struct rewinding *rewinding)
+{
+    save_work_steps(job_child(job, (struct child_job){.failure = &rewinding->failure}), rewinding);
 }
 
 static void replace_files(struct job *job, struct rewinding *rewinding)
@@ -66,6 +100,23 @@ static void start_again(struct job *job, struct rewinding *rewinding)
         power_start(job, rewinding->branch);
 }
 
+SUBROUTINE(start_again_steps, struct rewinding, .steps = {{NULL, start_again}});
+
+static void try_to_start(struct job *job, struct rewinding *rewinding)
+{
+    error_clear(&rewinding->failure);
+    start_again_steps(job_child(job, (struct child_job){.failure = &rewinding->failure}),
+                      rewinding);
+}
+
+static void report(struct job *job, struct rewinding *rewinding)
+{
+    if (rewinding->failure.message)
+        error_set(job_error(job), "`coppice rewind` with --undo takes it back.",
+                  "%s was rewound, but did not start: %s", rewinding->branch->name,
+                  rewinding->failure.message);
+}
+
 static void start_if_unchanged(struct job *job, struct rewinding *rewinding)
 {
     if (!rewinding->replaced && !rewinding->branch->core->stopping)
@@ -79,13 +130,17 @@ static void settle(struct job *job UNUSED, struct rewinding *rewinding)
 
 ROUTINE(rewind_steps, struct rewinding,
         .steps = {{NULL, reach_host},
+                  {NULL, admit},
                   {NULL, stop},
                   {NULL, keep_present},
+                  {NULL, save_work},
                   {NULL, replace_files},
                   {NULL, resume_agent},
-                  {NULL, start_again}},
+                  {"Starting", try_to_start},
+                  {NULL, report}},
         .undo = {{NULL, start_if_unchanged}}, .finally = {{NULL, settle}},
-        .owns = {STRUCT(target, checkpoint), STRUCT(session, agent_session), FIELD(screen)});
+        .owns = {STRUCT(target, checkpoint), STRUCT(session, agent_session), FIELD(screen),
+                 FIELD(failure)});
 
 void rewind_branch(struct job *job, struct branch *branch, const struct turn_request *args)
 {

@@ -11,12 +11,17 @@ enum { REWINDS_FOR = 7 * DAY };
 
 void thin_by_age(struct thinned *entries, size_t count, int64_t now)
 {
-    int64_t newer = INT64_MAX; /* the time of the last one that stays */
+    int64_t newer = INT64_MAX; /* the time of the last turn that stays */
+    size_t turns = 0;
     for (size_t i = count; i-- > 0;) {
         struct thinned *entry = &entries[i];
         int64_t age = now - entry->seconds, span = age < HOURLY_FOR ? HOUR : DAY;
-        entry->goes = count - i > NEWEST && !(entry->of_rewind && age < REWINDS_FOR) &&
-                      (age >= DAILY_FOR || entry->seconds / span == newer / span);
+        if (entry->of_rewind) {
+            entry->goes = age >= REWINDS_FOR;
+            continue;
+        }
+        entry->goes =
+            ++turns > NEWEST && (age >= DAILY_FOR || entry->seconds / span == newer / span);
         newer = entry->goes ? newer : entry->seconds;
     }
 }
@@ -54,7 +59,7 @@ static void remove_old(struct job *job, struct thinning *thinning)
     size_t count = 0;
     EACH (entry, all->checkpoints, all->count) {
         PARSED(stored_turn, stored, entry->turn);
-        if (!entry->turn)
+        if (!entry->turn || text_equal(entry->label, "start"))
             continue;
         ARRAY_PUSH(entries, count) =
             (struct thinned){stored.seconds, stored.turn.kind == TURN_REWIND};

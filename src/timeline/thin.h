@@ -9,6 +9,6 @@ struct thinned {
     bool goes;      /* set by thin_by_age() */
 };
 
-/* Oldest first. The newest stay; of the others, one for each hour, and then one for each day. */
+/* Oldest first. The newest turns stay; of the others, one for each hour, then for each day. */
 void thin_by_age(struct thinned *entries, size_t count, int64_t now);
 void thin_soon(struct branch *branch); /* in a job of its own */

@@ -108,6 +108,8 @@ json_t *timeline_list(const struct branch *branch, const struct checkpoint *only
         if (!entry->turn || (only && entry != only))
             continue;
         PARSED(stored_turn, stored, entry->turn);
+        if (!entry->machine && !stored.turn.note)
+            stored.turn.note = mem_strdup("its files were deleted");
         json_array_append_new(
             json_object_get(listing, "turns"),
             listed_turn_write_all(&(struct listed_turn){

@@ -191,8 +191,10 @@ def test_a_checkpoint_that_does_not_fit_costs_nothing_and_a_turn_says_so(cramped
     coppice("rollback", "box", "early")
     coppice("branch", "fork", "--from", "box@late")
     assert coppice.sh("fork", "cksum ~/big") == digest
-    leave_free(coppice, 0)
-    coppice("rewind", "box", "0", status=1)
+    coppice("start", "box")
+    leave_free(coppice, 10 << 20)
+    assert "The disk is full" in coppice.fails("rewind", "box", "0")
+    assert status(coppice, "box") == "running"
     coppice("destroy", "box", "fork", "--force")
     wait_until(lambda: os.statvfs(coppice.home).f_bavail * 4096 > 60 << 20, "the room")
 

@@ -179,7 +179,7 @@ def test_stacks_stay_short_however_many_checkpoints_there_are(box):
 
 
 def test_a_fork_of_a_checkpoint_has_its_work_and_can_become_a_template(coppice, project):
-    coppice.sh("box", "echo early >early; sudo rm /usr/bin/nano; echo 1 | sudo tee /etc/setting")
+    coppice.sh("box", "echo early >early; echo kept >/tmp/note; sudo rm /usr/bin/nano; echo 1 | sudo tee /etc/setting")
     coppice("checkpoint", "box", "with@sign")
     coppice.sh("box", "echo late >late; git add -A; git commit -qm Late")
     coppice("diff", "box")
@@ -187,6 +187,10 @@ def test_a_fork_of_a_checkpoint_has_its_work_and_can_become_a_template(coppice, 
     assert [file["path"] for file in coppice.json("diff", "fork")] == ["early"]
     changes = {row["name"]: row["change"] for row in coppice.json("diff", "fork", "--system")}
     assert (changes["/usr/bin/nano"], changes["/etc/setting"]) == ("removed", "added")
+    for expected in "kept\n", "":  # /tmp is spared by one boot
+        coppice("start", "fork")
+        assert coppice.sh("fork", "cat /tmp/note || :") == expected
+        coppice("stop", "fork")
     coppice("templates", "save", "fork", "tpl-fork")
     coppice("destroy", "box", "fork", "--purge")
     coppice("branch", "new", "--from", "tpl-fork", "--no-repo")

@@ -160,7 +160,7 @@ def test_a_real_agent_is_followed_from_its_first_run_to_its_resumption(empty, mo
 
 
 def awaits_prompt(pane):
-    wait_until(lambda: pane["agent"] and pane.explain()["rule"] in ("prompt", "ready"), pane.report)
+    wait_until(lambda: pane.explain().get("rule") in ("prompt", "ready"), pane.report)
 
 
 @pytest.mark.parametrize("agent", COMMANDS)

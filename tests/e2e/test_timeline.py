@@ -63,7 +63,7 @@ def test_each_turn_is_listed_with_what_it_alone_changed(coppice, project, toy):
 
 def test_a_rewind_takes_back_the_whole_machine_and_can_be_undone(coppice, project, toy):
     assert "no rewind to undo" in coppice.fails("rewind", "box", "--undo")
-    coppice.sh("box", "echo by hand >unsaved")
+    coppice.sh("box", "echo by hand >unsaved; echo notes >/tmp/notes")
     coppice("rewind", "box", "2")
     assert (state(coppice, "box"), current(coppice)) == (["second", "first", "2"], ["turn-2"])
     wait_until(lambda: coppice.sh("box", "tail -n 1 ~/runs").endswith(
@@ -73,11 +73,14 @@ def test_a_rewind_takes_back_the_whole_machine_and_can_be_undone(coppice, projec
 
     coppice("rewind", "box", "--undo")
     assert state(coppice, "box") == ["third", "3"]
-    assert coppice.sh("box", "ls").split() == ["README", "unsaved"]
+    assert coppice.sh("box", "ls; cat /tmp/notes").split() == ["README", "unsaved", "notes"]
     coppice("stop", "box")
     coppice("rewind", "box", "--undo")
     assert coppice.branches()["box"]["status"] == "stopped"
     assert [file["path"] for file in coppice.json("diff", "box")] == ["README", "first", "other"]
+    coppice("destroy", "box", "--purge")
+    assert any("+by hand" in coppice("diff", row["name"]).stdout
+               for row in coppice.json("list", "--saved"))
     if not coppice.incus:
         audit(coppice, project)
 
@@ -122,6 +125,19 @@ def test_a_turn_has_its_own_hosts_and_tokens(coppice):
     assert "--system" in coppice.fails("diff", "box", "--turn", "1")
 
 
+def test_a_turn_says_what_it_lacks_and_outlasts_a_stop_of_the_server_locally(coppice, project):
+    toy = Toy(coppice, "box")
+    toy.turn("head -c 11M /dev/zero >large; git init -q sub; echo x >sub/x")
+    assert "leaves out sub/, large (11M)" in coppice("diff", "box", "--turn", "1").stderr
+    toy.turn("mkdir ~/many; (cd ~/many; seq 10000 | xargs touch)", kept=False)
+    coppice("server", "stop")
+    assert timeline(coppice, "box")["turn-2"]["kept"]
+    assert "These take 1" in coppice("timeline", "box").stderr
+    assert "not the timeline's" in coppice("checkpoint", "box", "start").stderr
+    coppice("checkpoint", "box", "turn-1", "--delete")
+    assert not timeline(coppice, "box")["turn-1"]["kept"]
+
+
 def test_a_timeline_can_be_switched_off(coppice, project):
     toy = Toy(coppice, "box")
     toy.turn("touch one")
@@ -161,7 +177,7 @@ def test_old_turns_are_thinned_locally(coppice, project):
         toy.turn(f"echo {number} >>count")
     settle(coppice)
     turns = [entry["turn"] for entry in timeline(coppice, "box").values()]
-    assert turns[-30:] == list(range(11, 41)) and len(turns) <= 31
+    assert turns[-30:] == list(range(11, 41)) and turns[0] == 0 and len(turns) <= 32
     gone = next(number for number in (9, 8) if number not in turns)
     assert f"turn {gone} of box is no longer kept" in coppice.fails("rewind", "box", gone)
     coppice("rewind", "box", "11")

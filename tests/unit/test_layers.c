@@ -92,6 +92,16 @@ TEST(the_newest_stay_however_old)
     assert_int_equal(live(entries, 50, 20 * DAY, -1), 30);
 }
 
+TEST(rewinds_push_no_turn_out)
+{
+    struct thinned entries[100] = {{NOW}, {NOW + 1}};
+    for (size_t i = 2; i < COUNT(entries); i++)
+        entries[i] = (struct thinned){NOW + 2, true};
+    thin_by_age(entries, COUNT(entries), NOW + 3);
+    EACH (entry, entries, COUNT(entries))
+        assert_false(entry->goes);
+}
+
 TEST(what_a_rewind_replaced_stays_for_a_week)
 {
     struct thinned entries[100];

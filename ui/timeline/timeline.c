@@ -77,7 +77,7 @@ static char *format_time(const char *iso)
 static const char *explain(const struct turn *turn)
 {
     static const char *const kinds[] = {
-        [TURN_START] = "as the agent found it", [TURN_REWIND] = "as it was before a rewind"};
+        [TURN_START] = "as the agent found it", [TURN_REWIND] = "before a rewind"};
     return text_or(turn->note, kinds[turn->kind]);
 }
 
@@ -95,7 +95,10 @@ static void draw_turn(struct canvas line, const struct listed_turn *entry, bool 
     draw_text(line, COL_TIME, 0, text, time);
     draw_text(draw_part(line, 0, 0, COL_LINES - 1, 1), COL_AGENT, 0, text,
               text_or(turn->agent, ""));
-    if (turn->files.value) {
+    if (turn->files.value && !turn->added.value && !turn->removed.value) {
+        draw_printf(line, COL_LINES, 0, text, "%" PRId64 " file%s", turn->files.value,
+                    text_plural(turn->files.value));
+    } else if (turn->files.value) {
         int col = draw_printf(line, COL_LINES, 0, ROLE_GOOD, "+%" PRId64, turn->added.value);
         draw_printf(line, col + 1, 0, ROLE_BAD, "-%" PRId64, turn->removed.value);
     }
@@ -127,7 +130,8 @@ static void draw_list(struct timeline_view *timeline, struct canvas canvas)
                                      "here, to rewind to or fork from."));
         return;
     }
-    draw_text(box, 3, 0, ROLE_MUTED, "TURN       TIME    AGENT    LINES           TOKENS  HOSTS");
+    draw_text(box, 3, 0, ROLE_MUTED,
+              "TURN       TIME    AGENT    LINES           TOKENS  HOSTS, NOTE");
     timeline->top = draw_scroll_to(timeline->top, current, count, rows);
     for (int i = timeline->top; i < MIN(count, timeline->top + rows); i++)
         draw_turn(draw_line(box, 1 + i - timeline->top), turn_at(timeline, i), i == current);
@@ -280,7 +284,7 @@ const struct context timeline_context = {
         {"rewind", "rewind the branch to the end of this turn", ask_to_rewind, false, ACTION_HINT},
         {"fork", "make branches from the end of this turn", ask_to_fork, 0, ACTION_HINT},
         {"undo", "undo the last rewind", ask_to_rewind, true, ACTION_HINT},
-        {"screen", "see the agent's whole screen", show_screen},
+        {"screen", "see the agent's whole screen", show_screen, 0, ACTION_HINT},
         {"switch", "switch this timeline off or on", switch_over},
         {0}}};
 
