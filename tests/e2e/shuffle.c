@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -183,6 +184,15 @@ static void print_xattrs(const char *path)
     }
 }
 
+/* Until an overlay is mounted again, a new link to a lower file has another inode number. */
+static bool is_same_file(const struct stat *one, const struct stat *other)
+{
+    return one->st_ino == other->st_ino ||
+           (one->st_nlink > 1 && one->st_nlink == other->st_nlink &&
+            one->st_size == other->st_size && one->st_mtim.tv_nsec == other->st_mtim.tv_nsec &&
+            one->st_ctim.tv_nsec == other->st_ctim.tv_nsec);
+}
+
 static void print_one(const struct found *one)
 {
     const struct stat *status = &one->status;
@@ -193,7 +203,7 @@ static void print_one(const struct found *one)
            (long long)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
     if (S_ISREG(status->st_mode)) {
         size_t first = 0;
-        while (all[first].status.st_ino != status->st_ino)
+        while (!is_same_file(&all[first].status, status))
             first++;
         printf(" size=%lld first-name=%zu", (long long)status->st_size, first);
         print_content(one->path);
