@@ -148,7 +148,8 @@ class Contest:
 
         def copy():
             peers.append(name := next(self.names))
-            return self.timed(lambda: self.incus("copy", "box/point", name), lambda: self.boot(name))
+            return self.timed(lambda: self.incus("copy", "box/point", name),
+                              lambda: self.boot(name))
         self.race("fork of a checkpoint, to a command", fork, copy)
         while len(own) < 10:
             fork()
@@ -201,12 +202,14 @@ class Contest:
             return self.timed(lambda: coppice.sh(name, "cd /var/tmp/bulk; git status"))
         layered, plain = status("layered"), status("plain")
         self.report.line("`git status` just after a rollback, 20,000 files",
-                         f"{layered * 1000:.0f} ms; with none {plain * 1000:.0f} ms", layered / plain)
+                         f"{layered * 1000:.0f} ms; with none {plain * 1000:.0f} ms",
+                         layered / plain)
         figures = medians(ROUNDS, *(lambda work=work, name=name: work(name)
                                     for work in (start, status, status)
                                     for name in ("plain", "layered")))
         for what, plain, layered in zip(
-                [f"start after 200 checkpoints, on {layers} layers", "  the first `git status` then",
+                [f"start after 200 checkpoints, on {layers} layers",
+                 "  the first `git status` then",
                  "  a further `git status`"], figures[::2], figures[1::2]):
             self.report.line(what, f"{layered * 1000:.0f} ms; with none {plain * 1000:.0f} ms",
                              layered / plain, most=1.5)

@@ -112,7 +112,7 @@ class Toy(Pane):
         self.becomes("idle")
 
     def turn(self, command, kept=True):
-        """Has it run the command. Returns the turn's entry in the timeline, if it is to have one."""
+        """Has it run the command. Returns the turn's entry in the timeline, if it gets one."""
         before = timeline(self.coppice, self.branch)
         self.becomes("toy", "agent")
         self.shows("toy>")

@@ -209,7 +209,7 @@ def test_checkpoints_survive_a_power_cut(cramped):
 
 
 def after_power_cut(coppice, path):
-    """The device's file holds what has reached the disk, and nothing that is only cached above it."""
+    """The device's file holds what has reached the disk, and nothing that is only cached."""
     after = coppice.folder / "after"
     coppice.run("cp", coppice.folder / "disk", after)
     coppice.run("/sbin/e2fsck", "-fy", after, status=None)

@@ -27,7 +27,8 @@ class Game:
         for name in "one/a", "one/two/b", "c":
             (coppice.cwd / "cache" / name).parent.mkdir(parents=True, exist_ok=True)
             (coppice.cwd / "cache" / name).write_text(name)
-        template(coppice, "cached", **{"host-resources": [{"source": "~/cache", "mode": "overlay"}]})
+        template(coppice, "cached",
+                 **{"host-resources": [{"source": "~/cache", "mode": "overlay"}]})
         coppice("branch", "box", "--from", "cached", "--airgap")
         install_shuffle(coppice, "box")
 
@@ -37,7 +38,8 @@ class Game:
 
     def play(self):
         self.coppice.sh("box", "; ".join(
-            f"shuffle play {folder} {self.random.randrange(1 << 30)} {self.random.choice([1, 8, 40])}"
+            f"shuffle play {folder} {self.random.randrange(1 << 30)} "
+            f"{self.random.choice([1, 8, 40])}"
             for folder in PLAYGROUNDS), root=True)
 
     def checkpoint(self, before=None, after=None):
@@ -144,7 +146,8 @@ def test_only_what_has_changed_takes_disk_and_forks_share_the_rest(box):
     box("branch", "fork", "--from", "box@second", "--count", "10", "--no-start")
     assert stored_bytes(box) - second < MB
     box("start", "fork-10")
-    assert box.sh("fork-10", "grep -l more tree/* | wc -l; tail -c 4 sparse").split() == ["10", "end"]
+    found = box.sh("fork-10", "grep -l more tree/* | wc -l; tail -c 4 sparse")
+    assert found.split() == ["10", "end"]
     assert box.sh("fork-10", "find tree -type f -links +1") == ""
     wait_until(lambda: (box.branches()["fork-10"]["disk"] or 0) > 40 * MB, "its disk to show")
 
@@ -179,7 +182,8 @@ def test_stacks_stay_short_however_many_checkpoints_there_are(box):
 
 
 def test_a_fork_of_a_checkpoint_has_its_work_and_can_become_a_template(coppice, project):
-    coppice.sh("box", "echo early >early; echo kept >/tmp/note; sudo rm /usr/bin/nano; echo 1 | sudo tee /etc/setting")
+    coppice.sh("box", "echo early >early; echo kept >/tmp/note; sudo rm /usr/bin/nano; "
+                      "echo 1 | sudo tee /etc/setting")
     coppice("checkpoint", "box", "with@sign")
     coppice.sh("box", "echo late >late; git add -A; git commit -qm Late")
     coppice("diff", "box")
@@ -239,12 +243,14 @@ def test_a_branch_that_is_frozen_for_a_checkpoint_thaws_whatever_is_killed(box, 
 @pytest.mark.full
 def test_postgresql_under_load_recovers_in_a_fork(coppice):
     coppice("branch", "box", "--no-repo")
-    coppice.sh("box", "apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y postgresql; "
+    coppice.sh("box", "apt-get update; "
+                      "DEBIAN_FRONTEND=noninteractive apt-get install -y postgresql; "
                       "systemctl start postgresql; sudo -u postgres pgbench -iq -s 10", root=True)
     load = coppice.spawn("exec", "box", "--", "sudo", "-u", "postgres", "pgbench", "-c4", "-T3600")
 
     def ask(branch, query):
-        return coppice.sh(branch, f"cd /; sudo -u postgres psql -Atc '{query}'", status=None).strip()
+        command = f"cd /; sudo -u postgres psql -Atc '{query}'"
+        return coppice.sh(branch, command, status=None).strip()
     done = {"": 0}
     for label in "abcd":
         count = "select count(*) from pgbench_history"

@@ -41,14 +41,16 @@ def test_each_turn_is_listed_with_what_it_alone_changed(coppice, project, toy):
             for label, entry in entries.items()] == [
         ("start", 0, "toy", 0, 0, True), ("turn-1", 1, "toy", 3, 0, True),
         ("turn-2", 2, "toy", 0, 1, True), ("turn-3", 3, "toy", 0, 3, True)]
-    assert coppice("timeline", "box", "1", "--screen").stdout.split() == "did seq 3 >first toy>".split()
+    screen = coppice("timeline", "box", "1", "--screen").stdout
+    assert screen.split() == "did seq 3 >first toy>".split()
     assert "+0 -3" in coppice("timeline", "box").stdout
     assert coppice.json("checkpoint", "box", "--list") == []
 
     patch = coppice("diff", "box", "--turn", "2").stdout
     assert "-two" in patch and "first" not in patch
     for turn, changes in {"1": {}, "2": {"/etc/second": "added"},
-                          "3": {"/etc/second": "removed", "/home/agentuser/third": "added"}}.items():
+                          "3": {"/etc/second": "removed",
+                                "/home/agentuser/third": "added"}}.items():
         rows = coppice.json("diff", "box", "--turn", turn, "--system")
         assert {row["name"]: row["change"] for row in rows
                 if row["name"].endswith(("second", "third", "first", "toy"))} == changes
@@ -99,7 +101,8 @@ def test_forks_of_a_turn_have_its_files_and_its_agent(coppice, project, toy):
     [fresh] = coppice.json("fork", "box", "0", "fresh")
     Pane.of(coppice, fresh["pane"]).becomes("idle")
     assert state(coppice, "fresh") == ["0"] and "--again" not in coppice.sh("fresh", "cat ~/runs")
-    assert coppice.json("fork", "box", "1", "bare", "--no-agent") == [{"name": "bare", "pane": None}]
+    made = coppice.json("fork", "box", "1", "bare", "--no-agent")
+    assert made == [{"name": "bare", "pane": None}]
     assert "already" in coppice.fails("fork", "box", "1", "bare")
     coppice("destroy", "box", "--purge", "--force")
     coppice("restart", "bare")

@@ -110,3 +110,17 @@ TEST(what_a_rewind_replaced_stays_for_a_week)
     live(entries, (7 * DAY / 60) + 10, 60, 5);
     assert_false(entries[0].of_rewind);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_checkpoints_never_copy_a_large_one_and_keep_the_stack_short),
+        cmocka_unit_test(
+            checkpoints_of_any_sizes_stay_far_from_the_limit_and_are_copied_a_few_times),
+        cmocka_unit_test(a_busy_month_leaves_the_newest_and_one_for_each_hour_and_day),
+        cmocka_unit_test(the_newest_stay_however_old),
+        cmocka_unit_test(rewinds_push_no_turn_out),
+        cmocka_unit_test(what_a_rewind_replaced_stays_for_a_week),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
