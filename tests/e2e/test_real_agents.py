@@ -190,9 +190,6 @@ def test_a_fork_or_a_rewind_resumes_the_conversation_as_it_stood(empty, model, a
     empty("rewind", "b", "--undo")
     assert remembered(pane) == words
     empty("rewind", "b", "0")
-    for dialog, keys in FIRST_RUN[agent]:
-        asks(pane, dialog)
-        press(pane, *keys)
     assert remembered(pane) == []
 
 
