@@ -64,6 +64,8 @@ include src/lifecycle/local.mk
 include src/pane/local.mk
 include src/task/local.mk
 include src/timeline/local.mk
+include src/check/local.mk
+include src/pr/local.mk
 include src/host/local.mk
 include src/client/local.mk
 include src/control/local.mk

@@ -15,6 +15,7 @@ libcoppice_a_SOURCES += \
 	ui/core/view.c ui/core/view.h \
 	ui/dashboard/agent_start.c \
 	ui/dashboard/branch_actions.c \
+	ui/dashboard/bringing.c \
 	ui/dashboard/dashboard.c ui/dashboard/dashboard.h \
 	ui/dashboard/draw.c \
 	ui/dashboard/editors.c \
@@ -44,14 +45,17 @@ libcoppice_a_SOURCES += \
 	ui/network/network.c ui/network/network.h \
 	ui/ports/ports.c ui/ports/ports.h \
 	ui/review/accept.c \
+	ui/review/check.c \
 	ui/review/choose.c \
 	ui/review/comments.c \
 	ui/review/document.c ui/review/document.h \
 	ui/review/draw.c \
 	ui/review/draw_rows.c \
 	ui/review/load.c \
+	ui/review/push.c \
 	ui/review/question.c ui/review/question.h \
 	ui/review/review.c ui/review/review.h \
+	ui/review/standing.c ui/review/standing.h \
 	ui/review/words.c ui/review/words.h \
 	ui/timeline/timeline.c ui/timeline/timeline.h \
 	ui/widgets/agent_marks.c ui/widgets/agent_marks.h \

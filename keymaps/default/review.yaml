@@ -3,6 +3,11 @@ work:
   D: system-diff
   f: fetch
   P: push
+  U: rebase
+  V: check
+  X: check-with
+  O: pull-request
+  M: pr-comments
   x: destroy
   p: pause
   r: restart
@@ -54,4 +59,9 @@ review:
   D: system
   f: fetch
   P: push
+  U: rebase
+  V: check
+  X: check-with
+  O: pull-request
+  M: pr-comments
 

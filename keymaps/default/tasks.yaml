@@ -5,6 +5,8 @@ attempts:
   t: tile
   r: test
   R: change-test
+  V: check
+  X: check-with
   a: choose
   A: choose
   K: keep

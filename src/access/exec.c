@@ -148,14 +148,15 @@ static void begin(void *user)
         on_closed(relay, STREAM_LOST, "the branch has stopped");
         return;
     }
-    struct command command = {.argv = strv_list(&args->argv),
-                              .env = strv_list(&args->env),
-                              .user = args->root ? "root" : GUEST_USER,
-                              .cwd = args->workdir,
-                              .fallback_cwd = args->workdir ? NULL : branch->workdir,
-                              .login = args->login,
-                              .cols = args->cols,
-                              .rows = args->rows};
+    struct command command = {
+        .argv = strv_list(&args->argv),
+        .env = strv_list(&args->env),
+        .user = args->root ? "root" : GUEST_USER,
+        .cwd = text_or(args->workdir, args->argv.count ? NULL : branch->subfolder),
+        .fallback_cwd = args->workdir ? NULL : branch->workdir,
+        .login = args->login,
+        .cols = args->cols,
+        .rows = args->rows};
     if (command.cols && branch->engine->can.remote) {
         relay->session = relay->session ? relay->session : record_new_id();
         command.session = relay->session;

@@ -168,8 +168,11 @@ static void open_pane(struct job *job, struct start *start)
     const struct branch *branch = branch_of(job, start);
     if (!branch)
         return;
-    struct pane wanted = {
-        .branch_id = branch->id, .argv = start->argv, .cols = start->cols, .rows = start->rows};
+    struct pane wanted = {.branch_id = branch->id,
+                          .argv = start->argv,
+                          .cwd = branch->subfolder,
+                          .cols = start->cols,
+                          .rows = start->rows};
     struct pane *pane = pane_create(panes_of(start->core), &wanted, job_error(job));
     if (pane)
         pane_await(pane, job, false);

@@ -189,8 +189,9 @@ static void take_error(struct job *job)
         error_set(&job->step_error, NULL, "%s", job->cancel_reason);
     if (!job->step_error.message)
         return;
-    AUTO_FREE char *line = mem_printf("\nerror: %s\n", job->step_error.message);
-    job_log(job, line, strlen(line));
+    AUTO_FREE char *safe = text_safe(job->step_error.message, TEXT_KEEP_NEWLINES);
+    job_log(job, "\n", 1);
+    buf_printf(&job->info.log, "error: %s\n", safe); /* a client gets it with the answer */
     if (!is_cleaning(job) && !job->info.error.message)
         error_copy(&job->info.error, &job->step_error);
     error_clear(&job->step_error);

@@ -174,9 +174,10 @@ void job_in_thread(struct job *job, void (*work)(void *state, struct error *erro
 struct job_capture {
     const char *what; /* its error's first words: "cannot fetch" */
     struct buf *out;
-    int *status; /* if set, a status other than 0 is no error */
-    bool log;    /* copy its output to the job's log */
-    int lines;   /* about how many it will log, to show progress by */
+    int *status;               /* if set, a status other than 0 is no error */
+    bool log;                  /* copy its output to the job's log */
+    int lines;                 /* about how many it will log, to show progress by */
+    const char *percent_after; /* or the words that come before each percentage in its output */
 };
 
 void job_spawn(struct job *job, const struct proc_spec *spec, struct job_capture capture);

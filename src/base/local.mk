@@ -18,6 +18,7 @@ libcoppice_a_SOURCES += \
 	src/base/log.c src/base/log.h \
 	src/base/loop.c src/base/loop.h \
 	src/base/mem.c src/base/mem.h \
+	src/base/name.c src/base/name.h \
 	src/base/nearest.c src/base/nearest.h \
 	src/base/paths.c src/base/paths.h \
 	src/base/pid_files.c src/base/pid_files.h \

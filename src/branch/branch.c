@@ -1,6 +1,7 @@
 #include "branch/branch.h"
 
 #include "base/loop.h"
+#include "base/name.h"
 #include "base/nearest.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -102,10 +103,11 @@ struct branch *branch_by_id(const struct core *core, const char *id)
 struct branch *branch_by_name(const struct core *core, const char *name, struct error *error)
 {
     AUTO_STRV struct strv names = {0};
+    AUTO_FREE char *tidy = name_tidy(text_or(name, ""));
     EACH (branch, core->branches, core->branch_count) {
         if ((*branch)->internal)
             continue;
-        if (text_equal((*branch)->name, name))
+        if (text_equal((*branch)->name, tidy))
             return *branch;
         strv_add(&names, (*branch)->name);
     }

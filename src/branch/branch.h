@@ -45,7 +45,8 @@ struct branch {
     enum network_mode network;
     bool vm; /* it has a kernel of its own */
     struct limits limits;
-    char *workdir; /* where shells start; NULL for the home folder */
+    char *workdir;   /* where shells start; NULL for the home folder */
+    char *subfolder; /* where those start that a person opens, if that differs */
     struct branch_repo *repos;
     size_t repo_count;
     struct machine_mount *mounts;
@@ -58,6 +59,7 @@ struct branch {
     int builder_job;     /* of a build's machine */
     bool internal;       /* Coppice's own, like a build's or a spare: users do not see it */
     bool asked_by_agent; /* it is being made over MCP */
+    bool unpaired;       /* it gets no remote in a checkout */
     bool bare;           /* only the helper runs; users see it as stopped */
     struct link *link;
     uv_timer_t *relink;

@@ -25,16 +25,18 @@ static char *record_path(const struct core *core, const char *id)
 
 /* The members that are stored as they are. A branch is too large for CODEC()'s functions. */
 typedef struct branch Self;
-static const struct codec_field fields[] = {FIELD(name),
-                                            FIELD(parent),
-                                            FIELD(image),
-                                            FIELD(created),
-                                            STRUCT(limits, limits),
-                                            BYTES(workdir),
-                                            ARRAY(repos, repo_count, branch_repo),
-                                            ARRAY(mounts, mount_count, machine_mount),
-                                            POINTER(trashed, trashed),
-                                            {0}};
+static const struct codec_field fields[] = {
+    FIELD(name),
+    FIELD(parent),
+    FIELD(image),
+    FIELD(created),
+    STRUCT(limits, limits),
+    BYTES(workdir),
+    {"subfolder", offsetof(Self, subfolder), CODEC_BYTES, CODEC_OMIT},
+    ARRAY(repos, repo_count, branch_repo),
+    ARRAY(mounts, mount_count, machine_mount),
+    POINTER(trashed, trashed),
+    {0}};
 static const struct codec stored = {sizeof(struct branch), fields};
 
 void branch_free_stored(struct branch *branch)

@@ -38,6 +38,7 @@ static bool is_candidate(const struct cache_search *search, const json_t *layer)
     const struct branch *branch = search->branch;
     struct engine *engine = branch->engine;
     return text_equal(record_text(layer, "parent_image"), branch->image) &&
+           text_equal(record_text(layer, "shape"), search->checkout->shape) &&
            cached_suits(layer, branch->core, branch->repos) &&
            engine->ops->image_size(engine, record_text(layer, "image")) >= 0;
 }
@@ -115,8 +116,8 @@ static void record_layer(struct job *job, struct cache_search *search)
 {
     const struct branch *branch = search->branch;
     const struct branch_repo *repo = branch->repos;
-    if (cached_save(branch->core, search->image, branch->image, repo, !search->status,
-                    job_error(job)))
+    if (cached_save(branch->core, search->image, branch->image, repo, search->checkout->shape,
+                    !search->status, job_error(job)))
         adopt(search, search->image, repo->base);
 }
 

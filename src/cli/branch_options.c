@@ -1,7 +1,11 @@
 #include "cli/branch_options.h"
 
+#include "base/asset.h"
 #include "base/display.h"
+#include "base/name.h"
 #include "base/text.h"
+#include "cli/commands.h"
+#include "review/results.h"
 
 enum { MOST_AT_ONCE = 1000 };
 
@@ -21,6 +25,8 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
     AUTO_STRV struct strv allow = cli_values(cli, "allow");
     AUTO_STRV struct strv accounts = cli_values(cli, "account");
     json_auto_t *display = display_find();
+    const char *typed = cli_word(cli, 0);
+    AUTO_FREE char *first = name_tidy(typed);
     return PACK(create_request, name, cli_value(cli, "from"), folder, .needs_repo = repo,
                 .no_repo = cli_flag(cli, "no-repo"), .no_start = cli_flag(cli, "no-start"),
                 .host = cli_value(cli, "host"), .target = cli_value(cli, "target"), .inbox = inbox,
@@ -28,7 +34,10 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
                 .pids = cli_value(cli, "pids"), .disk = cli_value(cli, "disk"), .network = network,
                 .allow = allow, .accounts = accounts, .vm = cli_flag(cli, "vm"),
                 .gui = yes_or_no(cli, "gui", "no-gui"), .kvm = yes_or_no(cli, "kvm", "no-kvm"),
-                .display = display);
+                .display = display, .dirty = cli_flag(cli, "dirty"), .ref = cli_value(cli, "ref"),
+                .pr = (int)strtol(text_or(cli_value(cli, "pr"), "0"), NULL, 10),
+                .update = cli_flag(cli, "update"),
+                .typed_name = text_equal(name, first) && !text_equal(name, typed) ? typed : NULL);
 }
 
 static bool are_free(struct cli *cli, const struct strv *names)
@@ -39,6 +48,75 @@ static bool are_free(struct cli *cli, const struct strv *names)
             return error_set(&cli->error, "Choose another name.",
                              "a branch named %s already exists", branch->info.name);
     return all.json;
+}
+
+static void add_option(struct cli *cli, const char *name, const char *value)
+{
+    strv_add(&cli->option_names, name);
+    strv_add(&cli->option_values, value);
+}
+
+static bool fetch_request(struct cli *cli, long number)
+{
+    enum { NOT_THERE = 3 };
+    AUTO_FREE char *text = mem_printf("%ld", number);
+    AUTO_FREE char *folder = paths_absolute(text_or(cli_value(cli, "repo"), "."));
+    AUTO_BUF struct buf ref = {0};
+    int status = cli_run(
+        LIST("sh", "-c", asset_text("src/pr/transfer.sh"), "transfer", folder, "fetch", text),
+        &ref);
+    if (status)
+        return error_set(&cli->error, "It is looked for on the remote upstream, or else on origin.",
+                         status == NOT_THERE ? "there is no pull request %ld"
+                                             : "cannot fetch pull request %ld",
+                         number);
+    buf_trim_end(&ref);
+    add_option(cli, "ref", buf_text(&ref));
+    return true;
+}
+
+static int check_start(struct cli *cli)
+{
+    const char *chosen = NULL;
+    long number = 0;
+    EACH_OF (option, "no-repo", "dirty", "ref", "pr", "update") {
+        if (chosen && cli_flag(cli, *option))
+            return cli_usage_error(cli, "--%s and --%s contradict each other", chosen, *option);
+        chosen = cli_flag(cli, *option) ? *option : chosen;
+    }
+    if (cli_flag(cli, "pr") && !text_parse_int(cli_value(cli, "pr"), 1, INT_MAX, &number))
+        return cli_usage_error(cli, "--pr takes a pull request's number");
+    return number && !fetch_request(cli, number);
+}
+
+static bool is_copy(struct cli *cli)
+{
+    const char *from = text_or(cli_value(cli, "from"), "");
+    AUTO_FREE char *name = name_tidy(from);
+    LISTED(all, cli, "branch.list", NULL);
+    return strchr(from, '@') || listing_branch(&all, name)->json;
+}
+
+bool branch_options_offer(struct cli *cli, bool pause)
+{
+    if (!cli_is_interactive() || cli_flag(cli, "no-repo") || is_copy(cli))
+        return true;
+    AUTO_FREE char *folder = paths_absolute(text_or(cli_value(cli, "repo"), "."));
+    include_offer(cli, folder);
+    json_auto_t *result =
+        pause ? cli_call(cli, "review.preview",
+                         PACK(checkout_request, folder, .ref = cli_value(cli, "ref")))
+              : NULL;
+    PARSED(checkout_preview, preview, result);
+    error_clear(&cli->error);
+    AUTO_FREE char *dirty = results_describe_dirty(&preview);
+    if (dirty && !cli_flag(cli, "dirty") &&
+        cli_confirm("You have uncommitted work in %s.\nBring it along, as --dirty does?", dirty))
+        add_option(cli, "dirty", "");
+    EACH (line, preview.lacking.items, preview.lacking.count)
+        output_warn("note:", *line);
+    return !preview.lacking.count || cli_confirm("Start without that?") ||
+           error_set(&cli->error, NULL, "nothing was started");
 }
 
 int branch_options_check(struct cli *cli, struct strv *names)
@@ -53,7 +131,10 @@ int branch_options_check(struct cli *cli, struct strv *names)
         return cli_usage_error(cli, "a branch has one network mode");
     if (cli_flag(cli, "repo") && cli_flag(cli, "no-repo"))
         return cli_usage_error(cli, "--repo and --no-repo contradict each other");
-    const char *first = cli_word(cli, 0);
+    int status = check_start(cli);
+    if (status)
+        return status;
+    AUTO_FREE char *first = name_tidy(cli_word(cli, 0));
     strv_add(names, first);
     for (long i = 2; i <= count; i++)
         strv_printf(names, "%s-%ld", first, i);

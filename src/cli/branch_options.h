@@ -8,6 +8,10 @@
     {"from", "SOURCE", "the template, BRANCH or BRANCH@CHECKPOINT to start from (default: tpl-minimal; for an agent or a task, tpl-agent)"}, \
     {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"}, \
     {"no-repo", NULL, "bring no checkout"}, \
+    {"dirty", NULL, "bring its staged, unstaged and untracked work too"}, \
+    {"ref", "REF", "start from this git branch, tag or commit, not from HEAD"}, \
+    {"pr", "N", "start from this pull request, fetched from upstream or origin"}, \
+    {"update", NULL, "bring a copy of a branch up to the checkout's commit"}, \
     {"host", "HOST", "where it runs (default: local)"}, \
     {"target", "MEMBER", "on a cluster, the member to run on (default: as Incus chooses)"}, \
     {"count", "N", "make N branches: NAME, NAME-2, NAME-3 and so on"}, \
@@ -29,6 +33,15 @@
     {"no-kvm", NULL, "do not, whatever its template says"}
 /* clang-format on */
 
-/* Checks them, and adds the names that --count asks for. Returns 0, or the exit status. */
+/*
+ * Checks them, adds the names that --count asks for, and fetches a pull request, which then counts
+ * as
+ * --ref. Returns 0, or the exit status.
+ */
 int branch_options_check(struct cli *cli, struct strv *names);
 json_t *branch_options_args(const struct cli *cli, const char *name); /* of "branch.create" */
+/*
+ * At a terminal, before a new branch is made: offers what it could bring. With `pause`, waits until
+ * the user has read what stays behind, and returns false if they give up.
+ */
+bool branch_options_offer(struct cli *cli, bool pause);

@@ -1,13 +1,18 @@
 /* Asking the server and waiting for the answer, with progress on stderr. */
 #include "cli/cli.h"
 
+#include "base/file.h"
 #include "base/loop.h"
+#include "base/proc.h"
 #include "base/programs.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "control/launch.h"
 
+#include <fcntl.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { QUIET_MS = 250, BAR_WIDTH = 20 };
@@ -179,6 +184,41 @@ int cli_become_dashboard(struct cli *cli, int pane, const struct strv *branches)
     strv_extend(&argv, branches ? strv_list(branches) : NULL);
     execv(program, argv.items);
     return !error_errno(&cli->error, "cannot run %s", program);
+}
+
+int cli_run(const char *const *argv, struct buf *out)
+{
+    enum { NOT_STARTED = 127, OUTPUT_LIMIT = 1 << 20 };
+    int ends[2] = {-1, -1}, status = 0;
+    if (out && pipe2(ends, O_CLOEXEC) < 0)
+        return NOT_STARTED;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (out)
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    pid_t pid;
+    bool started = !posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    file_close(&ends[1]);
+    if (out)
+        file_read_fd(ends[0], OUTPUT_LIMIT, out);
+    file_close(&ends[0]);
+    if (!started || waitpid(pid, &status, 0) < 0)
+        return NOT_STARTED;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+bool cli_edit(const char *path, struct error *error)
+{
+    return !cli_run(PROC_EDITOR(path), NULL) ||
+           error_set(error, "$VISUAL or $EDITOR names the one to use.", "the editor failed on %s",
+                     path);
+}
+
+void cli_pair_checkout(struct cli *cli)
+{
+    json_decref(cli_call(cli, "review.pair", PACK(checkout_request, cli->folder)));
+    error_clear(&cli->error);
 }
 
 void cli_report_error(struct cli *cli)

@@ -90,6 +90,11 @@ int cli_print(const struct cli *cli, json_t *result, const char *key, const stru
 int cli_call_each(struct cli *cli, const char *op, json_t *args, const char *past_tense);
 /* On that pane, or on those branches' panes, if either is given. It returns only if it fails. */
 int cli_become_dashboard(struct cli *cli, int pane, const struct strv *branches);
-void cli_report_error(struct cli *cli); /* prints and clears cli->error */
+/* Runs a program at the user's terminal, and returns its status. `out` gets its stdout, if given.
+ */
+int cli_run(const char *const *argv, struct buf *out);
+bool cli_edit(const char *path, struct error *error); /* in the user's editor */
+void cli_pair_checkout(struct cli *cli); /* finds the one that we are in again, if it has moved */
+void cli_report_error(struct cli *cli);  /* prints and clears cli->error */
 bool cli_is_interactive(void);
 bool cli_confirm(const char *format, ...) PRINTF(1, 2);

@@ -58,19 +58,14 @@ int agent_start(struct cli *cli, json_t *args)
 }
 
 /* They would be passed over in silence, and one of them may be a limit that the user counts on. */
-static bool refuse_branch_options(struct cli *cli)
+static bool refuse_branch_options(struct cli *cli, const char *name)
 {
     static const struct cli_option for_new[] = {BRANCH_OPTIONS};
-    for (size_t i = 0; i < COUNT(for_new); i++) {
-        if (!cli_flag(cli, for_new[i].name))
-            continue;
-        LISTED(all, cli, "branch.list", NULL);
-        if (listing_branch(&all, cli_word(cli, 0))->json)
+    for (size_t i = 0; i < COUNT(for_new); i++)
+        if (cli_flag(cli, for_new[i].name))
             return !error_set(&cli->error, "Leave it out, or choose another name.",
-                              "%s already exists, and --%s is for a new branch", cli_word(cli, 0),
+                              "%s already exists, and --%s is for a new branch", name,
                               for_new[i].name);
-        return !all.json;
-    }
     return false;
 }
 
@@ -80,9 +75,15 @@ static int run(struct cli *cli)
         return cli_usage_error(cli, "`coppice task` starts several agents; this starts one");
     AUTO_STRV struct strv names = {0};
     int status = branch_options_check(cli, &names);
-    if (status || refuse_branch_options(cli))
-        return status ? status : 1;
-    json_t *args = branch_options_args(cli, cli_word(cli, 0));
+    if (status)
+        return status;
+    const char *name = names.items[0];
+    LISTED(all, cli, "branch.list", NULL);
+    if (!all.json ||
+        (listing_branch(&all, name)->json ? refuse_branch_options(cli, name)
+                                          : !branch_options_offer(cli, !cli_flag(cli, "detach"))))
+        return 1;
+    json_t *args = branch_options_args(cli, name);
     json_object_update_new(args, PACK(start_request, .agent = cli_value(cli, "agent"),
                                       .prompt = cli_word(cli, 1), .ask = cli_flag(cli, "ask")));
     return agent_start(cli, args);

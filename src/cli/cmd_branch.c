@@ -33,6 +33,7 @@ static int run(struct cli *cli)
     int status = branch_options_check(cli, &names);
     if (status)
         return status;
+    branch_options_offer(cli, false);
     json_auto_t *made = json_array();
     for (size_t i = 0; i < names.count; i++) {
         LISTED(result, cli, "branch.create", branch_options_args(cli, names.items[i]));

@@ -53,9 +53,10 @@ struct listed_file {
     const char *path;
     int added, removed;
     const char *detail, *flag, *repo;
+    const char *taken;
 };
 CODEC(listed_file, FIELD(path), FIELD(added), FIELD(removed), FIELD(detail), FIELD(flag),
-      FIELD(repo));
+      FIELD(repo), FIELD(taken));
 
 static void print_summary(const struct listed_file *files, size_t count)
 {
@@ -69,10 +70,10 @@ static void print_summary(const struct listed_file *files, size_t count)
         AUTO_FREE char *minus = mem_printf("-%d", file->removed);
         added += file->added;
         removed += file->removed;
-        printf(" %s%*s | %s %s%s%s\n", file->path, MAX(width - text_width(file->path), 0), "",
+        printf(" %s%*s | %s %s%s%s%s%s\n", file->path, MAX(width - text_width(file->path), 0), "",
                output_paint(STDOUT_FILENO, PAINT_GOOD, plus).text,
                output_paint(STDOUT_FILENO, PAINT_BAD, minus).text, *file->detail ? "  " : "",
-               file->detail);
+               file->detail, file->taken ? "  " : "", text_or(file->taken, ""));
     }
     if (count)
         printf(" %zu file%s changed, %ld insertion%s(+), %ld deletion%s(-)\n", count,
@@ -117,7 +118,8 @@ static void show_repo(const struct cli *cli, const struct compared_repo *repo,
                                      file->removed,
                                      patch_describe(file),
                                      risk_judge(rules, &patch, file),
-                                     mem_strdup(name)};
+                                     mem_strdup(name),
+                                     mem_strdup(taken_names[results_taken(repo, file, NULL)])};
         ARRAY_PUSH(files, count) = listed;
         if (!table)
             json_array_append_new(records, listed_file_write_all(&listed));
@@ -203,6 +205,7 @@ static int run(struct cli *cli)
         {"short", "COMMIT"}, {"author", "AUTHOR"}, {"subject", "SUBJECT"}, {"id"}, {"repo"}, {0}};
     if (cli_flag(cli, "system"))
         return show_system(cli);
+    cli_pair_checkout(cli);
     if (cli_flag(cli, "against") && cli_flag(cli, "since"))
         return cli_usage_error(cli, "--against and --since each say what to compare with");
     EACH_OF (other, "commits", "against", "since", "again", "large")

@@ -2,6 +2,7 @@
 
 static int run(struct cli *cli)
 {
+    cli_pair_checkout(cli);
     return cli_print(
         cli, cli_call_branch(cli, "review.fetch"), "fetched",
         COLUMNS({"ref", "REF"}, {"commit"}, {"subject", "LATEST COMMIT"}, {"checkout"}));

@@ -1,9 +1,10 @@
 #include "base/record.h"
-#include "cli/cli.h"
+#include "cli/commands.h"
 
 static const struct cli_option options[] = {
     {"quiet", NULL, "print only the names", 'q'},
     {"status", "STATUS", "only those that are running, paused or stopped"},
+    {"work", NULL, "their work: its size, how far behind, conflicts, check and pull request"},
     {"saved", NULL, "what is kept from branches that were destroyed or rolled back"},
     OPTION_FORMAT,
     {"plain"},
@@ -59,6 +60,52 @@ static int list_saved(struct cli *cli)
     return 0;
 }
 
+void list_add_standing(struct cli *cli, json_t *rows, const char *key)
+{
+    json_decref(cli_call(cli, "review.standing", NULL));
+    LISTED(all, cli, "branch.list", NULL);
+    cli_report_error(cli);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        const struct branch_listing *branch = listing_branch(&all, record_text(row, key));
+        const struct maybe_int behind = branch->standing.behind;
+        AUTO_STRV struct strv conflicts = listing_conflicts(&all, branch);
+        AUTO_FREE char *request = listing_pull_request(&branch->pull_request);
+        json_object_update_new(row, json_pack("{so? so ss? ss?}", "behind",
+                                              behind.known ? json_integer(behind.value) : NULL,
+                                              "conflicts", record_pack_list(strv_list(&conflicts)),
+                                              "check", check_state_names[branch->check.state],
+                                              "pull_request", request));
+    }
+}
+
+/* Where a look fails, that row stays blank. */
+static void list_work(struct cli *cli, const json_t *branches)
+{
+    json_auto_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(branches) && !cli->interrupted; i++) {
+        PARSED(branch_listing, branch, json_array_get(branches, i));
+        if (!branch.info.repo_count || branch.info.status == STATUS_CREATING)
+            continue;
+        json_auto_t *status =
+            cli_call(cli, "review.status", PACK(status_request, branch.info.name));
+        cli_report_error(cli);
+        json_t *row = json_pack("{ss}", "name", branch.info.name);
+        EACH_OF (key, "files", "added", "removed") {
+            json_t *figure = json_object_get(json_object_get(status, "work"), *key);
+            json_object_set(row, *key, figure ? figure : json_null());
+        }
+        json_array_append_new(rows, row);
+    }
+    list_add_standing(cli, rows, "name");
+    output_list(cli->format, rows,
+                COLUMNS({"name", "NAME"}, {"files", "FILES"}, {"added", "ADDED"},
+                        {"removed", "REMOVED"}, {"behind", "BEHIND"},
+                        {"conflicts", "CONFLICTS WITH"}, {"check", "CHECK"},
+                        {"pull_request", "PULL REQUEST"}),
+                "No branch has a repository.");
+}
+
 static int run(struct cli *cli)
 {
     if (cli_flag(cli, "saved"))
@@ -66,6 +113,8 @@ static int run(struct cli *cli)
     const char *status = cli_value(cli, "status");
     if (status && !status_named(status))
         return cli_usage_error(cli, "\"%s\" is not a status; try running or stopped", status);
+    if (cli_flag(cli, "work"))
+        cli_pair_checkout(cli);
     LISTED(all, cli, "branch.list", NULL);
     if (!all.json)
         return 1;
@@ -75,6 +124,8 @@ static int run(struct cli *cli)
             json_array_append(branches, branch->json);
     if (cli_flag(cli, "quiet"))
         output_records(FORMAT_PLAIN, branches, COLUMNS({"name"}));
+    else if (cli_flag(cli, "work"))
+        list_work(cli, branches);
     else
         output_list(cli->format, branches, columns,
                     status ? "No such branches."

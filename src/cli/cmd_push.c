@@ -1,13 +1,34 @@
-#include "cli/cli.h"
+#include "cli/commands.h"
+
+static const struct cli_option options[] = {
+    {"rebase", NULL, "put the agent's commits on top of yours, as after you have rebased"},
+    {"ask", NULL, "if they cannot be merged, ask the agent to do it"},
+    OPTION_FORMAT,
+    {0}};
 
 static int run(struct cli *cli)
 {
-    return cli_print(
-        cli, cli_call_branch(cli, "review.push"), "pushed",
+    const char *branch = cli_word(cli, 0);
+    cli_pair_checkout(cli);
+    json_auto_t *result =
+        cli_call(cli, "review.push", PACK(push_request, branch, cli_flag(cli, "rebase")));
+    PARSED(push_result, outcome, result);
+    AUTO_BUF struct buf request = {0};
+    EACH (repo, outcome.pushed, outcome.count)
+        if (repo->request)
+            buf_printf(&request, "%s%s", request.length ? "\n\n" : "", repo->request);
+    int status = cli_print(
+        cli, json_incref(result), "pushed",
         COLUMNS({"path", "REPOSITORY"}, {"ref", "AS"}, {"outcome", "OUTCOME"}, {"merged"}));
+    if (!request.length || !cli_flag(cli, "ask"))
+        return status;
+    if (!tell_agent(cli, branch, request.data))
+        return 1;
+    fprintf(stderr, "Asked the agent in %s to resolve it\n", branch);
+    return 0;
 }
 
 const struct cli_command cmd_push[] = {
-    {"push", "BRANCH", "Send the checkout's newer commits into a branch, and merge them there", run,
-     cli_format_only},
+    {"push", "BRANCH [OPTIONS]",
+     "Send the checkout's newer commits into a branch, and merge them there", run, options},
     {0}};

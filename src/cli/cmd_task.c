@@ -31,7 +31,8 @@ static int run(struct cli *cli)
     AUTO_STRV struct strv names = {0};
     AUTO_BUF struct buf prompt = {0};
     int status = branch_options_check(cli, &names);
-    if (status || !read_prompt(cli, &prompt))
+    if (status || !read_prompt(cli, &prompt) ||
+        !branch_options_offer(cli, !cli_flag(cli, "no-attach")))
         return status ? status : 1;
     const char *test = cli_value(cli, "test");
     json_t *args = branch_options_args(cli, names.items[0]);

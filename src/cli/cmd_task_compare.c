@@ -1,6 +1,7 @@
 /* The commands for a task that is under way. */
 #include "base/record.h"
 #include "base/text.h"
+#include "cli/accepting.h"
 #include "cli/commands.h"
 
 #include <limits.h>
@@ -32,11 +33,14 @@ static bool print_table(struct cli *cli)
     EACH (branch, all.branches, all.branch_count)
         json_array_append_new(rows, make_row(cli, branch));
     if (all.json)
+        list_add_standing(cli, rows, "branch");
+    if (all.json)
         output_records(cli->format, rows,
                        COLUMNS({"task", "TASK"}, {"branch", "BRANCH"}, {"state", "STATE"},
                                {"files", "FILES"}, {"added", "ADDED"}, {"removed", "REMOVED"},
                                {"tokens", "TOKENS"}, {"test", "TEST"}, {"agent"},
-                               {"test_exit_code"}));
+                               {"test_exit_code"}, {"behind", "BEHIND"},
+                               {"conflicts", "CONFLICTS WITH"}, {"check", "CHECK"}));
     return all.json;
 }
 
@@ -126,14 +130,8 @@ static const struct cli_option destroy_options[] = {
     {"force", NULL, "even if their work cannot be saved", 'f'},
     {0}};
 static const struct cli_option accept_options[] = {
-    {"merge", NULL, "keep its history as it is (the default)"},
-    {"cherry-pick", NULL, "copy its commits one by one"},
-    {"squash", NULL, "make one new commit of it"},
+    ACCEPT_OPTIONS,
     {"branch", "NAME", "onto a new git branch, leaving the work tree alone", 'b'},
-    {"message", "TEXT", "for the commit that this makes", 'm'},
-    {"latest", NULL, "the work as it is now, even if that was not shown"},
-    {"large", NULL, "the same, with large uncommitted files"},
-    {"allow-flagged", NULL, "also changes that the host would trust or run"},
     {"yes", NULL, "do not ask about its test, nor before destroying the others", 'y'},
     OPTION_FORMAT,
     {0}};

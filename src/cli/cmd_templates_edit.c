@@ -9,22 +9,8 @@
 #include "template/tidy.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-static bool run_editor(const char *path, struct error *error)
-{
-    const char *const *argv = PROC_EDITOR(path);
-    pid_t pid;
-    int status = 0;
-    if ((errno = posix_spawnp(&pid, "sh", NULL, NULL, (char *const *)argv, environ)) ||
-        waitpid(pid, &status, 0) < 0)
-        return error_errno(error, "cannot start the editor");
-    return !status || error_set(error, "$VISUAL or $EDITOR names the one to use.",
-                                "the editor failed on %s", path);
-}
 
 static bool validate(const struct cli *cli, const char *path)
 {
@@ -41,7 +27,7 @@ static bool validate(const struct cli *cli, const char *path)
 static int edit_file(struct cli *cli, const char *path)
 {
     do {
-        if (!run_editor(path, &cli->error))
+        if (!cli_edit(path, &cli->error))
             return 1;
         if (validate(cli, path))
             return 0;

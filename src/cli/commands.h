@@ -9,6 +9,14 @@ void doctor_check_here(const struct paths *paths, json_t *findings);
 /* Prints it on stderr. False, with cli->error set, if there is no point in asking. */
 bool unfetched_print(struct cli *cli, const char *branch);
 
+/* At a terminal, asks about files that .worktreeinclude names and that are not approved yet. */
+void include_offer(struct cli *cli, const char *folder);
+/* Gives the text to the first agent that runs in the branch, and presses Enter. */
+bool tell_agent(struct cli *cli, const char *branch, const char *text);
+
+/* Adds behind, conflicts, check and pull_request to rows whose `key` names a branch. */
+void list_add_standing(struct cli *cli, json_t *rows, const char *key);
+
 int accept_work(struct cli *cli);      /* `coppice accept` */
 int destroy_branches(struct cli *cli); /* `coppice destroy` */
 

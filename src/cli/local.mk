@@ -20,6 +20,9 @@ COMMANDS = \
 	src/cli/cmd_accept.c \
 	src/cli/cmd_fetch.c \
 	src/cli/cmd_push.c \
+	src/cli/cmd_check.c \
+	src/cli/cmd_pr.c \
+	src/cli/cmd_include.c \
 	src/cli/cmd_timeline.c \
 	src/cli/cmd_task_compare.c \
 	src/cli/cmd_task.c \
@@ -56,6 +59,7 @@ commands.c: scripts/list-commands Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/list-commands $(COMMANDS) >$@.new && mv $@.new $@
 
 libcoppice_a_SOURCES += \
+	src/cli/accepting.c src/cli/accepting.h \
 	src/cli/args.c \
 	src/cli/branch_options.c src/cli/branch_options.h \
 	src/cli/call.c \
@@ -70,6 +74,7 @@ libcoppice_a_SOURCES += \
 	src/cli/mcp_stdio.c \
 	src/cli/output.c src/cli/output.h \
 	src/cli/session.c src/cli/session.h \
+	src/cli/tell.c \
 	src/cli/unfetched.c
 
 ASSETS += \

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "link/protocol.h"
+#include "review/results.h"
 
 void listing_release(struct listings *all)
 {
@@ -56,4 +57,46 @@ char *listing_test_warning(const struct listings *all, const char *name)
     return passed.count ? mem_printf("The test %s in %s. It passed in %s.", outcomes[task->test],
                                      name, names)
                         : mem_printf("The test %s in %s.", outcomes[task->test], name);
+}
+
+struct strv listing_conflicts(const struct listings *all, const struct branch_listing *branch)
+{
+    const struct standing *standing = &branch->standing;
+    struct strv names = {0};
+    if (standing->conflicts.count)
+        strv_add(&names, "the checkout");
+    EACH (name, standing->conflicts_with.items, standing->conflicts_with.count)
+        if (!branch->task.name ||
+            !text_equal(listing_branch(all, *name)->task.name, branch->task.name))
+            strv_add(&names, *name);
+    return names;
+}
+
+char *listing_pull_request(const struct pull_request *request)
+{
+    if (!request->number)
+        return NULL;
+    struct buf text = {0};
+    buf_printf(&text, "#%d %s", request->number, text_or(pr_state_names[request->state], "open"));
+    if (request->state >= PR_MERGED)
+        return buf_take(&text);
+    if (request->checks)
+        buf_printf(&text, ", checks %s", pr_checks_names[request->checks]);
+    if (request->review)
+        buf_printf(&text, ", %s", pr_review_names[request->review]);
+    if (request->comments)
+        buf_printf(&text, ", %ld comment%s", (long)request->comments,
+                   text_plural(request->comments));
+    return buf_take(&text);
+}
+
+void listing_credit(const struct branch_listing *branch, json_t *accept_args)
+{
+    enum { SUBJECT_LIMIT = 72 };
+    const char *prompt = text_or(branch->task.prompt, "");
+    AUTO_STRV struct strv env = results_client_env();
+    bool fits = *prompt && strlen(prompt) <= SUBJECT_LIMIT && !strchr(prompt, '\n');
+    json_object_update_new(
+        accept_args, PACK(accept_request, .topic = fits ? prompt : NULL,
+                          .agent = text_or(branch->task.agent, branch->agent.name), .env = env));
 }

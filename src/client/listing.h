@@ -3,10 +3,12 @@
 
 #include "access/messages.h"
 #include "broker/messages.h"
+#include "check/messages.h"
 #include "control/messages.h"
 #include "engine/messages.h"
 #include "mcp/messages.h"
 #include "pane/messages.h"
+#include "pr/messages.h"
 #include "review/messages.h"
 #include "task/messages.h"
 #include "template/messages.h"
@@ -17,7 +19,10 @@ struct branch_listing {
     struct network_listing net;
     struct agent_listing agent;
     struct work_summary work;
-    struct attempt_listing task; /* without a name if it is no attempt */
+    struct standing standing;
+    struct check_listing check;
+    struct pull_request pull_request; /* without a number if it has none */
+    struct attempt_listing task;      /* without a name if it is no attempt */
     struct instance_listing *mcp;
     struct mapped_port *ports;
     size_t port_count;
@@ -25,6 +30,7 @@ struct branch_listing {
 };
 CODEC(branch_listing, FLAT(info, branch_summary), FLAT(remote, remote_machine),
       FLAT(net, network_listing), FLAT(agent, agent_listing), STRUCT(work, work_summary),
+      STRUCT(standing, standing), STRUCT(check, check_listing), STRUCT(pull_request, pull_request),
       STRUCT(task, attempt_listing), POINTER(mcp, instance_listing),
       ARRAY(ports, port_count, mapped_port), SOURCE(json));
 
@@ -78,3 +84,11 @@ void listing_attempts(const struct listings *all, const char *task, const char *
  * test, or has passed it. The caller frees the text.
  */
 char *listing_test_warning(const struct listings *all, const char *name);
+/* What it conflicts with: "the checkout", and live branches that are no attempts at its own task.
+ */
+struct strv listing_conflicts(const struct listings *all, const struct branch_listing *branch);
+/* "#12 open, checks failed", or NULL if it has none. The caller frees the text. */
+char *listing_pull_request(const struct pull_request *request);
+/* Adds the agent and its task, for the message, and this process's environment, for the signature.
+ */
+void listing_credit(const struct branch_listing *branch, json_t *accept_args);

@@ -6,6 +6,8 @@
 #include "branch/record.h"
 #include "lifecycle/create.h"
 #include "review/git.h"
+#include "review/origin.h"
+#include "review/push.h"
 #include "review/remote.h"
 #include "review/shown.h"
 #include "server/feature.h"
@@ -13,7 +15,7 @@
 struct branch_copy {
     struct branch *branch;
     char *source_id;
-    bool start;
+    bool start, update;
     struct checkpoint checkpoint; /* zero for the source as it is */
     bool done;
 };
@@ -71,6 +73,8 @@ static void start_copy(struct job *job, struct branch_copy *copy)
         shown_roll_back(job, copy->branch);
     if (copy->start)
         power_on(job, copy->branch, false);
+    if (!copy->update)
+        push_mention_lag(job, copy->branch);
 }
 
 static void await_boot(struct job *job, struct branch_copy *copy)
@@ -110,6 +114,7 @@ static void inherit(struct branch *branch, const struct branch *source)
     branch->parent = mem_strdup(source->parent);
     branch->image = mem_strdup(source->image);
     branch->workdir = mem_strdup(source->workdir);
+    branch->subfolder = mem_strdup(source->subfolder);
     branch->engine = source->engine;
     branch->vm = source->vm;
     branch->network = source->network;
@@ -138,6 +143,9 @@ static bool check_args(const struct branch *source, const struct create_request 
     if (args->vm && !source->vm && source->engine->can.vm_images)
         return error_set(error, "Leave --vm out.", "on %s, a copy of a container is a container",
                          source->engine->host);
+    if (args->dirty || args->ref)
+        return error_set(error, "Leave --dirty, --ref and --pr out. --update brings newer commits.",
+                         "a copy of %s has the same code", source->name);
     return !(args->needs_repo || args->no_repo || args->inbox) ||
            error_set(error, "Leave --repo, --no-repo and --inbox out.",
                      "a copy of %s has the same repositories and mounts", source->name);
@@ -161,6 +169,7 @@ struct job *copy_branch(struct branch *source, const struct checkpoint *checkpoi
     if (!branch)
         return NULL;
     inherit(branch, source);
+    mem_replace((char **)&origin_of(branch)->typed_name, args->typed_name);
     bool valid = create_read_limits(args, &branch->limits, error) &&
                  features_configure_branch(branch, args, NULL, error) &&
                  isolation_choose(branch, args, isolation_of(source), error);
@@ -172,8 +181,10 @@ struct job *copy_branch(struct branch *source, const struct checkpoint *checkpoi
     branch_preempt(source, JOB_BACKGROUND, "the branch is needed");
     branch_set_activity(branch, STATUS_CREATING);
     struct job *job = branch_job(branch, "branch");
-    copy_branch_steps(job, (struct branch_copy){branch, mem_strdup(source->id), !args->no_start,
-                                                checkpoint ? checkpoint_copy(checkpoint)
-                                                           : (struct checkpoint){0}});
+    copy_branch_steps(job, (struct branch_copy){
+                               branch, mem_strdup(source->id), !args->no_start, args->update,
+                               checkpoint ? checkpoint_copy(checkpoint) : (struct checkpoint){0}});
+    if (args->update)
+        push_catch_up(job, branch);
     return job;
 }

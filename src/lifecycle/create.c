@@ -14,6 +14,7 @@
 #include "lifecycle/spare.h"
 #include "review/adopt.h"
 #include "review/checkout.h"
+#include "review/included.h"
 #include "review/remote.h"
 #include "template/consent.h"
 #include "template/host_file.h"
@@ -24,8 +25,7 @@
 
 struct creation {
     struct branch *branch;
-    char *folder;
-    bool no_repo, needs_repo, start;
+    struct create_request args;
     struct catalog catalog;
     struct recipe recipe;
     struct personal personal;
@@ -39,7 +39,7 @@ static void free_creation(struct creation *creation)
 {
     if (!creation->done)
         branch_remove(creation->branch, NULL);
-    free(creation->folder);
+    create_request_free(&creation->args);
     recipe_free(&creation->recipe);
     catalog_free(&creation->catalog);
     personal_free(&creation->personal);
@@ -63,9 +63,8 @@ static void admit(struct job *job, struct creation *creation)
 
 static void read_checkout(struct job *job, struct creation *creation)
 {
-    if (creation->folder && !creation->no_repo)
-        checkout_prepare(job, creation->branch, creation->folder, creation->needs_repo,
-                         &creation->checkout);
+    if (creation->args.folder && !creation->args.no_repo)
+        checkout_prepare(job, creation->branch, &creation->args, &creation->checkout);
 }
 
 static void build_if_missing(struct job *job, struct creation *creation)
@@ -76,7 +75,7 @@ static void build_if_missing(struct job *job, struct creation *creation)
         return;
     job_label(job, "Building %s first", branch->parent);
     struct job *build =
-        build_missing(platform_of(branch), branch->parent, creation->folder, job_error(job));
+        build_missing(platform_of(branch), branch->parent, creation->args.folder, job_error(job));
     if (build)
         job_await_with_notes(job, build);
 }
@@ -112,12 +111,12 @@ static bool has_host_source(const struct recipe *recipe)
 static void clone_template(struct job *job, struct creation *creation)
 {
     struct branch *branch = creation->branch;
-    if (creation->start && spare_claim(job, branch))
+    if (!creation->args.no_start && spare_claim(job, branch))
         return;
     branch->engine->ops->create(branch->engine, job, branch->id, branch->image);
-    if (creation->start || branch->repo_count || !personal_is_empty(&creation->personal) ||
+    if (!creation->args.no_start || branch->repo_count || !personal_is_empty(&creation->personal) ||
         has_host_source(&creation->recipe))
-        power_on(job, branch, !creation->start);
+        power_on(job, branch, creation->args.no_start);
 }
 
 static void send_personal(struct job *job, struct creation *creation)
@@ -132,9 +131,18 @@ static void send_checkout(struct job *job, struct creation *creation)
     if (!branch->repo_count)
         return;
     job_label(job, "Copying the repository");
+    const char *path = branch->repos[0].path, *subfolder = creation->checkout.subfolder;
     if (!creation->recipe.names_workdir)
-        mem_replace(&branch->workdir, branch->repos[0].path);
+        mem_replace(&branch->workdir, path);
+    if (!creation->recipe.names_workdir && *subfolder)
+        branch->subfolder = mem_printf("%s/%.*s", path, (int)strlen(subfolder) - 1, subfolder);
     checkout_send(job, branch, &branch->repos[0], &creation->checkout);
+}
+
+static void send_included(struct job *job, struct creation *creation)
+{
+    if (creation->branch->repo_count)
+        included_send(job, creation->branch, &creation->branch->repos[0], creation->args.include);
 }
 
 static void adopt_host_sources(struct job *job, struct creation *creation)
@@ -153,7 +161,7 @@ static void adopt_host_sources(struct job *job, struct creation *creation)
 
 static void finish_boot(struct job *job, struct creation *creation)
 {
-    if (creation->start) {
+    if (!creation->args.no_start) {
         job_label(job, "Booting");
         branch_await(creation->branch, job, BRANCH_READY);
     } else {
@@ -173,7 +181,7 @@ static void record_branch(struct job *job, struct creation *creation)
 static void announce(struct job *job, struct creation *creation)
 {
     creation->done = true;
-    if (creation->start)
+    if (!creation->args.no_start)
         spare_expect_more(job, creation->branch);
     branch_set_activity(creation->branch, STATUS_IDLE);
     job_result(job, "branch", branch_describe(creation->branch));
@@ -267,7 +275,7 @@ static bool follow_recipe(struct creation *creation, struct error *error)
         limits->processes ? (int)CLAMP(limits->processes, LEAST_PROCESSES, MOST_PROCESSES) : 0,
         limits->disk ? MAX(limits->disk, LEAST_DISK) : 0};
     creation->personal.shell_command = mem_strdup(recipe->shell_command);
-    library_keep_folder(branch, creation->folder);
+    library_keep_folder(branch, creation->args.folder);
     return consent_check(branch->core->paths, recipe, error) &&
            host_file_mount_all(branch, recipe, &creation->notes, error);
 }
@@ -280,7 +288,10 @@ static bool configure(struct creation *creation, const struct create_request *ar
     const char *usual = config_default_template(core->paths, error);
     if (!usual)
         return false;
-    creation->catalog = library_read(core->paths, creation->folder);
+    if (args->update)
+        return error_set(error, "Leave it out, or name a branch with --from.",
+                         "--update is for a copy of a branch");
+    creation->catalog = library_read(core->paths, creation->args.folder);
     if (!choose_host(branch, args, error) ||
         !recipe_find(&creation->recipe, &creation->catalog, text_or(args->from, usual), NULL,
                      error) ||
@@ -307,6 +318,7 @@ ROUTINE(create_branch_steps, struct creation,
                   {"Starting", clone_template},
                   {NULL, send_personal},
                   {NULL, send_checkout},
+                  {NULL, send_included},
                   {NULL, adopt_host_sources},
                   {NULL, finish_boot},
                   {NULL, record_branch},
@@ -319,8 +331,7 @@ struct job *create_from_template(struct core *core, const struct create_request 
     struct branch *branch = create_reserve(core, args->name, error);
     if (!branch)
         return NULL;
-    struct creation creation = {branch, mem_strdup(args->folder), args->no_repo, args->needs_repo,
-                                !args->no_start};
+    struct creation creation = {branch, create_request_copy(args)};
     if (!configure(&creation, args, error)) {
         free_creation(&creation);
         return NULL;

@@ -61,6 +61,8 @@ static void open_pane(struct request *request)
                           .cols = pane_size(args.cols, 80),
                           .rows = pane_size(args.rows, 24),
                           .closes = args.closes};
+    if (branch && args.in_subfolder && !args.cwd)
+        wanted.cwd = branch->subfolder;
     const struct pane *like = panes_find(panes, args.like, NULL);
     if (like && like->cwd && text_equal(like->branch_id, wanted.branch_id))
         wanted.cwd = like->cwd;

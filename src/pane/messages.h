@@ -33,11 +33,12 @@ struct new_pane_request {
     const char *cwd;
     int like; /* a pane whose folder to start in, if it is in the same place */
     int cols, rows;
-    bool closes; /* by itself, when its program succeeds */
-    bool wait;   /* the answer comes once the program has started */
+    bool closes;       /* by itself, when its program succeeds */
+    bool wait;         /* the answer comes once the program has started */
+    bool in_subfolder; /* by default, where the branch was made from */
 };
 CODEC(new_pane_request, FIELD(branch), FIELD(host), FIELD(env), FIELD(argv), BYTES(cwd),
-      FIELD(like), FIELD(cols), FIELD(rows), FIELD(closes), FIELD(wait));
+      FIELD(like), FIELD(cols), FIELD(rows), FIELD(closes), FIELD(wait), FIELD(in_subfolder));
 
 /* Any request that only names a pane. The others about a pane have that member too. */
 struct pane_request {

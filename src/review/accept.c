@@ -1,56 +1,28 @@
 #include "review/accept.h"
 
-#include "base/file.h"
 #include "base/text.h"
-#include "review/diff.h"
+#include "review/accept_plan.h"
 #include "review/git.h"
-#include "review/risk.h"
-#include "review/selection.h"
-#include "review/shown.h"
-
-#include <unistd.h>
-
-enum { REFUSED = 3, PATCH_LIMIT = 128 << 20 };
-
-/* For one repository. */
-struct accept_plan {
-    struct acceptance *acceptance;
-    const struct branch_repo *repo;
-    const struct work_tips *tips;
-    struct commit_range range;
-    struct buf selection, output;
-    struct strv split; /* the paths that are chosen by hunks */
-    char *onto, *result;
-    size_t files;
-    json_t *flagged;
-    struct job_wait *wait;
-    struct proc *proc;
-};
+#include "review/submodule.h"
 
 struct acceptance {
     struct work work;
     struct accept_request args;
+    struct accept_guard guard;
     struct risk_rules *rules;
-    char *file;
-    struct strv paths; /* those of "files" */
-    struct accept_plan *plans;
+    struct strv paths;         /* those of "files" */
+    struct accept_plan *plans; /* a submodule's comes before its parent's */
     size_t plan_count;
-    bool moved_on, any_flagged;
+    struct strv results; /* for the guard */
+    bool moved_on;
 };
 
 static void free_acceptance(struct acceptance *acceptance)
 {
-    EACH (plan, acceptance->plans, acceptance->plan_count) {
-        buf_free(&plan->selection);
-        buf_free(&plan->output);
-        strv_free(&plan->split);
-        free(plan->onto);
-        free(plan->result);
-        json_decref(plan->flagged);
-    }
-    if (acceptance->file)
-        unlink(acceptance->file);
-    free(acceptance->file);
+    EACH (plan, acceptance->plans, acceptance->plan_count)
+        accept_plan_free(plan);
+    json_decref(acceptance->guard.args);
+    strv_free(&acceptance->results);
     free(acceptance->plans);
     strv_free(&acceptance->paths);
     work_free(&acceptance->work);
@@ -68,151 +40,6 @@ static bool takes_all(const struct accept_request *args)
     return !args->file_count && !args->commits.count;
 }
 
-static void on_script_done(void *user, struct proc_result *result)
-{
-    struct accept_plan *plan = user;
-    AUTO_ERROR struct error error = {0};
-    AUTO_FREE char *safe = text_safe(buf_text(&result->out), TEXT_KEEP_NEWLINES);
-    AUTO_STRV struct strv lines = strv_pieces(safe, "\n");
-    if (result->status == REFUSED && lines.count >= 2)
-        error_set(&error, lines.items[lines.count - 1], "%s", lines.items[lines.count - 2]);
-    else if (result->status)
-        proc_error(result, "cannot accept the work", &error);
-    buf_truncate(&plan->output, 0);
-    buf_add_text(&plan->output, lines.count ? lines.items[lines.count - 1] : "");
-    job_wait_done(plan->wait, &error);
-}
-
-static void on_script_cancelled(void *user)
-{
-    proc_stop(((struct accept_plan *)user)->proc);
-}
-
-static void run_script(struct job *job, struct accept_plan *plan, const char *verb,
-                       const char *const *rest)
-{
-    static const struct proc_events events = {.done = on_script_done};
-    const struct core *core = plan->acceptance->work.core;
-    AUTO_STRV struct strv argv = {0};
-    git_add_lock(&argv, core, plan->repo);
-    git_add_script(&argv, core, plan->repo, LIST("src/review/filters.sh", "src/review/accept.sh"));
-    STRV_ADD(&argv, verb, text_or(plan->acceptance->args.new_branch, ""));
-    strv_extend(&argv, rest);
-    plan->wait = job_wait(job, on_script_cancelled, plan);
-    plan->proc = proc_start(job_loop(job),
-                            &(struct proc_spec){strv_list(&argv), .input = plan->selection.data,
-                                                .input_length = plan->selection.length,
-                                                .must_finish = job_is_committed(job)},
-                            &events, plan);
-}
-
-static bool take_patch(const struct accept_plan *plan, struct patch *patch, struct error *error)
-{
-    AUTO_BUF struct buf text = {0};
-    bool ok = file_read(plan->acceptance->file, PATCH_LIMIT, &text, error);
-    unlink(plan->acceptance->file);
-    patch_parse(patch, &text);
-    return ok || error_prefix(error, "the work is too large to check");
-}
-
-static void list_shown_files(struct job *job, struct accept_plan *plan)
-{
-    if (plan->acceptance->args.file_count)
-        git_in_store(job, plan->acceptance->work.core, plan->repo,
-                     (struct git_call){LIST("-c", GIT_BIG_FILES, "diff-tree", "-r", "-z", "-M",
-                                            plan->range.from, plan->range.to)},
-                     (struct job_capture){"cannot compare the work", &plan->output});
-}
-
-static void select_files(struct job *job, struct accept_plan *plan)
-{
-    const struct accept_request *args = &plan->acceptance->args;
-    if (!selection_files(args->files, args->file_count, &plan->output, &plan->selection,
-                         &plan->split, job_error(job)) ||
-        !plan->split.count)
-        return;
-    if (plan->tips->renumbered && !args->to)
-        error_set(
-            job_error(job),
-            "Look at it without --since, --against or -w, or pick hunks on the review screen.",
-            "hunks are counted in the whole diff of %s, which is not what was last shown",
-            plan->acceptance->work.name);
-    else
-        diff_write(
-            job, plan->acceptance->work.core, plan->repo,
-            (struct diff_range){plan->range.from, plan->range.to, .paths = strv_list(&plan->split)},
-            plan->acceptance->file);
-}
-
-/* In a thread, like judge_patch(): a patch can be 128 MiB. */
-static void cut_patch(void *state, struct error *error)
-{
-    const struct accept_plan *plan = state;
-    const struct acceptance *acceptance = plan->acceptance;
-    AUTO_PATCH struct patch patch = {0};
-    AUTO_BUF struct buf hunks = {0};
-    if (take_patch(plan, &patch, error) &&
-        selection_hunks(acceptance->args.files, acceptance->args.file_count, &patch, &hunks, error))
-        file_replace(acceptance->file, buf_text(&hunks), hunks.length, 0600, error);
-}
-
-static void select_hunks(struct job *job, struct accept_plan *plan)
-{
-    if (plan->split.count)
-        job_in_thread(job, cut_patch, plan);
-}
-
-static void make_plan(struct job *job, struct accept_plan *plan)
-{
-    const struct accept_request *args = &plan->acceptance->args;
-    const char *how = text_or(args->how, args->commits.count ? "cherry-pick" : "merge");
-    AUTO_STRV struct strv rest =
-        STRV_OF(args->file_count ? "part" : how, text_or(args->message, ""),
-                plan->acceptance->work.name, plan->range.from, plan->range.to);
-    if (args->file_count)
-        strv_add(&rest, plan->acceptance->file);
-    strv_extend(&rest, strv_list(&args->commits));
-    run_script(job, plan, "plan", strv_list(&rest));
-}
-
-static void write_resulting_patch(struct job *job, struct accept_plan *plan)
-{
-    const char *ids = buf_text(&plan->output), *space = strchrnul(ids, ' ');
-    plan->onto = mem_strndup(ids, space - ids);
-    plan->result = mem_strdup(*space ? space + 1 : space);
-    buf_free(&plan->selection);
-    unlink(plan->acceptance->file);
-    diff_write(job, plan->acceptance->work.core, plan->repo,
-               (struct diff_range){plan->onto, plan->result}, plan->acceptance->file);
-}
-
-/* What is judged is what would change in the checkout, however it was chosen. */
-static void judge_patch(void *state, struct error *error)
-{
-    struct accept_plan *plan = state;
-    AUTO_PATCH struct patch patch = {0};
-    take_patch(plan, &patch, error);
-    plan->files = patch.file_count;
-    plan->flagged = json_array();
-    EACH (file, patch.files, patch.file_count) {
-        AUTO_FREE char *reason = risk_judge(plan->acceptance->rules, &patch, file);
-        AUTO_FREE char *path = text_safe(file->path, TEXT_ONE_LINE);
-        if (reason)
-            json_array_append_new(plan->flagged, PACK(flagged_file, path, reason));
-    }
-}
-
-static void judge(struct job *job, struct accept_plan *plan)
-{
-    job_in_thread(job, judge_patch, plan);
-}
-
-static void report_flagged(struct job *job, struct accept_plan *plan)
-{
-    json_array_extend(json_object_get(job_info(job)->result, "flagged"), plan->flagged);
-    plan->acceptance->any_flagged |= json_array_size(plan->flagged) > 0;
-}
-
 static void look(struct job *job, struct acceptance *acceptance)
 {
     EACH (file, acceptance->args.files, acceptance->args.file_count)
@@ -222,15 +49,15 @@ static void look(struct job *job, struct acceptance *acceptance)
 }
 
 /* Both commits come from one place: the request, what was shown, or the look just taken. */
-static void choose_range(struct job *job, struct accept_plan *plan)
+static void choose_range(struct job *job, struct acceptance *acceptance, struct accept_plan *plan)
 {
-    const struct work *work = &plan->acceptance->work;
+    const struct work *work = plan->work;
     const struct work_tips *tips = plan->tips;
-    const struct accept_request *args = &plan->acceptance->args;
+    const struct accept_request *args = plan->args;
     size_t index = tips - work->tips;
     struct commit_pair named = {args->from, args->to};
-    if (!args->to && index < args->state_count)
-        named = args->states[index];
+    if (!args->to || !work_repo_is(plan->repo, args->repo))
+        named = index < args->state_count ? args->states[index] : (struct commit_pair){0};
     const char *from = NULL, *to = tips->state;
     if (git_is_id(named.to)) {
         from = named.from;
@@ -248,7 +75,7 @@ static void choose_range(struct job *job, struct accept_plan *plan)
     } else {
         shown_find_range(job, work->core, plan->repo, to, &plan->range);
     }
-    plan->acceptance->moved_on |= !text_equal(to, tips->state);
+    acceptance->moved_on |= !text_equal(to, tips->state);
 }
 
 /* Someone who has been shown one repository's work does not expect to get another's. */
@@ -262,6 +89,22 @@ static bool is_unshown(const struct acceptance *acceptance, const struct accept_
            !text_equal(plan->range.from, plan->range.to);
 }
 
+static const struct branch_repo *parent_of(const struct work *work, const struct branch_repo *repo)
+{
+    return submodule_parent(repo, work->repos, work->repo_count);
+}
+
+/* All of a repository's work includes its submodules'. A part of it does not. */
+static bool is_wanted(const struct acceptance *acceptance, const struct branch_repo *repo)
+{
+    const struct accept_request *args = &acceptance->args;
+    const struct branch_repo *parent = parent_of(&acceptance->work, repo);
+    if (!args->repo)
+        return takes_all(args) || !parent;
+    return work_repo_is(repo, args->repo) ||
+           (parent && takes_all(args) && is_wanted(acceptance, parent));
+}
+
 static void choose_repos(struct job *job, struct acceptance *acceptance)
 {
     const struct work *work = &acceptance->work;
@@ -271,13 +114,16 @@ static void choose_repos(struct job *job, struct acceptance *acceptance)
     for (size_t i = 0; i < work->repo_count; i++) {
         const struct branch_repo *repo = &work->repos[i];
         job_result_add(job, "states", json_null());
-        if (!work_repo_is(repo, args->repo))
+        if (!is_wanted(acceptance, repo))
             continue;
-        if (repo->checkout)
-            ARRAY_PUSH(acceptance->plans, acceptance->plan_count) =
-                (struct accept_plan){acceptance, repo, &work->tips[i]};
-        else if (!text_equal(work->tips[i].state, repo->base))
+        if (!repo->checkout && !text_equal(work->tips[i].state, repo->base))
             job_note(job, "%s is left out: no checkout on the host is known for it", repo->path);
+        if (!repo->checkout)
+            continue;
+        struct accept_plan *slot = &ARRAY_PUSH(acceptance->plans, acceptance->plan_count);
+        for (; parent_of(work, repo) && slot > acceptance->plans; slot--)
+            slot[0] = slot[-1];
+        *slot = (struct accept_plan){work, args, acceptance->rules, repo, &work->tips[i]};
     }
     if (!acceptance->plan_count)
         error_set(job_error(job), "Name it under host-paths in config.yaml, or use `git pull`.",
@@ -285,62 +131,89 @@ static void choose_repos(struct job *job, struct acceptance *acceptance)
     else if (acceptance->plan_count > 1 && (args->file_count || args->commits.count))
         error_set(job_error(job), "Name one with --repo.", "%s has several repositories",
                   work->name);
+    else
+        EACH (plan, acceptance->plans, acceptance->plan_count)
+            choose_range(job, acceptance, plan);
 }
 
-static void report_range(struct job *job, struct accept_plan *plan)
+static void report_ranges(struct job *job, struct acceptance *acceptance)
 {
-    const struct work *work = &plan->acceptance->work;
-    json_array_set_new(json_object_get(job_info(job)->result, "states"), plan->tips - work->tips,
-                       PACK(commit_pair, plan->range.from, plan->range.to));
-    if (is_unshown(plan->acceptance, plan))
-        error_set(job_error(job), "Review it too, or name the one to accept with --repo.",
-                  "%s has work in %s, which was not shown", work->name, plan->repo->path);
+    const struct work *work = &acceptance->work;
+    EACH (plan, acceptance->plans, acceptance->plan_count) {
+        json_array_set_new(json_object_get(job_info(job)->result, "states"),
+                           plan->tips - work->tips,
+                           PACK(commit_pair, plan->range.from, plan->range.to));
+        if (is_unshown(acceptance, plan))
+            error_set(job_error(job), "Review it too, or name the one to accept with --repo.",
+                      "%s has work in %s, which was not shown", work->name, plan->repo->path);
+    }
 }
 
-SUBROUTINE(plan_all_steps, struct accept_plan,
-           .steps = {{NULL, choose_range},
-                     {NULL, report_range},
-                     {NULL, list_shown_files},
-                     {NULL, select_files},
-                     {NULL, select_hunks},
-                     {"Working out the result", make_plan},
-                     {NULL, write_resulting_patch},
-                     {NULL, judge},
-                     {NULL, report_flagged}});
-
-static void plan_all(struct job *job, struct acceptance *acceptance)
+static void plan_next(struct job *job, struct acceptance *acceptance)
 {
-    EACH (plan, acceptance->plans, acceptance->plan_count)
-        plan_all_steps(job, plan);
+    struct accept_plan *plan = acceptance->plans, *end = plan + acceptance->plan_count;
+    while (plan < end && plan->file)
+        plan++;
+    if (plan == end)
+        return;
+    for (const struct accept_plan *inner = acceptance->plans; inner < plan; inner++)
+        if (parent_of(plan->work, inner->repo) == plan->repo &&
+            !text_equal(inner->range.from, inner->range.to))
+            buf_printf(&plan->links, "%s %s\n", accept_plan_result(inner),
+                       inner->repo->path + strlen(plan->repo->path) + 1);
+    accept_plan_make(job, plan);
+    job_repeat(job);
 }
 
-static void land(struct job *job, struct accept_plan *plan)
+static void stop_to_ask(struct job *job, struct acceptance *acceptance)
 {
-    run_script(job, plan, "land", LIST(plan->onto, plan->result));
+    json_t *flagged = json_object_get(job_info(job)->result, "flagged");
+    EACH (plan, acceptance->plans, acceptance->plan_count) {
+        json_array_extend(flagged, plan->flagged);
+        if (acceptance->args.dry_run && plan->message.length)
+            job_result(job, "message", json_string(plan->message.data));
+    }
+    bool confirm = json_array_size(flagged) && !acceptance->args.allow_flagged;
+    if (confirm)
+        job_result(job, "confirm", json_true());
+    if (confirm || acceptance->args.dry_run)
+        job_return(job);
+}
+
+static void ask_guard(struct job *job, struct acceptance *acceptance)
+{
+    const struct work *work = &acceptance->work;
+    if (!acceptance->guard.run)
+        return;
+    for (size_t i = 0; i < work->repo_count; i++) {
+        const char *result = "";
+        EACH (plan, acceptance->plans, acceptance->plan_count)
+            result = plan->repo == &work->repos[i] ? accept_plan_result(plan) : result;
+        strv_add(&acceptance->results, result);
+    }
+    acceptance->guard.run(job, work, &acceptance->results, acceptance->guard.args);
 }
 
 static void report(struct job *job, struct accept_plan *plan)
 {
     const char *current = plan->output.length ? plan->output.data : "HEAD";
+    EACH (note, plan->notes.items, plan->notes.count)
+        job_note(job, "%s", *note);
     job_result_add(job, "accepted",
                    accepted_repo_write_all(&(struct accepted_repo){
-                       plan->repo->checkout, text_or(plan->acceptance->args.new_branch, current),
-                       plan->result, (int64_t)plan->files}));
+                       plan->repo->checkout, text_or(plan->args->new_branch, current),
+                       accept_plan_result(plan), (int64_t)plan->files,
+                       plan->message.length ? plan->message.data : NULL}));
 }
 
 SUBROUTINE(land_all_steps, struct accept_plan,
-           .steps = {{"Updating the checkout", land}, {NULL, report}});
+           .steps = {{"Updating the checkout", accept_plan_land}, {NULL, report}});
 
 static void land_all(struct job *job, struct acceptance *acceptance)
 {
-    if (acceptance->any_flagged && !acceptance->args.allow_flagged) {
-        job_result(job, "confirm", json_true());
-        job_return(job);
-        return;
-    }
     job_commit(job);
     EACH (plan, acceptance->plans, acceptance->plan_count)
-        if (!text_equal(plan->onto, plan->result))
+        if (accept_plan_changes_anything(plan))
             land_all_steps(job, plan);
     if (acceptance->moved_on && !acceptance->args.to)
         job_note(job,
@@ -383,15 +256,19 @@ static bool check_args(const struct accept_request *args, struct error *error)
 ROUTINE(accept_start_steps, struct acceptance,
         .steps = {{NULL, look},
                   {NULL, choose_repos},
-                  {NULL, plan_all},
+                  {NULL, report_ranges},
+                  {NULL, plan_next},
+                  {NULL, stop_to_ask},
+                  {NULL, ask_guard},
                   {NULL, land_all},
                   {NULL, replace_shown},
                   {NULL, recount}},
         .free_state = free_acceptance);
 
-struct job *accept_start(struct core *core, const struct accept_request *args, struct error *error)
+struct job *accept_start(struct core *core, const struct accept_request *args,
+                         struct accept_guard guard, struct error *error)
 {
-    struct acceptance acceptance = {.args = accept_request_copy(args), .file = diff_new_file(core)};
+    struct acceptance acceptance = {.args = accept_request_copy(args), .guard = guard};
     if (!check_args(args, error) || !work_find(&acceptance.work, core, args->branch, error) ||
         !(acceptance.rules = risk_load(core->paths->config, error))) {
         free_acceptance(&acceptance);
@@ -399,7 +276,8 @@ struct job *accept_start(struct core *core, const struct accept_request *args, s
     }
     AUTO_FREE char *title = mem_printf("accept %s", acceptance.work.name);
     AUTO_FREE char *queue = mem_printf("accept %s", acceptance.work.id);
-    struct job *job = job_new(core->jobs, queue, acceptance.work.name, title);
+    struct job *job =
+        job_new(core->jobs, queue, acceptance.work.name, args->dry_run ? NULL : title);
     accept_start_steps(job, acceptance);
     job_result(job, "flagged", json_array());
     job_result(job, "accepted", json_array());

@@ -1,12 +1,18 @@
 #!/bin/sh
-# Runs on the host, after common.sh, accepted.sh and filters.sh. Every merge is worked out in the
-# store. The checkout then only fast-forwards, which git refuses if it would overwrite anything.
+# Runs on the host, after the shared parts, filters.sh, draft.sh and commit.sh. Every merge is worked
+# out in the store. The checkout then only fast-forwards, which git refuses if it would overwrite
+# anything.
 #
 # plan NEW-BRANCH HOW MESSAGE NAME FROM STATE [COMMIT... | PATCH-FILE]
 #     FROM and STATE are the pair that was shown. HOW is merge, cherry-pick, squash, or part: the
 #     index entries on stdin and the hunks in PATCH-FILE, which apply to FROM.
-#     Changes nothing, and prints the checkout's commit and the one that it should move to.
-# land NEW-BRANCH ONTO RESULT
+#     Changes nothing, and prints ONTO RESULT [NOW THEN]: the checkout's commit, the one that it
+#     should move to, and two trees as in draft.sh. Before that come lines "note TEXT", and
+#     "message TEXT" for each line of a message that it has drafted.
+# land NEW-BRANCH ONTO RESULT [NOW THEN]
+#
+# $LINKS has a line "COMMIT PATH" for each submodule whose work is accepted too. With $PROPOSAL, the
+# new git branch is a pull request's: it starts where the work did, and may be added to.
 # Ends with status 3 for a refusal, whose cause and remedy are the last two lines of stdout.
 # shellcheck disable=SC2154,SC2034 # shared with the other parts
 verb=$1 new_branch=$2
@@ -17,21 +23,41 @@ refuse() {
     exit 3
 }
 
-some() {
-    printf '%s\n' "$1" | awk 'NF && n++ < 5 { printf "%s%s", (n > 1 ? ", " : ""), $0 }
-        END { if (n > 5) printf " and %d more", n - 5 }'
+list_links() {
+    printf %s "$LINKS" | sed 's/^\([^ ]*\) /160000 \1\t/'
 }
 
-changed() {
-    store diff-tree -r --name-only "$1" "$2"
+# Makes $state point at what the submodules' work becomes.
+link_submodules() {
+    list_links | cut -f 2 >"$work/linked"
+    [ -n "$LINKS" ] || return 0
+    store ls-tree -r "$state" | sed -n 's/^160000 .*\t//p' >"$work/present"
+    tree=$(list_links | only "$work/present" | edit_tree "$state")
+    [ "$tree" = "$(tree_of "$state")" ] || state=$(own_commit wip -p "$head" -m "$(field "$state" %B)" "$tree")
+}
+
+# A submodule's commit that only the branch has would leave the checkout broken.
+check_links() {
+    store diff-tree -r "$onto" "$result" | sed -En 's/^:[0-7]+ 160000 [0-9a-f]+ ([0-9a-f]+) .\t/\1 /p' >"$work/links"
+    while read -r id path; do
+        [ ! -e "$checkout/$path/.git" ] || grep -qxF -e "$path" "$work/linked" ||
+            git -C "$checkout/$path" cat-file -e "$id" 2>/dev/null ||
+            refuse "the submodule $path lacks the commit that $name points it at" \
+                "Nothing was changed. Accept all the work, or first the submodule's with --repo."
+    done <"$work/links"
 }
 
 # combine BASE OURS THEIRS sets $tree to OURS, with the change from BASE to THEIRS.
 combine() {
     changed "$1" "$3" | find_filters
-    filter_tree "$1"
+    filter_tree "$(without_held "$1")"
     before=$filtered
-    filter_tree "$3"
+    filter_tree "$(without_held "$3")"
+    if [ -n "$LINKS" ]; then
+        changed "$1" "$3" >"$work/moved"
+        before=$(graft "$before" "$2" "$work/linked")
+        filtered=$(list_links | only "$work/moved" | edit_tree "$(graft "$filtered" "$2" "$work/linked")")
+    fi
     tree=$(merge_trees "$before" "$2" "$filtered") || {
         [ $? = 1 ] || refuse "git merge-tree failed" "Accepting needs git 2.38 or later."
         refuse "the work conflicts with $checkout in $(some "$(printf '%s\n' "$tree" | cut -s -f 2 | uniq)")" \
@@ -60,24 +86,36 @@ check_paths() {
             "Nothing was changed. Run \`coppice diff $name\` again, or accept files by name."
 }
 
-# Commits $tree onto $result, with the message on stdin, unless that would change nothing.
-advance() {
-    [ "$tree" = "$(tree_of "$result")" ] || result=$(store commit-tree -p "$result" "$tree")
+# After check_history. Such a file is often a secret, and a pull request would publish it.
+check_included() {
+    [ -f "$checkout/.worktreeinclude" ] || return 0
+    included=$(cut -s -f 2 "$work/history" | sort -u | user check-ignore --stdin 2>/dev/null | sed 's/^/:(literal)/' |
+        xargs -r -d '\n' git -C "$checkout" ls-files --others --ignored --exclude-from=.worktreeinclude --)
+    [ -z "$included" ] ||
+        refuse "$name has committed $(some "$included"), which .worktreeinclude only lent it" \
+            "Nothing was changed. Accept the other files by name, or have it removed and use --squash."
 }
 
-parent_of() {
-    store rev-parse -q --verify "$1^" || echo "$from"
+# advance MESSAGE-COMMAND...: commits $tree onto $result, unless that would change nothing.
+advance() {
+    [ "$tree" != "$(tree_of "$result")" ] || return 0
+    "$@" "$result"
+    commit "$tree" -p "$result"
+}
+
+# Sets $older and $newer to the change that a commit of the agent's makes.
+find_ends() {
+    older=$(store rev-parse -q --verify "$1^" || echo "$from") newer=$1
+    [ -z "$draft" ] || older=$(with_whole_draft "$older") newer=$(with_whole_draft "$1")
 }
 
 pick() {
-    combine "$(parent_of "$1")" "$result" "$1"
+    find_ends "$1"
+    combine "$older" "$result" "$newer"
     if [ "$1" = "$state" ] && [ "$state" != "$head" ]; then
-        advance <<END
-${message:-Uncommitted work from $name}
-END
+        advance word_changes
     elif [ "$tree" != "$(tree_of "$result")" ]; then
-        result=$(field "$1" %B | GIT_AUTHOR_NAME=$(field "$1" %an) GIT_AUTHOR_EMAIL=$(field "$1" %ae) \
-            GIT_AUTHOR_DATE=$(field "$1" %ad) store commit-tree -p "$result" "$tree")
+        copy_commit "$1"
     fi
 }
 
@@ -108,15 +146,21 @@ plan_merge() {
     if [ "$(tree_of "$state")" != "$(tree_of "$head")" ]; then
         changed "$head" "$state" | find_filters
         filter_tree "$state"
-        tip=$(store commit-tree -p "$head" -m "${message:-Uncommitted work from $name}" "$filtered^{tree}")
+        merged=$tree tree=$(tree_of "$filtered")
+        word_changes "$head"
+        commit "$tree" -p "$head"
+        tip=$result tree=$merged
     fi
     if contains "$tip" "$onto" && [ "$tree" = "$(tree_of "$tip")" ]; then
         result=$tip
     elif contains "$onto" "$head"; then
-        result=$(store commit-tree -p "$onto" -m "${message:-Uncommitted work from $name}" "$tree")
+        word_changes "$onto"
+        commit "$tree" -p "$onto"
     else
-        result=$(store commit-tree -p "$onto" -p "$tip" -m "${message:-Merge $name}" "$tree")
+        word_merge
+        commit "$tree" -p "$onto" -p "$tip"
     fi
+    mention_unsigned
 }
 
 list_commits() {
@@ -141,9 +185,10 @@ pick_chosen() {
     done
     for commit in $all; do
         case $chosen in *$commit*)
-            expect "$(parent_of "$commit")" "$commit"
             pick "$commit"
-            take "$(parent_of "$commit")" "$commit"
+            expect "$older" "$newer"
+            take "$older" "$newer"
+            echo "$commit" >>"$work/sources"
             ;;
         esac
     done
@@ -156,16 +201,15 @@ pick_all() {
         pick "$commit"
     done
     combine "$from" "$onto" "$state"
-    advance <<END
-Other changes from $name
-END
+    advance word_rest
 }
 
+# With the subject and the date of one of the agent's commits, it would be taken for that.
 squash() {
-    result=$onto
-    advance <<END
-${message:-Work from $name}
-END
+    result=$onto now=$(date +%s) zone=$(date +%z)
+    ! store log --stdin --no-walk --format=%at "$head" <"$work/sources" | grep -qx "$now" ||
+        export GIT_AUTHOR_DATE="@$((now + 1)) $zone"
+    advance word_squash
 }
 
 # The change is the one that was shown. Its start moves only past what the checkout has already, and
@@ -176,12 +220,15 @@ plan_whole() {
         from=$accepted
     fi
     all_accepted=$(graft_large "$state" "$state" "$all_accepted")
+    [ -z "$draft" ] || all_accepted=$(own_commit wip -p "$all_accepted" -p "$from" -m 'Accepted work' "$all_accepted^{tree}")
+    accepted=$from
     ! contains "$onto" "$from" || given=$from
     echo "$from" >>"$work/bases"
     case $how in
     merge) plan_merge ;;
     cherry-pick) pick_all ;;
     *)
+        list_commits "$from" "$onto" >"$work/sources"
         combine "$from" "$onto" "$state"
         squash
         ;;
@@ -193,19 +240,55 @@ plan_part() {
     expect "$from" "$state"
     combine "$from" "$onto" "$part"
     take "$from" "$part"
+    changed "$from" "$part" | sed 's/^/:(literal)/' | { printf '%s\n' "$head" "^$base" "^$accepted" -- && cat; } |
+        store rev-list --reverse --no-merges --stdin >"$work/sources"
     squash
 }
 
+# A pull request's git branch may exist only if an accept of this branch made it.
+find_proposal() {
+    if ! onto=$(user rev-parse -q --verify "refs/heads/$new_branch"); then
+        onto=$(find_origin "$refs/state")
+    elif ! list_accepts | cut -d ' ' -f 4 | grep -qxF -e "$new_branch" && [ "$PROPOSAL" != existing ]; then
+        refuse "$checkout already has a git branch named $new_branch" "Choose another name with --branch."
+    elif [ "$(user branch --show-current)" = "$new_branch" ]; then
+        new_branch=
+    elif user worktree list --porcelain | grep -qxF "branch refs/heads/$new_branch"; then
+        refuse "another work tree has $new_branch checked out" "Switch that to another git branch."
+    fi
+}
+
+# Prints the last of the user's own commits that this one has.
+find_origin() {
+    set -- "$(store merge-base "$base" "$1" || echo "$base")"
+    while [ "$(field "$1" %ce)" = push@coppice.invalid ]; do set -- "$(store rev-parse "$1^")"; done
+    echo "$1"
+}
+
+# Merges into a pull request what was pushed to the branch since. Conflicts end as they did there.
+catch_up() {
+    newest=$(find_origin "$state")
+    [ -n "$PROPOSAL" ] && ! contains "$onto" "$newest" || return 0
+    merge_change "$(common_point store "$onto" "$newest")" "$onto" "$newest" || :
+    printf '%s\n' "$conflicts" >"$work/resolved"
+    words="Merge $(store rev-parse --short "$newest")"
+    commit "$(graft "$tree" "$state" "$work/resolved")" -p "$onto" -p "$newest"
+    onto=$result
+}
+
 check_checkout() {
-    [ -d "$checkout" ] || refuse "the checkout $checkout is gone" "Fetch the work into another."
+    [ -d "$checkout" ] || refuse "the checkout $checkout is gone" "If you have moved it, run this there."
     onto=$(user rev-parse --verify 'HEAD^{commit}')
     if [ -n "$new_branch" ]; then
         case $new_branch in -*) false ;; *) user check-ref-format "refs/heads/$new_branch" ;; esac ||
             refuse "\"$new_branch\" is not a valid name for a git branch" "Choose another."
-        ! user show-ref -q --verify "refs/heads/$new_branch" ||
+        if [ -n "$PROPOSAL" ]; then
+            find_proposal
+        elif user show-ref -q --verify "refs/heads/$new_branch"; then
             refuse "$checkout already has a git branch named $new_branch" "Choose another name."
-        return 0
+        fi
     fi
+    [ -z "$new_branch" ] || return 0
     folder=$(user rev-parse --absolute-git-dir)
     for marker in MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply; do
         [ ! -e "$folder/$marker" ] ||
@@ -223,25 +306,25 @@ refuse_overwrite() {
 plan() {
     how=$1 message=$2 name=$3 from=$4 shown_from=$4 state=$5
     shift 5
-    advice="\`coppice push $name\` hands your commits to the agent to merge."
+    advice="\`coppice push $name --ask\` hands your commits to the agent to merge."
     [ "$how" != cherry-pick ] || advice="$advice Then use --merge or --squash."
     check_checkout
     head=$(committed "$state")
-    identity=$(user var GIT_COMMITTER_IDENT 2>/dev/null) ||
-        refuse "git does not know who you are" "Set user.name and user.email with \`git config\`."
-    GIT_COMMITTER_NAME=${identity%% <*} GIT_COMMITTER_EMAIL=${identity#*<}
-    GIT_COMMITTER_EMAIL=${GIT_COMMITTER_EMAIL%%>*}
-    export GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
-    export GIT_AUTHOR_NAME="$GIT_COMMITTER_NAME" GIT_AUTHOR_EMAIL="$GIT_COMMITTER_EMAIL"
-    fetch_from_checkout "+$onto:$refs/onto"
+    find_committer
+    keep_commit "$onto" onto </dev/null
 
     work=$(mktemp -d "$store/accept-XXXXXX")
     trap 'rm -rf "$work"' EXIT
     trap 'exit 1' TERM
     : >"$work/cleaned"
+    : >"$work/sources"
     origin=$(store merge-base "$base" "$state" || echo "$base")
-    given=$origin result=$onto is_intact=true
+    given=$origin start=$onto is_intact=true
+    catch_up
+    result=$onto
     find_accepted "$from" "$state" "$onto" || is_intact=false
+    link_submodules
+    find_draft
     if [ "$how" = part ]; then
         plan_part "$1"
     elif [ $# = 0 ]; then
@@ -253,27 +336,37 @@ plan() {
     fi
     check_paths
     check_history
+    check_included
     check_new_filters
     check_moves
+    check_links
+    plan_held "$accepted" "$all_accepted"
 
     printf 'update %s %s\n' "$refs/result" "$result" "$refs/taking" "$all_accepted" | store update-ref --stdin
-    user fetch -q --no-tags --no-write-fetch-head --no-recurse-submodules "$store" "$refs/result"
-    if [ -z "$new_branch" ]; then
-        user update-index -q --refresh >/dev/null || :
-        said=$(user read-tree -n -m -u "$onto" "$result" 2>&1) || refuse_overwrite "$said"
+    if [ -z "$DRY_RUN" ]; then
+        user fetch -q --no-tags --no-write-fetch-head --no-recurse-submodules "$store" "$refs/result"
+        give_lfs "$result" "^$onto"
     fi
-    echo "$onto $result"
+    if [ -z "$new_branch$DRY_RUN" ]; then
+        user update-index -q --refresh >/dev/null || :
+        said=$(user read-tree -n -m -u "$start" "$result" 2>&1) || refuse_overwrite "$said"
+    fi
+    echo "$start $result${held_now:+ $held_now $held_then}"
 }
 
 land() {
     check_checkout
     [ "$onto" = "$1" ] || refuse "$checkout moved on meanwhile" "Accept again."
+    work=$(mktemp -d "$store/accept-XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    land_held "${3:-}" "${4:-}" -n
     if [ -n "$new_branch" ]; then
-        user branch -q --no-track "$new_branch" "$2"
+        user branch -q --no-track ${PROPOSAL:+--force} "$new_branch" "$2"
     else
         said=$(GIT_REFLOG_ACTION='coppice accept' user merge -q --ff-only --no-autostash --no-squash \
             --commit --no-overwrite-ignore "$2" 2>&1) || refuse_overwrite "$said"
     fi
+    land_held "${3:-}" "${4:-}"
     current=$(user branch --show-current)
     note_accept "$(store rev-parse "$refs/taking")" "$2" "$1" "${new_branch:-$current}"
     [ -n "$new_branch" ] || echo "$current"

@@ -94,12 +94,42 @@ END
     fi
 )
 
+# with_draft FROM TIP prints FROM with the user's uncommitted work that the branch began with.
+with_draft() (
+    draft=$(store rev-parse -q --verify "$refs/draft") && below=$(store rev-parse "$draft^") || draft=
+    if [ -z "$draft" ]; then
+        echo "$1"
+    elif [ "$below" = "$1" ]; then
+        graft_large "$2" "$draft" "$2"
+    elif tree=$(merge_preferring "$below" "$1" "$draft") && [ "$tree" != "$(tree_of "$1")" ]; then
+        graft_large "$2" "$(own_commit wip -p "$1" -m 'Uncommitted work' "$tree")" "$2"
+    else
+        echo "$1"
+    fi
+)
+
+# merge_work ONTO FROM TIP sets $tree to ONTO with that work, but for what it has accepted. It fails
+# if they conflict, and $conflicts then has the paths. A submodule is a repository of its own.
+merge_work() {
+    start=$2
+    ! find_accepted "$2" "$3" "$1" || start=$accepted
+    merge_change "$start" "$1" "$3"
+}
+
+# merge_change BASE OURS THEIRS: the same for any change.
+merge_change() {
+    listing=$(merge_trees "$@") || [ $? = 1 ] || exit
+    tree=$(printf '%s\n' "$listing" | head -n 1)
+    conflicts=$(printf '%s\n' "$listing" | grep -v '^160000 ' | cut -s -f 2 | uniq)
+    [ -z "$conflicts" ]
+}
+
 # find_accepted FROM TIP ONTO sets $accepted to FROM with the work that the checkout's commit ONTO has
 # been given, by accepts or by the user's own merge; $all_accepted also has the large files that TIP
 # leaves out. It fails if TIP has since changed or removed any of that work.
 find_accepted() {
     accepted=$1
-    if common=$(common_point both "$3" "$2") && [ "$common" != "$1" ] && carries "$common" "$1"; then
+    if common=$(common_point both "$3" "$2") && ! contains "$1" "$common" && carries "$common" "$1"; then
         accepted=$common
     fi
     ! find_taken "$3" || add_taken "$@"

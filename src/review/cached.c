@@ -51,13 +51,15 @@ bool cached_suits(const json_t *layer, const struct core *core, const struct bra
 }
 
 bool cached_save(const struct core *core, const char *image, const char *parent_image,
-                 const struct branch_repo *repo, bool has_objects, struct error *error)
+                 const struct branch_repo *repo, const char *shape, bool has_objects,
+                 struct error *error)
 {
     AUTO_FREE char *path = cached_path(core, image, "layer.json");
-    json_auto_t *layer = json_pack(
-        "{ss ss ss so ss sb sI}", "parent_image", parent_image, "store", repo->store, "commit",
-        repo->base, "checkout", record_pack_bytes(repo->checkout), "boundary",
-        read_boundary(core, repo).hex, "has_objects", has_objects, "made", (json_int_t)time(NULL));
+    json_auto_t *layer =
+        json_pack("{ss* ss ss ss so ss sb sI}", "shape", shape, "parent_image", parent_image,
+                  "store", repo->store, "commit", repo->base, "checkout",
+                  record_pack_bytes(repo->checkout), "boundary", read_boundary(core, repo).hex,
+                  "has_objects", has_objects, "made", (json_int_t)time(NULL));
     return record_put(path, FORMAT, layer, error) && saver_flush(core->saver, path);
 }
 

@@ -10,7 +10,8 @@ char *cached_path(const struct core *core, const char *image, const char *file);
 /* The records, newest first, each with its "image". One that cannot be read has only that. */
 json_t *cached_load(const struct core *core);
 bool cached_save(const struct core *core, const char *image, const char *parent_image,
-                 const struct branch_repo *repo, bool has_objects, struct error *error);
+                 const struct branch_repo *repo, const char *shape, bool has_objects,
+                 struct error *error);
 /* Whether it is of that repository's store, with the history cut off at the same place. */
 bool cached_suits(const json_t *layer, const struct core *core, const struct branch_repo *repo);
 

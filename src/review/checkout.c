@@ -5,15 +5,15 @@
 #include "base/text.h"
 #include "link/run.h"
 #include "review/cached.h"
+#include "review/diff.h"
 #include "review/git.h"
+#include "review/origin.h"
+#include "review/submodule.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
-/* Deltas that exist are reused. A search for more can take minutes, to save a local copy little. */
-#define QUICK_UPLOAD "--upload-pack=git -c pack.window=0 -c pack.compression=1 upload-pack"
+#define PARCEL "src/review/parcel.sh"
 
-enum { NAMES_SHOWN = 5 };
 /* Below these, a copy takes no longer than making a layer would. */
 enum { LARGE_BYTES = 4 << 20, LARGE_FILES = 1000 };
 
@@ -21,9 +21,10 @@ struct preparation {
     struct branch *branch;
     struct checkout *checkout;
     char *folder;
-    bool required;
-    const char *top; /* in checkout->place, after the object format */
-    struct buf remotes, changes, submodules, large_files;
+    const struct create_request *args;
+    const char *top; /* in checkout->place */
+    struct buf remotes, changes, index, report;
+    int64_t bytes; /* of its submodules' histories */
     int head_status, ignored_status;
     /* For checkout_adopt(), which has no `checkout`. */
     const char *guest_path;
@@ -32,6 +33,10 @@ struct preparation {
 
 void checkout_free(struct checkout *checkout)
 {
+    if (checkout->parcel)
+        file_remove_tree(checkout->parcel, NULL);
+    free(checkout->parcel);
+    free(checkout->shape);
     free(checkout->cached);
     buf_free(&checkout->place);
     buf_free(&checkout->head);
@@ -46,8 +51,8 @@ static void free_preparation(struct preparation *prep)
     checkout_free(&prep->own);
     buf_free(&prep->remotes);
     buf_free(&prep->changes);
-    buf_free(&prep->submodules);
-    buf_free(&prep->large_files);
+    buf_free(&prep->index);
+    buf_free(&prep->report);
 }
 
 /* Looks for .git itself: if git refuses a repository, that must not read as "there is none". */
@@ -67,13 +72,13 @@ bool checkout_surrounds(const char *folder)
 
 static void locate(struct job *job, struct preparation *prep)
 {
-    if (!prep->required && !checkout_surrounds(prep->folder)) {
+    if (!prep->args->needs_repo && !prep->args->ref && !checkout_surrounds(prep->folder)) {
         job_return(job);
         return;
     }
     job_label(job, "Reading the checkout");
     git_in_checkout(job, prep->folder,
-                    (struct git_call){LIST("rev-parse", "--show-object-format", "--show-toplevel")},
+                    (struct git_call){LIST("rev-parse", "--show-toplevel", "--show-prefix")},
                     (struct job_capture){"cannot use the checkout (--no-repo does without)",
                                          &prep->checkout->place});
 }
@@ -96,43 +101,51 @@ static void inspect(struct job *job, struct preparation *prep)
         return;
     }
     *newline = '\0';
-    prep->top = newline + 1;
+    prep->top = checkout->place.data;
+    checkout->subfolder = newline + 1;
     int *ignored = &prep->ignored_status;
-    ask(job, prep, LIST("rev-parse", "-q", "--verify", "HEAD^{commit}"), &checkout->head,
+    const char *ref = prep->args->ref;
+    AUTO_FREE char *commit = mem_printf("%s^{commit}", text_or(ref, "HEAD"));
+    ask(job, prep, LIST("rev-parse", "-q", "--verify", "--end-of-options", commit), &checkout->head,
         &prep->head_status);
-    ask(job, prep, LIST("branch", "--show-current"), &checkout->head_name, NULL);
+    ask(job, prep,
+        LIST("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options",
+             text_or(ref, "HEAD")),
+        &checkout->head_name, ignored);
     ask(job, prep, LIST("config", "user.name"), &checkout->user_name, ignored);
     ask(job, prep, LIST("config", "user.email"), &checkout->user_email, ignored);
     ask(job, prep, LIST("remote"), &prep->remotes, NULL);
     /* status runs the checkout's filters, which an agent that asks over MCP may have written. */
-    if (!prep->branch->asked_by_agent)
-        ask(job, prep, LIST("status", "--porcelain", "--no-renames", "-unormal", "-z"),
-            &prep->changes, NULL);
-    ask(job, prep, LIST("ls-files", "-z", "--stage"), &prep->submodules, NULL);
-    ask(job, prep, LIST("ls-files", "-z", ":(attr:filter=lfs)"), &prep->large_files, NULL);
+    if (!prep->branch->asked_by_agent && !ref && !prep->args->dirty)
+        ask(job, prep, CHECKOUT_STATUS, &prep->changes, NULL);
+    ask(job, prep, LIST("ls-files", "-z"), &prep->index, NULL);
 }
 
-/* `list` holds NUL-terminated entries. Names those with the prefix, from byte `skip` or a tab. */
-static void note_left_behind(struct job *job, const char *what, const struct buf *list,
-                             const char *prefix, size_t skip)
+void checkout_list_changes(const struct buf *status, struct strv *paths)
 {
-    AUTO_BUF struct buf names = {0};
-    size_t count = 0;
-    for (size_t at = 0; at < list->length; at += strlen(list->data + at) + 1) {
-        const char *entry = list->data + at;
-        const char *tab = *prefix ? strchr(entry, '\t') : NULL;
-        if (text_starts(entry, prefix) && strlen(entry) > skip && count++ < NAMES_SHOWN)
-            buf_printf(&names, "%s%s", count > 1 ? ", " : "", tab ? tab + 1 : entry + skip);
-    }
-    if (count > NAMES_SHOWN)
-        buf_printf(&names, " and %zu more", count - NAMES_SHOWN);
-    if (count)
-        job_note(job, "%s: %s", what, buf_text(&names));
+    for (size_t at = 0; at + 3 < status->length; at += strlen(status->data + at) + 1)
+        strv_add(paths, status->data + at + 3);
+}
+
+/* A remote's git branch gives its name to a local one, as in `git switch`. A tag leaves none. */
+static void shorten_head_name(struct buf *name)
+{
+    static const char heads[] = "refs/heads/", remotes[] = "refs/remotes/";
+    buf_trim_end(name);
+    const char *full = buf_text(name), *rest = NULL;
+    if (text_starts(full, heads))
+        rest = full + strlen(heads) - 1;
+    else if (text_starts(full, remotes))
+        rest = strchr(full + strlen(remotes), '/');
+    buf_drop_front(name, rest ? (size_t)(rest + 1 - full) : name->length);
 }
 
 static bool is_usable(struct preparation *prep, struct error *error)
 {
     AUTO_STRV struct strv remotes = strv_pieces(buf_text(&prep->remotes), "\n");
+    if (prep->head_status && prep->args && prep->args->ref)
+        return error_set(error, "Name a git branch, a tag or a commit. It may need a `git fetch`.",
+                         "%s has no commit named %s", prep->top, prep->args->ref);
     if (prep->head_status)
         return error_set(error, "Make a first commit, or use --no-repo.",
                          "the repository at %s has no commit yet", prep->top);
@@ -142,57 +155,77 @@ static bool is_usable(struct preparation *prep, struct error *error)
     return true;
 }
 
-/* `format` is git's name for the repository's hash function. */
-static void add_repo(struct job *job, struct branch *branch, const char *path, const char *top,
-                     const char *format, const char *commit)
+static struct branch_repo *newest_repo(const struct preparation *prep)
 {
-    struct branch_repo repo = {
-        .path = mem_strdup(path),
-        .checkout = mem_strdup(top),
-        .store = mem_printf("%016" PRIx64 "-%s.git", text_hash(top, strlen(top)), format),
-        .key = mem_printf("%s-%zu", branch->id, branch->repo_count),
-        .base = mem_strdup(commit)};
+    return &prep->branch->repos[prep->branch->repo_count - 1];
+}
+
+static void add_repo(struct job *job, struct preparation *prep, const char *path,
+                     const char *commit)
+{
+    struct branch *branch = prep->branch;
+    struct branch_repo repo = git_next_repo(branch, path, prep->top, commit);
     ARRAY_PUSH(branch->repos, branch->repo_count) = repo;
     AUTO_FREE char *store = git_store_path(branch->core, &repo);
     bool is_new = !file_exists(store);
-    if (git_make_store(branch->core, &repo, format, job_error(job)) && is_new)
-        cached_seed(job, branch->core, &branch->repos[branch->repo_count - 1]);
+    if (git_make_store(branch->core, &repo, git_format_of(commit), job_error(job)) && is_new)
+        cached_seed(job, branch->core, newest_repo(prep));
 }
 
 static void open_store(struct job *job, struct preparation *prep)
 {
-    struct branch *branch = prep->branch;
     struct checkout *checkout = prep->checkout;
     if (!is_usable(prep, job_error(job)))
         return;
-    note_left_behind(job, "uncommitted changes did not come along", &prep->changes, "", 3);
-    note_left_behind(job, "submodules did not come along", &prep->submodules, "160000 ", 0);
-    note_left_behind(job, "Git LFS content did not come along, only its pointers",
-                     &prep->large_files, "", 0);
+    AUTO_STRV struct strv changes = {0};
+    checkout_list_changes(&prep->changes, &changes);
+    AUTO_FREE char *names = strv_name_some(&changes);
+    if (changes.count)
+        job_note(job, "uncommitted changes did not come along: %s; --dirty brings them", names);
     buf_trim_end(&checkout->head);
-    buf_trim_end(&checkout->head_name);
+    shorten_head_name(&checkout->head_name);
     buf_trim_end(&checkout->user_name);
     buf_trim_end(&checkout->user_email);
+    origin_note(prep->branch, prep->args, buf_text(&checkout->head_name));
 
     AUTO_FREE char *path =
         mem_printf(GUEST_HOME "/%s", *basename(prep->top) ? basename(prep->top) : "work");
-    add_repo(job, branch, path, prep->top, checkout->place.data, buf_text(&checkout->head));
+    add_repo(job, prep, path, buf_text(&checkout->head));
 }
 
-static void copy_to_store(struct job *job, struct preparation *prep)
+static void gather(struct job *job, struct preparation *prep)
 {
-    const struct branch_repo *repo = &prep->branch->repos[prep->branch->repo_count - 1];
-    AUTO_FREE char *store = git_store_path(prep->branch->core, repo);
-    AUTO_FREE char *base = git_ref(repo, "base");
-    AUTO_FREE char *refspec = mem_printf("+%s:%s", repo->base, base);
-    /* With the user's configuration, which may be what lets git trust the checkout. */
-    git_in_checkout(
-        job, "/",
-        (struct git_call){LIST("--git-dir", store, "-c", "protocol.file.allow=always", "-c",
-                               "protocol.version=2", "-c", "fetch.fsckObjects=false", "fetch", "-q",
-                               "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-                               "--update-shallow", QUICK_UPLOAD, prep->top, refspec)},
-        (struct job_capture){"cannot copy the checkout's history"});
+    struct checkout *checkout = prep->checkout;
+    checkout->parcel = diff_new_file(prep->branch->core);
+    git_run_script(
+        job, prep->branch->core, newest_repo(prep), PARCEL,
+        (struct git_call){LIST("gather", checkout->parcel, buf_text(&checkout->head_name),
+                               prep->args->dirty ? "dirty" : NULL)},
+        (struct job_capture){"cannot copy the checkout", &prep->report,
+                             .percent_after = "Writing objects:"});
+}
+
+static void read_report(struct job *job, struct preparation *prep)
+{
+    const struct branch_repo *repo = newest_repo(prep);
+    struct submodules *all = submodules_of(prep->branch);
+    char *rest = prep->report.data;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+        const char *kind = strsep(&line, " ");
+        if (!line)
+            continue;
+        if (text_equal(kind, "note"))
+            job_note(job, "%s", line);
+        if (text_equal(kind, "shape"))
+            mem_replace(&prep->checkout->shape, line);
+        if (text_equal(kind, "bytes"))
+            prep->bytes += strtoll(line, NULL, 10);
+        const char *base = text_equal(kind, "submodule") ? strsep(&line, " ") : NULL;
+        if (git_is_id(base) && line)
+            ARRAY_PUSH(all->submodules, all->count) =
+                (struct submodule){mem_printf("%s/%s", repo->path, line),
+                                   mem_printf("%s/%s", repo->checkout, line), mem_strdup(base)};
+    }
 }
 
 static int64_t size_of(const char *folder, const char *name)
@@ -205,13 +238,12 @@ static int64_t size_of(const char *folder, const char *name)
 /* Decides whether the checkout is large, by its tracked files and its packed history. */
 static void measure(struct job *job UNUSED, struct preparation *prep)
 {
-    const struct buf *index = &prep->submodules;
-    int64_t bytes = 0, files = 0;
+    const struct buf *index = &prep->index;
+    int64_t bytes = prep->bytes, files = 0;
     for (size_t at = 0; at < index->length && files++ < LARGE_FILES;
          at += strlen(index->data + at) + 1)
-        bytes += size_of(prep->top, index->data + at + strcspn(index->data + at, "\t") + 1);
-    AUTO_FREE char *store =
-        git_store_path(prep->branch->core, &prep->branch->repos[prep->branch->repo_count - 1]);
+        bytes += size_of(prep->top, index->data + at);
+    AUTO_FREE char *store = git_store_path(prep->branch->core, newest_repo(prep));
     AUTO_FREE char *folder = mem_printf("%s/objects/pack", store);
     AUTO_STRV struct strv packs = file_names(folder);
     for (size_t i = 0; i < packs.count; i++)
@@ -223,41 +255,51 @@ ROUTINE(checkout_prepare_steps, struct preparation,
         .steps = {{NULL, locate},
                   {NULL, inspect},
                   {NULL, open_store},
-                  {NULL, copy_to_store},
+                  {"Copying the history", gather},
+                  {NULL, read_report},
                   {NULL, measure}},
         .free_state = free_preparation);
 
-void checkout_prepare(struct job *job, struct branch *branch, const char *folder, bool required,
+void checkout_prepare(struct job *job, struct branch *branch, const struct create_request *args,
                       struct checkout *checkout)
 {
     checkout_prepare_steps(job,
-                           (struct preparation){branch, checkout, mem_strdup(folder), required});
+                           (struct preparation){branch, checkout, mem_strdup(args->folder), args});
+}
+
+/* Joins parcel.sh, which gets `here`, to checkout.sh, which gets `there` after its first three. */
+static void send_parcel(struct job *job, const struct core *core, struct link *link,
+                        const struct branch_repo *repo, const char *kind, const char *const *here,
+                        const char *const *there)
+{
+    AUTO_STRV struct strv argv =
+        STRV_OF("sh", "-c", asset_text("src/review/checkout.sh"), "checkout", kind, repo->path,
+                asset_text("src/review/lfs_filter.sh"));
+    strv_extend(&argv, there);
+    AUTO_FD int pipe =
+        link_run_piped(job, link, &(struct command){strv_list(&argv), .user = GUEST_USER},
+                       (struct job_capture){"cannot set up the repository in the branch"});
+    if (pipe >= 0)
+        git_run_script(job, core, repo, PARCEL, (struct git_call){here, .stdout_fd = pipe},
+                       (struct job_capture){"cannot send the checkout's history"});
 }
 
 static void send_as(const char *kind, struct job *job, struct branch *branch,
                     const struct branch_repo *repo, const struct checkout *checkout)
 {
-    AUTO_FREE char *store = git_store_path(branch->core, repo);
-    AUTO_FREE char *shallow_path = mem_printf("%s/shallow", store);
-    AUTO_BUF struct buf shallow = {0};
-    file_read(shallow_path, 1 << 20, &shallow, NULL);
-    AUTO_STRV struct strv argv =
-        STRV_OF("sh", "-c", asset_text("src/review/checkout.sh"), "checkout", kind, repo->path,
-                checkout->place.data, repo->base, buf_text(&checkout->head_name),
-                buf_text(&checkout->user_name), buf_text(&checkout->user_email));
-    strv_split(&argv, buf_text(&shallow), "\n");
-    AUTO_FD int pipe =
-        link_run_piped(job, branch->link, &(struct command){strv_list(&argv), .user = GUEST_USER},
-                       (struct job_capture){"cannot set up the repository in the branch"});
-    AUTO_FREE char *wanted = checkout->cached
-                                 ? mem_printf("%s\n^%s\n", repo->base, checkout->cached)
-                                 : mem_printf("%s\n", repo->base);
-    if (pipe >= 0)
-        git_in_store(job, branch->core, repo,
-                     (struct git_call){LIST("pack-objects", "-q", "--revs", "--stdout",
-                                            "--window=0", "--delta-base-offset"),
-                                       .input = wanted, .stdout_fd = pipe},
-                     (struct job_capture){"cannot send the checkout's history"});
+    send_parcel(job, branch->core, branch->link, repo, kind,
+                LIST("send", checkout->parcel, kind, checkout->cached),
+                LIST(git_format_of(repo->base), repo->base, buf_text(&checkout->head_name),
+                     buf_text(&checkout->user_name), buf_text(&checkout->user_email)));
+}
+
+void checkout_send_commits(struct job *job, const struct core *core, struct link *link,
+                           const struct branch_repo *repo, const char *const *commits)
+{
+    AUTO_FREE char *parcel = diff_new_file(core);
+    AUTO_STRV struct strv args = STRV_OF("update", parcel);
+    strv_extend(&args, commits);
+    send_parcel(job, core, link, repo, "update", strv_list(&args), NULL);
 }
 
 void checkout_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
@@ -289,8 +331,6 @@ static void find_both_ends(struct job *job, struct preparation *prep)
         (struct run_input){0},
         (struct job_capture){"cannot read the repository", &prep->own.head, &prep->ignored_status});
     prep->top = prep->folder;
-    ask(job, prep, LIST("rev-parse", "--show-object-format"), &prep->own.place,
-        &prep->ignored_status);
     ask(job, prep, LIST("remote"), &prep->remotes, &prep->ignored_status);
 }
 
@@ -299,7 +339,6 @@ static void find_commit(struct job *job, struct preparation *prep)
 {
     struct buf *head = &prep->own.head;
     buf_trim_end(head);
-    buf_trim_end(&prep->own.place);
     prep->head_status = 1;
     AUTO_FREE char *commit = mem_printf("%.64s^{commit}", buf_text(head));
     if (git_is_id(head->data))
@@ -309,13 +348,19 @@ static void find_commit(struct job *job, struct preparation *prep)
 static void adopt(struct job *job, struct preparation *prep)
 {
     if (is_usable(prep, NULL)) {
-        add_repo(job, prep->branch, prep->guest_path, prep->top, prep->own.place.data,
-                 prep->own.head.data);
+        add_repo(job, prep, prep->guest_path, prep->own.head.data);
         return;
     }
     job_note(job, "diff and fetch will not cover %s: %s lacks its commit, or has a remote named %s",
              prep->guest_path, prep->top, prep->branch->name);
     job_return(job);
+}
+
+static void copy_to_store(struct job *job, struct preparation *prep)
+{
+    const struct branch_repo *repo = newest_repo(prep);
+    git_run_range(job, prep->branch->core, repo, LIST("keep", repo->base, "base"),
+                  (struct job_capture){"cannot copy the checkout's history"});
 }
 
 static void skip_if_present(struct job *job, struct preparation *prep)

@@ -1,18 +1,81 @@
 #!/bin/sh
-# Runs in a branch. Adds the pack on stdin to a repository, new or cached, and checks a commit out.
-# checkout KIND PATH FORMAT COMMIT BRANCH NAME EMAIL [SHALLOW-COMMIT]...
+# Runs in a branch. Adds the parcel on stdin to a repository, and checks a commit out; parcel.sh says
+# what is in it. KIND is new, layer, cached, or update, which only adds objects.
+# checkout KIND PATH LFS-FILTER FORMAT COMMIT BRANCH NAME EMAIL
 set -eu
-kind=$1 path=$2 format=$3 commit=$4 branch=$5 name=$6 email=$7
-shift 7
+kind=$1 path=$2 lfs_filter=$3 format=${4:-} commit=${5:-} branch=${6:-} name=${7:-} email=${8:-}
+parcel=$(mktemp -d /var/tmp/coppice-parcel-XXXXXX)
+trap 'rm -rf "$parcel"' EXIT
+tar -xf - -C "$parcel"
 
-[ "$kind" = cached ] || git -c init.defaultBranch=main init -q --object-format="$format" "$path"
-cd "$path"
-git index-pack --stdin >/dev/null
-for boundary; do
-    if [ "$kind" != cached ] && git cat-file -e "$boundary" 2>/dev/null; then
-        echo "$boundary" >>.git/shallow
+add_lfs() {
+    mkdir -p "$git/lfs/objects"
+    [ ! -d "$from/lfs" ] || cp -rlf "$from/lfs/." "$git/lfs/objects"
+    [ ! -f "$git/coppice-lfs" ] || return 0
+    printf %s "$lfs_filter" >"$git/coppice-lfs"
+    for way in clean smudge; do
+        git config "filter.lfs.$way" "sh \"\$(git rev-parse --git-common-dir)/coppice-lfs\" $way"
+    done
+    git config filter.lfs.required true
+    git config lfs.skipDownloadErrors true
+}
+
+add_objects() {
+    [ ! -d "$from/objects" ] || mv "$from"/objects/pack/* "$git/objects/pack"
+    if [ -f "$from/shallow" ]; then
+        git rev-list --no-walk --ignore-missing --missing=allow-any --stdin <"$from/shallow" |
+            cat - "$git/shallow" 2>/dev/null | sort -u >"$from/boundary"
+        [ ! -s "$from/boundary" ] || mv "$from/boundary" "$git/shallow"
     fi
-done
+    [ ! -f "$from/content" ] || add_lfs
+}
+
+# A template may have cloned a repository here, whose remotes and refs stay. One file is much quicker
+# than a file for each of a thousand tags.
+add_refs() {
+    [ ! -f "$from/config" ] || grep -q '^\[remote ' "$git/config" || cat "$from/config" >>"$git/config"
+    [ -s "$from/refs" ] && [ ! -e "$git/packed-refs" ] || return 0
+    mv "$from/refs" "$git/packed-refs"
+    [ ! -s "$from/default" ] || git symbolic-ref refs/remotes/origin/HEAD "$(cat "$from/default")"
+}
+
+make_sparse() {
+    mkdir -p "$git/info"
+    mv "$from/sparse" "$git/info/sparse-checkout"
+    git config core.sparseCheckout true
+    git config core.sparseCheckoutCone "$(cat "$from/cone")"
+}
+
+init() {
+    git -c init.defaultBranch=main init -q --object-format="$format" "$1"
+}
+
+add_submodules() {
+    number=0
+    while read -r line; do
+        number=$((number + 1))
+        (
+            init "${line#* }"
+            cd "${line#* }"
+            from=$parcel/$number git=.git
+            add_objects
+            add_refs
+            git checkout -q -f --detach "${line%% *}"
+            # This fails for one that .gitmodules does not name, which then stays as it is.
+            git -C .. submodule -q init -- "${PWD##*/}" 2>/dev/null || :
+        ) </dev/null
+    done <"$parcel/submodules"
+    git submodule -q absorbgitdirs 2>/dev/null || :
+}
+
+from=$parcel/0 git=.git
+case $kind in new | layer) init "$path" ;; esac
+cd "$path"
+[ "$kind" != update ] || git=$(git rev-parse --git-common-dir)
+add_objects
+[ "$kind" != update ] || exit 0
+[ "$kind" = cached ] || [ ! -f "$from/sparse" ] || make_sparse
+
 # Unlike checkout, read-tree looks only at the files that differ.
 if [ "$kind" = cached ] && [ -n "$branch" ] && git read-tree -m -u HEAD "$commit" 2>/dev/null; then
     git symbolic-ref HEAD "refs/heads/$branch"
@@ -22,15 +85,21 @@ elif [ -n "$branch" ] && [ "$kind" != layer ]; then
 else
     git checkout -q -f --detach "$commit"
 fi
+if [ "$kind" != layer ] && { read -r draft && read -r staged; } <"$from/draft"; then
+    git read-tree -m -u HEAD "$draft"
+fi
+[ "$kind" = cached ] || [ ! -f "$parcel/submodules" ] || add_submodules
+[ -z "${staged:-}" ] || git read-tree --reset "$staged"
 # Lets the user push to the checked-out branch, as long as its work tree is clean.
 [ "$kind" = cached ] || git config receive.denyCurrentBranch updateInstead
 
 if [ "$kind" = layer ]; then
     # git reads every file that is no older than its index, and every branch would pay for that.
     sleep 1
-    touch .git/index
+    find .git -name index -type f -exec touch {} +
     exit
 fi
+add_refs
 
 # ~/.gitconfig may be a read-only mount.
 set_default() {

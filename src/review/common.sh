@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs on the host, as the first part of range.sh and accept.sh: git in a checkout and in its store.
+# Runs on the host, as the first part of the other scripts: git in a checkout and in its store.
 # The store has no configuration, attributes or work tree. git.h lists the refs under REFS.
 # SCRIPT CHECKOUT STORE BORROW REFS BASE ARG...
 #     CHECKOUT may be empty. BORROW is the setting that lets git read the store's objects.
@@ -9,6 +9,17 @@ set -eu
 checkout=$1 store=$2 borrow=$3 refs=$4 base=$5
 shift 5
 export LC_ALL=C
+
+fail() {
+    echo "$1" >&2
+    exit 1
+}
+
+# some LINES names the first few, for a message.
+some() {
+    printf '%s\n' "$1" | awk 'NF && n++ < 5 { printf "%s%s", (n > 1 ? ", " : ""), $0 }
+        END { if (n > 5) printf " and %d more", n - 5 }'
+}
 
 # The user's hooks may be files of the very tree that is being changed.
 user() {
@@ -44,20 +55,13 @@ tree_of() {
     store rev-parse "$1^{tree}"
 }
 
+changed() {
+    store diff-tree -r --name-only "$1" "$2"
+}
+
 # contains TIP OLD
 contains() {
     store merge-base --is-ancestor "$2" "$1" 2>/dev/null
-}
-
-# fetch_from_checkout REFSPEC, with the user's configuration, which may be what lets git trust it.
-fetch_from_checkout() {
-    git -C / --git-dir "$store" -c protocol.file.allow=always -c protocol.version=2 -c gc.auto=0 \
-        -c core.hooksPath=/dev/null -c fetch.fsckObjects=false fetch -q --no-tags --update-shallow \
-        --no-write-fetch-head --no-recurse-submodules "$checkout" "$1" </dev/null
-}
-
-need_commit() {
-    store cat-file -e "$1" 2>/dev/null || fetch_from_checkout "$1"
 }
 
 # deletions NAME...: only of those refs that exist, since a deletion locks the refs of every branch.

@@ -64,10 +64,11 @@ static void list_tips(struct job *job, struct count *count)
     AUTO_FREE char *now = git_ref(repo, "state");
     /* What was accepted whole counts as fetched, also if it was squashed. */
     AUTO_FREE char *taken = git_ref(repo, "taken");
-    const char *format =
-        "--format=%(if:equals=taken)%(refname:lstrip=3)%(then)^%(end)%(objectname)";
+    AUTO_FREE char *draft = git_ref(repo, "draft");
+    const char *format = "--format=%(if:equals=taken)%(refname:lstrip=3)%(then)^%(end)"
+                         "%(if:equals=draft)%(refname:lstrip=3)%(then)^%(end)%(objectname)";
     git_in_store(job, count->branch->core, repo,
-                 (struct git_call){LIST("for-each-ref", format, heads, now, taken)},
+                 (struct git_call){LIST("for-each-ref", format, heads, now, taken, draft)},
                  (struct job_capture){"cannot list the fetched refs", &count->tips});
     if (!last_totals(count))
         count_list_lines(job, count->branch->core, repo,

@@ -17,7 +17,7 @@ struct diff {
     size_t next;                /* the index of a repository */
     char *file;
     struct commit_range whole; /* all its work */
-    struct buf log, other_heads;
+    struct buf log, other_heads, taken;
 };
 
 static void free_diff(struct diff *diff)
@@ -27,6 +27,7 @@ static void free_diff(struct diff *diff)
     diff_request_free(&diff->args);
     free(diff->file);
     buf_free(&diff->log);
+    buf_free(&diff->taken);
     buf_free(&diff->other_heads);
 }
 
@@ -126,12 +127,18 @@ static void compare(struct job *job, struct diff *diff)
             (struct git_call){LIST("for-each-ref", "--format=%(refname:lstrip=5)", "--no-merged",
                                    tips->state, "--no-merged", repo->base, heads)},
             (struct job_capture){"cannot list the git branches", &diff->other_heads});
+    buf_truncate(&diff->taken, 0);
+    if (tips->has_accepts && !range.other && !diff->args.again &&
+        text_equal(range.to, tips->state) && !diff->args.since)
+        git_run_range(job, diff->work.core, repo, LIST("taken", range.from, range.to),
+                      (struct job_capture){"cannot find what was accepted", &diff->taken});
     buf_truncate(&diff->log, 0);
+    AUTO_FREE char *draft = git_ref(repo, "draft");
     if (diff->args.commits)
         git_in_store(job, diff->work.core, repo,
                      (struct git_call){LIST("log", "-z", "--reverse", "--topo-order", "-2000",
                                             "--format=%H%n%P%n%an%n%ct%n%B", tips->state, "--not",
-                                            repo->base)},
+                                            repo->base, "--ignore-missing", draft)},
                      (struct job_capture){"cannot list the commits", &diff->log});
 }
 
@@ -149,6 +156,24 @@ static json_t *pack_commit(const char *entry, const struct work_tips *tips)
     return listed_commit_write_all(&(struct listed_commit){
         id, git_is_id(parent) ? parent : NULL, author, strtoll(text_or(date, ""), NULL, 10),
         text_or(rest, ""), text_equal(id, tips->state) && !text_equal(id, tips->head)});
+}
+
+static void add_taken(struct buf *listing, json_t *files)
+{
+    json_t *left = NULL;
+    char *rest = listing->data;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+        char *value = line + strlen("file ");
+        if (text_starts(line, "file ")) {
+            json_auto_t *empty = left = json_array();
+            json_t *file = PACK(taken_file, value);
+            json_object_set(file, "left", empty);
+            json_array_append_new(files, file);
+            continue;
+        }
+        for (int i = 0; i < 2; i++)
+            json_array_append_new(left, json_integer(strtoll(value, &value, 10)));
+    }
 }
 
 static void explain(struct job *job, const struct diff *diff)
@@ -196,6 +221,7 @@ static void report(struct job *job, struct diff *diff)
     for (size_t at = 0; at < diff->log.length; at += strlen(diff->log.data + at) + 1)
         json_array_append_new(json_object_get(entry, "commits"),
                               pack_commit(diff->log.data + at, tips));
+    add_taken(&diff->taken, json_object_get(entry, "taken"));
     job_result_add(job, "repos", entry);
     if (diff->args.to)
         return;

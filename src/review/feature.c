@@ -7,8 +7,14 @@
 #include "review/count.h"
 #include "review/diff.h"
 #include "review/fetch.h"
+#include "review/included.h"
+#include "review/moved.h"
+#include "review/origin.h"
+#include "review/preview.h"
 #include "review/push.h"
 #include "review/recover.h"
+#include "review/standing.h"
+#include "review/submodule.h"
 #include "review/system.h"
 #include "review/watch.h"
 
@@ -56,13 +62,47 @@ static void serve(struct request *request)
 static void accept_work(struct request *request)
 {
     PARSED(accept_request, args, request->args);
-    request_follow(request, accept_start(request->core, &args, &request->error));
+    request_follow(request,
+                   accept_start(request->core, &args, (struct accept_guard){0}, &request->error));
 }
 
-static void push(struct job *job, struct branch *branch, const json_t *json UNUSED)
+static void push(struct job *job, struct branch *branch, const json_t *json)
 {
+    PARSED(push_request, args, json);
     job_set_priority(job, branch->id, JOB_INTERRUPTIBLE);
-    push_branch(job, branch);
+    push_branch(job, branch, args.rebase);
+}
+
+static void compare_branches(struct request *request)
+{
+    struct job *job = job_new(request->core->jobs, WATCH_STANDING_QUEUE, NULL, NULL);
+    standing_refresh(job, request->core);
+    request_follow(request, job);
+}
+
+static void list_included(struct request *request)
+{
+    PARSED(checkout_request, args, request->args);
+    struct job *job = job_new(request->core->jobs, NULL, NULL, NULL);
+    included_ask(job, request->core, &args);
+    request_follow(request, job);
+}
+
+static void preview(struct request *request)
+{
+    PARSED(checkout_request, args, request->args);
+    request_follow(request, preview_checkout(request->core, &args));
+}
+
+static void pair(struct request *request)
+{
+    PARSED(checkout_request, args, request->args);
+    request_follow(request, moved_pair_again(request->core, args.folder));
+}
+
+static void describe_project(struct core *core, const char *folder, json_t *state UNUSED)
+{
+    moved_pair_again(core, folder);
 }
 
 static void remember(struct request *request)
@@ -129,6 +169,8 @@ static void describe_branch(const struct branch *branch, json_t *listing)
         work->files.known ? work_summary_write_all(work)
         : work->synced ? json_pack("{so}", "left_out", record_pack_list(strv_list(&work->left_out)))
                        : json_null());
+    json_object_set_new(listing, "standing", standing_describe(branch));
+    json_object_set_new(listing, "origin", work_origin_write_all(origin_of(branch)));
 }
 
 const struct feature review_feature = {
@@ -137,12 +179,15 @@ const struct feature review_feature = {
              {"review.blob", read_blob, REQUEST_FOR_CLIENT},
              {"review.system", .in_queue = compare_system}, {"review.fetch", fetch},
              {"review.serve", serve, REQUEST_FOR_CLIENT}, {"review.accept", accept_work},
-             {"review.push", .in_queue = push, "push to"}, {"review.remember", remember}),
+             {"review.push", .in_queue = push, "push to"}, {"review.remember", remember},
+             {"review.standing", compare_branches}, {"review.included", list_included},
+             {"review.preview", preview, REQUEST_FOR_CLIENT}, {"review.pair", pair}),
     CONFIG_KEYS({"review"}, {"host-paths"}, {"repo-paths"}),
-    SETTINGS(&marks_setting, &pushed_setting),
+    SETTINGS(&marks_setting, &pushed_setting, &origin_setting, &submodules_setting),
     .check = check_host,
     .state_size = sizeof(struct work_watch),
     .recover = review_recover,
     .tick = tick,
     .describe_branch = describe_branch,
+    .describe_project = describe_project,
 };

@@ -48,6 +48,12 @@ static void fetch_repo(struct job *job, struct fetch *fetch)
         (struct job_capture){"cannot fetch into the checkout"});
 }
 
+static void give_lfs(struct job *job, struct fetch *fetch)
+{
+    git_run_range(job, fetch->work.core, &fetch->work.repos[fetch->next], LIST("give-lfs"),
+                  (struct job_capture){"cannot copy LFS content to the checkout"});
+}
+
 static void list_fetched(struct job *job, struct fetch *fetch)
 {
     AUTO_FREE char *prefix = mem_printf("refs/remotes/%s/", fetch->work.name);
@@ -74,6 +80,7 @@ static void report_fetched(struct job *job, struct fetch *fetch)
 
 SUBROUTINE(fetch_next_steps, struct fetch,
            .steps = {{"Fetching into the checkout", fetch_repo},
+                     {NULL, give_lfs},
                      {NULL, list_fetched},
                      {NULL, report_fetched}});
 

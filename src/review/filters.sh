@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs on the host, before accept.sh. A branch has none of the checkout's filters,
-# such as git-crypt's or LFS's. So it sees those files in their stored form, and what it writes there
+# such as git-crypt's, but for LFS's. So it sees those files in their stored form, and what it writes there
 # is unfiltered. These functions run the checkout's clean filter on it, or refuse by name.
 # Paths are as git quotes them, one on each line.
 # shellcheck disable=SC2154,SC2034 # shared with the other parts
@@ -67,6 +67,7 @@ stored_form() {
             "Nothing was changed. Install or unlock it, or accept the other files by name."
         return 0
     fi
+    [ "$2" != lfs ] || ! has_content "$1" || return 0
     case $3 in \"*) refuse "cannot run the $2 filter on a file named $3" "$by_hand" ;; esac
     if old=$(store rev-parse -q --verify "$given:$3"); then
         is_opaque "$2" || clean "$old" "$2" "$3"
@@ -116,6 +117,7 @@ check_new_filters() {
         GIT_INDEX_FILE=$work/index store check-attr --cached --stdin filter | read_drivers | sort |
         comm -23 - "$work/filters" >"$work/entries"
     while IFS=$tab read -r driver path; do
+        [ "$driver" != lfs ] || ! has_content "$result:$path" || continue
         ! is_defined "$driver" || refuse "the work puts $path under the $driver filter" \
             "Nothing was changed. Accept its .gitattributes first, and then the rest."
     done <"$work/entries"

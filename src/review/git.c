@@ -54,8 +54,9 @@ void git_add_script(struct strv *argv, const struct core *core, const struct bra
                     const char *const *scripts)
 {
     AUTO_BUF struct buf text = {0};
-    buf_add_text(&text, asset_text("src/review/common.sh"));
-    buf_add_text(&text, asset_text("src/review/accepted.sh"));
+    EACH_OF (part, "src/review/common.sh", "src/review/history.sh", "src/review/lfs.sh",
+             "src/review/accepted.sh")
+        buf_add_text(&text, asset_text(*part));
     for (; *scripts; scripts++)
         buf_add_text(&text, asset_text(*scripts));
     AUTO_FREE char *store = git_store_path(core, repo);
@@ -65,14 +66,24 @@ void git_add_script(struct strv *argv, const struct core *core, const struct bra
              refs, text_or(repo->base, ""));
 }
 
-void git_run_range(struct job *job, const struct core *core, const struct branch_repo *repo,
-                   const char *const *args, struct job_capture capture)
+void git_run_script(struct job *job, const struct core *core, const struct branch_repo *repo,
+                    const char *script, struct git_call call, struct job_capture capture)
 {
     AUTO_STRV struct strv argv = {0};
     git_add_lock(&argv, core, repo);
-    git_add_script(&argv, core, repo, LIST("src/review/range.sh"));
-    strv_extend(&argv, args);
-    job_spawn(job, &(struct proc_spec){strv_list(&argv)}, capture);
+    git_add_script(&argv, core, repo, LIST(script));
+    strv_extend(&argv, call.args);
+    job_spawn(job,
+              &(struct proc_spec){strv_list(&argv), call.env, .input = call.input,
+                                  .input_length = call.input ? strlen(call.input) : 0,
+                                  .stdout_fd = call.stdout_fd, .fd3 = call.fd3},
+              capture);
+}
+
+void git_run_range(struct job *job, const struct core *core, const struct branch_repo *repo,
+                   const char *const *args, struct job_capture capture)
+{
+    git_run_script(job, core, repo, "src/review/range.sh", (struct git_call){args}, capture);
 }
 
 void git_add_lock(struct strv *argv, const struct core *core, const struct branch_repo *repo)
@@ -212,6 +223,31 @@ void git_copy_refs(struct job *job, const struct core *core, const struct branch
                      (struct git_call){LIST("fetch", "-q", "--no-tags", "--no-write-fetch-head",
                                             store, ours, theirs, reviewed ? NULL : shown, seen)},
                      (struct job_capture){"cannot keep the branch's refs"});
+}
+
+const char *git_format_of(const char *id)
+{
+    return strlen(id) == 64 ? "sha256" : "sha1";
+}
+
+/* A checkout that has moved keeps the store that is named for its old place. */
+static char *store_for(const struct core *core, const char *checkout, const char *base)
+{
+    EACH (branch, core->branches, core->branch_count)
+        EACH (repo, (*branch)->repos, (*branch)->repo_count)
+            if (text_equal(repo->checkout, checkout) && !strstr(repo->store, "url-") &&
+                strstr(repo->store, git_format_of(base)))
+                return mem_strdup(repo->store);
+    return mem_printf("%016" PRIx64 "-%s.git", text_hash(checkout, strlen(checkout)),
+                      git_format_of(base));
+}
+
+struct branch_repo git_next_repo(const struct branch *branch, const char *path,
+                                 const char *checkout, const char *base)
+{
+    return (struct branch_repo){
+        mem_strdup(path), mem_strdup(checkout), store_for(branch->core, checkout, base),
+        mem_printf("%s-%zu", branch->id, branch->repo_count), mem_strdup(base)};
 }
 
 char *git_turn_ref(const struct branch_repo *repo, const char *name)

@@ -5,6 +5,8 @@
  * Branches from one checkout share a store. Each repository in a branch has a key, and there:
  *
  *   refs/coppice/KEY/base             where it began
+ *   refs/coppice/KEY/draft            the user's uncommitted work that it began with
+ *   refs/coppice/KEY/upstream-N       the remotes' git branches that it was given
  *   refs/coppice/KEY/state            its work tree at the last look, as a commit
  *   refs/coppice/KEY/shown-range      the two commits of the last diff of any kind; see shown.h
  *   refs/coppice/KEY/shown            in its place, from the first release: the state alone
@@ -40,9 +42,11 @@ void git_in_checkout(struct job *job, const char *checkout, struct git_call call
 void git_in_store(struct job *job, const struct core *core, const struct branch_repo *repo,
                   struct git_call call, struct job_capture capture);
 
-/* Adds the command that runs common.sh and then these `scripts`, up to their own arguments. */
+/* Adds the command that runs the shared parts and these `scripts`, up to their own arguments. */
 void git_add_script(struct strv *argv, const struct core *core, const struct branch_repo *repo,
                     const char *const *scripts);
+void git_run_script(struct job *job, const struct core *core, const struct branch_repo *repo,
+                    const char *script, struct git_call call, struct job_capture capture);
 void git_run_range(struct job *job, const struct core *core, const struct branch_repo *repo,
                    const char *const *args, struct job_capture capture); /* range.sh */
 /* Adds a prefix for a command that writes to the store, which keeps `clean` out meanwhile. */
@@ -62,6 +66,10 @@ bool git_check_id(const char *what, const char *text, struct error *error); /* o
 void git_copy_refs(struct job *job, const struct core *core, const struct branch_repo *from,
                    const struct branch_repo *to, bool reviewed);
 
+const char *git_format_of(const char *id); /* git's name for its hash function */
+/* What the branch's next repository is, if it comes from that checkout. The caller frees it. */
+struct branch_repo git_next_repo(const struct branch *branch, const char *path,
+                                 const char *checkout, const char *base);
 char *git_store_path(const struct core *core, const struct branch_repo *repo);
 bool git_make_store(const struct core *core, const struct branch_repo *repo,
                     const char *object_format, struct error *error);

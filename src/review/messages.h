@@ -35,6 +35,48 @@ CODEC(work_summary, FIELD(files), FIELD(added), FIELD(removed), FIELD(unfetched)
       FIELD(uncommitted), FIELD(dirty), FIELD(unfetched_commits), FIELD(dirty_files),
       FIELD(left_out), IF_SET(large), ARRAY(totals, total_count, work_totals));
 
+/* "standing" in a branch's listing. */
+struct standing {
+    struct maybe_int behind;    /* commits of the checkout that it lacks */
+    struct strv conflicts;      /* the first of the files in which it conflicts with the checkout */
+    struct strv conflicts_with; /* other live branches */
+};
+CODEC(standing, FIELD(behind), FIELD(conflicts), FIELD(conflicts_with));
+
+/* "origin" in a branch's listing. */
+struct work_origin {
+    const char *git_branch; /* that was checked out, or that --ref named */
+    const char *typed_name; /* such as feat/foo, if that was turned into the branch's name */
+    int pr;
+};
+CODEC(work_origin, FIELD(git_branch), FIELD(typed_name), OR_NULL(pr));
+
+/* "review.included", "review.preview" and "review.pair". */
+struct checkout_request {
+    const char *folder;
+    const char *approve; /* the digest of an included_files */
+    const char *ref;     /* that the branch would start from */
+};
+CODEC(checkout_request, BYTES(folder), FIELD(approve), FIELD(ref));
+
+/* The ignored files that .worktreeinclude names. */
+struct included_files {
+    struct strv names;
+    char *digest;
+    bool approved;
+};
+CODEC(included_files, FIELD(names), FIELD(digest), FIELD(approved));
+
+/* What a new branch would lack of a checkout. */
+struct checkout_preview {
+    struct strv dirty; /* the first of the uncommitted paths */
+    int64_t dirty_count;
+    struct included_files included;
+    struct strv lacking; /* sentences, on all else */
+};
+CODEC(checkout_preview, FIELD(dirty), FIELD(dirty_count), FLAT(included, included_files),
+      FIELD(lacking));
+
 struct status_request {
     const char *branch;
     bool before_loss; /* also takes large files, and looks for other repositories */
@@ -65,6 +107,13 @@ struct listed_commit {
 CODEC(listed_commit, FIELD(id), FIELD(parent), FIELD(author), FIELD(time), FIELD(message),
       FIELD(uncommitted));
 
+/* A file of which something has been accepted. */
+struct taken_file {
+    const char *path;
+    json_t *left; /* the lines that were not, as pairs of a start and a count; none if all was */
+};
+CODEC(taken_file, BYTES(path), FIELD(left));
+
 struct compared_repo {
     const char *path, *checkout;
     const char *base;                /* what all of its work is compared with */
@@ -73,10 +122,12 @@ struct compared_repo {
     int64_t offset, end;             /* of the patch, in the file */
     struct listed_commit *commits;   /* oldest first */
     size_t commit_count;
+    struct taken_file *taken; /* only in a patch of all the work */
+    size_t taken_count;
 };
 CODEC(compared_repo, BYTES(path), BYTES(checkout), FIELD(base), FIELD(state), FIELD(head),
       FIELD(seen), FIELD(from), FIELD(to), FIELD(offset), FIELD(end),
-      ARRAY(commits, commit_count, listed_commit));
+      ARRAY(commits, commit_count, listed_commit), ARRAY(taken, taken_count, taken_file));
 
 struct diff_result {
     const char *file;
@@ -119,12 +170,17 @@ struct accept_request {
     struct chosen_file *files; /* or only these */
     size_t file_count;
     const char *new_branch, *message;
-    bool allow_flagged; /* given with the `states` of the result that asked for it */
+    bool allow_flagged;   /* given with the `states` of the result that asked for it */
+    bool dry_run;         /* only drafts the message */
+    const char *proposal; /* for a pull request: "new", or "existing" to add to the git branch */
+    const char *topic, *agent; /* what the agent was asked, and its name */
+    struct strv env;           /* the client's, for signing */
 };
 CODEC(accept_request, FIELD(branch), BYTES(repo), FIELD(from), FIELD(to),
       ARRAY(states, state_count, commit_pair), FIELD(latest), FIELD(large), FIELD(how),
       FIELD(commits), ARRAY(files, file_count, chosen_file), FIELD(new_branch), FIELD(message),
-      FIELD(allow_flagged));
+      FIELD(allow_flagged), FIELD(dry_run), FIELD(proposal), FIELD(topic), FIELD(agent),
+      FIELD(env));
 
 struct flagged_file {
     const char *path, *reason;
@@ -134,8 +190,10 @@ CODEC(flagged_file, FIELD(path), FIELD(reason));
 struct accepted_repo {
     const char *checkout, *git_branch, *commit;
     int64_t files;
+    const char *message; /* that was drafted, if any was */
 };
-CODEC(accepted_repo, BYTES(checkout), FIELD(git_branch), FIELD(commit), FIELD(files));
+CODEC(accepted_repo, BYTES(checkout), FIELD(git_branch), FIELD(commit), FIELD(files),
+      FIELD(message));
 
 /* If files are flagged and that was not allowed, nothing is done, and `confirm` is set. */
 struct accept_result {
@@ -144,10 +202,11 @@ struct accept_result {
     struct commit_pair *states;
     size_t flagged_count, accepted_count, state_count;
     bool confirm;
+    const char *message; /* after a dry run */
 };
 CODEC(accept_result, ARRAY(flagged, flagged_count, flagged_file),
       ARRAY(accepted, accepted_count, accepted_repo), ARRAY(states, state_count, commit_pair),
-      FIELD(confirm));
+      FIELD(confirm), FIELD(message));
 
 /* An item of "saved", in the result of "review.saved": saved git work, trashed files, or both. */
 struct saved_listing {
@@ -174,8 +233,21 @@ struct pushed_repo {
     const char *path, *ref;
     bool merged;
     const char *outcome;
+    const char *request; /* if it was not merged: what to ask of the agent */
 };
-CODEC(pushed_repo, BYTES(path), BYTES(ref), FIELD(merged), FIELD(outcome));
+CODEC(pushed_repo, BYTES(path), BYTES(ref), FIELD(merged), FIELD(outcome), FIELD(request));
+
+struct push_request {
+    const char *branch;
+    bool rebase;
+};
+CODEC(push_request, FIELD(branch), FIELD(rebase));
+
+struct push_result {
+    struct pushed_repo *pushed;
+    size_t count;
+};
+CODEC(push_result, ARRAY(pushed, count, pushed_repo));
 
 /* An item of "changes", in the result of "review.system". */
 struct system_change {

@@ -1,13 +1,17 @@
 #!/bin/sh
-# Runs on the host, after common.sh and accepted.sh. See shown.h.
+# Runs on the host, after the shared parts. See shown.h.
 #
 # find TIP [again]
 #                 prints the commit to compare TIP with, TIP's id, and why that commit was chosen;
 #                 with `again`, as if nothing had been accepted
 # show FROM TIP [again]
 #                 records that pair as shown
-# successor COMMIT GIT-BRANCH
-#                 prints what to push for the checkout's COMMIT
+# taken FROM TIP  prints "file PATH" for each file of which something has been accepted, and after it
+#                 "left START COUNT" for the lines of TIP that have not
+# keep COMMIT NAME
+#                 copies the checkout's commit to the store, as that ref
+# take-lfs MOST-BYTES, give-lfs
+#                 copy the work's LFS content from the branch, and to the checkout
 # shellcheck disable=SC2154 # the other parts set these
 
 find_range() {
@@ -22,6 +26,7 @@ find_range() {
         carries "$common" "$from"; then
         from=$common why=given
     fi
+    from=$(with_draft "$from" "$tip")
     # While both sides have the accepted work as it was, to show it again misleads nobody.
     if [ $# = 2 ]; then
         why=again
@@ -45,30 +50,30 @@ $(echo "update $refs/shown-range $pair" && deletions shown rolled-back &&
 END
 }
 
-# Whether the checkout's git branch once had the base, and has lost it to an amend, rebase or reset.
-has_replaced_base() {
-    ! contains "$1" "$base" && user show-ref -q --verify "refs/heads/$2" || return 1
-    beyond=$(user rev-list --walk-reflogs "refs/heads/$2" -- | sed 's/^/^/' |
-        both rev-list -1 --stdin "$base") && [ -z "$beyond" ]
+list_taken() {
+    [ -n "$checkout" ] && onto=$(user rev-parse -q --verify 'HEAD^{commit}' 2>/dev/null) || return 0
+    find_accepted "$1" "$2" "$onto" || :
+    changed "$1" "$accepted" | grep -v '^"' | head -n 1000 | while IFS= read -r path; do
+        echo "file $path"
+        store diff-tree -p -U0 "$accepted" "$2" -- ":(literal)$path" |
+            sed -En -e '1s/.*/left 0 0/p' -e 's/^@@ [^ ]+ \+([0-9]+) @@.*/left \1 1/p' \
+                -e 's/^@@ [^ ]+ \+([0-9]+),([0-9]+) @@.*/left \1 \2/p'
+    done
 }
 
-# A plain merge of a rewritten history would keep what the user has removed, and show it as the
-# agent's work. With the base as a second parent, the removal is merged like any other change.
-successor() {
-    if [ "$(field "$base" %ce)" != push@coppice.invalid ] && ! has_replaced_base "$@"; then
-        echo "$1"
-    elif [ "$(store rev-parse -q --verify "$base^")" = "$1" ] &&
-        [ "$(field "$base" %ce)" = push@coppice.invalid ]; then
-        echo "$base"
-    else
-        own_commit push -p "$1" -p "$base" -m "Follow the host's rewritten history" "$1^{tree}"
-    fi
+work_revisions() {
+    store for-each-ref --format='%(objectname)' "$refs/state" "refs/namespaces/${refs##*/}/"
+    echo "^$base"
 }
 
 verb=$1
 shift
+# shellcheck disable=SC2046 # ids
 case $verb in
 find) find_range "$@" ;;
 show) show "$@" ;;
-successor) successor "$@" ;;
+taken) list_taken "$@" ;;
+keep) keep_commit "$@" ;;
+take-lfs) take_lfs "$1" $(work_revisions) ;;
+give-lfs) give_lfs $(work_revisions) ;;
 esac

@@ -84,7 +84,7 @@ ROUTINE(remote_add_steps, struct remote_change,
 
 void remote_add(struct job *job, struct branch *branch, const struct branch_repo *repo)
 {
-    if (repo->checkout)
+    if (repo->checkout && !branch->unpaired)
         remote_add_steps(job, (struct remote_change){branch->core, branch->id, repo, branch->name});
 }
 

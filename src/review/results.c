@@ -38,6 +38,48 @@ void results_list_work(const struct work_summary *work, struct strv *lines)
     list_some(&work->left_out, 0, "not saved", lines);
 }
 
+char *results_describe_dirty(const struct checkout_preview *preview)
+{
+    AUTO_FREE char *names = strv_join(&preview->dirty, ", ");
+    long more = (long)preview->dirty_count - (long)preview->dirty.count;
+    if (!preview->dirty_count)
+        return NULL;
+    return more ? mem_printf("%s and %ld more", names, more) : mem_strdup(names);
+}
+
+enum taken results_taken(const struct compared_repo *repo, const struct patch_file *file,
+                         const struct patch_hunk *hunk)
+{
+    EACH (taken, repo->taken, repo->taken_count) {
+        size_t count = json_array_size(taken->left);
+        if (!text_equal(taken->path, file->path))
+            continue;
+        if (!hunk)
+            return count ? TAKEN_PART : TAKEN_ALL;
+        for (size_t i = 2; i + 1 < count; i += 2) { /* the first pair only says that it differs */
+            json_int_t start = json_integer_value(json_array_get(taken->left, i));
+            json_int_t lines = json_integer_value(json_array_get(taken->left, i + 1));
+            if (start < hunk->new_start + MAX(hunk->new_count, 1) &&
+                start + MAX(lines, 1) >= hunk->new_start)
+                return TAKEN_NONE;
+        }
+        return TAKEN_ALL;
+    }
+    return TAKEN_NONE;
+}
+
+struct strv results_client_env(void)
+{
+    struct strv env = {0};
+    for (char **setting = environ; *setting; setting++)
+        EACH_OF (start, "PATH=", "SSH_A", "GPG_TTY=", "GNUPGHOME=", "DISPLAY=", "WAYLAND_DISPLAY=",
+                 "DBUS_SESSION_BUS_ADDRESS=", "GH_", "GITHUB_", "GLAB_", "GITLAB_", "SSL_CERT_",
+                 "HTTPS_PROXY=", "https_proxy=", "NO_PROXY=", "no_proxy=")
+            if (text_starts(*setting, *start))
+                strv_add(&env, *setting);
+    return env;
+}
+
 bool results_take_file(const char *path, struct buf *text, struct error *error)
 {
     enum { LIMIT = 512 << 20 };

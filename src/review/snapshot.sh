@@ -11,7 +11,29 @@
 #     apart PATH        a folder whose files or commits are no part of this repository's work
 #     large SIZE PATH
 #     empty             there is no work at all
+# And these:
+#     submodule N       that line of $SUBMODULES, which is "BASE PATH", has work
+#     gone              this is one of those, and has been removed; nothing was captured
+#     lfs               there is LFS content
 set -eu
+
+# Sets $number and $given to the line and the base of the submodule at that path.
+find_submodule() {
+    number=0
+    while read -r given at; do
+        number=$((number + 1))
+        [ "$at" != "$1" ] || return 0
+    done <<END
+${SUBMODULES:-}
+END
+    return 1
+}
+
+if [ ! -e "$1/.git" ] && find_submodule "$1"; then
+    echo gone
+    exit
+fi
+top=$1
 cd "$1"
 scratch=$2 base=$3 last=$4 large=$5
 shift 5
@@ -189,6 +211,10 @@ list_nested_work() {
         nested=${entry#*	}
         if ! git rev-parse --resolve-git-dir "$nested/.git" >/dev/null 2>&1; then
             [ -z "$(ls -A -- "$nested" 2>/dev/null)" ] || echo "apart $nested/"
+        elif find_submodule "$top/$nested"; then
+            ! is_dirty "$nested" && [ "$(git -C "$nested" rev-parse HEAD)" = "$given" ] &&
+                [ -z "$(git -C "$nested" rev-list -1 --all --not --remotes --tags "$given")" ] ||
+                echo "submodule $number"
         elif is_dirty "$nested" ||
             [ -n "$(git -C "$nested" rev-list -1 HEAD --branches --not --remotes --tags)" ]; then
             echo "skipped $nested/"
@@ -270,6 +296,7 @@ if [ "$is_bare" = false ]; then
     fi
 fi
 
+[ ! -d "$common/lfs/objects" ] || echo lfs
 wait $listing
 {
     [ "$state" = "$head" ] || echo "update refs/heads/wip $state"

@@ -10,6 +10,7 @@
 #include "review/count.h"
 #include "review/git.h"
 #include "review/store.h"
+#include "review/submodule.h"
 
 #include <inttypes.h>
 
@@ -18,12 +19,14 @@ enum { LEFT_OUT_LIMIT = 20, QUICK_SCAN_SECONDS = 2 };
 /* One sync of a branch: a look at each of the wanted repositories. */
 struct sync_run {
     struct maintenance maintenance;
-    struct branch_repo *repos;
+    struct branch_repo *repos; /* NULL for the branch's own, which grow as submodules get work */
     size_t count;
     struct sync_options options;
     bool is_last; /* the branch is about to be destroyed or rolled back */
-    size_t empty_count;
+    size_t next, empty_count;
     struct strv left_out, large;
+    struct strv submodules; /* the paths of those with work that are not yet adopted */
+    struct error refusal;   /* of the first of those */
     struct buf strays;
     int ignored_status;
 };
@@ -35,6 +38,7 @@ struct look {
     char *scratch, *failure;
     struct buf output;
     int ignored_status;
+    bool has_lfs, gone;
 };
 
 static void read_last_state(struct job *job, struct look *look)
@@ -61,14 +65,26 @@ static void capture(struct job *job, struct look *look)
                 look->scratch, text_or(look->repo->base, ""), buf_text(&look->output));
     strv_printf(&argv, "%" PRIu64, large);
     strv_extend(&argv, options->wanted ? strv_list(options->wanted) : NULL);
+    AUTO_FREE char *submodules = submodules_setting_for_guest(look->branch);
     link_run(job, maintenance_link(&look->run->maintenance),
-             &(struct command){strv_list(&argv), .user = GUEST_USER}, (struct run_input){0},
-             (struct job_capture){look->failure, &look->output});
+             &(struct command){strv_list(&argv), LIST(submodules), .user = GUEST_USER},
+             (struct run_input){0}, (struct job_capture){look->failure, &look->output});
 }
 
 static char *after_word(char *line, const char *word)
 {
     return text_starts(line, word) && strlen(line) < PATH_MAX ? line + strlen(word) : NULL;
+}
+
+static void note_submodule(struct look *look, const char *number)
+{
+    const struct submodules *all = submodules_of(look->branch);
+    long line;
+    const char *path =
+        text_parse_int(number, 1, (long)all->count, &line) ? all->submodules[line - 1].path : NULL;
+    if (path && !look->run->repos && !submodule_is_adopted(look->branch, path) &&
+        !strv_contains(&look->run->submodules, path))
+        strv_add(&look->run->submodules, path);
 }
 
 /* snapshot.sh lists the kinds of line. */
@@ -81,7 +97,11 @@ static void read_report(struct job *job, struct look *look)
     char *rest = safe, *path;
     for (char *line; (line = strsep(&rest, "\n"));) {
         run->empty_count += text_equal(line, "empty");
-        if ((path = after_word(line, "skipped ")) && run->left_out.count < LEFT_OUT_LIMIT) {
+        look->has_lfs |= text_equal(line, "lfs");
+        look->gone |= text_equal(line, "gone");
+        if ((path = after_word(line, "submodule "))) {
+            note_submodule(look, path);
+        } else if ((path = after_word(line, "skipped ")) && run->left_out.count < LEFT_OUT_LIMIT) {
             strv_add(&run->left_out, path);
         } else if ((path = after_word(line, "apart "))) {
             strv_add(&apart, path);
@@ -105,15 +125,18 @@ static void read_report(struct job *job, struct look *look)
 /* A checkout's store has its history from the user, so a guest may not make it shallow. */
 static bool is_checkouts_store(const struct branch_repo *repo)
 {
-    const char *checkout = text_or(repo->checkout, "");
-    AUTO_FREE char *name = mem_printf("%016" PRIx64, text_hash(checkout, strlen(checkout)));
-    return text_starts(repo->store, name);
+    return !strstr(repo->store, "url-");
 }
 
 static void transfer(struct job *job, struct look *look)
 {
     const char *key = look->repo->key;
     read_report(job, look);
+    if (look->gone) {
+        submodule_forget_work(job, look->branch->core, look->repo);
+        job_return(job);
+        return;
+    }
     /* `known` names a tree of files that the host has already, to be left out of the pack. */
     AUTO_FD int pipe = link_run_piped(
         job, maintenance_link(&look->run->maintenance),
@@ -134,6 +157,25 @@ static void transfer(struct job *job, struct look *look)
     if (pipe >= 0)
         git_receive(job, look->branch->core, look->repo,
                     (struct git_call){strv_list(&args), .fd3 = pipe}, look->failure);
+}
+
+static void take_lfs(struct job *job, struct look *look)
+{
+    uint64_t limit = 0;
+    if (!look->has_lfs || !look->repo->base ||
+        !git_read_size(look->branch->core, "max-pack-size", "2G", &limit, job_error(job)))
+        return;
+    AUTO_FD int pipe =
+        link_run_piped(job, maintenance_link(&look->run->maintenance),
+                       &(struct command){LIST("sh", "-c", asset_text("src/review/lfs_serve.sh"),
+                                              "lfs_serve", look->repo->path),
+                                         .user = GUEST_USER},
+                       (struct job_capture){look->failure, .status = &look->ignored_status});
+    AUTO_FREE char *most = mem_printf("%" PRIu64, limit);
+    if (pipe >= 0)
+        git_run_script(job, look->branch->core, look->repo, "src/review/range.sh",
+                       (struct git_call){LIST("take-lfs", most), .fd3 = pipe},
+                       (struct job_capture){look->failure});
 }
 
 static void list_refs(struct job *job, struct look *look)
@@ -224,6 +266,8 @@ static void pack_store(struct job *job UNUSED, struct look *look)
 
 static void begin_sync(struct job *job, struct sync_run *run)
 {
+    if (!run->repos)
+        run->count = run->maintenance.branch->repo_count;
     maintenance_begin(job, &run->maintenance);
 }
 
@@ -231,6 +275,7 @@ ROUTINE(look_at_each_steps, struct look,
         .steps = {{NULL, read_last_state},
                   {"Capturing the work", capture},
                   {"Copying it to the host", transfer},
+                  {NULL, take_lfs},
                   {NULL, list_refs},
                   {NULL, drop_unprintable_refs},
                   {NULL, pack_store},
@@ -238,16 +283,50 @@ ROUTINE(look_at_each_steps, struct look,
                   {NULL, keep_base}},
         .owns = {FIELD(scratch), FIELD(failure), FIELD(output)});
 
+static struct branch_repo *repos_of(const struct sync_run *run)
+{
+    return run->repos ? run->repos : run->maintenance.branch->repos;
+}
+
+static void try_adoption(struct job *job, struct sync_run *run)
+{
+    struct branch *branch = run->maintenance.branch;
+    submodule_adopt(job_child(job, (struct child_job){.failure = &run->refusal}), branch,
+                    submodule_at(branch, run->submodules.items[0]));
+}
+
+static void end_adoption(struct job *job, struct sync_run *run)
+{
+    AUTO_FREE char *path = mem_strdup(run->submodules.items[0]);
+    AUTO_FREE char *safe = text_safe(path, TEXT_ONE_LINE);
+    if (run->refusal.message)
+        strv_printf(&run->left_out, "%s/", safe);
+    if (run->refusal.message && run->options.add_notes)
+        job_note(job, "%s", run->refusal.message);
+    error_clear(&run->refusal);
+    strv_remove(&run->submodules, path);
+    run->count = run->maintenance.branch->repo_count;
+}
+
+SUBROUTINE(adopt_next_steps, struct sync_run,
+           .steps = {{NULL, try_adoption}, {NULL, end_adoption}});
+
 static void look_at_each(struct job *job, struct sync_run *run)
 {
-    EACH (repo, run->repos, run->count)
-        look_at_each_steps(job, (struct look){run->maintenance.branch, repo, run});
+    if (run->submodules.count)
+        adopt_next_steps(job, run);
+    else if (run->next < run->count)
+        look_at_each_steps(
+            job, (struct look){run->maintenance.branch, &repos_of(run)[run->next++], run});
+    else
+        return;
+    job_repeat(job);
 }
 
 static void publish_left_out(struct job *job UNUSED, struct sync_run *run)
 {
     struct branch *branch = run->maintenance.branch;
-    if (!run->count || run->repos != branch->repos || run->count != branch->repo_count)
+    if (!run->count || run->repos)
         return;
     count_summary(branch)->synced = true;
     strv_free(&count_summary(branch)->left_out);
@@ -259,7 +338,7 @@ static void publish_left_out(struct job *job UNUSED, struct sync_run *run)
 static void find_strays(struct job *job, struct sync_run *run)
 {
     AUTO_STRV struct strv argv = STRV_OF("sh", "-c", asset_text("src/review/strays.sh"), "strays");
-    EACH (repo, run->repos, run->count)
+    EACH (repo, repos_of(run), run->count)
         strv_add(&argv, repo->path);
     if (run->is_last || (run->options.add_notes && run->empty_count >= run->count))
         link_run(job, maintenance_link(&run->maintenance),
@@ -294,7 +373,8 @@ ROUTINE(sync_steps, struct sync_run,
                   {NULL, publish_left_out},
                   {NULL, find_strays},
                   {NULL, mention_strays}},
-        .finally = {{NULL, end_sync}}, .owns = {FIELD(left_out), FIELD(large), FIELD(strays)});
+        .finally = {{NULL, end_sync}},
+        .owns = {FIELD(left_out), FIELD(large), FIELD(strays), FIELD(submodules), FIELD(refusal)});
 
 void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repos, size_t count)
 {
@@ -304,8 +384,7 @@ void sync_repos(struct job *job, struct branch *branch, struct branch_repo *repo
 
 static void sync_last_time(struct job *job, struct branch *branch)
 {
-    sync_steps(
-        job, (struct sync_run){{branch}, branch->repos, branch->repo_count, {.large = true}, true});
+    sync_steps(job, (struct sync_run){{branch}, .options.large = true, .is_last = true});
 }
 
 struct quick_scan {
@@ -336,7 +415,7 @@ void sync_before_loss(struct job *job, struct branch *branch)
 void sync_branch_with(struct job *job, struct branch *branch, struct sync_options options)
 {
     if (branch->repo_count)
-        sync_steps(job, (struct sync_run){{branch}, branch->repos, branch->repo_count, options});
+        sync_steps(job, (struct sync_run){{branch}, .options = options});
 }
 
 void sync_branch(struct job *job, struct branch *branch)

@@ -8,6 +8,7 @@
 
 #include "review/archive.h"
 #include "review/count.h"
+#include "review/standing.h"
 #include "review/sync.h"
 
 enum {
@@ -22,6 +23,7 @@ enum {
      */
     NOISE_CPU_US = 1000,
     WORK_CPU_US = 2500,
+    STANDING_GAP_MS = 3000,
     EXPIRY_GAP_MS = 3600000,
 };
 
@@ -145,9 +147,19 @@ static void refresh_due(struct work_watch *watch, struct core *core)
     }
 }
 
+static void compare_branches(struct work_watch *watch, struct core *core)
+{
+    watch->standing_due = uv_now(core->loop) + STANDING_GAP_MS;
+    if (!jobs_unfinished(core->jobs, WATCH_STANDING_QUEUE))
+        standing_refresh(job_new(core->jobs, WATCH_STANDING_QUEUE, NULL, NULL), core);
+}
+
 void watch_tick(struct work_watch *watch, struct core *core)
 {
     refresh_due(watch, core);
+    if (jobs_unfinished(core->jobs, WATCH_STANDING_QUEUE) ||
+        (core->attended && uv_now(core->loop) >= watch->standing_due))
+        compare_branches(watch, core);
     if (uv_now(core->loop) >= watch->expiry_due) {
         watch->expiry_due = uv_now(core->loop) + EXPIRY_GAP_MS;
         archive_expire(core);

@@ -3,8 +3,10 @@
 
 #include "branch/core.h"
 
+#define WATCH_STANDING_QUEUE "standing"
+
 struct work_watch {
-    uint64_t expiry_due, turn_due;
+    uint64_t expiry_due, turn_due, standing_due;
 };
 
 void watch_tick(struct work_watch *watch,

@@ -103,6 +103,7 @@ static void read_tips(struct job *job, struct work_opening *opening)
         for (char *line; (line = strsep(&rest, "\n"));) {
             char *id = strsep(&line, " "), *name = strsep(&line, " ");
             tips->rolled_back |= text_equal(name, "rolled-back");
+            tips->has_accepts |= text_equal(name, "taken");
             tips->renumbered |= text_equal(name, "renumbered");
             if (text_equal(name, "shown-range")) { /* which is listed after "shown" */
                 tips->shown = strsep(&line, " ");

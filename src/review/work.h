@@ -12,7 +12,8 @@ struct work_tips {
     char *state, *head, *seen;
     char *shown_from, *shown; /* the first release stored no `shown_from` */
     bool rolled_back;         /* since then */
-    bool renumbered;          /* the last patch had other hunks than the whole diff */
+    bool has_accepts;
+    bool renumbered; /* the last patch had other hunks than the whole diff */
     struct buf listing;
 };
 

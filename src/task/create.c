@@ -43,6 +43,7 @@ static void make_branch(struct job *job, struct task_start *task)
     const char *name = task->names.items[task->begun];
     struct create_request args = task->args.start.branch;
     args.name = name;
+    args.typed_name = task->begun ? NULL : args.typed_name;
     struct job *creation = create_branch(task->core, &args, job_error(job));
     if (!creation)
         return;
@@ -91,8 +92,11 @@ static void start_agents(struct job *job, struct task_start *task)
     job_result(job, "branches", made);
     for (size_t i = 0; i < task->names.count; i++) {
         struct branch *branch = attempt_at(task, i);
-        struct pane wanted = {
-            .branch_id = branch ? branch->id : NULL, .argv = task->argv, .cols = 100, .rows = 30};
+        struct pane wanted = {.branch_id = branch ? branch->id : NULL,
+                              .argv = task->argv,
+                              .cwd = branch ? branch->subfolder : NULL,
+                              .cols = 100,
+                              .rows = 30};
         const struct pane *pane =
             branch ? pane_create(panes_of(task->core), &wanted, job_error(job)) : NULL;
         if (!pane)

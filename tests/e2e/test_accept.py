@@ -31,7 +31,7 @@ def test_accept_takes_what_was_shown_although_the_agent_has_moved_on(coppice, pr
     coppice("diff", "box")
     coppice.sh("box", "echo unseen > unseen; sed -i s/two/deux/ numbers")
     assert "has changed since it was last shown" in coppice("accept", "box").stderr
-    assert history(coppice, project) == ["Test: Uncommitted work from box", "Agent: Add b",
+    assert history(coppice, project) == ["Test: Update numbers", "Agent: Add b",
                                          "Agent: Add a", "Test: Start"]
     assert "two" in (project / "numbers").read_text() and not (project / "unseen").exists()
     assert "Nothing to accept" in coppice("accept", "box").stderr
@@ -41,10 +41,10 @@ def test_accept_takes_what_was_shown_although_the_agent_has_moved_on(coppice, pr
 
 
 @pytest.mark.parametrize("how, added", [
-    ("--merge", ["Test: Merge box", "Test: Uncommitted work from box", "Agent: Add b",
+    ("--merge", ["Test: Merge box", "Test: Update numbers", "Agent: Add b",
                  "Agent: Add a"]),
-    ("--cherry-pick", ["Test: Uncommitted work from box", "Agent: Add b", "Agent: Add a"]),
-    ("--squash", ["Test: Work from box"])])
+    ("--cherry-pick", ["Test: Update numbers", "Agent: Add b", "Agent: Add a"]),
+    ("--squash", ["Test: Add a"])])
 def test_each_way_keeps_the_users_commits_and_uncommitted_work(coppice, project, how, added):
     commit_on_host(coppice, project, "numbers", NUMBERS.replace("20\n", "twenty\n"))
     before = coppice.git(project, "rev-parse", "HEAD")

@@ -97,7 +97,7 @@ def test_a_key_that_was_copied_as_several_lines_is_joined(empty):
 
 def test_a_script_is_told_what_is_lacking_and_gets_the_panes_id(toy):
     assert "coppice account add toys" in toy.fails("agent", "start", "b")
-    assert "name" in toy.fails("agent", "start", "no/good", "--no-account")
+    assert "name" in toy.fails("agent", "start", "no good", "--no-account")
     assert "clade" in toy.fails("agent", "start", "b", "--agent", "clade")
     assert "installs no agent" in toy.fails("agent", "start", "b", "--from", "tpl-minimal")
     assert not toy.branches() and not listed(toy)["tpl-toy"]["built"]

@@ -58,9 +58,13 @@ def test_a_repository_without_a_commit_is_refused(coppice):
     assert_nothing_made(coppice)
 
 
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+
+
 def test_what_does_not_come_along_is_named(coppice):
-    checkout = coppice.checkout("my project", {"README": "x", "big.bin": "pointer",
-                                               ".gitattributes": "*.bin filter=lfs\n"})
+    checkout = coppice.checkout("my project", {"README": "x", "big.bin": POINTER,
+                                               ".gitattributes": "*.bin filter=lfs\n",
+                                               ".gitmodules": ""})
     head = coppice.git(checkout, "rev-parse", "HEAD")
     coppice.git(checkout, "update-index", "--add", "--cacheinfo", f"160000,{head},vendor/lib")
     coppice.git(checkout, "commit", "-qm", "Add a submodule")
@@ -68,9 +72,9 @@ def test_what_does_not_come_along_is_named(coppice):
     (checkout / "README").write_text("changed")
     (checkout / "untracked").write_text("new")
     notes = coppice("branch", "box", "--airgap", cwd=checkout / "vendor").stderr
-    assert "uncommitted changes did not come along: README, untracked\n" in notes
-    assert "submodules did not come along: vendor/lib\n" in notes
-    assert "only its pointers: big.bin\n" in notes
+    assert "uncommitted changes did not come along: README, untracked; --dirty" in notes
+    assert "submodules that the checkout lacks stay empty: vendor/lib\n" in notes
+    assert "1 of the Git LFS files are only pointers" in notes
     assert coppice.sh("box", "pwd; cat README") == "/home/agentuser/my project\nx"
 
 

@@ -55,16 +55,14 @@ def test_an_edit_of_ciphertext_and_a_locked_checkout_are_refused_by_name(coppice
 
 
 def test_new_content_at_an_lfs_path_becomes_a_pointer(coppice, lfs):
-    coppice.sh("box", "echo data >vault/new; sed 's/size .*/size 7/' vault/old >vault/pointer")
+    coppice.sh("box", "echo data >vault/new; git show :vault/old | sed 2y/0134/1340/ >vault/pointer")
     assert "vault/pointer is an LFS pointer" in coppice.fails("accept", "box")
     coppice.sh("box", "rm vault/pointer")
     coppice("accept", "box")
     assert coppice.git(lfs, "show", "HEAD:vault/new").startswith("version https://git-lfs")
     assert (lfs / "vault/new").read_text() == "data\n"
     coppice.sh("box", "echo '*.bin filter=lfs' >>.gitattributes; echo raw >a.bin")
-    assert "puts a.bin under the lfs filter" in coppice.fails("accept", "box", "--allow-flagged")
-    coppice("accept", "box", ".gitattributes", "--allow-flagged")
-    coppice("accept", "box")
+    coppice("accept", "box", "--allow-flagged")
     coppice.git(lfs, "lfs", "fsck", "--pointers")
     assert (lfs / "a.bin").read_text() == "raw\n"
     assert coppice.git(lfs, "status", "--porcelain") == ""
@@ -81,9 +79,15 @@ def test_a_filter_that_tidies_is_applied_to_edits_and_one_that_fails_refuses(cop
     assert coppice.git(checkout, "show", "HEAD:vault/old") == "the user's content\ncode"
 
 
-def test_an_empty_file_is_accepted_and_a_move_out_of_the_filter_is_not(coppice, lfs):
-    coppice.sh("box", ": >vault/empty; echo data >vault/new; mv vault/old plain")
+def test_a_move_out_of_the_filter_needs_the_content(coppice, encrypted):
+    coppice.sh("box", "mv vault/old plain")
     assert "moved vault/old to plain without its content" in coppice.fails("accept", "box")
-    coppice.sh("box", "mv plain vault/old")
+    coppice.sh("box", "mv plain vault/old; echo 'key filter=git-crypt' >>.gitattributes; echo k >key")
+    assert "puts key under the git-crypt" in coppice.fails("accept", "box", "--allow-flagged")
+
+
+def test_an_empty_lfs_file_and_a_move_out_of_lfs_are_accepted(coppice, lfs):
+    coppice.sh("box", ": >vault/empty; echo data >vault/new; mv vault/old plain")
     coppice("accept", "box")
+    assert coppice.git(lfs, "show", "HEAD:plain") == "the user's content"
     assert (lfs / "vault/empty").read_text() == "" and (lfs / "vault/new").read_text() == "data\n"

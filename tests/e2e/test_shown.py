@@ -155,7 +155,9 @@ def test_a_submodules_folder_is_copied_in_without_its_git_file(coppice):
     coppice.git(project, "-c", "protocol.file.allow=always", "submodule", "add", library,
                 "deps/lib")
     coppice.git(project, "commit", "-qm", "Add the library")
+    coppice.git(project, "submodule", "deinit", "deps/lib")
     coppice("branch", "box", "--airgap", cwd=project)
+    coppice.git(project, "submodule", "update", "--init")
     coppice("cp", project / "deps/lib", "box:deps")
     assert coppice.sh("box", "ls -A deps/lib; git status --porcelain; echo a >a") == "README\n"
     for _ in "as copied", "as the first release copied it":

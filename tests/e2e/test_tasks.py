@@ -73,10 +73,10 @@ def test_attempts_get_the_prompt_intact_and_are_compared(coppice, project, inter
         ("working", "pending"), ("done", "passed"), ("working", "pending")]
     release(coppice, "fix", "fix-3")
     assert coppice("task", "wait", "fix").stdout == """\
-TASK  BRANCH  STATE  FILES  ADDED  REMOVED  TOKENS  TEST
-fix   fix     done   1      1      0        0       passed
-fix   fix-2   done   1      5      0        123     passed
-fix   fix-3   done   2      1      1        0       failed
+TASK  BRANCH  STATE  FILES  ADDED  REMOVED  TOKENS  TEST    BEHIND  CONFLICTS WITH  CHECK
+fix   fix     done   1      1      0        0       passed  0       -               -
+fix   fix-2   done   1      5      0        123     passed  0       -               -
+fix   fix-3   done   2      1      1        0       failed  0       -               -
 """
     assert coppice.sh("fix-3", "cat ~/flags ~/prompt", input=b"") == b"--yes\n" + prompt
 
@@ -211,7 +211,7 @@ def test_the_dialog_tiles_the_attempts_and_a_key_takes_one_and_destroys_the_rest
 def test_the_dialog_keeps_a_prompt_that_did_not_start(coppice):
     editor = "printf 'From the\\neditor\\n' >"
     terminal = coppice.terminal(env={"VISUAL": editor})
-    terminal.keys("N", "bad_name", "Tab", "C-y")
+    terminal.keys("N", "bad+name", "Tab", "C-y")
     terminal.wait("From the", "editor")
     terminal.keys("Enter")
     terminal.wait("not a valid branch name")

@@ -4,6 +4,7 @@
 #include "ui/mux/mux.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"
+#include "ui/review/standing.h"
 #include "ui/widgets/agent_marks.h"
 
 enum { PROMPT_ROWS = 3, LEAST_OUTPUT_ROWS = 5 };
@@ -65,7 +66,8 @@ static char *format_tokens(int64_t count)
 }
 
 /* With a branch that is all zero, the titles. */
-static void draw_row(struct canvas line, int name_width, const struct branch_listing *branch)
+static void draw_row(const struct app *app, struct canvas line, int name_width,
+                     const struct branch_listing *branch)
 {
     const struct attempt_listing *task = &branch->task;
     const struct work_summary *work = &branch->work;
@@ -90,6 +92,7 @@ static void draw_row(struct canvas line, int name_width, const struct branch_lis
         draw_printf(lines, draw_printf(lines, 0, 0, ROLE_DIFF_ADDED, "+%d ", (int)work->added), 0,
                     ROLE_DIFF_REMOVED, "-%d", (int)work->removed);
     draw_test(draw_part(line, tokens + 2, 0, TEST_WIDTH, 1), task);
+    standing_draw_short(app, branch, draw_part(line, tokens + TEST_WIDTH - 2, 0, line.cols, 1));
 }
 
 static void draw_attempts(struct table *table, struct canvas box)
@@ -100,7 +103,7 @@ static void draw_attempts(struct table *table, struct canvas box)
     width =
         CLAMP(box.cols - 3 - STATE_WIDTH - FILES_WIDTH - LINES_WIDTH - TOKENS_WIDTH - TEST_WIDTH, 6,
               width + 1);
-    draw_row(draw_line(box, 0), width, &(struct branch_listing){0});
+    draw_row(table->view.app, draw_line(box, 0), width, &(struct branch_listing){0});
     table->list = draw_part(box, 0, 1, box.cols, box.rows);
     table->top = draw_scroll_to(table->top, table->current, count, table->list.rows);
     for (int i = table->top; i < MIN(count, table->top + table->list.rows); i++) {
@@ -109,7 +112,8 @@ static void draw_attempts(struct table *table, struct canvas box)
             line = draw_backdrop(line, ROLE_CURRENT);
             draw_text(line, 0, 0, ROLE_ACCENT, "▸");
         }
-        draw_row(line, width, listing_branch(&table->view.app->state, table->names.items[i]));
+        draw_row(table->view.app, line, width,
+                 listing_branch(&table->view.app->state, table->names.items[i]));
     }
 }
 
@@ -142,6 +146,8 @@ static void table_draw(struct view *view, struct canvas canvas)
     struct canvas box = draw_box(draw_part(canvas, 0, 0, canvas.cols, rows), title, true);
     draw_paragraph(draw_part(box, 1, 0, box.cols - 2, prompt_rows), 0, ROLE_TEXT, prompt);
     draw_attempts(table, draw_part(box, 0, prompt_rows + 1, box.cols, box.rows));
+    standing_draw_long(view->app, listing_branch(&view->app->state, selected(table)),
+                       draw_part(canvas, 2, rows - 1, canvas.cols - 4, 1), 0);
     draw_output(table, draw_part(canvas, 0, rows, canvas.cols, canvas.rows));
 }
 
@@ -233,6 +239,12 @@ static void run_test(struct view *view, int changes)
         on_test_entered(view->app, task, NULL);
 }
 
+static void check(struct view *view, int asks)
+{
+    AUTO_STRV struct strv names = STRV_OF(selected((struct table *)view));
+    review_check(view->app, &names, asks);
+}
+
 static void destroy(struct view *view, int the_others)
 {
     const struct table *table = (struct table *)view;
@@ -255,6 +267,8 @@ const struct context attempts_context = {
         {"test", "run the test in every attempt", run_test, false, ACTION_HINT},
         {"tile", "show all the agents side by side", show_panes, true, ACTION_HINT},
         {"change-test", "change the test command", run_test, true},
+        {"check", "run the hooks and the test on its work, in a fresh branch", check, false},
+        {"check-with", "the same, with another test command", check, true},
         {"keep", "destroy the other attempts, and accept nothing", destroy, true},
         {"destroy", "destroy it, saving its work", destroy, false, ACTION_HINT},
         {0}}};

@@ -1,6 +1,7 @@
 /* Starting an agent: which one, its credential if need be, and then its pane. */
 #include "agent/roster.h"
 #include "base/display.h"
+#include "base/name.h"
 #include "base/proc.h"
 #include "base/text.h"
 #include "ui/core/keyboard.h"
@@ -8,7 +9,7 @@
 #include "ui/mux/mux.h"
 #include "ui/widgets/form.h"
 
-enum { AGENT, BRANCH, PERMISSION, TEMPLATE, HOST };
+enum { AGENT, BRANCH, PERMISSION, TEMPLATE };
 
 static void on_started(void *user, json_t *result, const struct error *error)
 {
@@ -145,21 +146,28 @@ static const char *chosen_agent(const struct form *form)
 static void submit(struct form *form)
 {
     struct app *app = form->dialog.view.app;
-    const char *name = form_value(form, BRANCH);
+    const char *typed = form_value(form, BRANCH),
+               *host = form_change(form, form_find(form, "Host"));
+    AUTO_FREE char *name = name_tidy(typed);
     AUTO_ERROR struct error error = {0};
-    if (listing_branch(&app->state, name)->json &&
-        (form_change(form, TEMPLATE) || form_change(form, HOST)))
+    if (listing_branch(&app->state, name)->json && (form_change(form, TEMPLATE) || host))
         error_set(&error, NULL, "That branch exists, and keeps its template and host.");
     if (error.message || !*name) {
         mem_replace(&form->problem, *name ? error.message : "It needs a branch.");
         return;
     }
-    view_close(&form->dialog.view);
     json_auto_t *display = display_find();
-    agent_start_with(app, PACK(start_request,
-                               {name, form_change(form, TEMPLATE), app->folder,
-                                .host = form_change(form, HOST), .display = display},
-                               chosen_agent(form), .ask = form_change(form, PERMISSION)));
+    struct create_request branch = {name,
+                                    form_change(form, TEMPLATE),
+                                    app->folder,
+                                    .host = host,
+                                    .display = display,
+                                    .typed_name = text_equal(name, typed) ? NULL : typed};
+    if (!bringing_read(form, &branch))
+        return;
+    view_close(&form->dialog.view);
+    agent_start_with(
+        app, PACK(start_request, branch, chosen_agent(form), .ask = form_change(form, PERMISSION)));
 }
 
 static void add_agent_row(struct form *form)
@@ -205,4 +213,5 @@ void agent_ask_start(struct view *view, int argument UNUSED)
              "it asks first");
     form_add_choice(form, "Template", "one that has this agent", FORM_TEMPLATES);
     form_add_choice(form, "Host", "the usual one", FORM_HOSTS);
+    bringing_offer(form);
 }

@@ -1,4 +1,5 @@
 /* The dashboard's keys for the selected branch. */
+#include "base/name.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "lifecycle/checkpoint.h"
@@ -100,16 +101,28 @@ static void pause_one(struct app *app, const char *name)
                    NULL);
 }
 
-enum { FETCH, PUSH, PAUSE };
+enum { FETCH, PUSH, REBASE, PAUSE };
 
 static void for_chosen(struct view *view, int which)
 {
     static void (*const actions[])(struct app *, const char *) = {review_fetch, review_push,
-                                                                  pause_one};
+                                                                  review_rebase, pause_one};
     AUTO_STRV struct strv names = {0};
     dashboard_chosen(view->app, &names);
     for (size_t i = 0; i < names.count; i++)
         actions[which](view->app, names.items[i]);
+}
+
+static void check(struct view *view, int asks)
+{
+    AUTO_STRV struct strv names = {0};
+    dashboard_chosen(view->app, &names);
+    review_check(view->app, &names, asks);
+}
+
+static void propose(struct view *view, int only_comments)
+{
+    (only_comments ? review_pr_comments : review_pr)(view->app, selected(view));
 }
 
 static void on_restart_confirmed(struct app *app, json_t *name, const char *answer UNUSED)
@@ -133,20 +146,44 @@ static void destroy(struct view *view, int argument UNUSED)
     question_destroy(view->app, &names);
 }
 
-static void on_renamed(struct app *app, json_t *branch, const char *name)
+static void on_renamed(struct app *app, json_t *branch, const char *typed)
 {
+    AUTO_FREE char *name = name_tidy(typed);
     AUTO_FREE char *success = mem_printf("Renamed it to %s", name);
     dialog_request(app, "branch.rename", PACK(rename_request, json_string_value(branch), name),
                    success);
     dashboard_select(app, name);
 }
 
-static void on_copy_named(struct app *app, json_t *branch, const char *name)
+static void make_copy(struct app *app, json_t *args, const char *answer UNUSED)
 {
-    AUTO_FREE char *success = mem_printf("Created %s", name);
-    dialog_request(app, "branch.create", PACK(create_request, name, json_string_value(branch)),
-                   success);
-    dashboard_select(app, name);
+    PARSED(create_request, copy, args);
+    AUTO_FREE char *success = mem_printf("Created %s", copy.name);
+    dialog_request(app, "branch.create", json_incref(args), success);
+    dashboard_select(app, copy.name);
+}
+
+static void make_updated_copy(struct app *app, json_t *args, const char *answer)
+{
+    json_object_update_new(args, PACK(create_request, .update = true));
+    make_copy(app, args, answer);
+}
+
+static void on_copy_named(struct app *app, json_t *branch, const char *typed)
+{
+    const char *source = json_string_value(branch);
+    long behind = (long)listing_branch(&app->state, source)->standing.behind.value;
+    AUTO_FREE char *name = name_tidy(typed);
+    json_auto_t *args =
+        PACK(create_request, name, source, .typed_name = text_equal(name, typed) ? NULL : typed);
+    AUTO_FREE char *question =
+        mem_printf("%s is %ld commit%s behind the checkout. Bring the copy up to it?", source,
+                   behind, text_plural(behind));
+    if (behind)
+        dialog_ask(app, "Copy", question, (struct reply){"yes", make_updated_copy},
+                   (struct reply){"copy it as it is", make_copy}, json_incref(args));
+    else
+        make_copy(app, args, NULL);
 }
 
 static void on_labelled(struct app *app, json_t *branch, const char *label)
@@ -238,6 +275,11 @@ const struct context work_context = {
         {"timeline", "see its agent's turns; rewind to one, or fork from it", open_timeline},
         {"system-diff", "see what it changed outside the repositories", diff, true},
         {"push", "push the checkout's newer commits into it", for_chosen, PUSH},
+        {"rebase", "the same, but put its commits on top of them", for_chosen, REBASE},
+        {"check", "check it, or the marked ones together, in a fresh branch", check, false},
+        {"check-with", "the same, with another test command", check, true},
+        {"pull-request", "open or update its pull request", propose, false},
+        {"pr-comments", "read that one's comments, and send them to the agent", propose, true},
         {"pause", "pause or resume it", for_chosen, PAUSE},
         {"restart", "restart it", restart},
         {"rename", "rename it", ask_word, RENAME},

@@ -287,6 +287,7 @@ static void dashboard_free(struct view *view)
     struct dashboard *dashboard = (struct dashboard *)view;
     pane_client_free(dashboard->preview);
     free(dashboard->branches);
+    included_files_free(&dashboard->included);
     strv_free(&dashboard->marked);
     buf_free(&dashboard->filter.text);
     free(dashboard->templates);

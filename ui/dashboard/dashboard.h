@@ -18,6 +18,14 @@ void dashboard_select(struct app *app, const char *branch); /* it need not exist
 void dashboard_ask_new_branch(struct app *app, const char *template);
 char *dashboard_suggest_name(const struct app *app); /* for a new branch; the caller frees it */
 
+/*
+ * bringing.c: what a new branch gets of the checkout. The first adds rows and notes to a form, once
+ * the server has looked. The second reads them into `args`, or sets the form's problem.
+ */
+struct form;
+void bringing_offer(struct form *form);
+bool bringing_read(struct form *form, struct create_request *args);
+
 /* Actions and dialogs, each from a file of its own. */
 void agent_ask_start(struct view *view, int argument);
 void agent_ask_log_in(struct view *view, int argument);
@@ -57,6 +65,8 @@ struct dashboard {
     struct pane_client *preview;
     int preview_id;
     bool greeted;
+    struct included_files included; /* that the open form offers */
+    bool surveying;                 /* for that form */
 };
 
 void dashboard_draw(struct view *view, struct canvas canvas);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ui/dashboard/hosts.h"
 #include "ui/dashboard/posture.h"
+#include "ui/review/standing.h"
 #include "ui/widgets/agent_marks.h"
 #include "ui/widgets/graph.h"
 
@@ -65,6 +66,7 @@ enum column {
     NETWORK,
     POSTURE,
     WORK,
+    STANDING,
     TEMPLATE,
     COLUMNS
 };
@@ -82,12 +84,14 @@ static int widest_posture(const struct dashboard *dashboard, enum posture_form f
 /* Columns get room in this order, and then the name and the sparkline share what is left. */
 static void fit_columns(const struct dashboard *dashboard, int cols, int widths[COLUMNS])
 {
-    int longest = 6, place = 0;
+    int longest = 6, place = 0, standing = 0;
     bool agents = false;
     for (size_t i = 0; i < dashboard->branch_count; i++) {
         const struct branch_listing *branch = dashboard->branches[i];
         longest = MAX(longest, text_width(branch->info.name));
         place = MAX(place, hosts_place_width(dashboard->view.app, branch));
+        standing =
+            MAX(standing, standing_draw_short(dashboard->view.app, branch, (struct canvas){0}));
         agents |= branch->agent.state != AGENT_NONE;
     }
     bool shared = agents && cols < LEAST_FOR_BOTH_STATES; /* one column speaks for the two */
@@ -99,6 +103,7 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
                              {AGENT, agents ? 12 : 0},
                              {STATE, shared ? 0 : 10},
                              {HOST, place ? MIN(place, 8) + 1 : 0},
+                             {STANDING, standing ? 10 : 0},
                              {CPU, 5},
                              {MEMORY, 5},
                              {NETWORK, 7},
@@ -111,6 +116,7 @@ static void fit_columns(const struct dashboard *dashboard, int cols, int widths[
                              {WORK, 4},
                              {NETWORK, 4},
                              {NAME, MAX(longest - 12, 0)},
+                             {STANDING, MAX(standing - 9, 0)},
                              {HOST, MAX(place - 8, 0)},
                              {POSTURE, tags},
                              {TEMPLATE, 18},
@@ -223,11 +229,13 @@ static void draw_branch(const struct dashboard *dashboard, const struct branch_l
                     "%.*s", text_width(network) > net.cols ? 5 : net.cols, network);
     posture_draw_cell(branch, cell(line, widths, POSTURE), dashboard->posture_tags);
     draw_work(&branch->work, cell(line, widths, WORK), 0);
+    standing_draw_short(app, branch, cell(line, widths, STANDING));
     draw_text(cell(line, widths, TEMPLATE), 0, 0, ROLE_MUTED, branch->info.parent);
 }
 
 /* What the row has no room for goes in the frame below the list. */
-static void draw_summary(const struct branch_listing *branch, struct canvas border)
+static void draw_summary(const struct app *app, const struct branch_listing *branch,
+                         struct canvas border)
 {
     const char *path = branch->info.repo_count ? branch->info.repos[0].path : NULL;
     int col = draw_printf(border, 0, 0, ROLE_MUTED, " %s ", branch->info.parent);
@@ -240,6 +248,7 @@ static void draw_summary(const struct branch_listing *branch, struct canvas bord
                                                        : ROLE_GOOD,
                                   "· %s:%d ", kind == PORT_GRANT ? "reaches host" : "serves ",
                                   port->host_port);
+    col = standing_draw_long(app, branch, border, col);
     AUTO_FREE char *purpose = task_summary(branch);
     if (purpose)
         col = draw_printf(border, col, 0, ROLE_ACCENT, "· %s ", purpose);
@@ -256,9 +265,9 @@ static void draw_summary(const struct branch_listing *branch, struct canvas bord
 
 static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
 {
-    static const char *const titles[COLUMNS] = {"  NAME", "STATE", "AGENT", "HOST",
-                                                "",       "CPU",   "MEM",   "DISK",
-                                                "NET",    "BOX",   "WORK",  "TEMPLATE"};
+    static const char *const titles[COLUMNS] = {"  NAME", "STATE",    "AGENT",   "HOST", "",
+                                                "CPU",    "MEM",      "DISK",    "NET",  "BOX",
+                                                "WORK",   "STANDING", "TEMPLATE"};
     struct canvas box = draw_box(canvas, "Branches", !dashboard->templates_focused);
     struct canvas list = dashboard->branch_list = draw_part(box, 0, 1, box.cols, box.rows);
     int widths[COLUMNS], count = (int)dashboard->branch_count;
@@ -278,7 +287,7 @@ static void draw_branches(struct dashboard *dashboard, struct canvas canvas)
                     widths);
     AUTO_FREE char *position = mem_printf(" %d of %d ", dashboard->branch + 1, count);
     if (count)
-        draw_summary(dashboard->branches[dashboard->branch],
+        draw_summary(dashboard->view.app, dashboard->branches[dashboard->branch],
                      draw_part(canvas, 1, canvas.rows - 1, box.cols, 1));
     else
         draw_text(box, 1, 0, ROLE_MUTED,

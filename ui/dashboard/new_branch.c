@@ -3,12 +3,13 @@
 
 #include "base/config.h"
 #include "base/display.h"
+#include "base/name.h"
 #include "base/text.h"
 #include "ui/widgets/form.h"
 
 #include <ctype.h>
 
-enum { NAME, TEMPLATE, NETWORK, REPOSITORY, ISOLATION, HOST };
+enum { NAME, TEMPLATE, NETWORK, REPOSITORY, ISOLATION };
 enum isolation_choice { AS_TEMPLATE, IN_VM, WITH_DISPLAY };
 
 char *dashboard_suggest_name(const struct app *app)
@@ -33,21 +34,29 @@ char *dashboard_suggest_name(const struct app *app)
 static void create(struct form *form)
 {
     struct app *app = form->dialog.view.app;
-    const char *name = form_value(form, NAME);
+    const char *typed = form_value(form, NAME);
+    AUTO_FREE char *name = name_tidy(typed);
     if (!*name || listing_branch(&app->state, name)->json) {
         mem_replace(&form->problem, *name ? "That name is taken." : "It needs a name.");
         return;
     }
     AUTO_FREE char *success = mem_printf("%s is ready", name);
-    view_close(&form->dialog.view);
     json_auto_t *display = display_find();
     size_t isolation = form->rows[ISOLATION].chosen;
-    dialog_request(app, "branch.create",
-                   PACK(create_request, name, form_value(form, TEMPLATE), app->folder,
-                        .no_repo = form_change(form, REPOSITORY), .host = form_change(form, HOST),
-                        .network = form_change(form, NETWORK), .vm = isolation == IN_VM,
-                        .gui = {isolation == WITH_DISPLAY, true}, .display = display),
-                   success);
+    struct create_request args = {name,
+                                  form_value(form, TEMPLATE),
+                                  app->folder,
+                                  .no_repo = form_change(form, REPOSITORY),
+                                  .host = form_change(form, form_find(form, "Host")),
+                                  .network = form_change(form, NETWORK),
+                                  .vm = isolation == IN_VM,
+                                  .gui = {isolation == WITH_DISPLAY, true},
+                                  .display = display,
+                                  .typed_name = text_equal(name, typed) ? NULL : typed};
+    if (!bringing_read(form, &args))
+        return;
+    view_close(&form->dialog.view);
+    dialog_request(app, "branch.create", create_request_write(&args), success);
     dashboard_select(app, name);
 }
 
@@ -67,4 +76,5 @@ void dashboard_ask_new_branch(struct app *app, const char *template)
     const char *host = "local";
     config_read_text(app->paths, "default-host", &host, NULL);
     form_add_choice(form, "Host", host, FORM_HOSTS);
+    bringing_offer(form);
 }

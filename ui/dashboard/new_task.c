@@ -3,6 +3,7 @@
 #include "agent/definition.h"
 #include "base/display.h"
 #include "base/file.h"
+#include "base/name.h"
 #include "base/text.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/mux/mux.h"
@@ -10,7 +11,7 @@
 
 #include <unistd.h>
 
-enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, FROM, NETWORK, ISOLATION, HOST };
+enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, FROM, NETWORK, ISOLATION };
 enum { MOST_ATTEMPTS = 100, DRAFT_LIMIT = 1 << 20 };
 
 static char *draft_path(const struct app *app)
@@ -46,7 +47,7 @@ static bool complain(struct form *form, size_t row, const char *problem)
 
 static bool is_complete(struct form *form, long *count)
 {
-    const char *name = form_value(form, NAME);
+    AUTO_FREE char *name = name_tidy(form_value(form, NAME));
     if (!*name || listing_branch(&form->dialog.view.app->state, name)->json)
         return complain(form, NAME, *name ? "That name is taken." : "It needs a name.");
     if (!*form_value(form, PROMPT))
@@ -62,22 +63,27 @@ static void submit(struct form *form)
     if (!is_complete(form, &count))
         return;
     const char *prompt = form_value(form, PROMPT), *test = form_value(form, TEST);
+    const char *typed = form_value(form, NAME);
+    AUTO_FREE char *name = name_tidy(typed);
+    json_auto_t *display = display_find();
+    struct create_request branch = {name,
+                                    form_change(form, FROM),
+                                    app->folder,
+                                    .host = form_change(form, form_find(form, "Host")),
+                                    .network = form_change(form, NETWORK),
+                                    .vm = form_change(form, ISOLATION),
+                                    .display = display,
+                                    .typed_name = text_equal(name, typed) ? NULL : typed};
+    if (!bringing_read(form, &branch))
+        return;
     AUTO_FREE char *draft = draft_path(app);
     file_replace(draft, prompt, strlen(prompt), 0600, NULL);
     view_close(&form->dialog.view);
-    json_auto_t *display = display_find();
-    struct create_request branch = {form_value(form, NAME),
-                                    form_change(form, FROM),
-                                    app->folder,
-                                    .host = form_change(form, HOST),
-                                    .network = form_change(form, NETWORK),
-                                    .vm = form_change(form, ISOLATION),
-                                    .display = display};
     app_call(app, "task.create",
              PACK(new_task_request, {branch, form_change(form, AGENT), prompt}, (int)count,
                   *test ? test : NULL),
              on_started, app);
-    dashboard_select(app, form_value(form, NAME));
+    dashboard_select(app, name);
 }
 
 static char *suggest_name(const struct app *app)
@@ -119,4 +125,5 @@ void task_ask_new(struct view *view, int argument UNUSED)
     form_add_choice(form, "Network", "the template's", FORM_NETWORKS);
     STRV_ADD(&form_add(form, "Isolation", NULL)->choices, "the template's", "virtual machines");
     form_add_choice(form, "Host", "the usual one", FORM_HOSTS);
+    bringing_offer(form);
 }

@@ -9,6 +9,7 @@ struct view *mux_new(struct app *app, const struct app_attach *attach);
 
 /* Shows one pane of each branch, tiled in one tab. With `another`, each is a new shell. */
 void mux_open(struct app *app, const char *const *branches, bool another);
+void mux_run_on_host(struct app *app, const char *const *argv); /* in a new tab, which stays */
 /* Shows the pane that a result names, or the error. Shaped to be a control_done_fn. */
 void mux_show_answer(void *app, json_t *result, const struct error *error);
 /* An answer that names a new pane comes before the state that lists it. Returns its id. */

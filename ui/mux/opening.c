@@ -143,6 +143,15 @@ static struct strv host_environment(void)
     return env;
 }
 
+void mux_run_on_host(struct app *app, const char *const *argv)
+{
+    AUTO_STRV struct strv env = host_environment();
+    app_call(app, "pane.new",
+             PACK(new_pane_request, .host = true, .env = env, .argv = strv_borrow(argv),
+                  .cwd = app->folder, .cols = app->cols, .rows = app->rows - 2),
+             mux_show_answer, app);
+}
+
 static void proceed(struct pane_opening *opening)
 {
     struct app *app = opening->mux->view.app;
@@ -160,8 +169,9 @@ static void proceed(struct pane_opening *opening)
         keyboard_hold(app);
         AUTO_STRV struct strv env = *branch ? (struct strv){0} : host_environment();
         app_call(app, "pane.new",
-                 PACK(new_pane_request, branch, !*branch, env, .cwd = *branch ? NULL : app->folder,
-                      .like = opening->beside, size.cols, size.rows - 1, .closes = true),
+                 PACK(new_pane_request, branch, !*branch, env, .in_subfolder = true,
+                      .cwd = *branch ? NULL : app->folder, .like = opening->beside, size.cols,
+                      size.rows - 1, .closes = true),
                  on_created, opening);
         return;
     }

@@ -62,7 +62,11 @@ static void request(struct review *review, json_t *args)
         return;
     }
     review->accepting = json_incref(args);
-    app_call(review->view.app, "review.accept", json_incref(args), on_accepted, review);
+    bool checks = json_object_get(args, "check");
+    if (checks)
+        app_say(review->view.app, ROLE_ACCENT, "Checking first, in a fresh branch");
+    app_call(review->view.app, checks ? "check.accept" : "review.accept", json_incref(args),
+             on_accepted, review);
 }
 
 static void on_flags_confirmed(struct app *app, json_t *args, const char *answer UNUSED)
@@ -101,20 +105,66 @@ static void on_accepted(void *user, json_t *result, const struct error *error)
             document->sections[i].picked = false;
         for (size_t i = 0; i < review->source_count; i++)
             review->sources[i].picked = false;
+        review_find_taken(review);
     }
 }
 
-enum { HOW, NEW_BRANCH, MESSAGE };
+enum { HOW, NEW_BRANCH, MESSAGE, CHECK };
+
+static json_t *read_form(const struct form *form)
+{
+    const char *branch = form_value(form, NEW_BRANCH);
+    json_t *args = json_copy(form->data);
+    json_object_update_new(args, PACK(accept_request, .how = form_value(form, HOW),
+                                      .new_branch = *branch ? branch : NULL));
+    return args;
+}
+
+static bool is_as_drafted(const struct form *form)
+{
+    return text_equal(form_value(form, MESSAGE),
+                      text_or(review_below_dialogs(form->dialog.view.app)->drafted, ""));
+}
+
+static void on_drafted(void *user, json_t *json, const struct error *error)
+{
+    struct form *form = user;
+    PARSED(accept_result, result, json);
+    form->rows[MESSAGE].blank = error ? "the usual one" : "none is needed: its commits keep theirs";
+    if (!is_as_drafted(form))
+        return;
+    field_set(&form->rows[MESSAGE].field, result.message, true);
+    mem_replace(&review_below_dialogs(form->dialog.view.app)->drafted, form_value(form, MESSAGE));
+}
+
+static void draft_message(struct form *form)
+{
+    struct app *app = form->dialog.view.app;
+    json_t *args = read_form(form);
+    json_object_update_new(args, PACK(accept_request, .dry_run = true));
+    if (app->control)
+        control_forget(app->control, form);
+    app_call(app, "review.accept", args, on_drafted, form);
+}
 
 static void submit(struct form *form)
 {
-    struct review *review = review_below_dialogs(form->dialog.view.app);
+    struct app *app = form->dialog.view.app;
+    struct review *review = review_below_dialogs(app);
+    const char *message = form_value(form, MESSAGE);
+    json_auto_t *args = read_form(form);
+    if (*message && !is_as_drafted(form))
+        json_object_update_new(args, PACK(accept_request, .message = message));
+    if (form_change(form, CHECK)) {
+        json_object_set_new(args, "check", json_true());
+        json_object_update_new(
+            args, PACK(check_request,
+                       .test = listing_branch(&app->state, review->branch)->task.test_command
+                                   ? NULL
+                                   : review_known_test(app, review->branch)));
+    }
     view_close(&form->dialog.view);
-    const char *branch = form_value(form, NEW_BRANCH), *message = form_value(form, MESSAGE);
-    json_object_update_new(form->data, PACK(accept_request, .how = form_value(form, HOW),
-                                            .new_branch = *branch ? branch : NULL,
-                                            .message = *message ? message : NULL));
-    request(review, form->data);
+    request(review, args);
 }
 
 /* Adds the picked files and hunks; or, with `all`, every file. */
@@ -186,7 +236,16 @@ void review_accept(struct view *view, int argument UNUSED)
     how->shows_all = true;
     strv_extend(&how->choices, ways + first);
     form_add(form, "New branch", "none: onto the current git branch");
-    form_add(form, "Message", "the usual one");
+    form_add(form, "Message", "drafting...")->field.multiline = true;
+    const char *test = review_known_test(view->app, review->branch);
+    struct strv *checks = &form_add(form, "Check first", NULL)->choices;
+    strv_add(checks, "no");
+    strv_printf(checks, "in a fresh branch: hooks%s%s", test && *test ? ", and " : "",
+                text_or(test, ""));
+    listing_credit(listing_branch(&view->app->state, review->branch), form->data);
+    mem_replace(&review->drafted, NULL);
+    form->chosen = draft_message;
+    draft_message(form);
     AUTO_FREE char *warning = listing_test_warning(&view->app->state, review->branch);
     form->summary = mem_printf(
         "%s%sTake %s from %s into %s.%s", text_or(warning, ""), warning ? " " : "", what,

@@ -45,6 +45,7 @@ static void on_confirmed(struct app *app, json_t *data, const char *answer UNUSE
 {
     struct choosing *choice = mem_alloc(sizeof *choice);
     *choice = (struct choosing){app, json_incref(data)};
+    listing_credit(listing_branch(&app->state, record_text(data, "branch")), data);
     app_call(app, "review.accept", json_incref(data), on_accepted, choice);
 }
 

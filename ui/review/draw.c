@@ -2,6 +2,7 @@
 #include "ui/review/review.h"
 
 #include "base/text.h"
+#include "ui/review/standing.h"
 
 enum { WIDE = 110, NARROWEST_LISTS = 30, WIDEST_LISTS = 48 };
 
@@ -61,6 +62,12 @@ static void draw_tree_row(const struct review *review, int index, struct canvas 
     }
     int end = review_draw_counts(line, file->added, file->removed);
     int picked = review_picked(document, section);
+    enum taken taken = review_taken(review, section, NULL);
+    if (taken) {
+        const char *word = taken == TAKEN_ALL ? " taken" : " partly";
+        draw_right(line, end, 0, ROLE_GOOD, word);
+        end -= text_width(word);
+    }
     if (picked)
         draw_text(line, 0, 0, ROLE_ACCENT, picks[picked]);
     else
@@ -101,6 +108,8 @@ static void draw_status(const struct review *review, struct canvas border)
     col = draw_printf(border, col, 0, ROLE_DIFF_REMOVED, " -%d ", document->removed);
     if (document->flagged_count)
         col = draw_printf(border, col, 0, ROLE_WARNING, "· %d flagged ", document->flagged_count);
+    col = standing_draw_long(review->view.app,
+                             listing_branch(&review->view.app->state, review->branch), border, col);
     if (review->shown_ignores_space)
         col = draw_text(border, col, 0, ROLE_WARNING, "· white space ignored ");
     if (comments)

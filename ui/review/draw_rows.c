@@ -106,12 +106,14 @@ static void draw_lines(const struct review *review, const struct diff_row *row,
     }
 }
 
-static void draw_heading(const struct section *section, struct canvas line)
+static void draw_heading(const struct section *section, enum taken taken, struct canvas line)
 {
     struct canvas room = draw_part(
         line, 0, 0, review_draw_counts(line, section->file->added, section->file->removed), 1);
     int col = section->read ? draw_text(room, 0, 0, ROLE_GOOD, "✓ ") : 0;
     col = draw_text(room, col, 0, section->read ? ROLE_MUTED : ROLE_DIFF_FILE, section->path);
+    if (taken)
+        col = draw_text(room, col + 2, 0, ROLE_GOOD, taken_names[taken]);
     draw_printf(room, col + 2, 0, ROLE_MUTED, "%s%s%s", section->detail,
                 *section->detail && section->crlf ? ", " : "", section->crlf ? "CRLF" : "");
 }
@@ -127,11 +129,13 @@ static void draw_row(const struct review *review, const struct diff_row *row, st
     if (row->kind == ROW_LINE) {
         draw_lines(review, row, text);
     } else if (row->kind == ROW_FILE) {
-        draw_heading(section, text);
+        draw_heading(section, review_taken(review, section, NULL), text);
     } else if (row->kind == ROW_HUNK) {
         const struct patch_hunk *hunk = &document->patch.hunks[row->hunk];
         int col = draw_printf(text, 0, 0, ROLE_DIFF_HUNK, "@@ %zu of %zu ",
                               row->hunk - section->file->first_hunk + 1, section->file->hunk_count);
+        if (review_taken(review, section, hunk))
+            col = draw_text(text, col, 0, ROLE_GOOD, "accepted ");
         draw_printf(text, col, 0, ROLE_MUTED, "%.*s", hunk->heading_length, hunk->heading);
     } else if (row->kind == ROW_FLAG) {
         draw_printf(text, -review->shift, 0, ROLE_WARNING, "! %s", row->text);

@@ -6,6 +6,8 @@
 #include "ui/widgets/dialog.h"
 #include "ui/widgets/pager.h"
 
+#include <unistd.h>
+
 enum { ALL_LINES = 1 << 29 };
 
 void review_free_sources(struct review *review)
@@ -228,6 +230,31 @@ void review_load(struct review *review)
         on_patch);
 }
 
+static void on_taken(void *user, json_t *result, const struct error *error)
+{
+    struct review *review = user;
+    PARSED(diff_result, diff, result);
+    if (error || !diff.repo_count)
+        return;
+    unlink(diff.file);
+    EACH (repo, review->look.repos, review->look.repo_count) {
+        if (!text_equal(repo->path, diff.repos->path) || !text_equal(repo->state, diff.repos->to))
+            continue;
+        struct compared_repo old = *repo;
+        repo->taken = diff.repos->taken, repo->taken_count = diff.repos->taken_count;
+        diff.repos->taken = old.taken, diff.repos->taken_count = old.taken_count;
+    }
+}
+
+void review_find_taken(struct review *review)
+{
+    const struct compared_repo *repo = review_source(review)->repo;
+    app_call(review->view.app, "review.diff",
+             PACK(diff_request, review->branch, repo->path, .from = repo->base, repo->state,
+                  .stat = true),
+             on_taken, review);
+}
+
 static void on_content(void *user, json_t *result, const struct error *error)
 {
     struct review *review = user;
@@ -324,27 +351,4 @@ void review_fetch(struct app *app, const char *branch)
 {
     AUTO_FREE char *success = mem_printf("Fetched %s into the checkout", branch);
     dialog_request(app, "review.fetch", PACK(branch_request, branch), success);
-}
-
-static void on_pushed(void *app, json_t *result, const struct error *error)
-{
-    const json_t *pushed = json_object_get(result, "pushed");
-    AUTO_STRUCT(pushed_repo) told = {0};
-    for (size_t i = 0; i < json_array_size(pushed); i++) {
-        PARSED(pushed_repo, repo, json_array_get(pushed, i));
-        if (!i || !repo.merged) {
-            pushed_repo_free(&told);
-            told = pushed_repo_copy(&repo);
-        }
-    }
-    if (error)
-        dialog_error(app, error);
-    else
-        app_say(app, told.merged ? ROLE_GOOD : ROLE_WARNING, "Pushed as %s: %s",
-                text_or(told.ref, "host"), text_or(told.outcome, ""));
-}
-
-void review_push(struct app *app, const char *branch)
-{
-    app_call(app, "review.push", PACK(branch_request, branch), on_pushed, app);
 }

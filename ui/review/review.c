@@ -27,6 +27,14 @@ struct review *review_below_dialogs(const struct app *app)
 }
 
 /* The tree's cursor follows. */
+enum taken review_taken(const struct review *review, const struct section *section,
+                        const struct patch_hunk *hunk)
+{
+    const struct source *source = review_source(review);
+    return source && source->kind == SOURCE_ALL ? results_taken(source->repo, section->file, hunk)
+                                                : TAKEN_NONE;
+}
+
 void review_go_to(struct review *review, int row)
 {
     const struct document *document = &review->document;
@@ -299,7 +307,7 @@ static void choose_attempt(struct view *view, int argument UNUSED)
         review_choose(view->app, review->branch, &review->look);
 }
 
-enum { FETCH, PUSH, SYSTEM };
+enum { FETCH, PUSH, REBASE, PULL_REQUEST, PR_COMMENTS, SYSTEM };
 
 static void show_system(struct app *app, const char *branch)
 {
@@ -308,9 +316,15 @@ static void show_system(struct app *app, const char *branch)
 
 static void act_on_branch(struct view *view, int which)
 {
-    static void (*const actions[])(struct app *, const char *) = {review_fetch, review_push,
-                                                                  show_system};
+    static void (*const actions[])(struct app *, const char *) = {
+        review_fetch, review_push, review_rebase, review_pr, review_pr_comments, show_system};
     actions[which](view->app, ((struct review *)view)->branch);
+}
+
+static void check(struct view *view, int asks)
+{
+    AUTO_STRV struct strv names = STRV_OF(((struct review *)view)->branch);
+    review_check(view->app, &names, asks);
 }
 
 const struct context review_context = {
@@ -346,6 +360,12 @@ const struct context review_context = {
         {"send", "send the comments to an agent", review_send_comments, 0, ACTION_HINT},
         {"fetch", "fetch the work into the checkout", act_on_branch, FETCH},
         {"push", "push the checkout's newer commits into the branch", act_on_branch, PUSH},
+        {"rebase", "the same, but put the branch's commits on top of them", act_on_branch, REBASE},
+        {"check", "run the hooks and the test on this work, in a fresh branch", check, false},
+        {"check-with", "the same, with another test command", check, true},
+        {"pull-request", "open or update its pull request", act_on_branch, PULL_REQUEST},
+        {"pr-comments", "read that one's comments, and send them to the agent", act_on_branch,
+         PR_COMMENTS},
         {"choose", "accept this attempt, and destroy the task's others", choose_attempt},
         {0}}};
 
@@ -362,6 +382,7 @@ static void review_free(struct view *view)
     comment_list_free(&review->comments);
     comment_list_free(&review->sent);
     free(review->branch);
+    free(review->drafted);
     free(review->shown_repo);
     listed_turn_free(&review->turn);
     free(review->against);

@@ -1,6 +1,7 @@
 /* The review screen: what to compare, its files, and the diff. */
 #pragma once
 
+#include "review/results.h"
 #include "timeline/messages.h"
 #include "ui/core/app.h"
 #include "ui/review/document.h"
@@ -11,6 +12,12 @@ void review_open_turn(struct app *app, const char *branch, const struct listed_t
 void review_show_system(struct app *app, const char *branch, const char *turn);
 void review_fetch(struct app *app, const char *branch);
 void review_push(struct app *app, const char *branch);
+void review_rebase(struct app *app, const char *branch);
+void review_pr(struct app *app, const char *branch);
+void review_pr_comments(struct app *app, const char *branch);
+/* Checks their work together. It asks for the test command if `asks`, or if none is known. */
+void review_check(struct app *app, const struct strv *branches, bool asks);
+const char *review_known_test(const struct app *app, const char *branch); /* or NULL */
 /* Says what "review.accept" did. False if there was nothing to take. */
 bool review_tell_accepted(struct app *app, const struct accept_result *result);
 /* Asks, accepts an attempt's work, and then destroys the others. `shown` may be NULL. */
@@ -47,6 +54,7 @@ struct review {
     json_t *read;                       /* an object, whose keys are signatures */
     struct comment_list comments, sent; /* not yet sent; and a copy of those last sent */
     json_t *accepting;                  /* the arguments of an accept that is under way */
+    char *drafted;                      /* the message that the accept dialog was last given */
     struct source *sources;
     size_t source_count;
     struct document document;
@@ -73,10 +81,14 @@ void review_look(struct review *review, const char *against); /* captures the wo
 void review_load(struct review *review);                      /* the source under the cursor */
 void review_expand(struct review *review, int lines);         /* the hunk, or with -1 the file */
 void review_lay_out(struct review *review);                   /* keeps the cursor on its line */
+void review_find_taken(struct review *review); /* after an accept, without a new look */
 void review_remember(struct review *review);
 void review_free_sources(struct review *review);
 
 /* review.c */
+/* How much of the file, or of that hunk, has been accepted. */
+enum taken review_taken(const struct review *review, const struct section *section,
+                        const struct patch_hunk *hunk);
 const struct diff_row *review_row(const struct review *review);  /* under the cursor, or NULL */
 const struct source *review_source(const struct review *review); /* that is shown, or NULL */
 void review_go_to(struct review *review, int row);

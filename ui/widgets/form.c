@@ -113,10 +113,13 @@ static void form_input(struct view *view, const struct input_event *event)
     if (!count || event->kind != INPUT_KEY)
         return;
     const char *action = keymap_action(view->app->keymap, list_context.name, event->key);
+    size_t before = row->chosen;
     if (text_equal(action, "left"))
         row->chosen = (row->chosen + count - 1) % count;
     else if (text_equal(action, "right") || text_equal(action, "page-down"))
         row->chosen = (row->chosen + 1) % count;
+    if (form->chosen && row->chosen != before)
+        form->chosen(form);
 }
 
 static void break_line(struct view *view, int argument UNUSED)
@@ -170,6 +173,14 @@ struct form_row *form_add(struct form *form, const char *label, const char *blan
 {
     ARRAY_PUSH(form->rows, form->count) = (struct form_row){mem_strdup(label), blank};
     return &form->rows[form->count - 1];
+}
+
+size_t form_find(const struct form *form, const char *label)
+{
+    size_t row = 0;
+    while (row < form->count && !text_equal(form->rows[row].label, label))
+        row++;
+    return row;
 }
 
 const char *form_value(const struct form *form, size_t row)

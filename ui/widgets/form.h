@@ -26,6 +26,7 @@ struct form {
     const char *title, *verb;
     void (*submit)(struct form *form); /* closes the view, or else sets `problem` */
     struct form_alternate alternate;   /* optional */
+    void (*chosen)(struct form *form); /* optional: a choice has changed */
     char *summary, *problem;           /* above and below the rows; the form frees them */
     json_t *data;                      /* for the caller; the form releases it */
     struct form_row *rows;
@@ -40,7 +41,8 @@ struct form_row *form_add(struct form *form, const char *label, const char *blan
  */
 enum form_list { FORM_TEMPLATES, FORM_NETWORKS, FORM_HOSTS };
 void form_add_choice(struct form *form, const char *label, const char *usual, enum form_list list);
-void form_offer(struct form *form, const char *choice); /* one more, in the last row */
+void form_offer(struct form *form, const char *choice);       /* one more, in the last row */
+size_t form_find(const struct form *form, const char *label); /* past the end if it has none */
 const char *form_value(const struct form *form, size_t row);
 /* A choice's value; NULL if it is the first, or if the form has no such row. */
 const char *form_change(const struct form *form, size_t row);
