@@ -95,7 +95,7 @@ fi
 
 if [ "$kind" = layer ]; then
     # git reads every file that is no older than its index, and every branch would pay for that.
-    sleep 1
+    sleep "$(date +%N | awk '{ print 1.02 - $1 / 1e9 }')"
     find .git -name index -type f -exec touch {} +
     exit
 fi

@@ -65,18 +65,44 @@ list_tips() {
     { echo "$1" && cut -d ' ' -f 1 "$into/refs"; } >"$into/tips"
 }
 
+# reached_tags [COMMIT...] prints "ref ID NAME" for the tags of the tips' history, beyond those commits.
+reached_tags() {
+    { cat "$into/tips" && [ $# = 0 ] || printf '^%s\n' "$@"; } | writing_to "$store/objects" rev-list --stdin | awk '
+        FILENAME != "-" { name = $2; if (!sub(/\^\{\}$/, "", name)) id[name] = $1; to[name] = $1; wanted[$1]; next }
+        $1 in wanted { reached[$1] }
+        END { for (name in id) if (to[name] in reached) print "ref", id[name], name }' "$into/all-tags" -
+}
+
+# A walk of a long history is most of a later branch's time. The last one's answer holds if the tags
+# are the same, and the history has only gained commits that have none.
+recall_tags() {
+    [ "$into" = "$parcel/0" ] && cp "$store/tags" "$into/found" 2>/dev/null &&
+        [ "$(head -n 1 "$into/found")" = "$1" ] || return
+    # shellcheck disable=SC2046 # ids
+    set -- $(sed -n 's/^tip //p' "$into/found")
+    lost=$(sed 's/^/^/' "$into/tips" | writing_to "$store/objects" rev-list -1 --stdin "$@" 2>/dev/null) &&
+        [ -z "$lost$(reached_tags "$@")" ]
+}
+
+find_tags() {
+    reached_tags >"$into/reached"
+    {
+        echo "$1" && sed 's/^/tip /' "$into/tips" && cat "$into/reached"
+        cut -d ' ' -f 2 "$into/reached" | user rev-list --objects --no-walk --filter=tree:0 --stdin |
+            sed -n 's/\(.*\) .*/object \1/p'
+    } >"$into/found"
+    [ "$into" != "$parcel/0" ] || { cp "$into/found" "$store/tags.$$" && mv "$store/tags.$$" "$store/tags"; }
+}
+
 # Adds the tags of the tips' history to $into/refs, and lists their own objects in $into/tags.
 describe_tags() {
     : >"$into/tags"
     user show-ref --tags -d >"$into/all-tags" || return 0
-    writing_to "$store/objects" rev-list --stdin <"$into/tips" | awk '
-        FILENAME != "-" { name = $2; if (!sub(/\^\{\}$/, "", name)) id[name] = $1; to[name] = $1; wanted[$1]; next }
-        $1 in wanted { reached[$1] }
-        END { for (name in id) if (to[name] in reached) print id[name], name }' "$into/all-tags" - >"$into/own-tags"
-    cat "$into/own-tags" >>"$into/refs"
-    cut -d ' ' -f 1 "$into/own-tags" | user rev-list --objects --no-walk --filter=tree:0 --stdin |
-        sed -n 's/ .*//p' >"$into/tags"
-    rm "$into/all-tags" "$into/own-tags"
+    digest=$(cat "$into/all-tags" "$git_folder/shallow" 2>/dev/null | sha256sum)
+    recall_tags "$digest" || find_tags "$digest"
+    sed -n 's/^ref //p' "$into/found" >>"$into/refs"
+    sed -n 's/^object //p' "$into/found" >"$into/tags"
+    rm -f "$into/all-tags" "$into/found" "$into/reached"
 }
 
 describe_sparseness() {
@@ -165,7 +191,11 @@ gather() {
     mkdir -p "$into"
     locate_git
     is_first=$(store for-each-ref --count=1)
-    describe_remotes "$1" &
+    {
+        describe_remotes "$1"
+        list_tips "$base"
+        describe_tags
+    } &
     remotes=$!
     describe_sparseness
     : >"$into/draft"
@@ -174,11 +204,7 @@ gather() {
     keep_commit "$base" base
     progress=
     wait $remotes
-    list_tips "$base"
-    if [ -z "$is_first" ]; then
-        echo "$pack" >"$parcel/whole"
-        store commit-graph write --reachable --no-progress >&2 & # for the next branch's tags
-    fi
+    [ -n "$is_first" ] || echo "$pack" >"$parcel/whole"
     sed 1d "$into/tips" | cat - "$into/draft" >"$parcel/more"
     if [ -s "$parcel/more" ]; then
         # shellcheck disable=SC2046 # ids
@@ -186,15 +212,11 @@ gather() {
         { sed 1d "$into/tips" | nl -w 1 -s ' ' | sed "s,^,update $refs/upstream-," &&
             sed -n "1s,^,update $refs/draft ,p" "$into/draft"; } | store update-ref --stdin
     fi
-    describe_tags &
-    tags=$!
     describe_content
     { echo "$missing" && cat "$git_folder/shallow" "$into/sparse" "$into/cone" "$parcel/submodules" \
         "$parcel"/*/lacking || :; } 2>/dev/null >"$parcel/shape"
     [ ! -f "$into/content" ] || echo lfs >>"$parcel/shape"
     ! grep -q . "$parcel/shape" || echo "shape $(sha256sum <"$parcel/shape" | cut -c -32)"
-    wait $tags
-    wait
 }
 
 # link_content FOLDER PATH

@@ -6,7 +6,6 @@ import os
 import random
 import subprocess
 
-from harness import wait_until
 from measure import medians, seconds
 
 COMMITS, FILES, LINES = 82000, 4700, 300
@@ -54,8 +53,8 @@ def run(coppice, report):
         return taken
 
     def first_branch():
-        coppice("clean", "all", "--yes")
-        wait_until(lambda: not list((coppice.data / "repos").glob("*.git")))
+        nonlocal checkout
+        checkout = checkout.rename(f"{checkout}+")  # which makes it new to Coppice
         return branch()
 
     def pack_objects():

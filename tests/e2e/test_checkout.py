@@ -54,6 +54,17 @@ def test_tags_and_remotes_come_along_but_no_password_stash_or_other_branch(coppi
         assert not [word for word in ("made-up", "hidden", "private") if word in everything]
 
 
+def test_each_branch_has_just_the_tags_of_its_own_history(coppice):
+    checkout = coppice.checkout()
+    for number in range(3):
+        commit(coppice, checkout, f"file{number}")
+        coppice.git(checkout, "tag", "-am", "Release", f"v{number}")
+    for name, ref, tags in (("a", "v1", "v0 v1"), ("b", "v1", "v0 v1"), ("c", "v0", "v0"),
+                            ("d", "HEAD", "v0 v1 v2")):
+        branch(coppice, checkout, "--ref", ref, name=name)
+        assert coppice.sh(name, "git fsck 2>&1; git tag").split() == tags.split()
+
+
 @pytest.mark.parametrize("options", [["--filter=blob:none"], ["--filter=tree:0"], ["--depth=1"],
                                      ["--filter=blob:none", "--sparse"]], ids=" ".join)
 def test_partial_shallow_and_sparse_clones_work_without_their_remote(coppice, options):
