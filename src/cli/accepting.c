@@ -1,7 +1,6 @@
 #include "cli/accepting.h"
 
 #include "base/file.h"
-#include "base/name.h"
 #include "base/text.h"
 
 #include <unistd.h>
@@ -57,9 +56,7 @@ static bool edit_text(struct cli *cli, struct buf *text)
 
 static bool edit_message(struct cli *cli, json_t *args)
 {
-    json_t *dry = json_copy(args);
-    json_object_update_new(dry, PACK(accept_request, .dry_run = true));
-    json_auto_t *result = cli_call(cli, "review.accept", dry);
+    json_auto_t *result = cli_call(cli, "review.draft", json_incref(args));
     PARSED(accept_result, drafted, result);
     const char *message = text_or(drafted.message, cli_value(cli, "message"));
     if (!result)
@@ -103,7 +100,7 @@ json_t *accepting_run(struct cli *cli, const struct accept_request *request)
     bool checks = cli_flag(cli, "check") || cli_flag(cli, "test");
     const char *op = checks ? "check.accept" : "review.accept";
     LISTED(all, cli, "branch.list", NULL);
-    AUTO_FREE char *name = name_tidy(request->branch);
+    const char *name = request->branch;
     json_auto_t *args = accept_request_write(request);
     listing_credit(listing_branch(&all, name), args);
     if (!all.json || (!checks && !confirm_test(cli, &all, name)) ||

@@ -1,6 +1,7 @@
 /* Reading a command's options and arguments against its entry. */
 #include "cli/cli.h"
 
+#include "base/name.h"
 #include "base/nearest.h"
 #include "base/text.h"
 
@@ -94,6 +95,20 @@ struct arity cli_arity(const struct cli_command *command)
     return arity;
 }
 
+/* Where the usage says that a word names a branch or a task. */
+static void tidy_names(struct cli *cli)
+{
+    AUTO_STRV struct strv usage = strv_pieces(cli->command->usage, " ");
+    for (size_t i = 0, slot = 0; i < cli->words.count && slot < usage.count; i++) {
+        const char *kind = usage.items[slot];
+        slot += !strstr(kind, "...");
+        if (!strstr(kind, "BRANCH") && !strstr(kind, "TASK"))
+            continue;
+        AUTO_FREE char *tidy = name_tidy(cli->words.items[i]);
+        mem_replace(&cli->words.items[i], tidy);
+    }
+}
+
 bool cli_parse(struct cli *cli, int argc, char **argv)
 {
     struct arity arity = cli_arity(cli->command);
@@ -111,6 +126,8 @@ bool cli_parse(struct cli *cli, int argc, char **argv)
         if (!is_option)
             strv_add(&cli->words, argv[i]);
     }
+    cli->typed = mem_strdup(cli_word(cli, 0));
+    tidy_names(cli);
     if (cli->words.count < arity.least)
         cli_usage_error(cli, "an argument is missing");
     else if (cli->words.count > arity.most)

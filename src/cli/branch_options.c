@@ -25,7 +25,7 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
     AUTO_STRV struct strv allow = cli_values(cli, "allow");
     AUTO_STRV struct strv accounts = cli_values(cli, "account");
     json_auto_t *display = display_find();
-    const char *typed = cli_word(cli, 0);
+    const char *typed = text_or(cli->typed, name);
     AUTO_FREE char *first = name_tidy(typed);
     return PACK(create_request, name, cli_value(cli, "from"), folder, .needs_repo = repo,
                 .no_repo = cli_flag(cli, "no-repo"), .no_start = cli_flag(cli, "no-start"),
@@ -86,7 +86,11 @@ static int check_start(struct cli *cli)
     }
     if (cli_flag(cli, "pr") && !text_parse_int(cli_value(cli, "pr"), 1, INT_MAX, &number))
         return cli_usage_error(cli, "--pr takes a pull request's number");
-    return number && !fetch_request(cli, number);
+    /* An older server, which would pass over these options, refuses this request. */
+    bool is_new = chosen && !text_equal(chosen, "no-repo");
+    json_auto_t *known =
+        is_new ? cli_call(cli, "review.pair", PACK(checkout_request, cli->folder)) : NULL;
+    return (is_new && !known) || (number && !fetch_request(cli, number));
 }
 
 static bool is_copy(struct cli *cli)

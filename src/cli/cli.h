@@ -31,7 +31,8 @@ struct cli {
     struct strv option_names, option_values; /* in step; a flag's value is "" */
     struct strv words;                       /* the arguments that are no options */
     struct strv rest;                        /* those after "--", for a command that takes them */
-    char *folder;                            /* the current one */
+    char *typed;  /* the first word, before a branch's name in it was tidied */
+    char *folder; /* the current one */
     enum format format;
     bool interrupted;
     struct error error; /* printed when the command returns a failure */

@@ -11,7 +11,7 @@ static int run(struct cli *cli)
     const char *branch = cli_word(cli, 0);
     cli_pair_checkout(cli);
     json_auto_t *result =
-        cli_call(cli, "review.push", PACK(push_request, branch, cli_flag(cli, "rebase")));
+        cli_call_branch(cli, cli_flag(cli, "rebase") ? "review.rebase" : "review.push");
     PARSED(push_result, outcome, result);
     AUTO_BUF struct buf request = {0};
     EACH (repo, outcome.pushed, outcome.count)

@@ -1,3 +1,4 @@
+#include "base/name.h"
 #include "base/record.h"
 #include "cli/cli.h"
 #include "lifecycle/messages.h"
@@ -10,9 +11,10 @@ static const struct cli_option options[] = {
 
 static int run(struct cli *cli)
 {
-    LISTED(
-        result, cli, "branch.restore",
-        PACK(restore_request, cli_word(cli, 0), cli_value(cli, "as"), cli_flag(cli, "no-start")));
+    AUTO_FREE char *name = name_tidy(cli_word(cli, 0));
+    AUTO_FREE char *as = cli_flag(cli, "as") ? name_tidy(cli_value(cli, "as")) : NULL;
+    LISTED(result, cli, "branch.restore",
+           PACK(restore_request, name, as, cli_flag(cli, "no-start")));
     if (result.json && cli->format != FORMAT_TABLE)
         output_records(cli->format, result.branch.json, COLUMNS({"name"}, {"status"}));
     else if (result.json)

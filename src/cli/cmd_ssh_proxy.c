@@ -29,7 +29,7 @@ static int install(struct cli *cli, const char *branch)
 
 static int run(struct cli *cli)
 {
-    char *name = cli->words.items[0];
+    char *name = cli->typed;
     if (text_ends(name, SSH_SUFFIX))
         name[strlen(name) - strlen(SSH_SUFFIX)] = '\0';
     LISTED(result, cli, "ssh.prepare", PACK(branch_request, name));

@@ -1,4 +1,5 @@
 /* `coppice timeline`, and the two commands that go back to one of its turns. */
+#include "base/name.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -126,7 +127,7 @@ static int run_fork(struct cli *cli)
     long count = 1;
     if (cli_flag(cli, "count") && !text_parse_int(cli_value(cli, "count"), 1, MOST_FORKS, &count))
         return cli_usage_error(cli, "--count takes a number from 1 to %d", MOST_FORKS);
-    const char *first = cli_word(cli, 2);
+    AUTO_FREE char *first = cli_word(cli, 2) ? name_tidy(cli_word(cli, 2)) : NULL;
     AUTO_STRV struct strv names = {0};
     json_auto_t *made = json_array();
     for (long i = 1; i <= count; i++) {

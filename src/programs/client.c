@@ -109,6 +109,7 @@ int main(int argc, char **argv)
     strv_free(&cli.option_values);
     strv_free(&cli.words);
     strv_free(&cli.rest);
+    free(cli.typed);
     free(cli.folder);
     paths_free(&cli.paths);
     return status;

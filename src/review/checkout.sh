@@ -46,6 +46,11 @@ make_sparse() {
     git config core.sparseCheckoutCone "$(cat "$from/cone")"
 }
 
+wait_for_index() {
+    now=$(date +%s.%N)
+    [ "$(stat -c %Y .git/index)" != $((${now%.*} + 1)) ] || sleep "$(echo "0.${now#*.}" | awk '{ print 1.02 - $1 }')"
+}
+
 init() {
     git -c init.defaultBranch=main init -q --object-format="$format" "$1"
 }
@@ -74,6 +79,7 @@ cd "$path"
 [ "$kind" != update ] || git=$(git rev-parse --git-common-dir)
 add_objects
 [ "$kind" != update ] || exit 0
+[ "$kind" != cached ] || wait_for_index
 [ "$kind" = cached ] || [ ! -f "$from/sparse" ] || make_sparse
 
 # Unlike checkout, read-tree looks only at the files that differ.
@@ -95,8 +101,8 @@ fi
 
 if [ "$kind" = layer ]; then
     # git reads every file that is no older than its index, and every branch would pay for that.
-    sleep "$(date +%N | awk '{ print 1.02 - $1 / 1e9 }')"
-    find .git -name index -type f -exec touch {} +
+    # So the index is dated the next second, before which no branch may touch a file.
+    find .git -name index -type f -exec touch -d "@$(($(date +%s) + 1))" {} +
     exit
 fi
 add_refs

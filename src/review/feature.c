@@ -66,11 +66,24 @@ static void accept_work(struct request *request)
                    accept_start(request->core, &args, (struct accept_guard){0}, &request->error));
 }
 
-static void push(struct job *job, struct branch *branch, const json_t *json)
+/* This and the rebase are requests of their own, since an older server would pass over an option.
+ */
+static void draft_message(struct request *request)
 {
-    PARSED(push_request, args, json);
+    json_object_set_new(request->args, "dry_run", json_true());
+    accept_work(request);
+}
+
+static void push(struct job *job, struct branch *branch, const json_t *json UNUSED)
+{
     job_set_priority(job, branch->id, JOB_INTERRUPTIBLE);
-    push_branch(job, branch, args.rebase);
+    push_branch(job, branch, false);
+}
+
+static void rebase(struct job *job, struct branch *branch, const json_t *json UNUSED)
+{
+    job_set_priority(job, branch->id, JOB_INTERRUPTIBLE);
+    push_branch(job, branch, true);
 }
 
 static void compare_branches(struct request *request)
@@ -179,7 +192,9 @@ const struct feature review_feature = {
              {"review.blob", read_blob, REQUEST_FOR_CLIENT},
              {"review.system", .in_queue = compare_system}, {"review.fetch", fetch},
              {"review.serve", serve, REQUEST_FOR_CLIENT}, {"review.accept", accept_work},
-             {"review.push", .in_queue = push, "push to"}, {"review.remember", remember},
+             {"review.push", .in_queue = push, "push to"},
+             {"review.rebase", .in_queue = rebase, "rebase"},
+             {"review.draft", draft_message, REQUEST_FOR_CLIENT}, {"review.remember", remember},
              {"review.standing", compare_branches}, {"review.included", list_included},
              {"review.preview", preview, REQUEST_FOR_CLIENT}, {"review.pair", pair}),
     CONFIG_KEYS({"review"}, {"host-paths"}, {"repo-paths"}),

@@ -171,7 +171,7 @@ struct accept_request {
     size_t file_count;
     const char *new_branch, *message;
     bool allow_flagged;   /* given with the `states` of the result that asked for it */
-    bool dry_run;         /* only drafts the message */
+    bool dry_run;         /* only drafts the message: "review.draft" */
     const char *proposal; /* for a pull request: "new", or "existing" to add to the git branch */
     const char *topic, *agent; /* what the agent was asked, and its name */
     struct strv env;           /* the client's, for signing */
@@ -228,7 +228,7 @@ struct saved_list {
 };
 CODEC(saved_list, ARRAY(saved, count, saved_listing));
 
-/* An item of "pushed", in the result of "review.push". */
+/* An item of "pushed", in the result of "review.push" and "review.rebase". */
 struct pushed_repo {
     const char *path, *ref;
     bool merged;
@@ -236,12 +236,6 @@ struct pushed_repo {
     const char *request; /* if it was not merged: what to ask of the agent */
 };
 CODEC(pushed_repo, BYTES(path), BYTES(ref), FIELD(merged), FIELD(outcome), FIELD(request));
-
-struct push_request {
-    const char *branch;
-    bool rebase;
-};
-CODEC(push_request, FIELD(branch), FIELD(rebase));
 
 struct push_result {
     struct pushed_repo *pushed;

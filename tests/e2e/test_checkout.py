@@ -242,6 +242,8 @@ def test_people_start_in_the_subfolder_and_scripts_at_the_top(coppice):
     terminal.wait("~/project/apps/web$")
     pane = coppice("pane", "new", "feat-my-fix").stdout.strip()
     wait_until(lambda: "~/project$" in coppice("pane", "capture", pane).stdout)
+    for command in (["destroy", "--yes"], ["diff"], ["restore"], ["stop"]):
+        coppice(*command, "feat/my_fix")
 
 
 def test_a_copy_says_that_it_is_behind_or_is_brought_up(coppice, project):

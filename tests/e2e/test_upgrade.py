@@ -82,7 +82,8 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
     terminal = coppice.terminal()
     terminal.wait("box", "idle", "tpl-own")
     terminal.close()
-    for command in (["restore", "gone"], ["agent", "start", "new"]):
+    for command in (["restore", "gone"], ["agent", "start", "new"], ["push", "box", "--rebase"],
+                    ["accept", "box", "--edit"], ["branch", "new", "--ref", "HEAD"]):
         assert "Run `coppice server stop`" in coppice.fails(*command), command
     assert coppice.branches().keys() == before.keys()
 
@@ -102,6 +103,10 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
     assert "+rescued" in coppice("diff", "gone").stdout
     coppice("fetch", "box", cwd=checkout)
     assert coppice.git(checkout, "show", "box/wip:two") == "two"
+    coppice.git(checkout, "commit", "-qm", "Newer", "--allow-empty")
+    coppice.git(checkout, "tag", "v2")
+    assert "rebased" in coppice("push", "box", "--rebase").stdout
+    coppice("check", "box", "gone", "--test", "cat /marker one two file && git describe --tags")
     coppice("checkpoint", "box", "late")
     coppice("branch", "fork", "--from", "box@early")
     assert coppice.sh("fork", "ls") == "large\none\n"

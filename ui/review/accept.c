@@ -140,11 +140,9 @@ static void on_drafted(void *user, json_t *json, const struct error *error)
 static void draft_message(struct form *form)
 {
     struct app *app = form->dialog.view.app;
-    json_t *args = read_form(form);
-    json_object_update_new(args, PACK(accept_request, .dry_run = true));
     if (app->control)
         control_forget(app->control, form);
-    app_call(app, "review.accept", args, on_drafted, form);
+    app_call(app, "review.draft", read_form(form), on_drafted, form);
 }
 
 static void submit(struct form *form)

@@ -64,7 +64,7 @@ static void draw_tree_row(const struct review *review, int index, struct canvas 
     int picked = review_picked(document, section);
     enum taken taken = review_taken(review, section, NULL);
     if (taken) {
-        const char *word = taken == TAKEN_ALL ? " taken" : " partly";
+        const char *word = taken == TAKEN_ALL ? " accepted" : " partly";
         draw_right(line, end, 0, ROLE_GOOD, word);
         end -= text_width(word);
     }

@@ -71,12 +71,12 @@ static void on_pushed(void *user, json_t *json, const struct error *error)
 
 void review_push(struct app *app, const char *branch)
 {
-    call(app, "review.push", PACK(push_request, branch), on_pushed, PACK(conflict, branch));
+    call(app, "review.push", PACK(branch_request, branch), on_pushed, PACK(conflict, branch));
 }
 
 void review_rebase(struct app *app, const char *branch)
 {
-    call(app, "review.push", PACK(push_request, branch, true), on_pushed, PACK(conflict, branch));
+    call(app, "review.rebase", PACK(branch_request, branch), on_pushed, PACK(conflict, branch));
 }
 
 /* In a pane, since git may ask for a password, and flagged changes for a yes. */
