@@ -22,4 +22,4 @@
 /* Fills in those options, and the branch. False after a usage error. The caller frees `args`. */
 bool accepting_read(struct cli *cli, struct accept_request *args);
 /* Asks what needs asking, and returns the accept_result; or NULL, with cli->error set. */
-json_t *accepting_run(struct cli *cli, const struct accept_request *args);
+json_t *accepting_run(struct cli *cli, const struct accept_request *request);

@@ -13,6 +13,7 @@ locate_git() {
 }
 
 # writing_to OBJECTS ARG...: git in the checkout, but with new objects going to that folder.
+# shellcheck disable=SC2089,SC2090 # the quotes are for git
 writing_to() (
     export GIT_OBJECT_DIRECTORY="$1" GIT_NO_REPLACE_OBJECTS=1
     GIT_ALTERNATE_OBJECT_DIRECTORIES=${borrow#*=}:\"$(printf %s "$git_folder" | sed 's/[\\"]/\\&/g')/objects\"

@@ -56,7 +56,8 @@ give_lfs() {
     [ -d "$store/lfs" ] || return 0
     locate_lfs
     list_pointers store "$@" | while read -r path _; do
-        [ -f "$store/lfs/$path" ] && [ ! -f "$lfs/$path" ] || continue
+        [ -f "$store/lfs/$path" ] || continue
+        [ ! -f "$lfs/$path" ] || continue
         mkdir -p "$lfs/${path%/*}"
         cp --reflink=auto --no-preserve=mode "$store/lfs/$path" "$lfs/$path.$$"
         mv "$lfs/$path.$$" "$lfs/$path"

@@ -15,7 +15,7 @@
 #     prints the parcel as a tar archive
 # update PARCEL COMMIT...
 #     the same, of only what those commits of the store have beyond BASE
-# shellcheck disable=SC2154,SC2030,SC2031 # the other parts set these; a submodule is a subshell
+# shellcheck disable=SC2154,SC2034,SC2030,SC2031 # shared with the other parts; a submodule is a subshell
 verb=$1 parcel=$2
 shift 2
 
@@ -221,7 +221,8 @@ gather() {
 
 # link_content FOLDER PATH
 link_content() {
-    [ -f "$1/$2" ] && [ ! -L "$1/$2" ] || return 0
+    [ -f "$1/$2" ] || return 0
+    [ ! -L "$1/$2" ] || return 0
     mkdir -p "$into/lfs/${2%/*}"
     ln -sf "$1/$2" "$into/lfs/$2"
 }
@@ -237,7 +238,7 @@ add_lfs() {
 # add_objects [KNOWN]: all that the revisions on stdin have beyond that commit, and the tags.
 add_objects() {
     { cat && [ $# = 0 ] || echo "^$1"; } | list_objects >"$into/listed"
-    [ "$kind" = layer ] && [ "$into" = "$parcel/0" ] || cat "$into/tags" >>"$into/listed"
+    [ "$kind $into" = "layer $parcel/0" ] || cat "$into/tags" >>"$into/listed"
     pack_listed "$into/objects" "$into/listed"
     rm "$into/listed"
     [ ! -s "$git_folder/shallow" ] || cat "$git_folder/shallow" >"$into/shallow"

@@ -15,7 +15,8 @@ def made_up_history():
     choose = random.Random(1)
     files = [[choose.randbytes(16).hex() for _ in range(LINES)] for _ in range(FILES)]
     for number in range(COMMITS):
-        yield (f"commit refs/heads/main\ncommitter Test <test@example.test> {10**9 + number} +0000\n"
+        yield ("commit refs/heads/main\n"
+               f"committer Test <test@example.test> {10**9 + number} +0000\n"
                f"data <<END\nChange {number}\nEND\n")
         for index in choose.sample(range(FILES), 2) if number else range(FILES):
             files[index][choose.randrange(LINES)] = choose.randbytes(16).hex()
@@ -63,7 +64,7 @@ def run(coppice, report):
                                            input="HEAD\n"))
 
     def work_tree():
-        taken = quietly(lambda: coppice.git(checkout, "worktree", "add", "-q", "--detach", "../tree"))
+        taken = quietly(lambda: coppice.git(checkout, "worktree", "add", "-qd", "../tree"))
         coppice.git(checkout, "worktree", "remove", "../tree")
         return taken
 

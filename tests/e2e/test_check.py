@@ -69,8 +69,7 @@ def test_hooks_run_in_the_fresh_branch_and_never_on_the_host(coppice, folder):
     (checkout / folder).mkdir(parents=True, exist_ok=True)
     for name, text in {"pre-commit": "! git diff --cached | grep TODO",
                        "commit-msg": 'grep -q ^fix: "$1"',
-                       "pre-push": "read -r _ new _ old; [ $(git rev-list --count $old..$new) != 0 ]"
-                       }.items():
+                       "pre-push": "read -r _ new _ old; git log $old..$new | grep ."}.items():
         (checkout / folder / name).write_text(
             f"#!/bin/sh\ntouch {coppice.folder}/ran 2>/dev/null || :\n{text}\n")
         (checkout / folder / name).chmod(0o755)

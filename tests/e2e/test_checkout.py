@@ -211,8 +211,8 @@ def test_ref_starts_elsewhere_and_options_that_contradict_are_refused(coppice):
 
 
 def test_included_files_need_an_approval_of_those_very_names_and_are_never_work(coppice):
-    checkout = coppice.checkout(files={".gitignore": ".env*\n*.key\n", "tracked": "",
-                                       ".worktreeinclude": "\ufeff.env*\r\n!.env.prod\r\nloose\r\n"})
+    checkout = coppice.checkout(files={
+        ".gitignore": ".env*\n*.key\n", ".worktreeinclude": "\ufeff.env*\r\n!*.prod\r\nloose\r\n"})
     for name in (".env", ".env.prod", "other.key", "loose"):
         (checkout / name).write_text("made-up\n")
     assert ".env did not come along" in branch(coppice, checkout, name="before")
@@ -275,7 +275,8 @@ def test_the_dialog_offers_dirty_work_switched_on_and_included_files_off(coppice
     (checkout / ".env").write_text("made-up\n")
     (checkout / "draft").write_text("")
     terminal = coppice.terminal(cwd=checkout)
-    for name, keys, files in (("project-1", [], "draft"), ("project-2", ["Up", "Right"], ".env\ndraft")):
+    for name, keys, files in (("project-1", [], "draft"),
+                              ("project-2", ["Up", "Right"], ".env\ndraft")):
         terminal.keys("n")
         terminal.wait("bring: draft", "leave behind: .env")
         terminal.keys(*keys, "Enter")

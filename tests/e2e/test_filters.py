@@ -55,7 +55,7 @@ def test_an_edit_of_ciphertext_and_a_locked_checkout_are_refused_by_name(coppice
 
 
 def test_new_content_at_an_lfs_path_becomes_a_pointer(coppice, lfs):
-    coppice.sh("box", "echo data >vault/new; git show :vault/old | sed 2y/0134/1340/ >vault/pointer")
+    coppice.sh("box", "echo data >vault/new; git show :vault/old | sed 2y/01/10/ >vault/pointer")
     assert "vault/pointer is an LFS pointer" in coppice.fails("accept", "box")
     coppice.sh("box", "rm vault/pointer")
     coppice("accept", "box")
@@ -82,8 +82,8 @@ def test_a_filter_that_tidies_is_applied_to_edits_and_one_that_fails_refuses(cop
 def test_a_move_out_of_the_filter_needs_the_content(coppice, encrypted):
     coppice.sh("box", "mv vault/old plain")
     assert "moved vault/old to plain without its content" in coppice.fails("accept", "box")
-    coppice.sh("box", "mv plain vault/old; echo 'key filter=git-crypt' >>.gitattributes; echo k >key")
-    assert "puts key under the git-crypt" in coppice.fails("accept", "box", "--allow-flagged")
+    coppice.sh("box", "mv plain vault/old; echo 'k filter=git-crypt' >>.gitattributes; echo k >k")
+    assert "puts k under the git-crypt" in coppice.fails("accept", "box", "--allow-flagged")
 
 
 def test_an_empty_lfs_file_and_a_move_out_of_lfs_are_accepted(coppice, lfs):

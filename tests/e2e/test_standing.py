@@ -10,7 +10,8 @@ def commit(coppice, checkout, name, text):
 
 
 def standing(coppice):
-    return {row["name"]: (row["behind"], row["conflicts"]) for row in coppice.json("list", "--work")}
+    rows = coppice.json("list", "--work")
+    return {row["name"]: (row["behind"], row["conflicts"]) for row in rows}
 
 
 def test_listings_say_how_far_behind_and_with_what_it_conflicts(coppice, project):

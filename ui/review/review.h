@@ -17,7 +17,7 @@ void review_pr(struct app *app, const char *branch);
 void review_pr_comments(struct app *app, const char *branch);
 /* Checks their work together. It asks for the test command if `asks`, or if none is known. */
 void review_check(struct app *app, const struct strv *branches, bool asks);
-const char *review_known_test(const struct app *app, const char *branch); /* or NULL */
+const char *review_known_test(const struct app *app, const char *name); /* or NULL */
 /* Says what "review.accept" did. False if there was nothing to take. */
 bool review_tell_accepted(struct app *app, const struct accept_result *result);
 /* Asks, accepts an attempt's work, and then destroys the others. `shown` may be NULL. */
