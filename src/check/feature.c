@@ -108,7 +108,7 @@ static void remember(struct job *job, struct check *check)
     json_object_update_new(job_info(job)->result, check_result_write_all(&check->result));
     EACH (work, check->works, check->count) {
         struct branch *branch = work->saved ? NULL : branch_by_id(check->core, work->id);
-        if (!branch)
+        if (!branch || (!failure && check->result.count == 1)) /* then nothing has run */
             continue;
         struct last_check *last = setting_get(branch, &last_check_setting);
         last_check_free(last);

@@ -7,16 +7,12 @@ onto=$(user rev-parse --verify 'HEAD^{commit}')
 need_commit "$onto"
 tip=$onto merged=
 
-# The work rests on the user's uncommitted edits, if it began with any.
-add_draft() {
-    draft=$(store rev-parse -q --verify "$refs/draft") || return 0
-    tip=$(own_commit wip -p "$tip" -m 'Uncommitted work' "$(merge_preferring "$draft^" "$tip" "$draft")")
-}
-
 add_work() {
     ! find_accepted "$from" "$state" "$onto" || from=$accepted
-    if ! merge_change "$from" "$tip" "$state"; then
-        echo "conflict $name conflicts with the checkout${merged:+ and $merged} in $(some "$conflicts")"
+    if ! merge_change "$from" "$(add_draft "$tip" "$state")" "$state"; then
+        paths=$(some "$conflicts")
+        merge_change "$from" "$(add_draft "$onto" "$state")" "$state" || merged='the checkout'
+        echo "conflict $name conflicts with $merged in $paths"
         exit
     fi
     head=$(committed "$state")
@@ -27,7 +23,6 @@ add_work() {
 
 while read -r name key base from state; do
     refs=refs/coppice/$key
-    add_draft </dev/null
     add_work </dev/null
 done
 echo "$tip"

@@ -29,8 +29,8 @@ struct trial {
     struct check_result *result;
     char *id; /* of the fresh branch */
     int creation;
-    struct merged_work placed; /* `merged`, with that branch's paths and bases */
-    struct buf hooks;
+    struct merged_work placed;      /* `merged`, with that branch's paths and bases */
+    struct buf hooks, hooks_before; /* the work is applied */
     struct strv steps;
     size_t applied, done;
     uint64_t began;
@@ -168,13 +168,16 @@ static void list_hooks(struct job *job, struct trial *trial)
         link_run(
             job, branch->link,
             &(struct command){HOOKS("list", trial->placed.repos->repo.path), .user = GUEST_USER},
-            (struct run_input){0}, (struct job_capture){"cannot list the hooks", &trial->hooks});
+            (struct run_input){0},
+            (struct job_capture){"cannot list the hooks",
+                                 trial->applied ? &trial->hooks : &trial->hooks_before});
 }
 
 /* The test is first: hooks may change files, and may need what its command installs. */
 static void choose_steps(struct job *job, struct trial *trial)
 {
     AUTO_STRV struct strv found = strv_pieces(buf_text(&trial->hooks), "\n");
+    strv_split(&found, buf_text(&trial->hooks_before), "\n");
     if (trial->args->test)
         strv_add(&trial->steps, "test");
     EACH_OF (hook, "pre-commit", "commit-msg", "pre-push")
@@ -255,14 +258,16 @@ ROUTINE(trial_steps, struct trial,
         .steps = {{NULL, create},
                   {NULL, place},
                   {"Sending the work", send_work},
-                  {NULL, apply_next},
                   {NULL, send_hooks},
+                  {NULL, list_hooks},
+                  {NULL, apply_next},
                   {NULL, list_hooks},
                   {NULL, choose_steps},
                   {NULL, run_steps},
                   {NULL, keep_if_asked}},
         .undo = {{NULL, stop_creating}}, .finally = {{NULL, destroy}},
-        .owns = {FIELD(id), STRUCT(placed, merged_work), FIELD(hooks), FIELD(steps)});
+        .owns = {FIELD(id), STRUCT(placed, merged_work), FIELD(hooks), FIELD(hooks_before),
+                 FIELD(steps)});
 
 void trial_run(struct job *job, const struct work *first, const struct merged_work *merged,
                const struct check_request *args, struct check_result *result)

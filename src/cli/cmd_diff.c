@@ -151,8 +151,8 @@ static int show_system(struct cli *cli)
 }
 
 /* `range` names one repository and two commits, or is zero for all the work. */
-static bool show(struct cli *cli, struct turn_repo range, const struct risk_rules *rules,
-                 json_t *records, bool one_of_several)
+static bool show(struct cli *cli, struct turn_repo range, struct risk_rules *rules, json_t *records,
+                 bool one_of_several)
 {
     bool commits = cli_flag(cli, "commits");
     json_auto_t *result =
@@ -167,12 +167,14 @@ static bool show(struct cli *cli, struct turn_repo range, const struct risk_rule
     PARSED(diff_result, diff, result);
     if (!result || !results_take_file(diff.file, &text, &cli->error))
         return false;
-    EACH (repo, diff.repos, diff.repo_count)
+    EACH (repo, diff.repos, diff.repo_count) {
+        results_list_inner(&diff, repo, risk_shown_submodules(rules));
         show_repo(cli, repo, &text, rules, records, one_of_several || diff.repo_count > 1);
+    }
     return true;
 }
 
-static bool show_turn(struct cli *cli, const struct risk_rules *rules, json_t *records)
+static bool show_turn(struct cli *cli, struct risk_rules *rules, json_t *records)
 {
     const char *branch = cli_word(cli, 0), *wanted = cli_value(cli, "repo");
     json_auto_t *result =

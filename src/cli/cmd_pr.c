@@ -15,7 +15,7 @@ static const struct cli_option options[] = {
     {"base", "NAME", "the git branch that it is for (default: where the work began)"},
     {"remote", "NAME", "the remote to push to (default: remote.pushDefault, or origin)"},
     ACCEPT_OPTIONS,
-    {"yes", NULL, "do not ask about an attempt whose test has not passed", 'y'},
+    {"yes", NULL, "do not ask about your own unpushed commits, or a test that has not passed", 'y'},
     {"status", NULL, "only show its state and checks"},
     {"comments", NULL, "only show its review comments"},
     {"send", NULL, "give the agent those that it has not had"},
@@ -105,6 +105,18 @@ static int handle_comments(struct cli *cli)
     return !marked;
 }
 
+static bool confirm_own_commits(struct cli *cli, const struct pr_plan *plan)
+{
+    if (!plan->unpushed)
+        return true;
+    AUTO_FREE char *note =
+        mem_printf("the work rests on %d unpushed commit%s of yours, which the diff did not show",
+                   plan->unpushed, text_plural(plan->unpushed));
+    output_warn("note:", note);
+    return cli_flag(cli, "yes") || (cli_is_interactive() && cli_confirm("Publish that too?")) ||
+           error_set(&cli->error, "--yes publishes that too.", "nothing was pushed");
+}
+
 /* Puts the reviewed work on the git branch, here. */
 static bool take_work(struct cli *cli, struct accept_request *args, const struct pr_plan *plan)
 {
@@ -154,12 +166,16 @@ static int run(struct cli *cli)
     if (!accepting_read(cli, &args))
         return EXIT_USAGE;
     cli_pair_checkout(cli);
-    json_auto_t *planned = call(cli, "pr.plan",
-                                (struct pr_request){.remote = cli_value(cli, "remote"),
-                                                    cli_value(cli, "base"),
-                                                    cli_value(cli, "branch")});
+    /* A look finds which of the user's commits the work now rests on. */
+    json_auto_t *looked = cli_call_branch(cli, "review.status");
+    json_auto_t *planned = !looked ? NULL
+                                   : call(cli, "pr.plan",
+                                          (struct pr_request){.remote = cli_value(cli, "remote"),
+                                                              cli_value(cli, "base"),
+                                                              cli_value(cli, "branch")});
     PARSED(pr_plan, plan, planned);
-    if (!planned || !take_work(cli, &args, &plan) || !push(cli, &plan))
+    if (!planned || !confirm_own_commits(cli, &plan) || !take_work(cli, &args, &plan) ||
+        !push(cli, &plan))
         return 1;
     return print_request(cli, call(cli, "pr.open",
                                    (struct pr_request){.target = plan.target,

@@ -57,9 +57,10 @@ CODEC(pr_request, FIELD(branch), FIELD(env), FIELD(remote), FIELD(base), FIELD(g
 struct pr_plan {
     struct pr_target target;
     const char *checkout;
-    bool pushed; /* before, so the remote may have that git branch */
+    bool pushed;  /* before, so the remote may have that git branch */
+    int unpushed; /* commits of the user's own that would go along */
 };
-CODEC(pr_plan, STRUCT(target, pr_target), BYTES(checkout), FIELD(pushed));
+CODEC(pr_plan, STRUCT(target, pr_target), BYTES(checkout), FIELD(pushed), FIELD(unpushed));
 
 /* The result of "pr.open" and "pr.status". */
 struct pr_result {

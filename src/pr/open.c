@@ -8,7 +8,7 @@
 #include "review/git.h"
 #include "review/origin.h"
 
-enum { FORGE, HOST, PROJECT, BASE_REMOTE, BASE, FORK, REMOTE, LINES }; /* of target.sh */
+enum { FORGE, HOST, PROJECT, BASE_REMOTE, BASE, FORK, REMOTE, UNPUSHED, LINES }; /* of target.sh */
 enum { TITLE_LIMIT = 250 };
 
 struct proposal {
@@ -18,7 +18,7 @@ struct proposal {
     struct pr_request args;
     struct buf output;
     json_t *answer, *project;
-    int number;
+    int number, unpushed;
     bool pushed;
 };
 
@@ -63,11 +63,15 @@ static void read_remotes(struct job *job, struct proposal *proposal)
         default_to(&args->base, last->base);
     proposal->number = args->git_branch ? 0 : origin->pr;
     default_to(&args->git_branch, text_or(origin->typed_name, branch->name));
+    AUTO_FREE char *borrowed = git_borrow_objects(proposal->core, &proposal->repo);
+    AUTO_STRV struct strv env = STRV_OF(borrowed);
+    strv_extend(&env, strv_list(&args->env));
     job_spawn(job,
               &(struct proc_spec){LIST("sh", "-c", asset_text("src/pr/target.sh"), "target",
-                                       proposal->repo.checkout, text_or(origin->git_branch, ""),
-                                       text_or(args->remote, ""), args->base),
-                                  strv_list(&args->env)},
+                                       proposal->repo.checkout, proposal->repo.base,
+                                       text_or(origin->git_branch, ""), text_or(args->remote, ""),
+                                       args->base),
+                                  strv_list(&env)},
               (struct job_capture){"cannot open a pull request", &proposal->output});
 }
 
@@ -80,6 +84,7 @@ static void ask_about_source(struct job *job, struct proposal *proposal)
         return;
     }
     char **line = lines.items;
+    proposal->unpushed = (int)strtol(line[UNPUSHED], NULL, 10);
     struct pr_target *target = &proposal->args.target;
     pr_target_free(target);
     *target = pr_target_copy(
@@ -110,8 +115,9 @@ static void report_plan(struct job *job, struct proposal *proposal)
     if (text_equal(target->git_branch, target->base) && text_equal(target->fork, target->project))
         error_set(job_error(job), "Choose another name with --branch.",
                   "%s is the git branch that the pull request is for", target->base);
-    json_object_update_new(job_info(job)->result, PACK(pr_plan, *target, proposal->repo.checkout,
-                                                       proposal->pushed || source));
+    json_object_update_new(job_info(job)->result,
+                           PACK(pr_plan, *target, proposal->repo.checkout,
+                                proposal->pushed || source, proposal->unpushed));
 }
 
 ROUTINE(plan_steps, struct proposal,
@@ -128,12 +134,11 @@ void pr_plan_target(struct job *job, const struct branch *branch, const struct p
 static void look_for_it(struct job *job, struct proposal *proposal)
 {
     const struct pr_target *target = &proposal->args.target;
-    AUTO_FREE char *base = mem_printf("refs/remotes/%s/%s", target->base_remote, target->base);
     AUTO_STRV struct strv argv = {0};
     git_add_lock(&argv, proposal->core, &proposal->repo);
     git_add_script(&argv, proposal->core, &proposal->repo,
                    LIST("src/review/commit.sh", "src/pr/describe.sh"));
-    STRV_ADD(&argv, target->git_branch, base);
+    strv_add(&argv, target->git_branch);
     job_spawn(job, &(struct proc_spec){strv_list(&argv)},
               (struct job_capture){"cannot describe the work", &proposal->output});
     ask(job, proposal, forge_of(target)->find(target), &proposal->answer);
@@ -142,7 +147,7 @@ static void look_for_it(struct job *job, struct proposal *proposal)
             &proposal->project);
 }
 
-static void draft_text(struct job *job, struct proposal *proposal)
+static void draft_text(struct proposal *proposal)
 {
     struct pr_request *args = &proposal->args;
     AUTO_FREE char *safe =
@@ -159,10 +164,6 @@ static void draft_text(struct job *job, struct proposal *proposal)
         args->title =
             mem_strndup(message, MIN(text_clip(message, TITLE_LIMIT), (size_t)(rest - message)));
     default_to(&args->body, rest + strspn(rest, "\n"));
-    long own = strtol(safe, NULL, 10);
-    if (own)
-        job_note(job, "it also has %ld commit%s of yours that %s/%s lacks", own, text_plural(own),
-                 args->target.base_remote, args->target.base);
 }
 
 static void create_or_update(struct job *job, struct proposal *proposal)
@@ -174,7 +175,7 @@ static void create_or_update(struct job *job, struct proposal *proposal)
     proposal->number = number ? number : proposal->number;
     job_result(job, "opened", json_boolean(!proposal->number));
     if (!proposal->number) {
-        draft_text(job, proposal);
+        draft_text(proposal);
         ask(job, proposal, forge->create(args, proposal->project), &proposal->answer);
     } else if (args->title || args->body) {
         struct forge_call call = {forge->update_method,

@@ -1,10 +1,10 @@
 #!/bin/sh
-# target CHECKOUT ORIGIN-BRANCH [REMOTE [BASE]]: runs on the host, and reads only the checkout.
+# target CHECKOUT COMMIT ORIGIN-BRANCH [REMOTE [BASE]]: runs on the host, and reads only the checkout.
 # It prints a line for each of: the forge; its host; the project, remote and git branch that a pull
-# request is for; and the project and remote to push to.
+# request is for; the project and remote to push to; and how many commits of COMMIT's history are on neither.
 set -eu
 cd "$1"
-began_on=$2 remote=${3:-} base=${4:-}
+commit=$2 began_on=$3 remote=${4:-} base=${5:-}
 
 fail() {
     echo "$1" >&2
@@ -59,3 +59,4 @@ identify "$base_remote"
 forge=$(git config coppice.forge) || case $host in *gitlab*) forge=gitlab ;; *) forge=github ;; esac
 case $forge in github | gitlab) ;; *) fail "coppice.forge in git's config must be github or gitlab" ;; esac
 printf '%s\n' "$forge" "$host" "$project" "$base_remote" "$base" "$fork" "$remote"
+git rev-list --count --no-merges "$commit" --not --remotes="$remote" --remotes="$base_remote" 2>/dev/null || echo 0

@@ -158,7 +158,7 @@ static void plan_next(struct job *job, struct acceptance *acceptance)
         return;
     for (const struct accept_plan *inner = acceptance->plans; inner < plan; inner++)
         if (parent_of(plan->work, inner->repo) == plan->repo &&
-            !text_equal(inner->range.from, inner->range.to))
+            (inner->links.length || !text_equal(inner->range.from, inner->range.to)))
             buf_printf(&plan->links, "%s %s\n", accept_plan_result(inner),
                        inner->repo->path + strlen(plan->repo->path) + 1);
     accept_plan_make(job, plan);

@@ -49,14 +49,14 @@ check_links() {
 
 # combine BASE OURS THEIRS sets $tree to OURS, with the change from BASE to THEIRS.
 combine() {
-    changed "$1" "$3" | find_filters
+    changed "$1" "$3" >"$work/change"
+    find_filters <"$work/change"
     filter_tree "$(without_held "$1")"
     before=$filtered
     filter_tree "$(without_held "$3")"
     if [ -n "$LINKS" ]; then
-        changed "$1" "$3" >"$work/moved"
         before=$(graft "$before" "$2" "$work/linked")
-        filtered=$(list_links | only "$work/moved" | edit_tree "$(graft "$filtered" "$2" "$work/linked")")
+        filtered=$(list_links | only "$work/change" | edit_tree "$(graft "$filtered" "$2" "$work/linked")")
     fi
     tree=$(merge_trees "$before" "$2" "$filtered") || {
         [ $? = 1 ] || refuse "git merge-tree failed" "Accepting needs git 2.38 or later."
@@ -106,7 +106,9 @@ advance() {
 # Sets $older and $newer to the change that a commit of the agent's makes.
 find_ends() {
     older=$(store rev-parse -q --verify "$1^" || echo "$from") newer=$1
-    [ -z "$draft" ] || older=$(with_whole_draft "$older") newer=$(with_whole_draft "$1")
+    [ -n "$draft" ] || return 0
+    changed "$older" "$newer" >"$work/change"
+    ! touches "$work/drafted" || older=$(with_whole_draft "$older") newer=$(with_whole_draft "$1")
 }
 
 pick() {
@@ -139,7 +141,7 @@ check_ancestry() {
 }
 
 plan_merge() {
-    contains "$onto" "$head" || check_ancestry
+    contains "$onto" "$head" || { [ -n "$PROPOSAL" ] && contains "$head" "$onto"; } || check_ancestry
     combine "$from" "$onto" "$state"
     [ "$tree" != "$(tree_of "$onto")" ] || ! contains "$onto" "$head" || return 0
     tip=$head
@@ -212,12 +214,32 @@ squash() {
     advance word_squash
 }
 
+# Without those of which the checkout has a copy, by date and subject.
+list_new_commits() {
+    { store log --format='- %at %s' "$onto" --not "$origin" &&
+        store log --reverse --topo-order --no-merges --format='%H %at %s' "$state" --not "$base" "$from" "$onto"; } |
+        awk '{ id = $1; $1 = "" } id == "-" { had[$0]; next } !($0 in had) { print id }'
+}
+
+# A pull request comes to have just the work that was shown, so the change is from what it has now.
+# Commits that the agent has rewritten would be in it twice.
+follow_proposal() {
+    from=$accepted
+    expect "$from" "$state"
+    contains "$head" "$(committed "$taken")" || how=squash
+}
+
 # The change is the one that was shown. Its start moves only past what the checkout has already, and
 # only if the work still has all of that.
 plan_whole() {
     expect "$from" "$state"
     if $is_intact && [ "$(field "$refs/again" %P 2>/dev/null)" != "$state $from" ]; then
         from=$accepted
+    fi
+    [ -z "$PROPOSAL" ] || [ -z "$taken" ] || follow_proposal
+    if [ -n "$PROPOSAL" ] && [ "$how" = merge ] && contains "$head" "$onto"; then
+        from=$onto # a fast-forward, which may also bring commits that the user has pushed to the branch
+        expect "$from" "$state"
     fi
     all_accepted=$(graft_large "$state" "$state" "$all_accepted")
     [ -z "$draft" ] || all_accepted=$(own_commit wip -p "$all_accepted" -p "$from" -m 'Accepted work' "$all_accepted^{tree}")
@@ -228,7 +250,7 @@ plan_whole() {
     merge) plan_merge ;;
     cherry-pick) pick_all ;;
     *)
-        list_commits "$from" "$onto" >"$work/sources"
+        list_new_commits >"$work/sources"
         combine "$from" "$onto" "$state"
         squash
         ;;
@@ -269,9 +291,11 @@ find_origin() {
 catch_up() {
     newest=$(find_origin "$state")
     [ -n "$PROPOSAL" ] && ! contains "$onto" "$newest" || return 0
+    [ "$how" != merge ] || ! contains "$head" "$onto" || store show-ref -q --verify "$refs/draft" ||
+        [ "$newest" != "$origin" ] || return 0
     merge_change "$(common_point store "$onto" "$newest")" "$onto" "$newest" || :
     printf '%s\n' "$conflicts" >"$work/resolved"
-    words="Merge $(store rev-parse --short "$newest")"
+    words="Catch up with $(store rev-parse --short "$newest")"
     commit "$(graft "$tree" "$state" "$work/resolved")" -p "$onto" -p "$newest"
     onto=$result
 }

@@ -208,6 +208,10 @@ static void judge_patch(void *state, struct error *error)
 
 static void judge(struct job *job, struct accept_plan *plan)
 {
+    struct strv *shown = risk_shown_submodules(plan->rules);
+    AUTO_STRV struct strv links = strv_pieces(buf_text(&plan->links), "\n");
+    EACH (link, links.items, links.count)
+        strv_add(shown, strchr(*link, ' ') + 1);
     job_in_thread(job, judge_patch, plan);
 }
 

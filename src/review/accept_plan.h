@@ -10,7 +10,7 @@ struct accept_plan {
     /* The caller sets these. The first five must outlive it. */
     const struct work *work;
     const struct accept_request *args;
-    const struct risk_rules *rules;
+    struct risk_rules *rules;
     const struct branch_repo *repo;
     const struct work_tips *tips;
     struct commit_range range;

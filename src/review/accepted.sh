@@ -65,7 +65,8 @@ add_taken() {
     ! is_outlived && carries "$2" "$taken" || followed=
     # What is missing from the tip is then nothing that the agent has taken back. Only that part
     # counts which the tip still has as it was.
-    if [ -z "$followed" ] || was_pushed_back "$1" "$3"; then
+    # A pull request is different: it has the agent's work alone, and follows that wherever it goes.
+    if [ -z "${PROPOSAL:-}" ] && { [ -z "$followed" ] || was_pushed_back "$1" "$3"; }; then
         merged=$(part_in "$2" "$accepted" "$merged")
     fi
     if [ "$merged" = "$taken" ]; then
@@ -94,8 +95,8 @@ END
     fi
 )
 
-# with_draft FROM TIP prints FROM with the user's uncommitted work that the branch began with.
-with_draft() (
+# add_draft FROM TIP prints FROM with the user's uncommitted work that the branch began with.
+add_draft() (
     draft=$(store rev-parse -q --verify "$refs/draft") && below=$(store rev-parse "$draft^") || draft=
     if [ -z "$draft" ]; then
         echo "$1"
@@ -108,12 +109,33 @@ with_draft() (
     fi
 )
 
-# merge_work ONTO FROM TIP sets $tree to ONTO with that work, but for what it has accepted. It fails
+# spare_draft POINT TIP prints POINT, but without the draft in each file where TIP has none of it, as
+# after `git stash`. Otherwise the agent would seem to have undone the user's edits, and an accept
+# would do so.
+spare_draft() (
+    entries=
+    ! draft=$(store rev-parse -q --verify "$refs/draft") || entries=$({
+        changed "$draft^" "$draft" | sed 's/^/+\t/'
+        changed "$(store merge-base "$base" "$2" || echo "$base")" "$2" | sed 's/^/-\t/'
+        entries_between "$1" "$2"
+    } | awk -F '\t' '$1 == "+" { spared[$2]; next } $1 == "-" { delete spared[$2]; next } $2 in spared')
+    if [ -z "$entries" ]; then
+        echo "$1"
+    else
+        own_commit wip -p "$1" -m 'Uncommitted work' "$(printf '%s\n' "$entries" | edit_tree "$1")"
+    fi
+)
+
+with_draft() {
+    spare_draft "$(add_draft "$1" "$2")" "$2"
+}
+
+# merge_work ONTO FROM TIP sets $tree to ONTO with the draft and that work, but for what it has accepted. It fails
 # if they conflict, and $conflicts then has the paths. A submodule is a repository of its own.
 merge_work() {
     start=$2
     ! find_accepted "$2" "$3" "$1" || start=$accepted
-    merge_change "$start" "$1" "$3"
+    merge_change "$start" "$(add_draft "$1" "$3")" "$3"
 }
 
 # merge_change BASE OURS THEIRS: the same for any change.
@@ -135,6 +157,6 @@ find_accepted() {
     ! find_taken "$3" || add_taken "$@"
     all_accepted=$accepted
     [ "$accepted" != "$1" ] || return 0
-    accepted=$(graft_large "$2" "$accepted" "$2")
+    accepted=$(spare_draft "$(graft_large "$2" "$accepted" "$2")" "$2")
     has_change "$2" "$1" "$accepted"
 }

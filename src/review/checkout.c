@@ -16,6 +16,7 @@
 
 /* Below these, a copy takes no longer than making a layer would. */
 enum { LARGE_BYTES = 4 << 20, LARGE_FILES = 1000 };
+enum { SUBMODULE_BYTES = 1 << 20 }; /* which take as long as setting up one */
 
 struct preparation {
     struct branch *branch;
@@ -219,7 +220,7 @@ static void read_report(struct job *job, struct preparation *prep)
         if (text_equal(kind, "shape"))
             mem_replace(&prep->checkout->shape, line);
         if (text_equal(kind, "bytes"))
-            prep->bytes += strtoll(line, NULL, 10);
+            prep->bytes += strtoll(line, NULL, 10) + SUBMODULE_BYTES;
         const char *base = text_equal(kind, "submodule") ? strsep(&line, " ") : NULL;
         if (git_is_id(base) && line)
             ARRAY_PUSH(all->submodules, all->count) =

@@ -93,6 +93,8 @@ else
 fi
 if [ "$kind" != layer ] && { read -r draft && read -r staged; } <"$from/draft"; then
     git read-tree -m -u HEAD "$draft"
+    [ ! -f .git/info/sparse-checkout ] || git diff-tree -r -z --name-only --diff-filter=d HEAD "$draft" |
+        git checkout-index -f --ignore-skip-worktree-bits -z --stdin || :
 fi
 [ "$kind" = cached ] || [ ! -f "$parcel/submodules" ] || add_submodules
 [ -z "${staged:-}" ] || git read-tree --reset "$staged"

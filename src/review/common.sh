@@ -59,6 +59,11 @@ changed() {
     store diff-tree -r --name-only "$1" "$2"
 }
 
+# entries_between TREE SOURCE: what gives the first the files of the second, for edit_tree.
+entries_between() {
+    store diff-tree -r "$1" "$2" | sed -E 's/^:[0-7]+ ([0-7]+) [0-9a-f]+ ([0-9a-f]+) [A-Z]/\1 \2/'
+}
+
 # contains TIP OLD
 contains() {
     store merge-base --is-ancestor "$2" "$1" 2>/dev/null
@@ -92,11 +97,12 @@ committed() {
 # edit_tree TREE: prints it with the entries on stdin, as `git update-index --index-info` takes them.
 # edit_tree TREE PATCH: the same with -z, and then with the patch in that file.
 edit_tree() (
-    export GIT_INDEX_FILE="$store/edit-$$.index"
+    GIT_INDEX_FILE=$(mktemp -u "$store/edit-XXXXXX.index") # a pipeline may run several
+    export GIT_INDEX_FILE
     trap 'rm -f "$GIT_INDEX_FILE"' EXIT
     store read-tree "$1" && store update-index ${2:+-z} --index-info || exit
     [ ! -s "${2:-}" ] || store apply --cached --whitespace=nowarn "$2" || exit
-    store write-tree
+    store write-tree --missing-ok
 )
 
 # merge_trees BASE OURS THEIRS prints the tree, and for status 1 the entries that conflict.
@@ -115,7 +121,7 @@ has_change() {
 
 # merge_blobs BASE OURS THEIRS: where they conflict, it is OURS.
 merge_blobs() (
-    stem=$store/merge-$$
+    stem=$(mktemp -u "$store/merge-XXXXXX")
     trap 'rm -f "$stem".*' EXIT
     store cat-file blob "$1" >"$stem.1" && store cat-file blob "$2" >"$stem.2" &&
         store cat-file blob "$3" >"$stem.3" && store merge-file -q --ours "$stem.2" "$stem.1" "$stem.3" &&

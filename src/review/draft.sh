@@ -10,11 +10,6 @@ only() {
     awk -F '\t' 'FILENAME != "-" { wanted[$0]; next } $2 in wanted' "$1" -
 }
 
-# entries_between TREE SOURCE: what gives the first the files of the second, for edit_tree.
-entries_between() {
-    store diff-tree -r "$1" "$2" | sed -E 's/^:[0-7]+ ([0-7]+) [0-9a-f]+ ([0-9a-f]+) [A-Z]/\1 \2/'
-}
-
 # graft TREE SOURCE LIST prints the tree, but like SOURCE at the paths in that file.
 graft() {
     entries_between "$1" "$2" | only "$3" | edit_tree "$1"
@@ -22,13 +17,15 @@ graft() {
 
 # Sets $draft, if the work rests on one. A merge would bring it along in the agent's commits.
 find_draft() {
-    draft=$(with_draft "$origin" "$state")
+    draft=$(add_draft "$origin" "$state")
     [ "$draft" != "$origin" ] || { draft= && return; }
+    changed "$origin" "$draft" | sort >"$work/drafted"
     [ "$how" != merge ] || how=cherry-pick
     if [ -z "$new_branch" ]; then
         find_held
     elif ! has_change "$onto" "$origin" "$draft"; then
         echo "note your uncommitted work, which $name began with, is no part of $new_branch"
+        advice="If it builds on your uncommitted work, commit that and run \`coppice push $name --rebase\`."
     fi
 }
 
@@ -40,16 +37,21 @@ find_held() {
     changed "$from" "$state" | sort | comm -12 - "$work/dirty" >"$work/held"
 }
 
+# touches LIST: whether the change in $work/change has a path of that file.
+touches() {
+    [ -s "$1" ] && sort "$work/change" | comm -12 - "$1" | grep -q .
+}
+
 # without_held TREE prints it with the checkout's committed files in place of the held ones.
 without_held() {
-    if [ -s "$work/held" ]; then graft "$1" "$onto" "$work/held"; else echo "$1"; fi
+    if touches "$work/held"; then graft "$1" "$onto" "$work/held"; else echo "$1"; fi
 }
 
 # with_whole_draft COMMIT prints its tree with those files of the draft that it has not touched. So
 # the agent's commit of the user's edits changes nothing.
 with_whole_draft() {
     changed "$origin" "$1" | sort >"$work/touched"
-    changed "$origin" "$draft" | sort | comm -23 - "$work/touched" >"$work/untouched"
+    comm -23 "$work/drafted" "$work/touched" >"$work/untouched"
     graft "$1" "$draft" "$work/untouched"
 }
 
@@ -77,7 +79,7 @@ plan_held() {
             "Nothing was changed. Undo what you have changed there since, or accept the other files by name."
     give_lfs "$held_then"
     [ "$held_now" = "$held_then" ] ||
-        echo "note merged into your uncommitted work, and not committed: $(some "$(changed "$held_now" "$held_then")")"
+        echo "note changed in your uncommitted work, and not committed: $(some "$(changed "$held_now" "$held_then")")"
 }
 
 # land_held NOW THEN [-n]: git refuses if a file has changed since.

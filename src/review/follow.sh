@@ -36,13 +36,20 @@ replay() {
     GIT_COMMITTER_EMAIL=$(field "$1" %ce) store commit-tree -p "$tip" "$tree")
 }
 
+# Prints the checkout's tree, with the draft and what an accept has merged into that.
+with_users_edits() {
+    store show-ref -q --verify "$refs/draft" || { echo "$onto" && return; }
+    { changed "$refs/draft^" "$refs/draft" | sed 's/^/+\t/' &&
+        entries_between "$onto" "$(merge_preferring "$origin" "$onto" "$accepted")"; } |
+        awk -F '\t' '$1 == "+" { drafted[$2]; next } $2 in drafted' | edit_tree "$onto"
+}
+
 # The files end as an accept would leave them, so nothing that a merge commit held is lost.
 rebase() {
     state=$(store rev-parse "$refs/state") head=$(committed "$state") tip=$onto
     origin=$(store merge-base "$base" "$state" || echo "$base")
-    from=$origin
-    ! find_accepted "$origin" "$state" "$onto" || from=$accepted
-    fork=$(store merge-base "$(committed "$from")" "$head" || echo "$origin")
+    find_accepted "$(add_draft "$origin" "$state")" "$state" "$onto" || :
+    fork=$(store merge-base "$(committed "$accepted")" "$head" || echo "$origin")
     echo "$fork"
     [ "$(store merge-base "$onto" "$head" || :)" != "$onto" ] || [ "$origin" != "$onto" ] || {
         printf '%s\n' "$head" "$state" "$head" "$state"
@@ -52,10 +59,7 @@ rebase() {
         "$onto...$head" --not "$base" "$fork"); do
         replay "$commit" || return 0
     done
-    merge_change "$from" "$onto" "$state" || {
-        from=$(with_draft "$origin" "$state")
-        [ "$from" != "$origin" ] && merge_work "$onto" "$from" "$state"
-    } || return 0
+    merge_change "$accepted" "$(with_users_edits)" "$state" || return 0
     printf '%s\n' "$head" "$state" "$tip" "$(own_commit wip -p "$tip" -m 'Uncommitted work' "$tree")"
 }
 

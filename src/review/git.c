@@ -35,7 +35,8 @@ void git_in_checkout(struct job *job, const char *checkout, struct git_call call
 {
     AUTO_STRV struct strv argv = {0};
     AUTO_STRV struct strv env = {0};
-    STRV_ADD(&argv, "git", "-c", "core.fsmonitor=false", "-C", checkout);
+    STRV_ADD(&argv, "git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-C",
+             checkout);
     run(job, &argv, &env, call, capture);
 }
 
@@ -159,6 +160,13 @@ bool git_read_size(const struct core *core, const char *key, const char *fallbac
                        "\"%s\" is not a valid size for %s", text, key));
 }
 
+static bool is_partial(const char *store)
+{
+    AUTO_FREE char *path = mem_printf("%s/config", store);
+    AUTO_BUF struct buf config = {0};
+    return file_read(path, PATH_MAX, &config, NULL) && strstr(buf_text(&config), "promisor");
+}
+
 /* Objects always arrive as one pack file, so a limit on the size of files bounds them. */
 void git_receive(struct job *job, const struct core *core, const struct branch_repo *repo,
                  struct git_call call, const char *what)
@@ -172,8 +180,12 @@ void git_receive(struct job *job, const struct core *core, const struct branch_r
     AUTO_FREE char *memory = mem_printf("GIT_ALLOC_LIMIT=%" PRIu64, MAX(limit, 256U << 20));
     AUTO_STRV struct strv argv = {0};
     git_add_lock(&argv, core, repo);
-    STRV_ADD(&argv, "prlimit", size, "--core=0", "git", "--git-dir", store, "-c",
-             "protocol.fd.allow=always", "-c", "fetch.fsckObjects=true", "-c",
+    STRV_ADD(&argv, "prlimit", size, "--core=0", "git", "--git-dir", store);
+    /* New trees may name files that a partial clone lacks. git allows that of a promisor. */
+    if (is_partial(store))
+        STRV_ADD(&argv, "-c", "remote.fd::3.promisor=true", "-c",
+                 "remote.fd::3.partialCloneFilter=blob:limit=1000g");
+    STRV_ADD(&argv, "-c", "protocol.fd.allow=always", "-c", "fetch.fsckObjects=true", "-c",
              "fetch.unpackLimit=1", "fetch", "-q", "--no-auto-gc", "--no-tags", "--prune",
              "--no-write-fetch-head", "--no-recurse-submodules");
     strv_extend(&argv, call.args);

@@ -213,8 +213,9 @@ gather() {
             sed -n "1s,^,update $refs/draft ,p" "$into/draft"; } | store update-ref --stdin
     fi
     describe_content
-    { echo "$missing" && cat "$git_folder/shallow" "$into/sparse" "$into/cone" "$parcel/submodules" \
-        "$parcel"/*/lacking || :; } 2>/dev/null >"$parcel/shape"
+    echo "$missing" >"$parcel/shape"
+    cat "$git_folder/shallow" "$into/sparse" "$into/cone" "$parcel/submodules" "$parcel"/*/lacking \
+        2>/dev/null >>"$parcel/shape" || :
     [ ! -f "$into/content" ] || echo lfs >>"$parcel/shape"
     ! grep -q . "$parcel/shape" || echo "shape $(sha256sum <"$parcel/shape" | cut -c -32)"
 }

@@ -73,7 +73,8 @@ static void report(struct job *job, struct push *push)
         {"merged\n", "merged"},
         {"rebased\n", "rebased"},
         {"conflict\n", "not merged, as they conflict: ask the agent to merge them"},
-        {NULL, "not merged, as uncommitted work is in the way: ask the agent to merge them"}};
+        {NULL,
+         "not merged, as uncommitted work is in the way: rebase, or ask the agent to merge them"}};
     struct branch *branch = push->run->maintenance.branch;
     size_t outcome = 0;
     while (outcomes[outcome][0] && !text_equal(outcomes[outcome][0], push->answer.data))

@@ -36,6 +36,7 @@ find_range() {
         from=$accepted why=reworked
     elif [ "$accepted" != "$from" ] && need_commit "$onto" && ! has_change "$onto" "$from" "$accepted"; then
         from=$accepted why=edited
+        ! store show-ref -q --verify "$refs/draft" || why=given # part of it is just uncommitted
     fi
     echo "$from $tip $why"
 }

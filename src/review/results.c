@@ -68,6 +68,15 @@ enum taken results_taken(const struct compared_repo *repo, const struct patch_fi
     return TAKEN_NONE;
 }
 
+void results_list_inner(const struct diff_result *diff, const struct compared_repo *repo,
+                        struct strv *paths)
+{
+    AUTO_FREE char *start = mem_printf("%s/", repo->path);
+    EACH (other, diff->repos, diff->repo_count)
+        if (text_starts(other->path, start))
+            strv_add(paths, other->path + strlen(start));
+}
+
 struct strv results_client_env(void)
 {
     struct strv env = {0};

@@ -16,6 +16,9 @@ static const char *const taken_names[] = {NULL, "partly accepted", "accepted"};
 /* How much of a file in the repository's patch has been accepted; or, if given, of that hunk. */
 enum taken results_taken(const struct compared_repo *repo, const struct patch_file *file,
                          const struct patch_hunk *hunk);
+/* Adds the paths, within that repository, of the diff's others. */
+void results_list_inner(const struct diff_result *diff, const struct compared_repo *repo,
+                        struct strv *paths);
 /* What the server needs of a client's environment to sign commits and to reach a forge. */
 struct strv results_client_env(void);
 /* Appends the content of a diff's file, and removes that. */

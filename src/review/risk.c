@@ -22,6 +22,7 @@ struct risk_rule {
 struct risk_rules {
     struct risk_rule *items;
     size_t count;
+    struct strv shown_submodules;
 };
 
 static bool refuse_unknown_keys(const struct yaml_node *map, const char *const *known,
@@ -83,8 +84,10 @@ void risk_cleanup(struct risk_rules **rules)
         strv_free(&(*rules)->items[i].paths);
         strv_free(&(*rules)->items[i].lines);
     }
-    if (*rules)
+    if (*rules) {
         free((*rules)->items);
+        strv_free(&(*rules)->shown_submodules);
+    }
     free(*rules);
     *rules = NULL;
 }
@@ -220,12 +223,20 @@ static bool passes_check(int check, const struct patch *patch, const struct patc
     }
 }
 
+struct strv *risk_shown_submodules(struct risk_rules *rules)
+{
+    strv_free(&rules->shown_submodules);
+    return &rules->shown_submodules;
+}
+
 char *risk_judge(const struct risk_rules *rules, const struct patch *patch,
                  const struct patch_file *file)
 {
     AUTO_STRV struct strv reasons = {0};
     EACH (rule, rules->items, rules->count) {
         AUTO_BUF struct buf detail = {0};
+        if (rule->check == CHECK_SUBMODULE && strv_contains(&rules->shown_submodules, file->path))
+            continue;
         if ((!rule->paths.count || path_matches(&rule->paths, file->path) ||
              path_matches(&rule->paths, file->old_path)) &&
             (!rule->lines.count || adds_text(&rule->lines, patch, file)) &&

@@ -16,6 +16,8 @@ struct risk_rules;
 struct risk_rules *risk_load(const char *config_dir, struct error *error);
 void risk_cleanup(struct risk_rules **rules);
 
+/* An empty list, for the paths of the next patch's submodules whose own work is shown too. */
+struct strv *risk_shown_submodules(struct risk_rules *rules);
 /* The reasons, safe to show, or NULL if the file is not flagged. The caller frees them. */
 char *risk_judge(const struct risk_rules *rules, const struct patch *patch,
                  const struct patch_file *file);

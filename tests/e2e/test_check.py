@@ -58,7 +58,7 @@ def test_what_was_installed_by_hand_is_missing_and_a_conflict_is_named(coppice, 
     assert coppice.sh("check-1", "git status -s") == "M  main.sh\n"
     assert "only the merge was checked" in coppice("check", "a").stderr
     coppice.sh("b", "echo other >>main.sh")
-    assert "b conflicts with the checkout and a in main.sh" in coppice(
+    assert "b conflicts with a in main.sh" in coppice(
         "check", "a", "b", status=1).stdout
     assert "named twice" in coppice.fails("check", "a", "a")
 
@@ -84,6 +84,10 @@ def test_hooks_run_in_the_fresh_branch_and_never_on_the_host(coppice, folder):
     assert steps(coppice, "a", "--no-hooks", "--test", "true", status=0) == {
         "merge": True, "test": True}
     coppice.sh("a", "sed -i s/TODO/done/ README; git commit -q --amend -am 'fix: it'")
+    if folder != ".git/hooks":
+        coppice.sh("a", f"mv {folder}/pre-push ~")
+        assert "The work removes this hook" in coppice("check", "a", status=1).stderr
+        coppice.sh("a", f"mv ~/pre-push {folder}")
     coppice("accept", "a", "--latest", "--check")
     assert "done" in (checkout / "README").read_text() and not (coppice.folder / "ran").exists()
 
@@ -134,3 +138,17 @@ def test_one_key_checks_from_the_review_and_the_dashboard_keeps_the_result(coppi
     coppice.sh("a", "rm bad.sh")
     terminal.keys("V")
     terminal.wait("Check of a: sh test", "The check passed.")
+
+
+def test_no_command_runs_a_hook_on_the_host(coppice):
+    checkout = coppice.checkout()
+    for name in ("reference-transaction", "post-index-change", "post-checkout", "post-merge"):
+        (checkout / ".git/hooks" / name).write_text(f"#!/bin/sh\ntouch {coppice.folder}/ran\n")
+        (checkout / ".git/hooks" / name).chmod(0o755)
+    (checkout / "draft").write_text("")
+    coppice("branch", "a", "--airgap", "--dirty", cwd=checkout)
+    coppice.sh("a", "echo more | tee -a README draft")
+    for command in (["fetch", "a"], ["rename", "a", "b"], ["accept", "b"], ["push", "b"],
+                    ["list", "--work"], ["destroy", "b", "--yes"], ["restore", "b"]):
+        coppice(*command)
+        assert not (coppice.folder / "ran").exists(), command

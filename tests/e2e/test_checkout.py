@@ -110,11 +110,17 @@ def test_work_in_nested_submodules_is_shown_checked_and_accepted(coppice, bulk):
     shown = coppice("diff", "box").stdout
     assert all(f"\n+{word}\n" in shown for word in ("lib", "inner", "top"))
     coppice("check", "box", "--test", "grep lib deps/lib/README && cat 'deps/lib/in ner/new'")
-    coppice("accept", "box", "--allow-flagged")
+    assert not [file for file in coppice.json("diff", "box") if file["flag"]]
+    coppice("accept", "box")
     assert (checkout / "deps/lib/in ner/new").read_text() == "inner\n"
     assert coppice.git(checkout / "deps/lib", "log", "--format=%s").count("Library") == 1
     assert coppice.git(checkout, "status", "-s") == ""
     assert "Nothing to accept" in coppice("accept", "box").stderr
+    branch(coppice, checkout, name="deep")
+    coppice.sh("deep", "echo deep >>'deps/lib/in ner/new'")
+    coppice("accept", "deep")
+    assert (checkout / "deps/lib/in ner/new").read_text() == "inner\ndeep\n"
+    assert coppice.git(checkout, "status", "-s") == ""
 
 
 def test_a_destroy_saves_work_in_a_submodule_and_a_missing_one_is_named(coppice):
@@ -195,6 +201,63 @@ def test_dirty_work_that_the_user_commits_meanwhile_is_not_doubled(coppice):
     assert (checkout / "edited").read_text() == f"mine\n{LINES}agent\n"
     assert coppice.git(checkout, "status", "-s") == ""
     assert coppice.git(checkout, "show", "--format=%s", "--numstat") == "All\n\n1\t0\tedited"
+
+
+def contents(checkout):
+    return {path.name: path.read_text() for path in checkout.iterdir() if path.is_file()}
+
+
+@pytest.mark.parametrize("accept_first", [False, True])
+@pytest.mark.parametrize("script", [
+    "git stash -qu", "git reset -q --hard; git clean -qfd", "echo 'né w' >>.git/info/exclude",
+    "git add -A; git commit -qm All; git revert --no-edit HEAD"])
+def test_an_agent_that_puts_dirty_work_away_does_not_undo_it(coppice, script, accept_first):
+    checkout = dirty_checkout(coppice, {})
+    branch(coppice, checkout, "--dirty")
+    if accept_first:
+        coppice.sh("box", "echo early >early; git add early; git commit -qm Early early")
+        coppice("accept", "box")
+    before = contents(checkout)
+    coppice.sh("box", f"{script}; echo new >new")
+    assert [file["path"] for file in coppice.json("diff", "box") if not file["taken"]] == ["new"]
+    coppice("accept", "box")
+    assert contents(checkout) == {**before, "new": "new\n"}
+    assert "untracked" not in coppice.git(checkout, "log", "-p")
+
+
+@pytest.mark.parametrize("user", ["true", "git add -A; git commit -qm Mine",
+                                  "sed -i s/mine/later/ edited; git commit -qam Mine"])
+def test_dirty_work_survives_accepts_and_rebases(coppice, user):
+    checkout = dirty_checkout(coppice, {})
+    branch(coppice, checkout, "--dirty")
+    coppice.sh("box", "echo agent | tee -a edited 'né w' new")
+    assert coppice.json("list", "--work")[0]["conflicts"] == []
+    coppice("accept", "box")
+    coppice.run("sh", "-ec", user, cwd=checkout)
+    before = contents(checkout)
+    assert "rebased" in coppice("push", "box", "--rebase").stdout
+    assert coppice.sh("box", "cat edited 'né w'") == before["edited"] + before["né w"]
+    assert not [file for file in coppice.json("diff", "box") if file["removed"]]
+    coppice.sh("box", "echo more >more")
+    coppice("accept", "box", "--latest")
+    assert contents(checkout) == {**before, "more": "more\n"}
+
+
+def test_a_sparse_partial_clone_takes_files_outside_its_cone(coppice):
+    source = coppice.checkout(files={"a/file": "a\n", "b/file": "b\n", "c/file": "c\n"})
+    checkout = clone(coppice, source, "--filter=blob:none", "--sparse")
+    coppice.git(checkout, "sparse-checkout", "set", "a")
+    source.rename(coppice.cwd / "gone")
+    (checkout / "c").mkdir()
+    (checkout / "c/mine").write_text("mine\n")
+    branch(coppice, checkout, "--dirty")
+    assert coppice.sh("box", "cat c/mine; mkdir b; echo new >b/new") == "mine\n"
+    assert [file["path"] for file in coppice.json("diff", "box")] == ["b/new"]
+    coppice("check", "box", "--test", "git ls-files | grep b/new")
+    coppice("fetch", "box")
+    coppice("accept", "box")
+    assert coppice.git(checkout, "show", "HEAD:b/new") == "new" and (checkout / "c/mine").exists()
+    coppice("destroy", "box", "--yes")
 
 
 def test_ref_starts_elsewhere_and_options_that_contradict_are_refused(coppice):

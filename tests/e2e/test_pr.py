@@ -64,6 +64,42 @@ def test_reviewed_work_opens_a_pull_request_and_later_work_updates_it(coppice, f
     assert coppice.json("pr", "feat/box", "--status")["state"] == "merged"
 
 
+SAVE = "git add -A; git commit -qm {}"
+
+
+@pytest.mark.parametrize("way, finish", [
+    ("--merge", SAVE), ("--rebase", SAVE), ("--squash", SAVE), ("--merge", "true"),
+    ("--merge", "git reset -q --soft origin/main; " + SAVE)])
+def test_an_update_has_just_the_work_as_it_is_now(coppice, forge, way, finish):
+    def propose(name, script):
+        coppice.sh("feat-box", f"{script}; {finish.format(name)}")
+        coppice("diff", "feat-box")
+        coppice("pr", "feat-box", way)
+        assert forge.git("rev-parse", "feat/box^{tree}") == coppice.sh(
+            "feat-box", "export GIT_INDEX_FILE=~/index; git add -A; git write-tree").strip()
+    propose("First", "sed -i s/one/first/ README; echo made-up >token")
+    propose("Second", "sed -i s/first/second/ README; rm token")
+    propose("Third", "git show origin/main:README >README; echo a >a")
+    assert len(subjects(forge)) == 4
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_an_update_after_a_conflict_with_the_base_has_no_commit_twice(coppice, forge, how):
+    coppice.sh("feat-box", "sed -i s/one/agent/ README; git commit -qam Agent")
+    coppice("pr", "feat-box")
+    (forge.checkout / "README").write_text("user\ntwo\nthree\n")
+    coppice.git(forge.checkout, "commit", "-qam", "User")
+    coppice("push", "feat-box")
+    coppice.sh("feat-box", f"git {how} host/main || :; printf 'both\\ntwo\\nthree\\n' >README;"
+                           f"git add README; GIT_EDITOR=true git {how} --continue; {COMMIT.format('b')}")
+    assert "1 unpushed commit of yours" in coppice.fails("pr", "feat-box", "--latest")
+    coppice("pr", "feat-box", "--latest", "--yes")
+    assert forge.git("rev-parse", "feat/box^{tree}") == coppice.sh(
+        "feat-box", "git rev-parse HEAD^{tree}").strip()
+    history = subjects(forge)
+    assert history[0] == "Add b" and len(history) == 5 and {"Agent", "User"} < set(history)
+
+
 @both
 def test_comments_reach_the_agent_once_and_as_text(coppice, forge):
     coppice.sh("feat-box", COMMIT.format("one"))

@@ -101,6 +101,8 @@ static void show(struct review *review, int index, struct buf *text, bool keeps_
                                   ? describe_commit(&review->sources[index])
                                   : describe_look(review);
     document_free(document);
+    results_list_inner(&review->look, review->sources[index].repo,
+                       risk_shown_submodules(review->rules));
     document_open(document, text, review->rules, message);
     for (int i = 0; i < document->section_count; i++)
         document->sections[i].read = json_object_get(review->read, document->sections[i].signature);
