@@ -60,7 +60,7 @@ add_taken() {
     ! contains "$accepted" "$taken" || return 0
     merged=$taken
     contains "$taken" "$accepted" ||
-        merged=$(merge_preferring "$(common_point store "$accepted" "$taken")" "$accepted" "$taken")
+        merged=$(merge_preferring "$(add_draft "$(common_point store "$accepted" "$taken")" "$2")" "$accepted" "$taken")
     followed=$taken
     ! is_outlived && carries "$2" "$taken" || followed=
     # What is missing from the tip is then nothing that the agent has taken back. Only that part

@@ -34,7 +34,7 @@ find_held() {
     { user diff-index --name-only --ignore-submodules=all --cached "$onto" &&
         user diff-files --name-only --ignore-submodules=all &&
         user ls-files --others --exclude-standard; } | sort -u >"$work/dirty"
-    changed "$from" "$state" | sort | comm -12 - "$work/dirty" >"$work/held"
+    { changed "$from" "$state" && changed "$draft" "$state"; } | sort -u | comm -12 - "$work/dirty" >"$work/held"
 }
 
 # touches LIST: whether the change in $work/change has a path of that file.

@@ -1,10 +1,12 @@
 """Checking work in a fresh branch."""
 
+import json
 import signal
 
 import pytest
 
 from harness import wait_until
+from template_rig import template
 
 LIBRARY = {"lib.sh": "greet() { echo hello; }\n", "main.sh": ". ./lib.sh\n",
            "test": 'for file in *.sh; do sh -ec ". ./lib.sh; . ./$file" || exit; done\n'}
@@ -152,3 +154,20 @@ def test_no_command_runs_a_hook_on_the_host(coppice):
                     ["list", "--work"], ["destroy", "b", "--yes"], ["restore", "b"]):
         coppice(*command)
         assert not (coppice.folder / "ran").exists(), command
+
+
+@pytest.mark.full
+def test_the_real_pre_commit_runs_its_stages(coppice):
+    template(coppice, "tpl-hooks", packages=["pre-commit"])
+    hooks = [{"id": "todo", "name": "no TODO", "language": "pygrep", "entry": "TO+DO",
+              "files": "README", "stages": ["commit"]},
+             {"id": "subject", "name": "subject", "language": "system", "entry": "grep -q ^fix:",
+              "stages": ["commit-msg"]}]
+    checkout = coppice.checkout(files={"README": "", ".pre-commit-config.yaml": json.dumps(
+        {"repos": [{"repo": "local", "hooks": hooks}]}) + "\n"})
+    coppice("branch", "a", "--from", "tpl-hooks", "--airgap", cwd=checkout)
+    coppice.sh("a", "echo TODO >README; git commit -qam Sloppy")
+    assert steps(coppice, "a", status=1) == {
+        "merge": True, "pre-commit": False, "commit-msg": False}
+    coppice.sh("a", "echo done >README; git commit -q --amend -am 'fix: it'")
+    coppice("check", "a")

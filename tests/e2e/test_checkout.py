@@ -237,10 +237,11 @@ def test_dirty_work_survives_accepts_and_rebases(coppice, user):
     before = contents(checkout)
     assert "rebased" in coppice("push", "box", "--rebase").stdout
     assert coppice.sh("box", "cat edited 'né w'") == before["edited"] + before["né w"]
-    assert not [file for file in coppice.json("diff", "box") if file["removed"]]
+    assert not [file for file in coppice.json("diff", "box") if not file["taken"]]
     coppice.sh("box", "echo more >more")
     coppice("accept", "box", "--latest")
     assert contents(checkout) == {**before, "more": "more\n"}
+    assert coppice.git(checkout, "log", "-1", "--format=%s", "--name-only") == "Add more\n\nmore"
 
 
 def test_a_sparse_partial_clone_takes_files_outside_its_cone(coppice):

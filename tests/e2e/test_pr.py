@@ -91,7 +91,8 @@ def test_an_update_after_a_conflict_with_the_base_has_no_commit_twice(coppice, f
     coppice.git(forge.checkout, "commit", "-qam", "User")
     coppice("push", "feat-box")
     coppice.sh("feat-box", f"git {how} host/main || :; printf 'both\\ntwo\\nthree\\n' >README;"
-                           f"git add README; GIT_EDITOR=true git {how} --continue; {COMMIT.format('b')}")
+                           f"git add README; GIT_EDITOR=true git {how} --continue")
+    coppice.sh("feat-box", COMMIT.format("b"))
     assert "1 unpushed commit of yours" in coppice.fails("pr", "feat-box", "--latest")
     coppice("pr", "feat-box", "--latest", "--yes")
     assert forge.git("rev-parse", "feat/box^{tree}") == coppice.sh(
