@@ -15,7 +15,8 @@ static void unlock_store(const char *store)
     AUTO_FREE char *refs = mem_printf("%s/refs", store);
     AUTO_FREE char *objects = mem_printf("%s/objects", store);
     time_t ever = LONG_MAX;
-    recovery_sweep(store, LIST("*.lock", "*.index", "merge-*", "tags.*", RECOVERY_DRAFT), 0, ever);
+    recovery_sweep(store, LIST("*.lock", RECOVERY_DRAFT), 0, ever);
+    recovery_sweep(store, LIST("*.index", "merge-*", "tags.*"), 0, ever);
     recovery_sweep(refs, LIST("*.lock"), ANY_DEPTH, ever);
     recovery_sweep(objects, LIST("tmp_*", "*.keep"), 1, ever);
 }

@@ -233,9 +233,10 @@ ROUTINE(new_entry_steps, struct new_entry,
 /* Its last lines, if it is long. */
 static char *copy_screen(const char *screen)
 {
-    size_t length = strlen(text_or(screen, ""));
-    const char *start = length > SCREEN_BYTES ? strchr(screen + length - SCREEN_BYTES, '\n') : NULL;
-    return length > SCREEN_BYTES ? mem_strdup(start ? start + 1 : NULL) : mem_strdup(screen);
+    if (!screen || strlen(screen) <= SCREEN_BYTES)
+        return mem_strdup(screen);
+    const char *start = strchr(screen + strlen(screen) - SCREEN_BYTES, '\n');
+    return mem_strdup(start ? start + 1 : NULL);
 }
 
 static struct new_entry *begin(struct job *job, struct branch *branch, enum turn_kind kind,

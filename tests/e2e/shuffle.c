@@ -42,7 +42,7 @@ static void find_all(void)
 {
     while (count)
         free(all[--count].path);
-    if (nftw(".", note, 64, FTW_PHYS) != 0)
+    if (nftw(".", note, 64, FTW_PHYS) != 0 || !count)
         exit(1);
     qsort(all, count, sizeof *all, by_path);
 }

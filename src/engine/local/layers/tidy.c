@@ -146,6 +146,7 @@ static bool merge_run(const char *machine_id, const struct graph_layer *top, siz
     AUTO_STRV struct strv folders = {0};
     AUTO_STRV struct strv below = {0};
     AUTO_FREE char *draft_id = NULL;
+    const char *top_id = top->id;
     const struct graph_layer *layer = top;
     for (size_t i = 0; i < count; i++, layer = layer->parent)
         strv_printf(&folders, "layers/%s", layer->id);
@@ -159,7 +160,7 @@ static bool merge_run(const char *machine_id, const struct graph_layer *top, siz
            merge_layers(strv_list(&folders), strv_list(&below), LIST("root", "mounts", "storage"),
                         to, error) &&
            layer_save(draft_id, &(struct layer){rest.layer, KNOWN(size_of_tree(to))}, error) &&
-           take_place(draft, draft_id, top->id, error);
+           take_place(draft, draft_id, top_id, error);
 }
 
 /* True if it has merged. A failure is no reason to leave the other stacks as they are. */
