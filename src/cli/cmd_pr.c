@@ -37,7 +37,7 @@ static int print_request(const struct cli *cli, json_t *json)
     PARSED(pr_result, result, json);
     const struct pull_request *request = &result.pull_request;
     if (!json || cli->format != FORMAT_TABLE)
-        return cli_print(cli, json_incref(json), "pull_request",
+        return cli_print(cli, json_incref(owned), "pull_request",
                          COLUMNS({"number"}, {"url"}, {"state"}, {"checks"}, {"review"},
                                  {"comments"}, {"git_branch"}, {"base"}, {"title"}));
     AUTO_FREE char *state = listing_pull_request(request);
