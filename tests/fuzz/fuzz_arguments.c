@@ -37,6 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         strv_free(&cli.option_values);
         strv_free(&cli.words);
         strv_free(&cli.rest);
+        free(cli.typed);
     }
     return 0;
 }
