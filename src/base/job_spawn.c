@@ -32,8 +32,10 @@ static void on_output(void *user, const char *bytes, size_t length)
         job_log(process->job, bytes, length);
     const char *lead = process->capture.percent_after;
     AUTO_FREE char *text = lead ? mem_strndup(bytes, length) : NULL;
-    for (const char *at = text; at && (at = strstr(at, lead));)
-        job_progress(process->job, MIN(strtod(at += strlen(lead), NULL) / 100, 0.99));
+    for (const char *at = text; at && (at = strstr(at, lead));) {
+        at += strlen(lead);
+        job_progress(process->job, MIN(strtod(at, NULL) / 100, 0.99));
+    }
     if (!process->capture.lines)
         return;
     for (size_t i = 0; i < length; i++)

@@ -69,8 +69,13 @@ def press(pane, *keys):
 
 
 def say(pane, text):
-    pane.coppice("pane", "send", pane.id, text)
-    pane.shows(text)
+    """Gemini CLI says that it is ready before it reads keys, and drops those that come early."""
+    def arrives():
+        pane.keys("Ctrl+u")
+        pane.coppice("pane", "send", pane.id, text)
+        time.sleep(2)
+        return text in pane.screen()
+    wait_until(arrives, pane.report)
     press(pane, "Enter")
 
 
