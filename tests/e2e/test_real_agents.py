@@ -71,7 +71,6 @@ def press(pane, *keys):
 def say(pane, text):
     """Gemini CLI says that it is ready before it reads keys, and drops those that come early."""
     def arrives():
-        pane.keys("Ctrl+u")
         pane.coppice("pane", "send", pane.id, text)
         time.sleep(2)
         return text in pane.screen()
