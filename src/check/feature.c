@@ -32,7 +32,7 @@ struct check {
 static void count_running(const struct check *check, int change)
 {
     EACH (work, check->works, check->count) {
-        const struct branch *branch = work->saved ? NULL : branch_by_id(check->core, work->id);
+        const struct branch *branch = work_live_branch(work);
         int *running = branch ? setting_get(branch, &running_setting) : NULL;
         if (running)
             *running = MAX(*running + change, 0);
@@ -107,7 +107,7 @@ static void remember(struct job *job, struct check *check)
     check->result.passed = !failure;
     json_object_update_new(job_info(job)->result, check_result_write_all(&check->result));
     EACH (work, check->works, check->count) {
-        struct branch *branch = work->saved ? NULL : branch_by_id(check->core, work->id);
+        struct branch *branch = work_live_branch(work);
         if (!branch || (!failure && check->result.count == 1)) /* then nothing has run */
             continue;
         struct last_check *last = setting_get(branch, &last_check_setting);

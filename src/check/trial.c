@@ -70,7 +70,7 @@ static void imitate(struct branch *branch, const struct branch *model)
 static void create(struct job *job, struct trial *trial)
 {
     struct core *core = trial->first->core;
-    const struct branch *model = trial->first->saved ? NULL : branch_by_id(core, trial->first->id);
+    const struct branch *model = work_live_branch(trial->first);
     const char *checkout = trial->merged->repos->repo.checkout;
     AUTO_FREE char *name = free_name(core);
     AUTO_FREE char *folder = model ? library_folder_of(model) : NULL;

@@ -79,7 +79,18 @@ void list_add_standing(struct cli *cli, json_t *rows, const char *key)
     }
 }
 
-/* Where a look fails, that row stays blank. */
+void list_add_lines(struct cli *cli, json_t *row, const struct branch_summary *info)
+{
+    bool counts = info->repo_count && info->status != STATUS_CREATING && !cli->interrupted;
+    json_auto_t *status =
+        counts ? cli_call(cli, "review.status", PACK(status_request, info->name)) : NULL;
+    cli_report_error(cli);
+    EACH_OF (key, "files", "added", "removed") {
+        json_t *figure = json_object_get(json_object_get(status, "work"), *key);
+        json_object_set(row, *key, figure ? figure : json_null());
+    }
+}
+
 static void list_work(struct cli *cli, const json_t *branches)
 {
     json_auto_t *rows = json_array();
@@ -87,14 +98,8 @@ static void list_work(struct cli *cli, const json_t *branches)
         PARSED(branch_listing, branch, json_array_get(branches, i));
         if (!branch.info.repo_count || branch.info.status == STATUS_CREATING)
             continue;
-        json_auto_t *status =
-            cli_call(cli, "review.status", PACK(status_request, branch.info.name));
-        cli_report_error(cli);
         json_t *row = json_pack("{ss}", "name", branch.info.name);
-        EACH_OF (key, "files", "added", "removed") {
-            json_t *figure = json_object_get(json_object_get(status, "work"), *key);
-            json_object_set(row, *key, figure ? figure : json_null());
-        }
+        list_add_lines(cli, row, &branch.info);
         json_array_append_new(rows, row);
     }
     list_add_standing(cli, rows, "name");

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "review/results.h"
 
 static const struct cli_option options[] = {
     {"rebase", NULL, "put the agent's commits on top of yours, as after you have rebased"},
@@ -14,9 +15,7 @@ static int run(struct cli *cli)
         cli_call_branch(cli, cli_flag(cli, "rebase") ? "review.rebase" : "review.push");
     PARSED(push_result, outcome, result);
     AUTO_BUF struct buf request = {0};
-    EACH (repo, outcome.pushed, outcome.count)
-        if (repo->request)
-            buf_printf(&request, "%s%s", request.length ? "\n\n" : "", repo->request);
+    results_word_push(&outcome, &request);
     int status = cli_print(
         cli, json_incref(result), "pushed",
         COLUMNS({"path", "REPOSITORY"}, {"ref", "AS"}, {"outcome", "OUTCOME"}, {"merged"}));

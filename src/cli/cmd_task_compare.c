@@ -8,21 +8,13 @@
 
 enum { EXIT_TIMEOUT = 124 };
 
-/* The lines changed are counted now. Where that fails they stay blank, and the table goes on. */
 static json_t *make_row(struct cli *cli, const struct branch_listing *branch)
 {
     const struct branch_summary *info = &branch->info;
-    bool counts = info->repo_count && info->status != STATUS_CREATING && !cli->interrupted;
-    json_auto_t *status =
-        counts ? cli_call(cli, "review.status", PACK(status_request, info->name)) : NULL;
-    cli_report_error(cli);
     json_t *row = json_pack("{ss ss}", "branch", info->name, "task", branch->task.name);
     json_object_update_new(row, attempt_listing_write_all(&branch->task));
     json_object_del(row, "name");
-    EACH_OF (key, "files", "added", "removed") {
-        json_t *figure = json_object_get(json_object_get(status, "work"), *key);
-        json_object_set(row, *key, figure ? figure : json_null());
-    }
+    list_add_lines(cli, row, info);
     return row;
 }
 

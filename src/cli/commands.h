@@ -14,6 +14,8 @@ void include_offer(struct cli *cli, const char *folder);
 /* Gives the text to the first agent that runs in the branch, and presses Enter. */
 bool tell_agent(struct cli *cli, const char *branch, const char *text);
 
+/* Adds files, added and removed, as counted now. If that fails they are null, and it says why. */
+void list_add_lines(struct cli *cli, json_t *row, const struct branch_summary *info);
 /* Adds behind, conflicts, check and pull_request to rows whose `key` names a branch. */
 void list_add_standing(struct cli *cli, json_t *rows, const char *key);
 

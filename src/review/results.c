@@ -77,6 +77,18 @@ void results_list_inner(const struct diff_result *diff, const struct compared_re
             strv_add(paths, other->path + strlen(start));
 }
 
+const struct pushed_repo *results_word_push(const struct push_result *result, struct buf *request)
+{
+    const struct pushed_repo *last = NULL;
+    EACH (repo, result->pushed, result->count) {
+        if (!repo->request)
+            continue;
+        buf_printf(request, "%s%s", last ? "\n\n" : "", repo->request);
+        last = repo;
+    }
+    return last;
+}
+
 struct strv results_client_env(void)
 {
     struct strv env = {0};

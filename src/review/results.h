@@ -19,6 +19,8 @@ enum taken results_taken(const struct compared_repo *repo, const struct patch_fi
 /* Adds the paths, within that repository, of the diff's others. */
 void results_list_inner(const struct diff_result *diff, const struct compared_repo *repo,
                         struct strv *paths);
+/* Adds what to ask of the agent, and returns the last repository that was not merged, or NULL. */
+const struct pushed_repo *results_word_push(const struct push_result *result, struct buf *request);
 /* What the server needs of a client's environment to sign commits and to reach a forge. */
 struct strv results_client_env(void);
 /* Appends the content of a diff's file, and removes that. */

@@ -35,7 +35,7 @@ bool work_find(struct work *work, struct core *core, const char *name, struct er
     return branch || archive_find(work, core, name) || branch_by_name(core, name, error);
 }
 
-static struct branch *live_branch(const struct work *work)
+struct branch *work_live_branch(const struct work *work)
 {
     return work->saved ? NULL : branch_by_id(work->core, work->id);
 }
@@ -56,7 +56,7 @@ SUBROUTINE(run_look_steps, struct work_opening, .steps = {{NULL, run_look}});
 
 static void look_if_alive(struct job *job, struct work_opening *opening)
 {
-    struct branch *branch = opening->branch = live_branch(opening->work);
+    struct branch *branch = opening->branch = work_live_branch(opening->work);
     if (!branch || !opening->look)
         return;
     branch_preempt(branch, JOB_BACKGROUND, "the branch is needed");
@@ -68,7 +68,7 @@ static void look_if_alive(struct job *job, struct work_opening *opening)
 static void list_tips(struct job *job, struct work_opening *opening)
 {
     struct work *work = opening->work;
-    const struct branch *branch = live_branch(work);
+    const struct branch *branch = work_live_branch(work);
     for (size_t i = 0; branch && opening->look && i < count_summary(branch)->left_out.count; i++)
         job_note(job, "left out, as git cannot capture it: %s",
                  count_summary(branch)->left_out.items[i]);
@@ -133,7 +133,7 @@ SUBROUTINE(work_recount_steps, struct branch, .steps = {{NULL, count_work}});
 
 void work_recount(struct job *job, const struct work *work)
 {
-    struct branch *branch = live_branch(work);
+    struct branch *branch = work_live_branch(work);
     if (!branch)
         return;
     bool free_now = !jobs_unfinished(work->core->jobs, branch->id);

@@ -29,6 +29,7 @@ struct work {
 void work_free(struct work *work);
 
 void work_from_branch(struct work *work, const struct branch *branch);
+struct branch *work_live_branch(const struct work *work); /* NULL if it is saved, or has gone */
 /* A live branch of that name, or else work that was saved under it. */
 bool work_find(struct work *work, struct core *core, const char *name, struct error *error);
 

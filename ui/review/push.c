@@ -52,11 +52,8 @@ static void on_pushed(void *user, json_t *json, const struct error *error)
     PARSED(push_result, result, json);
     PARSED(conflict, conflict, data);
     AUTO_BUF struct buf request = {0};
-    const struct pushed_repo *told = result.pushed;
-    EACH (repo, result.pushed, result.count) {
-        if (repo->request)
-            buf_printf(&request, "%s%s", request.length ? "\n\n" : "", repo->request), told = repo;
-    }
+    const struct pushed_repo *unmerged = results_word_push(&result, &request);
+    const struct pushed_repo *told = unmerged ? unmerged : result.pushed;
     if (dialog_error(app, error) || !told)
         return;
     app_say(app, told->merged ? ROLE_GOOD : ROLE_WARNING, "Pushed as %s: %s", told->ref,
