@@ -127,11 +127,11 @@ bool running_begin_copy(struct running *running, struct error *error)
     return running->copying;
 }
 
-/* The copy has thawed it, unless that was killed. */
+/* The copy has thawed it, unless that was killed: perhaps while it was only partly frozen. */
 void running_end_copy(struct running *running)
 {
     AUTO_FREE char *mark = copy_mark(running);
-    if (file_exists(mark) && cgroups_are_frozen(&running->cgroups))
+    if (file_exists(mark))
         cgroups_freeze(&running->cgroups, false, NULL);
     unlink(mark);
     running->copying = false;
