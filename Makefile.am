@@ -56,6 +56,10 @@ include src/template/local.mk
 include src/review/local.mk
 include src/broker/local.mk
 include src/builder/local.mk
+include src/oci/local.mk
+include src/devcontainer/local.mk
+include src/personal/local.mk
+include src/setup/local.mk
 include src/agent/local.mk
 include src/access/local.mk
 include src/mcp/local.mk

@@ -10,6 +10,7 @@
 #include "builder/build_machine.h"
 #include "builder/collect.h"
 #include "builder/origin.h"
+#include "devcontainer/compose.h"
 #include "link/run.h"
 #include "template/host_file.h"
 #include "template/image.h"
@@ -194,6 +195,12 @@ static void do_steps(struct job *job, struct layer_job *layer)
     build_machine_run(job, layer->machine, &layer->plan, &layer->failure);
 }
 
+static void add_services(struct job *job, struct layer_job *layer)
+{
+    if (!layer->failure.message)
+        compose_install(job, layer->machine, &layer->recipe, &layer->failure);
+}
+
 /* An earlier failure's branch may hold the user's work by now, so it keeps its name. */
 static void keep_as_branch(struct layer_job *layer, struct error *error)
 {
@@ -275,6 +282,7 @@ ROUTINE(layer_build_steps, struct layer_job,
                   {NULL, complete_base},
                   {NULL, prepare_base},
                   {NULL, do_steps},
+                  {NULL, add_services},
                   {NULL, query_sources},
                   {NULL, seal},
                   {NULL, publish}},

@@ -10,7 +10,6 @@ libcoppice_a_SOURCES += \
 	src/builder/layer.c src/builder/layer.h \
 	src/builder/messages.h \
 	src/builder/origin.c src/builder/origin.h \
-	src/builder/personal.c src/builder/personal.h \
 	src/builder/plan.c src/builder/plan.h \
 	src/builder/save.c src/builder/save.h \
 	src/builder/simplestreams.c src/builder/simplestreams.h
@@ -19,7 +18,6 @@ ASSETS += \
 	src/builder/base.sh \
 	src/builder/clone.sh \
 	src/builder/packages.sh \
-	src/builder/personal.sh \
 	src/builder/place.sh \
 	src/builder/system.sh \
 	src/builder/tool.sh

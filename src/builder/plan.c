@@ -204,9 +204,10 @@ static bool add_repo(struct planner *planner, const struct repo *repo)
 
 static void add_prime(struct planner *planner, const struct repo *repo)
 {
-    if (repo->prime)
-        with_asset(add(planner, "Priming %s", basename(repo->path)), CLONE_SH,
-                   LIST("prime", repo->path, "", repo->prime))
+    EACH (command, repo->prime.items, repo->prime.count)
+        with_asset(add(planner, "Priming %s: %.*s", basename(repo->path),
+                       (int)MIN(strcspn(*command, "\n"), 60), *command),
+                   CLONE_SH, LIST("prime", repo->path, "", *command))
             ->as_user = true;
 }
 

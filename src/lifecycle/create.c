@@ -8,10 +8,11 @@
 #include "branch/record.h"
 #include "builder/build.h"
 #include "builder/checkout_cache.h"
-#include "builder/personal.h"
+#include "devcontainer/initialize.h"
 #include "lifecycle/copy.h"
 #include "lifecycle/disk.h"
 #include "lifecycle/spare.h"
+#include "personal/personal.h"
 #include "review/adopt.h"
 #include "review/checkout.h"
 #include "review/included.h"
@@ -59,6 +60,11 @@ static void admit(struct job *job, struct creation *creation)
     struct machine_config machine = power_config(branch, false);
     if (branch->engine->can.remote)
         branch->engine->ops->admit(branch->engine, &machine, job_error(job));
+}
+
+static void initialize(struct job *job, struct creation *creation)
+{
+    devcontainer_initialize(job, &creation->recipe);
 }
 
 static void read_checkout(struct job *job, struct creation *creation)
@@ -270,11 +276,10 @@ static bool follow_recipe(struct creation *creation, struct error *error)
     branch->parent = mem_strdup(recipe->definition->name);
     branch->workdir = mem_strdup(recipe->workdir);
     branch->limits = (struct limits){
-        (int)MIN(limits->cpu, MOST_CORES) * 1000,
+        (int)MIN(limits->millicpus, MOST_CORES * 1000L),
         limits->memory ? MAX(limits->memory, LEAST_MEMORY) : 0,
         limits->processes ? (int)CLAMP(limits->processes, LEAST_PROCESSES, MOST_PROCESSES) : 0,
         limits->disk ? MAX(limits->disk, LEAST_DISK) : 0};
-    creation->personal.shell_command = mem_strdup(recipe->shell_command);
     library_keep_folder(branch, creation->args.folder);
     return consent_check(branch->core->paths, recipe, error) &&
            host_file_mount_all(branch, recipe, &creation->notes, error);
@@ -297,7 +302,7 @@ static bool configure(struct creation *creation, const struct create_request *ar
                      error) ||
         !follow_recipe(creation, error) || !create_read_limits(args, &branch->limits, error) ||
         !read_inbox(args, branch, error) ||
-        !personal_read(&creation->personal, core->paths, error) ||
+        !personal_read(&creation->personal, core->paths, args, &creation->recipe, error) ||
         !features_configure_branch(branch, args, &creation->recipe, error))
         return false;
     const struct recipe *recipe = &creation->recipe;
@@ -312,6 +317,7 @@ static bool configure(struct creation *creation, const struct create_request *ar
 ROUTINE(create_branch_steps, struct creation,
         .steps = {{NULL, reach_host},
                   {NULL, admit},
+                  {NULL, initialize},
                   {NULL, read_checkout},
                   {NULL, build_if_missing},
                   {NULL, choose_image},

@@ -32,6 +32,11 @@ static void enter(struct approval_scan *scan, const struct definition *definitio
         return;
     digest_add_text(&scan->content, definition->file);
     digest_add_text(&scan->content, definition->content.hex);
+    const struct attached *attached = &definition->attached;
+    if (attached->approved.length)
+        digest_add_text(&scan->content, attached->approved.data);
+    EACH (request, attached->requests.items, attached->requests.count)
+        ask(scan, request->kind, request->node, "%s", request->text);
     const struct definition *trusted = definition->replaces;
     while (trusted && trusted->origin == ORIGIN_PROJECT)
         trusted = trusted->replaces;

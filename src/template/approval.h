@@ -10,15 +10,6 @@
 
 #include "template/recipe.h"
 
-enum approval_kind {
-    APPROVAL_HOST_FILES,
-    APPROVAL_CREDENTIALS,
-    APPROVAL_NETWORK,
-    APPROVAL_HOST_ACTION,
-    APPROVAL_ISOLATION, /* a device, the display, or a container in place of a VM */
-    APPROVAL_NAME,      /* taking the name of a trusted definition */
-};
-
 struct approval_request {
     enum approval_kind kind;
     const struct definition *definition;

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "devcontainer/devcontainer.h"
+#include "oci/attach.h"
 #include "template/tidy.h"
 
 #include <errno.h>
@@ -33,6 +35,10 @@ static struct definition *add(struct catalog *catalog, struct definition *defini
 {
     definition->origin = origin;
     definition->root = mem_strdup(root);
+    if (definition->kind == DEFINITION_TEMPLATE && !definition->diagnostics.errors)
+        devcontainer_attach(definition);
+    if (definition->kind == DEFINITION_TEMPLATE && !definition->diagnostics.errors)
+        oci_attach(definition);
     definition->replaces = find_from(catalog, 0, definition->kind, definition->name);
     ARRAY_PUSH(catalog->all, catalog->count) = definition;
     return definition;

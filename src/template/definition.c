@@ -81,6 +81,11 @@ void definition_free(struct definition *definition)
     yaml_tree_free(definition->tree);
     free(definition->file);
     free(definition->root);
+    buf_free(&definition->attached.built);
+    buf_free(&definition->attached.approved);
+    EACH (request, definition->attached.requests.items, definition->attached.requests.count)
+        free(request->text);
+    free(definition->attached.requests.items);
     free(definition);
 }
 

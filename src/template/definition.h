@@ -6,70 +6,16 @@
 #pragma once
 
 #include "base/digest.h"
-#include "template/diagnostic.h"
+#include "template/definition_tool.h"
 
 #include <stdint.h>
-
-#define DEFINITION_HOME "/home/agentuser"
-
-#define ARRAY_OF(type)           \
-    struct {                     \
-        __typeof__(type) *items; \
-        size_t count;            \
-    }
-
-struct pair {
-    const struct yaml_node *node;
-    char *key, *value;
-};
-
-struct pairs {
-    struct pair *items;
-    size_t count;
-};
-
-enum package_family { FAMILY_APT, FAMILY_DNF };
-
-struct packages {
-    const struct yaml_node *node;
-    struct strv any, apt, dnf;
-};
-
-enum package_repo_type { PACKAGE_REPO_COPR };
-
-struct package_repo {
-    const struct yaml_node *node;
-    enum package_repo_type type;
-    char *name;
-};
-
-struct tool_ref {
-    const struct yaml_node *node;
-    char *name;
-    struct pairs values;
-};
-
-enum env_strategy { ENV_SET, ENV_SET_IF_UNSET, ENV_PREPEND, ENV_APPEND };
-
-struct env_entry {
-    const struct yaml_node *node;
-    char *line; /* the older form, a line of shell; the members below are then unused */
-    char *name, *value, *separator;
-    enum env_strategy strategy;
-};
-
-struct skills {
-    const struct yaml_node *node;
-    char *repo;
-    char *ref, *commit, *path; /* where in `repo` the skills are */
-    struct strv list;
-};
 
 struct repo {
     const struct yaml_node *node;
     char *url, *host_source; /* exactly one; the second may start with "~/" */
     char *path;              /* never NULL */
-    char *branch, *prime;
+    char *branch;
+    struct strv prime;
     long depth; /* 0 for all history */
 };
 
@@ -96,8 +42,47 @@ struct template_network {
 /* 0 is no limit. */
 struct template_limits {
     const struct yaml_node *node;
-    long cpu, processes;
+    long millicpus, processes;
     uint64_t memory, disk;
+};
+
+/* Runs in the checkout. Without `files`, it depends on every kind that setup/rules.h knows. */
+struct setup_step {
+    const struct yaml_node *node;
+    char *run;
+    struct strv files; /* as git's glob pathspecs */
+};
+
+struct template_pane {
+    const struct yaml_node *node;
+    char *name, *command;
+};
+
+/* The paths in these four are as written, and relative to the definition's root. */
+struct dockerfile {
+    const struct yaml_node *node;
+    char *file, *context, *target;
+    struct pairs args;
+};
+
+struct image_features {
+    const struct yaml_node *node;
+    char *json; /* devcontainer.json's "features" and "overrideFeatureInstallOrder", as an object */
+    char *folder; /* where that file is, for those that are named by a path */
+};
+
+struct compose {
+    const struct yaml_node *node;
+    struct strv files;
+    char *service;        /* the one that the branch stands in for, or NULL */
+    struct strv services; /* those to run; by default all the others */
+};
+
+struct devcontainer {
+    const struct yaml_node *node;
+    char *file;
+    bool host;        /* its initializeCommand, mounts and localEnv take effect */
+    char *initialize; /* that command, if so */
 };
 
 struct template_def {
@@ -107,6 +92,10 @@ struct template_def {
     char *image;      /* never NULL without a parent */
     char *image_url, *image_tag, *vm_image_url;
     struct pairs image_sha256, vm_image_sha256; /* by architecture, or under "*" for any */
+    struct dockerfile dockerfile;
+    struct image_features features;
+    struct compose compose;
+    struct devcontainer devcontainer;
     bool pinned, vm, gui;
     enum template_type type;
     struct packages packages, remove_packages;
@@ -118,111 +107,41 @@ struct template_def {
     struct strv mask_services;
     struct skills skills;
     char *agent_note, *workdir, *shell_command, *default_action;
+    ARRAY_OF(struct setup_step) setup;
+    struct strv start, ports;
+    char *test;
+    ARRAY_OF(struct template_pane) panes;
     struct pairs accounts;
     struct template_network network;
     struct template_limits limits;
-};
-
-enum parameter_type { PARAMETER_STRING, PARAMETER_INTEGER, PARAMETER_BOOLEAN, PARAMETER_ENUM };
-
-struct parameter {
-    const struct yaml_node *node;
-    char *name, *description, *fallback, *pattern;
-    enum parameter_type type;
-    long min, max;
-    struct strv options;
-    bool optional, reconfigurable;
-};
-
-struct tool_download {
-    const struct yaml_node *node;
-    char *url, *sha256;
-    char *arch;                       /* "x86_64", "aarch64", or NULL for any */
-    char *extract, *destination_file; /* at least one */
-    bool extract_in_container;
-    struct pairs links; /* the key is the target, and the value is the symlink to make */
-};
-
-struct tool_file {
-    const struct yaml_node *node;
-    char *path; /* absolute only once its parameters are filled in */
-    char *content, *owner;
-};
-
-enum tool_action_type {
-    TOOL_ACTION_URL,
-    TOOL_ACTION_COMMAND, /* on the host */
-    TOOL_ACTION_SHELL,   /* in a terminal in the branch */
-    TOOL_ACTION_COPY,
-};
-
-enum tool_action_expand { EXPAND_NONE, EXPAND_REPOS };
-
-struct tool_action {
-    const struct yaml_node *node;
-    char *id, *label;
-    enum tool_action_type type;
-    char *url, *command, *text; /* the one that the type uses is set */
-    enum tool_action_expand expand;
-    bool requires_running, auto_return, shell_menu;
-    char *shortcut;
-};
-
-enum proxy_setting_type { PROXY_SETTING_STRING, PROXY_SETTING_CONFIRM };
-
-struct proxy_setting {
-    const struct yaml_node *node;
-    char *name, *description, *config_path, *value;
-    enum proxy_setting_type type;
-    bool secret;
-    struct strv help;
-};
-
-enum proxy_auth_type { PROXY_BEARER, PROXY_BASIC, PROXY_HEADER, PROXY_ANTHROPIC };
-
-struct proxy_auth {
-    const struct yaml_node *node;
-    struct strv domains, paths;
-    enum proxy_auth_type type;
-    char *token, *username, *password, *name, *value; /* may refer to a setting as ${NAME} */
-};
-
-struct proxy_placeholder {
-    const struct yaml_node *node;
-    char *env, *prefix;
-};
-
-struct tool_proxy {
-    const struct yaml_node *node;
-    char *config_namespace;
-    ARRAY_OF(struct proxy_setting) configuration;
-    ARRAY_OF(struct proxy_auth) auth;
-    ARRAY_OF(struct proxy_placeholder) placeholders;
-};
-
-/* Scripts, files and env still hold ${param_NAME} here: struct install has them ready for use. */
-struct tool_def {
-    const struct yaml_node *node;
-    char *name, *description, *feature, *agent_note;
-    ARRAY_OF(struct tool_ref) required;
-    ARRAY_OF(struct parameter) parameters;
-    struct packages packages;
-    ARRAY_OF(struct package_repo) package_repos;
-    ARRAY_OF(struct tool_download) downloads;
-    struct strv run, run_as_user;
-    ARRAY_OF(struct tool_file) files;
-    ARRAY_OF(struct env_entry) env;
-    char *verify, *ready;
-    bool verify_as_root;
-    ARRAY_OF(struct tool_action) actions;
-    struct skills skills;
-    struct tool_proxy proxy;
 };
 
 enum definition_kind { DEFINITION_TEMPLATE, DEFINITION_TOOL, DEFINITION_EITHER };
 
 /* Only the last is not trusted. */
 enum definition_origin { ORIGIN_BUILT_IN, ORIGIN_ISX, ORIGIN_USER, ORIGIN_SEARCH, ORIGIN_PROJECT };
+
+enum approval_kind {
+    APPROVAL_HOST_FILES,
+    APPROVAL_CREDENTIALS,
+    APPROVAL_NETWORK,
+    APPROVAL_HOST_ACTION,
+    APPROVAL_ISOLATION, /* a device, the display, or a container in place of a VM */
+    APPROVAL_NAME,      /* taking the name of a trusted definition */
+};
+
+struct attached_request {
+    enum approval_kind kind;
+    const struct yaml_node *node;
+    char *text; /* as in approval.h */
+};
+
+/* What comes of other files that a template names, such as a Dockerfile. */
+struct attached {
+    struct buf built;    /* a change in this text makes the build out of date */
+    struct buf approved; /* a change in this text needs a new approval */
+    ARRAY_OF(struct attached_request) requests;
+};
 
 struct definition {
     enum definition_kind kind;
@@ -240,6 +159,7 @@ struct definition {
     enum definition_origin origin;
     char *root; /* the project, search path or configuration folder; NULL if built in */
     const struct definition *replaces;
+    struct attached attached;
 };
 
 #define AUTO_DEFINITION __attribute__((cleanup(definition_cleanup)))

@@ -9,3 +9,5 @@
 extern const struct schema format_template, format_tool, format_action;
 extern const struct schema format_packages, format_package_repo, format_tool_ref, format_env,
     format_skills;
+extern const struct schema format_setup_step, format_pane, format_dockerfile, format_features,
+    format_compose, format_devcontainer;

@@ -14,7 +14,7 @@ static const struct schema_field repo_fields[] = {
     FIELD("path", path, TEXT, 0, tidy_guest_path),
     FIELD("branch", branch, TEXT, 0, tidy_argument),
     FIELD("depth", depth, NUMBER, FIELD_POSITIVE),
-    FIELD("prime", prime, TEXT, FIELD_VERBATIM),
+    FIELD("prime", prime, TEXTS, FIELD_VERBATIM),
     {0},
 };
 
@@ -109,7 +109,7 @@ static const struct schema network_schema = {sizeof(RECORD), network_fields};
 
 #define RECORD struct template_limits
 static const struct schema_field limit_fields[] = {
-    FIELD("cpu", cpu, NUMBER, FIELD_POSITIVE),
+    FIELD("cpu", millicpus, THOUSANDTHS, 0),
     FIELD("memory", memory, SIZE, 0),
     FIELD("disk", disk, SIZE, 0),
     FIELD("processes", processes, NUMBER, FIELD_POSITIVE),
@@ -129,6 +129,10 @@ static const struct schema_field template_fields[] = {
     FIELD("image_url", image_url, TEXT, 0, tidy_argument),
     FIELD("image_tag", image_tag, TEXT, 0, tidy_argument),
     FIELD("image_sha256", image_sha256, PAIRS, 0, tidy_sha256, .choices = LIST("*")),
+    FIELD("dockerfile", dockerfile, RECORD, .schema = &format_dockerfile),
+    FIELD("features", features, RECORD, FIELD_HIDDEN, .schema = &format_features),
+    FIELD("compose", compose, RECORD, .schema = &format_compose),
+    FIELD("devcontainer", devcontainer, RECORD, FIELD_UNBUILT, .schema = &format_devcontainer),
     FIELD("pinned", pinned, BOOL, FIELD_UNBUILT),
     FIELD("vm_image_url", vm_image_url, TEXT, 0, tidy_argument),
     FIELD("vm_image_sha256", vm_image_sha256, PAIRS, 0, tidy_sha256, .choices = LIST("*")),
@@ -149,6 +153,11 @@ static const struct schema_field template_fields[] = {
     FIELD("workdir", workdir, TEXT, FIELD_UNBUILT, tidy_guest_path),
     FIELD("shell-command", shell_command, TEXT, FIELD_UNBUILT),
     FIELD("default-action", default_action, TEXT, FIELD_UNBUILT, tidy_line),
+    FIELD("setup", setup, LIST, FIELD_UNBUILT, .schema = &format_setup_step),
+    FIELD("start", start, TEXTS, FIELD_UNBUILT),
+    FIELD("test", test, TEXT, FIELD_UNBUILT),
+    FIELD("panes", panes, LIST, FIELD_UNBUILT, .schema = &format_pane),
+    FIELD("ports", ports, TEXTS, FIELD_UNBUILT, tidy_argument),
     FIELD("accounts", accounts, PAIRS, FIELD_UNBUILT, tidy_line),
     FIELD("network", network, RECORD, FIELD_UNBUILT, .schema = &network_schema),
     FIELD("limits", limits, RECORD, FIELD_UNBUILT, .schema = &limits_schema),
@@ -158,7 +167,8 @@ static const struct schema_field template_fields[] = {
 static void finish_image(struct template_def *tpl, struct diagnostics *found)
 {
     for (const struct schema_field *field = template_fields; tpl->parent && field->key; field++)
-        if ((strstr(field->key, "image") || text_equal(field->key, "pinned")) &&
+        if ((strstr(field->key, "image") || text_equal(field->key, "pinned") ||
+             text_equal(field->key, "dockerfile")) &&
             schema_given(tpl->node, field->key))
             diagnostics_warn(found, yaml_get(tpl->node, field->key), NULL,
                              "\"%s\" has no effect in a template with a parent", field->key);

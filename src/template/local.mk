@@ -9,6 +9,8 @@ libcoppice_a_SOURCES += \
 	src/template/diagnostic.c src/template/diagnostic.h \
 	src/template/env.c src/template/env.h \
 	src/template/format.h \
+	src/template/format_project.c \
+	src/template/definition_shared.h src/template/definition_tool.h \
 	src/template/format_shared.c \
 	src/template/format_template.c \
 	src/template/format_tool.c \

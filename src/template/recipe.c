@@ -14,8 +14,9 @@ static void inherit_settings(struct recipe *recipe, const struct template_def *t
 {
     INHERIT(recipe->workdir, tpl->workdir);
     INHERIT(recipe->shell_command, tpl->shell_command);
+    INHERIT(recipe->test, tpl->test);
     INHERIT(recipe->default_action, tpl->default_action);
-    INHERIT(recipe->limits.cpu, tpl->limits.cpu);
+    INHERIT(recipe->limits.millicpus, tpl->limits.millicpus);
     INHERIT(recipe->limits.memory, tpl->limits.memory);
     INHERIT(recipe->limits.disk, tpl->limits.disk);
     INHERIT(recipe->limits.processes, tpl->limits.processes);
@@ -26,6 +27,12 @@ static void inherit_settings(struct recipe *recipe, const struct template_def *t
     if (schema_given(tpl->network.node, "mode"))
         recipe->network.mode = tpl->network.mode;
     strv_extend(&recipe->network.allow, strv_list(&tpl->network.allow));
+    EACH (step, tpl->setup.items, tpl->setup.count)
+        ARRAY_PUSH(recipe->setup.items, recipe->setup.count) = step;
+    EACH (pane, tpl->panes.items, tpl->panes.count)
+        ARRAY_PUSH(recipe->panes.items, recipe->panes.count) = pane;
+    strv_extend(&recipe->start, strv_list(&tpl->start));
+    strv_extend(&recipe->ports, strv_list(&tpl->ports));
     EACH (account, tpl->accounts.items, tpl->accounts.count)
         pairs_set(&recipe->accounts, account->node, account->key, account->value);
 }
@@ -105,6 +112,7 @@ static void describe(const struct definition *definition, struct buf *out)
         schema_describe(&format_tool, &definition->tool, &meaning);
     else
         schema_describe(&format_template, &definition->tpl, &meaning);
+    buf_add(&meaning, buf_text(&definition->attached.built), definition->attached.built.length);
     digest_add_text(out, buf_text(&meaning));
     digest_add_text(out, definition->origin == ORIGIN_PROJECT ? definition->root : NULL);
 }
@@ -225,6 +233,10 @@ void recipe_free(struct recipe *recipe)
     free(recipe->repos.items);
     free(recipe->host_resources.items);
     free(recipe->env_script);
+    free(recipe->setup.items);
+    free(recipe->panes.items);
+    strv_free(&recipe->start);
+    strv_free(&recipe->ports);
     pairs_free(&recipe->accounts);
     strv_free(&recipe->network.allow);
     *recipe = (struct recipe){0};

@@ -18,8 +18,13 @@ struct recipe {
     ARRAY_OF(const struct host_resource *) host_resources;
     char *env_script; /* for /etc/profile.d; replaces the parent's */
 
+    /* Those of all the chain, the root's first. */
+    ARRAY_OF(const struct setup_step *) setup;
+    ARRAY_OF(const struct template_pane *) panes;
+    struct strv start, ports;
+
     /* Each from the nearest template that sets it; `allow` adds up. Text may be NULL. */
-    const char *workdir, *shell_command, *default_action;
+    const char *workdir, *shell_command, *default_action, *test;
     bool names_workdir; /* it is not just the first repository */
     enum template_type type;
     bool gui;

@@ -101,6 +101,16 @@ static bool read_size(const struct yaml_node *node, uint64_t *size, struct error
            yaml_error(node, error, NULL, "expected a size of 1M or more, such as 512M or 8G");
 }
 
+static bool read_thousandths(const struct yaml_node *node, long *value, struct error *error)
+{
+    char *end = NULL;
+    double number = node->text ? strtod(node->text, &end) : 0;
+    if (!end || *end || !(number >= 0.01 && number <= INT_MAX))
+        return yaml_error(node, error, NULL, "expected a number of 0.01 or more, such as 2 or 0.5");
+    *value = (long)(number * 1000 + 0.5);
+    return true;
+}
+
 static void *push(struct array *array, size_t size)
 {
     array->items = mem_grow(array->items, array->count, size);
@@ -136,6 +146,8 @@ static bool read_member(const struct schema_field *field, const struct yaml_node
     case FIELD_NUMBER:
         return yaml_read_int(node, field->flags & FIELD_POSITIVE ? 1 : INT_MIN, INT_MAX, member,
                              error);
+    case FIELD_THOUSANDTHS:
+        return read_thousandths(node, member, error);
     case FIELD_SIZE:
         return read_size(node, member, error);
     case FIELD_CHOICE:
@@ -268,6 +280,7 @@ static void describe_member(const struct schema_field *field, const void *member
         buf_add_text(out, *(const bool *)member ? "true" : "");
         break;
     case FIELD_NUMBER:
+    case FIELD_THOUSANDTHS:
         if (*(const long *)member)
             buf_printf(out, "%ld", *(const long *)member);
         break;

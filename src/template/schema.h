@@ -9,16 +9,17 @@
 enum { SCHEMA_MAX_ITEMS = 1000 }; /* in one list or map */
 
 enum field_kind {
-    FIELD_TEXT,   /* char * */
-    FIELD_BOOL,   /* bool */
-    FIELD_NUMBER, /* long */
-    FIELD_SIZE,   /* uint64_t */
-    FIELD_CHOICE, /* an enum, in the order of `choices` */
-    FIELD_TEXTS,  /* struct strv */
-    FIELD_PAIRS,  /* struct pairs */
-    FIELD_RECORD, /* a record of `schema` */
-    FIELD_LIST,   /* ARRAY_OF() such records */
-    FIELD_NAMED,  /* the same, written as a map whose keys fill each record's first field */
+    FIELD_TEXT,        /* char * */
+    FIELD_BOOL,        /* bool */
+    FIELD_NUMBER,      /* long */
+    FIELD_THOUSANDTHS, /* long, of a positive number that may have a fraction */
+    FIELD_SIZE,        /* uint64_t */
+    FIELD_CHOICE,      /* an enum, in the order of `choices` */
+    FIELD_TEXTS,       /* struct strv */
+    FIELD_PAIRS,       /* struct pairs */
+    FIELD_RECORD,      /* a record of `schema` */
+    FIELD_LIST,        /* ARRAY_OF() such records */
+    FIELD_NAMED,       /* the same, written as a map whose keys fill each record's first field */
 };
 
 enum field_flag {

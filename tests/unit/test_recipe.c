@@ -132,7 +132,7 @@ TEST(settings_come_from_the_nearest_template)
     assert_true(scene_resolve(&scene, "b"));
     const struct recipe *recipe = &scene.recipe;
     assert_true(recipe->type == TEMPLATE_VM && recipe->network.mode == EGRESS_AIRGAP);
-    assert_true(recipe->limits.cpu == 4 && recipe->limits.disk == 1 << 30);
+    assert_true(recipe->limits.millicpus == 4000 && recipe->limits.disk == 1 << 30);
     assert_true(recipe->network.allow.count == 2 && recipe->repos.count == 2);
     assert_string_equal(recipe->workdir, "/home/agentuser/two");
     assert_int_equal(recipe->host_resources.count, 1);

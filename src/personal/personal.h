@@ -3,16 +3,20 @@
 
 #include "base/yaml.h"
 #include "branch/branch.h"
+#include "template/recipe.h"
 
 /* {0} is nothing. */
 struct personal {
     char *git_name, *git_email, *shell_command;
-    struct buf archive; /* the files, as tar */
-    struct strv notes;  /* about what was left out */
+    struct packages packages; /* for a cached layer on the template */
+    struct buf archive;       /* the files, as tar */
+    struct strv notes;        /* about what was left out */
 };
 
 /* Reads the settings and the files. Those that look like secrets are left out. */
-bool personal_read(struct personal *personal, const struct paths *paths, struct error *error);
+bool personal_read(struct personal *personal, const struct paths *paths,
+                   const struct create_request *args, const struct recipe *recipe,
+                   struct error *error);
 bool personal_is_empty(const struct personal *personal);
 /* As part of the current step. The branch's helper must answer. */
 void personal_send(struct job *job, struct branch *branch, const struct personal *personal);

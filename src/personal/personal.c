@@ -1,4 +1,4 @@
-#include "builder/personal.h"
+#include "personal/personal.h"
 
 #include "base/asset.h"
 #include "base/config.h"
@@ -113,8 +113,11 @@ static bool pack_entry(struct tar_packer *packer, const struct yaml_node *entry)
     return pack(packer, source, target, 0);
 }
 
-bool personal_read(struct personal *personal, const struct paths *paths, struct error *error)
+bool personal_read(struct personal *personal, const struct paths *paths,
+                   const struct create_request *args UNUSED, const struct recipe *recipe,
+                   struct error *error)
 {
+    personal->shell_command = mem_strdup(recipe->shell_command);
     const struct yaml_node *settings;
     if (!config_read(paths, "personal", &settings, error))
         return false;
@@ -149,7 +152,7 @@ bool personal_is_empty(const struct personal *personal)
 void personal_send(struct job *job, struct branch *branch, const struct personal *personal)
 {
     AUTO_STRV struct strv argv =
-        STRV_OF("sh", "-c", asset_text("src/builder/personal.sh"), "personal.sh",
+        STRV_OF("sh", "-c", asset_text("src/personal/personal.sh"), "personal.sh",
                 personal->archive.length ? "files" : "", text_or(personal->git_name, ""),
                 text_or(personal->git_email, ""), text_or(personal->shell_command, ""));
     EACH (note, personal->notes.items, personal->notes.count)

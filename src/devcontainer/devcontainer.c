@@ -1,0 +1,5 @@
+#include "devcontainer/devcontainer.h"
+
+void devcontainer_attach(struct definition *definition UNUSED)
+{
+}

@@ -1,0 +1,5 @@
+#include "oci/attach.h"
+
+void oci_attach(struct definition *definition UNUSED)
+{
+}

@@ -1,0 +1,7 @@
+/* What a template's Dockerfile and features add to its fingerprint and its approval. */
+#pragma once
+
+#include "template/definition.h"
+
+/* For a template without errors, whose root is set. */
+void oci_attach(struct definition *definition);
