@@ -44,6 +44,12 @@ install_packages() {
     sh $script install $names
 }
 
+# install_from_npm PACKAGE...: for every user.
+install_from_npm() {
+    NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$work/npm-cache" \
+        --no-audit --no-fund --no-update-notifier "$@"
+}
+
 # fetch URL [CURL-OPTION]...: prints what is there.
 fetch() {
     curl --fail --silent --show-error --location --proto-redir =https --retry 1 \
@@ -110,4 +116,14 @@ sends() {
 tiny_image() {
     { echo /bin/cat && ldd /bin/cat | grep -o '/[^ ]*'; } | sed 's|^/||' |
         tar --create --dereference --directory / --files-from -
+}
+
+# Writes a Node.js project whose test prints "installed" once its one dependency is.
+node_project() {
+    mkdir part
+    echo '{"name": "part", "version": "1.0.0"}' >part/package.json
+    echo 'console.log("installed")' >part/index.js
+    echo '{"name": "whole", "dependencies": {"part": "file:./part"},
+        "scripts": {"test": "node test.js"}}' >package.json
+    echo 'require("part")' >test.js
 }

@@ -47,9 +47,11 @@ ASSETS += \
 	templates/tools/maven-3.yaml \
 	templates/tools/node.yaml \
 	templates/tools/perf.yaml \
+	templates/tools/pnpm.yaml \
 	templates/tools/podman.yaml \
 	templates/tools/python.yaml \
 	templates/tools/rust.yaml \
 	templates/tools/sshd.yaml \
 	templates/tools/tmux.yaml \
+	templates/tools/yarn.yaml \
 	src/template/skeleton.txt
