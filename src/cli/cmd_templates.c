@@ -1,7 +1,9 @@
 /* The `templates` commands, but for the two that open an editor. */
+#include "base/text.h"
 #include "builder/messages.h"
 #include "cli/cli.h"
 #include "cli/definitions.h"
+#include "devcontainer/devcontainer.h"
 
 #include <stdio.h>
 
@@ -64,20 +66,29 @@ static json_t *describe_check(const struct definition *definition, const struct 
                      codec_text(definition->file), "valid", !found->errors, "findings", findings);
 }
 
+static bool is_devcontainer(const char *path)
+{
+    return text_ends(path, ".json") || text_ends(path, ".jsonc");
+}
+
 static int check(struct cli *cli)
 {
     AUTO_CATALOG struct catalog catalog = definitions_load(cli);
     AUTO_FREE const struct definition **files = NULL;
     size_t count = 0, bad = 0;
-    for (size_t i = 0; i < cli->words.count; i++)
-        ARRAY_PUSH(files, count) = catalog_add_file(&catalog, cli->words.items[i]);
+    EACH (path, cli->words.items, cli->words.count) /* a dev container's is loaded in its turn */
+        ARRAY_PUSH(files, count) =
+            is_devcontainer(*path) ? NULL : catalog_add_file(&catalog, *path);
     AUTO_DIAGNOSTICS struct diagnostics all = {0};
     json_auto_t *results = json_array();
     for (size_t i = 0; i < count; i++) {
         AUTO_DIAGNOSTICS struct diagnostics found = {0};
-        bad += !recipe_check(&catalog, files[i], &found);
+        AUTO_DEFINITION struct definition *own =
+            files[i] ? NULL : devcontainer_load(cli_word(cli, i));
+        const struct definition *definition = own ? own : files[i];
+        bad += !recipe_check(&catalog, definition, &found);
         diagnostics_extend(&all, &found);
-        json_array_append_new(results, describe_check(files[i], &found));
+        json_array_append_new(results, describe_check(definition, &found));
     }
     AUTO_BUF struct buf report = {0};
     diagnostics_format(&all, &report);
@@ -126,8 +137,8 @@ const struct cli_command cmd_templates[] = {
     {"templates list", "[OPTIONS]", "List the templates, and whether each is built and up to date",
      list, list_options, .is_default = true},
     {"templates show", "TEMPLATE [OPTIONS]", "Show what a template holds", show, cli_format_only},
-    {"templates check", "FILE... [OPTIONS]", "Validate template and tool files, building nothing",
-     check, cli_format_only},
+    {"templates check", "FILE... [OPTIONS]",
+     "Validate templates, tools and devcontainer.json, building nothing", check, cli_format_only},
     {"templates approve", "TEMPLATE [--yes]",
      "Review what a project's template asks of your machine, and allow it", approve,
      approve_options},

@@ -3,5 +3,12 @@
 
 #include "template/definition.h"
 
-/* For a template without errors, whose root is set. Does nothing if it names none. */
+/* For a template without errors, whose root is set. Also reads the template's Compose files. */
 void devcontainer_attach(struct definition *definition);
+/* Whether its file has keys that take effect only with `host: true`. */
+bool devcontainer_asks_host(const struct definition *definition);
+
+/* The path of a project's file, from `root`, or NULL. The caller frees it. */
+char *devcontainer_find(const char *root);
+/* A project's template that names only that file, with the file read into it. Never NULL. */
+struct definition *devcontainer_load(const char *path);

@@ -20,7 +20,7 @@ static PRINTF(4, 5) void ask(struct approval_scan *scan, enum approval_kind kind
     BUF_ADD_FORMATTED(&text, format);
     digest_add_text(&scan->content, text.data);
     ARRAY_PUSH(scan->approval->requests.items, scan->approval->requests.count) =
-        (struct approval_request){kind, scan->definition, at->line,
+        (struct approval_request){kind, scan->definition, at->file, at->line,
                                   text_safe(text.data, TEXT_ONE_LINE)};
 }
 
@@ -74,7 +74,7 @@ static void scan_base(struct approval_scan *scan, const struct template_def *tpl
     const char *const sources[] = {is_named_image(tpl->image) ? NULL : tpl->image, tpl->image_url,
                                    tpl->vm_image_url};
     for (size_t i = 0; i < COUNT(keys); i++)
-        if (sources[i])
+        if (sources[i] && schema_given(tpl->node, keys[i])) /* else an attached file asks */
             ask(scan, definition_is_url(sources[i]) ? APPROVAL_NETWORK : APPROVAL_HOST_FILES,
                 yaml_get(tpl->node, keys[i]), "takes its base system from %s%s%s", sources[i],
                 tpl->image_tag ? ", tag " : "", text_or(tpl->image_tag, ""));

@@ -13,6 +13,7 @@
 struct approval_request {
     enum approval_kind kind;
     const struct definition *definition;
+    const char *file; /* the definition's, or one that it names */
     int line;
     char *text; /* "mounts ~/.m2 at /home/agentuser/.m2"; safe to print */
 };

@@ -21,7 +21,7 @@ void consent_pending(const struct paths *paths, const struct recipe *recipe, str
     json_auto_t *given = approval.requests.count ? record_load(path, FORMAT, NULL) : NULL;
     for (size_t i = 0; !given && i < approval.requests.count; i++) {
         const struct approval_request *request = &approval.requests.items[i];
-        AUTO_FREE char *file = text_safe(request->definition->file, TEXT_ONE_LINE);
+        AUTO_FREE char *file = text_safe(request->file, TEXT_ONE_LINE);
         strv_printf(lines, "%s:%d: %s", file, request->line, request->text);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "devcontainer/project.h"
 #include "template/format.h"
 
 #include <errno.h>
@@ -86,6 +87,7 @@ void definition_free(struct definition *definition)
     EACH (request, definition->attached.requests.items, definition->attached.requests.count)
         free(request->text);
     free(definition->attached.requests.items);
+    project_free(definition->attached.project);
     free(definition);
 }
 

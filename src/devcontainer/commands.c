@@ -1,0 +1,154 @@
+/* Turns a devcontainer.json's environment and lifecycle commands into a template's. */
+#include "base/text.h"
+#include "devcontainer/reader.h"
+#include "devcontainer/runner.h"
+#include "template/tidy.h"
+
+/* Moves an array's items from `first` on to its front: the template's own come after the file's. */
+#define TO_FRONT(array, first) rotate((array).items, sizeof *(array).items, first, (array).count)
+
+static void rotate(void *items, size_t size, size_t first, size_t count)
+{
+    if (!first || first == count)
+        return;
+    AUTO_FREE char *own = memcpy(mem_alloc(first * size), items, first * size);
+    memmove(items, (char *)items + first * size, (count - first) * size);
+    memcpy((char *)items + (count - first) * size, own, first * size);
+}
+
+static bool template_sets(const struct template_def *tpl, const char *name)
+{
+    EACH (entry, tpl->env.items, tpl->env.count)
+        if (text_equal(entry->name, name) && entry->strategy == ENV_SET)
+            return true;
+    return false;
+}
+
+static void gather(struct reader *reader, const char *key, struct pairs *values)
+{
+    const struct yaml_node *map = yaml_get(reader->root, key);
+    for (size_t i = 0; reader_has(reader, map, YAML_MAP) && i < map->count; i++)
+        pairs_set(values, map->items[i], map->keys[i]->text,
+                  reader_has(reader, map->items[i], YAML_SCALAR) ? map->items[i]->text : NULL);
+}
+
+/* One `export` for all, so that no value sees another of its group. */
+static void add_exports(struct reader *reader, const struct pairs *values)
+{
+    struct template_def *tpl = reader->tpl;
+    AUTO_BUF struct buf set = {0};
+    AUTO_BUF struct buf unset = {0};
+    EACH (pair, values->items, values->count) {
+        char *name = pair->key;
+        if (!*name || tidy_variable(&name)) {
+            diagnostics_warn(reader->found, pair->node, NULL,
+                             "\"%.80s\" has no effect: a shell takes no variable of that name",
+                             name);
+        } else if (!template_sets(tpl, name)) {
+            AUTO_FREE char *word =
+                pair->value ? reader_expand(reader, pair->node, pair->value, USE_GUEST_WORD) : NULL;
+            buf_printf(word ? &set : &unset, " %s%s%s", name, word ? "=" : "", text_or(word, ""));
+        }
+    }
+    if (set.length)
+        ARRAY_PUSH(tpl->env.items, tpl->env.count) =
+            (struct env_entry){values->items->node, mem_printf("export%s", set.data)};
+    if (unset.length)
+        ARRAY_PUSH(tpl->env.items, tpl->env.count) =
+            (struct env_entry){values->items->node, mem_printf("unset%s", unset.data)};
+}
+
+void reader_env(struct reader *reader)
+{
+    struct pairs remote = {0};
+    gather(reader, "containerEnv", &reader->run_env);
+    gather(reader, "remoteEnv", &remote);
+    size_t own = reader->tpl->env.count;
+    add_exports(reader, &reader->run_env);
+    add_exports(reader, &remote);
+    TO_FRONT(reader->tpl->env, own);
+    pairs_free(&remote);
+}
+
+/* A string or an array, as words for a shell that run it. NULL if it is empty. */
+static char *words_of(struct reader *reader, const struct yaml_node *node, enum reader_use use)
+{
+    if (yaml_is_absent(node) || node->kind != YAML_LIST) {
+        AUTO_FREE char *script = reader_text(reader, node, use);
+        return script ? mem_printf("sh -c %s", script) : NULL;
+    }
+    AUTO_STRV struct strv words = {0};
+    EACH (item, node->items, node->count) {
+        AUTO_FREE char *word = reader_text(reader, *item, use);
+        strv_add(&words, text_or(word, "''"));
+    }
+    return words.count ? strv_join(&words, " ") : NULL;
+}
+
+/* An object's commands run at once, and fail if one does. */
+static char *script_of(struct reader *reader, const struct yaml_node *node, enum reader_use use,
+                       const char *runner)
+{
+    AUTO_STRV struct strv commands = {0};
+    bool several = node && node->kind == YAML_MAP;
+    for (size_t i = 0; i < (several ? node->count : 1); i++) {
+        AUTO_FREE char *words = words_of(reader, several ? node->items[i] : node, use);
+        if (words)
+            strv_printf(&commands, "%s%s", runner, words);
+    }
+    if (commands.count < 2)
+        return commands.count ? mem_strdup(commands.items[0]) : NULL;
+    struct buf script = {0};
+    for (size_t i = 0; i < commands.count; i++)
+        buf_printf(&script, "%s & job%zu=$!; ", commands.items[i], i);
+    for (size_t i = 0; i < commands.count; i++)
+        buf_printf(&script, "wait $job%zu || failed=$?; ", i);
+    buf_add_text(&script, "exit ${failed:-0}");
+    return buf_take(&script);
+}
+
+static void add_pane(struct reader *reader, const char *name, const struct yaml_node *node)
+{
+    AUTO_FREE char *words = words_of(reader, node, USE_GUEST_WORD);
+    if (words)
+        ARRAY_PUSH(reader->tpl->panes.items, reader->tpl->panes.count) = (struct template_pane){
+            node, text_safe(name, TEXT_ONE_LINE), mem_printf(RUNNER_PATH " %s", words)};
+}
+
+static void read_initialize(struct reader *reader)
+{
+    const struct yaml_node *node = yaml_get(reader->root, "initializeCommand");
+    AUTO_FREE char *script = script_of(reader, node, USE_HOST_WORD, "");
+    if (!script || !reader_may_use_host(reader, node, "\"initializeCommand\""))
+        return;
+    mem_replace(&reader->tpl->devcontainer.initialize, script);
+    project_request(reader->definition, APPROVAL_HOST_ACTION, node,
+                    "runs on the host, before each branch is made: %s", script);
+}
+
+void reader_commands(struct reader *reader)
+{
+    struct template_def *tpl = reader->tpl;
+    read_initialize(reader);
+    size_t own = tpl->setup.count;
+    EACH_OF (key, "onCreateCommand", "updateContentCommand", "postCreateCommand") {
+        const struct yaml_node *node = yaml_get(reader->root, *key);
+        char *script = script_of(reader, node, USE_GUEST_WORD, RUNNER_PATH " ");
+        if (script)
+            ARRAY_PUSH(tpl->setup.items, tpl->setup.count) = (struct setup_step){node, script};
+    }
+    TO_FRONT(tpl->setup, own);
+
+    own = tpl->start.count;
+    AUTO_FREE char *start = script_of(reader, yaml_get(reader->root, "postStartCommand"),
+                                      USE_GUEST_WORD, RUNNER_PATH " ");
+    if (start)
+        strv_add(&tpl->start, start);
+    TO_FRONT(tpl->start, own);
+
+    const struct yaml_node *attach = yaml_get(reader->root, "postAttachCommand");
+    bool several = attach && attach->kind == YAML_MAP;
+    for (size_t i = 0; i < (several ? attach->count : 1); i++)
+        add_pane(reader, several ? attach->keys[i]->text : "attach",
+                 several ? attach->items[i] : attach);
+}
