@@ -4,6 +4,7 @@
 #include "access/ports.h"
 #include "base/record.h"
 #include "server/feature.h"
+#include "template/recipe.h"
 
 extern const struct feature port_feature;
 
@@ -162,9 +163,18 @@ static void close_ports(struct core *core)
     ports_close(ports_of(core));
 }
 
+static bool configure_branch(struct branch *branch, const struct create_request *args UNUSED,
+                             const struct recipe *recipe, struct error *error UNUSED)
+{
+    if (recipe)
+        ports_want(branch, &recipe->ports);
+    return true;
+}
+
 static void on_branch_changed(struct branch *branch)
 {
     ports_adopt(ports_of(branch->core), branch);
+    ports_forward_wanted(ports_of(branch->core), branch);
     ports_update(ports_of(branch->core), branch);
 }
 
@@ -182,11 +192,12 @@ const struct feature port_feature = {
     REQUESTS({"port.list", list_ports, REQUEST_FOR_CLIENT},
              {"port.forward", forward_port, REQUEST_FOR_CLIENT}, {"port.close", close_port},
              {"port.grant", grant_port, REQUEST_FOR_CLIENT}, {"port.revoke", revoke_port}),
-    SETTINGS(&ports_setting),
+    SETTINGS(&ports_setting, &ports_wanted_setting),
     .state_size = sizeof(struct ports),
     .open = open_ports,
     .tick = tick,
     .close = close_ports,
+    .branch_configure = configure_branch,
     .branch_changed = on_branch_changed,
     .branch_removed = on_branch_removed,
     .describe_branch = describe_branch,

@@ -2,12 +2,15 @@
 
 #include "access/listeners.h"
 #include "access/messages.h"
+#include "access/port_spec.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/record.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "branch/record.h"
+
+#include <errno.h>
 
 enum { FORMAT = 1 };
 
@@ -22,6 +25,14 @@ CODEC(stored_ports, FIELD(version), FIELD(branch),
       ARRAY_AS("passages", entries, count, mapped_port));
 
 const struct setting ports_setting = {"ports", stored_ports_codec, SETTING_OWN, FORMAT};
+
+struct wanted_ports {
+    struct strv template_ports;
+};
+CODEC(wanted_ports, IF_SET(template_ports));
+
+const struct setting ports_wanted_setting = {"template_ports", wanted_ports_codec,
+                                             SETTING_INHERITED, .bare = true};
 
 static struct stored_ports *stored_of(const struct branch *branch)
 {
@@ -224,6 +235,30 @@ struct port_mapping *ports_forward(struct ports *ports, struct branch *branch, i
     }
     port_mapping_adopt(add(ports, branch, false, port, tcp_port(fd)), fd);
     return keep_newest(ports, error);
+}
+
+void ports_want(struct branch *branch, const struct strv *specs)
+{
+    strv_extend(setting_get(branch, &ports_wanted_setting), strv_list(specs));
+}
+
+void ports_forward_wanted(struct ports *ports, struct branch *branch)
+{
+    const struct strv *wanted = setting_get(branch, &ports_wanted_setting);
+    if (!wanted->count || text_equal(stored_of(branch)->branch, branch->id) || branch->internal ||
+        branch->trashed || branch->unpaired || branch->asked_by_agent || !may_change(branch, NULL))
+        return;
+    for (size_t i = 0; i < MIN(wanted->count, PORT_SPEC_MOST); i++) {
+        struct port_spec spec;
+        if (!port_spec_parse(wanted->items[i], &spec) || find(ports, branch, spec.port))
+            continue;
+        int fd = bind_any(ports, spec.host_port);
+        if (fd >= 0)
+            port_mapping_adopt(add(ports, branch, false, spec.port, tcp_port(fd)), fd);
+        else
+            log_line("cannot forward port %d of %s: %s", spec.port, branch->name, strerror(errno));
+    }
+    save(ports, branch, NULL);
 }
 
 struct port_mapping *ports_grant(struct ports *ports, struct branch *branch, int port,

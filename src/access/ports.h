@@ -8,7 +8,7 @@ struct ports {
     size_t count;
 };
 
-extern const struct setting ports_setting;
+extern const struct setting ports_setting, ports_wanted_setting;
 
 void ports_open(struct ports *ports, struct core *core);
 void ports_describe(const struct ports *ports, const struct branch *branch, json_t *listing);
@@ -27,6 +27,10 @@ struct port_mapping *ports_forward(struct ports *ports, struct branch *branch, i
                                    int host_port, struct error *error);
 struct port_mapping *ports_grant(struct ports *ports, struct branch *branch, int port,
                                  int host_port, const json_t *listeners, struct error *error);
+/* A template's `ports`. A branch and each copy of it forward them once, as soon as they are made.
+ */
+void ports_want(struct branch *branch, const struct strv *specs);
+void ports_forward_wanted(struct ports *ports, struct branch *branch);
 /* `number` is the branch's port for a forward, and the host's for a grant. */
 bool ports_remove(struct ports *ports, struct branch *branch, bool grant, int number,
                   struct error *error);

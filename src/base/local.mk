@@ -7,6 +7,7 @@ libcoppice_a_SOURCES += \
 	src/base/config.c src/base/config.h \
 	src/base/digest.c src/base/digest.h \
 	src/base/display.c src/base/display.h \
+	src/base/environment.c src/base/environment.h \
 	src/base/error.c src/base/error.h \
 	src/base/file.c src/base/file.h \
 	src/base/finding.c src/base/finding.h \

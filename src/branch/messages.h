@@ -44,6 +44,7 @@ struct create_request {
     bool vm;
     struct maybe_bool gui, kvm;
     json_t *display;        /* the client's, as display_find() has it */
+    json_t *environment;    /* the client's variables */
     bool dirty;             /* with the checkout's uncommitted work */
     const char *ref;        /* to start from, in place of its HEAD */
     int pr;                 /* the pull request that `ref` is */
@@ -54,8 +55,8 @@ struct create_request {
 CODEC(create_request, FIELD(name), FIELD(from), BYTES(folder), FIELD(needs_repo), FIELD(no_repo),
       FIELD(no_start), FIELD(host), FIELD(target), BYTES(inbox), FIELD(cpu), FIELD(memory),
       FIELD(pids), FIELD(disk), FIELD(network), FIELD(allow), FIELD(accounts), FIELD(vm),
-      FIELD(gui), FIELD(kvm), FIELD(display), FIELD(dirty), FIELD(ref), FIELD(pr), FIELD(update),
-      FIELD(include), FIELD(typed_name));
+      FIELD(gui), FIELD(kvm), FIELD(display), FIELD(environment), FIELD(dirty), FIELD(ref),
+      FIELD(pr), FIELD(update), FIELD(include), FIELD(typed_name));
 
 /* Any request that only names a branch. The others about a branch have these members too. */
 struct branch_request {

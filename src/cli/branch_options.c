@@ -2,6 +2,7 @@
 
 #include "base/asset.h"
 #include "base/display.h"
+#include "base/environment.h"
 #include "base/name.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -25,6 +26,7 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
     AUTO_STRV struct strv allow = cli_values(cli, "allow");
     AUTO_STRV struct strv accounts = cli_values(cli, "account");
     json_auto_t *display = display_find();
+    json_auto_t *environment = environment_find();
     const char *typed = text_or(cli->typed, name);
     AUTO_FREE char *first = name_tidy(typed);
     return PACK(create_request, name, cli_value(cli, "from"), folder, .needs_repo = repo,
@@ -34,7 +36,8 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
                 .pids = cli_value(cli, "pids"), .disk = cli_value(cli, "disk"), .network = network,
                 .allow = allow, .accounts = accounts, .vm = cli_flag(cli, "vm"),
                 .gui = yes_or_no(cli, "gui", "no-gui"), .kvm = yes_or_no(cli, "kvm", "no-kvm"),
-                .display = display, .dirty = cli_flag(cli, "dirty"), .ref = cli_value(cli, "ref"),
+                .display = display, .environment = environment, .dirty = cli_flag(cli, "dirty"),
+                .ref = cli_value(cli, "ref"),
                 .pr = (int)strtol(text_or(cli_value(cli, "pr"), "0"), NULL, 10),
                 .update = cli_flag(cli, "update"),
                 .typed_name = text_equal(name, first) && !text_equal(name, typed) ? typed : NULL);

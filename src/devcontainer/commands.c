@@ -1,20 +1,13 @@
 /* Turns a devcontainer.json's environment and lifecycle commands into a template's. */
+#include "base/paths.h"
 #include "base/text.h"
 #include "devcontainer/reader.h"
 #include "devcontainer/runner.h"
 #include "template/tidy.h"
 
-/* Moves an array's items from `first` on to its front: the template's own come after the file's. */
-#define TO_FRONT(array, first) rotate((array).items, sizeof *(array).items, first, (array).count)
+#include <sys/stat.h>
 
-static void rotate(void *items, size_t size, size_t first, size_t count)
-{
-    if (!first || first == count)
-        return;
-    AUTO_FREE char *own = memcpy(mem_alloc(first * size), items, first * size);
-    memmove(items, (char *)items + first * size, (count - first) * size);
-    memcpy((char *)items + (count - first) * size, own, first * size);
-}
+enum { MOST_WORDS = 1000 };
 
 static bool template_sets(const struct template_def *tpl, const char *name)
 {
@@ -66,7 +59,7 @@ void reader_env(struct reader *reader)
     size_t own = reader->tpl->env.count;
     add_exports(reader, &reader->run_env);
     add_exports(reader, &remote);
-    TO_FRONT(reader->tpl->env, own);
+    PROJECT_TO_FRONT(reader->tpl->env, own);
     pairs_free(&remote);
 }
 
@@ -115,6 +108,25 @@ static void add_pane(struct reader *reader, const char *name, const struct yaml_
             node, text_safe(name, TEXT_ONE_LINE), mem_printf(RUNNER_PATH " %s", words)};
 }
 
+/* An approval of the command also covers the project's scripts that it names. */
+static void cover_scripts(struct reader *reader, const struct yaml_node *at, const char *command)
+{
+    AUTO_STRV struct strv words = strv_pieces(command, " \t\n'\";&|()<>");
+    const char *root = reader->definition->root;
+    for (size_t i = 0; i < MIN(words.count, MOST_WORDS); i++) {
+        AUTO_FREE char *path = project_join(root, words.items[i]);
+        struct stat status;
+        if (!paths_within(path, root) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+            continue;
+        bool is_script = status.st_mode & S_IXUSR;
+        EACH_OF (suffix, ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+            is_script |= text_ends(path, *suffix);
+        AUTO_BUF struct buf content = {0};
+        if (is_script)
+            free(project_read(reader->definition, path, at, &content));
+    }
+}
+
 static void read_initialize(struct reader *reader)
 {
     const struct yaml_node *node = yaml_get(reader->root, "initializeCommand");
@@ -122,6 +134,7 @@ static void read_initialize(struct reader *reader)
     if (!script || !reader_may_use_host(reader, node, "\"initializeCommand\""))
         return;
     mem_replace(&reader->tpl->devcontainer.initialize, script);
+    cover_scripts(reader, node, script);
     project_request(reader->definition, APPROVAL_HOST_ACTION, node,
                     "runs on the host, before each branch is made: %s", script);
 }
@@ -137,14 +150,14 @@ void reader_commands(struct reader *reader)
         if (script)
             ARRAY_PUSH(tpl->setup.items, tpl->setup.count) = (struct setup_step){node, script};
     }
-    TO_FRONT(tpl->setup, own);
+    PROJECT_TO_FRONT(tpl->setup, own);
 
     own = tpl->start.count;
     AUTO_FREE char *start = script_of(reader, yaml_get(reader->root, "postStartCommand"),
                                       USE_GUEST_WORD, RUNNER_PATH " ");
     if (start)
         strv_add(&tpl->start, start);
-    TO_FRONT(tpl->start, own);
+    PROJECT_TO_FRONT(tpl->start, own);
 
     const struct yaml_node *attach = yaml_get(reader->root, "postAttachCommand");
     bool several = attach && attach->kind == YAML_MAP;

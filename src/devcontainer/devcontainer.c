@@ -1,14 +1,16 @@
 /* The keys of a devcontainer.json, and those of them that choose the system. */
 #include "devcontainer/devcontainer.h"
 
+#include "access/port_spec.h"
 #include "base/file.h"
 #include "base/nearest.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "devcontainer/compose_file.h"
 #include "devcontainer/jsonc.h"
 #include "devcontainer/reader.h"
-#include "devcontainer/runner.h"
 #include "oci/attach.h"
+#include "oci/name.h"
 #include "template/schema.h"
 #include "template/tidy.h"
 
@@ -151,9 +153,19 @@ static void read_compose(struct reader *reader, const struct yaml_node *files)
         strv_add(&own->services, own->service);
 }
 
+static void read_image(struct reader *reader, const struct yaml_node *node)
+{
+    AUTO_FREE char *text = reader_text(reader, node, USE_BUILD);
+    AUTO_OCI_NAME struct oci_name name = {0};
+    AUTO_ERROR struct error error = {0};
+    if (oci_name_parse(&name, text_or(text, ""), &error))
+        project_take_image(reader->definition, node, text);
+    else
+        diagnostics_error(reader->found, node, error.remedy, "%s", error.message);
+}
+
 static void read_system(struct reader *reader)
 {
-    struct template_def *tpl = reader->tpl;
     const struct yaml_node *root = reader->root, *build = yaml_get(root, "build");
     if (reader_has(reader, build, YAML_MAP))
         check_keys(reader, build, LIST("dockerfile", "dockerFile", "context", "target", "args"));
@@ -163,21 +175,18 @@ static void read_system(struct reader *reader)
     const struct yaml_node *base = either(file, yaml_get(root, "image"));
     if (schema_given(root, "dockerComposeFile")) {
         read_compose(reader, yaml_get(root, "dockerComposeFile"));
-    } else if (tpl->parent || schema_given(tpl->node, "image") || tpl->dockerfile.node) {
+    } else if (project_has_base(reader->definition)) {
         if (!yaml_is_absent(base))
             diagnostics_warn(reader->found, base, NULL,
                              "this has no effect: the template has a base of its own");
     } else if (!yaml_is_absent(file)) {
         read_dockerfile(reader, file);
+    } else if (!yaml_is_absent(base)) {
+        read_image(reader, base);
     } else {
-        AUTO_FREE char *name = read_argument(reader, base);
-        if (name)
-            project_request(reader->definition, APPROVAL_NETWORK, base, "pulls the image %s", name);
-        else
-            diagnostics_warn(reader->found, root, NULL,
-                             "no \"image\", \"build\" or \"dockerComposeFile\", so Debian is used");
-        free(tpl->image);
-        tpl->image = name ? mem_printf("docker://%s", name) : mem_strdup("debian");
+        diagnostics_warn(reader->found, root, NULL,
+                         "no \"image\", \"build\" or \"dockerComposeFile\", so Debian is used");
+        mem_replace(&reader->tpl->image, "debian");
     }
 }
 
@@ -212,6 +221,21 @@ static void read_features(struct reader *reader)
                                                     mem_strdup(reader->folder)};
 }
 
+static char *read_port(struct reader *reader, const struct yaml_node *node)
+{
+    AUTO_FREE char *text = reader_text(reader, node, USE_BUILD);
+    struct port_spec spec;
+    if (!text)
+        return NULL;
+    const char *why = !port_spec_parse(text, &spec)                       ? "it is not one TCP port"
+                      : spec.service_length && !reader->tpl->compose.node ? "there are no services"
+                      : reader->tpl->ports.count >= PORT_SPEC_MOST        ? "there are too many"
+                                                                          : NULL;
+    if (why)
+        diagnostics_warn(reader->found, node, NULL, "\"%.80s\" has no effect: %s", text, why);
+    return why ? NULL : mem_strdup(text);
+}
+
 static void read_config(struct reader *reader)
 {
     struct template_def *tpl = reader->tpl;
@@ -225,8 +249,8 @@ static void read_config(struct reader *reader)
         reader, either(yaml_get(root, "remoteUser"), yaml_get(root, "containerUser")));
     read_system(reader);
     read_features(reader);
-    read_list(reader, yaml_get(root, "forwardPorts"), &tpl->ports, read_argument);
-    read_list(reader, yaml_get(root, "appPort"), &tpl->ports, read_argument);
+    read_list(reader, yaml_get(root, "forwardPorts"), &tpl->ports, read_port);
+    read_list(reader, yaml_get(root, "appPort"), &tpl->ports, read_port);
     reader_mounts(reader);
     reader_env(reader);
     reader_commands(reader);
@@ -259,12 +283,43 @@ static void read_file(struct definition *definition)
     pairs_free(&reader.run_env);
 }
 
+/* A port of the host's loopback is one that the user's own programs may call. */
+static void check_ports(struct definition *definition)
+{
+    const struct template_def *tpl = &definition->tpl;
+    const struct yaml_node *at = either(yaml_get(tpl->node, "ports"), tpl->devcontainer.node);
+    struct port_spec spec;
+    EACH (text, tpl->ports.items, tpl->ports.count)
+        if (!port_spec_parse(*text, &spec))
+            diagnostics_error(&definition->diagnostics, at, NULL,
+                              "\"%.80s\" is not PORT, HOST-PORT:PORT or SERVICE:PORT", *text);
+    if (tpl->ports.count > PORT_SPEC_MOST)
+        diagnostics_error(&definition->diagnostics, at, NULL, "more than %d ports", PORT_SPEC_MOST);
+    AUTO_FREE char *all = strv_join(&tpl->ports, ", ");
+    if (tpl->ports.count)
+        project_request(definition, APPROVAL_NETWORK, at, "forwards to your localhost: %s", all);
+}
+
+/* What compose_install() puts into a template. */
+static void describe(const struct project *project, struct buf *built)
+{
+    const char *const texts[] = {project->link, project->link_target, project->workspace,
+                                 project->user, project->services};
+    EACH (text, texts, COUNT(texts))
+        digest_add_text(built, *text);
+    EACH (volume, project->volumes.items, project->volumes.count)
+        digest_add_text(built, *volume);
+}
+
 void devcontainer_attach(struct definition *definition)
 {
     if (definition->tpl.devcontainer.file)
         read_file(definition);
-    if (definition->attached.project && !definition->diagnostics.errors)
-        runner_describe(definition->attached.project, &definition->attached.built);
+    check_ports(definition);
+    if (definition->tpl.compose.node && !definition->diagnostics.errors)
+        compose_file_attach(definition);
+    if (definition->attached.project)
+        describe(definition->attached.project, &definition->attached.built);
 }
 
 bool devcontainer_asks_host(const struct definition *definition)

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "devcontainer/jsonc.h"
+#include "template/schema.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -112,4 +113,27 @@ void project_request(struct definition *definition, enum approval_kind kind,
     BUF_ADD_FORMATTED(&text, format);
     ARRAY_PUSH(definition->attached.requests.items, definition->attached.requests.count) =
         (struct attached_request){kind, at, buf_take(&text)};
+}
+
+bool project_has_base(const struct definition *definition)
+{
+    const struct template_def *tpl = &definition->tpl;
+    return tpl->parent || tpl->image_url || tpl->dockerfile.node ||
+           schema_given(tpl->node, "image");
+}
+
+void project_take_image(struct definition *definition, const struct yaml_node *at, const char *name)
+{
+    free(definition->tpl.image);
+    definition->tpl.image = mem_printf("docker://%s", name);
+    project_request(definition, APPROVAL_NETWORK, at, "pulls the image %s", name);
+}
+
+void project_rotate(void *items, size_t size, size_t first, size_t count)
+{
+    if (!first || first == count)
+        return;
+    AUTO_FREE char *own = memcpy(mem_alloc(first * size), items, first * size);
+    memmove(items, (char *)items + first * size, (count - first) * size);
+    memcpy((char *)items + (count - first) * size, own, first * size);
 }

@@ -36,3 +36,12 @@ char *project_read(struct definition *definition, const char *path, const struct
                    struct buf *content);
 void project_request(struct definition *definition, enum approval_kind kind,
                      const struct yaml_node *at, const char *format, ...) PRINTF(4, 5);
+
+bool project_has_base(const struct definition *definition); /* that the template itself names */
+void project_take_image(struct definition *definition, const struct yaml_node *at,
+                        const char *name);
+
+/* Moves an array's items from `first` on to its front, before the template's own. */
+#define PROJECT_TO_FRONT(array, first) \
+    project_rotate((array).items, sizeof *(array).items, first, (array).count)
+void project_rotate(void *items, size_t size, size_t first, size_t count);

@@ -64,7 +64,7 @@ static void admit(struct job *job, struct creation *creation)
 
 static void initialize(struct job *job, struct creation *creation)
 {
-    devcontainer_initialize(job, &creation->recipe);
+    devcontainer_initialize(job, &creation->recipe, creation->args.environment);
 }
 
 static void read_checkout(struct job *job, struct creation *creation)
@@ -121,7 +121,7 @@ static void clone_template(struct job *job, struct creation *creation)
         return;
     branch->engine->ops->create(branch->engine, job, branch->id, branch->image);
     if (!creation->args.no_start || branch->repo_count || !personal_is_empty(&creation->personal) ||
-        has_host_source(&creation->recipe))
+        has_host_source(&creation->recipe) || devcontainer_takes_variables(&creation->recipe))
         power_on(job, branch, creation->args.no_start);
 }
 
@@ -129,6 +129,8 @@ static void send_personal(struct job *job, struct creation *creation)
 {
     if (!personal_is_empty(&creation->personal))
         personal_send(job, creation->branch, &creation->personal);
+    devcontainer_send_variables(job, creation->branch, &creation->recipe,
+                                creation->args.environment);
 }
 
 static void send_checkout(struct job *job, struct creation *creation)

@@ -1,6 +1,7 @@
 /* Starting an agent: which one, its credential if need be, and then its pane. */
 #include "agent/roster.h"
 #include "base/display.h"
+#include "base/environment.h"
 #include "base/name.h"
 #include "base/proc.h"
 #include "base/text.h"
@@ -157,11 +158,13 @@ static void submit(struct form *form)
         return;
     }
     json_auto_t *display = display_find();
+    json_auto_t *environment = environment_find();
     struct create_request branch = {name,
                                     form_change(form, TEMPLATE),
                                     app->folder,
                                     .host = host,
                                     .display = display,
+                                    .environment = environment,
                                     .typed_name = text_equal(name, typed) ? NULL : typed};
     if (!bringing_read(form, &branch))
         return;

@@ -3,6 +3,7 @@
 
 #include "base/config.h"
 #include "base/display.h"
+#include "base/environment.h"
 #include "base/name.h"
 #include "base/text.h"
 #include "ui/widgets/form.h"
@@ -42,6 +43,7 @@ static void create(struct form *form)
     }
     AUTO_FREE char *success = mem_printf("%s is ready", name);
     json_auto_t *display = display_find();
+    json_auto_t *environment = environment_find();
     size_t isolation = form->rows[ISOLATION].chosen;
     struct create_request args = {name,
                                   form_value(form, TEMPLATE),
@@ -52,6 +54,7 @@ static void create(struct form *form)
                                   .vm = isolation == IN_VM,
                                   .gui = {isolation == WITH_DISPLAY, true},
                                   .display = display,
+                                  .environment = environment,
                                   .typed_name = text_equal(name, typed) ? NULL : typed};
     if (!bringing_read(form, &args))
         return;

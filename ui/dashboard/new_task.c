@@ -2,6 +2,7 @@
 
 #include "agent/definition.h"
 #include "base/display.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/name.h"
 #include "base/text.h"
@@ -66,6 +67,7 @@ static void submit(struct form *form)
     const char *typed = form_value(form, NAME);
     AUTO_FREE char *name = name_tidy(typed);
     json_auto_t *display = display_find();
+    json_auto_t *environment = environment_find();
     struct create_request branch = {name,
                                     form_change(form, FROM),
                                     app->folder,
@@ -73,6 +75,7 @@ static void submit(struct form *form)
                                     .network = form_change(form, NETWORK),
                                     .vm = form_change(form, ISOLATION),
                                     .display = display,
+                                    .environment = environment,
                                     .typed_name = text_equal(name, typed) ? NULL : typed};
     if (!bringing_read(form, &branch))
         return;
