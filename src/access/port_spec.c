@@ -1,5 +1,6 @@
 #include "access/port_spec.h"
 
+#include "base/strv.h"
 #include "base/tcp.h"
 #include "base/text.h"
 
