@@ -24,6 +24,7 @@ libcoppice_a_SOURCES += \
 	ui/dashboard/new_task.c \
 	ui/dashboard/posture.c ui/dashboard/posture.h \
 	ui/dashboard/restore.c \
+	ui/dashboard/setup.c \
 	ui/dashboard/tasks.c \
 	ui/dashboard/templates.c \
 	ui/dashboard/tools.c \

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "lifecycle/create.h"
 #include "link/run.h"
+#include "setup/project_record.h"
 #include "template/library.h"
 
 #define AGENT_TEMPLATE "tpl-agent"
@@ -31,6 +32,18 @@ static const struct agent *find_installed(const struct agent_choice *choice, con
     return NULL;
 }
 
+/* An agent that the project's template lacks is put on top of it. */
+static char *extend_project(const struct agent_choice *choice, const struct paths *paths,
+                            const struct project_record *project, const char *template,
+                            const struct agent *named, struct error *error)
+{
+    const struct agent *agent = named ? named : find_installed(choice, AGENT_TEMPLATE, NULL, NULL);
+    if (!agent || !agent->tool || find_installed(choice, template, named, error) || error->message)
+        return error->message ? NULL : mem_strdup(template);
+    return project_record_add_template(paths, project, template, agent->tool,
+                                       &(struct strv){(char *[]){agent->tool, NULL}, 1}, error);
+}
+
 /* The usual template if it has the agent; else a built-in one, which needs no approval. */
 static bool choose_template(const struct agent_choice *choice, const struct paths *paths,
                             struct start_request *args, struct error *error)
@@ -39,6 +52,11 @@ static bool choose_template(const struct agent_choice *choice, const struct path
     if (!usual)
         return false;
     const struct agent *named = roster_named(choice->roster, args->agent);
+    AUTO_PROJECT_RECORD struct project_record project =
+        project_record_load(paths, args->branch.no_repo ? NULL : args->branch.folder);
+    const char *own = project_record_template(&project, &choice->catalog);
+    if (own)
+        return (args->branch.from = extend_project(choice, paths, &project, own, named, error));
     AUTO_STRV struct strv names = STRV_OF(usual, AGENT_TEMPLATE);
     for (size_t i = 0; i < choice->catalog.count; i++) {
         const struct definition *definition = choice->catalog.all[i];
@@ -70,9 +88,13 @@ struct agent *agent_choose(struct core *core, struct start_request *args, struct
 {
     struct agent_choice choice = {agents_roster(core)};
     choice.catalog = library_read(core->paths, args->branch.folder);
-    const char *name = args->branch.from || choose_template(&choice, core->paths, args, error)
-                           ? choose_name(&choice, core, args, error)
-                           : NULL;
+    bool has_template = args->branch.from || choose_template(&choice, core->paths, args, error);
+    if (has_template && !catalog_find(&choice.catalog, DEFINITION_TEMPLATE, args->branch.from) &&
+        strchr(args->branch.from, '+')) { /* it has just been defined */
+        catalog_free(&choice.catalog);
+        choice.catalog = library_read(core->paths, args->branch.folder);
+    }
+    const char *name = has_template ? choose_name(&choice, core, args, error) : NULL;
     catalog_free(&choice.catalog);
     return name ? agent_load(core->paths->config, name, error) : NULL;
 }

@@ -7,8 +7,9 @@
 #include "server/server.h"
 
 /*
- * Without a template, `args` gets the user's usual one, unless the agent is only in another.
- * Without an agent, it is the first that the template installs. The caller frees the result.
+ * Without a template, `args` gets the project's, with the agent on top if need be; or else the
+ * user's usual one, unless the agent is only in another. Without an agent, it is the first that the
+ * template installs. The caller frees the result.
  */
 struct agent *agent_choose(struct core *core, struct start_request *args, struct error *error);
 

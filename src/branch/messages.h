@@ -36,7 +36,7 @@ struct create_request {
     const char *name;
     const char *from;   /* a template, or to copy, BRANCH or BRANCH@LABEL */
     const char *folder; /* where the user is, or the checkout that they named */
-    bool needs_repo, no_repo, no_start;
+    bool needs_repo, no_repo, no_start, no_setup;
     const char *host, *target, *inbox;
     const char *cpu, *memory, *pids, *disk;
     const char *network;
@@ -53,10 +53,10 @@ struct create_request {
     const char *typed_name; /* if `name` was made from it */
 };
 CODEC(create_request, FIELD(name), FIELD(from), BYTES(folder), FIELD(needs_repo), FIELD(no_repo),
-      FIELD(no_start), FIELD(host), FIELD(target), BYTES(inbox), FIELD(cpu), FIELD(memory),
-      FIELD(pids), FIELD(disk), FIELD(network), FIELD(allow), FIELD(accounts), FIELD(vm),
-      FIELD(gui), FIELD(kvm), FIELD(display), FIELD(environment), FIELD(dirty), FIELD(ref),
-      FIELD(pr), FIELD(update), FIELD(include), FIELD(typed_name));
+      FIELD(no_start), FIELD(no_setup), FIELD(host), FIELD(target), BYTES(inbox), FIELD(cpu),
+      FIELD(memory), FIELD(pids), FIELD(disk), FIELD(network), FIELD(allow), FIELD(accounts),
+      FIELD(vm), FIELD(gui), FIELD(kvm), FIELD(display), FIELD(environment), FIELD(dirty),
+      FIELD(ref), FIELD(pr), FIELD(update), FIELD(include), FIELD(typed_name));
 
 /* Any request that only names a branch. The others about a branch have these members too. */
 struct branch_request {

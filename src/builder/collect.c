@@ -2,6 +2,7 @@
 
 #include "branch/trash.h"
 #include "builder/checkout_cache.h"
+#include "builder/derived.h"
 #include "template/image.h"
 
 static void collect(struct job *job, struct platform *platform)
@@ -10,8 +11,10 @@ static void collect(struct job *job, struct platform *platform)
     AUTO_STRV struct strv machines = {0};
     AUTO_STRV struct strv images = {0};
     bool certain = image_list_needed(core, platform->engine, &images);
-    if (certain)
+    if (certain) {
+        derived_sweep(core, &images);
         checkout_cache_sweep(job, core, &images);
+    }
     strv_extend(&machines, strv_list(&core->unreadable_ids));
     strv_extend(&images, strv_list(&core->pinned_images));
     const struct branch *branch;

@@ -5,7 +5,10 @@ libcoppice_a_SOURCES += \
 	src/builder/checkout_cache.c src/builder/checkout_cache.h \
 	src/builder/collect.c src/builder/collect.h \
 	src/builder/debian.c src/builder/debian.h \
+	src/builder/derived.c src/builder/derived.h \
 	src/builder/download.c src/builder/download.h \
+	src/builder/extra_packages.c src/builder/extra_packages.h \
+	src/builder/failed.c src/builder/failed.h \
 	src/builder/feature.c \
 	src/builder/layer.c src/builder/layer.h \
 	src/builder/messages.h \

@@ -6,6 +6,7 @@
 #include "check/trial.h"
 #include "review/accept.h"
 #include "review/count.h"
+#include "setup/startup.h"
 #include "task/attempt.h"
 
 enum { MOST_BRANCHES = 100 };
@@ -58,9 +59,10 @@ static const struct check_step *first_failure(const struct check_result *result)
 
 static void choose_test(struct check_request *args, const struct work *work)
 {
-    const struct attempt *attempt = attempt_of(branch_by_id(work->core, work->id));
-    if (!args->test && attempt)
-        args->test = mem_strdup(attempt->test);
+    const struct branch *branch = branch_by_id(work->core, work->id);
+    const struct attempt *attempt = attempt_of(branch);
+    if (!args->test)
+        args->test = mem_strdup(text_or(attempt ? attempt->test : NULL, startup_test(branch)));
 }
 
 static void drop_empty_test(struct check_request *args)

@@ -11,6 +11,7 @@
 #include "review/checkout.h"
 #include "review/remote.h"
 #include "review/submodule.h"
+#include "setup/layer.h"
 #include "template/library.h"
 
 #define HOOKS(...) LIST("sh", "-c", asset_text("src/check/hooks.sh"), "hooks", __VA_ARGS__)
@@ -173,11 +174,26 @@ static void list_hooks(struct job *job, struct trial *trial)
                                  trial->applied ? &trial->hooks : &trial->hooks_before});
 }
 
+/* The fresh branch has the dependencies of the checkout's HEAD, which the work may have changed. */
+static void compare_dependencies(struct job *job, struct trial *trial)
+{
+    const struct branch *branch = fresh(job, trial);
+    if (branch)
+        link_run(job, branch->link,
+                 &(struct command){
+                     LIST("bash", SETUP_SCRIPT, "changed", "refs/check/onto", "refs/check/work"),
+                     .user = GUEST_USER},
+                 (struct run_input){0},
+                 (struct job_capture){"cannot compare the dependencies", .status = &trial->status});
+}
+
 /* The test is first: hooks may change files, and may need what its command installs. */
 static void choose_steps(struct job *job, struct trial *trial)
 {
     AUTO_STRV struct strv found = strv_pieces(buf_text(&trial->hooks), "\n");
     strv_split(&found, buf_text(&trial->hooks_before), "\n");
+    if (!trial->status)
+        strv_add(&trial->steps, "set-up");
     if (trial->args->test)
         strv_add(&trial->steps, "test");
     EACH_OF (hook, "pre-commit", "commit-msg", "pre-push")
@@ -198,10 +214,11 @@ static void run_step(struct job *job, struct trial *trial)
     job_label(job, "Running %s", text_equal(step, "test") ? "the test" : step);
     trial->began = uv_now(job_loop(job));
     link_run(job, branch->link,
-             &(struct command){text_equal(step, "test")
-                                   ? LIST("bash", "-c", "--", trial->args->test)
-                                   : HOOKS("run", trial->placed.repos->repo.path, step),
-                               .user = GUEST_USER, .fallback_cwd = branch->workdir, .login = true},
+             &(struct command){
+                 text_equal(step, "test")     ? LIST("bash", "-c", "--", trial->args->test)
+                 : text_equal(step, "set-up") ? LIST("bash", SETUP_SCRIPT, "again")
+                                              : HOOKS("run", trial->placed.repos->repo.path, step),
+                 .user = GUEST_USER, .fallback_cwd = branch->workdir, .login = true},
              (struct run_input){0},
              (struct job_capture){"cannot run the check", .status = &trial->status, .log = true});
 }
@@ -262,6 +279,7 @@ ROUTINE(trial_steps, struct trial,
                   {NULL, list_hooks},
                   {NULL, apply_next},
                   {NULL, list_hooks},
+                  {NULL, compare_dependencies},
                   {NULL, choose_steps},
                   {NULL, run_steps},
                   {NULL, keep_if_asked}},

@@ -5,9 +5,10 @@
 
 /* clang-format off */
 #define BRANCH_OPTIONS \
-    {"from", "SOURCE", "the template, BRANCH or BRANCH@CHECKPOINT to start from (default: tpl-minimal; for an agent or a task, tpl-agent)"}, \
+    {"from", "SOURCE", "the template, BRANCH or BRANCH@CHECKPOINT to start from (default: the project's, or tpl-minimal; for an agent or a task, tpl-agent)"}, \
     {"repo", "DIR", "the git checkout to bring along (default: the one you are in)"}, \
     {"no-repo", NULL, "bring no checkout"}, \
+    {"no-setup", NULL, "leave out the template's set-up, start commands and panes"}, \
     {"dirty", NULL, "bring its staged, unstaged and untracked work too"}, \
     {"ref", "REF", "start from this git branch, tag or commit, not from HEAD"}, \
     {"pr", "N", "start from this pull request, fetched from upstream or origin"}, \

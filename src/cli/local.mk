@@ -28,6 +28,7 @@ COMMANDS = \
 	src/cli/cmd_task.c \
 	src/cli/cmd_mcp.c \
 	src/cli/cmd_build.c \
+	src/cli/cmd_setup.c \
 	src/cli/cmd_templates.c \
 	src/cli/cmd_templates_edit.c \
 	src/cli/cmd_tools.c \

@@ -26,13 +26,14 @@ struct branch_listing {
     struct instance_listing *mcp;
     struct mapped_port *ports;
     size_t port_count;
+    const char *project_test; /* its template's test command */
     json_t *json;
 };
 CODEC(branch_listing, FLAT(info, branch_summary), FLAT(remote, remote_machine),
       FLAT(net, network_listing), FLAT(agent, agent_listing), STRUCT(work, work_summary),
       STRUCT(standing, standing), STRUCT(check, check_listing), STRUCT(pull_request, pull_request),
       STRUCT(task, attempt_listing), POINTER(mcp, instance_listing),
-      ARRAY(ports, port_count, mapped_port), SOURCE(json));
+      ARRAY(ports, port_count, mapped_port), FIELD(project_test), SOURCE(json));
 
 struct pane_listing {
     struct pane_summary info;

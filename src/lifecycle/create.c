@@ -8,6 +8,7 @@
 #include "branch/record.h"
 #include "builder/build.h"
 #include "builder/checkout_cache.h"
+#include "builder/extra_packages.h"
 #include "devcontainer/initialize.h"
 #include "lifecycle/copy.h"
 #include "lifecycle/disk.h"
@@ -17,6 +18,9 @@
 #include "review/checkout.h"
 #include "review/included.h"
 #include "review/remote.h"
+#include "setup/layer.h"
+#include "setup/offer.h"
+#include "setup/startup.h"
 #include "template/consent.h"
 #include "template/host_file.h"
 #include "template/image.h"
@@ -86,7 +90,30 @@ static void build_if_missing(struct job *job, struct creation *creation)
         job_await_with_notes(job, build);
 }
 
-static void choose_image(struct job *job, struct creation *creation)
+/* A project's template may have the user's agents on top, and is still the one that they edit. */
+static void note_if_outdated(struct job *job, const struct creation *creation)
+{
+    const struct branch *branch = creation->branch;
+    const struct recipe *whole = &creation->recipe;
+    bool remote = branch->engine->can.remote;
+    EACH (link, whole->chain.items, whole->chain.count) {
+        bool is_last = *link == whole->definition;
+        const char *name = (*link)->name;
+        AUTO_RECIPE struct recipe part = {0};
+        AUTO_IMAGE_RECORD struct image_record record = {0};
+        if (!is_last && ((*link)->origin != ORIGIN_PROJECT ||
+                         !recipe_find(&part, &creation->catalog, name, NULL, NULL)))
+            continue;
+        if (!image_find(platform_of(branch), whole, *link, &record) ||
+            !image_changes(platform_of(branch), is_last ? whole : &part, &record))
+            continue;
+        job_note(job, "%s is out of date; `coppice build %s%s%s%s%s` rebuilds it", name, name,
+                 is_last ? "" : " --with-descendants", remote ? " --host " : "",
+                 remote ? branch->engine->host : "", platform_of(branch).vm ? " --vm" : "");
+    }
+}
+
+static void find_image(struct job *job, struct creation *creation)
 {
     struct branch *branch = creation->branch;
     AUTO_IMAGE_RECORD struct image_record record = {0};
@@ -97,14 +124,41 @@ static void choose_image(struct job *job, struct creation *creation)
     for (size_t i = 0; i < creation->notes.count; i++)
         job_note(job, "%s", creation->notes.items[i]);
     isolation_warn(job, branch);
-    bool remote = branch->engine->can.remote;
-    if (image_changes(platform_of(branch), &creation->recipe, &record))
-        job_note(job, "%s is out of date; `coppice build %s%s%s%s` rebuilds it", branch->parent,
-                 branch->parent, remote ? " --host " : "", remote ? branch->engine->host : "",
-                 platform_of(branch).vm ? " --vm" : "");
+    note_if_outdated(job, creation);
+    if (!branch->asked_by_agent && !branch->unpaired && branch->repo_count)
+        offer_note(job, branch->core->paths, creation->args.folder, &creation->catalog,
+                   &creation->recipe);
     branch->image = mem_strdup(record.image);
-    checkout_cache_use(job, branch, &creation->checkout);
 }
+
+static void add_packages(struct job *job, struct creation *creation)
+{
+    extra_packages_use(job, creation->branch, &creation->recipe, &creation->personal.packages);
+}
+
+static void add_setup(struct job *job, struct creation *creation)
+{
+    if (!creation->args.no_setup)
+        setup_layer_use(job, creation->branch, &creation->recipe, &creation->checkout,
+                        creation->args.include);
+}
+
+static void add_checkout(struct job *job, struct creation *creation)
+{
+    checkout_cache_use(job, creation->branch, &creation->checkout);
+}
+
+/* Each layer lies on the one before, and those that change least often come first. */
+SUBROUTINE(choose_image, struct creation,
+           .steps = {{NULL, reach_host},
+                     {NULL, admit},
+                     {NULL, initialize},
+                     {NULL, read_checkout},
+                     {NULL, build_if_missing},
+                     {NULL, find_image},
+                     {NULL, add_packages},
+                     {NULL, add_setup},
+                     {NULL, add_checkout}});
 
 static bool has_host_source(const struct recipe *recipe)
 {
@@ -121,7 +175,8 @@ static void clone_template(struct job *job, struct creation *creation)
         return;
     branch->engine->ops->create(branch->engine, job, branch->id, branch->image);
     if (!creation->args.no_start || branch->repo_count || !personal_is_empty(&creation->personal) ||
-        has_host_source(&creation->recipe) || devcontainer_takes_variables(&creation->recipe))
+        has_host_source(&creation->recipe) || devcontainer_takes_variables(&creation->recipe) ||
+        startup_has_commands(&creation->recipe))
         power_on(job, branch, creation->args.no_start);
 }
 
@@ -167,14 +222,24 @@ static void adopt_host_sources(struct job *job, struct creation *creation)
     }
 }
 
-static void finish_boot(struct job *job, struct creation *creation)
+static void await_boot(struct job *job, struct creation *creation)
 {
     if (!creation->args.no_start) {
         job_label(job, "Booting");
         branch_await(creation->branch, job, BRANCH_READY);
-    } else {
-        power_release(job, creation->branch);
     }
+}
+
+static void add_start_commands(struct job *job, struct creation *creation)
+{
+    if (!creation->args.no_setup)
+        startup_install(job, creation->branch, &creation->recipe);
+}
+
+static void stop_if_asked(struct job *job, struct creation *creation)
+{
+    if (creation->args.no_start)
+        power_release(job, creation->branch);
 }
 
 static void record_branch(struct job *job, struct creation *creation)
@@ -299,6 +364,9 @@ static bool configure(struct creation *creation, const struct create_request *ar
         return error_set(error, "Leave it out, or name a branch with --from.",
                          "--update is for a copy of a branch");
     creation->catalog = library_read(core->paths, creation->args.folder);
+    AUTO_PROJECT_RECORD struct project_record project =
+        project_record_load(core->paths, args->no_repo ? NULL : args->folder);
+    usual = text_or(project_record_template(&project, &creation->catalog), usual);
     if (!choose_host(branch, args, error) ||
         !recipe_find(&creation->recipe, &creation->catalog, text_or(args->from, usual), NULL,
                      error) ||
@@ -317,18 +385,15 @@ static bool configure(struct creation *creation, const struct create_request *ar
 }
 
 ROUTINE(create_branch_steps, struct creation,
-        .steps = {{NULL, reach_host},
-                  {NULL, admit},
-                  {NULL, initialize},
-                  {NULL, read_checkout},
-                  {NULL, build_if_missing},
-                  {NULL, choose_image},
+        .steps = {{NULL, choose_image},
                   {"Starting", clone_template},
                   {NULL, send_personal},
                   {NULL, send_checkout},
                   {NULL, send_included},
                   {NULL, adopt_host_sources},
-                  {NULL, finish_boot},
+                  {NULL, await_boot},
+                  {NULL, add_start_commands},
+                  {NULL, stop_if_asked},
                   {NULL, record_branch},
                   {NULL, announce}},
         .undo = {{NULL, undo_machine}, {NULL, undo_repos}}, .free_state = free_creation);
@@ -348,6 +413,29 @@ struct job *create_from_template(struct core *core, const struct create_request 
     struct job *job = branch_job(branch, "branch");
     create_branch_steps(job, creation);
     adopt_clones(job, branch, args->folder);
+    return job;
+}
+
+static void keep_nothing(struct job *job, struct creation *creation)
+{
+    remote_forget_store(job, creation->branch);
+}
+
+ROUTINE(create_layers_steps, struct creation, .steps = {{NULL, choose_image}},
+        .finally = {{NULL, keep_nothing}}, .free_state = free_creation);
+
+struct job *create_layers(struct core *core, const struct create_request *args, struct error *error)
+{
+    struct branch *branch = branch_new(core, NULL, "coppice-setup");
+    branch->internal = branch->unpaired = true;
+    struct creation creation = {branch, create_request_copy(args)};
+    if (!configure(&creation, args, error)) {
+        free_creation(&creation);
+        return NULL;
+    }
+    AUTO_FREE char *title = mem_printf("set up %s", branch->parent);
+    struct job *job = job_new(core->jobs, NULL, branch->parent, title);
+    create_layers_steps(job, creation);
     return job;
 }
 

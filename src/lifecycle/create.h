@@ -11,6 +11,9 @@ struct job *create_branch(struct core *core, const struct create_request *args,
                           struct error *error);
 struct job *create_from_template(struct core *core, const struct create_request *args,
                                  struct error *error);
+/* Makes the layers that such a branch would lie on, and no branch. */
+struct job *create_layers(struct core *core, const struct create_request *args,
+                          struct error *error);
 
 struct branch *create_source(const struct core *core, const char *from, struct error *error);
 /* A new branch in memory, if the name is valid and free. */

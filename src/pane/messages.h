@@ -20,10 +20,11 @@ struct pane_summary {
     bool unseen;
     const char *alert;
     int pid;
+    bool restarts; /* it is one of its template's */
 };
 CODEC(pane_summary, FIELD(id), FIELD(branch), ENUM(status, pane_status_names), FIELD(exit_status),
       FIELD(command), FIELD(cwd), FIELD(cols), FIELD(rows), FIELD(argv), FIELD(network),
-      FIELD(problem), FIELD(alerts), FIELD(unseen), FIELD(alert), OR_NULL(pid));
+      FIELD(problem), FIELD(alerts), FIELD(unseen), FIELD(alert), OR_NULL(pid), IF_SET(restarts));
 
 struct new_pane_request {
     const char *branch;

@@ -62,7 +62,8 @@ json_t *pane_describe(const struct pane *pane)
         pane->alerts,
         pane->unseen,
         pane->alert,
-        pane->pid});
+        pane->pid,
+        pane->restarts});
     if (pane->panes->watcher)
         pane->panes->watcher->describe(pane, description);
     return description;
@@ -149,7 +150,7 @@ static void restore_size(uv_timer_t *timer)
 static void on_opened(void *user, bool started, int pty)
 {
     struct pane *pane = user;
-    if (started && !pane->fresh && pane->argv.count) {
+    if (started && !pane->fresh && pane->argv.count && !pane->restarts) {
         pane->interrupted = true;
         panes_save_soon(pane->panes);
     }
@@ -246,7 +247,7 @@ void pane_connect_session(struct pane *pane)
     STRV_ADD(&env, "TERM=xterm-256color", "COLORTERM=truecolor");
     strv_printf(&env, "COPPICE_PANE=%d", pane->id);
     const struct strv *argv = pane->instead.count ? &pane->instead : &pane->argv;
-    struct command command = {.argv = pane->fresh ? strv_list(argv) : NULL,
+    struct command command = {.argv = pane->fresh || pane->restarts ? strv_list(argv) : NULL,
                               .env = strv_list(&env),
                               .user = GUEST_USER,
                               .cwd = pane->cwd,
@@ -301,6 +302,7 @@ struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct 
     pane->cols = wanted->cols;
     pane->rows = wanted->rows;
     pane->closes = wanted->closes;
+    pane->restarts = wanted->restarts;
     pane->fresh = true;
     if (!pane_connect_process(pane, error)) {
         pane_free(pane);

@@ -18,7 +18,8 @@ struct pane {
     struct strv env;  /* on the host, its dashboard's. Never stored: it may hold secrets */
     char *cwd;
     int cols, rows;
-    bool closes; /* by itself, when its program succeeds */
+    bool closes;   /* by itself, when its program succeeds */
+    bool restarts; /* its command runs again when its branch has been stopped and started */
     bool exited;
     int status;
     bool interrupted; /* its command was lost with its branch, and a shell has taken its place */
@@ -89,7 +90,7 @@ void panes_branch_removed(struct branch *branch);
 struct pane *request_pane(struct request *request); /* that "pane" names */
 struct pane *panes_find(const struct panes *panes, int id, struct error *error);
 
-/* Copies `wanted`'s fields from `branch_id` to `closes`. It starts when its branch is ready. */
+/* Copies `wanted`'s fields from `branch_id` to `restarts`. It starts when its branch is ready. */
 struct pane *pane_create(struct panes *panes, const struct pane *wanted, struct error *error);
 int pane_size(int wanted, int fallback); /* of a request's columns or rows */
 void pane_restart(struct pane *pane, const struct strv *instead); /* NULL for its own argv */

@@ -17,9 +17,10 @@ struct stored_pane {
     bool closes, interrupted;
     struct maybe_int status; /* once it has exited */
     json_t *agent;
+    bool restarts;
 };
 CODEC(stored_pane, FIELD(id), FIELD(branch), FIELD(argv), BYTES(cwd), FIELD(cols), FIELD(rows),
-      FIELD(closes), FIELD(interrupted), FIELD(status), FIELD(agent));
+      FIELD(closes), FIELD(interrupted), FIELD(status), FIELD(agent), IF_SET(restarts));
 
 struct stored_panes {
     int last_id;
@@ -68,6 +69,7 @@ bool panes_load(struct panes *panes, struct error *error)
         pane->cols = CLAMP(item->cols, 1, TERM_MAX_SIZE);
         pane->rows = CLAMP(item->rows, 1, TERM_MAX_SIZE);
         pane->closes = item->closes;
+        pane->restarts = item->restarts;
         pane->interrupted = item->interrupted;
         pane->exited = item->status.known;
         pane->status = (int)item->status.value;
@@ -84,11 +86,11 @@ void panes_save(struct panes *panes)
     for (size_t i = 0; i < panes->count; i++) {
         struct pane *pane = panes->items[i];
         pane_notify(pane, PANE_SAVING);
-        ARRAY_PUSH(stored.panes, stored.count) =
-            (struct stored_pane){pane->id,          pane->branch_id,   pane->argv,
-                                 pane->cwd,         pane->cols,        pane->rows,
-                                 pane->closes,      pane->interrupted, {pane->exited, pane->status},
-                                 pane->agent_record};
+        ARRAY_PUSH(stored.panes, stored.count) = (struct stored_pane){
+            pane->id,           pane->branch_id,   pane->argv,
+            pane->cwd,          pane->cols,        pane->rows,
+            pane->closes,       pane->interrupted, {pane->exited, pane->status},
+            pane->agent_record, pane->restarts};
     }
     save(panes, "panes.json", stored_panes_write_all(&stored));
     free(stored.panes);

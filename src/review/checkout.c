@@ -180,6 +180,7 @@ static void open_store(struct job *job, struct preparation *prep)
         return;
     AUTO_STRV struct strv changes = {0};
     checkout_list_changes(&prep->changes, &changes);
+    strv_remove(&changes, ".coppice/"); /* its definitions are read on the host */
     AUTO_FREE char *names = strv_name_some(&changes);
     if (changes.count)
         job_note(job, "uncommitted changes did not come along: %s; --dirty brings them", names);
@@ -266,6 +267,15 @@ void checkout_prepare(struct job *job, struct branch *branch, const struct creat
 {
     checkout_prepare_steps(job,
                            (struct preparation){branch, checkout, mem_strdup(args->folder), args});
+}
+
+char *checkout_first_commit(const struct branch_repo *repo, const struct checkout *checkout)
+{
+    AUTO_FREE char *path = mem_printf("%s/0/draft", checkout->parcel);
+    AUTO_BUF struct buf draft = {0};
+    file_read(path, 1024, &draft, NULL);
+    return draft.length ? mem_strndup(draft.data, strcspn(draft.data, "\n"))
+                        : mem_strdup(repo->base);
 }
 
 /* Joins parcel.sh, which gets `here`, to checkout.sh, which gets `there` after its first three. */

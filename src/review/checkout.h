@@ -24,6 +24,9 @@ bool checkout_surrounds(const char *folder); /* whether it is in any git reposit
  */
 void checkout_prepare(struct job *job, struct branch *branch, const struct create_request *args,
                       struct checkout *checkout);
+/* The commit, in the store, that has the files which the branch starts with. The caller frees it.
+ */
+char *checkout_first_commit(const struct branch_repo *repo, const struct checkout *checkout);
 /* Makes the repository in the branch, whose helper must answer. */
 void checkout_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
                    const struct checkout *checkout);

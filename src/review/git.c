@@ -237,6 +237,13 @@ void git_copy_refs(struct job *job, const struct core *core, const struct branch
                      (struct job_capture){"cannot keep the branch's refs"});
 }
 
+const char *git_empty_tree(const char *id)
+{
+    return text_equal(git_format_of(id), "sha1")
+               ? "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+               : "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
+}
+
 const char *git_format_of(const char *id)
 {
     return strlen(id) == 64 ? "sha256" : "sha1";

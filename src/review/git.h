@@ -66,7 +66,8 @@ bool git_check_id(const char *what, const char *text, struct error *error); /* o
 void git_copy_refs(struct job *job, const struct core *core, const struct branch_repo *from,
                    const struct branch_repo *to, bool reviewed);
 
-const char *git_format_of(const char *id); /* git's name for its hash function */
+const char *git_empty_tree(const char *id); /* under the hash function of that id */
+const char *git_format_of(const char *id);  /* git's name for its hash function */
 /* What the branch's next repository is, if it comes from that checkout. The caller frees it. */
 struct branch_repo git_next_repo(const struct branch *branch, const char *path,
                                  const char *checkout, const char *base);

@@ -8,6 +8,7 @@
 #include "broker/egress.h"
 #include "lifecycle/destroy.h"
 #include "pane/panes.h"
+#include "setup/startup.h"
 #include "task/attempt.h"
 
 enum { MOST_ATTEMPTS = 100, PROMPT_LIMIT = 120000 /* Linux takes no argument above 128 KiB */ };
@@ -48,13 +49,14 @@ static void make_branch(struct job *job, struct task_start *task)
     if (!creation)
         return;
     struct branch *branch = branch_by_name(task->core, name, NULL);
+    const char *test = text_or(task->args.test, text_or(startup_test(branch), ""));
     *(struct attempt *)setting_get(branch, &attempt_setting) =
         (struct attempt){TASK_FORMAT,
                          mem_strdup(task->names.items[0]),
                          (int)++task->begun,
                          mem_strdup(task->agent),
                          mem_strdup(task->args.start.prompt),
-                         mem_strdup(task->args.test),
+                         mem_strdup(*test ? test : NULL),
                          task->core->started,
                          .state = ATTEMPT_STARTING};
     attempt_refresh(branch);

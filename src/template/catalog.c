@@ -136,6 +136,7 @@ void catalog_load(struct catalog *catalog, const struct catalog_places *places)
     }
     add_collection(catalog, places->project, "/.incus-spawn", ORIGIN_PROJECT);
     add_collection(catalog, places->project, "/.coppice", ORIGIN_PROJECT);
+    add_collection(catalog, places->own, "", ORIGIN_USER);
 }
 
 const struct definition *catalog_add_file(struct catalog *catalog, const char *path)

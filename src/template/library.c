@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "setup/project_record.h"
 #include "template/tidy.h"
 
 #define FEDORA_IMAGE "images:fedora/44"
@@ -69,8 +70,11 @@ struct catalog library_read(const struct paths *paths, const char *folder)
     AUTO_FREE char *isx = xdg && *xdg == '/' ? mem_printf("%s/incus-spawn", xdg)
                                              : mem_printf("%s/.config/incus-spawn", paths_home());
     AUTO_FREE char *project = library_find_project(folder);
-    catalog_load(&catalog, &(struct catalog_places){isx, paths->config, strv_list(&search), project,
-                                                    base.image, text_or(folder, "/nonexistent")});
+    AUTO_PROJECT_RECORD struct project_record chosen = project_record_load(paths, folder);
+    AUTO_FREE char *own = project_record_home(paths, &chosen);
+    catalog_load(&catalog,
+                 &(struct catalog_places){isx, paths->config, strv_list(&search), project,
+                                          base.image, text_or(folder, "/nonexistent"), own});
     if (error.message)
         strv_add(&catalog.problems, error.message);
     return catalog;

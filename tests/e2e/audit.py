@@ -74,7 +74,8 @@ def names(folder):
 
 def needed_images(coppice, branches):
     needed = set()
-    for record in branches + records(coppice.data / "templates"):
+    for record in branches + records(coppice.data / "templates") + records(
+            coppice.data / "derived"):
         image = record["image"]
         while image:
             needed.add(image)

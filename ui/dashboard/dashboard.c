@@ -106,8 +106,10 @@ static void dashboard_changed(struct view *view)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
     list_rows(dashboard);
-    if (!dashboard->greeted)
+    if (!dashboard->greeted) {
         build_first_template(view->app);
+        setup_offer(view->app);
+    }
     dashboard->greeted = true;
 }
 
@@ -245,6 +247,7 @@ const struct context dashboard_context = {
          ACTION_HINT, "agent"},
         {"log-in", "give an agent's account a new API key", agent_ask_log_in},
         {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new},
+        {"setup", "give this project's branches its tools and dependencies", setup_run},
         {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
         {"hosts", "show the hosts, and try those that are offline", hosts_show},
         {"restore", "bring back a destroyed branch, or what a rollback replaced", restore_show},

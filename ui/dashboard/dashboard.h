@@ -30,6 +30,8 @@ bool bringing_read(struct form *form, struct create_request *args);
 void agent_ask_start(struct view *view, int argument);
 void agent_ask_log_in(struct view *view, int argument);
 void agent_start_with(struct app *app, json_t *args); /* takes those of "agent.start" */
+void setup_offer(struct app *app);
+void setup_run(struct view *view, int argument);
 void restore_show(struct view *view, int argument);
 void editors_open(struct view *view, int argument);
 void task_ask_new(struct view *view, int argument);

@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/name.h"
 #include "base/text.h"
+#include "setup/project_record.h"
 #include "ui/widgets/form.h"
 
 #include <ctype.h>
@@ -69,6 +70,11 @@ void dashboard_ask_new_branch(struct app *app, const char *template)
     AUTO_FREE char *name = dashboard_suggest_name(app);
     field_set(&form_add(form, "Name", NULL)->field, name, true);
 
+    AUTO_PROJECT_RECORD struct project_record project =
+        project_record_load(app->paths, app->folder);
+    EACH (listed, app->state.templates, app->state.template_count)
+        if (!template && text_equal(listed->name, project.template))
+            template = text_or(project.with_agents, project.template);
     template = template ? template : config_default_template(app->paths, NULL);
     form_add_choice(form, "Template", template ? template : FIRST_TEMPLATE, FORM_TEMPLATES);
     form_add_choice(form, "Network", "the template's", FORM_NETWORKS);

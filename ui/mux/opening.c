@@ -21,7 +21,8 @@ int mux_pane_of(struct app *app, const char *branch)
                         (uint64_t)(pane->agent.state == AGENT_NEEDS_YOU) << 61 |
                         window->last_focused << 2 |
                         (uint64_t)(tab && tab->focus == window->id) << 1 | (tab != NULL);
-        if (text_equal(pane->info.branch, branch) && rank >= best_rank) {
+        bool is_aside = pane->info.restarts; /* such as a dev server */
+        if (text_equal(pane->info.branch, branch) && !is_aside && rank >= best_rank) {
             best = window;
             best_rank = rank;
         }

@@ -11,6 +11,7 @@ const char *review_known_test(const struct app *app, const char *name)
 {
     const struct branch_listing *branch = listing_branch(&app->state, name);
     const char *test = text_or(branch->check.test, branch->task.test_command);
+    test = text_or(test, branch->project_test);
     EACH (other, app->state.branches, branch->info.repo_count ? app->state.branch_count : 0)
         if (!test && other->info.repo_count &&
             text_equal(other->info.repos->checkout, branch->info.repos->checkout))

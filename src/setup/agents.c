@@ -1,0 +1,58 @@
+#include "setup/agents.h"
+
+#include "agent/definition.h"
+#include "base/config.h"
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "broker/account.h"
+#include "broker/service.h"
+#include "template/recipe.h"
+
+static bool installs(const struct catalog *catalog, const char *template, const char *tool)
+{
+    AUTO_RECIPE struct recipe recipe = {0};
+    recipe_find(&recipe, catalog, text_or(template, ""), NULL, NULL);
+    EACH (install, recipe.installs.items, recipe.installs.count)
+        if (text_equal(install->definition->name, tool))
+            return true;
+    return false;
+}
+
+static bool is_used(const struct paths *paths, const struct catalog *catalog,
+                    const struct agent *agent)
+{
+    json_auto_t *services = services_all(catalog);
+    json_auto_t *accounts = accounts_load(paths, NULL);
+    const char *service = record_text(services_find(services, agent->tool, NULL), "name");
+    const struct strv *start = &agent->commands[AGENT_START];
+    AUTO_FREE char *program = start->count ? file_find_program(start->items[0]) : NULL;
+    return program ||
+           (service && accounts_find(accounts, service, NULL, &(const char *){0}, NULL)) ||
+           installs(catalog, config_default_template(paths, NULL), agent->tool);
+}
+
+bool agents_choose_tools(const struct paths *paths, const struct catalog *catalog,
+                         const struct strv *named, struct strv *tools, struct error *error)
+{
+    AUTO_STRV struct strv names = strv_copy(strv_list(named));
+    if (!named->count)
+        agent_names(paths->config, &names);
+    EACH (name, names.items, names.count) {
+        AUTO_AGENT struct agent *agent =
+            agent_load(paths->config, *name, named->count ? error : NULL);
+        if (!agent && named->count)
+            return false;
+        if (agent && agent->tool && !strv_contains(tools, agent->tool) &&
+            (named->count || is_used(paths, catalog, agent)))
+            strv_add(tools, agent->tool);
+    }
+    return true;
+}
+
+void agents_drop_installed(const struct catalog *catalog, const char *template, struct strv *tools)
+{
+    for (size_t i = tools->count; i-- > 0;)
+        if (installs(catalog, template, tools->items[i]))
+            strv_remove(tools, tools->items[i]);
+}

@@ -1,0 +1,14 @@
+/* Which agents are the user's. */
+#pragma once
+
+#include "base/paths.h"
+#include "template/catalog.h"
+
+/*
+ * Adds the tools of the `named` agents. With none named, adds those of the agents that the user has
+ * an account for, has installed on the host, or has in their default template.
+ */
+bool agents_choose_tools(const struct paths *paths, const struct catalog *catalog,
+                         const struct strv *named, struct strv *tools, struct error *error);
+/* Removes the tools that the template has already. */
+void agents_drop_installed(const struct catalog *catalog, const char *template, struct strv *tools);

@@ -1,0 +1,15 @@
+/* Writing a project's template, as a person would, from what a survey has found. */
+#pragma once
+
+#include "setup/survey.h"
+
+#define DRAFT_PARENT "tpl-dev"
+
+struct draft {
+    const char *name;
+    const char *devcontainer; /* its path in the project, or NULL */
+    bool host;                /* that may reach the host */
+    bool needs_install;       /* it has no command that would install the dependencies */
+};
+
+char *draft_write(const struct draft *draft, const struct survey *survey);

@@ -1,0 +1,14 @@
+/* A template's set-up steps, run once in a checkout and kept as a layer; see setup.sh. */
+#pragma once
+
+#include "review/checkout.h"
+#include "template/recipe.h"
+
+/* In a branch that lies on such a layer. */
+#define SETUP_SCRIPT "/var/lib/coppice/setup/setup.sh"
+
+/* As derived_use(), for a branch that has been given its checkout. Most recipes need no layer. */
+void setup_layer_use(struct job *job, struct branch *branch, const struct recipe *recipe,
+                     const struct checkout *checkout, const char *include);
+/* Whether a dev container goes into it, whose image can bring commands of its own. */
+bool setup_has_devcontainer(const struct recipe *recipe);

@@ -1,0 +1,243 @@
+"""A template's set-up layer, start commands, panes and test, and `coppice setup`."""
+
+import json
+
+import pytest
+
+from audit import audit
+from harness import wait_until
+from mcp_rig import install_script
+from template_rig import configure, define, images, template, tool
+from upstream_rig import Upstream
+
+# Each run leaves another stamp.
+INSTALL = "mkdir -p deps/part; cp lock deps/part/lock; date +%s%N >deps/stamp"
+FILES = {"lock": "one\n", "src/code": "a\n", ".gitignore": "/deps\n"}
+AGENT = {"version": 1, "tool": "worker", "process": "worker",
+         "commands": {"start": ["worker", "{prompt}"]},
+         "rules": [{"name": "ready", "state": "idle", "screen": "^ready"}]}
+
+
+def shop(coppice, files=FILES, **keys):
+    """A checkout whose template, with these keys, is its default."""
+    checkout = coppice.checkout("shop", files)
+    define(checkout / ".coppice", name="tpl-shop", parent="tpl-minimal", **keys)
+    coppice("setup", "--yes", cwd=checkout)
+    return checkout
+
+
+def commit(coppice, checkout, files):
+    for name, text in files.items():
+        (checkout / name).write_text(text)
+    coppice.git(checkout, "add", *files)
+    coppice.git(checkout, "commit", "-qm", "Change")
+
+
+def stamp(coppice, name, checkout, *options):
+    coppice("branch", name, "--airgap", *options, cwd=checkout)
+    return coppice.sh(name, "cat deps/stamp")
+
+
+def test_the_set_up_runs_again_only_when_its_files_change(coppice):
+    checkout = shop(coppice, setup=[{"run": INSTALL, "files": ["lock"]}])
+    assert not coppice.branches()
+    first = stamp(coppice, "a", checkout / "src")
+    assert coppice.sh("a", "git status --short; cat deps/part/lock") == "one\n"
+
+    (checkout / "src/code").write_text("b\n")
+    coppice.git(checkout, "commit", "-qa", "--amend", "-m", "Rewritten")
+    assert stamp(coppice, "b", checkout) == first
+    assert coppice.sh("b", "cat src/code; git log --all --format=%s; git fsck --unreachable") == \
+        "b\nRewritten\n"
+
+    (checkout / "lock").write_text("two\n")
+    assert stamp(coppice, "c", checkout) == first
+    second = stamp(coppice, "d", checkout, "--dirty")
+    assert second != first and coppice.sh("d", "cat deps/part/lock") == "two\n"
+    commit(coppice, checkout, {"lock": "two\n"})
+    coppice.kill_server()
+    assert stamp(coppice, "e", checkout) == second
+    assert stamp(coppice, "f", checkout, "--ref", "HEAD~") == first
+    coppice("branch", "g", "--no-setup", "--airgap", cwd=checkout)
+    assert coppice.sh("g", "ls") == "lock\nsrc\n"
+    audit(coppice)
+
+
+def test_what_the_set_up_makes_is_no_work_and_its_hooks_stay(coppice):
+    large = {f"many/{number}": "" for number in range(1100)}
+    checkout = coppice.checkout("shop", {**FILES, **large, "gone/file": ""})
+    template(coppice, "hooked", setup=[
+        INSTALL, "echo x >'built [1]'; echo x >src/made; echo changed >>src/code; mkdir empty; "
+        "git config core.hooksPath .husky; touch .git/hooks/pre-push; sleep 600 & echo done"])
+    done = coppice("branch", "a", "--from", "hooked", "--airgap", cwd=checkout)
+    assert "the set-up changed src/code" in done.stderr
+    assert coppice.sh("a", "git status --short; git config core.hooksPath; cat src/code; "
+                           "ls -d .git/hooks/pre-push built* empty src/made") == \
+        ".husky\na\n.git/hooks/pre-push\nbuilt [1]\nempty\nsrc/made\n"
+    assert not coppice("diff", "a").stdout
+    coppice.git(checkout, "rm", "-qr", "gone")
+    commit(coppice, checkout, {"src/made": "tracked\n"})
+    assert stamp(coppice, "b", checkout, "--from", "hooked") == coppice.sh("a", "cat deps/stamp")
+    assert coppice.sh("b", "git status --short; cat src/made; test ! -e gone") == "tracked\n"
+
+
+def test_a_failed_set_up_leaves_a_branch_to_inspect_and_the_default_as_it_was(coppice):
+    checkout = coppice.checkout("shop", FILES)
+    define(checkout / ".coppice", name="tpl-shop", parent="tpl-minimal",
+           setup=[INSTALL, "echo no such package; exit 7\ntouch never"])
+    said = coppice("setup", "--yes", cwd=checkout, status=1).stderr
+    assert "status 7: no such package" in said and "shell tpl-shop-failed-setup`" in said
+    assert coppice.sh("tpl-shop-failed-setup", "ls") == "deps\nlock\nsrc\n"
+    assert coppice.json("branch", "a", "--airgap", cwd=checkout)["parent"] == "tpl-minimal"
+    assert "--no-setup" in coppice.fails("branch", "b", "--from", "tpl-shop", cwd=checkout)
+    assert set(coppice.branches()) == {"a", "tpl-shop-failed-setup", "tpl-shop-failed-setup-2"}
+    audit(coppice)
+
+
+def test_branches_made_at_once_share_one_set_up_and_old_layers_go(coppice):
+    checkout = coppice.checkout("shop", FILES)
+    template(coppice, "ready", setup={"run": INSTALL, "files": "lock"})
+    coppice("build", "ready")
+    for making in [coppice.spawn("branch", name, "--from", "ready", "--airgap", cwd=checkout)
+                   for name in "abc"]:
+        assert not making.wait()
+    assert len({coppice.sh(name, "cat deps/stamp") for name in "abc"}) == 1
+    coppice("destroy", "a", "b", "c", "--purge", "--force")
+    for text in "123":
+        commit(coppice, checkout, {"lock": text})
+        coppice("setup", "--yes", "--from", "ready", cwd=checkout)
+    wait_until(lambda: len(images(coppice)) == 1 + 3, "the oldest layer to go")
+    coppice("templates", "remove", "ready")
+    wait_until(lambda: not images(coppice), "the layers to go with their template")
+
+
+def test_start_commands_and_panes_come_with_each_start_and_each_copy(coppice):
+    checkout = shop(coppice, start=["pwd >>~/starts", "exit 3"],
+                    panes=["echo serving $PWD | tee -a ~/served; exec sleep 600"])
+    assert '"exit 3" ended with status 3' in coppice("branch", "a", "--airgap", cwd=checkout).stderr
+    here = "/home/agentuser/shop\n"
+    assert coppice.sh("a", "cat ~/starts") == here
+
+    def serves(name, times):
+        wait_until(lambda: coppice.sh(name, "cat ~/served", status=None).count(here) == times)
+        assert coppice.sh(name, "cat ~/starts") == here * times
+    serves("a", 1)
+    coppice("stop", "a")
+    coppice("server", "stop")
+    coppice("start", "a")
+    serves("a", 2)
+    coppice("branch", "b", "--from", "a")
+    serves("b", 3)
+    coppice("branch", "c", "--airgap", "--no-start", cwd=checkout)
+    coppice("start", "c")
+    serves("c", 1)
+    assert sorted(pane["branch"] for pane in coppice.json("pane", "list")) == ["a", "b", "c"]
+
+
+def test_a_check_runs_the_projects_test_after_the_set_up_that_the_work_needs(coppice):
+    checkout = shop(coppice, setup={"run": INSTALL, "files": "lock"},
+                    test="cmp lock deps/part/lock && grep a src/code")
+
+    def steps(status):
+        result = json.loads(coppice("check", "a", "--format", "json", status=status).stdout)
+        return [(step["step"], step["passed"]) for step in result["steps"]][1:]
+    coppice("branch", "a", "--airgap", cwd=checkout)
+    coppice.sh("a", "echo b >src/code")
+    assert steps(1) == [("test", False)]
+    coppice.sh("a", "echo aa >src/code; echo two >lock")
+    assert steps(0) == [("set-up", True), ("test", True)]
+
+
+def test_tasks_get_the_projects_template_its_test_and_the_agent_on_top(coppice):
+    (coppice.config / "agents").mkdir()
+    (coppice.config / "agents/worker.yaml").write_text(json.dumps(AGENT))
+    tool(coppice, "worker", run=[install_script("worker", "#!/bin/sh\necho ready; read _\n")])
+    checkout = shop(coppice, setup=INSTALL, test="test -e deps/stamp")
+    coppice("task", "fix", "--agent", "worker", "--airgap", "Go", cwd=checkout)
+    branch = coppice.branches()["fix"]
+    assert branch["parent"] == "tpl-shop+worker"
+    assert branch["task"]["test_command"] == "test -e deps/stamp"
+    coppice.sh("fix", "test -e deps/stamp")
+
+    coppice("setup", "--yes", "--agent", "worker", cwd=checkout)
+    assert coppice.json("branch", "a", "--airgap", cwd=checkout)["parent"] == "tpl-shop+agents"
+    define(checkout / ".coppice", name="tpl-shop", parent="tpl-minimal", env=["export NEW=1"])
+    assert "tpl-shop is out of date" in coppice("branch", "b", "--airgap", cwd=checkout).stderr
+    coppice("setup", "--yes", "--agent", "worker", cwd=checkout)
+    assert "note" not in coppice("branch", "c", "--airgap", cwd=checkout).stderr
+    assert coppice.sh("c", "echo $NEW; command -v worker") == "1\n/usr/local/bin/worker\n"
+
+
+def test_yes_approves_nothing_that_the_repository_asks_of_the_host(coppice):
+    checkout = coppice.checkout("shop", FILES)
+    (coppice.cwd / "private").mkdir()
+    define(checkout / ".coppice", name="tpl-shop", parent="tpl-minimal",
+           **{"host-resources": [{"source": "~/private"}]})
+    said = coppice("setup", "--yes", cwd=checkout, status=1).stderr
+    assert "mounts ~/private" in said and "templates approve tpl-shop" in said
+    template(coppice, "mine", **{"host-resources": [{"source": "~/private"}]})
+    define(checkout / ".coppice", name="tpl-shop", parent="mine")
+    assert "needs your approval" in coppice("setup", "--yes", cwd=checkout, status=1).stderr
+    assert not images(coppice)
+
+
+def test_personal_packages_are_installed_once(coppice):
+    configure(coppice, {"personal": {"packages": ["hello"]}})
+    for name in "ab":
+        coppice("branch", name, "--airgap")
+        assert coppice.sh(name, "hello") == "Hello, world!\n"
+    assert len(images(coppice)) == 1
+
+
+@pytest.fixture
+def upstream(coppice):
+    """With a tpl-dev that has no tools, which saves a minute."""
+    with Upstream(coppice.folder / "upstream") as server:
+        server.configure(coppice)
+        template(coppice, "tpl-dev", tools=["trust"])
+        yield server
+
+
+def node_project(coppice, *install):
+    checkout = coppice.checkout("shop", {
+        "package.json": json.dumps({"scripts": {"test": "node test.js"},
+                                    "dependencies": {"is-number": "7.0.0"}}),
+        "test.js": "console.log('numbers', require('is-number')(5))\n",
+        ".gitignore": "node_modules\n"})
+    coppice.run(*install, cwd=checkout)
+    coppice.git(checkout, "add", "-A")
+    coppice.git(checkout, "commit", "-qm", "Lock")
+    return checkout
+
+
+def test_the_dashboard_offers_it_once_and_an_airgapped_branch_then_runs_the_tests(coppice, upstream):
+    upstream.offer_node()
+    checkout = node_project(coppice, "npm", "install", "--package-lock-only", "--no-audit")
+    said = coppice("branch", "before", "--airgap", cwd=checkout).stderr
+    assert "has package-lock.json; `coppice setup`" in said and "from tpl-minimal" in said
+
+    terminal = coppice.terminal(cwd=checkout)
+    terminal.wait("Set up this project?", "package-lock.json")
+    terminal.keys("y")
+    terminal.wait("run: npm ci", "make it this project's default?")
+    terminal.run("y")
+    terminal.wait("now start from tpl-shop", patience=600)
+    assert "note" not in coppice("branch", "a", "--airgap", cwd=checkout).stderr
+    assert "numbers true" in coppice.sh("a", "npm test")
+    assert coppice.git(checkout, "status", "--short", "-uall") == "?? .coppice/templates/shop.yaml"
+
+    coppice("setup", "--forget", cwd=checkout)
+    done = coppice("branch", "b", "--airgap", cwd=checkout)
+    assert "from tpl-minimal" in done.stderr and "note" not in done.stderr
+
+
+def test_an_offer_that_is_turned_down_does_not_come_again(coppice):
+    checkout = coppice.checkout("shop", {"go.mod": ""})
+    terminal = coppice.terminal(cwd=checkout)
+    terminal.wait("Set up this project?")
+    terminal.keys("Escape")
+    terminal.wait(gone="Set up this project?")
+    terminal = coppice.terminal(cwd=checkout)
+    terminal.wait("tpl-minimal")
+    terminal.keys("n")
+    terminal.wait("New branch", gone="Set up this project?")
