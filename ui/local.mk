@@ -29,6 +29,7 @@ libcoppice_a_SOURCES += \
 	ui/dashboard/templates.c \
 	ui/dashboard/tools.c \
 	ui/help/help.c ui/help/help.h \
+	ui/jobs/asking.c ui/jobs/asking.h \
 	ui/jobs/jobs.c ui/jobs/jobs.h \
 	ui/main.c ui/main.h \
 	ui/mux/actions.c \

@@ -7,6 +7,7 @@
 #include "ui/core/keyboard.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/help/help.h"
+#include "ui/jobs/asking.h"
 #include "ui/jobs/jobs.h"
 #include "ui/mux/mux.h"
 #include "ui/network/network.h"
@@ -104,6 +105,9 @@ static void open_app(struct app *app, const struct app_attach *attach)
     app->message_timer = loop_timer(&app->loop, app);
     app->animation = loop_timer(&app->loop, app);
     app->reconnect = loop_timer(&app->loop, app);
+    app->asking_timer = loop_timer(&app->loop, app);
+    app->questions = json_array();
+    app->take_question = asking_take;
     for (size_t i = 0; i < COUNT(numbers); i++)
         app->signals[i] = loop_signal(&app->loop, numbers[i], on_signal, app);
     uv_prepare_init(&app->loop, &app->before_waiting);
@@ -138,6 +142,8 @@ static void close_app(struct app *app)
     loop_drop(app->message_timer);
     loop_drop(app->animation);
     loop_drop(app->reconnect);
+    loop_drop(app->asking_timer);
+    json_decref(app->questions);
     for (size_t i = 0; i < COUNT(app->signals); i++)
         loop_drop(app->signals[i]);
     uv_close((uv_handle_t *)&app->before_waiting, NULL);

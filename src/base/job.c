@@ -464,6 +464,16 @@ void job_await_with_notes(struct job *job, struct job *other)
     job->takes_notes = true;
 }
 
+bool job_waits_for(const struct job *job, const struct job *other)
+{
+    bool waits = job == other || (job->awaited && job_waits_for(job->awaited, other));
+    for (size_t i = 0; !waits && i < job->jobs->count; i++) {
+        const struct job *child = job->jobs->items[i];
+        waits = child->parent == job && job_waits_for(child, other);
+    }
+    return waits;
+}
+
 void job_set_priority(struct job *job, const char *branch_id, enum job_priority priority)
 {
     mem_replace(&job->yields_to, branch_id);

@@ -154,6 +154,9 @@ void job_await(struct job *job, struct job *other);
 /* The same, for a job that was started on this one's behalf: its notes become ours. */
 void job_await_with_notes(struct job *job, struct job *other);
 
+/* Whether it is that job, or waits for it by way of awaited jobs and children. */
+bool job_waits_for(const struct job *job, const struct job *other);
+
 /* For part of a step that must run in another queue, has a deadline, or may fail. */
 struct child_job {
     const char *queue;     /* NULL to run at once */

@@ -8,6 +8,7 @@
 #include "broker/account.h"
 #include "broker/preset.h"
 #include "broker/service.h"
+#include "broker/service_hosts.h"
 #include "broker/settings.h"
 #include "broker/telemetry.h"
 #include "template/image.h"
@@ -55,6 +56,17 @@ bool egress_save_template(const struct core *core, const char *name,
     AUTO_FREE char *path = mem_printf("%s/%s.json", folder, name);
     return file_make_dirs(folder, 0700, error) && record_put(path, FORMAT, record, error) &&
            saver_flush(core->saver, path);
+}
+
+bool egress_allow_for_template(struct branch *branch, const struct strv *rules, struct error *error)
+{
+    const char *name = egress_settings(branch)->template;
+    AUTO_STRUCT(template_rules) stored = {0};
+    if (!egress_load_template(branch->core, name, &stored, error))
+        return false;
+    EACH (rule, rules->items, rules->count)
+        preset_add_rule(egress_list(&stored.rules.allow), *rule);
+    return egress_save_template(branch->core, name, &stored, error);
 }
 
 static void add_url(json_t *rules, const char *url)
@@ -128,6 +140,8 @@ static bool declare(const struct recipe *recipe, json_t *rules, struct error *er
         add_package_repos(rules, tool->package_repos.count);
         EACH (download, tool->downloads.items, tool->downloads.count)
             add_download(rules, install->definition, download->url);
+        EACH (server, tool->mcp.items, tool->mcp.count)
+            add_url(rules, server->token_env ? NULL : server->url);
     }
     preset_add_implied(&tools, &packages, rules);
     for (size_t i = 0; i < recipe->repos.count; i++)
@@ -246,6 +260,8 @@ json_t *egress_services(struct branch *branch, json_t *keyless)
         const char *pin = record_text(egress_settings(branch)->pins, name);
         if (pin)
             json_object_set_new(service, "account", json_string(pin));
+        if (service_hosts_expand(service, index, services))
+            continue;
         AUTO_ERROR struct error why = {0};
         const json_t *account =
             accounts_find(index, name, record_text(service, "account"), &(const char *){0}, &why);
@@ -266,8 +282,10 @@ void egress_show_credentials(struct branch *branch)
     struct network_listing *listing = egress_listing(branch);
     listing->has_credentials = true;
     strv_free(&listing->credentials);
-    for (size_t i = 0; i < json_array_size(services); i++)
-        STRV_ADD(&listing->credentials, record_text(json_array_get(services, i), "name"));
+    EACH_ITEM (service, services) {
+        if (!strv_contains(&listing->credentials, record_text(service, "name")))
+            strv_add(&listing->credentials, record_text(service, "name"));
+    }
     core_changed(branch->core);
 }
 

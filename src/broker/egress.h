@@ -60,5 +60,8 @@ bool egress_load_template(const struct core *core, const char *name, struct temp
                           struct error *error);
 bool egress_save_template(const struct core *core, const char *name,
                           const struct template_rules *rules, struct error *error);
+/* Adds the rules to those of the branch's template, as `net allow --template` does. */
+bool egress_allow_for_template(struct branch *branch, const struct strv *rules,
+                               struct error *error);
 /* Drops the hosts and accounts that the user gave the branch beyond its template's. */
 void egress_drop_grants(struct branch *branch);

@@ -22,6 +22,7 @@ libcoppice_a_SOURCES += \
 	src/broker/rule.c src/broker/rule.h \
 	src/broker/scan.c src/broker/scan.h \
 	src/broker/service.c src/broker/service.h \
+	src/broker/service_hosts.c src/broker/service_hosts.h \
 	src/broker/session.c src/broker/session.h \
 	src/broker/settings.c src/broker/settings.h \
 	src/broker/sources.c src/broker/sources.h \

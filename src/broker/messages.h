@@ -72,8 +72,10 @@ struct service_setting {
     const char *name, *description;
     bool secret;
     const char *value; /* NULL if an account gives it */
+    bool names_host;   /* it is part of a domain */
 };
-CODEC(service_setting, FIELD(name), FIELD(description), FIELD(secret), FIELD(value));
+CODEC(service_setting, FIELD(name), FIELD(description), FIELD(secret), FIELD(value),
+      IF_SET(names_host));
 
 struct placeholder {
     const char *env, *prefix;

@@ -18,7 +18,7 @@ npm: &npm
 yarn: *npm
 
 pip: &pip
-  tools: [python]
+  tools: [python, uv]
   packages: [pipx, python3-pip, python3-venv]
   hosts:
     - pypi.org # uploads go to upload.pypi.org
@@ -47,7 +47,7 @@ go:
     - GET,HEAD dl.google.com/go
 
 maven: &maven
-  tools: [maven-3, mvnd]
+  tools: [maven-3, mvnd, gradle, java]
   packages: [gradle, maven, default-jdk, default-jdk-headless] # a wrapper needs only a JDK
   hosts:
     - repo.maven.apache.org
@@ -60,6 +60,10 @@ maven: &maven
     - GET,HEAD github.com/gradle/gradle-distributions/releases
   whole: [plugins.gradle.org]
 gradle: *maven
+
+jdk:
+  tools: [java]
+  hosts: [api.adoptium.net, "GET,HEAD github.com/adoptium"]
 
 containers:
   tools: [docker, podman]

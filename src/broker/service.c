@@ -13,9 +13,26 @@ static json_t *pack_auth(const struct proxy_auth *auth)
     EACH (domain, auth->domains.items, auth->domains.count)
         for (size_t k = 0; k < MAX(auth->paths.count, 1); k++)
             strv_printf(&rules, "%s%s", *domain, auth->paths.count ? auth->paths.items[k] : "");
-    return json_pack("{so ss ss* ss* ss* ss* ss*}", "rules", record_pack_list(strv_list(&rules)),
-                     "type", types[auth->type], "token", auth->token, "username", auth->username,
-                     "password", auth->password, "name", auth->name, "value", auth->value);
+    return json_pack("{so ss ss* ss* ss* ss* ss* ss*}", "rules",
+                     record_pack_list(strv_list(&rules)), "type", types[auth->type], "token",
+                     auth->token, "username", auth->username, "password", auth->password, "name",
+                     auth->name, "value", auth->value, "list", auth->list);
+}
+
+static void add_setting(json_t *settings, const struct tool_proxy *proxy,
+                        const struct proxy_setting *setting)
+{
+    EACH (field, setting->fields.items, setting->fields.count)
+        add_setting(settings, proxy, field);
+    if (setting->fields.count || setting->type != PROXY_SETTING_STRING)
+        return;
+    AUTO_FREE char *reference = mem_printf("${%s}", setting->name);
+    bool names_host = false;
+    EACH (auth, proxy->auth.items, proxy->auth.count)
+        EACH (domain, auth->domains.items, auth->domains.count)
+            names_host |= strstr(*domain, reference) != NULL;
+    json_array_append_new(settings, PACK(service_setting, setting->name, setting->description,
+                                         setting->secret, setting->value, names_host));
 }
 
 static json_t *pack(const struct tool_def *tool)
@@ -24,10 +41,7 @@ static json_t *pack(const struct tool_def *tool)
     json_t *settings = json_array(), *auth = json_array(), *placeholders = json_array(),
            *stand_ins = json_array();
     EACH (setting, proxy->configuration.items, proxy->configuration.count)
-        if (setting->type == PROXY_SETTING_STRING)
-            json_array_append_new(settings,
-                                  PACK(service_setting, setting->name, setting->description,
-                                       setting->secret, setting->value));
+        add_setting(settings, proxy, setting);
     EACH (entry, proxy->auth.items, proxy->auth.count)
         json_array_append_new(auth, pack_auth(entry));
     EACH (entry, proxy->placeholders.items, proxy->placeholders.count)

@@ -2,10 +2,10 @@
  * A service that takes a credential, as JSON, made from a tool's `proxy` block:
  *
  *   name, tool    its namespace, and the tool that brings it
- *   settings      [{name, description, secret, value}]; an account gives those without a value
- *   auth          [{rules, type, token, username, password, name, value}]
- *   placeholders  [{env, prefix}]
- *   stand_ins     the values that the tool's own `env` gives, which count as placeholders too
+ *   settings      [{name, description, secret, value, names_host}]; an account gives those without
+ * a value auth          [{rules, type, token, username, password, name, value, list}]; see
+ * service_hosts.h placeholders  [{env, prefix}] stand_ins     the values that the tool's own `env`
+ * gives, which count as placeholders too
  */
 #pragma once
 

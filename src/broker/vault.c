@@ -143,6 +143,12 @@ enum vault_answer vault_fetch(struct vault *vault, const json_t *service, struct
         accounts_find(index, space, record_text(service, "account"), &name, error);
     if (!account)
         return VAULT_NO_ACCOUNT;
+    /* Another account of that name may be for other hosts. */
+    const char *id = record_text(service, "account_id");
+    if (id && !text_equal(id, record_text(account, "id"))) {
+        error_set(error, "Try again.", "the %s account %s has just changed", space, name);
+        return VAULT_FAILED;
+    }
     secret->account = mem_strdup(name);
     if (!(secret->values = account_values(vault->paths, space, name, error)))
         return VAULT_FAILED;

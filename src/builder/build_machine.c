@@ -4,8 +4,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "branch/power.h"
+#include "builder/denials.h"
 #include "builder/download.h"
 #include "link/run.h"
+#include "template/json_merge.h"
 
 /* Starts a line of a script's output that is meant for the user. */
 #define NOTE_MARK "coppice-note: "
@@ -77,18 +79,38 @@ struct step_job {
     const struct plan_step *step;
     struct error *failure;
     char *file, *what;
-    struct error problem; /* of its download */
+    struct error problem; /* of its download or its merge */
     struct buf out;
+    struct buf json; /* the file that it merges into, before and then after */
     int status, host_status;
 };
+
+static void read_json(struct job *job, struct step_job *own)
+{
+    AUTO_FREE char *limit = mem_printf("%d", JSON_MERGE_LIMIT + 1);
+    struct command command = {LIST("sh", "-c", asset_text("src/builder/place.sh"), "place.sh",
+                                   "read", own->step->merged, limit)};
+    link_run(job, own->machine->link, &command, (struct run_input){0},
+             (struct job_capture){own->what, &own->json});
+}
+
+static void merge_in_thread(void *state, struct error *error UNUSED)
+{
+    struct step_job *own = state;
+    AUTO_ERROR struct error why = {0};
+    if (!json_merge(&own->json, own->step->input, &why))
+        error_set(&own->problem, NULL, "the file that is there %s", why.message);
+}
+
+static void merge(struct job *job, struct step_job *own)
+{
+    if (own->step->kind == PLAN_MERGE_JSON)
+        job_in_thread(job, merge_in_thread, own);
+}
 
 static void begin(struct job *job, struct step_job *own)
 {
     const struct plan_step *step = own->step;
-    if (own->failure->message) {
-        job_return(job);
-        return;
-    }
     size_t index = step - own->plan->steps.items, count = own->plan->steps.count;
     own->what = mem_printf("building %s failed at step %zu of %zu, \"%s\"", own->machine->parent,
                            index + 1, count, step->label);
@@ -99,6 +121,8 @@ static void begin(struct job *job, struct step_job *own)
                        &own->problem);
     else if (step->kind == PLAN_RESTART)
         build_machine_restart(job, own->machine, false);
+    else if (step->kind == PLAN_MERGE_JSON)
+        read_json(job, own);
 }
 
 static void run(struct job *job, struct step_job *own)
@@ -111,8 +135,9 @@ static void run(struct job *job, struct step_job *own)
     struct job_capture capture = {own->what, step->kind == PLAN_FIND_PACKAGES ? &own->out : NULL,
                                   &own->status, .log = true};
     if (!own->file && !step->host_argv.count) {
+        const char *input = step->kind == PLAN_MERGE_JSON ? own->json.data : step->input;
         link_run(job, own->machine->link, &command,
-                 (struct run_input){step->input, step->input ? strlen(step->input) : 0}, capture);
+                 (struct run_input){input, input ? strlen(input) : 0}, capture);
         return;
     }
     /* The pipe is also the command's stdout, which nobody would read. */
@@ -188,12 +213,65 @@ static void judge(struct job *job, struct step_job *own)
 }
 
 ROUTINE(build_machine_run_steps, struct step_job,
-        .steps = {{NULL, begin}, {NULL, run}, {NULL, judge}},
-        .owns = {FIELD(file), FIELD(what), FIELD(problem), FIELD(out)});
+        .steps = {{NULL, begin}, {NULL, merge}, {NULL, run}, {NULL, judge}},
+        .owns = {FIELD(file), FIELD(what), FIELD(problem), FIELD(out), FIELD(json)});
+
+struct plan_job {
+    struct branch *machine;
+    const struct plan *plan;
+    struct error *failure;
+    size_t next;     /* the step to run */
+    size_t furthest; /* how many steps have run at least once */
+    struct denials denials;
+};
+
+static void free_plan_job(struct plan_job *own)
+{
+    denials_free(&own->denials);
+}
+
+static void run_step(struct job *job, struct plan_job *own)
+{
+    denials_begin_step(&own->denials, own->machine);
+    build_machine_run_steps(job,
+                            (struct step_job){own->machine, own->plan,
+                                              &own->plan->steps.items[own->next], own->failure});
+}
+
+static void offer_hosts(struct job *job, struct plan_job *own)
+{
+    denials_end_step(&own->denials, own->machine, own->next);
+    if (own->failure->message)
+        denials_offer(&own->denials, job, own->machine, own->plan->steps.items[own->next].label);
+}
+
+static void choose_next(struct job *job, struct plan_job *own)
+{
+    bool repeated = own->next < own->furthest;
+    own->furthest = MAX(own->furthest, own->next + 1);
+    if (!own->failure->message)
+        own->next++;
+    else if (own->denials.allowed && denials_grant(&own->denials, job, own->machine, &own->next))
+        error_clear(own->failure);
+    else
+        denials_explain(&own->denials, repeated, own->failure);
+}
+
+SUBROUTINE(take_step, struct plan_job,
+           .steps = {{NULL, run_step}, {NULL, offer_hosts}, {NULL, choose_next}});
+
+static void take_steps(struct job *job, struct plan_job *own)
+{
+    if (own->failure->message || own->next == own->plan->steps.count)
+        return;
+    job_repeat(job);
+    take_step(job, own);
+}
+
+ROUTINE(plan_steps, struct plan_job, .steps = {{NULL, take_steps}}, .free_state = free_plan_job);
 
 void build_machine_run(struct job *job, struct branch *machine, const struct plan *plan,
                        struct error *failure)
 {
-    EACH (step, plan->steps.items, plan->steps.count)
-        build_machine_run_steps(job, (struct step_job){machine, plan, step, failure});
+    plan_steps(job, (struct plan_job){machine, plan, failure});
 }

@@ -7,6 +7,7 @@
 /*
  * As part of the current step. A step that fails ends the work and sets `failure`, which names it,
  * without failing the job: the machine is then worth a look. All three must outlive the step.
+ * If hosts were denied, the user is first asked whether to allow them and go on.
  */
 void build_machine_run(struct job *job, struct branch *machine, const struct plan *plan,
                        struct error *failure);

@@ -5,12 +5,14 @@ libcoppice_a_SOURCES += \
 	src/builder/checkout_cache.c src/builder/checkout_cache.h \
 	src/builder/collect.c src/builder/collect.h \
 	src/builder/debian.c src/builder/debian.h \
+	src/builder/denials.c src/builder/denials.h \
 	src/builder/derived.c src/builder/derived.h \
 	src/builder/download.c src/builder/download.h \
 	src/builder/extra_packages.c src/builder/extra_packages.h \
 	src/builder/failed.c src/builder/failed.h \
 	src/builder/feature.c \
 	src/builder/layer.c src/builder/layer.h \
+	src/builder/mcp_servers.c src/builder/mcp_servers.h \
 	src/builder/messages.h \
 	src/builder/origin.c src/builder/origin.h \
 	src/builder/plan.c src/builder/plan.h \
@@ -20,6 +22,7 @@ libcoppice_a_SOURCES += \
 ASSETS += \
 	src/builder/base.sh \
 	src/builder/clone.sh \
+	src/builder/mcp_servers.sh \
 	src/builder/packages.sh \
 	src/builder/place.sh \
 	src/builder/system.sh \

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs as root in a build, and puts stdin in its place. What goes in agentuser's home is theirs.
-# place.sh file PATH OWNER MODE | extract FOLDER | link PATH TARGET
+# place.sh file PATH OWNER MODE | extract FOLDER | link PATH TARGET | read PATH LIMIT
 set -eu
 verb=$1 path=$2
 owner=root:root
@@ -46,6 +46,9 @@ file)
     cat >"$path"
     chown -- "${3:-$owner}" "$path"
     [ -z "$4" ] || chmod "$4" "$path"
+    ;;
+read)
+    [ ! -e "$path" ] || head -c "$3" -- "$path"
     ;;
 link)
     make_folder "$(dirname "$path")"

@@ -2,7 +2,9 @@
 
 #include "base/asset.h"
 #include "base/file.h"
+#include "base/record.h"
 #include "base/text.h"
+#include "builder/mcp_servers.h"
 #include "builder/origin.h"
 #include "template/host_file.h"
 
@@ -11,6 +13,7 @@
 #define PACKAGES_SH "src/builder/packages.sh"
 #define PLACE_SH "src/builder/place.sh"
 #define CLONE_SH "src/builder/clone.sh"
+#define MCP_SH "src/builder/mcp_servers.sh"
 #define SYSTEM_SH "src/builder/system.sh"
 #define TOOL_SH "src/builder/tool.sh"
 
@@ -150,6 +153,16 @@ static void add_download(struct planner *planner, const char *tool,
                    LIST("link", link->value, link->key));
 }
 
+static void with_file(struct plan_step *step, const struct tool_file *file)
+{
+    with_asset(step, PLACE_SH, LIST("file", file->path, text_or(file->owner, ""), ""));
+    step->input = mem_strdup(file->content);
+    if (file->merge == MERGE_JSON) {
+        step->kind = PLAN_MERGE_JSON;
+        step->merged = mem_strdup(file->path);
+    }
+}
+
 static void add_tool(struct planner *planner, const struct install *install)
 {
     const struct tool_def *tool = &install->definition->tool;
@@ -161,9 +174,7 @@ static void add_tool(struct planner *planner, const struct install *install)
         with_script(add(planner, "%s: run_as_user %zu", tool->name, i + 1),
                     install->run_as_user.items[i], true);
     EACH (file, install->files.items, install->files.count)
-        with_asset(add(planner, "%s: writing %s", tool->name, file->path), PLACE_SH,
-                   LIST("file", file->path, text_or(file->owner, ""), ""))
-            ->input = mem_strdup(file->content);
+        with_file(add(planner, "%s: writing %s", tool->name, file->path), file);
     if (install->ready)
         with_asset(add(planner, "%s: joining the boot", tool->name), SYSTEM_SH,
                    LIST("add-check", tool->name, install->ready));
@@ -267,6 +278,55 @@ static void add_agent_notes(struct planner *planner)
             buf_take(&notes);
 }
 
+/* Those of the whole chain, since this layer may add an agent or a repository. */
+static void add_mcp_servers(struct planner *planner)
+{
+    json_auto_t *servers = mcp_servers_list(planner->paths, planner->recipe, &planner->plan->notes);
+    EACH (install, planner->recipe->installs.items, planner->recipe->installs.count) {
+        const char *agent = install->definition->name, *path = NULL;
+        AUTO_FREE char *text = json_object_size(servers) && !install->superseded
+                                   ? mcp_servers_format(servers, agent, &path)
+                                   : NULL;
+        if (!text)
+            continue;
+        struct plan_step *step = add(planner, "%s: adding MCP servers", agent);
+        if (text_ends(path, ".json"))
+            with_file(step, &(struct tool_file){NULL, (char *)path, text, .merge = MERGE_JSON});
+        else
+            with_asset(step, MCP_SH, LIST("toml", path))->input = mem_strdup(text);
+        step->as_user = step->kind != PLAN_MERGE_JSON;
+    }
+    EACH_MEMBER (name, server, servers) {
+        const char *command = record_text(server, "command");
+        if (command)
+            with_asset(add(planner, "Finding the MCP server %s", name), MCP_SH,
+                       LIST("find", command))
+                ->as_user = true;
+    }
+}
+
+static bool mentions(const struct strv *scripts, const char *word)
+{
+    EACH (script, scripts->items, scripts->count)
+        if (strstr(*script, word))
+            return true;
+    return false;
+}
+
+/* isx's command makes a runtime trust its proxy, which here the environment sees to. */
+static void add_isx_trust(struct planner *planner)
+{
+    bool used = false;
+    EACH (repo, planner->tpl->repos.items, planner->tpl->repos.count)
+        used |= mentions(&repo->prime, "isx-trust");
+    for (size_t i = 0; i < planner->installs.count; i++)
+        used |= mentions(&planner->installs.items[i]->run, "isx-trust") ||
+                mentions(&planner->installs.items[i]->run_as_user, "isx-trust");
+    if (used)
+        with_asset(add(planner, "Standing in for isx-trust"), PLACE_SH,
+                   LIST("link", "/usr/local/bin/isx-trust", "/bin/true"));
+}
+
 static bool add_all(struct planner *planner, enum package_family family)
 {
     const struct template_def *tpl = planner->tpl;
@@ -278,6 +338,7 @@ static bool add_all(struct planner *planner, enum package_family family)
     EACH (resource, tpl->host_resources.items, tpl->host_resources.count)
         if (resource->mode == RESOURCE_COPY && !add_copy(planner, resource))
             return false;
+    add_isx_trust(planner);
     if (planner->installs.count)
         with_asset(add(planner, "Preparing for tools"), SYSTEM_SH,
                    LIST("add-helpers", asset_text(TOOL_SH), asset_text(PACKAGES_SH)));
@@ -298,6 +359,7 @@ static bool add_all(struct planner *planner, enum package_family family)
             return false;
     EACH (repo, tpl->repos.items, tpl->repos.count)
         add_prime(planner, repo);
+    add_mcp_servers(planner);
     return add_skills(planner, planner->recipe->definition, &tpl->skills);
 }
 
@@ -320,6 +382,7 @@ void plan_free(struct plan *plan)
         free(step->input);
         free(step->url);
         free(step->sha256);
+        free(step->merged);
         strv_free(&step->argv);
         strv_free(&step->host_argv);
     }

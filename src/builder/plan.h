@@ -8,6 +8,7 @@ enum plan_step_kind {
     PLAN_RUN,
     PLAN_FIND_PACKAGES, /* prints the packages that do not exist */
     PLAN_RESTART,       /* has no command */
+    PLAN_MERGE_JSON,    /* its stdin is the guest's file `merged`, with `input` merged into it */
 };
 
 struct plan_step {
@@ -19,6 +20,7 @@ struct plan_step {
     char *input;
     char *url, *sha256;
     struct strv host_argv;
+    char *merged;
 };
 
 struct plan {

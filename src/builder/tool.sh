@@ -39,7 +39,7 @@ by_arch() {
 install_packages() {
     local script=/usr/local/lib/coppice/packages.sh names=$1
     [ "$(sh $script family)" = apt ] || names=$2
-    sh $script refresh
+    sh $script refresh || return
     # shellcheck disable=SC2086 # a list
     sh $script install $names
 }
@@ -48,6 +48,20 @@ install_packages() {
 install_from_npm() {
     NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$work/npm-cache" \
         --no-audit --no-fund --no-update-notifier "$@"
+}
+
+# install_from_pypi PACKAGE VERSION PROGRAM...: in an environment of its own, for every user. VERSION
+# is latest, a release, or how one starts.
+install_from_pypi() {
+    local folder=/usr/local/lib/$1 wanted=$1==$2.* program
+    [ "$2" != latest ] || wanted=$1
+    shift 2
+    if ! /usr/bin/python3 -m venv --clear "$folder" ||
+        ! "$folder/bin/pip" install --retries 1 --no-cache-dir --disable-pip-version-check "$wanted"; then
+        rm -rf "$folder"
+        return 1
+    fi
+    for program; do ln -sf "$folder/bin/$program" /usr/local/bin; done
 }
 
 # fetch URL [CURL-OPTION]...: prints what is there.
@@ -126,4 +140,15 @@ node_project() {
     echo '{"name": "whole", "dependencies": {"part": "file:./part"},
         "scripts": {"test": "node test.js"}}' >package.json
     echo 'require("part")' >test.js
+}
+
+# Writes part-1-py3-none-any.whl, a package with the module `part`.
+python_wheel() {
+    mkdir part-1.dist-info
+    printf 'Metadata-Version: 2.1\nName: part\nVersion: 1\n' >part-1.dist-info/METADATA
+    printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >part-1.dist-info/WHEEL
+    touch part.py
+    printf '%s,,\n' part.py part-1.dist-info/{METADATA,WHEEL,RECORD} >part-1.dist-info/RECORD
+    python3 -m zipfile --create part-1-py3-none-any.whl part.py part-1.dist-info
+    rm -r part.py part-1.dist-info
 }

@@ -9,10 +9,14 @@
 #include "base/text.h"
 #include "control/launch.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum { QUIET_MS = 250, BAR_WIDTH = 20 };
@@ -104,12 +108,36 @@ static void on_lost(void *user)
     cli->control = NULL;
 }
 
+/* What was typed while the job ran is no answer. Unlike a read, poll() ends at a Ctrl+C. */
+static void on_asked(void *user, json_t *json)
+{
+    struct cli *cli = user;
+    PARSED(job_question, question, json);
+    if (!question.text)
+        return;
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    fprintf(stderr, "%s%s\n%c%s? [y/N] ", output_is_rich(STDERR_FILENO) ? "\r\033[K" : "",
+            question.text, toupper(*question.offer), question.offer + 1);
+    char line[256] = "";
+    if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, -1) < 0 && errno == EINTR) {
+        fputc('\n', stderr);
+        return; /* on_interrupt() cancels the job */
+    }
+    if (read(STDIN_FILENO, line, sizeof line) <= 0)
+        fputc('\n', stderr);
+    control_call(cli->control, "job.answer", PACK(job_answer, question.id, tolower(*line) == 'y'),
+                 NULL, NULL, NULL);
+}
+
 bool cli_connect(struct cli *cli, struct error *error)
 {
-    static const struct control_events events = {.lost = on_lost};
+    static const struct control_events alone = {.lost = on_lost},
+                                       attended = {.lost = on_lost, .asked = on_asked};
+    bool can_ask =
+        cli_is_interactive() && isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
     int fd = cli->control ? -1 : launch_connect(&cli->paths, true, error);
     if (fd >= 0)
-        cli->control = control_new(&cli->loop, fd, &events, cli);
+        cli->control = control_new(&cli->loop, fd, can_ask ? &attended : &alone, cli);
     return cli->control;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "broker/account.h"
 #include "broker/service.h"
+#include "broker/service_hosts.h"
 #include "cli/commands.h"
 
 #include <signal.h>
@@ -160,6 +161,7 @@ static int add(struct cli *cli, const struct service_listing *service, const cha
     json_auto_t *facts = json_pack("{ss sI}", "id", id, "added", (json_int_t)time(NULL));
     json_auto_t *values = json_object();
     int status = !gather(cli, service, facts, values) ||
+                 !service_hosts_record(&cli->paths, service, name, values, facts, &cli->error) ||
                  apply(cli,
                        &(struct account_change){service->name, name, facts, values,
                                                 cli_flag(cli, "default")},

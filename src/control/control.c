@@ -1,6 +1,7 @@
 #include "control/control.h"
 
 #include "base/record.h"
+#include "base/text.h"
 
 struct control_call {
     int64_t id;
@@ -33,7 +34,9 @@ static void end_call(struct control *control, size_t index, json_t *result,
 static void dispatch(struct control *control, json_t *message)
 {
     const char *event = record_text(message, "event");
-    if (event && control->events->event)
+    if (text_equal(event, "question") && control->events->asked)
+        control->events->asked(control->user, json_object_get(message, "data"));
+    else if (event && control->events->event)
         control->events->event(control->user, event, json_object_get(message, "data"));
     for (size_t i = 0; !event && i < control->call_count; i++) {
         const struct control_call *call = &control->calls[i];
@@ -99,6 +102,8 @@ void control_call(struct control *control, const char *op, json_t *args, control
         (struct control_call){++control->last_id, done, progress, user};
     json_auto_t *request = json_pack("{si sI ss so?}", "v", control_version_for(op, args), "id",
                                      (json_int_t)control->last_id, "op", op, "args", args);
+    if (control->events->asked)
+        json_object_set_new(request, "attended", json_true());
     control_write(control->wire, request);
 }
 

@@ -8,6 +8,8 @@ struct control_events {
     void (*event)(void *user, const char *name, json_t *data); /* optional */
     void (*lost)(void *user); /* after failing the open calls; optional; may free the connection */
     void (*answered)(void *user); /* optional: after any call has ended */
+    /* Optional. With it, the jobs of our calls may wait for a "job.answer". */
+    void (*asked)(void *user, json_t *question);
 };
 
 /* Exactly one of `result` and `error` is set. Neither outlives the callback unless it is kept. */

@@ -9,8 +9,9 @@ struct request_envelope {
     json_t *id;
     const char *op;
     json_t *args;
+    bool attended; /* a person is there, to answer its job's questions */
 };
-CODEC(request_envelope, FIELD(v), FIELD(id), FIELD(op), FIELD(args));
+CODEC(request_envelope, FIELD(v), FIELD(id), FIELD(op), FIELD(args), IF_SET(attended));
 
 struct job_progress {
     int job;
@@ -44,6 +45,21 @@ struct job_request {
     int job;
 };
 CODEC(job_request, FIELD(job));
+
+/* The event "question". With only an `id`, it says that this one no longer needs an answer. */
+struct job_question {
+    int64_t id;
+    const char *title, *text;
+    const char *offer; /* what a yes does: "allow it and go on" */
+};
+CODEC(job_question, FIELD(id), FIELD(title), FIELD(text), FIELD(offer));
+
+/* "job.answer". */
+struct job_answer {
+    int64_t id;
+    bool yes;
+};
+CODEC(job_answer, FIELD(id), FIELD(yes));
 
 /* "subscribe" and "usage". With the `id` of a branch, the second gives its whole history. */
 struct usage_request {

@@ -5,6 +5,7 @@
  *   {"id": 7, "progress": {"job", "step", "percent" or "log"}}  any number of these, then
  *   {"id": 7, "result": {...}} or {"id": 7, "error": {"message", "remedy"}}
  *   {"event": "state" or "usage", "data": {...}}                after "subscribe"
+ *   {"event": "question", "data": {...}}                        if the request had "attended": true
  *
  * "v" is the oldest version that understands the request. A server refuses a newer one, and an
  * operation that it lacks, but passes over arguments that it does not know.

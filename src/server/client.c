@@ -87,6 +87,7 @@ void client_free(struct client *client)
         client->stream->end(client->stream_user);
     wire_finish(client->wire);
     free(client->requests);
+    free(client->questions);
     free(client->folder);
     free(client);
 }

@@ -22,6 +22,9 @@ struct client {
     bool behind;                        /* it missed a state while it was not reading */
     const struct client_stream *stream; /* or NULL */
     void *stream_user;
+    struct open_question **questions;
+    size_t question_count;
+    int64_t questions_asked;
 };
 
 void client_new(struct server *server, int fd);

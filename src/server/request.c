@@ -7,12 +7,14 @@
 #include "control/protocol.h"
 #include "server/client.h"
 #include "server/events.h"
+#include "server/question.h"
 #include "server/server.h"
 
 static void request_free(struct request *request)
 {
     struct client *client = request->client;
     ARRAY_REMOVE_VALUE(client->requests, client->request_count, request);
+    question_drop_all(request);
     json_decref(request->id);
     json_decref(request->args);
     json_decref(request->progress);
@@ -172,7 +174,8 @@ void request_dispatch(struct client *client, const json_t *message)
                                 .client = client,
                                 json_incref(envelope.id),
                                 .wants_log = record_bool(envelope.args, "log"),
-                                saver_count(core->saver)};
+                                saver_count(core->saver),
+                                .attended = envelope.attended};
     ARRAY_PUSH(client->requests, client->request_count) = request;
     if (!envelope.op)
         error_set(&request->error, NULL, "a request is one line of JSON, with an \"op\"");

@@ -18,6 +18,7 @@ struct request {
     bool wants_log;
     uint64_t saves; /* the saver's count when it arrived */
     json_t *held;   /* its result, while that waits for the saver */
+    bool attended;  /* see question.h */
 };
 
 enum {

@@ -5,6 +5,7 @@
 #include "server/client.h"
 #include "server/doctor.h"
 #include "server/events.h"
+#include "server/question.h"
 #include "server/server.h"
 
 #include <unistd.h>
@@ -107,6 +108,7 @@ static void cancel(struct request *request)
 const struct feature server_feature = {
     REQUESTS({"server.status", status}, {"server.stop", stop}, {"subscribe", subscribe},
              {"usage", usage}, {"withdraw", withdraw}, {"doctor", doctor},
-             {"config.check", check_config}, {"job.log", show_log}, {"job.cancel", cancel}),
+             {"config.check", check_config}, {"job.log", show_log}, {"job.cancel", cancel},
+             {"job.answer", question_answer}),
     CONFIG_KEYS({"version"}, /* and the dashboard's: */ {"theme"}, {"keymap"}, {"copy-keys"}),
 };

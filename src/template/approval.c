@@ -152,6 +152,10 @@ static void scan_tool(struct approval_scan *scan, const struct tool_def *tool)
     scan_proxy(scan, &tool->proxy);
     EACH (download, tool->downloads.items, tool->downloads.count)
         ask(scan, APPROVAL_NETWORK, download->node, "downloads %s", download->url);
+    EACH (server, tool->mcp.items, tool->mcp.count)
+        if (server->url)
+            ask(scan, APPROVAL_NETWORK, server->node, "connects agents to the MCP server %s",
+                server->url);
     EACH (action, tool->actions.items, tool->actions.count) {
         if (action->type == TOOL_ACTION_COMMAND)
             ask(scan, APPROVAL_HOST_ACTION, action->node, "can run on the host: %s",

@@ -85,6 +85,13 @@ struct devcontainer {
     char *initialize; /* that command, if so */
 };
 
+/* isx's, with no effect. */
+struct coordinator {
+    const struct yaml_node *node;
+    struct strv control_over;
+    bool capability;
+};
+
 struct template_def {
     const struct yaml_node *node;
     char *name, *description, *parent;
@@ -114,6 +121,7 @@ struct template_def {
     struct pairs accounts;
     struct template_network network;
     struct template_limits limits;
+    struct coordinator coordinator;
 };
 
 enum definition_kind { DEFINITION_TEMPLATE, DEFINITION_TOOL, DEFINITION_EITHER };

@@ -3,6 +3,8 @@
 
 #include "template/definition_shared.h"
 
+#include <stdint.h>
+
 enum parameter_type { PARAMETER_STRING, PARAMETER_INTEGER, PARAMETER_BOOLEAN, PARAMETER_ENUM };
 
 struct parameter {
@@ -23,10 +25,13 @@ struct tool_download {
     struct pairs links; /* the key is the target, and the value is the symlink to make */
 };
 
+enum file_merge { MERGE_NONE, MERGE_JSON };
+
 struct tool_file {
     const struct yaml_node *node;
     char *path; /* absolute only once its parameters are filled in */
     char *content, *owner;
+    enum file_merge merge;
 };
 
 enum tool_action_type {
@@ -56,6 +61,12 @@ struct proxy_setting {
     enum proxy_setting_type type;
     bool secret;
     struct strv help;
+    struct pairs check;
+    /* If there are any, it is a list of servers with these settings, each named LIST.FIELD. */
+    struct {
+        struct proxy_setting *items;
+        size_t count;
+    } fields;
 };
 
 enum proxy_auth_type { PROXY_BEARER, PROXY_BASIC, PROXY_HEADER, PROXY_ANTHROPIC };
@@ -65,6 +76,7 @@ struct proxy_auth {
     struct strv domains, paths;
     enum proxy_auth_type type;
     char *token, *username, *password, *name, *value; /* may refer to a setting as ${NAME} */
+    char *list; /* the setting for each of whose servers it is repeated, or NULL */
 };
 
 struct proxy_placeholder {
@@ -80,7 +92,34 @@ struct tool_proxy {
     ARRAY_OF(struct proxy_placeholder) placeholders;
 };
 
-/* Scripts, files and env still hold ${param_NAME} here: struct install has them ready for use. */
+struct mcp_server {
+    const struct yaml_node *node;
+    char *name, *description;
+    struct strv command; /* this with `env`, or else `url` and the members after it */
+    struct pairs env;
+    char *url, *token_env;
+    char *list; /* as in struct proxy_auth */
+};
+
+/* The sum of the size that the parameter holds, if one is named, and `plus`. */
+struct memory_amount {
+    const struct yaml_node *node;
+    char *parameter;
+    uint64_t plus;
+};
+
+struct tool_memory {
+    const struct yaml_node *node;
+    struct memory_amount resident, peak; /* the second comes on top, for a moment */
+};
+
+struct tool_resources {
+    const struct yaml_node *node;
+    struct tool_memory memory;
+};
+
+/* Scripts, files, env and MCP servers still hold ${param_NAME} here: struct install has them ready
+ * for use. */
 struct tool_def {
     const struct yaml_node *node;
     char *name, *description, *feature, *agent_note;
@@ -97,4 +136,7 @@ struct tool_def {
     ARRAY_OF(struct tool_action) actions;
     struct skills skills;
     struct tool_proxy proxy;
+    ARRAY_OF(struct mcp_server) mcp;
+    struct strv architectures; /* none for any */
+    struct tool_resources resources;
 };

@@ -119,6 +119,16 @@ static const struct schema_field limit_fields[] = {
 static const struct schema limits_schema = {sizeof(RECORD), limit_fields};
 #undef RECORD
 
+#define RECORD struct coordinator
+static const struct schema_field coordinator_fields[] = {
+    FIELD("control-over", control_over, TEXTS, 0),
+    FIELD("isx-control-capability", capability, BOOL, 0),
+    {0},
+};
+
+static const struct schema coordinator_schema = {sizeof(RECORD), coordinator_fields};
+#undef RECORD
+
 #define RECORD struct template_def
 static const struct schema_field template_fields[] = {
     FIELD("name", name, TEXT, FIELD_REQUIRED | FIELD_UNBUILT, tidy_name),
@@ -161,6 +171,7 @@ static const struct schema_field template_fields[] = {
     FIELD("accounts", accounts, PAIRS, FIELD_UNBUILT, tidy_line),
     FIELD("network", network, RECORD, FIELD_UNBUILT, .schema = &network_schema),
     FIELD("limits", limits, RECORD, FIELD_UNBUILT, .schema = &limits_schema),
+    FIELD("coordinator", coordinator, RECORD, FIELD_UNBUILT, .schema = &coordinator_schema),
     {0},
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "template/json_merge.h"
 #include "template/parameter.h"
 #include "template/pattern.h"
 #include "template/tidy.h"
@@ -89,10 +90,26 @@ static const struct schema_field file_fields[] = {
     FIELD("path", path, TEXT, FIELD_REQUIRED, tidy_line),
     FIELD("content", content, TEXT, FIELD_VERBATIM),
     FIELD("owner", owner, TEXT, 0, tidy_argument),
+    FIELD("merge", merge, CHOICE, .choices = LIST("none", "json")),
     {0},
 };
 
-static const struct schema file_schema = {sizeof(RECORD), file_fields};
+/* Content with parameters is checked once they are filled in. */
+static void finish_file(void *record, struct diagnostics *found)
+{
+    const struct tool_file *file = record;
+    if (!strstr(text_or(file->content, ""), "${" PARAMETER_PREFIX))
+        format_check_merge(file, found);
+}
+
+void format_check_merge(const struct tool_file *file, struct diagnostics *found)
+{
+    AUTO_ERROR struct error error = {0};
+    if (file->merge == MERGE_JSON && !json_merge_check(text_or(file->content, ""), &error))
+        diagnostics_error(found, file->node, NULL, "the content to merge %s", error.message);
+}
+
+static const struct schema file_schema = {sizeof(RECORD), file_fields, .finish = finish_file};
 #undef RECORD
 
 #define RECORD struct tool_action
@@ -131,77 +148,40 @@ static void finish_action(void *record, struct diagnostics *found)
 const struct schema format_action = {sizeof(RECORD), action_fields, .finish = finish_action};
 #undef RECORD
 
-#define RECORD struct proxy_setting
-static const struct schema_field setting_fields[] = {
-    FIELD("name", name, TEXT, FIELD_HIDDEN | FIELD_REQUIRED, tidy_name),
-    FIELD("type", type, CHOICE, .choices = LIST("string", "confirm")),
-    FIELD("description", description, TEXT, 0),
-    FIELD("config-path", config_path, TEXT, 0, tidy_line),
-    FIELD("value", value, TEXT, 0, tidy_line),
-    FIELD("secret", secret, BOOL, 0),
-    FIELD("help", help, TEXTS, 0),
+#define RECORD struct memory_amount
+static const struct schema_field amount_fields[] = {
+    FIELD("plus", plus, SIZE, 0),
+    FIELD("parameter", parameter, TEXT, 0, tidy_name),
     {0},
 };
 
-static const struct schema setting_schema = {sizeof(RECORD), setting_fields};
-#undef RECORD
-
-#define RECORD struct proxy_auth
-static const struct schema_field auth_fields[] = {
-    FIELD("domains", domains, TEXTS, FIELD_REQUIRED, tidy_argument),
-    FIELD("paths", paths, TEXTS, 0, tidy_line),
-    FIELD("type", type, CHOICE, FIELD_REQUIRED,
-          .choices = LIST("bearer", "basic", "header", "anthropic")),
-    FIELD("token", token, TEXT, 0, tidy_line),
-    FIELD("username", username, TEXT, 0, tidy_line),
-    FIELD("password", password, TEXT, 0, tidy_line),
-    FIELD("name", name, TEXT, 0, tidy_line),
-    FIELD("value", value, TEXT, 0, tidy_line),
-    {0},
-};
-
-static void finish_auth(void *record, struct diagnostics *found)
+static bool read_plain_size(void *record, const struct yaml_node *node, struct diagnostics *found)
 {
-    const struct proxy_auth *auth = record;
-    if (auth->type == PROXY_BEARER && !auth->token)
-        diagnostics_error(found, auth->node, NULL, "bearer needs \"token\"");
-    if (auth->type == PROXY_BASIC && !(auth->username && auth->password))
-        diagnostics_error(found, auth->node, NULL, "basic needs \"username\" and \"password\"");
-    if (auth->type == PROXY_HEADER && !(auth->name && auth->value))
-        diagnostics_error(found, auth->node, NULL, "header needs \"name\" and \"value\"");
-    for (size_t i = 0; i < auth->paths.count; i++) {
-        const char *path = auth->paths.items[i];
-        if (path[0] != '/' || strpbrk(path, "?#*;\\ \t") || strstr(path, "//") ||
-            strstr(path, "/./") || strstr(path, "/../") || text_ends(path, "/.") ||
-            text_ends(path, "/.."))
-            diagnostics_error(found, yaml_get(auth->node, "paths"), NULL,
-                              "\"%s\" is not a plain path prefix, such as /api", path);
-    }
+    if (node->kind != YAML_MAP)
+        schema_read_field(&amount_fields[0], node, record, found);
+    return node->kind != YAML_MAP;
 }
 
-static const struct schema auth_schema = {sizeof(RECORD), auth_fields, .finish = finish_auth};
+static const struct schema amount_schema = {sizeof(RECORD), amount_fields, read_plain_size};
 #undef RECORD
 
-#define RECORD struct proxy_placeholder
-static const struct schema_field placeholder_fields[] = {
-    FIELD("env", env, TEXT, FIELD_REQUIRED, tidy_variable),
-    FIELD("prefix", prefix, TEXT, 0, tidy_line),
+#define RECORD struct tool_memory
+static const struct schema_field memory_fields[] = {
+    FIELD("resident", resident, RECORD, .schema = &amount_schema),
+    FIELD("peak", peak, RECORD, .schema = &amount_schema),
     {0},
 };
 
-static const struct schema placeholder_schema = {sizeof(RECORD), placeholder_fields};
+static const struct schema memory_schema = {sizeof(RECORD), memory_fields};
 #undef RECORD
 
-#define RECORD struct tool_proxy
-static const struct schema_field proxy_fields[] = {
-    FIELD("config-namespace", config_namespace, TEXT, 0, tidy_name),
-    FIELD("configuration", configuration, NAMED, .schema = &setting_schema),
-    FIELD("auth", auth, LIST, .schema = &auth_schema),
-    FIELD("placeholders", placeholders, LIST, .schema = &placeholder_schema),
+#define RECORD struct tool_resources
+static const struct schema_field resource_fields[] = {
+    FIELD("memory", memory, RECORD, .schema = &memory_schema),
     {0},
 };
 
-static const struct schema proxy_schema = {sizeof(RECORD), proxy_fields};
+static const struct schema resources_schema = {sizeof(RECORD), resource_fields};
 #undef RECORD
 
 #define RECORD struct tool_def
@@ -225,7 +205,10 @@ static const struct schema_field tool_fields[] = {
     FIELD("actions", actions, LIST, FIELD_UNBUILT, .schema = &format_action),
     FIELD("agent_note", agent_note, TEXT, 0),
     FIELD("skills", skills, RECORD, .schema = &format_skills),
-    FIELD("proxy", proxy, RECORD, FIELD_UNBUILT, .schema = &proxy_schema),
+    FIELD("proxy", proxy, RECORD, FIELD_UNBUILT, .schema = &format_proxy),
+    FIELD("mcp", mcp, LIST, .schema = &format_mcp_server),
+    FIELD("architectures", architectures, TEXTS, FIELD_UNBUILT, tidy_arch),
+    FIELD("resources", resources, RECORD, FIELD_UNBUILT, .schema = &resources_schema),
     {0},
 };
 
@@ -251,6 +234,17 @@ static void check_references(const struct yaml_node *node, const struct strv *na
     }
 }
 
+static void check_amount(const struct tool_def *tool, const struct memory_amount *amount,
+                         struct diagnostics *found)
+{
+    const struct parameter *parameter = parameter_find(tool, amount->parameter);
+    if (amount->parameter &&
+        !(parameter && parameter->fallback && text_parse_size(parameter->fallback, &(uint64_t){0})))
+        diagnostics_error(found, amount->node, NULL,
+                          "the tool has no parameter \"%s\" whose default is a size",
+                          amount->parameter);
+}
+
 static void finish_tool(void *record, struct diagnostics *found)
 {
     struct tool_def *tool = record;
@@ -264,8 +258,12 @@ static void finish_tool(void *record, struct diagnostics *found)
         finish_parameter(parameter, found);
         strv_add(&names, parameter->name);
     }
-    const struct strv filled =
-        strv_borrow(LIST("run", "run_as_user", "files", "env", "verify", "ready", "actions"));
+    check_amount(tool, &tool->resources.memory.resident, found);
+    check_amount(tool, &tool->resources.memory.peak, found);
+    EACH (server, tool->mcp.items, tool->mcp.count)
+        format_check_mcp_server(server, &tool->proxy, found);
+    const struct strv filled = strv_borrow(
+        LIST("run", "run_as_user", "files", "env", "verify", "ready", "actions", "mcp"));
     for (size_t i = 0; i < tool->node->count; i++) {
         const char *key = tool->node->keys[i]->text;
         if (schema_has_key(&format_tool, key) && !text_equal(key, "parameters"))

@@ -74,15 +74,34 @@ static bool is_shell_file(const char *path, const char *content)
     return false;
 }
 
+/* A value stays within the JSON string that its name stands in. */
+static char *fill_json(const char *content, const struct pairs *variables)
+{
+    struct pairs escaped = {0};
+    EACH (variable, variables->items, variables->count) {
+        AUTO_BUF struct buf value = {0};
+        for (const char *c = variable->value; *c; c++)
+            buf_printf(&value, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
+        pairs_set(&escaped, NULL, variable->key, buf_text(&value));
+    }
+    char *filled = substitute_text(content, &escaped);
+    pairs_free(&escaped);
+    return filled;
+}
+
 static void fill_file(struct fill_state *state, const struct tool_file *file)
 {
-    struct tool_file filled = {.node = file->node, .owner = mem_strdup(file->owner)};
+    struct tool_file filled = {.node = file->node, .owner = mem_strdup(file->owner), file->merge};
     const char *content = text_or(file->content, "");
     filled.path = substitute_text(file->path, &state->variables);
     tidy_guest_path(&filled.path);
-    filled.content = is_shell_file(filled.path, content)
-                         ? fill_script(state, content, file->node)
-                         : substitute_text(content, &state->variables);
+    if (file->merge == MERGE_JSON)
+        filled.content = fill_json(content, &state->variables);
+    else if (is_shell_file(filled.path, content))
+        filled.content = fill_script(state, content, file->node);
+    else
+        filled.content = substitute_text(content, &state->variables);
+    format_check_merge(&filled, state->found);
     ARRAY_PUSH(state->install->files.items, state->install->files.count) = filled;
 }
 

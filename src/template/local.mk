@@ -9,16 +9,20 @@ libcoppice_a_SOURCES += \
 	src/template/diagnostic.c src/template/diagnostic.h \
 	src/template/env.c src/template/env.h \
 	src/template/format.h \
+	src/template/format_mcp.c \
 	src/template/format_project.c \
 	src/template/definition_shared.h src/template/definition_tool.h \
+	src/template/format_proxy.c \
 	src/template/format_shared.c \
 	src/template/format_template.c \
 	src/template/format_tool.c \
 	src/template/host_file.c src/template/host_file.h \
 	src/template/image.c src/template/image.h \
 	src/template/install.c src/template/install.h \
+	src/template/json_merge.c src/template/json_merge.h \
 	src/template/library.c src/template/library.h \
 	src/template/library_server.c \
+	src/template/memory_need.c src/template/memory_need.h \
 	src/template/messages.h \
 	src/template/parameter.c src/template/parameter.h \
 	src/template/pattern.c src/template/pattern.h \
@@ -44,14 +48,19 @@ ASSETS += \
 	templates/tools/gemini-cli.yaml \
 	templates/tools/gh.yaml \
 	templates/tools/go.yaml \
+	templates/tools/gradle.yaml \
+	templates/tools/java.yaml \
 	templates/tools/maven-3.yaml \
 	templates/tools/node.yaml \
 	templates/tools/perf.yaml \
+	templates/tools/pipenv.yaml \
 	templates/tools/pnpm.yaml \
 	templates/tools/podman.yaml \
+	templates/tools/poetry.yaml \
 	templates/tools/python.yaml \
 	templates/tools/rust.yaml \
 	templates/tools/sshd.yaml \
 	templates/tools/tmux.yaml \
+	templates/tools/uv.yaml \
 	templates/tools/yarn.yaml \
 	src/template/skeleton.txt

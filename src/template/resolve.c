@@ -3,8 +3,11 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "template/memory_need.h"
 #include "template/parameter.h"
 #include "template/support.h"
+
+#include <sys/utsname.h>
 
 enum { MAX_CHAIN = 32, MAX_TOOLS = 256 };
 
@@ -106,6 +109,23 @@ static struct install *find_own_install(const struct tool_walk *walk, const char
     return find_install(walk->recipe, walk->first, walk->recipe->installs.count, name);
 }
 
+static void check_architecture(const struct tool_def *tool, const struct yaml_node *at,
+                               struct diagnostics *found)
+{
+    struct utsname system = {0};
+    uname(&system);
+    const char *ours = system.machine;
+    bool has_download = !tool->downloads.count;
+    EACH (download, tool->downloads.items, tool->downloads.count)
+        has_download |= text_equal(text_or(download->arch, ours), ours);
+    if (tool->architectures.count && !strv_contains(&tool->architectures, ours))
+        diagnostics_error(found, at, NULL, "%s is only for %s, and this machine is %s", tool->name,
+                          tool->architectures.items[0], ours);
+    else if (!tool->architectures.count && !has_download)
+        diagnostics_warn(found, at, NULL, "none of the downloads of %s is for %s", tool->name,
+                         ours);
+}
+
 /* Gives the tool, and before it all that it requires, an install in this layer. */
 static void visit(struct tool_walk *walk, const struct tool_ref *ref)
 {
@@ -121,6 +141,7 @@ static void visit(struct tool_walk *walk, const struct tool_ref *ref)
         follow(walk->catalog, DEFINITION_TOOL, ref->name, ref->node, walk->found);
     if (!definition)
         return;
+    check_architecture(&definition->tool, ref->node, walk->found);
 
     /* What an ancestor's tool requires was settled with it. */
     if (!find_install(recipe, 0, walk->first, ref->name)) {
@@ -213,7 +234,17 @@ static bool inherit_values(struct tool_walk *walk, struct install *install,
         const struct pair *old = pairs_find(&ancestor->values, given->key);
         if (old && text_equal(old->value, given->value))
             continue;
-        if (!parameter_find(&install->definition->tool, given->key)->reconfigurable)
+        bool fixed = !parameter_find(&install->definition->tool, given->key)->reconfigurable;
+        if (fixed && old && !is_from_layer(walk, given) &&
+            old->node->file == yaml_root(ancestor->layer->tree)->file) {
+            diagnostics_warn(walk->found, given->node, NULL,
+                             "this is ignored: %s has set %s's \"%s\" to \"%.80s\"",
+                             ancestor->layer->name, install->definition->name, old->key,
+                             old->value);
+            mem_replace(&given->value, old->value);
+            continue;
+        }
+        if (fixed)
             diagnostics_error(walk->found, given->node, "Set it there instead.",
                               "%s installs %s, and its \"%s\" is not reconfigurable",
                               ancestor->layer->name, install->definition->name, given->key);
@@ -263,4 +294,8 @@ void resolve_tools(struct recipe *recipe, const struct catalog *catalog,
         give_values(&walk, &refs[i]);
     settle(&walk);
     strv_free(&walk.path);
+    AUTO_FREE char *shortage =
+        layer == recipe->definition ? memory_need_warning(recipe, recipe->limits.memory) : NULL;
+    if (shortage)
+        diagnostics_warn(found, layer->tpl.node, NULL, "%s", shortage);
 }

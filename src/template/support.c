@@ -12,15 +12,35 @@ static const struct {
     {&format_template, "vm_image_url", "has no effect: a VM boots the same files as a container"},
     {&format_template, "vm_image_sha256",
      "has no effect: a VM boots the same files as a container"},
+    {&format_template, "coordinator",
+     "has no effect: no branch can control others, and `coppice mcp` runs on the host"},
+    {&format_proxy_setting, "check", "has no effect: `account add` does not try a key out"},
     {&format_tool, "feature", "has no effect: a tool that is named is always installed"},
     {&format_action, "shell_menu", "has no effect: the dashboard lists every action"},
     {&format_action, "shortcut", "has no effect: the dashboard lists every action"},
 };
 
 static const char *const isx_tools[] = {
-    "agent-cli-tools", "atlassian-mcp", "bob",           "copilot", "headroom",
-    "herdr",           "idea-backend",  "mvnd",          "orca",    "pi",
-    "starship",        "typesafe",      "vscode-remote", "zmx",
+    "agent-cli-tools",
+    "antigravity",
+    "atlassian-mcp",
+    "bob",
+    "copilot",
+    "graalvm",
+    "headroom",
+    "herdr",
+    "idea-backend",
+    "jasolo",
+    "mvnd",
+    "mvnd-1",
+    "opencode",
+    "orca",
+    "pi",
+    "rex",
+    "starship",
+    "typesafe",
+    "vscode-remote",
+    "zmx",
 };
 
 static bool asks_nothing(const struct yaml_node *value)

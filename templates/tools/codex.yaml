@@ -10,22 +10,26 @@ parameters:
     description: The model that it starts with
     pattern: "[A-Za-z0-9][A-Za-z0-9._:/@\\[\\]-]*"
     reconfigurable: true
+  effort:
+    description: How hard it thinks
+    type: enum
+    options: [none, minimal, low, medium, high, xhigh, max]
+    reconfigurable: true
 run:
   - |
-    set -e
-    cache=$(mktemp -d)
-    NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$cache" \
-      --no-audit --no-fund --no-update-notifier "@openai/codex@${param_version}"
-    rm -rf "$cache"
+    . /usr/local/lib/coppice/tool.sh
+    install_from_npm "@openai/codex@${param_version}"
 run_as_user:
   # Top-level keys must come before the first table.
   - |
-    if [ -n "${param_model}" ]; then
+    put() {
+      [ -n "$2" ] || return 0
       mkdir -p ~/.codex && cd ~/.codex && touch config.toml &&
-        printf 'model = "%s"\n' "${param_model}" >config.new &&
-        sed '1{/^model = /d;}' config.toml >>config.new &&
+        printf '%s = "%s"\n' "$1" "$2" >config.new &&
+        sed '/^\[/,$b; '"/^$1 *=/d" config.toml >>config.new &&
         mv config.new config.toml
-    fi
+    }
+    put model_reasoning_effort "${param_effort}" && put model "${param_model}"
 verify: |
   . /usr/local/lib/coppice/tool.sh
   serve '{}'

@@ -10,13 +10,32 @@ parameters:
     description: The model that it starts with
     pattern: "[A-Za-z0-9][A-Za-z0-9._:/@\\[\\]-]*"
     reconfigurable: true
+  effort:
+    description: How hard it thinks, with that model
+    type: enum
+    options: [minimal, low, medium, high, xhigh]
+    reconfigurable: true
 run:
   - |
-    set -e
-    cache=$(mktemp -d)
-    NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local --cache "$cache" \
-      --no-audit --no-fund --no-update-notifier "@google/gemini-cli@${param_version}"
-    rm -rf "$cache"
+    . /usr/local/lib/coppice/tool.sh
+    install_from_npm "@google/gemini-cli@${param_version}"
+run_as_user:
+  # Its helpers run other models, with a budget that a level would contradict.
+  - |
+    [ -z "${param_effort}" ] || node - "${param_model}" "${param_effort}" <<'END'
+    const [model, effort] = process.argv.slice(2)
+    if (!model) {
+      console.error("the effort of gemini-cli is for one model: set model too")
+      process.exit(1)
+    }
+    const fs = require("fs"), folder = process.env.HOME + "/.gemini", file = folder + "/settings.json"
+    const all = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8").trim() || "{}") : {}
+    const thinkingConfig = {thinkingLevel: effort.toUpperCase()}
+    const overrides = (all.modelConfigs ??= {}).customOverrides ??= []
+    overrides.push({match: {model}, modelConfig: {generateContentConfig: {thinkingConfig}}})
+    fs.mkdirSync(folder, {recursive: true})
+    fs.writeFileSync(file, JSON.stringify(all, null, 2) + "\n")
+    END
 env:
   - {name: GEMINI_MODEL, value: "${param_model}", strategy: set-if-unset}
 verify: |

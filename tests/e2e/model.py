@@ -87,12 +87,14 @@ class ModelSite(Site):
         return {"go-run": COMMAND, "go-quote": PROSE}.get(words[-1], ANSWER)
 
     def page_messages(self):
+        self.internet.bodies.append(self.body.decode())
         request = json.loads(self.body)
         reply = self.reply_to(json.dumps(request["messages"])) if request.get("tools") else ANSWER
         self.reply(anthropic(reply), Content_Type="text/event-stream")
 
     def page_responses(self):
         def turn(request):
+            self.internet.bodies.append(request if isinstance(request, str) else request.decode())
             return openai(self.reply_to(json.dumps(json.loads(request).get("input"))))
         if self.headers["Upgrade"]:
             self.websocket(lambda request: [json.dumps(event) for event in turn(request)])
@@ -101,6 +103,7 @@ class ModelSite(Site):
 
     def page_echo(self):
         if self.url.path.endswith(":streamGenerateContent"):
+            self.internet.bodies.append(self.body.decode())
             reply = self.reply_to(json.dumps(json.loads(self.body)["contents"]))
             self.reply(f"data: {gemini(reply)}\n\n", Content_Type="text/event-stream")
         elif self.url.path.endswith(":generateContent"):  # it asks which model should answer
@@ -114,7 +117,7 @@ class Model(Internet):
     """Answers wait while `answering` is clear. `requests` has each conversation as it was sent."""
 
     def __init__(self, folder):
-        self.requests = []
+        self.requests, self.bodies = [], []  # the second has the whole of each request
         self.answering = threading.Event()
         self.answering.set()
         super().__init__(folder)

@@ -16,7 +16,8 @@ from internet import Server
 from template_rig import template, tool
 
 ASSETS = "release-assets.githubusercontent.com"
-NAMES = ["github.com", ASSETS, "nodejs.org", "go.dev", "dl.google.com", "static.rust-lang.org"]
+NAMES = ["github.com", ASSETS, "nodejs.org", "go.dev", "dl.google.com", "static.rust-lang.org",
+         "api.adoptium.net", "services.gradle.org", "pypi.org", "releases.astral.sh"]
 MACHINE = platform.machine()
 GO_ARCH = {"x86_64": "amd64", "aarch64": "arm64"}[MACHINE]
 NODE_ARCH = {"x86_64": "x64", "aarch64": "arm64"}[MACHINE]

@@ -29,6 +29,7 @@ check_PROGRAMS = \
 	tests/unit/test_term_reports \
 	tests/unit/test_term_screen \
 	tests/unit/test_text \
+	tests/unit/test_tool_keys \
 	tests/unit/test_traffic \
 	tests/unit/test_viewport \
 	tests/unit/test_vm \

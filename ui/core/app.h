@@ -38,12 +38,15 @@ struct app {
     size_t closed_count;
     struct keyboard *keyboard;
     void (*click_tab_bar)(struct app *app, int col);
+    void (*take_question)(struct app *app, json_t *question);
     char *message;
     enum role message_role;
 
     bool needs_drawing, needs_painting, suspended;
     uv_prepare_t before_waiting;
     uv_timer_t *message_timer, *animation, *reconnect;
+    json_t *questions;        /* of our jobs, still to be answered */
+    uv_timer_t *asking_timer; /* runs while there are any */
     uv_signal_t *signals[5];
     int exit_status;
 };

@@ -104,6 +104,7 @@ static void on_lost(void *user)
     struct app *app = user;
     control_free(app->control);
     app->control = NULL;
+    json_array_clear(app->questions);
     loop_soon(app->reconnect, on_reconnect_due, RECONNECT_MS);
 }
 
@@ -112,9 +113,15 @@ static void on_heard(void *user)
     app_redraw(user);
 }
 
+static void on_asked(void *user, json_t *question)
+{
+    struct app *app = user;
+    app->take_question(app, question);
+}
+
 void app_connect(struct app *app)
 {
-    static const struct control_events events = {on_event, on_lost, on_heard};
+    static const struct control_events events = {on_event, on_lost, on_heard, on_asked};
     AUTO_ERROR struct error error = {0};
     int fd = app->control ? -1 : launch_connect(app->paths, true, &error);
     if (error.message) {
