@@ -76,6 +76,11 @@ void listing_release(struct listings *all); /* listings_free(), without its tabl
 const struct branch_listing *listing_branch(const struct listings *all, const char *name);
 const struct pane_listing *listing_pane(const struct listings *all, int id);
 
+/* project_name.c. A project is the checkout of a branch's first repository; NULL if it has none. */
+const char *listing_project(const struct branch_listing *branch);
+/* The shortest end of `checkout` that no other project has: "api", "work/api". NULL is "other". */
+const char *listing_project_name(const struct listings *all, const char *checkout);
+
 const char *listing_folder(const struct branch_listing *branch); /* its first repository, or home */
 /* Adds the branches of a task, but for `spared`, which may be NULL. */
 void listing_attempts(const struct listings *all, const char *task, const char *spared,

@@ -35,6 +35,7 @@ struct drag {
 struct mux {
     struct view view;
     struct tabs tabs;
+    char *project;  /* the one chosen on the dashboard */
     json_t *stored; /* the arrangement that the server last had */
     int saving;     /* changes of ours that it has not confirmed */
     struct window **windows;

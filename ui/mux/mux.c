@@ -51,6 +51,11 @@ void mux_enter(struct mux *mux)
     mux_save(mux);
 }
 
+void mux_choose_project(struct app *app, const char *checkout)
+{
+    mem_replace(&mux_of(app)->project, checkout);
+}
+
 size_t mux_tab_count(const struct app *app)
 {
     return mux_of(app)->tabs.count;
@@ -168,6 +173,7 @@ static void mux_free(struct view *view)
     json_decref(mux->stored);
     strv_free(&mux->attach);
     free(mux->yanked);
+    free(mux->project);
     buf_free(&mux->offered);
     loop_drop(mux->retry);
     loop_drop(mux->copy_timer);

@@ -17,6 +17,9 @@ int mux_learn_pane(struct app *app, const struct pane_listing *pane);
 /* One that needs the user, or else the one last in focus; 0 if it has none. */
 int mux_pane_of(struct app *app, const char *branch);
 
+/* The project whose tabs the number keys go to from the dashboard. NULL: what has no project. */
+void mux_choose_project(struct app *app, const char *checkout);
+
 size_t mux_tab_count(const struct app *app);
 int mux_current_tab(const struct app *app);    /* -1 on the dashboard */
 void mux_show_tab(struct app *app, int index); /* -1 for the dashboard */
