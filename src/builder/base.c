@@ -2,6 +2,8 @@
 
 #include "base/asset.h"
 #include "base/file.h"
+#include "broker/egress.h"
+#include "broker/preset.h"
 #include "link/run.h"
 
 /* Certificates alone: a key that shares their file stays on the host. */
@@ -39,4 +41,32 @@ void base_prepare(struct job *job, struct branch *machine)
                                     machine->vm ? "vm" : "container")},
              (struct run_input){certificates.data, certificates.length},
              (struct job_capture){"cannot prepare the base system", .log = true});
+}
+
+void base_adopt_image(struct job *job, struct branch *machine, bool last)
+{
+    link_run(job, machine->link,
+             &(struct command){LIST("sh", "-c", asset_text("src/builder/base_image.sh"),
+                                    "base_image.sh", last ? "last" : "first")},
+             (struct run_input){0}, (struct job_capture){"cannot prepare the image", .log = true});
+}
+
+void base_allow_distributions(json_t *rules)
+{
+    EACH_OF (rule, "GET,HEAD *.debian.org", "GET,HEAD *.ubuntu.com",
+             "GET,HEAD dl.fedoraproject.org")
+        preset_add_rule(rules, *rule);
+}
+
+bool base_keep_distributions(struct branch *machine, struct error *error)
+{
+    const struct egress *egress = egress_settings(machine);
+    AUTO_STRUCT(template_rules) stored = {0};
+    base_allow_distributions(egress->declared);
+    if (egress->learns) /* the very sources, from the machine */
+        return true;
+    if (!egress_load_template(machine->core, egress->template, &stored, error))
+        return false;
+    base_allow_distributions(egress_list(&stored.sources));
+    return egress_save_template(machine->core, egress->template, &stored, error);
 }

@@ -6,6 +6,7 @@
 #include "builder/build.h"
 #include "builder/collect.h"
 #include "builder/debian.h"
+#include "builder/origin_oci.h"
 #include "builder/save.h"
 #include "server/events.h"
 #include "template/details.h"
@@ -94,8 +95,18 @@ static void check_file(json_t *findings, const char *label, const char *const *p
     finding_add(findings, label, *paths, FINDING_WARN, &problem);
 }
 
+static bool needs_skopeo(const struct core *core)
+{
+    AUTO_CATALOG struct catalog catalog = library_read(core->paths, NULL);
+    EACH (one, catalog.all, catalog.count)
+        if ((*one)->kind == DEFINITION_TEMPLATE && !(*one)->diagnostics.errors &&
+            origin_oci_is(core->paths, *one))
+            return true;
+    return false;
+}
+
 /* Where there is no apt, the base comes from an image server. */
-static void check(struct job *job UNUSED, struct core *core UNUSED, json_t *findings)
+static void check(struct job *job UNUSED, struct core *core, json_t *findings)
 {
     AUTO_FREE char *apt = file_find_program("apt-get");
     finding_add_program(findings, "curl", "curl", "for templates' downloads", FINDING_WARN);
@@ -103,6 +114,9 @@ static void check(struct job *job UNUSED, struct core *core UNUSED, json_t *find
                LIST("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                     "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"),
                "ca-certificates", "for HTTPS");
+    finding_add_program(findings, "skopeo", "skopeo",
+                        "for bases that are OCI images or Dockerfiles",
+                        needs_skopeo(core) ? FINDING_WARN : FINDING_NOTE);
     if (apt) {
         AUTO_ERROR struct error problem = {0};
         debian_check(&problem);

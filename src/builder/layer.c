@@ -9,7 +9,9 @@
 #include "builder/base.h"
 #include "builder/build_machine.h"
 #include "builder/collect.h"
+#include "builder/image_builder.h"
 #include "builder/origin.h"
+#include "builder/origin_oci.h"
 #include "devcontainer/compose.h"
 #include "link/run.h"
 #include "template/host_file.h"
@@ -29,7 +31,7 @@ struct layer_job {
     struct recipe recipe;
     struct branch *machine;   /* whose `parent` is `name` */
     char *image, *base_image; /* pinned; the second only for a root template */
-    bool saved;
+    bool saved, from_oci;
     struct buf family;
     struct plan plan;
     struct error failure; /* of a step */
@@ -49,7 +51,13 @@ static void free_layer(struct layer_job *layer)
 
 static void resolve(struct job *job, struct layer_job *layer)
 {
-    recipe_find(&layer->recipe, layer->catalog, layer->name, NULL, job_error(job));
+    if (!recipe_find(&layer->recipe, layer->catalog, layer->name, NULL, job_error(job)))
+        return;
+    const struct definition *definition = layer->recipe.definition;
+    AUTO_IMAGE_RECORD struct image_record own = {0};
+    if (image_inputs_are_built(&definition->tpl) &&
+        !(image_find(layer->platform, &layer->recipe, definition, &own) && layer->if_missing))
+        image_builder_prepare(job, layer->platform, &definition->tpl);
 }
 
 /* A job that waits here has no machine, so two can never wait for each other. */
@@ -93,8 +101,11 @@ static char *choose_image(struct job *job, struct layer_job *layer, const struct
         return NULL;
     }
     if (recipe->chain.count == 1) {
+        layer->from_oci = origin_oci_is(layer->platform.core->paths, recipe->definition);
+        if (layer->from_oci && !base_keep_distributions(layer->machine, job_error(job)))
+            return NULL;
         layer->base_image = image_pin_new(layer->platform.core);
-        origin_import(job, layer->platform, recipe->definition, layer->base_image);
+        origin_import(job, layer->platform, recipe, layer->base_image);
         return mem_strdup(layer->base_image);
     }
     const struct definition *parent = recipe->chain.items[recipe->chain.count - 2];
@@ -163,25 +174,48 @@ static void find_family(struct job *job, struct layer_job *layer)
     ask_packages(job, layer, "family", &layer->family);
 }
 
-/* Runs twice: before the first boot, and again once the programs that it needs are installed. */
+static void adopt_image(struct job *job, struct layer_job *layer)
+{
+    if (layer->from_oci)
+        base_adopt_image(job, layer->machine, !layer->machine->bare);
+}
+
 static void prepare_base(struct job *job, struct layer_job *layer)
 {
-    if (layer->base_image) {
-        job_label(job, "Setting up the base system");
-        base_prepare(job, layer->machine);
-    }
+    base_prepare(job, layer->machine);
 }
 
 static void boot_base(struct job *job, struct layer_job *layer)
 {
-    if (layer->base_image)
-        build_machine_restart(job, layer->machine, false);
+    build_machine_restart(job, layer->machine, false);
 }
 
 static void complete_base(struct job *job, struct layer_job *layer)
 {
+    ask_packages(job, layer, "essentials", NULL);
+}
+
+/* An image has only now got systemd, which the template's steps may want running. */
+static void boot_image(struct job *job, struct layer_job *layer)
+{
+    if (layer->from_oci)
+        boot_base(job, layer);
+}
+
+/* It is prepared before the first boot, and again once it has the programs that that needs. */
+SUBROUTINE(set_up_base_steps, struct layer_job,
+           .steps = {{"Setting up the base system", adopt_image},
+                     {NULL, prepare_base},
+                     {NULL, boot_base},
+                     {NULL, complete_base},
+                     {NULL, adopt_image},
+                     {NULL, prepare_base},
+                     {NULL, boot_image}});
+
+static void set_up_base(struct job *job, struct layer_job *layer)
+{
     if (layer->base_image)
-        ask_packages(job, layer, "essentials", NULL);
+        set_up_base_steps(job, layer);
 }
 
 static void do_steps(struct job *job, struct layer_job *layer)
@@ -277,10 +311,7 @@ ROUTINE(layer_build_steps, struct layer_job,
                   {NULL, reserve_machine},
                   {NULL, start_machine},
                   {NULL, find_family},
-                  {NULL, prepare_base},
-                  {NULL, boot_base},
-                  {NULL, complete_base},
-                  {NULL, prepare_base},
+                  {NULL, set_up_base},
                   {NULL, do_steps},
                   {NULL, add_services},
                   {NULL, query_sources},

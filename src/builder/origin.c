@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "builder/debian.h"
 #include "builder/download.h"
+#include "builder/origin_oci.h"
 #include "builder/simplestreams.h"
 #include "template/host_file.h"
 #include "template/library.h"
@@ -17,6 +18,7 @@ enum { CATALOGUE_LIMIT = 64 << 20 };
 
 struct origin {
     struct platform platform;
+    const struct recipe *recipe;
     const struct definition *root;
     char *image;
     struct base_setting setting;
@@ -127,11 +129,29 @@ static void pull_for_vm(struct job *job, struct origin *origin)
     job_return(job);
 }
 
+static void make_from_oci(struct job *job, struct origin *origin)
+{
+    origin->file = mem_strdup(origin->scratch);
+    if (origin->platform.vm)
+        error_set(job_error(job), "Use debian or images:DISTRO/RELEASE as its image.",
+                  "%s starts from an OCI image, which a virtual machine on %s cannot boot",
+                  origin->root->name, origin->platform.engine->host);
+    else if (origin->root->origin == ORIGIN_BUILT_IN && origin->setting.sha256)
+        error_set(job_error(job), "Write the image as NAME@sha256:DIGEST.",
+                  "`sha256` under base-image cannot verify an OCI image");
+    else
+        origin_oci_make(job, origin->platform, origin->recipe, origin->file);
+}
+
 static void choose(struct job *job, struct origin *origin)
 {
     const struct template_def *tpl = &origin->root->tpl;
     if (!library_read_base(origin->platform.core->paths, &origin->setting, job_error(job)))
         return;
+    if (origin_oci_is(origin->platform.core->paths, origin->root)) {
+        make_from_oci(job, origin);
+        return;
+    }
     if (!tpl->image_url && debian_release_is_image(tpl->image) &&
         !(origin->debian =
               debian_release_find(origin->platform.core->paths, tpl->image, job_error(job))))
@@ -150,10 +170,11 @@ static void choose(struct job *job, struct origin *origin)
         job_label(job, "Looking up %s", origin->alias);
         fetch_from_server(job, origin, "streams/v1/index.json", NULL);
     } else {
-        error_set(
-            job_error(job),
-            "Use debian, debian-12, debian-13, images:DISTRO/RELEASE, or a tarball's URL or path.",
-            "\"%s\" names no base system", tpl->image);
+        error_set(job_error(job),
+                  "Use debian, debian-12, debian-13, images:DISTRO/RELEASE, an OCI image as "
+                  "NAME:TAG, or a "
+                  "tarball's URL or path.",
+                  "\"%s\" names no base system", tpl->image);
     }
 }
 
@@ -216,11 +237,11 @@ ROUTINE(origin_import_steps, struct origin,
         .steps = {{NULL, choose}, {NULL, search_server}, {NULL, convert}, {"Unpacking", import}},
         .free_state = free_origin);
 
-void origin_import(struct job *job, struct platform platform, const struct definition *root,
+void origin_import(struct job *job, struct platform platform, const struct recipe *recipe,
                    const char *image)
 {
     origin_import_steps(job,
-                        (struct origin){platform, root, mem_strdup(image),
+                        (struct origin){platform, recipe, recipe->definition, mem_strdup(image),
                                         .scratch = mem_printf("%s/scratch/%s.tar",
                                                               platform.core->paths->cache, image)});
 }

@@ -25,7 +25,12 @@ apt_get() {
 }
 
 refresh() {
-    [ $family = dnf ] || apt_get update --error-on=any >&2
+    if [ $family = apt ] && [ -e /etc/coppice/image.env ]; then
+        # An OCI image often keeps sources that have expired, or that the network's rules deny.
+        apt_get update >&2 || echo "Going on without the package sources that failed." >&2
+    elif [ $family = apt ]; then
+        apt_get update --error-on=any >&2
+    fi
 }
 
 install() {

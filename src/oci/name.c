@@ -78,3 +78,14 @@ bool oci_name_is_loopback(const struct oci_name *name)
 {
     return matches(name->registry, "^(localhost|127(\\.[0-9]+){3}|\\[::1])(:[0-9]+)?$");
 }
+
+const char *oci_architecture(void)
+{
+#if defined(__x86_64__)
+    return "amd64";
+#elif defined(__aarch64__)
+    return "arm64";
+#else
+    return "unknown";
+#endif
+}

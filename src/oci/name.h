@@ -20,3 +20,5 @@ char *oci_name_full(const struct oci_name *name);
 /* What a copy is called in a branch. An archive can hold only tags, so a digest becomes one. */
 char *oci_name_of_copy(const struct oci_name *name);
 bool oci_name_is_loopback(const struct oci_name *name);
+
+const char *oci_architecture(void); /* this machine's, as images name it */

@@ -8,6 +8,7 @@
 #include "lifecycle/disk.h"
 #include "lifecycle/purge.h"
 #include "lifecycle/spare.h"
+#include "oci/subprocess.h"
 
 extern const struct feature broker_feature, pane_feature, builder_feature, access_feature,
     port_feature, review_feature, agent_feature, task_feature, mcp_feature, lifecycle_feature,
@@ -30,6 +31,8 @@ int main(int argc, char **argv)
         return broker_main();
     if (text_equal(role, "__incus"))
         return hosts_subprocess(argc - 2, argv + 2);
+    if (text_equal(role, "__oci"))
+        return oci_subprocess(argc - 2, argv + 2);
     if (text_equal(role, "__receive") && argc == 4)
         return cp_receive_main(argv[2], argv[3]);
     fputs("This is a part of Coppice, which starts it when it is needed. Run `coppice`.\n", stderr);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "template/debian_release.h"
+#include "template/image_inputs.h"
 #include "template/schema.h"
 
 struct approval_scan {
@@ -70,9 +71,14 @@ static void scan_base(struct approval_scan *scan, const struct template_def *tpl
 {
     if (tpl->parent || scan->definition->origin != ORIGIN_PROJECT)
         return;
+    struct oci_source oci = image_inputs_source(scan->definition, NULL);
+    AUTO_FREE char *described = oci.place ? oci_source_describe(oci) : NULL;
+    if (described && schema_given(tpl->node, "image"))
+        ask(scan, oci.place == OCI_REGISTRY ? APPROVAL_NETWORK : APPROVAL_HOST_FILES,
+            yaml_get(tpl->node, "image"), "takes its base system from %s", described);
     const char *const keys[] = {"image", "image_url", "vm_image_url"};
-    const char *const sources[] = {is_named_image(tpl->image) ? NULL : tpl->image, tpl->image_url,
-                                   tpl->vm_image_url};
+    const char *const sources[] = {described || is_named_image(tpl->image) ? NULL : tpl->image,
+                                   tpl->image_url, tpl->vm_image_url};
     for (size_t i = 0; i < COUNT(keys); i++)
         if (sources[i] && schema_given(tpl->node, keys[i])) /* else an attached file asks */
             ask(scan, definition_is_url(sources[i]) ? APPROVAL_NETWORK : APPROVAL_HOST_FILES,

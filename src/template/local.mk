@@ -18,6 +18,7 @@ libcoppice_a_SOURCES += \
 	src/template/format_tool.c \
 	src/template/host_file.c src/template/host_file.h \
 	src/template/image.c src/template/image.h \
+	src/template/image_inputs.c src/template/image_inputs.h \
 	src/template/install.c src/template/install.h \
 	src/template/json_merge.c src/template/json_merge.h \
 	src/template/library.c src/template/library.h \

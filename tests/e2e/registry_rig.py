@@ -8,6 +8,7 @@ import json
 import platform
 import re
 import shutil
+import ssl
 import subprocess
 import tarfile
 import tempfile
@@ -53,14 +54,17 @@ def busybox(files=()):
 
 
 class Registry:
-    """Debian's docker-registry, for a `with`. With `login`, a (user, password), it is private."""
+    """Debian's docker-registry, for a `with`. With `login`, a (user, password), it is private.
+    With `tls`, a certificate and its key, it speaks HTTPS."""
 
-    def __init__(self, login=None):
+    def __init__(self, login=None, tls=None):
         self.folder = Path(tempfile.mkdtemp(prefix="coppice-registry-", dir="/var/tmp"))
-        self.login, self.blobs = login, {}
+        self.login, self.tls, self.blobs = login, tls, {}
         self.token = login and base64.b64encode(":".join(login).encode()).decode()
         settings = {"version": "0.1", "http": {"addr": "127.0.0.1:0"},
                     "storage": {"filesystem": {"rootdirectory": str(self.folder / "blobs")}}}
+        if tls:
+            settings["http"]["tls"] = {"certificate": str(tls[0]), "key": str(tls[1])}
         if login:
             subprocess.run(["htpasswd", "-bcB", "-C4", self.folder / "users", *login], check=True,
                            capture_output=True)
@@ -100,6 +104,10 @@ class Registry:
 
     def request(self, method, url, body=None, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, blocksize=1 << 20)
+        if self.tls:
+            context = ssl.create_default_context(cafile=self.tls[0])
+            context.check_hostname = False
+            connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=context)
         if self.token:
             headers["Authorization"] = f"Basic {self.token}"
         connection.request(method, url, body, {k.replace("_", "-"): v for k, v in headers.items()})
@@ -143,3 +151,11 @@ class Registry:
                   "rootfs": {"type": "layers", "diff_ids": [blob["digest"] for blob in layers]}}
         config = self.push_blob(repository, json.dumps(config).encode(), f"{OCI}.config.v1+json")
         return self.push_manifest(name, config, layers)
+
+    def push_feature(self, name, files):
+        """A dev container feature, as the specification's CLI publishes one."""
+        repository = name.partition(":")[0]
+        config = self.push_blob(repository, b"{}", "application/vnd.devcontainers")
+        content = self.push_blob(repository, layer({f"./{k}": v for k, v in files.items()}),
+                                 "application/vnd.devcontainers.layer.v1+tar")
+        return self.push_manifest(name, config, [content])

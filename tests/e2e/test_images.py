@@ -1,0 +1,302 @@
+"""Bases from OCI images, Dockerfiles and dev container features, with a real registry."""
+
+import json
+import os
+import re
+import shutil
+import struct
+import subprocess
+import tarfile
+
+import pytest
+
+from harness import Coppice, remove_tree, wait_until
+from internet import Internet
+from registry_rig import OCI, Registry, busybox, layer, symlink
+from template_rig import configure, define, images, listed, template
+
+PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+LOGIN = ("reader", "made-up-password")
+# Enough to pass for a base until it is started.
+APT = {"usr/bin/apt-get": ""}
+
+
+@pytest.fixture(scope="module")
+def registry():
+    with Registry(LOGIN) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def as_node(base_system):
+    """A layer for `base_system` that makes its user `node`, as in Node.js's images."""
+    files = {"home/.wh.agentuser": "", "etc/sudoers.d/.wh.agentuser": "",
+             "home/node/": {"uid": 1000, "gid": 1000}}
+    with tarfile.open(base_system) as system:
+        for name in ("passwd", "group", "shadow", "gshadow"):
+            text = system.extractfile(f"./etc/{name}").read().decode().replace("agentuser", "node")
+            files[f"etc/{name}"] = {"content": re.sub("(?m)^staff:.*", r"\g<0>node", text),
+                                    "mode": 0o644}
+    return layer(files)
+
+
+@pytest.fixture
+def internet(coppice, registry):
+    """A mock of the web and the public registries, and of the server of default base systems."""
+    mock = Internet(coppice.folder / "internet", ["ghcr.io"])
+    coppice.afterwards.append(mock.close)
+    mock.configure(coppice)
+    registry.configure(coppice)
+    settings = json.loads((coppice.config / "config.yaml").read_text())
+    configure(coppice, {**settings, "base-image": {"server": f"http://127.0.0.1:{mock.http}"}})
+    return mock
+
+
+def hard_link(target):
+    return {"type": tarfile.LNKTYPE, "linkname": target}
+
+
+def metadata(*entries):
+    return {"devcontainer.metadata": json.dumps(entries)}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
+
+
+def assert_clean(coppice):
+    assert not list((coppice.home / "cache/scratch").iterdir())
+
+
+def test_a_private_image_is_a_base_with_its_files_user_and_variables(coppice, registry, base_system,
+                                                                     as_node):
+    net_raw = struct.pack("<5I", 0x02000001, 1 << 13, 0, 0, 0).decode()
+    lower = layer({
+        "srv/gone/deep/file": "", "srv/opaque/old": "", "srv/was-folder/file": "",
+        "srv/was-file": "", "srv/first": "shared", "srv/second": hard_link("srv/first"),
+        "srv/third": hard_link("srv/first"), "srv/changed": "old",
+        "srv/unchanged": hard_link("srv/changed"), "srv/escape": symlink(str(coppice.cwd)),
+        "srv/owned": {"uid": 33, "gid": 50, "mode": 0o2750, "uname": "root", "pax_headers": {
+            "SCHILY.xattr.user.colour": "green", "SCHILY.xattr.user.overlay.redirect": "/etc"}},
+        "srv/capable": {"pax_headers": {"SCHILY.xattr.security.capability": net_raw}},
+        "srv/naïve": "", "dev/disk": {"type": tarfile.BLKTYPE}})
+    upper = layer({
+        "srv/.wh.gone": "", "srv/opaque/new": "", "srv/opaque/.wh..wh..opq": "", "srv/.wh.first": "",
+        "srv/was-folder": "file", "srv/was-file/": {}, "srv/changed": "new",
+        "srv/escape/planted": "", "../../srv/climbed": "", "bin/through-link": "",
+        ".dockerenv": "", "usr/sbin/policy-rc.d": "#!/bin/sh\nexit 101\n",
+        "home/node/.tools/bin/greet": {"content": '#!/bin/sh\necho "$GREETING"', "uid": 1000}})
+    greeting = "it's $(two)\nlines"
+    registry.push("library/node:22", base_system, as_node, lower, upper,
+                  Env=[f"PATH=/home/node/.tools/bin:{PATH}", f"GREETING={greeting}", "HOME=/root"],
+                  Labels=metadata(
+                      {"entrypoint": "id -u >/run/entered", "postCreateCommand": "echo third",
+                       "mounts": ["source=/,target=/host,type=bind"], "privileged": True},
+                      {"onCreateCommand": ["echo", "$first", "${containerWorkspaceFolder}"],
+                       "updateContentCommand": {"a": "echo second", "b": ["true"]},
+                       "postStartCommand": "touch /tmp/started",
+                       "remoteEnv": {"PATH": "${containerEnv:PATH}:/opt/more",
+                                     "LOCAL": "${localEnv:HOME:not yours}"}}))
+    template(coppice, "node", None, image=f"{registry.address}/library/node:22")
+    assert "skopeo login" in coppice.fails("build", "node")
+    registry.configure(coppice)
+    template(coppice, "node", None, image="node:22")
+    template(coppice, "child", "node", env=[
+        {"name": "PATH", "value": "/opt/child", "strategy": "prepend", "separator": ":"}])
+    coppice("branch", "box", "--from", "child", "--airgap")
+    assert_clean(coppice)
+
+    assert coppice.sh("box", "cd /srv; LC_ALL=C; echo * */*").split() == [
+        "capable", "changed", "climbed", "escape", "naïve", "opaque", "owned", "second", "third",
+        "unchanged", "was-file", "was-folder", "escape/planted", "opaque/new"]
+    assert not (coppice.cwd / "planted").exists()
+    assert coppice.sh("box", "cd /srv; test second -ef third -a -d was-file -a -L /bin;"
+                      "cat second changed unchanged was-folder /usr/bin/through-link;"
+                      "stat -c ' %u:%g %a' owned") == "sharednewoldfile 33:50 2750\n"
+    packed = coppice("exec", "box", "--root", "--", "tar", "-c", "--xattrs", "--xattrs-include=*",
+                     "/srv/owned", "/srv/capable", input=b"").stdout
+    assert b"user.colour=green" in packed and b"security.capability=" in packed
+    assert b"overlay" not in packed
+
+    assert coppice.sh("box", "whoami; echo $HOME; id -Gn | grep -ow staff; sudo -u node id -u;"
+                      "touch /home/node/mine; sudo chown node:node ~/mine").split() == [
+        "agentuser", "/home/agentuser", "staff", "1000"]
+    for way in ([], ["--root"]):
+        assert coppice("exec", "box", *way, "--", "greet").stdout == greeting + "\n"
+    path = coppice.sh("box", "echo $PATH").strip().split(":")
+    assert path.index("/opt/child") < path.index("/home/node/.tools/bin") < path.index("/opt/more")
+    assert coppice.sh("box", "echo $LOCAL; cat /run/entered") == "not yours\n0\n"
+    assert coppice.sh("box", 'cd /srv; for script in /etc/coppice/setup.d/*; do "$script"; done;'
+                      "/etc/coppice/start.d/*; ls /tmp/started") == (
+        "$first /srv\nsecond\nthird\n/tmp/started\n")
+    coppice.sh("box", "test ! -e /.dockerenv -a ! -e /usr/sbin/policy-rc.d -a ! -e /host")
+    coppice.sh("box", f"! grep -rqsF -e {LOGIN[1]} -e {registry.token} /etc /home /root /run",
+               root=True)
+
+
+def test_images_that_cannot_work_are_refused_with_the_reason(coppice, registry):
+    registry.configure(coppice)
+    cases = {
+        "Alpine Linux": ([busybox({"etc/alpine-release": "3.20"})], {}),
+        "no shell": ([layer({"app": ""})], {}),
+        "neither apt nor dnf": ([busybox(APT), layer({"usr/bin/.wh.apt-get": ""})], {}),
+        "for linux/s390x": ([busybox(APT)], {"architecture": "s390x"}),
+        "cannot read its layer 2": ([busybox(APT), b"no archive" * 100], {}),
+        "a hard link to /etc/shadow": ([busybox({"stolen": hard_link("/etc/shadow")})], {}),
+        "has a loop": ([busybox({"a": symlink("b"), "b": symlink("a"), "a/\033[2Jfile": ""})], {}),
+    }
+    for reason, (layers, options) in cases.items():
+        registry.push("some/thing:1", *layers, **options)
+        template(coppice, "bad", None, image="ghcr.io/some/thing:1")
+        said = coppice.fails("build", "bad")
+        assert "ghcr.io/some/thing:1 cannot be a base" in said and reason in said
+        assert "\033[2J" not in said
+    template(coppice, "bad", None, image="docker://ghcr.io/some/thing:2")
+    assert "manifest unknown" in coppice.fails("build", "bad")
+    template(coppice, "bad", None, image="containers-storage:[overlay@/tmp:mount_program=x]image")
+    assert "is not the name of an image" in coppice.fails("build", "bad")
+    assert not images(coppice) and not coppice.branches()
+    assert_clean(coppice)
+
+
+def test_a_file_keeps_its_meaning_when_it_is_named_like_an_image(coppice):
+    write(coppice.config, {"bases/old:1": "no archive"})
+    template(coppice, "old", None, image="bases/old:1")
+    assert "cannot unpack" in coppice.fails("build", "old")
+
+
+def test_an_image_comes_from_an_archive_or_the_user_s_podman(coppice, registry):
+    """Each is Alpine, so the refusal shows that its layers were read."""
+    registry.configure(coppice)
+    source = registry.push("alpine:3", busybox({"etc/alpine-release": "3.20"}))
+    write(coppice.cwd, {"storage.conf": f"""[storage]
+        driver = "vfs"
+        graphroot = "{coppice.cwd}/storage"
+        runroot = "{coppice.cwd}/run"
+        """})
+    coppice.env.update(CONTAINERS_STORAGE_CONF=str(coppice.cwd / "storage.conf"),
+                       XDG_RUNTIME_DIR=coppice.env.get("XDG_RUNTIME_DIR", str(coppice.cwd)))
+    for image, options in (("oci-archive:oci.tar", ["--dest-compress-format=zstd"]),
+                           ("docker-archive:docker.tar:named:1", []),
+                           ("containers-storage:localhost/mine:1", [])):
+        coppice.run("skopeo", "copy", "--src-tls-verify=false", *options, f"docker://{source}",
+                    image, cwd=coppice.config)
+        configure(coppice, {"base-image": image})
+        assert "Alpine Linux" in coppice.fails("build", "tpl-minimal")
+
+
+def test_a_project_s_images_and_context_need_approval(coppice, internet):
+    project = coppice.checkout(files={
+        "Dockerfile": "ARG V=1\nFROM unused:1 AS unused\nFROM ghcr.io/acme/base:$V\n"
+                      "COPY --from=localhost/tools /bin /bin\nCOPY . /src\n"})
+    define(project / ".coppice", name="built", dockerfile={"file": "Dockerfile", "args": {"V": "2"}})
+    define(project / ".coppice", name="pulled", image="node:22")
+    define(project / ".coppice", name="taken", image="docker-daemon:secret")
+
+    def asked(name):
+        assert "approve" in coppice.fails("build", name, "--yes", cwd=project)
+        done = coppice("templates", "approve", name, "--yes", cwd=project)
+        return done.stdout + done.stderr
+    said = asked("built")
+    assert "the image ghcr.io/acme/base:2" in said and "your Podman's image localhost/tools" in said
+    assert "copy from the folder ." in said and "unused" not in said
+    assert "the image node:22" in asked("pulled")
+    assert "your Docker's image secret" in asked("taken")
+    write(project, {"Dockerfile": (project / "Dockerfile").read_text() + "RUN true\n"})
+    asked("built")
+
+    write(coppice.cwd, {"elsewhere/Dockerfile": "FROM private-words:1\n"})
+    (project / "out").symlink_to(coppice.cwd / "elsewhere")
+    define(project / ".coppice", name="built", dockerfile="out/Dockerfile")
+    said = coppice.fails("build", "built", cwd=project)
+    assert "leads out of the project" in said and "private-words" not in said
+
+
+def test_a_dockerfile_is_built_in_a_machine_of_its_own(coppice, registry, internet, base_system,
+                                                       as_node):
+    registry.push("acme/base:1", base_system, as_node)
+    registry.push("library/tools:1", busybox())
+    write(coppice.cwd, {"secret": "made up"})
+    project = coppice.checkout(files={
+        ".dockerignore": "**/*.env\r\ndocs\r\n!docs/kept\r\n", "app/local.env": "", "app/main": "",
+        "docs/kept": "", "docs/dropped": "",
+        "build/Dockerfile": f"""\ufeffARG TAG
+            FROM tools@{registry.digest} AS tools
+            FROM ghcr.io/acme/base:${{TAG:-0}} AS dev
+            ARG WORDS
+            COPY --from=tools /bin/busybox /opt/bin/
+            COPY . /opt/context
+            RUN echo "$WORDS" >/opt/words && \\
+                env -i curl -sS https://web.example.test/ >/opt/fetched && \\
+                curl -sS https://other.example.test/ >/opt/denied
+            ENV PATH=/opt/bin:$PATH
+            FROM never-fetched
+            """.replace("\n", "\r\n")})
+    (project / "link").symlink_to(coppice.cwd / "secret")
+    words = "$(it's) \"text\""
+    define(project / ".coppice", name="app", network={"allow": ["GET web.example.test"]},
+           dockerfile={"file": "build/Dockerfile", "context": ".", "target": "dev",
+                       "args": {"TAG": "1", "WORDS": words}})
+    coppice("templates", "approve", "app", "--yes", cwd=project)
+    coppice("branch", "box", "--from", "app", "--airgap", "--no-repo", cwd=project)
+    assert_clean(coppice)
+    assert coppice.sh("box", "busybox cat /opt/words /opt/fetched") == (
+        f"{words}\nhello from web.example.test to GET with 0 bytes\n")
+    assert "policy" in coppice.sh("box", "cat /opt/denied") and len(internet.seen) == 1
+    assert coppice.sh("box", "cd /opt/context; ls -d .git/HEAD app/* docs/*; test -L link -a ! -e link"
+                      " -a ! -e .git/config").split() == [".git/HEAD", "app/main", "docs/kept"]
+    coppice.sh("box", "! env | grep coppice-build && ! command -v buildah")
+    assert list(coppice.branches()) == ["box"] and "coppice-image-builder" not in listed(coppice)
+
+    assert not listed(coppice, cwd=project)["app"]["definition_changed"]
+    write(project, {"build/Dockerfile": "FROM tools:1 AS dev\nRUN echo went wrong; exit 7\n"})
+    assert listed(coppice, cwd=project)["app"]["definition_changed"]
+    coppice("templates", "approve", "app", "--yes", cwd=project)
+    said = coppice.fails("build", "app", cwd=project)
+    assert "went wrong" in said and "Building coppice-image-builder" not in said
+    assert list(coppice.branches()) == ["box"]
+    assert_clean(coppice)
+
+
+def test_features_come_from_a_registry_and_from_a_folder(coppice, registry, internet, base_system,
+                                                         as_node):
+    registry.push("devcontainers/base:1", base_system, as_node)
+    project = coppice.checkout()
+    write(project / ".devcontainer", {
+        "devcontainer.json": {"image": "mcr.microsoft.com/devcontainers/base:1", "features": {
+            "./local": {}, "ghcr.io/acme/features/greeter:1": {"greeting": "good day"}}},
+        "local/devcontainer-feature.json": {
+            "id": "local", "version": "1.0.0", "installsAfter": ["ghcr.io/acme/features/greeter"],
+            "postCreateCommand": "echo created", "entrypoint": "/opt/enter"},
+        "local/install.sh": """#!/bin/sh -e
+            echo "$(greet), $_REMOTE_USER in $_REMOTE_USER_HOME" >/opt/greeted
+            echo 'touch /run/entered' >/opt/enter
+            chmod +x /opt/enter"""})
+    define(project / ".coppice", name="app", devcontainer=".devcontainer/devcontainer.json")
+    with Registry(tls=(internet.ca, internet.key)) as features:
+        greeter = {
+            "devcontainer-feature.json": json.dumps({
+                "id": "greeter", "version": "1.0.0",
+                "options": {"greeting": {"type": "string", "default": "hello"}},
+                "containerEnv": {"PATH": "/opt/greeter:${PATH}"}}),
+            "install.sh": """#!/bin/sh -e
+                mkdir /opt/greeter
+                echo "echo $GREETING" >/opt/greeter/greet
+                chmod +x /opt/greeter/greet"""}
+        for tag in ("1", "latest"):
+            features.push_feature(f"acme/features/greeter:{tag}", greeter)
+        settings = json.loads((coppice.config / "config.yaml").read_text())
+        settings["broker"]["resolve"]["ghcr.io:443"] = features.address
+        configure(coppice, settings)
+        done = coppice("templates", "approve", "app", "--yes", cwd=project)
+        assert "downloads the feature ghcr.io/acme/features/greeter:1" in done.stdout + done.stderr
+        coppice("branch", "box", "--from", "app", "--airgap", "--no-repo", cwd=project)
+        assert coppice.sh("box", "greet; cat /opt/greeted; /etc/coppice/setup.d/*; ls /run/entered"
+                          ) == "good day\ngood day, node in /home/node\ncreated\n/run/entered\n"
+
+        write(project, {".devcontainer/local/install.sh": "#!/bin/sh\necho no such luck; exit 1"})
+        assert listed(coppice, cwd=project)["app"]["definition_changed"]
+        coppice("templates", "approve", "app", "--yes", cwd=project)
+        assert "no such luck" in coppice.fails("build", "app", cwd=project)
