@@ -25,6 +25,22 @@ static void gather(struct reader *reader, const char *key, struct pairs *values)
                   reader_has(reader, map->items[i], YAML_SCALAR) ? map->items[i]->text : NULL);
 }
 
+/*
+ * NULL for no change. A value that is only one of the host's variables changes nothing without that
+ * variable: an empty GITHUB_TOKEN would hide the broker's placeholder.
+ */
+static char *word_for(struct reader *reader, const struct pair *pair)
+{
+    AUTO_FREE char *word = reader_expand(reader, pair->node, pair->value, USE_GUEST_WORD);
+    if (!reader_is_bare_local(pair->value)) {
+        bool replaces_path = text_equal(pair->key, "PATH") && !strstr(word, "\"${PATH-");
+        return mem_printf("%s%s", word, replaces_path ? ":/usr/local/bin:/usr/bin:/bin" : "");
+    }
+    if (!text_ends(word, "-}\""))
+        return NULL;
+    return mem_printf("%.*s${%s-}}\"", (int)strlen(word) - 2, word, pair->key);
+}
+
 /* One `export` for all, so that no value sees another of its group. */
 static void add_exports(struct reader *reader, const struct pairs *values)
 {
@@ -33,15 +49,19 @@ static void add_exports(struct reader *reader, const struct pairs *values)
     AUTO_BUF struct buf unset = {0};
     EACH (pair, values->items, values->count) {
         char *name = pair->key;
-        if (!*name || tidy_variable(&name)) {
-            diagnostics_warn(reader->found, pair->node, NULL,
-                             "\"%.80s\" has no effect: a shell takes no variable of that name",
-                             name);
-        } else if (!template_sets(tpl, name)) {
-            AUTO_FREE char *word =
-                pair->value ? reader_expand(reader, pair->node, pair->value, USE_GUEST_WORD) : NULL;
-            buf_printf(word ? &set : &unset, " %s%s%s", name, word ? "=" : "", text_or(word, ""));
-        }
+        const char *why = !*name || tidy_variable(&name) ? "a shell takes no variable of that name"
+                          : text_equal(name, "HOME") || text_equal(name, "USER")
+                              ? "a branch's user is agentuser"
+                          : template_sets(tpl, name) ? "the template sets it"
+                                                     : NULL;
+        AUTO_FREE char *word = !why && pair->value ? word_for(reader, pair) : NULL;
+        if (why)
+            diagnostics_warn(reader->found, pair->node, NULL, "\"%.80s\" has no effect: %s", name,
+                             why);
+        else if (word)
+            buf_printf(&set, " %s=%s", name, word);
+        else if (!pair->value)
+            buf_printf(&unset, " %s", name);
     }
     if (set.length)
         ARRAY_PUSH(tpl->env.items, tpl->env.count) =

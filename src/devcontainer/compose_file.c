@@ -7,9 +7,11 @@
 #include "base/text.h"
 #include "base/yaml_text.h"
 #include "devcontainer/interpolate.h"
+#include "devcontainer/jsonc.h"
 #include "devcontainer/project.h"
 #include "devcontainer/runner.h"
 #include "oci/name.h"
+#include "template/schema.h"
 #include "template/tidy.h"
 
 #include <jansson.h>
@@ -62,7 +64,8 @@ static const struct yaml_node *load(struct model *model, const char *path,
         return NULL;
     struct yaml_tree *tree = NULL;
     if (yaml_text_clean(whole, buf_text(&content), content.length, &text, &error)) {
-        json_object_set_new(model->copies, path, json_string(buf_text(&text)));
+        AUTO_FREE char *inside = project_relative(model->definition, path);
+        json_object_set_new(model->copies, inside, json_string(buf_text(&text)));
         blank_tags(&text);
         tree = yaml_parse(whole, buf_text(&text), text.length, &error);
     }
@@ -277,17 +280,36 @@ static void find_workspace(struct model *model, const struct yaml_node *volume, 
         return;
     AUTO_FREE char *start = project_join(project->checkout, folder);
     AUTO_FREE char *shown = project_join(start, source), *place = project_join("/", target);
+    if (!schema_given(jsonc_root(project->tree), "workspaceFolder") &&
+        text_equal(shown, project->checkout))
+        mem_replace(&project->workspace, place);
     if (text_starts(shown, DEFINITION_HOME "/") && paths_within(project->workspace, place)) {
         mem_replace(&project->link, place);
         mem_replace(&project->link_target, shown);
     }
 }
 
+static void read_ports(struct model *model, const struct yaml_node *ports)
+{
+    struct strv *all = &model->tpl->ports;
+    for (size_t i = 0; ports && i < ports->count; i++) {
+        const struct yaml_node *item = ports->items[i];
+        AUTO_FREE char *text = text_of(item->text ? item : yaml_get(item, "target"));
+        struct port_spec spec;
+        if (text && port_spec_parse(text, &spec) && !spec.service_length &&
+            all->count < PORT_SPEC_MOST)
+            strv_printf(all, "%d:%d", spec.host_port, spec.port);
+        else
+            diagnostics_warn(model->found, item, NULL,
+                             "this has no effect: it is not one TCP port");
+    }
+}
+
 static void read_main(struct model *model, const struct service *main)
 {
-    struct strv used = strv_borrow(
-        LIST("image", "build", "environment", "env_file", "user", "volumes", "depends_on", "links",
-             "network_mode", "networks", "extends", "container_name", "hostname", "profiles"));
+    struct strv used = strv_borrow(LIST(
+        "image", "build", "environment", "env_file", "user", "volumes", "depends_on", "links",
+        "network_mode", "networks", "extends", "container_name", "hostname", "profiles", "ports"));
     if (!project_has_base(model->definition))
         read_base(model, main);
     if (!model->project->user)
@@ -296,6 +318,7 @@ static void read_main(struct model *model, const struct service *main)
         const struct yaml_node *volumes = yaml_get(part->node, "volumes");
         for (size_t i = 0; volumes && model->project->tree && i < volumes->count; i++)
             find_workspace(model, volumes->items[i], part->folder);
+        read_ports(model, yaml_get(part->node, "ports"));
         EACH (key, part->node->keys, part->node->count)
             if (!strv_contains(&used, (*key)->text) && !text_starts((*key)->text, "x-"))
                 diagnostics_warn(model->found, *key, NULL,
@@ -391,6 +414,9 @@ static void add_services(struct model *model, const struct service *main)
                                        look_up(main, "env_file", NULL).node))) {
         model->project->services = json_dumps(settings, JSON_COMPACT);
         add_commands(model, has_others);
+        EACH_MEMBER (path, text, model->copies)
+            project_request(model->definition, APPROVAL_HOST_FILES, compose->node,
+                            "gives branches a copy of %s", path);
     }
 }
 
@@ -399,6 +425,10 @@ void compose_file_attach(struct definition *definition)
     struct compose *compose = &definition->tpl.compose;
     struct model model = {definition, &definition->tpl, project_of(definition),
                           &definition->diagnostics, .copies = json_object()};
+    EACH (path, compose->files.items, compose->files.count) {
+        AUTO_FREE char *inside = project_relative(definition, *path);
+        mem_replace(path, inside);
+    }
     /* As in Compose, the paths in all of them start from the first one's folder. */
     const char *folder = keep_folder_of(&model, compose->files.items[0]);
     EACH (path, compose->files.items, compose->files.count)

@@ -86,7 +86,9 @@ static void check_keys(struct reader *reader, const struct yaml_node *map, const
 static char *read_argument(struct reader *reader, const struct yaml_node *node)
 {
     AUTO_FREE char *text = reader_text(reader, node, USE_BUILD);
-    const char *wanted = text ? tidy_argument(&text) : NULL;
+    if (!text || !*text)
+        return NULL;
+    const char *wanted = tidy_argument(&text);
     if (wanted)
         diagnostics_error(reader->found, node, NULL, "\"%.80s\" is not %s", text, wanted);
     return wanted ? NULL : mem_strdup(text);
@@ -122,7 +124,9 @@ static void read_dockerfile(struct reader *reader, const struct yaml_node *file)
         own->context = project_folder_of(own->file);
     for (size_t i = 0; reader_has(reader, args, YAML_MAP) && i < args->count; i++) {
         AUTO_FREE char *value = reader_text(reader, args->items[i], USE_BUILD);
-        pairs_set(&own->args, args->items[i], args->keys[i]->text, text_or(value, ""));
+        /* Without one of the host's variables, the Dockerfile's own default is the best guess. */
+        if (!value || !reader_is_bare_local(args->items[i]->text))
+            pairs_set(&own->args, args->items[i], args->keys[i]->text, text_or(value, ""));
     }
 }
 
@@ -268,7 +272,7 @@ static void read_file(struct definition *definition)
             jsonc_parse(path, buf_text(&content), content.length, &definition->diagnostics);
     if (!project->tree)
         return;
-    AUTO_FREE char *inside = project_join(".", path + strlen(definition->root) + 1);
+    AUTO_FREE char *inside = project_relative(definition, path);
     struct reader reader = {definition,
                             tpl,
                             project,
@@ -287,7 +291,11 @@ static void read_file(struct definition *definition)
 static void check_ports(struct definition *definition)
 {
     const struct template_def *tpl = &definition->tpl;
-    const struct yaml_node *at = either(yaml_get(tpl->node, "ports"), tpl->devcontainer.node);
+    const struct project *project = definition->attached.project;
+    const struct yaml_node *root = project && project->tree ? jsonc_root(project->tree) : NULL;
+    const struct yaml_node *at =
+        either(either(yaml_get(tpl->node, "ports"), yaml_get(root, "forwardPorts")),
+               either(yaml_get(root, "appPort"), tpl->compose.node));
     struct port_spec spec;
     EACH (text, tpl->ports.items, tpl->ports.count)
         if (!port_spec_parse(*text, &spec))
@@ -315,9 +323,9 @@ void devcontainer_attach(struct definition *definition)
 {
     if (definition->tpl.devcontainer.file)
         read_file(definition);
-    check_ports(definition);
     if (definition->tpl.compose.node && !definition->diagnostics.errors)
         compose_file_attach(definition);
+    check_ports(definition);
     if (definition->attached.project)
         describe(definition->attached.project, &definition->attached.built);
 }

@@ -69,6 +69,14 @@ char *project_join(const char *folder, const char *written)
     return mem_printf("%s%s", absolute ? "/" : kept.count ? "" : ".", joined);
 }
 
+char *project_relative(const struct definition *definition, const char *path)
+{
+    const char *root = text_or(definition->root, "/nonexistent");
+    AUTO_FREE char *whole = project_join(root, path);
+    const char *rest = paths_within(whole, root) ? whole + strlen(root) : NULL;
+    return rest ? project_join(".", rest + (*rest == '/')) : mem_strdup(whole);
+}
+
 char *project_folder_of(const char *path)
 {
     return project_join(path, "..");

@@ -26,6 +26,8 @@ void project_free(struct project *project);                /* `project` may be N
 
 /* `written` as seen from `folder`, without "." and, but at its start, "..". The caller frees it. */
 char *project_join(const char *folder, const char *written);
+/* The same for a path from the root, or an absolute one, which stays so if it lies outside. */
+char *project_relative(const struct definition *definition, const char *path);
 char *project_folder_of(const char *path); /* "." for a bare name; the caller frees it */
 
 /*

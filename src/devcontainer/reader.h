@@ -30,6 +30,7 @@ enum reader_use {
 char *reader_expand(struct reader *reader, const struct yaml_node *at, const char *text,
                     enum reader_use use);
 char *reader_text(struct reader *reader, const struct yaml_node *node, enum reader_use use);
+bool reader_is_bare_local(const char *text); /* just ${localEnv:NAME}, with no default */
 /* False if it is absent, or, with an error, of another kind. */
 bool reader_has(struct reader *reader, const struct yaml_node *node, enum yaml_kind kind);
 /* Notes that the file wants something of the host. If that is not allowed, warns and is false. */

@@ -110,10 +110,13 @@ def resolve(settings):
 
 
 def export_environment(service):
-    PROFILE.write_text("".join(
-        f"export {name}={shlex.quote(str(value).replace('$$', '$'))}\n"
-        for name, value in service.get("environment", {}).items()
-        if value is not None and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)))
+    """An empty value is mostly a variable of the host's, and must not hide a placeholder."""
+    lines = []
+    for name, value in service.get("environment", {}).items():
+        if value is not None and re.fullmatch(r"(?!(HOME|USER)$)[A-Za-z_]\w*", name, re.ASCII):
+            word = shlex.quote(str(value).replace("$$", "$")) if value != "" else f'"${{{name}-}}"'
+            lines.append(f"export {name}={word}\n")
+    PROFILE.write_text("".join(lines))
     PROFILE.chmod(0o644)
 
 

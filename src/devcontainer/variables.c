@@ -126,6 +126,14 @@ char *reader_expand(struct reader *reader, const struct yaml_node *at, const cha
     return buf_take(&own.out);
 }
 
+bool reader_is_bare_local(const char *text)
+{
+    if (!text_starts(text, "${localEnv:") && !text_starts(text, "${env:"))
+        return false;
+    const char *name = strchr(text, ':') + 1;
+    return text_equal(name + strcspn(name, ":}"), "}");
+}
+
 bool reader_has(struct reader *reader, const struct yaml_node *node, enum yaml_kind kind)
 {
     static const char *const names[] = {

@@ -10,27 +10,21 @@ mkdir -p $settings /usr/local/bin
 cat >/usr/local/bin/devcontainer-run
 chmod 755 /usr/local/bin/devcontainer-run
 
-# A mount would hide what the image has there, so that is moved aside. The system's own folders, and
-# those that hold the checkout, stay as they are.
-place=$(realpath -m -- "$(dirname -- "$link")")/$(basename -- "$link")
-case $target/ in "$place"/* | "$(realpath -m -- "$link")"/*) place=/ ;; esac
+# The system's own folders stay as they are, and so does what holds the checkout or lies in it.
+place=$(realpath -m -- "$link")
+case $target/ in "${place%/}"/*) place= ;; esac
+case $place/ in "$target"/*) place= ;; esac
 case $place in
-/ | // | ///) workspace=$target ;;
+'' | /boot | /dev | /etc | /opt | /proc | /root | /run | /sys | /tmp | /usr | /var | /bin | /lib | /sbin | \
+    /usr/bin | /usr/lib | /usr/local | /usr/sbin)
+    workspace=$target${workspace#"${link%/}"}
+    ;;
 *)
-    place=/${place#"${place%%[!/]*}"}
-    case $place in
-    /bin | /boot | /dev | /etc | /lib | /lib64 | /opt | /proc | /root | /run | /sbin | /sys | /tmp | \
-        /usr | /usr/local | /var | /home/agentuser/*)
-        workspace=$target
-        ;;
-    *)
-        mkdir -p -- "$(dirname -- "$place")"
-        if [ -d "$place" ] && [ ! -L "$place" ]; then
-            rmdir -- "$place" 2>/dev/null || mv -T -- "$place" "$place.image"
-        fi
-        ln -sfT -- "$target" "$place"
-        ;;
-    esac
+    case $place in /home/agentuser/*) owner=agentuser ;; *) owner=root ;; esac
+    runuser -u $owner -- mkdir -p -- "$(dirname -- "$place")"
+    # A mount would hide what the image has there.
+    [ ! -d "$place" ] || rmdir -- "$place" 2>/dev/null || mv -T -- "$place" "$place.image"
+    ln -sfT -- "$target" "$place"
     ;;
 esac
 

@@ -8,7 +8,7 @@ import pytest
 from access_rig import ask, free_port, serve_in
 from harness import wait_until
 from registry_rig import Registry, busybox
-from template_rig import configure, define, template
+from template_rig import define, template
 
 FILE = ".devcontainer/devcontainer.json"
 SECRET = "made-up 'va$lue"
@@ -160,12 +160,12 @@ volumes:
 """
 
 
-def compose_project(coppice, registry, files=(), **keys):
+def compose_project(coppice, registry, files=(), names="compose.yaml", **keys):
     registry.configure(coppice)
     for name in "library/tiny:1", "acme/tiny:1":
         registry.push(name, busybox())
     return project_with(coppice, {
-        "dockerComposeFile": "compose.yaml", "service": "app", "runServices": ["app"],
+        "dockerComposeFile": names, "service": "app", "runServices": ["app"],
         "workspaceFolder": "/code", "forwardPorts": ["web:8000"],
         "postCreateCommand": "curl -sf http://web:8000 >/code/seen && "
                              "coppice-services exec -T db sh -c 'echo kept >/data/row'",
@@ -198,3 +198,55 @@ def test_compose_services_run_in_an_airgapped_branch(coppice):
     coppice("stop", "a")
     coppice("start", "a")
     check_services(coppice, "a")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("image", ["debian-12", "debian-13"])  # Compose 1 and 2
+def test_a_service_can_be_built_and_is_found_after_a_restart(coppice, image):
+    with Registry() as registry:
+        checkout = compose_project(coppice, registry, {
+            ".devcontainer/Dockerfile": "FROM tiny:1\nCOPY page /www/index.html\n",
+            ".devcontainer/more.yaml": json.dumps({"services": {
+                "app": {"links": ["own:alias"]},
+                "own": {"build": ".", "init": True, "command": "httpd -f -p 8000 -h /www"}}}),
+        }, ["compose.yaml", "more.yaml"], parent=None, image=image)
+        approve(coppice, checkout)
+        coppice("build", "dev", cwd=checkout, timeout=1200)
+    branch(coppice, checkout, "a")
+    check_services(coppice, "a")
+    before = coppice.sh("a", "getent hosts own")
+    coppice.sh("a", "coppice-services stop own; docker run -d --network services_default tiny:1 "
+                    "sleep 1000; coppice-services start own")
+    wait_until(lambda: coppice.sh("a", "curl -sf -m 2 alias:8000 || :") == "db\n")
+    assert coppice.sh("a", "getent hosts own") != before
+
+
+@pytest.mark.full
+def test_a_template_of_the_users_has_services_and_one_that_fails_is_named(coppice):
+    (coppice.config / "compose.yaml").write_text(json.dumps({"services": {"db": {
+        "image": "tiny:1", "init": True, "expose": [80],
+        "command": "sh -c 'test ! -e /project/broken && exec httpd -f -h /etc; echo no; exit 3'",
+        "volumes": ["~/project:/project"]}}}))
+    template(coppice, "dev", compose="compose.yaml")
+    with Registry() as registry:
+        registry.configure(coppice)
+        registry.push("library/tiny:1", busybox())
+        branch(coppice, coppice.checkout(), "a")
+    wait_until(lambda: "root:" in coppice.sh("a", "curl -sf -m 2 db/passwd || :"))
+    broken = coppice.checkout("other/project", {"broken": ""})
+    assert "the service db failed" in branch(coppice, broken, "b", status=1).stderr
+
+
+@pytest.mark.full
+def test_a_main_service_alone_gives_its_image_and_environment(coppice, base_system):
+    checkout = project_with(coppice, {"dockerComposeFile": "compose.yaml", "service": "app"}, {
+        ".devcontainer/compose.yaml":
+            "services: {app: {image: 'own:1', environment: [A=$B], volumes: ['..:/code']}}",
+        ".devcontainer/.env": "B=from the file\n"}, parent=None)
+    with Registry() as registry:
+        registry.configure(coppice)
+        registry.push("library/own:1", base_system, Env=["IMAGE=own"])
+        approve(coppice, checkout)
+        branch(coppice, checkout, "a")
+    assert coppice.sh("a", 'echo "$IMAGE $A"; ls /code/.devcontainer/.env; ! command -v dockerd') == (
+        "own from the file\n/code/.devcontainer/.env\n")

@@ -4,6 +4,7 @@ check_PROGRAMS = \
 	tests/unit/test_codec \
 	tests/unit/test_confinement \
 	tests/unit/test_definition \
+	tests/unit/test_devcontainer \
 	tests/unit/test_encode \
 	tests/unit/test_fuzzy \
 	tests/unit/test_host_settings \
