@@ -14,7 +14,8 @@
 #define WITH_COMPOSE "\"dockerComposeFile\": \"compose.yaml\", \"service\": \"app\""
 
 /* NULL if it has errors. In `config`, ' stands for " and ` for '. */
-static const struct template_def *read_with(struct scene *scene, const char *keys, const char *config)
+static const struct template_def *read_with(struct scene *scene, const char *keys,
+                                            const char *config)
 {
     AUTO_FREE char *template = mem_printf("name: dev\n%s", keys);
     AUTO_FREE char *json = mem_strdup(config);
@@ -41,7 +42,7 @@ static char *requests_of(const struct scene *scene)
     return buf_take(&all);
 }
 
-static void comments_and_trailing_commas_are_read_but_not_inside_text(void **state UNUSED)
+TEST(comments_and_trailing_commas_are_read_but_not_inside_text)
 {
     SCENE(scene);
     const struct template_def *tpl = read_config(
@@ -49,12 +50,14 @@ static void comments_and_trailing_commas_are_read_but_not_inside_text(void **sta
                 "'image': 'node:22', 'features': {'./f': {'on': true, 'n': 3, 's': '3'},},}");
     assert_string_equal(tpl->description, "a//b /*c*/ \U0001f600,]");
     assert_string_equal(tpl->image, "docker://node:22");
-    assert_string_equal(tpl->features.json, "{\"features\":{\"./f\":{\"on\":true,\"n\":3,\"s\":\"3\"}}}");
+    assert_string_equal(tpl->features.json,
+                        "{\"features\":{\"./f\":{\"on\":true,\"n\":3,\"s\":\"3\"}}}");
     assert_string_equal(tpl->features.folder, ".devcontainer");
-    assert_has(buf_text(&scene.report), "1:10: warning: \"image\" has no effect: line 3 has it again");
+    assert_has(buf_text(&scene.report),
+               "1:10: warning: \"image\" has no effect: line 3 has it again");
 }
 
-static void bad_files_are_refused_with_their_place(void **state UNUSED)
+TEST(bad_files_are_refused_with_their_place)
 {
     static const char *const cases[][2] = {
         {"", "1:1: error: expected a value, but the file ends"},
@@ -81,7 +84,7 @@ static void bad_files_are_refused_with_their_place(void **state UNUSED)
     assert_has(buf_text(&scene.report), "is larger than 1 MiB");
 }
 
-static void no_symlink_leads_out_of_the_project(void **state UNUSED)
+TEST(no_symlink_leads_out_of_the_project)
 {
     SCENE(scene);
     scene_write(&scene, "outside.json", "{}");
@@ -92,13 +95,14 @@ static void no_symlink_leads_out_of_the_project(void **state UNUSED)
     assert_has(buf_text(&scene.report), "leads out of");
 }
 
-static void a_build_has_its_paths_from_the_project(void **state UNUSED)
+TEST(a_build_has_its_paths_from_the_project)
 {
     SCENE(scene);
     scene_write(&scene, "project/.devcontainer/Dockerfile", "FROM a\n");
     const struct dockerfile *build =
-        &read_config(&scene, "{'build': {'dockerfile': 'Dockerfile', 'context': '..', 'target': 'dev',"
-                             "'args': {'TZ': '${localEnv:TZ:UTC}', 'UID': '${localEnv:UID}'}}}")
+        &read_config(&scene,
+                     "{'build': {'dockerfile': 'Dockerfile', 'context': '..', 'target': 'dev',"
+                     "'args': {'TZ': '${localEnv:TZ:UTC}', 'UID': '${localEnv:UID}'}}}")
              ->dockerfile;
     assert_string_equal(build->file, ".devcontainer/Dockerfile");
     assert_string_equal(build->context, ".");
@@ -107,18 +111,21 @@ static void a_build_has_its_paths_from_the_project(void **state UNUSED)
     assert_string_equal(pairs_find(&build->args, "TZ")->value, "UTC");
 }
 
-static void values_stay_text_and_the_template_has_the_last_word(void **state UNUSED)
+TEST(values_stay_text_and_the_template_has_the_last_word)
 {
     SCENE(scene);
     const struct template_def *tpl = read_with(
         &scene,
-        "devcontainer: .devcontainer/devcontainer.json\nsetup: own\nenv: [{name: OWN, value: mine}]",
+        "devcontainer: .devcontainer/devcontainer.json\nsetup: own\nenv: [{name: OWN, value: "
+        "mine}]",
         "{'containerEnv': {'A': '$(false) `${x}', 'OWN': 'theirs', 'KEPT': '${localEnv:KEPT}'},"
         " 'remoteEnv': {'A': '${containerEnv:A}!', 'B': '${containerEnv:A}', 'GONE': null,"
         "  'C': '${containerEnv:NONE:$(false)\\'a:b}', 'D': '${containerWorkspaceFolder}'},"
         " 'postCreateCommand': 'theirs'}");
-    AUTO_FREE char *script = mem_printf("KEPT=kept GONE=1\n%s printf '%%s|' \"$A\" \"$B\" \"$C\" $D "
-                                        "$OWN $KEPT $GONE", scene.recipe.env_script);
+    AUTO_FREE char *script =
+        mem_printf("KEPT=kept GONE=1\n%s printf '%%s|' \"$A\" \"$B\" \"$C\" $D "
+                   "$OWN $KEPT $GONE",
+                   scene.recipe.env_script);
     EACH_OF (shell, "sh", "bash") {
         AUTO_BUF struct buf output = {0};
         run_script(*shell, script, &output);
@@ -129,11 +136,12 @@ static void values_stay_text_and_the_template_has_the_last_word(void **state UNU
     assert_string_equal(tpl->setup.items[1].run, "own");
 }
 
-static void the_host_is_asked_for_only_with_the_templates_leave(void **state UNUSED)
+TEST(the_host_is_asked_for_only_with_the_templates_leave)
 {
     static const char config[] =
         "{'image': 'a', 'initializeCommand': ['touch', '${localWorkspaceFolder}'],"
-        " 'postStartCommand': 'echo ${localEnv:ONE}', 'runArgs': ['-e', 'TWO', '-v', '/a:/opt/a:ro'],"
+        " 'postStartCommand': 'echo ${localEnv:ONE}', 'runArgs': ['-e', 'TWO', '-v', "
+        "'/a:/opt/a:ro'],"
         " 'mounts': [{'type': 'bind', 'source': '${localWorkspaceFolder}/b', 'target': '/root/b'},"
         "  'type=bind,src=/run/docker.sock,dst=/opt/s', 'type=bind,src=/c,dst=/etc/c']}";
     SCENE(scene);
@@ -143,10 +151,11 @@ static void the_host_is_asked_for_only_with_the_templates_leave(void **state UNU
     assert_true(devcontainer_asks_host(scene.recipe.definition));
     assert_true(!tpl->devcontainer.initialize && !tpl->host_resources.count);
 
-    tpl = read_with(&scene, "devcontainer: {file: .devcontainer/devcontainer.json, host: true}", config);
+    tpl = read_with(&scene, "devcontainer: {file: .devcontainer/devcontainer.json, host: true}",
+                    config);
     AUTO_FREE char *with = requests_of(&scene);
-    EACH_OF (request, "variable ONE\n", "variable TWO\n", "is made: 'touch' '/", "mounts /a at /opt/a\n",
-             "mounts ./b at /home/agentuser/b\n")
+    EACH_OF (request, "variable ONE\n", "variable TWO\n", "is made: 'touch' '/",
+             "mounts /a at /opt/a\n", "mounts ./b at /home/agentuser/b\n")
         assert_has(with, *request);
     assert_int_equal(tpl->host_resources.count, 2);
     assert_int_equal(tpl->host_resources.items[0].mode, RESOURCE_OVERLAY);
@@ -156,7 +165,7 @@ static void the_host_is_asked_for_only_with_the_templates_leave(void **state UNU
     assert_false(devcontainer_asks_host(scene.recipe.definition));
 }
 
-static void compose_gives_the_base_and_the_images_of_the_services_that_run(void **state UNUSED)
+TEST(compose_gives_the_base_and_the_images_of_the_services_that_run)
 {
     SCENE(scene);
     scene_write(&scene, "project/docker/Dev", "FROM a\n");
@@ -185,7 +194,8 @@ static void compose_gives_the_base_and_the_images_of_the_services_that_run(void 
     assert_string_equal(project->link, "/code");
     AUTO_FREE char *images = strv_join(&project->images, " ");
     assert_string_equal(images, "db:1 needed");
-    assert_has(buf_text(&scene.report), "12:20: warning: the image \"a:${TAG}\" depends on a variable");
+    assert_has(buf_text(&scene.report),
+               "12:20: warning: the image \"a:${TAG}\" depends on a variable");
 
     assert_null(read_config(&scene, "{" WITH_COMPOSE ", 'runServices': ['neded']}"));
     assert_has(buf_text(&scene.report), "no service \"neded\"; did you mean \"needed\"?");
@@ -193,13 +203,13 @@ static void compose_gives_the_base_and_the_images_of_the_services_that_run(void 
     assert_null(read_config(&scene, "{" WITH_COMPOSE "}"));
 }
 
-static void composes_variables_take_their_defaults(void **state UNUSED)
+TEST(composes_variables_take_their_defaults)
 {
     AUTO_FREE char *text = interpolate("$$a $b ${c}${d:-e${f-g}}${h:+${i}j}${k:?l} $ }", NULL);
     assert_string_equal(text, "$a  eg $ }");
 }
 
-static void the_file_is_found_in_the_specifications_order(void **state UNUSED)
+TEST(the_file_is_found_in_the_specifications_order)
 {
     SCENE(scene);
     assert_null(devcontainer_find(scene.folder));
@@ -209,4 +219,20 @@ static void the_file_is_found_in_the_specifications_order(void **state UNUSED)
         AUTO_FREE char *found = devcontainer_find(scene.folder);
         assert_string_equal(found, *place);
     }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(comments_and_trailing_commas_are_read_but_not_inside_text),
+        cmocka_unit_test(bad_files_are_refused_with_their_place),
+        cmocka_unit_test(no_symlink_leads_out_of_the_project),
+        cmocka_unit_test(a_build_has_its_paths_from_the_project),
+        cmocka_unit_test(values_stay_text_and_the_template_has_the_last_word),
+        cmocka_unit_test(the_host_is_asked_for_only_with_the_templates_leave),
+        cmocka_unit_test(compose_gives_the_base_and_the_images_of_the_services_that_run),
+        cmocka_unit_test(composes_variables_take_their_defaults),
+        cmocka_unit_test(the_file_is_found_in_the_specifications_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
