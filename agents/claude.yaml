@@ -20,6 +20,19 @@ prepare: |
     if (key) ((config.customApiKeyResponses ??= {}).approved ??= []).push(key.slice(-20));
     fs.writeFileSync(path, JSON.stringify(config), {mode: 0o600});'
 
+settings:
+  - path: ~/.claude.json
+    projects: projects
+    only: [mcpServers, theme, editorMode, verbose, autoCompactEnabled, diffTool, respectGitignore,
+           preferredNotifChannel, todoFeatureEnabled, showTurnDuration, fileCheckpointingEnabled]
+    drop: [mcpServers.*.headersHelper]
+    strict: [mcpServers.*.env, mcpServers.*.headers]
+  - path: ~/.claude/settings.json
+    drop: [apiKeyHelper, awsAuthRefresh, awsCredentialExport, gcpAuthRefresh, otelHeadersHelper,
+           forceLoginMethod, forceLoginOrgUUID, env.*_PROXY, env.*_proxy, env.NODE_EXTRA_CA_CERTS,
+           env.SSL_CERT_*, env.PATH]
+    strict: [env]
+
 rules:
   - name: headless
     state: working

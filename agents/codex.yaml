@@ -19,6 +19,15 @@ prepare: |
   grep -qsFx "$table" "$home/config.toml" ||
     printf '\n%s\ntrust_level = "trusted"\n' "$table" >>"$home/config.toml"
 
+settings:
+  - path: ~/.codex/config.toml
+    # With `required`, a server that cannot start in the branch would stop Codex.
+    drop: [projects, notify, forced_login_method, forced_chatgpt_workspace_id, "*_credentials_store",
+           mcp_servers.*.required, "*model_instructions_file", model_catalog_json]
+    strict: [mcp_servers.*.env, "*.http_headers", "*.headers", "*.query_params",
+             shell_environment_policy.set]
+    names: ["*.env_key", "*.bearer_token_env_var", "*.env_http_headers.*"]
+
 rules:
   - name: headless
     state: working

@@ -17,6 +17,11 @@ prepare: |
     fs.mkdirSync(`${os.homedir()}/.gemini`, {recursive: true});
     fs.writeFileSync(path, JSON.stringify(settings, null, 2));'
 
+settings:
+  - path: ~/.gemini/settings.json
+    drop: [security.auth, selectedAuthType, tools.sandbox, sandbox]
+    strict: [mcpServers.*.env, mcpServers.*.headers]
+
 rules:
   - name: headless
     state: working

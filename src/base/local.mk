@@ -31,6 +31,7 @@ libcoppice_a_SOURCES += \
 	src/base/strv.c src/base/strv.h \
 	src/base/tcp.c src/base/tcp.h \
 	src/base/text.c src/base/text.h \
+	src/base/user_env.c src/base/user_env.h \
 	src/base/wire.c src/base/wire.h \
 	src/base/yaml.c src/base/yaml.h \
 	src/base/yaml_read.c \

@@ -12,7 +12,7 @@
 #define PACKAGES                                                                         \
     "systemd,systemd-sysv,dbus,sudo,git,ca-certificates,curl,less,nano,procps,iproute2," \
     "iputils-ping,strace,bash-completion,apt-utils,netbase,openssh-server,rsync,"        \
-    "libnss-myhostname,p11-kit-modules"
+    "libnss-myhostname,p11-kit-modules,tzdata"
 #define TARGET_FORMAT "$(REPO_URI) $(RELEASE) $(COMPONENT) $(CODENAME) $(ORIGIN)"
 
 enum { USUAL_LOG_LINES = 1320, NEEDED_IDS = 65535, ERRORS_SHOWN = 3 };

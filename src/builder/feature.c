@@ -150,7 +150,7 @@ const struct feature builder_feature = {
     REQUESTS({"template.list", list}, {"template.show", show}, {"template.preview", preview},
              {"template.build", build}, {"template.save", .in_queue = save, "save"},
              {"template.remove", remove_build}),
-    CONFIG_KEYS({"base-image"}, {"searchPaths"}, {"personal"}),
+    CONFIG_KEYS({"base-image"}, {"searchPaths"}),
     SETTINGS(&library_setting),
     .check = check,
     .open = open_builder,

@@ -5,6 +5,7 @@
 #include "base/environment.h"
 #include "base/name.h"
 #include "base/text.h"
+#include "base/user_env.h"
 #include "cli/commands.h"
 #include "review/results.h"
 
@@ -26,6 +27,7 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
     AUTO_STRV struct strv allow = cli_values(cli, "allow");
     AUTO_STRV struct strv accounts = cli_values(cli, "account");
     json_auto_t *display = display_find();
+    json_auto_t *user_env = user_env_find();
     json_auto_t *environment = environment_find();
     const char *typed = text_or(cli->typed, name);
     AUTO_FREE char *first = name_tidy(typed);
@@ -37,8 +39,8 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
                 .disk = cli_value(cli, "disk"), .network = network, .allow = allow,
                 .accounts = accounts, .vm = cli_flag(cli, "vm"),
                 .gui = yes_or_no(cli, "gui", "no-gui"), .kvm = yes_or_no(cli, "kvm", "no-kvm"),
-                .display = display, .environment = environment, .dirty = cli_flag(cli, "dirty"),
-                .ref = cli_value(cli, "ref"),
+                .display = display, .user_env = user_env, .environment = environment,
+                .dirty = cli_flag(cli, "dirty"), .ref = cli_value(cli, "ref"),
                 .pr = (int)strtol(text_or(cli_value(cli, "pr"), "0"), NULL, 10),
                 .update = cli_flag(cli, "update"),
                 .typed_name = text_equal(name, first) && !text_equal(name, typed) ? typed : NULL);
@@ -107,7 +109,10 @@ static bool is_copy(struct cli *cli)
 
 bool branch_options_offer(struct cli *cli, bool pause)
 {
-    if (!cli_is_interactive() || cli_flag(cli, "no-repo") || is_copy(cli))
+    if (!cli_is_interactive() || is_copy(cli))
+        return true;
+    personal_offer(cli);
+    if (cli_flag(cli, "no-repo"))
         return true;
     AUTO_FREE char *folder = paths_absolute(text_or(cli_value(cli, "repo"), "."));
     include_offer(cli, folder);

@@ -11,6 +11,8 @@ bool unfetched_print(struct cli *cli, const char *branch);
 
 /* At a terminal, asks about files that .worktreeinclude names and that are not approved yet. */
 void include_offer(struct cli *cli, const char *folder);
+/* At a terminal, asks about each personal file that looks secret and has no answer yet. */
+void personal_offer(struct cli *cli);
 /* Gives the text to the first agent that runs in the branch, and presses Enter. */
 bool tell_agent(struct cli *cli, const char *branch, const char *text);
 

@@ -23,6 +23,7 @@ COMMANDS = \
 	src/cli/cmd_check.c \
 	src/cli/cmd_pr.c \
 	src/cli/cmd_include.c \
+	src/cli/cmd_personal.c \
 	src/cli/cmd_timeline.c \
 	src/cli/cmd_task_compare.c \
 	src/cli/cmd_task.c \

@@ -1,4 +1,5 @@
 /* One session of MCP on stdin and stdout. It logs each call, and passes it on to the server. */
+#include "base/user_env.h"
 #include "cli/commands.h"
 
 #include "base/file.h"
@@ -112,9 +113,11 @@ static void on_called(void *user, struct mcp_call *call)
         on_done(pending, NULL, &error);
         return;
     }
-    control_call(cli->control, "mcp.call",
-                 PACK(call_request, session->id, call->client, cli->folder, tool, call->arguments),
-                 on_done, on_progress, pending);
+    json_auto_t *user_env = user_env_find();
+    control_call(
+        cli->control, "mcp.call",
+        PACK(call_request, session->id, call->client, cli->folder, tool, call->arguments, user_env),
+        on_done, on_progress, pending);
 }
 
 static void on_cancelled(void *user, struct mcp_call *call)

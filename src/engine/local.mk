@@ -41,7 +41,9 @@ libcoppice_a_SOURCES += \
 	src/engine/local/common/apparmor.c src/engine/local/common/apparmor.h \
 	src/engine/local/common/cgroup.c src/engine/local/common/cgroup.h \
 	src/engine/local/common/ending.c src/engine/local/common/ending.h \
+	src/engine/local/common/cores.c src/engine/local/common/cores.h \
 	src/engine/local/common/export.c src/engine/local/common/export.h \
+	src/engine/local/common/fuse.c src/engine/local/common/fuse.h \
 	src/engine/local/common/idmap.c src/engine/local/common/idmap.h \
 	src/engine/local/common/kvm.c src/engine/local/common/kvm.h \
 	src/engine/local/common/mounts.c src/engine/local/common/mounts.h \
@@ -52,6 +54,8 @@ libcoppice_a_SOURCES += \
 	src/engine/local/compare.c src/engine/local/compare.h \
 	src/engine/local/container/container.c src/engine/local/container/container.h \
 	src/engine/local/container/desktop.c src/engine/local/container/desktop.h \
+	src/engine/local/container/figures.c src/engine/local/container/figures.h \
+	src/engine/local/container/view.c src/engine/local/container/view.h \
 	src/engine/local/copies.c \
 	src/engine/local/layers/capture.c src/engine/local/layers/capture.h \
 	src/engine/local/layers/clone.c src/engine/local/layers/clone.h \
@@ -68,6 +72,7 @@ libcoppice_a_SOURCES += \
 	src/engine/local/local.c src/engine/local/local.h \
 	src/engine/local/local_call.c \
 	src/engine/local/monitor.c src/engine/local/monitor.h \
+	src/engine/local/placement.c \
 	src/engine/local/rename.c \
 	src/engine/local/replace.c \
 	src/engine/local/running.c \

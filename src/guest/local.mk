@@ -29,6 +29,7 @@ coppice_helper_SOURCES = \
 	src/guest/interface.c src/guest/interface.h \
 	src/guest/main.c \
 	src/guest/modules.c src/guest/modules.h \
+	src/guest/personal.c src/guest/personal.h \
 	src/guest/port.c src/guest/port.h \
 	src/guest/preload.c src/guest/preload.h \
 	src/guest/provision.c src/guest/provision.h \
@@ -43,6 +44,7 @@ coppice_helper_SOURCES = \
 	src/link/carrier.c \
 	src/link/frame.c \
 	src/link/pump.c \
+	src/personal/order.c \
 	src/preload/move.c \
 	src/preload/tree.c
 

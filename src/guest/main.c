@@ -8,6 +8,7 @@
  *   helper link MODE N   in a system that Incus has booted; see attach.h
  *   helper host   on the host, as the user: owns the PTYs of host panes
  *   helper name N as root in a spare that has been claimed: sets the host name
+ *   helper personal  as root in a new branch; see personal/order.h
  *   helper port   as root, for the branch's TCP ports; see port.h
  *   helper trust  as root, when the system's bundle of CAs has changed; see trust.h
  *   helper        as process 1: stands in for a base system's init; see attach.h
@@ -15,6 +16,7 @@
 #include "guest/attach.h"
 #include "guest/boot.h"
 #include "guest/identity.h"
+#include "guest/personal.h"
 #include "guest/port.h"
 #include "guest/serve.h"
 #include "guest/trust.h"
@@ -39,6 +41,8 @@ int main(int argc, char **argv)
         return attach_stand_in();
     if (strcmp(mode, "trust") == 0)
         return trust_refresh();
+    if (strcmp(mode, "personal") == 0)
+        return personal_main();
     if (strcmp(mode, "host") == 0)
         return serve(SERVE_HOST, -1);
     if (strcmp(mode, "boot") == 0 || strcmp(mode, "bare") == 0)

@@ -68,7 +68,7 @@ void provision_hosts(const char *mark, const char *lines)
     provision_file("/etc/hosts", buf_text(&hosts));
 }
 
-static void add_export(struct buf *script, const char *entry)
+void provision_add_export(struct buf *script, const char *entry)
 {
     buf_add_text(script, "export '");
     for (const char *c = entry; *c; c++)
@@ -80,7 +80,7 @@ static void add_export(struct buf *script, const char *entry)
 static void write_variables(const struct strv *entries, struct buf *script)
 {
     EACH (entry, entries->items, entries->count)
-        add_export(script, *entry);
+        provision_add_export(script, *entry);
     AUTO_FREE char *lines = strv_join(entries, "\n");
     provision_file(VARIABLES, lines);
     provision_file(EXPORTS, buf_text(script));
@@ -113,7 +113,7 @@ static void apply_defaults(const struct frame *egress, struct buf *script)
 {
     for (const char *entry = NULL; (entry = frame_field(egress, "default-env", entry));) {
         buf_printf(script, "[ \"${%.*s+set}\" ] || ", (int)strcspn(entry, "="), entry);
-        add_export(script, entry);
+        provision_add_export(script, entry);
     }
     for (const char *entry = NULL; (entry = frame_field(egress, "default-file", entry));) {
         const char *equals = strchrnul(entry, '=');

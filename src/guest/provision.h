@@ -1,6 +1,7 @@
 /* What programs in the guest need to work through the broker: its CA, and some variables. */
 #pragma once
 
+#include "base/buf.h"
 #include "link/frame.h"
 
 #include <sys/types.h>
@@ -17,3 +18,6 @@ void provision_default(const char *path, const char *text); /* with its folders,
 void provision_mode(const char *path, mode_t mode);
 /* Replaces those lines of /etc/hosts that contain `mark`. */
 void provision_hosts(const char *mark, const char *lines);
+
+/* Appends the shell's command for NAME=VALUE. */
+void provision_add_export(struct buf *script, const char *entry);

@@ -83,6 +83,16 @@ static bool enter_folder(const struct frame *request, struct error *error)
     return !cwd || fallback || error_errno(error, "cannot enter %s", cwd);
 }
 
+/* The others, such as zsh and fish, get the template's environment from a bash that becomes them.
+ */
+static bool reads_profile(const char *shell)
+{
+    EACH_OF (name, "bash", "sh", "dash")
+        if (strcmp(basename(shell), *name) == 0)
+            return true;
+    return false;
+}
+
 /* Returns only if it fails before the command could be tried. */
 static void become_command(const struct frame *request, bool switch_user, struct error *error)
 {
@@ -94,7 +104,10 @@ static void become_command(const struct frame *request, bool switch_user, struct
     shell = shell && *shell ? shell : "/bin/sh";
     AUTO_STRV struct strv argv = {0};
     const char *program = frame_field(request, "arg", NULL);
-    if (!program) {
+    if (!program && switch_user && !reads_profile(shell) && file_exists("/bin/bash")) {
+        program = "/bin/bash";
+        STRV_ADD(&argv, "-bash", "-ic", "exec \"$SHELL\" -l");
+    } else if (!program) {
         program = shell;
         strv_printf(&argv, "-%s", basename(shell));
     } else if (frame_field(request, "login", NULL)) {

@@ -1,6 +1,7 @@
 #include "guest/user.h"
 
 #include "base/file.h"
+#include "link/protocol.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -31,6 +32,23 @@ void user_free(struct user *user)
     free(user->shell);
 }
 
+bool user_set_shell(const struct user *user, const char *shell, struct error *error)
+{
+    AUTO_BUF struct buf old = {0};
+    AUTO_BUF struct buf new = {0};
+    if (!file_read("/etc/passwd", 16 << 20, &old, error))
+        return false;
+    AUTO_STRV struct strv lines = strv_pieces(buf_text(&old), "\n");
+    AUTO_FREE char *start = mem_printf("%s:", user->name);
+    EACH (line, lines.items, lines.count) {
+        if (strncmp(*line, start, strlen(start)) == 0)
+            buf_printf(&new, "%.*s:%s\n", (int)(strrchr(*line, ':') - *line), *line, shell);
+        else
+            buf_printf(&new, "%s\n", *line);
+    }
+    return file_put("/etc/passwd", new.data, new.length, 0644, error);
+}
+
 static bool join_groups(const struct user *user)
 {
     AUTO_FREE gid_t *groups = NULL;
@@ -57,6 +75,8 @@ bool user_become(const struct user *user, struct error *error)
     setenv("LOGNAME", user->name, 1);
     setenv("SHELL", user->shell, 1);
     setenv("LANG", "C.UTF-8", 1);
+    if (!file_exists(ZONES "/zone.tab") && file_exists(GUEST_HOST_ZONES "/zone.tab"))
+        setenv("TZDIR", GUEST_HOST_ZONES, 1);
     AUTO_FREE char *runtime = mem_printf("/run/user/%u", user->uid);
     if (file_exists(runtime))
         setenv("XDG_RUNTIME_DIR", runtime, 1);

@@ -13,5 +13,6 @@ struct user {
 
 bool user_find(const char *name, struct user *user);
 void user_free(struct user *user);
+bool user_set_shell(const struct user *user, const char *shell, struct error *error);
 /* Takes on the user's ids and groups, and replaces the environment with a login's. */
 bool user_become(const struct user *user, struct error *error);

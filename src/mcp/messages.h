@@ -29,8 +29,10 @@ struct call_request {
     const char *folder; /* where the session began */
     const char *tool;
     json_t *arguments; /* which the caller has checked against the tool's schema */
+    json_t *user_env;  /* as user_env_find() has it */
 };
-CODEC(call_request, FIELD(session), FIELD(client), BYTES(folder), FIELD(tool), FIELD(arguments));
+CODEC(call_request, FIELD(session), FIELD(client), BYTES(folder), FIELD(tool), FIELD(arguments),
+      FIELD(user_env));
 
 /* "mcp.join". */
 struct join_request {

@@ -223,7 +223,8 @@ void instances_create(struct job *job, struct tool_call *call)
     free(call->instance);
     call->instance = make_name(call, source ? source->parent : template);
     AUTO_FREE char *folder = shared_folder(call);
-    struct create_request args = {call->instance, template, folder, .gui = KNOWN(false)};
+    struct create_request args = {call->instance, template, folder, .gui = KNOWN(false),
+                                  .user_env = call->request.user_env};
     struct job *creation =
         source ? copy_branch(source, NULL, &args, error) : create_from_template(core, &args, error);
     if (!creation)

@@ -62,6 +62,7 @@ ASSETS += \
 	templates/tools/rust.yaml \
 	templates/tools/sshd.yaml \
 	templates/tools/tmux.yaml \
+	templates/tools/user-services.yaml \
 	templates/tools/uv.yaml \
 	templates/tools/yarn.yaml \
 	src/template/skeleton.txt

@@ -17,6 +17,7 @@ check_PROGRAMS = \
 	tests/unit/test_layout \
 	tests/unit/test_loop \
 	tests/unit/test_painter \
+	tests/unit/test_personal \
 	tests/unit/test_picture \
 	tests/unit/test_policy \
 	tests/unit/test_recipe \

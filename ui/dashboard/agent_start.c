@@ -5,6 +5,7 @@
 #include "base/name.h"
 #include "base/proc.h"
 #include "base/text.h"
+#include "base/user_env.h"
 #include "ui/core/keyboard.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/mux/mux.h"
@@ -158,12 +159,14 @@ static void submit(struct form *form)
         return;
     }
     json_auto_t *display = display_find();
+    json_auto_t *user_env = user_env_find();
     json_auto_t *environment = environment_find();
     struct create_request branch = {name,
                                     form_change(form, TEMPLATE),
                                     app->folder,
                                     .host = host,
                                     .display = display,
+                                    .user_env = user_env,
                                     .environment = environment,
                                     .typed_name = text_equal(name, typed) ? NULL : typed};
     if (!bringing_read(form, &branch))

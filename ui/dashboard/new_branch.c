@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/name.h"
 #include "base/text.h"
+#include "base/user_env.h"
 #include "setup/project_record.h"
 #include "ui/widgets/form.h"
 
@@ -44,6 +45,7 @@ static void create(struct form *form)
     }
     AUTO_FREE char *success = mem_printf("%s is ready", name);
     json_auto_t *display = display_find();
+    json_auto_t *user_env = user_env_find();
     json_auto_t *environment = environment_find();
     size_t isolation = form->rows[ISOLATION].chosen;
     struct create_request args = {name,
@@ -55,6 +57,7 @@ static void create(struct form *form)
                                   .vm = isolation == IN_VM,
                                   .gui = {isolation == WITH_DISPLAY, true},
                                   .display = display,
+                                  .user_env = user_env,
                                   .environment = environment,
                                   .typed_name = text_equal(name, typed) ? NULL : typed};
     if (!bringing_read(form, &args))

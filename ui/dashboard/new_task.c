@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/name.h"
 #include "base/text.h"
+#include "base/user_env.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/mux/mux.h"
 #include "ui/widgets/form.h"
@@ -67,6 +68,7 @@ static void submit(struct form *form)
     const char *typed = form_value(form, NAME);
     AUTO_FREE char *name = name_tidy(typed);
     json_auto_t *display = display_find();
+    json_auto_t *user_env = user_env_find();
     json_auto_t *environment = environment_find();
     struct create_request branch = {name,
                                     form_change(form, FROM),
@@ -75,6 +77,7 @@ static void submit(struct form *form)
                                     .network = form_change(form, NETWORK),
                                     .vm = form_change(form, ISOLATION),
                                     .display = display,
+                                    .user_env = user_env,
                                     .environment = environment,
                                     .typed_name = text_equal(name, typed) ? NULL : typed};
     if (!bringing_read(form, &branch))

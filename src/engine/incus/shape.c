@@ -27,8 +27,11 @@ static void shape_container(json_t *keys, const struct machine_config *config)
         limits->processes ? limits->processes : LIMITS_USUAL_PROCESSES);
     set(keys, "limits.memory", "75%%");
     set(keys, "limits.cpu.allowance", "%s", "");
-    if (limits->millicpus)
+    if (limits->millicpus) {
         set(keys, "limits.cpu.allowance", "%dms/100ms", MAX(limits->millicpus / 10, 1));
+        /* Incus picks that many cores, and spreads its instances over them. */
+        set(keys, "limits.cpu", "%d", (limits->millicpus + 999) / 1000);
+    }
     /* systemd then starts nothing. A restricted project allows this, and no other init. */
     set(keys, "environment.SYSTEMD_PROC_CMDLINE", "%s",
         config->bare ? "systemd.unit=slices.target" : "");

@@ -4,6 +4,7 @@
 #include "base/finding.h"
 #include "engine/engine.h"
 #include "engine/local/common/cgroup.h"
+#include "engine/local/common/cores.h"
 
 /* A machine from the start of its monitor until its cgroups are gone. */
 struct running {
@@ -17,6 +18,8 @@ struct running {
     struct wire *started; /* the pipe on which the start is reported */
     struct error start_error;
     struct job_wait *start_wait, *stop_wait;
+    cpu_set_t cores;       /* none if it may use all */
+    int64_t recent_cpu_us; /* between the last two samples */
     bool vm, bare;
     bool reaping;
     bool copying; /* it may be frozen for a moment, which is no pause */
@@ -49,6 +52,7 @@ struct local {
     int64_t free_space; /* when the last measuring began */
     uint64_t measure_soonest;
     bool measuring;
+    bool moving;           /* a machine, to other cores */
     unsigned subprocesses; /* under way */
     struct proc *tidying;
     bool tidy_again;
@@ -81,6 +85,11 @@ void running_end_copy(struct running *running);
 void copies_clone(struct engine *engine, struct job *job, const struct clone_request *request);
 bool copies_have_layers(const struct local *local);
 void copies_tidy(struct local *local); /* in the background, after what may have changed layers */
+
+/* placement.c */
+void placement_choose(struct running *running, int millicpus); /* before it starts */
+void placement_adopt(struct running *running);
+void placement_balance(struct local *local); /* after each sample */
 
 /* rename.c */
 bool rename_machine(struct engine *engine, const char *id, const char *new_id, struct error *error);

@@ -4,11 +4,13 @@
 #include "base/record.h"
 #include "base/sock.h"
 #include "engine/local/common/cgroup.h"
+#include "engine/local/common/cores.h"
 #include "engine/local/common/mounts.h"
 #include "engine/local/common/network.h"
 #include "engine/local/common/rootfs.h"
 #include "engine/local/container/container.h"
 #include "engine/local/container/desktop.h"
+#include "engine/local/container/view.h"
 #include "engine/local/layers/stack.h"
 #include "engine/local/vm/machine.h"
 #include "link/protocol.h"
@@ -90,10 +92,18 @@ static bool mount_machine(const json_t *request, const struct cgroups *cgroups,
         !mount_storage(id, &machine, &layers, record_bool(request, "bare"), error) ||
         !rootfs_bind(record_text(request, "helper"), "helper", false, error))
         return false;
+    rootfs_bind(ZONES, "zoneinfo", false, NULL); /* a host may have none */
     /* liblxc and the guest see cgroup v2 alone on every host. */
     if (cgroups->hybrid && mount("/sys/fs/cgroup/unified", "/sys/fs/cgroup", NULL, MS_BIND, NULL))
         return error_errno(error, "cannot mount the unified cgroup hierarchy");
     return true;
+}
+
+static bool take_cores(const json_t *request, struct error *error)
+{
+    cpu_set_t cores = cores_parse(record_text_or(request, "cores", ""));
+    return !CPU_COUNT(&cores) || sched_setaffinity(0, sizeof cores, &cores) == 0 ||
+           error_errno(error, "cannot choose the branch's cores");
 }
 
 static bool run_machine(const struct idmap *map, const json_t *request, int kvm,
@@ -124,18 +134,20 @@ bool monitor_run(const struct idmap *map, const json_t *request, struct error *e
     struct network network;
     struct desktop desktop;
     struct mounts mounts = {0};
-    bool ok = take_lock(run_folder, error) && is_awaited(error) &&
-              claim_files(record_text(request, "id"), error) &&
-              machine_open_kvm(request, &kvm, error) && mounts_open(&mounts, request, error) &&
-              cgroups_enter(&cgroups, &limits, error) && idmap_enter_outer(map, error) &&
-              network_start(&network, record_bool(request, "network"), &cgroups, &limits, error) &&
-              listen_for_links(run_folder, error) &&
-              (report = ending_open(run_folder, error)) >= 0 &&
-              desktop_start(&desktop, grants, error) &&
-              rootfs_stage(devices, strv_list(&granted), error) &&
-              mount_machine(request, &cgroups, &mounts, error);
+    struct view view;
+    bool ok =
+        take_lock(run_folder, error) && is_awaited(error) &&
+        claim_files(record_text(request, "id"), error) && machine_open_kvm(request, &kvm, error) &&
+        mounts_open(&mounts, request, error) && view_start(&view, request, &cgroups, error) &&
+        cgroups_enter(&cgroups, &limits, error) && idmap_enter_outer(map, error) &&
+        network_start(&network, record_bool(request, "network"), &cgroups, &limits, error) &&
+        listen_for_links(run_folder, error) && (report = ending_open(run_folder, error)) >= 0 &&
+        desktop_start(&desktop, grants, error) &&
+        rootfs_stage(devices, strv_list(&granted), error) &&
+        mount_machine(request, &cgroups, &mounts, error);
     mounts_close(&mounts);
     return ok && desktop_attach(&desktop, &granted, &settings, error) &&
+           take_cores(request, error) && view_attach(&view, &settings, error) &&
            network_wait(&network, error) &&
            run_machine(map, request, kvm, buf_text(&settings), report, error);
 }

@@ -149,6 +149,7 @@ void running_adopt_all(struct local *local)
         running->pid = monitor_find(running->folder);
         running->vm = record_bool(packed, "vm");
         running->bare = record_bool(packed, "bare");
+        placement_adopt(running);
         running_end_copy(running);
         watch_monitor(running);
         if (running->bare && !running->reaping) /* its reader went with the last server */
@@ -227,6 +228,9 @@ static bool spawn_monitor(struct running *running, json_t *request, struct error
         return false;
     json_object_set_new(request, "run", record_pack_bytes(running->folder));
     json_object_set(request, "cgroups", cgroups);
+    AUTO_FREE char *cores = cores_format(&running->cores);
+    if (*cores)
+        json_object_set_new(request, "cores", json_string(cores));
     AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -253,6 +257,8 @@ static void launch_monitor(struct job *job, struct monitor_launch *launch)
         ending_keep(local->store, running->id, ENDING_NONE);
     if (running->vm)
         job_label(job, "Starting its kernel");
+    else
+        placement_choose(running, (int)record_int(launch->request, "millicpus"));
     cgroups_child(&local->base, running->id, &running->cgroups);
     running->start_wait = job_wait(job, kill_monitor, running);
     spawn_monitor(running, launch->request, &running->start_error);

@@ -8,6 +8,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/local/common/cgroup.h"
+#include "engine/local/common/cores.h"
 #include "engine/local/common/rootfs.h"
 #include "engine/local/common/store.h"
 #include "engine/local/compare.h"
@@ -121,6 +122,13 @@ static bool run_cgroups(struct task *task, struct error *error)
                : cgroups_freeze(&cgroups, text_equal(task->args[0], "pause"), error);
 }
 
+static bool run_move(struct task *task, struct error *error UNUSED)
+{
+    cpu_set_t from = cores_parse(task->args[1]), to = cores_parse(task->args[2]);
+    cores_move(task->args[0], &from, &to);
+    return true;
+}
+
 static bool run_probe(struct task *task UNUSED, struct error *error)
 {
     AUTO_FREE char *folder = mem_printf("probe-%d", getpid());
@@ -154,7 +162,7 @@ static const struct verb {
     {"seal", 1, run_seal},         {"cgroups", 2, run_cgroups}, {"clone", 1, run_clone},
     {"probe", 0, run_probe},       {"monitor", 1, run_monitor}, {"size", 1, run_size},
     {"tidy", 0, run_tidy},         {"sweep", 0, run_sweep},     {"compare", 2, run_compare},
-    {"probe-vm", 1, run_probe_vm},
+    {"probe-vm", 1, run_probe_vm}, {"move", 3, run_move},
 };
 
 static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
@@ -166,8 +174,10 @@ static bool run_verb(int argc, char **argv, json_t *result, struct error *error)
         if (chdir(argv[1]) < 0)
             return error_errno(error, "cannot enter %s", argv[1]);
         bool enters_later = verbs[i].run == run_monitor || verbs[i].run == run_probe_vm;
+        /* As the owner of a machine's namespace we may move its threads; from another, not. */
+        bool stays_outside = verbs[i].run == run_move;
         bool entered = idmap_load(".", &task.map, error) &&
-                       (enters_later || idmap_enter_outer(&task.map, error));
+                       (enters_later || stays_outside || idmap_enter_outer(&task.map, error));
         /* A start that could not make a namespace leaves cgroups; removing those needs none. */
         return (entered || verbs[i].run == run_cgroups) && verbs[i].run(&task, error);
     }

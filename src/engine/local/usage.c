@@ -99,8 +99,7 @@ void usage_measure(struct engine *engine, struct job *job, const struct strv *id
 }
 
 /* Memory can shrink while a machine sleeps, so even then it is read now and then. */
-static void sample_running(const struct running *running, struct disk_usage *disk,
-                           struct usage *usage)
+static void sample_running(struct running *running, struct disk_usage *disk, struct usage *usage)
 {
     int64_t cpu_us = cgroups_cpu_us(&running->cgroups, &disk->cpu_stat);
     if (disk->last.cpu_us <= 0 || llabs(cpu_us - disk->last.cpu_us) > IDLE_CPU_US ||
@@ -114,6 +113,7 @@ static void sample_running(const struct running *running, struct disk_usage *dis
         usage->disk = disk->bytes;
     }
     usage->cpu_us = cpu_us;
+    running->recent_cpu_us = disk->last.cpu_us > 0 ? cpu_us - disk->last.cpu_us : 0;
 }
 
 void usage_sample(struct engine *engine)
@@ -121,7 +121,7 @@ void usage_sample(struct engine *engine)
     struct local *local = local_of(engine);
     for (size_t i = 0; i < local->disk_count; i++) {
         struct disk_usage *disk = &local->disks[i];
-        const struct running *running = running_find(local, disk->id);
+        struct running *running = running_find(local, disk->id);
         struct usage usage = {-1, -1, -1, disk->bytes, -1, -1};
         if (running && !running->reaping)
             sample_running(running, disk, &usage);
@@ -132,4 +132,5 @@ void usage_sample(struct engine *engine)
         local->events->usage(local->user, disk->id, &usage);
     }
     measure_stale(local);
+    placement_balance(local);
 }

@@ -305,12 +305,24 @@ int64_t cgroups_cpu_us(const struct cgroups *cgroups, int *file)
     return text_starts(text, key) ? strtoll(text + strlen(key), NULL, 10) : -1;
 }
 
+static int64_t memory_in_use(const struct cgroups *cgroups)
+{
+    return read_figure(cgroups->folders[CGROUP_MEMORY],
+                       cgroups->hybrid ? "memory.usage_in_bytes" : "memory.current", "");
+}
+
+int64_t cgroups_read_memory(const struct cgroups *cgroups, struct buf *stat)
+{
+    peek(cgroups->folders[CGROUP_MEMORY], "memory.stat", stat);
+    return memory_in_use(cgroups);
+}
+
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage)
 {
     const char *memory = cgroups->folders[CGROUP_MEMORY];
     bool hybrid = cgroups->hybrid;
     usage->processes = read_figure(cgroups->folders[CGROUP_PIDS], "pids.current", "");
-    usage->memory = read_figure(memory, hybrid ? "memory.usage_in_bytes" : "memory.current", "");
+    usage->memory = memory_in_use(cgroups);
     /* Cached files that the kernel would drop first are not memory in use. */
     int64_t idle =
         read_figure(memory, "memory.stat", hybrid ? "total_inactive_file " : "inactive_file ");

@@ -36,4 +36,6 @@ bool cgroups_ran_out(const struct cgroups *cgroups); /* the OOM killer has run i
 bool cgroups_remove(const struct cgroups *cgroups, struct error *error);
 /* `file` is -1 at first, and is kept open between calls. The caller closes it. */
 int64_t cgroups_cpu_us(const struct cgroups *cgroups, int *file);
+/* Returns the bytes in use, with caches, and appends memory.stat. */
+int64_t cgroups_read_memory(const struct cgroups *cgroups, struct buf *stat);
 void cgroups_sample(const struct cgroups *cgroups, struct usage *usage); /* all but the CPU */

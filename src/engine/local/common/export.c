@@ -3,18 +3,17 @@
 #include "base/file.h"
 #include "base/sock.h"
 #include "base/text.h"
+#include "engine/local/common/fuse.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fuse.h>
 #include <search.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-enum { PROTOCOL_MINOR = 28, CACHE_SECONDS = 1, MAX_READ = 1 << 20, NO_ANSWER = -1 };
+enum { CACHE_SECONDS = 1, MAX_READ = 1 << 20 };
 
 /* A file that the kernel knows. Its address is its id: only the kernel can send one. */
 struct export_node {
@@ -28,8 +27,8 @@ struct exporter {
     const struct share *share;
     uid_t owner;
     struct export_node root;
-    void *nodes; /* a tsearch() tree */
-    struct buf answer;
+    void *nodes;        /* a tsearch() tree */
+    struct buf *answer; /* to the request in hand */
 };
 
 static int compare_nodes(const void *a, const void *b)
@@ -63,9 +62,6 @@ static struct fuse_attr attributes(const struct exporter *export, const struct s
                               .gid = export->owner};
 }
 
-#define ANSWER(export, type, ...) \
-    (buf_add(&(export)->answer, &(struct type){__VA_ARGS__}, sizeof(struct type)), 0)
-
 static int look_up(struct exporter *export, const struct export_node *parent, const char *name)
 {
     AUTO_FREE char *path = mem_printf("%s/%s", parent->path, name);
@@ -81,8 +77,9 @@ static int look_up(struct exporter *export, const struct export_node *parent, co
             abort();
     }
     node->lookups++;
-    return ANSWER(export, fuse_entry_out, (uintptr_t)node, .entry_valid = CACHE_SECONDS,
-                  .attr_valid = CACHE_SECONDS, .attr = attributes(export, &status));
+    return FUSE_ANSWER(export->answer, fuse_entry_out, (uintptr_t)node,
+                       .entry_valid = CACHE_SECONDS, .attr_valid = CACHE_SECONDS,
+                       .attr = attributes(export, &status));
 }
 
 static int forget(struct exporter *export, uint64_t id, uint64_t lookups)
@@ -93,7 +90,7 @@ static int forget(struct exporter *export, uint64_t id, uint64_t lookups)
         free(node->path);
         free(node);
     }
-    return NO_ANSWER;
+    return FUSE_NO_ANSWER;
 }
 
 static int forget_many(struct exporter *export, const struct fuse_batch_forget_in *batch)
@@ -101,7 +98,7 @@ static int forget_many(struct exporter *export, const struct fuse_batch_forget_i
     const struct fuse_forget_one *items = (const void *)(batch + 1);
     for (uint32_t i = 0; i < batch->count; i++)
         forget(export, items[i].nodeid, items[i].nlookup);
-    return NO_ANSWER;
+    return FUSE_NO_ANSWER;
 }
 
 static int get_attributes(struct exporter *export, const struct export_node *node,
@@ -113,14 +110,15 @@ static int get_attributes(struct exporter *export, const struct export_node *nod
         return errno;
     if ((status.st_mode & S_IFMT) != node->type)
         return ESTALE;
-    return ANSWER(export, fuse_attr_out, CACHE_SECONDS, .attr = attributes(export, &status));
+    return FUSE_ANSWER(export->answer, fuse_attr_out, CACHE_SECONDS,
+                       .attr = attributes(export, &status));
 }
 
 static int read_link(struct exporter *export, const struct export_node *node)
 {
     AUTO_FD int fd = share_open_path(export->share, node->path, O_PATH);
-    ssize_t length = readlinkat(fd, "", buf_reserve(&export->answer, PATH_MAX), PATH_MAX - 1);
-    buf_commit(&export->answer, MAX(length, 0));
+    ssize_t length = readlinkat(fd, "", buf_reserve(export->answer, PATH_MAX), PATH_MAX - 1);
+    buf_commit(export->answer, MAX(length, 0));
     return length < 0 ? errno : 0;
 }
 
@@ -131,15 +129,16 @@ static int open_node(struct exporter *export, const struct export_node *node)
                  ? share_open_path(export->share, node->path, O_RDONLY | O_NONBLOCK)
                  : -1;
     return fd < 0 ? errno
-                  : ANSWER(export, fuse_open_out, fd, S_ISREG(node->type) ? FOPEN_KEEP_CACHE : 0);
+                  : FUSE_ANSWER(export->answer, fuse_open_out, fd,
+                                S_ISREG(node->type) ? FOPEN_KEEP_CACHE : 0);
 }
 
 static int read_file(struct exporter *export, const struct fuse_read_in *request)
 {
     size_t size = MIN(request->size, MAX_READ);
     ssize_t length =
-        pread((int)request->fh, buf_reserve(&export->answer, size), size, (off_t)request->offset);
-    buf_commit(&export->answer, MAX(length, 0));
+        pread((int)request->fh, buf_reserve(export->answer, size), size, (off_t)request->offset);
+    buf_commit(export->answer, MAX(length, 0));
     return length < 0 ? errno : 0;
 }
 
@@ -154,11 +153,11 @@ static bool add_entry(struct exporter *export, const struct export_node *folder,
     struct fuse_dirent head = {entry->d_ino, entry->d_off, strlen(entry->d_name),
                                IFTODT(status.st_mode)};
     size_t size = FUSE_DIRENT_SIZE(&head);
-    if (export->answer.length + size > room)
+    if (export->answer->length + size > room)
         return false;
-    buf_add(&export->answer, &head, FUSE_NAME_OFFSET);
-    buf_add(&export->answer, entry->d_name, head.namelen);
-    buf_add(&export->answer, (char[8]){0}, size - FUSE_NAME_OFFSET - head.namelen);
+    buf_add(export->answer, &head, FUSE_NAME_OFFSET);
+    buf_add(export->answer, entry->d_name, head.namelen);
+    buf_add(export->answer, (char[8]){0}, size - FUSE_NAME_OFFSET - head.namelen);
     return true;
 }
 
@@ -178,16 +177,17 @@ static int read_folder(struct exporter *export, const struct export_node *folder
     return length < 0 ? errno : 0;
 }
 
-/* Returns an errno, or 0 with the answer filled in. */
-static int handle(struct exporter *export, const struct fuse_in_header *header)
+static int handle(void *user, const struct fuse_in_header *header, struct buf *answer)
 {
+    struct exporter *export = user;
+    export->answer = answer;
     const void *body = header + 1;
     const struct export_node *node = node_of(export, header->nodeid);
     switch (header->opcode) {
     case FUSE_INIT:
-        return ANSWER(export, fuse_init_out, FUSE_KERNEL_VERSION, PROTOCOL_MINOR, MAX_READ,
-                      FUSE_ASYNC_READ | FUSE_AUTO_INVAL_DATA | FUSE_MAX_PAGES, .max_write = 4096,
-                      .max_pages = MAX_READ / getpagesize());
+        return FUSE_ANSWER(export->answer, fuse_init_out, FUSE_KERNEL_VERSION, FUSE_SPOKEN_MINOR,
+                           MAX_READ, FUSE_ASYNC_READ | FUSE_AUTO_INVAL_DATA | FUSE_MAX_PAGES,
+                           .max_write = 4096, .max_pages = MAX_READ / getpagesize());
     case FUSE_LOOKUP:
         return look_up(export, node, body);
     case FUSE_FORGET:
@@ -210,29 +210,11 @@ static int handle(struct exporter *export, const struct fuse_in_header *header)
         close((int)((const struct fuse_release_in *)body)->fh);
         return 0;
     case FUSE_STATFS:
-        return ANSWER(export, fuse_statfs_out, {.bsize = 4096, .namelen = NAME_MAX});
+        return FUSE_ANSWER(export->answer, fuse_statfs_out, {.bsize = 4096, .namelen = NAME_MAX});
     case FUSE_INTERRUPT:
-        return NO_ANSWER;
+        return FUSE_NO_ANSWER;
     default:
         return ENOSYS;
-    }
-}
-
-static void serve(struct exporter *export, int device)
-{
-    _Alignas(struct fuse_in_header) char request[4 * FUSE_MIN_READ_BUFFER];
-    const struct fuse_in_header *header = (const void *)request;
-    for (ssize_t length; (length = read(device, request, sizeof request)) > 0 || errno == EINTR ||
-                         errno == ENOENT;) {
-        buf_truncate(&export->answer, 0);
-        int failure = length > 0 ? handle(export, header) : NO_ANSWER;
-        if (failure == NO_ANSWER)
-            continue;
-        struct fuse_out_header head = {sizeof head + export->answer.length, -failure,
-                                       header->unique};
-        struct iovec parts[] = {{&head, sizeof head}, {export->answer.data, export->answer.length}};
-        if (writev(device, parts, COUNT(parts)) < 0 && errno == ENODEV)
-            return;
     }
 }
 
@@ -247,12 +229,11 @@ static void run_server(struct share share, uid_t owner, int socket)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    int fds[SOCK_MAX_FDS];
-    size_t count = 0;
     struct exporter export = {
         &share, owner, {share.file ? share.file : ".", .type = share.file ? S_IFREG : S_IFDIR}};
-    if (sock_receive(SOCKET_FD, &(char){0}, 1, fds, &count) > 0 && count == 1)
-        serve(&export, fds[0]);
+    int device = fuse_receive(SOCKET_FD);
+    if (device >= 0)
+        fuse_serve(device, handle, &export);
     _exit(0);
 }
 

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/record.h"
-#include "base/sock.h"
 #include "base/text.h"
 #include "engine/local/common/export.h"
+#include "engine/local/common/fuse.h"
 #include "engine/local/common/idmap.h"
 #include "engine/local/common/rootfs.h"
 #include "link/protocol.h"
@@ -79,17 +79,6 @@ static int open_target(const char *target, bool is_file)
     return file_take(&fd);
 }
 
-static bool mount_served(const struct host_mount *host, const char *place)
-{
-    AUTO_FD int device = open(STAGE "/dev/fuse", O_RDWR | O_CLOEXEC);
-    AUTO_FREE char *options =
-        mem_printf("fd=%d,rootmode=%o,user_id=0,group_id=0,allow_other,default_permissions", device,
-                   host->share.file ? S_IFREG : S_IFDIR);
-    return device >= 0 &&
-           mount("coppice", place, "fuse", MS_RDONLY | MS_NOSUID | MS_NODEV, options) == 0 &&
-           sock_send(host->server, "", 1, device) == 1;
-}
-
 /*
  * Without FUSE the host's folder is an overlay's lowest layer, where its files are nobody's. This
  * makes the layer above: the same folders as the guest user's, and whiteouts over what is hidden.
@@ -160,7 +149,8 @@ static bool attach(const struct host_mount *host, const char *place, const char 
     AUTO_FD int fd = open_target(host->target, is_file);
     AUTO_FREE char *target = mem_printf("/proc/self/fd/%d", fd);
     if (fd < 0 || !make_node(AT_FDCWD, place, is_file, OWNER) ||
-        (served ? !mount_served(host, place) : is_file && !copy_file(&host->share, place)))
+        (served ? !fuse_mount(place, is_file ? S_IFREG : S_IFDIR, host->server)
+                : is_file && !copy_file(&host->share, place)))
         return false;
     if (is_file || (served && !host->overlay))
         return bind_read_only(place, target);

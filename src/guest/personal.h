@@ -1,0 +1,4 @@
+/* `helper personal`: carries out the orders of personal/order.h, with no shell and no program. */
+#pragma once
+
+int personal_main(void);

@@ -1,0 +1,34 @@
+#include "personal/order.h"
+
+void order_add(struct buf *orders, const char *verb, const char *name, const void *data,
+               size_t length)
+{
+    buf_printf(orders, "%s%c%s%c%zu%c", verb, 0, name, 0, length, 0);
+    buf_add(orders, data ? data : "", length);
+    buf_add_char(orders, '\0');
+}
+
+bool order_next(const struct buf *orders, size_t *at, struct order *order)
+{
+    const char *fields[3];
+    for (size_t i = 0; i < COUNT(fields); i++) {
+        if (*at >= orders->length)
+            return false;
+        fields[i] = orders->data + *at;
+        *at += strlen(fields[i]) + 1;
+    }
+    size_t length = strtoul(fields[2], NULL, 10);
+    if (*at >= orders->length || length >= orders->length - *at || orders->data[*at + length])
+        return false;
+    *order = (struct order){fields[0], fields[1], orders->data + *at, length};
+    *at += length + 1;
+    return true;
+}
+
+bool order_find(const struct buf *orders, const char *verb, const char *name, struct order *order)
+{
+    for (size_t at = 0; order_next(orders, &at, order);)
+        if (strcmp(order->verb, verb) == 0 && strcmp(order->name, name) == 0)
+            return true;
+    return false;
+}
