@@ -131,3 +131,16 @@ TEST(machines_are_spread_over_the_allowed_cores)
     figures_stat("cpu  9 9\ncpu2 1 2\ncpu4 5 5\ncpu9 3 4\nbtime 7\n", &three, &text);
     assert_string_equal(text.data, "cpu  4 6 0 0 0 0 0 0 0 0\ncpu2 1 2\ncpu9 3 4\nbtime 7\n");
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_secret_is_cut_out_of_its_text),
+        cmocka_unit_test(ordinary_settings_are_no_secrets),
+        cmocka_unit_test(toml_is_read_and_written_back),
+        cmocka_unit_test(answers_that_are_cut_short_end_the_reading),
+        cmocka_unit_test(meminfo_follows_either_version_of_cgroups),
+        cmocka_unit_test(machines_are_spread_over_the_allowed_cores),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
