@@ -7,7 +7,7 @@
 #define BLANKS " \t"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-enum { MOST_STAGES = 200, MOST_IMAGES = 32, MOST_ARGS = 1000, WORD_LIMIT = 4096, MOST_NESTED = 8 };
+enum { MOST_STAGES = 200, MOST_IMAGES = 32, MOST_ARGS = 500, WORD_LIMIT = 4096, MOST_NESTED = 8 };
 
 /* Where an instruction names an image or a stage. */
 struct mention {

@@ -8,7 +8,7 @@
 /* With a number from 0, what the builder calls each of the images. */
 #define DOCKERFILE_COPY "localhost/coppice-image-%zu"
 
-enum { DOCKERFILE_LIMIT = 1 << 20 };
+enum { DOCKERFILE_LIMIT = 256 << 10 };
 
 struct dockerfile_plan {
     struct strv images; /* that the target needs, each once, for oci_source_parse() */

@@ -1,18 +1,14 @@
 """Bases from OCI images, Dockerfiles and dev container features, with a real registry."""
 
 import json
-import os
 import re
-import shutil
 import struct
-import subprocess
 import tarfile
 
 import pytest
 
-from harness import Coppice, remove_tree, wait_until
 from internet import Internet
-from registry_rig import OCI, Registry, busybox, layer, symlink
+from registry_rig import Registry, busybox, layer, symlink
 from template_rig import configure, define, images, listed, template
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -64,6 +60,16 @@ def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
+
+
+def use_own_storage(coppice):
+    write(coppice.cwd, {"storage.conf": f"""[storage]
+        driver = "vfs"
+        graphroot = "{coppice.cwd}/storage"
+        runroot = "{coppice.cwd}/run"
+        """})
+    coppice.env.update(CONTAINERS_STORAGE_CONF=str(coppice.cwd / "storage.conf"),
+                       XDG_RUNTIME_DIR=coppice.env.get("XDG_RUNTIME_DIR", str(coppice.cwd)))
 
 
 def assert_clean(coppice):
@@ -171,13 +177,7 @@ def test_an_image_comes_from_an_archive_or_the_user_s_podman(coppice, registry):
     """Each is Alpine, so the refusal shows that its layers were read."""
     registry.configure(coppice)
     source = registry.push("alpine:3", busybox({"etc/alpine-release": "3.20"}))
-    write(coppice.cwd, {"storage.conf": f"""[storage]
-        driver = "vfs"
-        graphroot = "{coppice.cwd}/storage"
-        runroot = "{coppice.cwd}/run"
-        """})
-    coppice.env.update(CONTAINERS_STORAGE_CONF=str(coppice.cwd / "storage.conf"),
-                       XDG_RUNTIME_DIR=coppice.env.get("XDG_RUNTIME_DIR", str(coppice.cwd)))
+    use_own_storage(coppice)
     for image, options in (("oci-archive:oci.tar", ["--dest-compress-format=zstd"]),
                            ("docker-archive:docker.tar:named:1", []),
                            ("containers-storage:localhost/mine:1", [])):
@@ -214,17 +214,27 @@ def test_a_project_s_images_and_context_need_approval(coppice, internet):
     assert "leads out of the project" in said and "private-words" not in said
 
 
-def test_a_dockerfile_is_built_in_a_machine_of_its_own(coppice, registry, internet, base_system,
-                                                       as_node):
+def feature(name, script, **keys):
+    return {"devcontainer-feature.json": json.dumps({"id": name, "version": "1.0.0", **keys}),
+            "install.sh": f"#!/bin/sh -e\n{script}\n"}
+
+
+def approve(coppice, project):
+    done = coppice("templates", "approve", "app", "--yes", cwd=project)
+    return done.stdout + done.stderr
+
+
+def test_a_dockerfile_and_features_are_built_in_a_machine_of_their_own(coppice, registry, internet,
+                                                                       base_system, as_node):
     registry.push("acme/base:1", base_system, as_node)
     registry.push("library/tools:1", busybox())
-    write(coppice.cwd, {"secret": "made up"})
+    words = "$(it's) \"text\""
     project = coppice.checkout(files={
         ".dockerignore": "**/*.env\r\ndocs\r\n!docs/kept\r\n", "app/local.env": "", "app/main": "",
         "docs/kept": "", "docs/dropped": "",
-        "build/Dockerfile": f"""\ufeffARG TAG
+        ".devcontainer/Dockerfile": f"""\ufeffARG TAG
             FROM tools@{registry.digest} AS tools
-            FROM ghcr.io/acme/base:${{TAG:-0}} AS dev
+            FROM quay.io/acme/base:${{TAG:-0}} AS dev
             ARG WORDS
             COPY --from=tools /bin/busybox /opt/bin/
             COPY . /opt/context
@@ -234,69 +244,86 @@ def test_a_dockerfile_is_built_in_a_machine_of_its_own(coppice, registry, intern
             ENV PATH=/opt/bin:$PATH
             FROM never-fetched
             """.replace("\n", "\r\n")})
+    write(coppice.cwd, {"secret": "made up"})
     (project / "link").symlink_to(coppice.cwd / "secret")
-    words = "$(it's) \"text\""
-    define(project / ".coppice", name="app", network={"allow": ["GET web.example.test"]},
-           dockerfile={"file": "build/Dockerfile", "context": ".", "target": "dev",
-                       "args": {"TAG": "1", "WORDS": words}})
-    coppice("templates", "approve", "app", "--yes", cwd=project)
-    coppice("branch", "box", "--from", "app", "--airgap", "--no-repo", cwd=project)
-    assert_clean(coppice)
-    assert coppice.sh("box", "busybox cat /opt/words /opt/fetched") == (
-        f"{words}\nhello from web.example.test to GET with 0 bytes\n")
-    assert "policy" in coppice.sh("box", "cat /opt/denied") and len(internet.seen) == 1
-    assert coppice.sh("box", "cd /opt/context; ls -d .git/HEAD app/* docs/*; test -L link -a ! -e link"
-                      " -a ! -e .git/config").split() == [".git/HEAD", "app/main", "docs/kept"]
-    coppice.sh("box", "! env | grep coppice-build && ! command -v buildah")
-    assert list(coppice.branches()) == ["box"] and "coppice-image-builder" not in listed(coppice)
-
-    assert not listed(coppice, cwd=project)["app"]["definition_changed"]
-    write(project, {"build/Dockerfile": "FROM tools:1 AS dev\nRUN echo went wrong; exit 7\n"})
-    assert listed(coppice, cwd=project)["app"]["definition_changed"]
-    coppice("templates", "approve", "app", "--yes", cwd=project)
-    said = coppice.fails("build", "app", cwd=project)
-    assert "went wrong" in said and "Building coppice-image-builder" not in said
-    assert list(coppice.branches()) == ["box"]
-    assert_clean(coppice)
-
-
-def test_features_come_from_a_registry_and_from_a_folder(coppice, registry, internet, base_system,
-                                                         as_node):
-    registry.push("devcontainers/base:1", base_system, as_node)
-    project = coppice.checkout()
-    write(project / ".devcontainer", {
-        "devcontainer.json": {"image": "mcr.microsoft.com/devcontainers/base:1", "features": {
-            "./local": {}, "ghcr.io/acme/features/greeter:1": {"greeting": "good day"}}},
-        "local/devcontainer-feature.json": {
-            "id": "local", "version": "1.0.0", "installsAfter": ["ghcr.io/acme/features/greeter"],
-            "postCreateCommand": "echo created", "entrypoint": "/opt/enter"},
-        "local/install.sh": """#!/bin/sh -e
-            echo "$(greet), $_REMOTE_USER in $_REMOTE_USER_HOME" >/opt/greeted
-            echo 'touch /run/entered' >/opt/enter
-            chmod +x /opt/enter"""})
-    define(project / ".coppice", name="app", devcontainer=".devcontainer/devcontainer.json")
+    write(project, {".devcontainer/devcontainer.json": {
+        "build": {"dockerfile": "Dockerfile", "context": "..", "target": "dev",
+                  "args": {"TAG": "1", "WORDS": words}},
+        "features": {"./local": {}, "ghcr.io/acme/features/greeter:1": {"greeting": "good day"}}}})
+    write(project / ".devcontainer/local", feature(
+        "local", """echo "$(greet), $_REMOTE_USER in $_REMOTE_USER_HOME" >/opt/greeted
+                    echo 'touch /run/entered' >/opt/enter; chmod +x /opt/enter""",
+        installsAfter=["ghcr.io/acme/features/greeter"], postCreateCommand="echo created",
+        entrypoint="/opt/enter"))
+    greeter = feature(
+        "greeter", 'mkdir /opt/g; echo "echo $GREETING" >/opt/g/greet; chmod +x /opt/g/greet',
+        options={"greeting": {"type": "string", "default": "hello"}},
+        containerEnv={"PATH": "/opt/g:${PATH}"})
+    define(project / ".coppice", name="app", devcontainer=".devcontainer/devcontainer.json",
+           network={"allow": ["GET web.example.test"]})
+    assert "downloads the feature ghcr.io/acme/features/greeter:1" in approve(coppice, project)
     with Registry(tls=(internet.ca, internet.key)) as features:
-        greeter = {
-            "devcontainer-feature.json": json.dumps({
-                "id": "greeter", "version": "1.0.0",
-                "options": {"greeting": {"type": "string", "default": "hello"}},
-                "containerEnv": {"PATH": "/opt/greeter:${PATH}"}}),
-            "install.sh": """#!/bin/sh -e
-                mkdir /opt/greeter
-                echo "echo $GREETING" >/opt/greeter/greet
-                chmod +x /opt/greeter/greet"""}
         for tag in ("1", "latest"):
             features.push_feature(f"acme/features/greeter:{tag}", greeter)
         settings = json.loads((coppice.config / "config.yaml").read_text())
         settings["broker"]["resolve"]["ghcr.io:443"] = features.address
         configure(coppice, settings)
-        done = coppice("templates", "approve", "app", "--yes", cwd=project)
-        assert "downloads the feature ghcr.io/acme/features/greeter:1" in done.stdout + done.stderr
         coppice("branch", "box", "--from", "app", "--airgap", "--no-repo", cwd=project)
-        assert coppice.sh("box", "greet; cat /opt/greeted; /etc/coppice/setup.d/*; ls /run/entered"
-                          ) == "good day\ngood day, node in /home/node\ncreated\n/run/entered\n"
+    assert_clean(coppice)
+    assert list(coppice.branches()) == ["box"] and "coppice-image-builder" not in listed(coppice)
 
-        write(project, {".devcontainer/local/install.sh": "#!/bin/sh\necho no such luck; exit 1"})
-        assert listed(coppice, cwd=project)["app"]["definition_changed"]
-        coppice("templates", "approve", "app", "--yes", cwd=project)
-        assert "no such luck" in coppice.fails("build", "app", cwd=project)
+    assert coppice.sh("box", "busybox cat /opt/words /opt/fetched") == (
+        f"{words}\nhello from web.example.test to GET with 0 bytes\n")
+    assert "policy" in coppice.sh("box", "cat /opt/denied") and len(internet.seen) == 1
+    assert coppice.sh("box", "cd /opt/context; ls -d .git/HEAD app/* docs/*;"
+                      "test -L link -a ! -e link -a ! -e .git/config").split() == [
+        ".git/HEAD", "app/main", "docs/kept"]
+    coppice.sh("box", "! env | grep coppice-build && ! command -v buildah")
+    assert coppice.sh("box", "greet; cat /opt/greeted; /etc/coppice/setup.d/*; ls /run/entered") == (
+        "good day\ngood day, node in /home/node\ncreated\n/run/entered\n")
+
+    assert not listed(coppice, cwd=project)["app"]["definition_changed"]
+    write(project, {".devcontainer/local/install.sh": ""})
+    assert listed(coppice, cwd=project)["app"]["definition_changed"]
+
+
+@pytest.mark.full
+def test_a_step_or_a_feature_that_fails_is_quoted_and_leaves_nothing(coppice, registry, internet,
+                                                                     base_system):
+    registry.push("library/base:1", base_system)
+    project = coppice.checkout(files={
+        "Dockerfile": "FROM base:1\nRUN printf 'went %s\\n' wrong; exit 7\n"})
+    define(project / ".coppice", name="app", dockerfile="Dockerfile")
+    approve(coppice, project)
+    assert "went wrong" in coppice.fails("build", "app", cwd=project)
+
+    write(project, {".devcontainer.json": {"image": "base:1", "features": {"./unlucky": {}}}})
+    write(project / "unlucky", feature("unlucky", "echo no such luck; exit 1"))
+    define(project / ".coppice", name="app", devcontainer=".devcontainer.json")
+    approve(coppice, project)
+    said = coppice.fails("build", "app", cwd=project)
+    assert "no such luck" in said and "coppice-image-builder" not in said
+    assert not coppice.branches()
+    assert_clean(coppice)
+
+
+@pytest.mark.full
+def test_an_image_without_systemd_gets_it_and_none_of_its_services(coppice, registry, internet):
+    """Debian 12 with only apt, as Docker's is, and a package source that is denied."""
+    coppice("branch", "maker", "--no-repo")
+    coppice.sh("maker", "apt-get update && apt-get install -y --no-install-recommends mmdebstrap",
+               root=True)
+    mirror = coppice.sh("maker", "apt-get indextargets --format '$(REPO_URI)' 'Codename: trixie'")
+    slim = coppice.folder / "slim.tar"
+    slim.write_bytes(coppice(
+        "exec", "maker", "--root", "--", "mmdebstrap", "--variant=minbase", "--include=cron",
+        "--skip=output/dev", "bookworm", "-", mirror.split()[0], input=b"").stdout)
+    registry.push("library/debian:12", slim, layer({
+        "etc/apt/sources.list.d/other.list": "deb http://other.example.test/ stable main\n"}))
+    project = coppice.checkout()
+    define(project / ".coppice", name="app", image="debian:12", packages=["tree"])
+    approve(coppice, project)
+    coppice("branch", "box", "--from", "app", cwd=project)
+    assert coppice.sh("box", "whoami; systemctl is-system-running; systemctl is-active cron || :;"
+                      "git log --format=%s; sudo tree -L 1 /srv >/dev/null").split() == [
+        "agentuser", "running", "inactive", "Start"]

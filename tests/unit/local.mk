@@ -16,6 +16,7 @@ check_PROGRAMS = \
 	tests/unit/test_layers \
 	tests/unit/test_layout \
 	tests/unit/test_loop \
+	tests/unit/test_oci \
 	tests/unit/test_painter \
 	tests/unit/test_personal \
 	tests/unit/test_picture \
