@@ -68,7 +68,8 @@ static json_t *describe_check(const struct definition *definition, const struct 
 
 static bool is_devcontainer(const char *path)
 {
-    return text_ends(path, ".json") || text_ends(path, ".jsonc");
+    const char *suffix = text_or(strrchr(path, '.'), "");
+    return strcasecmp(suffix, ".json") == 0 || strcasecmp(suffix, ".jsonc") == 0;
 }
 
 static int check(struct cli *cli)

@@ -4,6 +4,7 @@
 settings=/etc/coppice/devcontainer
 read -r workspace <$settings/workspace
 read -r user <$settings/user
+[ -n "$user" ] || [ ! -f /etc/coppice/image.user ] || read -r user </etc/coppice/image.user
 
 if [ -d "$workspace" ]; then
     cd "$workspace" || exit
