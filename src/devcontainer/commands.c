@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-enum { MOST_WORDS = 1000 };
+enum { MOST_WORDS = 1000, MOST_SCRIPTS = 16 };
 
 static bool template_sets(const struct template_def *tpl, const char *name)
 {
@@ -132,6 +132,7 @@ static void add_pane(struct reader *reader, const char *name, const struct yaml_
 static void cover_scripts(struct reader *reader, const struct yaml_node *at, const char *command)
 {
     AUTO_STRV struct strv words = strv_pieces(command, " \t\n'\";&|()<>");
+    AUTO_STRV struct strv scripts = {0};
     const char *root = reader->definition->root;
     for (size_t i = 0; i < MIN(words.count, MOST_WORDS); i++) {
         AUTO_FREE char *path = project_join(root, words.items[i]);
@@ -141,9 +142,16 @@ static void cover_scripts(struct reader *reader, const struct yaml_node *at, con
         bool is_script = status.st_mode & S_IXUSR;
         EACH_OF (suffix, ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
             is_script |= text_ends(path, *suffix);
+        if (is_script && !strv_contains(&scripts, path))
+            strv_add(&scripts, path);
+    }
+    if (scripts.count > MOST_SCRIPTS) {
+        diagnostics_error(reader->found, at, NULL, "this names more than %d scripts", MOST_SCRIPTS);
+        return;
+    }
+    EACH (path, scripts.items, scripts.count) {
         AUTO_BUF struct buf content = {0};
-        if (is_script)
-            free(project_read(reader->definition, path, at, &content));
+        free(project_read(reader->definition, *path, at, &content));
     }
 }
 

@@ -37,6 +37,7 @@ struct model {
     struct diagnostics *found;
     struct strv folders; /* owns the parts' */
     ARRAY_OF(struct service) services;
+    size_t files_added;
     json_t *copies; /* the text of each file, by its path */
 };
 
@@ -52,6 +53,12 @@ static const struct yaml_node *load(struct model *model, const char *path,
                                     const struct yaml_node *at)
 {
     struct project *project = model->project;
+    AUTO_FREE char *wanted = project_join(model->definition->root, path);
+    EACH (tree, project->compose_trees.items, project->compose_trees.count)
+        if (text_equal(yaml_root(*tree)->file, wanted))
+            return yaml_root(*tree);
+    if (model->found->errors)
+        return NULL;
     if (project->compose_trees.count == MOST_FILES) {
         diagnostics_error(model->found, at, NULL, "more than %d Compose files", MOST_FILES);
         return NULL;
@@ -121,7 +128,9 @@ static void add_part(struct model *model, struct service *service, const struct 
 static void add_file(struct model *model, const char *path, const char *folder,
                      const struct yaml_node *at)
 {
-    const struct yaml_node *root = load(model, path, at);
+    if (model->files_added++ == MOST_FILES)
+        diagnostics_error(model->found, at, NULL, "more than %d Compose files", MOST_FILES);
+    const struct yaml_node *root = model->found->errors ? NULL : load(model, path, at);
     const struct yaml_node *includes = yaml_get(root, "include"), *all = yaml_get(root, "services");
     for (size_t i = 0; includes && i < includes->count && !model->found->errors; i++) {
         const struct yaml_node *item = includes->items[i];

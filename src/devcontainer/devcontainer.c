@@ -278,7 +278,8 @@ static void read_file(struct definition *definition)
                             project,
                             &definition->diagnostics,
                             jsonc_root(project->tree),
-                            project_folder_of(inside)};
+                            project_folder_of(inside),
+                            digest_of(definition->root, strlen(definition->root))};
     if (reader.root->kind == YAML_MAP)
         read_config(&reader);
     else

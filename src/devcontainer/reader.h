@@ -15,6 +15,7 @@ struct reader {
     struct diagnostics *found;
     const struct yaml_node *root;
     char *folder;         /* the file's, from the definition's root */
+    struct digest id;     /* of the root */
     struct pairs run_env; /* from runArgs, with the variables still in the values */
 };
 

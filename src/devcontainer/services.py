@@ -234,7 +234,8 @@ def answers(container):
     for port in container["Config"].get("ExposedPorts") or {}:
         with socket.socket() as probe:
             probe.settimeout(1)
-            if not probe.connect_ex((address_of(container) or "127.0.0.1", int(port.split("/")[0]))):
+            number = int(port.split("/")[0])
+            if not probe.connect_ex((address_of(container) or "127.0.0.1", number)):
                 return True
     return False
 

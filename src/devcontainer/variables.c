@@ -4,7 +4,7 @@
 #include "template/substitute.h"
 #include "template/tidy.h"
 
-enum { LONGEST_VARIABLE = 4096 };
+enum { LONGEST_VARIABLE = 1024, MOST_LOCAL_NAMES = 100 };
 
 struct expansion {
     struct reader *reader;
@@ -55,6 +55,11 @@ static void add_local(struct expansion *own, const char *name, const char *fallb
         add_reference(own, READER_LOCAL_PREFIX, name, fallback);
         if (strv_contains(&reader->project->local_names, name))
             return;
+        if (reader->project->local_names.count == MOST_LOCAL_NAMES) {
+            diagnostics_error(reader->found, own->at, NULL, "more than %d of your variables",
+                              MOST_LOCAL_NAMES);
+            return;
+        }
         strv_add(&reader->project->local_names, name);
         project_request(reader->definition, APPROVAL_CREDENTIALS, own->at,
                         "gives branches the value of your variable %s", name);
@@ -86,7 +91,7 @@ static bool add_variable(struct expansion *own, const char *variable)
 {
     const struct project *project = own->reader->project;
     const char *root = own->reader->definition->root;
-    struct digest id = digest_of(root, strlen(root));
+
     const char *workspace = text_or(project->workspace, project->checkout);
     const char *const known[][2] = {
         {"localWorkspaceFolder", own->use == USE_HOST_PATH   ? "."
@@ -95,7 +100,7 @@ static bool add_variable(struct expansion *own, const char *variable)
         {"localWorkspaceFolderBasename", basename(project->checkout)},
         {"containerWorkspaceFolder", workspace},
         {"containerWorkspaceFolderBasename", basename(workspace)},
-        {"devcontainerId", id.hex + 12},
+        {"devcontainerId", own->reader->id.hex + 12},
     };
     for (size_t i = 0; i < COUNT(known); i++) {
         if (text_equal(variable, known[i][0])) {

@@ -248,5 +248,5 @@ def test_a_main_service_alone_gives_its_image_and_environment(coppice, base_syst
         registry.push("library/own:1", base_system, Env=["IMAGE=own"])
         approve(coppice, checkout)
         branch(coppice, checkout, "a")
-    assert coppice.sh("a", 'echo "$IMAGE $A"; ls /code/.devcontainer/.env; ! command -v dockerd') == (
-        "own from the file\n/code/.devcontainer/.env\n")
+    seen = coppice.sh("a", 'echo "$IMAGE $A"; ls /code/.devcontainer/.env; ! command -v dockerd')
+    assert seen == "own from the file\n/code/.devcontainer/.env\n"
