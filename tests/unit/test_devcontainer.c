@@ -45,6 +45,7 @@ static char *requests_of(const struct scene *scene)
 TEST(comments_and_trailing_commas_are_read_but_not_inside_text)
 {
     SCENE(scene);
+    scene_write(&scene, "project/.devcontainer/f/devcontainer-feature.json", "{}");
     const struct template_def *tpl = read_config(
         &scene, "/* a */ {'image': 'old', // b\n'name': 'a//b /*c*/ \\ud83d\\ude00,]',\n"
                 "'image': 'node:22', 'features': {'./f': {'on': true, 'n': 3, 's': '3'},},}");
@@ -98,7 +99,7 @@ TEST(no_symlink_leads_out_of_the_project)
 TEST(a_build_has_its_paths_from_the_project)
 {
     SCENE(scene);
-    scene_write(&scene, "project/.devcontainer/Dockerfile", "FROM a\n");
+    scene_write(&scene, "project/.devcontainer/Dockerfile", "FROM a AS dev\n");
     const struct dockerfile *build =
         &read_config(&scene,
                      "{'build': {'dockerfile': 'Dockerfile', 'context': '..', 'target': 'dev',"
