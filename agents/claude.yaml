@@ -32,6 +32,8 @@ settings:
            forceLoginMethod, forceLoginOrgUUID, env.*_PROXY, env.*_proxy, env.NODE_EXTRA_CA_CERTS,
            env.SSL_CERT_*, env.PATH]
     strict: [env]
+prompt: '^\n❯ ([^/].*)'
+question: '^ (Bash) command\n(.*\n){1,3}╌+\n (.*)'
 
 rules:
   - name: headless

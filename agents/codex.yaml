@@ -27,6 +27,10 @@ settings:
     strict: [mcp_servers.*.env, "*.http_headers", "*.headers", "*.query_params",
              shell_environment_policy.set]
     names: ["*.env_key", "*.bearer_token_env_var", "*.env_http_headers.*"]
+prompt: '^› ([^/].*)\n(.*\n)*› [^0-9]'
+question:
+  - '^  Would you like to (run) the following.*\n(.*\n){1,8}  \$ (.*)'
+  - '^  ([WD][a-z]+ you .*\?)'
 
 rules:
   - name: headless

@@ -21,6 +21,8 @@ settings:
   - path: ~/.gemini/settings.json
     drop: [security.auth, selectedAuthType, tools.sandbox, sandbox]
     strict: [mcpServers.*.env, mcpServers.*.headers]
+prompt: '^ ?> ([^/ ].*)'
+question: '^│ ([^│]*\?) *│$'
 
 rules:
   - name: headless

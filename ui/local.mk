@@ -15,6 +15,18 @@ libcoppice_a_SOURCES += \
 	ui/core/view.c ui/core/view.h \
 	ui/dashboard/agent_start.c \
 	ui/dashboard/branch_actions.c \
+	ui/dashboard/branch_list.c \
+	ui/dashboard/columns.c ui/dashboard/columns.h \
+	ui/dashboard/details.c \
+	ui/dashboard/legend.c \
+	ui/dashboard/preview.c \
+	ui/dashboard/projects.c \
+	ui/dashboard/rows.c ui/dashboard/rows.h \
+	ui/dashboard/selection.c \
+	ui/dashboard/template_list.c \
+	ui/dashboard/tips.c \
+	ui/processes/processes.c ui/processes/processes.h \
+	ui/widgets/phrase.c ui/widgets/phrase.h \
 	ui/dashboard/bringing.c \
 	ui/dashboard/dashboard.c ui/dashboard/dashboard.h \
 	ui/dashboard/draw.c \

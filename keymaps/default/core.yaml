@@ -106,6 +106,28 @@ dashboard:
 welcome:
   Enter: first-agent
 
+overview:
+  m: answer
+  F: project
+  "=": sort
+  z: fold
+  Z: fold-project
+  "]": next-page
+  "[": previous-page
+  +: enlarge
+
+group:
+  Enter: unfold
+
+typing:
+  Ctrl+Space: leave
+  "Ctrl+]": leave
+
+processes:
+  s: sort
+  t: tree
+  x: end
+
 branches:
   Enter: shell
   Ctrl+j: shell

@@ -2,6 +2,7 @@
 #include "server/feature.h"
 #include "access/cp.h"
 #include "access/exec.h"
+#include "access/processes.h"
 #include "access/ssh_config.h"
 #include "access/ssh_keys.h"
 #include "base/finding.h"
@@ -122,7 +123,9 @@ const struct feature access_feature = {
     REQUESTS({"exec", exec_handle, REQUEST_FOR_CLIENT},
              {"branch.copy", .flags = REQUEST_FOR_CLIENT, copy, "copy with"},
              {"ssh.keys", write_ssh_keys}, {"ssh.prepare", prepare_ssh},
-             {"ssh.check", check_ssh, REQUEST_FOR_CLIENT}),
+             {"ssh.check", check_ssh, REQUEST_FOR_CLIENT},
+             {"branch.processes", processes_handle_list, REQUEST_FOR_CLIENT},
+             {"branch.signal", processes_handle_signal}),
     .check = check_host,
     .open = refresh_config,
 };

@@ -10,6 +10,7 @@ libcoppice_a_SOURCES += \
 	src/access/port_mapping.c src/access/port_mapping.h \
 	src/access/port_spec.c src/access/port_spec.h \
 	src/access/ports.c src/access/ports.h \
+	src/access/processes.c src/access/processes.h \
 	src/access/ssh_config.c src/access/ssh_config.h \
 	src/access/ssh_key.c src/access/ssh_key.h \
 	src/access/ssh_keys.c src/access/ssh_keys.h \
@@ -18,4 +19,5 @@ libcoppice_a_SOURCES += \
 ASSETS += \
 	src/access/cp.sh \
 	src/access/port_tool.sh \
+	src/access/processes.sh \
 	src/access/sshd.sh

@@ -57,3 +57,27 @@ struct port_list {
     size_t count;
 };
 CODEC(port_list, ARRAY(ports, count, port_listing));
+
+/* "branch.processes". The texts are safe to show. */
+struct listed_process {
+    int pid, parent, threads;
+    const char *user, *state, *command;
+    int64_t cpu_ms, memory;
+    int64_t started; /* tells it from a later one with that id */
+};
+CODEC(listed_process, FIELD(pid), FIELD(parent), FIELD(threads), FIELD(user), FIELD(state),
+      FIELD(command), FIELD(cpu_ms), FIELD(memory), FIELD(started));
+
+struct process_list {
+    struct listed_process *processes; /* by id */
+    size_t count;
+};
+CODEC(process_list, ARRAY(processes, count, listed_process));
+
+/* "branch.signal". */
+struct signal_request {
+    const char *branch;
+    int pid;
+    bool kill; /* rather than ask it to end */
+};
+CODEC(signal_request, FIELD(branch), FIELD(pid), FIELD(kill));

@@ -134,6 +134,8 @@ static bool read_agent(struct agent *agent, const struct layers *layers, struct 
 {
     if (!read_copy(find(layers, NULL, "label"), &agent->label, error) ||
         !read_copy(find(layers, NULL, "tool"), &agent->tool, error) ||
+        !patterns_read(&agent->prompt, find(layers, NULL, "prompt"), error) ||
+        !patterns_read(&agent->question, find(layers, NULL, "question"), error) ||
         !read_copy(find(layers, NULL, "prepare"), &agent->prepare, error) ||
         !yaml_read_texts(find(layers, NULL, "unattended"), &agent->unattended, error) ||
         !yaml_read_texts(find(layers, NULL, "asking"), &agent->asking, error) ||
@@ -152,7 +154,7 @@ bool agent_load_layers(struct layers *layers, const char *config_dir, const char
 {
     return layers_load(layers, config_dir, "agent", name,
                        LIST("label", "tool", "process", "commands", "unattended", "asking",
-                            "carried", "prepare", "settings", "rules"),
+                            "carried", "prepare", "prompt", "question", "settings", "rules"),
                        error);
 }
 
@@ -188,6 +190,8 @@ void agent_free(struct agent *agent)
     free(agent->label);
     free(agent->tool);
     layers_free(&agent->layers);
+    patterns_free(&agent->prompt);
+    patterns_free(&agent->question);
     free(agent->prepare);
     free(agent);
 }

@@ -31,7 +31,8 @@ struct agent {
     char *name, *label;
     char *tool; /* that installs it in a template; or NULL */
     struct layers layers;
-    struct patterns process; /* any, on a foreground command line */
+    struct patterns process;          /* any, on a foreground command line */
+    struct patterns prompt, question; /* on its screen: what it was last asked, and what it asks */
     struct strv commands[AGENT_COMMANDS];
     struct strv unattended; /* flags that stop it asking for permission */
     struct strv asking;     /* flags that make it ask */

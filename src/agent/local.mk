@@ -11,6 +11,7 @@ libcoppice_a_SOURCES += \
 	src/agent/start.c src/agent/start.h \
 	src/agent/state.c src/agent/state.h \
 	src/agent/tell.c src/agent/tell.h \
+	src/agent/topic.c src/agent/topic.h \
 	src/agent/track.c src/agent/track.h \
 	src/agent/watch.c src/agent/watch.h
 

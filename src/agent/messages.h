@@ -16,11 +16,18 @@ CODEC(agent_listing, FIELD_AS("agent", name), ENUM_AS("agent_state", state, agen
       FIELD_AS("agent_turns", turns), FIELD_AS("agent_events", events),
       FIELD_AS("agent_since", since));
 
+/* Safe text, or NULL. */
+struct agent_topic {
+    char *prompt, *question;
+};
+CODEC(agent_topic, FIELD_AS("agent_prompt", prompt), FIELD_AS("agent_question", question));
+
 struct branch_agent {
     struct agent_listing agent;
     int agent_pane;
+    struct agent_topic topic;
 };
-CODEC(branch_agent, FLAT(agent, agent_listing), OR_NULL(agent_pane));
+CODEC(branch_agent, FLAT(agent, agent_listing), OR_NULL(agent_pane), FLAT(topic, agent_topic));
 
 struct pane_agent_listing {
     struct agent_listing agent;

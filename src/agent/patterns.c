@@ -100,3 +100,34 @@ bool patterns_match_any(const struct patterns *patterns, const char *text, struc
             return true;
     return false;
 }
+
+static char *capture_last(const struct compiled *compiled, const char *text)
+{
+    enum { GROUPS = 10 };
+    struct buf found = {0};
+    regmatch_t groups[GROUPS];
+    locale_t previous = uselocale(compiled->locale);
+    while (text && regexec(&compiled->regex, text, GROUPS, groups, 0) == 0) {
+        buf_truncate(&found, 0);
+        for (int i = 1; i < GROUPS; i++) {
+            const char *start = text + MAX(groups[i].rm_so, 0);
+            int length = groups[i].rm_eo - groups[i].rm_so;
+            if (length && !memchr(start, '\n', length))
+                buf_printf(&found, "%s%.*s", found.length ? ": " : "", length, start);
+        }
+        text = strchr(text + groups[0].rm_so, '\n');
+        text = text ? text + 1 : NULL;
+    }
+    uselocale(previous);
+    if (!found.length)
+        buf_free(&found);
+    return found.data;
+}
+
+char *patterns_capture(const struct patterns *patterns, const char *text)
+{
+    char *found = NULL;
+    for (size_t i = 0; !found && i < patterns->sources.count; i++)
+        found = capture_last(&patterns->compiled[i], text);
+    return found;
+}

@@ -1,6 +1,8 @@
 #include "agent/start.h"
 
 #include "agent/choice.h"
+#include "agent/topic.h"
+#include "agent/watch.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
@@ -22,6 +24,7 @@ struct start {
     int status;       /* of the search for its program */
     char *no_account; /* the service for which it lacks one, or NULL */
     bool wants_checkout;
+    char *prompt;
 };
 
 /* A name may have been given twice, and a prompt for one project must not be run in another. */
@@ -174,8 +177,10 @@ static void open_pane(struct job *job, struct start *start)
                           .cols = start->cols,
                           .rows = start->rows};
     struct pane *pane = pane_create(panes_of(start->core), &wanted, job_error(job));
-    if (pane)
-        pane_await(pane, job, false);
+    if (!pane)
+        return;
+    topic_set_prompt(&agent_of(pane)->topic, start->prompt);
+    pane_await(pane, job, false);
 }
 
 static void undo_creation(struct job *job, struct start *start)
@@ -195,6 +200,7 @@ static void free_start(struct start *start)
 {
     free(start->branch_id);
     free(start->no_account);
+    free(start->prompt);
     agent_free(start->agent);
     strv_free(&start->argv);
 }
@@ -212,6 +218,7 @@ static bool prepare(struct start *start, struct request *request, struct start_r
                                            : &start->agent->unattended;
     json_auto_t *service = lacking_service(request, args, start->agent);
     start->no_account = mem_strdup(record_text(service, "name"));
+    start->prompt = mem_strdup(args->prompt);
     start->wants_checkout = !branch && !args->branch.no_repo;
     if (request->error.message || !agent_command(start->agent, AGENT_START, args->prompt, flags,
                                                  &start->argv, &request->error))

@@ -2,6 +2,7 @@
 
 #include "agent/notify.h"
 #include "agent/observer.h"
+#include "agent/topic.h"
 #include "base/log.h"
 #include "base/loop.h"
 #include "base/text.h"
@@ -24,9 +25,10 @@ CODEC(stored_track, FLAT(listing, agent_listing), FIELD(running), FIELD(mid_turn
 
 struct stored_agent {
     struct stored_track track;
-    char *line, *cwd, *resumable;
+    char *line, *cwd, *resumable, *prompt;
 };
-CODEC(stored_agent, STRUCT(track, stored_track), FIELD(line), BYTES(cwd), FIELD(resumable));
+CODEC(stored_agent, STRUCT(track, stored_track), FIELD(line), BYTES(cwd), FIELD(resumable),
+      IF_SET(prompt));
 
 struct pane_agent *agent_of(const struct pane *pane)
 {
@@ -41,7 +43,8 @@ struct pane_agent *agent_of(const struct pane *pane)
                                   last->since.value, state && stored.track.mid_turn},
                                  mem_strdup(stored.line),
                                  mem_strdup(stored.cwd),
-                                 mem_strdup(stored.resumable)};
+                                 mem_strdup(stored.resumable),
+                                 .topic.prompt = mem_strdup(stored.prompt)};
     return ((struct pane *)pane)->agent = agent;
 }
 
@@ -52,7 +55,8 @@ static void store_agent(struct pane *pane)
         {agent_track_listing(&agent->track), agent->track.running, agent->track.mid_turn},
         agent->line,
         agent->cwd,
-        agent->resumable};
+        agent->resumable,
+        agent->topic.prompt};
     json_decref(pane->agent_record);
     pane->agent_record = stored_agent_write_all(&stored);
 }
@@ -66,6 +70,7 @@ static void free_agent(struct pane *pane)
     free(agent->cwd);
     free(agent->resumable);
     free(agent->last_screen);
+    agent_topic_free(&agent->topic);
     pane->agent = NULL;
 }
 
@@ -97,14 +102,16 @@ void agents_describe_branch(const struct branch *branch, json_t *listing)
     struct agent_listing whole =
         lead ? agent_track_listing(&agent_of(lead)->track) : (struct agent_listing){0};
     whole.turns = whole.events = 0;
+    struct agent_topic topic = lead ? agent_of(lead)->topic : (struct agent_topic){0};
     for (size_t i = 0; i < panes->count; i++) {
         if (in_branch(panes->items[i], branch)) {
+            topic.prompt = topic.prompt ? topic.prompt : agent_of(panes->items[i])->topic.prompt;
             whole.turns += agent_of(panes->items[i])->track.turns;
             whole.events += agent_of(panes->items[i])->track.events;
         }
     }
     json_object_update_new(
-        listing, branch_agent_write_all(&(struct branch_agent){whole, lead ? lead->id : 0}));
+        listing, branch_agent_write_all(&(struct branch_agent){whole, lead ? lead->id : 0, topic}));
 }
 
 /* An open dashboard notifies instead, since it knows what the user is looking at. */
@@ -190,6 +197,9 @@ static void judge(struct observer *observer)
         again = again ? again : NOTICE_GRACE_MS;
     }
     observer_wake(observer, again);
+    if (topic_update(&agent_of(pane)->topic, agent, track->state, track->state != before,
+                     observer->screen))
+        core_changed(pane->panes->core);
     if (track->state == before)
         return;
     if (track->state >= AGENT_DONE)

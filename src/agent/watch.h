@@ -18,6 +18,7 @@ struct pane_agent {
     bool unexamined; /* the pane's foreground has changed */
     struct observer *observer;
     int turns_noticed; /* by the timeline */
+    struct agent_topic topic;
     char *last_screen; /* of the one that has ended */
 };
 

@@ -105,11 +105,13 @@ static void add_steps(struct buf *out, const struct survey *survey, bool if_pres
     }
 }
 
-static void add_test(struct buf *out, const struct survey *survey)
+/* Where a dev container has its own commands, only a program that they name is sure to be set up.
+ */
+static void add_test(struct buf *out, const struct survey *survey, const char *commands)
 {
     AUTO_BUF struct buf command = {0};
     EACH (part, survey->parts.items, survey->parts.count) {
-        if (!part->has_test)
+        if (!part->has_test || (commands && !strstr(commands, text_or(part->rule->program, ""))))
             continue;
         buf_add_text(&command, command.length ? " && " : "");
         if (*part->folder) {
@@ -140,10 +142,10 @@ char *draft_write(const struct draft *draft, const struct survey *survey)
         buf_add_text(&out, "parent: " DRAFT_PARENT "\n");
         add_tools(&out, survey);
     }
-    if (!draft->devcontainer || draft->needs_install) {
+    if (!draft->commands) {
         add_paths(&out, survey);
         add_steps(&out, survey, draft->devcontainer);
     }
-    add_test(&out, survey);
+    add_test(&out, survey, draft->commands);
     return buf_take(&out);
 }

@@ -9,7 +9,7 @@ struct draft {
     const char *name;
     const char *devcontainer; /* its path in the project, or NULL */
     bool host;                /* that may reach the host */
-    bool needs_install;       /* it has no command that would install the dependencies */
+    char *commands;           /* with which it sets the project up, or NULL */
 };
 
 char *draft_write(const struct draft *draft, const struct survey *survey);

@@ -48,6 +48,19 @@ bool project_record_save(const struct paths *paths, const struct project_record 
            record_save(path, FORMAT, record, error);
 }
 
+void project_record_list(const struct paths *paths, struct strv *checkouts)
+{
+    AUTO_FREE char *folder = mem_printf("%s/projects", paths->data);
+    AUTO_STRV struct strv names = file_names(folder);
+    EACH (name, names.items, names.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s/project.json", folder, *name);
+        json_auto_t *record = record_load(path, FORMAT, NULL);
+        PARSED(project_record, project, record);
+        if (project.template && project.checkout)
+            strv_add(checkouts, project.checkout);
+    }
+}
+
 char *project_record_add_template(const struct paths *paths, const struct project_record *project,
                                   const char *parent, const char *suffix, const struct strv *tools,
                                   struct error *error)

@@ -27,6 +27,8 @@ bool project_record_save(const struct paths *paths, const struct project_record 
                          struct error *error);
 char *project_record_home(const struct paths *paths,
                           const struct project_record *project); /* NULL if it is zero */
+void project_record_list(const struct paths *paths,
+                         struct strv *checkouts); /* those that are set up */
 
 /* Defines PARENT+SUFFIX with those tools, and returns that name; NULL after an error. */
 char *project_record_add_template(const struct paths *paths, const struct project_record *project,

@@ -70,7 +70,10 @@ static bool read_devcontainer(struct proposal *proposal, const char *checkout, s
     AUTO_DEFINITION struct definition *definition = devcontainer_load(path);
     strv_printf(&proposal->found, "a dev container (%s)", draft->devcontainer);
     proposal->asks_host = devcontainer_asks_host(definition);
-    draft->needs_install = !definition->tpl.setup.count;
+    struct buf commands = {0};
+    EACH (step, definition->tpl.setup.items, definition->tpl.setup.count)
+        buf_printf(&commands, "%s\n", step->run);
+    draft->commands = commands.data;
     return diagnostics_pass(&definition->diagnostics, error);
 }
 
@@ -81,13 +84,18 @@ static bool write_draft(struct proposal *proposal, const struct proposal_request
     AUTO_SETUP_RULES struct setup_rules rules = {0};
     AUTO_FREE char *devcontainer = devcontainer_find(checkout);
     struct draft draft = {proposal->name, devcontainer, host};
-    if (!setup_rules_load(&rules, request->paths, error) ||
-        (devcontainer && !read_devcontainer(proposal, checkout, &draft, error)))
+    bool ok = setup_rules_load(&rules, request->paths, error) &&
+              (!devcontainer || read_devcontainer(proposal, checkout, &draft, error));
+    AUTO_FREE char *commands = draft.commands;
+    if (!ok)
         return false;
     AUTO_SURVEY struct survey survey = survey_take(&rules, checkout, request->files);
     describe(proposal, &survey);
     proposal->asks_host &= !host;
-    proposal->text = proposal->found.count ? draft_write(&draft, &survey) : NULL;
+    proposal->text =
+        proposal->found.count
+            ? draft_write(&(struct draft){draft.name, devcontainer, host, commands}, &survey)
+            : NULL;
     return true;
 }
 

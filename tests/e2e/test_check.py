@@ -136,7 +136,7 @@ def test_one_key_checks_from_the_review_and_the_dashboard_keeps_the_result(coppi
     terminal.run("sh test")
     terminal.wait("missing: not found", "✗ test", "The check failed.")
     terminal.keys("q", "q")
-    terminal.wait("check✗", "check failed")
+    terminal.wait("TEST", "check failed")
     coppice.sh("a", "rm bad.sh")
     terminal.keys("V")
     terminal.wait("Check of a: sh test", "The check passed.")

@@ -18,13 +18,15 @@ def assert_framed(screen, cols, rows, corners="╮│╯"):
 
 def test_the_empty_dashboard_teaches_the_first_step(coppice):
     screen = coppice.terminal().wait("Getting started")
-    assert [line[1:-1].rstrip() for line in screen.splitlines()[10:18]] == """\
-  A branch is a disposable Linux workstation for one agent. It has root and
-  a copy of your git checkout, but none of your credentials.
+    assert [line[21:-1].rstrip() for line in screen.splitlines()[6:16]] == """\
+  A branch is a disposable Linux workstation for one
+  agent. It has root and a copy of your git checkout,
+  but none of your credentials.
 
   Enter  start an agent, in a branch of its own
       d  later: review what it changed, and accept it
 
+      N  give one prompt to several, and compare
       n  make a branch with only a shell
       ?  list all keys""".splitlines()
     assert re.search(r"tpl-minimal +\d\d\dM", screen) and "└ tpl-dev" in screen
@@ -39,7 +41,7 @@ def test_the_dashboard_is_whole_at_every_size(coppice):
         terminal.resize(cols, rows)
         if cols >= 80:
             wait_until(lambda: len(terminal.screen().splitlines()[-2]) == cols, terminal.screen)
-            screen = terminal.wait("box", "CPU", "Memory", "Disk", "Network", "airgap", "tick-")
+            screen = terminal.wait("box", "CPU", " cpu ", " mem ", "Network", "airgap", "tick-")
             assert_framed(screen, cols, rows)
     seen = max(map(int, re.findall(r"tick-(\d+)", terminal.screen())))
     wait_until(lambda: max(map(int, re.findall(r"tick-(\d+)", terminal.screen()))) > seen)
@@ -49,7 +51,7 @@ def test_the_dashboard_is_whole_at_every_size(coppice):
 def test_without_utf8_or_colour_it_is_plain_ascii_with_a_visible_cursor_row(coppice, env):
     coppice("branch", "box", "--airgap")
     terminal = coppice.terminal(env={"LANG": "C", **env})
-    screen = terminal.wait("> box", "* running", "Memory")
+    screen = terminal.wait("> box", "* running", " mem ")
     assert screen.isascii() and "?" not in screen.replace("? help", "")
     assert_framed(screen, 80, 24, "+|")
     styled = terminal.screen(styles=True)
@@ -118,7 +120,7 @@ def test_the_palette_finds_an_action_shows_its_key_and_runs_it(coppice):
 
 def test_themes_and_keymaps_reload_live_and_a_broken_one_changes_nothing(coppice):
     terminal = coppice.terminal()
-    terminal.wait("n new")
+    terminal.wait("n branch")
     for folder in ("themes", "keymaps"):
         (coppice.config / folder).mkdir()
     (coppice.config / "config.yaml").write_text("theme: mine\nkeymap: mine\n")

@@ -100,16 +100,16 @@ def test_the_dashboard_shows_each_branchs_posture(coppice, desktop):
     coppice("account", "add", "github", input="made-up")
     coppice("branch", "plain", "--airgap")
     terminal = coppice.terminal(env=desktop.env)
-    terminal.wait(" container · airgap · no keys · no mounts ")
+    terminal.wait(" container · airgap · no logins · no mounts ")
     coppice("branch", "work", "--from", "tpl-keys", "--inbox", coppice.checkout(), "--no-start")
     terminal.keys("n", "shown", "Tab", "Tab", "Tab", "Tab", "Left")
     terminal.wait("use your display")
     terminal.keys("Enter")
     wait_until(lambda: coppice.branches().get("shown", {}).get("ready"))
-    terminal.wait("▸ shown", " display sound ", " $/ ", " ! ")
+    terminal.wait("▸ shown", " display sound ", "ACCESS")
     terminal.resize(200, 50)
     terminal.keys("Up")
-    terminal.wait(" container · allowlist · keys: github · mounts: ~/inbox ", " keys mounts ",
+    terminal.wait(" container · allowlist · logins: github · mounts: ~/inbox ", " logins mounts ",
                   " display sound ")
 
 

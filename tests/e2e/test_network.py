@@ -328,7 +328,7 @@ def test_the_dashboard_shows_what_is_held_and_one_key_decides(coppice, internet)
     terminal.wait("allow")
     for host in ("web", "other", "a.wild", "liar"):
         curl(coppice, f"https://{host}.example.test/")
-    terminal.wait("4 held")
+    terminal.wait("4 blocked")
     terminal.keys("y")
     terminal.wait("Held for b", "▸ web.example.test", "denied")
     for key, host in zip("oytx", ("web", "other", "a.wild", "liar")):

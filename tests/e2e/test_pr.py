@@ -176,6 +176,6 @@ def test_the_dashboard_opens_a_pull_request_and_follows_its_checks(coppice, forg
     coppice("server", "stop")  # the next one looks at once
     wait_until(lambda: "#1" in coppice("list", "--work").stdout)
     terminal.prefix("1")
-    terminal.wait("#1✗", "#1 open, checks failed, 1 comment")
+    terminal.wait("PR 1 ✗", "#1 open, checks failed, 1 comment")
     terminal.keys("M")
     terminal.wait("Why?", "Send the 1 new to the agent?")

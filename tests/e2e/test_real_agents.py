@@ -12,6 +12,7 @@ from agent_rig import Pane, timeline
 from harness import Coppice, wait_until
 from internet import ANSWER
 from model import Model
+from scene import set_scene
 from template_rig import listed, template
 from upstream_rig import Upstream
 
@@ -214,3 +215,24 @@ def test_a_fresh_agent_raises_no_held(empty, model, agent):
     assert ANSWER in empty.sh("fresh", HEADLESS[agent])
     assert not empty.json("net", "held", "fresh"), empty("net", "log", "fresh", "denied").stdout
     assert int(empty.sh("fresh", "du -smx ~ | cut -f1")) < 100
+
+
+def test_ten_agents_in_two_projects_say_what_they_were_asked_and_what_they_ask(installed, empty):
+    empty.borrow_templates(installed)
+    template(empty, "tpl-agents", tools=TOOLS)
+    api, _ = set_scene(empty, "tpl-agents")
+    terminal = empty.terminal(cwd=api, cols=200, rows=50)
+    terminal.wait("Bash: npm run migrate", "run: touch /var/tmp/approved", "Which colour?",
+                  "Speed up the search query", "conflict", "passed", "failed")
+    for branch, agent in [("errors", "claude"), ("search", "codex")]:
+        if agent == "codex":
+            press(Pane.of(empty, empty.branches()[branch]["agent_pane"]), "Esc")
+        say(Pane.of(empty, empty.branches()[branch]["agent_pane"]), "Make the menu work by keys")
+        wait_until(lambda: empty.branches()[branch]["agent_prompt"] == "Make the menu work by keys")
+    terminal.keys("/")
+    terminal.run("colour")
+    terminal.keys("m")
+    terminal.wait("Typing into dark", "1. Red")
+    time.sleep(1)
+    terminal.keys("Down", "Enter")
+    terminal.wait("Blue", gone="3. Type something")

@@ -18,7 +18,7 @@ def test_from_the_first_run_to_fetched_work(empty):
     terminal.wait("Getting started", "build tpl-minimal", "█", "%")
     terminal.keys("n", "auth", "Enter", "n", "perf", "Enter")
     terminal.wait("auth", "perf", "creating")
-    wait_until(lambda: terminal.screen().count("● running") == 2, terminal.screen, 10 * PATIENCE)
+    wait_until(lambda: terminal.screen().count("• running") == 2, terminal.screen, 10 * PATIENCE)
 
     terminal.keys("t")
     screen = terminal.wait("agentuser@auth:~/shop$", "agentuser@perf:~/shop$")

@@ -78,7 +78,7 @@ def test_a_vm_has_its_own_kernel_and_a_panic_leaves_its_log(coppice, internet): 
     wait_until(lambda: "abab" in coppice("pane", "capture", pane).stdout)
 
     terminal = coppice.terminal()
-    terminal.wait(" own kernel · allowlist · no keys · no mounts ", " vm ")
+    terminal.wait(" own kernel · allowlist · no logins · no mounts ", " vm ")
     coppice("exec", "b", "--root", "--", "sh", "-c", PANIC, status=None)
     assert stopped(coppice, "b")["stop_reason"] == "its kernel panicked"
     log = coppice("console", "b").stdout

@@ -39,6 +39,18 @@ void *view_push(struct app *app, const struct view_ops *ops, size_t size)
     return view;
 }
 
+void *view_embed(struct app *app, const struct view_ops *ops, size_t size)
+{
+    struct view *view = mem_alloc(size);
+    *view = (struct view){ops, app, .embedded = true};
+    return view;
+}
+
+bool view_is_on_top(const struct view *view)
+{
+    return app_top(view->app) == (view->embedded ? view->app->dashboard : view);
+}
+
 void view_close(struct view *view)
 {
     struct app *app = view->app;

@@ -15,7 +15,7 @@ struct app_attach {
 struct app {
     uv_loop_t loop;
     const struct paths *paths;
-    char *folder; /* where the user started it */
+    char *folder; /* the selected project's; at first, where the user started it */
     struct control *control;
     struct listings state;
     json_t *usage;  /* samples, by branch id */
@@ -66,6 +66,8 @@ int app_run_outside(struct app *app, const char *const *argv);
 /* connection.c */
 void app_connect(struct app *app);
 void app_recall_usage(struct app *app, const char *id); /* the others' samples start short */
+void app_recall_all_usage(struct app *app);
+void app_enter_folder(struct app *app, const char *folder); /* the state gets its templates */
 /* Takes `args`. With a view as `user`, the answer is dropped if the view closes first. */
 void app_call(struct app *app, const char *op, json_t *args, control_done_fn *done, void *user);
 

@@ -53,6 +53,28 @@ void app_recall_usage(struct app *app, const char *id)
     control_call(app->control, "usage", PACK(usage_request, .id = id), on_recalled, NULL, app);
 }
 
+void app_recall_all_usage(struct app *app)
+{
+    if (app->control)
+        control_call(app->control, "usage", NULL, on_recalled, NULL, app);
+}
+
+static void on_entered(void *user, json_t *result, const struct error *error)
+{
+    if (!error)
+        take_state(user, json_object_get(result, "state"));
+}
+
+void app_enter_folder(struct app *app, const char *folder)
+{
+    if (text_equal(folder, app->folder))
+        return;
+    mem_replace(&app->folder, folder);
+    if (app->control)
+        control_call(app->control, "subscribe", PACK(usage_request, app->folder, .samples = 1),
+                     on_entered, NULL, app);
+}
+
 static void on_event(void *user, const char *name, json_t *data)
 {
     if (text_equal(name, "state"))

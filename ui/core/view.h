@@ -74,6 +74,7 @@ struct view {
     const struct view_ops *ops;
     struct app *app;
     int col, row, cols, rows; /* where it was last drawn */
+    bool embedded;
 };
 
 /* Returns a zeroed view of `size` bytes, already on top. */
@@ -81,6 +82,10 @@ void *view_push(struct app *app, const struct view_ops *ops, size_t size);
 /* Frees it, later, and drops the server's answers that it is waiting for. */
 void view_close(struct view *view);
 
+/* A zeroed view on no stack, for another to draw and to free. It is in sight when the dashboard is.
+ */
+void *view_embed(struct app *app, const struct view_ops *ops, size_t size);
+bool view_is_on_top(const struct view *view);
 void view_free(struct view *view);
 void view_free_closed(struct app *app);
 

@@ -206,12 +206,17 @@ void agent_ask_log_in(struct view *view, int argument UNUSED)
     add_agent_row(form);
 }
 
+static void on_project(struct form *form)
+{
+    dashboard_suggest_again(form, BRANCH);
+}
+
 void agent_ask_start(struct view *view, int argument UNUSED)
 {
     struct app *app = view->app;
     struct form *form = form_open(app, "Start an agent", "start", submit);
-    form->summary = mem_strdup("It gets a new branch, with a copy of the checkout that you started "
-                               "in, if any. Or give the name of a branch that you have.");
+    form->summary = mem_strdup("It gets a new branch, with a copy of the project's checkout, "
+                               "if any. Or give the name of a branch that you have.");
     add_agent_row(form);
     AUTO_FREE char *name = dashboard_suggest_name(app);
     field_set(&form_add(form, "Branch", NULL)->field, name, true);
@@ -219,5 +224,5 @@ void agent_ask_start(struct view *view, int argument UNUSED)
              "it asks first");
     form_add_choice(form, "Template", "one that has this agent", FORM_TEMPLATES);
     form_add_choice(form, "Host", "the usual one", FORM_HOSTS);
-    bringing_offer(form);
+    bringing_offer(form, on_project);
 }

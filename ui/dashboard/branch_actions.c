@@ -38,9 +38,9 @@ static void tile(struct view *view, int argument UNUSED)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
     AUTO_STRV struct strv names = strv_copy(strv_list(&dashboard->marked));
-    EACH (branch, dashboard->branches, dashboard->branch_count)
-        if (!dashboard->marked.count && (*branch)->info.status == STATUS_RUNNING)
-            strv_add(&names, (*branch)->info.name);
+    EACH (row, dashboard->rows.items, dashboard->marked.count ? 0 : dashboard->rows.count)
+        if (row->kind == LISTED_BRANCH && row->branch->info.status == STATUS_RUNNING)
+            strv_add(&names, row->key);
     strv_free(&dashboard->marked);
     if (names.count)
         mux_open(view->app, strv_list(&names), false);
@@ -74,7 +74,7 @@ static void start_or_stop(struct view *view, int argument UNUSED)
 const struct context branches_context = {
     "branches", "The selected branch",
     (const struct action[]){
-        {"shell", "go to its pane, or open a shell", open_shell, false, ACTION_HINT},
+        {"shell", "go to its pane, or open a shell", open_shell, false, ACTION_HINT, "open"},
         {"new-shell", "open another shell in a new tab", open_shell, true},
         {"mark", "mark it, or unmark it", mark},
         {"tile", "tile the marked branches, or all that run", tile},
@@ -269,8 +269,8 @@ static void open_saved(struct view *view, int argument UNUSED)
 const struct context work_context = {
     "work", "The branch's work",
     (const struct action[]){
-        {"diff", "review its work", diff, false, ACTION_HINT},
-        {"fetch", "fetch its work into the checkout", for_chosen, FETCH, ACTION_HINT},
+        {"diff", "review its work", diff, false, ACTION_HINT, "review"},
+        {"fetch", "fetch its work into the checkout", for_chosen, FETCH},
         {"destroy", "destroy it, saving its work", destroy, 0, ACTION_HINT},
         {"timeline", "see its agent's turns; rewind to one, or fork from it", open_timeline},
         {"system-diff", "see what it changed outside the repositories", diff, true},

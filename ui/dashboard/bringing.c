@@ -10,11 +10,6 @@
 
 enum { NAMES_WIDTH = 34 };
 
-static struct dashboard *dashboard_of(const struct form *form)
-{
-    return (struct dashboard *)form->dialog.view.app->dashboard;
-}
-
 static void add_note(struct form *form, const char *note)
 {
     AUTO_FREE char *old = form->summary;
@@ -40,7 +35,9 @@ static void offer_included(struct form *form, const struct included_files *files
 static void on_preview(void *user, json_t *result, const struct error *error UNUSED)
 {
     struct form *form = user;
-    struct dashboard *dashboard = dashboard_of(form);
+    struct dashboard *dashboard = dashboard_of(form->dialog.view.app);
+    if (--dashboard->surveying) /* another project has been chosen since */
+        return;
     PARSED(checkout_preview, preview, result);
     AUTO_FREE char *dirty = results_describe_dirty(&preview);
     if (dirty) {
@@ -53,22 +50,47 @@ static void on_preview(void *user, json_t *result, const struct error *error UNU
         add_note(form, *note);
     included_files_free(&dashboard->included);
     dashboard->included = included_files_copy(&preview.included);
-    dashboard->surveying = false;
     mem_replace(&form->problem, NULL);
     keyboard_release(form->dialog.view.app);
 }
 
-void bringing_offer(struct form *form)
+static void survey(struct form *form)
 {
     struct app *app = form->dialog.view.app;
-    dashboard_of(form)->surveying = true;
+    dashboard_of(app)->surveying++;
     keyboard_hold(app);
     app_call(app, "review.preview", PACK(checkout_request, app->folder), on_preview, form);
 }
 
+static void on_chosen(struct form *form)
+{
+    struct dashboard *dashboard = dashboard_of(form->dialog.view.app);
+    if (!projects_follow_form(form))
+        return;
+    form_truncate(form, form->current + 1);
+    char *notes = form->summary ? strstr(form->summary, "! ") : NULL;
+    if (notes == form->summary)
+        mem_replace(&form->summary, NULL);
+    else if (notes)
+        notes[-1] = '\0';
+    if (dashboard->on_project)
+        dashboard->on_project(form);
+    survey(form);
+}
+
+void bringing_offer(struct form *form, void (*on_project)(struct form *form))
+{
+    struct dashboard *dashboard = dashboard_of(form->dialog.view.app);
+    dashboard->surveying = 0;
+    dashboard->on_project = on_project;
+    form->chosen = on_chosen;
+    projects_offer(form);
+    survey(form);
+}
+
 bool bringing_read(struct form *form, struct create_request *args)
 {
-    const struct dashboard *dashboard = dashboard_of(form);
+    const struct dashboard *dashboard = dashboard_of(form->dialog.view.app);
     size_t dirty = form_find(form, DIRTY);
     if (dashboard->surveying) {
         mem_replace(&form->problem, "Still reading the checkout...");

@@ -7,29 +7,16 @@
 #include "ui/help/help.h"
 #include "ui/mux/mux.h"
 #include "ui/widgets/dialog.h"
-#include "ui/widgets/fuzzy.h"
 
-enum { DEEPEST = 32 };
-
-static struct dashboard *dashboard_of(const struct app *app)
+struct dashboard *dashboard_of(const struct app *app)
 {
     return (struct dashboard *)app->dashboard;
 }
 
-const struct branch_listing *dashboard_branch(const struct app *app)
+const char *dashboard_prompt(const struct branch_listing *branch)
 {
-    const struct dashboard *dashboard = dashboard_of(app);
-    return dashboard->branch_count > (size_t)dashboard->branch
-               ? dashboard->branches[dashboard->branch]
-               : listing_branch(&app->state, NULL);
-}
-
-const char *dashboard_template(const struct app *app)
-{
-    const struct dashboard *dashboard = dashboard_of(app);
-    return dashboard->template_count > (size_t)dashboard->template
-               ? dashboard->templates[dashboard->template].template->name
-               : NULL;
+    return text_or(branch->task.prompt,
+                   text_or(branch->topic.prompt, branch->mcp ? branch->mcp->purpose : NULL));
 }
 
 void dashboard_chosen(const struct app *app, struct strv *names)
@@ -37,58 +24,6 @@ void dashboard_chosen(const struct app *app, struct strv *names)
     strv_extend(names, strv_list(&dashboard_of(app)->marked));
     if (!names->count && dashboard_branch(app)->json)
         strv_add(names, dashboard_branch(app)->info.name);
-}
-
-static bool is_template(const struct app *app, const char *name)
-{
-    EACH (template, app->state.templates, app->state.template_count)
-        if (text_equal(template->name, name))
-            return true;
-    return false;
-}
-
-static void add_children(struct dashboard *dashboard, const char *parent, int depth)
-{
-    const struct app *app = dashboard->view.app;
-    EACH (template, app->state.templates, app->state.template_count) {
-        if (parent ? !text_equal(template->parent, parent) : is_template(app, template->parent))
-            continue;
-        if (text_equal(template->name, dashboard->template_name))
-            dashboard->template = (int)dashboard->template_count;
-        ARRAY_PUSH(dashboard->templates, dashboard->template_count) =
-            (struct template_row){template, depth};
-        if (depth < DEEPEST)
-            add_children(dashboard, template->name, depth + 1);
-    }
-}
-
-static void list_rows(struct dashboard *dashboard)
-{
-    const struct app *app = dashboard->view.app;
-    dashboard->branch_count = 0;
-    EACH (branch, app->state.branches, app->state.branch_count) {
-        const char *name = branch->info.name;
-        if (!fuzzy_match(buf_text(&dashboard->filter.text), name, NULL, NULL))
-            continue;
-        if (text_equal(name, dashboard->branch_name))
-            dashboard->branch = (int)dashboard->branch_count;
-        ARRAY_PUSH(dashboard->branches, dashboard->branch_count) = branch;
-    }
-    dashboard->branch = CLAMP(dashboard->branch, 0, (int)dashboard->branch_count - 1);
-    for (size_t i = dashboard->marked.count; i-- > 0;)
-        if (!listing_branch(&app->state, dashboard->marked.items[i])->json)
-            strv_remove(&dashboard->marked, dashboard->marked.items[i]);
-    dashboard->template_count = 0;
-    add_children(dashboard, NULL, 0);
-    dashboard->template = CLAMP(dashboard->template, 0, (int)dashboard->template_count - 1);
-}
-
-void dashboard_select(struct app *app, const char *branch)
-{
-    struct dashboard *dashboard = dashboard_of(app);
-    mem_replace(&dashboard->branch_name, branch);
-    dashboard->templates_focused = false;
-    list_rows(dashboard);
 }
 
 /* On the very first run there is nothing else to do, so the first template builds unasked. */
@@ -105,7 +40,9 @@ static void build_first_template(struct app *app)
 static void dashboard_changed(struct view *view)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
-    list_rows(dashboard);
+    selection_list(dashboard);
+    template_list_fill(dashboard);
+    details_changed(&dashboard->details);
     if (!dashboard->greeted) {
         build_first_template(view->app);
         setup_offer(view->app);
@@ -113,74 +50,45 @@ static void dashboard_changed(struct view *view)
     dashboard->greeted = true;
 }
 
-static void drop_preview(void *user)
-{
-    struct dashboard *dashboard = user;
-    pane_client_free(dashboard->preview);
-    dashboard->preview = NULL;
-    app_redraw(dashboard->view.app);
-}
-
-static void on_preview_updated(void *user)
-{
-    struct dashboard *dashboard = user;
-    if (app_top(dashboard->view.app) == &dashboard->view) {
-        pane_client_next(dashboard->preview);
-        app_repaint(dashboard->view.app);
-    }
-}
-
-struct picture *dashboard_preview(struct dashboard *dashboard)
-{
-    static const struct pane_client_events events = {.updated = on_preview_updated,
-                                                     .lost = drop_preview};
-    struct app *app = dashboard->view.app;
-    int id = mux_pane_of(app, dashboard_branch(app)->info.name);
-    if (id != dashboard->preview_id) {
-        pane_client_free(dashboard->preview);
-        dashboard->preview = NULL;
-    }
-    dashboard->preview_id = id;
-    if (id && !dashboard->preview)
-        dashboard->preview = pane_client_open(&app->loop, app->paths, id, &events, dashboard);
-    if (!dashboard->preview)
-        return NULL;
-    pane_client_next(dashboard->preview);
-    return pane_client_picture(dashboard->preview);
-}
-
-static void select_row(struct dashboard *dashboard, bool in_templates, int row)
-{
-    const struct app *app = dashboard->view.app;
-    dashboard->templates_focused = in_templates;
-    *(in_templates ? &dashboard->template : &dashboard->branch) = row;
-    mem_replace(in_templates ? &dashboard->template_name : &dashboard->branch_name,
-                in_templates ? dashboard_template(app) : dashboard_branch(app)->info.name);
-}
-
-static int row_count(const struct dashboard *dashboard, bool in_templates)
-{
-    return (int)(in_templates ? dashboard->template_count : dashboard->branch_count);
-}
-
 static void dashboard_move(struct view *view, enum motion motion)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
-    bool in_templates =
+    bool goes_back = motion == MOTION_UP || motion == MOTION_PAGE_UP || motion == MOTION_HALF_UP;
+    if (dashboard->details.typing)
+        return;
+    dashboard->templates_focused =
         motion == MOTION_LEFT || (motion != MOTION_RIGHT && dashboard->templates_focused);
-    select_row(dashboard, in_templates,
-               view_apply_motion(motion, in_templates ? dashboard->template : dashboard->branch,
-                                 row_count(dashboard, in_templates), dashboard->branch_list.rows));
+    dashboard->details.enlarged &= !dashboard->templates_focused;
+    if (dashboard->templates_focused)
+        template_list_select(dashboard, view_apply_motion(motion, dashboard->template,
+                                                          (int)dashboard->template_count,
+                                                          dashboard->template_list.rows));
+    else
+        selection_set(dashboard,
+                      view_apply_motion(motion, dashboard->row, (int)dashboard->rows.count,
+                                        dashboard->branch_list.rows),
+                      goes_back ? -1 : 1);
 }
 
-static void click(struct dashboard *dashboard, const struct mouse *mouse, bool in_templates)
+/* `above` is how many rows over it count too. */
+static bool is_within(const struct mouse *mouse, struct canvas list, int above)
 {
-    struct canvas list = in_templates ? dashboard->template_list : dashboard->branch_list;
-    int row =
-        mouse->row - list.row + (in_templates ? dashboard->template_top : dashboard->branch_top);
-    if (mouse->col >= list.col && mouse->col < list.col + list.cols && mouse->row >= list.row &&
-        mouse->row < list.row + list.rows && row < row_count(dashboard, in_templates))
-        select_row(dashboard, in_templates, row);
+    return list.rows && mouse->col >= list.col && mouse->col < list.col + list.cols &&
+           mouse->row >= list.row - above && mouse->row < list.row + list.rows;
+}
+
+static void click(struct dashboard *dashboard, const struct mouse *mouse)
+{
+    struct canvas branches = dashboard->branch_list, templates = dashboard->template_list;
+    int template = mouse->row - templates.row + dashboard->template_top;
+    if (is_within(mouse, branches, 1)) {
+        dashboard->details.typing = false;
+        branch_list_click(dashboard, mouse->col - branches.col, mouse->row - branches.row);
+    } else if (is_within(mouse, templates, 0) && (size_t)template <dashboard->template_count) {
+        template_list_select(dashboard, template);
+    } else if (mouse->row == dashboard->details.top && !dashboard->details.typing) {
+        details_click(dashboard, mouse->col);
+    }
 }
 
 /* While the filter is typed, the form's keys are looked up here, as the dashboard is no dialog. */
@@ -197,15 +105,16 @@ static void type_filter(struct dashboard *dashboard, const struct input_event *e
         dashboard->filtering = false;
     else
         field_input(&dashboard->filter, app, event);
-    list_rows(dashboard);
+    selection_list(dashboard);
 }
 
 static void dashboard_input(struct view *view, const struct input_event *event)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
     if (event->kind == INPUT_MOUSE && event->mouse.action == MOUSE_PRESS) {
-        click(dashboard, &event->mouse, true);
-        click(dashboard, &event->mouse, false);
+        click(dashboard, &event->mouse);
+    } else if (dashboard->details.typing) {
+        preview_type(dashboard, event);
     } else if (dashboard->filtering) {
         type_filter(dashboard, event);
     }
@@ -219,7 +128,8 @@ static void new_branch(struct view *view, int argument UNUSED)
 
 static void switch_list(struct view *view, int argument UNUSED)
 {
-    ((struct dashboard *)view)->templates_focused ^= true;
+    dashboard_move(view,
+                   ((struct dashboard *)view)->templates_focused ? MOTION_RIGHT : MOTION_LEFT);
 }
 
 static void filter(struct view *view, int begin)
@@ -230,7 +140,8 @@ static void filter(struct view *view, int begin)
     if (!begin) {
         field_set(&dashboard->filter, "", false);
         strv_free(&dashboard->marked);
-        list_rows(dashboard);
+        dashboard->details.enlarged = false;
+        selection_list(dashboard);
     }
 }
 
@@ -242,18 +153,19 @@ static void show_tab(struct view *view, int index)
 const struct context dashboard_context = {
     "dashboard", "The dashboard",
     (const struct action[]){
-        {"new", "make a branch", new_branch, 0, ACTION_HINT},
+        {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new, 0,
+         ACTION_HINT, "task"},
+        {"new", "make a branch", new_branch, 0, ACTION_HINT, "branch"},
+        {"filter", "filter by name, project, prompt or state", filter, true, ACTION_HINT},
         {"new-agent", "start an agent, in a new branch or one that you have", agent_ask_start, 0,
          ACTION_HINT, "agent"},
         {"log-in", "give an agent's account a new API key", agent_ask_log_in},
-        {"new-task", "set agents to work on a prompt, each in a new branch", task_ask_new},
         {"setup", "give this project's branches its tools and dependencies", setup_run},
         {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
         {"hosts", "show the hosts, and try those that are offline", hosts_show},
         {"restore", "bring back a destroyed branch, or what a rollback replaced", restore_show},
         {"switch-list", "between templates and branches", switch_list},
         {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting},
-        {"filter", "filter the branches by name", filter, true, ACTION_HINT},
         {"clear", "clear the filter and the marks", filter, false},
         {"tab-2", "go to tab 2", show_tab, 0},
         {"tab-3", "go to tab 3", show_tab, 1},
@@ -263,39 +175,68 @@ const struct context dashboard_context = {
         {0}}};
 
 const struct context welcome_context = {
-    "welcome", "While there is no branch",
+    "welcome", "Where there is no branch yet",
     (const struct action[]){{"first-agent", "start an agent", agent_ask_start}, {0}}};
+
+/* It comes after the other contexts, so that its keys hide none that a user has bound there. */
+const struct context overview_context = {
+    "overview", "The list and the details",
+    (const struct action[]){
+        {"answer", "type into the branch's pane from here, as to answer its agent",
+         preview_begin_typing},
+        {"project", "go to another project, also one without branches", projects_ask, 0,
+         ACTION_HINT},
+        {"sort", "sort by who needs you, or by a column", selection_ask_order, 0, ACTION_HINT},
+        {"fold", "fold this task or project, or open it", selection_fold, false, ACTION_HINT},
+        {"fold-project", "fold this project, or open it", selection_fold, true},
+        {"next-page", "details: screen, graphs, processes, network, timeline", details_turn, 1},
+        {"previous-page", "the same, backwards", details_turn, -1},
+        {"enlarge", "give the details the whole screen, or take it back", details_enlarge},
+        {0}}};
+
+const struct context group_context = {
+    "group", "A folded project or task",
+    (const struct action[]){{"unfold", "open it", selection_fold, false, ACTION_HINT}, {0}}};
 
 static void dashboard_contexts(struct view *view, const struct context **contexts)
 {
     const struct dashboard *dashboard = (struct dashboard *)view;
     const struct context *on_branch[] = {&branches_context, &work_context,   &dashboard_context,
                                          &tools_context,    &egress_context, &access_context};
-    if (dashboard->filtering)
+    const struct branch_row *row = dashboard_row(view->app);
+    if (dashboard->details.typing)
+        *contexts = &typing_context;
+    if (dashboard->filtering || dashboard->details.typing)
         return;
     if (dashboard->templates_focused)
         *contexts++ = &templates_context;
-    else if (!dashboard->branch_count && !dashboard->filter.text.length)
+    else if (row->is_folded && row->count)
+        *contexts++ = &group_context;
+    else if (row->kind != LISTED_BRANCH && !dashboard->filter.text.length)
         *contexts++ = &welcome_context;
-    if (!dashboard->templates_focused && dashboard->branch_count)
+    if (!dashboard->templates_focused && row->kind == LISTED_BRANCH)
         contexts = mempcpy(contexts, on_branch, sizeof on_branch);
     else
         *contexts++ = &dashboard_context;
     contexts[0] = &list_context;
-    contexts[1] = &global_context;
+    contexts[1] = &overview_context;
+    contexts[2] = &global_context;
 }
 
 static void dashboard_free(struct view *view)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
-    pane_client_free(dashboard->preview);
-    free(dashboard->branches);
+    details_free(&dashboard->details);
+    rows_free(&dashboard->rows);
     included_files_free(&dashboard->included);
     strv_free(&dashboard->marked);
+    strv_free(&dashboard->options.folded);
+    strv_free(&dashboard->options.projects);
     buf_free(&dashboard->filter.text);
-    free(dashboard->templates);
-    free(dashboard->branch_name);
-    free(dashboard->template_name);
+    void *owned[] = {dashboard->templates,    dashboard->row_key,        dashboard->template_name,
+                     dashboard->first_folder, dashboard->first_checkout, dashboard->followed};
+    for (size_t i = 0; i < COUNT(owned); i++)
+        free(owned[i]);
 }
 
 struct view *dashboard_new(struct app *app)
@@ -305,5 +246,7 @@ struct view *dashboard_new(struct app *app)
         dashboard_changed, .free = dashboard_free,         dashboard_branch, dashboard_select};
     struct dashboard *dashboard = mem_alloc(sizeof *dashboard);
     *dashboard = (struct dashboard){{&ops, app}};
+    selection_load(dashboard);
+    projects_begin(dashboard);
     return &dashboard->view;
 }

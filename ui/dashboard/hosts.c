@@ -49,25 +49,20 @@ static char *place_of(const struct branch_listing *branch)
                       text_or(member, ""));
 }
 
-int hosts_place_width(const struct app *app, const struct branch_listing *branch)
-{
-    AUTO_FREE char *place = place_of(branch);
-    return hosts_count(app) ? MAX(text_width(place), 4) : 0;
-}
-
-void hosts_draw_place(const struct app *app, const struct branch_listing *branch,
-                      struct canvas canvas)
+void hosts_say_place(const struct app *app, const struct branch_listing *branch,
+                     struct phrase *phrase)
 {
     enum role role = ROLE_WARNING;
     EACH (host, app->state.hosts, app->state.host_count)
         if (text_equal(host->info.name, branch->info.host))
             role = health_role(host);
     AUTO_FREE char *place = place_of(branch);
-    draw_text(canvas, 0, 0,
-              role != ROLE_GOOD         ? role
-              : branch->remote.obstacle ? ROLE_BAD
-                                        : ROLE_TEXT,
-              place);
+    if (hosts_count(app))
+        phrase_add(phrase,
+                   role != ROLE_GOOD         ? role
+                   : branch->remote.obstacle ? ROLE_BAD
+                                             : ROLE_TEXT,
+                   "%s", place);
 }
 
 int hosts_draw_obstacle(const struct app *app, const struct branch_listing *branch,

@@ -28,7 +28,7 @@ char *dashboard_suggest_name(const struct app *app)
         char *name = mem_printf("%s%s%d", stem.length ? stem.data : "branch",
                                 text_ends(buf_text(&stem), "-") ? "" : "-", number);
         if (!listing_branch(&app->state, name)->json &&
-            !text_equal(name, ((struct dashboard *)app->dashboard)->branch_name))
+            !text_equal(name, dashboard_of(app)->row_key))
             return name;
         free(name);
     }
@@ -49,7 +49,7 @@ static void create(struct form *form)
     json_auto_t *environment = environment_find();
     size_t isolation = form->rows[ISOLATION].chosen;
     struct create_request args = {name,
-                                  form_value(form, TEMPLATE),
+                                  (json_is_true(form->data) ? form_value : form_change)(form, TEMPLATE),
                                   app->folder,
                                   .no_repo = form_change(form, REPOSITORY),
                                   .host = form_change(form, form_find(form, "Host")),
@@ -67,26 +67,45 @@ static void create(struct form *form)
     dashboard_select(app, name);
 }
 
+static char *usual_template(const struct app *app)
+{
+    AUTO_PROJECT_RECORD struct project_record project =
+        project_record_load(app->paths, app->folder);
+    const char *usual = text_or(config_default_template(app->paths, NULL), FIRST_TEMPLATE);
+    return mem_strdup(text_or(project.with_agents, text_or(project.template, usual)));
+}
+
+void dashboard_suggest_again(struct form *form, size_t row)
+{
+    AUTO_FREE char *name = dashboard_suggest_name(form->dialog.view.app);
+    if (form->rows[row].field.suggested)
+        field_set(&form->rows[row].field, name, true);
+}
+
+static void on_project(struct form *form)
+{
+    AUTO_FREE char *usual = usual_template(form->dialog.view.app);
+    dashboard_suggest_again(form, NAME);
+    if (!json_is_true(form->data))
+        mem_replace(&form->rows[TEMPLATE].choices.items[0], usual);
+}
+
 void dashboard_ask_new_branch(struct app *app, const char *template)
 {
     struct form *form = form_open(app, "New branch", "create", create);
     AUTO_FREE char *name = dashboard_suggest_name(app);
     field_set(&form_add(form, "Name", NULL)->field, name, true);
 
-    AUTO_PROJECT_RECORD struct project_record project =
-        project_record_load(app->paths, app->folder);
-    EACH (listed, app->state.templates, app->state.template_count)
-        if (!template && text_equal(listed->name, project.template))
-            template = text_or(project.with_agents, project.template);
-    template = template ? template : config_default_template(app->paths, NULL);
-    form_add_choice(form, "Template", template ? template : FIRST_TEMPLATE, FORM_TEMPLATES);
+    AUTO_FREE char *usual = usual_template(app);
+    form->data = json_boolean(template);
+    form_add_choice(form, "Template", text_or(template, usual), FORM_TEMPLATES);
     form_add_choice(form, "Network", "the template's", FORM_NETWORKS);
-    STRV_ADD(&form_add(form, "Repository", NULL)->choices, "the checkout you started in, if any",
+    STRV_ADD(&form_add(form, "Repository", NULL)->choices, "the project's checkout, if any",
              "none");
     STRV_ADD(&form_add(form, "Isolation", NULL)->choices, "the template's",
              "a virtual machine: its own kernel", "less: it can use your display and microphone");
     const char *host = "local";
     config_read_text(app->paths, "default-host", &host, NULL);
     form_add_choice(form, "Host", host, FORM_HOSTS);
-    bringing_offer(form);
+    bringing_offer(form, on_project);
 }

@@ -118,7 +118,7 @@ void task_ask_new(struct view *view, int argument UNUSED)
     prompt->multiline = true;
     field_set(prompt, draft.data, false);
     field_set(&form_add(form, "Attempts", NULL)->field, "3", true);
-    form_add(form, "Test", "none; or a command, such as make check");
+    form_add(form, "Test", "the project's, if any; or a command, such as make check");
 
     struct strv *choices = &form_add(form, "Agent", NULL)->choices;
     strv_add(choices, "the template's");
@@ -131,5 +131,5 @@ void task_ask_new(struct view *view, int argument UNUSED)
     form_add_choice(form, "Network", "the template's", FORM_NETWORKS);
     STRV_ADD(&form_add(form, "Isolation", NULL)->choices, "the template's", "virtual machines");
     form_add_choice(form, "Host", "the usual one", FORM_HOSTS);
-    bringing_offer(form);
+    bringing_offer(form, NULL);
 }

@@ -41,7 +41,7 @@ char *posture_text(const struct branch_listing *branch, enum posture_form form)
                           mounts.count ? "/" : "", exceptions.count ? "!" : "");
     AUTO_STRV struct strv parts = {0};
     if (form == POSTURE_TAGS) {
-        const char *tags[] = {vm ? "vm" : NULL, keys->count ? "keys" : NULL,
+        const char *tags[] = {vm ? "vm" : NULL, keys->count ? "logins" : NULL,
                               mounts.count ? "mounts" : NULL};
         for (size_t i = 0; i < COUNT(tags); i++)
             strv_extend(&parts, LIST(tags[i]));
@@ -49,7 +49,7 @@ char *posture_text(const struct branch_listing *branch, enum posture_form form)
         bool named = form == POSTURE_NAMES;
         static const char *const kinds[2][2] = {{"container", "vm"}, {"container", "own kernel"}};
         STRV_ADD(&parts, kinds[named][vm], network_mode_names[branch->info.network]);
-        add_list(&parts, "key", keys, named);
+        add_list(&parts, "login", keys, named);
         add_list(&parts, "mount", &mounts, named);
     }
     strv_extend(&parts, strv_list(&exceptions));
@@ -75,12 +75,21 @@ enum role posture_role(const struct branch_listing *branch)
     return branch->info.runtime == RUNTIME_VM ? ROLE_GOOD : ROLE_MUTED;
 }
 
-void posture_draw_cell(const struct branch_listing *branch, struct canvas cell, int widest_tags)
+/* Whatever is unusual comes first. */
+void posture_say(const struct branch_listing *branch, struct phrase *phrase)
 {
-    AUTO_FREE char *text =
-        posture_text(branch, widest_tags <= cell.cols ? POSTURE_TAGS : POSTURE_MARKS);
-    enum role role = posture_role(branch);
-    draw_text(cell, 0, 0, role == ROLE_MUTED ? ROLE_TEXT : role, text);
+    AUTO_STRV struct strv exceptions = list_exceptions(branch);
+    bool is_open = branch->info.network == NETWORK_OPEN;
+    EACH (exception, exceptions.items, exceptions.count)
+        phrase_add(phrase, ROLE_WARNING, "%s", *exception);
+    phrase_add(phrase, is_open ? ROLE_WARNING : ROLE_TEXT, "%s",
+               network_mode_names[branch->info.network]);
+    if (branch->info.runtime == RUNTIME_VM)
+        phrase_add(phrase, ROLE_GOOD, "vm");
+    if (branch->net.credentials.count)
+        phrase_add(phrase, ROLE_TEXT, "logins");
+    if (branch->info.mount_count)
+        phrase_add(phrase, ROLE_TEXT, "mounts");
 }
 
 void posture_draw_border(const struct branch_listing *branch, struct canvas border)

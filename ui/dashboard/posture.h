@@ -3,14 +3,15 @@
 
 #include "base/buf.h"
 #include "client/listing.h"
-#include "ui/core/draw.h"
+#include "ui/widgets/phrase.h"
 
 /* From the shortest. Marks and tags leave out the egress, and what every branch has or lacks. */
 enum posture_form {
     POSTURE_MARKS,  /* vm$/! */
-    POSTURE_TAGS,   /* vm keys mounts host-port */
-    POSTURE_COUNTS, /* vm · allowlist · 2 keys · 1 mount · host-port */
-    POSTURE_NAMES, /* own kernel · allowlist · keys: github, openai · mounts: ~/inbox · host-port */
+    POSTURE_TAGS,   /* vm logins mounts host-port */
+    POSTURE_COUNTS, /* vm · allowlist · 2 logins · 1 mount · host-port */
+    POSTURE_NAMES,  /* own kernel · allowlist · logins: github, openai · mounts: ~/inbox · host-port
+                     */
 };
 
 /*  The caller frees the text. */
@@ -22,7 +23,7 @@ char *posture_fit(const struct branch_listing *branch, enum posture_form least,
 /* A warning if it has been let into something of the host's. */
 enum role posture_role(const struct branch_listing *branch);
 
-void posture_draw_cell(const struct branch_listing *branch, struct canvas cell, int widest_tags);
+void posture_say(const struct branch_listing *branch, struct phrase *phrase); /* for a table */
 void posture_draw_border(const struct branch_listing *branch,
                          struct canvas border); /* at its right end */
 /* Returns the rows that it used: none, unless a fault has stopped or paused the branch. */

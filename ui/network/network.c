@@ -56,7 +56,7 @@ static void on_log(void *user, json_t *result, const struct error *error)
 static void ask(uv_timer_t *timer)
 {
     struct network_view *network = timer->data;
-    if (network->asking || app_top(network->view.app) != &network->view)
+    if (network->asking || !view_is_on_top(&network->view))
         return;
     if (network->restart) {
         json_decref(network->latest.entries);
@@ -119,15 +119,8 @@ static void draw_entry(struct canvas line, const json_t *json)
     draw_text(line, col + 2, 0, ROLE_MUTED, text_or(entry.note, ""));
 }
 
-static void draw_log(struct network_view *network, struct canvas canvas)
+static void draw_entries(struct network_view *network, struct canvas box)
 {
-    const struct branch_listing *branch =
-        listing_branch(&network->view.app->state, network->branch);
-    AUTO_FREE char *title =
-        mem_printf("Network of %s: %s%s%s", network->branch,
-                   branch->json ? network_mode_names[branch->info.network] : "gone",
-                   network->search ? ", matching " : "", text_or(network->search, ""));
-    struct canvas box = draw_box(canvas, title, !network->latest.held_count);
     draw_text(box, 1, 0, ROLE_MUTED, "TIME     VERDICT   SENT  RECV  HOST");
     int count = (int)json_array_size(network->entries), rows = MAX(box.rows - 1, 0);
     network->scrolled_back = CLAMP(network->scrolled_back, 0, MAX(count - rows, 0));
@@ -137,6 +130,18 @@ static void draw_log(struct network_view *network, struct canvas canvas)
     if (!count && network->latest.entries)
         draw_text(box, 1, 2, ROLE_MUTED,
                   network->search ? "Nothing matches." : "Nothing is logged yet.");
+}
+
+static void draw_log(struct network_view *network, struct canvas canvas)
+{
+    const struct branch_listing *branch =
+        listing_branch(&network->view.app->state, network->branch);
+    AUTO_FREE char *title =
+        mem_printf("Network of %s: %s%s%s", network->branch,
+                   branch->json ? network_mode_names[branch->info.network] : "gone",
+                   network->search ? ", matching " : "", text_or(network->search, ""));
+    struct canvas box = draw_box(canvas, title, !network->latest.held_count);
+    draw_entries(network, box);
     AUTO_FREE char *figures =
         mem_printf(" %d in flight · %lld tokens ", (int)branch->net.requests.value,
                    (long long)branch->net.tokens.value);
@@ -151,6 +156,19 @@ static void draw(struct view *view, struct canvas canvas)
     if (rows)
         draw_held(network, draw_part(canvas, 0, 0, canvas.cols, rows));
     draw_log(network, draw_part(canvas, 0, rows, canvas.cols, canvas.rows - rows));
+}
+
+static void draw_embedded(struct view *view, struct canvas canvas)
+{
+    struct network_view *network = (struct network_view *)view;
+    AUTO_STRV struct strv held = {0};
+    for (size_t i = 0; i < network->latest.held_count; i++)
+        strv_add(&held, held_rule(network, i));
+    AUTO_FREE char *names = strv_name_some(&held);
+    AUTO_FREE char *key = context_key_name(view->app, "egress", "held");
+    if (held.count)
+        draw_printf(canvas, 1, 0, ROLE_WARNING, "Blocked (%s decides): %s", key, names);
+    draw_entries(network, draw_part(canvas, 0, held.count > 0, canvas.cols, canvas.rows));
 }
 
 /* Single steps choose among the held hosts while there are any; all else scrolls the log. */
@@ -242,13 +260,24 @@ static void free_view(struct view *view)
     free(network->selected);
 }
 
+static struct view *begin(struct network_view *network, const char *branch)
+{
+    network->branch = mem_strdup(branch);
+    network->entries = json_array();
+    network->timer = loop_timer(&network->view.app->loop, network);
+    uv_timer_start(network->timer, ask, 0, POLL_MS);
+    return &network->view;
+}
+
 void network_open(struct app *app, const char *branch)
 {
     static const struct view_ops ops = {
         .draw = draw, .keys = &network_context, .move = move, .free = free_view};
-    struct network_view *network = view_push(app, &ops, sizeof *network);
-    network->branch = mem_strdup(branch);
-    network->entries = json_array();
-    network->timer = loop_timer(&app->loop, network);
-    uv_timer_start(network->timer, ask, 0, POLL_MS);
+    begin(view_push(app, &ops, sizeof(struct network_view)), branch);
+}
+
+struct view *network_embed(struct app *app, const char *branch)
+{
+    static const struct view_ops ops = {.draw = draw_embedded, .free = free_view};
+    return begin(view_embed(app, &ops, sizeof(struct network_view)), branch);
 }

@@ -18,41 +18,25 @@ static enum role role_of_request(const struct pull_request *request)
     return request->checks == PR_CHECKS_PASSED ? ROLE_GOOD : ROLE_ACCENT;
 }
 
-/* Takes the word. */
-static void add_word(struct canvas canvas, int *col, enum role role, char *word)
+void standing_say_short(const struct app *app, const struct branch_listing *branch,
+                        struct phrase *phrase)
 {
-    int start = *col + (*col > 0);
-    *col = start + text_width(word);
-    if (*col <= canvas.cols || (!start && canvas.cols > 0))
-        draw_text(canvas, start, 0, role, word);
-    free(word);
-}
-
-int standing_draw_short(const struct app *app, const struct branch_listing *branch,
-                        struct canvas canvas)
-{
-    static const char *const checks[] = {"", "✓", "…", "✗"}, *const states[] = {"", "…", "✓", "✗"};
+    static const char *const checks[] = {"", " ✓", " …", " ✗"};
     const struct pull_request *request = &branch->pull_request;
     AUTO_STRV struct strv conflicts = listing_conflicts(&app->state, branch);
-    int col = 0;
     if (conflicts.count)
-        add_word(canvas, &col, ROLE_BAD, mem_strdup("conflict"));
-    if (request->number)
-        add_word(canvas, &col, role_of_request(request),
-                 request->state >= PR_MERGED
-                     ? mem_strdup(pr_state_names[request->state])
-                     : mem_printf("#%d%s", request->number, checks[request->checks]));
-    if (branch->check.state)
-        add_word(canvas, &col, role_of_check(&branch->check),
-                 mem_printf("check%s", states[branch->check.state]));
+        phrase_add(phrase, ROLE_BAD, "conflict");
+    if (request->number && request->state >= PR_MERGED)
+        phrase_add(phrase, role_of_request(request), "PR %s", pr_state_names[request->state]);
+    else if (request->number)
+        phrase_add(phrase, role_of_request(request), "PR %d%s", request->number,
+                   checks[request->checks]);
     if (branch->standing.behind.value)
-        add_word(canvas, &col, ROLE_MUTED,
-                 mem_printf("%ld behind", (long)branch->standing.behind.value));
-    return col;
+        phrase_add(phrase, ROLE_MUTED, "%ld behind", (long)branch->standing.behind.value);
 }
 
-int standing_draw_long(const struct app *app, const struct branch_listing *branch,
-                       struct canvas canvas, int col)
+void standing_say_long(const struct app *app, const struct branch_listing *branch,
+                       struct phrase *phrase)
 {
     const struct check_listing *check = &branch->check;
     AUTO_STRV struct strv conflicts = listing_conflicts(&app->state, branch);
@@ -60,15 +44,33 @@ int standing_draw_long(const struct app *app, const struct branch_listing *branc
     AUTO_FREE char *others = strv_name_some(&check->with);
     AUTO_FREE char *request = listing_pull_request(&branch->pull_request);
     if (conflicts.count)
-        col = draw_printf(canvas, col, 0, ROLE_BAD, "· conflicts with %s ", names);
+        phrase_add(phrase, ROLE_BAD, "conflicts with %s", names);
     if (request)
-        col = draw_printf(canvas, col, 0, role_of_request(&branch->pull_request), "· %s ", request);
+        phrase_add(phrase, role_of_request(&branch->pull_request), "%s", request);
     if (check->state)
-        col = draw_printf(canvas, col, 0, role_of_check(check), "· check %s%s%s ",
-                          check_state_names[check->state], check->with.count ? " with " : "",
-                          check->with.count ? others : "");
+        phrase_add(phrase, role_of_check(check), "check %s%s%s", check_state_names[check->state],
+                   check->with.count ? " with " : "", check->with.count ? others : "");
     if (branch->standing.behind.value)
-        col = draw_printf(canvas, col, 0, ROLE_MUTED, "· %ld behind ",
-                          (long)branch->standing.behind.value);
+        phrase_add(phrase, ROLE_MUTED, "%ld behind", (long)branch->standing.behind.value);
+}
+
+void standing_draw_short(const struct app *app, const struct branch_listing *branch,
+                         struct canvas canvas)
+{
+    static const char *const states[] = {"", "…", "✓", "✗"};
+    AUTO_PHRASE struct phrase phrase = {0};
+    if (branch->check.state)
+        phrase_add(&phrase, role_of_check(&branch->check), "check%s", states[branch->check.state]);
+    standing_say_short(app, branch, &phrase);
+    phrase_draw(&phrase, canvas, 0);
+}
+
+int standing_draw_long(const struct app *app, const struct branch_listing *branch,
+                       struct canvas canvas, int col)
+{
+    AUTO_PHRASE struct phrase phrase = {0};
+    standing_say_long(app, branch, &phrase);
+    EACH (word, phrase.words, phrase.count)
+        col = draw_printf(canvas, col, 0, word->role, "· %s ", word->text);
     return col;
 }

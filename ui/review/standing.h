@@ -2,9 +2,15 @@
 #pragma once
 
 #include "ui/core/app.h"
+#include "ui/widgets/phrase.h"
 
-/* Each returns the column after it. The first is for a table, and only measures on a {0} canvas. */
-int standing_draw_short(const struct app *app, const struct branch_listing *branch,
-                        struct canvas canvas);
+/* The first is for a table, and leaves out the check. */
+void standing_say_short(const struct app *app, const struct branch_listing *branch,
+                        struct phrase *phrase);
+void standing_say_long(const struct app *app, const struct branch_listing *branch,
+                       struct phrase *phrase);
+/* The first with the check; and the second for a frame, returning the column after it. */
+void standing_draw_short(const struct app *app, const struct branch_listing *branch,
+                         struct canvas canvas);
 int standing_draw_long(const struct app *app, const struct branch_listing *branch,
                        struct canvas canvas, int col);

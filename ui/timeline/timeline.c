@@ -109,17 +109,10 @@ static void draw_turn(struct canvas line, const struct listed_turn *entry, bool 
         draw_text(line, COL_HOSTS, 0, text, hosts);
 }
 
-static void draw_list(struct timeline_view *timeline, struct canvas canvas)
+/* `current` is negative for no cursor. */
+static void draw_turns(struct timeline_view *timeline, struct canvas box, int current)
 {
-    AUTO_FREE char *title = mem_printf("Timeline of %s", timeline->branch);
-    struct canvas box = draw_box(canvas, title, true);
-    int count = (int)timeline->listing.count, current = current_row(timeline);
-    int rows = MAX(box.rows - 1, 0);
-    AUTO_FREE char *aside = timeline->listing.off ? mem_printf(" off: %s ", timeline->listing.off)
-                                                  : mem_strdup(" ● the branch goes on from here ");
-    if (count || timeline->listing.off)
-        draw_right(canvas, canvas.cols - 2, canvas.rows - 1,
-                   timeline->listing.off ? ROLE_WARNING : ROLE_MUTED, aside);
+    int count = (int)timeline->listing.count, rows = MAX(box.rows - 1, 0);
     if (!count) {
         draw_paragraph(draw_part(box, 1, 0, box.cols - 2, box.rows), 0, ROLE_MUTED,
                        !timeline->loaded
@@ -132,9 +125,22 @@ static void draw_list(struct timeline_view *timeline, struct canvas canvas)
     }
     draw_text(box, 3, 0, ROLE_MUTED,
               "TURN       TIME    AGENT    LINES           TOKENS  HOSTS, NOTE");
-    timeline->top = draw_scroll_to(timeline->top, current, count, rows);
+    timeline->top = draw_scroll_to(timeline->top, MAX(current, 0), count, rows);
     for (int i = timeline->top; i < MIN(count, timeline->top + rows); i++)
         draw_turn(draw_line(box, 1 + i - timeline->top), turn_at(timeline, i), i == current);
+}
+
+static void draw_list(struct timeline_view *timeline, struct canvas canvas)
+{
+    AUTO_FREE char *title = mem_printf("Timeline of %s", timeline->branch);
+    struct canvas box = draw_box(canvas, title, true);
+    size_t count = timeline->listing.count;
+    AUTO_FREE char *aside = timeline->listing.off ? mem_printf(" off: %s ", timeline->listing.off)
+                                                  : mem_strdup(" ● the branch goes on from here ");
+    if (count || timeline->listing.off)
+        draw_right(canvas, canvas.cols - 2, canvas.rows - 1,
+                   timeline->listing.off ? ROLE_WARNING : ROLE_MUTED, aside);
+    draw_turns(timeline, box, current_row(timeline));
 }
 
 /* What the row has no room for, and then as much of the end of the screen as fits. */
@@ -164,6 +170,11 @@ static void draw(struct view *view, struct canvas canvas)
     draw_list(timeline, draw_part(canvas, 0, 0, canvas.cols, rows));
     if (entry && rows < canvas.rows)
         draw_details(entry, draw_part(canvas, 0, rows, canvas.cols, canvas.rows - rows));
+}
+
+static void draw_embedded(struct view *view, struct canvas canvas)
+{
+    draw_turns((struct timeline_view *)view, canvas, -1);
 }
 
 static void move(struct view *view, enum motion motion)
@@ -298,6 +309,21 @@ static void free_view(struct view *view)
     free(timeline->selected);
 }
 
+static struct view *begin(struct timeline_view *timeline, const char *branch)
+{
+    timeline->branch = mem_strdup(branch);
+    timeline->timer = loop_timer(&timeline->view.app->loop, timeline);
+    ask(timeline->timer);
+    return &timeline->view;
+}
+
+struct view *timeline_embed(struct app *app, const char *branch)
+{
+    static const struct view_ops ops = {
+        .draw = draw_embedded, .changed = refresh_soon, .free = free_view};
+    return begin(view_embed(app, &ops, sizeof(struct timeline_view)), branch);
+}
+
 void timeline_open(struct app *app, const char *branch)
 {
     static const struct view_ops ops = {.draw = draw,
@@ -305,8 +331,5 @@ void timeline_open(struct app *app, const char *branch)
                                         .move = move,
                                         .changed = refresh_soon,
                                         .free = free_view};
-    struct timeline_view *timeline = view_push(app, &ops, sizeof *timeline);
-    timeline->branch = mem_strdup(branch);
-    timeline->timer = loop_timer(&app->loop, timeline);
-    ask(timeline->timer);
+    begin(view_push(app, &ops, sizeof(struct timeline_view)), branch);
 }

@@ -4,5 +4,6 @@
 #include "ui/core/app.h"
 
 void timeline_open(struct app *app, const char *branch);
+struct view *timeline_embed(struct app *app, const char *branch); /* only to look at */
 
 extern const struct context timeline_context;

@@ -139,14 +139,20 @@ static void form_contexts(struct view *view, const struct context **contexts)
     contexts[1] = form->rows[form->current].field.multiline ? &prose_context : NULL;
 }
 
+void form_truncate(struct form *form, size_t count)
+{
+    while (form->count > count) {
+        struct form_row *row = &form->rows[--form->count];
+        free(row->label);
+        buf_free(&row->field.text);
+        strv_free(&row->choices);
+    }
+}
+
 static void form_free(struct view *view)
 {
     struct form *form = (struct form *)view;
-    for (size_t i = 0; i < form->count; i++) {
-        free(form->rows[i].label);
-        buf_free(&form->rows[i].field.text);
-        strv_free(&form->rows[i].choices);
-    }
+    form_truncate(form, 0);
     free(form->rows);
     free(form->summary);
     free(form->problem);

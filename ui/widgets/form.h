@@ -42,6 +42,7 @@ struct form_row *form_add(struct form *form, const char *label, const char *blan
 enum form_list { FORM_TEMPLATES, FORM_NETWORKS, FORM_HOSTS };
 void form_add_choice(struct form *form, const char *label, const char *usual, enum form_list list);
 void form_offer(struct form *form, const char *choice);       /* one more, in the last row */
+void form_truncate(struct form *form, size_t count);          /* drops the rows after that many */
 size_t form_find(const struct form *form, const char *label); /* past the end if it has none */
 const char *form_value(const struct form *form, size_t row);
 /* A choice's value; NULL if it is the first, or if the form has no such row. */

@@ -5,14 +5,14 @@
 #include <math.h>
 
 static const struct {
-    const char *name;
+    const char *name, *brief;
     enum role role;
     double least_scale;
 } figures[FIGURE_COUNT] = {
-    {"CPU", ROLE_GRAPH_CPU, 100},
-    {"Memory", ROLE_GRAPH_MEMORY, 32 << 20},
-    {"Disk", ROLE_GRAPH_DISK, 4 << 20},
-    {"Network", ROLE_GRAPH_NETWORK, 64 << 10},
+    {"CPU", "cpu", ROLE_GRAPH_CPU, 100},
+    {"Memory", "mem", ROLE_GRAPH_MEMORY, 32 << 20},
+    {"Disk", "disk", ROLE_GRAPH_DISK, 4 << 20},
+    {"Network", "net", ROLE_GRAPH_NETWORK, 64 << 10},
 };
 
 static double value_at(const json_t *samples, enum figure figure, int age)
@@ -85,7 +85,8 @@ static void draw_area(struct canvas canvas, const json_t *samples, enum figure f
 void graph_box(struct canvas canvas, const json_t *samples, enum figure figure)
 {
     AUTO_FREE char *latest = graph_format(graph_latest(samples, figure), figure);
-    AUTO_FREE char *title = mem_printf("%s %s", figures[figure].name, latest);
+    AUTO_FREE char *title = mem_printf(
+        "%s %s", canvas.cols < 18 ? figures[figure].brief : figures[figure].name, latest);
     struct canvas inside = draw_box(canvas, title, false);
     double scale = scale_for(samples, figure, 2 * inside.cols);
     draw_area(inside, samples, figure, scale);
@@ -93,4 +94,38 @@ void graph_box(struct canvas canvas, const json_t *samples, enum figure figure)
     AUTO_FREE char *legend = mem_printf(" 0-%s, %ds ", top, 2 * inside.cols);
     if (graph_latest(samples, figure) >= 0 && text_width(legend) <= inside.cols)
         draw_right(canvas, canvas.cols - 1, canvas.rows - 1, ROLE_MUTED, legend);
+}
+
+void graph_strip(struct canvas canvas, const json_t *samples)
+{
+    enum { WORDS = 10, VALUE = 4, LEAST_BARS = 3, MOST_BARS = 30 };
+    int count = graph_latest(samples, FIGURE_CPU) < 0
+                    ? 0
+                    : MIN(canvas.cols / (WORDS + LEAST_BARS + 2), FIGURE_COUNT);
+    int bars = count ? MIN(canvas.cols / count - WORDS - 2, MOST_BARS) : 0;
+    for (int figure = 0, col = 0; figure < count; figure++) {
+        AUTO_FREE char *latest = graph_format(graph_latest(samples, figure), figure);
+        col = draw_printf(canvas, col, 0, ROLE_MUTED, " %s ", figures[figure].brief);
+        int width = figure == FIGURE_NETWORK ? MIN(bars, canvas.cols - col - VALUE - 4) : bars;
+        graph_sparkline(draw_part(canvas, col, 0, width, 1), samples, figure);
+        col = draw_printf(canvas, col + width, 0, ROLE_TEXT, " %-*s ", VALUE, latest);
+    }
+}
+
+json_t *graph_add_up(const json_t *series, int length)
+{
+    json_t *sums = json_array();
+    for (int age = length - 1; age >= 0; age--) {
+        json_t *sample = json_array();
+        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+            double sum = -1;
+            for (size_t i = 0; i < json_array_size(series); i++) {
+                double value = value_at(json_array_get(series, i), figure, age);
+                sum = value < 0 ? sum : MAX(sum, 0) + value;
+            }
+            json_array_append_new(sample, json_real(sum));
+        }
+        json_array_append_new(sums, sample);
+    }
+    return sums;
 }

@@ -13,3 +13,7 @@ char *graph_format(double value, enum figure figure);           /* the caller fr
 void graph_sparkline(struct canvas canvas, const json_t *samples, enum figure figure);
 /* With a frame that names the figure, its latest value and its scale. */
 void graph_box(struct canvas canvas, const json_t *samples, enum figure figure);
+/* All four on one line, such as a frame's. */
+void graph_strip(struct canvas canvas, const json_t *samples);
+/* The sums of an array of series, over the last `length` samples. The caller owns them. */
+json_t *graph_add_up(const json_t *series, int length);
