@@ -9,158 +9,126 @@
 
 #define BRAND " coppice "
 
-/* Tab 0 is the dashboard. */
-static char *tab_text(struct app *app, size_t index, bool brief, enum agent_state *state)
+/* The tabs start after the brand, and leave room for at least the count of those who wait. */
+enum { TABS_COL = sizeof BRAND, LEAST_SUMMARY = 5 };
+
+static int tab_room(const struct app *app)
 {
-    *state = AGENT_NONE;
-    AUTO_FREE char *name = index ? mux_tab_label(app, index - 1, state) : mem_strdup("dashboard");
-    bool named = !brief || (int)index == mux_current_tab(app) + 1, marked = *state > AGENT_IDLE;
-    return mem_printf(" %zu%s%s%s%s ", index + 1, named ? " " : "", named ? name : "",
-                      marked ? " " : "", marked ? agent_mark(*state) : "");
-}
-
-/* Visits each tab with its column, leaving out the first ones if the current would not fit. */
-static int visit_tabs(struct app *app,
-                      void (*visit)(void *user, size_t index, int col, const char *text,
-                                    enum agent_state state),
-                      void *user)
-{
-    size_t count = mux_tab_count(app) + 1, current = mux_current_tab(app) + 1;
-    int start = text_width(BRAND) + 1, full = start, up_to_current = start;
-    enum agent_state state;
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *text = tab_text(app, i, false, &state);
-        AUTO_FREE char *brief = tab_text(app, i, true, &state);
-        full += text_width(text);
-        up_to_current += i <= current ? text_width(brief) : 0;
-    }
-    int col = start, excess = up_to_current - app->cols;
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *text = tab_text(app, i, full > app->cols, &state);
-        if (i < current && excess > 0) {
-            excess -= text_width(text);
-            continue;
-        }
-        visit(user, i, col, text, state);
-        col += text_width(text);
-    }
-    return col;
-}
-
-struct drawing {
-    struct app *app;
-    struct canvas canvas;
-};
-
-static void draw_tab(void *user, size_t index, int col, const char *text, enum agent_state state)
-{
-    const struct drawing *drawing = user;
-    bool current = (int)index == mux_current_tab(drawing->app) + 1;
-    draw_text(drawing->canvas, col, 0,
-              current                    ? ROLE_TAB_CURRENT
-              : state == AGENT_NEEDS_YOU ? ROLE_TAB_ALERT
-                                         : ROLE_TAB,
-              text);
-    if (!current && state > AGENT_IDLE)
-        draw_text(drawing->canvas, col + text_width(text) - 2, 0, agent_role(state),
-                  agent_mark(state));
-}
-
-struct click {
-    int col, tab;
-};
-
-static void find_tab(void *user, size_t index, int col, const char *text,
-                     enum agent_state state UNUSED)
-{
-    struct click *click = user;
-    if (click->col >= col && click->col < col + text_width(text))
-        click->tab = (int)index;
+    return MAX(app->cols - TABS_COL - LEAST_SUMMARY, 0);
 }
 
 void bars_click(struct app *app, int col)
 {
-    struct click click = {col, -1};
-    visit_tabs(app, find_tab, &click);
-    if (click.tab >= 0)
-        mux_show_tab(app, click.tab - 1);
+    mux_click_tabs(app, col - TABS_COL, tab_room(app));
 }
 
-static char *summarize(const struct app *app)
+static bool is_over_panes(const struct app *app)
 {
-    int running = 0;
+    return app->stack[0] == app->mux && (app->depth == 1 || app->stack[1]->ops->size);
+}
+
+/* The longest way to say it that fits; NULL if nobody waits. */
+static char *point_to_waiting(const struct app *app, int room)
+{
+    size_t count = mux_waiting_count(app);
+    if (!count)
+        return NULL;
+    bool prefixed = is_over_panes(app);
+    AUTO_FREE char *prefix = prefixed ? context_key_name(app, "root", "prefix") : NULL;
+    AUTO_FREE char *key = context_key_name(app, prefixed ? "prefix" : "dashboard", "next-alert");
+    AUTO_FREE char *words = mem_printf(" %zu need%s you", count, count > 1 ? "" : "s");
+    AUTO_FREE char *whole =
+        mem_printf("%s: %s%s%s ", words, text_or(prefix, ""), prefix ? " " : "", key);
+    if (text_width(whole) <= room && (prefixed || app_top(app) == app->dashboard))
+        return mem_strdup(whole);
+    return text_width(words) < room ? mem_printf("%s ", words)
+                                    : mem_printf(" %s %zu ", agent_mark(AGENT_NEEDS_YOU), count);
+}
+
+/* The most important comes first. Over the panes nothing ticks, so an idle screen stays silent. */
+static struct strv summarize(const struct app *app)
+{
+    struct strv parts = {0};
+    const struct job_listing *job = app_job_for(app, NULL);
+    if (job)
+        strv_printf(&parts, "%s %s", draw_spinner(uv_now(&app->loop)), job->title);
+    int working = 0, running = 0;
     double cpu = 0, memory = 0;
+    EACH (pane, app->state.panes, app->state.pane_count)
+        working += pane->agent.state == AGENT_WORKING;
+    if (working)
+        strv_printf(&parts, "%d working", working);
+    if (is_over_panes(app)) {
+        AUTO_FREE char *prefix = context_key_name(app, "root", "prefix");
+        AUTO_FREE char *help = context_key_name(app, "prefix", "help");
+        strv_printf(&parts, "%s %s keys", prefix, help);
+        return parts;
+    }
     EACH (branch, app->state.branches, app->state.branch_count) {
         const json_t *samples = json_object_get(app->usage, branch->info.id);
         running += branch->info.status == STATUS_RUNNING;
         cpu += MAX(graph_latest(samples, FIGURE_CPU), 0);
         memory += MAX(graph_latest(samples, FIGURE_MEMORY), 0);
     }
-    if (!running)
-        return mem_strdup("");
-    return mem_printf("%d running · cpu %.0f%% · mem %s ", running, cpu,
-                      text_format_size((uint64_t)memory).text);
+    if (running) {
+        strv_printf(&parts, "cpu %.0f%%", cpu);
+        strv_printf(&parts, "mem %s", text_format_size((uint64_t)memory).text);
+    }
+    return parts;
 }
 
-static char *point_to_waiting(const struct app *app, const char *prefix, const char *context,
-                              enum role *role)
+static void draw_summary(const struct app *app, struct canvas canvas)
 {
-    size_t count = mux_waiting_count(app);
-    AUTO_FREE char *key = context_key_name(app, context, "next-alert");
-    *role = ROLE_TAB_ALERT;
-    return mem_printf(" %zu need%s you: %s%s%s ", count, count > 1 ? "" : "s", text_or(prefix, ""),
-                      prefix ? " " : "", key);
+    AUTO_FREE char *waiting = point_to_waiting(app, canvas.cols);
+    AUTO_STRV struct strv parts = summarize(app);
+    AUTO_BUF struct buf rest = {0};
+    int room = canvas.cols - (waiting ? text_width(waiting) : 1);
+    EACH (part, parts.items, parts.count) {
+        const char *gap = waiting || rest.length ? "· " : "";
+        room -= text_width(gap) + text_width(*part) + 1;
+        if (room >= 0)
+            buf_printf(&rest, "%s%s ", gap, *part);
+    }
+    draw_right(canvas, canvas.cols, 0, ROLE_MUTED, buf_text(&rest));
+    if (waiting)
+        draw_right(canvas, canvas.cols - text_width(buf_text(&rest)), 0, ROLE_TAB_ALERT, waiting);
 }
 
-/* Over the panes there is no hint bar. Nothing here ticks, so an idle screen stays silent. */
-static char *status_text(struct app *app, enum role *role)
+/* What must be seen even if it covers tabs, or NULL. Over the panes there is no hint bar. */
+static char *urgent_text(struct app *app, enum role *role)
 {
-    bool over_panes = app->stack[0] == app->mux && (app->depth == 1 || app->stack[1]->ops->size);
-    const struct job_listing *job = app_job_for(app, NULL);
-    *role = ROLE_MUTED;
     if (keyboard_prefixed(app)) {
         *role = ROLE_LABEL_FOCUS;
         return mem_strdup(" PREFIX ");
     }
-    if (over_panes && app->message) {
+    if (is_over_panes(app) && app->message) {
         *role = app->message_role;
         return mem_printf(" %s ", app->message);
     }
-    if (over_panes && mux_broadcast_count(app)) {
+    if (is_over_panes(app) && mux_broadcast_count(app)) {
         *role = ROLE_BROADCAST;
         return mem_printf(" TYPING INTO %zu PANES ", mux_broadcast_count(app));
     }
-    AUTO_FREE char *prefix = context_key_name(app, "root", "prefix");
-    if (over_panes && mux_waiting_count(app))
-        return point_to_waiting(app, prefix, "prefix", role);
+    if (is_over_panes(app) && mux_waiting_count(app))
+        return NULL;
+    *role = ROLE_WARNING;
     char *trouble = hosts_trouble(app);
-    if (trouble) {
-        *role = ROLE_WARNING;
+    if (trouble || !app->state.warning || app_job_for(app, NULL))
         return trouble;
-    }
-    if (job)
-        return mem_printf("%s %s ", draw_spinner(uv_now(&app->loop)), job->title);
-    if (app->state.warning) {
-        *role = ROLE_WARNING;
-        return mem_printf(" %s ", app->state.warning);
-    }
-    if (app_top(app) == app->dashboard && mux_waiting_count(app))
-        return point_to_waiting(app, NULL, "dashboard", role);
-    if (!over_panes)
-        return summarize(app);
-    AUTO_FREE char *help = context_key_name(app, "prefix", "help");
-    return mem_printf("%s %s keys ", prefix, help);
+    return mem_printf(" %s ", app->state.warning);
 }
 
 void bars_draw_top(struct app *app, struct canvas canvas)
 {
     canvas = draw_backdrop(canvas, ROLE_BAR);
     draw_text(canvas, 0, 0, ROLE_BAR_BRAND, BRAND);
-    int end = visit_tabs(app, draw_tab, &(struct drawing){app, canvas});
+    int end = TABS_COL + mux_draw_tabs(app, draw_part(canvas, TABS_COL, 0, tab_room(app), 1));
     enum role role;
-    AUTO_FREE char *status = status_text(app, &role);
-    if (role != ROLE_MUTED || end + text_width(status) < canvas.cols)
-        draw_right(canvas, canvas.cols, 0, role, status);
+    AUTO_FREE char *urgent = urgent_text(app, &role);
+    if (urgent)
+        draw_right(canvas, canvas.cols, 0, role, urgent);
+    else
+        draw_summary(app, draw_part(canvas, end, 0, canvas.cols - end, 1));
 }
 
 struct hint {

@@ -54,6 +54,9 @@ libcoppice_a_SOURCES += \
 	ui/mux/mux_draw.c \
 	ui/mux/opening.c \
 	ui/mux/paste.c \
+	ui/mux/projects.c \
+	ui/mux/strip.c ui/mux/strip.h \
+	ui/mux/tab_bar.c \
 	ui/mux/tabs.c ui/mux/tabs.h \
 	ui/mux/windows.c \
 	ui/network/network.c ui/network/network.h \

@@ -22,6 +22,8 @@ prefix:
   n: next-tab
   p: previous-tab
   l: last-tab
+  ")": next-project
+  "(": previous-project
   ",": rename-tab
   "<": tab-left
   ">": tab-right

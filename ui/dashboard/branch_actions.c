@@ -43,7 +43,7 @@ static void tile(struct view *view, int argument UNUSED)
             strv_add(&names, row->key);
     strv_free(&dashboard->marked);
     if (names.count)
-        mux_open(view->app, strv_list(&names), false);
+        mux_tile(view->app, strv_list(&names));
 }
 
 static void stop_branches(struct app *app, json_t *names, const char *answer UNUSED)

@@ -95,17 +95,17 @@ TAB_ACTION(arrange)
 
 TAB_ACTION(break_out)
 {
-    if (layout_count(tab->layout) > 1)
-        tabs_add(&mux->tabs, tab->focus);
+    int pane = tab->focus;
+    const struct tab *own = tabs_holding(&mux->tabs, pane);
+    if (own && layout_count(own->layout) == 1)
+        tabs_select(&mux->tabs, own);
+    else
+        tabs_add(&mux->tabs, pane, own ? own->project : mux_project_current(mux));
 }
 
 TAB_ACTION(move_tab)
 {
-    struct tab *other =
-        &mux->tabs.items[CLAMP(tab - mux->tabs.items + argument, 0, (int)mux->tabs.count - 1)];
-    struct tab moved = *tab;
-    *tab = *other;
-    *other = moved;
+    tabs_move(&mux->tabs, tab, argument);
 }
 
 TAB_ACTION(broadcast)
@@ -117,17 +117,17 @@ TAB_ACTION(broadcast)
             mux->windows[i]->broadcast = on;
 }
 
-static void on_renamed(struct app *app, json_t *pane, const char *name)
+static void on_renamed(struct app *app, json_t *id, const char *name)
 {
-    struct tab *tab = tabs_holding(&mux_of(app)->tabs, (int)json_integer_value(pane));
-    if (tab)
-        mem_replace(&tab->name, *name ? name : NULL);
+    EACH (tab, mux_of(app)->tabs.items, mux_of(app)->tabs.count)
+        if (tab->id == json_integer_value(id))
+            mem_replace(&tab->name, *name ? name : NULL);
     mux_save(mux_of(app));
 }
 
 TAB_ACTION(rename_tab)
 {
-    dialog_prompt(mux->view.app, "Name this tab", tab->name, on_renamed, json_integer(tab->focus));
+    dialog_prompt(mux->view.app, "Name this tab", tab->name, on_renamed, json_integer(tab->id));
 }
 
 static void close_panes(struct app *app, json_t *panes, const char *answer UNUSED)
@@ -141,6 +141,10 @@ enum closing { CLOSE_PANE, CLOSE_TAB, CLOSE_UNASKED };
 
 TAB_ACTION(close_some)
 {
+    if (argument == CLOSE_TAB && tab->tiling) { /* it is only a view, so nothing ends */
+        tabs_close(&mux->tabs, tab);
+        return;
+    }
     json_auto_t *panes = json_array();
     for (size_t i = 0; i < layout_count(tab->layout); i++)
         if (argument == CLOSE_TAB || layout_pane(tab->layout, i) == tab->focus)
@@ -189,9 +193,10 @@ static void on_pane_picked(struct app *app, json_t *join, const char *value)
     if (id && json_is_true(join) && focus && focus->id != id &&
         layout_can_split(tabs_current(&mux->tabs)->layout, mux_area(mux), focus->id,
                          LAYOUT_RIGHT)) {
-        tabs_remove_pane(&mux->tabs, id);
-        layout_split(tabs_holding(&mux->tabs, focus->id)->layout, mux_area(mux), focus->id,
-                     LAYOUT_RIGHT, id);
+        bool tiling = tabs_current(&mux->tabs)->tiling;
+        tabs_take_out(&mux->tabs, tiling ? tabs_current(&mux->tabs) : tabs_holding(&mux->tabs, id),
+                      id);
+        layout_split(tabs_current(&mux->tabs)->layout, mux_area(mux), focus->id, LAYOUT_RIGHT, id);
     }
     if (id)
         opening_show(app, id);
@@ -206,15 +211,19 @@ static void pick_pane(struct view *view, int join)
         const struct pane_listing *pane = window_pane(mux->windows[i]);
         const struct tab *tab = tabs_holding(&mux->tabs, mux->windows[i]->id);
         AUTO_FREE char *id = mem_printf("%d", mux->windows[i]->id);
-        AUTO_FREE char *label =
-            mem_printf("%s%s%s: %s in %s", tab && tab->name ? tab->name : "",
-                       tab && tab->name ? " · " : "", text_or(pane->info.branch, "HOST"),
-                       text_or(pane->info.command, "shell"), text_or(pane->info.cwd, "~"));
+        const char *project = tab ? tab->project : mux_project_of_pane(mux, pane->info.id);
+        AUTO_BUF struct buf label = {0};
+        if (project && *project)
+            buf_printf(&label, "%s · ", mux_project_name(mux, project));
+        if (tab && tab->name)
+            buf_printf(&label, "%s · ", tab->name);
+        buf_printf(&label, "%s: %s in %s", text_or(pane->info.branch, "HOST"),
+                   text_or(pane->info.command, "shell"), text_or(pane->info.cwd, "~"));
         const char *mark = agent_mark(attention_state(mux->windows[i]));
         AUTO_FREE char *aside =
-            tab ? mem_printf("%s tab %d", mark, (int)(tab - mux->tabs.items) + 2)
+            tab ? mem_printf("%s tab %d", mark, tabs_index(&mux->tabs, project, tab) + 2)
                 : mem_printf("%s not shown", mark);
-        picker_add(picker, id, label, aside);
+        picker_add(picker, id, buf_text(&label), aside);
     }
 }
 
@@ -226,20 +235,24 @@ static void go_to_tab(struct view *view, int index)
 /* The dashboard counts as a tab. */
 static void step_tab(struct view *view, int step)
 {
-    int count = (int)mux_tab_count(view->app) + 1;
+    const struct mux *mux = mux_of(view->app);
+    int count = 1;
+    while (tabs_at(&mux->tabs, mux_project_current(mux), count - 1))
+        count++;
     mux_show_tab(view->app, (mux_current_tab(view->app) + 1 + step + count) % count - 1);
 }
 
 static void last_tab(struct view *view, int argument UNUSED)
 {
-    const struct tabs *tabs = &mux_of(view->app)->tabs;
-    int index = mux_current_tab(view->app) < 0 && tabs->count
-                    ? (int)(tabs_current(tabs) - tabs->items)
-                    : -1;
-    for (size_t i = 0; mux_current_tab(view->app) >= 0 && i < tabs->count; i++)
-        index = tabs->items[i].id == tabs->last_id && (int)i != mux_current_tab(view->app) ? (int)i
-                                                                                           : index;
-    mux_show_tab(view->app, index);
+    struct mux *mux = mux_of(view->app);
+    const struct tab *tab =
+        mux_current_tab(view->app) < 0 ? tabs_current(&mux->tabs) : tabs_previous(&mux->tabs);
+    if (tab) {
+        tabs_select(&mux->tabs, tab);
+        mux_enter(mux);
+    } else {
+        mux_show_tab(view->app, -1);
+    }
 }
 
 static const struct action actions[] = {
@@ -265,6 +278,8 @@ static const struct action actions[] = {
     {"next-tab", "go to the next tab", step_tab, 1},
     {"previous-tab", "go to the previous tab", step_tab, -1},
     {"last-tab", "go to the tab shown before", last_tab},
+    {"next-project", "go to the next project's tabs", mux_project_step, 1, ACTION_REPEATS},
+    {"previous-project", "go to the previous project's tabs", mux_project_step, -1, ACTION_REPEATS},
     {"rename-tab", "name this tab", rename_tab},
     {"tab-left", "move this tab left", move_tab, -1, ACTION_REPEATS},
     {"tab-right", "move this tab right", move_tab, 1, ACTION_REPEATS},

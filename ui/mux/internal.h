@@ -35,7 +35,8 @@ struct drag {
 struct mux {
     struct view view;
     struct tabs tabs;
-    char *project;  /* the one chosen on the dashboard */
+    char *project;  /* whose tabs the bar has over the dashboard and the tiling */
+    char *chosen;  /* on the dashboard, where it need have no branch yet; or NULL */
     json_t *stored; /* the arrangement that the server last had */
     int saving;     /* changes of ours that it has not confirmed */
     struct window **windows;
@@ -59,6 +60,17 @@ struct layout_rect mux_area(const struct mux *mux);
 bool mux_place(const struct mux *mux, int pane, struct layout_rect *rect);
 void mux_save(struct mux *mux); /* after any change to the tabs */
 void mux_enter(struct mux *mux);
+
+/* projects.c. A project is a checkout's path, or "" for what has none. */
+const char *mux_project_current(const struct mux *mux);
+const char *mux_project_of_pane(const struct mux *mux, int pane); /* NULL on the host */
+const char *mux_project_name(const struct mux *mux, const char *project);
+struct strv mux_project_list(const struct mux *mux);         /* by name, and "" last */
+void mux_project_settle(struct mux *mux);                    /* puts each tab where it belongs */
+void mux_project_show(struct mux *mux, const char *project); /* without a tab, on the dashboard */
+/* Selects the branch, or for NULL one of the project's. */
+void mux_project_show_dashboard(struct mux *mux, const char *project, const char *branch);
+void mux_project_step(struct view *view, int step); /* an action */
 
 /* windows.c */
 struct window *window_find(const struct mux *mux, int id);
@@ -87,7 +99,7 @@ void paste_text(struct window *window, const struct input_event *event);
 
 /* opening.c. With `side` below 0 the shell gets a tab of its own. */
 void opening_ask(struct mux *mux, int side);
-void opening_show(struct app *app, int pane); /* in its tab, or in a new one */
+void opening_show(struct app *app, int pane); /* where it shows now, in its tab, or in a new one */
 
 /* mux_draw.c, mouse.c, copy.c */
 void mux_draw(struct view *view, struct canvas canvas);

@@ -32,8 +32,16 @@ static void on_saved(void *user, json_t *result UNUSED, const struct error *erro
     ((struct mux *)user)->saving--;
 }
 
+static void leave_if_empty(struct mux *mux)
+{
+    if (!mux->tabs.count && mux->view.app->stack[0] == &mux->view)
+        app_show(mux->view.app, mux->view.app->dashboard);
+}
+
 void mux_save(struct mux *mux)
 {
+    leave_if_empty(mux);
+    mux_project_settle(mux);
     json_auto_t *packed = tabs_pack(&mux->tabs);
     app_redraw(mux->view.app);
     if (json_equal(packed, mux->stored))
@@ -51,59 +59,36 @@ void mux_enter(struct mux *mux)
     mux_save(mux);
 }
 
-void mux_choose_project(struct app *app, const char *checkout)
-{
-    mem_replace(&mux_of(app)->project, checkout);
-}
-
-size_t mux_tab_count(const struct app *app)
-{
-    return mux_of(app)->tabs.count;
-}
-
 int mux_current_tab(const struct app *app)
 {
-    const struct tabs *tabs = &mux_of(app)->tabs;
-    return app->stack[0] == app->mux && tabs->count ? (int)(tabs_current(tabs) - tabs->items) : -1;
+    const struct mux *mux = mux_of(app);
+    return app->stack[0] == app->mux
+               ? tabs_index(&mux->tabs, mux_project_current(mux), tabs_current(&mux->tabs))
+               : -1;
 }
 
 void mux_show_tab(struct app *app, int index)
 {
     struct mux *mux = mux_of(app);
     const struct window *window = window_in_front(app);
-    if (index < 0) {
-        if (window && window_pane(window)->info.branch)
-            app->dashboard->ops->select(app, window_pane(window)->info.branch);
-        app_show(app, app->dashboard);
-    } else if ((size_t)index < mux->tabs.count) {
-        tabs_select(&mux->tabs, &mux->tabs.items[index]);
+    const struct tab *tab = index < 0 ? NULL : tabs_at(&mux->tabs, mux_project_current(mux), index);
+    if (tab) {
+        tabs_select(&mux->tabs, tab);
         mux_enter(mux);
+    } else if (index < 0 && window) {
+        mux_project_show_dashboard(mux, mux_project_current(mux), window_pane(window)->info.branch);
+    } else if (index < 0) {
+        app_show(app, app->dashboard);
     }
-}
-
-char *mux_tab_label(const struct app *app, size_t index, enum agent_state *most_urgent)
-{
-    const struct tab *tab = &mux_of(app)->tabs.items[index];
-    size_t count = layout_count(tab->layout);
-    for (size_t i = 0; i < count; i++) {
-        const struct window *window = window_find(mux_of(app), layout_pane(tab->layout, i));
-        if (window)
-            *most_urgent = MAX(*most_urgent, attention_state(window));
-    }
-    if (tab->name)
-        return mem_strdup(tab->name);
-    const char *first =
-        text_or(listing_pane(&app->state, layout_pane(tab->layout, 0))->info.branch, "host");
-    return count > 1 ? mem_printf("%s+%zu", first, count - 1) : mem_strdup(first);
 }
 
 static void drop_closed_panes(struct mux *mux)
 {
     for (size_t i = mux->tabs.count; i-- > 0;) {
-        const struct layout *layout = mux->tabs.items[i].layout;
-        for (size_t k = layout_count(layout); k-- > 0;)
-            if (!window_find(mux, layout_pane(layout, k)))
-                tabs_remove_pane(&mux->tabs, layout_pane(layout, k));
+        struct tab *tab = &mux->tabs.items[i];
+        for (size_t k = layout_count(tab->layout); k-- > 0;)
+            if (!window_find(mux, layout_pane(tab->layout, k)))
+                tabs_take_out(&mux->tabs, tab, layout_pane(tab->layout, k));
     }
 }
 
@@ -119,8 +104,8 @@ static void mux_changed(struct view *view)
         tabs_unpack(&mux->tabs, stored);
     }
     drop_closed_panes(mux);
-    if (!mux->tabs.count && view->app->stack[0] == view)
-        app_show(view->app, view->app->dashboard);
+    leave_if_empty(mux);
+    mux_project_settle(mux);
     bool attach = mux->attaching && !mux->started;
     mux->started = true;
     if (attach && window_find(mux, mux->attach_pane))
@@ -129,6 +114,7 @@ static void mux_changed(struct view *view)
         mux_open(view->app, strv_list(&mux->attach), false);
     else if (attach && mux->tabs.count)
         view->app->stack[0] = view;
+    mux_project_settle(mux);
 }
 
 static void mux_contexts(struct view *view, const struct context **contexts)
@@ -174,6 +160,7 @@ static void mux_free(struct view *view)
     strv_free(&mux->attach);
     free(mux->yanked);
     free(mux->project);
+    free(mux->chosen);
     buf_free(&mux->offered);
     loop_drop(mux->retry);
     loop_drop(mux->copy_timer);

@@ -7,8 +7,12 @@
 /* With `attach`, it shows itself once the server's state has come; see ui_main(). */
 struct view *mux_new(struct app *app, const struct app_attach *attach);
 
-/* Shows one pane of each branch, tiled in one tab. With `another`, each is a new shell. */
+/*
+ * Shows one pane of each branch. With `another`, each is a new shell. Several share a new tab, if
+ * they are of one project and in no tab yet; otherwise they are tiled.
+ */
 void mux_open(struct app *app, const char *const *branches, bool another);
+void mux_tile(struct app *app, const char *const *branches); /* which leaves every tab as it is */
 void mux_run_on_host(struct app *app, const char *const *argv); /* in a new tab, which stays */
 /* Shows the pane that a result names, or the error. Shaped to be a control_done_fn. */
 void mux_show_answer(void *app, json_t *result, const struct error *error);
@@ -20,10 +24,11 @@ int mux_pane_of(struct app *app, const char *branch);
 /* The project whose tabs the number keys go to from the dashboard. NULL: what has no project. */
 void mux_choose_project(struct app *app, const char *checkout);
 
-size_t mux_tab_count(const struct app *app);
-int mux_current_tab(const struct app *app);    /* -1 on the dashboard */
-void mux_show_tab(struct app *app, int index); /* -1 for the dashboard */
-char *mux_tab_label(const struct app *app, size_t index, enum agent_state *most_urgent);
+/* Tabs are counted within the current project, and the dashboard is -1. */
+int mux_current_tab(const struct app *app);
+void mux_show_tab(struct app *app, int index);
+int mux_draw_tabs(struct app *app, struct canvas canvas); /* returns the column after them */
+void mux_click_tabs(struct app *app, int col, int cols);  /* of a canvas that is `cols` wide */
 size_t mux_waiting_count(const struct app *app); /* agents out of sight that need the user */
 void mux_go_to_waiting(struct view *view, int argument); /* an action */
 /* How many panes typing now goes to; 0 unless they are several. */

@@ -1,6 +1,7 @@
 /* Bringing panes onto the screen: finding those that exist, and asking for new ones. */
 #include "ui/mux/internal.h"
 
+#include "base/paths.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "ui/core/keyboard.h"
@@ -38,31 +39,56 @@ int mux_learn_pane(struct app *app, const struct pane_listing *pane)
     return pane->info.id;
 }
 
-/* Panes that already share a tab stay as the user arranged them. */
-static void show_together(struct mux *mux, const int *panes, size_t count)
+static void fill(struct tab *tab, const int *panes, size_t count)
 {
-    struct tab *tab = tabs_holding(&mux->tabs, panes[0]);
     for (size_t i = 1; i < count; i++)
-        tab = tab == tabs_holding(&mux->tabs, panes[i]) ? tab : NULL;
-    if (tab) {
+        layout_add(tab->layout, panes[i]);
+    layout_arrange(tab->layout, count <= 2 ? LAYOUT_EVEN_HORIZONTAL : LAYOUT_TILED, panes[0]);
+}
+
+static bool has_all(const struct tab *tab, const int *panes, size_t count)
+{
+    for (size_t i = 0; tab && i < count; i++)
+        if (!layout_has(tab->layout, panes[i]))
+            return false;
+    return tab;
+}
+
+static bool can_share_a_new_tab(const struct mux *mux, const int *panes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (tabs_holding(&mux->tabs, panes[i]) ||
+            !text_equal(mux_project_of_pane(mux, panes[i]), mux_project_of_pane(mux, panes[0])))
+            return false;
+    return true;
+}
+
+/* No pane leaves its tab for this, and those that are already together stay as they were arranged.
+ */
+static void show_together(struct mux *mux, const int *panes, size_t count, bool tiled)
+{
+    struct tab *tab = mux_current_tab(mux->view.app) < 0 ? NULL : tabs_current(&mux->tabs);
+    struct tab *tiling = tabs_tiling(&mux->tabs);
+    if (!has_all(tab, panes, count))
+        tab = tabs_holding(&mux->tabs, panes[0]);
+    if (count > 1 && has_all(tiling, panes, count) && layout_count(tiling->layout) == count)
+        tab = tiling;
+    if (has_all(tab, panes, count) && (!tiled || layout_count(tab->layout) == count)) {
         tabs_select(&mux->tabs, tab);
         tab->zoomed &= count == 1;
         if (count == 1)
             tab_focus(tab, panes[0]);
+    } else if (!tiled && can_share_a_new_tab(mux, panes, count)) {
+        fill(tabs_add(&mux->tabs, panes[0], mux_project_current(mux)), panes, count);
     } else {
-        for (size_t i = 0; i < count; i++)
-            tabs_remove_pane(&mux->tabs, panes[i]);
-        tab = tabs_add(&mux->tabs, panes[0]);
-        for (size_t i = 1; i < count; i++)
-            layout_add(tab->layout, panes[i]);
-        layout_arrange(tab->layout, count <= 2 ? LAYOUT_EVEN_HORIZONTAL : LAYOUT_TILED, panes[0]);
+        fill(tabs_tile(&mux->tabs, panes[0]), panes, count);
     }
     mux_enter(mux);
 }
 
 void opening_show(struct app *app, int pane)
 {
-    show_together(mux_of(app), &pane, 1);
+    show_together(mux_of(app), &pane, 1, false);
 }
 
 void mux_show_answer(void *app, json_t *result, const struct error *error)
@@ -76,7 +102,7 @@ void mux_show_answer(void *app, json_t *result, const struct error *error)
 struct pane_opening {
     struct mux *mux;
     struct strv branches; /* "" is the host */
-    bool another;
+    bool another, tiled;
     int side, beside; /* for a split */
     int *panes;
     size_t count;
@@ -85,11 +111,13 @@ struct pane_opening {
 static void place(const struct pane_opening *opening)
 {
     struct mux *mux = opening->mux;
-    struct tab *tab = opening->side >= 0 ? tabs_holding(&mux->tabs, opening->beside) : NULL;
+    struct tab *tab = opening->side >= 0 ? tabs_current(&mux->tabs) : NULL;
+    if (tab && !layout_has(tab->layout, opening->beside))
+        tab = tabs_holding(&mux->tabs, opening->beside);
     if (tab &&
         layout_split(tab->layout, mux_area(mux), opening->beside, opening->side, opening->panes[0]))
         tab_focus(tab, opening->panes[0]);
-    show_together(mux, opening->panes, opening->count);
+    show_together(mux, opening->panes, opening->count, opening->tiled && opening->count > 1);
 }
 
 static void finish(struct pane_opening *opening)
@@ -153,6 +181,13 @@ void mux_run_on_host(struct app *app, const char *const *argv)
              mux_show_answer, app);
 }
 
+/* Where the dashboard was started, unless that is outside the project whose tab the shell gets. */
+static const char *host_folder(const struct mux *mux)
+{
+    const char *project = mux_project_current(mux), *folder = mux->view.app->folder;
+    return *project && !(folder && paths_within(folder, project)) ? project : folder;
+}
+
 static void proceed(struct pane_opening *opening)
 {
     struct app *app = opening->mux->view.app;
@@ -171,8 +206,8 @@ static void proceed(struct pane_opening *opening)
         AUTO_STRV struct strv env = *branch ? (struct strv){0} : host_environment();
         app_call(app, "pane.new",
                  PACK(new_pane_request, branch, !*branch, env, .in_subfolder = true,
-                      .cwd = *branch ? NULL : app->folder, .like = opening->beside, size.cols,
-                      size.rows - 1, .closes = true),
+                      .cwd = *branch ? NULL : host_folder(opening->mux), .like = opening->beside,
+                      size.cols, size.rows - 1, .closes = true),
                  on_created, opening);
         return;
     }
@@ -190,6 +225,11 @@ static void begin(struct pane_opening wanted, const char *const *branches)
 void mux_open(struct app *app, const char *const *branches, bool another)
 {
     begin((struct pane_opening){mux_of(app), .another = another, .side = -1}, branches);
+}
+
+void mux_tile(struct app *app, const char *const *branches)
+{
+    begin((struct pane_opening){mux_of(app), .tiled = true, .side = -1}, branches);
 }
 
 static void on_branch_picked(struct app *app, json_t *data, const char *branch)
