@@ -31,6 +31,7 @@ libcoppice_a_SOURCES += \
 	ui/dashboard/dashboard.c ui/dashboard/dashboard.h \
 	ui/dashboard/draw.c \
 	ui/dashboard/editors.c \
+	ui/dashboard/everything.c ui/dashboard/everything.h \
 	ui/dashboard/hosts.c ui/dashboard/hosts.h \
 	ui/dashboard/new_branch.c \
 	ui/dashboard/new_task.c \

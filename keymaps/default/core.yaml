@@ -92,6 +92,8 @@ dashboard:
   T: tasks
   H: hosts
   u: restore
+  S: stop-all
+  W: bring-back
   Tab: switch-list
   "!": next-alert
   /: filter

@@ -7,6 +7,7 @@ libcoppice_a_SOURCES += \
 	src/agent/notify.c src/agent/notify.h \
 	src/agent/observer.c src/agent/observer.h \
 	src/agent/patterns.c src/agent/patterns.h \
+	src/agent/revive.c src/agent/revive.h \
 	src/agent/roster.c src/agent/roster.h \
 	src/agent/start.c src/agent/start.h \
 	src/agent/state.c src/agent/state.h \

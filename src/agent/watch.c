@@ -15,6 +15,8 @@ enum { EXAMINE_MS = 30 };
 
 /* The last screen goes to history first, or the rules would take it for the new one. */
 #define RESUME_SCRIPT "printf '\\033[H\\033[2J'; trap : INT; \"$@\"; exec \"${SHELL:-sh}\" -l"
+/* Runs the command in the first $0 arguments, and if that gives status 1, the one in the rest. */
+#define EITHER_SCRIPT "\"${@:1:$0}\"; [ $? != 1 ] || exec \"${@:$0+1}\""
 
 /* As it is stored with its pane. */
 struct stored_track {
@@ -26,9 +28,10 @@ CODEC(stored_track, FLAT(listing, agent_listing), FIELD(running), FIELD(mid_turn
 struct stored_agent {
     struct stored_track track;
     char *line, *cwd, *resumable, *prompt;
+    bool was_working, unfinished;
 };
 CODEC(stored_agent, STRUCT(track, stored_track), FIELD(line), BYTES(cwd), FIELD(resumable),
-      IF_SET(prompt));
+      IF_SET(prompt), IF_SET(was_working), IF_SET(unfinished));
 
 struct pane_agent *agent_of(const struct pane *pane)
 {
@@ -44,6 +47,8 @@ struct pane_agent *agent_of(const struct pane *pane)
                                  mem_strdup(stored.line),
                                  mem_strdup(stored.cwd),
                                  mem_strdup(stored.resumable),
+                                 .was_working = stored.was_working,
+                                 .unfinished = stored.unfinished,
                                  .topic.prompt = mem_strdup(stored.prompt)};
     return ((struct pane *)pane)->agent = agent;
 }
@@ -56,7 +61,9 @@ static void store_agent(struct pane *pane)
         agent->line,
         agent->cwd,
         agent->resumable,
-        agent->topic.prompt};
+        agent->topic.prompt,
+        agent->was_working,
+        agent->unfinished};
     json_decref(pane->agent_record);
     pane->agent_record = stored_agent_write_all(&stored);
 }
@@ -202,6 +209,7 @@ static void judge(struct observer *observer)
         core_changed(pane->panes->core);
     if (track->state == before)
         return;
+    agent_of(pane)->unfinished &= !track->mid_turn;
     if (track->state >= AGENT_DONE)
         notify_if_unattended(pane);
     publish(pane);
@@ -216,6 +224,8 @@ static void end_agent(struct pane *pane, enum pane_event how)
     observer_free(own->observer);
     own->observer = NULL;
     mem_replace(&own->resumable, how == PANE_LOST ? own->track.name : NULL);
+    own->was_working = how == PANE_LOST && own->track.mid_turn;
+    own->unfinished |= own->was_working;
     int turns = own->track.turns;
     if (how == PANE_ENDED)
         agent_track_end(&own->track);
@@ -252,7 +262,13 @@ static void recognize(struct pane *pane)
     }
     if (!own->track.running) {
         mem_replace(&own->resumable, NULL);
+        struct agent_track before = own->track;
         agent_track_begin(&own->track, agent->name);
+        if (own->was_unseen && before.state == AGENT_DONE) {
+            own->track.state = before.state;
+            own->track.since = before.since;
+        }
+        own->was_unseen = pane->dropped = false;
         publish(pane);
     }
     judge(own->observer);
@@ -328,12 +344,27 @@ void agents_seen(struct pane *pane)
     publish(pane);
 }
 
-/* A login shell's name starts with a dash, except to an older helper. */
-static bool has_only_a_shell(const struct pane *pane)
+/*
+ * An agent that has never been seen in a turn may have no conversation, and then refuses to resume.
+ * So that one is started afresh if resuming fails.
+ */
+static bool add_resume_command(const struct agent *agent, const struct pane_agent *own,
+                               struct strv *argv, struct error *error)
 {
-    const char *programs = pane->attached ? pane->programs : NULL;
-    return !programs ||
-           (!strpbrk(programs, " \n") && (*programs == '-' || text_equal(programs, "bash")));
+    AUTO_STRV struct strv flags = {0};
+    AUTO_STRV struct strv resume = {0};
+    AUTO_STRV struct strv start = {0};
+    agent_carried_flags(agent, own->line, &flags);
+    if (!agent_resume_command(agent, own->line, &resume, error))
+        return false;
+    if (!own->track.turns && !own->unfinished &&
+        agent_command(agent, AGENT_START, NULL, &flags, &start, NULL)) {
+        STRV_ADD(argv, "bash", "-c", EITHER_SCRIPT);
+        strv_printf(argv, "%zu", resume.count);
+    }
+    strv_extend(argv, strv_list(&resume));
+    strv_extend(argv, strv_list(&start));
+    return true;
 }
 
 bool agents_resume(struct pane *pane, struct error *error)
@@ -348,12 +379,13 @@ bool agents_resume(struct pane *pane, struct error *error)
     if (!agent)
         return error_set(error, "`coppice agent rules` shows the agents.",
                          "the agent %s is no longer defined", own->resumable);
-    if (!has_only_a_shell(pane))
+    if (!pane_has_only_a_shell(pane))
         return error_set(error, "End that first: resuming replaces the pane's shell.",
                          "%s is running in pane %d", pane->command, pane->id);
     AUTO_STRV struct strv argv = STRV_OF("sh", "-c", RESUME_SCRIPT, "sh");
-    if (!agent_resume_command(agent, own->line, &argv, error))
+    if (!add_resume_command(agent, own, &argv, error))
         return false;
+    own->was_unseen = own->track.state == AGENT_DONE;
     mem_replace(&own->resumable, NULL);
     if (own->cwd)
         mem_replace(&pane->cwd, own->cwd);

@@ -13,6 +13,9 @@ struct pane_agent {
     struct agent_track track;
     char *line, *cwd; /* how and where the last one ran */
     char *resumable;  /* the name of one that was lost with its session, or NULL */
+    bool was_working; /* the one that was lost was in a turn */
+    bool unfinished;  /* a turn was cut off, and none has begun since */
+    bool was_unseen;  /* it was resumed while the user had yet to look at its last turn */
     int announced;    /* the last of its events that has been put on the desktop */
     uint64_t notify_debt;
     bool unexamined; /* the pane's foreground has changed */

@@ -71,6 +71,7 @@ libcoppice_a_SOURCES += \
 	src/cli/completion_names.c \
 	src/cli/definitions.c src/cli/definitions.h \
 	src/cli/doctor_here.c \
+	src/cli/everything.c src/cli/everything.h \
 	src/cli/git_remote.c \
 	src/cli/help.c \
 	src/cli/mcp_stdio.c \

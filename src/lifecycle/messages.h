@@ -41,6 +41,32 @@ struct restore_request {
 };
 CODEC(restore_request, FIELD(branch), FIELD(as), FIELD(no_start));
 
+/* "everything.stop" and "everything.start". */
+struct everything_request {
+    bool dry_run, force;
+    bool no_continue; /* agents are not told to continue a turn that was cut off */
+};
+CODEC(everything_request, FIELD(dry_run), FIELD(force), FIELD(no_continue));
+
+/* All text in it is safe to display. */
+struct branch_outcome {
+    char *branch;
+    char *error, *remedy;         /* if the branch itself did not stop, or start */
+    bool paused;                  /* as it was before */
+    bool mid_turn;                /* one of its agents was */
+    struct strv agents, commands; /* that run again */
+    struct strv typed;            /* commands that a shell ran, which do not */
+    struct strv problems;         /* of its panes */
+};
+CODEC(branch_outcome, FIELD(branch), FIELD(error), FIELD(remedy), FIELD(paused), FIELD(mid_turn),
+      FIELD(agents), FIELD(commands), FIELD(typed), FIELD(problems));
+
+struct everything_result {
+    struct branch_outcome *branches;
+    size_t count;
+};
+CODEC(everything_result, ARRAY(branches, count, branch_outcome));
+
 struct clean_request {
     struct strv kinds; /* none means all */
     bool dry_run;

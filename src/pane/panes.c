@@ -101,6 +101,14 @@ bool pane_takes_input(const struct pane *pane, struct error *error)
     return pane_has_process(pane, error);
 }
 
+/* A login shell's name starts with a dash, except to an older helper. */
+bool pane_has_only_a_shell(const struct pane *pane)
+{
+    const char *programs = pane->attached ? pane->programs : NULL;
+    return !programs ||
+           (!strpbrk(programs, " \n") && (*programs == '-' || text_equal(programs, "bash")));
+}
+
 static void end_wait(struct pane_waiter *waiter, const struct error *error)
 {
     struct pane *pane = waiter->pane;
@@ -154,6 +162,10 @@ static void on_opened(void *user, bool started, int pty)
         pane->interrupted = true;
         panes_save_soon(pane->panes);
     }
+    if (started) {
+        mem_replace(&pane->lost_line, pane->fresh ? NULL : pane->line);
+        mem_replace(&pane->line, NULL);
+    }
     if (started && !pane->fresh)
         pane_notify(pane, PANE_LOST);
     strv_free(&pane->instead);
@@ -181,6 +193,21 @@ static void on_programs(void *user, const char *lines)
     mem_replace(&pane->programs, lines ? buf_text(&safe) : NULL);
 }
 
+/* What a shutdown ends was still running as far as the user is concerned. */
+static void note_line(struct pane *pane)
+{
+    const struct branch *branch = pane_branch(pane);
+    AUTO_FREE char *line = pane_has_only_a_shell(pane)
+                               ? NULL
+                               : mem_strndup(pane->programs, strcspn(pane->programs, "\n"));
+    if (line && (!*line || *line == '-')) /* the shell itself, at its login */
+        mem_replace(&line, NULL);
+    if (branch && !branch->activity && !text_equal(line, pane->line)) {
+        mem_replace(&pane->line, line);
+        panes_save_soon(pane->panes);
+    }
+}
+
 static void on_info(void *user, const char *cwd, const char *command)
 {
     struct pane *pane = user;
@@ -196,6 +223,7 @@ static void on_info(void *user, const char *cwd, const char *command)
     mem_replace(&pane->command, name);
     if (!pane->programs) /* an older helper knows only the name */
         mem_replace(&pane->programs, name);
+    note_line(pane);
     pane_notify(pane, PANE_FOREGROUND);
 }
 
@@ -285,6 +313,8 @@ static void pane_free(struct pane *pane)
     free(pane->fault);
     free(pane->command);
     free(pane->programs);
+    free(pane->line);
+    free(pane->lost_line);
     free(pane->alert);
     json_decref(pane->agent_record);
     strv_free(&pane->instead);
@@ -340,7 +370,7 @@ void pane_restart(struct pane *pane, const struct strv *instead)
     strv_extend(&pane->instead, instead ? strv_list(instead) : NULL);
     if (pane->client)
         pane_client_detach(pane->client);
-    pane->exited = pane->interrupted = false;
+    pane->exited = pane->interrupted = pane->dropped = false;
     pane->fresh = true;
     mem_replace(&pane->problem, NULL);
     pane_connect_session(pane);

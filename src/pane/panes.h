@@ -23,11 +23,13 @@ struct pane {
     bool exited;
     int status;
     bool interrupted; /* its command was lost with its branch, and a shell has taken its place */
+    bool dropped;     /* what it has lost is not to come back with everything else */
     char *problem;    /* why it could not start, or NULL */
 
     char *command;  /* in the foreground now */
     char *programs; /* the same, as guest/foreground.h describes it; NULL until it is known */
-    int alerts;     /* ever raised */
+    char *line, *lost_line; /* the first of those, unless it is the shell; and its last session's */
+    int alerts;             /* ever raised */
     bool unseen;
     char *alert;
 
@@ -97,6 +99,7 @@ void pane_restart(struct pane *pane, const struct strv *instead); /* NULL for it
 struct branch *pane_branch(const struct pane *pane);              /* NULL on the host */
 bool pane_has_process(const struct pane *pane, struct error *error);
 bool pane_takes_input(const struct pane *pane, struct error *error);
+bool pane_has_only_a_shell(const struct pane *pane); /* or nothing that is known */
 void pane_kill(struct pane *pane);
 json_t *pane_describe(const struct pane *pane);
 /* Makes the current step wait until its program has started, or ended. Sets the result "pane". */

@@ -17,10 +17,12 @@ struct stored_pane {
     bool closes, interrupted;
     struct maybe_int status; /* once it has exited */
     json_t *agent;
-    bool restarts;
+    bool restarts, dropped;
+    char *line;
 };
 CODEC(stored_pane, FIELD(id), FIELD(branch), FIELD(argv), BYTES(cwd), FIELD(cols), FIELD(rows),
-      FIELD(closes), FIELD(interrupted), FIELD(status), FIELD(agent), IF_SET(restarts));
+      FIELD(closes), FIELD(interrupted), FIELD(status), FIELD(agent), IF_SET(restarts),
+      IF_SET(dropped), IF_SET(line));
 
 struct stored_panes {
     int last_id;
@@ -70,6 +72,8 @@ bool panes_load(struct panes *panes, struct error *error)
         pane->rows = CLAMP(item->rows, 1, TERM_MAX_SIZE);
         pane->closes = item->closes;
         pane->restarts = item->restarts;
+        pane->dropped = item->dropped;
+        pane->line = item->line;
         pane->interrupted = item->interrupted;
         pane->exited = item->status.known;
         pane->status = (int)item->status.value;
@@ -90,7 +94,8 @@ void panes_save(struct panes *panes)
             pane->id,           pane->branch_id,   pane->argv,
             pane->cwd,          pane->cols,        pane->rows,
             pane->closes,       pane->interrupted, {pane->exited, pane->status},
-            pane->agent_record, pane->restarts};
+            pane->agent_record, pane->restarts,    pane->dropped,
+            pane->line};
     }
     save(panes, "panes.json", stored_panes_write_all(&stored));
     free(stored.panes);

@@ -69,7 +69,7 @@ static enum attempt_state judge(const struct branch *branch)
                                           : ATTEMPT_STOPPED;
     if (agent.state == AGENT_WORKING || agent.state == AGENT_NEEDS_YOU)
         return agent.state == AGENT_WORKING ? ATTEMPT_WORKING : ATTEMPT_NEEDS_YOU;
-    if (was_done || (agent.running && agent.turns))
+    if (was_done || (agent.running && agent.turns && !agent_of(lead)->unfinished))
         return ATTEMPT_DONE;
     if (!agent.running)
         return judge_ended(branch, agent.state);

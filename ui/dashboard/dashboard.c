@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/text.h"
 #include "builder/messages.h"
+#include "ui/dashboard/everything.h"
 #include "ui/dashboard/hosts.h"
 #include "ui/help/help.h"
 #include "ui/mux/mux.h"
@@ -164,6 +165,8 @@ const struct context dashboard_context = {
         {"tasks", "compare a task's attempts, or join a task from MCP", task_show},
         {"hosts", "show the hosts, and try those that are offline", hosts_show},
         {"restore", "bring back a destroyed branch, or what a rollback replaced", restore_show},
+        {"stop-all", "stop every branch", everything_ask_stop},
+        {"bring-back", "bring back all that ran before a stop or a reboot", everything_ask_start},
         {"switch-list", "between templates and branches", switch_list},
         {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting},
         {"clear", "clear the filter and the marks", filter, false},

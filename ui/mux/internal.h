@@ -36,7 +36,7 @@ struct mux {
     struct view view;
     struct tabs tabs;
     char *project;  /* whose tabs the bar has over the dashboard and the tiling */
-    char *chosen;  /* on the dashboard, where it need have no branch yet; or NULL */
+    char *chosen;   /* on the dashboard, where it need have no branch yet; or NULL */
     json_t *stored; /* the arrangement that the server last had */
     int saving;     /* changes of ours that it has not confirmed */
     struct window **windows;
