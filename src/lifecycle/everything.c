@@ -172,11 +172,13 @@ struct everything {
 static bool takes_part(const struct branch *branch, bool starts)
 {
     enum branch_status status = branch_status(branch);
-    if (branch->internal || status == STATUS_DESTROYING || status == STATUS_MISSING)
+    if (branch->internal || status == STATUS_DESTROYING)
         return false;
     if (starts)
         return intent_of(branch)->state && status != STATUS_CREATING;
-    return status == STATUS_UNREACHABLE ? intent_of(branch)->state : !branch_is_stopped(branch);
+    if (status == STATUS_UNREACHABLE)
+        return intent_of(branch)->state;
+    return status != STATUS_MISSING && !branch_is_stopped(branch);
 }
 
 static void preview(struct part *part, const struct branch *branch, bool starts)

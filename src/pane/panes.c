@@ -101,12 +101,18 @@ bool pane_takes_input(const struct pane *pane, struct error *error)
     return pane_has_process(pane, error);
 }
 
-/* A login shell's name starts with a dash, except to an older helper. */
+/*
+ * A login shell's name starts with a dash, except to an older helper. The one that follows a
+ * resumed agent has -l instead.
+ */
 bool pane_has_only_a_shell(const struct pane *pane)
 {
     const char *programs = pane->attached ? pane->programs : NULL;
-    return !programs ||
-           (!strpbrk(programs, " \n") && (*programs == '-' || text_equal(programs, "bash")));
+    if (!programs)
+        return true;
+    const char *rest = programs + strcspn(programs, " \n");
+    return *rest ? text_equal(rest, " -l") && text_ends(programs, "sh -l")
+                 : *programs == '-' || text_equal(programs, "bash");
 }
 
 static void end_wait(struct pane_waiter *waiter, const struct error *error)

@@ -46,7 +46,7 @@ static enum attempt_state judge_ended(const struct branch *branch, enum agent_st
         return own->status ? ATTEMPT_FAILED : ATTEMPT_DONE;
     if (!own || own->interrupted)
         return attempt->state == ATTEMPT_FAILED ? ATTEMPT_FAILED : ATTEMPT_STOPPED;
-    if (text_starts(text_or(own->programs, ""), "-")) /* the login shell after a resumed agent */
+    if (own->attached && own->programs && pane_has_only_a_shell(own)) /* after a resumed agent */
         return last == AGENT_DONE ? ATTEMPT_DONE : ATTEMPT_STOPPED;
     /* Between an agent's end and its pane's, the exit status is not yet known. */
     return attempt->state == ATTEMPT_STARTING ? ATTEMPT_STARTING : ATTEMPT_WORKING;

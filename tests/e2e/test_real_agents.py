@@ -236,3 +236,33 @@ def test_ten_agents_in_two_projects_say_what_they_were_asked_and_what_they_ask(i
     time.sleep(1)
     terminal.keys("Down", "Enter")
     terminal.wait("Blue", gone="3. Type something")
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_everything_comes_back_with_its_conversation_and_a_cut_turn_goes_on(empty, model, agent):
+    def start(name, *prompt):
+        empty("agent", "start", name, "--agent", agent, "--from", "tpl-agents", "--proxy-only",
+              *prompt, cwd=empty.cwd / "project")
+        return Pane.of(empty, wait_until(lambda: empty.branches()[name]["agent_pane"]))
+    fresh, finished = start("fresh"), start("finished", "go-plain alpha")
+    awaits_prompt(fresh)
+    finished.shows(ANSWER)
+    awaits_prompt(finished)
+    model.answering.clear()
+    cut = start("cut", "go-plain bravo")
+    wait_until(lambda: any("go-plain bravo" in request for request in model.requests), cut.report)
+    cut.becomes("working")
+
+    empty("stop", "--all")
+    model.answering.set()
+    said = empty("start", "--all").stderr
+    assert (said.count(f"agent: {agent}"), said.count("continues its turn")) == (3, 1), said
+    wait_until(lambda: any("go-plain bravo" in request and "Continue where you left off" in request
+                           for request in model.requests), cut.report)
+    cut.shows(ANSWER)
+    for pane, remembers in [(finished, True), (fresh, False)]:
+        awaits_prompt(pane)
+        turn(pane, model, "go-plain next")
+        pane.becomes("done")
+        assert ("go-plain alpha" in model.requests[-1]) == remembers
+        assert "Continue where" not in model.requests[-1]

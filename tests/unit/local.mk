@@ -26,6 +26,7 @@ check_PROGRAMS = \
 	tests/unit/test_review \
 	tests/unit/test_settings \
 	tests/unit/test_substitute \
+	tests/unit/test_tabs \
 	tests/unit/test_term_hostile \
 	tests/unit/test_term_property \
 	tests/unit/test_term_reflow \
