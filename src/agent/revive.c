@@ -1,13 +1,10 @@
 #include "agent/revive.h"
 
 #include "agent/tell.h"
+#include "agent/topic.h"
 #include "agent/watch.h"
 #include "base/job_sleep.h"
 #include "base/text.h"
-
-#define GO_ON                                                                               \
-    "This machine was restarted in the middle of your turn, which ended the programs that " \
-    "you had running. Continue where you left off, and ask again anything that got no answer."
 
 /* A login runs programs of its own for a moment, and an agent draws its prompt before it listens.
  */
@@ -177,7 +174,7 @@ static void tell_to_go_on(struct job *job, struct revival *revival)
         revival->was_working = false;
     } else if (pane) {
         struct job *telling =
-            tell_job(pane, &(struct tell_request){pane->id, GO_ON, true}, job_error(job));
+            tell_job(pane, &(struct tell_request){pane->id, TOPIC_CONTINUE, true}, job_error(job));
         if (telling)
             job_await(job, telling);
     }

@@ -49,6 +49,6 @@ bool topic_update(struct agent_topic *topic, const struct agent *agent, enum age
         question = guess_question(screen);
     /* The screen has only the first row of a prompt that we know whole. */
     bool changed = prompt && !text_starts(text_or(topic->prompt, ""), prompt) &&
-                   set_line(&topic->prompt, prompt);
+                   !text_starts(TOPIC_CONTINUE, prompt) && set_line(&topic->prompt, prompt);
     return set_line(&topic->question, question) || changed;
 }
