@@ -54,6 +54,7 @@ include src/engine/local.mk
 include src/branch/local.mk
 include src/template/local.mk
 include src/review/local.mk
+include src/highlight/local.mk
 include src/broker/local.mk
 include src/builder/local.mk
 include src/oci/local.mk

@@ -48,5 +48,10 @@ roles:
   diff-hunk: cyan
   diff-added: green
   diff-removed: red
-  diff-added-word: ground on green
-  diff-removed-word: ground on red
+  syntax-comment: grey
+  syntax-keyword: purple
+  syntax-string: green
+  syntax-constant: orange
+  syntax-function: blue
+  syntax-type: yellow
+  syntax-name: cyan

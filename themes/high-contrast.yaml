@@ -25,3 +25,5 @@ roles:
   label: bold underline
   label-focus: bold ground on yellow
   selection: ground on cyan
+  diff-added-line: plain
+  diff-removed-line: plain

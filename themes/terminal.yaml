@@ -35,3 +35,10 @@ roles:
   diff-removed: red
   diff-added-word: reverse green
   diff-removed-word: reverse red
+  syntax-comment: faint
+  syntax-keyword: magenta
+  syntax-string: green
+  syntax-constant: yellow
+  syntax-function: blue
+  syntax-type: yellow
+  syntax-name: cyan

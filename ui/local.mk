@@ -9,7 +9,7 @@ libcoppice_a_SOURCES += \
 	ui/core/keymap.c ui/core/keymap.h \
 	ui/core/painter.c ui/core/painter.h \
 	ui/core/screen.c ui/core/screen.h \
-	ui/core/settings.c \
+	ui/core/settings.c ui/core/settings.h \
 	ui/core/theme.c ui/core/theme.h \
 	ui/core/tty.c ui/core/tty.h \
 	ui/core/view.c ui/core/view.h \
@@ -41,6 +41,7 @@ libcoppice_a_SOURCES += \
 	ui/dashboard/tasks.c \
 	ui/dashboard/templates.c \
 	ui/dashboard/tools.c \
+	ui/doctor.c ui/doctor.h \
 	ui/help/help.c ui/help/help.h \
 	ui/jobs/asking.c ui/jobs/asking.h \
 	ui/jobs/jobs.c ui/jobs/jobs.h \
@@ -65,15 +66,19 @@ libcoppice_a_SOURCES += \
 	ui/review/accept.c \
 	ui/review/check.c \
 	ui/review/choose.c \
+	ui/review/colours.c \
 	ui/review/comments.c \
 	ui/review/document.c ui/review/document.h \
 	ui/review/draw.c \
 	ui/review/draw_rows.c \
+	ui/review/folding.c \
+	ui/review/line.c ui/review/line.h \
 	ui/review/load.c \
 	ui/review/push.c \
 	ui/review/question.c ui/review/question.h \
 	ui/review/review.c ui/review/review.h \
 	ui/review/standing.c ui/review/standing.h \
+	ui/review/syntax.c ui/review/syntax.h \
 	ui/review/words.c ui/review/words.h \
 	ui/timeline/timeline.c ui/timeline/timeline.h \
 	ui/widgets/agent_marks.c ui/widgets/agent_marks.h \

@@ -50,6 +50,8 @@ review:
   N: previous-match
   s: side-by-side
   w: ignore-space
+  W: wrap
+  o: fold
   z: zoom
   e: more-context
   E: whole-file

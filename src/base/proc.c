@@ -208,6 +208,20 @@ static void on_detached_exit(uv_process_t *process, int64_t status UNUSED, int s
     loop_drop(process);
 }
 
+void proc_cancel(struct proc *proc)
+{
+    if (proc->process) {
+        kill(-proc->process->pid, SIGKILL);
+        pid_files_remove(proc->process->loop, proc->process->pid);
+        proc->process->exit_cb = on_detached_exit;
+    }
+    wire_free(proc->out);
+    wire_free(proc->err);
+    loop_drop(proc->timer);
+    proc_result_free(&proc->result);
+    free(proc);
+}
+
 bool proc_detach(uv_loop_t *loop, const struct proc_spec *spec, int *pid, struct error *error)
 {
     uv_process_t *process =

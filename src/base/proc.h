@@ -46,6 +46,8 @@ struct proc *proc_start(uv_loop_t *loop, const struct proc_spec *spec,
                         const struct proc_events *events, void *user);
 /* Asks its process group to end, and kills it a few seconds later. */
 void proc_stop(struct proc *proc);
+/* Kills its process group and frees the handle. `done` does not run. Not from its own callbacks. */
+void proc_cancel(struct proc *proc);
 
 /* Starts a program that outlives us, with stdout and stderr at `stdout_fd` or /dev/null. */
 bool proc_detach(uv_loop_t *loop, const struct proc_spec *spec, int *pid, struct error *error);

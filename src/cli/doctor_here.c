@@ -1,9 +1,12 @@
-/* The checks that run in doctor's own process: the user's shell, libraries, and NAT. */
+/* The checks that run in doctor's own process: the user's shell, libraries, NAT and the dashboard.
+ */
 #include "cli/commands.h"
 
 #include "access/ssh_config.h"
 #include "base/file.h"
 #include "base/finding.h"
+#include "base/proc.h"
+#include "base/programs.h"
 #include "guest/capture.h"
 
 #include <dlfcn.h>
@@ -96,11 +99,27 @@ static void check_seccomp(json_t *findings)
     finding_add(findings, "seccomp", "in the kernel", FINDING_FAIL, &problem);
 }
 
+/* Only that program knows the actions that a keymap can name. */
+static void check_dashboard(const struct paths *paths, json_t *findings)
+{
+    AUTO_ERROR struct error problem = {0};
+    AUTO_FREE char *program = programs_find(paths, "coppice-dashboard", &problem);
+    struct proc_result result = {0};
+    if (program && !proc_run(&(struct proc_spec){LIST(program, "__doctor")}, &result))
+        proc_error(&result, "does not start", &problem);
+    json_auto_t *found = json_loads(buf_text(&result.out), 0, NULL);
+    json_array_extend(findings, found);
+    if (problem.message)
+        finding_add(findings, "dashboard", NULL, FINDING_WARN, &problem);
+    proc_result_free(&result);
+}
+
 void doctor_check_here(const struct paths *paths, json_t *findings)
 {
     check_nat(findings);
     check_seccomp(findings);
     check_libraries(findings);
+    check_dashboard(paths, findings);
     check_ssh(paths, findings);
     check_remote_helper(paths, findings);
 }

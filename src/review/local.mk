@@ -10,6 +10,7 @@ libcoppice_a_SOURCES += \
 	src/review/diff.c src/review/diff.h \
 	src/review/feature.c \
 	src/review/fetch.c src/review/fetch.h \
+	src/review/fold.c src/review/fold.h \
 	src/review/git.c src/review/git.h \
 	src/review/included.c src/review/included.h \
 	src/review/messages.h \
@@ -23,6 +24,7 @@ libcoppice_a_SOURCES += \
 	src/review/remote_url.c \
 	src/review/results.c src/review/results.h \
 	src/review/risk.c src/review/risk.h \
+	src/review/rules.c src/review/rules.h \
 	src/review/selection.c src/review/selection.h \
 	src/review/shown.c src/review/shown.h \
 	src/review/standing.c src/review/standing.h \
@@ -42,6 +44,7 @@ ASSETS += \
 	src/review/common.sh \
 	src/review/draft.sh \
 	src/review/filters.sh \
+	src/review/folds.yaml \
 	src/review/follow.sh \
 	src/review/gc.sh \
 	src/review/history.sh \

@@ -180,6 +180,15 @@ void patch_free(struct patch *patch)
     *patch = (struct patch){0};
 }
 
+const struct patch_line *patch_lines_of(const struct patch *patch, const struct patch_file *file,
+                                        size_t *count)
+{
+    *count = 0;
+    for (size_t i = 0; i < file->hunk_count; i++)
+        *count += patch->hunks[file->first_hunk + i].count;
+    return *count ? &patch->lines[patch->hunks[file->first_hunk].first] : NULL;
+}
+
 char *patch_describe(const struct patch_file *file)
 {
     AUTO_STRV struct strv parts = {0};

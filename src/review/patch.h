@@ -52,6 +52,9 @@ struct patch {
 void patch_parse(struct patch *patch, struct buf *text);
 void patch_free(struct patch *patch);
 
+/* Those of all its hunks, or NULL. */
+const struct patch_line *patch_lines_of(const struct patch *patch, const struct patch_file *file,
+                                        size_t *count);
 /* "new", "renamed from x", "mode 644 to 755" and so on, safe to show; empty for a plain edit. */
 char *patch_describe(const struct patch_file *file);
 /* Appends a patch with just those of the file's hunks that are true in `chosen`, by their index. */

@@ -1,15 +1,11 @@
 #include "review/risk.h"
 
-#include "base/asset.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "review/rules.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <utf8proc.h>
-
-enum { FORMAT = 1 };
 
 enum check { CHECK_NONE = -1, CHECK_EXECUTABLE, CHECK_SYMLINK, CHECK_SUBMODULE, CHECK_INVISIBLE };
 
@@ -25,18 +21,13 @@ struct risk_rules {
     struct strv shown_submodules;
 };
 
-static bool refuse_unknown_keys(const struct yaml_node *map, const char *const *known,
-                                struct error *error)
+static bool read_rule(void *user, const struct yaml_node *node, struct error *error)
 {
-    return yaml_expect(map, YAML_MAP, error) && yaml_only_keys(map, known, error);
-}
-
-static bool read_rule(struct risk_rules *rules, const struct yaml_node *node, struct error *error)
-{
+    struct risk_rules *rules = user;
     struct risk_rule *rule = &ARRAY_PUSH(rules->items, rules->count);
     const char *reason = NULL;
     rule->check = CHECK_NONE;
-    if (!refuse_unknown_keys(node, LIST("reason", "paths", "lines", "check"), error) ||
+    if (!yaml_only_keys(node, LIST("reason", "paths", "lines", "check"), error) ||
         !yaml_read_text(yaml_get(node, "reason"), &reason, error) ||
         !yaml_read_texts(yaml_get(node, "paths"), &rule->paths, error) ||
         !yaml_read_texts(yaml_get(node, "lines"), &rule->lines, error) ||
@@ -51,28 +42,10 @@ static bool read_rule(struct risk_rules *rules, const struct yaml_node *node, st
     return true;
 }
 
-/* Takes the tree, which is NULL if it could not be parsed. */
-static bool read_rules(struct risk_rules *rules, struct yaml_tree *parsed, struct error *error)
-{
-    AUTO_YAML struct yaml_tree *tree = parsed;
-    const struct yaml_node *root = tree ? yaml_root(tree) : NULL, *list = yaml_get(root, "rules");
-    if (!tree || !refuse_unknown_keys(root, LIST("version", "rules"), error) ||
-        !yaml_read_int(yaml_get(root, "version"), 1, FORMAT, &(long){0}, error) ||
-        !yaml_expect(list, YAML_LIST, error))
-        return false;
-    for (size_t i = 0; list && i < list->count; i++)
-        if (!read_rule(rules, list->items[i], error))
-            return false;
-    return true;
-}
-
 struct risk_rules *risk_load(const char *config_dir, struct error *error)
 {
     struct risk_rules *rules = mem_alloc(sizeof *rules);
-    const char *built_in = asset_text("src/review/risks.yaml");
-    AUTO_FREE char *path = mem_printf("%s/risks.yaml", config_dir);
-    if (!read_rules(rules, yaml_parse("risks.yaml", built_in, strlen(built_in), error), error) ||
-        (file_exists(path) && !read_rules(rules, yaml_load(path, error), error)))
+    if (!rules_load(config_dir, "risks.yaml", read_rule, rules, error))
         risk_cleanup(&rules);
     return rules;
 }
@@ -110,21 +83,12 @@ static bool path_matches(const struct strv *patterns, const char *path)
     return false;
 }
 
-static const struct patch_line *lines_of(const struct patch *patch, const struct patch_file *file,
-                                         size_t *count)
-{
-    *count = 0;
-    for (size_t i = 0; i < file->hunk_count; i++)
-        *count += patch->hunks[file->first_hunk + i].count;
-    return *count ? &patch->lines[patch->hunks[file->first_hunk].first] : NULL;
-}
-
 /* Content that the patch does not show may hold anything. */
 static bool adds_text(const struct strv *texts, const struct patch *patch,
                       const struct patch_file *file)
 {
     size_t count;
-    const struct patch_line *lines = lines_of(patch, file, &count);
+    const struct patch_line *lines = patch_lines_of(patch, file, &count);
     EACH (line, lines, count)
         for (size_t k = 0; line->sign == '+' && k < texts->count; k++)
             if (memmem(line->text, line->length, texts->items[k], strlen(texts->items[k])))
@@ -164,7 +128,7 @@ static bool adds_invisible(const struct patch *patch, const struct patch_file *f
     if (code)
         buf_printf(detail, " (U+%04X in its name)", code);
     size_t count;
-    const struct patch_line *lines = lines_of(patch, file, &count);
+    const struct patch_line *lines = patch_lines_of(patch, file, &count);
     for (size_t i = 0; !code && i < count; i++)
         if (lines[i].sign == '+' &&
             (code = find_invisible(lines[i].text, lines[i].length, lines[i].new_number == 1)))
@@ -195,7 +159,7 @@ static bool is_escaping_link(const struct patch *patch, const struct patch_file 
     if (file->new_mode != MODE_SYMLINK)
         return false;
     size_t count;
-    const struct patch_line *lines = lines_of(patch, file, &count);
+    const struct patch_line *lines = patch_lines_of(patch, file, &count);
     AUTO_BUF struct buf target = {0};
     EACH (line, lines, count)
         if (line->new_number)

@@ -3,6 +3,8 @@
  * hunks that are picked from it read back as the same changes.
  * Seeds: tests/fuzz/seeds/patch
  */
+#include "highlight/bat.h"
+#include "review/fold.h"
 #include "tests/fuzz/fuzz.h"
 #include "ui/review/document.h"
 #include "ui/review/words.h"
@@ -35,6 +37,25 @@ static void check_rows(struct document *document, bool side_by_side)
     }
 }
 
+static void check_extras(const struct patch *patch, struct section *section, const uint8_t *data,
+                         size_t size)
+{
+    static struct fold_rules *rules;
+    rules = rules ? rules : fold_load("/nonexistent", NULL);
+    AUTO_FREE char *fold = fold_judge(rules, patch, section->file, FOLD_WANTED);
+    REQUIRE(fuzz_is_safe(fold));
+    for (int old = 0; old <= 1; old++) {
+        struct syntax *syntax = &section->syntax[old];
+        syntax_prepare(syntax, patch, section->file,
+                       (struct file_lines){section->lines, section->line_count}, old, true);
+        bat_read(&(struct bat_reader){&syntax->text, (uint8_t *)syntax->tokens.data},
+                 (const char *)data, size);
+        int count;
+        const uint8_t *tokens = syntax_tokens(syntax, 2, &count);
+        REQUIRE(!count || tokens[count - 1] <= TOKEN_NAME);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct risk_rules *rules;
@@ -57,7 +78,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         buf_add(&text, data, size / 2);
         document_set_content(&document.sections[i], &text);
     }
+    document.wrap_cols = 20 + (int)(size % 40);
     check_rows(&document, true);
+    EACH (section, document.sections, document.section_count)
+        check_extras(&document.patch, section, data, size);
     document_free(&document);
     return 0;
 }

@@ -24,6 +24,7 @@ check_PROGRAMS = \
 	tests/unit/test_recipe \
 	tests/unit/test_retention \
 	tests/unit/test_review \
+	tests/unit/test_review_reading \
 	tests/unit/test_settings \
 	tests/unit/test_substitute \
 	tests/unit/test_tabs \

@@ -1,9 +1,11 @@
 /* Loading the theme, the keymap and the dashboard's keys in config.yaml. */
-#include "ui/core/app.h"
+#include "ui/core/settings.h"
 
 #include "agent/notify.h"
 #include "base/config.h"
+#include "base/finding.h"
 #include "base/text.h"
+#include "ui/core/app.h"
 
 const struct context *context_find(const char *name)
 {
@@ -52,6 +54,8 @@ static bool load(struct app *app, const char *config_dir, const char *theme_name
                                 : NULL;
     if (!keymap)
         return false;
+    if (app->tty.abilities.depth >= DEPTH_256)
+        theme_tint(&theme, app->tty.abilities.depth == DEPTH_256);
     keymap_free(app->keymap);
     app->keymap = keymap;
     app->theme = theme;
@@ -79,6 +83,38 @@ bool app_load_settings(struct app *app, struct error *error)
     app->emacs_keys = copy_keys;
     app_check_config(app);
     return true;
+}
+
+static void check_kind(const struct paths *paths, bool is_theme, json_t *findings)
+{
+    const char *kind = is_theme ? "theme" : "keymap", *chosen = is_theme ? "dark" : "default";
+    AUTO_STRV struct strv names = {0};
+    AUTO_ERROR struct error error = {0};
+    if (!config_read_text(paths, kind, &chosen, &error)) {
+        finding_add(findings, kind, NULL, FINDING_WARN, &error);
+        return;
+    }
+    strv_add(&names, chosen);
+    (is_theme ? theme_names : keymap_names)(paths->config, &names);
+    AUTO_STRV struct strv told = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        error_clear(&error);
+        if (is_theme)
+            theme_load(&(struct theme){0}, paths->config, names.items[i], &error);
+        else
+            keymap_free(keymap_load(paths->config, names.items[i], add_names, &error));
+        if (i && (!error.message || strv_contains(&told, error.message)))
+            continue;
+        strv_add(&told, text_or(error.message, ""));
+        finding_add(findings, i ? is_theme ? "unused theme" : "unused keymap" : kind, chosen,
+                    i ? FINDING_NOTE : FINDING_WARN, &error);
+    }
+}
+
+void settings_check(const struct paths *paths, json_t *findings)
+{
+    check_kind(paths, true, findings);
+    check_kind(paths, false, findings);
 }
 
 void app_load_default_settings(struct app *app)

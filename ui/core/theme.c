@@ -199,6 +199,7 @@ static bool read_roles(const struct layer *layer, const struct palette *palette,
         if (!check_value(layer, key, map->items[i], error) ||
             !read_style(palette, map->items[i], &theme->styles[role], error))
             return false;
+        theme->given[role] = true;
     }
     return true;
 }
@@ -210,11 +211,80 @@ static struct style completed(struct style style, struct style text)
     return style;
 }
 
+static const struct {
+    enum role sign, line, word;
+} changes[] = {{ROLE_DIFF_ADDED, ROLE_DIFF_ADDED_LINE, ROLE_DIFF_ADDED_WORD},
+               {ROLE_DIFF_REMOVED, ROLE_DIFF_REMOVED_LINE, ROLE_DIFF_REMOVED_WORD}};
+
+/* So that a theme that names no syntax roles still colours code, and in its own colours. */
+static void derive_roles(struct theme *theme)
+{
+    static const enum role models[][2] = {
+        {ROLE_SYNTAX_COMMENT, ROLE_MUTED}, {ROLE_SYNTAX_KEYWORD, ROLE_ACCENT},
+        {ROLE_SYNTAX_STRING, ROLE_GOOD},   {ROLE_SYNTAX_CONSTANT, ROLE_WARNING},
+        {ROLE_SYNTAX_FUNCTION, ROLE_KEY},  {ROLE_SYNTAX_TYPE, ROLE_WARNING}};
+    struct style *styles = theme->styles;
+    for (size_t i = 0; i < COUNT(models); i++)
+        if (!theme->given[models[i][0]] && styles[models[i][1]].bg == styles[ROLE_TEXT].bg)
+            styles[models[i][0]].fg = styles[models[i][1]].fg;
+    for (size_t i = 0; i < COUNT(changes); i++) {
+        struct style sign = styles[changes[i].sign];
+        if (!theme->given[changes[i].word])
+            styles[changes[i].word] =
+                sign.fg && sign.bg ? (struct style){sign.bg, sign.fg}
+                                   : (struct style){sign.fg, sign.bg, .flags = STYLE_REVERSE};
+    }
+}
+
+static int channel(uint32_t colour, int index)
+{
+    return (int)(colour >> 8 * index & 255);
+}
+
+/* Of 256 colours the nearest to a faint tint is grey, so `coarse` takes the nearest of its hue. */
+static uint32_t mix(uint32_t ground, uint32_t colour, bool strong, bool coarse)
+{
+    static const int levels[2][2] = {{0, 95}, {215, 255}};
+    int red = channel(colour, 2), green = channel(colour, 1), blue = channel(colour, 0);
+    int high = MAX(red, MAX(green, blue)), low = MIN(red, MIN(green, blue));
+    int middle = (high + low) / 2;
+    bool light = channel(ground, 1) > 127;
+    int percent = strong ? (light ? 27 : 32) : (light ? 10 : 12);
+    uint32_t mixed = COLOUR_RGB;
+    for (int i = 0; i < 3; i++) {
+        int from = channel(ground, i), to = channel(colour, i);
+        /* A light theme's colours are dark, and would only make it grey. */
+        int vivid = light && high > low ? (to - low) * 220 / (high - low) : to;
+        mixed |= (coarse ? levels[light][to > middle] : from + (vivid - from) * percent / 100)
+                 << 8 * i;
+    }
+    return mixed;
+}
+
+void theme_tint(struct theme *theme, bool coarse)
+{
+    struct style *styles = theme->styles, text = styles[ROLE_TEXT];
+    for (size_t i = 0; i < COUNT(changes); i++) {
+        struct style sign = styles[changes[i].sign];
+        if (theme->given[changes[i].line] || sign.bg != text.bg ||
+            !(text.bg & sign.fg & COLOUR_RGB))
+            continue;
+        styles[changes[i].line].bg = mix(text.bg, sign.fg, false, coarse);
+        if (!theme->given[changes[i].word] && !coarse)
+            styles[changes[i].word] = (struct style){text.fg, mix(text.bg, sign.fg, true, false)};
+    }
+}
+
+bool theme_is_plain(const struct theme *theme, enum role role)
+{
+    return memcmp(&theme->styles[role], &theme->styles[ROLE_TEXT], sizeof(struct style)) == 0;
+}
+
 bool theme_load(struct theme *theme, const char *config_dir, const char *name, struct error *error)
 {
     AUTO_LAYERS struct layers layers = {0};
     struct palette palette = {0};
-    struct theme read;
+    struct theme read = {0};
     for (int role = 0; role < ROLE_COUNT; role++)
         read.styles[role] = (struct style){COLOUR_OF_TEXT, COLOUR_OF_TEXT};
 
@@ -226,8 +296,11 @@ bool theme_load(struct theme *theme, const char *config_dir, const char *name, s
     free(palette.swatches);
 
     struct style text = completed(read.styles[ROLE_TEXT], (struct style){0});
-    for (int role = 0; loaded && role < ROLE_COUNT; role++)
-        theme->styles[role] = completed(read.styles[role], text);
+    for (int role = 0; role < ROLE_COUNT; role++)
+        read.styles[role] = completed(read.styles[role], text);
+    derive_roles(&read);
+    if (loaded)
+        *theme = read;
     return loaded;
 }
 

@@ -39,13 +39,23 @@
     X(DIFF_ADDED, "diff-added")                                                 \
     X(DIFF_REMOVED, "diff-removed")                                             \
     X(DIFF_ADDED_WORD, "diff-added-word")                                       \
-    X(DIFF_REMOVED_WORD, "diff-removed-word")
+    X(DIFF_REMOVED_WORD, "diff-removed-word")                                   \
+    X(DIFF_ADDED_LINE, "diff-added-line")                                       \
+    X(DIFF_REMOVED_LINE, "diff-removed-line")                                   \
+    X(SYNTAX_COMMENT, "syntax-comment")                                         \
+    X(SYNTAX_KEYWORD, "syntax-keyword")                                         \
+    X(SYNTAX_STRING, "syntax-string")                                           \
+    X(SYNTAX_CONSTANT, "syntax-constant")                                       \
+    X(SYNTAX_FUNCTION, "syntax-function")                                       \
+    X(SYNTAX_TYPE, "syntax-type")                                               \
+    X(SYNTAX_NAME, "syntax-name")
 
 #define THEME_ROLE_ENUM(id, name) ROLE_##id,
 enum role { THEME_ROLES(THEME_ROLE_ENUM) ROLE_COUNT };
 
 struct theme {
     struct style styles[ROLE_COUNT]; /* complete: a role without colours has those of "text" */
+    bool given[ROLE_COUNT];          /* by a file. Some of the others are derived from those */
 };
 
 /*
@@ -53,4 +63,10 @@ struct theme {
  * and line, and leaves *theme as it was.
  */
 bool theme_load(struct theme *theme, const char *config_dir, const char *name, struct error *error);
+/*
+ * Gives changed lines and words backgrounds, mixed from the theme's own colours, where it has not
+ * given those roles. `coarse` is for a terminal with 256 colours.
+ */
+void theme_tint(struct theme *theme, bool coarse);
+bool theme_is_plain(const struct theme *theme, enum role role); /* it looks as "text" does */
 void theme_names(const char *config_dir, struct strv *names);

@@ -208,6 +208,14 @@ static char *choose(const struct review *review, struct accept_request *args)
     return words.length ? buf_take(&words) : mem_strdup("all the work");
 }
 
+static bool has_picks(const struct document *document)
+{
+    EACH (section, document->sections, document->section_count)
+        if (review_picked(document, section))
+            return true;
+    return false;
+}
+
 void review_accept(struct view *view, int argument UNUSED)
 {
     static const char *const ways[] = {"merge", "cherry-pick", "squash", NULL};
@@ -245,9 +253,11 @@ void review_accept(struct view *view, int argument UNUSED)
     form->chosen = draft_message;
     draft_message(form);
     AUTO_FREE char *warning = listing_test_warning(&view->app->state, review->branch);
+    AUTO_FREE char *unopened = review_describe_unopened(review, has_picks(&review->document));
     form->summary = mem_printf(
-        "%s%sTake %s from %s into %s.%s", text_or(warning, ""), warning ? " " : "", what,
+        "%s%sTake %s from %s into %s.%s%s%s", text_or(warning, ""), warning ? " " : "", what,
         review->branch, text_or(checkout, "its checkout"),
         review->shown_ignores_space ? " That includes the changes of white space that are hidden."
-                                    : "");
+                                    : "",
+        unopened ? "\n" : "", text_or(unopened, ""));
 }

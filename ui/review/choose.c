@@ -85,6 +85,10 @@ void review_choose(struct app *app, const char *name, const struct diff_result *
                    PACK(chosen_attempt, {name, .states = states, .state_count = count}, others));
     if (branch->task.state != ATTEMPT_DONE)
         strv_add(dialog_lines(question, NULL), "Its agent is not done.");
+    AUTO_FREE char *unopened =
+        shown ? review_describe_unopened(review_below_dialogs(app), false) : NULL;
+    if (unopened)
+        strv_add(dialog_lines(question, NULL), unopened);
     AUTO_FREE char *warning = listing_test_warning(&app->state, name);
     if (warning)
         strv_add(dialog_lines(question, NULL), warning);

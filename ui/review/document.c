@@ -1,6 +1,7 @@
 #include "ui/review/document.h"
 
 #include "base/text.h"
+#include "ui/review/line.h"
 
 #include <stdio.h>
 
@@ -93,12 +94,14 @@ void document_free(struct document *document)
 {
     for (int i = 0; i < document->section_count; i++) {
         struct section *section = &document->sections[i];
-        void *owned[] = {section->path, section->detail, section->flag, section->signature,
-                         section->lines};
+        void *owned[] = {section->path,      section->detail, section->flag,
+                         section->signature, section->lines,  section->fold};
         for (size_t k = 0; k < COUNT(owned); k++)
             free(owned[k]);
         buf_free(&section->content);
         strv_free(&section->reasons);
+        syntax_free(&section->syntax[0]);
+        syntax_free(&section->syntax[1]);
     }
     for (size_t i = 0; i < document->tree_row_count; i++)
         free(document->tree_rows[i].label);
@@ -238,6 +241,60 @@ static void add_hunks(struct row_builder *builder, const struct patch_file *file
     }
 }
 
+int document_indent(const struct document *document, enum row_kind kind, bool side_by_side)
+{
+    if (kind == ROW_LINE)
+        return (side_by_side ? 1 : 2) * (document->digits + 1) + 1;
+    return kind == ROW_COMMENT ? 2 * document->digits + 3 : kind == ROW_MESSAGE ? 0 : 2;
+}
+
+struct patch_line document_text(const struct document *document, const struct diff_row *row,
+                                int side)
+{
+    const struct patch_line *line = side ? row->other : row->line;
+    if (row->kind != ROW_LINE && row->text && !side)
+        return (struct patch_line){row->text, (int)strlen(row->text)};
+    if (row->kind != ROW_LINE || !line)
+        return (struct patch_line){""};
+    struct patch_line shown = *line;
+    shown.length -= document->sections[row->section].crlf && shown.length &&
+                    shown.text[shown.length - 1] == '\r';
+    return shown;
+}
+
+int document_part_end(const struct document *document, const struct diff_row *row, int side)
+{
+    bool goes_on = row + 1 < document->rows + document->row_count && row[1].part;
+    return goes_on ? row[1].starts[side] : document_text(document, row, side).length;
+}
+
+static void wrap_rows(struct document *document, bool side_by_side)
+{
+    enum { FEWEST_COLS = 8 };
+    AUTO_FREE struct diff_row *rows = document->rows;
+    size_t count = document->row_count;
+    document->rows = NULL;
+    document->row_count = 0;
+    EACH (row, rows, count) {
+        int sides = side_by_side && row->kind == ROW_LINE ? 2 : 1;
+        int cols = (document->wrap_cols - (sides - 1)) / sides -
+                   document_indent(document, row->kind, side_by_side);
+        const struct patch_line lines[] = {document_text(document, row, 0),
+                                           document_text(document, row, 1)};
+        if (row->kind == ROW_FILE)
+            document->sections[row->section].row = (int)document->row_count;
+        for (bool more = true; more; row->part++) {
+            ARRAY_PUSH(document->rows, document->row_count) = *row;
+            more = false;
+            for (int side = 0; side < sides && row->kind != ROW_FILE; side++) {
+                row->starts[side] =
+                    line_wrap(&lines[side], row->starts[side], MAX(cols, FEWEST_COLS));
+                more |= row->starts[side] < lines[side].length;
+            }
+        }
+    }
+}
+
 void document_lay_out(struct document *document, bool side_by_side,
                       const struct comment_list *comments, const char *repo)
 {
@@ -261,28 +318,34 @@ void document_lay_out(struct document *document, bool side_by_side,
         EACH (comment, comments->items, comments->count)
             if (text_equal(comment->repo, repo) && text_equal(comment->path, section->path))
                 ARRAY_PUSH(builder.comments, builder.comment_count) = comment;
-        if (!section->read)
+        if (!section->read && section->folded)
+            add_row(&builder, ROW_FOLD, section->fold);
+        else if (!section->read)
             add_hunks(&builder, section->file);
     }
     free(builder.comments);
     document->digits = MAX(snprintf(NULL, 0, "%d", builder.highest), 3);
+    if (document->wrap_cols)
+        wrap_rows(document, side_by_side);
 }
 
 int document_find_row(const struct document *document, const struct diff_row *row)
 {
     if (row->section < 0 || row->section >= document->section_count)
         return 0;
-    const struct patch_line *line = row->line ? row->line : row->other;
-    int nearest = document->sections[row->section].row, partner = -1;
+    int side = !row->line || row->starts[1] > row->starts[0];
+    const struct patch_line *line = side ? row->other : row->line;
+    int start = row->kind == ROW_LINE ? row->starts[side] : 0;
+    int nearest = document->sections[row->section].row, same = -1, partner = -1;
     for (int i = nearest; i < (int)document->row_count && document->rows[i].section == row->section;
          i++) {
         const struct diff_row *here = &document->rows[i];
-        if (line && here->line == line)
-            return i;
-        if (line && here->other == line)
+        if (line && here->line == line && here->kind == ROW_LINE && here->starts[0] <= start)
+            same = i;
+        if (line && here->other == line && here->starts[1] <= start)
             partner = i;
         if (here->kind == ROW_HUNK && here->hunk == row->hunk)
             nearest = i;
     }
-    return partner >= 0 ? partner : nearest;
+    return same >= 0 ? same : partner >= 0 ? partner : nearest;
 }

@@ -72,9 +72,10 @@ static void draw_tree_row(const struct review *review, int index, struct canvas 
         draw_text(line, 0, 0, ROLE_ACCENT, picks[picked]);
     else
         draw_text(line, 0, 0, section->read ? ROLE_GOOD : ROLE_WARNING,
-                  section->read   ? "✓"
-                  : section->flag ? "!"
-                                  : "");
+                  section->read     ? "✓"
+                  : section->flag   ? "!"
+                  : section->folded ? "▸"
+                                    : "");
     if (!file->old_mode || !file->new_mode)
         draw_text(line, col, 0, file->new_mode ? ROLE_DIFF_ADDED : ROLE_DIFF_REMOVED,
                   file->new_mode ? "A" : "D");
@@ -108,6 +109,11 @@ static void draw_status(const struct review *review, struct canvas border)
     col = draw_printf(border, col, 0, ROLE_DIFF_REMOVED, " -%d ", document->removed);
     if (document->flagged_count)
         col = draw_printf(border, col, 0, ROLE_WARNING, "· %d flagged ", document->flagged_count);
+    int folded = 0;
+    EACH (section, document->sections, document->section_count)
+        folded += section->folded && !section->read;
+    if (folded)
+        col = draw_printf(border, col, 0, ROLE_ACCENT, "· %d folded ", folded);
     col = standing_draw_long(review->view.app,
                              listing_branch(&review->view.app->state, review->branch), border, col);
     if (review->shown_ignores_space)
@@ -127,7 +133,7 @@ static void draw_status(const struct review *review, struct canvas border)
 static void draw_diff(struct review *review, struct canvas canvas)
 {
     const struct source *source = review_source(review);
-    const struct diff_row *row = review_row(review);
+    const struct diff_row *row = review_row(review); /* until the rows are drawn */
     const char *path =
         row && row->section >= 0 ? review->document.sections[row->section].path : NULL;
     AUTO_FREE char *title = mem_printf("%.30s%s%s", source ? source->label : review->branch,
@@ -135,9 +141,11 @@ static void draw_diff(struct review *review, struct canvas canvas)
     struct canvas box = draw_box(canvas, title, review->focus == PANEL_DIFF);
     struct canvas text = draw_part(box, 1, 0, box.cols - 2, box.rows);
     review_draw_rows(review, box);
+    review_ask_attributes(review);
+    review_colour(review);
     if (review->problem)
         draw_paragraph(text, 0, ROLE_BAD, review->problem);
-    else if (!row)
+    else if (!review_row(review))
         draw_text(text, 0, 0, ROLE_MUTED, source ? "No changes." : "Capturing the work...");
     if (source)
         draw_status(review, draw_part(canvas, 1, canvas.rows - 1, canvas.cols - 3, 1));

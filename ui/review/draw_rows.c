@@ -2,108 +2,156 @@
 #include "ui/review/review.h"
 
 #include "base/text.h"
+#include "highlight/bat.h"
+#include "ui/review/line.h"
 #include "ui/review/words.h"
 
-enum { TAB_STOP = 4, MARGIN = 3, BYTES_PER_COLUMN = 16 };
+enum { MARGIN = 3, BYTES_PER_COLUMN = 16, LONGEST_COMPARED = 8192 };
 
-/* Appends how the character at `at` is shown, and returns its length. Marks stay with it. */
-static int add_character(struct buf *shown, const struct patch_line *line, int at, int col,
-                         bool *odd)
+/* How a line is painted. Where the theme gives it no background, its text must tell its sign. */
+struct look {
+    enum role sign, ground, plain, word;
+    bool has_syntax;
+    bool word_is_ground; /* so that the syntax colours show on it */
+};
+
+static struct look look_of(const struct theme *theme, char sign)
 {
-    int32_t code;
-    int length = (int)text_decode(line->text + at, line->length - at, &code);
-    *odd = risk_is_invisible(code);
-    if (code == '\t')
-        buf_printf(shown, "%*s", TAB_STOP - col % TAB_STOP, "");
-    else if (*odd)
-        buf_printf(shown, "<U+%04X>", code);
-    else
-        text_add_safe(shown, line->text + at, length, TEXT_ONE_LINE);
-    *odd |= code != '\t' && (int)shown->length != length;
-    for (int step; !*odd && code != '\t' && at + length < line->length; length += step) {
-        step = (int)text_decode(line->text + at + length, line->length - at - length, &code);
-        if (code < 0x300 || text_code_width(code) || risk_is_invisible(code))
-            break;
-        buf_add(shown, line->text + at + length, step);
+    if (sign != '+' && sign != '-') {
+        enum role role = sign == ' ' ? ROLE_TEXT : ROLE_MUTED;
+        return (struct look){role, ROLE_TEXT, role, role, sign == ' '};
     }
-    return length;
+    struct look look = sign == '+' ? (struct look){ROLE_DIFF_ADDED, ROLE_DIFF_ADDED_LINE,
+                                                   .word = ROLE_DIFF_ADDED_WORD}
+                                   : (struct look){ROLE_DIFF_REMOVED, ROLE_DIFF_REMOVED_LINE,
+                                                   .word = ROLE_DIFF_REMOVED_WORD};
+    const struct style *text = &theme->styles[ROLE_TEXT], *word = &theme->styles[look.word];
+    bool tinted = !theme_is_plain(theme, look.ground);
+    look.plain = tinted ? ROLE_TEXT : look.sign;
+    look.has_syntax = tinted || (sign == '+' && theme->styles[look.sign].bg == text->bg);
+    look.word_is_ground = word->fg == text->fg && word->bg != text->bg;
+    return look;
 }
 
-static enum role role_of(const struct patch_line *line, bool changed)
+static enum role token_role(const struct theme *theme, enum token token, enum role plain)
 {
-    switch (line->sign) {
-    case '+':
-        return changed ? ROLE_DIFF_ADDED_WORD : ROLE_DIFF_ADDED;
-    case '-':
-        return changed ? ROLE_DIFF_REMOVED_WORD : ROLE_DIFF_REMOVED;
-    default:
-        return line->sign == ' ' ? ROLE_TEXT : ROLE_MUTED;
-    }
+    static const enum role roles[] = {[TOKEN_PLAIN] = ROLE_TEXT,
+                                      [TOKEN_COMMENT] = ROLE_SYNTAX_COMMENT,
+                                      [TOKEN_KEYWORD] = ROLE_SYNTAX_KEYWORD,
+                                      [TOKEN_STRING] = ROLE_SYNTAX_STRING,
+                                      [TOKEN_CONSTANT] = ROLE_SYNTAX_CONSTANT,
+                                      [TOKEN_FUNCTION] = ROLE_SYNTAX_FUNCTION,
+                                      [TOKEN_TYPE] = ROLE_SYNTAX_TYPE,
+                                      [TOKEN_NAME] = ROLE_SYNTAX_NAME};
+    return theme_is_plain(theme, roles[token]) ? plain : roles[token];
 }
 
-static void draw_code(const struct review *review, const struct diff_row *row,
-                      struct patch_line line, const struct patch_line *other, struct canvas canvas)
+static void draw_code(const struct review *review, const struct diff_row *row, int side,
+                      struct look look, struct canvas code)
 {
-    int limit = BYTES_PER_COLUMN * (review->shift + canvas.cols);
-    bool cut = line.length > limit;
-    line.length = MIN(line.length, limit);
-    AUTO_FREE bool *changed = mem_alloc(line.length + 1);
-    if (other && !cut && other->sign != line.sign)
-        words_compare(&line, other, changed);
-    if (review->document.sections[row->section].crlf && line.length &&
-        line.text[line.length - 1] == '\r')
-        line.length--;
-    draw_printf(canvas, 0, 0, role_of(&line, false), "%c", line.sign);
-    struct canvas code = draw_part(canvas, 1, 0, canvas.cols, 1);
+    const struct document *document = &review->document;
+    const struct patch_line *whole = side ? row->other : row->line,
+                            *other = side ? row->line : row->other;
+    struct patch_line line = document_text(document, row, side);
+    int start = row->starts[side], end = document_part_end(document, row, side);
     int size = review->sought ? (int)strlen(review->sought) : 0;
-    int match = size ? words_find(line.text, line.length, 0, review->sought) : -1;
+    bool cut = !document->wrap_cols && end > BYTES_PER_COLUMN * (review->shift + code.cols);
+    end = cut ? BYTES_PER_COLUMN * (review->shift + code.cols) : end;
+    int sought_end = MIN(end + size, line.length);
+    line.length = end;
+
+    bool compared = other && other->sign != line.sign && whole->length <= LONGEST_COMPARED;
+    AUTO_FREE bool *changed = compared ? mem_alloc(whole->length + 1) : NULL;
+    if (compared)
+        words_compare(whole, other, changed);
+    int token_count;
+    bool old = line.sign == '-';
+    const uint8_t *tokens = syntax_tokens(&document->sections[row->section].syntax[old],
+                                          old ? line.old_number : line.new_number, &token_count);
+    struct canvas marked = code;
+    marked.backdrop = 1 + look.word;
+
+    int match =
+        size ? words_find(line.text, sought_end, MAX(start - size + 1, 0), review->sought) : -1;
     AUTO_BUF struct buf shown = {0};
     int col = 0;
-    for (int at = 0, step; at < line.length && col - review->shift <= code.cols; at += step) {
-        bool odd;
+    for (int at = start, step; at < end && col - review->shift <= code.cols; at += step) {
+        bool odd, is_changed = compared && changed[at];
         buf_truncate(&shown, 0);
-        step = add_character(&shown, &line, at, col, &odd);
+        step = line_add_character(&shown, &line, at, col, &odd);
         if (match >= 0 && at >= match + size)
-            match = words_find(line.text, line.length, at, review->sought);
+            match = words_find(line.text, sought_end, at, review->sought);
+        enum token token = look.has_syntax && at < token_count ? tokens[at] : TOKEN_PLAIN;
+        /* Comments are faint, and would be lost on the stronger background. */
+        bool by_word = is_changed && (!look.word_is_ground || token <= TOKEN_COMMENT);
         enum role role = match >= 0 && at >= match ? ROLE_MATCH
-                         : odd && !changed[at]     ? ROLE_WARNING
-                                                   : role_of(&line, changed[at]);
+                         : by_word                 ? look.word
+                         : odd                     ? ROLE_WARNING
+                               : token_role(&review->view.app->theme, token, look.plain);
         int width = text_width(buf_text(&shown));
         if (col + width > review->shift)
-            draw_text(code, col - review->shift, 0, role, buf_text(&shown));
+            draw_text(is_changed && !by_word ? marked : code, col - review->shift, 0, role,
+                      buf_text(&shown));
         col += width;
     }
     if (cut || col - review->shift > code.cols)
         draw_text(code, code.cols - 1, 0, ROLE_WARNING, "›");
 }
 
-static int draw_number(struct canvas canvas, int col, int digits, int number)
+static void draw_side(const struct review *review, const struct diff_row *row, int side,
+                      struct canvas canvas)
 {
-    if (number)
-        draw_printf(canvas, col, 0, ROLE_MUTED, "%*d", digits, number);
-    return col + digits + 1;
+    const struct document *document = &review->document;
+    const struct theme *theme = &review->view.app->theme;
+    struct patch_line line = document_text(document, row, side);
+    if (!line.sign)
+        return;
+    struct look look = look_of(theme, line.sign);
+    if (!canvas.backdrop && !theme_is_plain(theme, look.ground))
+        canvas = draw_backdrop(canvas, look.ground);
+    int indent = document_indent(document, ROW_LINE, review->side_by_side),
+        digits = document->digits;
+    const int numbers[] = {side ? line.new_number : line.old_number,
+                           review->side_by_side ? 0 : line.new_number};
+    for (int i = 0; i < 2 && !row->part; i++)
+        if (numbers[i])
+            draw_printf(canvas, i * (digits + 1), 0, line.sign == ' ' ? ROLE_MUTED : look.sign,
+                        "%*d", digits, numbers[i]);
+    if (row->part && row->starts[side] == line.length)
+        return;
+    if (row->part)
+        draw_text(canvas, indent - 1, 0, line.sign == ' ' ? ROLE_MUTED : look.sign,
+                  screen_has_utf8(canvas.screen) ? "↪" : ">");
+    else
+        draw_printf(canvas, indent - 1, 0, look.sign, "%c", line.sign);
+    draw_code(review, row, side, look, draw_part(canvas, indent, 0, canvas.cols, 1));
 }
 
 static void draw_lines(const struct review *review, const struct diff_row *row,
                        struct canvas canvas)
 {
-    int digits = review->document.digits, half = canvas.cols / 2;
+    int half = canvas.cols / 2;
     if (!review->side_by_side) {
-        int col = draw_number(canvas, draw_number(canvas, 0, digits, row->line->old_number), digits,
-                              row->line->new_number);
-        draw_code(review, row, *row->line, row->other, draw_part(canvas, col, 0, canvas.cols, 1));
+        draw_side(review, row, 0, canvas);
         return;
     }
     draw_text(canvas, half, 0, ROLE_BORDER, "│");
-    for (int is_new = 0; is_new <= 1; is_new++) {
-        const struct patch_line *line = is_new ? row->other : row->line;
-        struct canvas side = draw_part(canvas, is_new ? half + 1 : 0, 0, half, 1);
-        if (!line)
-            continue;
-        int col = draw_number(side, 0, digits, is_new ? line->new_number : line->old_number);
-        draw_code(review, row, *line, is_new ? row->line : row->other,
-                  draw_part(side, col, 0, half, 1));
-    }
+    draw_side(review, row, 0, draw_part(canvas, 0, 0, half, 1));
+    draw_side(review, row, 1, draw_part(canvas, half + 1, 0, half, 1));
+}
+
+/* A row of words, after a mark of two columns or none. Returns the column after them. */
+static int draw_words(const struct review *review, const struct diff_row *row, struct canvas canvas,
+                      enum role role, const char *mark)
+{
+    const struct document *document = &review->document;
+    int col = document_indent(document, row->kind, false) -
+              (row->kind == ROW_COMMENT ? 0 : review->shift);
+    if (!row->part)
+        draw_text(canvas, col - 2, 0, role, mark);
+    return draw_printf(canvas, col, 0, role, "%.*s",
+                       document_part_end(document, row, 0) - row->starts[0],
+                       row->text + row->starts[0]);
 }
 
 static void draw_heading(const struct section *section, enum taken taken, struct canvas line)
@@ -138,18 +186,27 @@ static void draw_row(const struct review *review, const struct diff_row *row, st
             col = draw_text(text, col, 0, ROLE_GOOD, "accepted ");
         draw_printf(text, col, 0, ROLE_MUTED, "%.*s", hunk->heading_length, hunk->heading);
     } else if (row->kind == ROW_FLAG) {
-        draw_printf(text, -review->shift, 0, ROLE_WARNING, "! %s", row->text);
+        draw_words(review, row, text, ROLE_WARNING, "!");
+    } else if (row->kind == ROW_FOLD) {
+        AUTO_FREE char *key = context_key_name(review->view.app, "review", "fold");
+        int col = draw_words(review, row, text, ROLE_ACCENT, "▸");
+        if (*key && !row->text[document_part_end(document, row, 0)])
+            draw_printf(text, col, 0, ROLE_MUTED, " · %s opens it", key);
     } else if (row->kind == ROW_COMMENT) {
-        draw_printf(text, 2 * document->digits + 1, 0, ROLE_ACCENT, "└ %s", row->text);
+        draw_words(review, row, text, ROLE_ACCENT, "└");
     } else if (row->kind == ROW_MESSAGE) {
-        draw_text(text, -review->shift, 0, row == document->rows ? ROLE_MUTED : ROLE_TEXT,
-                  row->text);
+        draw_words(review, row, text, row == document->rows ? ROLE_MUTED : ROLE_TEXT, "");
     }
 }
 
 void review_draw_rows(struct review *review, struct canvas canvas)
 {
     struct place *place = &review->places[PANEL_DIFF];
+    int wrap_cols = review->wraps ? MAX(canvas.cols - 1, 1) : 0;
+    if (review->document.wrap_cols != wrap_cols) {
+        review->document.wrap_cols = wrap_cols;
+        review_lay_out(review);
+    }
     const struct diff_row *rows = review->document.rows;
     int count = (int)review->document.row_count;
     place->area = canvas;

@@ -100,6 +100,9 @@ static void show(struct review *review, int index, struct buf *text, bool keeps_
     AUTO_FREE char *message = review->sources[index].commit
                                   ? describe_commit(&review->sources[index])
                                   : describe_look(review);
+    int wrap_cols = document->wrap_cols;
+    review_stop_colouring(review);
+    review_stop_folding(review);
     document_free(document);
     results_list_inner(&review->look, review->sources[index].repo,
                        risk_shown_submodules(review->rules));
@@ -110,6 +113,8 @@ static void show(struct review *review, int index, struct buf *text, bool keeps_
     free(review->shown_repo);
     review->shown_repo = text_safe(review->sources[index].repo->path, TEXT_ONE_LINE);
     review->shown_ignores_space = review->asked_ignores_space;
+    document->wrap_cols = wrap_cols;
+    review_find_folds(review);
     document_lay_out(document, review->side_by_side, &review->comments, review->shown_repo);
     int start = 0;
     for (int i = 0; i < document->section_count; i++)
@@ -272,8 +277,11 @@ void review_expand(struct review *review, int lines)
 {
     const struct diff_row *row = review_row(review);
     struct document *document = &review->document;
-    const struct section *section =
-        row && row->section >= 0 ? &document->sections[row->section] : NULL;
+    struct section *section = row && row->section >= 0 ? &document->sections[row->section] : NULL;
+    if (section && section->folded && !section->read) {
+        review_unfold(review, section);
+        return;
+    }
     const struct patch_file *file = section ? section->file : NULL;
     if (!file || !file->hunk_count || !file->old_mode || !file->new_mode ||
         file->new_mode == MODE_SUBMODULE) {

@@ -76,7 +76,9 @@ static void review_move(struct view *view, enum motion motion)
     struct review *review = (struct review *)view;
     struct place *place = &review->places[review->focus];
     if (motion == MOTION_LEFT || motion == MOTION_RIGHT) {
-        review->shift = MAX(0, review->shift + (motion == MOTION_LEFT ? -SIDE_STEP : SIDE_STEP));
+        if (!review->wraps)
+            review->shift =
+                MAX(0, review->shift + (motion == MOTION_LEFT ? -SIDE_STEP : SIDE_STEP));
         return;
     }
     int next = view_apply_motion(motion, place->current, count_in(review, review->focus),
@@ -105,6 +107,11 @@ static void review_input(struct view *view, const struct input_event *event)
 static void switch_panel(struct view *view, int step)
 {
     struct review *review = (struct review *)view;
+    const struct diff_row *row = review_row(review);
+    if (!step && review->focus == PANEL_DIFF && row && row->kind == ROW_FOLD) {
+        review_fold(view, 0);
+        return;
+    }
     review->zoomed = false;
     review->focus = step ? (review->focus + PANELS + step) % PANELS : PANEL_DIFF;
     if (review->focus == PANEL_DIFF) /* keys there mean a file, not the folder last chosen */
@@ -177,29 +184,57 @@ static void find_file(struct view *view, int argument UNUSED)
                    document->sections[i].detail);
 }
 
-/* Where in the row's text it is, or -1. */
+/* Where in the row's text a match starts, or -1. */
 static int match_in(const struct review *review, const struct diff_row *row)
 {
-    const struct patch_line *lines[] = {row->line, review->side_by_side ? row->other : NULL};
-    int at = row->text ? words_find(row->text, (int)strlen(row->text), 0, review->sought) : -1;
-    for (size_t i = 0; row->kind == ROW_LINE && at < 0 && i < COUNT(lines); i++)
-        if (lines[i])
-            at = words_find(lines[i]->text, lines[i]->length, 0, review->sought);
+    const struct document *document = &review->document;
+    int at = -1, reach = (int)strlen(review->sought) - 1;
+    for (int side = 0; at < 0 && side <= review->side_by_side; side++) {
+        struct patch_line line = document_text(document, row, side);
+        int end = document->wrap_cols ? document_part_end(document, row, side) : line.length;
+        at =
+            words_find(line.text, MIN(end + reach, line.length), row->starts[side], review->sought);
+    }
     return at;
 }
 
+static bool hides_match(const struct review *review, const struct diff_row *row)
+{
+    size_t count = 0;
+    const struct document *document = &review->document;
+    const struct patch_line *lines =
+        row->kind == ROW_FOLD && !row->part
+            ? patch_lines_of(&document->patch, document->sections[row->section].file, &count)
+            : NULL;
+    EACH (line, lines, count)
+        if (words_find(line->text, line->length, 0, review->sought) >= 0)
+            return true;
+    return false;
+}
+
+/* A folded file is opened at a match. */
 static void seek(struct review *review, int from, int step)
 {
     struct place *place = &review->places[PANEL_DIFF];
-    int count = (int)review->document.row_count;
+    const struct document *document = &review->document;
+    int count = (int)document->row_count;
     for (int i = 0; review->sought && i < count; i++) {
         int unwrapped = from + i * step, row = (unwrapped + count) % count;
-        int at = match_in(review, &review->document.rows[row]);
+        if (hides_match(review, &document->rows[row])) {
+            int index = document->rows[row].section;
+            review_unfold(review, &document->sections[index]);
+            int end = index + 1 < document->section_count ? document->sections[index + 1].row
+                                                          : (int)document->row_count;
+            seek(review, step > 0 ? document->sections[index].row + 1 : end - 1, step);
+            return;
+        }
+        int at = match_in(review, &document->rows[row]);
         if (at < 0)
             continue;
         int room =
             place->area.cols / (review->side_by_side ? 2 : 1) - 2 * review->document.digits - 6;
-        review->shift = at + (int)strlen(review->sought) > room ? MAX(at - room / 2, 0) : 0;
+        review->shift =
+            !review->wraps && at + (int)strlen(review->sought) > room ? MAX(at - room / 2, 0) : 0;
         if (row < place->top || row >= place->top + place->area.rows)
             place->top = MAX(0, row - place->area.rows / 2);
         review->focus = PANEL_DIFF;
@@ -229,15 +264,18 @@ static void search(struct view *view, int step)
         dialog_prompt(view->app, "Search", review->sought, on_sought, NULL);
 }
 
-enum toggle { SIDE_BY_SIDE, IGNORE_SPACE, ZOOM };
+enum toggle { SIDE_BY_SIDE, IGNORE_SPACE, ZOOM, WRAP };
 
 static void toggle(struct view *view, int which)
 {
     struct review *review = (struct review *)view;
-    bool *switches[] = {&review->side_by_side, &review->ignore_space, &review->zoomed};
+    bool *switches[] = {&review->side_by_side, &review->ignore_space, &review->zoomed,
+                        &review->wraps};
     *switches[which] = !*switches[which];
     if (review->zoomed)
         review->focus = PANEL_DIFF;
+    if (review->wraps)
+        review->shift = 0;
     if (which == SIDE_BY_SIDE)
         review_lay_out(review);
     review_load(review);
@@ -350,6 +388,8 @@ const struct context review_context = {
         {"previous-match", "the previous match", search, -1},
         {"side-by-side", "side by side, or unified", toggle, SIDE_BY_SIDE, ACTION_HINT, "split"},
         {"ignore-space", "leave out changes of white space, or show them", toggle, IGNORE_SPACE},
+        {"wrap", "wrap long lines, or cut them", toggle, WRAP},
+        {"fold", "open this lock file or generated file, or fold it", review_fold},
         {"zoom", "give the diff the whole screen", toggle, ZOOM},
         {"more-context", "more lines around this hunk", expand, MORE_LINES, ACTION_HINT, "context"},
         {"whole-file", "the whole file, or just its hunks", expand, -1},
@@ -372,6 +412,10 @@ const struct context review_context = {
 static void review_free(struct view *view)
 {
     struct review *review = (struct review *)view;
+    review_free_colours(review);
+    review_stop_folding(review);
+    fold_free(review->folds);
+    json_decref(review->opened);
     review_free_sources(review);
     document_free(&review->document);
     risk_cleanup(&review->rules);
@@ -401,14 +445,17 @@ void review_open_turn(struct app *app, const char *branch, const struct listed_t
                                         .free = review_free};
     AUTO_ERROR struct error error = {0};
     struct risk_rules *rules = risk_load(app->paths->config, &error);
-    if (!rules) {
+    struct fold_rules *folds = rules ? fold_load(app->paths->config, &error) : NULL;
+    if (!folds) {
+        risk_cleanup(&rules);
         dialog_error(app, &error);
         return;
     }
     struct review *review = view_push(app, &ops, sizeof *review);
-    *review =
-        (struct review){review->view,          mem_strdup(branch), rules,
-                        .read = json_object(), .shown = -1,        .turn = listed_turn_copy(turn)};
+    *review = (struct review){review->view,   mem_strdup(branch),
+                              rules,          .read = json_object(),
+                              .shown = -1,    .turn = listed_turn_copy(turn),
+                              .folds = folds, .opened = json_object()};
     review_look(review, NULL);
 }
 

@@ -1,6 +1,7 @@
 /* The review screen: what to compare, its files, and the diff. */
 #pragma once
 
+#include "review/fold.h"
 #include "review/results.h"
 #include "timeline/messages.h"
 #include "ui/core/app.h"
@@ -20,7 +21,8 @@ void review_check(struct app *app, const struct strv *branches, bool asks);
 const char *review_known_test(const struct app *app, const char *name); /* or NULL */
 /* Says what "review.accept" did. False if there was nothing to take. */
 bool review_tell_accepted(struct app *app, const struct accept_result *result);
-/* Asks, accepts an attempt's work, and then destroys the others. `shown` may be NULL. */
+/* Asks, accepts an attempt's work, and then destroys the others. `shown` is the open review's, or
+ * NULL. */
 void review_choose(struct app *app, const char *name, const struct diff_result *shown);
 
 extern const struct context review_context;
@@ -72,8 +74,14 @@ struct review {
     struct place places[PANELS];
     enum panel focus;
     int shift;
-    bool side_by_side, ignore_space, zoomed;
+    bool side_by_side, ignore_space, zoomed, wraps;
     char *sought;
+
+    struct fold_rules *folds;
+    json_t *opened;          /* the signatures of folded files that have been opened, as keys */
+    struct proc *attributes; /* while git is reading them */
+    uv_timer_t *attributes_timer; /* once they have been asked for */
+    struct colours *colours;
 };
 
 /* load.c */
@@ -97,6 +105,20 @@ struct review *review_below_dialogs(const struct app *app);
 void review_draw(struct view *view, struct canvas canvas);          /* draw.c */
 void review_draw_rows(struct review *review, struct canvas canvas); /* draw_rows.c */
 int review_draw_counts(struct canvas line, int added, int removed); /* returns where they start */
+
+/* colours.c */
+void review_colour(struct review *review);         /* after each drawing */
+void review_stop_colouring(struct review *review); /* before the document is freed */
+void review_free_colours(struct review *review);
+
+/* folding.c */
+void review_find_folds(struct review *review);     /* in a new document, by the rules alone */
+void review_ask_attributes(struct review *review); /* after each drawing; they apply later */
+void review_stop_folding(struct review *review);   /* before the document is freed */
+void review_unfold(struct review *review, struct section *section);
+void review_fold(struct view *view, int argument);
+/* A sentence on the folded files that were neither opened nor marked as read, or NULL. */
+char *review_describe_unopened(const struct review *review, bool only_picked);
 
 /* comments.c */
 json_t *review_pack_comments(const struct review *review); /* by the path of their repository */
