@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "lifecycle/create.h"
 #include "link/run.h"
-#include "setup/project_record.h"
+#include "setup/agents.h"
 #include "template/library.h"
 
 #define AGENT_TEMPLATE "tpl-agent"
@@ -40,8 +40,8 @@ static char *extend_project(const struct agent_choice *choice, const struct path
     const struct agent *agent = named ? named : find_installed(choice, AGENT_TEMPLATE, NULL, NULL);
     if (!agent || !agent->tool || find_installed(choice, template, named, error) || error->message)
         return error->message ? NULL : mem_strdup(template);
-    return project_record_add_template(paths, project, template, agent->tool,
-                                       &(struct strv){(char *[]){agent->tool, NULL}, 1}, error);
+    return agents_add_template(paths, project, template, agent->tool,
+                               &(struct strv){(char *[]){agent->tool, NULL}, 1}, error);
 }
 
 /* The usual template if it has the agent; else a built-in one, which needs no approval. */

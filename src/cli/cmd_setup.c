@@ -177,10 +177,10 @@ static bool carry_out(struct session *session)
     if (!proposal_write(proposal, project->checkout, &cli->error) ||
         !project_record_save(&cli->paths, project, &cli->error))
         return false;
-    AUTO_FREE char *with_agents =
-        session->agents.count ? project_record_add_template(&cli->paths, project, proposal->name,
+    AUTO_FREE char *with_agents = session->agents.count
+                                      ? agents_add_template(&cli->paths, project, proposal->name,
                                                             "agents", &session->agents, &cli->error)
-                              : NULL;
+                                      : NULL;
     const char *name = text_or(with_agents, proposal->name);
     if (cli->error.message ||
         !definitions_approve(cli, name, cli_flag(cli, "yes") && is_covered(session, name)) ||

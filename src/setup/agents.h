@@ -1,8 +1,7 @@
-/* Which agents are the user's. */
+/* Which agents are the user's, and putting them on top of a project's template. */
 #pragma once
 
-#include "base/paths.h"
-#include "template/catalog.h"
+#include "setup/project_record.h"
 
 /*
  * Adds the tools of the `named` agents. With none named, adds those of the agents that the user has
@@ -12,3 +11,7 @@ bool agents_choose_tools(const struct paths *paths, const struct catalog *catalo
                          const struct strv *named, struct strv *tools, struct error *error);
 /* Removes the tools that the template has already. */
 void agents_drop_installed(const struct catalog *catalog, const char *template, struct strv *tools);
+/* Defines PARENT+SUFFIX with those tools, and returns that name; NULL after an error. */
+char *agents_add_template(const struct paths *paths, const struct project_record *project,
+                          const char *parent, const char *suffix, const struct strv *tools,
+                          struct error *error);

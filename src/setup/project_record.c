@@ -61,23 +61,6 @@ void project_record_list(const struct paths *paths, struct strv *checkouts)
     }
 }
 
-char *project_record_add_template(const struct paths *paths, const struct project_record *project,
-                                  const char *parent, const char *suffix, const struct strv *tools,
-                                  struct error *error)
-{
-    AUTO_FREE char *home = project_record_home(paths, project);
-    AUTO_FREE char *folder = mem_printf("%s/templates", home);
-    AUTO_FREE char *name = mem_printf("%s+%s", parent, suffix);
-    AUTO_FREE char *path = mem_printf("%s/%s.yaml", folder, name);
-    AUTO_FREE char *list = strv_join(tools, ", ");
-    AUTO_FREE char *text = mem_printf("name: %s\ndescription: With %s\nparent: %s\ntools: [%s]\n",
-                                      name, list, parent, list);
-    return paths_create(paths, error) && file_make_dirs(folder, 0700, error) &&
-                   file_put(path, text, strlen(text), 0600, error)
-               ? mem_strdup(name)
-               : NULL;
-}
-
 const char *project_record_template(const struct project_record *project,
                                     const struct catalog *catalog)
 {

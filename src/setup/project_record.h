@@ -30,10 +30,6 @@ char *project_record_home(const struct paths *paths,
 void project_record_list(const struct paths *paths,
                          struct strv *checkouts); /* those that are set up */
 
-/* Defines PARENT+SUFFIX with those tools, and returns that name; NULL after an error. */
-char *project_record_add_template(const struct paths *paths, const struct project_record *project,
-                                  const char *parent, const char *suffix, const struct strv *tools,
-                                  struct error *error);
 /* What its branches start from. NULL if it is not set up, or its template is not in the catalog. */
 const char *project_record_template(const struct project_record *project,
                                     const struct catalog *catalog);

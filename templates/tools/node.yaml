@@ -2,14 +2,18 @@ name: node
 description: Node.js and npm
 parameters:
   version:
-    description: lts, latest, a release such as 24 or 22.19.0, or distribution
+    description: lts, latest, a release such as 24 or 22.19.0, distribution, or any
     default: lts
-    pattern: 'lts|latest|distribution|[0-9]+(\.[0-9]+){0,2}'
+    pattern: 'lts|latest|distribution|any|[0-9]+(\.[0-9]+){0,2}'
     reconfigurable: true
 run:
   - |
     . /usr/local/lib/coppice/tool.sh
     version=${param_version}
+    if [ $version = any ]; then
+        [ "$(node -p 'parseInt(process.versions.node) >= 18' 2>&1)" != true ] || ! command -v npm || exit 0
+        version=lts
+    fi
     download() {
         local wanted=${version#latest}
         fetch https://nodejs.org/dist/index.tab >releases || return

@@ -58,7 +58,7 @@ def test_the_first_screen_leads_to_an_agent_that_is_logged_in(toy):
     # The next needs no credential, and can join a branch that is there, even a stopped one.
     toy("stop", "shop-1")
     terminal.prefix("1")
-    terminal.wait("i agent")
+    terminal.wait("N task")
     terminal.keys("i", "Tab", "shop-1", "Tab", "Right", "Enter")
     wait_until(lambda: toy("exec", "shop-1", "--", "tail", "-n1", "../runs", status=None).stdout ==
                "/home/agentuser/shop --ask\n", terminal.screen)
@@ -66,7 +66,7 @@ def test_the_first_screen_leads_to_an_agent_that_is_logged_in(toy):
     assert list(toy.branches()) == ["shop-1"]
 
     terminal.prefix("1")
-    terminal.wait("i agent")
+    terminal.wait("N task")
     terminal.keys("I", "Enter")
     terminal.wait("A toy token")
     terminal.type("\033[200~export TOY_TOKEN='another'\r\n\033[201~\r")

@@ -190,11 +190,12 @@ def test_personal_packages_are_installed_once(coppice):
 
 
 @pytest.fixture
-def upstream(coppice):
+def upstream(coppice, request):
     """With a tpl-dev that has no tools, which saves a minute."""
     with Upstream(coppice.folder / "upstream") as server:
         server.configure(coppice)
-        template(coppice, "tpl-dev", tools=["trust"])
+        linker = ["gcc", "libc6-dev"] if "cargo" in request.node.name else []
+        template(coppice, "tpl-dev", tools=["trust"], packages=linker)
         yield server
 
 
