@@ -76,6 +76,7 @@ libcoppice_a_SOURCES += \
 	src/cli/help.c \
 	src/cli/mcp_stdio.c \
 	src/cli/output.c src/cli/output.h \
+	src/cli/raw_terminal.c src/cli/raw_terminal.h \
 	src/cli/session.c src/cli/session.h \
 	src/cli/tell.c \
 	src/cli/unfetched.c

@@ -3,20 +3,18 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "cli/raw_terminal.h"
 #include "control/launch.h"
 #include "link/protocol.h"
+#include "term/pace.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <termios.h>
+#include <time.h>
 #include <unistd.h>
-
-/* What a program in the branch may have switched on, had its connection been cut. */
-#define TERMINAL_RESET \
-    "\033[?1049l\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?2004l\033[?25h\033[m\r\n"
 
 enum { RUNNING = -1 };
 
@@ -27,8 +25,9 @@ struct client_relay {
     int socket, signals;
     struct buf in, out;
     size_t unacknowledged; /* of stdin */
-    bool answered, stdin_ended, raw;
-    struct termios saved;
+    bool answered, stdin_ended;
+    struct raw_terminal *terminal; /* or NULL */
+    uint64_t resized, resize_due;  /* in ms; the second is 0 unless a change of size waits */
     int status;
 };
 
@@ -81,11 +80,8 @@ static void begin(struct client_relay *relay)
     sigprocmask(SIG_BLOCK, &set, NULL);
     relay->signals = signalfd(-1, &set, SFD_CLOEXEC);
     relay->answered = true;
-    relay->raw = relay->session->terminal && tcgetattr(STDIN_FILENO, &relay->saved) == 0;
-    struct termios raw = relay->saved;
-    cfmakeraw(&raw);
-    if (relay->raw)
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+    if (relay->session->terminal)
+        relay->terminal = raw_terminal_open();
 }
 
 static size_t read_answer(struct client_relay *relay, const char *bytes, size_t length)
@@ -113,6 +109,7 @@ static size_t read_frame(struct client_relay *relay, char *bytes, size_t length)
     if (frame.type == LINK_DATA || frame.type == LINK_STDERR) {
         if (session->filter)
             session->filter(bytes + FRAME_HEADER, frame.length, session->user);
+        raw_terminal_note(relay->terminal, frame.payload, frame.length);
         if (!file_write_fd(frame.type == LINK_DATA ? STDOUT_FILENO : STDERR_FILENO, frame.payload,
                            frame.length))
             relay->status = errno == EPIPE ? 128 + SIGPIPE
@@ -145,6 +142,22 @@ static void read_socket(struct client_relay *relay)
     buf_drop_front(in, used);
 }
 
+static uint64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
+static void send_size(struct client_relay *relay)
+{
+    struct winsize size = terminal_size();
+    frame_add_numbers(&relay->out, 0, LINK_RESIZE, FRAME_NUMBERS(size.ws_col, size.ws_row), NULL,
+                      0);
+    relay->resized = now_ms();
+    relay->resize_due = 0;
+}
+
 static void read_stdin(struct client_relay *relay)
 {
     char bytes[LINK_MAX_DATA];
@@ -163,12 +176,11 @@ static void read_signal(struct client_relay *relay)
     if (read(relay->signals, &signal, sizeof signal) != sizeof signal)
         return;
     int number = (int)signal.ssi_signo;
-    struct winsize size = terminal_size();
+    uint64_t now = now_ms();
     if (number != SIGWINCH)
         frame_add_numbers(&relay->out, 0, LINK_SIGNAL, FRAME_NUMBERS(number), NULL, 0);
     else if (relay->session->terminal)
-        frame_add_numbers(&relay->out, 0, LINK_RESIZE, FRAME_NUMBERS(size.ws_col, size.ws_row),
-                          NULL, 0);
+        relay->resize_due = now + pace_delay(now - relay->resized);
     if (number == SIGTERM || number == SIGHUP)
         relay->status = 128 + number;
 }
@@ -181,14 +193,18 @@ static void carry(struct client_relay *relay)
         struct pollfd fds[] = {{relay->socket, POLLIN | (relay->out.length ? POLLOUT : 0)},
                                {reading ? STDIN_FILENO : -1, POLLIN},
                                {relay->signals, POLLIN}};
-        if (poll(fds, COUNT(fds), -1) < 0)
+        int64_t patience = (int64_t)(relay->resize_due - now_ms());
+        if (poll(fds, COUNT(fds), relay->resize_due ? (int)MAX(patience, 0) : -1) < 0)
             continue;
         if (fds[0].revents & ~POLLOUT)
             read_socket(relay);
-        if (fds[1].revents && relay->status == RUNNING)
-            read_stdin(relay);
         if (fds[2].revents)
             read_signal(relay);
+        /* What is typed after a change of size counts on it. */
+        if (relay->resize_due && (fds[1].revents || now_ms() >= relay->resize_due))
+            send_size(relay);
+        if (fds[1].revents && relay->status == RUNNING)
+            read_stdin(relay);
         ssize_t sent = 0;
         if (relay->out.length)
             sent = send(relay->socket, relay->out.data, relay->out.length, MSG_NOSIGNAL);
@@ -205,10 +221,9 @@ int session_run(struct cli *cli, const struct session *session)
         return 1;
     add_request(&relay);
     carry(&relay);
-    if (relay.raw && cli->error.message)
-        file_write_fd(STDOUT_FILENO, TERMINAL_RESET, strlen(TERMINAL_RESET));
-    if (relay.raw)
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &relay.saved);
+    raw_terminal_close(relay.terminal);
+    if (relay.terminal && cli->error.message)
+        file_write_fd(STDOUT_FILENO, "\n", 1);
     file_close(&relay.socket);
     file_close(&relay.signals);
     buf_free(&relay.in);

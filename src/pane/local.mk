@@ -1,6 +1,7 @@
 libcoppice_a_SOURCES += \
 	src/pane/dropped.c src/pane/dropped.h \
 	src/pane/feature.c \
+	src/pane/history.c src/pane/history.h \
 	src/pane/host_link.c src/pane/host_link.h \
 	src/pane/messages.h \
 	src/pane/panes.c src/pane/panes.h \

@@ -7,6 +7,7 @@
 #include "base/loop.h"
 #include "base/sock.h"
 #include "base/text.h"
+#include "pane/history.h"
 #include "pane/trial.h"
 
 enum { HISTORY_LINES = 10000, MOST_HISTORY_LINES = 1000000, RESPAWN_MS = 100 };
@@ -58,9 +59,10 @@ static void spawn_process(struct pane *pane, struct error *error)
                   NULL);
     AUTO_FREE char *path = pane_socket_path(core->paths, pane->id);
     AUTO_FD int listener = sock_listen(path, error);
+    AUTO_FD int history_file = pane_history_open(pane);
     AUTO_STRV struct strv argv = {0};
-    struct proc_spec spec =
-        pane_process_spec(core->paths, listener, pane->cols, pane->rows, history, &argv);
+    struct proc_spec spec = pane_process_spec(core->paths, listener, pane->cols, pane->rows,
+                                              history, history_file, &argv);
     pane->spawned = uv_now(core->loop);
     pane->blank = true;
     pane->answered = false;

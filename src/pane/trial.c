@@ -24,14 +24,15 @@ struct pane_trial {
 };
 
 struct proc_spec pane_process_spec(const struct paths *paths, int listener, int cols, int rows,
-                                   long history, struct strv *argv)
+                                   long history, int history_file, struct strv *argv)
 {
     STRV_ADD(argv, PROC_SELF, "__pane");
     strv_printf(argv, "%d", cols);
     strv_printf(argv, "%d", rows);
     strv_printf(argv, "%ld", history);
+    strv_printf(argv, "%d", history_file >= 0);
     return (struct proc_spec){strv_list(argv), .empty_env = true, .fd3 = listener,
-                              .file = paths->pane};
+                              .fd4 = MAX(history_file, 0), .file = paths->pane};
 }
 
 static void explain(const struct proc_result *result, struct error *problem)
@@ -108,7 +109,7 @@ void pane_trial_run(struct job *job, const struct paths *paths, struct error *pr
     *trial = (struct pane_trial){job_wait(job, stop, trial), problem,
                                  .timer = loop_timer(job_loop(job), trial)};
     AUTO_STRV struct strv argv = {0};
-    struct proc_spec spec = pane_process_spec(paths, listener, 80, 24, 0, &argv);
+    struct proc_spec spec = pane_process_spec(paths, listener, 80, 24, 0, -1, &argv);
     trial->process = proc_start(job_loop(job), &spec, &process_events, trial);
     trial->client = pane_client_open(job_loop(job), paths, id, &client_events, trial);
     if (trial->client) {

@@ -13,21 +13,34 @@
 
 extern const struct feature personal_feature, broker_feature, pane_feature, builder_feature,
     access_feature, port_feature, review_feature, agent_feature, task_feature, mcp_feature,
-    lifecycle_feature, host_feature, timeline_feature, check_feature, pr_feature, setup_feature;
+    lifecycle_feature, host_feature, timeline_feature, check_feature, pr_feature, setup_feature,
+    pane_history_feature;
 
 /* They open in this order. One whose hooks use another's state comes after it. */
 static const struct feature *const features[] = {
-    &server_feature,     &host_feature,
-    &broker_feature,     &builder_feature,
-    &personal_feature,   &review_feature,
-    &access_feature,     &port_feature,
-    &pane_feature,       &agent_feature,
-    &task_feature,       &mcp_feature,
-    &purge_feature,      &disk_feature,
-    &spare_feature,      &lifecycle_feature,
-    &timeline_feature,   &check_feature,
-    &pr_feature,         &setup_feature,
-    &everything_feature, NULL,
+    &server_feature,
+    &host_feature,
+    &broker_feature,
+    &builder_feature,
+    &personal_feature,
+    &review_feature,
+    &access_feature,
+    &port_feature,
+    &pane_feature,
+    &agent_feature,
+    &task_feature,
+    &mcp_feature,
+    &purge_feature,
+    &disk_feature,
+    &spare_feature,
+    &lifecycle_feature,
+    &timeline_feature,
+    &check_feature,
+    &pr_feature,
+    &setup_feature,
+    &everything_feature,
+    &pane_history_feature,
+    NULL,
 };
 
 int main(int argc, char **argv)

@@ -7,7 +7,7 @@
 
 #include <strings.h>
 
-/* A pane has no pixels, but programs divide by these. */
+/* Until the user's terminal has told its own. Programs divide by these. */
 enum { CELL_WIDTH = 8, CELL_HEIGHT = 16 };
 enum { MAX_CAPABILITIES = 32 }; /* in one query */
 
@@ -19,6 +19,13 @@ void answer_send(struct term *term, const char *format, ...)
         term->events.reply(term->user, answer.data, answer.length);
 }
 
+void answer_scheme(struct term *term)
+{
+    enum scheme scheme = term->outer.scheme;
+    answer_send(term, "\033[?997;%dn",
+                (int)(scheme ? scheme : palette_scheme(term->outer.palette.colours[PALETTE_BG])));
+}
+
 static void answer_status(struct term *term, bool private, int what)
 {
     const struct term_cursor *cursor = &term->cursor;
@@ -26,16 +33,20 @@ static void answer_status(struct term *term, bool private, int what)
     int col = cursor->col + 1 - (cursor->origin ? term->margins.left : 0);
     if (what == 5 && !private)
         answer_send(term, "\033[0n");
+    else if (what == 996 && private)
+        answer_scheme(term);
     else if (what == 6)
         answer_send(term, private ? "\033[?%d;%d;1R" : "\033[%d;%dR", row, col);
 }
 
 static void answer_size(struct term *term, int what)
 {
+    struct cell_size cell =
+        term->cell_size.width ? term->cell_size : (struct cell_size){CELL_WIDTH, CELL_HEIGHT};
     if (what == 14)
-        answer_send(term, "\033[4;%d;%dt", term->rows * CELL_HEIGHT, term->cols * CELL_WIDTH);
+        answer_send(term, "\033[4;%d;%dt", term->rows * cell.height, term->cols * cell.width);
     else if (what == 16)
-        answer_send(term, "\033[6;%d;%dt", CELL_HEIGHT, CELL_WIDTH);
+        answer_send(term, "\033[6;%d;%dt", cell.height, cell.width);
     else if (what == 18 || what == 19)
         answer_send(term, "\033[%d;%d;%dt", what - 10, term->rows, term->cols);
 }
@@ -91,6 +102,9 @@ static void answer_setting(struct term *term, const char *name)
         buf_printf(&value, "%d;%dr", term->margins.top + 1, term->margins.bottom);
     } else if (text_equal(name, "s")) {
         buf_printf(&value, "%d;%ds", term->margins.left + 1, term->margins.right);
+    } else if (text_equal(name, "\"q")) {
+        buf_printf(&value, "%d\"q",
+                   term->modes.protection == PROTECTION_SELECTIVE && term->cursor.pen.is_protected);
     } else if (text_equal(name, " q")) {
         buf_printf(&value, "%d q", term->modes.cursor_shape);
     }

@@ -1,6 +1,7 @@
 /* What one position on a screen shows: the form in which screens travel and are painted. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A colour is 0 for the terminal's default, or one of these marks with the value below it. */
@@ -10,6 +11,11 @@ enum {
     COLOUR_RGB = 2 << 24,     /* | 0xRRGGBB */
     COLOUR_VALUE = 0xffffff,
 };
+
+static inline bool colour_is_valid(uint32_t colour)
+{
+    return !colour || (colour & ~0xffU) == COLOUR_INDEXED || (colour & ~COLOUR_VALUE) == COLOUR_RGB;
+}
 
 enum {
     STYLE_BOLD = 1 << 0,
@@ -31,6 +37,11 @@ enum underline {
     UNDERLINE_CURLY,
     UNDERLINE_DOTTED,
     UNDERLINE_DASHED,
+};
+
+/* In pixels; {0} if it is not known. */
+struct cell_size {
+    int width, height;
 };
 
 struct style {

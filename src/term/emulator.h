@@ -34,11 +34,17 @@ struct term_screen {
     uint8_t keyboard[KEYBOARD_STACK_DEPTH]; /* kitty's flags; the first is the current */
 };
 
+/* Which erasures spare protected cells: after DECSCA the selective ones, and after SPA all. */
+enum protection { PROTECTION_NONE, PROTECTION_SELECTIVE, PROTECTION_ALWAYS };
+
 /* {0} is the state after a reset. */
 struct modes {
     struct input_modes input;
     bool no_autowrap, insert, reverse_video, side_margins, cursor_hidden, cursor_blink, holding;
+    bool reverse_wrap, reverse_wrap_anywhere, scheme_reports;
+    enum protection protection;
     int cursor_shape;
+    struct palette palette; /* what the program has set */
 };
 
 struct term {
@@ -50,6 +56,7 @@ struct term {
     struct VTerm *vterm;
     struct VTermState *vterm_state;
     int vterm_col;      /* text moves the cursor along a row without telling libvterm */
+    bool sparing;       /* what is erased now leaves protected cells */
     bool deleting_rows; /* what scrolls away now is not for history */
 
     struct term_screen primary, alternate;
@@ -66,10 +73,13 @@ struct term {
 
     struct scrollback history;
     size_t history_lines;
+    bool history_just_cleared;                /* and no text has been printed since */
+    unsigned history_clears, history_reflows; /* counts, for those who keep a copy of it */
     struct hyperlinks links;
     char *title;
     struct strv titles; /* the stack of XTWINOPS */
-    uint32_t default_fg, default_bg;
+    struct outer_colours outer;
+    struct cell_size cell_size;
 
     uint64_t stamps; /* the last number given to a row's content */
     uint64_t layout; /* changes when positions lose their meaning: a resize or a change of screen */
@@ -87,6 +97,7 @@ static inline struct area term_area(const struct term *term)
 
 /* term.c */
 void term_add_to_history(struct term *term, int rows); /* copies the screen's top rows to history */
+void term_extend_history(struct term *term, const struct scrollback *lines);
 void term_reflow(const struct term *term, struct scrollback *lines, struct position *const *marks,
                  size_t mark_count);
 
@@ -96,6 +107,7 @@ void vt_close(struct term *term);
 void vt_reset(struct term *term);  /* clears the screen, margins and tab stops, and homes */
 void vt_resize(struct term *term); /* resets the margins and tab stops */
 void vt_index(struct term *term);
+void vt_reverse_index(struct term *term);
 void vt_escape(struct term *term, char final);
 void vt_csi(struct term *term, char intermediate, char final, int first, int second);
 void vt_move(struct term *term, int col, int row); /* from the screen's corner, also with DECOM */
@@ -132,6 +144,7 @@ void modes_reset(struct term *term); /* all but the primary screen's text, curso
 /* answer.c */
 void answer_send(struct term *term, const char *format, ...) PRINTF(2, 3);
 void answer_csi(struct term *term, const struct csi *csi);
+void answer_scheme(struct term *term);
 void answer_dcs(struct term *term, const char *text);
 
 /* osc.c */

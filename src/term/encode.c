@@ -98,8 +98,12 @@ static void encode_kitty(unsigned flags, struct key key, struct buf *out)
     struct key base = key_unshifted(key);
     bool text = flags & KITTY_TEXT && !key.mods && key_is_character(key.code);
     buf_printf(out, "\033[%u", base.code);
-    if (flags & KITTY_ALTERNATES && shifted_code(key) != base.code)
+    bool shifted = shifted_code(key) != base.code;
+    if (flags & KITTY_ALTERNATES && shifted)
         buf_printf(out, ":%u", shifted_code(key));
+    uint32_t place = key_unshifted((struct key){key.base}).code;
+    if (flags & KITTY_ALTERNATES && place && place != base.code)
+        buf_printf(out, "%s:%u", shifted ? "" : ":", place);
     if (base.mods || text)
         buf_add_char(out, ';');
     if (base.mods)
@@ -109,11 +113,31 @@ static void encode_kitty(unsigned flags, struct key key, struct buf *out)
     buf_add_char(out, 'u');
 }
 
+/* False if the key is to be sent as its twin outside the keypad. */
+static bool encode_keypad(const struct input_modes *modes, bool kitty, struct key key,
+                          struct buf *out)
+{
+    uint32_t number = keyseq_kitty_keypad(key.code);
+    if (number && kitty && (key.mods || !key_is_character(key.code))) {
+        add_csi(out, number, key.mods, 'u');
+        return true;
+    }
+    if (!number || kitty || !modes->application_keypad || key.code >= KEYCODE_UP)
+        return false;
+    buf_add_text(out, "\033O");
+    if (key.mods)
+        buf_printf(out, "%u", key.mods + 1);
+    buf_add_char(out, key.code == '=' ? 'X' : key.code + '@');
+    return true;
+}
+
 static void encode_key(const struct input_modes *modes, struct key key, struct buf *out)
 {
     key.mods &= ALL_MODS;
     bool kitty = modes->kitty_flags & (KITTY_DISAMBIGUATE | KITTY_ALL_KEYS);
     bool raw = (key.code & ~0xffU) == KEYCODE_BYTE;
+    if (key.keypad && encode_keypad(modes, kitty, key, out))
+        return;
     if (key.code >= KEYCODE_UP && key.code <= KEYCODE_LAST) {
         encode_function_key(modes, kitty, key, out);
     } else if (key.code >= KEYCODE_UP) {
@@ -224,6 +248,9 @@ void encode_event(const struct input_modes *modes, const struct input_event *eve
             buf_add_text(out, event->focused ? "\033[I" : "\033[O");
         break;
     case INPUT_COLOUR:
+    case INPUT_SCHEME:
+    case INPUT_CELL_SIZE:
+    case INPUT_KITTY:
         break;
     }
 }

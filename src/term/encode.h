@@ -8,6 +8,7 @@ enum mouse_format { MOUSE_FORMAT_X10, MOUSE_FORMAT_UTF8, MOUSE_FORMAT_SGR, MOUSE
 
 struct input_modes {
     bool application_cursor; /* DECCKM */
+    bool application_keypad; /* DECKPAM */
     bool newline;            /* LNM: Enter sends CR LF */
     bool bracketed_paste;
     bool focus_events;

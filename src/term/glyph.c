@@ -23,8 +23,8 @@ static void wrap(struct term *term)
         if (!term->cursor.wrap_pending)
             row_cut(row, term->cursor.col);
     }
-    vt_index(term);
     term->cursor.col = term->margins.left;
+    vt_index(term);
 }
 
 static void advance(struct term *term, int by, int edge)
@@ -49,6 +49,7 @@ static void put_last(struct term *term)
     if (term->modes.insert)
         row_shift(row, cursor->col, edge, -width, cursor->pen.bg);
     row_put(row, cursor->col, &term->last, &cursor->pen);
+    term->history_just_cleared = false;
     term->last_col = cursor->col;
     term->last_open = true;
     advance(term, width, edge);
@@ -115,6 +116,7 @@ static void print_run(struct term *term, const char *text, size_t length)
     }
     term->last = (struct cluster){.text = {last}, .length = 1, .width = 1, .last = (uint8_t)last};
     term->last_open = true;
+    term->history_just_cleared = false;
 }
 
 void glyph_print_ascii(struct term *term, const char *text, size_t length)

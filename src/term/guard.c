@@ -20,7 +20,7 @@ void guard_reset(struct guard *guard)
 static void start_escape(struct guard *guard)
 {
     guard->state = GUARD_ESCAPE;
-    guard->malformed = false;
+    guard->malformed = guard->surplus = false;
     guard->csi.leader = guard->csi.intermediate = 0;
     guard->csi.count = 1;
     guard->csi.colons = 0;
@@ -125,10 +125,10 @@ static const uint8_t *read_escape(struct term *term, const uint8_t *at)
 static void add_separator(struct guard *guard, uint8_t byte)
 {
     struct csi *csi = &guard->csi;
-    if (csi->count == CSI_MAX_PARAMS || csi->intermediate) {
-        guard->malformed = true;
+    guard->malformed |= csi->intermediate != 0;
+    guard->surplus = csi->count == CSI_MAX_PARAMS;
+    if (guard->surplus)
         return;
-    }
     csi->colons |= (uint64_t)(byte == ':') << csi->count;
     csi->params[csi->count++] = CSI_OMITTED;
 }
@@ -141,7 +141,8 @@ static const uint8_t *read_csi(struct term *term, const uint8_t *at, const uint8
         uint8_t byte = *at;
         if (byte >= '0' && byte <= '9') {
             int *param = &csi->params[csi->count - 1];
-            *param = MIN(MAX(*param, 0) * 10 + byte - '0', CSI_MAX_VALUE);
+            if (!guard->surplus)
+                *param = MIN(MAX(*param, 0) * 10 + byte - '0', CSI_MAX_VALUE);
             guard->malformed |= csi->intermediate != 0;
         } else if (byte == ';' || byte == ':') {
             add_separator(guard, byte);

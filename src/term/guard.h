@@ -28,6 +28,7 @@ enum guard_state { GUARD_GROUND, GUARD_ESCAPE, GUARD_CSI, GUARD_STRING, GUARD_ST
 struct guard {
     enum guard_state state;
     struct csi csi;
+    bool surplus;                     /* its further parameters are ignored */
     bool malformed;                   /* the sequence is read to its end and dropped */
     uint32_t code;                    /* of an unfinished UTF-8 character */
     uint8_t missing, lowest, highest; /* how many bytes it lacks, and the range of the next */

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "term/keyseq.h"
+#include "term/script.h"
 
 #include <ctype.h>
 
@@ -163,21 +164,32 @@ static uint32_t modifiers(uint32_t param)
     return (bits & 15) | (bits & 16 ? KEYMOD_SUPER : 0) | (bits & 32 ? KEYMOD_ALT : 0);
 }
 
+/* Ctrl+c must interrupt on a Cyrillic layout too, so such a key becomes the Latin one. */
+static void emit_modified(struct input *input, struct key key)
+{
+    emit_key(input, key.mods & KEYMOD_CTRL ? script_latin_key(key) : key);
+}
+
 static void decode_kitty(struct input *input, const struct params *params)
 {
+    enum { NUM_LOCK = 128 };
     uint32_t number = params->at[0][0], shifted = params->at[0][1], base = params->at[0][2];
     uint32_t code = keyseq_from_kitty(number), mods = modifiers(params->at[1][0]);
     const uint32_t *text = params->at[2];
+    base = base < 0x7f && key_is_character(base) ? key_from_unshifted(base, mods).code : 0;
     if (!(mods & ~KEYMOD_SHIFT) && key_is_character(text[0])) {
         for (size_t i = 0; i < MAX_PARTS && key_is_character(text[i]); i++)
-            emit_key(input, (struct key){text[i]});
-    } else if (code > 0x7f && mods & KEYMOD_CTRL && base < 0x7f && key_is_character(base)) {
-        emit_key(input, key_from_unshifted(base, mods)); /* Ctrl+c on a Cyrillic layout */
-    } else if (code && mods & KEYMOD_SHIFT && key_is_character(shifted)) {
-        emit_key(input, key_make(shifted, mods));
-    } else if (code) {
-        emit_key(input, code == number ? key_from_unshifted(code, mods) : key_make(code, mods));
+            emit_key(input, (struct key){text[i], .base = text[1] ? 0 : base});
+        return;
     }
+    if (!code)
+        return;
+    struct key key = code == number ? key_from_unshifted(code, mods) : key_make(code, mods);
+    if (mods & KEYMOD_SHIFT && key_is_character(shifted))
+        key = key_make(shifted, mods);
+    key.base = key.code > 0x7f ? base : 0;
+    key.keypad = keyseq_is_kitty_keypad(number) && !((MAX(params->at[1][0], 1) - 1) & NUM_LOCK);
+    emit_modified(input, key);
 }
 
 /* The keys that older terminals put ESC before for Alt. The code is 0 if it is none of them. */
@@ -207,17 +219,34 @@ static struct key csi_key(const struct params *params, char final)
     return (struct key){final == 'G' ? KEYCODE_BEGIN : keyseq_from_letter(final), mods};
 }
 
+/* What follows `CSI ?`. */
+static void decode_private(struct input *input, const struct params *params, char final)
+{
+    enum { SCHEME_REPORT = 997 };
+    uint32_t scheme = params->at[1][0];
+    if (final == 'u' && params->count == 1)
+        emit(input, (struct input_event){.kind = INPUT_KITTY});
+    if (final == 'n' && params->at[0][0] == SCHEME_REPORT &&
+        (scheme == SCHEME_DARK || scheme == SCHEME_LIGHT))
+        emit(input, (struct input_event){.kind = INPUT_SCHEME, .scheme = scheme});
+}
+
 static void decode_csi(struct input *input, char final)
 {
-    enum { OTHER_KEY = 27, PASTE_START = 200, KEY_RELEASED = 3 };
-    bool mouse = input->bytes[0] == '<';
+    enum { CELL_SIZE = 6, OTHER_KEY = 27, PASTE_START = 200, KEY_RELEASED = 3 };
+    bool mouse = input->bytes[0] == '<', is_private = input->bytes[0] == '?';
     struct params params;
-    if (!parse_params(input->bytes + mouse, &params) || params.at[1][1] == KEY_RELEASED)
+    if (!parse_params(input->bytes + (mouse || is_private), &params) ||
+        params.at[1][1] == KEY_RELEASED)
         return;
     uint32_t first = params.at[0][0], second = params.at[1][0], third = params.at[2][0];
     if (mouse) {
         if ((final == 'M' || final == 'm') && params.count == 3)
             emit_mouse(input, first, second, third, final == 'm');
+    } else if (is_private) {
+        decode_private(input, &params, final);
+    } else if (final == 't' && first == CELL_SIZE && second && third) {
+        emit(input, (struct input_event){.kind = INPUT_CELL_SIZE, .cell_size = {third, second}});
     } else if ((final == 'I' || final == 'O') && !params.count) {
         emit(input, (struct input_event){.kind = INPUT_FOCUS, .focused = final == 'I'});
     } else if (final == '~' && first == PASTE_START) {
@@ -225,7 +254,7 @@ static void decode_csi(struct input *input, char final)
     } else if (final == '~' && first == OTHER_KEY) {
         release_prefix(input);
         if (keyseq_from_kitty(third))
-            emit_key(input, key_make(keyseq_from_kitty(third), modifiers(second)));
+            emit_modified(input, key_make(keyseq_from_kitty(third), modifiers(second)));
     } else if (final == 'u') {
         release_prefix(input);
         decode_kitty(input, &params);
@@ -240,9 +269,11 @@ static struct key ss3_key(char final, uint32_t mods)
 {
     if (final >= 'a' && final <= 'd') /* rxvt */
         return (struct key){KEYCODE_UP + final - 'a', KEYMOD_CTRL};
-    if (final == 'M' || (final >= 'j' && final <= 'y')) /* the keypad: Enter, and * to 9 */
-        return key_make(final - '@', mods);
-    return key_make(final == 'X' ? '=' : keyseq_from_letter(final), mods);
+    if (final != 'M' && final != 'X' && (final < 'j' || final > 'y')) /* Enter, =, and * to 9 */
+        return key_make(keyseq_from_letter(final), mods);
+    struct key key = key_make(final == 'X' ? '=' : final - '@', mods);
+    key.keypad = true;
+    return key;
 }
 
 static void decode_ss3(struct input *input, char final)
@@ -255,25 +286,23 @@ static void decode_ss3(struct input *input, char final)
         emit_key(input, key);
 }
 
-/* Takes "10;rgb:R/G/B" or "11;...", with one to four digits a channel. Alpha is ignored. */
+/* Takes "4;INDEX;COLOUR", and "10;COLOUR" to "12;COLOUR". */
 static void decode_osc(struct input *input)
 {
-    const char *text = input->bytes;
-    bool background = text_starts(text, "11;");
-    if ((!background && !text_starts(text, "10;")) ||
-        (!text_starts(text + 3, "rgb:") && !text_starts(text + 3, "rgba:")))
+    char *text = input->bytes;
+    bool indexed = text_starts(text, "4;");
+    text += indexed ? 2 : 0;
+    long number = isdigit((unsigned char)*text) ? strtol(text, &text, 10) : -1;
+    if (*text++ != ';' ||
+        (indexed ? number < 0 || number >= PALETTE_FG : number < 10 || number > 12))
         return;
-    text = strchr(text, ':');
-    uint32_t rgb = 0;
-    for (int channel = 0; channel < 3; channel++) {
-        size_t digits = strspn(++text, "0123456789abcdefABCDEF");
-        if (digits < 1 || digits > 4 || (text[digits] != '/' && (channel < 2 || text[digits])))
-            return;
-        uint32_t value = strtoul(text, NULL, 16);
-        rgb = rgb << 8 | (digits == 1 ? value * 0x11 : value >> 4 * (digits - 2));
-        text += digits;
-    }
-    emit(input, (struct input_event){.kind = INPUT_COLOUR, .background = background, .rgb = rgb});
+    int index = indexed ? (int)number : PALETTE_FG + (int)number - 10;
+    uint32_t colour = palette_parse(text, strlen(text));
+    if (colour)
+        emit(input, (struct input_event){.kind = INPUT_COLOUR,
+                                         .background = index == PALETTE_BG,
+                                         .colour = index,
+                                         .rgb = colour & COLOUR_VALUE});
 }
 
 static void feed_utf8(struct input *input, unsigned char byte)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "term/key.h"
+#include "term/palette.h"
 
 enum mouse_action { MOUSE_PRESS, MOUSE_RELEASE, MOUSE_MOVE };
 enum mouse_button {
@@ -22,7 +23,17 @@ struct mouse {
     int32_t col, row; /* from 0 */
 };
 
-enum input_kind { INPUT_KEY, INPUT_PASTE, INPUT_MOUSE, INPUT_FOCUS, INPUT_COLOUR };
+enum input_kind {
+    INPUT_KEY,
+    INPUT_PASTE,
+    INPUT_MOUSE,
+    INPUT_FOCUS,
+    /* The rest are what the terminal reports about itself. */
+    INPUT_COLOUR,
+    INPUT_SCHEME,
+    INPUT_CELL_SIZE,
+    INPUT_KITTY, /* it has kitty's keyboard protocol */
+};
 
 struct input_event {
     enum input_kind kind;
@@ -32,7 +43,10 @@ struct input_event {
     size_t paste_length;
     bool focused;
     bool background; /* INPUT_COLOUR: the answer to OSC 11, not OSC 10 */
+    int colour;      /* its index in a palette */
     uint32_t rgb;
+    enum scheme scheme;
+    struct cell_size cell_size;
 };
 
 struct input;

@@ -39,6 +39,9 @@ enum {
 struct key {
     uint32_t code;
     uint32_t mods;
+    /* These two say where it was pressed, and do not count in comparisons. */
+    uint8_t base; /* what the press types on a US layout, if the terminal said so; or 0 */
+    bool keypad;  /* on the keypad, and not with Num Lock */
 };
 
 bool key_equal(struct key a, struct key b);

@@ -101,7 +101,7 @@ uint32_t keyseq_from_kitty(uint32_t number)
 {
     if (number - KEYSEQ_KITTY_F13 <= KEYCODE_LAST - F(13))
         return F(13) + number - KEYSEQ_KITTY_F13;
-    if (number - KITTY_KEYPAD < COUNT(kitty_keypad))
+    if (keyseq_is_kitty_keypad(number))
         return kitty_keypad[number - KITTY_KEYPAD];
     if (number >= KITTY_FIRST && number <= KITTY_LAST)
         return 0; /* locks, modifiers and media keys */
@@ -110,6 +110,19 @@ uint32_t keyseq_from_kitty(uint32_t number)
     bool control = number == KEYCODE_TAB || number == KEYCODE_ENTER || number == KEYCODE_ESCAPE ||
                    number == KEYCODE_BACKSPACE;
     return control || key_is_character(number) ? number : 0;
+}
+
+bool keyseq_is_kitty_keypad(uint32_t number)
+{
+    return number - KITTY_KEYPAD < COUNT(kitty_keypad);
+}
+
+uint32_t keyseq_kitty_keypad(uint32_t code)
+{
+    for (size_t i = 0; i < COUNT(kitty_keypad); i++)
+        if (kitty_keypad[i] == code)
+            return KITTY_KEYPAD + i;
+    return 0;
 }
 
 char keyseq_letter(uint32_t code)

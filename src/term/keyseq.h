@@ -9,5 +9,7 @@ enum { KEYSEQ_KITTY_F13 = 57376 };
 uint32_t keyseq_from_letter(char letter);     /* CSI 1 ; mods LETTER, and SS3 LETTER */
 uint32_t keyseq_from_number(uint32_t number); /* CSI NUMBER ; mods ~ */
 uint32_t keyseq_from_kitty(uint32_t number);  /* CSI NUMBER ; mods u */
+bool keyseq_is_kitty_keypad(uint32_t number);
+uint32_t keyseq_kitty_keypad(uint32_t code); /* the number of the keypad's key, or 0 */
 char keyseq_letter(uint32_t code);
 uint32_t keyseq_number(uint32_t code);

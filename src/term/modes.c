@@ -20,10 +20,14 @@ static const struct flag_mode {
     {PRIVATE | 7, true, offsetof(struct modes, no_autowrap)},
     {PRIVATE | 12, false, offsetof(struct modes, cursor_blink)},
     {PRIVATE | 25, true, offsetof(struct modes, cursor_hidden)},
+    {PRIVATE | 45, false, offsetof(struct modes, reverse_wrap)},
+    {PRIVATE | 66, false, offsetof(struct modes, input.application_keypad)},
     {PRIVATE | 69, false, offsetof(struct modes, side_margins)},
     {PRIVATE | 1004, false, offsetof(struct modes, input.focus_events)},
+    {PRIVATE | 1045, false, offsetof(struct modes, reverse_wrap_anywhere)},
     {PRIVATE | 2004, false, offsetof(struct modes, input.bracketed_paste)},
     {PRIVATE | 2026, false, offsetof(struct modes, holding)},
+    {PRIVATE | 2031, false, offsetof(struct modes, scheme_reports)},
 };
 
 static const struct flag_mode *find_flag(int mode)
@@ -191,7 +195,9 @@ void modes_soft_reset(struct term *term)
 {
     struct modes *modes = &term->modes;
     modes->insert = modes->no_autowrap = modes->side_margins = modes->cursor_hidden = false;
-    modes->input.application_cursor = false;
+    modes->reverse_wrap = modes->reverse_wrap_anywhere = false;
+    modes->input.application_cursor = modes->input.application_keypad = false;
+    modes->protection = PROTECTION_NONE;
     struct term_cursor plain = {.col = term->cursor.col, .row = term->cursor.row};
     vt_set_origin(term, false);
     term->cursor = plain;

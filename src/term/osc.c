@@ -1,13 +1,13 @@
 /*
- * Operating system commands: titles, links, notifications, the clipboard and colour queries. Text
- * for people leaves here as one safe, bounded line. A program can set no colour, and can read
- * neither the title nor the clipboard.
+ * Operating system commands: titles, links, notifications, the clipboard and colours. Text for
+ * people leaves here as one safe, bounded line. A program can read neither the title nor the
+ * clipboard.
  */
 #include "base/base64.h"
 #include "base/text.h"
 #include "term/emulator.h"
 
-enum { MAX_TITLE = 256, MAX_NOTICE = 512, MAX_TITLE_STACK = 10, PALETTE_SIZE = 256 };
+enum { MAX_TITLE = 256, MAX_NOTICE = 512, MAX_TITLE_STACK = 10 };
 
 static char *safe_line(const char *text, size_t limit)
 {
@@ -17,24 +17,16 @@ static char *safe_line(const char *text, size_t limit)
     return buf_take(&line);
 }
 
-/* Reads a field of digits, and steps over it and its semicolon. -1 if it is anything else. */
+/* Reads a field of digits, or an empty one as 0, and steps over its semicolon. Otherwise -1. */
 static int take_number(const char **text)
 {
     size_t digits = strspn(*text, "0123456789");
     const char *end = *text + digits;
-    if (!digits || digits > 5 || (*end && *end != ';'))
+    if (!**text || digits > 5 || (*end && *end != ';'))
         return -1;
     int number = (int)strtol(*text, NULL, 10);
     *text = end + (*end == ';');
     return number;
-}
-
-static bool take_question(const char **text)
-{
-    size_t length = strcspn(*text, ";");
-    bool question = length == 1 && **text == '?';
-    *text += length + ((*text)[length] == ';');
-    return question;
 }
 
 void osc_push_title(struct term *term)
@@ -52,48 +44,58 @@ void osc_pop_title(struct term *term)
     }
 }
 
-/* xterm's palette. */
-static uint32_t palette_colour(int index)
+static uint32_t colour_in_use(const struct term *term, int index)
 {
-    static const uint32_t basic[] = {
-        0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5,
-        0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
-    };
-    static const uint32_t level[] = {0, 95, 135, 175, 215, 255};
-    if (index < 16)
-        return basic[index];
-    if (index >= 232)
-        return (8 + 10 * (index - 232)) * 0x010101;
-    index -= 16;
-    return level[index / 36] << 16 | level[index / 6 % 6] << 8 | level[index % 6];
+    if (term->modes.palette.colours[index])
+        return term->modes.palette.colours[index];
+    if (term->outer.palette.colours[index])
+        return term->outer.palette.colours[index];
+    return 0;
 }
 
-static void answer_colour(struct term *term, const char *prefix, int number, uint32_t rgb,
-                          const char *terminator)
+static void answer_colour(struct term *term, int index, const char *terminator)
 {
-    answer_send(term, "\033]%s%d;rgb:%04x/%04x/%04x%s", prefix, number, (rgb >> 16 & 255) * 0x101,
+    uint32_t rgb = colour_in_use(term, index);
+    if (!rgb && index == PALETTE_CURSOR)
+        rgb = colour_in_use(term, PALETTE_FG);
+    if (!rgb)
+        rgb = palette_default(index);
+    bool indexed = index < PALETTE_FG;
+    answer_send(term, "\033]%s%d;rgb:%04x/%04x/%04x%s", indexed ? "4;" : "",
+                indexed ? index : index - PALETTE_FG + 10, (rgb >> 16 & 255) * 0x101,
                 (rgb >> 8 & 255) * 0x101, (rgb & 255) * 0x101, terminator);
 }
 
-static void answer_palette(struct term *term, const char *text, const char *terminator)
+/* Reads a field that sets that colour, or asks for it. */
+static void take_colour(struct term *term, int index, const char **text, const char *terminator)
 {
-    for (int count = 0; count < PALETTE_SIZE; count++) {
+    size_t length = strcspn(*text, ";");
+    uint32_t colour = palette_parse(*text, length);
+    if (colour)
+        term->modes.palette.colours[index] = colour;
+    else if (length == 1 && **text == '?')
+        answer_colour(term, index, terminator);
+    *text += length + ((*text)[length] == ';');
+}
+
+static void indexed_colours(struct term *term, const char *text, const char *terminator)
+{
+    for (int count = 0; count < PALETTE_FG; count++) {
         int index = take_number(&text);
-        if (index < 0 || index >= PALETTE_SIZE)
+        if (index < 0 || index >= PALETTE_FG)
             return;
-        if (take_question(&text))
-            answer_colour(term, "4;", index, palette_colour(index), terminator);
+        take_colour(term, index, &text, terminator);
     }
 }
 
-/* Each further field is about the next colour: foreground, background, cursor. */
-static void answer_defaults(struct term *term, int number, const char *text, const char *terminator)
+static void reset_indexed_colours(struct term *term, const char *text)
 {
-    for (; number <= 12; number++) {
-        uint32_t rgb = number == 11 ? term->default_bg : term->default_fg;
-        if (take_question(&text))
-            answer_colour(term, "", number, rgb, terminator);
-    }
+    uint32_t *colours = term->modes.palette.colours;
+    if (!*text)
+        memset(colours, 0, PALETTE_FG * sizeof *colours);
+    for (int index; (index = take_number(&text)) >= 0;)
+        if (index < PALETTE_FG)
+            colours[index] = 0;
 }
 
 static void notify(struct term *term, const char *text)
@@ -132,7 +134,7 @@ void osc_run(struct term *term, const char *text, const char *terminator)
         term->title = safe_line(text, MAX_TITLE);
         break;
     case 4:
-        answer_palette(term, text, terminator);
+        indexed_colours(term, text, terminator);
         break;
     case 8:
         text = strchr(text, ';');
@@ -149,10 +151,20 @@ void osc_run(struct term *term, const char *text, const char *terminator)
     case 10:
     case 11:
     case 12:
-        answer_defaults(term, command, text, terminator);
+        /* Each further field is about the next colour. */
+        for (int index = PALETTE_FG + command - 10; index < PALETTE_SIZE; index++)
+            take_colour(term, index, &text, terminator);
         break;
     case 52:
         copy(term, text);
+        break;
+    case 104:
+        reset_indexed_colours(term, text);
+        break;
+    case 110:
+    case 111:
+    case 112:
+        term->modes.palette.colours[PALETTE_FG + command - 110] = 0;
         break;
     case 777:
         if (text_starts(text, "notify;"))

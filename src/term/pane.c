@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "base/wire.h"
 #include "term/emulator.h"
+#include "term/history_file.h"
+#include "term/pace.h"
 #include "term/pane_confine.h"
 #include "term/pane_protocol.h"
 #include "term/pane_pty.h"
@@ -19,6 +21,10 @@ enum {
     ALERT_GAP_MS = 500, /* a burst of bells is one */
     REDRAW_MS = 100,    /* for a program to notice a change of size */
     VIEWER_BACKLOG = 4 << 20,
+    SAVE_MS = 1000, /* from output to its saving */
+    SAVE_BYTES_PER_MS =
+        512, /* after a large save the next comes later, so that a flood costs little */
+    MAX_CELL_SIZE = 1000,
 };
 
 struct viewer {
@@ -29,13 +35,22 @@ struct viewer {
     uint64_t updated;
 };
 
+struct pane_size {
+    int cols, rows;
+    struct cell_size cell;
+};
+
 struct pane_process {
     uv_loop_t loop;
     struct term *term;
     struct pty *pty;
     struct viewer **viewers;
     size_t viewer_count;
-    uv_timer_t *frame_timer, *hold_timer, *redraw_timer;
+    uv_timer_t *frame_timer, *hold_timer, *redraw_timer, *resize_timer, *save_timer;
+    struct pane_size size, wanted_size; /* they differ while `resize_timer` runs */
+    uint64_t resized;
+    struct history_file *history; /* NULL if it is not kept */
+    size_t last_saved;
     bool focused;
     uint64_t last_bell, last_notice;
 };
@@ -79,6 +94,27 @@ static void on_hold_expired(uv_timer_t *timer)
     update_viewers(pane);
 }
 
+static void save_history(uv_timer_t *timer)
+{
+    struct pane_process *pane = timer->data;
+    uv_timer_stop(timer);
+    if (pane->history)
+        pane->last_saved = history_file_save(pane->history);
+}
+
+static void save_soon(struct pane_process *pane)
+{
+    if (pane->history)
+        loop_soon(pane->save_timer, save_history, SAVE_MS + pane->last_saved / SAVE_BYTES_PER_MS);
+}
+
+/* As when the host shuts down. */
+static void on_terminated(uv_signal_t *signal, int number)
+{
+    save_history(((struct pane_process *)signal->data)->save_timer);
+    _exit(128 + number);
+}
+
 static void on_output(void *user, const char *bytes, size_t length)
 {
     term_feed(((struct pane_process *)user)->term, bytes, length);
@@ -92,6 +128,7 @@ static void on_output_paused(void *user)
     else
         uv_timer_stop(pane->hold_timer);
     update_viewers(pane);
+    save_soon(pane);
 }
 
 static void on_before_hold(void *user)
@@ -156,25 +193,43 @@ static void update_focus(struct pane_process *pane)
     pane->focused = focused;
 }
 
-static void resize(struct pane_process *pane, int cols, int rows)
+static void resize(uv_timer_t *timer)
 {
-    int old_cols, old_rows;
-    term_size(pane->term, &old_cols, &old_rows);
-    if (cols == old_cols && rows == old_rows)
+    struct pane_process *pane = timer->data;
+    struct pane_size size = pane->wanted_size;
+    uv_timer_stop(timer);
+    if (memcmp(&size, &pane->size, sizeof size) == 0)
         return;
-    term_resize(pane->term, cols, rows);
-    term_size(pane->term, &cols, &rows);
-    pty_resize(pane->pty, cols, rows);
-    const int32_t size[] = {htole32(cols), htole32(rows)};
-    broadcast(pane, PANE_RESIZED, (const char *)size, sizeof size);
+    pane->size = size;
+    pane->resized = uv_now(&pane->loop);
+    term_resize(pane->term, size.cols, size.rows);
+    term_set_cell_size(pane->term, size.cell);
+    pty_resize(pane->pty, size.cols, size.rows, size.cell);
+    const int32_t numbers[] = {htole32(size.cols), htole32(size.rows), htole32(size.cell.width),
+                               htole32(size.cell.height)};
+    broadcast(pane, PANE_RESIZED, (const char *)numbers, sizeof numbers);
+    update_viewers(pane);
+}
+
+static void want_size(struct pane_process *pane, const struct frame *frame)
+{
+    struct pane_size *size = &pane->wanted_size;
+    int width = frame_number(frame, 2), height = frame_number(frame, 3);
+    size->cols = CLAMP(frame_number(frame, 0), 1, TERM_MAX_SIZE);
+    size->rows = CLAMP(frame_number(frame, 1), 1, TERM_MAX_SIZE);
+    if (MIN(width, height) > 0 && MAX(width, height) <= MAX_CELL_SIZE)
+        size->cell = (struct cell_size){width, height};
+    uint64_t delay = pace_delay(uv_now(&pane->loop) - pane->resized);
+    if (delay)
+        uv_timer_start(pane->resize_timer, resize, delay, 0);
+    else
+        resize(pane->resize_timer);
 }
 
 static void restore_size(uv_timer_t *timer)
 {
-    struct pane_process *pane = timer->data;
-    int cols, rows;
-    term_size(pane->term, &cols, &rows);
-    pty_resize(pane->pty, cols, rows);
+    const struct pane_process *pane = timer->data;
+    pty_resize(pane->pty, pane->size.cols, pane->size.rows, pane->size.cell);
 }
 
 static void attach(struct pane_process *pane, int fd, bool new_program)
@@ -185,12 +240,10 @@ static void attach(struct pane_process *pane, int fd, bool new_program)
         pty_detach(pane->pty);
         term_recover(pane->term);
     }
-    int cols, rows;
-    term_size(pane->term, &cols, &rows);
     /* A terminal that is new to a running program makes it redraw, by changing the size twice. */
     bool redraw = !new_program && !pty_was_attached(pane->pty);
     pty_attach(pane->pty, fd);
-    pty_resize(pane->pty, cols + redraw, rows);
+    pty_resize(pane->pty, pane->size.cols + redraw, pane->size.rows, pane->size.cell);
     if (redraw)
         loop_soon(pane->redraw_timer, restore_size, REDRAW_MS);
 }
@@ -232,7 +285,8 @@ static void on_input_frame(struct viewer *viewer, const struct frame *frame)
                                 .paste_length = frame->length};
     if (frame->type == PANE_KEY)
         event = (struct input_event){INPUT_KEY,
-                                     .key = {frame_number(frame, 0), frame_number(frame, 1)}};
+                                     .key = {frame_number(frame, 0), frame_number(frame, 1),
+                                             frame_number(frame, 2), frame_number(frame, 3)}};
     else if (frame->type == PANE_MOUSE)
         event = (struct input_event){INPUT_MOUSE,
                                      .mouse = {frame_number(frame, 0), frame_number(frame, 1),
@@ -242,9 +296,26 @@ static void on_input_frame(struct viewer *viewer, const struct frame *frame)
     viewer->typed = true;
 }
 
+static void set_outer_colours(struct pane_process *pane, const struct frame *frame)
+{
+    struct outer_colours outer = {.scheme =
+                                      CLAMP(frame_number(frame, 2), SCHEME_UNKNOWN, SCHEME_LIGHT)};
+    uint32_t *colours = outer.palette.colours;
+    colours[PALETTE_FG] = COLOUR_RGB | frame_number(frame, 0);
+    colours[PALETTE_BG] = COLOUR_RGB | frame_number(frame, 1);
+    colours[PALETTE_CURSOR] = frame_number(frame, 3);
+    for (int i = 0; i < PALETTE_BASIC; i++)
+        colours[i] = frame_number(frame, 4 + i);
+    term_set_outer_colours(pane->term, &outer);
+}
+
 static void on_frame(struct viewer *viewer, const struct frame *frame)
 {
     struct pane_process *pane = viewer->pane;
+    /* Whatever comes after a change of size counts on it. */
+    if (frame->type != PANE_RESIZE && frame->type != PANE_NEXT &&
+        uv_is_active((uv_handle_t *)pane->resize_timer))
+        resize(pane->resize_timer);
     switch (frame->type) {
     case PANE_KEY:
     case PANE_MOUSE:
@@ -259,20 +330,22 @@ static void on_frame(struct viewer *viewer, const struct frame *frame)
         update_focus(pane);
         return;
     case PANE_COLOURS:
-        term_set_default_colours(pane->term, frame_number(frame, 0), frame_number(frame, 1));
+        set_outer_colours(pane, frame);
         return;
     case PANE_ASK:
         answer(viewer, frame);
         return;
     case PANE_QUIT:
+        if (pane->history)
+            history_file_erase(pane->history);
         _exit(0);
     case PANE_NEXT:
         viewport_of(viewer);
         viewer->waiting = true;
         break;
     case PANE_RESIZE:
-        resize(pane, frame_number(frame, 0), frame_number(frame, 1));
-        break;
+        want_size(pane, frame);
+        return;
     case PANE_VIEWPORT:
         run_viewport_command(viewer, frame);
         viewer->typed = true;
@@ -283,6 +356,7 @@ static void on_frame(struct viewer *viewer, const struct frame *frame)
     case PANE_DETACH:
         pty_detach(pane->pty);
         term_release(pane->term);
+        save_history(pane->save_timer);
         break;
     default:
         return;
@@ -327,9 +401,10 @@ int pane_main(int argc, char **argv)
     static const struct term_events term_events = {on_reply, on_bell, on_notify, on_clipboard,
                                                    on_before_hold};
     static const struct pty_events pty_events = {on_output, on_output_paused};
-    long numbers[3];
-    for (int i = 0; i < 3; i++)
-        if (argc != 3 || !text_parse_int(argv[i], 0, INT32_MAX, &numbers[i]))
+    enum { COLS, ROWS, HISTORY_LINES, HAS_HISTORY_FILE, ARGUMENTS };
+    long numbers[ARGUMENTS];
+    for (int i = 0; i < ARGUMENTS; i++)
+        if (argc != ARGUMENTS || !text_parse_int(argv[i], 0, INT32_MAX, &numbers[i]))
             return 2;
     signal(SIGPIPE, SIG_IGN);
     AUTO_ERROR struct error error = {0};
@@ -343,11 +418,19 @@ int pane_main(int argc, char **argv)
         fprintf(stderr, "libuv cannot start (%s)\n", uv_strerror(failure));
         _exit(1);
     }
-    pane.term = term_new((int)numbers[0], (int)numbers[1], (int)numbers[2], &term_events, &pane);
+    pane.term = term_new((int)numbers[COLS], (int)numbers[ROWS], (int)numbers[HISTORY_LINES],
+                         &term_events, &pane);
+    term_size(pane.term, &pane.size.cols, &pane.size.rows);
+    pane.wanted_size = pane.size;
+    if (numbers[HAS_HISTORY_FILE])
+        pane.history = history_file_open(PANE_HISTORY_FD, pane.term);
     pane.pty = pty_new(&pane.loop, &pty_events, &pane);
     pane.frame_timer = loop_timer(&pane.loop, &pane);
     pane.hold_timer = loop_timer(&pane.loop, &pane);
     pane.redraw_timer = loop_timer(&pane.loop, &pane);
+    pane.resize_timer = loop_timer(&pane.loop, &pane);
+    pane.save_timer = loop_timer(&pane.loop, &pane);
+    loop_signal(&pane.loop, SIGTERM, on_terminated, &pane);
     loop_watch(&pane.loop, PANE_LISTEN_FD, on_connection, &pane);
     uv_run(&pane.loop, UV_RUN_DEFAULT);
     _exit(1);

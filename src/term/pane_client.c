@@ -138,7 +138,10 @@ void pane_client_input(struct pane_client *client, const struct input_event *eve
 {
     const struct mouse *mouse = &event->mouse;
     if (event->kind == INPUT_KEY)
-        send_frame(client, 0, PANE_KEY, FRAME_NUMBERS(event->key.code, event->key.mods), NULL, 0);
+        send_frame(
+            client, 0, PANE_KEY,
+            FRAME_NUMBERS(event->key.code, event->key.mods, event->key.base, event->key.keypad),
+            NULL, 0);
     else if (event->kind == INPUT_MOUSE)
         send_frame(client, 0, PANE_MOUSE,
                    FRAME_NUMBERS(mouse->action, mouse->button, mouse->mods, mouse->col, mouse->row),
@@ -156,7 +159,22 @@ void pane_client_type(struct pane_client *client, const char *bytes, size_t leng
 
 void pane_client_resize(struct pane_client *client, int cols, int rows)
 {
-    send_frame(client, 0, PANE_RESIZE, FRAME_NUMBERS(cols, rows), NULL, 0);
+    pane_client_resize_cells(client, cols, rows, (struct cell_size){0});
+}
+
+void pane_client_resize_cells(struct pane_client *client, int cols, int rows, struct cell_size cell)
+{
+    send_frame(client, 0, PANE_RESIZE, FRAME_NUMBERS(cols, rows, cell.width, cell.height), NULL, 0);
+}
+
+void pane_client_outer_colours(struct pane_client *client, const struct outer_colours *colours)
+{
+    const uint32_t *known = colours->palette.colours;
+    int32_t numbers[4 + PALETTE_BASIC] = {
+        (known[PALETTE_FG] ? known[PALETTE_FG] : palette_default(PALETTE_FG)) & COLOUR_VALUE,
+        known[PALETTE_BG] & COLOUR_VALUE, colours->scheme, known[PALETTE_CURSOR]};
+    memcpy(numbers + 4, known, PALETTE_BASIC * sizeof *known);
+    send_frame(client, 0, PANE_COLOURS, numbers, COUNT(numbers), NULL, 0);
 }
 
 void pane_client_colours(struct pane_client *client, uint32_t fg, uint32_t bg)

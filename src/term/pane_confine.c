@@ -1,8 +1,12 @@
 #include "term/pane_confine.h"
 
+#include "term/history_file.h"
+#include "term/pane_protocol.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -31,6 +35,9 @@ static const struct {
     {SCMP_SYS(mprotect), {2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0}},
     {SCMP_SYS(ioctl), {1, SCMP_CMP_EQ, TIOCSWINSZ}},
     {SCMP_SYS(ioctl), {1, SCMP_CMP_EQ, FIONBIO}},
+    {SCMP_SYS(pread64), {0, SCMP_CMP_EQ, PANE_HISTORY_FD}},
+    {SCMP_SYS(pwrite64), {0, SCMP_CMP_EQ, PANE_HISTORY_FD}},
+    {SCMP_SYS(ftruncate), {0, SCMP_CMP_EQ, PANE_HISTORY_FD}},
     {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_GETFD}},
     {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_SETFD}},
     {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_GETFL}},
@@ -40,6 +47,9 @@ static const struct {
 bool pane_confine(struct error *error)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* This fails only under a lower limit. */
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){HISTORY_FILE_LIMIT, HISTORY_FILE_LIMIT});
+    signal(SIGXFSZ, SIG_IGN);
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     int status = filter ? seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1) : -ENOSYS;
     for (size_t i = 0; !status && i < COUNT(allowed); i++) {

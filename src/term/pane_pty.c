@@ -116,10 +116,12 @@ bool pty_was_attached(const struct pty *pty)
     return pty->was_attached;
 }
 
-void pty_resize(struct pty *pty, int cols, int rows)
+void pty_resize(struct pty *pty, int cols, int rows, struct cell_size cell)
 {
+    struct winsize size = {rows, cols, MIN(cols * cell.width, UINT16_MAX),
+                           MIN(rows * cell.height, UINT16_MAX)};
     if (pty->fd >= 0)
-        ioctl(pty->fd, TIOCSWINSZ, &(struct winsize){.ws_col = cols, .ws_row = rows});
+        ioctl(pty->fd, TIOCSWINSZ, &size);
 }
 
 void pty_write(struct pty *pty, const char *bytes, size_t length)

@@ -68,8 +68,7 @@ static struct cell *put_cell(struct row_writer *writer, int width)
 
 static uint32_t known_colour(uint32_t colour)
 {
-    bool known = (colour & ~0xffU) == COLOUR_INDEXED || (colour & ~COLOUR_VALUE) == COLOUR_RGB;
-    return known ? colour : COLOUR_DEFAULT;
+    return colour_is_valid(colour) ? colour : COLOUR_DEFAULT;
 }
 
 static bool apply_style(struct row_writer *writer, struct update_reader body)
@@ -196,6 +195,7 @@ static bool apply_status(struct picture *picture, struct update_reader body)
     if (!read_numbers(&body, field, COUNT(field)) || field[2] > field[3] || field[3] > INT_MAX / 2)
         return false;
     picture->alternate = field[0] & UPDATE_ALTERNATE;
+    picture->keypad = field[0] & UPDATE_KEYPAD;
     picture->copy_mode = field[0] & UPDATE_COPY_MODE;
     picture->selecting = field[0] & UPDATE_SELECTING;
     picture->search_failed = field[0] & UPDATE_SEARCH_FAILED;
@@ -212,6 +212,16 @@ static void apply_title(struct picture *picture, struct update_reader body)
     mem_replace(&picture->title, title.length ? title.data : NULL);
 }
 
+static void apply_palette(struct picture *picture, struct update_reader body)
+{
+    picture->palette = (struct palette){0};
+    for (uint32_t field[2]; read_numbers(&body, field, COUNT(field));)
+        if (field[0] < PALETTE_SIZE && known_colour(field[1]) & COLOUR_RGB)
+            picture->palette.colours[field[0]] = field[1];
+    for (int row = 0; row < picture->rows; row++)
+        picture->changed[row] = true;
+}
+
 bool picture_apply(struct picture *picture, const char *bytes, size_t length)
 {
     struct update_reader reader = {bytes, length}, body;
@@ -226,6 +236,8 @@ bool picture_apply(struct picture *picture, const char *bytes, size_t length)
             return false;
         if (tag == UPDATE_TITLE)
             apply_title(picture, body);
+        if (tag == UPDATE_PALETTE)
+            apply_palette(picture, body);
     }
     return true;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "term/cell.h"
+#include "term/palette.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,12 +19,14 @@ struct picture {
     int cursor_shape;   /* DECSCUSR's number; 0 unless the program chose one */
     int mouse_tracking; /* enum mouse_tracking */
     bool alternate;     /* the alternate screen is in use */
+    bool keypad;        /* the program wants the application keypad */
     bool copy_mode;
     bool selecting;
     bool search_failed;
-    int scrolled; /* rows above the live screen */
-    int history;  /* rows of history */
-    char *title;  /* one safe line, or NULL */
+    int scrolled;           /* rows above the live screen */
+    int history;            /* rows of history */
+    char *title;            /* one safe line, or NULL */
+    struct palette palette; /* what the program has set */
 };
 
 /* {0} is an empty picture. False for malformed bytes, after which it is still safe to paint. */

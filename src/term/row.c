@@ -90,6 +90,17 @@ void row_erase(struct row *row, int from, int to, uint32_t bg)
     trim(row);
 }
 
+void row_erase_unprotected(struct row *row, int from, int to, uint32_t bg)
+{
+    for (int col = from; col <= to; col++) {
+        if (col < to && !row_slot(row, col).pen.is_protected)
+            continue;
+        if (from < col)
+            row_erase(row, from, col, bg);
+        from = col + 1;
+    }
+}
+
 void row_cut(struct row *row, int length)
 {
     split(row, length);

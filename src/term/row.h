@@ -11,8 +11,10 @@
 /* What text is written with. It has no padding, so memcmp() compares pens. */
 struct pen {
     uint32_t fg, bg, underline_colour;
-    uint8_t flags, underline;
-    uint16_t link; /* see hyperlink.h; 0 for none */
+    uint8_t flags;
+    uint8_t underline : 7;
+    uint8_t is_protected : 1; /* from erasing, by DECSCA or SPA */
+    uint16_t link;            /* see hyperlink.h; 0 for none */
 };
 
 enum {
@@ -55,6 +57,7 @@ struct slot *row_open(struct row *row, int from, int to);
 char *row_cluster(struct row *row, int col); /* where an open slot's cluster is to be written */
 void row_put(struct row *row, int col, const struct cluster *cluster, const struct pen *pen);
 void row_erase(struct row *row, int from, int to, uint32_t bg);
+void row_erase_unprotected(struct row *row, int from, int to, uint32_t bg);
 void row_erase_rest(struct row *row, int from, uint32_t bg);
 void row_cut(struct row *row, int length); /* keeps `fill` and `wrapped` */
 /* Moves the columns from `from` up to `to` left, or right if `by` is negative, within them. */

@@ -4,10 +4,15 @@
  * A packed row is a string of items. A byte below 0x80 is a slot with that code. ITEM_CODE is
  * followed by a slot's code in three bytes, and then, for a cluster, by its text and a NUL. Tails
  * are implied. ITEM_PEN, with a bit for each word of the pen that changes, is followed by those
- * words. The form never leaves the process.
+ * words.
+ *
+ * An exported row is its fill and whether it wraps, as a frame's numbers, and then its items. It is
+ * stored, so a change to the items or to `struct pen` needs a new version in history_file.c.
  */
 #include "term/scrollback.h"
 
+#include "base/text.h"
+#include "link/frame.h"
 #include "term/term.h"
 
 enum { ITEM_CODE = 0x80, ITEM_PEN = 0x90, PEN_WORDS = sizeof(struct pen) / 4 };
@@ -174,11 +179,16 @@ void scrollback_clear(struct scrollback *lines)
     *lines = (struct scrollback){.first = lines->first};
 }
 
+void scrollback_extend(struct scrollback *lines, const struct scrollback *source)
+{
+    for (size_t i = 0; i < source->count; i++)
+        append(lines, *entry(source, i));
+}
+
 struct scrollback scrollback_share(const struct scrollback *lines)
 {
     struct scrollback copy = {.first = lines->first};
-    for (size_t i = 0; i < lines->count; i++)
-        append(&copy, *entry(lines, i));
+    scrollback_extend(&copy, lines);
     return copy;
 }
 
@@ -189,5 +199,82 @@ bool scrollback_push_fitting(struct scrollback *lines, const struct scrollback *
     if (packed->wrapped || packed->length > cols)
         return false;
     append(lines, packed);
+    return true;
+}
+
+int64_t scrollback_newest(const struct scrollback *lines, size_t bytes)
+{
+    size_t index = lines->bytes <= bytes ? 0 : lines->count;
+    for (; index && cost(*entry(lines, index - 1)) <= bytes; index--)
+        bytes -= cost(*entry(lines, index - 1));
+    return lines->first + (int64_t)index;
+}
+
+void scrollback_export(const struct scrollback *lines, int64_t line, uint8_t type, struct buf *out)
+{
+    const struct packed_row *packed = *entry(lines, line - lines->first);
+    frame_add_numbers(out, 0, type, FRAME_NUMBERS(packed->fill, packed->wrapped), packed->items,
+                      packed->size);
+}
+
+/* Both of these read one item of an exported row, and return NULL if it is malformed. */
+static const uint8_t *import_pen(const uint8_t *in, const uint8_t *end, struct pen *pen)
+{
+    if (*in >= ITEM_PEN + (1 << PEN_WORDS) ||
+        end - in <= 1 + 4 * __builtin_popcount(*in - ITEM_PEN))
+        return NULL;
+    in = unpack_pen(in, pen);
+    pen->link = 0;
+    bool valid = colour_is_valid(pen->fg) && colour_is_valid(pen->bg) &&
+                 colour_is_valid(pen->underline_colour) && pen->flags < STYLE_SELECTED &&
+                 pen->underline <= UNDERLINE_DASHED;
+    return valid ? in : NULL;
+}
+
+static const uint8_t *import_cell(const uint8_t *in, const uint8_t *end, struct row *row,
+                                  const struct pen *pen)
+{
+    int col = row->length;
+    if (!*in || (*in >= ' ' && *in <= '~')) {
+        *row_open(row, col, col + 1) = (struct slot){*in, *pen};
+        return in + 1;
+    }
+    if (*in != ITEM_CODE || end - in < 4)
+        return NULL;
+    uint32_t code = in[1] | in[2] << 8 | in[3] << 16;
+    in += 4;
+    AUTO_BUF struct buf text = {0};
+    if (code & SLOT_CLUSTER) {
+        const uint8_t *nul = memchr(in, 0, end - in);
+        if (!nul)
+            return NULL;
+        buf_add(&text, in, nul - in);
+        in = nul + 1;
+    } else if (key_is_character(code & SLOT_CODE)) {
+        text_add_code(&text, code & SLOT_CODE);
+    }
+    /* The writer may have known another version of Unicode. */
+    struct cluster cluster = {.width = cluster_measure(text.data, text.length),
+                              .length = text.length};
+    if (cluster.width)
+        memcpy(cluster.text, text.data, text.length);
+    else
+        cluster_start(&cluster, CLUSTER_REPLACEMENT);
+    row_put(row, col, &cluster, pen);
+    return in;
+}
+
+bool scrollback_import(struct scrollback *lines, const char *bytes, size_t length, int cols)
+{
+    const struct frame frame = {.payload = bytes, .length = length};
+    AUTO_ROW struct row row = {.fill = frame_number(&frame, 0), .wrapped = frame_number(&frame, 1)};
+    const uint8_t *in = (const uint8_t *)frame_tail(&frame, 2, &length), *end = in + length;
+    struct pen pen = {0};
+    while (in && in < end && row.length < cols)
+        in = *in >= ITEM_PEN ? import_pen(in, end, &pen) : import_cell(in, end, &row, &pen);
+    if (!in || !colour_is_valid(row.fill))
+        return false;
+    row_cut(&row, MAX(cols, 2)); /* a single column holds a wide cell too */
+    scrollback_push(lines, &row);
     return true;
 }

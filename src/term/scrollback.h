@@ -32,6 +32,13 @@ void scrollback_trim(struct scrollback *lines, size_t count, size_t bytes);
 void scrollback_clear(struct scrollback *lines); /* frees everything; numbering goes on */
 /* A copy that costs a pointer per line, and is not affected by changes to the original. */
 struct scrollback scrollback_share(const struct scrollback *lines);
+void scrollback_extend(struct scrollback *lines, const struct scrollback *source); /* likewise */
+/* The oldest line from which on all take at most `bytes`, here and when they are exported. */
+int64_t scrollback_newest(const struct scrollback *lines, size_t bytes);
+/* Appends a line to `out`, as a frame of that type. */
+void scrollback_export(const struct scrollback *lines, int64_t line, uint8_t type, struct buf *out);
+/* Appends the line in such a frame's payload, without its links. False if the bytes are no line. */
+bool scrollback_import(struct scrollback *lines, const char *bytes, size_t length, int cols);
 /* Appends a line of `source` as it is, if it is not wrapped and has at most `cols` columns. */
 bool scrollback_push_fitting(struct scrollback *lines, const struct scrollback *source,
                              int64_t line, int cols);

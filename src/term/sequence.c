@@ -17,6 +17,34 @@ static void move_along(struct term *term, int by)
     term->cursor.wrap_pending = false;
 }
 
+/*
+ * With reverse wrap, the cursor goes on at the end of the row above: by mode 45 only into a row
+ * that wrapped, and by mode 1045 into any, and from the top margin to the bottom one.
+ */
+static void move_back(struct term *term, int count)
+{
+    const struct modes *modes = &term->modes;
+    if (modes->no_autowrap || !(modes->reverse_wrap || modes->reverse_wrap_anywhere)) {
+        move_along(term, -count);
+        return;
+    }
+    const struct area *margins = &term->margins;
+    int left = glyph_left_edge(term), row = term->cursor.row;
+    int col = term->cursor.col - count + term->cursor.wrap_pending;
+    int width = margins->right - left, height = margins->bottom - margins->top;
+    int rows = col < left ? (left - col + width - 1) / width : 0, moved = 0;
+    if (modes->reverse_wrap_anywhere && row >= margins->top) {
+        moved = rows;
+        row -= rows;
+        if (row < margins->top)
+            row = margins->bottom - 1 - (margins->top - 1 - row) % height;
+    }
+    for (; moved < rows && row > 0; moved++, row--)
+        if (!modes->reverse_wrap_anywhere && !grid_row(&term->screen->grid, row - 1)->wrapped)
+            break;
+    vt_move(term, MAX(col + moved * width, left), row);
+}
+
 /* libvterm would cross the margins. */
 static void move_down(struct term *term, int by)
 {
@@ -35,7 +63,7 @@ void sequence_control(struct term *term, uint8_t byte)
             term->events.bell(term->user);
         break;
     case '\b':
-        move_along(term, -1);
+        move_back(term, 1);
         break;
     case '\t':
         if (!term->cursor.wrap_pending)
@@ -98,8 +126,7 @@ void sequence_escape(struct term *term, const struct csi *escape)
         vt_escape(term, final);
         break;
     case 'M': /* RI */
-        term->cursor.wrap_pending = false;
-        vt_escape(term, final);
+        vt_reverse_index(term);
         break;
     case 'N': /* SS2 */
     case 'O': /* SS3 */
@@ -108,6 +135,17 @@ void sequence_escape(struct term *term, const struct csi *escape)
     case 'n': /* LS2 */
     case 'o': /* LS3 */
         term->cursor.shift = 2 + final - 'n';
+        break;
+    case 'V': /* SPA */
+        term->modes.protection = PROTECTION_ALWAYS;
+        term->cursor.pen.is_protected = true;
+        break;
+    case 'W': /* EPA */
+        term->cursor.pen.is_protected = false;
+        break;
+    case '=': /* DECKPAM */
+    case '>': /* DECKPNM */
+        term->modes.input.application_keypad = final == '=';
         break;
     case 'Z': /* DECID */
         answer_csi(term, &(struct csi){.final = 'c', .count = 1});
@@ -124,17 +162,32 @@ void sequence_escape(struct term *term, const struct csi *escape)
     }
 }
 
-static void erase(struct term *term, char final, int part)
+static void erase_cells(struct term *term, const struct csi *csi, int parameter)
 {
-    if (final == 'J' && part == 3)
+    term->sparing =
+        term->modes.protection >= (csi->leader ? PROTECTION_SELECTIVE : PROTECTION_ALWAYS);
+    vt_csi(term, 0, csi->final, parameter, 0);
+    term->sparing = false;
+}
+
+static void erase(struct term *term, const struct csi *csi)
+{
+    int part = csi_param(csi, 0, 0);
+    if (csi->final == 'J' && part == 3) {
         scrollback_clear(&term->history);
+        term->history_just_cleared = true;
+        term->history_clears++;
+    }
     if (part > 2)
         return;
-    /* As in tmux, what a clear wipes can still be scrolled back to. */
-    if (final == 'J' && part == 2)
+    /*
+     * As in tmux, what a clear wipes can still be scrolled back to. But a program that has just
+     * cleared history wants none, and may be about to print it all again.
+     */
+    if (csi->final == 'J' && part == 2 && !term->history_just_cleared)
         term_add_to_history(term, grid_used_rows(&term->screen->grid));
     term->cursor.wrap_pending &= part == 0;
-    vt_csi(term, 0, final, part, 0);
+    erase_cells(term, csi, part);
 }
 
 /* libvterm would ignore this above and below the margins. */
@@ -187,7 +240,7 @@ static bool move_cursor(struct term *term, const struct csi *csi)
         return true;
     case 'D': /* CUB */
     case 'j': /* HPB */
-        move_along(term, -count);
+        move_back(term, count);
         return true;
     case 'E': /* CNL */
     case 'F': /* CPL */
@@ -222,7 +275,10 @@ static bool edit_screen(struct term *term, const struct csi *csi, int key)
     case 'K': /* EL */
     case CSI_KEY('?', 0, 'J'):
     case CSI_KEY('?', 0, 'K'):
-        erase(term, csi->final, csi_param(csi, 0, 0));
+        erase(term, csi);
+        return true;
+    case 'X': /* ECH */
+        erase_cells(term, csi, count);
         return true;
     case '@': /* ICH */
         delete_characters(term, -count);
@@ -235,12 +291,13 @@ static bool edit_screen(struct term *term, const struct csi *csi, int key)
         edit_rows(term, csi->final, count);
         return true;
     case 'S':                   /* SU */
-    case 'T':                   /* SD */
-    case 'X':                   /* ECH */
     case CSI_KEY(0, '\'', '}'): /* DECIC */
     case CSI_KEY(0, '\'', '~'): /* DECDC */
-        if (csi->count == 1)
-            vt_csi(term, csi->intermediate, csi->final, count, 0);
+        vt_csi(term, csi->intermediate, csi->final, count, 0);
+        return true;
+    case 'T': /* SD. With 0 or more parameters than one, xterm takes it for mouse tracking. */
+        if (csi->count == 1 && csi->params[0])
+            vt_csi(term, 0, 'T', count, 0);
         return true;
     case 'b': /* REP */
         glyph_repeat(term, count);
@@ -288,6 +345,11 @@ static bool change_setting(struct term *term, const struct csi *csi, int key)
     case CSI_KEY(0, ' ', 'q'): /* DECSCUSR */
         if (first <= 6)
             term->modes.cursor_shape = first;
+        return true;
+    case CSI_KEY(0, '"', 'q'): /* DECSCA */
+        term->modes.protection = PROTECTION_SELECTIVE;
+        if (first <= 2)
+            term->cursor.pen.is_protected = first == 1;
         return true;
     case CSI_KEY(0, '!', 'p'): /* DECSTR */
         modes_soft_reset(term);

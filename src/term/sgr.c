@@ -15,7 +15,9 @@ static int read_colour(const struct csi *csi, int at, int group_end, uint32_t *c
     int kind = csi_param(csi, at + 1, 0), count = kind == 5 ? 1 : 3;
     /* The standard form has a colour space before the red. */
     int first = at + 2 + (colons && kind == 2 && end - at > 5);
-    if ((kind != 2 && kind != 5) || first + count > end)
+    if (kind != 2 && kind != 5)
+        return colons ? end : at + 2;
+    if (first + count > end)
         return end;
     uint32_t value = 0;
     bool valid = true;
@@ -31,7 +33,7 @@ static int read_colour(const struct csi *csi, int at, int group_end, uint32_t *c
 static void apply_simple(struct pen *pen, int code)
 {
     if (code == 0)
-        *pen = (struct pen){.link = pen->link};
+        *pen = (struct pen){.is_protected = pen->is_protected, .link = pen->link};
     else if (code < 10)
         pen->flags |= flag_of[code];
     else if (code == 21 || code == 24)

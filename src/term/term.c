@@ -23,7 +23,6 @@ struct term *term_new(int cols, int rows, int history_lines, const struct term_e
     term->cols = CLAMP(cols, 1, TERM_MAX_SIZE);
     term->rows = CLAMP(rows, 1, TERM_MAX_SIZE);
     term->history_lines = MAX(history_lines, 0);
-    term->default_fg = 0xe5e5e5;
     term->primary.grid = grid_make(term->cols, term->rows);
     term->screen = &term->primary;
     vt_open(term);
@@ -61,6 +60,12 @@ void term_add_to_history(struct term *term, int rows)
         scrollback_push(history, grid_row(&term->primary.grid, row));
         scrollback_trim(history, keep, term->history_lines * BYTES_PER_LINE);
     }
+}
+
+void term_extend_history(struct term *term, const struct scrollback *lines)
+{
+    scrollback_extend(&term->history, lines);
+    scrollback_trim(&term->history, term->history_lines, term->history_lines * BYTES_PER_LINE);
 }
 
 void term_reflow(const struct term *term, struct scrollback *lines, struct position *const *marks,
@@ -145,6 +150,7 @@ void term_resize(struct term *term, int cols, int rows)
     term->cursor.wrap_pending &= !term->modes.no_autowrap;
     term->last_open = false;
     term->layout++;
+    term->history_reflows++;
     vt_resize(term);
 }
 
@@ -154,10 +160,17 @@ void term_size(const struct term *term, int *cols, int *rows)
     *rows = term->rows;
 }
 
-void term_set_default_colours(struct term *term, uint32_t fg, uint32_t bg)
+void term_set_outer_colours(struct term *term, const struct outer_colours *colours)
 {
-    term->default_fg = fg;
-    term->default_bg = bg;
+    bool changed = memcmp(colours, &term->outer, sizeof *colours) != 0;
+    term->outer = *colours;
+    if (changed && term->modes.scheme_reports)
+        answer_scheme(term);
+}
+
+void term_set_cell_size(struct term *term, struct cell_size size)
+{
+    term->cell_size = size;
 }
 
 void term_recover(struct term *term)

@@ -6,10 +6,12 @@
 
 #include "base/buf.h"
 #include "term/encode.h"
+#include "term/palette.h"
 
 enum { TERM_MAX_SIZE = 1000 }; /* columns or rows; sizes are clamped to 1..TERM_MAX_SIZE */
 
-/* Callbacks run inside term_feed(). Any may be NULL. They may read the terminal, not change it. */
+/* Callbacks run inside term_feed(), and `reply` inside term_set_outer_colours() too. Any may be
+ * NULL. They may read the terminal, not change it. */
 struct term_events {
     void (*reply)(void *user, const char *bytes, size_t length); /* an answer to a query */
     void (*bell)(void *user);
@@ -27,8 +29,9 @@ void term_free(struct term *term);
 void term_feed(struct term *term, const char *bytes, size_t length);
 void term_resize(struct term *term, int cols, int rows); /* reflows the screen and history */
 void term_size(const struct term *term, int *cols, int *rows);
-/* What OSC 10 and 11 answer, as 0xRRGGBB. */
-void term_set_default_colours(struct term *term, uint32_t fg, uint32_t bg);
+/* For queries about colours that the program has not set. With mode 2031 it hears of a change. */
+void term_set_outer_colours(struct term *term, const struct outer_colours *colours);
+void term_set_cell_size(struct term *term, struct cell_size size);
 /* For the next program, which starts below the text: resets the screen in use, modes and title. */
 void term_recover(struct term *term);
 

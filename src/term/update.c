@@ -28,6 +28,18 @@ void update_add_numbers(struct buf *out, enum update_tag tag, const uint32_t *nu
     out->data[body - 1] = (char)(out->length - body);
 }
 
+void update_add_palette(struct buf *out, const struct palette *palette)
+{
+    AUTO_BUF struct buf body = {0};
+    for (int index = 0; index < PALETTE_SIZE; index++) {
+        if (palette->colours[index]) {
+            add_number(&body, index);
+            add_number(&body, palette->colours[index]);
+        }
+    }
+    update_add(out, UPDATE_PALETTE, body.data, body.length);
+}
+
 static struct style style_at(const struct row *row, int col, const uint16_t *toggles)
 {
     struct pen pen = row_slot(row, col).pen;

@@ -12,6 +12,7 @@
  *   CURSOR  col row visible shape
  *   STATUS  flags mouse_tracking scrolled history
  *   TITLE   text
+ *   PALETTE (index colour)...          all that the program has set, as in palette.h
  *
  * Row records fill a row from the left, starting in the default style:
  *
@@ -22,6 +23,7 @@
  */
 #pragma once
 
+#include "term/palette.h"
 #include "term/row.h"
 
 enum update_tag {
@@ -30,6 +32,7 @@ enum update_tag {
     UPDATE_CURSOR = 3,
     UPDATE_STATUS = 4,
     UPDATE_TITLE = 5,
+    UPDATE_PALETTE = 6,
     UPDATE_STYLE = 16,
     UPDATE_ASCII = 17,
     UPDATE_CELL = 18,
@@ -41,11 +44,13 @@ enum {
     UPDATE_COPY_MODE = 1 << 1,
     UPDATE_SELECTING = 1 << 2,
     UPDATE_SEARCH_FAILED = 1 << 3,
+    UPDATE_KEYPAD = 1 << 4,
 };
 
 void update_add(struct buf *out, enum update_tag tag, const void *body, size_t length);
 void update_add_numbers(struct buf *out, enum update_tag tag, const uint32_t *numbers,
                         size_t count);
+void update_add_palette(struct buf *out, const struct palette *palette);
 /* Appends a ROW's body. `toggles` has, for each column, the style flags to invert. */
 void update_describe_row(struct buf *out, int index, const struct row *row, int cols,
                          const uint16_t *toggles);

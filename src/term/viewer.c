@@ -180,6 +180,7 @@ static void send_status(struct viewport *viewport, struct buf *out, bool always)
 {
     const struct term *term = viewport->term;
     uint32_t flags = (term->screen == &term->alternate ? UPDATE_ALTERNATE : 0) |
+                     (term->modes.input.application_keypad ? UPDATE_KEYPAD : 0) |
                      (viewport->copy_mode ? UPDATE_COPY_MODE : 0) |
                      (viewport->selection != SELECTION_NONE ? UPDATE_SELECTING : 0) |
                      (viewport->search_failed ? UPDATE_SEARCH_FAILED : 0);
@@ -200,6 +201,11 @@ bool viewport_update(struct viewport *viewport, struct buf *out)
     viewport->sent.current = true;
     send_cursor(viewport, out, fresh);
     send_status(viewport, out, fresh);
+    const struct palette *palette = &viewport->term->modes.palette;
+    if (memcmp(palette, &viewport->sent.palette, sizeof *palette) != 0) {
+        viewport->sent.palette = *palette;
+        update_add_palette(out, palette);
+    }
     const char *title = term_title(viewport->term);
     if (!text_equal(title, viewport->sent.title)) {
         mem_replace(&viewport->sent.title, title);

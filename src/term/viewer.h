@@ -43,6 +43,7 @@ struct viewport {
         bool current; /* no command has run since */
         uint32_t cursor[4], status[4];
         char *title;
+        struct palette palette;
     } sent;
 };
 

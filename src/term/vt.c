@@ -35,7 +35,12 @@ static int on_erase(VTermRect rect, int selective UNUSED, void *user)
     if (term->cursor.wrap_pending && rect.start_row == term->cursor.row &&
         rect.start_col == term->cursor.col)
         return 1;
-    grid_erase(&term->screen->grid, area_of(rect), term->cursor.pen.bg);
+    struct grid *grid = &term->screen->grid;
+    if (!term->sparing)
+        grid_erase(grid, area_of(rect), term->cursor.pen.bg);
+    for (int row = rect.start_row; term->sparing && row < rect.end_row; row++)
+        row_erase_unprotected(grid_row(grid, row), rect.start_col, rect.end_col,
+                              term->cursor.pen.bg);
     return 1;
 }
 
@@ -122,10 +127,24 @@ void vt_resize(struct term *term)
     term->cursor.wrap_pending = cursor.wrap_pending;
 }
 
+/* From there nothing scrolls, which libvterm does not know. */
+static bool is_beside_margins(const struct term *term)
+{
+    return term->cursor.col < term->margins.left || term->cursor.col >= term->margins.right;
+}
+
 void vt_index(struct term *term)
 {
     term->cursor.wrap_pending = false;
-    write_bytes(term, "\n", 1);
+    if (term->cursor.row != term->margins.bottom - 1 || !is_beside_margins(term))
+        write_bytes(term, "\n", 1);
+}
+
+void vt_reverse_index(struct term *term)
+{
+    term->cursor.wrap_pending = false;
+    if (term->cursor.row != term->margins.top || !is_beside_margins(term))
+        vt_escape(term, 'M');
 }
 
 void vt_escape(struct term *term, char final)

@@ -230,10 +230,12 @@ def test_closing_the_terminal_stops_nothing_and_a_reboot_brings_fresh_shells(pai
     coppice("stop", "a", "b")
     coppice("server", "stop")
     for pid in pids:
-        os.kill(pid, signal.SIGKILL)
+        os.kill(pid, signal.SIGTERM)
     wait_until(lambda: not any(map(is_alive, pids)))
     terminal = coppice.terminal("attach")
-    terminal.wait("2 work", "agentuser@a:/usr/share$", "agentuser@b:~$", gone="still-yes")
+    wait_until(lambda: all(pane["status"] == "running" for pane in coppice.json("pane", "list")))
+    terminal.run("echo now-$kept-$PWD")
+    terminal.wait("2 work", "still-yes", "now--/usr/share", "agentuser@b:~$")
     expect(terminal, (1, 0, "▸a"), (1, 36, "b"))
 
 

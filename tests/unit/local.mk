@@ -7,6 +7,7 @@ check_PROGRAMS = \
 	tests/unit/test_devcontainer \
 	tests/unit/test_encode \
 	tests/unit/test_fuzzy \
+	tests/unit/test_history_file \
 	tests/unit/test_host_settings \
 	tests/unit/test_hostile_guest \
 	tests/unit/test_incus \
@@ -15,6 +16,7 @@ check_PROGRAMS = \
 	tests/unit/test_key \
 	tests/unit/test_layers \
 	tests/unit/test_layout \
+	tests/unit/test_leftover \
 	tests/unit/test_loop \
 	tests/unit/test_oci \
 	tests/unit/test_painter \

@@ -46,6 +46,7 @@ TEST(a_pane_can_reach_nothing_else)
     assert_int_equal(outcome(SYS_kill, getpid(), 0, 0), ENOSYS);
     assert_int_equal(outcome(SYS_ioctl, -1, TIOCSTI, 0), ENOSYS);
     assert_int_equal(outcome(SYS_fcntl, -1, F_SETOWN, getpid()), ENOSYS);
+    assert_int_equal(outcome(SYS_ftruncate, -1, 0, 0), ENOSYS);
     assert_int_equal(outcome(SYS_mprotect, 0, 0, PROT_EXEC), ENOSYS);
     assert_int_equal(outcome(SYS_io_uring_setup, 1, 0, 0), ENOSYS);
 }

@@ -130,6 +130,42 @@ TEST(the_mouse_is_encoded_in_each_format)
     expect_mouse(TRACK_CLICK, MOUSE_FORMAT_X10, MOUSE_RELEASE, MOUSE_LEFT, 299, "\033[M#\xff!");
 }
 
+struct relay {
+    struct input_modes modes;
+    struct buf out;
+};
+
+static void relay_event(void *user, const struct input_event *event)
+{
+    struct relay *relay = user;
+    encode_event(&relay->modes, event, &relay->out);
+}
+
+static void expect_relayed(struct input_modes modes, const char *typed, const char *received)
+{
+    struct relay relay = {modes};
+    struct input *input = input_new(relay_event, &relay);
+    input_feed(input, typed, strlen(typed));
+    input_free(input);
+    assert_string_equal(buf_text(&relay.out), received);
+    buf_free(&relay.out);
+}
+
+TEST(the_keypad_differs_only_for_a_program_that_asked_and_without_num_lock)
+{
+    const char *typed = "\033Ok\033O5M\033[57414u\033[57414;129u\033[57419u+";
+    expect_relayed(MODES(0), typed, "+\r\r\r\033[A+");
+    expect_relayed(MODES(.application_keypad = true), typed, "\033Ok\033O5M\033OM\r\033[A+");
+    expect_relayed(MODES(.kitty_flags = 1), typed, "+\033[57414;5u\033[57414u\r\033[57419u+");
+}
+
+TEST(a_keys_place_on_the_keyboard_is_passed_on)
+{
+    const char *typed = "\033[1074::100;3u\033[1074:1042:100;4u";
+    expect_relayed(MODES(.kitty_flags = 5), typed, typed);
+    expect_relayed(MODES(0), typed, "\033в\033В");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +176,8 @@ int main(void)
         cmocka_unit_test(a_paste_cannot_close_its_own_bracket),
         cmocka_unit_test(mouse_and_focus_go_only_to_programs_that_asked),
         cmocka_unit_test(the_mouse_is_encoded_in_each_format),
+        cmocka_unit_test(the_keypad_differs_only_for_a_program_that_asked_and_without_num_lock),
+        cmocka_unit_test(a_keys_place_on_the_keyboard_is_passed_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

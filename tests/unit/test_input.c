@@ -23,8 +23,16 @@ static void describe(void *user, const struct input_event *event)
                    mouse->col, mouse->row);
     } else if (event->kind == INPUT_FOCUS) {
         buf_add_text(out, event->focused ? "focus" : "blur");
+    } else if (event->kind == INPUT_SCHEME) {
+        buf_add_text(out, event->scheme == SCHEME_DARK ? "dark" : "light");
+    } else if (event->kind == INPUT_CELL_SIZE) {
+        buf_printf(out, "%dx%d", event->cell_size.width, event->cell_size.height);
+    } else if (event->kind == INPUT_KITTY) {
+        buf_add_text(out, "kitty");
+    } else if (event->colour != PALETTE_FG && event->colour != PALETTE_BG) {
+        buf_printf(out, "%d:%06x", event->colour, event->rgb);
     } else {
-        buf_printf(out, "%s:%06x", event->background ? "bg" : "fg", event->rgb);
+        buf_printf(out, "%s:%06x", event->colour == PALETTE_BG ? "bg" : "fg", event->rgb);
     }
 }
 
@@ -105,7 +113,7 @@ TEST(the_mouse_is_decoded_in_both_formats)
 TEST(colour_answers_are_events_and_other_answers_are_dropped)
 {
     EXPECT("\033]10;rgb:ffff/8080/0000\a\033]11;rgb:1/22/333\033\\", "fg:ff8000 bg:112233");
-    EXPECT("\033[?62;4c\033[?1u\033[?2026;2$y\033[4;2$y\033[12;40R\033[1;1R\033P>|xterm\033\\"
+    EXPECT("\033[?62;4c\033[?2026;2$y\033[4;2$y\033[12;40R\033[1;1R\033P>|xterm\033\\"
            "\033]52;c;eA==\a\033_Gi=1;OK\033\\\033]11;rgb:1/2\a\033[201~x",
            "x");
 }
@@ -153,6 +161,19 @@ TEST(only_a_lone_escape_is_hurried)
     input_free(input);
 }
 
+TEST(the_terminals_reports_on_itself_are_events)
+{
+    EXPECT("\033[?997;2n\033[?997;3n\033[6;20;9t\033[?5u", "light 9x20 kitty");
+    EXPECT("\033]4;9;rgb:ff/00/11\a\033]12;#010203\a\033]4;256;red\a\033]4;\a",
+           "9:ff0011 258:010203");
+}
+
+TEST(ctrl_with_a_letter_of_another_script_is_the_latin_key)
+{
+    EXPECT("\033[27;5;1089~\033[968;5u\033[1089::119;5u\033[27;3;1089~",
+           "Ctrl+c Ctrl+c Ctrl+w Alt+с");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +190,8 @@ int main(void)
         cmocka_unit_test(a_paste_is_one_event_whatever_it_holds),
         cmocka_unit_test(the_excess_of_a_huge_paste_is_dropped_not_typed),
         cmocka_unit_test(only_a_lone_escape_is_hurried),
+        cmocka_unit_test(the_terminals_reports_on_itself_are_events),
+        cmocka_unit_test(ctrl_with_a_letter_of_another_script_is_the_latin_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

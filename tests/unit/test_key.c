@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "term/key.h"
+#include "term/script.h"
 
 TEST(every_spelling_of_a_key_has_one_name)
 {
@@ -44,11 +45,26 @@ TEST(what_is_no_key_is_refused)
         assert_false(key_parse(*name, &key));
 }
 
+TEST(a_letter_of_another_script_stands_for_the_latin_one_on_its_key)
+{
+    static const char *const pairs[][2] = {{"в", "d"},         {"Т", "N"}, {"х", "["}, {"Ъ", "}"},
+                                           {"Alt+р", "Alt+h"}, {"і", "s"}, {"δ", "d"}, {"Σ", "S"},
+                                           {"ג", "d"},         {"ي", "d"}, {"ก", "d"}, {"ฏ", "D"},
+                                           {"დ", "d"},         {"é", "é"}, {".", "."}};
+    for (size_t i = 0; i < COUNT(pairs); i++) {
+        struct key typed, meant;
+        assert_true(key_parse(pairs[i][0], &typed) && key_parse(pairs[i][1], &meant));
+        assert_true(key_equal(script_latin_key(typed), meant));
+    }
+    assert_int_equal(script_latin_key((struct key){u'в', .base = 'w'}).code, 'w');
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_of_a_key_has_one_name),
         cmocka_unit_test(what_is_no_key_is_refused),
+        cmocka_unit_test(a_letter_of_another_script_stands_for_the_latin_one_on_its_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

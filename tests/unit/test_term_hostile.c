@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "term/emulator.h"
 
-TEST(a_sequence_with_a_hundred_parameters_is_dropped)
+TEST(a_sequence_with_a_hundred_parameters_uses_the_first)
 {
     RIG(8, 2);
     for (const char *final = "mHhr"; *final; final++) {
@@ -13,7 +13,7 @@ TEST(a_sequence_with_a_hundred_parameters_is_dropped)
         term_feed(rig->term, final, 1);
     }
     feed(rig, "after");
-    assert_window("after||");
+    assert_window("| after|");
 }
 
 TEST(huge_numbers_are_clamped)
@@ -142,7 +142,7 @@ TEST(a_line_of_endless_urls_is_listed_promptly)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sequence_with_a_hundred_parameters_is_dropped),
+        cmocka_unit_test(a_sequence_with_a_hundred_parameters_uses_the_first),
         cmocka_unit_test(huge_numbers_are_clamped),
         cmocka_unit_test(a_repeat_before_any_character_does_nothing),
         cmocka_unit_test(an_endless_string_ends_at_the_limit),

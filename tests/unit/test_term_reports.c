@@ -1,10 +1,18 @@
 /* What a terminal tells the program and its owner: answers, modes, notices and links. */
 #include "tests/unit/term_rig.h"
 
+static void set_outer(struct rig *rig, uint32_t fg, uint32_t bg, enum scheme scheme)
+{
+    struct outer_colours outer = {.scheme = scheme};
+    outer.palette.colours[PALETTE_FG] = COLOUR_RGB | fg;
+    outer.palette.colours[PALETTE_BG] = COLOUR_RGB | bg;
+    term_set_outer_colours(rig->term, &outer);
+}
+
 TEST(queries_get_one_answer_each_in_order)
 {
     RIG(80, 24);
-    term_set_default_colours(rig->term, 0xaabbcc, 0x010203);
+    set_outer(rig, 0xaabbcc, 0x010203, SCHEME_DARK);
     assert_answer("ab" OSC "10;?" ST CSI "6n" OSC "11;?\a" CSI "5n" CSI "c",
                   OSC "10;rgb:aaaa/bbbb/cccc" ST CSI "1;3R" OSC "11;rgb:0101/0202/0303\a" CSI
                       "0n" CSI "?62;22;52c");
@@ -128,6 +136,37 @@ TEST(redrawn_links_do_not_push_out_older_ones)
     assert_string_equal(rig->scratch.data, "http://b\tb\nhttp://a\ta\nhttp://old\told\n");
 }
 
+TEST(a_change_of_scheme_is_told_once_to_a_program_that_asked)
+{
+    RIG(80, 24);
+    set_outer(rig, 0, 0xffffff, SCHEME_LIGHT);
+    assert_int_equal(rig->replies.length, 0);
+    assert_answer(CSI "?2031h" CSI "?996n", CSI "?997;2n");
+    set_outer(rig, 0, 0xffffff, SCHEME_LIGHT);
+    set_outer(rig, 0xffffff, 0, SCHEME_DARK);
+    set_outer(rig, 0, 0xfafafa, SCHEME_UNKNOWN); /* as from an older dashboard */
+    assert_string_equal(buf_text(&rig->replies), CSI "?997;2n" CSI "?997;1n" CSI "?997;2n");
+}
+
+TEST(a_programs_colours_are_shown_reported_and_reset)
+{
+    RIG(8, 2);
+    set_outer(rig, 0xaabbcc, 0x010203, SCHEME_DARK);
+    feed(rig,
+         OSC "10;#102030;rgb:f/8/0;Orange\a" OSC "4;1;#abc;2;nonsense;3;rgb:1111/2222/3333" ST);
+    const uint32_t *colours = look(rig)->palette.colours;
+    assert_int_equal(colours[PALETTE_FG], COLOUR_RGB | 0x102030);
+    assert_int_equal(colours[PALETTE_CURSOR], COLOUR_RGB | 0xffa500);
+    assert_int_equal(colours[1], COLOUR_RGB | 0xa0b0c0);
+    assert_int_equal(colours[2], 0);
+    assert_answer(OSC "11;?\a", OSC "11;rgb:ffff/8888/0000\a");
+    assert_answer(OSC "111\a" OSC "11;?\a", OSC "11;rgb:0101/0202/0303\a");
+    assert_answer(OSC "104;1\a" OSC "4;1;?;3;?\a",
+                  OSC "4;1;rgb:cdcd/0000/0000\a" OSC "4;3;rgb:1111/2222/3333\a");
+    term_recover(rig->term);
+    assert_memory_equal(&look(rig)->palette, &(struct palette){0}, sizeof(struct palette));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +181,8 @@ int main(void)
         cmocka_unit_test(a_title_is_safe_bounded_and_can_be_put_back),
         cmocka_unit_test(links_are_listed_newest_first_whole_and_once),
         cmocka_unit_test(redrawn_links_do_not_push_out_older_ones),
+        cmocka_unit_test(a_change_of_scheme_is_told_once_to_a_program_that_asked),
+        cmocka_unit_test(a_programs_colours_are_shown_reported_and_reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -279,6 +279,61 @@ TEST(a_backspace_or_tab_in_the_last_column_acts_as_on_a_vt100)
                   "e|");
 }
 
+TEST(clearing_history_before_the_screen_leaves_no_line_twice)
+{
+    RIG(8, 3);
+    feed(rig, "1\r\n2\r\n3\r\n4" CSI "3J" CSI "H" CSI "2J1\r\n2\r\n3\r\n4");
+    assert_history_and_screen("1|2|3|4|");
+    feed(rig, CSI "2J");
+    assert_history_and_screen("1|2|3|4||||");
+}
+
+TEST(surplus_and_empty_parameters_do_not_void_a_sequence)
+{
+    RIG(6, 3);
+    feed(rig, "x\r\nabcdef" CSI "1;9S" CSI "H" CSI "2;X" CSI "38;;1m" OSC ";title\a" CSI ";4");
+    feed_times(rig, ";7", 100);
+    feed(rig, "H-");
+    assert_window("  c-ef|||");
+    assert_int_equal(cell_at(rig, 3, 0)->style.flags, STYLE_BOLD);
+    assert_string_equal(term_title(rig->term), "title");
+}
+
+TEST(reverse_wrap_goes_back_into_a_wrapped_row_or_with_1045_into_any)
+{
+    RIG(4, 4);
+    feed(rig, "a\r\nbcdef\b\b");
+    assert_cursor(0, 2);
+    feed(rig, CSI "?45h\b");
+    assert_cursor(3, 1);
+    feed(rig, CSI "99D");
+    assert_cursor(0, 1);
+    feed(rig, CSI "?1045h" CSI "6D");
+    assert_cursor(2, 3);
+    feed(rig, "gh\b");
+    assert_cursor(3, 3);
+    feed(rig, CSI "!p" CSI "9D");
+    assert_cursor(0, 3);
+}
+
+TEST(protected_cells_outlast_selective_erasing_and_after_spa_any)
+{
+    RIG(8, 1);
+    feed(rig, "a" CSI "1\"q" CSI "m世" CSI "\"qb" CSI "?2K");
+    assert_window(" 世|");
+    feed(rig, CSI "2K\ra\033Vb\033Wc\r" CSI "3X" CSI "J");
+    assert_window(" b|");
+    feed(rig, CSI "!p" CSI "?J");
+    assert_window("|");
+}
+
+TEST(nothing_scrolls_from_beside_the_margins)
+{
+    RIG(4, 2);
+    feed(rig, "abcd\r\nefgh" CSI "?69h" CSI "2;3s" CSI "2;4H\n" CSI "H\033M");
+    assert_window("abcd|efgh|");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -307,6 +362,11 @@ int main(void)
         cmocka_unit_test(recovery_undoes_what_a_dead_program_left),
         cmocka_unit_test(the_screen_can_be_reversed_and_filled),
         cmocka_unit_test(a_backspace_or_tab_in_the_last_column_acts_as_on_a_vt100),
+        cmocka_unit_test(clearing_history_before_the_screen_leaves_no_line_twice),
+        cmocka_unit_test(surplus_and_empty_parameters_do_not_void_a_sequence),
+        cmocka_unit_test(reverse_wrap_goes_back_into_a_wrapped_row_or_with_1045_into_any),
+        cmocka_unit_test(protected_cells_outlast_selective_erasing_and_after_spa_any),
+        cmocka_unit_test(nothing_scrolls_from_beside_the_margins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

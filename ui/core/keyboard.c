@@ -129,7 +129,7 @@ static bool on_mouse(struct app *app, struct mouse *mouse)
 static void dispatch(struct keyboard *keyboard, struct input_event event)
 {
     struct app *app = keyboard->app;
-    bool for_panes = event.kind == INPUT_COLOUR || event.kind == INPUT_FOCUS;
+    bool for_panes = event.kind == INPUT_FOCUS;
     app->suspended = false;
     if (event.kind == INPUT_PASTE && keyboard->prefix) {
         keyboard->prefix = PREFIX_NONE;
@@ -148,6 +148,12 @@ static void dispatch(struct keyboard *keyboard, struct input_event event)
 static void on_event(void *user, const struct input_event *event)
 {
     struct keyboard *keyboard = user;
+    if (tty_hear(&keyboard->app->tty, event)) {
+        /* Drawing passes it on to the panes. The first frame waits for the server's state. */
+        if (keyboard->app->state_time)
+            app_redraw(keyboard->app);
+        return;
+    }
     if (!keyboard->held && !keyboard->waiting_count) {
         dispatch(keyboard, *event);
         return;

@@ -7,6 +7,7 @@
 #include "base/layers.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "term/script.h"
 
 /* The strings and nodes belong to the layers. */
 struct binding {
@@ -114,9 +115,18 @@ void keymap_names(const char *config_dir, struct strv *names)
     layers_names(config_dir, "keymap", names);
 }
 
+static bool is_bound(const struct keymap *keymap, struct key key)
+{
+    EACH (binding, keymap->bindings, keymap->count)
+        if (key_equal(binding->key, key))
+            return true;
+    return false;
+}
+
 const char *keymap_action(const struct keymap *keymap, const char *context, struct key key)
 {
-    const struct binding *binding = find(keymap, context, key);
+    const struct binding *binding =
+        find(keymap, context, is_bound(keymap, key) ? key : script_latin_key(key));
     return binding ? binding->action : NULL;
 }
 

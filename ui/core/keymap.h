@@ -19,7 +19,8 @@ struct keymap *keymap_load(const char *config_dir, const char *name, keymap_name
 void keymap_free(struct keymap *keymap);
 void keymap_names(const char *config_dir, struct strv *names);
 
-/* The action, or NULL. The keymap owns the string. */
+/* The action, or NULL. The keymap owns the string. A character that is bound in no context counts
+ * as the Latin one on its key. */
 const char *keymap_action(const struct keymap *keymap, const char *context, struct key key);
 /* The nth key of an action, in the order of the file. False if it has no more. */
 bool keymap_key(const struct keymap *keymap, const char *context, const char *action, size_t nth,

@@ -217,6 +217,11 @@ static struct cell picture_cell(const struct screen *screen, const struct placem
     struct cell cell = {.width = 1};
     if (col < picture->cols && row < picture->rows)
         cell = picture->cells[(size_t)row * picture->cols + col];
+    cell.style.fg = palette_apply(&picture->palette, cell.style.fg, PALETTE_FG);
+    cell.style.bg = palette_apply(&picture->palette, cell.style.bg, PALETTE_BG);
+    if (cell.style.underline_colour)
+        cell.style.underline_colour =
+            palette_apply(&picture->palette, cell.style.underline_colour, PALETTE_FG);
     if (cell.style.flags & (STYLE_SELECTED | STYLE_MATCH))
         cell.style = styles[cell.style.flags & STYLE_SELECTED ? ROLE_SELECTION : ROLE_MATCH];
     if (place->use == PICTURE_PREVIEW) {

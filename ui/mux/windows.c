@@ -4,6 +4,7 @@
 #include "base/loop.h"
 #include "base/text.h"
 #include "ui/core/desktop.h"
+#include "ui/core/keyboard.h"
 #include "ui/widgets/dialog.h"
 
 enum { RETRY_MS = 150, COPY_GAP_MS = 500 };
@@ -45,9 +46,10 @@ static void on_updated(void *user)
         return;
     pane_client_next(window->client);
     AUTO_FREE char *shown =
-        mem_printf("%d %d %d %d %s", picture->scrolled,
+        mem_printf("%d %d %d %d %d %x %s", picture->scrolled,
                    picture->scrolled || picture->copy_mode ? picture->history : 0,
-                   picture->search_failed, picture->mouse_tracking, text_or(picture->title, ""));
+                   picture->search_failed, picture->mouse_tracking, picture->keypad,
+                   picture->palette.colours[PALETTE_CURSOR], text_or(picture->title, ""));
     uint64_t hash = text_hash(shown, strlen(shown));
     if (hash != window->title_hash)
         app_redraw(window->mux->view.app);
@@ -92,9 +94,42 @@ static void on_lost(void *user)
     app_redraw(window->mux->view.app);
 }
 
+/* A pane that has never been shown is connected to just for this. */
+static void tell_colours(const struct window *window)
+{
+    static const struct pane_client_events unheard = {0};
+    struct app *app = window->mux->view.app;
+    if (!app->tty.colours.scheme)
+        return;
+    struct pane_client *client =
+        window->client ? window->client
+                       : pane_client_open(&app->loop, app->paths, window->id, &unheard, NULL);
+    if (client)
+        pane_client_outer_colours(client, &app->tty.colours);
+    if (!window->client)
+        pane_client_free(client);
+}
+
 static void on_retry(uv_timer_t *timer)
 {
-    app_redraw(timer->data);
+    struct app *app = timer->data;
+    const struct mux *mux = mux_of(app);
+    for (size_t i = 0; app->tty.colours_changed && i < mux->window_count; i++)
+        tell_colours(mux->windows[i]);
+    app->tty.colours_changed = false;
+    app_redraw(app);
+}
+
+/* Even unchanged ones, over another dashboard's. Panes not yet shown must not delay a frame. */
+static void pass_colours_on(struct mux *mux)
+{
+    struct tty *tty = &mux->view.app->tty;
+    for (size_t i = 0; tty->colours_answered && i < mux->window_count; i++)
+        if (mux->windows[i]->client)
+            tell_colours(mux->windows[i]);
+    tty->colours_answered = false;
+    if (tty->colours_changed)
+        loop_soon(mux->retry, on_retry, RETRY_MS);
 }
 
 static bool connect_window(struct window *window)
@@ -107,7 +142,7 @@ static bool connect_window(struct window *window)
     window->client =
         pane_client_open(&mux->view.app->loop, mux->view.app->paths, window->id, &events, window);
     if (window->client)
-        pane_client_colours(window->client, mux->colours[0], mux->colours[1]);
+        tell_colours(window);
     else if (!window_pane(window)->info.problem)
         loop_soon(mux->retry, on_retry, RETRY_MS);
     return window->client;
@@ -123,7 +158,8 @@ static void fit_window(struct window *window, bool insist)
     int rows = MAX(rect.rows - 1, 1);
     if (rect.cols != window->cols || rows != window->rows ||
         (insist && (rect.cols != picture->cols || rows != picture->rows)))
-        pane_client_resize(window->client, rect.cols, rows);
+        pane_client_resize_cells(window->client, rect.cols, rows,
+                                 window->mux->view.app->tty.cell_size);
     window->cols = rect.cols;
     window->rows = rows;
 }
@@ -156,6 +192,7 @@ void window_viewport(struct window *window, enum viewport_command command, int c
 
 void window_type(struct window *window, const struct input_event *event)
 {
+    pass_colours_on(window->mux);
     for (size_t i = 0; i < window->mux->window_count; i++) {
         struct window *target = window->mux->windows[i];
         if (!receives_typing(target, window))
@@ -196,14 +233,30 @@ static void update_window(struct window *window, bool visible, bool focused)
     }
 }
 
+/* Lends the user's terminal the modes of the pane that is typed into. */
+static void wish_for(struct app *app, const struct window *window)
+{
+    struct tty_wishes wishes = {.all_keys = keyboard_prefixed(app)};
+    if (window && window->client) {
+        const struct picture *picture = pane_client_picture(window->client);
+        wishes.keypad = picture->keypad;
+        wishes.cursor_colour = picture->palette.colours[PALETTE_CURSOR];
+    }
+    tty_wish(&app->tty, wishes);
+}
+
 void mux_update_visibility(struct app *app, bool visible)
 {
     struct mux *mux = mux_of(app);
     const struct window *focus =
         app_top(app) == app->mux && mux->terminal_focused ? window_focused(mux) : NULL;
     bool motion = false;
+    tty_measure_cells(&app->tty);
+    pass_colours_on(mux);
     for (size_t i = 0; i < mux->window_count; i++) {
         struct window *window = mux->windows[i];
+        if (app->tty.cell_size_changed)
+            window->cols = 0;
         update_window(window, visible && mux_place(mux, window->id, &(struct layout_rect){0}),
                       focus && window->id == focus->id);
         motion |= window->visible && window->client &&
@@ -213,6 +266,8 @@ void mux_update_visibility(struct app *app, bool visible)
     if (motion != mux->reports_motion && app->tty.abilities.modern)
         tty_write(modes, strlen(modes));
     mux->reports_motion = motion;
+    app->tty.cell_size_changed = false;
+    wish_for(app, app_top(app) == app->mux ? window_focused(mux) : NULL);
 }
 
 static void remove_window(struct mux *mux, size_t index)
@@ -232,6 +287,8 @@ void windows_update(struct mux *mux)
         if (!window) {
             window = ARRAY_PUSH(mux->windows, mux->window_count) = mem_alloc(sizeof *window);
             *window = (struct window){mux, pane->info.id};
+            if (mux->started) /* its program is about to ask */
+                tell_colours(window);
         }
         attention_update(window, pane);
     }
