@@ -86,7 +86,7 @@ static int check(struct cli *cli)
         AUTO_DIAGNOSTICS struct diagnostics found = {0};
         AUTO_DEFINITION struct definition *own =
             files[i] ? NULL : devcontainer_load(cli_word(cli, i));
-        const struct definition *definition = own ? own : files[i];
+        const struct definition *definition = files[i] ? files[i] : own;
         bad += !recipe_check(&catalog, definition, &found);
         diagnostics_extend(&all, &found);
         json_array_append_new(results, describe_check(definition, &found));

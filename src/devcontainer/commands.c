@@ -86,7 +86,7 @@ void reader_env(struct reader *reader)
 /* A string or an array, as words for a shell that run it. NULL if it is empty. */
 static char *words_of(struct reader *reader, const struct yaml_node *node, enum reader_use use)
 {
-    if (yaml_is_absent(node) || node->kind != YAML_LIST) {
+    if (!node || node->kind != YAML_LIST) {
         AUTO_FREE char *script = reader_text(reader, node, use);
         return script ? mem_printf("sh -c %s", script) : NULL;
     }

@@ -11,4 +11,4 @@ bool devcontainer_asks_host(const struct definition *definition);
 /* The path of a project's file, from `root`, or NULL. The caller frees it. */
 char *devcontainer_find(const char *root);
 /* A project's template that names only that file, with the file read into it. Never NULL. */
-struct definition *devcontainer_load(const char *path);
+struct definition *devcontainer_load(const char *path) __attribute__((returns_nonnull));

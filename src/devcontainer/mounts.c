@@ -71,7 +71,7 @@ static struct mount parse_node(struct reader *reader, const struct yaml_node *no
 {
     struct mount mount = {0};
     if (!node || node->kind != YAML_MAP)
-        return reader_has(reader, node, YAML_SCALAR) ? parse_options(node->text) : mount;
+        return node && reader_has(reader, node, YAML_SCALAR) ? parse_options(node->text) : mount;
     for (size_t i = 0; i < node->count; i++)
         set_option(&mount, node->keys[i]->text, node->items[i]->text);
     return mount;

@@ -87,10 +87,10 @@ static bool read_inside(const char *root, const char *path, struct buf *content,
 {
     AUTO_FREE char *real = realpath(path, NULL);
     struct stat status;
-    if (paths_within(path, root) && (!real || stat(real, &status) < 0))
-        return error_errno(error, "cannot read %s", path);
-    if (!paths_within(path, root) || !paths_within(real, root))
+    if (!paths_within(path, root) || (real && !paths_within(real, root)))
         return error_set(error, NULL, "%s leads out of %s", path, root);
+    if (!real || stat(real, &status) < 0)
+        return error_errno(error, "cannot read %s", path);
     if (!S_ISREG(status.st_mode))
         return error_set(error, NULL, "%s is not a regular file", path);
     return file_read(real, YAML_MAX_BYTES, content, error) ||

@@ -37,33 +37,37 @@ static void add_reference(struct expansion *own, const char *prefix, const char 
     buf_add_text(&own->out, "}\"");
 }
 
-static void add_local(struct expansion *own, const char *name, const char *fallback)
+static void ask_for(struct expansion *own, const char *name)
 {
     struct reader *reader = own->reader;
+    struct strv *names = &reader->project->local_names;
+    if (strv_contains(names, name))
+        return;
+    if (names->count == MOST_LOCAL_NAMES) {
+        diagnostics_error(reader->found, own->at, NULL, "more than %d of your variables",
+                          MOST_LOCAL_NAMES);
+        return;
+    }
+    strv_add(names, name);
+    project_request(reader->definition, APPROVAL_CREDENTIALS, own->at,
+                    "gives branches the value of your variable %s", name);
+}
+
+static void add_local(struct expansion *own, const char *name, const char *fallback)
+{
     AUTO_FREE char *what = mem_printf("${localEnv:%.80s}", name);
     if (own->use == USE_HOST_WORD) {
         add_reference(own, "", name, fallback);
     } else if (own->use == USE_HOST_PATH && text_equal(name, "HOME")) {
         buf_add_char(&own->literal, '~');
-    } else if (own->use == USE_HOST_PATH && text_equal(name, "USERPROFILE")) {
-        buf_add_text(&own->literal, fallback); /* as anywhere but on Windows */
-    } else if (own->use != USE_GUEST_WORD) {
-        diagnostics_warn(reader->found, own->at, NULL,
-                         "%s has no effect here, and stands for \"%.80s\"", what, fallback);
-        buf_add_text(&own->literal, fallback);
-    } else if (reader_may_use_host(reader, own->at, what)) {
+    } else if (own->use == USE_GUEST_WORD && reader_may_use_host(own->reader, own->at, what)) {
         add_reference(own, READER_LOCAL_PREFIX, name, fallback);
-        if (strv_contains(&reader->project->local_names, name))
-            return;
-        if (reader->project->local_names.count == MOST_LOCAL_NAMES) {
-            diagnostics_error(reader->found, own->at, NULL, "more than %d of your variables",
-                              MOST_LOCAL_NAMES);
-            return;
-        }
-        strv_add(&reader->project->local_names, name);
-        project_request(reader->definition, APPROVAL_CREDENTIALS, own->at,
-                        "gives branches the value of your variable %s", name);
+        ask_for(own, name);
     } else {
+        /* Files put that one beside HOME for Windows' sake, and expect it to be empty here. */
+        if (own->use != USE_GUEST_WORD && !text_equal(name, "USERPROFILE"))
+            diagnostics_warn(own->reader->found, own->at, NULL,
+                             "%s has no effect here, and stands for \"%.80s\"", what, fallback);
         buf_add_text(&own->literal, fallback);
     }
 }
