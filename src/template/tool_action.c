@@ -106,6 +106,8 @@ const struct offer *tool_action_find(const struct offers *offers, const char *re
 
 bool tool_action_check(const struct recipe *recipe, const char *reference, struct error *error)
 {
+    if (text_equal(reference, "-")) /* a shell, in place of the parent's action */
+        return true;
     AUTO_STRV struct strv candidates = {0};
     EACH (install, recipe->installs.items, recipe->installs.count) {
         const struct tool_def *tool = &install->definition->tool;

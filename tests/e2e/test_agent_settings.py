@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from harness import wait_until
 from model import Model
 from template_rig import template, tool
 
@@ -18,7 +19,9 @@ require("readline").createInterface({input: process.stdin}).on("line", line => {
        serverInfo: {name: "probe", version: "1"}}
     : {tools: [{name: process.env.OFFERS, description: "", inputSchema: {type: "object"}}]}
   require("fs").appendFileSync("/var/tmp/asked", `${method} ${process.env.OFFERS}\\n`)
-  if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, result}))
+  const known = ["initialize", "tools/list"].includes(method)
+  const answer = known ? {result} : {error: {code: -32601, message: "no such method"}}
+  if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, ...answer}))
 })
 """
 REMOTE = {"placeholders": [{"env": "PROBE_TOKEN"}], "configuration": {"key": {"secret": True}},
@@ -53,8 +56,14 @@ def test_real_agents_use_their_effort_and_the_mcp_servers_of_tools(coppice, mode
         """What the agent sent to its model."""
         model.seen.clear()
         model.bodies.clear()
-        coppice.sh(branch, f"rm -f /var/tmp/asked; {command} go-plain")
-        assert "tools/list sound" in coppice.sh(branch, "cat /var/tmp/asked")
+        coppice.sh(branch, ": >/var/tmp/asked")
+        model.answering.clear()  # or it may be done before it has reached its servers
+        agent = coppice.spawn("exec", branch, "--", "bash", "-c", f"{command} go-plain")
+        wait_until(lambda: "tools/list sound" in coppice.sh(branch, "cat /var/tmp/asked")
+                   and any(seen.path == "/mcp" for seen in model.seen), "both MCP servers")
+        model.answering.set()
+        said = agent.communicate()
+        assert agent.returncode == 0, said
         assert {seen.headers["Authorization"] for seen in model.seen
                 if seen.path == "/mcp"} == {"Bearer made-up-key"}
         return [json.loads(body) for body in model.bodies if "go-plain" in body][-1]
