@@ -11,7 +11,7 @@ parameters:
     pattern: "[A-Za-z0-9][A-Za-z0-9._:/@\\[\\]-]*"
     reconfigurable: true
   effort:
-    description: How hard it thinks, with that model
+    description: How hard it thinks
     type: enum
     options: [minimal, low, medium, high, xhigh]
     reconfigurable: true
@@ -20,19 +20,16 @@ run:
     . /usr/local/lib/coppice/tool.sh
     install_from_npm "@google/gemini-cli@${param_version}"
 run_as_user:
-  # Its helpers run other models, with a budget that a level would contradict.
+  # It may swap a model for its successor. Those that take a level all descend from chat-base-3.
   - |
     [ -z "${param_effort}" ] || node - "${param_model}" "${param_effort}" <<'END'
     const [model, effort] = process.argv.slice(2)
-    if (!model) {
-      console.error("the effort of gemini-cli is for one model: set model too")
-      process.exit(1)
-    }
     const fs = require("fs"), folder = process.env.HOME + "/.gemini", file = folder + "/settings.json"
     const all = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8").trim() || "{}") : {}
     const thinkingConfig = {thinkingLevel: effort.toUpperCase()}
     const overrides = (all.modelConfigs ??= {}).customOverrides ??= []
-    overrides.push({match: {model}, modelConfig: {generateContentConfig: {thinkingConfig}}})
+    for (const name of ["chat-base-3", model].filter(name => name && !name.startsWith("gemini-2")))
+      overrides.push({match: {model: name}, modelConfig: {generateContentConfig: {thinkingConfig}}})
     fs.mkdirSync(folder, {recursive: true})
     fs.writeFileSync(file, JSON.stringify(all, null, 2) + "\n")
     END

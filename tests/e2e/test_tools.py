@@ -43,7 +43,8 @@ def test_gh_is_upstreams_if_its_checksum_is_right_or_else_the_distributions(copp
 
 @full
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini-cli", "gh", "go", "node", "rust",
-                                  "python", "maven-3", "tmux", "perf", "sshd", "docker", "podman"])
+                                  "python", "maven-3", "tmux", "perf", "sshd", "docker", "podman",
+                                  "pnpm", "yarn", "uv", "poetry", "pipenv", "java", "gradle"])
 def test_a_program_that_only_exits_with_0_does_not_pass_verify(coppice, name):
     """As it would if `verify` asked only for a version."""
     text = (TOP / f"templates/tools/{name}.yaml").read_text()
@@ -51,7 +52,7 @@ def test_a_program_that_only_exits_with_0_does_not_pass_verify(coppice, name):
     script = "\n".join(line[2:] for line in lines[:next(
         (i for i, line in enumerate(lines) if line[:1] != " "), None)])
     programs = ("claude codex gemini gh go node npm cargo python mvn javac java tmux perf strace "
-                "ssh docker podman")
+                "ssh docker podman pnpm yarn uv poetry pipenv gradle python3")
     tool(coppice, "hollow", verify=script,
          run=[f"for name in {programs}; do ln -s /bin/true /usr/local/bin/$name; done"])
     template(coppice, "hollow", tools=["hollow"])

@@ -26,7 +26,7 @@ def offer_python(upstream):
     """Python 3.12. uv knows the real archives' checksums, so this returns a list of ours for it."""
     prefix = from_conda("python=3.12")
     patch = int(output(prefix / "bin/python", "--version").rpartition(".")[2])
-    address = "releases.astral.sh/cpython.tar.gz"
+    address = "github.com/astral-sh/python-build-standalone/releases/download/1/cpython.tar.gz"
     digest = upstream.pack(address, "python", prefix, "bin", "lib", "include")
     return json.dumps({f"cpython-3.12.{patch}-linux-{MACHINE}-gnu": {
         "name": "cpython", "arch": {"family": MACHINE, "variant": None}, "os": "linux",

@@ -17,7 +17,7 @@ from template_rig import template, tool
 
 ASSETS = "release-assets.githubusercontent.com"
 NAMES = ["github.com", ASSETS, "nodejs.org", "go.dev", "dl.google.com", "static.rust-lang.org",
-         "api.adoptium.net", "services.gradle.org", "pypi.org", "releases.astral.sh"]
+         "api.adoptium.net", "services.gradle.org", "pypi.org"]
 MACHINE = platform.machine()
 GO_ARCH = {"x86_64": "amd64", "aarch64": "arm64"}[MACHINE]
 NODE_ARCH = {"x86_64": "x64", "aarch64": "arm64"}[MACHINE]
