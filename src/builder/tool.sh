@@ -53,7 +53,7 @@ install_from_npm() {
 # install_from_pypi PACKAGE VERSION PROGRAM...: in an environment of its own, for every user. VERSION
 # is latest, a release, or how one starts.
 install_from_pypi() {
-    local folder=/usr/local/lib/$1 wanted=$1==$2.* program
+    local folder=/usr/local/lib/$1 wanted="$1==$2.*" program
     [ "$2" != latest ] || wanted=$1
     shift 2
     if ! /usr/bin/python3 -m venv --clear "$folder" ||

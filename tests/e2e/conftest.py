@@ -8,7 +8,9 @@ import pytest
 
 from harness import Coppice, remove_tree
 from incus_rig import Incus, add_host, export_system, lend_template
+from internet import Internet
 from places import Placed, places_for
+from upstream_rig import Upstream
 
 
 def pytest_configure(config):
@@ -104,6 +106,23 @@ def coppice(request, base, empty, place):
         lend_template(incus.lender, empty, incus)
     empty.place = place
     return empty
+
+
+@pytest.fixture
+def internet(coppice):
+    """A mock of the web, to which that home sends its names."""
+    mock = Internet(coppice.folder / "internet")
+    mock.configure(coppice)
+    yield mock
+    mock.close()
+
+
+@pytest.fixture
+def upstream(coppice):
+    """A mock of the sites that built-in tools download from."""
+    with Upstream(coppice.folder / "upstream") as server:
+        server.configure(coppice)
+        yield server
 
 
 @pytest.fixture

@@ -5,18 +5,9 @@ import signal
 
 import pytest
 
-from internet import Internet
 from template_rig import define, listed, template, tool
 
 WEB, OTHER = "web.example.test", "other.example.test"
-
-
-@pytest.fixture
-def internet(coppice):
-    mock = Internet(coppice.folder / "internet")
-    mock.configure(coppice)
-    yield mock
-    mock.close()
 
 
 def fetching(host):
@@ -54,6 +45,15 @@ def test_a_terminal_is_asked_and_the_answer_lasts_for_that_project_only(coppice,
     assert f"denied {WEB}" in coppice.fails("build", "needy", cwd=project("two"))
     coppice("net", "forget", "a", WEB, "--template")
     assert f"denied {WEB}" in coppice.fails("build", "needy", cwd=checkout)
+
+
+def test_a_projects_set_up_is_offered_its_hosts_too(coppice, internet):
+    template(coppice, "needy", setup=[f"curl -fsS http://{WEB}/ >~/fetched"])
+    terminal = coppice.terminal("branch", "a", "--from", "needy", cwd=coppice.checkout(), cols=250)
+    terminal.wait(f"denied {WEB}.", "[y/N]")
+    terminal.run("y")
+    terminal.wait("Created a")
+    assert WEB in coppice.sh("a", "cat ~/fetched")
 
 
 @pytest.mark.parametrize("interrupted", [False, True])

@@ -5,7 +5,6 @@ import tomllib
 
 import pytest
 
-from internet import Internet
 from template_rig import template, tool
 
 WEB, OTHER = "web.example.test", "other.example.test"
@@ -15,14 +14,6 @@ SERVERS = {
     "configuration": {"servers": {"for-each": {"host": {}, "key": {"secret": True}}}},
     "auth": [{"for-each": "servers", "domains": ["${servers.host}"], "paths": ["/mcp"],
               "type": "bearer", "token": "${servers.label}-${servers.key}"}]}
-
-
-@pytest.fixture
-def internet(coppice):
-    mock = Internet(coppice.folder / "internet")
-    mock.configure(coppice)
-    yield mock
-    mock.close()
 
 
 def merging(path, content):

@@ -6,17 +6,10 @@ import pytest
 
 from template_rig import template, tool
 from toolchain_rig import offer_gradle, offer_python, offer_temurin, offer_uv, offer_uv_wheel
-from upstream_rig import ASSETS, RUST_TARGET, Upstream
+from upstream_rig import ASSETS, RUST_TARGET
 
 full = pytest.mark.full
 LONG = {"timeout": 3600}
-
-
-@pytest.fixture
-def upstream(coppice):
-    with Upstream(coppice.folder / "upstream") as server:
-        server.configure(coppice)
-        yield server
 
 
 def use_debian(coppice, upstream, debian):
@@ -97,7 +90,8 @@ def test_pnpm_and_yarn_run_the_project_that_names_them_without_a_network(coppice
         for name, wanted in (("pnpm", pnpm), ("yarn", yarn)):
             version = coppice.sh("a", f"{name} --version").strip()
             assert version.startswith(wanted.removeprefix("latest"))
-            project = {"packageManager": f"{name}@{version}", "dependencies": {"is-number": "7.0.0"},
+            project = {"packageManager": f"{name}@{version}",
+                       "dependencies": {"is-number": "7.0.0"},
                        "scripts": {"test": "node -p \"require('is-number')(1)\""}}
             coppice.sh("a", f"mkdir {name}; cd {name}; cat >package.json; {name} install",
                        input=json.dumps(project))

@@ -4,17 +4,10 @@ import pytest
 
 from harness import TOP
 from template_rig import template, tool
-from upstream_rig import ASSETS, Upstream, from_conda
+from upstream_rig import ASSETS, from_conda
 
 full = pytest.mark.full
 LONG = {"timeout": 3600}
-
-
-@pytest.fixture
-def upstream(coppice):
-    with Upstream(coppice.folder / "upstream") as server:
-        server.configure(coppice)
-        yield server
 
 
 def notes(done):

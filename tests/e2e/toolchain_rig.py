@@ -41,7 +41,8 @@ def offer_uv_wheel(upstream, version):
         for program in ("uv", "uvx"):
             wheel.write(from_conda("uv") / "bin" / program, f"uv-{version}.data/scripts/{program}")
         for file, text in [("METADATA", f"Metadata-Version: 2.1\nName: uv\nVersion: {version}\n"),
-                           ("WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"), ("RECORD", "")]:
+                           ("WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"),
+                           ("RECORD", "")]:
             wheel.writestr(f"uv-{version}.dist-info/{file}", text)
 
 
