@@ -24,7 +24,7 @@ static const char *const secret_names[] = {
     "*-tokens-",   "*-authorization-", "*-session-id-", "*webhook*",
 };
 /* Amounts and places, which those would take for secrets. */
-static const char *const harmless_names[] = {"*-max-*tokens-", "*-file-", "*-path-", "*-limit-"};
+static const char *const harmless_names[] = {"*-max-*tokens-", "*-file-", "*-path-", "*-limit-", "*-budget-"};
 static const char *const token_prefixes[] = {"sk-",   "sk_",  "gh?_", "github_pat_", "glpat-",
                                              "xox?-", "npm_", "AIza", "AKIA",        "hf_"};
 
@@ -90,17 +90,19 @@ bool redact_is_plain(const char *value)
     return true;
 }
 
-/* Names in camel case change between kinds of character far less often. */
+/* A long name in camel case has few digits and capitals, but some of the latter. */
 static bool is_random(const char *run, size_t length)
 {
-    size_t to_letter = 0, to_upper = 0;
-    for (size_t i = 1; i < length; i++) {
-        unsigned char before = run[i - 1], c = run[i];
-        to_letter += isdigit(before) && isalpha(c);
-        to_upper += islower(before) && isupper(c);
+    size_t to_letter = 0, uppers = 0, lowers = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = run[i];
+        to_letter += i && isdigit((unsigned char)run[i - 1]) && isalpha(c);
+        uppers += isupper(c) != 0;
+        lowers += islower(c) != 0;
     }
-    return length >= 32 || (length >= 12 && to_letter >= 3) || (length >= 16 && to_letter >= 2) ||
-           (length >= 20 && (to_letter + to_upper) * 6 >= length);
+    bool is_name = uppers && lowers * 10 >= length * 7;
+    return (length >= 12 && to_letter >= 3) || (length >= 16 && to_letter >= 2) ||
+           (length >= 20 && uppers && lowers && !is_name) || (length >= 32 && !is_name);
 }
 
 static bool is_token(const char *word)

@@ -127,9 +127,8 @@ enum trust { TRUST_ALL_BUT_SECRETS, TRUST_PLAIN_WORDS, TRUST_REFERENCES };
 
 static void report(struct strv *list, const char *path)
 {
-    AUTO_FREE char *redacted = redact_text(path);
-    if (!strv_contains(list, text_or(redacted, path)))
-        strv_add(list, text_or(redacted, path));
+    if (!strv_contains(list, path))
+        strv_add(list, path);
 }
 
 static bool clean_value(const struct cleaner *cleaner, json_t *value, const char *path,
@@ -144,8 +143,8 @@ static void clean_object(const struct cleaner *cleaner, json_t *object, const ch
     void *next;
     json_object_foreach_safe(object, next, key, value)
     {
-        AUTO_FREE char *inner = mem_printf("%s%s%s", path, *path ? "." : "", key);
         AUTO_FREE char *secret_key = redact_text(key);
+        AUTO_FREE char *inner = mem_printf("%s%s%s", path, *path ? "." : "", text_or(secret_key, key));
         enum trust less = matches(&rule->strict, inner) ? TRUST_PLAIN_WORDS : trust;
         if (redact_is_secret_name(key) && !matches(&rule->names, inner))
             less = json_is_object(value) ? TRUST_PLAIN_WORDS : TRUST_REFERENCES;

@@ -298,15 +298,15 @@ def test_the_real_agents_start_and_list_the_servers(installed, empty):  # noqa: 
     for service in ("anthropic", "openai", "gemini"):
         empty("account", "add", service, input="made-up-" + service * 4)
     empty("branch", "a", "--from", "tpl-agents", "--proxy-only", cwd=checkout)
+    for agent in ("claude", "codex", "gemini"):
+        empty("agent", "start", agent, "a", "--detach")
+        pane = Pane.of(empty, max(pane["id"] for pane in empty.json("pane", "list")))
+        wait_until(lambda: pane.explain().get("rule") in ("prompt", "ready"), pane.report)
     listed = {line.split(":")[0]: line for line in empty.sh("a", "claude mcp list").splitlines()}
     assert "Connected" in listed["notes"] and "Connected" in listed["ours"] and "far" in listed
     assert {server["name"] for server in json.loads(empty.sh("a", "codex mcp list --json"))} == {
         "notes", "far"}
     assert "Connected" in empty.sh("a", "GEMINI_CLI_TRUST_WORKSPACE=true gemini mcp list 2>&1")
-    for agent in ("claude", "codex", "gemini"):
-        empty("agent", "start", agent, "a", "--detach")
-        pane = Pane.of(empty, max(pane["id"] for pane in empty.json("pane", "list")))
-        wait_until(lambda: pane.explain().get("rule") in ("prompt", "ready"), pane.report)
 
 
 def check_user_services(coppice, branch):

@@ -39,7 +39,7 @@ TEST(ordinary_settings_are_no_secrets)
 {
     EACH_OF (
         text, "claude-sonnet-4-5-20250929", "@modelcontextprotocol/server-filesystem@2025.1.14",
-        "Bash(gh auth:*)", "Authorization: Bearer ${TOKEN}", "--token=$TOKEN", "ssh://git@host/x",
+        "Bash(gh auth:*)", "skipDangerousModePermissionPrompt", "autoAddToPolicyByDefault", "Authorization: Bearer ${TOKEN}", "--token=$TOKEN", "ssh://git@host/x",
         "mcp__github__createPullRequestReview", "--key-file=/etc/x", "http://localhost:8080/mcp",
         "git+https://x.test/y@0123456789abcdef0123456789abcdef01234567",
         "log --format='%C(auto)%h %an' --author=me", "KEY=$(pass show x)") {
