@@ -24,7 +24,8 @@ static const char *const secret_names[] = {
     "*-tokens-",   "*-authorization-", "*-session-id-", "*webhook*",
 };
 /* Amounts and places, which those would take for secrets. */
-static const char *const harmless_names[] = {"*-max-*tokens-", "*-file-", "*-path-", "*-limit-", "*-budget-"};
+static const char *const harmless_names[] = {"*-max-*tokens-", "*-file-", "*-path-", "*-limit-",
+                                             "*-budget-"};
 static const char *const token_prefixes[] = {"sk-",   "sk_",  "gh?_", "github_pat_", "glpat-",
                                              "xox?-", "npm_", "AIza", "AKIA",        "hf_"};
 
@@ -105,8 +106,24 @@ static bool is_random(const char *run, size_t length)
            (length >= 20 && uppers && lowers && !is_name) || (length >= 32 && !is_name);
 }
 
+/* Its signs may cut it into runs that are too short to judge. */
+static bool is_base64(const char *text)
+{
+    size_t length = strspn(text, ALNUM "+/=_-"), uppers = 0, lowers = 0, changes = 0;
+    if (length < 20 || text[length])
+        return false;
+    for (const unsigned char *c = (const void *)text; *c; c++) {
+        uppers += isupper(*c) != 0;
+        lowers += islower(*c) != 0;
+        changes += isalnum(c[0]) && isalnum(c[1]) && !isupper(c[0]) != !isupper(c[1]);
+    }
+    return MIN(uppers, lowers) * 4 >= length && changes * 4 >= length;
+}
+
 static bool is_token(const char *word)
 {
+    if (is_base64(word))
+        return true;
     EACH (prefix, token_prefixes, COUNT(token_prefixes)) {
         AUTO_FREE char *start = mem_strndup(word, strnlen(word, strlen(*prefix)));
         if (strlen(word) >= 20 && fnmatch(*prefix, start, 0) == 0)
@@ -167,7 +184,7 @@ static struct span find_token(const char *text, const char *word, const char *at
 
 char *redact_text(const char *text)
 {
-    if (strstr(text, "PRIVATE KEY"))
+    if (strstr(text, "PRIVATE KEY") || is_base64(text))
         return mem_strdup(REDACTED);
     struct buf out = {0};
     const char *copied = text;
