@@ -58,6 +58,13 @@ static bool add_locale(struct session *session, const struct order *order)
     return add_missing(LOCALES, order, &session->error);
 }
 
+static bool copy_locale(struct session *session, const struct order *order)
+{
+    AUTO_BUF struct buf data = {0};
+    return !order_read_place(order->data, LOCALES, GUEST_HOST_LOCALES, &data) ||
+           add_locale(session, &(struct order){"locale", order->name, data.data, data.length});
+}
+
 /* Panes speak only UTF-8. In a static program nl_langinfo_l() ignores its locale. */
 static bool locale_works(int mask, const char *name)
 {
@@ -164,9 +171,9 @@ static const struct {
     bool (*run)(struct session *session, const struct order *order);
     bool as_user;
 } verbs[] = {
-    {"zone", set_zone},          {"locale", add_locale}, {"variable", set_variable},
-    {"shell", set_shell},        {"zones", check_zones}, {"read", read_file, true},
-    {"write", write_file, true}, {"find", find, true},
+    {"zone", set_zone},         {"locale", add_locale},      {"locale-at", copy_locale},
+    {"variable", set_variable}, {"shell", set_shell},        {"zones", check_zones},
+    {"read", read_file, true},  {"write", write_file, true}, {"find", find, true},
 };
 
 static bool run_all(struct session *session, const struct buf *orders, bool as_user)

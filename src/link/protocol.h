@@ -70,13 +70,17 @@ enum link_frame {
 #define GUEST_HOME "/home/" GUEST_USER
 #define GUEST_RUN "/run/coppice"
 #define GUEST_HELPER GUEST_RUN "/helper"
-#define GUEST_LINK GUEST_RUN "/link"           /* where it listens, if it is given no socket */
-#define GUEST_STORAGE GUEST_RUN "/storage"     /* not on an overlay, for nested containers */
-#define GUEST_HOST_ZONES GUEST_RUN "/zoneinfo" /* the host's, if the engine can mount them */
-#define GUEST_KEPT "/var/lib/coppice"          /* on its disk */
-#define ZONES "/usr/share/zoneinfo"
-#define GUEST_POWER_OFF (SIGRTMIN + 4) /* for process 1, as systemd defines it */
+#define GUEST_LINK GUEST_RUN "/link"       /* where it listens, if it is given no socket */
+#define GUEST_STORAGE GUEST_RUN "/storage" /* not on an overlay, for nested containers */
+#define GUEST_KEPT "/var/lib/coppice"      /* on its disk */
+#define GUEST_POWER_OFF (SIGRTMIN + 4)     /* for process 1, as systemd defines it */
 enum {
     GUEST_LISTEN_FD = 3,  /* a listening socket; each connection is a link, and ends the last */
     GUEST_STARTED_FD = 4, /* a pipe that gets "{}\n" before any of the guest's own code runs */
 };
+
+/* Two folders of any system, and where a local container has the host's, read-only. */
+#define ZONES "/usr/share/zoneinfo"
+#define LOCALES "/usr/lib/locale"
+#define GUEST_HOST_ZONES GUEST_RUN "/zoneinfo"
+#define GUEST_HOST_LOCALES GUEST_RUN "/locales"

@@ -3,8 +3,6 @@
 
 #include <locale.h>
 
-#define LOCALES "/usr/lib/locale"
-
 static const char *const locale_categories[] = {
     [LC_CTYPE] = "LC_CTYPE",
     [LC_NUMERIC] = "LC_NUMERIC",

@@ -3,11 +3,13 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "link/protocol.h"
 #include "personal/categories.h"
 #include "personal/order.h"
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_BYTES = 32 << 20, MOST_NAMES = 100000, LONGEST_NAME = 100 };
@@ -64,16 +66,31 @@ static char *stored_name(const char *name)
     return buf_take(&stored);
 }
 
-static bool read_from_folders(const json_t *env, const char *name, const char *part,
-                              struct buf *out)
+static bool order_part(const char *stored, const char *part, const char *file, size_t at,
+                       size_t length, struct buf *orders)
+{
+    AUTO_FREE char *name = mem_printf("%s/%s", stored, part);
+    AUTO_FREE char *real = realpath(file, NULL);
+    AUTO_FREE char *place = mem_printf("%zu %zu %s", at, length, text_or(real, file));
+    if (length <= MOST_BYTES)
+        order_add(orders, "locale-at", name, place, strlen(place));
+    return length <= MOST_BYTES;
+}
+
+static bool order_from_folders(const json_t *env, const char *name, const char *stored,
+                               const char *part, struct buf *orders)
 {
     AUTO_STRV struct strv folders = strv_pieces(record_text_or(env, "LOCPATH", ""), ":");
     strv_add(&folders, LOCALES);
     EACH (folder, folders.items, folders.count) {
-        AUTO_FREE char *path = mem_printf("%s/%s/%s", *folder, name, part);
-        AUTO_FREE char *inner = mem_printf("%s/SYS_%s", path, part);
-        if (file_read(file_exists(inner) ? inner : path, MOST_BYTES, out, NULL))
-            return true;
+        EACH_OF (spelling, stored, name) {
+            AUTO_FREE char *path = mem_printf("%s/%s/%s", *folder, *spelling, part);
+            AUTO_FREE char *inner = mem_printf("%s/SYS_%s", path, part);
+            const char *file = file_exists(inner) ? inner : path;
+            struct stat status;
+            if (stat(file, &status) == 0 && S_ISREG(status.st_mode))
+                return order_part(stored, part, file, 0, status.st_size, orders);
+        }
     }
     return false;
 }
@@ -82,23 +99,18 @@ static bool read_from_folders(const json_t *env, const char *name, const char *p
 static bool order_files(const json_t *env, const char *name, size_t category, struct buf *orders)
 {
     AUTO_FREE char *stored = stored_name(name);
-    AUTO_FD int archive = open(record_text_or(env, "LOCALE_ARCHIVE", LOCALES "/locale-archive"),
-                               O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const char *path = record_text_or(env, "LOCALE_ARCHIVE", LOCALES "/locale-archive");
+    AUTO_FD int archive = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct archive_record record;
     bool archived = find_record(archive, stored, &record);
     for (size_t i = 0; i < COUNT(locale_categories); i++) {
         const char *part = locale_categories[i];
         if (!part || (category != LC_ALL && category != i))
             continue;
-        AUTO_BUF struct buf data = {0};
-        size_t length = archived ? MIN(record.parts[i].length, MOST_BYTES) : 0;
-        if (length && read_at(archive, buf_reserve(&data, length), length, record.parts[i].at))
-            buf_commit(&data, length);
-        else if (!read_from_folders(env, stored, part, &data) &&
-                 !read_from_folders(env, name, part, &data))
+        if (archived ? !order_part(stored, part, path, record.parts[i].at, record.parts[i].length,
+                                   orders)
+                     : !order_from_folders(env, name, stored, part, orders))
             return false;
-        AUTO_FREE char *path = mem_printf("%s/%s", stored, part);
-        order_add(orders, "locale", path, data.data, data.length);
     }
     return true;
 }
@@ -132,4 +144,17 @@ bool locales_order(const json_t *env, struct buf *orders)
     if (languages && !is_built_in(usual))
         order_add(orders, "variable", "LANGUAGE", languages, strlen(languages));
     return found;
+}
+
+void locales_deliver(const struct buf *planned, bool mounted, struct buf *orders)
+{
+    struct order order;
+    for (size_t at = 0; order_next(planned, &at, &order);) {
+        AUTO_BUF struct buf data = {0};
+        if (!text_equal(order.verb, "locale-at") ||
+            (mounted && strstr(order.data, " " LOCALES "/")))
+            order_add(orders, order.verb, order.name, order.data, order.length);
+        else if (order_read_place(order.data, "", "", &data))
+            order_add(orders, "locale", order.name, data.data, data.length);
+    }
 }

@@ -1,5 +1,10 @@
 #include "personal/order.h"
 
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
 void order_add(struct buf *orders, const char *verb, const char *name, const void *data,
                size_t length)
 {
@@ -31,4 +36,19 @@ bool order_find(const struct buf *orders, const char *verb, const char *name, st
         if (strcmp(order->verb, verb) == 0 && strcmp(order->name, name) == 0)
             return true;
     return false;
+}
+
+bool order_read_place(const char *place, const char *folder, const char *mount, struct buf *out)
+{
+    char *rest;
+    off_t offset = strtol(place, &rest, 10);
+    size_t length = strtoul(rest, &rest, 10);
+    if (*rest++ != ' ' || strncmp(rest, folder, strlen(folder)) != 0)
+        return false;
+    AUTO_FREE char *path = mem_printf("%s%s", mount, rest + strlen(folder));
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (pread(fd, buf_reserve(out, length), length, offset) != (ssize_t)length)
+        return false;
+    buf_commit(out, length);
+    return true;
 }

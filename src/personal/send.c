@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "link/run.h"
 #include "personal/gitconfig.h"
+#include "personal/locales.h"
 #include "personal/order.h"
 
 enum { MOST_SETTINGS_BYTES = 64 << 20 }; /* Claude Code keeps its history among its settings */
@@ -112,9 +113,9 @@ static void give_orders(struct job *job, struct sending *sending, struct buf *an
 
 static void apply_and_ask(struct job *job, struct sending *sending)
 {
-    const struct buf *own = &sending->personal->orders;
-    buf_add(&sending->orders, buf_text(own), own->length);
-    if (sending->branch->vm || !sending->branch->engine->can.host_folders)
+    bool sees_host = !sending->branch->vm && sending->branch->engine->can.host_folders;
+    locales_deliver(&sending->personal->orders, sees_host, &sending->orders);
+    if (!sees_host)
         order_add(&sending->orders, "zones", "", NULL, 0);
     EACH (adapted, sending->adapted, sending->count) {
         if (adapted->rule)

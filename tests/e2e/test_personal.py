@@ -47,6 +47,11 @@ def test_a_branch_has_the_zone_and_locale_of_its_command_also_from_a_spare(coppi
     assert coppice.sh("b", f"{ZONES}; {GERMAN}").split() == [
         "-0300", "+0530", "UTF-8", "Donnerstag", "1.0", "B", "a"]
 
+    # One of the host's own folder is copied inside the branch, and does not cross the link.
+    (coppice.cwd / "en_ZZ.utf8").symlink_to("/usr/lib/locale/C.utf8")
+    coppice("branch", "own", "--airgap", env={"LANG": "en_ZZ.UTF-8", "LOCPATH": str(coppice.cwd)})
+    assert coppice.sh("own", "echo $LANG; locale charmap 2>&1") == "en_ZZ.UTF-8\nUTF-8\n"
+
     # The server was started in Tokyo. This locale is nowhere, and must cause no warnings.
     coppice("branch", "c", "--no-start", env={"LANG": "xx_XX.UTF-8"})
     coppice("start", "c")

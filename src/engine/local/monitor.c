@@ -92,7 +92,8 @@ static bool mount_machine(const json_t *request, const struct cgroups *cgroups,
         !mount_storage(id, &machine, &layers, record_bool(request, "bare"), error) ||
         !rootfs_bind(record_text(request, "helper"), "helper", false, error))
         return false;
-    rootfs_bind(ZONES, "zoneinfo", false, NULL); /* a host may have none */
+    rootfs_bind(ZONES, "zoneinfo", false, NULL); /* a host may lack either */
+    rootfs_bind(LOCALES, "locales", false, NULL);
     /* liblxc and the guest see cgroup v2 alone on every host. */
     if (cgroups->hybrid && mount("/sys/fs/cgroup/unified", "/sys/fs/cgroup", NULL, MS_BIND, NULL))
         return error_errno(error, "cannot mount the unified cgroup hierarchy");
