@@ -97,7 +97,8 @@ def test_the_login_shell_is_the_users_and_has_the_templates_environment(coppice,
     assert f"{shell} is not installed there" in coppice("branch", "plain", "--airgap").stderr
     assert coppice.sh("plain", "echo $SHELL") == "/bin/bash\n"
 
-    template(coppice, "tpl-shell", packages=[shell], env=[{"name": "MARK", "value": "from-tpl"}])
+    template(coppice, "tpl-shell", env=[{"name": "MARK", "value": "from-tpl"}])
+    configure(coppice, {"personal": {"packages": [shell]}})
     coppice("branch", "a", "--from", "tpl-shell", "--airgap")
     pane = Pane(coppice, "a")
     version = {"zsh": "ZSH_VERSION", "fish": "FISH_VERSION"}[shell]
