@@ -82,9 +82,9 @@ def test_runtimes_size_themselves_for_the_limits(coppice):
                   Intl.DateTimeFormat().resolvedOptions().timeZone].join(" ")'
         python3 -c 'import os; print(os.cpu_count(), len(os.sched_getaffinity(0)))'
         printf 'all:\\n\\t@echo $(filter -j%%,$(MAKEFLAGS))' | make -f - -j"$(nproc)"
-        java -Xlog:gc+init -version 2>&1 | grep -oE '[0-9]+ available|(Memory|Capacity): .*'
+        java -Xlog:gc+init -version 2>&1 | grep -oE '[0-9]+ available|(Memory|Max Capacity): .*'
         """).splitlines() == ["1 1 1024 Asia/Tokyo", "1 1", "-j1", "1 available", "Memory: 1024M",
-                              "Capacity: 256M"]
+                              "Max Capacity: 256M"]
 
 
 @pytest.mark.full
