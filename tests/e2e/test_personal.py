@@ -9,6 +9,7 @@ from access_rig import ssh_settings
 from agent_rig import Pane
 from harness import PROGRAM, wait_until
 from mcp_rig import Lines
+from model import Model
 from template_rig import configure, template, tool
 from test_real_agents import TOOLS, installed  # noqa: F401
 from test_spares import await_spares, make
@@ -220,7 +221,7 @@ SERVER = """require('readline').createInterface({input: process.stdin}).on('line
 });"""
 
 
-def write_agents_settings(coppice, checkout):
+def write_agents_settings(coppice, checkout, **more):
     notes = {"command": "node", "args": [f"{coppice.cwd}/notes.js", "--api-key", "hunter2"],
              "env": {"LEVEL": "debug", "NOTES_TOKEN": "hunter2", "OTHER": SECRET, "KEY": "${HOME}"}}
     write(coppice, {
@@ -253,7 +254,7 @@ def write_agents_settings(coppice, checkout):
         ".gemini/settings.json": f"""{{ // {SECRET}
             "security": {{"auth": {{"selectedType": "oauth-personal"}}}},
             "mcpServers": {{"notes": {json.dumps(notes)}}}}}"""})
-    configure(coppice, {"personal": {"agents": True, "files": ["~/notes.js"]}})
+    configure(coppice, {"personal": {"agents": True, "files": ["~/notes.js"]}, **more})
 
 
 def test_agents_settings_come_without_their_secrets_over_the_templates(coppice):
@@ -300,12 +301,15 @@ def test_the_real_agents_start_and_list_the_servers(installed, empty):  # noqa: 
     empty.borrow_templates(installed)
     template(empty, "tpl-agents", tools=TOOLS)
     checkout = empty.checkout()
-    write_agents_settings(empty, checkout)
+    mock = Model(empty.folder / "internet")
+    empty.afterwards.append(mock.close)
+    mock.configure(empty)
+    write_agents_settings(empty, checkout, **json.loads((empty.config / "config.yaml").read_text()))
     for service in ("anthropic", "openai", "gemini"):
         empty("account", "add", service, input="made-up-" + service * 4)
     empty("branch", "a", "--from", "tpl-agents", "--proxy-only", cwd=checkout)
     for agent in ("claude", "codex", "gemini"):
-        empty("agent", "start", agent, "a", "--detach")
+        empty("agent", "start", "a", "--agent", agent, "--detach")
         pane = Pane.of(empty, max(pane["id"] for pane in empty.json("pane", "list")))
         wait_until(lambda: pane.explain().get("rule") in ("prompt", "ready"), pane.report)
     listed = {line.split(":")[0]: line for line in empty.sh("a", "claude mcp list").splitlines()}
