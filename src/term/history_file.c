@@ -178,6 +178,7 @@ static bool replace_log(struct history_file *file, const struct buf *screen, str
               log);
     buf_add(log, screen->data, screen->length);
     size_t offset = sizeof(struct file_header);
+    file->room = 0;
     if (file->length && offset + log->length > file->offset)
         offset = file->offset + file->length;
     if (!commit(file, log, offset, log->length) || ftruncate(file->fd, offset + log->length) < 0)

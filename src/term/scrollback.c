@@ -257,7 +257,7 @@ static const uint8_t *import_cell(const uint8_t *in, const uint8_t *end, struct 
     struct cluster cluster = {.width = cluster_measure(text.data, text.length),
                               .length = text.length};
     if (cluster.width)
-        memcpy(cluster.text, text.data, text.length);
+        memcpy(cluster.text, buf_text(&text), text.length);
     else
         cluster_start(&cluster, CLUSTER_REPLACEMENT);
     row_put(row, col, &cluster, pen);

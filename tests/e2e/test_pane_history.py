@@ -18,6 +18,11 @@ def history(coppice, pane):
     return coppice("pane", "capture", pane, "--history").stdout.split()
 
 
+def wait_until_saved(coppice, pane, text):
+    wait_until(lambda: text in stored(coppice, pane).read_bytes())
+    history(coppice, pane)  # the process answers once it has finished that save
+
+
 def replace_process(coppice, pane, number=signal.SIGKILL):
     pid = described(coppice, pane)["pid"]
     os.kill(pid, number)
@@ -27,7 +32,7 @@ def replace_process(coppice, pane, number=signal.SIGKILL):
 def test_history_survives_its_process_and_a_reboot_and_goes_with_the_pane(box):
     pane = new_pane(box)
     box("pane", "send", pane, "seq 1000 1300; echo first-$?\n")
-    wait_until(lambda: b"first-0" in stored(box, pane).read_bytes())
+    wait_until_saved(box, pane, b"first-0")
     assert stat.S_IMODE(stored(box, pane).stat().st_mode) == 0o600
     replace_process(box, pane)
     box("pane", "send", pane, "echo second-$?\n")
@@ -60,7 +65,7 @@ def test_nothing_is_stored_if_the_user_says_so(box):
 def test_a_damaged_file_is_replaced_and_a_newer_one_is_left_alone(box):
     pane = new_pane(box, "echo", "words")
     box("pane", "wait", pane)
-    wait_until(lambda: b"words" in stored(box, pane).read_bytes())
+    wait_until_saved(box, pane, b"words")
     whole = stored(box, pane).read_bytes()
     for content, kept in ((whole.replace(b"words", b"\033[6n\a"), False),
                           (whole[:8] + b"\2" + whole[9:], True)):

@@ -18,9 +18,9 @@ static void free_file(struct history_file **file)
     AUTO_FD int fd = memfd_create("history", 0); \
     __attribute__((cleanup(free_file))) struct history_file *file = history_file_open(fd, rig->term)
 
-#define RESTORED(name, fd, cols, rows, history)                                         \
-    __attribute__((cleanup(rig_free))) struct rig *name = rig_new(cols, rows, history); \
-    history_file_free(history_file_open(fd, name->term))
+#define RESTORED(name, fd, cols, rows, history)                                           \
+    __attribute__((cleanup(rig_free))) struct rig *(name) = rig_new(cols, rows, history); \
+    history_file_free(history_file_open(fd, (name)->term))
 
 static struct buf content(int fd)
 {
@@ -100,7 +100,7 @@ TEST(a_flood_keeps_the_file_bounded_and_its_newest_lines)
     SAVED_RIG(1000, 4, 1000000);
     char line[1000] = {0};
     memset(line, 'x', sizeof line - 3);
-    strcpy(line + sizeof line - 3, "\r\n");
+    memcpy(line + sizeof line - 3, "\r\n", 3);
     for (int round = 0; round < 12; round++) {
         feed_times(rig, line, 1500);
         feed_numbers(rig, round, round);
