@@ -38,7 +38,8 @@ def edited(coppice):
     checkout = coppice.checkout(files={"a.c": COMMENT.format("ancient") + CODE.format('"before"')})
     coppice("branch", "box", "--airgap", cwd=checkout)
     coppice.sh("box", r"""sed -i 's/ancient/modern/; s/before/after/' a.c
-        printf '\357\273\277// \033[31m\377\r\nexport const p = <p>it'"'"'s</p>; yield 1\r\n' >b.tsx""")
+        printf '\357\273\277// \033[31m\377\r\n' >b.tsx
+        printf "const p = <p>it's</p>; export { p }\r\n" >>b.tsx""")
 
 
 def test_code_is_coloured_from_the_top_of_its_file_under_the_marks(coppice, edited):
