@@ -260,6 +260,7 @@ def test_everything_comes_back_with_its_conversation_and_a_cut_turn_goes_on(empt
     wait_until(lambda: any("go-plain bravo" in request and "Continue where you left off" in request
                            for request in model.requests), cut.report)
     cut.shows(ANSWER)
+    assert empty.branches()["cut"]["agent_prompt"] == "go-plain bravo"
     for pane, remembers in [(finished, True), (fresh, False)]:
         awaits_prompt(pane)
         turn(pane, model, "go-plain next")

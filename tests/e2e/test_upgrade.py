@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from audit import audit
-from harness import TOP, Coppice, is_alive, wait_until
+from harness import TOP, Coppice, Terminal, is_alive, wait_until
 from internet import Internet
 from template_rig import listed, template, tool
+from test_multiplexer import expect, labels
 
 RELEASE = "4bea285"
 SECRET = "made-up-secret-123"
@@ -139,3 +140,38 @@ def test_the_release_leaves_the_trash_alone(release, coppice):
     assert coppice.sh("box", "cat file ~/file") == "inside\noutside\n"
     coppice("rollback", "box", "early")
     audit(coppice, checkout)
+
+
+def test_the_releases_tabs_open_whole_in_their_projects(release, empty):
+    coppice, api, web = empty, empty.checkout("api"), empty.checkout("web")
+    coppice.run(release, "init", "--yes")
+    for name, checkout in [("a", api), ("b", web)]:
+        coppice.run(release, "branch", name, "--airgap", cwd=checkout)
+    old = Terminal(coppice, [release, "attach", "a", "b"], cwd=web)
+    coppice.terminals.append(old)
+    old.wait("agentuser@a", "agentuser@b")
+    old.prefix(",", "both", "Enter")
+    old.prefix("M-Left")
+    expect(old, (1, 0, "▸a"), (1, 36, "b"))
+    old.prefix("c", "host", "Enter")
+    old.wait("▸HOST")
+    old.prefix("c", "b", "Enter")
+    old.run("kept=yes; echo set-$kept")
+    old.wait("4 b", "set-yes")
+    old.prefix("d")
+    old.wait("[ended 0]")
+    coppice("server", "stop")
+
+    terminal = coppice.terminal("attach")
+    terminal.wait("│ api │ web  2 host  3 b ", "set-yes")
+    terminal.prefix("(")
+    terminal.wait("│ api  2 both │ web ")
+    assert labels(terminal) == [(1, 0, "▸a"), (1, 36, "b")]
+
+    # The older dashboard still reads what this one stores, and passes over the tiling.
+    terminal.prefix("c", "a", "Enter")
+    terminal.wait("3 a ")
+    coppice.terminal("attach", "a", "b").wait("tiled")
+    old = Terminal(coppice, [release, "attach"])
+    coppice.terminals.append(old)
+    old.wait("2 both  3 host  4 b  5 a ", gone="6 ")
