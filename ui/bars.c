@@ -7,19 +7,17 @@
 #include "ui/widgets/agent_marks.h"
 #include "ui/widgets/graph.h"
 
-#define BRAND " coppice "
-
-/* The tabs start after the brand, and leave room for at least the count of those who wait. */
-enum { TABS_COL = sizeof BRAND, LEAST_SUMMARY = 5 };
+/* The tabs leave room for at least the count of those who wait. */
+enum { LEAST_SUMMARY = 5 };
 
 static int tab_room(const struct app *app)
 {
-    return MAX(app->cols - TABS_COL - LEAST_SUMMARY, 0);
+    return MAX(app->cols - LEAST_SUMMARY, 0);
 }
 
 void bars_click(struct app *app, int col)
 {
-    mux_click_tabs(app, col - TABS_COL, tab_room(app));
+    mux_click_tabs(app, col, tab_room(app));
 }
 
 static bool is_over_panes(const struct app *app)
@@ -121,8 +119,7 @@ static char *urgent_text(struct app *app, enum role *role)
 void bars_draw_top(struct app *app, struct canvas canvas)
 {
     canvas = draw_backdrop(canvas, ROLE_BAR);
-    draw_text(canvas, 0, 0, ROLE_BAR_BRAND, BRAND);
-    int end = TABS_COL + mux_draw_tabs(app, draw_part(canvas, TABS_COL, 0, tab_room(app), 1));
+    int end = mux_draw_tabs(app, draw_part(canvas, 0, 0, tab_room(app), 1));
     enum role role;
     AUTO_FREE char *urgent = urgent_text(app, &role);
     if (urgent)

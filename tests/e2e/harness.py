@@ -129,7 +129,8 @@ class Coppice:
         """Runs the program with these arguments in a real terminal."""
         self.terminals.append(Terminal(self, [PROGRAM, *self.arguments(args)], **options))
         if not args or args[0] == "attach":  # keys typed any sooner would pass through line editing
-            self.terminals[-1].wait(" coppice ")
+            screen = self.terminals[-1].screen
+            wait_until(lambda: " coppice " in screen() or screen().startswith(" 1 "), screen)
         return self.terminals[-1]
 
     def borrow_templates(self, other):

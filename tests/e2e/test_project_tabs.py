@@ -83,12 +83,12 @@ def test_a_dozen_tabs_of_the_first_release_open_whole_and_keep_their_names(coppi
         {"version": 1, "layout": {"tabs": tabs, "current": panes[0]}}))
     terminal = coppice.terminal("attach")
     toy.enter("ask")
-    bar(terminal, r"^ coppice   1 │ shop ●  2 a-long-name-2  3 a-long…-3  \+10› ● │ other +● 1$")
+    bar(terminal, r"^ 1 │ shop ●  2 a-long-name-2  3 a-long…-3  4 a-long…-4  \+9› ● │ other +● 1$")
     for number, name in enumerate(names[1:], 3):
         terminal.prefix("n")
         bar(terminal, rf" {number} {name} .*│ other")
     click(terminal, "‹+")
-    bar(terminal, r" 11 a-long-name-11 ")
+    bar(terminal, r" 10 a-long-name-10 ")
     terminal.prefix(")")
     bar(terminal, r"│ shop ● │ other  2 loose ")
     assert labels(terminal) == [(1, 0, "▸loose")]

@@ -55,7 +55,7 @@ static struct strip any_strip(unsigned *seed)
 {
     static const char *const names[] = {"a", "fix-auth-3", "日本語のタブの名前です",
                                         "a-name-that-is-longer-than-any-that-the-bar-shows"};
-    struct strip all = {0};
+    struct strip all = {.margin = 10};
     int projects = 1 + below(seed, 9), project = below(seed, projects);
     int tabs = below(seed, 40), tab = below(seed, tabs + 1) - 1;
     ARRAY_PUSH(all.items, all.count) =
@@ -100,7 +100,7 @@ TEST(any_bar_fits_names_what_it_shows_and_counts_the_rest)
         assert_int_equal(tally_of(&fitted).items, all.count);
         assert_int_equal(tally_of(&fitted).current, tally_of(&all).current);
         assert_int_equal(tally_of(&fitted).tab_needs_you, tally_of(&all).tab_needs_you);
-        EACH (item, fitted.items, cols >= 65 ? fitted.count : 0) { /* what 80 columns leave */
+        EACH (item, fitted.items, cols >= 75 ? fitted.count : 0) { /* what 80 columns leave */
             assert_in_range(item->col + item->cols, 1, cols);
             if (item->kind == STRIP_TAB)
                 assert_in_range(item->name_cols, MIN(text_width(item->name), 9), 32);

@@ -89,9 +89,8 @@ void everything_ask_stop(struct view *view, int argument UNUSED)
         app_say(app, ROLE_GOOD, "No branch is running");
         return;
     }
-    AUTO_FREE char *text =
-        mem_printf("Shut down %zu branch%s? Programs end; files and conversations stay.",
-                   lines.count, lines.count > 1 ? "es" : "");
+    AUTO_FREE char *text = mem_printf("Shut down %zu branch%s? Programs end; files stay.",
+                                      lines.count, lines.count > 1 ? "es" : "");
     struct question *question =
         dialog_ask(app, "Stop everything", text, (struct reply){"stop", stop}, NO_REPLY, NULL);
     strv_extend(dialog_lines(question, NULL), strv_list(&lines));
@@ -116,7 +115,7 @@ static void on_planned(void *user, json_t *answer, const struct error *error)
                    plan.count, plan.count > 1 ? "es" : "");
     struct question *question = dialog_ask(
         app, "Bring everything back", text, (struct reply){"bring back", start},
-        continues ? (struct reply){"and continue no turn", start_quietly} : NO_REPLY, NULL);
+        continues ? (struct reply){"without continuing turns", start_quietly} : NO_REPLY, NULL);
     EACH (outcome, plan.branches, plan.count)
         add_outcome(dialog_lines(question, NULL), outcome);
 }

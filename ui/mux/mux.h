@@ -18,7 +18,7 @@ void mux_run_on_host(struct app *app, const char *const *argv); /* in a new tab,
 void mux_show_answer(void *app, json_t *result, const struct error *error);
 /* An answer that names a new pane comes before the state that lists it. Returns its id. */
 int mux_learn_pane(struct app *app, const struct pane_listing *pane);
-/* One that needs the user, or else the one last in focus; 0 if it has none. */
+/* One that needs the user, or else the one last in focus, or an agent's; 0 if it has none. */
 int mux_pane_of(struct app *app, const char *branch);
 
 /* The project whose tabs the number keys go to from the dashboard. NULL: what has no project. */

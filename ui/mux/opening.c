@@ -20,7 +20,8 @@ int mux_pane_of(struct app *app, const char *branch)
         const struct tab *tab = tabs_holding(&mux->tabs, window->id);
         uint64_t rank = (uint64_t)(pane->info.status != PANE_EXITED) << 62 |
                         (uint64_t)(pane->agent.state == AGENT_NEEDS_YOU) << 61 |
-                        window->last_focused << 2 |
+                        window->last_focused << 3 |
+                        (uint64_t)(pane->agent.name || pane->resumable) << 2 |
                         (uint64_t)(tab && tab->focus == window->id) << 1 | (tab != NULL);
         bool is_aside = pane->info.restarts; /* such as a dev server */
         if (text_equal(pane->info.branch, branch) && !is_aside && rank >= best_rank) {

@@ -13,7 +13,7 @@ struct range {
 
 struct plan {
     int name_cols, current_cols;
-    bool names_dashboard;
+    bool names_dashboard, has_margin;
     struct range tabs, projects;
 };
 
@@ -23,7 +23,7 @@ static void add(struct strip *strip, struct strip_item item, const struct plan *
     bool named = item.name && (item.kind != STRIP_DASHBOARD || plan->names_dashboard);
     int width = named ? text_width(item.name) : 0;
     item.name_cols = MIN(width, item.current ? plan->current_cols : plan->name_cols);
-    item.col = last ? last->col + last->cols : 0;
+    item.col = last ? last->col + last->cols : strip->margin;
     item.cols = 1 + (item.kind == STRIP_PROJECT || item.kind == STRIP_PROJECTS) +
                 (*item.lead ? text_width(item.lead) + 1 : 0) +
                 (item.name_cols ? item.name_cols + 1 : 0) + (item.state > AGENT_IDLE ? 2 : 0);
@@ -63,7 +63,7 @@ static void add_count(struct strip *strip, const struct strip *all, enum strip_k
 
 static struct strip lay_out(const struct strip *all, const struct plan *plan)
 {
-    struct strip strip = {0};
+    struct strip strip = {.margin = plan->has_margin ? all->margin : 0};
     EACH (item, all->items, all->count) {
         if (shown_as(item, plan) != item->kind)
             continue;
@@ -114,7 +114,7 @@ static bool switch_off(bool *option)
 
 struct strip strip_fit(const struct strip *all, int cols)
 {
-    struct plan plan = {LONG_NAME, LONG_NAME, true, {0, -1}, {0, -1}};
+    struct plan plan = {LONG_NAME, LONG_NAME, true, true, {0, -1}, {0, -1}};
     int tab = 0, project = 0;
     EACH (item, all->items + 1, all->count - 1) {
         (item->kind == STRIP_TAB ? &plan.tabs : &plan.projects)->last = item->index;
@@ -125,11 +125,12 @@ struct strip strip_fit(const struct strip *all, int cols)
     while (!fits(all, &plan, cols) &&
            (shorten(&plan.name_cols, CURRENT_NAME) || shorten(&plan.current_cols, CURRENT_NAME) ||
             (!all->items[0].current && switch_off(&plan.names_dashboard)) ||
-            shorten(&plan.name_cols, SHORT_NAME) || narrow(&plan.tabs, tab, 5) ||
-            narrow(&plan.projects, project, 4) || narrow(&plan.tabs, tab, 3) ||
-            narrow(&plan.projects, project, 2) || narrow(&plan.tabs, tab, 2) ||
-            switch_off(&plan.names_dashboard) || narrow(&plan.projects, project, 1) ||
-            narrow(&plan.tabs, tab, 1) || shorten(&plan.current_cols, 4)))
+            shorten(&plan.name_cols, SHORT_NAME) || switch_off(&plan.has_margin) ||
+            narrow(&plan.tabs, tab, 5) || narrow(&plan.projects, project, 4) ||
+            narrow(&plan.tabs, tab, 3) || narrow(&plan.projects, project, 2) ||
+            narrow(&plan.tabs, tab, 2) || switch_off(&plan.names_dashboard) ||
+            narrow(&plan.projects, project, 1) || narrow(&plan.tabs, tab, 1) ||
+            shorten(&plan.current_cols, 4)))
         continue;
     return lay_out(all, &plan);
 }

@@ -31,6 +31,7 @@ struct strip_item {
 struct strip {
     struct strip_item *items;
     size_t count;
+    int margin; /* columns before the first item, which are given up before any item is */
 };
 
 /* `all` starts with the dashboard. The caller frees the result's items; the names stay borrowed. */

@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#define BRAND " coppice  "
+
 struct tab_bar {
     struct strv projects, labels;
     struct strip strip;
@@ -34,7 +36,7 @@ static void add_tabs(const struct mux *mux, struct strip *all, struct strv *labe
         struct strip_item item = {STRIP_TAB, index, labels->items[labels->count - 1],
                                   .current = index == current};
         snprintf(item.lead, sizeof item.lead, "%d", index + 2);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; !tab->tiling && i < count; i++) { /* its panes are marked elsewhere */
             const struct window *window = window_find(mux, layout_pane(tab->layout, i));
             enum agent_state state = window ? attention_state(window) : AGENT_NONE;
             item.state = MAX(item.state, state);
@@ -62,7 +64,7 @@ static enum agent_state state_of(const struct mux *mux, const char *project)
 static struct tab_bar arrange(const struct mux *mux, int cols)
 {
     struct tab_bar bar = {mux_project_list(mux)};
-    struct strip all = {0};
+    struct strip all = {.margin = text_width(BRAND)};
     ARRAY_PUSH(all.items, all.count) = (struct strip_item){
         STRIP_DASHBOARD, -1, "dashboard", .current = mux_current_tab(mux->view.app) < 0, "1"};
     bool has_tabs = false, has_projects = *text_or(strv_list(&bar.projects)[0], "");
@@ -105,7 +107,7 @@ static void draw_item(struct canvas canvas, const struct strip_item *item)
 int mux_draw_tabs(struct app *app, struct canvas canvas)
 {
     struct tab_bar bar = arrange(mux_of(app), canvas.cols);
-    int end = 0;
+    int end = bar.strip.margin ? draw_text(canvas, 0, 0, ROLE_BAR_BRAND, BRAND) : 0;
     EACH (item, bar.strip.items, bar.strip.count) {
         draw_item(draw_part(canvas, item->col, 0, item->cols, 1), item);
         end = item->col + item->cols;
