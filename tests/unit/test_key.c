@@ -52,7 +52,7 @@ TEST(a_letter_of_another_script_stands_for_the_latin_one_on_its_key)
                                            {"ג", "d"},         {"ي", "d"}, {"ก", "d"}, {"ฏ", "D"},
                                            {"დ", "d"},         {"é", "é"}, {".", "."}};
     for (size_t i = 0; i < COUNT(pairs); i++) {
-        struct key typed, meant;
+        struct key typed = {0}, meant = {0};
         assert_true(key_parse(pairs[i][0], &typed) && key_parse(pairs[i][1], &meant));
         assert_true(key_equal(script_latin_key(typed), meant));
     }
