@@ -206,6 +206,18 @@ static json_t *read_label(struct image_settings *settings, const json_t *inner)
     return json_is_object(entries) ? json_pack("[o]", entries) : entries;
 }
 
+/* Whom a dev container's commands expect to be, unless its own file says. */
+static void write_user(struct image_settings *settings, const json_t *inner, const json_t *entries)
+{
+    const char *user = record_text_or(inner, "User", "");
+    EACH_OF (key, "containerUser", "remoteUser") {
+        EACH_ITEM (entry, entries)
+            user = record_text_or(entry, *key, user);
+    }
+    buf_printf(add_file(settings, "/etc/coppice/image.user", 0644), "%.100s\n",
+               *user ? user : "root");
+}
+
 void image_settings_make(struct image_settings *settings, const json_t *config)
 {
     *settings = (struct image_settings){0};
@@ -223,6 +235,7 @@ void image_settings_make(struct image_settings *settings, const json_t *config)
     complete_path(variables);
     write_variables(settings, variables);
     write_commands(settings, entries, variables);
+    write_user(settings, inner, entries);
 }
 
 void image_settings_free(struct image_settings *settings)

@@ -239,7 +239,8 @@ def test_a_template_of_the_users_has_services_and_one_that_fails_is_named(coppic
 
 @pytest.mark.full
 def test_a_main_service_alone_gives_its_image_and_environment(coppice, base_system):
-    checkout = project_with(coppice, {"dockerComposeFile": "compose.yaml", "service": "app"}, {
+    checkout = project_with(coppice, {
+        "dockerComposeFile": "compose.yaml", "service": "app", "onCreateCommand": "id -u >/who"}, {
         ".devcontainer/compose.yaml":
             "services: {app: {image: 'own:1', environment: [A=$B], volumes: ['..:/code']}}",
         ".devcontainer/.env": "B=from the file\n"}, parent=None)
@@ -250,3 +251,4 @@ def test_a_main_service_alone_gives_its_image_and_environment(coppice, base_syst
         branch(coppice, checkout, "a")
     seen = coppice.sh("a", 'echo "$IMAGE $A"; ls /code/.devcontainer/.env; ! command -v dockerd')
     assert seen == "own from the file\n/code/.devcontainer/.env\n"
+    assert coppice.sh("a", "cat /who") == "0\n"  # as the image names no user
