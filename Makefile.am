@@ -58,7 +58,6 @@ include src/highlight/local.mk
 include src/broker/local.mk
 include src/builder/local.mk
 include src/oci/local.mk
-include src/devcontainer/local.mk
 include src/personal/local.mk
 include src/setup/local.mk
 include src/agent/local.mk

@@ -8,7 +8,6 @@ libcoppice_a_SOURCES += \
 	src/access/messages.h \
 	src/access/port_feature.c \
 	src/access/port_mapping.c src/access/port_mapping.h \
-	src/access/port_spec.c src/access/port_spec.h \
 	src/access/ports.c src/access/ports.h \
 	src/access/processes.c src/access/processes.h \
 	src/access/ssh_config.c src/access/ssh_config.h \

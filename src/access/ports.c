@@ -2,13 +2,13 @@
 
 #include "access/listeners.h"
 #include "access/messages.h"
-#include "access/port_spec.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/record.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "branch/record.h"
+#include "template/port_spec.h"
 
 #include <errno.h>
 

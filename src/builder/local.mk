@@ -4,6 +4,7 @@ libcoppice_a_SOURCES += \
 	src/builder/build_machine.c src/builder/build_machine.h \
 	src/builder/checkout_cache.c src/builder/checkout_cache.h \
 	src/builder/collect.c src/builder/collect.h \
+	src/builder/compose.c src/builder/compose.h \
 	src/builder/debian.c src/builder/debian.h \
 	src/builder/denials.c src/builder/denials.h \
 	src/builder/derived.c src/builder/derived.h \
@@ -32,5 +33,8 @@ ASSETS += \
 	src/builder/image_builder/images.yaml \
 	src/builder/packages.sh \
 	src/builder/place.sh \
+	src/builder/runner.sh \
+	src/builder/services.py \
+	src/builder/workspace.sh \
 	src/builder/system.sh \
 	src/builder/tool.sh

@@ -3,7 +3,7 @@
 #include "builder/messages.h"
 #include "cli/cli.h"
 #include "cli/definitions.h"
-#include "devcontainer/devcontainer.h"
+#include "template/devcontainer.h"
 
 #include <stdio.h>
 

@@ -8,6 +8,7 @@ libcoppice_a_SOURCES += \
 	src/lifecycle/disk.c src/lifecycle/disk.h \
 	src/lifecycle/everything.c src/lifecycle/everything.h \
 	src/lifecycle/feature.c \
+	src/lifecycle/initialize.c src/lifecycle/initialize.h \
 	src/lifecycle/messages.h \
 	src/lifecycle/pause.c src/lifecycle/pause.h \
 	src/lifecycle/purge.c src/lifecycle/purge.h \

@@ -3,10 +3,10 @@
 #include "agent/definition.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "devcontainer/jsonc.h"
 #include "link/protocol.h"
 #include "personal/redact.h"
 #include "personal/toml.h"
+#include "template/jsonc.h"
 
 #include <fnmatch.h>
 

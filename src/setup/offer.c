@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "devcontainer/devcontainer.h"
 #include "setup/survey.h"
+#include "template/devcontainer.h"
 
 char *offer_evidence(const struct paths *paths, const struct project_record *project)
 {

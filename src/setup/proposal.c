@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/name.h"
 #include "base/text.h"
-#include "devcontainer/devcontainer.h"
 #include "setup/draft.h"
+#include "template/devcontainer.h"
 
 #include <sys/stat.h>
 

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "devcontainer/devcontainer.h"
 #include "oci/attach.h"
+#include "template/devcontainer.h"
 #include "template/tidy.h"
 
 #include <errno.h>

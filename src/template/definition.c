@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "devcontainer/project.h"
 #include "template/format.h"
+#include "template/project.h"
 
 #include <errno.h>
 #include <sys/stat.h>

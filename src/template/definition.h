@@ -149,7 +149,7 @@ struct attached {
     struct buf built;    /* a change in this text makes the build out of date */
     struct buf approved; /* a change in this text needs a new approval */
     ARRAY_OF(struct attached_request) requests;
-    struct project *project; /* see devcontainer/project.h; or NULL */
+    struct project *project; /* see template/project.h; or NULL */
 };
 
 struct definition {

@@ -1,11 +1,17 @@
 libcoppice_a_SOURCES += \
 	src/template/approval.c src/template/approval.h \
 	src/template/catalog.c src/template/catalog.h \
+	src/template/compose_file.c src/template/compose_file.h \
 	src/template/consent.c src/template/consent.h \
 	src/template/debian_release.c src/template/debian_release.h \
 	src/template/definition.c src/template/definition.h \
 	src/template/details.c src/template/details.h \
 	src/template/details_server.c \
+	src/template/devcontainer.c src/template/devcontainer.h \
+	src/template/devcontainer_commands.c \
+	src/template/devcontainer_mounts.c \
+	src/template/devcontainer_reader.h \
+	src/template/devcontainer_variables.c \
 	src/template/diagnostic.c src/template/diagnostic.h \
 	src/template/env.c src/template/env.h \
 	src/template/format.h \
@@ -20,6 +26,8 @@ libcoppice_a_SOURCES += \
 	src/template/image.c src/template/image.h \
 	src/template/image_inputs.c src/template/image_inputs.h \
 	src/template/install.c src/template/install.h \
+	src/template/interpolate.c src/template/interpolate.h \
+	src/template/jsonc.c src/template/jsonc.h \
 	src/template/json_merge.c src/template/json_merge.h \
 	src/template/library.c src/template/library.h \
 	src/template/library_server.c \
@@ -27,6 +35,9 @@ libcoppice_a_SOURCES += \
 	src/template/messages.h \
 	src/template/parameter.c src/template/parameter.h \
 	src/template/pattern.c src/template/pattern.h \
+	src/template/port_spec.c src/template/port_spec.h \
+	src/template/project.c src/template/project.h \
+	src/template/project_programs.h \
 	src/template/recipe.c src/template/recipe.h \
 	src/template/resolve.c src/template/resolve.h \
 	src/template/schema.c src/template/schema.h \

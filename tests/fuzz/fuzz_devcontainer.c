@@ -4,8 +4,8 @@
  * Seeds: tests/fuzz/seeds/devcontainer
  */
 #include "base/file.h"
-#include "devcontainer/devcontainer.h"
 #include "template/approval.h"
+#include "template/devcontainer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

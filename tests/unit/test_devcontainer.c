@@ -2,10 +2,10 @@
 #include "definitions.h"
 
 #include "base/text.h"
-#include "devcontainer/devcontainer.h"
-#include "devcontainer/interpolate.h"
-#include "devcontainer/project.h"
 #include "template/approval.h"
+#include "template/devcontainer.h"
+#include "template/interpolate.h"
+#include "template/project.h"
 
 #include <unistd.h>
 

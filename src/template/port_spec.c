@@ -1,4 +1,4 @@
-#include "access/port_spec.h"
+#include "template/port_spec.h"
 
 #include "base/strv.h"
 #include "base/tcp.h"

@@ -1,16 +1,16 @@
 /* The keys of a devcontainer.json, and those of them that choose the system. */
-#include "devcontainer/devcontainer.h"
+#include "template/devcontainer.h"
 
-#include "access/port_spec.h"
 #include "base/file.h"
 #include "base/nearest.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "devcontainer/compose_file.h"
-#include "devcontainer/jsonc.h"
-#include "devcontainer/reader.h"
 #include "oci/attach.h"
 #include "oci/name.h"
+#include "template/compose_file.h"
+#include "template/devcontainer_reader.h"
+#include "template/jsonc.h"
+#include "template/port_spec.h"
 #include "template/schema.h"
 #include "template/tidy.h"
 

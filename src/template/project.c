@@ -1,9 +1,9 @@
-#include "devcontainer/project.h"
+#include "template/project.h"
 
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "devcontainer/jsonc.h"
+#include "template/jsonc.h"
 #include "template/schema.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Reads single values of a devcontainer.json, and fills in the specification's variables. */
 #include "base/text.h"
-#include "devcontainer/reader.h"
+#include "template/devcontainer_reader.h"
 #include "template/substitute.h"
 #include "template/tidy.h"
 

@@ -1,5 +1,5 @@
 /* Reads the structure, and leaves each string, number and word to jansson. */
-#include "devcontainer/jsonc.h"
+#include "template/jsonc.h"
 
 #include "base/text.h"
 #include "base/yaml_text.h"

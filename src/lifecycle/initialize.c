@@ -1,8 +1,8 @@
-#include "devcontainer/initialize.h"
+#include "lifecycle/initialize.h"
 
 #include "base/record.h"
-#include "devcontainer/reader.h"
 #include "link/run.h"
+#include "template/devcontainer_reader.h"
 #include "template/substitute.h"
 
 /* Named to be read before the template's own environment. */

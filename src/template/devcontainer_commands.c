@@ -1,8 +1,8 @@
 /* Turns a devcontainer.json's environment and lifecycle commands into a template's. */
 #include "base/paths.h"
 #include "base/text.h"
-#include "devcontainer/reader.h"
-#include "devcontainer/runner.h"
+#include "template/devcontainer_reader.h"
+#include "template/project_programs.h"
 #include "template/tidy.h"
 
 #include <sys/stat.h>

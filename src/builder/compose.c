@@ -1,13 +1,13 @@
 /* What a build adds for a dev container's commands, and for Compose's services. */
-#include "devcontainer/compose.h"
+#include "builder/compose.h"
 
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "builder/build_machine.h"
-#include "devcontainer/project.h"
-#include "devcontainer/runner.h"
 #include "oci/fetch.h"
+#include "template/project.h"
+#include "template/project_programs.h"
 
 #include <unistd.h>
 
@@ -39,15 +39,14 @@ static void add_programs(struct job *job, struct installation *own)
 {
     const struct project *project = own->project;
     if (project->tree) {
-        struct plan_step *step =
-            add_step(&own->plan, "Preparing the workspace",
-                     LIST("sh", "-c", asset_text("src/devcontainer/workspace.sh"), "workspace.sh",
-                          project->link, project->link_target, project->workspace,
-                          text_or(project->user, "")));
+        struct plan_step *step = add_step(&own->plan, "Preparing the workspace",
+                                          LIST("sh", "-c", asset_text("src/builder/workspace.sh"),
+                                               "workspace.sh", project->link, project->link_target,
+                                               project->workspace, text_or(project->user, "")));
         strv_extend(&step->argv, strv_list(&project->volumes));
-        step->input = mem_strdup(asset_text("src/devcontainer/runner.sh"));
+        step->input = mem_strdup(asset_text("src/builder/runner.sh"));
     }
-    const char *services = asset_text("src/devcontainer/services.py");
+    const char *services = asset_text("src/builder/services.py");
     if (project->services)
         add_step(&own->plan, "Preparing the services",
                  LIST("/usr/bin/python3", "-Ic", services, "install", services))

@@ -1,4 +1,4 @@
-#include "devcontainer/interpolate.h"
+#include "template/interpolate.h"
 
 #include "base/buf.h"
 

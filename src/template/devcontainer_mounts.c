@@ -1,7 +1,7 @@
 /* Where a devcontainer.json wants the checkout, and what else it mounts. */
 #include "base/paths.h"
 #include "base/text.h"
-#include "devcontainer/reader.h"
+#include "template/devcontainer_reader.h"
 
 enum { LONGEST_PATH = 1024 };
 

@@ -1,7 +1,7 @@
 /* What the files that read a devcontainer.json share. All that is wrong goes to `found`. */
 #pragma once
 
-#include "devcontainer/project.h"
+#include "template/project.h"
 
 #define READER_HOST_REMEDY \
     "To allow it, write \"devcontainer: {file: FILE, host: true}\" in the template."
@@ -27,7 +27,8 @@ enum reader_use {
     USE_HOST_WORD,  /* the same for the host's */
 };
 
-/* In variables.c. Both return a string that the caller frees; the second NULL for no text. */
+/* In devcontainer_variables.c. Both return a string that the caller frees; the second NULL for no
+ * text. */
 char *reader_expand(struct reader *reader, const struct yaml_node *at, const char *text,
                     enum reader_use use);
 char *reader_text(struct reader *reader, const struct yaml_node *node, enum reader_use use);
@@ -37,7 +38,7 @@ bool reader_has(struct reader *reader, const struct yaml_node *node, enum yaml_k
 /* Notes that the file wants something of the host. If that is not allowed, warns and is false. */
 bool reader_may_use_host(struct reader *reader, const struct yaml_node *at, const char *what);
 
-void reader_workspace(struct reader *reader); /* in mounts.c, and so is the next */
+void reader_workspace(struct reader *reader); /* in devcontainer_mounts.c, as is the next */
 void reader_mounts(struct reader *reader);
-void reader_env(struct reader *reader); /* in commands.c, and so is the next */
+void reader_env(struct reader *reader); /* in devcontainer_commands.c, as is the next */
 void reader_commands(struct reader *reader);
