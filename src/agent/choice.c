@@ -1,11 +1,11 @@
 #include "agent/choice.h"
 
+#include "agent/on_top.h"
 #include "agent/watch.h"
 #include "base/config.h"
 #include "base/text.h"
 #include "lifecycle/create.h"
 #include "link/run.h"
-#include "setup/agents.h"
 #include "template/library.h"
 
 #define AGENT_TEMPLATE "tpl-agent"
@@ -40,7 +40,7 @@ static char *extend_project(const struct agent_choice *choice, const struct path
     const struct agent *agent = named ? named : find_installed(choice, AGENT_TEMPLATE, NULL, NULL);
     if (!agent || !agent->tool || find_installed(choice, template, named, error) || error->message)
         return error->message ? NULL : mem_strdup(template);
-    return agents_add_template(paths, project, template, agent->tool,
+    return on_top_add_template(paths, project, template, agent->tool,
                                &(struct strv){(char *[]){agent->tool, NULL}, 1}, error);
 }
 

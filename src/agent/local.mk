@@ -1,4 +1,5 @@
 libcoppice_a_SOURCES += \
+	src/agent/on_top.c src/agent/on_top.h \
 	src/agent/choice.c src/agent/choice.h \
 	src/agent/definition.c src/agent/definition.h \
 	src/agent/feature.c \

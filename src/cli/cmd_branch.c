@@ -20,6 +20,9 @@ static void announce(const struct branch_listing *branch, const char *from)
     fprintf(stderr, "Created %s from %s%s, network %s%s%s\n", info->name,
             text_or(from, info->parent), info->runtime == RUNTIME_VM ? " in a virtual machine" : "",
             network_mode_names[info->network], *path ? ", repository at " : "", path);
+    EACH (port, branch->ports, branch->port_count)
+        if (port->kind == PORT_FORWARD && port->host_port)
+            fprintf(stderr, "Its port %d is at localhost:%d\n", port->port, port->host_port);
     if (branch->net.network_fault)
         fprintf(stderr,
                 "It has no network: %s.\nIf nftables is the cause, try `sudo modprobe -a nf_tables "

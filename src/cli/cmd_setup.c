@@ -1,9 +1,9 @@
+#include "agent/on_top.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "builder/messages.h"
 #include "cli/branch_options.h"
 #include "cli/definitions.h"
-#include "setup/agents.h"
 #include "setup/messages.h"
 #include "setup/proposal.h"
 #include "template/consent.h"
@@ -60,9 +60,9 @@ static bool propose(struct session *session)
                                        cli_value(cli, "from")};
     if (!list_files(session, &files) || !proposal_make(&session->proposal, &request, &cli->error) ||
         (!text_equal(joined, "none") &&
-         !agents_choose_tools(&cli->paths, &catalog, &named, &session->agents, &cli->error)))
+         !on_top_choose_tools(&cli->paths, &catalog, &named, &session->agents, &cli->error)))
         return false;
-    agents_drop_installed(&catalog, session->proposal.name, &session->agents);
+    on_top_drop_installed(&catalog, session->proposal.name, &session->agents);
     request.host =
         session->proposal.asks_host && !session->proposal.is_written && asks(cli) &&
         cli_confirm(
@@ -161,7 +161,7 @@ static bool build(struct cli *cli, const char *name)
     json_t *args = branch_options_args(cli, "setup");
     json_object_set_new(args, "from", json_string(name));
     json_object_set_new(args, "log", json_boolean(log));
-    json_auto_t *prepared = cli_call(cli, "setup.prepare", args);
+    json_auto_t *prepared = cli_call(cli, "branch.prepare", args);
     return prepared;
 }
 
@@ -178,7 +178,7 @@ static bool carry_out(struct session *session)
         !project_record_save(&cli->paths, project, &cli->error))
         return false;
     AUTO_FREE char *with_agents = session->agents.count
-                                      ? agents_add_template(&cli->paths, project, proposal->name,
+                                      ? on_top_add_template(&cli->paths, project, proposal->name,
                                                             "agents", &session->agents, &cli->error)
                                       : NULL;
     const char *name = text_or(with_agents, proposal->name);

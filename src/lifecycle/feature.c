@@ -25,6 +25,12 @@ static void create(struct request *request)
     request_follow(request, create_branch(request->core, &args, &request->error));
 }
 
+static void prepare(struct request *request)
+{
+    PARSED(create_request, args, request->args);
+    request_follow(request, create_layers(request->core, &args, &request->error));
+}
+
 static void list(struct request *request)
 {
     struct core *core = request->core;
@@ -182,7 +188,7 @@ static void clean(struct request *request)
 }
 
 const struct feature lifecycle_feature = {
-    REQUESTS({"branch.create", create}, {"branch.list", list},
+    REQUESTS({"branch.prepare", prepare}, {"branch.create", create}, {"branch.list", list},
              {"branch.wait", await_usable, REQUEST_FOR_CLIENT},
              {"branch.start", .in_queue = start, "start"},
              {"branch.stop", .flags = REQUEST_URGENT, stop, "stop"},

@@ -1,5 +1,4 @@
 libcoppice_a_SOURCES += \
-	src/oci/attach.c src/oci/attach.h \
 	src/oci/context.c src/oci/context.h \
 	src/oci/dockerfile.c src/oci/dockerfile.h \
 	src/oci/fetch.c src/oci/fetch.h \

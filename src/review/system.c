@@ -21,6 +21,8 @@ static const char *const noise[] = {
     "/var/lib/dpkg/info",
     "/var/lib/dpkg/status-old",
     "/var/lib/coppice",
+    "/etc/systemd/system/coppice-start.service",
+    "/etc/systemd/system/multi-user.target.wants/coppice-start.service",
     "/var/lib/containers",
     "/var/lib/containerd",
     "/var/lib/docker",

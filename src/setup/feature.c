@@ -1,8 +1,7 @@
-/* A project's set-up: offering it, making its layer ahead of time, and what its branches keep. */
+/* A project's set-up: offering it, and what its branches keep. */
 #include "server/feature.h"
 #include "base/finding.h"
 #include "base/text.h"
-#include "lifecycle/create.h"
 #include "setup/messages.h"
 #include "setup/offer.h"
 #include "setup/rules.h"
@@ -18,12 +17,6 @@ static void offer(struct request *request)
     project.offered = true;
     if (!evidence || !args.once || project_record_save(paths, &project, &request->error))
         request_reply(request, PACK(offer_result, evidence));
-}
-
-static void prepare(struct request *request)
-{
-    PARSED(create_request, args, request->args);
-    request_follow(request, create_layers(request->core, &args, &request->error));
 }
 
 static bool configure_branch(struct branch *branch, const struct create_request *args,
@@ -51,7 +44,7 @@ static void check(struct job *job UNUSED, struct core *core, json_t *findings)
 }
 
 const struct feature setup_feature = {
-    REQUESTS({"setup.offer", offer}, {"setup.prepare", prepare}),
+    REQUESTS({"setup.offer", offer}),
     SETTINGS(&startup_setting, &startup_panes_setting),
     .check = check,
     .branch_configure = configure_branch,

@@ -1,10 +1,8 @@
 libcoppice_a_SOURCES += \
 	src/setup/feature.c src/setup/messages.h \
-	src/setup/agents.c src/setup/agents.h \
 	src/setup/draft.c src/setup/draft.h \
 	src/setup/layer.c src/setup/layer.h \
 	src/setup/offer.c src/setup/offer.h \
-	src/setup/project_record.c src/setup/project_record.h \
 	src/setup/proposal.c src/setup/proposal.h \
 	src/setup/rules.c src/setup/rules.h \
 	src/setup/startup.c src/setup/startup.h \

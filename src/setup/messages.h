@@ -1,4 +1,4 @@
-/* Requests about a project's set-up. "setup.prepare" takes a create_request. */
+/* Requests about a project's set-up. */
 #pragma once
 
 #include "base/codec.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/job.h"
-#include "setup/project_record.h"
+#include "template/project_record.h"
 #include "template/recipe.h"
 
 /*

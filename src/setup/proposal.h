@@ -1,7 +1,7 @@
 /* Which template `coppice setup` is to use for a checkout: one that is there, or a new one. */
 #pragma once
 
-#include "setup/project_record.h"
+#include "template/project_record.h"
 
 struct proposal {
     char *name;

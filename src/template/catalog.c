@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "oci/attach.h"
 #include "template/devcontainer.h"
+#include "template/image_attach.h"
 #include "template/tidy.h"
 
 #include <errno.h>
@@ -38,7 +38,7 @@ static struct definition *add(struct catalog *catalog, struct definition *defini
     if (definition->kind == DEFINITION_TEMPLATE && !definition->diagnostics.errors)
         devcontainer_attach(definition);
     if (definition->kind == DEFINITION_TEMPLATE && !definition->diagnostics.errors)
-        oci_attach(definition);
+        image_attach(definition);
     definition->replaces = find_from(catalog, 0, definition->kind, definition->name);
     ARRAY_PUSH(catalog->all, catalog->count) = definition;
     return definition;

@@ -15,7 +15,7 @@ struct catalog_places {
     const char *base_image;          /* replaces the `image` of the built-in chain */
     const char *folder;              /* where relative search paths start, if not here */
     const char
-        *own; /* with the user's own definitions for that project; see setup/project_record.h */
+        *own; /* with the user's own definitions for that project; see template/project_record.h */
 };
 
 struct catalog {

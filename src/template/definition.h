@@ -55,7 +55,7 @@ struct setup_step {
 
 struct template_pane {
     const struct yaml_node *node;
-    char *name, *command;
+    char *command;
 };
 
 /* The paths in these four are as written, and relative to the definition's root. */

@@ -5,10 +5,10 @@
 #include "base/nearest.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "oci/attach.h"
 #include "oci/name.h"
 #include "template/compose_file.h"
 #include "template/devcontainer_reader.h"
+#include "template/image_attach.h"
 #include "template/jsonc.h"
 #include "template/port_spec.h"
 #include "template/schema.h"
@@ -375,6 +375,6 @@ struct definition *devcontainer_load(const char *path)
     mem_replace(&definition->tpl.devcontainer.file, file);
     devcontainer_attach(definition);
     if (!definition->diagnostics.errors)
-        oci_attach(definition);
+        image_attach(definition);
     return definition;
 }

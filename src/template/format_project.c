@@ -32,7 +32,6 @@ const struct schema format_setup_step = {sizeof(RECORD), setup_fields, read_shor
 #define RECORD struct template_pane
 static const struct schema_field pane_fields[] = {
     FIELD("command", command, TEXT, FIELD_REQUIRED),
-    FIELD("name", name, TEXT, 0, tidy_line),
     {0},
 };
 

@@ -3,7 +3,7 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "setup/project_record.h"
+#include "template/project_record.h"
 #include "template/tidy.h"
 
 #define FEDORA_IMAGE "images:fedora/44"

@@ -11,6 +11,7 @@
 #include "ui/core/draw.h"
 
 struct app;
+struct pager;
 struct view;
 
 enum {
@@ -67,6 +68,7 @@ struct view_ops {
     /* The dashboard's: the branch under its cursor. One that is selected need not exist yet. */
     const struct branch_listing *(*selected)(const struct app *app);
     void (*select)(struct app *app, const char *branch);
+    void (*explain)(struct pager *pager); /* adds to the help what its marks mean */
 };
 
 /* The first member of a view's own struct, which is on the heap. */

@@ -246,7 +246,8 @@ struct view *dashboard_new(struct app *app)
 {
     static const struct view_ops ops = {
         dashboard_draw,    .contexts = dashboard_contexts, dashboard_input,  dashboard_move,
-        dashboard_changed, .free = dashboard_free,         dashboard_branch, dashboard_select};
+        dashboard_changed, .free = dashboard_free,         dashboard_branch, dashboard_select,
+        legend_add};
     struct dashboard *dashboard = mem_alloc(sizeof *dashboard);
     *dashboard = (struct dashboard){{&ops, app}};
     selection_load(dashboard);

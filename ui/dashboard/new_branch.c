@@ -7,7 +7,7 @@
 #include "base/name.h"
 #include "base/text.h"
 #include "base/user_env.h"
-#include "setup/project_record.h"
+#include "template/project_record.h"
 #include "ui/widgets/form.h"
 
 #include <ctype.h>
@@ -48,18 +48,19 @@ static void create(struct form *form)
     json_auto_t *user_env = user_env_find();
     json_auto_t *environment = environment_find();
     size_t isolation = form->rows[ISOLATION].chosen;
-    struct create_request args = {name,
-                                  (json_is_true(form->data) ? form_value : form_change)(form, TEMPLATE),
-                                  app->folder,
-                                  .no_repo = form_change(form, REPOSITORY),
-                                  .host = form_change(form, form_find(form, "Host")),
-                                  .network = form_change(form, NETWORK),
-                                  .vm = isolation == IN_VM,
-                                  .gui = {isolation == WITH_DISPLAY, true},
-                                  .display = display,
-                                  .user_env = user_env,
-                                  .environment = environment,
-                                  .typed_name = text_equal(name, typed) ? NULL : typed};
+    struct create_request args = {
+        name,
+        (json_is_true(form->data) ? form_value : form_change)(form, TEMPLATE),
+        app->folder,
+        .no_repo = form_change(form, REPOSITORY),
+        .host = form_change(form, form_find(form, "Host")),
+        .network = form_change(form, NETWORK),
+        .vm = isolation == IN_VM,
+        .gui = {isolation == WITH_DISPLAY, true},
+        .display = display,
+        .user_env = user_env,
+        .environment = environment,
+        .typed_name = text_equal(name, typed) ? NULL : typed};
     if (!bringing_read(form, &args))
         return;
     view_close(&form->dialog.view);

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "setup/project_record.h"
+#include "template/project_record.h"
 #include "ui/mux/mux.h"
 #include "ui/widgets/form.h"
 

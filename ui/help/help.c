@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "ui/core/keyboard.h"
-#include "ui/dashboard/dashboard.h"
 #include "ui/jobs/jobs.h"
 #include "ui/widgets/dialog.h"
 #include "ui/widgets/pager.h"
@@ -66,13 +65,13 @@ void help_open(struct view *view, int argument UNUSED)
         memcpy(contexts, for_panes, sizeof for_panes);
         count = COUNT(for_panes);
     }
-    if (view == app->dashboard)
+    if (view->ops->explain)
         pager_add_lines(pager, ROLE_MUTED,
                         " What the list's words and marks mean is at the end.\n\n");
     for (size_t i = 0; i < count; i++)
         add_help(pager, contexts[i]);
-    if (view == app->dashboard)
-        legend_add(pager);
+    if (view->ops->explain)
+        view->ops->explain(pager);
 }
 
 static void run_picked(struct app *app, json_t *data UNUSED, const char *value)

@@ -1,4 +1,4 @@
-#include "setup/agents.h"
+#include "agent/on_top.h"
 
 #include "agent/definition.h"
 #include "base/config.h"
@@ -32,7 +32,7 @@ static bool is_used(const struct paths *paths, const struct catalog *catalog,
            installs(catalog, config_default_template(paths, NULL), agent->tool);
 }
 
-bool agents_choose_tools(const struct paths *paths, const struct catalog *catalog,
+bool on_top_choose_tools(const struct paths *paths, const struct catalog *catalog,
                          const struct strv *named, struct strv *tools, struct error *error)
 {
     AUTO_STRV struct strv names = strv_copy(strv_list(named));
@@ -50,7 +50,7 @@ bool agents_choose_tools(const struct paths *paths, const struct catalog *catalo
     return true;
 }
 
-void agents_drop_installed(const struct catalog *catalog, const char *template, struct strv *tools)
+void on_top_drop_installed(const struct catalog *catalog, const char *template, struct strv *tools)
 {
     for (size_t i = tools->count; i-- > 0;)
         if (installs(catalog, template, tools->items[i]))
@@ -69,7 +69,7 @@ static bool requires_node(const struct catalog *catalog, const struct strv *tool
     return false;
 }
 
-char *agents_add_template(const struct paths *paths, const struct project_record *project,
+char *on_top_add_template(const struct paths *paths, const struct project_record *project,
                           const char *parent, const char *suffix, const struct strv *tools,
                           struct error *error)
 {

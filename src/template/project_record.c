@@ -1,4 +1,4 @@
-#include "setup/project_record.h"
+#include "template/project_record.h"
 
 #include "base/digest.h"
 #include "base/file.h"

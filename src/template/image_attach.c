@@ -1,4 +1,4 @@
-#include "oci/attach.h"
+#include "template/image_attach.h"
 
 #include "template/image_inputs.h"
 
@@ -32,7 +32,7 @@ static void ask_for_inputs(struct definition *definition, const struct image_inp
             mem_printf("downloads the feature %s", *feature));
 }
 
-void oci_attach(struct definition *definition)
+void image_attach(struct definition *definition)
 {
     const struct template_def *tpl = &definition->tpl;
     AUTO_ERROR struct error error = {0};

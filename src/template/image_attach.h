@@ -4,4 +4,4 @@
 #include "template/definition.h"
 
 /* For a template without errors, whose root is set. */
-void oci_attach(struct definition *definition);
+void image_attach(struct definition *definition);
