@@ -2,6 +2,7 @@
 #include "agent/definition.h"
 
 #include "base/text.h"
+#include "template/agent_file.h"
 
 #define PROMPT "{prompt}"
 
@@ -149,20 +150,11 @@ static bool read_agent(struct agent *agent, const struct layers *layers, struct 
     return read_commands(agent, layers, error) && read_rules(agent, layers, error);
 }
 
-bool agent_load_layers(struct layers *layers, const char *config_dir, const char *name,
-                       struct error *error)
-{
-    return layers_load(layers, config_dir, "agent", name,
-                       LIST("label", "tool", "process", "commands", "unattended", "asking",
-                            "carried", "prepare", "prompt", "question", "settings", "rules"),
-                       error);
-}
-
 struct agent *agent_load(const char *config_dir, const char *name, struct error *error)
 {
     struct agent *agent = mem_alloc(sizeof *agent);
     *agent = (struct agent){text_safe(name, TEXT_ONE_LINE), text_safe(name, TEXT_ONE_LINE)};
-    if (!agent_load_layers(&agent->layers, config_dir, name, error) ||
+    if (!agent_file_load(&agent->layers, config_dir, name, error) ||
         !read_agent(agent, &agent->layers, error))
         agent_cleanup(&agent);
     return agent;

@@ -47,9 +47,6 @@ struct agent {
 /* With a NULL `config_dir`, these two know only the built-in agents. */
 void agent_names(const char *config_dir, struct strv *names);
 struct agent *agent_load(const char *config_dir, const char *name, struct error *error);
-/* Only its files, for `settings`, which personal/settings.h reads. */
-bool agent_load_layers(struct layers *layers, const char *config_dir, const char *name,
-                       struct error *error);
 void agent_free(struct agent *agent); /* NULL is allowed */
 void agent_cleanup(struct agent **agent);
 const char *agent_source_name(enum agent_source source);

@@ -10,6 +10,7 @@
 #include "builder/build_machine.h"
 #include "builder/collect.h"
 #include "builder/compose.h"
+#include "builder/failed.h"
 #include "builder/image_builder.h"
 #include "builder/origin.h"
 #include "builder/origin_oci.h"
@@ -17,10 +18,6 @@
 #include "template/host_file.h"
 #include "template/image.h"
 #include "template/library.h"
-
-#include <ctype.h>
-
-enum { NAME_STEM_LIMIT = 40 };
 
 struct layer_job {
     struct platform platform;
@@ -77,17 +74,6 @@ static void await_turn(struct job *job, struct layer_job *layer)
     }
 }
 
-/* A template's name may have characters that a branch's may not. */
-static char *name_machine(const char *template, const char *suffix)
-{
-    AUTO_BUF struct buf name = {0};
-    for (const char *c = template; *c && name.length < NAME_STEM_LIMIT; c++)
-        if (isalnum((unsigned char)*c) || (name.length && name.data[name.length - 1] != '-'))
-            buf_add_char(&name, isalnum((unsigned char)*c) ? *c : '-');
-    bool joined = !name.length || name.data[name.length - 1] == '-';
-    return mem_printf("%s%s%s", buf_text(&name), joined ? "" : "-", suffix);
-}
-
 static char *choose_image(struct job *job, struct layer_job *layer, const struct image_record *own)
 {
     const struct recipe *recipe = &layer->recipe;
@@ -132,7 +118,7 @@ static void reserve_machine(struct job *job, struct layer_job *layer)
         return;
     }
     job_label(job, "Building %s", layer->name);
-    AUTO_FREE char *name = name_machine(layer->name, "build");
+    AUTO_FREE char *name = failed_name(layer->name, "build");
     struct branch *machine = layer->machine = platform_new_machine(layer->platform, name);
     /* A base system is set up in a container, whose ids are those that every branch can have. */
     if (!engine->can.vm_images && layer->recipe.chain.count > 1)
@@ -235,24 +221,6 @@ static void add_services(struct job *job, struct layer_job *layer)
         compose_install(job, layer->machine, &layer->recipe, &layer->failure);
 }
 
-/* An earlier failure's branch may hold the user's work by now, so it keeps its name. */
-static void keep_as_branch(struct layer_job *layer, struct error *error)
-{
-    struct branch *machine = layer->machine;
-    AUTO_FREE char *first = name_machine(layer->name, "failed-build");
-    AUTO_FREE char *name = mem_strdup(first);
-    for (int number = 2; branch_by_name(layer->platform.core, name, NULL); number++) {
-        free(name);
-        name = mem_printf("%s-%d", first, number);
-    }
-    mem_replace(&machine->name, name);
-    layer->kept = true;
-    const char *advice = layer->failure.remedy;
-    AUTO_FREE char *remedy = mem_printf("%s%sLook around in it with `coppice shell %s`.",
-                                        text_or(advice, ""), advice ? " " : "", name);
-    error_set(error, remedy, "%s", layer->failure.message);
-}
-
 static void query_sources(struct job *job, struct layer_job *layer)
 {
     if (!layer->failure.message)
@@ -261,8 +229,9 @@ static void query_sources(struct job *job, struct layer_job *layer)
 
 static void seal(struct job *job, struct layer_job *layer)
 {
-    if (layer->failure.message)
-        keep_as_branch(layer, job_error(job));
+    layer->kept = layer->failure.message;
+    if (layer->kept)
+        failed_announce(layer->machine, "failed-build", &layer->failure, job_error(job));
     else
         build_machine_seal(job, layer->machine, layer->image);
 }
@@ -282,15 +251,9 @@ static void stop_machine(struct job *job, struct layer_job *layer)
         layer->platform.engine->ops->destroy(layer->platform.engine, job, layer->machine->id);
 }
 
-/* It starts again as any branch of the template would, which may be with less of the network. */
 static void start_as_branch(struct job *job, struct layer_job *layer)
 {
-    layer->kept = layer->kept &&
-                  egress_choose(layer->machine, &(struct create_request){0}, &layer->recipe,
-                                job_error(job)) &&
-                  branch_save_in(job, layer->machine);
-    if (layer->kept)
-        power_on(job, layer->machine, false);
+    layer->kept = layer->kept && failed_start(job, layer->machine, &layer->recipe);
 }
 
 static void clean_up(struct job *job, struct layer_job *layer)

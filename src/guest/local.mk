@@ -44,7 +44,7 @@ coppice_helper_SOURCES = \
 	src/link/carrier.c \
 	src/link/frame.c \
 	src/link/pump.c \
-	src/personal/order.c \
+	src/link/personal_order.c \
 	src/preload/move.c \
 	src/preload/tree.c
 

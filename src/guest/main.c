@@ -8,7 +8,7 @@
  *   helper link MODE N   in a system that Incus has booted; see attach.h
  *   helper host   on the host, as the user: owns the PTYs of host panes
  *   helper name N as root in a spare that has been claimed: sets the host name
- *   helper personal  as root in a new branch; see personal/order.h
+ *   helper personal  as root in a new branch; see link/personal_order.h
  *   helper port   as root, for the branch's TCP ports; see port.h
  *   helper trust  as root, when the system's bundle of CAs has changed; see trust.h
  *   helper        as process 1: stands in for a base system's init; see attach.h

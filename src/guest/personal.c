@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "guest/provision.h"
 #include "guest/user.h"
+#include "link/personal_categories.h"
+#include "link/personal_order.h"
 #include "link/protocol.h"
-#include "personal/categories.h"
-#include "personal/order.h"
 
 #include <errno.h>
 #include <fcntl.h>

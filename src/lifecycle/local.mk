@@ -6,7 +6,6 @@ libcoppice_a_SOURCES += \
 	src/lifecycle/destroy.c src/lifecycle/destroy.h \
 	src/lifecycle/discard.c src/lifecycle/discard.h \
 	src/lifecycle/disk.c src/lifecycle/disk.h \
-	src/lifecycle/everything.c src/lifecycle/everything.h \
 	src/lifecycle/feature.c \
 	src/lifecycle/initialize.c src/lifecycle/initialize.h \
 	src/lifecycle/messages.h \

@@ -1,4 +1,5 @@
 libcoppice_a_SOURCES += \
+	src/link/personal_categories.h src/link/personal_order.c src/link/personal_order.h \
 	src/link/bridge.c src/link/bridge.h \
 	src/link/carrier.c src/link/carrier.h \
 	src/link/frame.c src/link/frame.h \

@@ -3,8 +3,8 @@
 #include "base/asset.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "link/personal_order.h"
 #include "link/protocol.h"
-#include "personal/order.h"
 #include "personal/redact.h"
 #include "personal/settings.h"
 

@@ -1,12 +1,10 @@
 libcoppice_a_SOURCES += \
 	src/personal/answers.c src/personal/answers.h \
-	src/personal/categories.h \
 	src/personal/feature.c \
 	src/personal/files.c src/personal/files.h \
 	src/personal/gitconfig.c src/personal/gitconfig.h \
 	src/personal/locales.c src/personal/locales.h \
 	src/personal/messages.h \
-	src/personal/order.c src/personal/order.h \
 	src/personal/packages.c src/personal/packages.h \
 	src/personal/personal.c src/personal/personal.h \
 	src/personal/redact.c src/personal/redact.h \

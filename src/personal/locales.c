@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "link/personal_categories.h"
+#include "link/personal_order.h"
 #include "link/protocol.h"
-#include "personal/categories.h"
-#include "personal/order.h"
 
 #include <ctype.h>
 #include <fcntl.h>

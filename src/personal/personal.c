@@ -4,8 +4,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "base/user_env.h"
+#include "link/personal_order.h"
 #include "personal/locales.h"
-#include "personal/order.h"
 #include "personal/packages.h"
 #include "personal/zone.h"
 

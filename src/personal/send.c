@@ -4,10 +4,10 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "link/personal_order.h"
 #include "link/run.h"
 #include "personal/gitconfig.h"
 #include "personal/locales.h"
-#include "personal/order.h"
 
 enum { MOST_SETTINGS_BYTES = 64 << 20 }; /* Claude Code keeps its history among its settings */
 

@@ -1,11 +1,11 @@
 #include "personal/settings.h"
 
-#include "agent/definition.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "link/protocol.h"
 #include "personal/redact.h"
 #include "personal/toml.h"
+#include "template/agent_file.h"
 #include "template/jsonc.h"
 
 #include <fnmatch.h>
@@ -31,10 +31,10 @@ static bool read_rule(struct settings_rule *rule, const struct yaml_node *node, 
 bool settings_read_rules(struct settings_rules *rules, const char *config_dir, struct error *error)
 {
     AUTO_STRV struct strv names = {0};
-    agent_names(config_dir, &names);
+    layers_names(config_dir, "agent", &names);
     EACH (name, names.items, names.count) {
         AUTO_LAYERS struct layers layers = {0};
-        if (!agent_load_layers(&layers, config_dir, *name, error))
+        if (!agent_file_load(&layers, config_dir, *name, error))
             return false;
         const struct yaml_node *list = NULL;
         for (size_t i = 0; !list && i < layers.count; i++)
@@ -144,7 +144,8 @@ static void clean_object(const struct cleaner *cleaner, json_t *object, const ch
     json_object_foreach_safe(object, next, key, value)
     {
         AUTO_FREE char *secret_key = redact_text(key);
-        AUTO_FREE char *inner = mem_printf("%s%s%s", path, *path ? "." : "", text_or(secret_key, key));
+        AUTO_FREE char *inner =
+            mem_printf("%s%s%s", path, *path ? "." : "", text_or(secret_key, key));
         enum trust less = matches(&rule->strict, inner) ? TRUST_PLAIN_WORDS : trust;
         if (redact_is_secret_name(key) && !matches(&rule->names, inner))
             less = json_is_object(value) ? TRUST_PLAIN_WORDS : TRUST_REFERENCES;

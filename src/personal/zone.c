@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "link/personal_order.h"
 #include "link/protocol.h"
-#include "personal/order.h"
 
 #include <limits.h>
 #include <sys/stat.h>

@@ -6,10 +6,10 @@
 #include "broker/protocol.h"
 #include "engine/hosts.h"
 #include "lifecycle/disk.h"
-#include "lifecycle/everything.h"
 #include "lifecycle/purge.h"
 #include "lifecycle/spare.h"
 #include "oci/subprocess.h"
+#include "task/everything.h"
 
 extern const struct feature personal_feature, broker_feature, pane_feature, builder_feature,
     access_feature, port_feature, review_feature, agent_feature, task_feature, mcp_feature,

@@ -120,12 +120,12 @@ static char *script_of(struct reader *reader, const struct yaml_node *node, enum
     return buf_take(&script);
 }
 
-static void add_pane(struct reader *reader, const char *name, const struct yaml_node *node)
+static void add_pane(struct reader *reader, const struct yaml_node *node)
 {
     AUTO_FREE char *words = words_of(reader, node, USE_GUEST_WORD);
     if (words)
-        ARRAY_PUSH(reader->tpl->panes.items, reader->tpl->panes.count) = (struct template_pane){
-            node, text_safe(name, TEXT_ONE_LINE), mem_printf(RUNNER_PATH " %s", words)};
+        ARRAY_PUSH(reader->tpl->panes.items, reader->tpl->panes.count) =
+            (struct template_pane){node, mem_printf(RUNNER_PATH " %s", words)};
 }
 
 /* An approval of the command also covers the project's scripts that it names. */
@@ -190,6 +190,5 @@ void reader_commands(struct reader *reader)
     const struct yaml_node *attach = yaml_get(reader->root, "postAttachCommand");
     bool several = attach && attach->kind == YAML_MAP;
     for (size_t i = 0; i < (several ? attach->count : 1); i++)
-        add_pane(reader, several ? attach->keys[i]->text : "attach",
-                 several ? attach->items[i] : attach);
+        add_pane(reader, several ? attach->items[i] : attach);
 }

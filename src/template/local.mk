@@ -1,6 +1,7 @@
 libcoppice_a_SOURCES += \
 	src/template/image_attach.c src/template/image_attach.h \
 	src/template/project_record.c src/template/project_record.h \
+	src/template/agent_file.c src/template/agent_file.h \
 	src/template/approval.c src/template/approval.h \
 	src/template/catalog.c src/template/catalog.h \
 	src/template/compose_file.c src/template/compose_file.h \

@@ -299,10 +299,8 @@ static void decode_osc(struct input *input)
     int index = indexed ? (int)number : PALETTE_FG + (int)number - 10;
     uint32_t colour = palette_parse(text, strlen(text));
     if (colour)
-        emit(input, (struct input_event){.kind = INPUT_COLOUR,
-                                         .background = index == PALETTE_BG,
-                                         .colour = index,
-                                         .rgb = colour & COLOUR_VALUE});
+        emit(input, (struct input_event){
+                        .kind = INPUT_COLOUR, .colour = index, .rgb = colour & COLOUR_VALUE});
 }
 
 static void feed_utf8(struct input *input, unsigned char byte)

@@ -42,8 +42,7 @@ struct input_event {
     const char *paste; /* the whole paste, without its brackets; valid during the callback */
     size_t paste_length;
     bool focused;
-    bool background; /* INPUT_COLOUR: the answer to OSC 11, not OSC 10 */
-    int colour;      /* its index in a palette */
+    int colour; /* its index in a palette */
     uint32_t rgb;
     enum scheme scheme;
     struct cell_size cell_size;

@@ -177,11 +177,6 @@ void pane_client_outer_colours(struct pane_client *client, const struct outer_co
     send_frame(client, 0, PANE_COLOURS, numbers, COUNT(numbers), NULL, 0);
 }
 
-void pane_client_colours(struct pane_client *client, uint32_t fg, uint32_t bg)
-{
-    send_frame(client, 0, PANE_COLOURS, FRAME_NUMBERS(fg, bg), NULL, 0);
-}
-
 void pane_client_viewport(struct pane_client *client, enum viewport_command command, int col,
                           int row, const char *text)
 {

@@ -40,7 +40,6 @@ void pane_client_resize(struct pane_client *client, int cols, int rows);
 void pane_client_resize_cells(struct pane_client *client, int cols, int rows,
                               struct cell_size cell);
 void pane_client_outer_colours(struct pane_client *client, const struct outer_colours *colours);
-void pane_client_colours(struct pane_client *client, uint32_t fg, uint32_t bg);
 void pane_client_viewport(struct pane_client *client, enum viewport_command command, int col,
                           int row, const char *text);
 void pane_client_ask(struct pane_client *client, enum pane_question question,

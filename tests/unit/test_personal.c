@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "engine/local/common/cores.h"
 #include "engine/local/container/figures.h"
-#include "personal/order.h"
+#include "link/personal_order.h"
 #include "personal/redact.h"
 #include "personal/toml.h"
 
@@ -39,7 +39,8 @@ TEST(ordinary_settings_are_no_secrets)
 {
     EACH_OF (
         text, "claude-sonnet-4-5-20250929", "@modelcontextprotocol/server-filesystem@2025.1.14",
-        "Bash(gh auth:*)", "skipDangerousModePermissionPrompt", "autoAddToPolicyByDefault", "Authorization: Bearer ${TOKEN}", "--token=$TOKEN", "ssh://git@host/x",
+        "Bash(gh auth:*)", "skipDangerousModePermissionPrompt", "autoAddToPolicyByDefault",
+        "Authorization: Bearer ${TOKEN}", "--token=$TOKEN", "ssh://git@host/x",
         "mcp__github__createPullRequestReview", "--key-file=/etc/x", "http://localhost:8080/mcp",
         "git+https://x.test/y@0123456789abcdef0123456789abcdef01234567",
         "log --format='%C(auto)%h %an' --author=me", "KEY=$(pass show x)") {

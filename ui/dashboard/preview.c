@@ -57,12 +57,13 @@ void preview_draw_title(const struct dashboard *dashboard, struct canvas border)
 }
 
 /* As in a tab, the pane takes the size of the place where it is typed into. */
-static void draw_typing(struct details *details, struct canvas box)
+static void draw_typing(const struct app *app, struct details *details, struct canvas box)
 {
     if (!details->preview)
         return;
     if (box.cols != details->cols || box.rows != details->rows)
-        pane_client_resize(details->preview, MAX(box.cols, 1), MAX(box.rows, 1));
+        pane_client_resize_cells(details->preview, MAX(box.cols, 1), MAX(box.rows, 1),
+                                 app->tty.cell_size);
     details->cols = box.cols;
     details->rows = box.rows;
     screen_picture(box, pane_client_picture(details->preview), PICTURE_FOCUSED);
@@ -73,7 +74,7 @@ void preview_draw(struct dashboard *dashboard, struct canvas box)
     const struct app *app = dashboard->view.app;
     struct details *details = &dashboard->details;
     if (details->typing) {
-        draw_typing(details, box);
+        draw_typing(app, details, box);
         return;
     }
     const struct branch_listing *branch = dashboard_branch(app);

@@ -45,7 +45,6 @@ struct mux {
     int attach_pane;
     bool attaching, started;
     bool terminal_focused, reports_motion;
-    uint32_t colours[2]; /* the terminal's default foreground and background */
     struct drag drag;
     char *yanked;         /* what the user last copied */
     struct buf offered;   /* what a program last copied, until it is passed on */

@@ -137,11 +137,6 @@ static void mux_input(struct view *view, const struct input_event *event)
     if (event->kind == INPUT_FOCUS) {
         mux->terminal_focused = event->focused;
         app_redraw(view->app);
-    } else if (event->kind == INPUT_COLOUR) {
-        mux->colours[event->background] = event->rgb;
-        for (size_t i = 0; i < mux->window_count; i++)
-            if (mux->windows[i]->client)
-                pane_client_colours(mux->windows[i]->client, mux->colours[0], mux->colours[1]);
     } else if (event->kind == INPUT_MOUSE) {
         mouse_handle(mux, &event->mouse);
     } else if (window && !window->copying && event->kind == INPUT_PASTE) {
@@ -178,7 +173,6 @@ struct view *mux_new(struct app *app, const struct app_attach *attach)
                         .attaching = attach,
                         .attach_pane = attach ? attach->pane : 0,
                         .terminal_focused = true,
-                        .colours = {0xe5e5e5, 0},
                         .retry = loop_timer(&app->loop, app)};
     mux->copy_timer = loop_timer(&app->loop, mux);
     strv_extend(&mux->attach, attach ? attach->branches : NULL);

@@ -1,4 +1,4 @@
-#include "lifecycle/everything.h"
+#include "task/everything.h"
 
 #include "agent/revive.h"
 #include "base/log.h"

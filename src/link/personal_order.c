@@ -1,4 +1,4 @@
-#include "personal/order.h"
+#include "link/personal_order.h"
 
 #include "base/file.h"
 
