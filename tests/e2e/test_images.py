@@ -1,15 +1,19 @@
 """Bases from OCI images, Dockerfiles and dev container features, with a real registry."""
 
+import http.server
 import json
 import re
+import socketserver
 import struct
 import tarfile
+import threading
 
 import pytest
 
 from internet import Internet
 from registry_rig import Registry, busybox, layer, symlink
 from template_rig import configure, define, images, listed, template
+from upstream_rig import from_conda
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 LOGIN = ("reader", "made-up-password")
@@ -24,13 +28,24 @@ def registry():
 
 
 @pytest.fixture(scope="module")
-def as_node(base_system):
-    """A layer for `base_system` that makes its user `node`, as in Node.js's images."""
+def system(base_system, registry):
+    """tpl-minimal as a layer, without what would only take time to copy."""
+    bulk = r"\./(var/(lib/apt/lists|cache/apt)|usr/share/(doc|locale|man|perl))/."
+    with tarfile.open(base_system) as whole, tarfile.open(registry.folder / "system", "w") as slim:
+        for entry in whole:
+            if not re.match(bulk, entry.name):
+                slim.addfile(entry, whole.extractfile(entry) if entry.isfile() else None)
+    return registry.folder / "system"
+
+
+@pytest.fixture(scope="module")
+def as_node(system):
+    """A layer for `system` that makes its user `node`, as in Node.js's images."""
     files = {"home/.wh.agentuser": "", "etc/sudoers.d/.wh.agentuser": "",
              "home/node/": {"uid": 1000, "gid": 1000}}
-    with tarfile.open(base_system) as system:
+    with tarfile.open(system) as archive:
         for name in ("passwd", "group", "shadow", "gshadow"):
-            text = system.extractfile(f"./etc/{name}").read().decode().replace("agentuser", "node")
+            text = archive.extractfile(f"./etc/{name}").read().decode().replace("agentuser", "node")
             files[f"etc/{name}"] = {"content": re.sub("(?m)^staff:.*", r"\g<0>node", text),
                                     "mode": 0o644}
     return layer(files)
@@ -76,7 +91,8 @@ def assert_clean(coppice):
     assert not list((coppice.home / "cache/scratch").iterdir())
 
 
-def test_a_private_image_is_a_base_with_its_files_user_and_variables(coppice, registry, base_system,
+@pytest.mark.both_users
+def test_a_private_image_is_a_base_with_its_files_user_and_variables(coppice, registry, system,
                                                                      as_node):
     net_raw = struct.pack("<5I", 0x02000001, 1 << 13, 0, 0, 0).decode()
     lower = layer({
@@ -95,7 +111,7 @@ def test_a_private_image_is_a_base_with_its_files_user_and_variables(coppice, re
         ".dockerenv": "", "usr/sbin/policy-rc.d": "#!/bin/sh\nexit 101\n",
         "home/node/.tools/bin/greet": {"content": '#!/bin/sh\necho "$GREETING"', "uid": 1000}})
     greeting = "it's $(two)\nlines"
-    registry.push("library/node:22", base_system, as_node, lower, upper,
+    registry.push("library/node:22", system, as_node, lower, upper,
                   Env=[f"PATH=/home/node/.tools/bin:{PATH}", f"GREETING={greeting}", "HOME=/root"],
                   Labels=metadata(
                       {"entrypoint": "id -u >/run/entered", "postCreateCommand": "echo third",
@@ -225,8 +241,8 @@ def approve(coppice, project):
 
 
 def test_a_dockerfile_and_features_are_built_in_a_machine_of_their_own(coppice, registry, internet,
-                                                                       base_system, as_node):
-    registry.push("acme/base:1", base_system, as_node)
+                                                                       system, as_node):
+    registry.push("acme/base:1", system, as_node)
     registry.push("library/tools:1", busybox())
     words = "$(it's) \"text\""
     project = coppice.checkout(files={
@@ -289,8 +305,8 @@ def test_a_dockerfile_and_features_are_built_in_a_machine_of_their_own(coppice, 
 
 @pytest.mark.full
 def test_a_step_or_a_feature_that_fails_is_quoted_and_leaves_nothing(coppice, registry, internet,
-                                                                     base_system):
-    registry.push("library/base:1", base_system)
+                                                                     system):
+    registry.push("library/base:1", system)
     project = coppice.checkout(files={
         "Dockerfile": "FROM base:1\nRUN printf 'went %s\\n' wrong; exit 7\n"})
     define(project / ".coppice", name="app", dockerfile="Dockerfile")
@@ -308,7 +324,8 @@ def test_a_step_or_a_feature_that_fails_is_quoted_and_leaves_nothing(coppice, re
 
 
 @pytest.mark.full
-def test_an_image_without_systemd_gets_it_and_none_of_its_services(coppice, registry, internet):
+@pytest.mark.parametrize("place", ["local", pytest.param("socket", marks=pytest.mark.needs_root)])
+def test_a_dockerfile_without_systemd_gets_it_and_none_of_its_services(coppice, registry, internet):
     """Debian 12 with only apt, as Docker's is, and a package source that is denied."""
     coppice("branch", "maker", "--no-repo")
     coppice.sh("maker", "apt-get update && apt-get install -y --no-install-recommends mmdebstrap",
@@ -320,10 +337,46 @@ def test_an_image_without_systemd_gets_it_and_none_of_its_services(coppice, regi
         "--skip=output/dev", "bookworm", "-", mirror.split()[0], input=b"").stdout)
     registry.push("library/debian:12", slim, layer({
         "etc/apt/sources.list.d/other.list": "deb http://other.example.test/ stable main\n"}))
-    project = coppice.checkout()
-    define(project / ".coppice", name="app", image="debian:12", packages=["tree"])
+    project = coppice.checkout(files={"Dockerfile": "FROM debian:12\nRUN useradd -m vscode\n"})
+    define(project / ".coppice", name="app", dockerfile="Dockerfile", packages=["tree"])
     approve(coppice, project)
     coppice("branch", "box", "--from", "app", cwd=project)
-    assert coppice.sh("box", "whoami; systemctl is-system-running; systemctl is-active cron || :;"
-                      "git log --format=%s; sudo tree -L 1 /srv >/dev/null").split() == [
+    assert coppice.sh("box", "test -d ~vscode; whoami; systemctl is-system-running --wait;"
+                      "systemctl is-active cron || git log --format=%s; tree -L 1 /srv >/dev/null"
+                      ).split() == [
         "agentuser", "running", "inactive", "Start"]
+
+
+class Daemon(http.server.BaseHTTPRequestHandler):
+    """As much of Docker's as `docker save` needs."""
+
+    def do_GET(self):
+        body = self.server.archive if self.path.endswith("/get?names=mine%3Alatest") else b""
+        self.send_response(200 if body or self.path == "/_ping" else 404)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.mark.full
+def test_an_image_comes_from_the_user_s_docker(coppice, registry):
+    registry.configure(coppice)
+    source = registry.push("alpine:3", busybox({"etc/alpine-release": "3.20"}))
+    coppice.run("skopeo", "copy", "--src-tls-verify=false", f"docker://{source}",
+                "docker-archive:saved.tar:mine:latest")
+    socket = coppice.folder / "docker.sock"
+    coppice.env.update(DOCKER_HOST=f"unix://{socket}",
+                       PATH=f"{from_conda('docker-cli')}/bin:{coppice.env['PATH']}")
+    with socketserver.ThreadingUnixStreamServer(str(socket), Daemon) as daemon:
+        daemon.archive = (coppice.cwd / "saved.tar").read_bytes()
+        threading.Thread(target=daemon.serve_forever, args=(0.05,), daemon=True).start()
+        template(coppice, "mine", None, image="docker-daemon:mine")
+        said = coppice.fails("build", "mine")
+        daemon.shutdown()
+    assert "Alpine Linux" in said
+    assert_clean(coppice)
