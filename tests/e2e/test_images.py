@@ -105,8 +105,8 @@ def test_a_private_image_is_a_base_with_its_files_user_and_variables(coppice, re
         "srv/capable": {"pax_headers": {"SCHILY.xattr.security.capability": net_raw}},
         "srv/naïve": "", "dev/disk": {"type": tarfile.BLKTYPE}})
     upper = layer({
-        "srv/.wh.gone": "", "srv/opaque/new": "", "srv/opaque/.wh..wh..opq": "", "srv/.wh.first": "",
-        "srv/was-folder": "file", "srv/was-file/": {}, "srv/changed": "new",
+        "srv/.wh.gone": "", "srv/opaque/new": "", "srv/opaque/.wh..wh..opq": "",
+        "srv/.wh.first": "", "srv/was-folder": "file", "srv/was-file/": {}, "srv/changed": "new",
         "srv/escape/planted": "", "../../srv/climbed": "", "bin/through-link": "",
         ".dockerenv": "", "usr/sbin/policy-rc.d": "#!/bin/sh\nexit 101\n",
         "home/node/.tools/bin/greet": {"content": '#!/bin/sh\necho "$GREETING"', "uid": 1000}})
@@ -207,7 +207,8 @@ def test_a_project_s_images_and_context_need_approval(coppice, internet):
     project = coppice.checkout(files={
         "Dockerfile": "ARG V=1\nFROM unused:1 AS unused\nFROM ghcr.io/acme/base:$V\n"
                       "COPY --from=localhost/tools /bin /bin\nCOPY . /src\n"})
-    define(project / ".coppice", name="built", dockerfile={"file": "Dockerfile", "args": {"V": "2"}})
+    define(project / ".coppice", name="built",
+           dockerfile={"file": "Dockerfile", "args": {"V": "2"}})
     define(project / ".coppice", name="pulled", image="node:22")
     define(project / ".coppice", name="taken", image="docker-daemon:secret")
 
@@ -295,8 +296,8 @@ def test_a_dockerfile_and_features_are_built_in_a_machine_of_their_own(coppice, 
                       "test -L link -a ! -e link -a ! -e .git/config").split() == [
         ".git/HEAD", "app/main", "docs/kept"]
     coppice.sh("box", "! env | grep coppice-build && ! command -v buildah")
-    assert coppice.sh("box", "greet; cat /opt/greeted; /etc/coppice/setup.d/*; ls /run/entered") == (
-        "good day\ngood day, node in /home/node\ncreated\n/run/entered\n")
+    assert coppice.sh("box", "greet; cat /opt/greeted; /etc/coppice/setup.d/*; cat /run/entered"
+                      ) == "good day\ngood day, node in /home/node\ncreated\n"
 
     assert not listed(coppice, cwd=project)["app"]["definition_changed"]
     write(project, {".devcontainer/local/install.sh": ""})
