@@ -18,10 +18,8 @@ cd $work
 # The machine is the sandbox. A chroot needs nothing that a host may deny a nested container, and
 # shares the machine's way to the broker.
 export BUILDAH_ISOLATION=chroot BUILDAH_FORMAT=docker CONTAINERS_STORAGE_CONF=$work/storage.conf
-flags=(--pull=never --network=host)
-for name in SSL_CERT_FILE NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE PIP_CERT; do
-    flags+=("--env=$name=$bundle")
-done
+# An older Buildah fails on an image whose history does not match its layers.
+flags=(--pull=never --network=host --omit-history)
 
 choose_storage() {
     local driver=vfs
@@ -65,7 +63,9 @@ add_trust() {
     for store in /etc/ssl/certs/ca-certificates.crt /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem; do
         [ ! -f "$root$store" ] || [ -L "$root$store" ] || cat anchors.crt >>"$root$store"
     done
-    buildah commit --quiet --rm trusting "$1" >/dev/null
+    buildah config --env={SSL_CERT_FILE,NODE_EXTRA_CA_CERTS,REQUESTS_CA_BUNDLE,PIP_CERT}="$bundle" \
+        trusting
+    buildah commit --quiet --omit-history --rm trusting "$1" >/dev/null
 }
 
 build_dockerfile() {

@@ -255,7 +255,7 @@ def test_a_dockerfile_and_features_are_built_in_a_machine_of_their_own(coppice, 
             ARG WORDS
             COPY --from=tools /bin/busybox /opt/bin/
             COPY . /opt/context
-            RUN echo "$WORDS" >/opt/words && \\
+            RUN echo "$WORDS" >/opt/words && test -s "$NODE_EXTRA_CA_CERTS" && \\
                 env -i curl -sS https://web.example.test/ >/opt/fetched && \\
                 curl -sS https://other.example.test/ >/opt/denied
             ENV PATH=/opt/bin:$PATH
