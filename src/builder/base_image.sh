@@ -21,7 +21,7 @@ adopt_user() {
     other=$(id -nu 1000) group=$(id -g 1000)
     getent group agentuser >/dev/null || groupadd --non-unique --gid "$group" agentuser
     [ -d /home/agentuser ] && home=--no-create-home || home=--create-home
-    useradd --non-unique --uid 1000 --gid "$group" --groups "$(id -G "$other" | tr ' ' ,)" $home \
+    useradd --non-unique --uid 1000 --gid "$group" --groups "$(id -G "$other" | tr ' ' ,)" "$home" \
         --home-dir /home/agentuser --shell /bin/bash agentuser
     # An id goes by the first name that has it.
     awk -F : '$3 == 1000 && $1 != "agentuser" { last = last $0 "\n"; next }

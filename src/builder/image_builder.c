@@ -47,7 +47,8 @@ static bool find_template(struct builder_template *own, struct error *error)
         definition->origin = ORIGIN_BUILT_IN;
         ARRAY_PUSH(own->catalog.all, own->catalog.count) = definition;
     }
-    if (!recipe_find(&own->recipe, &own->catalog, own->name, NULL, error))
+    if (!recipe_find(&own->recipe, &own->catalog, own->name, NULL, error) ||
+        !own->recipe.chain.items)
         return false;
     const struct definition *root = own->recipe.chain.items[0];
     return !image_inputs_are_built(&root->tpl) ||

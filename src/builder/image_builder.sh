@@ -24,8 +24,8 @@ flags=(--pull=never --network=host --omit-history)
 choose_storage() {
     local driver=vfs
     mkdir -p try/{lower,upper,work,mount}
-    if mount -t overlay -o userxattr,lowerdir=try/lower,upperdir=try/upper,workdir=try/work overlay \
-        try/mount 2>/dev/null; then
+    if mount -t overlay -o userxattr,lowerdir=try/lower,upperdir=try/upper,workdir=try/work \
+        overlay try/mount 2>/dev/null; then
         umount try/mount
         driver=overlay
     fi
@@ -50,17 +50,17 @@ open_image() {
 # Gives an image the company's CAs and the broker's: in its stores, in those that it may install
 # later, and for programs with lists of their own.
 add_trust() {
-    local root anchors store
+    local debian=/etc/ssl/certs/ca-certificates.crt
+    local fedora=/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem
+    local root anchors=/usr/local/share/ca-certificates store=$debian
     root=$(open_image "$1" trusting)
-    anchors=/usr/local/share/ca-certificates store=/etc/ssl/certs/ca-certificates.crt
-    [ ! -d /etc/pki/ca-trust ] ||
-        anchors=/etc/pki/ca-trust/source/anchors store=/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem
+    [ ! -e $fedora ] || anchors=/etc/pki/ca-trust/source/anchors store=$fedora
     buildah copy --quiet trusting "$(realpath $store)" "$bundle"
     find $anchors -name '*.crt' -exec cat {} + >anchors.crt
     buildah copy --quiet trusting $anchors /usr/local/share/ca-certificates
     [ ! -d "$root/etc/pki/ca-trust" ] ||
         buildah copy --quiet trusting $anchors /etc/pki/ca-trust/source/anchors
-    for store in /etc/ssl/certs/ca-certificates.crt /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem; do
+    for store in $debian $fedora; do
         [ ! -f "$root$store" ] || [ -L "$root$store" ] || cat anchors.crt >>"$root$store"
     done
     buildah config --env={SSL_CERT_FILE,NODE_EXTRA_CA_CERTS,REQUESTS_CA_BUNDLE,PIP_CERT}="$bundle" \
@@ -102,7 +102,8 @@ END
     # After a feature's own last words come several that only say that it has failed.
     TMPDIR=$work/tmp devcontainer build --docker-path $work/docker --workspace-folder project \
         --config $settings/devcontainer.json --image-name $result 2>&1 |
-        sed -uE -e 's/^\[[0-9T:.Z-]+\] |\r//g' -e '/^    at |^\{"outcome"|^Error: Command failed/d' \
+        sed -uE -e 's/^\[[0-9T:.Z-]+\] |\r//g' \
+            -e '/^    at |^\{"outcome"|^Error: Command failed/d' \
             -e '/^(subprocess exited with status|Exit code) [0-9]+$|^Error: building at STEP "RUN/d'
 }
 

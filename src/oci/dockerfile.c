@@ -95,8 +95,9 @@ static size_t find_word(const char *text, size_t *start)
     return end;
 }
 
-#define EACH_WORD(start, end, text, from) \
-    for (size_t start = (from), end; (end = find_word(text, &start)) > start; start = end)
+#define EACH_WORD(start, end, text, from)                                              \
+    for (size_t(start) = (from), (end); ((end) = find_word(text, &(start))) > (start); \
+         (start) = (end))
 
 static const char *value_in(const char *const *entries, const char *name, size_t length)
 {

@@ -16,7 +16,7 @@ static bool is_inside(struct tree_node *node, void *root)
     return !strstr(path, "/../") && !text_ends(path, "/..") && tree_find(root, path, false) == node;
 }
 
-/* A line is a folder, after a letter for what happens in it. The next line is a symlink's target. */
+/* A line is a letter for what happens, and a folder. The next is a symlink's target. */
 static void check_tree(const struct strv *lines)
 {
     struct tree_node root = {.is_folder = true};

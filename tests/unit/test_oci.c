@@ -39,7 +39,7 @@ TEST(only_a_prefix_a_tag_or_a_digest_makes_a_base_an_image)
              "./root:1", "/root:1", "~/root:1", "https://example.test:8443/root", "file:///a:1",
              "example.test:8443/root")
         assert_int_equal(oci_source_of_base(*other, NULL).place, OCI_NONE);
-    EACH_OF (image, "debian:13", "docker://debian", "ghcr.io/a/b:1", "a@sha256:" HEX)
+    EACH_OF (image, "debian:13", "docker://debian", "ghcr.io/a/b:1", ("a@sha256:" HEX))
         assert_int_equal(oci_source_of_base(*image, NULL).place, OCI_REGISTRY);
     assert_int_equal(oci_source_of_base("localhost/mine:1", NULL).place, OCI_PODMAN);
 }
