@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "broker/account.h"
 #include "broker/service.h"
-#include "template/library.h"
+#include "template/recipe.h"
 
 static bool installs(const struct catalog *catalog, const char *template, const char *tool)
 {
@@ -57,33 +57,17 @@ void on_top_drop_installed(const struct catalog *catalog, const char *template, 
             strv_remove(tools, tools->items[i]);
 }
 
-static bool requires_node(const struct catalog *catalog, const struct strv *tools)
-{
-    EACH (name, tools->items, tools->count) {
-        const struct definition *found = catalog_find(catalog, DEFINITION_TOOL, *name);
-        EACH (needed, found ? found->tool.required.items : NULL,
-              found ? found->tool.required.count : 0)
-            if (text_equal(needed->name, "node"))
-                return true;
-    }
-    return false;
-}
-
 char *on_top_add_template(const struct paths *paths, const struct project_record *project,
                           const char *parent, const char *suffix, const struct strv *tools,
                           struct error *error)
 {
-    AUTO_CATALOG struct catalog catalog = library_read(paths, project->checkout);
     AUTO_FREE char *home = project_record_home(paths, project);
     AUTO_FREE char *folder = mem_printf("%s/templates", home);
     AUTO_FREE char *name = mem_printf("%s+%s", parent, suffix);
     AUTO_FREE char *path = mem_printf("%s/%s.yaml", folder, name);
     AUTO_FREE char *list = strv_join(tools, ", ");
-    /* An image may bring the project's own Node.js, which must stay. */
-    bool keeps_node = requires_node(&catalog, tools) && !installs(&catalog, parent, "node");
-    AUTO_FREE char *text =
-        mem_printf("name: %s\ndescription: With %s\nparent: %s\ntools: [%s%s]\n", name, list,
-                   parent, keeps_node ? "{node: {version: any}}, " : "", list);
+    AUTO_FREE char *text = mem_printf("name: %s\ndescription: With %s\nparent: %s\ntools: [%s]\n",
+                                      name, list, parent, list);
     return paths_create(paths, error) && file_make_dirs(folder, 0700, error) &&
                    file_put(path, text, strlen(text), 0600, error)
                ? mem_strdup(name)

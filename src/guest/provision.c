@@ -158,6 +158,11 @@ void provision_export(void)
 {
     AUTO_BUF struct buf text = {0};
     AUTO_STRV struct strv entries = {0};
+    /* An OCI image's ENV, each entry ended by a NUL. The branch's own variables win. */
+    file_read("/etc/coppice/image.env", FILE_LIMIT, &text, NULL);
+    for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1)
+        putenv(mem_strdup(text.data + at));
+    buf_truncate(&text, 0);
     file_read(VARIABLES, FILE_LIMIT, &text, NULL);
     strv_split(&entries, buf_text(&text), "\n");
     EACH (entry, entries.items, entries.count)

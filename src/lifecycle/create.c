@@ -176,7 +176,7 @@ static void clone_template(struct job *job, struct creation *creation)
     branch->engine->ops->create(branch->engine, job, branch->id, branch->image);
     if (!creation->args.no_start || branch->repo_count || !personal_is_empty(&creation->personal) ||
         has_host_source(&creation->recipe) || devcontainer_takes_variables(&creation->recipe) ||
-        startup_has_commands(&creation->recipe))
+        startup_has_commands(branch, &creation->recipe))
         power_on(job, branch, creation->args.no_start);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "builder/build_machine.h"
 #include "builder/derived.h"
+#include "builder/origin_oci.h"
 #include "link/run.h"
 #include "review/git.h"
 #include "review/included.h"
@@ -24,10 +25,11 @@ struct setup {
     struct plan plan;
 };
 
-bool setup_has_devcontainer(const struct recipe *recipe)
+bool setup_has_image(const struct branch *branch, const struct recipe *recipe)
 {
     EACH (link, recipe->chain.items, recipe->chain.count)
-        if ((*link)->tpl.devcontainer.file)
+        if ((*link)->tpl.devcontainer.file ||
+            (link == recipe->chain.items && origin_oci_is(branch->core->paths, *link)))
             return true;
     return false;
 }
@@ -48,7 +50,7 @@ static void add_pathspecs(struct strv *pathspecs, const struct strv *files)
 static bool choose_files(struct setup *setup, struct error *error)
 {
     const struct recipe *recipe = setup->recipe;
-    bool wants_usual = setup_has_devcontainer(recipe);
+    bool wants_usual = setup_has_image(setup->branch, recipe);
     EACH (step, recipe->setup.items, recipe->setup.count) {
         add_pathspecs(&setup->pathspecs, &(*step)->files);
         wants_usual |= !(*step)->files.count;
@@ -116,7 +118,7 @@ static void begin(struct job *job, struct setup *setup)
 static void run_steps(struct job *job, struct setup *setup)
 {
     const struct recipe *recipe = setup->recipe;
-    if (setup_has_devcontainer(recipe))
+    if (setup_has_image(setup->branch, recipe))
         add_step(setup, "The image's own set-up", "run", "0");
     for (size_t i = 0; i < recipe->setup.count; i++) {
         AUTO_FREE char *number = mem_printf("%zu", i + 1);
@@ -176,6 +178,6 @@ ROUTINE(setup_layer_steps, struct setup, .steps = {{NULL, list_files}, {NULL, us
 void setup_layer_use(struct job *job, struct branch *branch, const struct recipe *recipe,
                      const struct checkout *checkout, const char *include)
 {
-    if (branch->repo_count && (recipe->setup.count || setup_has_devcontainer(recipe)))
+    if (branch->repo_count && (recipe->setup.count || setup_has_image(branch, recipe)))
         setup_layer_steps(job, (struct setup){branch, recipe, checkout, include});
 }

@@ -10,5 +10,5 @@
 /* As derived_use(), for a branch that has been given its checkout. Most recipes need no layer. */
 void setup_layer_use(struct job *job, struct branch *branch, const struct recipe *recipe,
                      const struct checkout *checkout, const char *include);
-/* Whether a dev container goes into it, whose image can bring commands of its own. */
-bool setup_has_devcontainer(const struct recipe *recipe);
+/* Whether a dev container or an OCI image goes into it, which can bring commands of its own. */
+bool setup_has_image(const struct branch *branch, const struct recipe *recipe);

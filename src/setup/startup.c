@@ -71,9 +71,9 @@ void startup_branch_changed(struct branch *branch)
     open_panes(branch, &startup->panes);
 }
 
-bool startup_has_commands(const struct recipe *recipe)
+bool startup_has_commands(const struct branch *branch, const struct recipe *recipe)
 {
-    return recipe->start.count || setup_has_devcontainer(recipe);
+    return recipe->start.count || setup_has_image(branch, recipe);
 }
 
 struct installation {
@@ -107,6 +107,6 @@ ROUTINE(startup_install_steps, struct installation,
 
 void startup_install(struct job *job, struct branch *branch, const struct recipe *recipe)
 {
-    if (startup_has_commands(recipe))
+    if (startup_has_commands(branch, recipe))
         startup_install_steps(job, (struct installation){branch, recipe});
 }

@@ -11,6 +11,6 @@ const char *startup_test(const struct branch *branch); /* NULL if there is none 
 /* Opens the panes once the branch can run them. */
 void startup_branch_changed(struct branch *branch);
 
-bool startup_has_commands(const struct recipe *recipe);
+bool startup_has_commands(const struct branch *branch, const struct recipe *recipe);
 /* As part of the current step. The helper must answer; unless it runs alone, they run now too. */
 void startup_install(struct job *job, struct branch *branch, const struct recipe *recipe);

@@ -2,17 +2,18 @@ name: node
 description: Node.js and npm
 parameters:
   version:
-    description: lts, latest, a release such as 24 or 22.19.0, distribution, or any
+    description: lts, latest, a release such as 24 or 22.19.0, or distribution
     default: lts
-    pattern: 'lts|latest|distribution|any|[0-9]+(\.[0-9]+){0,2}'
+    pattern: 'lts|latest|distribution|[0-9]+(\.[0-9]+){0,2}'
     reconfigurable: true
 run:
   - |
     . /usr/local/lib/coppice/tool.sh
     version=${param_version}
-    if [ $version = any ]; then
-        [ "$(node -p 'parseInt(process.versions.node) >= 18' 2>&1)" != true ] || ! command -v npm || exit 0
-        version=lts
+    # An OCI image's own Node.js is the one that its project wants.
+    if [ $version = lts ] && [ -e /etc/coppice/image.env ] && command -v npm &&
+        [ "$(node -p 'parseInt(process.versions.node) >= 18')" = true ]; then
+        exit
     fi
     download() {
         local wanted=${version#latest}

@@ -145,7 +145,7 @@ def test_a_private_image_is_a_base_with_its_files_user_and_variables(coppice, re
     assert coppice.sh("box", "whoami; echo $HOME; id -Gn | grep -ow staff; sudo -u node id -u;"
                       "touch /home/node/mine; sudo chown node:node ~/mine").split() == [
         "agentuser", "/home/agentuser", "staff", "1000"]
-    for way in ([], ["--root"]):
+    for way in ([], ["--root"], ["--no-login"], ["--no-login", "--root"]):
         assert coppice("exec", "box", *way, "--", "greet").stdout == greeting + "\n"
     path = coppice.sh("box", "echo $PATH").strip().split(":")
     assert path.index("/opt/child") < path.index("/home/node/.tools/bin") < path.index("/opt/more")
