@@ -80,7 +80,9 @@ static struct strip lay_out(const struct strip *all, const struct plan *plan)
 static bool fits(const struct strip *all, const struct plan *plan, int cols)
 {
     struct strip strip = lay_out(all, plan);
-    int end = strip.items[strip.count - 1].col + strip.items[strip.count - 1].cols;
+    int end = 0;
+    EACH (item, strip.items, strip.count)
+        end = item->col + item->cols;
     free(strip.items);
     return end <= cols;
 }

@@ -94,7 +94,7 @@ void tabs_unpack(struct tabs *tabs, const json_t *packed)
 {
     const struct tab *current = tabs_current(tabs);
     AUTO_FREE char *project = current ? mem_strdup(current->project) : NULL;
-    while (tabs->count)
+    while (current && tabs->count)
         remove_tab(tabs, tabs->count - 1);
     const json_t *items = json_object_get(packed, "tabs");
     for (size_t i = 0; i < json_array_size(items); i++)
