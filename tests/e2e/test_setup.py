@@ -211,7 +211,7 @@ def node_project(coppice, *install):
     return checkout
 
 
-def test_the_dashboard_offers_it_once_and_an_airgapped_branch_then_runs_the_tests(coppice, upstream):
+def test_the_dashboard_offers_it_and_an_airgapped_branch_then_runs_the_tests(coppice, upstream):
     upstream.offer_node()
     checkout = node_project(coppice, "npm", "install", "--package-lock-only", "--no-audit")
     said = coppice("branch", "before", "--airgap", cwd=checkout).stderr
