@@ -34,8 +34,13 @@ bool settings_read_rules(struct settings_rules *rules, const char *config_dir, s
     layers_names(config_dir, "agent", &names);
     EACH (name, names.items, names.count) {
         AUTO_LAYERS struct layers layers = {0};
-        if (!agent_file_load(&layers, config_dir, *name, error))
-            return false;
+        /* A broken definition must not stop branches. `agent rules` reports it. */
+        if (!agent_file_load(&layers, config_dir, *name, NULL)) {
+            layers_free(&layers);
+            layers = (struct layers){0};
+            if (!agent_file_load(&layers, NULL, *name, NULL))
+                continue;
+        }
         const struct yaml_node *list = NULL;
         for (size_t i = 0; !list && i < layers.count; i++)
             list = yaml_get(yaml_root(layers.items[i].tree), "settings");

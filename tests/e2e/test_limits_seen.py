@@ -38,7 +38,8 @@ def test_a_branch_sees_its_limits_and_one_without_sees_the_host(coppice):
     coppice("branch", "a", "--airgap", "--memory", "512M", "--cpu", "0.9")
     coppice("branch", "all", "--airgap", "--cpu", CORES)
     assert coppice.sh("a", COUNTS).split() == ["1"] * 4
-    assert coppice.sh("a", "echo $(($(getconf _PHYS_PAGES) * $(getconf PAGESIZE) >> 20))") == "512\n"
+    assert coppice.sh("a", "echo $(($(getconf _PHYS_PAGES) * $(getconf PAGESIZE)))") == (
+        f"{512 << 20}\n")
     check_memory(coppice, "a")
     host = Path("/proc/meminfo").read_text().splitlines()[0]
     assert coppice.sh("all", "nproc; head -n 1 /proc/meminfo") == f"{CORES}\n{host}\n"
@@ -74,8 +75,8 @@ def test_busy_branches_do_not_share_a_core_while_another_is_free(coppice):
 
 @pytest.mark.full
 def test_runtimes_size_themselves_for_the_limits(coppice):
-    template(coppice, "tpl-runtimes", packages=["nodejs", "python3", "make", "default-jre-headless"])
-    coppice("branch", "a", "--from", "tpl-runtimes", "--airgap", "--memory", "1G", "--cpu", "1",
+    template(coppice, "tpl-all", packages=["nodejs", "python3", "make", "default-jre-headless"])
+    coppice("branch", "a", "--from", "tpl-all", "--airgap", "--memory", "1G", "--cpu", "1",
             env={"TZ": "Asia/Tokyo"})
     assert coppice.sh("a", """
         node -p '[os.cpus().length, os.availableParallelism(), os.totalmem() / 2 ** 20,

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from access_rig import ssh_settings
-from agent_rig import Pane
+from agent_rig import Pane, define_agent
 from harness import PROGRAM, wait_until
 from mcp_rig import Lines
 from model import Model
@@ -289,6 +289,7 @@ def test_agents_settings_come_without_their_secrets_over_the_templates(coppice):
         "security": {}, "mcpServers": {"notes": server}}
 
     write(coppice, {".claude.json": '{"cut": "hunter2'})
+    define_agent(coppice, "claude", "extends: [broken")
     configure(coppice, {"personal": {"files": ["~/.claude.json"]}})
     assert "it is malformed" in coppice("branch", "b", "--airgap").stderr
     assert coppice.sh("b", "ls -A | grep -E 'claude|codex|gemini' || :") == ""

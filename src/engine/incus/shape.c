@@ -26,6 +26,7 @@ static void shape_container(json_t *keys, const struct machine_config *config)
     set(keys, "limits.processes", "%d",
         limits->processes ? limits->processes : LIMITS_USUAL_PROCESSES);
     set(keys, "limits.memory", "75%%");
+    set(keys, "limits.cpu", "%s", "");
     set(keys, "limits.cpu.allowance", "%s", "");
     if (limits->millicpus) {
         set(keys, "limits.cpu.allowance", "%dms/100ms", MAX(limits->millicpus / 10, 1));
