@@ -67,6 +67,6 @@ seal)
     # Copies of host folders, on a host that cannot mount them.
     rm -rf /var/lib/coppice/mounts/*/host
     # A branch's, which the next one gets from its own template.
-    rm -f /etc/profile.d/zzz-coppice-shell.sh
+    rm -f /etc/profile.d/zzz-coppice-shell.sh /etc/profile.d/00-coppice-personal.sh
     ;;
 esac

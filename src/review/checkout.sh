@@ -4,6 +4,8 @@
 # checkout KIND PATH LFS-FILTER FORMAT COMMIT BRANCH NAME EMAIL
 set -eu
 kind=$1 path=$2 lfs_filter=$3 format=${4:-} commit=${5:-} branch=${6:-} name=${7:-} email=${8:-}
+# Neither the user's hooks nor those of a set-up have a say in this.
+export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=/dev/null
 parcel=$(mktemp -d /var/tmp/coppice-parcel-XXXXXX)
 trap 'rm -rf "$parcel"' EXIT
 tar -xf - -C "$parcel"

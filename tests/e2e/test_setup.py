@@ -68,7 +68,8 @@ def test_what_the_set_up_makes_is_no_work_and_its_hooks_stay(coppice):
     checkout = coppice.checkout("shop", {**FILES, **large, "gone/file": ""})
     template(coppice, "hooked", setup=[
         INSTALL, "echo x >'built [1]'; echo x >src/made; echo changed >>src/code; mkdir empty; "
-        "git config core.hooksPath .husky; touch .git/hooks/pre-push; sleep 600 & echo done"])
+        "git config core.hooksPath .husky; touch .git/hooks/pre-push; sleep 600 & echo done",
+        "mkdir .husky; ln -s /bin/false .husky/post-checkout"])
     done = coppice("branch", "a", "--from", "hooked", "--airgap", cwd=checkout)
     assert "the set-up changed src/code" in done.stderr
     assert coppice.sh("a", "git status --short; git config core.hooksPath; cat src/code; "

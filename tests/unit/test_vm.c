@@ -205,14 +205,14 @@ static void expect_posture(const char *branch, const char *const *forms, enum ro
     json_auto_t *json = json_loads(branch, 0, NULL);
     PARSED(branch_listing, listing, json);
     const struct branch_listing *parsed = &listing;
-    for (enum posture_form form = POSTURE_MARKS; form <= POSTURE_NAMES; form++) {
+    for (enum posture_form form = POSTURE_TAGS; form <= POSTURE_NAMES; form++) {
         AUTO_FREE char *text = posture_text(parsed, form);
-        AUTO_FREE char *fitted = posture_fit(parsed, POSTURE_MARKS, form, text_width(text));
+        AUTO_FREE char *fitted = posture_fit(parsed, POSTURE_TAGS, form, text_width(text));
         assert_string_equal(text, forms[form]);
         assert_string_equal(fitted, text);
     }
-    AUTO_FREE char *squeezed = posture_fit(parsed, POSTURE_MARKS, POSTURE_NAMES, 0);
-    assert_string_equal(squeezed, forms[POSTURE_MARKS]);
+    AUTO_FREE char *squeezed = posture_fit(parsed, POSTURE_TAGS, POSTURE_NAMES, 0);
+    assert_string_equal(squeezed, forms[POSTURE_TAGS]);
     assert_int_equal(posture_role(parsed), role);
 }
 
@@ -220,20 +220,20 @@ TEST(a_posture_names_isolation_egress_credentials_mounts_and_exceptions)
 {
     expect_posture("{\"runtime\": \"container\", \"network\": \"airgap\","
                    " \"ports\": [{\"kind\": \"forward\"}]}",
-                   LIST("", "", "container · airgap · no keys · no mounts",
-                        "container · airgap · no keys · no mounts"),
+                   LIST("", "container · airgap · no logins · no mounts",
+                        "container · airgap · no logins · no mounts"),
                    ROLE_MUTED);
     expect_posture("{\"runtime\": \"virtual-machine\", \"network\": \"allowlist\","
                    " \"credentials\": [\"github\", \"openai\"],"
                    " \"mounts\": [{\"path\": \"/home/agentuser/inbox\"}]}",
-                   LIST("vm$/", "vm keys mounts", "vm · allowlist · 2 keys · 1 mount",
-                        "own kernel · allowlist · keys: github, openai · mounts: ~/inbox"),
+                   LIST("vm logins mounts", "vm · allowlist · 2 logins · 1 mount",
+                        "own kernel · allowlist · logins: github, openai · mounts: ~/inbox"),
                    ROLE_GOOD);
     expect_posture("{\"runtime\": \"container\", \"network\": \"open\", \"grants\": [\"kvm\"],"
                    " \"ports\": [{\"kind\": \"grant\"}, {\"kind\": \"grant\"}]}",
-                   LIST("!", "kvm host-port",
-                        "container · open · no keys · no mounts · kvm · host-port",
-                        "container · open · no keys · no mounts · kvm · host-port"),
+                   LIST("kvm host-port",
+                        "container · open · no logins · no mounts · kvm · host-port",
+                        "container · open · no logins · no mounts · kvm · host-port"),
                    ROLE_WARNING);
 }
 

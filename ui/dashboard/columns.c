@@ -229,7 +229,11 @@ void columns_measure(const struct app *app, const struct branch_listing *branch,
         struct column_need *need = &needs->of[column];
         if (!column_kinds[column].is_figure)
             column_kinds[column].say(app, branch, &phrase);
-        int least = phrase_width(&phrase, 1), most = phrase_width(&phrase, SIZE_MAX);
+        size_t words = 1; /* and every warning of access */
+        while (column == COLUMN_ACCESS && words < phrase.count &&
+               phrase.words[words].role == ROLE_WARNING)
+            words++;
+        int least = phrase_width(&phrase, words), most = phrase_width(&phrase, SIZE_MAX);
         if (column == COLUMN_STATE && phrase.count > 1) /* the time changes with no new state */
             most = STATE_WIDTH;
         need->least = MAX(need->least, least);

@@ -36,9 +36,6 @@ char *posture_text(const struct branch_listing *branch, enum posture_form form)
     }
     const struct strv *keys = &branch->net.credentials;
     bool vm = branch->info.runtime == RUNTIME_VM;
-    if (form == POSTURE_MARKS)
-        return mem_printf("%s%s%s%s", vm ? "vm" : "", keys->count ? "$" : "",
-                          mounts.count ? "/" : "", exceptions.count ? "!" : "");
     AUTO_STRV struct strv parts = {0};
     if (form == POSTURE_TAGS) {
         const char *tags[] = {vm ? "vm" : NULL, keys->count ? "logins" : NULL,

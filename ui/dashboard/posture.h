@@ -5,9 +5,8 @@
 #include "client/listing.h"
 #include "ui/widgets/phrase.h"
 
-/* From the shortest. Marks and tags leave out the egress, and what every branch has or lacks. */
+/* From the shortest. Tags leave out the egress, and what every branch has or lacks. */
 enum posture_form {
-    POSTURE_MARKS,  /* vm$/! */
     POSTURE_TAGS,   /* vm logins mounts host-port */
     POSTURE_COUNTS, /* vm · allowlist · 2 logins · 1 mount · host-port */
     POSTURE_NAMES,  /* own kernel · allowlist · logins: github, openai · mounts: ~/inbox · host-port
