@@ -112,16 +112,32 @@ static char *template_key(const struct definition *layer)
     return mem_printf("%s@%016" PRIx64, layer->name, text_hash(layer->root, strlen(layer->root)));
 }
 
+/* Whether a template only names packages and tools, and so has nothing of its own run in a build.
+ */
+static bool only_names(const struct template_def *tpl)
+{
+    EACH (entry, tpl->env.items, tpl->env.count)
+        if (!text_equal(entry->name, "PATH"))
+            return false;
+    return tpl->parent && !tpl->repos.count && !tpl->host_resources.count &&
+           !tpl->skills.list.count && !tpl->package_repos.count && !tpl->devcontainer.file &&
+           !tpl->compose.files.count;
+}
+
 /* False if a saved branch or a project could have changed the package settings. */
 static bool is_trustworthy(struct platform platform, const struct recipe *recipe)
 {
     for (size_t i = 0; i < recipe->chain.count; i++) {
         AUTO_IMAGE_RECORD struct image_record record = {0};
-        image_find(platform, recipe, recipe->chain.items[i], &record);
-        if (record.saved)
+        const struct definition *link = recipe->chain.items[i];
+        image_find(platform, recipe, link, &record);
+        if (record.saved || (link->origin == ORIGIN_PROJECT && !only_names(&link->tpl)))
             return false;
     }
-    return !recipe->from_project;
+    EACH (install, recipe->installs.items, recipe->installs.count)
+        if (install->definition->origin == ORIGIN_PROJECT)
+            return false;
+    return true;
 }
 
 static bool declare(const struct recipe *recipe, json_t *rules, struct error *error)

@@ -90,6 +90,7 @@ static void create_machine(struct job *job, struct derivation *work)
     if (!egress_choose(machine, NULL, work->recipe, job_error(job)) ||
         !host_file_mount_all(machine, work->recipe, &notes, job_error(job)))
         return;
+    egress_settings(machine)->learns = false; /* a checkout's code may name any package source */
     machine->engine->ops->create(machine->engine, job, machine->id, machine->image);
     build_machine_restart(job, machine, false);
 }

@@ -25,6 +25,7 @@
 #include "template/host_file.h"
 #include "template/image.h"
 #include "template/library.h"
+#include "template/memory_need.h"
 
 #include <math.h>
 
@@ -376,6 +377,10 @@ static bool configure(struct creation *creation, const struct create_request *ar
         !features_configure_branch(branch, args, &creation->recipe, error))
         return false;
     const struct recipe *recipe = &creation->recipe;
+    AUTO_FREE char *too_small =
+        args->memory ? memory_need_warning(recipe, branch->limits.memory) : NULL;
+    if (too_small)
+        strv_add(&creation->notes, too_small);
     struct isolation isolation = {recipe->type == TEMPLATE_VM, recipe->gui,
                                   recipe->type == TEMPLATE_KVM};
     if (!isolation_choose(branch, args, isolation, error))

@@ -320,7 +320,8 @@ def test_a_tarball_for_incus_boots_if_its_checksum_is_right(empty, system):
 def test_a_base_without_an_init_sudo_or_git_gets_them(coppice):
     coppice("branch", "donor", "--airgap")
     coppice.sh("donor", "userdel -r agentuser; echo x >/etc/foreign; SUDO_FORCE_REMOVE=yes "
-                        "apt-get -y purge sudo git curl systemd-sysv", root=True)
+                        "apt-get -y --allow-remove-essential purge sudo git curl systemd-sysv",
+               root=True)
     (coppice.cwd / "base.tar").write_bytes(coppice(
         "exec", "donor", "--root", "--", "tar", "-C", "/", "-c", "--one-file-system", ".",
         input=b"", status=None).stdout)

@@ -182,6 +182,14 @@ def test_yes_approves_nothing_that_the_repository_asks_of_the_host(coppice):
     assert not images(coppice)
 
 
+def test_a_set_up_cannot_name_a_package_source_to_reach_it(coppice):
+    template(coppice, "ready", setup=[
+        "echo index-url = https://pip.example.test/ | sudo tee /etc/pip.conf",
+        "curl -s https://pip.example.test/ || :"])
+    coppice("branch", "a", "--from", "ready", cwd=coppice.checkout())
+    assert "pip.example.test" not in coppice("net", "rules", "a").stdout
+
+
 def test_personal_packages_are_installed_once(coppice):
     configure(coppice, {"personal": {"packages": ["hello"]}})
     for name in "ab":
@@ -215,6 +223,8 @@ def node_project(coppice, *install):
 def test_the_dashboard_offers_it_and_an_airgapped_branch_then_runs_the_tests(coppice, upstream):
     upstream.offer_node()
     checkout = node_project(coppice, "npm", "install", "--package-lock-only", "--no-audit")
+    (coppice.cwd / "npm").symlink_to("/bin/false")  # the host need have none
+    coppice.env["PATH"] = f"{coppice.cwd}:{coppice.env['PATH']}"
     said = coppice("branch", "before", "--airgap", cwd=checkout).stderr
     assert "has package-lock.json; `coppice setup`" in said and "from tpl-minimal" in said
 
