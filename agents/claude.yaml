@@ -33,7 +33,7 @@ settings:
            env.SSL_CERT_*, env.PATH]
     strict: [env]
 prompt: '^\n❯ ([^/].*)'
-question: '^ (Bash) command\n(.*\n){1,3}╌+\n (.*)'
+question: '^ (Bash) command\n([^╌]*\n){1,3}╌+\n (.*)'
 
 rules:
   - name: headless

@@ -122,8 +122,7 @@ group:
   Enter: unfold
 
 typing:
-  Ctrl+Space: leave
-  "Ctrl+]": leave
+  Ctrl+q: leave
 
 processes:
   s: sort

@@ -68,7 +68,8 @@ def set_scene(coppice, template, **settings):
         coppice.sh(name, f"seq {count} >{name}.js")
     for name in ("menu", "dark"):
         coppice.sh(name, f"sed -i '1,7s/.*/{name}/' main.js")
-    coppice.git(api, "commit", "-q", "--allow-empty", "-m", "Go on")
+    (api / "main.js").write_text(lines + "more\n")
+    coppice.git(api, "commit", "-qam", "Go on")
     coppice.sh("search", "curl -s https://telemetry.example.test", status=None)
 
     def states():

@@ -110,9 +110,28 @@ def test_an_agent_is_answered_from_the_dashboard_and_no_key_goes_astray(coppice,
     pane.becomes("idle")
     coppice("pane", "kill", pane.id)
     terminal.wait("its pane has closed")
-    terminal.keys("x", "y", "q", "C-Space")
+    terminal.keys("x", "y", "q", "C-Space", "p")
     terminal.wait("N task", gone="Typing into")
-    assert len(coppice.branches()) == 3
+    assert [branch["status"] for branch in coppice.branches().values()] == ["running"] * 3
+
+
+def test_keys_act_on_the_branch_that_was_found_whatever_happens_to_the_list(coppice, projects):
+    api, web = projects
+    terminal = coppice.terminal(cwd=web)
+    terminal.wait("▸ menu")
+    terminal.type("/api\r")
+    terminal.wait("▸ one")
+    toy(coppice, "two", ("ask", "needs-you"))
+    shows(terminal, "api", "two", "one")
+    terminal.wait("▸ one")
+    terminal.keys("Space")
+    terminal.wait("1 marked")
+    coppice("rename", "one", "uno")
+    terminal.wait("✓uno", "1 marked")
+    terminal.keys("Escape")
+    terminal.wait("menu", gone="marked")
+    terminal.type("/menu\rn\r")
+    wait_until(lambda: "web-1" in coppice.branches())
 
 
 def test_the_detail_pane_has_graphs_processes_the_network_and_the_timeline(coppice):

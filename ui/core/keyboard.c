@@ -35,6 +35,8 @@ static void press_prefix(struct view *view, int argument UNUSED)
 {
     struct keyboard *keyboard = view->app->keyboard;
     keyboard->prefix = PREFIX_PRESSED;
+    if (view->ops->prefixed)
+        view->ops->prefixed(view);
     uv_timer_start(keyboard->prefix_timer, on_prefix_timer, CHOICES_MS, 0);
 }
 

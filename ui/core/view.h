@@ -69,6 +69,7 @@ struct view_ops {
     const struct branch_listing *(*selected)(const struct app *app);
     void (*select)(struct app *app, const char *branch);
     void (*explain)(struct pager *pager); /* adds to the help what its marks mean */
+    void (*prefixed)(struct view *view);  /* the prefix has been pressed over it */
 };
 
 /* The first member of a view's own struct, which is on the heap. */

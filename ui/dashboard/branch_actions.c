@@ -38,9 +38,10 @@ static void tile(struct view *view, int argument UNUSED)
 {
     struct dashboard *dashboard = (struct dashboard *)view;
     AUTO_STRV struct strv names = strv_copy(strv_list(&dashboard->marked));
-    EACH (row, dashboard->rows.items, dashboard->marked.count ? 0 : dashboard->rows.count)
-        if (row->kind == LISTED_BRANCH && row->branch->info.status == STATUS_RUNNING)
-            strv_add(&names, row->key);
+    EACH (name, dashboard->rows.names.items,
+          dashboard->marked.count ? 0 : dashboard->rows.names.count)
+        if (listing_branch(&view->app->state, *name)->info.status == STATUS_RUNNING)
+            strv_add(&names, *name);
     strv_free(&dashboard->marked);
     if (names.count)
         mux_tile(view->app, strv_list(&names));
@@ -151,7 +152,6 @@ static void on_renamed(struct app *app, json_t *branch, const char *typed)
     AUTO_FREE char *name = name_tidy(typed);
     AUTO_FREE char *success = mem_printf("Renamed it to %s", name);
     dialog_request(app, "branch.rename", PACK(rename_request, json_string_value(branch), name),
-                   success);
     dashboard_select(app, name);
 }
 

@@ -50,14 +50,25 @@ static void draw_folded_task(const struct dashboard *dashboard, const struct bra
     draw_name(cell(line, widths, COLUMN_NAME), 2, ROLE_TEXT, row->branch->task.name);
     draw_cell(dashboard->view.app, row->branch, cell(line, widths, COLUMN_STATE), COLUMN_STATE);
     draw_cell(dashboard->view.app, row->branch, cell(line, widths, COLUMN_TOPIC), COLUMN_TOPIC);
-    draw_printf(line, cell(line, widths, COLUMN_WORK).col - line.col, 0, ROLE_MUTED, "%d attempt%s",
-                row->count, text_plural(row->count));
+    int working = 0, failed = 0;
+    const struct listings *state = &dashboard->view.app->state;
+    EACH (branch, state->branches, state->branch_count) {
+        working += row_holds(row, branch) && branch->agent.state == AGENT_WORKING;
+        failed += row_holds(row, branch) && branch->task.test == TEST_FAILED;
+    }
+    AUTO_PHRASE struct phrase phrase = {.gap = ", "};
+    phrase_add(&phrase, ROLE_MUTED, "%d attempt%s", row->count, text_plural(row->count));
+    if (failed)
+        phrase_add(&phrase, ROLE_BAD, "%d failed", failed);
+    if (working)
+        phrase_add(&phrase, ROLE_ACCENT, "%d working", working);
+    phrase_draw(&phrase, line, cell(line, widths, COLUMN_WORK).col - line.col);
 }
 
 static void draw_project(const struct app *app, const struct branch_row *row, struct canvas line,
                          bool current)
 {
-    const char *name = listing_project_name(&app->state, *row->checkout ? row->checkout : NULL);
+    const char *name = row_project_name(app, row->checkout);
     AUTO_FREE char *place = projects_place(row->checkout);
     AUTO_PHRASE struct phrase phrase = {.gap = "  "};
     phrase_add(&phrase, ROLE_HEADING, "%s%s", row->is_folded ? "+" : "", name);
@@ -79,6 +90,8 @@ static void draw_summary(const struct app *app, const struct branch_listing *bra
 {
     AUTO_PHRASE struct phrase phrase = {.gap = " · "};
     phrase_add(&phrase, ROLE_MUTED, "%s", branch->info.parent);
+    if (listing_project(branch))
+        phrase_add(&phrase, ROLE_MUTED, "%s", row_project_name(app, listing_project(branch)));
     for (int kind = PORT_GRANT; kind >= PORT_FORWARD; kind--)
         EACH (port, branch->ports, branch->port_count)
             if ((int)port->kind == kind)
@@ -131,11 +144,17 @@ static void draw_frame(const struct dashboard *dashboard, struct canvas canvas, 
         place += row->kind == LISTED_BRANCH ? 1 : row->is_folded ? row->count : 0;
     }
     AUTO_FREE char *position =
-        overflows ? mem_printf(" %d of %zu ", place, dashboard->rows.branch_count) : mem_strdup("");
+        overflows ? mem_printf(" %d of %zu ", place, dashboard->rows.names.count) : mem_strdup("");
+    AUTO_FREE char *marks = dashboard->marked.count
+                                ? mem_printf(" %zu marked ", dashboard->marked.count)
+                                : mem_strdup("");
     draw_right(canvas, canvas.cols - 1, canvas.rows - 1, ROLE_MUTED, position);
+    draw_right(canvas, canvas.cols - 1 - text_width(position), canvas.rows - 1, ROLE_TAB_ALERT,
+               marks);
     if (branch->json)
         draw_summary(dashboard->view.app, branch,
-                     draw_part(canvas, 1, canvas.rows - 1, inside - text_width(position), 1));
+                     draw_part(canvas, 1, canvas.rows - 1,
+                               inside - text_width(position) - text_width(marks), 1));
     if (dashboard->filtering || dashboard->filter.text.length) {
         int col = draw_text(canvas, TITLE_END, 0, ROLE_KEY, "/");
         field_draw(&dashboard->filter,
@@ -152,14 +171,14 @@ void branch_list_draw(struct dashboard *dashboard, struct canvas canvas)
     bool focused = !dashboard->templates_focused && !dashboard->details.typing;
     struct canvas box = draw_box(canvas, "Branches", focused);
     struct canvas list = dashboard->branch_list =
-        draw_part(box, 0, rows->branch_count > 0, box.cols, box.rows);
+        draw_part(box, 0, rows->names.count > 0, box.cols, box.rows);
     int count = (int)rows->count,
         top = draw_scroll_to(dashboard->row_top, dashboard->row, count, list.rows);
     if (top && top == dashboard->row && list.rows > 1 && !row_takes_cursor(&rows->items[top - 1]))
         top--; /* its heading comes into sight with it */
     dashboard->row_top = top;
     columns_fit(&rows->needs, box.cols, dashboard->widths);
-    if (rows->branch_count)
+    if (rows->names.count)
         draw_titles(dashboard, draw_line(box, 0));
     for (int i = top; i < MIN(count, top + list.rows); i++) {
         const struct branch_row *row = &rows->items[i];
@@ -185,7 +204,7 @@ void branch_list_click(struct dashboard *dashboard, int col, int row)
         enum column column = 0;
         while (column < COLUMNS && (col -= dashboard->widths[column]) >= 0)
             column++;
-        if (column < COLUMNS && dashboard->rows.branch_count)
+        if (column < COLUMNS && dashboard->rows.names.count)
             selection_sort(dashboard, column_kinds[column].title ? column : COLUMN_CPU);
         return;
     }

@@ -10,7 +10,7 @@
 
 #include <time.h>
 
-enum { TOPIC_LIMIT = 200, MARGIN = 3, GAP = 2, STATE_WIDTH = 15 };
+enum { TOPIC_LIMIT = 200, MARGIN = 3, LONGEST_NAME = 36, GAP = 2, STATE_WIDTH = 15 };
 
 const json_t *column_samples(const struct app *app, const struct branch_listing *branch)
 {
@@ -244,7 +244,7 @@ void columns_measure(const struct app *app, const struct branch_listing *branch,
 void columns_fit(const struct column_needs *needs, int cols, int widths[COLUMNS])
 {
     const struct column_need *of = needs->of;
-    int name = of[COLUMN_NAME].most + MARGIN, topic = of[COLUMN_TOPIC].most;
+    int name = MIN(of[COLUMN_NAME].most + MARGIN, LONGEST_NAME), topic = of[COLUMN_TOPIC].most;
     /* By importance: each line brings a column up to a width, if there is still room for that. */
     const int steps[][2] = {
         {COLUMN_NAME, MIN(name, 14)},
@@ -265,7 +265,7 @@ void columns_fit(const struct column_needs *needs, int cols, int widths[COLUMNS]
         {COLUMN_ACCESS, of[COLUMN_ACCESS].least},
         {COLUMN_CPU, 4},
         {COLUMN_NOTES, MIN(of[COLUMN_NOTES].most, 24)},
-        {COLUMN_NAME, MIN(name, 40)},
+        {COLUMN_NAME, name},
         {COLUMN_TOPIC, MIN(topic, 44)},
         {COLUMN_ACCESS, of[COLUMN_ACCESS].most},
         {COLUMN_DISK, 4},
@@ -280,6 +280,8 @@ void columns_fit(const struct column_needs *needs, int cols, int widths[COLUMNS]
         int least =
             column == COLUMN_TOPIC ? 0 : text_width(title) + (column == COLUMN_NAME ? MARGIN : 0);
         int more = MAX(steps[i][1], least) + GAP - widths[column];
+        if (column == COLUMN_TOPIC && widths[column]) /* it can use any part of that */
+            more = MIN(more, cols);
         if (steps[i][1] && more > 0 && more <= cols) {
             widths[column] += more;
             cols -= more;

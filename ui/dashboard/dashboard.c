@@ -104,8 +104,8 @@ static void type_filter(struct dashboard *dashboard, const struct input_event *e
         dashboard_move(&dashboard->view, text_equal(action, "next") ? MOTION_DOWN : MOTION_UP);
     else if (action)
         dashboard->filtering = false;
-    else
-        field_input(&dashboard->filter, app, event);
+    else if (field_input(&dashboard->filter, app, event))
+        selection_follow_filter(dashboard);
     selection_list(dashboard);
 }
 
@@ -231,6 +231,7 @@ static void dashboard_free(struct view *view)
     struct dashboard *dashboard = (struct dashboard *)view;
     details_free(&dashboard->details);
     rows_free(&dashboard->rows);
+    json_decref(dashboard->names);
     included_files_free(&dashboard->included);
     strv_free(&dashboard->marked);
     strv_free(&dashboard->options.folded);
@@ -244,10 +245,11 @@ static void dashboard_free(struct view *view)
 
 struct view *dashboard_new(struct app *app)
 {
-    static const struct view_ops ops = {
-        dashboard_draw,    .contexts = dashboard_contexts, dashboard_input,  dashboard_move,
-        dashboard_changed, .free = dashboard_free,         dashboard_branch, dashboard_select,
-        legend_add};
+    static const struct view_ops ops = {dashboard_draw,    .contexts = dashboard_contexts,
+                                        dashboard_input,   dashboard_move,
+                                        dashboard_changed, .free = dashboard_free,
+                                        dashboard_branch,  dashboard_select,
+                                        legend_add,        preview_end_typing};
     struct dashboard *dashboard = mem_alloc(sizeof *dashboard);
     *dashboard = (struct dashboard){{&ops, app}};
     selection_load(dashboard);

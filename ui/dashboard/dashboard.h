@@ -96,6 +96,7 @@ struct dashboard {
     struct canvas branch_list, template_list; /* where they were drawn, for the mouse */
     bool templates_focused;
     struct strv marked;
+    json_t *names; /* of the branches, by id, at the last listing */
     struct field filter;
     bool filtering;
     struct details details;
@@ -113,6 +114,7 @@ void dashboard_draw(struct view *view, struct canvas canvas);
 /* selection.c. Rows that take no cursor are passed in that direction. */
 void selection_load(struct dashboard *dashboard);
 void selection_list(struct dashboard *dashboard);
+void selection_follow_filter(struct dashboard *dashboard); /* once that has been changed */
 void selection_set(struct dashboard *dashboard, int row, int direction);
 void selection_sort(struct dashboard *dashboard, int order);
 void selection_toggle(struct dashboard *dashboard,
@@ -148,6 +150,7 @@ void preview_follow_cursor(struct dashboard *dashboard);
 void preview_draw(struct dashboard *dashboard, struct canvas box);
 void preview_draw_title(const struct dashboard *dashboard, struct canvas border);
 void preview_begin_typing(struct view *view, int argument);
+void preview_end_typing(struct view *view);
 void preview_type(struct dashboard *dashboard, const struct input_event *event);
 
 /* tips.c. The first returns the rows that it used; `job` may be NULL. */

@@ -54,6 +54,8 @@ void details_show(struct dashboard *dashboard, enum page page)
 {
     drop_view(&dashboard->details);
     dashboard->details.page = page;
+    dashboard->details.enlarged &=
+        !pages[page].open; /* those have a whole screen with keys of its own */
     if (page == PAGE_TOTALS)
         app_recall_all_usage(dashboard->view.app);
 }
@@ -87,12 +89,13 @@ void details_click(struct dashboard *dashboard, int col)
 static void draw_tabs(struct dashboard *dashboard, struct canvas border, const char *name)
 {
     struct details *details = &dashboard->details;
+    enum { KEYS_WIDTH = 5 };
     int full = 0, brief = 0;
     for (enum page page = 0; page < PAGE_COUNT; page++) {
         full += text_width(pages[page].name) + 2;
         brief += text_width(pages[page].brief) + 2;
     }
-    int col = name && full + text_width(name) + 3 <= border.cols
+    int col = name && full + KEYS_WIDTH + text_width(name) + 3 <= border.cols
                   ? draw_printf(border, 0, 0, ROLE_HEADING, " %s: ", name)
                   : 0;
     for (enum page page = 0; page < PAGE_COUNT; page++) {
@@ -100,7 +103,8 @@ static void draw_tabs(struct dashboard *dashboard, struct canvas border, const c
         details->edges[page] = border.col + col;
         if (current || brief <= border.cols)
             col = draw_printf(border, col, 0, current ? ROLE_TAB_CURRENT : ROLE_MUTED, " %s ",
-                              full <= border.cols ? pages[page].name : pages[page].brief);
+                              full + KEYS_WIDTH <= border.cols ? pages[page].name
+                                                               : pages[page].brief);
     }
     details->edges[PAGE_COUNT] = border.col + col;
     AUTO_FREE char *previous =
@@ -124,12 +128,12 @@ static void draw_graphs(struct canvas canvas, const json_t *samples)
     }
 }
 
-/* Of every branch, or of one project's. */
-static json_t *add_up(const struct app *app, const char *checkout, int length)
+/* Of every branch, or of one group's. */
+static json_t *add_up(const struct app *app, const struct branch_row *group, int length)
 {
     json_auto_t *series = json_array();
     EACH (branch, app->state.branches, app->state.branch_count)
-        if (!checkout || text_equal(row_checkout_of(branch), checkout))
+        if (!group || row_holds(group, branch))
             json_array_append(series, (json_t *)column_samples(app, branch));
     return graph_add_up(series, length);
 }
@@ -151,12 +155,12 @@ void details_draw(struct dashboard *dashboard, struct canvas canvas)
         preview_draw_title(dashboard, top);
     else if (of_many && details->page != PAGE_TOTALS)
         draw_printf(top, 0, 0, ROLE_HEADING, " All of %s ",
-                    listing_project_name(&app->state, *row->checkout ? row->checkout : NULL));
+                    row->kind == LISTED_TASK ? row->branch->task.name
+                                             : row_project_name(app, row->checkout));
     else
         draw_tabs(dashboard, top, of_many ? NULL : branch->info.name);
     json_auto_t *samples =
-        of_many ? add_up(app, details->page == PAGE_TOTALS || !row->key ? NULL : row->checkout,
-                         2 * box.cols)
+        of_many ? add_up(app, details->page == PAGE_TOTALS || !row->key ? NULL : row, 2 * box.cols)
                 : json_incref((json_t *)column_samples(app, branch));
     if (!of_many && branch->json)
         app_recall_usage(app, branch->info.id);

@@ -13,7 +13,7 @@ static int list_height(const struct dashboard *dashboard, int rows)
         return rows < LEAST_FOR_DETAILS ? 0 : LIST_FRAME + MIN((int)list->count, MAX(rows / 10, 1));
     if (rows < LEAST_FOR_DETAILS)
         return dashboard->templates_focused ? 0 : rows;
-    int wanted = MAX((int)list->count, 1) + LIST_FRAME - !list->branch_count;
+    int wanted = MAX((int)list->count, 1) + LIST_FRAME - !list->names.count;
     int least =
         dashboard->view.app->state.branch_count ? rows / 4 : 0; /* so that it seldom jumps */
     return MIN(MAX(wanted, least), rows - MAX(LEAST_DETAIL_ROWS, rows * 3 / 10));

@@ -2,7 +2,6 @@
 #include "ui/dashboard/dashboard.h"
 
 #include "base/text.h"
-#include "ui/core/keyboard.h"
 #include "ui/dashboard/hosts.h"
 #include "ui/dashboard/posture.h"
 #include "ui/mux/mux.h"
@@ -32,7 +31,6 @@ void preview_follow_cursor(struct dashboard *dashboard)
     static const struct pane_client_events events = {.updated = on_updated, .lost = drop_preview};
     struct app *app = dashboard->view.app;
     struct details *details = &dashboard->details;
-    details->typing &= !keyboard_prefixed(app);
     int id = details->typing                ? details->pane
              : details->page == PAGE_SCREEN ? mux_pane_of(app, dashboard_branch(app)->info.name)
                                             : 0;
@@ -105,7 +103,7 @@ void preview_begin_typing(struct view *view, int argument UNUSED)
     struct details *details = &dashboard->details;
     details_show(dashboard, PAGE_SCREEN);
     preview_follow_cursor(dashboard);
-    if (!details->preview ||
+    if (!details->preview || dashboard_branch(view->app)->info.status != STATUS_RUNNING ||
         listing_pane(&view->app->state, details->pane)->info.status != PANE_RUNNING) {
         app_say(view->app, ROLE_WARNING, "There is no running pane to type into");
         return;
@@ -123,9 +121,14 @@ void preview_type(struct dashboard *dashboard, const struct input_event *event)
     pane_client_input(dashboard->details.preview, event);
 }
 
-static void end_typing(struct view *view, int argument UNUSED)
+void preview_end_typing(struct view *view)
 {
     ((struct dashboard *)view)->details.typing = false;
+}
+
+static void end_typing(struct view *view, int argument UNUSED)
+{
+    preview_end_typing(view);
 }
 
 const struct context typing_context = {

@@ -27,6 +27,17 @@ const char *row_checkout_of(const struct branch_listing *branch)
     return text_or(listing_project(branch), "");
 }
 
+bool row_holds(const struct branch_row *group, const struct branch_listing *branch)
+{
+    return text_equal(row_checkout_of(branch), group->checkout) &&
+           (group->kind != LISTED_TASK || text_equal(branch->task.name, group->branch->task.name));
+}
+
+const char *row_project_name(const struct app *app, const char *checkout)
+{
+    return listing_project_name(&app->state, *checkout ? checkout : NULL);
+}
+
 /* No branch's name has a colon. */
 char *row_project_key(const char *checkout)
 {
@@ -46,7 +57,7 @@ bool row_takes_cursor(const struct branch_row *row)
 static char *searched_text(const struct app *app, const struct branch_listing *branch)
 {
     struct buf text = {0};
-    buf_printf(&text, "%s\n%s\n%s\n%s", basename(row_checkout_of(branch)),
+    buf_printf(&text, "%s\n%s\n%s\n%s", row_project_name(app, row_checkout_of(branch)),
                text_or(dashboard_prompt(branch), ""), branch_status_names[branch->info.status],
                text_or(agent_state_names[branch->agent.state], ""));
     static const enum column columns[] = {COLUMN_STATE, COLUMN_AGENT, COLUMN_TOPIC,
@@ -117,7 +128,7 @@ static void count_in(const struct app *app, struct branch_row *group,
     double (*rank)(const struct app *, const struct branch_listing *) =
         column_kinds[COLUMN_STATE].rank;
     group->count++;
-    group->waiting += column_urgency(app, branch) > 1;
+    group->waiting += branch->agent.state == AGENT_NEEDS_YOU;
     if (!group->branch || rank(app, branch) > rank(app, group->branch))
         group->branch = branch;
 }
@@ -204,10 +215,12 @@ static void add_project(struct lister *lister, const char *checkout, bool has_he
 }
 
 /* By name, so that they stay put; the branches without one come last. */
-static int by_name(const void *a, const void *b)
+static int by_name(const void *a, const void *b, void *app)
 {
     const char *one = *(const char *const *)a, *other = *(const char *const *)b;
-    int order = !*one != !*other ? (*one ? -1 : 1) : strcasecmp(basename(one), basename(other));
+    int order = !*one != !*other
+                    ? (*one ? -1 : 1)
+                    : strcasecmp(row_project_name(app, one), row_project_name(app, other));
     return order ? order : strcmp(one, other);
 }
 
@@ -229,6 +242,7 @@ void rows_list(struct branch_rows *rows, const struct app *app, const struct row
     EACH (branch, app->state.branches, app->state.branch_count) {
         if (passes(app, branch, &words)) {
             add_entry(&lister, branch);
+            strv_add(&rows->names, branch->info.name);
             add_once(&checkouts, &count, row_checkout_of(branch));
         }
     }
@@ -237,10 +251,9 @@ void rows_list(struct branch_rows *rows, const struct app *app, const struct row
     if (lister.count)
         qsort(lister.entries, lister.count, sizeof *lister.entries, compare);
     if (count)
-        qsort(checkouts, count, sizeof *checkouts, by_name);
+        qsort_r(checkouts, count, sizeof *checkouts, by_name, (void *)app);
     for (size_t i = 0; i < count; i++)
         add_project(&lister, checkouts[i], count > 1 || *checkouts[i]);
-    rows->branch_count = lister.count;
     EACH (entry, lister.entries, lister.count)
         free(entry->text);
     free(lister.entries);
@@ -253,5 +266,6 @@ void rows_free(struct branch_rows *rows)
         free(row->git_branch);
     }
     free(rows->items);
+    strv_free(&rows->names);
     *rows = (struct branch_rows){0};
 }

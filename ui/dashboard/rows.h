@@ -34,7 +34,7 @@ struct row_options {
 struct branch_rows {
     struct branch_row *items;
     size_t count;
-    size_t branch_count; /* that pass the filter, folded or not */
+    struct strv names; /* of the branches that pass the filter, folded or not */
     struct column_needs needs;
 };
 
@@ -42,6 +42,8 @@ void rows_list(struct branch_rows *rows, const struct app *app, const struct row
 void rows_free(struct branch_rows *rows);
 /* The cursor passes over the heading of a project whose branches are in sight. */
 bool row_takes_cursor(const struct branch_row *row);
+bool row_holds(const struct branch_row *group, const struct branch_listing *branch);
+const char *row_project_name(const struct app *app, const char *checkout);
 const char *row_checkout_of(const struct branch_listing *branch);
 char *row_project_key(const char *checkout);
 char *row_task_key(const char *task);

@@ -67,11 +67,31 @@ static int find_holder(const struct branch_rows *rows, const struct branch_listi
     return branch->json && row >= 0 && rows->items[row].is_folded ? row : -1;
 }
 
+/* The cursor and the marks go by name, so they must follow a branch that has got another. */
+static void follow_renames(struct dashboard *dashboard)
+{
+    const struct listings *state = &dashboard->view.app->state;
+    json_auto_t *before = dashboard->names;
+    dashboard->names = json_object();
+    EACH (branch, state->branches, state->branch_count) {
+        const char *name = branch->info.name, *old = record_text(before, branch->info.id);
+        json_object_set_new(dashboard->names, branch->info.id, json_string(name));
+        if (!old || text_equal(old, name))
+            continue;
+        if (text_equal(old, dashboard->row_key))
+            mem_replace(&dashboard->row_key, name);
+        EACH (mark, dashboard->marked.items, dashboard->marked.count)
+            if (text_equal(*mark, old))
+                mem_replace(mark, name);
+    }
+}
+
 /* The cursor stays on what it was on, however the rows move. */
 void selection_list(struct dashboard *dashboard)
 {
     const struct app *app = dashboard->view.app;
     struct branch_rows *rows = &dashboard->rows;
+    follow_renames(dashboard);
     const struct branch_listing *wanted = listing_branch(&app->state, dashboard->row_key);
     if (dashboard->awaits_key && wanted->json) {
         AUTO_FREE char *task = row_task_key(text_or(wanted->task.name, ""));
@@ -83,14 +103,29 @@ void selection_list(struct dashboard *dashboard)
     rows_list(rows, app, &dashboard->options);
     int row = find_row(rows, dashboard->row_key);
     row = row >= 0 ? row : find_holder(rows, wanted);
-    /* A branch that is still being made may not know its checkout yet, nor a filter let it show. */
-    if (row >= 0 || (!dashboard->awaits_key && !wanted->json && rows->count))
+    if (row >= 0 || (!dashboard->awaits_key && rows->count))
         selection_set(dashboard, row >= 0 ? row : dashboard->row, 1);
     else
         dashboard->row = settle(rows, dashboard->row, 1);
     for (size_t i = dashboard->marked.count; i-- > 0;)
         if (!listing_branch(&app->state, dashboard->marked.items[i])->json)
             strv_remove(&dashboard->marked, dashboard->marked.items[i]);
+}
+
+/* To the branch of that very name, or else to the first whose name starts so, or else to the top.
+ */
+void selection_follow_filter(struct dashboard *dashboard)
+{
+    const char *filter = buf_text(&dashboard->filter.text);
+    dashboard->awaits_key = false;
+    selection_list(dashboard);
+    int best = find_row(&dashboard->rows, filter);
+    for (size_t i = 0; best < 0 && i < dashboard->rows.count; i++)
+        if (dashboard->rows.items[i].kind == LISTED_BRANCH &&
+            text_starts(dashboard->rows.items[i].key, filter))
+            best = (int)i;
+    if (*filter && dashboard->rows.count)
+        selection_set(dashboard, MAX(best, 0), 1);
 }
 
 void dashboard_select(struct app *app, const char *key)
@@ -137,9 +172,10 @@ static void rearrange(struct dashboard *dashboard)
 {
     selection_list(dashboard);
     AUTO_STRV struct strv folded = {0};
-    EACH (row, dashboard->rows.items, dashboard->rows.count)
-        if (row->is_folded && row->kind == LISTED_PROJECT)
-            strv_add(&folded, row->key);
+    AUTO_FREE char *of_project = row_project_key("");
+    EACH (key, dashboard->options.folded.items, dashboard->options.folded.count)
+        if (text_starts(*key, of_project))
+            strv_add(&folded, *key);
     AUTO_FREE char *path = arrangement_path(dashboard);
     json_auto_t *record = PACK(arrangement, order_name(dashboard->options.order),
                                dashboard->options.reversed, folded);

@@ -43,7 +43,9 @@ static void offer_tasks(struct app *app)
 
 void task_show(struct view *view, int argument UNUSED)
 {
-    const struct branch_listing *branch = dashboard_branch(view->app);
+    const struct branch_row *row = dashboard_row(view->app);
+    const struct branch_listing *branch =
+        row->kind == LISTED_TASK ? row->branch : dashboard_branch(view->app);
     json_auto_t *name = json_string(branch->info.name);
     if (branch->task.name)
         attempts_open(view->app, name, branch->task.name);

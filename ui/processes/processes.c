@@ -177,6 +177,18 @@ static void move(struct view *whole, enum motion motion)
                 .process->pid;
 }
 
+static void click(struct view *whole, const struct input_event *event)
+{
+    enum { ROWS_ABOVE = 2 };
+    struct process_view *view = (struct process_view *)whole;
+    if (event->kind != INPUT_MOUSE || event->mouse.action != MOUSE_PRESS ||
+        event->mouse.row < ROWS_ABOVE)
+        return;
+    size_t row = view->top + event->mouse.row - ROWS_ABOVE;
+    if (row < view->list.count)
+        view->selected = view->rows[row].process->pid;
+}
+
 static void rearrange(struct view *whole, int as_tree)
 {
     struct process_view *view = (struct process_view *)whole;
@@ -243,7 +255,7 @@ static struct view *begin(struct process_view *view, const char *branch)
 void processes_open(struct app *app, const char *branch)
 {
     static const struct view_ops ops = {
-        .draw = draw, .keys = &processes_context, .move = move, .free = free_view};
+        .draw = draw, .keys = &processes_context, .input = click, .move = move, .free = free_view};
     begin(view_push(app, &ops, sizeof(struct process_view)), branch);
 }
 
