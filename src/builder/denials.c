@@ -107,10 +107,11 @@ void denials_explain(const struct denials *denials, bool repeated, struct error 
         return;
     AUTO_BUF struct buf remedy = {0};
     if (*hosts)
-        buf_printf(&remedy,
-                   "Add `network: {allow: [%s]}` to the template, or for a built-in one `broker: "
-                   "{allow: [...]}` to config.yaml. At a terminal, a build offers to allow a name.",
-                   hosts);
+        buf_printf(
+            &remedy,
+            "Add `network: {allow: [%s]}` to the template, or for a built-in one `broker: "
+            "{allow: [...]}` to config.yaml. Or say yes when a build at a terminal offers it.",
+            hosts);
     else
         buf_add_text(&remedy, "This step ran twice. If that is the cause, another build works.");
     if (failure->remedy)

@@ -57,19 +57,30 @@ static struct job *find_maker(const struct derivation *work)
     return NULL;
 }
 
+static void await_maker(struct job *job, struct derivation *work)
+{
+    struct job *maker = find_maker(work);
+    if (maker)
+        job_await(job, maker);
+}
+
+SUBROUTINE(await_steps, struct derivation, .steps = {{NULL, await_maker}});
+
+/* If another job is making it and does not finish, this one takes over. */
 static void find_layer(struct job *job, struct derivation *work)
 {
     struct engine *engine = work->branch->engine;
     AUTO_FREE char *path = record_path(work);
     json_auto_t *record = record_load(path, FORMAT, NULL);
     const char *image = record_text(record, "image");
-    struct job *maker = find_maker(work);
+    error_clear(&work->failure);
     if (image && engine->ops->image_size(engine, image) >= 0) {
         utimensat(AT_FDCWD, path, NULL, 0);
         mem_replace(&work->branch->image, image);
         job_return(job);
-    } else if (maker) {
-        job_await(job, maker);
+    } else if (find_maker(work)) {
+        job_label(job, "Waiting for another branch's %s", work->layer.kind);
+        await_steps(job_child(job, (struct child_job){.failure = &work->failure}), work);
         job_repeat(job);
     }
 }

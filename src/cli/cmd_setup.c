@@ -104,9 +104,23 @@ static void show(const struct session *session)
         output_warn("note:", *note);
 }
 
+/* Whether a branch could have all of it anyway. What git ignores may be secret. */
+static bool is_public(const struct session *session, const char *path)
+{
+    const char *checkout = session->project.checkout;
+    AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+    AUTO_BUF struct buf ignored = {0};
+    return real && paths_within(real, checkout) &&
+           !cli_run(LIST("git", "-C", checkout, "--literal-pathspecs", "ls-files", "--others",
+                         "--ignored", "--exclude-standard", "--", real),
+                    &ignored) &&
+           !ignored.length;
+}
+
 /*
- * What the user's yes covers: what Coppice's own tools need, and the images that a file of our
- * writing names. All else takes `templates approve`, since the repository has chosen it.
+ * What the user's yes covers: what Coppice's own tools need, and the images, ports and files of the
+ * project that a template of our writing names. All else takes `templates approve`, since the
+ * repository has chosen it.
  */
 static bool is_covered(const struct session *session, const char *name)
 {
@@ -119,7 +133,9 @@ static bool is_covered(const struct session *session, const char *name)
     EACH (request, approval.requests.items, approval.requests.count) {
         const struct definition *asker = request->definition;
         bool is_ours = session->proposal.text && text_equal(asker->file, session->proposal.path);
-        if (asker->origin != ORIGIN_BUILT_IN && !(is_ours && request->kind == APPROVAL_NETWORK))
+        if (asker->origin != ORIGIN_BUILT_IN &&
+            !(is_ours &&
+              (request->kind == APPROVAL_NETWORK || is_public(session, request->own_path))))
             return false;
     }
     return true;

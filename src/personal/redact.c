@@ -151,6 +151,24 @@ static struct span find_password(const char *at)
     return colon ? (struct span){colon + 1, end} : (struct span){0};
 }
 
+/* In curl's "-u user:password", MySQL's "-pPASSWORD", and "user:password@tcp(". `at` follows the
+ * word. */
+static struct span find_login(const char *text, const char *word, const char *at)
+{
+    size_t length = strcspn(at + (*at != '\0'), "\"')" BLANKS);
+    if (*at == ' ' && (text_equal(word, "-u") || text_equal(word, "--user"))) {
+        const char *login = at + 1 + strspn(at + 1, "\\\"'"),
+                   *end = login + strcspn(login, "\\\"')" BLANKS);
+        const char *colon = memchr(login, ':', end - login);
+        if (colon && colon + 1 + strspn(colon + 1, DIGITS "*") < end) /* not docker's 1000:1000 */
+            return (struct span){colon + 1, end};
+    }
+    if (text_starts(word, "-p") && word[2] && (strstr(text, "mysql") || strstr(text, "mariadb")))
+        return (struct span){at - strlen(word) + 2, at + strcspn(at, "\"')" BLANKS)};
+    const char *host = *at == ':' ? memmem(at, length + 1, "@tcp(", strlen("@tcp(")) : NULL;
+    return host ? (struct span){at + 1, host} : (struct span){0};
+}
+
 /* In "name=value", "name: value", "--name value" or "Bearer value". `at` follows the word. */
 static struct span find_value(const char *word, const char *at, bool in_query)
 {
@@ -195,6 +213,8 @@ char *redact_text(const char *text)
         struct span secret = length ? find_token(text, word, at + length) : find_password(at);
         if (length && !secret.start)
             secret = find_value(word, at + length, in_query);
+        if (length && !secret.start)
+            secret = find_login(text, word, at + length);
         at += length ? length : 1;
         if (!secret.start || secret.start + reference_length(secret.start) == secret.end)
             continue;

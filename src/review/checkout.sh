@@ -64,7 +64,7 @@ add_submodules() {
         (
             init "${line#* }"
             cd "${line#* }"
-            from=$parcel/$number git=.git
+            from=$parcel/$number git=$(git rev-parse --git-dir) # a saved branch has it elsewhere
             add_objects
             add_refs
             git checkout -q -f --detach "${line%% *}"

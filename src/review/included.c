@@ -21,6 +21,7 @@ struct inclusion {
     struct included_files files;
     struct branch *branch; /* with the next, only to send them */
     const char *path;
+    struct buf *content; /* or only for their digest */
     int status;
 };
 
@@ -105,7 +106,14 @@ static void finish(struct job *job, struct inclusion *inclusion)
 {
     if (inclusion->branch)
         send_files(job, inclusion);
-    else
+    else if (inclusion->content && inclusion->files.approved)
+        job_spawn(job,
+                  &(struct proc_spec){LIST(SCRIPT, "digest", inclusion->top.data),
+                                      .input = inclusion->listing.data,
+                                      .input_length = inclusion->listing.length},
+                  (struct job_capture){"cannot read the files that .worktreeinclude names",
+                                       inclusion->content});
+    else if (!inclusion->content)
         json_object_update_new(job_info(job)->result, included_files_write_all(&inclusion->files));
 }
 
@@ -125,6 +133,15 @@ void included_send(struct job *job, struct branch *branch, const struct branch_r
     if (file_exists(file))
         inclusion_steps(job, (struct inclusion){branch->core, mem_strdup(repo->checkout),
                                                 mem_strdup(approve), .branch = branch, repo->path});
+}
+
+void included_digest(struct job *job, struct core *core, const struct branch_repo *repo,
+                     const char *approve, struct buf *out)
+{
+    AUTO_FREE char *file = mem_printf("%s/.worktreeinclude", repo->checkout);
+    if (file_exists(file))
+        inclusion_steps(job, (struct inclusion){core, mem_strdup(repo->checkout),
+                                                mem_strdup(approve), .content = out});
 }
 
 void included_ask(struct job *job, struct core *core, const struct checkout_request *args)

@@ -11,5 +11,8 @@
  * otherwise it makes a note. */
 void included_send(struct job *job, struct branch *branch, const struct branch_repo *repo,
                    const char *approve);
+/* Adds a digest of what that would copy, or nothing if it would copy nothing. */
+void included_digest(struct job *job, struct core *core, const struct branch_repo *repo,
+                     const char *approve, struct buf *out);
 /* Adds an included_files to the job's result. It approves them if `args` has their digest. */
 void included_ask(struct job *job, struct core *core, const struct checkout_request *args);

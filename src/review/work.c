@@ -37,7 +37,7 @@ bool work_find(struct work *work, struct core *core, const char *name, struct er
 
 struct branch *work_live_branch(const struct work *work)
 {
-    return work->saved ? NULL : branch_by_id(work->core, work->id);
+    return work->saved || !work->id ? NULL : branch_by_id(work->core, work->id);
 }
 
 struct work_opening {

@@ -48,6 +48,7 @@ const struct feature setup_feature = {
     SETTINGS(&startup_setting, &startup_panes_setting),
     .check = check,
     .branch_configure = configure_branch,
+    .branch_restoring = startup_branch_restoring,
     .branch_changed = startup_branch_changed,
     .describe_branch = describe_branch,
 };

@@ -10,6 +10,7 @@
 #include "review/git.h"
 #include "review/included.h"
 #include "setup/rules.h"
+#include "template/image.h"
 
 enum { LABEL_LIMIT = 60 };
 
@@ -19,7 +20,8 @@ struct setup {
     const struct checkout *checkout;
     const char *include;
     struct strv pathspecs;
-    struct buf listing; /* of those files, with their objects' ids */
+    struct buf listing;  /* of those files, with their objects' ids */
+    struct buf included; /* a digest of the ignored files that come along */
     struct branch *machine;
     struct error *failure;
     struct plan plan;
@@ -47,12 +49,25 @@ static void add_pathspecs(struct strv *pathspecs, const struct strv *files)
     }
 }
 
+static void add_scripts(struct strv *pathspecs, const char *command)
+{
+    AUTO_STRV struct strv words = strv_pieces(command, " \t\n'\";&|()<>");
+    AUTO_STRV struct strv scripts = {0};
+    EACH (word, words.items, words.count)
+        EACH_OF (suffix, ".sh", ".bash", ".py", ".js", ".mjs")
+            if (text_ends(*word, *suffix))
+                strv_add(&scripts, basename(*word));
+    add_pathspecs(pathspecs, &scripts);
+}
+
 static bool choose_files(struct setup *setup, struct error *error)
 {
     const struct recipe *recipe = setup->recipe;
     bool wants_usual = setup_has_image(setup->branch, recipe);
     EACH (step, recipe->setup.items, recipe->setup.count) {
         add_pathspecs(&setup->pathspecs, &(*step)->files);
+        if (!(*step)->files.count)
+            add_scripts(&setup->pathspecs, (*step)->run);
         wants_usual |= !(*step)->files.count;
     }
     AUTO_SETUP_RULES struct setup_rules rules = {0};
@@ -75,6 +90,12 @@ static void list_files(struct job *job, struct setup *setup)
     strv_extend(&args, strv_list(&setup->pathspecs));
     git_in_store(job, setup->branch->core, repo, (struct git_call){strv_list(&args)},
                  (struct job_capture){"cannot list the files of the set-up", &setup->listing});
+}
+
+static void list_included(struct job *job, struct setup *setup)
+{
+    included_digest(job, setup->branch->core, setup->branch->repos, setup->include,
+                    &setup->included);
 }
 
 static void add_step(struct setup *setup, const char *label, const char *verb, const char *number)
@@ -159,6 +180,7 @@ static void use_layer(struct job *job, struct setup *setup)
     digest_add_text(&key, checkout);
     digest_add_text(&key, setup->checkout->shape);
     digest_add_text(&key, buf_text(&setup->listing));
+    digest_add_text(&key, buf_text(&setup->included));
     EACH (step, setup->recipe->setup.items, setup->recipe->setup.count)
         digest_add_text(&key, (*step)->run);
     EACH (pathspec, setup->pathspecs.items, setup->pathspecs.count)
@@ -172,12 +194,27 @@ static void free_setup(struct setup *setup)
     plan_free(&setup->plan);
 }
 
-ROUTINE(setup_layer_steps, struct setup, .steps = {{NULL, list_files}, {NULL, use_layer}},
-        .owns = {FIELD(pathspecs), FIELD(listing)}, .free_state = free_setup);
+ROUTINE(setup_layer_steps, struct setup,
+        .steps = {{NULL, list_files}, {NULL, list_included}, {NULL, use_layer}},
+        .owns = {FIELD(pathspecs), FIELD(listing), FIELD(included)}, .free_state = free_setup);
+
+/* A saved branch has been set up, and has its own files on top of that. */
+static bool is_due(const struct branch *branch, const struct recipe *recipe)
+{
+    bool due = setup_has_image(branch, recipe);
+    if (!due && !recipe->setup.count)
+        return false;
+    EACH (link, recipe->chain.items, recipe->chain.count) {
+        AUTO_IMAGE_RECORD struct image_record record = {0};
+        image_find(platform_of(branch), recipe, *link, &record);
+        due = (due && !record.saved) || (*link)->tpl.setup.count;
+    }
+    return due;
+}
 
 void setup_layer_use(struct job *job, struct branch *branch, const struct recipe *recipe,
                      const struct checkout *checkout, const char *include)
 {
-    if (branch->repo_count && (recipe->setup.count || setup_has_image(branch, recipe)))
+    if (branch->repo_count && is_due(branch, recipe))
         setup_layer_steps(job, (struct setup){branch, recipe, checkout, include});
 }

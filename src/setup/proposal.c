@@ -1,18 +1,22 @@
 #include "setup/proposal.h"
 
 #include "base/file.h"
-#include "base/name.h"
 #include "base/text.h"
 #include "setup/draft.h"
 #include "template/devcontainer.h"
+#include "template/tidy.h"
 
 #include <sys/stat.h>
 
 /* Never that of a trusted template, which it would replace. */
 static char *choose_name(const struct proposal_request *request)
 {
-    AUTO_FREE char *stem = name_tidy(basename(request->project->checkout));
-    AUTO_FREE char *name = mem_printf("tpl-%s", *stem ? stem : "project");
+    AUTO_STRV struct strv words =
+        strv_pieces(basename(request->project->checkout), " !\"#$%&'()*+,-.:;<=>?@[\\]^_`{|}~");
+    AUTO_FREE char *stem = strv_join(&words, "-");
+    AUTO_FREE char *name = mem_printf("tpl-%s", stem);
+    if (tidy_name(&name))
+        mem_replace(&name, "tpl-project");
     const struct definition *other = catalog_find(request->catalog, DEFINITION_TEMPLATE, name);
     bool taken = other && (other->origin != ORIGIN_PROJECT || other->replaces);
     return mem_printf("%s%s", name, taken ? "-project" : "");

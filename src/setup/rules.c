@@ -58,6 +58,7 @@ static const struct schema_field rule_fields[] = {
     FIELD("kind", kind, TEXT, FIELD_REQUIRED, tidy_line),
     FIELD("when", when, LIST, .schema = &probe_schema),
     FIELD("needs", needs, LIST, .schema = &probe_schema),
+    FIELD("unless", unless, LIST, .schema = &probe_schema),
     FIELD("locked", locked, BOOL, 0),
     FIELD("tools", tools, TEXTS, 0, tidy_name),
     FIELD("program", program, TEXT, 0, tidy_name),

@@ -32,6 +32,7 @@ struct setup_rule {
     const struct yaml_node *node;
     char *name, *kind;
     struct probes when, needs; /* it fits if one of each holds; `needs` may be empty */
+    struct probes unless;      /* and none of these */
     bool locked;               /* such a folder is a project of its own, also inside another */
     struct strv tools, run, files;
     char *program; /* without which, in a dev container, `run` is left out */

@@ -2,16 +2,20 @@
 version: 1
 
 # Folders whose projects are not the one being worked on.
-skip: [bench, benches, benchmark, benchmarks, demo, demos, deps, doc, docs, e2e, example, examples,
+skip: [bench, benches, benchmark, benchmarks, demo, demos, deps, doc, docs, e2e,
        external, fixture, fixtures, fuzz, node_modules, playground, sample, samples, site, spec,
        template, templates, test, testdata, tests, third_party, third-party, tools, vendor, website,
-       ".*", "_*", "*-examples", "*-tests"]
+       ".*", "_*", "example*", "*-examples", "*-tests"]
 
 # A range such as ">=18" names no version, so the tool's default is used.
 versions:
   - tool: node
     from:
       - {file: .nvmrc, match: '^ *v?([0-9]+(\.[0-9]+){0,2})'}
+      - {file: .nvmrc, match: '^lts/[Hh]ydrogen', value: "18"}
+      - {file: .nvmrc, match: '^lts/[Ii]ron', value: "20"}
+      - {file: .nvmrc, match: '^lts/[Jj]od', value: "22"}
+      - {file: .nvmrc, match: '^lts/[Kk]rypton', value: "24"}
       - {file: .node-version, match: '^ *v?([0-9]+(\.[0-9]+){0,2})'}
       - {file: .tool-versions, match: '^node(js)? +v?([0-9]+(\.[0-9]+){0,2})', group: 2}
       - {file: "*mise.toml", match: '^node *= *["'']v?([0-9]+(\.[0-9]+){0,2})'}
@@ -73,6 +77,7 @@ rules:
     kind: javascript
     needs: package.json
     when: pnpm-lock.yaml
+    unless: {file: package.json, key: packageManager, unless: ^pnpm@}
     locked: true
     program: pnpm
     tools: [node, pnpm]
@@ -83,6 +88,7 @@ rules:
   - &yarn
     <<: *javascript
     name: Yarn
+    unless: {file: package.json, key: packageManager, unless: ^yarn@}
     when: {file: yarn.lock, match: '^__metadata:'}
     program: yarn
     tools: [node, yarn]
@@ -92,9 +98,21 @@ rules:
   - <<: *yarn
     when: yarn.lock
     run: yarn install --frozen-lockfile
+  - <<: *javascript
+    name: Bun
+    when: [bun.lock, bun.lockb, {file: package.json, key: packageManager, match: ^bun@}]
+    unless: {file: package.json, key: packageManager, unless: ^bun@}
+    program: npm
+    tools: node
+    run:
+      - command -v bun || sudo env PATH="$PATH" NODE_USE_SYSTEM_CA=1 npm install --global --prefix /usr/local bun
+      - bun install --frozen-lockfile
+    files: [package.json, bun.lock, bun.lockb, bunfig.toml, .npmrc, /patches]
+    test: bun run test
   - &npm
     <<: *javascript
     name: npm
+    unless: {file: package.json, key: packageManager, unless: ^npm@}
     when: [package-lock.json, npm-shrinkwrap.json]
     program: npm
     tools: node
@@ -111,6 +129,7 @@ rules:
     run: YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install
   - <<: *npm
     when: package.json
+    unless: []
     locked: false
     run: npm install --no-package-lock
 
@@ -180,6 +199,10 @@ rules:
         elif grep -qs '^\[project\]' pyproject.toml; then
             pip install --editable . || echo 'coppice-note: pip could not install the project itself'
         fi
+      - &pip-groups |
+        for group in $(sed -nE '/^\[dependency-groups\]/,/^\[/s/^(dev|tests?) *=.*/\1/p' pyproject.toml 2>/dev/null); do
+            pip install 'pip>=25.1' && pip install --group $group
+        done
     files: ["*requirements*.txt", /requirements, pyproject.toml, setup.py, setup.cfg, .python-version]
     path: /home/agentuser/.venv/bin
     test: python -m pytest
@@ -187,7 +210,7 @@ rules:
     needs: *pip-files
     program: python3
     tools: python
-    run: ['[ -d ~/.venv ] || python3 -m venv ~/.venv', *pip-requirements, *pip-project]
+    run: ['[ -d ~/.venv ] || python3 -m venv ~/.venv', *pip-requirements, *pip-project, *pip-groups]
 
   - &cargo
     name: Cargo
@@ -268,4 +291,4 @@ rules:
   - name: dev container
     kind: none
     files: [.devcontainer, .devcontainer.json, Gemfile, Gemfile.lock, composer.json, composer.lock,
-            bun.lock, bun.lockb, deno.json, deno.lock, mix.lock, environment.yml]
+            deno.json, deno.lock, mix.lock, environment.yml]

@@ -71,6 +71,11 @@ void startup_branch_changed(struct branch *branch)
     open_panes(branch, &startup->panes);
 }
 
+void startup_branch_restoring(struct branch *branch, const char *name UNUSED)
+{
+    setting_clear(branch, &startup_panes_setting);
+}
+
 bool startup_has_commands(const struct branch *branch, const struct recipe *recipe)
 {
     return recipe->start.count || setup_has_image(branch, recipe);

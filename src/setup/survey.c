@@ -146,7 +146,8 @@ static void try_rule(struct surveyor *surveyor, const struct folder *folder,
     if (outer && (!rule->locked || text_equal(outer->folder, folder->path)))
         return;
     AUTO_FREE char *evidence = find(surveyor, folder, &rule->when, NULL);
-    if (!evidence || !holds(surveyor, folder, &rule->needs))
+    if (!evidence || !holds(surveyor, folder, &rule->needs) ||
+        (rule->unless.count && holds(surveyor, folder, &rule->unless)))
         return;
     if (count_inner(survey) == MOST_INNER_PARTS) {
         if (!strv_contains(&survey->passed_over, folder->path))

@@ -36,8 +36,11 @@ static void enter(struct approval_scan *scan, const struct definition *definitio
     const struct attached *attached = &definition->attached;
     if (attached->approved.length)
         digest_add_text(&scan->content, attached->approved.data);
-    EACH (request, attached->requests.items, attached->requests.count)
+    EACH (request, attached->requests.items, attached->requests.count) {
         ask(scan, request->kind, request->node, "%s", request->text);
+        scan->approval->requests.items[scan->approval->requests.count - 1].own_path =
+            request->own_path;
+    }
     const struct definition *trusted = definition->replaces;
     while (trusted && trusted->origin == ORIGIN_PROJECT)
         trusted = trusted->replaces;

@@ -15,7 +15,8 @@ struct approval_request {
     const struct definition *definition;
     const char *file; /* the definition's, or one that it names */
     int line;
-    char *text; /* "mounts ~/.m2 at /home/agentuser/.m2"; safe to print */
+    char *text;           /* "mounts ~/.m2 at /home/agentuser/.m2"; safe to print */
+    const char *own_path; /* if it only copies this file or folder of the project */
 };
 
 /* Owns the requests, which point into the catalog. */

@@ -423,9 +423,13 @@ static void add_services(struct model *model, const struct service *main)
                                        look_up(main, "env_file", NULL).node))) {
         model->project->services = json_dumps(settings, JSON_COMPACT);
         add_commands(model, has_others);
-        EACH_MEMBER (path, text, model->copies)
+        EACH_MEMBER (path, text, model->copies) {
+            struct attached *attached = &model->definition->attached;
             project_request(model->definition, APPROVAL_HOST_FILES, compose->node,
                             "gives branches a copy of %s", path);
+            attached->requests.items[attached->requests.count - 1].own_path =
+                project_join(model->definition->root, path);
+        }
     }
 }
 

@@ -84,8 +84,10 @@ void definition_free(struct definition *definition)
     free(definition->root);
     buf_free(&definition->attached.built);
     buf_free(&definition->attached.approved);
-    EACH (request, definition->attached.requests.items, definition->attached.requests.count)
+    EACH (request, definition->attached.requests.items, definition->attached.requests.count) {
         free(request->text);
+        free(request->own_path);
+    }
     free(definition->attached.requests.items);
     project_free(definition->attached.project);
     free(definition);

@@ -141,7 +141,7 @@ enum approval_kind {
 struct attached_request {
     enum approval_kind kind;
     const struct yaml_node *node;
-    char *text; /* as in approval.h */
+    char *text, *own_path; /* as in approval.h */
 };
 
 /* What comes of other files that a template names, such as a Dockerfile. */

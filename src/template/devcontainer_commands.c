@@ -1,4 +1,5 @@
 /* Turns a devcontainer.json's environment and lifecycle commands into a template's. */
+#include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "template/devcontainer_reader.h"
@@ -128,31 +129,57 @@ static void add_pane(struct reader *reader, const struct yaml_node *node)
             (struct template_pane){node, mem_printf(RUNNER_PATH " %s", words)};
 }
 
-/* An approval of the command also covers the project's scripts that it names. */
-static void cover_scripts(struct reader *reader, const struct yaml_node *at, const char *command)
+static void add_if_script(struct strv *scripts, const char *root, const char *folder,
+                          const char *name)
 {
-    AUTO_STRV struct strv words = strv_pieces(command, " \t\n'\";&|()<>");
-    AUTO_STRV struct strv scripts = {0};
-    const char *root = reader->definition->root;
-    for (size_t i = 0; i < MIN(words.count, MOST_WORDS); i++) {
-        AUTO_FREE char *path = project_join(root, words.items[i]);
-        struct stat status;
-        if (!paths_within(path, root) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-            continue;
-        bool is_script = status.st_mode & S_IXUSR;
-        EACH_OF (suffix, ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
-            is_script |= text_ends(path, *suffix);
-        if (is_script && !strv_contains(&scripts, path))
-            strv_add(&scripts, path);
-    }
-    if (scripts.count > MOST_SCRIPTS) {
-        diagnostics_error(reader->found, at, NULL, "this names more than %d scripts", MOST_SCRIPTS);
+    AUTO_FREE char *path = project_join(folder, name);
+    struct stat status;
+    if (!paths_within(path, root) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return;
+    bool is_script = status.st_mode & S_IXUSR;
+    EACH_OF (suffix, ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", "/Makefile")
+        is_script |= text_ends(path, *suffix);
+    if (is_script && !strv_contains(scripts, path))
+        strv_add(scripts, path);
+}
+
+/* A word may be relative to a folder that an earlier one names, or start with a variable. */
+static struct strv find_scripts(const char *root, const char *command)
+{
+    enum { MOST_FOLDERS = 8 };
+    AUTO_STRV struct strv words = strv_pieces(command, " \t\n'\";&|()<>=`");
+    AUTO_STRV struct strv folders = STRV_OF(root);
+    struct strv scripts = {0};
+    EACH (word, words.items, MIN(words.count, MOST_WORDS)) {
+        const char *after_variable =
+            strchr(*word, '$') || **word == '/' ? strchr(*word, '/') : NULL;
+        EACH_OF (name, *word, after_variable ? after_variable + 1 : NULL) {
+            EACH (folder, folders.items, folders.count)
+                add_if_script(&scripts, root, *folder, *name);
+            AUTO_FREE char *path = project_join(root, *name);
+            AUTO_FREE char *inside = mem_printf("%s/.", path);
+            if (folders.count < MOST_FOLDERS && paths_within(path, root) && file_exists(inside))
+                strv_add(&folders, path);
+        }
     }
-    EACH (path, scripts.items, scripts.count) {
+    return scripts;
+}
+
+/* An approval of the command also covers the project's scripts that it names. Returns their names.
+ */
+static char *cover_scripts(struct reader *reader, const struct yaml_node *at, const char *command)
+{
+    const char *root = reader->definition->root;
+    AUTO_STRV struct strv scripts = find_scripts(root, command);
+    AUTO_STRV struct strv names = {0};
+    if (scripts.count > MOST_SCRIPTS)
+        diagnostics_error(reader->found, at, NULL, "this names more than %d scripts", MOST_SCRIPTS);
+    EACH (path, scripts.items, scripts.count > MOST_SCRIPTS ? 0 : scripts.count) {
         AUTO_BUF struct buf content = {0};
         free(project_read(reader->definition, *path, at, &content));
+        strv_add(&names, *path + strlen(root) + 1);
     }
+    return strv_join(&names, ", ");
 }
 
 static void read_initialize(struct reader *reader)
@@ -162,9 +189,12 @@ static void read_initialize(struct reader *reader)
     if (!script || !reader_may_use_host(reader, node, "\"initializeCommand\""))
         return;
     mem_replace(&reader->tpl->devcontainer.initialize, script);
-    cover_scripts(reader, node, script);
+    AUTO_FREE char *covered = cover_scripts(reader, node, script);
     project_request(reader->definition, APPROVAL_HOST_ACTION, node,
-                    "runs on the host, before each branch is made: %s", script);
+                    "runs on the host, before each branch is made: %s (%s%s%s)", script,
+                    *covered ? "you are asked again if " : "", covered,
+                    *covered ? " changes, but not for any other file that it runs"
+                             : "you are not asked again if a file that it runs changes");
 }
 
 void reader_commands(struct reader *reader)

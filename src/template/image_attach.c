@@ -10,6 +10,14 @@ static void ask(struct definition *definition, enum approval_kind kind,
         (struct attached_request){kind, node ? node : definition->tpl.node, text};
 }
 
+static void ask_to_copy(struct definition *definition, const struct yaml_node *node,
+                        const char *path, char *text)
+{
+    ask(definition, APPROVAL_HOST_FILES, node, text);
+    definition->attached.requests.items[definition->attached.requests.count - 1].own_path =
+        mem_strdup(path);
+}
+
 /* approval.c asks for the template's own `image`. */
 static void ask_for_inputs(struct definition *definition, const struct image_inputs *inputs)
 {
@@ -21,12 +29,12 @@ static void ask_for_inputs(struct definition *definition, const struct image_inp
             tpl->dockerfile.node, mem_printf("builds %s on %s", tpl->dockerfile.file, text));
     }
     if (inputs->context)
-        ask(definition, APPROVAL_HOST_FILES, tpl->dockerfile.node,
-            mem_printf("lets %s copy from the folder %s, also what git ignores there",
-                       tpl->dockerfile.file, inputs->context));
+        ask_to_copy(definition, tpl->dockerfile.node, inputs->context,
+                    mem_printf("lets %s copy from the folder %s, also what git ignores there",
+                               tpl->dockerfile.file, inputs->context));
     EACH (feature, inputs->local.items, inputs->local.count)
-        ask(definition, APPROVAL_HOST_FILES, tpl->features.node,
-            mem_printf("installs the feature in the folder %s", feature->key));
+        ask_to_copy(definition, tpl->features.node, feature->value,
+                    mem_printf("installs the feature in the folder %s", feature->key));
     EACH (feature, inputs->remote.items, inputs->remote.count)
         ask(definition, APPROVAL_NETWORK, tpl->features.node,
             mem_printf("downloads the feature %s", *feature));

@@ -36,8 +36,8 @@ static char *resolve(const struct definition *definition, const char *written, s
                            : text_starts(written, "~/")
                                ? mem_printf("%s%s", paths_home(), written + 1)
                                : mem_printf("%s/%s", text_or(definition->root, "."), written);
-    AUTO_FREE char *real = realpath(path, NULL);
     AUTO_FREE char *root = realpath(text_or(definition->root, "."), NULL);
+    AUTO_FREE char *real = realpath(path, NULL);
     if (!real)
         error_errno(error, "cannot read %s", path);
     else if (definition->origin == ORIGIN_PROJECT && (!root || !paths_within(real, root)))

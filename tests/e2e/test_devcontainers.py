@@ -76,10 +76,10 @@ def test_the_host_is_used_only_when_allowed_and_approved(coppice):
     (coppice.cwd / "notes").mkdir()
     (coppice.cwd / "notes/one").write_text("from the host\n")
     checkout = project_with(coppice, {
-        "initializeCommand": "sh .devcontainer/init.sh \"${localEnv:WORD}\"",
+        "initializeCommand": "cd .devcontainer && sh init.sh \"${localEnv:WORD}\"",
         "containerEnv": {"TOKEN": "<${localEnv:MY_TOKEN:none}>"},
         "mounts": ["source=${localEnv:HOME}/notes,target=/home/vscode/notes,type=bind"],
-    }, {".devcontainer/init.sh": 'echo "$1" >>../ran\n'})
+    }, {".devcontainer/init.sh": 'echo "$1" >>../../ran\n'})
     ran, look = coppice.cwd / "ran", 'echo "$TOKEN"; cat ~/notes/one 2>/dev/null || :'
     coppice("list", env={"MY_TOKEN": "the server's", "WORD": "the server's"})
     mine = {"MY_TOKEN": SECRET, "WORD": "mine"}

@@ -1,6 +1,7 @@
 """A template's set-up layer, start commands, panes and test, and `coppice setup`."""
 
 import json
+import signal
 
 import pytest
 
@@ -82,6 +83,52 @@ def test_what_the_set_up_makes_is_no_work_and_its_hooks_stay(coppice):
     assert coppice.sh("b", "git status --short; cat src/made; test ! -e gone") == "tracked\n"
 
 
+def test_only_what_the_set_up_made_is_hidden_in_submodules_too(coppice):
+    library, checkout = coppice.checkout("library"), coppice.checkout("shop", FILES)
+    coppice.git(checkout, "-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    coppice.git(checkout, "commit", "-qm", "Add a library")
+    template(coppice, "made", setup="mkdir gen; touch gen/a lib/built.o; git mv src moved")
+    coppice("branch", "a", "--from", "made", "--airgap", cwd=checkout)
+    assert not coppice("diff", "a").stdout
+    coppice.sh("a", "test -e lib/built.o -a -e lib/README -a -e src/code; echo mine >gen/new")
+    assert coppice.sh("a", "git status --short -uall") == "?? gen/new\n"
+    coppice("stop", "a")
+    coppice("templates", "save", "a", "saved")
+    coppice("branch", "b", "--from", "saved", "--airgap", cwd=checkout)
+    coppice.sh("b", "test -e gen/a -a -e gen/new")
+
+
+def test_the_set_up_follows_the_ignored_files_that_are_approved_and_the_scripts_it_names(coppice):
+    checkout = shop(coppice, {".gitignore": ".env\n", ".worktreeinclude": ".env\n",
+                              "post.sh": "cat .env >~/seen || :\n"}, setup="sh ./post.sh")
+    (checkout / ".env").write_text("made-up\n")
+
+    def seen(name):
+        coppice("branch", name, "--airgap", cwd=checkout)
+        return coppice.sh(name, "cat ~/seen")
+    coppice("include", "--yes", cwd=checkout)
+    assert seen("a") == "made-up\n"
+    (checkout / ".worktreeinclude").unlink()
+    assert seen("b") == ""
+    commit(coppice, checkout, {"post.sh": "echo new >~/seen\n"})
+    assert seen("c") == "new\n"
+
+
+def test_a_branch_that_waits_for_a_set_up_takes_it_over_if_that_is_cancelled(coppice):
+    checkout = coppice.checkout("shop", FILES)
+    template(coppice, "slow", setup="test -e first || exit 0; echo begun; sleep 600")
+    (checkout / "first").touch()
+    first = coppice.spawn("branch", "a", "--from", "slow", "--dirty", cwd=checkout)
+    terminal = coppice.terminal()
+    terminal.wait("1/2 test -e first")
+    second = coppice.spawn("branch", "b", "--from", "slow", cwd=checkout)
+    terminal.wait(" b ")
+    terminal.keys("G")
+    terminal.wait("Waiting for another branch's setup")
+    first.send_signal(signal.SIGINT)
+    assert first.wait() and not second.wait()
+
+
 def test_a_failed_set_up_leaves_a_branch_to_inspect_and_the_default_as_it_was(coppice):
     checkout = coppice.checkout("shop", FILES)
     define(checkout / ".coppice", name="tpl-shop", parent="tpl-minimal",
@@ -129,6 +176,9 @@ def test_start_commands_and_panes_come_with_each_start_and_each_copy(coppice):
     serves("a", 2)
     coppice("branch", "b", "--from", "a")
     serves("b", 3)
+    coppice("destroy", "b", "--force")
+    coppice("restore", "b")
+    serves("b", 4)
     coppice("branch", "c", "--airgap", "--no-start", cwd=checkout)
     coppice("start", "c")
     serves("c", 1)
@@ -143,6 +193,7 @@ def test_a_check_runs_the_projects_test_after_the_set_up_that_the_work_needs(cop
         result = json.loads(coppice("check", "a", "--format", "json", status=status).stdout)
         return [(step["step"], step["passed"]) for step in result["steps"]][1:]
     coppice("branch", "a", "--airgap", cwd=checkout)
+    assert "no branch" in coppice.fails("check", "a", "mistyped")
     coppice.sh("a", "echo b >src/code")
     assert steps(1) == [("test", False)]
     coppice.sh("a", "echo aa >src/code; echo two >lock")

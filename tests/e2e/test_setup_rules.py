@@ -38,6 +38,10 @@ def plan(home, files, name="shop"):
      ["node", {"yarn": {"version": "4.5.0"}}], "yarn install --immutable", "yarn test"),
     ({"package.json": package(scripts={"test": "echo \"Error: no test specified\" && exit 1"})},
      ["node"], "npm install", None),
+    ({"package.json": package(packageManager="npm@10.0.0"), "package-lock.json": "{}",
+      "yarn.lock": "", "pnpm-lock.yaml": "", ".nvmrc": "lts/iron\n"},
+     [{"node": {"version": "20"}}], "npm ci", "npm test"),
+    ({"package.json": PACKAGE, "bun.lock": ""}, ["node"], "bun install", "bun run test"),
     ({"pyproject.toml": "[project]\n[tool.pytest]\n", "uv.lock": "", ".python-version": "3.10\n"},
      ["python", {"uv": {"python": "3.10"}}], "uv sync --frozen", "uv run --no-sync pytest"),
     ({"pyproject.toml": "[tool.poetry]\n", "poetry.lock": ""},
@@ -91,6 +95,7 @@ def test_a_lock_file_that_git_ignores_is_in_no_branch_and_so_does_not_count(empt
 
 def test_the_template_never_takes_a_trusted_name(empty):
     assert plan(empty, {"go.mod": ""}, "dev")["name"] == "tpl-dev-project"
+    assert plan(empty, {"go.mod": ""}, ".my dot_files")["name"] == "tpl-my-dot-files"
 
 
 def test_the_users_own_rules_come_first(empty):

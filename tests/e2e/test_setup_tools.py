@@ -26,7 +26,8 @@ def passes_airgapped(coppice, checkout):
 
 
 @pytest.mark.parametrize("manager, lock", [
-    ("pnpm@9.12.0", "pnpm-lock.yaml"), ("yarn@1.22.22", "yarn.lock"), ("yarn@4.5.0", "yarn.lock")])
+    ("pnpm@9.12.0", "pnpm-lock.yaml"), ("yarn@1.22.22", "yarn.lock"), ("yarn@4.5.0", "yarn.lock"),
+    ("bun@1.2.0", "bun.lock")])
 def test_node(coppice, upstream, manager, lock):  # noqa: F811
     upstream.offer_node()
     checkout = coppice.checkout("shop", {**NODE, "package.json": package(packageManager=manager)})

@@ -152,7 +152,7 @@ static void on_renamed(struct app *app, json_t *branch, const char *typed)
     AUTO_FREE char *name = name_tidy(typed);
     AUTO_FREE char *success = mem_printf("Renamed it to %s", name);
     dialog_request(app, "branch.rename", PACK(rename_request, json_string_value(branch), name),
-    dashboard_select(app, name);
+                   success);
 }
 
 static void make_copy(struct app *app, json_t *args, const char *answer UNUSED)
