@@ -75,7 +75,7 @@ def test_a_hostile_branch_harms_no_other_and_can_be_destroyed(coppice, misbehave
     commands = misbehave(coppice)
 
     terminal.wait("bad", "good")
-    terminal.keys("Down", "Enter")
+    terminal.keys("/", "good", "Enter", "Enter")
     terminal.wait("agentuser@good")
     terminal.run("echo $((6 * 7)) | tee answer")
     terminal.wait("\n42")

@@ -46,6 +46,7 @@ def test_from_the_first_run_to_fetched_work(empty):
     terminal.prefix("1")
     wait_until(lambda: re.search(r"▸ auth .*[▃▄▅▆▇█] +(\d\d|\d\d\d)%", terminal.screen()),
                terminal.screen)
+    terminal.keys("]")
     wait_until(lambda: re.search(r"Disk [\d.]+M ", terminal.screen()), terminal.screen)
 
     assert re.search(r"0-[\d.]+[KM]/s", terminal.screen()) and "Network -" not in terminal.screen()

@@ -38,9 +38,9 @@ def test_listings_have_isxs_fields(empty):
         ("version_outdated", None), ("definition_changed", None), ("parent_rebuilt", None)]
     tools = empty.json("tools")
     assert {"name": "gh", "source": "built-in", "description": "The GitHub CLI"} in tools
-    assert empty.json("tools", "show", "claude").items() >= {
-        "requires": ["node"], "parameters": ["version", "model"],
-        "actions": ["Claude Code"]}.items()
+    claude = empty.json("tools", "show", "claude")
+    assert (claude["requires"], claude["parameters"][:3], claude["actions"]) == (
+        ["node"], ["version", "model", "effort"], ["Claude Code"])
     assert "podman, gh, maven-3" in empty("templates", "show", "tpl-java").stdout
     assert 'did you mean "claude"' in empty.fails("tools", "show", "claud")
 
