@@ -61,6 +61,8 @@ static void describe(struct proposal *proposal, const struct survey *survey)
 {
     EACH (part, survey->parts.items, survey->parts.count)
         strv_printf(&proposal->found, "%s (%s)", part->rule->name, part->evidence);
+    if (survey->unreadable)
+        strv_add(&proposal->notes, survey->unreadable);
     AUTO_FREE char *rest = strv_name_some(&survey->passed_over);
     if (survey->passed_over.count)
         strv_printf(&proposal->notes,

@@ -37,9 +37,13 @@ static char *read_text(const char *path)
     return mem_strdup(buf_text(&text));
 }
 
-static char *read_key(const char *text, const char *key)
+static char *read_key(struct survey *survey, const char *path, const char *text, const char *key)
 {
-    json_auto_t *whole = json_loads(text, 0, NULL);
+    json_error_t fault;
+    json_auto_t *whole = json_loads(text, 0, &fault);
+    if (!whole && !survey->unreadable)
+        survey->unreadable =
+            mem_printf("%s:%d is not JSON (%s), so it was not read", path, fault.line, fault.text);
     AUTO_STRV struct strv names = strv_pieces(key, ".");
     const json_t *value = whole;
     EACH (name, names.items, names.count)
@@ -60,12 +64,13 @@ static char *capture(const char *source, const char *text, long group)
     return !found ? NULL : mem_strndup(text + MAX(span.rm_so, 0), span.rm_eo - span.rm_so);
 }
 
-static char *try_file(const struct probe *probe, const char *path)
+static char *try_file(struct survey *survey, const struct probe *probe, const char *path)
 {
     if (!probe->key && !probe->match && !probe->unless)
         return mem_strdup(text_or(probe->value, ""));
     AUTO_FREE char *whole = read_text(path);
-    AUTO_FREE char *text = probe->key ? read_key(whole, probe->key) : mem_strdup(whole);
+    AUTO_FREE char *text =
+        probe->key ? read_key(survey, path, whole, probe->key) : mem_strdup(whole);
     AUTO_FREE char *against = text && probe->unless ? capture(probe->unless, text, 1) : NULL;
     if (!text || against)
         return NULL;
@@ -75,7 +80,7 @@ static char *try_file(const struct probe *probe, const char *path)
 }
 
 /* The file for which the first of them holds, or NULL. `value` is optional. */
-static char *find(const struct surveyor *surveyor, const struct folder *folder,
+static char *find(struct surveyor *surveyor, const struct folder *folder,
                   const struct probes *probes, char **value)
 {
     EACH (probe, probes->items, probes->count) {
@@ -83,7 +88,7 @@ static char *find(const struct surveyor *surveyor, const struct folder *folder,
             if (fnmatch(probe->file, *name, 0) != 0)
                 continue;
             AUTO_FREE char *path = mem_printf("%s/%s%s", surveyor->root, folder->path, *name);
-            AUTO_FREE char *found = try_file(probe, path);
+            AUTO_FREE char *found = try_file(&surveyor->survey, probe, path);
             if (found && value)
                 mem_replace(value, found);
             if (found)
@@ -93,7 +98,7 @@ static char *find(const struct surveyor *surveyor, const struct folder *folder,
     return NULL;
 }
 
-static bool holds(const struct surveyor *surveyor, const struct folder *folder,
+static bool holds(struct surveyor *surveyor, const struct folder *folder,
                   const struct probes *probes)
 {
     AUTO_FREE char *file = find(surveyor, folder, probes, NULL);
@@ -229,4 +234,5 @@ void survey_free(struct survey *survey)
     free(survey->parts.items);
     free(survey->tools.items);
     strv_free(&survey->passed_over);
+    free(survey->unreadable);
 }

@@ -21,6 +21,7 @@ struct survey {
     ARRAY_OF(struct part) parts;
     ARRAY_OF(struct needed_tool) tools;
     struct strv passed_over; /* folders, past the most that are set up */
+    char *unreadable;        /* a note on the first file that is broken, or NULL */
 };
 
 #define AUTO_SURVEY __attribute__((cleanup(survey_free)))

@@ -114,6 +114,8 @@ def test_it_says_why_it_does_nothing(empty):
     checkout = empty.checkout("shop", {"go.mod": ""})
     assert "--yes" in empty("setup", cwd=checkout, status=1).stderr
     assert not (checkout / ".coppice").exists()
+    broken = empty.checkout("broken", {"package.json": '{\n"scripts": {},\n}'})
+    assert "package.json:3 is not JSON" in empty("setup", "--dry-run", cwd=broken).stderr
 
 
 def test_a_symlink_in_the_repository_leads_it_nowhere(empty):
