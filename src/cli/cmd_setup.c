@@ -100,8 +100,10 @@ static void show(const struct session *session)
     fputs(*safe ? "\n" : "", stderr);
     if (*agents)
         say("Your agents go on top of it: ", agents, ".");
-    EACH (note, proposal->notes.items, proposal->notes.count)
-        output_warn("note:", *note);
+    EACH (note, proposal->notes.items, proposal->notes.count) {
+        AUTO_FREE char *line = text_safe(*note, TEXT_ONE_LINE);
+        output_warn("note:", line);
+    }
 }
 
 /* Whether a branch could have all of it anyway. What git ignores may be secret. */

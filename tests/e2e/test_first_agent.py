@@ -57,7 +57,7 @@ def test_a_new_user_gets_work_from_claude_code(empty, model):
     terminal.prefix("1")
     terminal.wait("Branches", "+1 -0")
     assert coppice.json("net", "held", "project-1") == []
-    press_for(terminal, "diff")
+    press_for(terminal, "review")
     terminal.wait("README.md", EDIT)
     press_for(terminal, "accept")
     terminal.wait("Accept")
