@@ -24,7 +24,7 @@ struct strip_item {
     const char *name;
     enum agent_state state;
     bool current;
-    char lead[16];
+    char lead[24];
     int col, cols, name_cols; /* set by strip_fit() */
 };
 
