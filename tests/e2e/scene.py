@@ -1,8 +1,6 @@
 """Ten real agents at work in two projects, against a mock model."""
 
-import json
 import os
-import threading
 
 import model
 from harness import wait_until
@@ -10,7 +8,7 @@ from model import COMMAND, Model, ModelSite
 
 MIGRATE = "npm run migrate -- --to 0042"
 # For each prompt, what the model does: it keeps thinking, answers, or calls for a tool.
-PLOTS = {"Add a health endpoint": "think", "Fix the expiry of sessions": MIGRATE,
+PLOTS = {"Add a health endpoint": "Done.", "Fix the expiry of sessions": MIGRATE,
          "Speed up the search query": "think", "Document the error codes": "Done.",
          "Make the menu work by keys": "think", "Add a dark theme": "go-ask",
          "Upgrade to Vite 8": COMMAND, "Translate the checkout page": "Done."}
@@ -23,8 +21,6 @@ class PlotSite(ModelSite):
     def reply_to(self, request):
         prompt = next((prompt for prompt in PLOTS if prompt in request), None)
         plot = PLOTS.get(prompt, "Done.")
-        if "health" in (prompt or "") and self.internet.finish():
-            return "Added GET /health."
         if plot == "think":
             self.internet.answering.wait()
         return plot
@@ -34,21 +30,15 @@ class PlotModel(Model):
     def __init__(self, folder):
         super().__init__(folder)
         self.answering.clear()
-        self.early = threading.Semaphore(2)  # attempts that finish
-
-    def finish(self):
-        return self.early.acquire(blocking=False)
 
     def serve(self, handler, context=None):
         return super().serve(PlotSite if handler is model.Site else handler, context)
 
 
-def set_scene(coppice, template, **settings):
+def set_scene(coppice, template):
     """Returns the two checkouts, once every agent is in its state."""
     mock = PlotModel(coppice.folder / "internet")
     mock.configure(coppice)
-    config = coppice.config / "config.yaml"
-    config.write_text(json.dumps({**json.loads(config.read_text()), **settings}))
     coppice.afterwards.append(mock.close)
     for service in ("anthropic", "openai"):
         coppice("account", "add", service, input="made-up-" + os.urandom(16).hex())
@@ -74,5 +64,5 @@ def set_scene(coppice, template, **settings):
 
     def states():
         return sorted(str(branch["agent_state"]) for branch in coppice.branches().values())
-    wait_until(lambda: states() == ["done"] * 4 + ["needs-you"] * 3 + ["working"] * 3, states, 600)
+    wait_until(lambda: states() == ["done"] * 5 + ["needs-you"] * 3 + ["working"] * 2, states, 600)
     return api, web
