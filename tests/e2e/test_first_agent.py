@@ -22,8 +22,9 @@ def model(empty):
 
 
 def press_for(terminal, words):
-    """Presses the key that the screen names just before those words."""
-    keys = re.search(rf"((?:Ctrl\+Space )?\S+) +{words}", terminal.wait(words))[1]
+    """Presses the key that the screen names just before those words, the lowest such: a preview
+    above the footer may hold the same words."""
+    keys = re.findall(rf"((?:Ctrl\+Space )?\S+) +{words}", terminal.wait(words))[-1]
     terminal.keys(*keys.replace("Ctrl+", "C-").replace("Esc", "Escape").split())
 
 
@@ -57,7 +58,7 @@ def test_a_new_user_gets_work_from_claude_code(empty, model):
     terminal.prefix("1")
     terminal.wait("Branches", "+1 -0")
     assert coppice.json("net", "held", "project-1") == []
-    press_for(terminal, "review")
+    press_for(terminal, "review   ")
     terminal.wait("README.md", EDIT)
     press_for(terminal, "accept")
     terminal.wait("Accept")
