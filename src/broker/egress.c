@@ -269,11 +269,15 @@ json_t *egress_services(struct branch *branch, json_t *keyless)
     const json_t *declared = egress_settings(branch)->services;
     json_auto_t *index =
         json_array_size(declared) ? accounts_load(branch->core->paths, NULL) : NULL;
+    json_auto_t *built_in = index ? services_built_in() : NULL;
     json_t *services = json_array();
     for (size_t i = 0; i < json_array_size(declared); i++) {
         json_auto_t *service = json_deep_copy(json_array_get(declared, i));
         const char *name = record_text(service, "name");
         const char *pin = record_text(egress_settings(branch)->pins, name);
+        /* A branch of an older release has stored its services without this. */
+        if (record_bool(services_find(built_in, name, NULL), "model"))
+            json_object_set_new(service, "model", json_true());
         if (pin)
             json_object_set_new(service, "account", json_string(pin));
         if (service_hosts_expand(service, index, services))

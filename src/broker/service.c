@@ -49,9 +49,9 @@ static json_t *pack(const struct tool_def *tool)
     EACH (entry, tool->env.items, tool->env.count)
         if (entry->value)
             json_array_append_new(stand_ins, json_string(entry->value));
-    return json_pack("{ss ss so so so so}", "name", text_or(proxy->config_namespace, tool->name),
+    return json_pack("{ss ss so so so so sb}", "name", text_or(proxy->config_namespace, tool->name),
                      "tool", tool->name, "settings", settings, "auth", auth, "placeholders",
-                     placeholders, "stand_ins", stand_ins);
+                     placeholders, "stand_ins", stand_ins, "model", proxy->model);
 }
 
 json_t *services_built_in(void)
@@ -96,6 +96,8 @@ static void merge(json_t *services, json_t *service)
     json_t *same = find_by(services, "name", record_text(service, "name"));
     for (const char *const *key = LIST("auth", "placeholders", "stand_ins"); same && *key; key++)
         json_array_extend(json_object_get(same, *key), json_object_get(service, *key));
+    if (same && record_bool(service, "model"))
+        json_object_set_new(same, "model", json_true());
     if (!same)
         json_array_append(services, service);
     json_decref(service);

@@ -2,10 +2,13 @@
  * A service that takes a credential, as JSON, made from a tool's `proxy` block:
  *
  *   name, tool    its namespace, and the tool that brings it
- *   settings      [{name, description, secret, value, names_host}]; an account gives those without
- * a value auth          [{rules, type, token, username, password, name, value, list}]; see
- * service_hosts.h placeholders  [{env, prefix}] stand_ins     the values that the tool's own `env`
- * gives, which count as placeholders too
+ *   model         true for a model's API
+ *   settings      [{name, description, secret, value, names_host}]
+ *   auth          [{rules, type, token, username, password, name, value, list}]
+ *   placeholders  [{env, prefix}]
+ *   stand_ins     the values that the tool's own `env` gives, which count as placeholders too
+ *
+ * An account gives the settings that have no value. service_hosts.h explains "list".
  */
 #pragma once
 

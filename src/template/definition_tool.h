@@ -90,6 +90,7 @@ struct tool_proxy {
     ARRAY_OF(struct proxy_setting) configuration;
     ARRAY_OF(struct proxy_auth) auth;
     ARRAY_OF(struct proxy_placeholder) placeholders;
+    bool model; /* the service is a model's API */
 };
 
 struct mcp_server {

@@ -86,6 +86,7 @@ static const struct schema_field proxy_fields[] = {
     FIELD("configuration", configuration, NAMED, .schema = &format_proxy_setting),
     FIELD("auth", auth, LIST, .schema = &auth_schema),
     FIELD("placeholders", placeholders, LIST, .schema = &placeholder_schema),
+    FIELD("model", model, BOOL, 0),
     {0},
 };
 

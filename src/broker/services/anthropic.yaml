@@ -2,6 +2,7 @@
 name: claude
 proxy:
   config-namespace: anthropic
+  model: true
   configuration:
     token:
       description: Anthropic API key, or the token from `claude setup-token`

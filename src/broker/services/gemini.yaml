@@ -1,6 +1,7 @@
 name: gemini-cli
 proxy:
   config-namespace: gemini
+  model: true
   configuration:
     token: {description: Gemini API key, secret: true}
   auth:

@@ -1,6 +1,7 @@
 name: codex
 proxy:
   config-namespace: openai
+  model: true
   configuration:
     token: {description: OpenAI API key, secret: true}
   auth:
