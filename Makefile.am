@@ -60,6 +60,7 @@ include src/builder/local.mk
 include src/oci/local.mk
 include src/personal/local.mk
 include src/setup/local.mk
+include src/notify/local.mk
 include src/agent/local.mk
 include src/access/local.mk
 include src/mcp/local.mk

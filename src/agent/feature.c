@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "branch/power.h"
 #include "broker/egress.h"
+#include "notify/way.h"
 #include "template/details.h"
 #include "template/messages.h"
 
@@ -178,7 +179,7 @@ const struct feature agent_feature = {
              {"agent.seen", mark_seen}, {"agent.claim", claim_event}, {"agent.resume", resume},
              {"agent.recall", recall}, {"agent.recipients", list_recipients},
              {"agent.tell", tell, REQUEST_FOR_CLIENT}, {"branch.actions", list_actions}),
-    CONFIG_KEYS({"notify"}),
+    CONFIG_KEYS({"notify", notify_check}),
     .state_size = sizeof(struct agents),
     .open = agents_open,
     .tick = agents_tick,

@@ -1,11 +1,11 @@
 libcoppice_a_SOURCES += \
+	src/agent/announce.c src/agent/announce.h \
 	src/agent/on_top.c src/agent/on_top.h \
 	src/agent/choice.c src/agent/choice.h \
 	src/agent/definition.c src/agent/definition.h \
 	src/agent/feature.c \
 	src/agent/judge.c src/agent/judge.h \
 	src/agent/messages.h \
-	src/agent/notify.c src/agent/notify.h \
 	src/agent/observer.c src/agent/observer.h \
 	src/agent/patterns.c src/agent/patterns.h \
 	src/agent/revive.c src/agent/revive.h \

@@ -15,4 +15,5 @@ enum agent_state {
 static const char *const agent_state_names[] = {NULL, "idle", "working", "done", "needs-you"};
 
 const char *agent_state_words(enum agent_state state); /* for people; NULL for none */
-enum agent_state agent_state_parse(const char *name);  /* none for NULL or any other word */
+char *agent_state_sentence(const char *agent, enum agent_state state); /* "claude needs you" */
+enum agent_state agent_state_parse(const char *name); /* none for NULL or any other word */

@@ -1,6 +1,6 @@
 #include "agent/watch.h"
 
-#include "agent/notify.h"
+#include "agent/announce.h"
 #include "agent/observer.h"
 #include "agent/topic.h"
 #include "base/log.h"
@@ -50,6 +50,8 @@ struct pane_agent *agent_of(const struct pane *pane)
                                  .was_working = stored.was_working,
                                  .unfinished = stored.unfinished,
                                  .topic.prompt = mem_strdup(stored.prompt)};
+    agent->announced_track = agent->track;
+    agent->announced_track.name = mem_strdup(agent->track.name);
     return ((struct pane *)pane)->agent = agent;
 }
 
@@ -73,6 +75,7 @@ static void free_agent(struct pane *pane)
     AUTO_FREE struct pane_agent *agent = agent_of(pane);
     observer_free(agent->observer);
     free(agent->track.name);
+    free(agent->announced_track.name);
     free(agent->line);
     free(agent->cwd);
     free(agent->resumable);
@@ -121,23 +124,11 @@ void agents_describe_branch(const struct branch *branch, json_t *listing)
         listing, branch_agent_write_all(&(struct branch_agent){whole, lead ? lead->id : 0, topic}));
 }
 
-/* An open dashboard notifies instead, since it knows what the user is looking at. */
-static void notify_if_unattended(struct pane *pane)
-{
-    struct pane_agent *own = agent_of(pane);
-    const struct core *core = pane->panes->core;
-    const struct branch *branch = pane_branch(pane);
-    if (!core->attended && notify_afford(&own->notify_debt, uv_now(core->loop)) &&
-        notify_way(core->paths) == NOTIFY_DESKTOP) {
-        AUTO_FREE char *text = notify_text(own->track.name, own->track.state);
-        notify_desktop(core->loop, branch ? branch->name : "host", text);
-    }
-}
-
 static void publish(struct pane *pane)
 {
     struct core *core = pane->panes->core;
     struct branch *branch = pane_branch(pane);
+    announce_agent(pane);
     panes_save_soon(pane->panes);
     core_changed(core);
     if (branch)
@@ -210,8 +201,6 @@ static void judge(struct observer *observer)
     if (track->state == before)
         return;
     agent_of(pane)->unfinished &= !track->mid_turn;
-    if (track->state >= AGENT_DONE)
-        notify_if_unattended(pane);
     publish(pane);
 }
 
@@ -226,13 +215,10 @@ static void end_agent(struct pane *pane, enum pane_event how)
     mem_replace(&own->resumable, how == PANE_LOST ? own->track.name : NULL);
     own->was_working = how == PANE_LOST && own->track.mid_turn;
     own->unfinished |= own->was_working;
-    int turns = own->track.turns;
     if (how == PANE_ENDED)
         agent_track_end(&own->track);
     else
         agent_track_lose(&own->track);
-    if (own->track.turns != turns)
-        notify_if_unattended(pane);
     publish(pane);
 }
 
@@ -456,6 +442,9 @@ static void on_pane_event(struct pane *pane, enum pane_event event)
     } else if (event == PANE_SAVING) {
         store_agent(pane);
     } else if (event == PANE_CLOSING) {
+        agent_track_lose(&agent_of(pane)->track);
+        agent_track_seen(&agent_of(pane)->track);
+        announce_agent(pane);
         free_agent(pane);
     } else {
         end_agent(pane, event);

@@ -17,6 +17,7 @@ struct pane_agent {
     bool unfinished;  /* a turn was cut off, and none has begun since */
     bool was_unseen;  /* it was resumed while the user had yet to look at its last turn */
     int announced;    /* the last of its events that has been put on the desktop */
+    struct agent_track announced_track; /* as the last event had it */
     uint64_t notify_debt;
     bool unexamined; /* the pane's foreground has changed */
     struct observer *observer;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "base/text.h"
+#include "broker/denial.h"
 #include "broker/protocol.h"
 #include "broker/session.h"
 
@@ -19,6 +20,7 @@ void flow_log(struct flow *flow, struct journal_entry entry)
     struct broker_branch *branch = flow->branch;
     entry.host = flow->host;
     entry.port = flow->port;
+    denial_send(branch->broker->server, branch->id, &entry);
     journal_add(&branch->broker->paths, branch->id, &branch->journal, &entry);
 }
 

@@ -8,6 +8,7 @@
 #include "branch/record.h"
 #include "branch/trash.h"
 #include "broker/authority.h"
+#include "broker/denial.h"
 #include "broker/egress.h"
 #include "broker/guest_setup.h"
 #include "broker/journal.h"
@@ -131,6 +132,8 @@ static size_t on_message(void *user, const char *bytes, size_t length)
     size_t used = broker_receive(bytes, length, &type, &message);
     PARSED(report, report, message);
     struct branch *branch = used ? branch_by_id(gate->core, report.branch) : NULL;
+    if (branch && type == BROKER_DENIAL)
+        denial_emit(branch, message);
     if (branch && type == BROKER_HELD)
         hold(state_of(gate, branch), report.rule);
     if (branch && type == BROKER_REPORT) {

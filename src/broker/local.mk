@@ -3,6 +3,7 @@ libcoppice_a_SOURCES += \
 	src/broker/authority.c src/broker/authority.h \
 	src/broker/broker.c src/broker/broker.h \
 	src/broker/credential.c src/broker/credential.h \
+	src/broker/denial.c src/broker/denial.h \
 	src/broker/dial.c src/broker/dial.h \
 	src/broker/egress.c src/broker/egress.h \
 	src/broker/exchange.c src/broker/exchange.h \

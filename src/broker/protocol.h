@@ -14,6 +14,7 @@ enum broker_message {
     BROKER_POLICY = 1, /* server: see policy.h; also "proxy", from the host's apt */
     BROKER_CONNECT,    /* server, with a socket: host, port, and "granted" for once */
     BROKER_FORGET,     /* server */
+    BROKER_DENIAL,     /* broker: see denial.h */
     BROKER_HELD,       /* broker: the "rule" that would let a denied connection through */
     BROKER_REPORT,     /* broker: "requests" in flight; "tokens" and "closed" since the last */
 };

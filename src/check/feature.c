@@ -6,6 +6,7 @@
 #include "check/trial.h"
 #include "review/accept.h"
 #include "review/count.h"
+#include "server/emit.h"
 #include "setup/startup.h"
 #include "task/attempt.h"
 
@@ -93,6 +94,23 @@ static void merge(struct job *job, struct check *check)
         merge_works(job, check->works, check->count, &check->merged);
 }
 
+static void emit_result(struct job *job UNUSED, struct check *check)
+{
+    const struct check_step *failure = first_failure(&check->result);
+    const struct work *works = check->guarded ? check->guarded : check->works;
+    size_t count = check->guarded ? 1 : check->count;
+    EACH (work, works, count) {
+        AUTO_STRV struct strv with = {0};
+        EACH (other, works, count)
+            if (other != work)
+                strv_add(&with, other->name);
+        struct check_listing result = {failure ? CHECK_FAILED : CHECK_PASSED, check->args.test,
+                                       failure ? failure->step : NULL, with};
+        if (work_live_branch(work))
+            emit_event(work_live_branch(work), "check", check_listing_write_all(&result));
+    }
+}
+
 static void try_out(struct job *job, struct check *check)
 {
     const char *conflict = check->merged.conflict;
@@ -128,9 +146,10 @@ static void remember(struct job *job, struct check *check)
 #define CHECK_OWNS \
     {STRUCT(args, check_request), STRUCT(merged, merged_work), STRUCT(result, check_result)}
 
-ROUTINE(check_steps, struct check,
-        .steps = {{NULL, look}, {NULL, merge}, {NULL, try_out}, {NULL, remember}},
-        .owns = CHECK_OWNS, .free_state = free_works);
+ROUTINE(
+    check_steps, struct check,
+    .steps = {{NULL, look}, {NULL, merge}, {NULL, try_out}, {NULL, remember}, {NULL, emit_result}},
+    .owns = CHECK_OWNS, .free_state = free_works);
 
 static bool find_works(struct check *check, struct error *error)
 {
@@ -176,7 +195,8 @@ static void refuse_if_failed(struct job *job, struct check *check)
                   text_equal(failure->step, "test") ? "the test" : failure->step, failure->detail);
 }
 
-ROUTINE(guard_steps, struct check, .steps = {{NULL, try_out}, {NULL, refuse_if_failed}},
+ROUTINE(guard_steps, struct check,
+        .steps = {{NULL, try_out}, {NULL, emit_result}, {NULL, refuse_if_failed}},
         .owns = CHECK_OWNS);
 
 static void guard(struct job *job, const struct work *work, const struct strv *results,

@@ -44,6 +44,7 @@ COMMANDS = \
 	src/cli/cmd_pane.c \
 	src/cli/cmd_agent_start.c \
 	src/cli/cmd_agent.c \
+	src/cli/cmd_events.c \
 	src/cli/cmd_host.c \
 	src/cli/cmd_init.c \
 	src/cli/cmd_doctor.c \

@@ -73,3 +73,9 @@ struct folder_request {
     const char *folder;
 };
 CODEC(folder_request, BYTES(folder));
+
+/* The event "notice": something for a dashboard to tell the user. Both are safe to show. */
+struct user_notice {
+    const char *place, *text;
+};
+CODEC(user_notice, FIELD(place), FIELD(text));

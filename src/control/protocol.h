@@ -4,7 +4,7 @@
  *   {"v": 1, "id": 7, "op": "branch.start", "args": {...}}      a request
  *   {"id": 7, "progress": {"job", "step", "percent" or "log"}}  any number of these, then
  *   {"id": 7, "result": {...}} or {"id": 7, "error": {"message", "remedy"}}
- *   {"event": "state" or "usage", "data": {...}}                after "subscribe"
+ *   {"event": "state", "usage" or "notice", "data": {...}}      after "subscribe"
  *   {"event": "question", "data": {...}}                        if the request had "attended": true
  *
  * "v" is the oldest version that understands the request. A server refuses a newer one, and an

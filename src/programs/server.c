@@ -3,12 +3,14 @@
 #include "access/cp_receive.h"
 #include "base/programs.h"
 #include "base/text.h"
+#include "broker/denial.h"
 #include "broker/protocol.h"
 #include "engine/hosts.h"
 #include "lifecycle/disk.h"
 #include "lifecycle/purge.h"
 #include "lifecycle/spare.h"
 #include "oci/subprocess.h"
+#include "server/emit.h"
 #include "task/everything.h"
 
 extern const struct feature personal_feature, broker_feature, pane_feature, builder_feature,
@@ -19,8 +21,10 @@ extern const struct feature personal_feature, broker_feature, pane_feature, buil
 /* They open in this order. One whose hooks use another's state comes after it. */
 static const struct feature *const features[] = {
     &server_feature,
+    &emit_feature,
     &host_feature,
     &broker_feature,
+    &denial_feature,
     &builder_feature,
     &personal_feature,
     &review_feature,

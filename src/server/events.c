@@ -116,3 +116,8 @@ void events_publish_usage(struct core *core)
     if (core->attended)
         broadcast(core->server, "usage", events_describe_usage(core, 1), false);
 }
+
+void events_publish_notice(struct core *core, const char *place, const char *text)
+{
+    broadcast(core->server, "notice", PACK(user_notice, place, text), false);
+}

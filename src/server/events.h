@@ -11,3 +11,4 @@ void events_forget_projects(struct core *core); /* their templates may have chan
 
 void events_changed(struct core *core); /* changes close together are sent as one */
 void events_publish_usage(struct core *core);
+void events_publish_notice(struct core *core, const char *place, const char *text);

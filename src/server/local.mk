@@ -1,6 +1,7 @@
 libcoppice_a_SOURCES += \
 	src/server/client.c src/server/client.h \
 	src/server/doctor.c src/server/doctor.h \
+	src/server/emit.c src/server/emit.h \
 	src/server/events.c src/server/events.h \
 	src/server/feature.c src/server/feature.h \
 	src/server/question.c src/server/question.h \

@@ -1,6 +1,7 @@
 /* Running a task's test command in an attempt. It is a job of its own, whose log is the output. */
 #include "branch/power.h"
 #include "link/run.h"
+#include "server/emit.h"
 #include "task/attempt.h"
 
 enum { OUTPUT_TAIL = 3000 };
@@ -74,6 +75,15 @@ static void run_command(struct job *job, struct test_run *run)
                  (struct job_capture){"cannot run the test", .status = &run->status, .log = true});
 }
 
+static void emit_result(const struct branch *branch, const struct test_result *tested)
+{
+    json_t *event = json_pack("{ss ss so?}", "task", attempt_of(branch)->name, "state",
+                              test_state_names[task_test_state(branch)], "command",
+                              codec_text(attempt_of(branch)->test));
+    json_object_update_new(event, test_result_write_all(tested));
+    emit_event(branch, "test", event);
+}
+
 static void keep(struct job *job, const struct test_run *run, struct test_result tested)
 {
     struct branch *branch = branch_by_id(run->core, run->branch_id);
@@ -88,6 +98,7 @@ static void keep(struct job *job, const struct test_run *run, struct test_result
     drop_result(attempt_of(branch));
     attempt_of(branch)->tested = memcpy(mem_alloc(sizeof tested), &tested, sizeof tested);
     attempt_save(branch);
+    emit_result(branch, &tested);
     attempt_refresh(branch);
 }
 

@@ -2,11 +2,11 @@
  */
 #include "tests/unit/unit.h"
 
-#include "agent/notify.h"
 #include "agent/roster.h"
 #include "agent/track.h"
 #include "base/file.h"
 #include "guest/foreground.h"
+#include "notify/way.h"
 #include "pane/dropped.h"
 
 #include <unistd.h>

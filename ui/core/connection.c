@@ -5,6 +5,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "control/launch.h"
+#include "notify/way.h"
+#include "ui/core/desktop.h"
 #include "ui/core/keyboard.h"
 
 /* Long enough for `coppice server stop` to be followed by an upgrade's first command. */
@@ -75,12 +77,22 @@ void app_enter_folder(struct app *app, const char *folder)
                      on_entered, NULL, app);
 }
 
+static void take_notice(struct app *app, const json_t *data)
+{
+    PARSED(user_notice, notice, data);
+    app_say(app, ROLE_WARNING, "%s: %s", notice.place, notice.text);
+    if (notify_way(app->paths) == NOTIFY_TERMINAL)
+        desktop_notify(app, notice.place, notice.text);
+}
+
 static void on_event(void *user, const char *name, json_t *data)
 {
     if (text_equal(name, "state"))
         take_state(user, data);
     else if (text_equal(name, "usage"))
         take_usage(user, data);
+    else if (text_equal(name, "notice"))
+        take_notice(user, data);
 }
 
 static void on_config_checked(void *user, json_t *result, const struct error *error UNUSED)

@@ -1,10 +1,10 @@
 /* Loading the theme, the keymap and the dashboard's keys in config.yaml. */
 #include "ui/core/settings.h"
 
-#include "agent/notify.h"
 #include "base/config.h"
 #include "base/finding.h"
 #include "base/text.h"
+#include "notify/way.h"
 #include "ui/core/app.h"
 
 const struct context *context_find(const char *name)
@@ -73,7 +73,7 @@ bool app_load_settings(struct app *app, struct error *error)
         !config_read_text(app->paths, "keymap", &keymap, error) ||
         !yaml_read_choice(config_read_or_log(app->paths, "copy-keys"), LIST("vi", "emacs"),
                           &copy_keys, error) ||
-        !notify_read_way(config_read_or_log(app->paths, "notify"), &(enum notify_way){0}, error) ||
+        !notify_check(app->paths, error) ||
         !load(app, app->paths->config,
               app->theme_name ? app->theme_name
               : forced        ? usual

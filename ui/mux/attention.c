@@ -1,9 +1,9 @@
 /* Which panes want the user: saying so once, going to the next, and noting what was seen. */
 #include "ui/mux/internal.h"
 
-#include "agent/notify.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "notify/way.h"
 #include "ui/core/desktop.h"
 #include "ui/widgets/agent_marks.h"
 
@@ -31,7 +31,7 @@ static void notice_agent(struct window *window, const struct pane_listing *pane)
     if (!fresh || !notify_afford(&window->notify_debt, uv_now(&app->loop)))
         return;
     enum notify_way way = notify_way(app->paths);
-    AUTO_FREE char *text = notify_text(pane->agent.name, state);
+    AUTO_FREE char *text = agent_state_sentence(pane->agent.name, state);
     if (!window->visible)
         app_say(app, agent_role(state), "%s: %s", window_place(window), text);
     if (way == NOTIFY_TERMINAL && !window->focused)

@@ -1,0 +1,150 @@
+"""For scripts: `coppice events`, `agent prompt`, `agent wait`, and `notify` as a command."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from agent_rig import RULES, Pane, define_agent, toy_branch
+from harness import PATIENCE, is_alive, wait_until
+from test_agents import guest_init
+
+
+class Events:
+    """`coppice events`, running beside the test."""
+
+    def __init__(self, coppice, *args):
+        self.path = coppice.folder / f"events-{len(coppice.afterwards)}"
+        with self.path.open("w") as out:
+            self.process = coppice.spawn("events", *args, stdout=out)
+        coppice.afterwards.append(self.close)
+        assert "Following" in self.process.stderr.readline()
+
+    def all(self):
+        return [json.loads(line) for line in self.path.read_text().split("\n")[:-1]]
+
+    def of(self, kind, *fields):
+        return [tuple(event[field] for field in fields) if fields[1:] else event[fields[0]]
+                for event in self.all() if event["event"] == kind]
+
+    def reach(self, expected, kind, *fields):
+        wait_until(lambda: self.of(kind, *fields) == expected,
+                   lambda: f"{expected}, not {self.of(kind, *fields)}")
+
+    def close(self):
+        self.process.terminate()
+        self.process.communicate()
+
+
+@pytest.fixture
+def box(coppice):
+    define_agent(coppice, "toy", RULES)
+    toy_branch(coppice, "box")
+    return coppice
+
+
+def start_toy(coppice):
+    pane = Pane(coppice, "box", "toy")
+    pane.becomes("idle")
+    pane.shows("toy>")
+    return pane
+
+
+def history(coppice, *args):
+    return [json.loads(line) for line in coppice("events", "--no-follow", *args).stdout.splitlines()]
+
+
+def test_every_change_of_a_branch_and_its_agent_is_one_event(coppice):
+    define_agent(coppice, "toy", RULES)
+    events, chosen = Events(coppice), Events(coppice, "box", "--type", "branch")
+    toy_branch(coppice, "box")
+    coppice("branch", "other", "--no-repo", "--no-start", "--airgap")
+    pane = start_toy(coppice)
+    pane.enter("work", "working")
+    pane.enter("ask", "needs-you")
+    pane.enter("", "done")
+    coppice("pane", "kill", pane.id)
+    events.reach([(None, "idle", 0, None), ("idle", "working", 0, None),
+                  ("working", "needs-you", 0, "May I?"), ("needs-you", "done", 1, None),
+                  ("done", None, 1, None)], "agent", "previous", "state", "turns", "question")
+    assert set(events.of("agent", "branch", "agent", "pane")) == {("box", "toy", pane.id)}
+
+    for command in ("pause", "resume", "stop"):
+        coppice(command, "box")
+    coppice("rename", "box", "crate")
+    coppice("destroy", "crate", "--yes")
+    coppice("restore", "crate")
+    states = ["creating", "running", "paused", "running", "stopping", "stopped", "destroying",
+              "destroyed", "stopped"]
+    chosen.reach(states, "branch", "state")
+    assert chosen.of("branch", "previous")[:-1] == [None, *states[:-2]]
+    events.reach([("box", "crate")], "rename", "from", "branch")
+    numbers = [event["seq"] for event in history(coppice)]
+    assert numbers == list(range(1, len(numbers) + 1))
+    assert history(coppice, "--since", numbers[-2])[0]["seq"] == numbers[-1]
+    assert 'did you mean "agent"' in coppice.fails("events", "--type", "agents", status=2)
+    assert "from 0 to" in coppice.fails("events", "--since", "99999", status=2)
+
+
+def test_a_reader_outlives_the_server_and_hears_what_happened_meanwhile(box):
+    events, init = Events(box), guest_init(box)
+    box.kill_server()
+    events.reach(["started"], "server", "state")  # the reader has started the next
+    box("server", "stop")
+    events.reach(["started", "stopped"], "server", "state")
+    box("server", "status", status=1)
+    os.kill(init, signal.SIGKILL)
+    wait_until(lambda: not is_alive(init))
+    box("list")
+    events.reach([("running", "stopped")], "branch", "previous", "state")
+
+    head = box.spawn("events", "--since", "0")
+    assert json.loads(head.stdout.readline())["seq"] == 1
+    head.stdout.close()
+    head.wait(PATIENCE)
+
+
+def test_denials_are_events_and_a_flood_of_them_is_counted(coppice, internet):
+    coppice("branch", "box", "--no-repo")
+    events = Events(coppice, "--type", "denial")
+    stalled = coppice.spawn("events", pipesize=4096)
+    stalled.stderr.readline()
+    coppice.sh("box", "curl -s -X POST 'http://nowhere.test/a?secret'")
+    events.reach([("box", "nowhere.test", 80, "POST", "/a", 1)],
+                 "denial", "branch", "host", "port", "method", "path", "count")
+    assert "not on the allowlist" in events.of("denial", "reason")[0]
+    coppice.sh("box", "curl -s 'http://nowhere.test/[1-600]'")
+    wait_until(lambda: sum(events.of("denial", "count")) == 601, events.all)
+    assert len(events.all()) < 600
+    assert [json.loads(stalled.stdout.readline()) for _ in events.all()] == events.all()
+    stalled.terminate()
+    stalled.communicate()
+
+
+def test_the_notify_command_runs_with_or_without_a_dashboard_and_gets_text_as_data(box):
+    told, config = box.cwd / "told", box.config / "config.yaml"
+    config.write_text("""notify: printf '%s|' "$COPPICE_REASON" "$COPPICE_MESSAGE" >>told""")
+    pane = start_toy(box)
+    question = "$(touch owned) `touch owned` '; touch owned; '?"
+    box.sh("box", "cat >question", input=question + "\n[y/n]")
+    pane.enter("do clear; cat question; read")
+    wait_until(lambda: told.exists()
+               and told.read_text() == f"needs-you|box: toy needs you: {question}|")
+    assert not (box.cwd / "owned").exists()
+
+    config.write_text("notify: {command: [tee, told], also: off}")
+    box.terminal().wait("● needs you")
+    pane.enter("", "idle")
+    pane.enter("work", "working")
+    pane.enter("", "done")
+    wait_until(lambda: told.read_text().endswith("\n"))
+    assert json.loads(told.read_text()) == {
+        "branch": "box", "reason": "done", "message": "box: toy is done"}
+
+    config.write_text("notify: [sh, -c, 'echo no phone >&2; exit 3']")
+    pane.enter("ask")
+    log = box.home / "state/server.log"
+    wait_until(lambda: "`notify` command failed: no phone" in log.read_text())
+    config.write_text("notify: desktp")
+    assert 'did you mean "desktop"' in box("doctor").stdout
