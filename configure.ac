@@ -14,7 +14,8 @@ AC_CHECK_FUNCS([close_range fsopen move_mount], [],
 Coppice needs glibc 2.36 or later, as in Debian 12, Ubuntu 24.04 and Fedora 37.])])
 
 PKG_CHECK_MODULES([DEPS], [libuv >= 1.40 jansson vterm libutf8proc libseccomp >= 2.5 yaml-0.1 libarchive
-                           libcrypto >= 3 libssl panelw ncursesw libcurl libssh2 libmd])
+                           libcrypto >= 3 libssl panelw ncursesw libcurl libssh2 libmd
+                           libnghttp2 >= 1.50])
 dnl liblxc's pkg-config file lists its private dependencies too, so ask for the library alone.
 AC_CHECK_HEADER([lxc/lxccontainer.h], [], [AC_MSG_ERROR([liblxc's headers are missing])])
 AC_CHECK_LIB([lxc], [lxc_container_new], [DEPS_LIBS="$DEPS_LIBS -llxc"],

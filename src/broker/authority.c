@@ -84,13 +84,13 @@ bool authority_describe(const struct paths *paths, struct buf *certificate, stru
     return ok ? file_read(path, 1 << 16, certificate, error) : report_damage(paths, error);
 }
 
-static int choose_protocol(SSL *ssl UNUSED, const unsigned char **chosen, unsigned char *size,
+static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *size,
                            const unsigned char *offered, unsigned length, void *user UNUSED)
 {
-    static const unsigned char ours[] = "\x08http/1.1";
-    int result = length ? SSL_select_next_proto((unsigned char **)chosen, size, ours,
-                                                sizeof ours - 1, offered, length)
-                        : OPENSSL_NPN_NO_OVERLAP;
+    const unsigned char *ours = SSL_get_app_data(ssl);
+    int result = length && ours ? SSL_select_next_proto((unsigned char **)chosen, size, ours,
+                                                        strlen((const char *)ours), offered, length)
+                                : OPENSSL_NPN_NO_OVERLAP;
     return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
 }
 

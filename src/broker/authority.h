@@ -17,5 +17,8 @@ bool authority_describe(const struct paths *paths, struct buf *certificate, stru
 
 struct authority *authority_open(const struct paths *paths, struct error *error);
 void authority_free(struct authority *authority);
-/* The server's side of a TLS connection, under a certificate for `host`. NULL if that fails. */
+/*
+ * The server's side of a TLS connection, under a certificate for `host`. NULL if that fails. Its
+ * app data may list the protocols to choose from, as ALPN writes them.
+ */
 SSL *authority_serve(struct authority *authority, const char *host);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/dial.h"
+#include "broker/h2.h"
 #include "broker/journal.h"
 #include "link/pump.h"
 
@@ -36,6 +37,8 @@ struct broker_branch {
     int64_t tokens;
     uint64_t traffic; /* bytes, both ways */
     bool changed;     /* there is something to report */
+    struct h2_quota h2_quota;
+    uint64_t without_h2[64]; /* see upstream_lacks_h2() */
 };
 
 void broker_report_soon(struct broker_branch *branch);

@@ -73,7 +73,7 @@ static enum ruling fetch_secret(struct exchange *exchange, const struct flow *fl
     return exchange->service ? RULING_FORWARD : RULING_REFUSE;
 }
 
-enum ruling exchange_judge(struct exchange *exchange, struct flow *flow, bool secure)
+enum ruling exchange_judge(struct exchange *exchange, struct flow *flow)
 {
     const struct http_message *request = &exchange->request;
     const struct policy *policy = &flow->branch->policy;
@@ -81,10 +81,12 @@ enum ruling exchange_judge(struct exchange *exchange, struct flow *flow, bool se
     struct policy_request query = describe(exchange, flow);
     enum access access = policy_request(policy, &query);
     const struct route *guard = guarding_route(exchange, flow);
-    const struct route *route = secure ? policy_route(policy, &query) : NULL;
+    const struct route *route = flow->secure ? policy_route(policy, &query) : NULL;
     enum presented presented =
         guard ? credential_presented(policy, guard, request) : PRESENTED_NOTHING;
     mem_replace(&exchange->service, NULL);
+    if (route) /* as with Accept-Encoding: a secret in a compressed message could not be masked */
+        http_remove_header(&exchange->request, "Grpc-Accept-Encoding");
     exchange->upgrades = request->parser.upgrade && request->framing == HTTP_NO_BODY &&
                          http_has_token(request, "Upgrade", "websocket");
     if (!names_own_host(request, flow) || (*query.target != '/' && !text_equal(query.target, "*")))
@@ -128,13 +130,10 @@ void exchange_add_request(const struct exchange *exchange, const struct flow *fl
         buf_printf(out, "Proxy-Authorization: %s\r\n", proxy->authorization);
     if (exchange->upgrades)
         buf_add_text(out, "Connection: Upgrade\r\nUpgrade: websocket\r\n");
+    else if (http_has_token(request, "TE", "trailers"))
+        buf_add_text(out, "Connection: TE\r\nTE: trailers\r\n");
     http_add_framing(out, request, request->framing == HTTP_CHUNKED);
     buf_add_text(out, "\r\n");
-}
-
-bool exchange_is_chunked(const struct exchange *exchange)
-{
-    return exchange->response.framing == HTTP_CHUNKED && !exchange->request.is_old;
 }
 
 bool exchange_keeps_alive(const struct exchange *exchange)
@@ -143,21 +142,31 @@ bool exchange_keeps_alive(const struct exchange *exchange)
            exchange->response.framing != HTTP_UNTIL_CLOSE;
 }
 
-bool exchange_add_response(struct exchange *exchange, struct scan *scan, struct buf *out)
+static bool is_encoded(const struct http_message *response, const char *header)
+{
+    const char *coding = http_header(response, header);
+    return coding && strcasecmp(coding, "identity") != 0 && response->framing;
+}
+
+bool exchange_add_response(struct exchange *exchange, const struct flow *flow, struct scan *scan,
+                           struct buf *out)
 {
     const struct http_message *response = &exchange->response;
-    const char *coding = http_header(response, "Content-Encoding");
     bool switches = response->status == 101;
     bool hidden = switches ? http_header(response, "Sec-WebSocket-Extensions") != NULL
-                           : coding && strcasecmp(coding, "identity") != 0 && response->framing;
+                           : is_encoded(response, "Content-Encoding") ||
+                                 is_encoded(response, "Grpc-Encoding");
     if ((switches && !exchange->upgrades) || (hidden && scan->secrets.count)) {
         refusal_set(&exchange->refusal, 502, "failed", NULL, "the server %s unasked",
                     hidden ? "compressed its response" : "switched protocols");
         return false;
     }
+    exchange->chunked = response->framing == HTTP_UNTIL_CLOSE
+                            ? flow->h2 != NULL
+                            : response->framing == HTTP_CHUNKED && !exchange->request.is_old;
     buf_printf(out, "HTTP/1.1 %03d %s\r\n", response->status, buf_text(&response->target));
     http_add_headers(out, response, LIST("Alt-Svc"));
-    http_add_framing(out, response, exchange_is_chunked(exchange));
+    http_add_framing(out, response, exchange->chunked);
     if (switches)
         buf_add_text(out, "Connection: Upgrade\r\nUpgrade: websocket\r\n");
     else if (response->status >= 200 && !exchange_keeps_alive(exchange))

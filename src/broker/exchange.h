@@ -11,6 +11,7 @@ struct exchange {
     struct secret secret;
     char *service;          /* whose credential it carries, or NULL */
     bool upgrades;          /* to a WebSocket */
+    bool chunked;           /* the response, for the guest */
     bool retried, answered; /* `answered`: the guest has the head of a final response */
     uint64_t sent, received;
 };
@@ -21,13 +22,13 @@ void exchange_begin(struct exchange *exchange); /* in place of the last one, or 
 void exchange_free(struct exchange *exchange);
 
 /* It can be asked again at any time. For RULING_WAIT, do so when the vault has settled. */
-enum ruling exchange_judge(struct exchange *exchange, struct flow *flow, bool secure);
+enum ruling exchange_judge(struct exchange *exchange, struct flow *flow);
 
 /* Right after RULING_FORWARD. `proxy` is NULL unless the request goes to a proxy, untunnelled. */
 void exchange_add_request(const struct exchange *exchange, const struct flow *flow,
                           const struct upstream_proxy *proxy, struct scan *scan, struct buf *out);
 /* False, with a refusal set, for a response that cannot be passed on. */
-bool exchange_add_response(struct exchange *exchange, struct scan *scan, struct buf *out);
-bool exchange_is_chunked(const struct exchange *exchange); /* the response, for the guest */
+bool exchange_add_response(struct exchange *exchange, const struct flow *flow, struct scan *scan,
+                           struct buf *out);
 bool exchange_keeps_alive(const struct exchange *exchange);
 void exchange_log(const struct exchange *exchange, struct flow *flow, const char *remark);

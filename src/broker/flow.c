@@ -4,8 +4,8 @@
 #include "base/loop.h"
 #include "base/text.h"
 #include "broker/denial.h"
+#include "broker/intercept.h"
 #include "broker/protocol.h"
-#include "broker/session.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -83,7 +83,7 @@ void flow_close(struct flow *flow)
     else if (flow->refusal.status)
         flow_log(flow, (struct journal_entry){.verdict = flow->refusal.verdict,
                                               .note = flow->refusal.why.message});
-    session_end(flow->session);
+    intercept_end(flow);
     stop_watching(flow);
     loop_drop(flow->timer);
     pump_close(&flow->pump);
@@ -138,7 +138,7 @@ static void refuse_in_text(struct flow *flow)
 }
 
 /* `name` is the one to show a certificate for. */
-static void start_session(struct flow *flow, const char *name)
+static void intercept(struct flow *flow, const char *name)
 {
     SSL *ssl = flow->greeting == GREETING_TLS ? broker_serve_tls(flow->branch->broker, name) : NULL;
     if (flow->greeting == GREETING_TLS && !ssl) {
@@ -149,13 +149,14 @@ static void start_session(struct flow *flow, const char *name)
     file_close(&flow->pump.fds[SERVER]);
     AUTO_BUF struct buf opening = flow->opening;
     flow->opening = (struct buf){0};
-    session_start(flow, file_take(&flow->pump.fds[GUEST]), ssl, &opening);
+    intercept_start(flow, file_take(&flow->pump.fds[GUEST]), ssl, &opening);
 }
 
 static void refuse(struct flow *flow, const char *name)
 {
-    if (flow->greeting == GREETING_TLS || flow->greeting == GREETING_HTTP)
-        start_session(flow, name);
+    if (flow->greeting == GREETING_TLS || flow->greeting == GREETING_HTTP ||
+        flow->greeting == GREETING_H2)
+        intercept(flow, name);
     else
         refuse_in_text(flow);
 }
@@ -209,8 +210,9 @@ static void decide(struct flow *flow, const struct buf *server_name)
                     "the TLS server name %s differs from %s", text_or(name, "given"), flow->host);
     if (flow->refusal.status)
         refuse(flow, name ? name : flow->host);
-    else if (flow->inspected || flow->greeting == GREETING_HTTP)
-        start_session(flow, flow->host);
+    else if (flow->inspected || flow->greeting == GREETING_HTTP ||
+             (flow->greeting == GREETING_H2 && (flow->port == 80 || flow->port == 443)))
+        intercept(flow, flow->host);
     else if (flow->pump.fds[SERVER] >= 0)
         start_tunnel(flow);
     else if (!flow->dial)
@@ -320,8 +322,8 @@ void flow_review(struct flow *flow)
 {
     enum access access =
         policy_connection(&flow->branch->policy, flow->host, flow->port, flow->granted);
-    if (flow->session)
-        session_review(flow->session);
+    if (flow->upstream)
+        intercept_review(flow);
     else if (!flow->refusal.status &&
              access != (flow->inspected ? ACCESS_INSPECTED : ACCESS_ALLOWED))
         flow_close(flow);

@@ -1,6 +1,6 @@
 /*
  * One connection from a branch. Its host and port are checked first, then its opening bytes. It
- * then becomes a tunnel, an HTTP session, or a refusal in the protocol that the client speaks.
+ * is then tunnelled or intercepted, or gets a refusal in the protocol that the client speaks.
  */
 #pragma once
 
@@ -25,7 +25,14 @@ struct flow {
     bool tunnelling;
     bool lingering;   /* an SSH client has its refusal, and is left to hang up */
     uint64_t counted; /* of the tunnel's bytes, in the branch's traffic */
-    struct http_session *session;
+
+    /* Once it is intercepted. */
+    struct upstream *upstream;
+    bool secure;
+    struct peer *guest; /* until a session or `h2` has it */
+    struct h2 *h2;
+    struct http_session **sessions;
+    size_t session_count;
 };
 
 /* Takes `fd`. `host` is hostile. */

@@ -91,6 +91,9 @@ static enum greeting read_tls(struct slice input, struct buf *server_name)
 /* By the whole first line, since Redis and others have commands named GET too. */
 static enum greeting read_text(const char *bytes, size_t length)
 {
+    size_t size = strlen(GREETING_H2_START);
+    if (length && memcmp(bytes, GREETING_H2_START, MIN(length, size)) == 0)
+        return length < size ? GREETING_PARTIAL : GREETING_H2;
     while (length && (*bytes == '\r' || *bytes == '\n')) {
         bytes++;
         length--;

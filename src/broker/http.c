@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/strv.h"
+#include "base/text.h"
 
 #include <ctype.h>
 
@@ -43,7 +44,8 @@ static int add_to_head(llhttp_t *parser, struct buf *part, const char *bytes, si
 {
     struct http_message *message = parser->data;
     message->head_size += length;
-    if (message->head_size > HTTP_HEAD_LIMIT || message->header_count > MOST_HEADERS)
+    if (message->head_size > HTTP_HEAD_LIMIT ||
+        message->header_count + message->trailer_count > MOST_HEADERS)
         message->fault = "its headers are too large";
     for (size_t i = 0; i < length; i++)
         if (iscntrl((unsigned char)bytes[i]) && bytes[i] != '\t')
@@ -60,7 +62,8 @@ static int on_target(llhttp_t *parser, const char *bytes, size_t length)
 
 static struct http_header *open_header(struct http_message *message)
 {
-    return message->has_head ? NULL : &message->headers[message->header_count - 1];
+    return message->has_head ? &message->trailers[message->trailer_count - 1]
+                             : &message->headers[message->header_count - 1];
 }
 
 static int on_name(llhttp_t *parser, const char *bytes, size_t length)
@@ -68,9 +71,10 @@ static int on_name(llhttp_t *parser, const char *bytes, size_t length)
     struct http_message *message = parser->data;
     if (!message->in_name && !message->has_head)
         ARRAY_PUSH(message->headers, message->header_count) = (struct http_header){0};
+    else if (!message->in_name)
+        ARRAY_PUSH(message->trailers, message->trailer_count) = (struct http_header){0};
     message->in_name = true;
-    struct http_header *header = open_header(message);
-    return add_to_head(parser, header ? &header->name : NULL, bytes, length);
+    return add_to_head(parser, &open_header(message)->name, bytes, length);
 }
 
 static int on_name_end(llhttp_t *parser)
@@ -82,7 +86,8 @@ static int on_name_end(llhttp_t *parser)
 static int on_value(llhttp_t *parser, const char *bytes, size_t length)
 {
     struct http_message *message = parser->data;
-    struct http_header *header = message->header_count ? open_header(message) : NULL;
+    bool is_open = message->has_head ? message->trailer_count : message->header_count;
+    struct http_header *header = is_open ? open_header(message) : NULL;
     return add_to_head(parser, header ? &header->value : NULL, bytes, length);
 }
 
@@ -139,13 +144,29 @@ static int on_end(llhttp_t *parser)
     return HPE_PAUSED;
 }
 
+static void free_header(struct http_header *header)
+{
+    buf_free(&header->name);
+    buf_free(&header->value);
+}
+
+void http_remove_header(struct http_message *message, const char *name)
+{
+    for (size_t i = message->header_count; i-- > 0;)
+        if (strcasecmp(buf_text(&message->headers[i].name), name) == 0) {
+            free_header(&message->headers[i]);
+            ARRAY_REMOVE(message->headers, message->header_count, i);
+        }
+}
+
 void http_free(struct http_message *message)
 {
-    EACH (header, message->headers, message->header_count) {
-        buf_free(&header->name);
-        buf_free(&header->value);
-    }
+    EACH (header, message->headers, message->header_count)
+        free_header(header);
+    EACH (trailer, message->trailers, message->trailer_count)
+        free_header(trailer);
     free(message->headers);
+    free(message->trailers);
     buf_free(&message->target);
     buf_free(&message->body);
     *message = (struct http_message){0};
@@ -178,8 +199,7 @@ size_t http_read(struct http_message *message, const char *bytes, size_t length)
     return length;
 }
 
-void http_add_headers(struct buf *out, const struct http_message *message,
-                      const char *const *omitted)
+bool http_is_local(const char *name)
 {
     static const char *const local[] = {"Connection",
                                         "Content-Length",
@@ -192,8 +212,14 @@ void http_add_headers(struct buf *out, const struct http_message *message,
                                         "Transfer-Encoding",
                                         "Upgrade",
                                         NULL};
+    return http_is_among(name, local);
+}
+
+void http_add_headers(struct buf *out, const struct http_message *message,
+                      const char *const *omitted)
+{
     EACH (header, message->headers, message->header_count)
-        if (!http_is_among(header->name.data, local) && !http_is_among(header->name.data, omitted))
+        if (!http_is_local(header->name.data) && !http_is_among(header->name.data, omitted))
             buf_printf(out, "%s: %s\r\n", header->name.data, buf_text(&header->value));
 }
 
@@ -215,6 +241,22 @@ void http_add_body(struct buf *out, const char *bytes, size_t length, bool chunk
         buf_add_text(out, "\r\n");
     if (last && chunked)
         buf_add_text(out, "0\r\n\r\n");
+}
+
+void http_add_trailers(struct buf *out, const struct http_message *message)
+{
+    buf_add_text(out, "0\r\n");
+    EACH (trailer, message->trailers, message->trailer_count)
+        if (trailer->name.length && !strpbrk(trailer->name.data, " \t") &&
+            !http_is_local(trailer->name.data))
+            buf_printf(out, "%s: %s\r\n", trailer->name.data, buf_text(&trailer->value));
+    buf_add_text(out, "\r\n");
+}
+
+bool http_is_grpc(const struct http_message *message)
+{
+    const char *type = text_or(http_header(message, "Content-Type"), "");
+    return text_equal(type, "application/grpc") || text_starts(type, "application/grpc+");
 }
 
 char *http_basic(const char *user_and_password)

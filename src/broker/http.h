@@ -22,7 +22,7 @@ struct http_message {
     size_t head_size;
     bool in_name;
 
-    /* Complete once `has_head` is set. Trailers are dropped. */
+    /* Complete once `has_head` is set. */
     const char *method;
     int status;
     struct buf target; /* of a response, its reason phrase */
@@ -33,6 +33,8 @@ struct http_message {
     bool has_head, complete;
 
     struct buf body; /* what has come so far, without chunk marks; the caller empties it */
+    struct http_header *trailers;
+    size_t trailer_count;
     const char *fault;
 };
 
@@ -46,11 +48,17 @@ const char *http_header(const struct http_message *message, const char *name); /
 size_t http_count(const struct http_message *message, const char *name);
 bool http_has_token(const struct http_message *message, const char *name, const char *token);
 bool http_is_among(const char *name, const char *const *names); /* in any case */
-/* Appends the headers that are not about this hop, not about framing, and not in `omitted`. */
+bool http_is_local(const char *name); /* that header is about one hop, or about framing */
+bool http_is_grpc(const struct http_message *message);
+void http_remove_header(struct http_message *message, const char *name);
+
+/* Appends the headers that are neither local nor in `omitted`. */
 void http_add_headers(struct buf *out, const struct http_message *message,
                       const char *const *omitted);
 void http_add_framing(struct buf *out, const struct http_message *message, bool chunked);
 void http_add_body(struct buf *out, const char *bytes, size_t length, bool chunked, bool last);
+/* Ends a chunked body, in place of `last`. */
+void http_add_trailers(struct buf *out, const struct http_message *message);
 
 char *http_basic(const char *user_and_password);    /* "Basic ..." */
 char *http_decode_basic(const char *authorization); /* "USER:PASSWORD", or NULL */

@@ -12,7 +12,11 @@ libcoppice_a_SOURCES += \
 	src/broker/gate.c src/broker/gate.h \
 	src/broker/greeting.c src/broker/greeting.h \
 	src/broker/guest_setup.c src/broker/guest_setup.h \
+	src/broker/h2.c src/broker/h2.h \
+	src/broker/h2_stream.c src/broker/h2_stream.h \
+	src/broker/h2_text.c src/broker/h2_text.h \
 	src/broker/http.c src/broker/http.h \
+	src/broker/intercept.c src/broker/intercept.h \
 	src/broker/journal.c src/broker/journal.h \
 	src/broker/messages.h \
 	src/broker/peer.c src/broker/peer.h \
@@ -26,8 +30,10 @@ libcoppice_a_SOURCES += \
 	src/broker/service_hosts.c src/broker/service_hosts.h \
 	src/broker/session.c src/broker/session.h \
 	src/broker/settings.c src/broker/settings.h \
+	src/broker/socket_peer.c src/broker/socket_peer.h \
 	src/broker/sources.c src/broker/sources.h \
 	src/broker/telemetry.c src/broker/telemetry.h \
+	src/broker/upstream.c src/broker/upstream.h \
 	src/broker/vault.c src/broker/vault.h
 
 ASSETS += \

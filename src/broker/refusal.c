@@ -1,6 +1,7 @@
 #include "broker/refusal.h"
 
 #include "base/record.h"
+#include "base/text.h"
 #include "broker/protocol.h"
 
 #include <arpa/inet.h>
@@ -20,6 +21,12 @@ void refusal_set(struct refusal *refusal, int status, const char *verdict, const
     refusal_free(refusal);
     *refusal = (struct refusal){status, verdict};
     error_set(&refusal->why, remedy, "%s", buf_text(&message));
+}
+
+void refusal_copy(struct refusal *copy, const struct refusal *refusal)
+{
+    refusal_set(copy, refusal->status, refusal->verdict, refusal->why.remedy, "%s",
+                refusal->why.message);
 }
 
 static char *how_to_ask(const json_t *document, const char *rule)
@@ -82,6 +89,15 @@ void refusal_by_dial(struct refusal *refusal, const char *host, int port,
         refusal_set(refusal, 502, "failed", NULL, "cannot reach %s: %s", rule, result->problem);
 }
 
+void refusal_by_hang_up(struct refusal *refusal, const char *host, const char *fault)
+{
+    refusal_set(refusal, 502, "failed",
+                fault ? "If your network has a CA of its own, name it under `broker: extra-ca:` "
+                        "in config.yaml."
+                      : NULL,
+                "%s: %s", host, text_or(fault, "it hung up early"));
+}
+
 static const char *headline(const struct refusal *refusal)
 {
     return refusal->status == 403 ? "Blocked by Coppice's network policy" : "Coppice's broker";
@@ -124,16 +140,35 @@ void refusal_add_ssh(const struct refusal *refusal, struct buf *out)
     buf_add(out, (char[LEAST_PADDING + BLOCK]){0}, padding);
 }
 
+/* A gRPC client shows nothing of a body, but takes these. */
+static void add_grpc_status(const struct refusal *refusal, const char *text, struct buf *out)
+{
+    enum { PERMISSION_DENIED = 7, UNAVAILABLE = 14 };
+    buf_printf(out, "Content-Type: application/grpc\r\nGrpc-Status: %d\r\nGrpc-Message: ",
+               refusal->status < 500 ? PERMISSION_DENIED : UNAVAILABLE);
+    text_add_escaped(out, text, " ,:'`*/");
+    buf_add_text(out, "\r\n");
+}
+
 /* Many programs show only the status line, so that tells as much as it can. */
-void refusal_add_response(const struct refusal *refusal, bool with_body, struct buf *out)
+void refusal_add_response(const struct refusal *refusal, const struct http_message *request,
+                          struct buf *out)
 {
     AUTO_BUF struct buf body = {0};
     refusal_add_text(refusal, &body);
     buf_printf(out, "HTTP/1.1 %d %s", refusal->status, headline(refusal));
     if (refusal->held)
         buf_printf(out, ": ask the user to allow %s", refusal->held);
+    buf_add_text(out, "\r\n");
+    if (http_is_grpc(request)) {
+        buf_trim_end(&body);
+        add_grpc_status(refusal, body.data, out);
+        buf_truncate(&body, 0);
+    } else {
+        buf_add_text(out, "Content-Type: text/plain\r\n");
+    }
     buf_printf(out,
-               "\r\nContent-Type: text/plain\r\nContent-Length: %zu\r\nX-Coppice-Verdict: %s\r\n"
-               "Cache-Control: no-store\r\nConnection: close\r\n\r\n%s",
-               body.length, refusal->verdict, with_body ? body.data : "");
+               "Content-Length: %zu\r\nX-Coppice-Verdict: %s\r\nCache-Control: no-store\r\n"
+               "Connection: close\r\n\r\n%s",
+               body.length, refusal->verdict, text_equal(request->method, "HEAD") ? "" : body.data);
 }

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "broker/broker.h"
+#include "broker/http.h"
 
 struct refusal {
     int status;          /* HTTP's; 0 for no refusal */
@@ -18,7 +19,10 @@ void refusal_by_policy(struct refusal *refusal, struct broker_branch *branch, co
                        int port, enum access access);
 void refusal_by_dial(struct refusal *refusal, const char *host, int port,
                      const struct dial_result *result);
+void refusal_by_hang_up(struct refusal *refusal, const char *host, const char *fault);
+void refusal_copy(struct refusal *copy, const struct refusal *refusal);
 void refusal_add_text(const struct refusal *refusal, struct buf *out);
 void refusal_add_ssh(const struct refusal *refusal, struct buf *out);
-void refusal_add_response(const struct refusal *refusal, bool with_body, struct buf *out);
+void refusal_add_response(const struct refusal *refusal, const struct http_message *request,
+                          struct buf *out);
 void refusal_free(struct refusal *refusal);

@@ -3,7 +3,8 @@
 #include "base/loop.h"
 #include "base/text.h"
 #include "broker/exchange.h"
-#include "broker/peer.h"
+#include "broker/socket_peer.h"
+#include "broker/upstream.h"
 
 enum { REPLAY_LIMIT = 2 << 20, MOST_REPLAYS = 32 /* of one branch at a time */ };
 enum { LINGER_MS = 5000, LONG_LIVED_MS = 1000, HALF_CLOSED_MS = 60000 };
@@ -16,15 +17,12 @@ enum stage {
     STAGE_LINGERING, /* answered; input is drained so that the guest can read the answer */
 };
 
-/* Any step may end the flow. The session is then freed on the next turn of the loop. */
+/* Any step may end the session. It then has no flow, and is freed on the next turn of the loop. */
 struct http_session {
     struct flow *flow;
-    bool secure;
     enum stage stage;
     struct peer *guest, *server;
-    struct dial *dial;
-    struct upstream_proxy proxy; /* if `server` is one */
-    bool via_proxy, reused, guest_ended;
+    bool connecting, reused, guest_ended;
     uv_timer_t *timer;
     struct buf in; /* from the guest, not yet parsed */
     struct exchange exchange;
@@ -58,10 +56,11 @@ static void finish_log(struct http_session *session, const char *remark)
 
 static void drop_server(struct http_session *session)
 {
-    peer_free(session->server);
-    dial_cancel(session->dial);
+    peer_close(session->server, PEER_DROP);
+    if (session->connecting)
+        upstream_cancel(session->flow->upstream, session);
     session->server = NULL;
-    session->dial = NULL;
+    session->connecting = false;
     session->reused = false;
 }
 
@@ -73,25 +72,31 @@ static void on_ended(uv_timer_t *timer)
     scan_free(&session->scan);
     buf_free(&session->in);
     buf_free(&session->replay);
-    free(session->proxy.authorization);
     free(session);
 }
 
 void session_end(struct http_session *session)
 {
-    if (!session)
-        return;
     if (session->in_flight)
         finish_log(session, session->stage == STAGE_UPGRADED ? NULL : "cut short");
     drop_server(session);
-    peer_finish(session->guest);
+    peer_close(session->guest, PEER_FINISH);
+    ARRAY_REMOVE_VALUE(session->flow->sessions, session->flow->session_count, session);
     session->flow = NULL;
     uv_timer_start(session->timer, on_ended, 0, 0);
 }
 
+static void hang_up(struct http_session *session)
+{
+    if (session->flow->h2)
+        session_end(session);
+    else
+        flow_close(session->flow);
+}
+
 static void on_timeout(uv_timer_t *timer)
 {
-    flow_close(((struct http_session *)timer->data)->flow);
+    hang_up(timer->data);
 }
 
 static void linger(struct http_session *session)
@@ -100,7 +105,7 @@ static void linger(struct http_session *session)
     session->stage = STAGE_LINGERING;
     peer_pause(session->guest, false);
     if (session->exchange.request.complete || session->guest_ended)
-        flow_close(session->flow);
+        hang_up(session);
     else
         uv_timer_start(session->timer, on_timeout, LINGER_MS, 0);
 }
@@ -111,12 +116,11 @@ static void refuse(struct http_session *session)
     struct exchange *exchange = &session->exchange;
     AUTO_BUF struct buf out = {0};
     if (!exchange->answered)
-        refusal_add_response(&exchange->refusal, !text_equal(exchange->request.method, "HEAD"),
-                             &out);
+        refusal_add_response(&exchange->refusal, &exchange->request, &out);
     peer_write(session->guest, out.data, out.length);
     finish_log(session, NULL);
     if (exchange->answered || exchange->request.fault)
-        flow_close(session->flow);
+        hang_up(session);
     else
         linger(session);
 }
@@ -128,27 +132,28 @@ static void on_long_lived(uv_timer_t *timer)
 }
 
 static void advance(struct http_session *session);
-static void on_dialled(void *user, const struct dial_result *result);
+static void on_connected(void *user, struct peer *server, const struct refusal *refusal);
+static void take_server(struct http_session *session, struct peer *server);
 
 /* Runs again after each wait, so a request goes out under the policy of that moment. */
 static void dispatch(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     session->stage = STAGE_WAITING;
-    if (session->flow->refusal.status) {
-        exchange->refusal = session->flow->refusal;
-        session->flow->refusal = (struct refusal){0};
+    enum ruling ruling =
+        exchange->refusal.status ? RULING_REFUSE : exchange_judge(exchange, session->flow);
+    if (ruling == RULING_FORWARD && !session->server) {
+        take_server(session, upstream_take_idle(session->flow->upstream));
+        session->reused = session->server;
     }
-    enum ruling ruling = exchange->refusal.status
-                             ? RULING_REFUSE
-                             : exchange_judge(exchange, session->flow, session->secure);
     if (ruling == RULING_REFUSE) {
         refuse(session);
     } else if (ruling == RULING_FORWARD && !session->server) {
-        session->dial = flow_dial(session->flow, !session->secure, on_dialled, session);
+        session->connecting = true;
+        upstream_connect(session->flow->upstream, on_connected, session);
     } else if (ruling == RULING_FORWARD) {
         AUTO_BUF struct buf head = {0};
-        exchange_add_request(exchange, session->flow, session->via_proxy ? &session->proxy : NULL,
+        exchange_add_request(exchange, session->flow, upstream_proxy(session->flow->upstream),
                              &session->scan, &head);
         peer_write(session->server, head.data, head.length);
         http_begin(&exchange->response, HTTP_RESPONSE);
@@ -184,7 +189,7 @@ static void read_request(struct http_session *session)
     if (session->stage == STAGE_LINGERING) {
         buf_truncate(&request->body, 0);
         if (request->complete || request->fault)
-            flow_close(session->flow);
+            hang_up(session);
     } else if (request->fault) {
         refusal_set(&exchange->refusal, 400, "refused", NULL, "the request is malformed: %s",
                     request->fault);
@@ -194,7 +199,7 @@ static void read_request(struct http_session *session)
         uv_timer_start(session->timer, on_long_lived, LONG_LIVED_MS, 0);
         dispatch(session);
     } else if (session->stage == STAGE_IDLE && session->guest_ended) {
-        flow_close(session->flow);
+        hang_up(session);
     }
 }
 
@@ -204,7 +209,7 @@ static bool is_still_allowed(struct http_session *session)
     struct exchange *exchange = &session->exchange;
     json_auto_t *used = json_incref(exchange->secret.values);
     AUTO_FREE char *account = mem_strdup(exchange->secret.account);
-    return exchange_judge(exchange, session->flow, session->secure) != RULING_REFUSE &&
+    return exchange_judge(exchange, session->flow) != RULING_REFUSE &&
            text_equal(account, exchange->secret.account) &&
            (!used || exchange->secret.source || json_equal(used, exchange->secret.values));
 }
@@ -215,7 +220,7 @@ static void advance(struct http_session *session)
         read_request(session);
     if (session->flow && session->stage == STAGE_UPGRADED && session->in.length) {
         if (!is_still_allowed(session)) {
-            flow_close(session->flow);
+            hang_up(session);
             return;
         }
         peer_write(session->server, session->in.data, session->in.length);
@@ -235,13 +240,15 @@ static void finish_response(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     finish_log(session, NULL);
+    if (session->server && session->sent_all && exchange->response.keep_alive) {
+        upstream_keep(session->flow->upstream, session->server);
+        session->server = NULL;
+    }
     if (!exchange_keeps_alive(exchange) || !exchange->request.complete) {
         linger(session);
         return;
     }
-    session->reused = true;
-    if (!exchange->response.keep_alive)
-        drop_server(session);
+    drop_server(session);
     exchange_begin(exchange);
     session->stage = STAGE_IDLE;
 }
@@ -255,9 +262,14 @@ static void pass_body(struct http_session *session)
     session->flow->branch->traffic += body->length;
     scan_body(&session->scan, body, last);
     AUTO_BUF struct buf chunk = {0};
-    if (exchange_is_chunked(exchange))
-        http_add_body(&chunk, body->data, body->length, true, last);
-    const struct buf *out = exchange_is_chunked(exchange) ? &chunk : body;
+    if (exchange->chunked)
+        http_add_body(&chunk, body->data, body->length, true, false);
+    if (exchange->chunked && last) {
+        size_t start = chunk.length;
+        http_add_trailers(&chunk, &exchange->response);
+        scan_mask(&session->scan, chunk.data + start, chunk.length - start);
+    }
+    const struct buf *out = exchange->chunked ? &chunk : body;
     peer_write(session->guest, out->data, out->length);
     buf_truncate(body, 0);
     if (last)
@@ -285,7 +297,7 @@ static void pass_head(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     AUTO_BUF struct buf head = {0};
-    if (!exchange_add_response(exchange, &session->scan, &head)) {
+    if (!exchange_add_response(exchange, session->flow, &session->scan, &head)) {
         refuse(session);
         return;
     }
@@ -304,6 +316,8 @@ static size_t read_response(struct http_session *session, const char *bytes, siz
 {
     struct exchange *exchange = &session->exchange;
     size_t used = http_read(&exchange->response, bytes, length);
+    if (exchange->response.complete && used < length && exchange->response.status >= 200)
+        exchange->response.keep_alive = false; /* it said more than it was asked for */
     if (exchange->response.fault) {
         refusal_set(&exchange->refusal, 502, "failed", NULL, "the response is malformed: %s",
                     exchange->response.fault);
@@ -333,11 +347,9 @@ static void on_server_data(void *user, const char *bytes, size_t length)
                                                            .note = "an answer on a WebSocket"});
         session->exchange.received += length - used;
         peer_write(session->guest, out.data, out.length);
-    } else if (used < length && !session->dial) {
-        drop_server(session); /* it said more than it was asked for */
     }
-    if (session->guest_ended && peer_is_gone(session->guest))
-        flow_close(session->flow);
+    if (session->guest_ended && socket_peer_is_gone(session->guest))
+        hang_up(session);
     else if (session->guest_ended)
         uv_timer_start(session->timer, on_timeout, HALF_CLOSED_MS, 0);
     advance(session);
@@ -354,18 +366,17 @@ static void on_server_end(void *user, const char *fault)
     drop_server(session);
     if (session->stage != STAGE_FORWARDING && session->stage != STAGE_UPGRADED)
         return;
-    if (session->stage == STAGE_UPGRADED || was_stale) {
-        flow_close(session->flow);
+    if (fault == peer_declined && !exchange->answered) {
+        peer_close(session->guest, PEER_DECLINE);
+        session->guest = NULL;
+        hang_up(session);
+    } else if (session->stage == STAGE_UPGRADED || was_stale) {
+        hang_up(session);
     } else if (!fault && exchange->answered && exchange->response.framing == HTTP_UNTIL_CLOSE) {
         exchange->response.complete = true;
         pass_body(session);
     } else {
-        refusal_set(&exchange->refusal, 502, "failed",
-                    fault
-                        ? "If your network has a CA of its own, name it under `broker: extra-ca:` "
-                          "in config.yaml."
-                        : NULL,
-                    "%s: %s", session->flow->host, text_or(fault, "it hung up early"));
+        refusal_by_hang_up(&exchange->refusal, session->flow->host, fault);
         refuse(session);
     }
 }
@@ -375,23 +386,23 @@ static void on_drained(void *user)
     advance(user);
 }
 
-static void on_dialled(void *user, const struct dial_result *result)
+static void take_server(struct http_session *session, struct peer *server)
 {
     static const struct peer_events events = {on_server_data, on_server_end, on_drained};
-    struct http_session *session = user;
-    struct flow *flow = session->flow;
-    struct broker *broker = flow->branch->broker;
-    session->dial = NULL;
-    if (result->fd < 0) {
-        refusal_by_dial(&session->exchange.refusal, flow->host, flow->port, result);
-    } else {
-        SSL *ssl = session->secure ? broker_connect_tls(broker, flow->host) : NULL;
-        session->server = peer_new(&broker->loop, result->fd, ssl, &events, session);
-        session->via_proxy = result->is_proxy;
-        mem_replace(&session->proxy.authorization, result->proxy_authorization);
-        if (session->secure && !ssl)
-            refusal_set(&session->exchange.refusal, 502, "failed", NULL, "cannot start TLS");
+    session->server = server;
+    if (server) {
+        server->events = &events;
+        server->user = session;
     }
+}
+
+static void on_connected(void *user, struct peer *server, const struct refusal *refusal)
+{
+    struct http_session *session = user;
+    session->connecting = false;
+    take_server(session, server);
+    if (refusal)
+        refusal_copy(&session->exchange.refusal, refusal);
     dispatch(session);
     advance(session);
 }
@@ -404,30 +415,30 @@ static void on_guest_data(void *user, const char *bytes, size_t length)
 }
 
 /* In the clear, a client may end its half and still wait for the response. */
-static void on_guest_end(void *user, const char *fault)
+static void on_guest_end(void *user, const char *fault UNUSED)
 {
     struct http_session *session = user;
-    struct flow *flow = session->flow;
     session->guest_ended = true;
-    if (fault && !flow->refusal.status && !session->in_flight)
-        refusal_set(&flow->refusal, 502, "failed", NULL,
-                    "the client may not trust the broker's certificate: %s", fault);
-    if (session->secure || session->stage != STAGE_FORWARDING ||
+    if (session->flow->secure || session->flow->h2 || session->stage != STAGE_FORWARDING ||
         !session->exchange.request.complete)
-        flow_close(flow);
+        hang_up(session);
     else
         uv_timer_start(session->timer, on_timeout, HALF_CLOSED_MS, 0);
 }
 
-void session_start(struct flow *flow, int fd, SSL *ssl, const struct buf *opening)
+void session_start(struct flow *flow, struct peer *guest, const struct buf *opening)
 {
     static const struct peer_events events = {on_guest_data, on_guest_end, on_drained};
-    uv_loop_t *loop = &flow->branch->broker->loop;
-    struct http_session *session = flow->session = mem_alloc(sizeof *session);
-    *session = (struct http_session){flow, ssl != NULL, .timer = loop_timer(loop, session)};
+    struct http_session *session = mem_alloc(sizeof *session);
+    *session = (struct http_session){flow, .guest = guest,
+                                     .timer = loop_timer(&flow->branch->broker->loop, session)};
+    ARRAY_PUSH(flow->sessions, flow->session_count) = session;
     exchange_begin(&session->exchange);
-    session->guest = peer_new(loop, fd, ssl, &events, session);
-    peer_feed(session->guest, opening->data, opening->length);
+    session->exchange.refusal = flow->refusal;
+    flow->refusal = (struct refusal){0};
+    guest->events = &events;
+    guest->user = session;
+    on_guest_data(session, opening->data, opening->length);
 }
 
 void session_review(struct http_session *session)
@@ -436,8 +447,8 @@ void session_review(struct http_session *session)
     bool under_way = session->stage == STAGE_FORWARDING || session->stage == STAGE_UPGRADED;
     if (under_way && policy_connection(&flow->branch->policy, flow->host, flow->port,
                                        flow->granted) < ACCESS_ALLOWED) {
-        flow_close(flow);
-    } else if (session->stage == STAGE_WAITING && !session->dial) {
+        hang_up(session);
+    } else if (session->stage == STAGE_WAITING && !session->connecting) {
         dispatch(session);
         advance(session);
     }

@@ -51,6 +51,7 @@ static void check_libraries(json_t *findings)
         {"libarchive", "libarchive13", "libarchive.so.13"},
         {"libssl", "libssl3", "libssl.so.3", "libssl.so.4"},
         {"libcurl", "libcurl4", "libcurl.so.4", "libcurl-gnutls.so.4"},
+        {"libnghttp2", "libnghttp2-14", "libnghttp2.so.14"},
         {"libwslay", "libwslay1", "libwslay.so.1", "libwslay.so.0"},
         {"libssh2", "libssh2-1", "libssh2.so.1"}};
     AUTO_BUF struct buf present = {0};
