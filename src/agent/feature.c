@@ -2,6 +2,7 @@
 #include "server/feature.h"
 #include "agent/start.h"
 #include "agent/tell.h"
+#include "agent/turn.h"
 #include "agent/watch.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -178,6 +179,8 @@ const struct feature agent_feature = {
              {"agent.start", agent_handle_start}, {"agent.explain", show_reasons},
              {"agent.seen", mark_seen}, {"agent.claim", claim_event}, {"agent.resume", resume},
              {"agent.recall", recall}, {"agent.recipients", list_recipients},
+             {"agent.prompt", turn_handle_prompt, REQUEST_FOR_CLIENT},
+             {"agent.wait", turn_handle_wait, REQUEST_FOR_CLIENT},
              {"agent.tell", tell, REQUEST_FOR_CLIENT}, {"branch.actions", list_actions}),
     CONFIG_KEYS({"notify", notify_check}),
     .state_size = sizeof(struct agents),

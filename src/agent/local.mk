@@ -15,6 +15,7 @@ libcoppice_a_SOURCES += \
 	src/agent/tell.c src/agent/tell.h \
 	src/agent/topic.c src/agent/topic.h \
 	src/agent/track.c src/agent/track.h \
+	src/agent/turn.c src/agent/turn.h \
 	src/agent/watch.c src/agent/watch.h
 
 ASSETS += \

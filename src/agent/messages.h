@@ -84,6 +84,29 @@ struct tell_request {
 };
 CODEC(tell_request, FIELD(pane), FIELD(text), FIELD(submit));
 
+/* "agent.prompt" and "agent.wait", about a pane or a branch. */
+struct prompt_request {
+    int pane;
+    const char *branch;
+    char *text;
+    bool wait;         /* for the prompt's turn to end */
+    struct strv until; /* states; by default any but working */
+    int seconds;
+};
+CODEC(prompt_request, FIELD(pane), FIELD(branch), FIELD(text), FIELD(wait), FIELD(until),
+      FIELD(seconds));
+
+struct prompt_result {
+    int pane;
+    const char *branch, *agent;
+    enum agent_state state;
+    int turns;
+    const char *question, *screen;
+    bool pasted, sent, timed_out;
+};
+CODEC(prompt_result, OR_NULL(pane), FIELD(branch), FIELD(agent), ENUM(state, agent_state_names),
+      FIELD(turns), FIELD(question), FIELD(screen), FIELD(pasted), FIELD(sent), FIELD(timed_out));
+
 /* "branch.actions": what the branch's tools offer. */
 struct actions_request {
     const char *branch, *action;

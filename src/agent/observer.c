@@ -109,6 +109,11 @@ void observer_free(struct observer *observer)
     free(observer);
 }
 
+bool observer_types_pastes(const struct observer *observer)
+{
+    return observer && observer->client && pane_client_picture(observer->client)->plain_paste;
+}
+
 static void on_alarm(uv_timer_t *timer)
 {
     struct observer *observer = timer->data;

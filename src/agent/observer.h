@@ -15,11 +15,13 @@ struct observer {
     char *screen, *title; /* the screen is NULL until the first picture */
     char *notice;
     uint64_t notice_ms;
-    int64_t tokens; /* the branch's, at the last tick */
-    bool answered;  /* they grew before that tick */
-    bool by_rule;   /* a rule says that it is working */
+    int64_t tokens;  /* the branch's, at the last tick */
+    bool answered;   /* they grew before that tick */
+    bool has_worked; /* so it is past its start */
+    bool by_rule;    /* a rule says that it is working */
 };
 
 struct observer *observer_new(struct pane *pane, void (*on_change)(struct observer *observer));
-void observer_free(struct observer *observer);              /* NULL is allowed */
-void observer_wake(struct observer *observer, uint64_t ms); /* calls `on_change`; 0 cancels */
+void observer_free(struct observer *observer);               /* NULL is allowed */
+bool observer_types_pastes(const struct observer *observer); /* so a line end is an Enter */
+void observer_wake(struct observer *observer, uint64_t ms);  /* calls `on_change`; 0 cancels */

@@ -12,11 +12,7 @@ struct tell_job {
     bool submits;
 };
 
-/*
- * Refuses a shell, which would run the text; a headless agent, which would leave it for the shell;
- * and an agent that is asking a question, which Enter would answer.
- */
-static bool takes_messages(const struct pane *pane, struct error *error)
+bool tell_check(const struct pane *pane, struct error *error)
 {
     struct agent_evidence evidence;
     struct agent_sign sign;
@@ -49,10 +45,11 @@ static void paste(struct job *job, struct tell_job *tell)
     if (!pane)
         return;
     agents_examine(pane);
-    if (!takes_messages(pane, job_error(job)))
+    if (!tell_check(pane, job_error(job)))
         return;
-    pane_client_input(pane->client, &(struct input_event){INPUT_PASTE, .paste = tell->text,
-                                                          .paste_length = strlen(tell->text)});
+    if (*tell->text)
+        pane_client_input(pane->client, &(struct input_event){INPUT_PASTE, .paste = tell->text,
+                                                              .paste_length = strlen(tell->text)});
     struct input_event enter = {INPUT_KEY};
     if (tell->submits && key_parse("Enter", &enter.key))
         pane_client_input(pane->client, &enter);
@@ -60,6 +57,17 @@ static void paste(struct job *job, struct tell_job *tell)
 
 ROUTINE(tell_job_steps, struct tell_job, .steps = {{NULL, ask_guest}, {NULL, paste}},
         .owns = {FIELD(text)});
+
+static void add_steps(struct job *job, const struct pane *pane, const struct tell_request *args)
+{
+    tell_job_steps(job, (struct tell_job){pane->panes->core, pane->id, pane_branch(pane),
+                                          mem_strdup(text_or(args->text, "")), args->submit});
+}
+
+void tell_in(struct job *job, const struct pane *pane, const struct tell_request *args)
+{
+    add_steps(job_child(job, (struct child_job){pane->branch_id}), pane, args);
+}
 
 struct job *tell_job(const struct pane *pane, const struct tell_request *args, struct error *error)
 {
@@ -70,7 +78,6 @@ struct job *tell_job(const struct pane *pane, const struct tell_request *args, s
         return NULL;
     }
     struct job *job = branch ? branch_job(branch, NULL) : job_new(core->jobs, NULL, NULL, NULL);
-    tell_job_steps(job, (struct tell_job){core, pane->id, branch,
-                                          mem_strdup(text_or(args->text, "")), args->submit});
+    add_steps(job, pane, args);
     return job;
 }

@@ -188,6 +188,7 @@ static void judge(struct observer *observer)
     struct agent_sign sign = agent_judge(agent, &evidence);
     enum agent_state before = track->state;
     uint64_t again = agent_track_sign(track, sign, now);
+    observer->has_worked |= track->mid_turn;
     observer->by_rule = sign.rule && sign.state == AGENT_WORKING;
     if (observer->notice && sign.state != AGENT_NEEDS_YOU) {
         if (now - observer->notice_ms >= NOTICE_GRACE_MS)
@@ -317,6 +318,16 @@ const struct agent *agents_look(const struct pane *pane, struct agent_evidence *
         *sign = agent_judge(agent, evidence);
     }
     return agent;
+}
+
+void agents_begin_turn(struct pane *pane)
+{
+    struct pane_agent *own = agent_of(pane);
+    agent_track_sign(&own->track, (struct agent_sign){AGENT_WORKING},
+                     uv_now(pane->panes->core->loop));
+    publish(pane);
+    if (own->observer)
+        judge(own->observer);
 }
 
 void agents_seen(struct pane *pane)

@@ -44,6 +44,7 @@ void agents_examine(struct pane *pane); /* now, rather than soon, if its foregro
 /* Judges the pane's current evidence. NULL if no agent is running there. */
 const struct agent *agents_look(const struct pane *pane, struct agent_evidence *evidence,
                                 struct agent_sign *sign);
+void agents_begin_turn(struct pane *pane); /* of which its screen has shown nothing */
 void agents_seen(struct pane *pane);
 /* Runs the agent that the pane has lost again, in its last conversation. */
 bool agents_resume(struct pane *pane, struct error *error);

@@ -43,6 +43,7 @@ COMMANDS = \
 	src/cli/cmd_attach.c \
 	src/cli/cmd_pane.c \
 	src/cli/cmd_agent_start.c \
+	src/cli/cmd_agent_turn.c \
 	src/cli/cmd_agent.c \
 	src/cli/cmd_events.c \
 	src/cli/cmd_host.c \

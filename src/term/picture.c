@@ -196,6 +196,7 @@ static bool apply_status(struct picture *picture, struct update_reader body)
         return false;
     picture->alternate = field[0] & UPDATE_ALTERNATE;
     picture->keypad = field[0] & UPDATE_KEYPAD;
+    picture->plain_paste = field[0] & UPDATE_PLAIN_PASTE;
     picture->copy_mode = field[0] & UPDATE_COPY_MODE;
     picture->selecting = field[0] & UPDATE_SELECTING;
     picture->search_failed = field[0] & UPDATE_SEARCH_FAILED;

@@ -20,6 +20,7 @@ struct picture {
     int mouse_tracking; /* enum mouse_tracking */
     bool alternate;     /* the alternate screen is in use */
     bool keypad;        /* the program wants the application keypad */
+    bool plain_paste;   /* the program cannot tell a paste from typing */
     bool copy_mode;
     bool selecting;
     bool search_failed;

@@ -45,6 +45,7 @@ enum {
     UPDATE_SELECTING = 1 << 2,
     UPDATE_SEARCH_FAILED = 1 << 3,
     UPDATE_KEYPAD = 1 << 4,
+    UPDATE_PLAIN_PASTE = 1 << 5,
 };
 
 void update_add(struct buf *out, enum update_tag tag, const void *body, size_t length);

@@ -181,6 +181,7 @@ static void send_status(struct viewport *viewport, struct buf *out, bool always)
     const struct term *term = viewport->term;
     uint32_t flags = (term->screen == &term->alternate ? UPDATE_ALTERNATE : 0) |
                      (term->modes.input.application_keypad ? UPDATE_KEYPAD : 0) |
+                     (term->modes.input.bracketed_paste ? 0 : UPDATE_PLAIN_PASTE) |
                      (viewport->copy_mode ? UPDATE_COPY_MODE : 0) |
                      (viewport->selection != SELECTION_NONE ? UPDATE_SELECTING : 0) |
                      (viewport->search_failed ? UPDATE_SEARCH_FAILED : 0);

@@ -148,3 +148,67 @@ def test_the_notify_command_runs_with_or_without_a_dashboard_and_gets_text_as_da
     wait_until(lambda: "`notify` command failed: no phone" in log.read_text())
     config.write_text("notify: desktp")
     assert 'did you mean "desktop"' in box("doctor").stdout
+
+
+def test_a_prompt_gets_a_turn_of_its_own_and_a_wait_ends_with_that_turn(box):
+    pane = Pane(box, "box", "toy")  # which is not yet known for an agent
+    assert box("agent", "prompt", "box", "work").stdout == "working\n"
+    assert box("agent", "wait", "box", "--timeout", "1", status=124).stdout == "working\n"
+    late = box("agent", "prompt", pane.id, "do touch late", "--timeout", "1", status=124)
+    assert "Nothing was sent" in late.stderr
+
+    waiting = box.spawn("agent", "wait", "box", "--until", "needs-you")
+    queued = box.spawn("agent", "prompt", "box", "do touch queued", "--wait", "--format", "json")
+    pane.enter("the end")
+    result = json.loads(queued.communicate(timeout=PATIENCE)[0])
+    # That turn was too short to be seen, and counts all the same.
+    assert (queued.returncode, result["state"], result["turns"]) == (0, "done", 2)
+    assert "did touch queued" in result["screen"]
+    assert box("agent", "wait", "box").stdout == "done\n"
+
+    asked = box("agent", "prompt", "box", "--wait", input=b"\xef\xbb\xbfask\r\n", status=3)
+    assert asked.stdout == b"needs-you\n" and b"needs you: May I?" in asked.stderr
+    assert waiting.communicate(timeout=PATIENCE)[0] == "needs-you\n" and waiting.returncode == 0
+    assert "Nothing was sent" in box("agent", "prompt", "box", "do touch yes", status=3).stderr
+    pane.enter("", "idle")
+    assert "each line" in box.fails("agent", "prompt", "box", "ask\ndo touch yes")
+    assert box.sh("box", "cat talk") == "touch queued\n"
+
+    pane.enter("work", "working")
+    waiting = box.spawn("agent", "wait", "box")
+    box("stop", "box")
+    assert waiting.communicate(timeout=PATIENCE)[0] == "" and waiting.returncode == 1
+
+
+# It takes pastes, keeps what it gets, and opens a dialog at the word "trap".
+PASTING = r"""#!/bin/bash
+stty raw -echo
+printf '\e[?2004htoy> '
+while IFS= read -r -d '~' && IFS= read -r -d $'\e' text && read -r -d '~'; do
+    printf %s "$text" >pasted
+    printf '\e[H\e[2Jtoy> pasted'
+    [ "$text" != trap ] || printf '\r\n[y/n]'
+    read -r -n 1 && touch entered && printf '\e[H\e[2Jthinking' && sleep 1
+    printf '\e[H\e[2Jtoy> '
+done
+"""
+
+
+def test_a_prompt_of_many_lines_arrives_whole_and_enter_answers_no_dialog(box):
+    box.sh("box", "cat >/usr/local/bin/toy", root=True, input=PASTING)
+    start_toy(box)
+    box("agent", "prompt", "box", "-", "--wait", input="één \r\n\n\t\x1b[201~two\x03\n\n")
+    assert box.sh("box", "cat pasted; rm entered") == "één \n\n\t^[[201~two^C"
+    box("agent", "prompt", "box", "--wait", input="één\r\ntwee\r\n".encode("utf-16"))
+    assert box.sh("box", "cat pasted; rm entered") == "één\ntwee"
+    assert "in its pane, but was not sent" in box("agent", "prompt", "box", "trap", status=3).stderr
+    box.sh("box", "test ! -e entered")
+
+    for given, cause in [(b" \n", b"is empty"), (b"caf\xe9", b"1:4: this is neither UTF-8"),
+                         (b"x" * 1100000, b"longer than 1 MiB")]:
+        assert cause in box.fails("agent", "prompt", "box", input=given, status=2)
+    assert "--until takes" in box.fails("agent", "wait", "box", "--until", "over", status=2)
+    start_toy(box)
+    assert "has agents in panes 1, 2" in box.fails("agent", "prompt", "box", "which")
+    shell = Pane(box, "box")
+    assert "no agent is running" in box.fails("agent", "prompt", shell.id, "touch ran")
