@@ -29,6 +29,7 @@ libcoppice_a_SOURCES += \
 	src/base/saver.c src/base/saver.h \
 	src/base/sock.c src/base/sock.h \
 	src/base/strv.c src/base/strv.h \
+	src/base/syscall_filter.c src/base/syscall_filter.h \
 	src/base/tcp.c src/base/tcp.h \
 	src/base/text.c src/base/text.h \
 	src/base/user_env.c src/base/user_env.h \

@@ -189,6 +189,11 @@ struct proc *proc_start(uv_loop_t *loop, const struct proc_spec *spec,
     return proc;
 }
 
+int proc_pid(const struct proc *proc)
+{
+    return proc->process ? proc->process->pid : 0;
+}
+
 static void kill_now(uv_timer_t *timer)
 {
     const struct proc *proc = timer->data;

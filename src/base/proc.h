@@ -44,6 +44,7 @@ struct proc;
 /* `done` always runs, from the loop; after it the handle is gone. */
 struct proc *proc_start(uv_loop_t *loop, const struct proc_spec *spec,
                         const struct proc_events *events, void *user);
+int proc_pid(const struct proc *proc); /* 0 unless it is running */
 /* Asks its process group to end, and kills it a few seconds later. */
 void proc_stop(struct proc *proc);
 /* Kills its process group and frees the handle. `done` does not run. Not from its own callbacks. */

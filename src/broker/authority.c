@@ -6,21 +6,13 @@
 #include "base/text.h"
 
 #include <arpa/inet.h>
-#include <openssl/x509v3.h>
-#include <time.h>
+#include <openssl/pem.h>
 
-enum { DAY = 24 * 3600, AUTHORITY_DAYS = 3650, LEAF_DAYS = 30, KEPT_LEAVES = 256 };
-enum { LONGEST_COMMON_NAME = 64 };
+enum { AUTHORITY_DAYS = 3650, LEAF_DAYS = 30, LONGEST_COMMON_NAME = 64 };
 
 struct authority {
     X509 *certificate;
     EVP_PKEY *key, *leaf_key;
-    SSL_CTX *context;
-    struct leaf {
-        char *host;
-        X509 *certificate;
-        time_t made;
-    } leaves[KEPT_LEAVES];
 };
 
 static bool save(const char *path, BIO *text, mode_t mode, struct error *error)
@@ -84,16 +76,6 @@ bool authority_describe(const struct paths *paths, struct buf *certificate, stru
     return ok ? file_read(path, 1 << 16, certificate, error) : report_damage(paths, error);
 }
 
-static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *size,
-                           const unsigned char *offered, unsigned length, void *user UNUSED)
-{
-    const unsigned char *ours = SSL_get_app_data(ssl);
-    int result = length && ours ? SSL_select_next_proto((unsigned char **)chosen, size, ours,
-                                                        strlen((const char *)ours), offered, length)
-                                : OPENSSL_NPN_NO_OVERLAP;
-    return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
-}
-
 struct authority *authority_open(const struct paths *paths, struct error *error)
 {
     AUTO_FREE char *path = mem_printf("%s/broker/ca.pem", paths->data);
@@ -104,18 +86,11 @@ struct authority *authority_open(const struct paths *paths, struct error *error)
     BIO_free(file);
     authority->certificate = read_certificate(path);
     authority->leaf_key = EVP_EC_gen("P-256");
-    authority->context = SSL_CTX_new(TLS_server_method());
-    if (!authority->key || !authority->certificate || !authority->leaf_key || !authority->context) {
+    if (!authority->key || !authority->certificate || !authority->leaf_key) {
         authority_free(authority);
         report_damage(paths, error);
         return NULL;
     }
-    SSL_CTX_set_min_proto_version(authority->context, TLS1_2_VERSION);
-    SSL_CTX_set_alpn_select_cb(authority->context, choose_protocol, NULL);
-    SSL_CTX_set_options(authority->context, SSL_OP_NO_TICKET | SSL_OP_CIPHER_SERVER_PREFERENCE);
-    SSL_CTX_set_ciphersuites(authority->context, BROKER_CIPHERS);
-    SSL_CTX_set_session_cache_mode(authority->context, SSL_SESS_CACHE_OFF);
-    SSL_CTX_set_num_tickets(authority->context, 0);
     return authority;
 }
 
@@ -123,44 +98,40 @@ void authority_free(struct authority *authority)
 {
     if (!authority)
         return;
-    for (size_t i = 0; i < KEPT_LEAVES; i++) {
-        free(authority->leaves[i].host);
-        X509_free(authority->leaves[i].certificate);
-    }
     X509_free(authority->certificate);
     EVP_PKEY_free(authority->key);
     EVP_PKEY_free(authority->leaf_key);
-    SSL_CTX_free(authority->context);
     free(authority);
 }
 
-static X509 *find_leaf(struct authority *authority, const char *host)
+static void take_text(BIO *text, struct buf *pem)
 {
-    struct leaf *leaf = &authority->leaves[text_hash(host, strlen(host)) % KEPT_LEAVES];
-    if (text_equal(leaf->host, host) && leaf->certificate && labs(time(NULL) - leaf->made) < DAY)
-        return leaf->certificate;
+    char *bytes = NULL;
+    long length = BIO_get_mem_data(text, &bytes);
+    buf_add(pem, bytes, length);
+    BIO_free(text);
+}
+
+void authority_add_leaf_key(const struct authority *authority, struct buf *pem)
+{
+    BIO *text = BIO_new(BIO_s_mem());
+    PEM_write_bio_PrivateKey(text, authority->leaf_key, NULL, NULL, 0, NULL, NULL);
+    take_text(text, pem);
+}
+
+void authority_add_leaf(const struct authority *authority, const char *host, struct buf *pem)
+{
     bool is_address = inet_pton(AF_INET, host, &(struct in_addr){0}) == 1;
     AUTO_FREE char *names = mem_printf("%s:%s", is_address ? "IP" : "DNS", host);
-    X509_free(leaf->certificate);
-    mem_replace(&leaf->host, host);
-    leaf->made = time(NULL);
-    leaf->certificate = certificate_issue(
+    X509 *leaf = certificate_issue(
         strlen(host) <= LONGEST_COMMON_NAME ? host : "Coppice", authority->leaf_key, LEAF_DAYS,
         LIST("basicConstraints", "critical,CA:FALSE", "keyUsage", "critical,digitalSignature",
              "extendedKeyUsage", "serverAuth", "subjectKeyIdentifier", "hash",
              "authorityKeyIdentifier", "keyid:always", "subjectAltName", names),
         authority->certificate, authority->key);
-    return leaf->certificate;
-}
-
-SSL *authority_serve(struct authority *authority, const char *host)
-{
-    X509 *leaf = find_leaf(authority, host);
-    SSL *ssl = leaf ? SSL_new(authority->context) : NULL;
-    if (!ssl || !SSL_use_cert_and_key(ssl, leaf, authority->leaf_key, NULL, 1)) {
-        SSL_free(ssl);
-        return NULL;
-    }
-    SSL_set_accept_state(ssl);
-    return ssl;
+    BIO *text = BIO_new(BIO_s_mem());
+    if (leaf)
+        PEM_write_bio_X509(text, leaf);
+    take_text(text, pem);
+    X509_free(leaf);
 }

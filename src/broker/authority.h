@@ -4,11 +4,6 @@
 #include "base/buf.h"
 #include "base/paths.h"
 
-#include <openssl/ssl.h>
-
-/* For TLS 1.3 on both sides, the fastest first. */
-#define BROKER_CIPHERS "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256"
-
 struct authority;
 
 /* Appends its certificate and OpenSSL's hash of its name, making the authority if there is none. */
@@ -17,8 +12,6 @@ bool authority_describe(const struct paths *paths, struct buf *certificate, stru
 
 struct authority *authority_open(const struct paths *paths, struct error *error);
 void authority_free(struct authority *authority);
-/*
- * The server's side of a TLS connection, under a certificate for `host`. NULL if that fails. Its
- * app data may list the protocols to choose from, as ALPN writes them.
- */
-SSL *authority_serve(struct authority *authority, const char *host);
+/* These append PEM, or nothing if they fail. Each authority_open() makes one key for all leaves. */
+void authority_add_leaf_key(const struct authority *authority, struct buf *pem);
+void authority_add_leaf(const struct authority *authority, const char *host, struct buf *pem);

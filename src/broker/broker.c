@@ -1,20 +1,19 @@
-/* The broker's process: the only holder of secrets, and the only way out of a branch. */
+/* The broker's process: the only way out of a branch. It is confined; see keeper.h for the rest. */
 #include "broker/broker.h"
 
 #include "base/file.h"
-#include "base/log.h"
 #include "base/loop.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/authority.h"
+#include "broker/confine.h"
 #include "broker/flow.h"
+#include "broker/keeper_call.h"
 #include "broker/protocol.h"
-#include "broker/vault.h"
+#include "broker/secrets.h"
+#include "broker/tls.h"
 
-#include <fcntl.h>
-#include <openssl/x509v3.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
+#include <stdio.h>
+#include <unistd.h>
 
 enum { REPORT_MS = 50, IDLE_REPORT_MS = 250 };
 
@@ -51,34 +50,24 @@ void broker_report_soon(struct broker_branch *branch)
         loop_soon(branch->broker->report_timer, report, REPORT_MS);
 }
 
+void broker_log(struct broker_branch *branch, const struct journal_entry *entry)
+{
+    if (branch->journal < 0 || journal_is_full(branch->journal)) {
+        file_close(&branch->journal);
+        struct keeper_request request = {branch->broker->serial, .branch = branch->id};
+        json_decref(keeper_call(KEEPER_JOURNAL, &request, &branch->journal));
+    }
+    journal_add(branch->journal, entry);
+}
+
 SSL *broker_serve_tls(struct broker *broker, const char *host)
 {
-    AUTO_ERROR struct error error = {0};
-    if (!broker->authority && !(broker->authority = authority_open(&broker->paths, &error)))
-        log_line("%s", error.message);
-    return broker->authority ? authority_serve(broker->authority, host) : NULL;
+    return tls_serve(broker->tls, host);
 }
 
 SSL *broker_connect_tls(struct broker *broker, const char *host)
 {
-    if (!broker->upstream && (broker->upstream = SSL_CTX_new(TLS_client_method()))) {
-        SSL_CTX_set_min_proto_version(broker->upstream, TLS1_2_VERSION);
-        SSL_CTX_set_ciphersuites(broker->upstream, BROKER_CIPHERS);
-        SSL_CTX_set_verify(broker->upstream, SSL_VERIFY_PEER, NULL);
-        SSL_CTX_set_options(broker->upstream, SSL_OP_NO_RENEGOTIATION);
-        SSL_CTX_set_default_verify_paths(broker->upstream);
-        for (const char *const *path = strv_list(&broker->settings.extra_ca); *path; path++)
-            if (!SSL_CTX_load_verify_file(broker->upstream, *path))
-                log_line("broker.extra-ca: %s has no certificate", *path);
-    }
-    SSL *ssl = broker->upstream ? SSL_new(broker->upstream) : NULL;
-    if (!ssl || !SSL_set1_host(ssl, host) || !SSL_set_tlsext_host_name(ssl, host)) {
-        SSL_free(ssl);
-        return NULL;
-    }
-    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    SSL_set_connect_state(ssl);
-    return ssl;
+    return tls_connect(broker->tls, host);
 }
 
 /* Backwards, since a flow may end. */
@@ -92,31 +81,42 @@ static void apply_policy(struct broker_branch *branch)
 {
     policy_free(&branch->policy);
     policy_load(&branch->policy, branch->document);
-    rules_add(&branch->policy.allow, branch->broker->settings.allow);
+    rules_add(&branch->policy.allow, branch->broker->allow);
     review_flows(branch);
 }
 
-static void refresh_settings(struct broker *broker)
+static void refresh_settings(struct broker *broker, int64_t stamp)
 {
-    uint64_t stamp = settings_stamp(&broker->paths);
     if (stamp == broker->settings_stamp && !broker->bad_settings.message)
         return;
     broker->settings_stamp = stamp;
-    settings_free(&broker->settings);
+    json_auto_t *answer =
+        keeper_call(KEEPER_SETTINGS, &(struct keeper_request){broker->serial}, NULL);
+    PARSED(keeper_settings, settings, answer);
+    json_decref(broker->allow);
+    broker->allow = json_incref(settings.allow);
+    tls_forget_roots(broker->tls);
     error_clear(&broker->bad_settings);
-    SSL_CTX_free(broker->upstream);
-    broker->upstream = NULL;
-    if (settings_load(&broker->settings, &broker->paths, broker->fallback_proxy,
-                      &broker->bad_settings))
-        for (size_t i = 0; i < broker->branch_count; i++)
-            apply_policy(broker->branches[i]);
+    if (!settings.valid)
+        error_set(&broker->bad_settings, NULL, "config.yaml is not valid");
+    for (size_t i = 0; settings.valid && i < broker->branch_count; i++)
+        apply_policy(broker->branches[i]);
 }
 
-static void on_vault_settled(void *user)
+static size_t on_news(void *user, const char *bytes, size_t length)
 {
     struct broker *broker = user;
-    for (size_t i = 0; i < broker->branch_count; i++)
-        review_flows(broker->branches[i]);
+    enum keeper_message type = 0;
+    json_auto_t *message = NULL;
+    size_t used = keeper_receive(bytes, length, &type, &message);
+    if (type == KEEPER_DIALLED) {
+        dial_finish(broker, message);
+    } else if (type == KEEPER_SETTLED) {
+        secrets_forget(broker);
+        for (size_t i = 0; i < broker->branch_count; i++)
+            review_flows(broker->branches[i]);
+    }
+    return used;
 }
 
 static void set_policy(struct broker *broker, struct broker_branch *branch, json_t *document)
@@ -126,10 +126,7 @@ static void set_policy(struct broker *broker, struct broker_branch *branch, json
         *branch = (struct broker_branch){broker, mem_strdup(record_text(document, "branch")),
                                          .journal = -1};
     }
-    if (!text_equal(broker->fallback_proxy, record_text(document, "proxy"))) {
-        mem_replace(&broker->fallback_proxy, record_text(document, "proxy"));
-        broker->settings_stamp = 0;
-    }
+    secrets_forget(broker);
     json_decref(branch->document);
     branch->document = json_incref(document);
     apply_policy(branch);
@@ -140,6 +137,7 @@ static void remove_branch(struct broker *broker, size_t index)
     struct broker_branch *branch = broker->branches[index];
     while (branch->flow_count)
         flow_close(branch->flows[branch->flow_count - 1]);
+    secrets_forget(broker);
     ARRAY_REMOVE(broker->branches, broker->branch_count, index);
     policy_free(&branch->policy);
     json_decref(branch->document);
@@ -161,61 +159,58 @@ static size_t on_message(void *user, const char *bytes, size_t length)
         index++;
     struct broker_branch *branch = index < broker->branch_count ? broker->branches[index] : NULL;
     AUTO_FD int fd = type == BROKER_CONNECT ? wire_take_fd(broker->server) : -1;
+    broker->serial = MAX(broker->serial, record_int(message, "serial"));
     if (type == BROKER_POLICY) {
         set_policy(broker, branch, message);
     } else if (type == BROKER_CONNECT && branch) {
-        refresh_settings(broker);
+        refresh_settings(broker, record_int(message, "settings"));
         flow_open(branch, file_take(&fd), record_text(message, "host"),
                   (int)record_int(message, "port"), record_bool(message, "granted"));
     } else if (type == BROKER_FORGET && branch) {
         remove_branch(broker, index);
-        journal_remove(&broker->paths, id);
     }
     return used;
 }
 
-static void on_server_gone(void *user)
+static void on_gone(void *user)
 {
     uv_stop(&((struct broker *)user)->loop);
 }
 
-static void finish(struct broker *broker)
+static bool start(struct broker *broker, struct error *error)
 {
-    while (broker->branch_count)
-        remove_branch(broker, 0);
-    free(broker->branches);
-    vault_free(broker->vault);
-    wire_free(broker->server);
-    loop_drop(broker->report_timer);
-    loop_close(&broker->loop);
-    authority_free(broker->authority);
-    SSL_CTX_free(broker->upstream);
-    settings_free(&broker->settings);
-    error_clear(&broker->bad_settings);
-    free(broker->fallback_proxy);
-    paths_free(&broker->paths);
+    static const struct wire_events from_server = {on_message, on_gone};
+    static const struct wire_events from_keeper = {on_news, on_gone};
+    if (!(broker->tls = tls_new()))
+        return error_set(error, NULL, "OpenSSL cannot start");
+    if (!broker_confine(error))
+        return false;
+    int failure = uv_loop_init(&broker->loop), news;
+    if (failure)
+        return error_set(error, NULL, "libuv cannot start (%s)", uv_strerror(failure));
+    json_decref(keeper_call(KEEPER_HELLO, &(struct keeper_request){0}, &news));
+    if (news < 0)
+        return error_set(error, NULL, "too many files are open");
+    broker->report_timer = loop_timer(&broker->loop, broker);
+    broker->server = wire_new(&broker->loop, BROKER_FD, &from_server, broker);
+    broker->keeper = wire_new(&broker->loop, news, &from_keeper, broker);
+    wire_accept_fds(broker->server);
+    wire_accept_fds(broker->keeper);
+    return true;
 }
 
 int broker_main(void)
 {
-    static const struct wire_events events = {on_message, on_server_gone};
-    /* No core dump, and no debugger of the user's, sees a secret. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    prctl(PR_SET_DUMPABLE, 0);
+    keeper_hide_memory();
     signal(SIGPIPE, SIG_IGN);
-    setenv("UV_THREADPOOL_SIZE", "32", 1); /* slow look-ups of one branch leave some for others */
+    closefrom(KEEPER_FD + 1); /* whatever the server was started with */
     struct broker broker = {0};
-    if (fcntl(BROKER_FD, F_SETFD, FD_CLOEXEC) < 0 || !paths_init(&broker.paths, NULL))
-        return 1;
-    uv_loop_init(&broker.loop);
-    broker.vault = vault_new(&broker.loop, &broker.paths, on_vault_settled, &broker);
-    broker.report_timer = loop_timer(&broker.loop, &broker);
-    broker.server = wire_new(&broker.loop, BROKER_FD, &events, &broker);
-    wire_accept_fds(broker.server);
-    uv_run(&broker.loop, UV_RUN_DEFAULT);
-#ifdef __SANITIZE_ADDRESS__
-    prctl(PR_SET_DUMPABLE, 1); /* the leak checker is a debugger */
-#endif
-    finish(&broker);
-    return 0;
+    struct error error = {0};
+    if (start(&broker, &error))
+        uv_run(&broker.loop, UV_RUN_DEFAULT);
+    else
+        fprintf(stderr, "%s\n", error.message);
+    while (broker.branch_count) /* which logs what is cut short */
+        remove_branch(&broker, 0);
+    _exit(error.message != NULL); /* libraries' exit handlers expect more than the filter allows */
 }

@@ -1,6 +1,7 @@
 /* Inside the broker's process. A flow is one connection of a branch. */
 #pragma once
 
+#include "base/wire.h"
 #include "broker/dial.h"
 #include "broker/h2.h"
 #include "broker/journal.h"
@@ -10,15 +11,15 @@
 
 struct broker {
     uv_loop_t loop;
-    struct paths paths;
-    struct wire *server;
-    struct broker_settings settings;
+    struct wire *server, *keeper;
+    int64_t serial;            /* see keeper_protocol.h */
+    json_t *allow;             /* the rules of config.yaml */
     struct error bad_settings; /* while set, nothing gets out */
-    uint64_t settings_stamp;
-    char *fallback_proxy;
-    struct authority *authority;
-    SSL_CTX *upstream;
-    struct vault *vault;
+    int64_t settings_stamp;
+    struct tls *tls;
+    struct dial **dials;
+    size_t dial_count;
+    int64_t last_dial;
     struct pump_pool pool;
     uv_timer_t *report_timer;
     struct broker_branch **branches;
@@ -33,6 +34,11 @@ struct broker_branch {
     struct flow **flows;
     size_t flow_count;
     int journal;
+    struct kept_secret { /* for secrets.c */
+        const json_t *service;
+        json_t *answer;
+        uint64_t until;
+    } secret;
     int requests, closed;
     int64_t tokens;
     uint64_t traffic; /* bytes, both ways */
@@ -42,6 +48,7 @@ struct broker_branch {
 };
 
 void broker_report_soon(struct broker_branch *branch);
+void broker_log(struct broker_branch *branch, const struct journal_entry *entry);
 /* Each is NULL if it fails. */
 SSL *broker_serve_tls(struct broker *broker, const char *host);
 SSL *broker_connect_tls(struct broker *broker, const char *host); /* verifies that name */

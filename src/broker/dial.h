@@ -1,16 +1,7 @@
-/* The broker's only way of making a connection, so the only place where addresses are judged. */
+/* The broker's only way of making a connection: it asks the keeper for one. */
 #pragma once
 
 #include "broker/settings.h"
-
-#include <uv.h>
-
-struct dial_request {
-    const char *host;
-    int port;
-    bool may_be_private;
-    bool plain_http; /* a proxy is then sent the requests themselves, not asked for a tunnel */
-};
 
 struct dial_result {
     int fd;                    /* the callback's; -1 if it failed */
@@ -23,8 +14,12 @@ struct dial_result {
 /* Runs from the loop; the dial is then gone. */
 typedef void dial_done_fn(void *user, const struct dial_result *result);
 
+struct broker;
+struct broker_branch;
 struct dial;
 
-struct dial *dial_start(uv_loop_t *loop, const struct broker_settings *settings,
-                        const struct dial_request *request, dial_done_fn *done, void *user);
-void dial_cancel(struct dial *dial); /* NULL is allowed */
+/* With `plain_http`, a proxy is sent the requests themselves, and not asked for a tunnel. */
+struct dial *dial_start(struct broker_branch *branch, const char *host, int port, bool plain_http,
+                        dial_done_fn *done, void *user);
+void dial_cancel(struct dial *dial);                            /* NULL is allowed */
+void dial_finish(struct broker *broker, const json_t *message); /* for KEEPER_DIALLED */

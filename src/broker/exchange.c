@@ -53,7 +53,7 @@ static enum ruling fetch_secret(struct exchange *exchange, const struct flow *fl
 {
     AUTO_ERROR struct error error = {0};
     enum vault_answer answer =
-        vault_fetch(flow->branch->broker->vault, route->service, &exchange->secret, &error);
+        secrets_fetch(flow->branch, route->service, &exchange->secret, &error);
     const char *service = record_text(route->service, "name");
     const char *missing =
         answer == VAULT_READY ? credential_missing(route, exchange->secret.values) : NULL;

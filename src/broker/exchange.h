@@ -3,7 +3,7 @@
 
 #include "broker/credential.h"
 #include "broker/flow.h"
-#include "broker/vault.h"
+#include "broker/secrets.h"
 
 struct exchange {
     struct http_message request, response;

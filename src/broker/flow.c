@@ -21,16 +21,12 @@ void flow_log(struct flow *flow, struct journal_entry entry)
     entry.host = flow->host;
     entry.port = flow->port;
     denial_send(branch->broker->server, branch->id, &entry);
-    journal_add(&branch->broker->paths, branch->id, &branch->journal, &entry);
+    broker_log(branch, &entry);
 }
 
 struct dial *flow_dial(struct flow *flow, bool plain_http, dial_done_fn *done, void *user)
 {
-    struct broker *broker = flow->branch->broker;
-    struct dial_request request = {
-        flow->host, flow->port,
-        policy_may_be_private(&flow->branch->policy, flow->host, flow->port), plain_http};
-    return dial_start(&broker->loop, &broker->settings, &request, done, user);
+    return dial_start(flow->branch, flow->host, flow->port, plain_http, done, user);
 }
 
 static void on_ready(uv_poll_t *poll, int status, int events);

@@ -152,7 +152,7 @@ static void on_broker_gone(void *user)
     log_line("the broker has ended; nothing gets out until it is back");
     wire_free(gate->broker);
     gate->broker = NULL;
-    gate->pid = 0;
+    launch_stop(&gate->launch);
     for (size_t i = 0; i < gate->branch_count; i++) {
         struct gate_branch *own = gate->branches[i];
         policy_free(&own->policy);
@@ -169,21 +169,15 @@ static void start_broker(uv_timer_t *timer)
 {
     static const struct wire_events events = {on_message, on_broker_gone};
     struct gate *gate = timer->data;
-    int ends[2] = {-1, -1};
     AUTO_ERROR struct error error = {0};
     gate->started = uv_now(gate->core->loop);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == 0 &&
-        proc_detach(gate->core->loop,
-                    &(struct proc_spec){LIST(PROC_SELF, "__broker"), .stdout_fd = STDERR_FILENO,
-                                        .fd3 = ends[1]},
-                    &gate->pid, &error)) {
-        gate->broker = wire_new(gate->core->loop, file_take(&ends[0]), &events, gate);
+    int fd = launch_start(&gate->launch, gate->core->loop, gate->core->paths, &error);
+    if (fd >= 0) {
+        gate->broker = wire_new(gate->core->loop, fd, &events, gate);
     } else {
-        log_line("cannot start the broker: %s", text_or(error.message, "no socket"));
+        log_line("cannot start the broker: %s", error.message);
         on_broker_gone(gate);
     }
-    file_close(&ends[0]);
-    file_close(&ends[1]);
 }
 
 json_t *gate_policy(struct branch *branch)
@@ -199,7 +193,7 @@ static void send_policy(struct gate *gate, struct gate_branch *own)
     json_t *document = gate_policy(own->branch);
     json_object_set_new(document, "proxy", gate->proxy ? json_string(gate->proxy) : json_null());
     policy_load(&own->policy, document);
-    broker_send(gate->broker, BROKER_POLICY, document, -1);
+    launch_send(&gate->launch, gate->broker, BROKER_POLICY, document, -1);
 }
 
 static bool use_grant(struct gate_branch *own, const struct connection *call)
@@ -217,7 +211,7 @@ static bool use_grant(struct gate_branch *own, const struct connection *call)
 static void hand_over(struct gate *gate, struct gate_branch *own, struct connection call)
 {
     if (gate->broker)
-        broker_send(gate->broker, BROKER_CONNECT,
+        launch_send(&gate->launch, gate->broker, BROKER_CONNECT,
                     json_pack("{ss ss si sb}", "branch", own->branch->id, "host", call.host, "port",
                               call.port, "granted", use_grant(own, &call)),
                     file_take(&call.fd));
@@ -405,7 +399,7 @@ json_t *gate_held(struct branch *branch)
 
 int gate_broker_pid(const struct core *core)
 {
-    return gate_of(core)->pid;
+    return gate_of(core)->launch.broker_pid;
 }
 
 static void remove_state(struct gate *gate, size_t index)
@@ -432,7 +426,8 @@ void gate_branch_removed(struct branch *branch)
         if (gate->branches[i]->branch == branch)
             remove_state(gate, i);
     if (gate->broker)
-        broker_send(gate->broker, BROKER_FORGET, json_pack("{ss}", "branch", branch->id), -1);
+        launch_send(&gate->launch, gate->broker, BROKER_FORGET,
+                    json_pack("{ss}", "branch", branch->id), -1);
     if (!trash_find(gate->core, branch->id))
         journal_remove(gate->core->paths, branch->id);
 }
@@ -458,6 +453,7 @@ void gate_close(struct core *core)
     while (gate->branch_count)
         remove_state(gate, 0);
     wire_free(gate->broker);
+    launch_stop(&gate->launch);
     loop_drop(gate->restart);
     loop_drop(gate->save_timer);
     json_decref(gate->mirrors);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "branch/branch.h"
+#include "broker/launch.h"
 
 /* Rules or accounts have changed. For a NULL branch, everywhere. */
 void gate_refresh(struct core *core, struct branch *branch);
@@ -20,7 +21,7 @@ void gate_await_mirrors(struct core *core, struct job *job);
 struct gate {
     struct core *core;
     struct wire *broker;
-    int pid;
+    struct launch launch;
     uv_timer_t *restart, *save_timer;
     uint64_t started, restart_ms;
     json_t *mirrors; /* NULL until the host has been asked */

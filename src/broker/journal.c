@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { FORMAT = 1, FILE_LIMIT = 2 << 20, LONGEST_TEXT = 200 };
+enum { FORMAT = 1, LONGEST_TEXT = 200 };
 
 static char *journal_path(const struct paths *paths, const char *id, bool older)
 {
@@ -27,19 +27,25 @@ static char *shorten(const char *text, const char *stops)
     return text ? buf_take(&safe) : NULL;
 }
 
-void journal_add(const struct paths *paths, const char *id, int *fd,
-                 const struct journal_entry *entry)
+int journal_open(const struct paths *paths, const char *id)
 {
-    if (*fd < 0 || lseek(*fd, 0, SEEK_END) > FILE_LIMIT) {
-        AUTO_FREE char *folder = mem_printf("%s/network", paths->state);
-        AUTO_FREE char *path = journal_path(paths, id, false);
-        AUTO_FREE char *older = journal_path(paths, id, true);
-        if (*fd >= 0)
-            rename(path, older);
-        file_close(fd);
-        file_make_dirs(folder, 0700, NULL);
-        *fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    }
+    AUTO_FREE char *folder = mem_printf("%s/network", paths->state);
+    AUTO_FREE char *path = journal_path(paths, id, false);
+    AUTO_FREE char *older = journal_path(paths, id, true);
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > JOURNAL_LIMIT)
+        rename(path, older);
+    file_make_dirs(folder, 0700, NULL);
+    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+}
+
+bool journal_is_full(int fd)
+{
+    return lseek(fd, 0, SEEK_END) > JOURNAL_LIMIT;
+}
+
+void journal_add(int fd, const struct journal_entry *entry)
+{
     AUTO_FREE char *host = shorten(entry->host, "");
     AUTO_FREE char *target = shorten(entry->target, "?");
     AUTO_FREE char *note = shorten(entry->note, "");
@@ -49,7 +55,7 @@ void journal_add(const struct paths *paths, const char *id, int *fd,
     AUTO_BUF struct buf line = {0};
     record_dump(record, JSON_COMPACT, &line);
     buf_add_char(&line, '\n');
-    file_write_fd(*fd, line.data, line.length);
+    file_write_fd(fd, line.data, line.length);
 }
 
 static bool matches(const json_t *json, const char *search)
@@ -59,6 +65,18 @@ static bool matches(const json_t *json, const char *search)
         "%s %s:%d %s %s %d %s", text_or(entry.verdict, ""), text_or(entry.host, ""), entry.port,
         text_or(entry.method, ""), text_or(entry.path, ""), entry.status, text_or(entry.note, ""));
     return strcasestr(text, search);
+}
+
+/* A broker that has been taken over can write anything. */
+static json_t *make_safe(json_t *entry)
+{
+    EACH_MEMBER (key, value, entry) {
+        AUTO_FREE char *safe =
+            json_is_string(value) ? text_safe(json_string_value(value), TEXT_ONE_LINE) : NULL;
+        if (safe)
+            json_string_set(value, safe);
+    }
+    return entry;
 }
 
 /* Appends the whole lines that are new since `from`, and moves `to` past them. */
@@ -75,7 +93,7 @@ static void read_file(const char *path, const struct journal_query *from, struct
     size_t start = text->length;
     to->inode = status.st_ino;
     to->offset = lseek(fd, resumes ? from->offset : 0, SEEK_SET);
-    file_read_fd(fd, 4 * (size_t)FILE_LIMIT, text);
+    file_read_fd(fd, 4 * (size_t)JOURNAL_LIMIT, text);
     const char *last = memrchr(buf_text(text) + start, '\n', text->length - start);
     buf_truncate(text, last ? (size_t)(last + 1 - text->data) : start);
     to->offset += text->length - start;
@@ -103,7 +121,7 @@ json_t *journal_read(const struct paths *paths, const char *id, struct journal_q
         if (record_int(entry, "version") == FORMAT &&
             (!query->search || matches(entry, query->search))) {
             json_object_del(entry, "version");
-            json_array_insert(entries, 0, entry);
+            json_array_insert(entries, 0, make_safe(entry));
         }
         end = start;
     }

@@ -16,9 +16,11 @@ struct journal_entry {
     const char *note;
 };
 
-/* Keeps the file open in *fd, which is -1 at first. */
-void journal_add(const struct paths *paths, const char *id, int *fd,
-                 const struct journal_entry *entry);
+enum { JOURNAL_LIMIT = 2 << 20 /* bytes of one file; the one before it is kept too */ };
+
+int journal_open(const struct paths *paths, const char *id); /* a new one if it is full; or -1 */
+bool journal_is_full(int fd);
+void journal_add(int fd, const struct journal_entry *entry);
 
 struct journal_query {
     const char *search;    /* in any case; NULL for all */

@@ -2,6 +2,8 @@ libcoppice_a_SOURCES += \
 	src/broker/account.c src/broker/account.h \
 	src/broker/authority.c src/broker/authority.h \
 	src/broker/broker.c src/broker/broker.h \
+	src/broker/confine.c src/broker/confine.h \
+	src/broker/connector.c src/broker/connector.h \
 	src/broker/credential.c src/broker/credential.h \
 	src/broker/denial.c src/broker/denial.h \
 	src/broker/dial.c src/broker/dial.h \
@@ -18,14 +20,21 @@ libcoppice_a_SOURCES += \
 	src/broker/http.c src/broker/http.h \
 	src/broker/intercept.c src/broker/intercept.h \
 	src/broker/journal.c src/broker/journal.h \
+	src/broker/keeper.c src/broker/keeper.h \
+	src/broker/keeper_call.c src/broker/keeper_call.h \
+	src/broker/keeper_protocol.c src/broker/keeper_protocol.h \
+	src/broker/keeper_requests.c \
+	src/broker/launch.c src/broker/launch.h \
 	src/broker/messages.h \
 	src/broker/peer.c src/broker/peer.h \
 	src/broker/policy.c src/broker/policy.h \
 	src/broker/preset.c src/broker/preset.h \
 	src/broker/protocol.c src/broker/protocol.h \
 	src/broker/refusal.c src/broker/refusal.h \
+	src/broker/roots.c src/broker/roots.h \
 	src/broker/rule.c src/broker/rule.h \
 	src/broker/scan.c src/broker/scan.h \
+	src/broker/secrets.c src/broker/secrets.h \
 	src/broker/service.c src/broker/service.h \
 	src/broker/service_hosts.c src/broker/service_hosts.h \
 	src/broker/session.c src/broker/session.h \
@@ -33,6 +42,7 @@ libcoppice_a_SOURCES += \
 	src/broker/socket_peer.c src/broker/socket_peer.h \
 	src/broker/sources.c src/broker/sources.h \
 	src/broker/telemetry.c src/broker/telemetry.h \
+	src/broker/tls.c src/broker/tls.h \
 	src/broker/upstream.c src/broker/upstream.h \
 	src/broker/vault.c src/broker/vault.h
 

@@ -1,6 +1,7 @@
 /*
  * Between the server and its broker: frames on descriptor 3, each a JSON object with the id of a
  * "branch". Both are the same program, so this has no version. No secret crosses it.
+ * The broker may have been taken over, so the server checks what it says.
  */
 #pragma once
 
@@ -25,4 +26,5 @@ void broker_send(struct wire *wire, enum broker_message type, json_t *message, i
 size_t broker_receive(const char *bytes, size_t length, enum broker_message *type,
                       json_t **message);
 
-int broker_main(void); /* `coppice __broker`; ends with the server */
+int broker_main(void); /* `coppice __broker`, which the keeper starts */
+int keeper_main(void); /* `coppice __keeper`; ends with the server or the broker */

@@ -281,7 +281,7 @@ static bool retry(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
     if (exchange->response.status != 401 || !exchange->service || exchange->retried ||
-        !vault_reject(session->flow->branch->broker->vault, &exchange->secret) ||
+        !secrets_reject(session->flow->branch, &exchange->secret) ||
         exchange->sent != session->replay.length)
         return false;
     exchange->retried = true;

@@ -54,6 +54,8 @@ int main(int argc, char **argv)
         return server_main(features, argv[2]);
     if (text_equal(role, "__broker"))
         return broker_main();
+    if (text_equal(role, "__keeper"))
+        return keeper_main();
     if (text_equal(role, "__incus"))
         return hosts_subprocess(argc - 2, argv + 2);
     if (text_equal(role, "__oci"))
