@@ -4,6 +4,7 @@
 #include "ui/core/keyboard.h"
 #include "ui/dashboard/hosts.h"
 #include "ui/mux/mux.h"
+#include "ui/network/parked.h"
 #include "ui/widgets/agent_marks.h"
 #include "ui/widgets/graph.h"
 
@@ -28,13 +29,17 @@ static bool is_over_panes(const struct app *app)
 /* The longest way to say it that fits; NULL if nobody waits. */
 static char *point_to_waiting(const struct app *app, int room)
 {
-    size_t count = mux_waiting_count(app);
+    size_t parked = parked_count(app), count = parked ? parked : mux_waiting_count(app);
     if (!count)
         return NULL;
     bool prefixed = is_over_panes(app);
     AUTO_FREE char *prefix = prefixed ? context_key_name(app, "root", "prefix") : NULL;
-    AUTO_FREE char *key = context_key_name(app, prefixed ? "prefix" : "dashboard", "next-alert");
-    AUTO_FREE char *words = mem_printf(" %zu need%s you", count, count > 1 ? "" : "s");
+    AUTO_FREE char *key =
+        !parked    ? context_key_name(app, prefixed ? "prefix" : "dashboard", "next-alert")
+        : prefixed ? context_key_name(app, "prefix", "approvals")
+                   : context_key_name(app, "egress", "held");
+    AUTO_FREE char *words = parked ? mem_printf(" %zu to approve", count)
+                                   : mem_printf(" %zu need%s you", count, count > 1 ? "" : "s");
     AUTO_FREE char *whole =
         mem_printf("%s: %s%s%s ", words, text_or(prefix, ""), prefix ? " " : "", key);
     if (text_width(whole) <= room && (prefixed || app_top(app) == app->dashboard))

@@ -62,6 +62,7 @@ libcoppice_a_SOURCES += \
 	ui/mux/tabs.c ui/mux/tabs.h \
 	ui/mux/windows.c \
 	ui/network/network.c ui/network/network.h \
+	ui/network/parked.c ui/network/parked.h \
 	ui/ports/ports.c ui/ports/ports.h \
 	ui/review/accept.c \
 	ui/review/check.c \

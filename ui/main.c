@@ -11,6 +11,7 @@
 #include "ui/jobs/jobs.h"
 #include "ui/mux/mux.h"
 #include "ui/network/network.h"
+#include "ui/network/parked.h"
 #include "ui/ports/ports.h"
 #include "ui/processes/processes.h"
 #include "ui/review/review.h"
@@ -30,7 +31,7 @@ const struct context *const ui_contexts[] = {
     &edit_context, &pager_context, &dashboard_context, &branches_context, &welcome_context,
     &jobs_context, &prefix_context, &pane_context, &ended_context, &copy_context, &copy_vi_context,
     &copy_emacs_context, &templates_context, &tools_context, &work_context, &review_context,
-    &attempts_context, &prose_context, &egress_context, &network_context, &access_context,
+    &attempts_context, &prose_context, &egress_context, &network_context, &parked_context, &access_context,
     &ports_context, &timeline_context, &overview_context, &group_context, &typing_context, &processes_context, NULL};
 /* clang-format on */
 

@@ -10,3 +10,7 @@ network:
   x: deny
   /: search
   a: add
+
+parked:
+  y: approve
+  x: reject

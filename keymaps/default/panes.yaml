@@ -12,6 +12,7 @@ prefix:
   "]": paste
   v: paste-file
   R: resume-agent
+  y: approvals
   u: links
   ":": commands
   "?": help

@@ -52,12 +52,15 @@ struct create_request {
     const char *include;    /* approves the files of .worktreeinclude that have this digest */
     const char *typed_name; /* if `name` was made from it */
     json_t *user_env;       /* the client's, as user_env_find() has it */
+    const char *budget;     /* of tokens */
+    const char *budget_id;  /* branches that are made with the same one share it */
 };
 CODEC(create_request, FIELD(name), FIELD(from), BYTES(folder), FIELD(needs_repo), FIELD(no_repo),
       FIELD(no_start), FIELD(no_setup), FIELD(host), FIELD(target), BYTES(inbox), FIELD(cpu),
       FIELD(memory), FIELD(pids), FIELD(disk), FIELD(network), FIELD(allow), FIELD(accounts),
       FIELD(vm), FIELD(gui), FIELD(kvm), FIELD(display), FIELD(environment), FIELD(dirty),
-      FIELD(ref), FIELD(pr), FIELD(update), FIELD(include), FIELD(typed_name), FIELD(user_env));
+      FIELD(ref), FIELD(pr), FIELD(update), FIELD(include), FIELD(typed_name), FIELD(user_env),
+      FIELD(budget), FIELD(budget_id));
 
 /* Any request that only names a branch. The others about a branch have these members too. */
 struct branch_request {

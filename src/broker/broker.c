@@ -8,6 +8,7 @@
 #include "broker/confine.h"
 #include "broker/flow.h"
 #include "broker/keeper_call.h"
+#include "broker/intercept.h"
 #include "broker/protocol.h"
 #include "broker/secrets.h"
 #include "broker/tls.h"
@@ -166,6 +167,8 @@ static size_t on_message(void *user, const char *bytes, size_t length)
         refresh_settings(broker, record_int(message, "settings"));
         flow_open(branch, file_take(&fd), record_text(message, "host"),
                   (int)record_int(message, "port"), record_bool(message, "granted"));
+    } else if (type == BROKER_DECISION && branch) {
+        intercept_decide(branch, record_text(message, "id"), record_bool(message, "approved"));
     } else if (type == BROKER_FORGET && branch) {
         remove_branch(broker, index);
     }

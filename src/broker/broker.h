@@ -21,6 +21,7 @@ struct broker {
     size_t dial_count;
     int64_t last_dial;
     struct pump_pool pool;
+    json_t *spent; /* see meter.h */
     uv_timer_t *report_timer;
     struct broker_branch **branches;
     size_t branch_count;
@@ -43,6 +44,8 @@ struct broker_branch {
     int64_t tokens;
     uint64_t traffic; /* bytes, both ways */
     bool changed;     /* there is something to report */
+    int parked;
+    uint64_t limits_digest; /* of the rate limits that it last reported */
     struct h2_quota h2_quota;
     uint64_t without_h2[64]; /* see upstream_lacks_h2() */
 };

@@ -326,10 +326,10 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors)
     json_t *keyless = json_array(), *allow = json_array(), *deny = json_array(),
            *declared = json_array();
     json_t *policy = json_pack(
-        "{ss ss sb sb ss? so so so so so s[] s[] s[]}", "branch", branch->id, "name", branch->name,
-        "listing", branch->network == NETWORK_ALLOWLIST, "build", branch->internal, "proof",
-        egress->proof, "services", egress_services(branch, keyless), "keyless", keyless, "allow",
-        allow, "deny", deny, "declared", declared, "mirrors", "redirects", "quiet");
+        "{ss ss sb sb ss? so so so so so s[] s[] s[] s[]}", "branch", branch->id, "name",
+        branch->name, "listing", branch->network == NETWORK_ALLOWLIST, "build", branch->internal,
+        "proof", egress->proof, "services", egress_services(branch, keyless), "keyless", keyless,
+        "allow", allow, "deny", deny, "declared", declared, "mirrors", "redirects", "quiet", "ask");
     EACH (template, egress->templates.items, egress->templates.count) {
         AUTO_ERROR struct error error = {0};
         AUTO_STRUCT(template_rules) stored = {0};
@@ -339,6 +339,7 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors)
         }
         preset_add_rules(allow, stored.rules.allow);
         preset_add_rules(deny, stored.rules.deny);
+        preset_add_rules(json_object_get(policy, "ask"), stored.rules.ask);
         preset_add_rules(declared, stored.sources);
     }
     preset_add_rules(allow, egress->rules.allow);

@@ -14,9 +14,9 @@ bool egress_choose(struct branch *branch, const struct create_request *args,
 
 /* The user's rules, as arrays of text. */
 struct user_rules {
-    json_t *allow, *deny;
+    json_t *allow, *deny, *ask;
 };
-CODEC(user_rules, FIELD(allow), FIELD(deny));
+CODEC(user_rules, FIELD(allow), FIELD(deny), FIELD(ask));
 
 /* What is stored with a branch. */
 struct egress {

@@ -2,6 +2,8 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/ask.h"
+#include "broker/meter.h"
 
 void exchange_free(struct exchange *exchange)
 {
@@ -10,6 +12,8 @@ void exchange_free(struct exchange *exchange)
     refusal_free(&exchange->refusal);
     secret_free(&exchange->secret);
     free(exchange->service);
+    free(exchange->asked_by);
+    free(exchange->parked_id);
     *exchange = (struct exchange){0};
 }
 
@@ -73,6 +77,24 @@ static enum ruling fetch_secret(struct exchange *exchange, const struct flow *fl
     return exchange->service ? RULING_FORWARD : RULING_REFUSE;
 }
 
+const struct route *exchange_route(const struct exchange *exchange, const struct flow *flow)
+{
+    struct policy_request query = describe(exchange, flow);
+    return flow->secure ? policy_route(&flow->branch->policy, &query) : NULL;
+}
+
+/* `rule` is the ask rule that covers it, or NULL. What the user is shown includes the body's start.
+ */
+static enum ruling judge_asking(struct exchange *exchange, const struct policy *policy,
+                                const struct ask_request *request, const char *rule)
+{
+    if (exchange->approved ||
+        (!rule && (!ask_may_write_to_github(policy, request) || ask_is_github_read(request))))
+        return RULING_FORWARD;
+    mem_replace(&exchange->asked_by, text_or(rule, ASK_GITHUB_WRITES));
+    return exchange->peeked || exchange->request.complete ? RULING_PARK : RULING_PEEK;
+}
+
 enum ruling exchange_judge(struct exchange *exchange, struct flow *flow)
 {
     const struct http_message *request = &exchange->request;
@@ -81,7 +103,11 @@ enum ruling exchange_judge(struct exchange *exchange, struct flow *flow)
     struct policy_request query = describe(exchange, flow);
     enum access access = policy_request(policy, &query);
     const struct route *guard = guarding_route(exchange, flow);
-    const struct route *route = flow->secure ? policy_route(policy, &query) : NULL;
+    const struct route *route = exchange_route(exchange, flow);
+    struct ask_request asked = {flow->host, flow->port, request, route};
+    AUTO_FREE char *ask_rule = ask_find_rule(policy, &asked);
+    bool needs_no_allow = route || (ask_rule && policy->listing && access != ACCESS_QUIET);
+    exchange->is_model = policy_is_model(route) && !ask_is_plain_read(request);
     enum presented presented =
         guard ? credential_presented(policy, guard, request) : PRESENTED_NOTHING;
     mem_replace(&exchange->service, NULL);
@@ -97,15 +123,16 @@ enum ruling exchange_judge(struct exchange *exchange, struct flow *flow)
                     "Send the placeholder from the branch's environment, or nothing: the broker "
                     "adds the real credential.",
                     "the credential for %s is not this branch's placeholder", flow->host);
-    else if (access == ACCESS_DENIED || (!route && access != ACCESS_ALLOWED))
+    else if (access == ACCESS_DENIED || (!needs_no_allow && access != ACCESS_ALLOWED))
         refusal_by_policy(refusal, flow->branch, flow->host, flow->port, access);
     else if (route && text_equal(request->method, "TRACE"))
         refusal_set(refusal, 403, "refused", NULL, "TRACE would echo the credential");
-    else if (route)
-        return fetch_secret(exchange, flow, route, access == ACCESS_ALLOWED && !presented);
-    else
-        return RULING_FORWARD;
-    return RULING_REFUSE;
+    if (refusal->status || (exchange->is_model && !meter_allows(flow->branch, refusal)))
+        return RULING_REFUSE;
+    enum ruling ruling = judge_asking(exchange, policy, &asked, ask_rule);
+    return ruling == RULING_FORWARD && route
+               ? fetch_secret(exchange, flow, route, access == ACCESS_ALLOWED && !presented)
+               : ruling;
 }
 
 void exchange_add_request(const struct exchange *exchange, const struct flow *flow,
@@ -176,8 +203,9 @@ bool exchange_add_response(struct exchange *exchange, const struct flow *flow, s
     const char *type = http_header(response, "Content-Type");
     scan->counting =
         exchange->service &&
-        (switches || (type && strstr(type, "event-stream")) ||
+        (switches || exchange->is_model || (type && strstr(type, "event-stream")) ||
          (type && strstr(type, "json") && text_equal(exchange->request.method, "POST")));
+    scan->tokens.wrapped = type && strstr(type, "vnd.amazon.eventstream");
     exchange->answered = switches || response->status >= 200;
     return true;
 }
@@ -185,6 +213,7 @@ bool exchange_add_response(struct exchange *exchange, const struct flow *flow, s
 void exchange_log(const struct exchange *exchange, struct flow *flow, const char *remark)
 {
     const struct refusal *refusal = &exchange->refusal;
+    remark = text_or(remark, exchange->approved ? "approved" : NULL);
     AUTO_FREE char *note =
         exchange->service ? mem_printf("%s/%s%s%s", exchange->service, exchange->secret.account,
                                        remark ? ", " : "", text_or(remark, ""))

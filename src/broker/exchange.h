@@ -13,15 +13,29 @@ struct exchange {
     bool upgrades;          /* to a WebSocket */
     bool chunked;           /* the response, for the guest */
     bool retried, answered; /* `answered`: the guest has the head of a final response */
+    bool is_model;
     uint64_t sent, received;
+
+    char *asked_by;  /* the rule by which it must wait for the user */
+    char *parked_id; /* while it does */
+    bool peeked;     /* as much of the body has come as we wait for */
+    bool approved;
 };
 
-enum ruling { RULING_FORWARD, RULING_WAIT, RULING_REFUSE };
+enum ruling {
+    RULING_FORWARD,
+    RULING_WAIT, /* until the vault has settled */
+    RULING_PEEK, /* it depends on the body */
+    RULING_PARK,
+    RULING_REFUSE,
+};
 
 void exchange_begin(struct exchange *exchange); /* in place of the last one, or of {0} */
 void exchange_free(struct exchange *exchange);
 
-/* It can be asked again at any time. For RULING_WAIT, do so when the vault has settled. */
+/* The route whose credential it gets, or NULL. */
+const struct route *exchange_route(const struct exchange *exchange, const struct flow *flow);
+/* It can be asked again at any time. */
 enum ruling exchange_judge(struct exchange *exchange, struct flow *flow);
 
 /* Right after RULING_FORWARD. `proxy` is NULL unless the request goes to a proxy, untunnelled. */

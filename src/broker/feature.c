@@ -5,139 +5,20 @@
 #include "base/text.h"
 #include "branch/record.h"
 #include "branch/trash.h"
+#include "broker/allowance.h"
+#include "broker/approvals.h"
 #include "broker/egress.h"
 #include "broker/gate.h"
 #include "broker/journal.h"
 #include "broker/preset.h"
 #include "broker/protocol.h"
+#include "broker/rule_changes.h"
 #include "broker/service.h"
 #include "broker/settings.h"
 #include "control/messages.h"
 #include "template/library.h"
 
 enum { USUAL_LOG_ENTRIES = 1000, MOST_LOG_ENTRIES = 20000 };
-
-/* What a preset's name stands for. */
-enum preset_scope {
-    PRESET_RULES,
-    PRESET_WHOLE_HOSTS, /* a grant for once is for a connection, whatever its requests */
-    PRESET_BOTH,        /* to take away all that the name may have allowed */
-};
-
-static bool choose_rules(struct request *request, const struct strv *texts, struct branch *branch,
-                         enum preset_scope extent, json_t *rules)
-{
-    if (branch->network != NETWORK_ALLOWLIST)
-        return error_set(&request->error, "Make a branch in the default mode for that.",
-                         "the network of %s is %s, which has no allowlist", branch->name,
-                         network_mode_names[branch->network]);
-    EACH (text, texts->items, texts->count) {
-        bool added = extent != PRESET_RULES && preset_add_whole_hosts(*text, rules);
-        if (!(added && extent == PRESET_WHOLE_HOSTS) &&
-            !preset_expand(*text, rules, &request->error))
-            return false;
-    }
-    return texts->count || error_set(&request->error, "Name a host.", "no rule was given");
-}
-
-enum verdict { VERDICT_NONE, VERDICT_ALLOW, VERDICT_DENY };
-
-/* Takes `replaced` out of the other lists, and puts `rules` in the one for that verdict, if any. */
-static void store_rules(struct user_rules *stored, const json_t *replaced, const json_t *rules,
-                        enum verdict into)
-{
-    json_t *lists[] = {
-        [VERDICT_ALLOW] = egress_list(&stored->allow), [VERDICT_DENY] = egress_list(&stored->deny)};
-    for (size_t i = 0; i < json_array_size(replaced); i++)
-        for (enum verdict other = VERDICT_ALLOW; other <= VERDICT_DENY; other++)
-            if (other != into)
-                preset_remove_rule(lists[other], json_string_value(json_array_get(replaced, i)));
-    if (into)
-        preset_add_rules(lists[into], rules);
-}
-
-static bool store_in_template(struct request *request, struct branch *branch,
-                              const json_t *replaced, const json_t *rules, enum verdict into)
-{
-    const char *key = text_or(egress_settings(branch)->template, branch->parent);
-    AUTO_STRUCT(template_rules) stored = {0};
-    if (!egress_load_template(branch->core, key, &stored, &request->error))
-        return false;
-    store_rules(&stored.rules, replaced, rules, into);
-    return egress_save_template(branch->core, key, &stored, &request->error);
-}
-
-/* An allow that a broader deny overrides would look as if it had worked. */
-static json_t *note_overridden(struct branch *branch, const json_t *texts)
-{
-    json_auto_t *document = gate_policy(branch);
-    struct rules denied = {0}, rules = {0};
-    rules_add(&denied, json_object_get(document, "deny"));
-    rules_add(&rules, texts);
-    json_t *notes = json_array();
-    EACH (rule, rules.items, rules.count)
-        if (rules_cover(&denied, rule->host, rule->port > 0 ? rule->port : 443))
-            json_array_append_new(notes, json_sprintf("%s is still denied by another rule; see "
-                                                      "`coppice net rules %s`.",
-                                                      rule->host, branch->name));
-    rules_free(&denied);
-    rules_free(&rules);
-    return notes;
-}
-
-static void change_rules(struct request *request, enum verdict into)
-{
-    PARSED(rules_request, args, request->args);
-    struct branch *branch = request_branch(request);
-    const char *scope = text_or(args.scope, "branch");
-    bool allowing = into == VERDICT_ALLOW, shared = text_equal(scope, "template");
-    json_auto_t *rules = json_array();
-    bool once = allowing && text_equal(scope, "once");
-    enum preset_scope extent = once ? PRESET_WHOLE_HOSTS : allowing ? PRESET_RULES : PRESET_BOTH;
-    if (!branch || !choose_rules(request, &args.rules, branch, extent, rules))
-        return;
-    if (once) {
-        for (size_t i = 0; i < json_array_size(rules); i++) {
-            const char *rule = json_string_value(json_array_get(rules, i));
-            if (strpbrk(rule, " /")) {
-                error_set(&request->error, "Name just the host.",
-                          "a rule for once cannot have a method or a path");
-                return;
-            }
-            gate_grant_once(branch, rule);
-        }
-    } else if (shared || text_equal(scope, "branch")) {
-        /* Allowing a preset undoes all that denying it did. */
-        json_auto_t *replaced = json_array();
-        choose_rules(request, &args.rules, branch, PRESET_BOTH, replaced);
-        if (shared && !store_in_template(request, branch, replaced, rules, into))
-            return;
-        store_rules(&egress_settings(branch)->rules, replaced, rules, shared ? VERDICT_NONE : into);
-        gate_refresh(request->core, shared ? NULL : branch);
-        if (!branch_save_if_recorded(branch, &request->error))
-            return;
-    } else {
-        error_set(&request->error, NULL, "the scope \"%s\" does not apply here", scope);
-        return;
-    }
-    request_reply(request, json_pack("{sO ss so}", "rules", rules, "template", branch->parent,
-                                     "notes", note_overridden(branch, allowing ? rules : NULL)));
-}
-
-static void allow(struct request *request)
-{
-    change_rules(request, VERDICT_ALLOW);
-}
-
-static void deny(struct request *request)
-{
-    change_rules(request, VERDICT_DENY);
-}
-
-static void forget(struct request *request)
-{
-    change_rules(request, VERDICT_NONE);
-}
 
 static void list_held(struct request *request)
 {
@@ -180,6 +61,21 @@ static void add_service_rows(json_t *rows, const json_t *services)
     }
 }
 
+static void add_ask_rows(json_t *rows, const struct branch *branch, const json_t *policy,
+                         const json_t *configured)
+{
+    json_auto_t *own = json_deep_copy(json_object_get(policy, "ask"));
+    preset_add_rule(own, record_bool(policy, ASK_GITHUB_WRITES) ? ASK_GITHUB_WRITES : NULL);
+    const json_t *others[] = {configured, approvals_declared(branch)};
+    for (size_t i = 0; i < COUNT(others); i++) {
+        EACH_ITEM (rule, others[i])
+            preset_remove_rule(own, json_string_value(rule));
+    }
+    add_rows(rows, own, "ask", "you");
+    add_rows(rows, configured, "ask", "config.yaml");
+    add_rows(rows, approvals_declared(branch), "ask", "template");
+}
+
 struct rule_listing {
     struct core *core;
     char *id;
@@ -199,8 +95,10 @@ static void list_rules(struct job *job, struct rule_listing *listing)
     json_auto_t *policy = branch ? gate_policy(branch) : NULL;
     json_t *rows = json_array();
     add_rows(rows, json_object_get(policy, "deny"), "deny", "you");
-    if (branch && branch->network != NETWORK_AIRGAP)
+    if (branch && branch->network != NETWORK_AIRGAP) {
+        add_ask_rows(rows, branch, policy, settings.ask);
         add_service_rows(rows, json_object_get(policy, "services"));
+    }
     if (branch && branch->network == NETWORK_ALLOWLIST) {
         add_rows(rows, json_object_get(policy, "allow"), "allow", "you");
         add_rows(rows, settings.allow, "allow", "config.yaml");
@@ -289,15 +187,18 @@ static void describe(struct core *core UNUSED, json_t *state)
 }
 
 const struct feature broker_feature = {
-    REQUESTS({"net.allow", allow}, {"net.deny", deny}, {"net.forget", forget},
-             {"net.held", list_held}, {"net.log", show_log}, {"net.rules", show_rules},
-             {"net.status", show_status}, {"account.services", list_services},
-             {"account.changed", reload_accounts}, {"account.pin", pin_account}),
+    REQUESTS({"net.allow", rules_handle_allow}, {"net.deny", rules_handle_deny},
+             {"net.forget", rules_handle_forget}, {"net.ask", rules_handle_ask},
+             {"net.unask", rules_handle_unask}, {"net.held", list_held}, {"net.log", show_log},
+             {"net.rules", show_rules}, {"net.status", show_status},
+             {"account.services", list_services}, {"account.changed", reload_accounts},
+             {"account.pin", pin_account}),
     CONFIG_KEYS({"broker"}),
     SETTINGS(&egress_setting),
     .state_size = sizeof(struct gate),
     .recover = sweep_journals,
     .open = gate_open,
+    .tick = allowance_expire,
     .close = gate_close,
     .branch_configure = egress_choose,
     .branch_changed = gate_branch_changed,

@@ -7,13 +7,17 @@
 #include "base/text.h"
 #include "branch/record.h"
 #include "branch/trash.h"
+#include "broker/allowance.h"
+#include "broker/approvals.h"
 #include "broker/authority.h"
+#include "broker/budget.h"
 #include "broker/denial.h"
 #include "broker/egress.h"
 #include "broker/guest_setup.h"
 #include "broker/journal.h"
 #include "broker/policy.h"
 #include "broker/protocol.h"
+#include "broker/settings.h"
 #include "broker/sources.h"
 #include "link/bridge.h"
 
@@ -31,7 +35,8 @@ struct connection {
 /* One branch's live state. */
 struct gate_branch {
     struct branch *branch;
-    struct policy policy; /* as the broker has it; no document until then */
+    struct policy policy;    /* as the broker has it; no document until then */
+    uint64_t settings_stamp; /* of the config.yaml that went into it */
     int connections;
     struct held_rule *held;
     size_t held_count;
@@ -107,6 +112,7 @@ static void take_report(struct gate_branch *own, const struct report *report)
 {
     struct branch *branch = own->branch;
     egress_settings(branch)->tokens += report->tokens;
+    budget_charge(branch, report->tokens);
     own->connections -= report->closed;
     branch->brokered += report->traffic;
     own->unsaved |= report->tokens != 0;
@@ -136,6 +142,10 @@ static size_t on_message(void *user, const char *bytes, size_t length)
         denial_emit(branch, message);
     if (branch && type == BROKER_HELD)
         hold(state_of(gate, branch), report.rule);
+    if (branch && type == BROKER_LIMITS)
+        allowance_hear(branch, message);
+    if (branch)
+        approvals_hear(branch, type, message);
     if (branch && type == BROKER_REPORT) {
         take_report(state_of(gate, branch), &report);
         if (report.tokens)
@@ -156,6 +166,7 @@ static void on_broker_gone(void *user)
     for (size_t i = 0; i < gate->branch_count; i++) {
         struct gate_branch *own = gate->branches[i];
         policy_free(&own->policy);
+        approvals_drop(own->branch);
         own->connections = own->waiting_count;
         show(own->branch, &egress_listing(own->branch)->requests, 0);
     }
@@ -182,7 +193,10 @@ static void start_broker(uv_timer_t *timer)
 
 json_t *gate_policy(struct branch *branch)
 {
-    return egress_policy(branch, gate_of(branch->core)->mirrors);
+    json_t *document = egress_policy(branch, gate_of(branch->core)->mirrors);
+    approvals_add_to_policy(branch, document);
+    budget_add_to_policy(branch, document);
+    return document;
 }
 
 static void send_policy(struct gate *gate, struct gate_branch *own)
@@ -190,6 +204,7 @@ static void send_policy(struct gate *gate, struct gate_branch *own)
     policy_free(&own->policy);
     if (!gate->broker)
         return;
+    own->settings_stamp = settings_stamp(gate->core->paths);
     json_t *document = gate_policy(own->branch);
     json_object_set_new(document, "proxy", gate->proxy ? json_string(gate->proxy) : json_null());
     policy_load(&own->policy, document);
@@ -308,7 +323,8 @@ void gate_called(struct branch *branch, const struct link_call *call)
     char *host = rule_clean_host(call->host);
     struct connection accepted = {fd, call->port, host ? host : mem_strdup("")};
     query_host(gate);
-    if (!text_equal(record_text(own->policy.document, "name"), branch->name))
+    if (!text_equal(record_text(own->policy.document, "name"), branch->name) ||
+        own->settings_stamp != settings_stamp(gate->core->paths))
         send_policy(gate, own);
     bool unlisted =
         policy_connection(&own->policy, accepted.host, call->port, false) == ACCESS_UNLISTED;
@@ -356,6 +372,7 @@ static void release_held(struct gate_branch *own)
     struct policy policy;
     policy_load(&policy, document);
     rules_add(&policy.allow, own->once);
+    rules_add(&policy.allow, json_object_get(document, "ask"));
     for (size_t i = own->held_count; i-- > 0;)
         if (is_decided(&policy, own->held[i].rule, own->held[i].upload ? "PUT" : "GET"))
             drop_held(own, i);
@@ -386,6 +403,15 @@ void gate_grant_once(struct branch *branch, const char *rule)
     struct gate_branch *own = state_of(gate_of(branch->core), branch);
     json_array_append_new(own->once, json_string(rule));
     release_held(own);
+}
+
+void gate_decide(struct branch *branch, const char *id, bool approved)
+{
+    struct gate *gate = gate_of(branch->core);
+    if (gate->broker)
+        broker_send(gate->broker, BROKER_DECISION,
+                    json_pack("{ss ss sb}", "branch", branch->id, "id", id, "approved", approved),
+                    -1);
 }
 
 json_t *gate_held(struct branch *branch)

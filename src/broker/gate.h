@@ -11,6 +11,7 @@
 void gate_refresh(struct core *core, struct branch *branch);
 /* Lets the next connection through that the rule covers. */
 void gate_grant_once(struct branch *branch, const char *rule);
+void gate_decide(struct branch *branch, const char *id, bool approved); /* on a parked request */
 json_t *gate_held(struct branch *branch); /* a new array of held_rule, oldest first */
 json_t *gate_policy(struct branch *branch);
 int gate_broker_pid(const struct core *core); /* 0 while there is none */

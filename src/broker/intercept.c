@@ -81,6 +81,14 @@ void intercept_review(struct flow *flow)
         session_review(flow->sessions[i]);
 }
 
+void intercept_decide(struct broker_branch *branch, const char *id, bool approved)
+{
+    for (size_t i = 0; i < branch->flow_count; i++)
+        for (size_t k = 0; k < branch->flows[i]->session_count; k++)
+            if (session_decide(branch->flows[i]->sessions[k], id, approved))
+                return;
+}
+
 void intercept_end(struct flow *flow)
 {
     while (flow->session_count)

@@ -10,3 +10,5 @@
 void intercept_start(struct flow *flow, int fd, SSL *ssl, const struct buf *opening);
 void intercept_review(struct flow *flow); /* see flow_review() */
 void intercept_end(struct flow *flow);    /* for flow_close(), whether or not it was started */
+/* The user's answer for a parked request, which may have gone since. */
+void intercept_decide(struct broker_branch *branch, const char *id, bool approved);

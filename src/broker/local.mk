@@ -1,9 +1,13 @@
 libcoppice_a_SOURCES += \
 	src/broker/account.c src/broker/account.h \
+	src/broker/allowance.c src/broker/allowance.h \
+	src/broker/approvals.c src/broker/approvals.h \
+	src/broker/ask.c src/broker/ask.h \
 	src/broker/authority.c src/broker/authority.h \
 	src/broker/broker.c src/broker/broker.h \
 	src/broker/confine.c src/broker/confine.h \
 	src/broker/connector.c src/broker/connector.h \
+	src/broker/budget.c src/broker/budget.h \
 	src/broker/credential.c src/broker/credential.h \
 	src/broker/denial.c src/broker/denial.h \
 	src/broker/dial.c src/broker/dial.h \
@@ -12,6 +16,8 @@ libcoppice_a_SOURCES += \
 	src/broker/feature.c \
 	src/broker/flow.c src/broker/flow.h \
 	src/broker/gate.c src/broker/gate.h \
+	src/broker/git_push.c src/broker/git_push.h \
+	src/broker/graphql.c src/broker/graphql.h \
 	src/broker/greeting.c src/broker/greeting.h \
 	src/broker/guest_setup.c src/broker/guest_setup.h \
 	src/broker/h2.c src/broker/h2.h \
@@ -26,13 +32,18 @@ libcoppice_a_SOURCES += \
 	src/broker/keeper_requests.c \
 	src/broker/launch.c src/broker/launch.h \
 	src/broker/messages.h \
+	src/broker/meter.c src/broker/meter.h \
+	src/broker/parked_text.c src/broker/parked_text.h \
+	src/broker/parking.c src/broker/parking.h \
 	src/broker/peer.c src/broker/peer.h \
 	src/broker/policy.c src/broker/policy.h \
 	src/broker/preset.c src/broker/preset.h \
 	src/broker/protocol.c src/broker/protocol.h \
+	src/broker/rate_limits.c src/broker/rate_limits.h \
 	src/broker/refusal.c src/broker/refusal.h \
 	src/broker/roots.c src/broker/roots.h \
 	src/broker/rule.c src/broker/rule.h \
+	src/broker/rule_changes.c src/broker/rule_changes.h \
 	src/broker/scan.c src/broker/scan.h \
 	src/broker/secrets.c src/broker/secrets.h \
 	src/broker/service.c src/broker/service.h \
@@ -43,7 +54,9 @@ libcoppice_a_SOURCES += \
 	src/broker/sources.c src/broker/sources.h \
 	src/broker/telemetry.c src/broker/telemetry.h \
 	src/broker/tls.c src/broker/tls.h \
+	src/broker/token_count.c src/broker/token_count.h \
 	src/broker/upstream.c src/broker/upstream.h \
+	src/broker/usage_text.c src/broker/usage_text.h \
 	src/broker/vault.c src/broker/vault.h
 
 ASSETS += \

@@ -3,18 +3,36 @@
 
 #include "base/codec.h"
 
+/* How much of a subscription's allowance for one stretch of time is used. */
+struct rate_limit {
+    const char *service, *account;
+    const char *window; /* such as "5h" */
+    int percent;
+    int64_t resets;
+};
+CODEC(rate_limit, FIELD(service), FIELD(account), FIELD(window), FIELD(percent), OR_NULL(resets));
+
 /* Part of a branch's listing. The numbers are left out until the broker has had any. */
 struct network_listing {
     struct strv credentials;           /* the services for which it has an account */
     struct maybe_int held;             /* rules that wait for the user */
     struct maybe_int requests, tokens; /* to models: those under way, and all ever used */
+    int parked;                        /* requests that wait for the user */
+    struct rate_limit *rate_limits;
+    size_t rate_limit_count;
     char *network_fault;
     bool has_credentials; /* they have been looked up */
 };
 CODEC(network_listing, FIELD(credentials), IF_SET(held), IF_SET(requests), IF_SET(tokens),
-      IF_SET(network_fault));
+      IF_SET(network_fault), FIELD(parked), ARRAY(rate_limits, rate_limit_count, rate_limit));
 
-/* "net.allow", "net.deny" and "net.forget". */
+/* Part of a branch's listing: its budget of tokens, and what all who share that have used. */
+struct budget_listing {
+    int64_t budget, budget_spent;
+};
+CODEC(budget_listing, OR_NULL(budget), FIELD(budget_spent));
+
+/* "net.allow", "net.deny", "net.forget", "net.ask" and "net.unask". */
 struct rules_request {
     const char *branch;
     struct strv rules;
@@ -105,3 +123,48 @@ struct pin_request {
     bool unset;
 };
 CODEC(pin_request, FIELD(branch), FIELD(pin), FIELD(unset));
+
+enum { PARKED_LIMIT = 20 /* of one branch */ };
+
+/* A request that waits for the user: an item of "parked". Its texts are the guest's. */
+struct parked_request {
+    const char *id, *branch;
+    int64_t time, expires;
+    const char *rule, *service; /* that holds it; whose credential it would carry */
+    const char *host, *method, *path;
+    int port;
+    bool websocket;
+    int64_t head_size, size; /* of the body */
+    bool size_known;         /* else more is to come */
+    const char *content_type, *body;
+    int64_t body_shown; /* of its bytes */
+    const char *repository;
+    struct strv refs;
+    bool refs_complete;
+};
+CODEC(parked_request, FIELD(id), FIELD(branch), FIELD(time), FIELD(expires), FIELD(rule),
+      FIELD(service), FIELD(host), FIELD(port), FIELD(method), FIELD(path), FIELD(websocket),
+      FIELD(head_size), FIELD(size), FIELD(size_known), FIELD(content_type), FIELD(body),
+      FIELD(body_shown), FIELD(repository), FIELD(refs), FIELD(refs_complete));
+
+/* The result of "net.parked", oldest first; of "net.approve" and "net.reject", those decided. */
+struct parked_list {
+    struct parked_request *parked;
+    size_t count;
+};
+CODEC(parked_list, ARRAY(parked, count, parked_request));
+
+struct decision_request {
+    const char *branch;
+    struct strv ids;
+    bool all;
+};
+CODEC(decision_request, FIELD(branch), FIELD(ids), FIELD(all));
+
+/* "net.budget". Without `tokens` it only reports. */
+struct budget_request {
+    const char *branch;
+    const char *tokens;  /* as typed: "2M", "+500k" or "none" */
+    struct strv sharers; /* the branches that are to have one budget between them */
+};
+CODEC(budget_request, FIELD(branch), FIELD(tokens), FIELD(sharers));

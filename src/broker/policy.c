@@ -64,6 +64,8 @@ void policy_load(struct policy *policy, json_t *document)
     rules_add(&policy->quiet, json_object_get(document, "quiet"));
     rules_add(&policy->mirrors, json_object_get(document, "mirrors"));
     add_routes(policy, json_object_get(document, "services"));
+    rules_add(&policy->ask, json_object_get(document, "ask"));
+    policy->asks_for_github = record_bool(document, ASK_GITHUB_WRITES);
 }
 
 void policy_free(struct policy *policy)
@@ -73,6 +75,7 @@ void policy_free(struct policy *policy)
     rules_free(&policy->declared);
     rules_free(&policy->mirrors);
     rules_free(&policy->quiet);
+    rules_free(&policy->ask);
     EACH (route, policy->routes, policy->route_count)
         rule_free(&route->rule);
     free(policy->routes);
@@ -92,6 +95,9 @@ enum access policy_connection(const struct policy *policy, const char *host, int
     if (rules_cover(&policy->deny, host, port))
         return ACCESS_DENIED;
     if (policy_route(policy, &(struct policy_request){host, port}))
+        return ACCESS_INSPECTED;
+    if (policy->listing &&
+        (any_covers(&policy->ask, host, port, false) || any_covers(&policy->ask, host, port, true)))
         return ACCESS_INSPECTED;
     if ((granted && policy->listing) || is_listed(policy, host, port, false))
         return any_covers(&policy->deny, host, port, true) ? ACCESS_INSPECTED : ACCESS_ALLOWED;
@@ -145,6 +151,11 @@ const struct route *policy_route(const struct policy *policy, const struct polic
             best = route;
     }
     return best;
+}
+
+bool policy_is_model(const struct route *route)
+{
+    return route && (record_bool(route->service, "model") || record_bool(route->auth, "model"));
 }
 
 bool policy_may_be_private(const struct policy *policy, const char *host, int port)

@@ -7,6 +7,9 @@
  *   declared  rules from definitions and builds  mirrors  rules from the host's package settings
  *   redirects rules for where allowed hosts send their downloads
  *   quiet     rules that allow nothing: what they cover is denied without asking the user
+ *   ask       rules for requests that wait for the user, for "ask_seconds"
+ *   github-writes  true if all writes with the GitHub account do
+ *   budget    see meter.h
  *   services  see service.h, each with the "account" that it is pinned to
  *   keyless   the same for services that have no account, and so no route; each has its "advice"
  *   proof     the end of every placeholder
@@ -20,6 +23,8 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
+#define ASK_GITHUB_WRITES "github-writes"
+
 struct rules {
     struct rule *items;
     size_t count;
@@ -29,6 +34,8 @@ struct policy {
     json_t *document;
     bool listing;
     struct rules allow, deny, declared, mirrors, quiet; /* `declared` has the redirects too */
+    struct rules ask;
+    bool asks_for_github;
     struct route {
         struct rule rule;
         const json_t *service, *auth;
@@ -62,6 +69,7 @@ struct policy_request {
 enum access policy_request(const struct policy *policy, const struct policy_request *request);
 /* The route whose credential the request gets, or NULL. With a NULL target, any for the host. */
 const struct route *policy_route(const struct policy *policy, const struct policy_request *request);
+bool policy_is_model(const struct route *route); /* it leads to a model's API */
 
 /* Whether the user has named this very place, so that it may be on a private network. */
 bool policy_may_be_private(const struct policy *policy, const char *host, int port);

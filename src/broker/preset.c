@@ -44,6 +44,21 @@ static void add_preset(const struct yaml_node *preset, json_t *rules)
     add_list(yaml_get(preset, "hosts"), rules);
 }
 
+bool preset_expand_ask(const char *text, json_t *rules, struct error *error)
+{
+    if (strcasecmp(text, ASK_GITHUB_WRITES) == 0) {
+        preset_add_rule(rules, ASK_GITHUB_WRITES);
+        return true;
+    }
+    /* It would pass for a host's name, and leave the user believing that the switch is on. */
+    if (strncasecmp(text, "github", strlen("github")) == 0 && !strchr(text, '.') &&
+        !text_equal(text, "github-files"))
+        return error_set(error,
+                         "For all writes with your GitHub account, write " ASK_GITHUB_WRITES ".",
+                         "\"%.100s\" is neither a host nor a preset", text);
+    return preset_expand(text, rules, error);
+}
+
 bool preset_expand(const char *text, json_t *rules, struct error *error)
 {
     AUTO_YAML struct yaml_tree *presets = strchr(text, '.') ? NULL : load_presets();

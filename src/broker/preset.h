@@ -18,3 +18,5 @@ bool preset_add_whole_hosts(const char *name, json_t *rules);
 void preset_add_rule(json_t *rules, const char *rule); /* nothing for NULL */
 bool preset_remove_rule(json_t *rules, const char *rule);
 void preset_add_rules(json_t *rules, const json_t *more);
+/* As preset_expand(), for a rule to ask by. That may also be ASK_GITHUB_WRITES. */
+bool preset_expand_ask(const char *text, json_t *rules, struct error *error);

@@ -15,6 +15,10 @@ enum broker_message {
     BROKER_POLICY = 1, /* server: see policy.h; also "proxy", from the host's apt */
     BROKER_CONNECT,    /* server, with a socket: host, port, and "granted" for once */
     BROKER_FORGET,     /* server */
+    BROKER_PARKED,     /* broker: a "request" waits; see parked_request */
+    BROKER_UNPARKED,   /* broker: the one with that "id" no longer does, with an "outcome" */
+    BROKER_DECISION,   /* server: whether the one with that "id" is "approved" */
+    BROKER_LIMITS,     /* broker: the "rate_limits" that a response has reported */
     BROKER_DENIAL,     /* broker: see denial.h */
     BROKER_HELD,       /* broker: the "rule" that would let a denied connection through */
     BROKER_REPORT,     /* broker: "requests" in flight; "tokens" and "closed" since the last */

@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/git_push.h"
 #include "broker/protocol.h"
 
 #include <arpa/inet.h>
@@ -150,20 +151,40 @@ static void add_grpc_status(const struct refusal *refusal, const char *text, str
     buf_add_text(out, "\r\n");
 }
 
+/* The shape in which the models' APIs report an error, and from which agents show the message. */
+static void wrap_as_api_error(struct buf *body)
+{
+    buf_trim_end(body);
+    for (char *c = body->data; (c = strchr(c, '\n'));)
+        *c = ' ';
+    json_auto_t *error = json_pack("{ss ss s{ss ss}}", "type", "error", "message", body->data,
+                                   "error", "type", "budget_spent", "message", body->data);
+    buf_truncate(body, 0);
+    record_dump(error, JSON_COMPACT, body);
+}
+
 /* Many programs show only the status line, so that tells as much as it can. */
 void refusal_add_response(const struct refusal *refusal, const struct http_message *request,
                           struct buf *out)
 {
     AUTO_BUF struct buf body = {0};
     refusal_add_text(refusal, &body);
-    buf_printf(out, "HTTP/1.1 %d %s", refusal->status, headline(refusal));
+    AUTO_GIT_PUSH struct git_push push = git_push_read(request);
+    buf_printf(out, "HTTP/1.1 %d %s", push.takes_report ? 200 : refusal->status, headline(refusal));
     if (refusal->held)
         buf_printf(out, ": ask the user to allow %s", refusal->held);
     buf_add_text(out, "\r\n");
-    if (http_is_grpc(request)) {
+    if (push.takes_report) {
+        AUTO_FREE char *text = buf_take(&body);
+        git_push_add_rejection(&push, text, &body);
+        buf_add_text(out, "Content-Type: application/x-git-receive-pack-result\r\n");
+    } else if (http_is_grpc(request)) {
         buf_trim_end(&body);
         add_grpc_status(refusal, body.data, out);
         buf_truncate(&body, 0);
+    } else if (refusal->status == REFUSAL_BUDGET) {
+        wrap_as_api_error(&body);
+        buf_add_text(out, "Content-Type: application/json\r\nX-Should-Retry: false\r\n");
     } else {
         buf_add_text(out, "Content-Type: text/plain\r\n");
     }

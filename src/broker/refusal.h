@@ -5,6 +5,8 @@
 #include "broker/broker.h"
 #include "broker/http.h"
 
+enum { REFUSAL_BUDGET = 402 /* which no agent takes for a login that has run out */ };
+
 struct refusal {
     int status;          /* HTTP's; 0 for no refusal */
     const char *verdict; /* for the log */

@@ -1,8 +1,6 @@
 #include "broker/scan.h"
 
-#include <ctype.h>
-
-enum { OVERLAP = 64, SHORTEST_SECRET = 4, MOST_DIGITS = 9 };
+enum { SHORTEST_SECRET = 4, LARGEST_NOTICE = 8192 };
 
 void scan_add_secret(struct scan *scan, const char *secret)
 {
@@ -14,8 +12,10 @@ void scan_free(struct scan *scan)
 {
     strv_free(&scan->secrets);
     buf_free(&scan->held);
-    buf_free(&scan->overlap);
+    token_count_take(&scan->tokens);
     buf_free(&scan->frame_header);
+    buf_free(&scan->frame);
+    buf_free(&scan->limits_notice);
 }
 
 void scan_mask(const struct scan *scan, char *bytes, size_t length)
@@ -40,44 +40,10 @@ static size_t partial_secret(const struct scan *scan, const struct buf *piece)
     return longest;
 }
 
-/* Streams repeat running totals, so the largest counts, and bytes may be scanned twice. */
-static void count_tokens(struct scan *scan, const char *bytes, size_t length)
-{
-    static const struct {
-        const char *key;
-        int counter;
-    } keys[] = {
-        {"\"input_tokens\":", 0},
-        {"\"prompt_tokens\":", 0},
-        {"\"promptTokenCount\":", 0},
-        {"\"output_tokens\":", 1},
-        {"\"completion_tokens\":", 1},
-        {"\"candidatesTokenCount\":", 1},
-        {"\"cache_creation_input_tokens\":", 2},
-        {"\"thoughtsTokenCount\":", 2},
-        {"\"cache_read_input_tokens\":", 3},
-    };
-    const char *end = bytes + length;
-    for (size_t i = 0; i < COUNT(keys); i++) {
-        size_t size = strlen(keys[i].key);
-        for (const char *at = bytes; (at = memmem(at, end - at, keys[i].key, size));) {
-            at += size;
-            at += at < end && *at == ' ';
-            int64_t number = 0;
-            for (int n = 0; n < MOST_DIGITS && at < end && isdigit((unsigned char)*at); n++)
-                number = number * 10 + (*at++ - '0');
-            scan->counters[keys[i].counter] = MAX(scan->counters[keys[i].counter], number);
-        }
-    }
-}
-
 void scan_body(struct scan *scan, struct buf *piece, bool last)
 {
-    if (scan->counting && piece->length) {
-        buf_add(&scan->overlap, piece->data, piece->length);
-        count_tokens(scan, scan->overlap.data, scan->overlap.length);
-        buf_drop_front(&scan->overlap, scan->overlap.length - MIN(scan->overlap.length, OVERLAP));
-    }
+    if (scan->counting)
+        token_count_add(&scan->tokens, piece->data, piece->length);
     if (scan->held.length) {
         buf_add(&scan->held, piece->data, piece->length);
         buf_free(piece);
@@ -94,12 +60,7 @@ void scan_body(struct scan *scan, struct buf *piece, bool last)
 
 int64_t scan_take_tokens(struct scan *scan)
 {
-    int64_t total = 0;
-    for (int i = 0; i < SCAN_COUNTERS; i++)
-        total += scan->counters[i];
-    memset(scan->counters, 0, sizeof scan->counters);
-    buf_free(&scan->overlap);
-    return total;
+    return token_count_take(&scan->tokens);
 }
 
 /* Sets the payload's length once the header is whole. A server's frames have no masking key. */
@@ -117,6 +78,18 @@ static void read_frame_header(struct scan *scan)
     buf_truncate(&scan->frame_header, 0);
 }
 
+static void look_for_limits(struct scan *scan, const char *bytes, size_t length)
+{
+    buf_add(&scan->frame, bytes, MIN(length, LARGEST_NOTICE - scan->frame.length));
+    if (scan->frame_left)
+        return;
+    if (strstr(buf_text(&scan->frame), "\"codex.rate_limits\"")) {
+        buf_truncate(&scan->limits_notice, 0);
+        buf_add(&scan->limits_notice, scan->frame.data, scan->frame.length);
+    }
+    buf_truncate(&scan->frame, 0);
+}
+
 int64_t scan_frames(struct scan *scan, const char *bytes, size_t length, struct buf *out)
 {
     int64_t tokens = 0;
@@ -131,6 +104,7 @@ int64_t scan_frames(struct scan *scan, const char *bytes, size_t length, struct 
         AUTO_BUF struct buf piece = {0};
         buf_add(&piece, bytes, used);
         scan->frame_left -= used;
+        look_for_limits(scan, bytes, used);
         scan_body(scan, &piece, !scan->frame_left);
         buf_add(out, piece.data, piece.length);
         tokens += scan->frame_left ? 0 : scan_take_tokens(scan);

@@ -3,20 +3,17 @@
 
 #include "base/buf.h"
 #include "base/strv.h"
-
-#include <stdint.h>
-
-enum { SCAN_COUNTERS = 4 };
+#include "broker/token_count.h"
 
 struct scan {
     struct strv secrets;
     struct buf held; /* the end of what came, while it could be the start of a secret */
     bool counting;
-    struct buf overlap;
-    int64_t counters[SCAN_COUNTERS];
+    struct token_count tokens;
     /* Of the WebSocket frame under way. */
-    struct buf frame_header;
+    struct buf frame_header, frame;
     uint64_t frame_left;
+    struct buf limits_notice; /* the last message about rate limits; the caller empties it */
 };
 
 void scan_add_secret(struct scan *scan, const char *secret);

@@ -2,16 +2,27 @@
 
 #include "base/loop.h"
 #include "base/text.h"
-#include "broker/exchange.h"
+#include "broker/meter.h"
+#include "broker/parking.h"
+#include "broker/rate_limits.h"
 #include "broker/socket_peer.h"
 #include "broker/upstream.h"
 
 enum { REPLAY_LIMIT = 2 << 20, MOST_REPLAYS = 32 /* of one branch at a time */ };
 enum { LINGER_MS = 5000, LONG_LIVED_MS = 1000, HALF_CLOSED_MS = 60000 };
+/* How much of a body is read before the user is asked, and how long its next piece may take. */
+enum {
+    PEEK_LIMIT = 4 << 20,
+    CROWDED_PEEK_LIMIT = 64 << 10,
+    STREAM_PEEK_MS = 1000,
+    PEEK_MS = 10000
+};
 
 enum stage {
     STAGE_IDLE,    /* until a request's head is whole */
     STAGE_WAITING, /* for a secret or a connection */
+    STAGE_PEEKING, /* the body gathers in the request, and nothing is sent */
+    STAGE_PARKED,
     STAGE_FORWARDING,
     STAGE_UPGRADED,
     STAGE_LINGERING, /* answered; input is drained so that the guest can read the answer */
@@ -31,13 +42,6 @@ struct http_session {
     struct scan scan;
 };
 
-static void count_tokens(struct http_session *session, int64_t tokens)
-{
-    session->flow->branch->tokens += tokens;
-    if (tokens)
-        broker_report_soon(session->flow->branch);
-}
-
 static void set_in_flight(struct http_session *session, bool in_flight)
 {
     session->flow->branch->requests += in_flight - session->in_flight;
@@ -48,7 +52,7 @@ static void set_in_flight(struct http_session *session, bool in_flight)
 static void finish_log(struct http_session *session, const char *remark)
 {
     exchange_log(&session->exchange, session->flow, remark);
-    count_tokens(session, scan_take_tokens(&session->scan));
+    meter_charge(session->flow->branch, scan_take_tokens(&session->scan));
     set_in_flight(session, false);
     uv_timer_stop(session->timer);
     buf_free(&session->replay);
@@ -77,6 +81,10 @@ static void on_ended(uv_timer_t *timer)
 
 void session_end(struct http_session *session)
 {
+    if (session->stage == STAGE_PARKED || session->stage == STAGE_PEEKING)
+        refusal_set(&session->exchange.refusal, 403, "denied", NULL,
+                    "the client gave up while the request waited for approval");
+    parking_end(&session->exchange, session->flow, "withdrawn");
     if (session->in_flight)
         finish_log(session, session->stage == STAGE_UPGRADED ? NULL : "cut short");
     drop_server(session);
@@ -135,19 +143,79 @@ static void advance(struct http_session *session);
 static void on_connected(void *user, struct peer *server, const struct refusal *refusal);
 static void take_server(struct http_session *session, struct peer *server);
 
+static void dispatch(struct http_session *session);
+
+static void on_peek_timeout(uv_timer_t *timer)
+{
+    struct http_session *session = timer->data;
+    session->exchange.peeked = true;
+    dispatch(session);
+    advance(session);
+}
+
+static bool has_peeked_enough(const struct http_session *session)
+{
+    return session->exchange.request.body.length >=
+           (session->flow->branch->requests <= MOST_REPLAYS ? PEEK_LIMIT : CROWDED_PEEK_LIMIT);
+}
+
+static void peek(struct http_session *session)
+{
+    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    struct http_message *request = &session->exchange.request;
+    session->stage = STAGE_PEEKING;
+    if (http_has_token(request, "Expect", "100-continue")) {
+        http_remove_header(request, "Expect");
+        peer_write(session->guest, go_on, strlen(go_on));
+    }
+    uv_timer_start(session->timer, on_peek_timeout,
+                   has_peeked_enough(session)         ? 0
+                   : request->framing == HTTP_CHUNKED ? STREAM_PEEK_MS
+                                                      : PEEK_MS,
+                   0);
+}
+
+static void on_unanswered(uv_timer_t *timer)
+{
+    struct http_session *session = timer->data;
+    parking_expire(&session->exchange, session->flow);
+    dispatch(session);
+    advance(session);
+}
+
+static void park(struct http_session *session)
+{
+    if (session->exchange.parked_id) {
+        session->stage = STAGE_PARKED;
+    } else if (parking_begin(&session->exchange, session->flow)) {
+        session->stage = STAGE_PARKED;
+        uv_timer_start(session->timer, on_unanswered, parking_patience_ms(session->flow), 0);
+    } else {
+        refuse(session);
+    }
+}
+
 /* Runs again after each wait, so a request goes out under the policy of that moment. */
 static void dispatch(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
+    bool was_held = session->stage == STAGE_PEEKING || session->stage == STAGE_PARKED;
     session->stage = STAGE_WAITING;
     enum ruling ruling =
         exchange->refusal.status ? RULING_REFUSE : exchange_judge(exchange, session->flow);
+    if (was_held && ruling != RULING_PEEK && ruling != RULING_PARK) {
+        parking_end(exchange, session->flow, ruling == RULING_REFUSE ? "denied" : "released");
+        uv_timer_start(session->timer, on_long_lived, LONG_LIVED_MS, 0);
+    }
     if (ruling == RULING_FORWARD && !session->server) {
         take_server(session, upstream_take_idle(session->flow->upstream));
         session->reused = session->server;
     }
     if (ruling == RULING_REFUSE) {
         refuse(session);
+    } else if (ruling == RULING_PEEK || ruling == RULING_PARK) {
+        drop_server(session);
+        (ruling == RULING_PEEK ? peek : park)(session);
     } else if (ruling == RULING_FORWARD && !session->server) {
         session->connecting = true;
         upstream_connect(session->flow->upstream, on_connected, session);
@@ -191,6 +259,8 @@ static void read_request(struct http_session *session)
         if (request->complete || request->fault)
             hang_up(session);
     } else if (request->fault) {
+        parking_end(exchange, session->flow, "withdrawn");
+        session->stage = STAGE_WAITING;
         refusal_set(&exchange->refusal, 400, "refused", NULL, "the request is malformed: %s",
                     request->fault);
         refuse(session);
@@ -198,6 +268,10 @@ static void read_request(struct http_session *session)
         set_in_flight(session, true);
         uv_timer_start(session->timer, on_long_lived, LONG_LIVED_MS, 0);
         dispatch(session);
+    } else if (session->stage == STAGE_PEEKING && request->complete) {
+        dispatch(session);
+    } else if (session->stage == STAGE_PEEKING) {
+        peek(session);
     } else if (session->stage == STAGE_IDLE && session->guest_ended) {
         hang_up(session);
     }
@@ -209,7 +283,8 @@ static bool is_still_allowed(struct http_session *session)
     struct exchange *exchange = &session->exchange;
     json_auto_t *used = json_incref(exchange->secret.values);
     AUTO_FREE char *account = mem_strdup(exchange->secret.account);
-    return exchange_judge(exchange, session->flow) != RULING_REFUSE &&
+    enum ruling ruling = exchange_judge(exchange, session->flow);
+    return (ruling == RULING_FORWARD || ruling == RULING_WAIT) &&
            text_equal(account, exchange->secret.account) &&
            (!used || exchange->secret.source || json_equal(used, exchange->secret.values));
 }
@@ -231,8 +306,12 @@ static void advance(struct http_session *session)
         return;
     if (session->stage == STAGE_FORWARDING)
         send_body(session);
-    peer_pause(session->guest, session->stage == STAGE_WAITING || session->in.length ||
-                                   peer_is_full(session->server));
+    /* A parked request is read on, since only so do we learn that its client has given up. */
+    bool is_held = session->stage == STAGE_PEEKING || session->stage == STAGE_PARKED;
+    peer_pause(session->guest,
+               (is_held && !session->exchange.request.complete && has_peeked_enough(session)) ||
+                   session->stage == STAGE_WAITING || session->in.length ||
+                   peer_is_full(session->server));
     peer_pause(session->server, peer_is_full(session->guest));
 }
 
@@ -301,6 +380,9 @@ static void pass_head(struct http_session *session)
         refuse(session);
         return;
     }
+    if (exchange->service)
+        meter_report_limits(session->flow->branch, exchange,
+                            rate_limits_of_head(&exchange->response));
     if (exchange->answered || !exchange->request.is_old)
         peer_write(session->guest, head.data, head.length);
     if (exchange->response.status == 101)
@@ -341,7 +423,11 @@ static void on_server_data(void *user, const char *bytes, size_t length)
     if (session->stage == STAGE_UPGRADED) {
         AUTO_BUF struct buf out = {0};
         int64_t tokens = scan_frames(&session->scan, bytes + used, length - used, &out);
-        count_tokens(session, tokens);
+        meter_charge(session->flow->branch, tokens);
+        if (session->scan.limits_notice.length)
+            meter_report_limits(session->flow->branch, &session->exchange,
+                                rate_limits_of_event(&session->scan.limits_notice));
+        buf_free(&session->scan.limits_notice);
         if (tokens) /* the socket itself is logged only as it closes, many turns later */
             flow_log(session->flow, (struct journal_entry){.verdict = "brokered",
                                                            .note = "an answer on a WebSocket"});
@@ -448,8 +534,19 @@ void session_review(struct http_session *session)
     if (under_way && policy_connection(&flow->branch->policy, flow->host, flow->port,
                                        flow->granted) < ACCESS_ALLOWED) {
         hang_up(session);
-    } else if (session->stage == STAGE_WAITING && !session->connecting) {
+    } else if (session->stage == STAGE_PARKED ||
+               (session->stage == STAGE_WAITING && !session->connecting)) {
         dispatch(session);
         advance(session);
     }
+}
+
+bool session_decide(struct http_session *session, const char *id, bool approved)
+{
+    if (!id || !text_equal(session->exchange.parked_id, id))
+        return false;
+    parking_decide(&session->exchange, session->flow, approved);
+    dispatch(session);
+    advance(session);
+    return true;
 }

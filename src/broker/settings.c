@@ -88,15 +88,29 @@ static bool read_resolve(struct broker_settings *settings, const struct yaml_nod
     return true;
 }
 
-static bool read_rules(const struct yaml_node *node, json_t *rules, struct error *error)
+static bool read_rules(const struct yaml_node *node, json_t *rules, bool to_ask,
+                       struct error *error)
 {
     AUTO_STRV struct strv texts = {0};
     AUTO_ERROR struct error why = {0};
     if (!yaml_read_texts(node, &texts, error))
         return false;
     EACH (text, texts.items, texts.count)
-        if (!preset_expand(*text, rules, &why))
+        if (!(to_ask ? preset_expand_ask : preset_expand)(*text, rules, &why))
             return yaml_error(node, error, why.remedy, "%s", why.message);
+    return true;
+}
+
+enum { USUAL_ASK_SECONDS = 300, MOST_ASK_SECONDS = 86400 };
+
+static bool read_ask_seconds(const struct yaml_node *node, int *seconds, struct error *error)
+{
+    long given = *seconds;
+    if (!yaml_is_absent(node) &&
+        !text_parse_int(text_or(node->text, ""), 1, MOST_ASK_SECONDS, &given))
+        return yaml_error(node, error, NULL, "ask-seconds takes a whole number from 1 to %d",
+                          MOST_ASK_SECONDS);
+    *seconds = (int)given;
     return true;
 }
 
@@ -123,21 +137,24 @@ bool settings_read_extra_ca(struct strv *files, const struct yaml_node *node,
 bool settings_load(struct broker_settings *settings, const struct paths *paths,
                    const char *fallback_proxy, struct error *error)
 {
-    *settings = (struct broker_settings){json_object(), json_array(), .fast_path = true};
+    *settings = (struct broker_settings){json_object(), json_array(), json_array(),
+                                         USUAL_ASK_SECONDS, .fast_path = true};
     const struct yaml_node *section;
     if (!config_read(paths, "broker", &section, error) || !yaml_expect(section, YAML_MAP, error))
         return false;
     /* A misspelt key could send traffic around the proxy, so it is more than a warning. */
     if (!yaml_only_keys(section,
-                        LIST("allow", "extra-ca", "fake-ip", "fast-path", "no-proxy", "private",
-                             "proxy", "resolve"),
+                        LIST("allow", "ask", "ask-seconds", "extra-ca", "fake-ip", "fast-path",
+                             "no-proxy", "private", "proxy", "resolve"),
                         error))
         return false;
     json_auto_t *private_hosts = json_array();
     bool ok =
         read_resolve(settings, yaml_get(section, "resolve"), error) &&
-        read_rules(yaml_get(section, "allow"), settings->allow, error) &&
-        read_rules(yaml_get(section, "private"), private_hosts, error) &&
+        read_rules(yaml_get(section, "allow"), settings->allow, false, error) &&
+        read_rules(yaml_get(section, "ask"), settings->ask, true, error) &&
+        read_ask_seconds(yaml_get(section, "ask-seconds"), &settings->ask_seconds, error) &&
+        read_rules(yaml_get(section, "private"), private_hosts, false, error) &&
         settings_read_extra_ca(&settings->extra_ca, yaml_get(section, "extra-ca"), paths, error) &&
         yaml_read_bool(yaml_get(section, "fast-path"), &settings->fast_path, error) &&
         yaml_read_bool(yaml_get(section, "fake-ip"), &settings->fake_ip, error) &&
@@ -150,6 +167,7 @@ void settings_free(struct broker_settings *settings)
 {
     json_decref(settings->resolve);
     json_decref(settings->allow);
+    json_decref(settings->ask);
     rules_free(&settings->private_hosts);
     strv_free(&settings->extra_ca);
     strv_free(&settings->no_proxy);

@@ -17,6 +17,8 @@ struct upstream_proxy {
 struct broker_settings {
     json_t *resolve; /* "HOST:PORT" or "HOST" to "HOST:PORT" or "HOST" */
     json_t *allow;   /* rules for every branch, as text */
+    json_t *ask;     /* the same */
+    int ask_seconds;
     struct rules private_hosts;
     struct strv extra_ca, no_proxy;
     struct upstream_proxy http_proxy, https_proxy;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "branch/record.h"
+#include "broker/budget.h"
 #include "broker/egress.h"
 #include "lifecycle/create.h"
 #include "lifecycle/destroy.h"
@@ -63,8 +64,8 @@ static void imitate(struct branch *branch, const struct branch *model)
 {
     struct user_rules *rules = &egress_settings(branch)->rules;
     user_rules_free(rules);
-    *rules = (struct user_rules){json_deep_copy(egress_settings(model)->rules.allow),
-                                 json_deep_copy(egress_settings(model)->rules.deny)};
+    *rules = user_rules_copy(&egress_settings(model)->rules);
+    budget_join(branch, model);
     branch->limits = model->limits;
 }
 

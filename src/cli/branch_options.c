@@ -4,6 +4,7 @@
 #include "base/display.h"
 #include "base/environment.h"
 #include "base/name.h"
+#include "base/record.h"
 #include "base/text.h"
 #include "base/user_env.h"
 #include "cli/commands.h"
@@ -31,19 +32,20 @@ json_t *branch_options_args(const struct cli *cli, const char *name)
     json_auto_t *environment = environment_find();
     const char *typed = text_or(cli->typed, name);
     AUTO_FREE char *first = name_tidy(typed);
-    return PACK(create_request, name, cli_value(cli, "from"), folder, .needs_repo = repo,
-                .no_repo = cli_flag(cli, "no-repo"), .no_start = cli_flag(cli, "no-start"),
-                .no_setup = cli_flag(cli, "no-setup"), .host = cli_value(cli, "host"),
-                .target = cli_value(cli, "target"), .inbox = inbox, .cpu = cli_value(cli, "cpu"),
-                .memory = cli_value(cli, "memory"), .pids = cli_value(cli, "pids"),
-                .disk = cli_value(cli, "disk"), .network = network, .allow = allow,
-                .accounts = accounts, .vm = cli_flag(cli, "vm"),
-                .gui = yes_or_no(cli, "gui", "no-gui"), .kvm = yes_or_no(cli, "kvm", "no-kvm"),
-                .display = display, .user_env = user_env, .environment = environment,
-                .dirty = cli_flag(cli, "dirty"), .ref = cli_value(cli, "ref"),
-                .pr = (int)strtol(text_or(cli_value(cli, "pr"), "0"), NULL, 10),
-                .update = cli_flag(cli, "update"),
-                .typed_name = text_equal(name, first) && !text_equal(name, typed) ? typed : NULL);
+    AUTO_FREE char *shared = cli_flag(cli, "budget") ? record_new_id() : NULL;
+    return PACK(
+        create_request, name, cli_value(cli, "from"), folder, .needs_repo = repo,
+        .no_repo = cli_flag(cli, "no-repo"), .no_start = cli_flag(cli, "no-start"),
+        .no_setup = cli_flag(cli, "no-setup"), .host = cli_value(cli, "host"),
+        .target = cli_value(cli, "target"), .inbox = inbox, .cpu = cli_value(cli, "cpu"),
+        .memory = cli_value(cli, "memory"), .pids = cli_value(cli, "pids"),
+        .disk = cli_value(cli, "disk"), .network = network, .allow = allow, .accounts = accounts,
+        .vm = cli_flag(cli, "vm"), .gui = yes_or_no(cli, "gui", "no-gui"),
+        .kvm = yes_or_no(cli, "kvm", "no-kvm"), .display = display, .user_env = user_env,
+        .environment = environment, .dirty = cli_flag(cli, "dirty"), .ref = cli_value(cli, "ref"),
+        .pr = (int)strtol(text_or(cli_value(cli, "pr"), "0"), NULL, 10),
+        .update = cli_flag(cli, "update"), .budget = cli_value(cli, "budget"), .budget_id = shared,
+        .typed_name = text_equal(name, first) && !text_equal(name, typed) ? typed : NULL);
 }
 
 static bool are_free(struct cli *cli, const struct strv *names)

@@ -18,6 +18,7 @@
     {"count", "N", "make N branches: NAME, NAME-2, NAME-3 and so on"}, \
     {"allow", "RULE", "add a host or a preset to its allowlist; may be repeated"}, \
     {"account", "SERVICE=NAME", "use that account for one of the template's services"}, \
+    {"budget", "TOKENS", "refuse its model requests past this many tokens, such as 2M; a task's attempts share them"}, \
     {"allowlist", NULL, "reach only package sources and what is allowed (the default)"}, \
     {"proxy-only", NULL, "reach only the services that have a brokered credential"}, \
     {"open", NULL, "reach the internet and the LAN, but not the host's loopback"}, \

@@ -120,6 +120,13 @@ static int run_forget(struct cli *cli)
     return change(cli, "net.forget", "Forget", "Forgot");
 }
 
+static int run_ask(struct cli *cli)
+{
+    return cli_flag(cli, "off")
+               ? change(cli, "net.unask", "Stop asking about", "No longer asking about")
+               : change(cli, "net.ask", "Ask about", "Now asking about");
+}
+
 static int run_status(struct cli *cli)
 {
     return cli_print(cli, cli_call(cli, "net.status", NULL), NULL,
@@ -136,6 +143,8 @@ static const struct cli_option log_options[] = {
     {0}};
 static const struct cli_option allow_options[] = {
     {"once", NULL, "for the next connection only"}, OPTION_TEMPLATE, {0}};
+static const struct cli_option ask_options[] = {
+    {"off", NULL, "stop asking, and leave any allow or deny as it is"}, OPTION_TEMPLATE, {0}};
 static const struct cli_option deny_options[] = {OPTION_TEMPLATE, {0}};
 
 const struct cli_command cmd_net[] = {
@@ -147,7 +156,9 @@ const struct cli_command cmd_net[] = {
      allow_options},
     {"net deny", "BRANCH [RULE]... [OPTIONS]", "Keep a branch from a host, and cut what is open",
      run_deny, deny_options},
-    {"net forget", "BRANCH RULE... [OPTIONS]", "Take back an allow or a deny", run_forget,
+    {"net ask", "BRANCH RULE... [OPTIONS]",
+     "Hold matching requests for your approval; github-writes is a rule too", run_ask, ask_options},
+    {"net forget", "BRANCH RULE... [OPTIONS]", "Take back an allow, a deny or an ask", run_forget,
      deny_options},
     {"net rules", "BRANCH", "List what a branch may reach, and why", run_rules, cli_format_only},
     {"net status", "[OPTIONS]", "Check the broker's settings, and show its process and CA",

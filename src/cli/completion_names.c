@@ -32,6 +32,7 @@ static const struct source {
     {"PORT", "port ", "port list BRANCH", "port", "program"},
     {"HOST-PORT", "port revoke", "port list BRANCH", "host_port", "kind"},
     {"RULE", "net forget", "net rules BRANCH", "rule", "verdict"},
+    {"REQUEST", "net ", "net parked BRANCH", "id", "host"},
     {"RULE", "net ", "net held BRANCH", "rule"},
     {"OTHER", .same_as = "BRANCH"},
     {"SOURCE", "--from", .same_as = "TEMPLATE|BRANCH"},

@@ -35,6 +35,8 @@ COMMANDS = \
 	src/cli/cmd_tools.c \
 	src/cli/cmd_run.c \
 	src/cli/cmd_net.c \
+	src/cli/cmd_net_parked.c \
+	src/cli/cmd_net_budget.c \
 	src/cli/cmd_account.c \
 	src/cli/cmd_open.c \
 	src/cli/cmd_ssh_config.c \

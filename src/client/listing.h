@@ -17,6 +17,7 @@ struct branch_listing {
     struct branch_summary info;
     struct remote_machine remote;
     struct network_listing net;
+    struct budget_listing budget;
     struct agent_listing agent;
     struct agent_topic topic;
     struct work_summary work;
@@ -31,11 +32,11 @@ struct branch_listing {
     json_t *json;
 };
 CODEC(branch_listing, FLAT(info, branch_summary), FLAT(remote, remote_machine),
-      FLAT(net, network_listing), FLAT(agent, agent_listing), FLAT(topic, agent_topic),
-      STRUCT(work, work_summary), STRUCT(standing, standing), STRUCT(check, check_listing),
-      STRUCT(pull_request, pull_request), STRUCT(task, attempt_listing),
-      POINTER(mcp, instance_listing), ARRAY(ports, port_count, mapped_port), FIELD(project_test),
-      SOURCE(json));
+      FLAT(net, network_listing), FLAT(budget, budget_listing), FLAT(agent, agent_listing),
+      FLAT(topic, agent_topic), STRUCT(work, work_summary), STRUCT(standing, standing),
+      STRUCT(check, check_listing), STRUCT(pull_request, pull_request),
+      STRUCT(task, attempt_listing), POINTER(mcp, instance_listing),
+      ARRAY(ports, port_count, mapped_port), FIELD(project_test), SOURCE(json));
 
 struct pane_listing {
     struct pane_summary info;

@@ -8,10 +8,11 @@ static const struct {
     int version;
     const char *op, *key;
 } additions[] = {
-    {2, "branch.create", "vm"},    {2, "branch.create", "gui"},    {2, "branch.create", "kvm"},
-    {2, "branch.create", "disk"},  {2, "branch.create", "target"}, {2, "branch.resume", "disk"},
-    {2, "template.build", "host"}, {2, "template.build", "vm"},    {2, "template.remove", "host"},
-    {2, "template.remove", "vm"},  {2, "template.list", "host"},   {2, "template.show", "host"},
+    {2, "branch.create", "vm"},     {2, "branch.create", "gui"},    {2, "branch.create", "kvm"},
+    {2, "branch.create", "disk"},   {2, "branch.create", "target"}, {2, "branch.resume", "disk"},
+    {2, "template.build", "host"},  {2, "template.build", "vm"},    {2, "template.remove", "host"},
+    {2, "template.remove", "vm"},   {2, "template.list", "host"},   {2, "template.show", "host"},
+    {3, "branch.create", "budget"}, {3, "task.create", "budget"},   {3, "agent.start", "budget"},
 };
 
 int control_version_for(const char *op, const json_t *args)

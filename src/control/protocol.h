@@ -20,7 +20,7 @@
 
 enum {
     CONTROL_FIRST_VERSION = 1,
-    CONTROL_VERSION = 2,
+    CONTROL_VERSION = 3,
     CONTROL_MAX_REQUEST = 32 << 20,
     CONTROL_BACKLOG = 1 << 20, /* past this, a client gets only its answers */
 };

@@ -3,6 +3,8 @@
 #include "access/cp_receive.h"
 #include "base/programs.h"
 #include "base/text.h"
+#include "broker/approvals.h"
+#include "broker/budget.h"
 #include "broker/denial.h"
 #include "broker/protocol.h"
 #include "engine/hosts.h"
@@ -20,31 +22,15 @@ extern const struct feature personal_feature, broker_feature, pane_feature, buil
 
 /* They open in this order. One whose hooks use another's state comes after it. */
 static const struct feature *const features[] = {
-    &server_feature,
-    &emit_feature,
-    &host_feature,
-    &broker_feature,
-    &denial_feature,
-    &builder_feature,
-    &personal_feature,
-    &review_feature,
-    &access_feature,
-    &port_feature,
-    &pane_feature,
-    &agent_feature,
-    &task_feature,
-    &mcp_feature,
-    &purge_feature,
-    &disk_feature,
-    &spare_feature,
-    &lifecycle_feature,
-    &timeline_feature,
-    &check_feature,
-    &pr_feature,
-    &setup_feature,
-    &everything_feature,
-    &pane_history_feature,
-    NULL,
+    &server_feature,     &emit_feature,         &host_feature,
+    &broker_feature,     &denial_feature,       &approvals_feature,
+    &budget_feature,     &builder_feature,      &personal_feature,
+    &review_feature,     &access_feature,       &port_feature,
+    &pane_feature,       &agent_feature,        &task_feature,
+    &mcp_feature,        &purge_feature,        &disk_feature,
+    &spare_feature,      &lifecycle_feature,    &timeline_feature,
+    &check_feature,      &pr_feature,           &setup_feature,
+    &everything_feature, &pane_history_feature, NULL,
 };
 
 int main(int argc, char **argv)

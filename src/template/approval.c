@@ -112,6 +112,10 @@ static void scan_network(struct approval_scan *scan, const struct template_netwo
     }
     EACH (rule, network->allow.items, network->allow.count)
         ask(scan, APPROVAL_NETWORK, network->node, "allows connections to %s", *rule);
+    EACH (rule, network->ask.items, network->ask.count)
+        if (!text_equal(*rule, "github-writes")) /* which only narrows */
+            ask(scan, APPROVAL_NETWORK, network->node, "lets its branches ask you to reach %s",
+                *rule);
 }
 
 static void scan_isolation(struct approval_scan *scan, const struct template_def *tpl)

@@ -36,7 +36,7 @@ enum egress_mode { EGRESS_AIRGAP, EGRESS_PROXY_ONLY, EGRESS_ALLOWLIST, EGRESS_OP
 struct template_network {
     const struct yaml_node *node;
     enum egress_mode mode;
-    struct strv allow;
+    struct strv allow, ask;
 };
 
 /* 0 is no limit. */

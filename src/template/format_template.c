@@ -101,6 +101,7 @@ static const struct schema resource_schema = {sizeof(RECORD), resource_fields,
 static const struct schema_field network_fields[] = {
     FIELD("mode", mode, CHOICE, .choices = LIST("airgap", "proxy-only", "allowlist", "open")),
     FIELD("allow", allow, TEXTS, 0, tidy_argument),
+    FIELD("ask", ask, TEXTS, 0, tidy_argument),
     {0},
 };
 

@@ -27,6 +27,7 @@ static void inherit_settings(struct recipe *recipe, const struct template_def *t
     if (schema_given(tpl->network.node, "mode"))
         recipe->network.mode = tpl->network.mode;
     strv_extend(&recipe->network.allow, strv_list(&tpl->network.allow));
+    strv_extend(&recipe->network.ask, strv_list(&tpl->network.ask));
     EACH (step, tpl->setup.items, tpl->setup.count)
         ARRAY_PUSH(recipe->setup.items, recipe->setup.count) = step;
     EACH (pane, tpl->panes.items, tpl->panes.count)
@@ -239,5 +240,6 @@ void recipe_free(struct recipe *recipe)
     strv_free(&recipe->ports);
     pairs_free(&recipe->accounts);
     strv_free(&recipe->network.allow);
+    strv_free(&recipe->network.ask);
     *recipe = (struct recipe){0};
 }

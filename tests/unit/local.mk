@@ -1,5 +1,6 @@
 check_PROGRAMS = \
 	tests/unit/test_agent \
+	tests/unit/test_ask \
 	tests/unit/test_builder \
 	tests/unit/test_codec \
 	tests/unit/test_confinement \

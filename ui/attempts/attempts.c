@@ -1,6 +1,7 @@
 #include "ui/attempts/attempts.h"
 
 #include "base/text.h"
+#include "broker/usage_text.h"
 #include "ui/mux/mux.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"
@@ -58,13 +59,6 @@ static void draw_test(struct canvas cell, const struct attempt_listing *task)
         draw_printf(cell, col + 1, 0, ROLE_MUTED, "%.*fs", seconds < 10, seconds);
 }
 
-static char *format_tokens(int64_t count)
-{
-    return count < 10000      ? mem_printf("%d", (int)count)
-           : count < 10000000 ? mem_printf("%dk", (int)(count / 1000))
-                              : mem_printf("%lldM", (long long)(count / 1000000));
-}
-
 /* With a branch that is all zero, the titles. */
 static void draw_row(const struct app *app, struct canvas line, int name_width,
                      const struct branch_listing *branch)
@@ -76,7 +70,7 @@ static void draw_row(const struct app *app, struct canvas line, int name_width,
     int state = name_width + 3, files = state + STATE_WIDTH + FILES_WIDTH;
     int tokens = files + LINES_WIDTH + TOKENS_WIDTH;
     AUTO_FREE char *count = mem_printf("%d", (int)work->files.value);
-    AUTO_FREE char *spent = format_tokens(task->tokens);
+    AUTO_FREE char *spent = usage_format_tokens(task->tokens);
     draw_name(draw_part(line, 2, 0, name_width, 1), 0, role, text_or(branch->info.name, "BRANCH"));
     draw_right(line, files, 0, role, titles ? "FILES" : work->files.known ? count : "");
     draw_right(line, tokens, 0, role, titles ? "TOKENS" : spent);

@@ -7,6 +7,7 @@
 #include "ui/dashboard/dashboard.h"
 #include "ui/mux/mux.h"
 #include "ui/network/network.h"
+#include "ui/network/parked.h"
 #include "ui/ports/ports.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"
@@ -294,10 +295,15 @@ static void open_view(struct view *view, int of_ports)
     (of_ports ? ports_show : network_open)(view->app, selected(view));
 }
 
-/* The first held host is selected there, and the keys for it are in the hint bar. */
+/* Parked requests come first, as they expire. The first is selected there, and the keys for it are
+ * in the hint bar. */
 static void open_held(struct view *view, int argument UNUSED)
 {
     const struct branch_listing *branch = dashboard_branch(view->app);
+    if (parked_count(view->app)) {
+        parked_open(view->app, branch->info.name);
+        return;
+    }
     EACH (other, view->app->state.branches, view->app->state.branch_count)
         branch = branch->net.held.value ? branch : other;
     if (branch->net.held.value)
@@ -310,7 +316,7 @@ const struct context egress_context = {
     "egress", "Network",
     (const struct action[]){
         {"network", "show the branch's network log", open_view, false, ACTION_HINT},
-        {"held", "decide on held hosts, here or in another branch", open_held},
+        {"held", "decide on parked requests and held hosts, of any branch", open_held},
         {0}}};
 
 const struct context access_context = {

@@ -1,5 +1,6 @@
 /* Drawing the list of branches, and clicks in it. */
 #include "ui/dashboard/dashboard.h"
+#include "ui/network/network.h"
 
 #include "base/text.h"
 #include "ui/dashboard/posture.h"
@@ -110,8 +111,7 @@ static void draw_summary(const struct app *app, const struct branch_listing *bra
                    text_plural(branch->work.unfetched));
     if (branch->net.requests.value)
         phrase_add(&phrase, ROLE_MUTED, "%d in flight", (int)branch->net.requests.value);
-    if (branch->net.tokens.value)
-        phrase_add(&phrase, ROLE_MUTED, "%lld tokens", (long long)branch->net.tokens.value);
+    network_say_usage(branch, &phrase);
     draw_text(border, 0, 0, ROLE_MUTED, " ");
     draw_text(border, phrase_draw(&phrase, draw_part(border, 0, 0, border.cols - 1, 1), 1), 0,
               ROLE_MUTED, " ");

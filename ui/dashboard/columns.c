@@ -1,6 +1,7 @@
 #include "ui/dashboard/columns.h"
 
 #include "base/text.h"
+#include "broker/usage_text.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/dashboard/hosts.h"
 #include "ui/dashboard/posture.h"
@@ -36,9 +37,10 @@ static bool has_alert(const struct app *app, const struct branch_listing *branch
 int column_urgency(const struct app *app, const struct branch_listing *branch)
 {
     enum agent_state state = agent_state_of(branch);
-    if (state == AGENT_NEEDS_YOU)
+    if (state == AGENT_NEEDS_YOU || branch->net.parked)
         return 3;
-    if (branch->net.held.value > 0 || branch->info.paused_because || branch->info.stop_reason)
+    if (branch->net.held.value > 0 || usage_is_spent(&branch->budget) ||
+        branch->info.paused_because || branch->info.stop_reason)
         return 2;
     return state == AGENT_DONE || (!state && has_alert(app, branch));
 }
@@ -167,6 +169,10 @@ static void say_notes(const struct app *app, const struct branch_listing *branch
 {
     int64_t held = branch->net.held.value;
     phrase->gap = ", ";
+    if (branch->net.parked)
+        phrase_add(phrase, ROLE_WARNING, "%d to approve", branch->net.parked);
+    if (usage_is_spent(&branch->budget))
+        phrase_add(phrase, ROLE_BAD, "budget spent");
     if (held > 0)
         phrase_add(phrase, ROLE_WARNING, "%d blocked", (int)held);
     standing_say_short(app, branch, phrase);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ui/core/keyboard.h"
 #include "ui/help/help.h"
+#include "ui/network/parked.h"
 #include "ui/widgets/agent_marks.h"
 #include "ui/widgets/dialog.h"
 
@@ -242,6 +243,11 @@ static void step_tab(struct view *view, int step)
     mux_show_tab(view->app, (mux_current_tab(view->app) + 1 + step + count) % count - 1);
 }
 
+static void open_parked(struct view *view, int argument UNUSED)
+{
+    parked_open(view->app, NULL);
+}
+
 static void last_tab(struct view *view, int argument UNUSED)
 {
     struct mux *mux = mux_of(view->app);
@@ -288,6 +294,7 @@ static const struct action actions[] = {
     {"find-pane", "go to any pane", pick_pane, false},
     {"next-alert", "go to the next pane that needs you, or is done", mux_go_to_waiting,
      .hint = "needs you"},
+    {"approvals", "decide on the requests that wait for your approval", open_parked},
     {"next-pane", "focus the next pane", focus_step, 1},
     {"previous-pane", "focus the previous pane", focus_step, -1},
     {"last-pane", "focus the pane that had it before", focus_step, 0},

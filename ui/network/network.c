@@ -2,6 +2,8 @@
 
 #include "base/loop.h"
 #include "base/text.h"
+#include "broker/usage_text.h"
+#include "ui/network/parked.h"
 #include "ui/widgets/dialog.h"
 
 #include <time.h>
@@ -95,10 +97,10 @@ static void draw_entry(struct canvas line, const json_t *json)
 {
     PARSED(log_entry, entry, json);
     const char *verdict = text_or(entry.verdict, "");
-    enum role role = text_equal(verdict, "allowed")    ? ROLE_TEXT
-                     : text_equal(verdict, "brokered") ? ROLE_GOOD
-                     : text_equal(verdict, "denied")   ? ROLE_WARNING
-                                                       : ROLE_BAD;
+    enum role role = text_equal(verdict, "allowed")                                   ? ROLE_TEXT
+                     : text_equal(verdict, "brokered")                                ? ROLE_GOOD
+                     : text_equal(verdict, "denied") || text_equal(verdict, "parked") ? ROLE_WARNING
+                                                                                      : ROLE_BAD;
     struct tm parts = {0};
     char clock[16] = "";
     if (strptime(text_or(entry.time, ""), "%FT%TZ", &parts))
@@ -114,7 +116,7 @@ static void draw_entry(struct canvas line, const json_t *json)
         buf_printf(&place, ":%d", port);
     int col = MAX(draw_text(line, 32, 0, ROLE_TEXT, buf_text(&place)), line.cols >= WIDE ? 66 : 0);
     if (entry.method)
-        col = draw_printf(line, col + 1, 0, ROLE_TEXT, "%d %s %s", entry.status, entry.method,
+        col = draw_printf(line, col + 1, 0, ROLE_TEXT, "%3.0d %s %s", entry.status, entry.method,
                           text_or(entry.path, ""));
     draw_text(line, col + 2, 0, ROLE_MUTED, text_or(entry.note, ""));
 }
@@ -132,6 +134,23 @@ static void draw_entries(struct network_view *network, struct canvas box)
                   network->search ? "Nothing matches." : "Nothing is logged yet.");
 }
 
+void network_say_usage(const struct branch_listing *branch, struct phrase *phrase)
+{
+    enum { NEARLY_PERCENT = 80 };
+    AUTO_FREE char *spent = usage_format_tokens(branch->budget.budget_spent);
+    AUTO_FREE char *budget = usage_format_tokens(branch->budget.budget);
+    if (branch->budget.budget)
+        phrase_add(phrase, usage_is_spent(&branch->budget) ? ROLE_BAD : ROLE_MUTED,
+                   "%s of %s tokens", spent, budget);
+    else if (branch->net.tokens.value)
+        phrase_add(phrase, ROLE_MUTED, "%lld tokens", (long long)branch->net.tokens.value);
+    EACH (limit, branch->net.rate_limits, branch->net.rate_limit_count) {
+        bool is_high = limit->percent >= NEARLY_PERCENT;
+        AUTO_FREE char *text = usage_format_limit(limit, is_high ? time(NULL) : limit->resets);
+        phrase_add(phrase, is_high ? ROLE_WARNING : ROLE_MUTED, "%s", text);
+    }
+}
+
 static void draw_log(struct network_view *network, struct canvas canvas)
 {
     const struct branch_listing *branch =
@@ -142,9 +161,12 @@ static void draw_log(struct network_view *network, struct canvas canvas)
                    network->search ? ", matching " : "", text_or(network->search, ""));
     struct canvas box = draw_box(canvas, title, !network->latest.held_count);
     draw_entries(network, box);
-    AUTO_FREE char *figures =
-        mem_printf(" %d in flight · %lld tokens ", (int)branch->net.requests.value,
-                   (long long)branch->net.tokens.value);
+    AUTO_PHRASE struct phrase phrase = {.gap = " · "};
+    if (branch->net.parked)
+        phrase_add(&phrase, ROLE_MUTED, "%d to approve", branch->net.parked);
+    phrase_add(&phrase, ROLE_MUTED, "%d in flight", (int)branch->net.requests.value);
+    network_say_usage(branch, &phrase);
+    AUTO_FREE char *words = phrase_text(&phrase), *figures = mem_printf(" %s ", words);
     draw_right(canvas, canvas.cols - 2, canvas.rows - 1, ROLE_MUTED, figures);
 }
 
@@ -194,6 +216,10 @@ static void decide(struct view *view, int decision)
                                            "allowed for the template", "denied"};
     struct network_view *network = (struct network_view *)view;
     int row = selected_row(network);
+    if (row < 0 && decision == ALLOW_BRANCH && parked_count(view->app)) {
+        parked_open(view->app, network->branch);
+        return;
+    }
     if (row < 0) {
         app_say(view->app, ROLE_WARNING, "No held host is selected");
         return;
