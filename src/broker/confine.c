@@ -4,6 +4,7 @@
 #include "base/syscall_filter.h"
 #include "broker/journal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -23,6 +24,10 @@ bool broker_confine(struct error *error)
     signal(SIGXFSZ, SIG_IGN);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* glibc's qsort() asks sysinfo(), and does not check that it answered. */
-    return syscall_filter_load(LIST("lseek", "shutdown", "splice", "sysinfo"), limited,
-                               COUNT(limited), error);
+    if (!syscall_filter_load(LIST("lseek", "shutdown", "splice", "sysinfo"), limited,
+                             COUNT(limited), error))
+        return false;
+    /* An emulator may accept a filter and ignore it. */
+    return (open("/", O_PATH | O_CLOEXEC) < 0 && errno == ENOSYS) ||
+           error_set(error, NULL, "the kernel does not enforce its seccomp filter");
 }

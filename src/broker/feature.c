@@ -15,6 +15,7 @@
 #include "broker/rule_changes.h"
 #include "broker/service.h"
 #include "broker/settings.h"
+#include "broker/trial.h"
 #include "control/messages.h"
 #include "template/library.h"
 
@@ -195,6 +196,7 @@ const struct feature broker_feature = {
              {"account.pin", pin_account}),
     CONFIG_KEYS({"broker"}),
     SETTINGS(&egress_setting),
+    .check = broker_trial_check,
     .state_size = sizeof(struct gate),
     .recover = sweep_journals,
     .open = gate_open,

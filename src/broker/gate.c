@@ -86,6 +86,9 @@ static void drop_held(struct gate_branch *own, size_t index)
 
 static void hold(struct gate_branch *own, const char *rule)
 {
+    AUTO_RULE struct rule parsed = {0}; /* one key allows it, so it must be one host */
+    if (!rule || strchr(rule, '*') || !rule_parse(rule, &parsed, NULL))
+        return;
     size_t at = 0;
     while (at < own->held_count && !text_equal(own->held[at].rule, rule))
         at++;

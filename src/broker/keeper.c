@@ -131,9 +131,16 @@ static void on_broker_done(void *user, struct proc_result *result)
 {
     struct keeper *keeper = user;
     keeper->broker = NULL;
-    if (result->status)
-        log_line("the broker ended with status %d", result->status);
     uv_stop(&keeper->loop);
+    if (!result->status)
+        return;
+    AUTO_ERROR struct error error = {0};
+    if (result->status > 128)
+        error_set(&error, NULL, "the broker was killed (%s)", strsignal(result->status - 128));
+    else
+        proc_error(result, "the broker has failed", &error);
+    log_line("%s", error.message);
+    keeper_write(KEEPER_FD, KEEPER_FAILED, record_pack_error(&error));
 }
 
 /* The user's variables may hold secrets. The broker gets only those that its libraries read. */

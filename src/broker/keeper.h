@@ -32,6 +32,7 @@ struct keeper {
 
     /* For keeper_requests.c. */
     struct wire *calls, *news;
+    bool distrusts; /* no more is answered */
     struct authority *authority;
     struct vault *vault;
     struct secret *issued; /* the last of each source */

@@ -29,6 +29,7 @@ enum keeper_message {
     KEEPER_SETTLED, /* keeper: a secret that was pending may be ready */
     /* To the server. */
     KEEPER_STARTED, /* the broker's "pid" */
+    KEEPER_FAILED,  /* the error that the broker ended with */
 };
 
 /* All that the broker says. */

@@ -98,6 +98,7 @@ static void cancel_dial(struct keeper_dial *dial)
 static size_t distrust(struct keeper *keeper, size_t length)
 {
     log_line("the broker has made a request that it never should");
+    keeper->distrusts = true;
     uv_stop(&keeper->loop);
     return length;
 }
@@ -106,7 +107,7 @@ static size_t distrust(struct keeper *keeper, size_t length)
 static size_t receive(struct keeper *keeper, const char *bytes, size_t length,
                       enum keeper_message *type, struct keeper_request *request)
 {
-    if (frame_parse(bytes, length, LONGEST_REQUEST, &(struct frame){0}) < 0)
+    if (keeper->distrusts || frame_parse(bytes, length, LONGEST_REQUEST, &(struct frame){0}) < 0)
         return length;
     json_auto_t *message = NULL;
     size_t used = keeper_receive(bytes, length, type, &message);

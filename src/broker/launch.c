@@ -10,17 +10,22 @@
 
 static size_t on_message(void *user, const char *bytes, size_t length)
 {
+    struct launch *launch = user;
     enum keeper_message type = 0;
     json_auto_t *message = NULL;
     size_t used = keeper_receive(bytes, length, &type, &message);
     if (type == KEEPER_STARTED)
-        ((struct launch *)user)->broker_pid = (int)record_int(message, "pid");
+        launch->broker_pid = (int)record_int(message, "pid");
+    else if (type == KEEPER_FAILED)
+        record_unpack_error(message, &launch->failure);
     return used;
 }
 
 static void on_keeper_gone(void *user)
 {
-    ((struct launch *)user)->broker_pid = 0;
+    struct launch *launch = user;
+    launch->broker_pid = 0;
+    launch->ended = true;
 }
 
 int launch_start(struct launch *launch, uv_loop_t *loop, const struct paths *paths,
@@ -50,6 +55,7 @@ int launch_start(struct launch *launch, uv_loop_t *loop, const struct paths *pat
 void launch_stop(struct launch *launch)
 {
     wire_free(launch->keeper);
+    error_clear(&launch->failure);
     *launch = (struct launch){0};
 }
 

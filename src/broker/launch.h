@@ -9,6 +9,8 @@ struct launch {
     struct wire *keeper;
     int broker_pid; /* 0 until the keeper has said */
     int64_t serial;
+    bool ended;
+    struct error failure; /* if the broker ended with one */
 };
 
 /* Returns a socket to the broker, which ends when either process does, or -1. */

@@ -55,6 +55,7 @@ libcoppice_a_SOURCES += \
 	src/broker/telemetry.c src/broker/telemetry.h \
 	src/broker/tls.c src/broker/tls.h \
 	src/broker/token_count.c src/broker/token_count.h \
+	src/broker/trial.c src/broker/trial.h \
 	src/broker/upstream.c src/broker/upstream.h \
 	src/broker/usage_text.c src/broker/usage_text.h \
 	src/broker/vault.c src/broker/vault.h

@@ -96,7 +96,7 @@ static void check_seccomp(json_t *findings)
     if (prctl(PR_GET_SECCOMP) < 0)
         error_set(&problem,
                   "Boot a kernel built with CONFIG_SECCOMP_FILTER, as distributions' are.",
-                  "missing, and needed to confine branches and panes");
+                  "missing, and needed to confine branches, panes and the broker");
     finding_add(findings, "seccomp", "in the kernel", FINDING_FAIL, &problem);
 }
 

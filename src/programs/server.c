@@ -7,6 +7,7 @@
 #include "broker/budget.h"
 #include "broker/denial.h"
 #include "broker/protocol.h"
+#include "broker/trial.h"
 #include "engine/hosts.h"
 #include "lifecycle/disk.h"
 #include "lifecycle/purge.h"
@@ -42,6 +43,8 @@ int main(int argc, char **argv)
         return broker_main();
     if (text_equal(role, "__keeper"))
         return keeper_main();
+    if (text_equal(role, "__trial"))
+        return broker_trial_main();
     if (text_equal(role, "__incus"))
         return hosts_subprocess(argc - 2, argv + 2);
     if (text_equal(role, "__oci"))

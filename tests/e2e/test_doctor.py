@@ -54,9 +54,10 @@ def test_a_cache_that_cannot_run_programs_is_found(empty):
 
 
 @pytest.mark.both_users
-def test_a_pane_and_a_branch_are_tried_and_leave_nothing(coppice):
+def test_a_pane_the_broker_and_a_branch_are_tried_and_leave_nothing(coppice):
     found = findings(coppice)
-    assert (found["a pane"]["level"], found["a branch"]["level"]) == ("ok", "ok")
+    assert [found[label]["level"] for label in ("a pane", "the broker", "a branch")] == ["ok"] * 3
+    assert not list(coppice.home.glob("state/network/*"))
     assert "tpl-minimal" in found["a branch"]["detail"]
     assert not coppice.branches() and not coppice.json("pane", "list")
     assert not list(coppice.home.glob("run/panes/*"))
@@ -96,12 +97,22 @@ def test_a_pane_that_cannot_start_says_why_once_and_so_does_doctor(box, how, cau
     assert pane["status"] == "exited" and cause in pane["problem"]
     assert cause in box.fails("pane", "capture", pane["id"])
     assert cause in box.fails("pane", "wait", pane["id"])
-    finding = findings(box, status=1)["a pane"]
-    assert finding["level"] == "fail" and cause in finding["detail"]
+    found = findings(box, status=1)
+    assert found["a pane"]["level"] == "fail" and cause in found["a pane"]["detail"]
+    assert found["the broker"]["level"] == "fail"
+    assert cause.removeprefix("is killed as it starts ") in found["the broker"]["detail"]
 
     box("server", "stop")
     box("list")
     terminal.wait("agentuser@box", gone="no screen")
+
+
+def test_a_damaged_key_of_the_brokers_is_found(empty):
+    empty("list")
+    (empty.data / "broker/ca.key").write_text("")
+    finding = findings(empty, status=1)["the broker"]
+    assert finding["level"] == "fail" and "broker is damaged" in finding["detail"]
+    assert "Delete that folder" in finding["remediation"]
 
 
 def test_the_apparmor_profile_is_for_this_very_program_wherever_it_lies(empty):

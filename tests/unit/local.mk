@@ -14,6 +14,7 @@ check_PROGRAMS = \
 	tests/unit/test_incus \
 	tests/unit/test_input \
 	tests/unit/test_job \
+	tests/unit/test_keeper \
 	tests/unit/test_key \
 	tests/unit/test_layers \
 	tests/unit/test_layout \
