@@ -74,7 +74,13 @@ static void draw_list(struct parked_view *parked, struct canvas canvas)
 {
     int count = (int)parked->list.count, current = selected_row(parked), name_width = 0;
     struct canvas box = draw_box(canvas, "Waiting for your approval", true);
-    if (!count)
+    /* Here too, since the notice of a new request covers the hint bar. */
+    AUTO_FREE char *yes = context_key_name(parked->view.app, "parked", "approve");
+    AUTO_FREE char *no = context_key_name(parked->view.app, "parked", "reject");
+    AUTO_FREE char *keys = mem_printf(" %s approve · %s reject ", yes, no);
+    if (count)
+        draw_right(canvas, canvas.cols - 2, canvas.rows - 1, ROLE_ACCENT, keys);
+    else
         draw_text(box, 1, 0, ROLE_MUTED, "No request waits.");
     EACH (request, parked->list.parked, parked->list.count)
         name_width = CLAMP(text_width(request->branch), name_width, box.cols / 4);
