@@ -49,6 +49,7 @@ libcoppice_a_SOURCES += \
 	src/broker/service.c src/broker/service.h \
 	src/broker/service_hosts.c src/broker/service_hosts.h \
 	src/broker/session.c src/broker/session.h \
+	src/broker/session_hold.c src/broker/session_response.c src/broker/session_state.h \
 	src/broker/settings.c src/broker/settings.h \
 	src/broker/socket_peer.c src/broker/socket_peer.h \
 	src/broker/sources.c src/broker/sources.h \

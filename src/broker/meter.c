@@ -42,7 +42,6 @@ bool meter_allows(const struct broker_branch *branch, struct refusal *refusal)
 void meter_report_limits(struct broker_branch *branch, const struct exchange *exchange,
                          json_t *limits)
 {
-    json_auto_t *owned = limits;
     if (!exchange->service || !json_array_size(limits))
         return;
     EACH_ITEM (limit, limits)

@@ -9,6 +9,6 @@
 
 void meter_charge(struct broker_branch *branch, int64_t tokens);
 bool meter_allows(const struct broker_branch *branch, struct refusal *refusal);
-/* Takes `limits`, as from rate_limits.h, and tells the server if they are news. */
+/* Completes `limits`, as from rate_limits.h, and tells the server if they are news. */
 void meter_report_limits(struct broker_branch *branch, const struct exchange *exchange,
                          json_t *limits);

@@ -57,10 +57,11 @@ def grpc_server(coppice, site):
 def check_transfers(coppice, site):
     """Many streams at once, on one connection."""
     digest = hashlib.sha256(BLOCK * 24).hexdigest()
-    assert coppice.sh("b", f"""cd /tmp
+    said = coppice.sh("b", f"""cd /tmp
         curl -sS -Z -w '%{{http_version}}' -o 'big#1' '{API}/big?mib=24&[1-3]' \\
             --next -o /dev/null '{API}/?[1-150]' 2>/dev/null
-        echo; sha256sum big?""").split() == ["222", *(x for i in "123" for x in (digest, f"big{i}"))]
+        echo; sha256sum big?""")
+    assert said.split() == ["222", *(x for i in "123" for x in (digest, f"big{i}"))]
     assert len(site.seen) == 153
 
 
@@ -113,8 +114,9 @@ def test_a_refusal_or_a_stalled_stream_holds_up_no_other(coppice, internet):
 
 def test_grpc_keeps_its_trailers_and_is_told_why_it_is_refused(coppice, mock):
     def call(method, *options):
-        return coppice("exec", "b", "--", "curl", "-sSi", "--data-binary", "@-", "-H", "TE: trailers",
-                       "-H", "Content-Type: application/grpc", *options, f"{API}/pkg.Svc/{method}",
+        return coppice("exec", "b", "--", "curl", "-sSi", "--data-binary", "@-", *options,
+                       "-H", "TE: trailers", "-H", "Content-Type: application/grpc",
+                       f"{API}/pkg.Svc/{method}",
                        input=b"\0\0\0\0\2hi").stdout.decode("latin1")
     with grpc_server(coppice, mock):
         masked = "Bearer " + "*" * len(mock.secret)

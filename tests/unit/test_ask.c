@@ -100,7 +100,8 @@ TEST(tokens_are_read_as_people_type_them)
         assert_true(usage_parse_tokens(*text, &tokens, NULL));
         assert_int_equal(tokens, 1500000);
     }
-    EACH_OF (text, "", "0", "-1", "1,5M", "1.500", "k", "1e6", "2MB", "1.", "$5", "9999999999999999")
+    EACH_OF (text, "", "0", "-1", "1,5M", "1.500", "k", "1e6", "2MB", "1.", "$5",
+             "9999999999999999")
         assert_false(usage_parse_tokens(*text, &tokens, NULL));
 }
 
@@ -139,7 +140,8 @@ TEST(rate_limits_are_read_from_headers_and_from_a_socket)
         "x-codex-primary-used-percent: 42.4\r\nx-codex-primary-window-minutes: 300\r\n"
         "x-codex-primary-reset-at: 9\r\nx-codex-secondary-used-percent: 0\r\n"
         "x-codex-secondary-window-minutes: 0\r\nx-quota-snapshot-chat: ent=-1&rem=100\r\n"
-        "x-quota-snapshot-premium_interactions: ent=3&rem=82.9&rst=1970-01-01T00%3A01%3A00Z\r\n\r\n";
+        "x-quota-snapshot-premium_interactions: "
+        "ent=3&rem=82.9&rst=1970-01-01T00%3A01%3A00Z\r\n\r\n";
     AUTO_MESSAGE struct http_message message = {0};
     http_begin(&message, HTTP_RESPONSE);
     http_read(&message, head, strlen(head));
