@@ -19,6 +19,7 @@ struct agent_evidence {
 struct agent_sign {
     enum agent_state state;        /* never none or done */
     const struct agent_rule *rule; /* NULL if none matched */
+    int least_ms;                  /* how long it must last, if that is longer than usual */
 };
 
 struct agent_sign agent_judge(const struct agent *agent, const struct agent_evidence *evidence);

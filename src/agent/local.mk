@@ -8,6 +8,7 @@ libcoppice_a_SOURCES += \
 	src/agent/messages.h \
 	src/agent/observer.c src/agent/observer.h \
 	src/agent/patterns.c src/agent/patterns.h \
+	src/agent/region.c src/agent/region.h \
 	src/agent/revive.c src/agent/revive.h \
 	src/agent/roster.c src/agent/roster.h \
 	src/agent/start.c src/agent/start.h \

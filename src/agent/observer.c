@@ -12,23 +12,26 @@ static bool is_blank(const struct cell *cell)
     return !cell->text[0] || text_equal(cell->text, " ") || text_equal(cell->text, "\u00a0");
 }
 
-static int row_length(const struct picture *picture, int row)
+static int row_length(const struct picture *picture, int row, int left, int right)
 {
-    int length = picture->cols;
-    while (length && is_blank(&picture->cells[(size_t)row * picture->cols + length - 1]))
-        length--;
-    return length;
+    while (right > left && is_blank(&picture->cells[(size_t)row * picture->cols + right - 1]))
+        right--;
+    return MAX(right - left, 0);
 }
 
-static char *bottom_text(const struct picture *picture)
+static char *bottom_text(const struct picture *picture, const struct region *region)
 {
     struct buf text = {0};
-    int end = picture->rows;
-    while (end && !row_length(picture, end - 1))
+    int left = MIN(region->left, picture->cols), top = region->top;
+    int right = region->nested ? MIN(left + region->cols, picture->cols) : picture->cols;
+    int end = region->hidden   ? 0
+              : region->nested ? MIN(top + region->rows, picture->rows)
+                               : picture->rows;
+    while (end > top && !row_length(picture, end - 1, left, right))
         end--;
-    for (int row = MAX(end - MOST_ROWS, 0); row < end; row++) {
-        const struct cell *cells = &picture->cells[(size_t)row * picture->cols];
-        for (int col = 0, length = row_length(picture, row); col < length; col++)
+    for (int row = MAX(end - MOST_ROWS, top); row < end; row++) {
+        const struct cell *cells = &picture->cells[(size_t)row * picture->cols + left];
+        for (int col = 0, length = row_length(picture, row, left, right); col < length; col++)
             if (cells[col].width)
                 buf_add_text(&text, is_blank(&cells[col]) ? " " : cells[col].text);
         buf_add_text(&text, row + 1 < end ? "\n" : "");
@@ -36,18 +39,28 @@ static char *bottom_text(const struct picture *picture)
     return buf_take(&text);
 }
 
+bool observer_read(struct observer *observer)
+{
+    const struct picture *picture = observer->client ? pane_client_picture(observer->client) : NULL;
+    if (!picture || !picture->rows)
+        return false;
+    const struct region *region = &agent_of(observer->pane)->region;
+    const char *title = region->nested ? region->title : picture->title;
+    AUTO_FREE char *screen = bottom_text(picture, region);
+    if (text_equal(screen, observer->screen) && text_equal(title, observer->title))
+        return false;
+    mem_replace(&observer->screen, screen);
+    mem_replace(&observer->title, title);
+    return true;
+}
+
 static void ask(uv_timer_t *timer);
 
 static void on_updated(void *user)
 {
     struct observer *observer = user;
-    const struct picture *picture = pane_client_picture(observer->client);
-    AUTO_FREE char *screen = bottom_text(picture);
-    if (!text_equal(screen, observer->screen) || !text_equal(picture->title, observer->title)) {
-        mem_replace(&observer->screen, screen);
-        mem_replace(&observer->title, picture->title);
+    if (observer_read(observer))
         observer->on_change(observer);
-    }
     loop_soon(observer->pace, ask,
               agent_of(observer->pane)->track.state == AGENT_WORKING ? WORKING_PACE_MS
                                                                      : RESTING_PACE_MS);

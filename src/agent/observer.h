@@ -22,6 +22,8 @@ struct observer {
 };
 
 struct observer *observer_new(struct pane *pane, void (*on_change)(struct observer *observer));
-void observer_free(struct observer *observer);               /* NULL is allowed */
+void observer_free(struct observer *observer); /* NULL is allowed */
+bool observer_read(
+    struct observer *observer); /* anew, from its last picture; true if that differs */
 bool observer_types_pastes(const struct observer *observer); /* so a line end is an Enter */
 void observer_wake(struct observer *observer, uint64_t ms);  /* calls `on_change`; 0 cancels */

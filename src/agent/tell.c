@@ -25,6 +25,10 @@ bool tell_check(const struct pane *pane, struct error *error)
         return error_set(error, "Nothing was sent. Answer it first.",
                          "%s in pane %d is asking a question", agent_of(pane)->track.name,
                          pane->id);
+    if (agent_of(pane)->region.unfocused)
+        return error_set(error, "Nothing was sent. Go to it in tmux first.",
+                         "%s in pane %d is not where tmux sends keys", agent_of(pane)->track.name,
+                         pane->id);
     return pane_takes_input(pane, error);
 }
 

@@ -45,6 +45,7 @@ uint64_t agent_track_sign(struct agent_track *track, struct agent_sign sign, uin
                                         : sign.state == AGENT_NEEDS_YOU ? ASKING_MS
                                         : sign.rule || !track->mid_turn ? RESTING_MS
                                                                         : GUESSING_MS);
+    due = MAX(due, track->pending_ms + sign.least_ms);
     if (now_ms < due)
         return due - now_ms;
     if (sign.state == AGENT_IDLE && track->mid_turn)

@@ -146,6 +146,14 @@ static void choose_pane(struct job *job, struct turn *turn)
         mem_replace(&turn->branch_id, NULL);
 }
 
+/* Telling it nothing brings what is known of its pane up to date. */
+static void refresh(struct job *job, struct turn *turn)
+{
+    const struct pane *pane = find_agent(job, turn, true);
+    if (pane)
+        tell_in(job, pane, &(struct tell_request){0});
+}
+
 static bool knows_its_prompt(const struct agent *agent)
 {
     EACH (rule, agent->rules, agent->rule_count)
@@ -237,7 +245,8 @@ static void await_beginning(struct job *job, struct turn *turn)
 }
 
 SUBROUTINE(delivery_steps, struct turn,
-           .steps = {{NULL, begin_step},
+           .steps = {{NULL, refresh},
+                     {NULL, begin_step},
                      {NULL, await_rest},
                      {NULL, begin_step},
                      {NULL, paste},

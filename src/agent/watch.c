@@ -77,6 +77,7 @@ static void free_agent(struct pane *pane)
     free(agent->track.name);
     free(agent->announced_track.name);
     free(agent->line);
+    free(agent->region.title);
     free(agent->cwd);
     free(agent->resumable);
     free(agent->last_screen);
@@ -187,6 +188,12 @@ static void judge(struct observer *observer)
     struct agent_evidence evidence = gather(agent, pane);
     struct agent_sign sign = agent_judge(agent, &evidence);
     enum agent_state before = track->state;
+    if (agent_of(pane)->region.nested &&
+        (!sign.rule || sign.rule->when[SOURCE_SCREEN].sources.count))
+        sign.least_ms = REGION_LAG_MS;
+    /* A dialog that is out of sight is still there. */
+    if (agent_of(pane)->region.hidden && before == AGENT_NEEDS_YOU && !sign.rule)
+        return;
     uint64_t again = agent_track_sign(track, sign, now);
     observer->has_worked |= track->mid_turn;
     observer->by_rule = sign.rule && sign.state == AGENT_WORKING;
@@ -235,8 +242,8 @@ static void recognize(struct pane *pane)
         return;
     struct pane_agent *own = agent_of(pane);
     AUTO_BUF struct buf line = {0};
-    const struct agent *agent =
-        roster_recognize(&agents_of(pane->panes->core)->roster, pane->programs, &line);
+    const struct agent *agent = region_recognize(&agents_of(pane->panes->core)->roster,
+                                                 pane->programs, &line, &own->region);
     if (!agent || !text_equal(agent->name, own->track.name))
         end_agent(pane, PANE_ENDED);
     if (!agent)
@@ -258,6 +265,7 @@ static void recognize(struct pane *pane)
         own->was_unseen = pane->dropped = false;
         publish(pane);
     }
+    observer_read(own->observer);
     judge(own->observer);
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "agent/roster.h"
+#include "agent/region.h"
 #include "agent/track.h"
 #include "pane/panes.h"
 
@@ -20,6 +20,7 @@ struct pane_agent {
     struct agent_track announced_track; /* as the last event had it */
     uint64_t notify_debt;
     bool unexamined; /* the pane's foreground has changed */
+    struct region region;
     struct observer *observer;
     int turns_noticed; /* by the timeline */
     struct agent_topic topic;

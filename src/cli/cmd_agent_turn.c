@@ -79,6 +79,7 @@ static int ask(struct cli *cli, const char *op, const struct prompt_request *arg
     PARSED(prompt_result, result, json);
     if (!json)
         return 1;
+    json_object_del(json, "notes");
     if (cli->format == FORMAT_JSON)
         output_records(FORMAT_JSON, json, NULL);
     else if (result.state)

@@ -46,6 +46,7 @@ void channel_free(struct channel *channel)
     file_close(&channel->child.err);
     buf_free(&channel->input);
     buf_free(&channel->info);
+    tmux_free(&channel->tmux);
     buf_free(&channel->replay.kept);
     free(channel->session);
     free(channel);
@@ -208,7 +209,10 @@ void channel_report(struct channel *channel, struct buf *out)
         return;
     pid_t pid = tcgetpgrp(channel->child.out);
     pid = pid > 0 && kill(pid, 0) == 0 ? pid : channel->child.pid;
-    AUTO_FREE char *cwd_path = mem_printf("/proc/%d/cwd", pid);
+    AUTO_BUF struct buf programs = {0};
+    pid_t inner =
+        foreground_describe(channel->child.out, channel->child.pid, &channel->tmux, &programs);
+    AUTO_FREE char *cwd_path = mem_printf("/proc/%d/cwd", inner);
     AUTO_FREE char *name_path = mem_printf("/proc/%d/comm", pid);
     AUTO_FREE char *cwd = realpath(cwd_path, NULL);
     AUTO_BUF struct buf name = {0};
@@ -217,8 +221,6 @@ void channel_report(struct channel *channel, struct buf *out)
     buf_trim_end(&name);
     frame_add_field(&fields, "cwd", cwd);
     frame_add_field(&fields, "command", buf_text(&name));
-    AUTO_BUF struct buf programs = {0};
-    foreground_describe(pid, &programs);
     frame_add_field(&fields, "programs", buf_text(&programs));
     if (fields.length == channel->info.length &&
         memcmp(buf_text(&fields), buf_text(&channel->info), fields.length) == 0)

@@ -6,6 +6,7 @@
 
 #include "guest/replay.h"
 #include "guest/spawn.h"
+#include "guest/tmux.h"
 
 #include <poll.h>
 
@@ -27,6 +28,7 @@ struct channel {
     int status;
     uint64_t quiet_since; /* ms; when it exited or last printed after that */
     struct buf info;      /* as last sent */
+    struct tmux tmux;     /* if that is in front */
     bool over;
 };
 

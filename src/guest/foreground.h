@@ -1,15 +1,16 @@
 /* Describes a terminal's foreground programs, leaving out long arguments such as prompts. */
 #pragma once
 
-#include "base/buf.h"
-
-#include <sys/types.h>
+#include "guest/tmux.h"
 
 /*
- * Appends a line for the process, and for a few of its descendants, parents first. A line is the
- * program's name without its folder, or its script's if it is an interpreter, and then the
- * arguments up to any "--" that are single short words.
+ * Appends lines, as program.h has them, for the foreground group of the terminal whose master is
+ * `pty` and whose first program is `first`. The group's leader comes first, and parents before
+ * their children. Then come the programs in front on a terminal that one of those passes through,
+ * as sudo and script do. Those of each pane of a tmux follow a line that starts with a blank:
+ *
+ *      tmux LEFT TOP COLS ROWS SHOWN FOCUSED TITLE
+ *
+ * `tmux` is kept from one call to the next. Returns the process whose folder the user is in.
  */
-void foreground_describe(pid_t pid, struct buf *out);
-/* One such line, from the content of /proc/PID/cmdline. A NUL must follow that. */
-void foreground_add_line(const char *arguments, size_t length, struct buf *out);
+pid_t foreground_describe(int pty, pid_t first, struct tmux *tmux, struct buf *out);

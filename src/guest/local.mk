@@ -32,12 +32,15 @@ coppice_helper_SOURCES = \
 	src/guest/personal.c src/guest/personal.h \
 	src/guest/port.c src/guest/port.h \
 	src/guest/preload.c src/guest/preload.h \
+	src/guest/procfs.c src/guest/procfs.h \
+	src/guest/program.c src/guest/program.h \
 	src/guest/provision.c src/guest/provision.h \
 	src/guest/replay.c src/guest/replay.h \
 	src/guest/serial.c src/guest/serial.h \
 	src/guest/serve.c src/guest/serve.h \
 	src/guest/sockets.c src/guest/sockets.h \
 	src/guest/spawn.c src/guest/spawn.h \
+	src/guest/tmux.c src/guest/tmux.h \
 	src/guest/trust.c src/guest/trust.h \
 	src/guest/user.c src/guest/user.h \
 	src/guest/vm.c src/guest/vm.h \
@@ -56,6 +59,6 @@ helper_assets.c: coppice-rename.so scripts/embed
 libcoppice_a_SOURCES += \
 	src/guest/capture.c \
 	src/guest/dns.c \
-	src/guest/foreground.c \
 	src/guest/interface.c \
-	src/guest/modules.c
+	src/guest/modules.c \
+	src/guest/program.c

@@ -5,7 +5,7 @@
 #include "agent/roster.h"
 #include "agent/track.h"
 #include "base/file.h"
-#include "guest/foreground.h"
+#include "guest/program.h"
 #include "notify/way.h"
 #include "pane/dropped.h"
 
@@ -92,6 +92,22 @@ TEST(an_agent_is_known_by_its_command_line_and_a_file_of_its_name_is_not)
         {"node|/usr/local/bin/codex|-m|x|exec|hi", "codex", "headless"},
         {"codex|resume|--last", "codex", "none"},
         {"/bin/node|--max-old-space-size=9|/usr/local/bin/gemini", "gemini", "none"},
+        {"/home/u/.local/share/claude/versions/2.1.358|-p", "claude", "headless"},
+        {"./claude-2.1.358-linux-x64", "claude", "none"},
+        {"/nix/store/x-claude/bin/.claude-wrapped", "claude", "none"},
+        {"/opt/codex-x86_64-unknown-linux-musl|exec|hi", "codex", "headless"},
+        {"node|-r|./hook.js|/a/node_modules/@anthropic-ai/claude-code/cli.js", "claude", "none"},
+        {"bun|run|node_modules/@google/gemini-cli/dist/index.js", "gemini", "none"},
+        {"deno|run|-A|npm:@openai/codex@latest", "codex", "none"},
+        {"/bin/bash|-e|/home/u/bin/claude", "claude", "none"},
+        {"node|/a/node_modules/claude-code-router/dist/cli.js"},
+        {"node|/a/node_modules/@anthropic-ai/claude-code/install.js"},
+        {"node|/home/u/claude/index.js"},
+        {"node|-r|claude|server.js"},
+        {"node|-r"},
+        {"codex-linux-sandbox"},
+        {"/home/u/claude/bin/tool"},
+        {"sudo|claude"},
         {"vim|claude"},
         {"bash|-lc|claude"},
         {"claudette"},
@@ -106,7 +122,7 @@ TEST(an_agent_is_known_by_its_command_line_and_a_file_of_its_name_is_not)
             *bar = '\0';
         AUTO_BUF struct buf lines = {0};
         AUTO_BUF struct buf line = {0};
-        foreground_add_line(arguments, strlen(cases[i][0]) + 1, &lines);
+        program_add_lines(arguments, strlen(cases[i][0]) + 1, NULL, &lines);
         const struct agent *agent = roster_recognize(&roster, lines.data, &line);
         assert_string_equal(agent ? agent->name : "", cases[i][1] ? cases[i][1] : "");
         if (agent)
