@@ -53,6 +53,11 @@ rules:
     state: working
     rows: 2
     screen: '^  .*esc to interrupt'
+  # Under tmux its title stands still, and a narrow pane or typing hides those keys.
+  - name: status
+    state: working
+    rows: 20
+    screen: '^(·|✢|✳|✶|✻|✽|\*) [^ ].*…( \(.*)?\n( .*\n|\n)*─'
   - name: prompt
     state: idle
     screen: '^─.*\n(❯|!).*(\n([^─].*)?)*\n─.*(\n([^─].*)?)*\z'

@@ -31,9 +31,9 @@ struct turn {
     uint64_t step_began;   /* or when its agent was last busy */
     uint64_t screen, drew; /* a hash, and when that last changed */
     bool changed;          /* the screen, in this step */
-    int turns;             /* of its agent, when the prompt was sent */
+    int turns;             /* of its agent, when the prompt was sent or the wait began */
     bool found;            /* there has been an agent */
-    bool pasted, sent;
+    bool pasted, sent, finished;
     struct error failure;
 };
 
@@ -230,6 +230,8 @@ static void await_beginning(struct job *job, struct turn *turn)
     if (!turn->sent && own)
         topic_set_prompt(&own->topic, turn->args.text);
     turn->sent = true;
+    if (own && own->track.state == AGENT_NEEDS_YOU)
+        own->track.mid_turn = true; /* even if it asked before it was seen to work */
     if (!own || !own->track.running || own->track.turns != turn->turns ||
         own->track.state == AGENT_WORKING || own->track.state == AGENT_NEEDS_YOU)
         return;
@@ -271,14 +273,19 @@ static bool is_awaited(const struct turn *turn, enum agent_state state)
 
 static void await_end(struct job *job, struct turn *turn)
 {
+    int before = turn->found ? turn->pane : 0;
     const struct pane *pane = turn->args.wait ? find_agent(job, turn, false) : NULL;
     if (!pane)
         return;
     const struct agent_track *track = &agent_of(pane)->track;
+    turn->turns = pane->id == before ? turn->turns : track->turns;
+    /* It is no longer done once the user has looked, or the next prompt has come. */
+    turn->finished =
+        track->turns != turn->turns && (turn->sent || strv_contains(&turn->args.until, "done"));
     if (pane->exited && pane->status)
         error_set(job_error(job), NULL, "%s in pane %d ended with status %d", track->name, pane->id,
                   pane->status);
-    else if ((turn->sent && track->turns != turn->turns) || is_awaited(turn, state_of(pane)))
+    else if (turn->finished || is_awaited(turn, state_of(pane)))
         return;
     else if (!track->running)
         error_set(job_error(job), NULL, "%s in pane %d has ended", track->name, pane->id);
@@ -320,8 +327,8 @@ static void conclude(struct job *job, struct turn *turn)
                        since(turn, turn->began) >= turn->args.seconds * (uint64_t)1000;
     if (is_held_up)
         result.state = AGENT_NEEDS_YOU;
-    else if (!failed && turn->sent && turn->args.wait && result.turns != turn->turns)
-        result.state = AGENT_DONE; /* even if it has been seen, or the next has begun */
+    else if (turn->finished)
+        result.state = AGENT_DONE;
     if (failed && !result.timed_out && !is_held_up)
         error_copy(job_error(job), &turn->failure);
     else

@@ -26,6 +26,8 @@ static const struct sample {
      "choice"},
     {"claude", "◐ Claude Code", QUOTED LINE "❯\n" LINE "  ⏸ manual mode on · es…", "spinner"},
     {"claude", NULL, LINE "❯\n" LINE "  ⏵⏵ auto mode on · esc to interrupt", "interruptible"},
+    {"claude", "✳ Claude Code", "✻ Ebbing… (3s)\n   ◐ medium\n" LINE "❯ more\n" LINE, "status"},
+    {"claude", "✳ Claude Code", "✻ Cooked for 3s\n\n" LINE "❯\n" LINE, "prompt"},
     {"claude", "✳ Claude Code", QUOTED LINE "❯\n" LINE "  ? for shortcuts", "prompt"},
     {"claude", "✳ Claude Code", LINE "❯ why\n  esc to cancel\n" LINE "  ? for shortcuts", "prompt"},
     {"claude", "✳ Claude Code", QUOTED LINE "  Showing detailed transcript", "transcript"},
