@@ -1,12 +1,14 @@
-# doc/agents.md describes this format. The rules were checked on Claude Code 2.1.358.
+# doc/agent-files.md describes this format. The rules were checked on Claude Code 2.1.358.
 version: 1
 label: Claude Code
-tool: claude
+services: [anthropic]
 process: '^claude(\.exe)?( |$)'
 
 commands:
   start: [claude, "{flags}", --, "{prompt}"]
   resume: [claude, "{flags}", --continue]
+  resume-id: [claude, "{flags}", --resume, "{id}"]
+  fork: [claude, "{flags}", --resume, "{id}", --fork-session]
 unattended: [--dangerously-skip-permissions]
 asking: [--permission-mode, default]
 carried: [--model=, --permission-mode=, --effort=]
@@ -20,6 +22,45 @@ prepare: |
     if (key) ((config.customApiKeyResponses ??= {}).approved ??= []).push(key.slice(-20));
     fs.writeFileSync(path, JSON.stringify(config), {mode: 0o600});'
 
+delegate:
+  command: [claude, --print, --output-format, stream-json, --verbose, --dangerously-skip-permissions]
+  model: [--model, "{model}"]
+  max-turns: [--max-turns, "{max-turns}"]
+  resume: [--resume, "{id}"]
+  permission-mode: bypassPermissions
+  summary-model: true
+  events:
+    - id: "{session_id}"
+    - when: {type: assistant}
+      each: message.content
+      events:
+        - {when: {type: text}, say: "{text}"}
+        - {when: {type: tool_use}, tool: "{name}", input: "{input}"}
+    - when: {type: result}
+      outcome: "{subtype}"
+      failed: "{is_error}"
+      report: "{result}"
+      turns: "{num_turns}"
+      cost: "{total_cost_usd}"
+      input-tokens: "{usage.input_tokens}"
+      output-tokens: "{usage.output_tokens}"
+
+defaults:
+  env:
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: 1
+    # It would try ssh to GitHub, which no rule can tell from the user's own.
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: 1
+quiet:
+  - downloads.claude.ai/model-catalog
+  - downloads.claude.ai/claude-code-releases/plugins
+  - raw.githubusercontent.com/anthropics/claude-code/refs/heads/main/CHANGELOG.md
+
+notes: /etc/claude-code/CLAUDE.md
+mcp-servers:
+  path: ~/.claude.json
+  key: mcpServers
+  local: {command: "{command}", args: "{args}", env: "{env}"}
+  remote: {type: http, url: "{url}", headers: {Authorization: "Bearer ${{token-env}}"}}
 settings:
   - path: ~/.claude.json
     projects: projects
@@ -72,3 +113,73 @@ rules:
     state: needs-you
     rows: 12
     screen: '^ +(❯ |⌕ )'
+
+install:
+  description: Claude Code
+  requires: [node]
+  parameters:
+    version:
+      description: A version or tag of the npm package
+      default: latest
+      pattern: "[A-Za-z0-9][A-Za-z0-9.+-]*"
+    model:
+      description: The model that it starts with
+      pattern: "[A-Za-z0-9][A-Za-z0-9._:/@\\[\\]-]*"
+      reconfigurable: true
+    effort:
+      description: How hard it thinks
+      type: enum
+      options: [low, medium, high, xhigh, max]
+      reconfigurable: true
+    advisor-model: {description: The model that it consults, reconfigurable: true}
+    theme: {description: "Its colours, such as dark or light", reconfigurable: true}
+    editor-mode: {type: enum, options: [normal, vim], reconfigurable: true}
+    output-style: {description: "Such as Explanatory", reconfigurable: true}
+    attribution-commit:
+      description: What it adds to commit messages, which may be nothing
+      default: default
+      reconfigurable: true
+    attribution-pr:
+      description: What it adds to pull requests, which may be nothing
+      default: default
+      reconfigurable: true
+  run:
+    - |
+      . /usr/local/lib/coppice/tool.sh
+      install_from_npm "@anthropic-ai/claude-code@${param_version}"
+  run_as_user:
+    # Its welcome tour ends the program unless it can reach the login site, which a branch cannot.
+    - |
+      [ -e ~/.claude.json ] || (umask 077 && echo '{"hasCompletedOnboarding": true}' >~/.claude.json)
+    # Where Anthropic's own installer puts it, and so where scripts look.
+    - mkdir -p ~/.local/bin && ln -sf /usr/local/bin/claude ~/.local/bin/claude
+    - |
+      node - "${param_advisor-model}" "${param_theme}" "${param_editor-mode}" \
+          "${param_output-style}" "${param_attribution-commit}" "${param_attribution-pr}" <<'END'
+      const [advisor, theme, editor, style, commit, pr] = process.argv.slice(2)
+      const fs = require("fs"), folder = process.env.HOME + "/.claude", file = folder + "/settings.json"
+      const all = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8").trim() || "{}") : {}
+      const before = JSON.stringify(all)
+      if (advisor) all.advisorModel = advisor
+      if (theme) all.theme = theme
+      if (editor) all.editorMode = editor
+      if (style) all.outputStyle = style
+      if (commit != "default") (all.attribution ??= {}).commit = commit
+      if (pr != "default") (all.attribution ??= {}).pr = pr
+      if (JSON.stringify(all) != before) {
+        fs.mkdirSync(folder, {recursive: true})
+        fs.writeFileSync(file, JSON.stringify(all, null, 2) + "\n")
+      }
+      END
+  env:
+    - {name: ANTHROPIC_MODEL, value: "${param_model}", strategy: set-if-unset}
+    # Its settings keep an effort for each model by its full name, which is not known here.
+    - {name: CLAUDE_CODE_EFFORT_LEVEL, value: "${param_effort}", strategy: set-if-unset}
+    - {name: DISABLE_AUTOUPDATER, value: "1", strategy: set-if-unset}
+  verify: |
+    . /usr/local/lib/coppice/tool.sh
+    serve '{}'
+    sends a-first-prompt env ANTHROPIC_BASE_URL=$url ANTHROPIC_API_KEY=none \
+        claude --print a-first-prompt
+  actions:
+    - {id: launch, label: Claude Code, type: shell, command: claude}

@@ -1,12 +1,14 @@
-# doc/agents.md describes this format. The rules were checked on Codex 0.177.3.
+# doc/agent-files.md describes this format. The rules were checked on Codex 0.177.3.
 version: 1
 label: Codex
-tool: codex
+services: [openai]
 process: '^codex(\.js)?( |$)'
 
 commands:
   start: [codex, "{flags}", --, "{prompt}"]
   resume: [codex, resume, "{flags}", --last]
+  resume-id: [codex, resume, "{flags}", "{id}"]
+  fork: [codex, fork, "{flags}", "{id}"]
 unattended: [--dangerously-bypass-approvals-and-sandbox]
 carried: [--yolo, --model=, -m=, --profile=, -p=, --sandbox=, -s=, --ask-for-approval=, -a=]
 prepare: |
@@ -19,6 +21,51 @@ prepare: |
   grep -qsFx "$table" "$home/config.toml" ||
     printf '\n%s\ntrust_level = "trusted"\n' "$table" >>"$home/config.toml"
 
+delegate:
+  command: [codex, exec, --json, --skip-git-repo-check, --dangerously-bypass-approvals-and-sandbox,
+            "{flags}", "-"]
+  model: [--model, "{model}"]
+  resume: [resume, "{id}"]
+  permission-mode: danger-full-access
+  events:
+    - id: "{thread_id}"
+    - {when: {type: item.completed, item.type: agent_message}, say: "{item.text}"}
+    - {when: {type: item.completed, item.type: error}, error: "{item.message}"}
+    - when: {type: item.completed}
+      unless: {item.type: [agent_message, error, reasoning]}
+      tool: "{item.type}"
+      input: ["{item.changes.0}", "{item}"]
+    - {when: {type: error}, error: "{message}"}
+    - when: {type: turn.completed}
+      outcome: success
+      input-tokens: "{usage.input_tokens}"
+      output-tokens: "{usage.output_tokens}"
+    - {when: {type: turn.failed}, outcome: error, report: "{error.message}"}
+
+defaults:
+  files:
+    /etc/codex/config.toml: |
+      check_for_update_on_startup = false
+      analytics.enabled = false
+      # Its daemon would update itself, in a copy of some 400 MB that each branch makes.
+      features.daemon_auto_start = false
+quiet:
+  - ab.chatgpt.com
+  - chatgpt.com/backend-api/codex/models
+  - chatgpt.com/codex/install.sh
+  - api.github.com/repos/openai/codex/releases/latest
+  - raw.githubusercontent.com/openai/codex/main/announcement_tip.toml
+  # It tries each of these for its list of plugins.
+  - github.com/openai/plugins.git
+  - api.github.com/repos/openai/plugins
+  - chatgpt.com/backend-api/plugins
+
+notes: ~/.codex/AGENTS.md
+mcp-servers:
+  path: ~/.codex/config.toml
+  key: mcp_servers
+  local: {command: "{command}", args: "{args}", env: "{env}"}
+  remote: {url: "{url}", bearer_token_env_var: "{token-env}"}
 settings:
   - path: ~/.codex/config.toml
     # With `required`, a server that cannot start in the branch would stop Codex.
@@ -70,3 +117,43 @@ rules:
   - name: prompt
     state: idle
     screen: '^›'
+
+install:
+  description: OpenAI's Codex CLI
+  requires: [node]
+  parameters:
+    version:
+      description: A version or tag of the npm package
+      default: latest
+      pattern: "[A-Za-z0-9][A-Za-z0-9.+-]*"
+    model:
+      description: The model that it starts with
+      pattern: "[A-Za-z0-9][A-Za-z0-9._:/@\\[\\]-]*"
+      reconfigurable: true
+    effort:
+      description: How hard it thinks
+      type: enum
+      options: [none, minimal, low, medium, high, xhigh, max]
+      reconfigurable: true
+  run:
+    - |
+      . /usr/local/lib/coppice/tool.sh
+      install_from_npm "@openai/codex@${param_version}"
+  run_as_user:
+    # Top-level keys must come before the first table.
+    - |
+      put() {
+        [ -n "$2" ] || return 0
+        mkdir -p ~/.codex && cd ~/.codex && touch config.toml &&
+          printf '%s = "%s"\n' "$1" "$2" >config.new &&
+          sed '/^\[/,$b; '"/^$1 *=/d" config.toml >>config.new &&
+          mv config.new config.toml
+      }
+      put model_reasoning_effort "${param_effort}" && put model "${param_model}"
+  verify: |
+    . /usr/local/lib/coppice/tool.sh
+    serve '{}'
+    sends a-first-prompt codex exec --skip-git-repo-check -c model_provider=local \
+        -c "model_providers.local={name='local', base_url='$url', wire_api='responses'}" a-first-prompt
+  actions:
+    - {id: launch, label: Codex, type: shell, command: codex}

@@ -41,7 +41,7 @@ static char *extend_project(const struct agent_choice *choice, const struct path
     if (!agent || !agent->tool || find_installed(choice, template, named, error) || error->message)
         return error->message ? NULL : mem_strdup(template);
     return on_top_add_template(paths, project, template, agent->tool,
-                               &(struct strv){(char *[]){agent->tool, NULL}, 1}, error);
+                               &(struct strv){(char *[]){(char *)agent->tool, NULL}, 1}, error);
 }
 
 /* The usual template if it has the agent; else a built-in one, which needs no approval. */

@@ -1,14 +1,16 @@
 /* Reads an agent's layers. The file that extends wins key by key, and its rules come first. */
 #include "agent/definition.h"
 
+#include "agent/words.h"
 #include "base/text.h"
-#include "template/agent_file.h"
+#include "broker/rule.h"
 
-#define PROMPT "{prompt}"
+#include <ctype.h>
 
-enum { USUAL_ROWS = 30, MOST_ROWS = 100 };
+enum { USUAL_ROWS = 30, MOST_ROWS = 100, ID_LIMIT = 64 };
 
-static const char *const command_names[] = {"start", "resume", NULL};
+static const char *const command_names[] = {"start", "resume", "resume-id", "fork", NULL};
+static const char *const command_places[] = {"{prompt}", NULL, "{id}", "{id}"};
 
 const char *agent_source_name(enum agent_source source)
 {
@@ -32,18 +34,6 @@ static bool check_keys(const struct yaml_node *map, const char *const *keys, str
     return true;
 }
 
-/* From the first layer that has the key, at the top or else within `section`. */
-static const struct yaml_node *find(const struct layers *layers, const char *section,
-                                    const char *key)
-{
-    const struct yaml_node *node = NULL;
-    for (size_t i = 0; !node && i < layers->count; i++) {
-        const struct yaml_node *root = yaml_root(layers->items[i].tree);
-        node = yaml_get(section ? yaml_get(root, section) : root, key);
-    }
-    return node;
-}
-
 static bool read_copy(const struct yaml_node *node, char **value, struct error *error)
 {
     const char *text = *value;
@@ -52,23 +42,32 @@ static bool read_copy(const struct yaml_node *node, char **value, struct error *
     return ok;
 }
 
-static bool read_commands(struct agent *agent, const struct layers *layers, struct error *error)
+static bool is_same_list(const struct yaml_node *node, const struct strv *words)
 {
-    EACH (layer, layers->items, layers->count)
-        if (!check_keys(yaml_get(yaml_root(layer->tree), "commands"), command_names, error))
+    bool same = node->count == words->count;
+    for (size_t i = 0; same && i < node->count; i++)
+        same = text_equal(node->items[i]->text, words->items[i]);
+    return same;
+}
+
+/* Whoever resumes the agent in another way, as through a wrapper, inherits no way to do it by id.
+ */
+static bool read_commands(struct agent *agent, const struct layers *layers, bool only_by_id,
+                          bool given[AGENT_COMMANDS], struct error *error)
+{
+    EACH (layer, layers->items, layers->count) {
+        const struct yaml_node *commands = yaml_get(yaml_root(layer->tree), "commands");
+        const struct yaml_node *resume = yaml_get(commands, "resume");
+        if (!check_keys(commands, command_names, error))
             return false;
-    for (enum agent_command i = 0; i < AGENT_COMMANDS; i++) {
-        const struct yaml_node *node = find(layers, "commands", command_names[i]);
-        if (!yaml_expect(node, YAML_LIST, error) ||
-            !yaml_read_texts(node, &agent->commands[i], error))
-            return false;
-        bool has_prompt = false;
-        for (size_t k = 0; k < agent->commands[i].count; k++)
-            has_prompt |= text_ends(agent->commands[i].items[k], PROMPT);
-        if (agent->commands[i].count && i == AGENT_START && !has_prompt)
-            return yaml_error(node, error,
-                              "Add \"{prompt}\", in quotes, as an argument of its own.",
-                              "the command has no place for the prompt");
+        if (resume && given[AGENT_RESUME] && !is_same_list(resume, &agent->commands[AGENT_RESUME]))
+            given[AGENT_RESUME_ID] = given[AGENT_FORK] = true;
+        for (enum agent_command i = only_by_id ? AGENT_RESUME_ID : 0; i < AGENT_COMMANDS; i++) {
+            const struct yaml_node *node = given[i] ? NULL : yaml_get(commands, command_names[i]);
+            given[i] |= node != NULL;
+            if (!words_read(node, command_places[i], &agent->commands[i], error))
+                return false;
+        }
     }
     return true;
 }
@@ -131,31 +130,54 @@ static bool read_rules(struct agent *agent, const struct layers *layers, struct 
     return true;
 }
 
-static bool read_agent(struct agent *agent, const struct layers *layers, struct error *error)
+/* What templates and the broker pass over in silence is reported here. */
+static bool check_for_others(const struct agent_file *file, struct error *error)
 {
-    if (!read_copy(find(layers, NULL, "label"), &agent->label, error) ||
-        !read_copy(find(layers, NULL, "tool"), &agent->tool, error) ||
-        !patterns_read(&agent->prompt, find(layers, NULL, "prompt"), error) ||
-        !patterns_read(&agent->question, find(layers, NULL, "question"), error) ||
-        !read_copy(find(layers, NULL, "prepare"), &agent->prepare, error) ||
-        !yaml_read_texts(find(layers, NULL, "unattended"), &agent->unattended, error) ||
-        !yaml_read_texts(find(layers, NULL, "asking"), &agent->asking, error) ||
-        !yaml_read_texts(find(layers, NULL, "carried"), &agent->carried, error) ||
-        !patterns_read(&agent->process, find(layers, NULL, "process"), error))
+    const struct yaml_node *quiet = agent_file_get(file, "quiet");
+    AUTO_STRV struct strv texts = {0};
+    yaml_read_texts(quiet, &texts, NULL);
+    EACH (text, texts.items, texts.count) {
+        AUTO_ERROR struct error why = {0};
+        struct rule rule;
+        if (!rule_parse(*text, &rule, &why))
+            return yaml_error(quiet, error, why.remedy, "%s", why.message);
+        rule_free(&rule);
+    }
+    AUTO_DEFINITION struct definition *tool = agent_file_define_tool(file, false);
+    return !tool || diagnostics_pass(&tool->diagnostics, error);
+}
+
+static bool read_agent(struct agent *agent, struct error *error)
+{
+    const struct agent_file *file = &agent->file;
+    agent->tool = file->tool;
+    if (!read_copy(agent_file_get(file, "label"), &agent->label, error) ||
+        !patterns_read(&agent->prompt, agent_file_get(file, "prompt"), error) ||
+        !patterns_read(&agent->question, agent_file_get(file, "question"), error) ||
+        !read_copy(agent_file_get(file, "prepare"), &agent->prepare, error) ||
+        !read_copy(agent_file_get_kept(file, "conversation"), &agent->conversation, error) ||
+        !yaml_read_texts(agent_file_get_kept(file, "services"), &agent->services, error) ||
+        !yaml_read_texts(agent_file_get(file, "unattended"), &agent->unattended, error) ||
+        !yaml_read_texts(agent_file_get(file, "asking"), &agent->asking, error) ||
+        !yaml_read_texts(agent_file_get(file, "carried"), &agent->carried, error) ||
+        !delegate_read(&agent->delegate, agent_file_get_kept(file, "delegate"), error) ||
+        !patterns_read(&agent->process, agent_file_get(file, "process"), error))
         return false;
     if (!agent->process.sources.count)
-        return yaml_error(yaml_root(layers->items[0].tree), error,
+        return yaml_error(yaml_root(file->layers.items[0].tree), error,
                           "Add a pattern for its command line, or `extends:` and a built-in agent.",
                           "the agent has no `process`");
-    return read_commands(agent, layers, error) && read_rules(agent, layers, error);
+    bool given[AGENT_COMMANDS] = {0};
+    return read_commands(agent, &file->layers, false, given, error) &&
+           read_commands(agent, &file->replaced, true, given, error) &&
+           read_rules(agent, &file->layers, error) && check_for_others(file, error);
 }
 
 struct agent *agent_load(const char *config_dir, const char *name, struct error *error)
 {
     struct agent *agent = mem_alloc(sizeof *agent);
     *agent = (struct agent){text_safe(name, TEXT_ONE_LINE), text_safe(name, TEXT_ONE_LINE)};
-    if (!agent_file_load(&agent->layers, config_dir, name, error) ||
-        !read_agent(agent, &agent->layers, error))
+    if (!agent_file_load(&agent->file, config_dir, name, error) || !read_agent(agent, error))
         agent_cleanup(&agent);
     return agent;
 }
@@ -180,8 +202,10 @@ void agent_free(struct agent *agent)
     free(agent->rules);
     free(agent->name);
     free(agent->label);
-    free(agent->tool);
-    layers_free(&agent->layers);
+    agent_file_free(&agent->file);
+    strv_free(&agent->services);
+    delegate_free(&agent->delegate);
+    free(agent->conversation);
     patterns_free(&agent->prompt);
     patterns_free(&agent->question);
     free(agent->prepare);
@@ -194,7 +218,7 @@ void agent_cleanup(struct agent **agent)
     *agent = NULL;
 }
 
-bool agent_command(const struct agent *agent, enum agent_command command, const char *prompt,
+bool agent_command(const struct agent *agent, enum agent_command command, const char *value,
                    const struct strv *flags, struct strv *argv, struct error *error)
 {
     const struct strv *words = &agent->commands[command];
@@ -203,15 +227,16 @@ bool agent_command(const struct agent *agent, enum agent_command command, const 
                          "the agent %s has no `%s` command", agent->name, command_names[command]);
     if (command == AGENT_START && flags && agent->prepare)
         STRV_ADD(argv, "sh", "-c", "sh -c \"$0\"; exec \"$@\"", agent->prepare);
-    EACH (word, words->items, words->count) {
-        if (text_equal(*word, "{flags}"))
-            strv_extend(argv, flags ? strv_list(flags) : NULL);
-        else if (!text_ends(*word, PROMPT))
-            strv_add(argv, *word);
-        else if (prompt)
-            strv_printf(argv, "%.*s%s", (int)(strlen(*word) - strlen(PROMPT)), *word, prompt);
-    }
+    words_fill(words, flags, text_or(command_places[command], "{prompt}"), value, argv);
     return true;
+}
+
+bool agent_is_conversation_id(const char *id)
+{
+    bool plain = id && isalnum((unsigned char)*id) && strlen(id) <= ID_LIMIT;
+    for (const char *c = id; plain && *c; c++)
+        plain = isascii(*c) && (isalnum((unsigned char)*c) || strchr("-_.", *c));
+    return plain;
 }
 
 /* The guest controls the line, so only flags that the agent's file names are taken from it. */

@@ -1,16 +1,20 @@
 /*
  * An agent, as agents/NAME.yaml or the user's CONFIG/agents/NAME.yaml defines it: how to know it,
- * how to start it, and the rules that tell what it is doing. doc/agents.md describes the format.
+ * how to start it, and the rules that tell what it is doing. doc/agent-files.md describes the
+ * format.
  */
 #pragma once
 
+#include "agent/delegate.h"
 #include "agent/patterns.h"
 #include "agent/state.h"
-#include "base/layers.h"
+#include "template/agent_file.h"
 
 enum agent_command {
-    AGENT_START,  /* with a prompt */
-    AGENT_RESUME, /* the folder's last conversation */
+    AGENT_START,     /* with a prompt */
+    AGENT_RESUME,    /* the folder's last conversation */
+    AGENT_RESUME_ID, /* a conversation, by its id */
+    AGENT_FORK,      /* the same, but as a new conversation */
     AGENT_COMMANDS
 };
 
@@ -29,8 +33,9 @@ struct agent_rule {
 
 struct agent {
     char *name, *label;
-    char *tool; /* that installs it in a template; or NULL */
-    struct layers layers;
+    const char *tool; /* that installs it in a template; or NULL */
+    struct agent_file file;
+    struct strv services;             /* an account for any one will do */
     struct patterns process;          /* any, on a foreground command line */
     struct patterns prompt, question; /* on its screen: what it was last asked, and what it asks */
     struct strv commands[AGENT_COMMANDS];
@@ -38,6 +43,8 @@ struct agent {
     struct strv asking;     /* flags that make it ask */
     struct strv carried;    /* flags that it is resumed with if it had them */
     char *prepare;          /* a shell script that answers its first-run questions; or NULL */
+    char *conversation;     /* a shell script that prints the id of a process's; or NULL */
+    struct delegate delegate;
     struct agent_rule *rules;
     size_t rule_count;
 };
@@ -52,11 +59,13 @@ void agent_cleanup(struct agent **agent);
 const char *agent_source_name(enum agent_source source);
 
 /*
- * Appends the command's arguments, or fails if the agent has no such command. The prompt is never
- * split or interpreted. Unless `flags` is NULL, AGENT_START runs the `prepare` script first.
+ * Appends the command's arguments, or fails if the agent has no such command. `value` is the prompt
+ * or the id. Unless `flags` is NULL, AGENT_START runs the `prepare` script first.
  */
-bool agent_command(const struct agent *agent, enum agent_command command, const char *prompt,
+bool agent_command(const struct agent *agent, enum agent_command command, const char *value,
                    const struct strv *flags, struct strv *argv, struct error *error);
+/* A guest names conversations, and an id becomes an argument. So it cannot look like an option. */
+bool agent_is_conversation_id(const char *id);
 /* Adds the flags that carry over from `line`, on which it last ran; or NULL. */
 void agent_carried_flags(const struct agent *agent, const char *line, struct strv *flags);
 /* AGENT_RESUME, with those. */

@@ -3,6 +3,8 @@ libcoppice_a_SOURCES += \
 	src/agent/on_top.c src/agent/on_top.h \
 	src/agent/choice.c src/agent/choice.h \
 	src/agent/definition.c src/agent/definition.h \
+	src/agent/delegate.c src/agent/delegate.h \
+	src/agent/words.c src/agent/words.h \
 	src/agent/feature.c \
 	src/agent/judge.c src/agent/judge.h \
 	src/agent/messages.h \
@@ -22,4 +24,6 @@ libcoppice_a_SOURCES += \
 ASSETS += \
 	agents/claude.yaml \
 	agents/codex.yaml \
-	agents/gemini.yaml
+	agents/gemini.yaml \
+	agents/opencode.yaml \
+	agents/pi.yaml

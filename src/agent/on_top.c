@@ -13,10 +13,7 @@ static bool installs(const struct catalog *catalog, const char *template, const 
 {
     AUTO_RECIPE struct recipe recipe = {0};
     recipe_find(&recipe, catalog, text_or(template, ""), NULL, NULL);
-    EACH (install, recipe.installs.items, recipe.installs.count)
-        if (text_equal(install->definition->name, tool))
-            return true;
-    return false;
+    return recipe_installs(&recipe, tool);
 }
 
 static bool is_used(const struct paths *paths, const struct catalog *catalog,

@@ -49,6 +49,7 @@ bool roster_refresh(struct roster *roster, const char *config_dir)
     EACH (name, names.items, names.count)
         if (!strv_contains(&built_in, *name))
             load(roster, config_dir, *name);
+    roster->own_count = roster->count;
     EACH (name, built_in.items, built_in.count)
         load(roster, config_dir, *name);
     return true;

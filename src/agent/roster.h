@@ -7,6 +7,7 @@
 struct roster {
     struct agent **agents;
     size_t count;
+    size_t own_count;     /* those with names of the user's own */
     struct strv problems; /* of files that are passed over, in favour of any built-in */
     char *stamp;
 };

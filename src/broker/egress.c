@@ -193,6 +193,8 @@ static bool follow_recipe(struct branch *branch, const struct recipe *recipe, bo
         AUTO_FREE char *key = template_key(recipe->chain.items[i]);
         strv_add(&egress->templates, key);
     }
+    EACH (install, recipe->installs.items, recipe->installs.count)
+        strv_add(&egress->tools, install->definition->name);
     if (is_build) {
         add_skills(egress->declared, &recipe->definition->tpl.skills);
         EACH (install, recipe->installs.items, recipe->installs.count)
@@ -347,7 +349,7 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors)
     preset_add_rules(declared, egress->declared);
     preset_add_rules(json_object_get(policy, "mirrors"), mirrors);
     add_redirects(branch, policy);
-    telemetry_add_quiet_rules(egress->services, json_object_get(policy, "quiet"));
+    telemetry_add_quiet_rules(branch, json_object_get(policy, "quiet"));
     /* An open branch comes to the broker only for its services, and nothing there is off limits. */
     if (branch->network == NETWORK_OPEN) {
         json_object_set_new(policy, "listing", json_true());

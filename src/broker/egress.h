@@ -30,9 +30,11 @@ struct egress {
     bool build;       /* it is a build's machine */
     bool learns;      /* and is trusted to say where packages come from */
     int64_t tokens;
+    struct strv tools; /* that its template installs */
 };
 CODEC(egress, FIELD(template), FIELD(templates), FLAT(rules, user_rules), FIELD(declared),
-      FIELD(services), FIELD(pins), FIELD(proof), FIELD(build), FIELD(learns), FIELD(tokens));
+      FIELD(services), FIELD(pins), FIELD(proof), FIELD(build), FIELD(learns), FIELD(tokens),
+      IF_SET(tools));
 
 extern const struct setting egress_setting;
 struct egress *egress_settings(const struct branch *branch);

@@ -58,7 +58,7 @@ bool guest_setup_send(struct branch *branch, struct error *error)
     frame_add_field(&fields, "ca-hash", hash.data);
     for (size_t i = 0; i < COUNT(bundle_variables); i++)
         frame_add_field(&fields, "bundle-env", bundle_variables[i]);
-    telemetry_add_switches(egress_settings(branch)->services, &fields);
+    telemetry_add_switches(branch, &fields);
     json_auto_t *services = egress_services(branch, NULL);
     add_placeholders(branch, services, &fields);
     if (branch->network == NETWORK_OPEN)

@@ -67,8 +67,7 @@ ASSETS += \
 	src/broker/services/gemini.yaml \
 	src/broker/services/github.yaml \
 	src/broker/services/openai.yaml \
-	src/broker/sources.sh \
-	src/broker/telemetry.yaml
+	src/broker/sources.sh
 
 if LLHTTP_SOURCES
 nodist_libcoppice_a_SOURCES += llhttp-parser.c llhttp-api.c llhttp-http.c

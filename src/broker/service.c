@@ -126,6 +126,19 @@ json_t *services_declared(const struct recipe *recipe, struct error *error)
         if (!install->superseded && (ours || tool->proxy.auth.count))
             merge(services, tool->proxy.auth.count ? pack(tool) : json_deep_copy(ours));
     }
+    EACH (install, recipe->installs.items, recipe->installs.count) {
+        const struct definition *tool = install->definition;
+        EACH (name, tool->services.items, tool->services.count) {
+            if (services_find(services, *name, NULL))
+                continue;
+            json_t *service = services_find(built_in, *name, error);
+            if (!service) {
+                error_prefix(error, "the agent in the tool %s", tool->name);
+                return NULL;
+            }
+            json_array_append(services, service);
+        }
+    }
     EACH (pin, recipe->accounts.items, recipe->accounts.count) {
         json_t *service = services_find(services, pin->key, NULL);
         if (!service && (service = services_find(built_in, pin->key, NULL)))

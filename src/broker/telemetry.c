@@ -1,47 +1,49 @@
 #include "broker/telemetry.h"
 
-#include "base/asset.h"
 #include "base/record.h"
-#include "base/yaml.h"
+#include "base/text.h"
+#include "broker/egress.h"
 #include "broker/preset.h"
 #include "link/frame.h"
+#include "template/agent_file.h"
 
-static struct yaml_tree *load(void)
+/* A service also stands for its own agent, which may well be installed by hand. */
+static bool has_agent(const struct branch *branch, const struct agent_file *agent)
 {
-    const char *text = asset_text("src/broker/telemetry.yaml");
-    return yaml_parse("telemetry.yaml", text, strlen(text), NULL);
+    const struct egress *egress = egress_settings(branch);
+    EACH_ITEM (service, egress->services) {
+        if (agent->tool && text_equal(record_text(service, "tool"), agent->tool))
+            return true;
+    }
+    return agent->tool && strv_contains(&egress->tools, agent->tool);
 }
 
-static const struct yaml_node *find(const struct yaml_tree *tree, const json_t *service,
-                                    const char *key)
+void telemetry_add_quiet_rules(const struct branch *branch, json_t *rules)
 {
-    static const struct yaml_node nothing = {0};
-    const struct yaml_node *node =
-        yaml_get(yaml_get(yaml_root(tree), record_text_or(service, "name", "")), key);
-    return node ? node : &nothing;
+    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(branch->core->paths->config);
+    AUTO_STRV struct strv texts = {0};
+    EACH (agent, agents.items, agents.count)
+        if (has_agent(branch, agent))
+            yaml_read_texts(agent_file_get_kept(agent, "quiet"), &texts, NULL);
+    EACH (text, texts.items, texts.count)
+        preset_add_rule(rules, *text);
 }
 
-void telemetry_add_quiet_rules(const json_t *services, json_t *rules)
+static void add_pairs(const struct yaml_node *map, const char *field, struct buf *fields)
 {
-    AUTO_YAML struct yaml_tree *tree = load();
-    for (size_t i = 0; i < json_array_size(services); i++) {
-        const struct yaml_node *quiet = find(tree, json_array_get(services, i), "quiet");
-        for (size_t k = 0; k < quiet->count; k++)
-            preset_add_rule(rules, quiet->items[k]->text);
+    for (size_t i = 0; map && i < map->count; i++) {
+        AUTO_FREE char *pair = mem_printf("%s=%s", map->keys[i]->text, map->items[i]->text);
+        frame_add_field(fields, field, pair);
     }
 }
 
-void telemetry_add_switches(const json_t *services, struct buf *fields)
+void telemetry_add_switches(const struct branch *branch, struct buf *fields)
 {
-    AUTO_YAML struct yaml_tree *tree = load();
-    for (size_t i = 0; i < json_array_size(services); i++) {
-        const struct yaml_node *env = find(tree, json_array_get(services, i), "env");
-        const struct yaml_node *files = find(tree, json_array_get(services, i), "files");
-        for (size_t k = 0; k < env->count; k++)
-            frame_add_field(fields, "default-env", env->items[k]->text);
-        for (size_t k = 0; k < files->count; k++) {
-            AUTO_FREE char *file = mem_printf("%s=%s", files->keys[k]->text, files->items[k]->text);
-            frame_add_field(fields, "default-file", file);
-        }
+    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(branch->core->paths->config);
+    EACH (agent, agents.items, agents.count) {
+        const struct yaml_node *defaults =
+            has_agent(branch, agent) ? agent_file_get_kept(agent, "defaults") : NULL;
+        add_pairs(yaml_get(defaults, "env"), "default-env", fields);
+        add_pairs(yaml_get(defaults, "files"), "default-file", fields);
     }
 }

@@ -1,10 +1,10 @@
-/* Keeps agents' telemetry and update checks from the user's attention, by telemetry.yaml. */
+/*
+ * Keeps agents' telemetry and update checks from the user's attention, by `defaults` and `quiet` in
+ * their files. Those are read as a branch starts, and so also apply to templates built before.
+ */
 #pragma once
 
-#include "base/buf.h"
+#include "branch/branch.h"
 
-#include <jansson.h>
-
-/* Each takes a branch's services, with an account or without. */
-void telemetry_add_quiet_rules(const json_t *services, json_t *rules);
-void telemetry_add_switches(const json_t *services, struct buf *fields); /* see LINK_EGRESS */
+void telemetry_add_quiet_rules(const struct branch *branch, json_t *rules);
+void telemetry_add_switches(const struct branch *branch, struct buf *fields); /* see LINK_EGRESS */

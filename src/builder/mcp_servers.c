@@ -90,21 +90,37 @@ json_t *mcp_servers_list(const struct paths *paths, const struct recipe *recipe,
     return servers;
 }
 
-/* Claude Code and Gemini CLI both fill in ${VARIABLE} as they connect. */
-static char *format_json(json_t *servers, const char *url_key, const char *type)
+/* "{KEY}" alone is that value of the server's, and {token-env} in a text is that variable's name.
+ */
+static json_t *shape_text(const char *text, const json_t *server)
 {
-    json_auto_t *file = json_pack("{so}", "mcpServers", json_deep_copy(servers));
-    EACH_MEMBER (name, server, servers) {
-        const char *url = record_text(server, "url"), *token = record_text(server, "token_env");
-        if (!url)
-            continue;
-        json_t *headers =
-            token ? json_pack("{so}", "Authorization", json_sprintf("Bearer ${%s}", token)) : NULL;
-        json_object_set_new(
-            json_object_get(file, "mcpServers"), name,
-            json_pack("{ss* ss so*}", "type", type, url_key, url, "headers", headers));
+    EACH_OF (key, "command", "args", "env", "url") {
+        AUTO_FREE char *place = mem_printf("{%s}", *key);
+        if (text_equal(text, place))
+            return json_incref(json_object_get(server, *key));
     }
-    return json_dumps(file, JSON_COMPACT);
+    const char *place = strstr(text, "{token-env}"), *variable = record_text(server, "token_env");
+    if (!place)
+        return json_string(text);
+    return variable ? json_sprintf("%.*s%s%s", (int)(place - text), text, variable,
+                                   place + strlen("{token-env}"))
+                    : NULL;
+}
+
+/* NULL if the server has nothing for it. A list within a list is spliced in. */
+static json_t *shape(const struct yaml_node *node, const json_t *server)
+{
+    if (yaml_is_absent(node) || node->kind == YAML_SCALAR)
+        return yaml_is_absent(node) ? NULL : shape_text(node->text, server);
+    json_auto_t *whole = node->kind == YAML_MAP ? json_object() : json_array();
+    for (size_t i = 0; i < node->count; i++) {
+        json_auto_t *part = shape(node->items[i], server);
+        if (part && node->kind == YAML_MAP)
+            json_object_set(whole, node->keys[i]->text, part);
+        else if (part)
+            (json_is_array(part) ? json_array_extend : json_array_append)(whole, part);
+    }
+    return json_object_size(whole) || json_array_size(whole) ? json_incref(whole) : NULL;
 }
 
 /* JSON's strings, and its lists of them, are TOML's too. */
@@ -119,34 +135,32 @@ static void add_setting(struct buf *out, const char *key, const json_t *value)
     buf_add_char(out, '\n');
 }
 
-static char *format_codex(json_t *servers)
+static void add_table(struct buf *out, const char *name, json_t *table)
 {
-    struct buf out = {0};
-    EACH_MEMBER (name, server, servers) {
-        buf_printf(&out, "[mcp_servers.%s]\n", name);
-        EACH_OF (key, "command", "args", "url")
-            add_setting(&out, *key, json_object_get(server, *key));
-        add_setting(&out, "bearer_token_env_var", json_object_get(server, "token_env"));
-        json_t *env = json_object_get(server, "env");
-        if (json_object_size(env))
-            buf_printf(&out, "[mcp_servers.%s.env]\n", name);
-        EACH_MEMBER (variable, value, env) {
-            add_setting(&out, variable, value);
-        }
+    buf_printf(out, "[%s]\n", name);
+    EACH_MEMBER (key, value, table) {
+        add_setting(out, key, json_is_object(value) ? NULL : value);
     }
-    return buf_take(&out);
+    json_object_foreach (table, key, value) {
+        AUTO_FREE char *inner = mem_printf("%s.%s", name, key);
+        if (json_object_size(value))
+            add_table(out, inner, value);
+    }
 }
 
-char *mcp_servers_format(json_t *servers, const char *tool, const char **path)
+char *mcp_servers_format(json_t *servers, const struct yaml_node *format)
 {
-    if (text_equal(tool, "claude")) {
-        *path = DEFINITION_HOME "/.claude.json";
-        return format_json(servers, "url", "http");
+    const char *key = yaml_get(format, "key")->text;
+    json_auto_t *file = json_pack("{s{}}", key);
+    AUTO_BUF struct buf toml = {0};
+    EACH_MEMBER (name, server, servers) {
+        json_t *entry =
+            shape(yaml_get(format, record_text(server, "url") ? "remote" : "local"), server);
+        AUTO_FREE char *table = mem_printf("%s.%s", key, name);
+        if (entry)
+            add_table(&toml, table, entry);
+        json_object_set_new(json_object_get(file, key), name, entry);
     }
-    if (text_equal(tool, "gemini-cli")) {
-        *path = DEFINITION_HOME "/.gemini/settings.json";
-        return format_json(servers, "httpUrl", NULL);
-    }
-    *path = DEFINITION_HOME "/.codex/config.toml";
-    return text_equal(tool, "codex") ? format_codex(servers) : NULL;
+    return text_ends(yaml_get(format, "path")->text, ".json") ? json_dumps(file, JSON_COMPACT)
+                                                              : mem_strdup(buf_text(&toml));
 }

@@ -9,5 +9,5 @@
 /* An object of {command, args, env} or {url, token_env} by name, with all variables filled in. */
 json_t *mcp_servers_list(const struct paths *paths, const struct recipe *recipe,
                          struct strv *notes);
-/* JSON or TOML to add to that tool's file at *path, or NULL if the tool is no agent. */
-char *mcp_servers_format(json_t *servers, const char *tool, const char **path);
+/* JSON or TOML to add to an agent's settings, by the checked `mcp-servers` of its file. */
+char *mcp_servers_format(json_t *servers, const struct yaml_node *format);

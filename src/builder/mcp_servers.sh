@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs as agentuser in a build, for the MCP servers of its tools.
-# mcp_servers.sh find COMMAND | toml FILE, which gets the tables on stdin in place of their namesakes
+# mcp_servers.sh find COMMAND | toml FILE KEY, which gets the tables on stdin in place of their
+#     namesakes
 set -eu
 
 case $1 in
@@ -15,7 +16,7 @@ toml)
     touch "$2"
     cat >"$2.new"
     # Takes a table's header to the name of its server.
-    name='s/^[[:space:]]*\[mcp_servers\."\?\([^]."]*\).*/\1/p'
+    name='s/^[[:space:]]*\['$3'\."\?\([^]."]*\).*/\1/p'
     added=$(sed -n "$name" "$2.new")
     dropping=
     kept=$(while IFS= read -r line || [ -n "$line" ]; do

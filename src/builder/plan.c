@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "builder/mcp_servers.h"
 #include "builder/origin.h"
+#include "template/agent_file.h"
 #include "template/host_file.h"
 
 #include <sys/stat.h>
@@ -273,27 +274,39 @@ static void add_agent_notes(struct planner *planner)
         if (tool->agent_note && !install->reconfigures)
             buf_printf(&notes, "\n%s: %s\n", tool->name, tool->agent_note);
     }
-    if (notes.length)
-        with_asset(add(planner, "Writing notes for agents"), SYSTEM_SH, LIST("notes"))->input =
-            buf_take(&notes);
+    if (!notes.length)
+        return;
+    struct plan_step *step =
+        with_asset(add(planner, "Writing notes for agents"), SYSTEM_SH, LIST("notes"));
+    step->input = buf_take(&notes);
+    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(planner->paths->config);
+    EACH (agent, agents.items, agents.count) {
+        AUTO_FREE char *place = agent_file_guest_path(agent_file_get_kept(agent, "notes"));
+        if (place)
+            strv_add(&step->argv, place);
+    }
 }
 
 /* Those of the whole chain, since this layer may add an agent or a repository. */
 static void add_mcp_servers(struct planner *planner)
 {
     json_auto_t *servers = mcp_servers_list(planner->paths, planner->recipe, &planner->plan->notes);
-    EACH (install, planner->recipe->installs.items, planner->recipe->installs.count) {
-        const char *agent = install->definition->name, *path = NULL;
-        AUTO_FREE char *text = json_object_size(servers) && !install->superseded
-                                   ? mcp_servers_format(servers, agent, &path)
-                                   : NULL;
-        if (!text)
+    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(planner->paths->config);
+    AUTO_STRV struct strv written = {0};
+    EACH (agent, agents.items, json_object_size(servers) ? agents.count : 0) {
+        const struct yaml_node *format = agent_file_get_kept(agent, "mcp-servers");
+        AUTO_FREE char *path = agent_file_guest_path(yaml_get(format, "path"));
+        if (!path || !recipe_installs(planner->recipe, agent->tool) ||
+            strv_contains(&written, path))
             continue;
-        struct plan_step *step = add(planner, "%s: adding MCP servers", agent);
+        strv_add(&written, path);
+        AUTO_FREE char *text = mcp_servers_format(servers, format);
+        struct plan_step *step = add(planner, "%s: adding MCP servers", agent->tool);
         if (text_ends(path, ".json"))
-            with_file(step, &(struct tool_file){NULL, (char *)path, text, .merge = MERGE_JSON});
+            with_file(step, &(struct tool_file){NULL, path, text, .merge = MERGE_JSON});
         else
-            with_asset(step, MCP_SH, LIST("toml", path))->input = mem_strdup(text);
+            with_asset(step, MCP_SH, LIST("toml", path, yaml_get(format, "key")->text))->input =
+                mem_strdup(text);
         step->as_user = step->kind != PLAN_MERGE_JSON;
     }
     EACH_MEMBER (name, server, servers) {

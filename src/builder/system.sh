@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs as root in a machine that is to become a template.
 # system.sh mask UNIT... | add-helpers TOOL-SH PACKAGES-SH | add-check TOOL SCRIPT | check TOOL |
-#     notes | seal
+#     notes PLACE... | seal
 set -eu
 verb=$1
 shift
@@ -52,12 +52,14 @@ check)
     exec $folder/await "$1"
     ;;
 notes)
-    mkdir -p $folder /etc/claude-code
+    mkdir -p $folder
     { echo '# About this machine' && cat; } >$folder/AGENTS.md
-    runuser -u agentuser -- mkdir -p /home/agentuser/.codex /home/agentuser/.gemini
-    for place in /etc/claude-code/CLAUDE.md /home/agentuser/.codex/AGENTS.md \
-        /home/agentuser/.gemini/GEMINI.md; do
-        [ -e $place ] || ln -sf $folder/AGENTS.md $place
+    for place; do
+        case $place in
+        /home/agentuser/*) runuser -u agentuser -- mkdir -p "${place%/*}" ;;
+        *) mkdir -p "${place%/*}/" ;;
+        esac
+        [ -e "$place" ] || ln -sf $folder/AGENTS.md "$place"
     done
     ;;
 seal)

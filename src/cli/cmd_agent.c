@@ -122,8 +122,8 @@ static int run_resume(struct cli *cli)
 static int print_files(struct cli *cli, const char *name)
 {
     AUTO_AGENT struct agent *agent = agent_load(cli->paths.config, name, &cli->error);
-    for (size_t i = 0; agent && i < agent->layers.count; i++) {
-        const struct layer *layer = &agent->layers.items[i];
+    for (size_t i = 0; agent && i < agent->file.layers.count; i++) {
+        const struct layer *layer = &agent->file.layers.items[i];
         AUTO_FREE char *text = text_safe(buf_text(&layer->source), TEXT_KEEP_NEWLINES);
         AUTO_FREE char *file = text_safe(layer->file, TEXT_ONE_LINE);
         printf("%s# %s\n%s", i ? "---\n" : "", file, text);
@@ -146,7 +146,7 @@ static int run_rules(struct cli *cli)
                 json_array_append_new(rules, json_string(agent->rules[k].name));
         json_array_append_new(rows, json_pack("{ss ss so so}", "name", agent->name, "label",
                                               agent->label, "rules", rules, "file",
-                                              codec_text(agent->layers.items[0].file)));
+                                              codec_text(agent->file.layers.items[0].file)));
     }
     output_records(
         cli->format, rows,

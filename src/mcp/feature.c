@@ -2,7 +2,6 @@
 #include "agent/watch.h"
 #include "base/text.h"
 #include "branch/power.h"
-#include "mcp/delegate.h"
 #include "mcp/instance.h"
 #include "mcp/tool_call.h"
 
@@ -46,18 +45,23 @@ static void call_tool(struct request *request)
 static struct pane *open_pane(struct request *request, struct branch *branch, struct mcp_task *task)
 {
     struct panes *panes = panes_of(request->core);
-    const struct delegate *delegate = delegate_find(task->agent);
-    bool joins = delegate && task->session_id && !mcp_task_is_running(branch, task);
+    const struct agent *agent = mcp_task_agent(request->core, task);
+    /* A user's file with a `resume` of its own may not say how to resume by id. */
+    AUTO_AGENT struct agent *built_in = agent && !agent->commands[AGENT_RESUME_ID].count
+                                            ? agent_load(NULL, agent->name, NULL)
+                                            : NULL;
+    AUTO_STRV struct strv resume = {0};
+    bool joins = agent && task->session_id && !mcp_task_is_running(branch, task) &&
+                 agent_command(built_in ? built_in : agent, AGENT_RESUME_ID, task->session_id, NULL,
+                               &resume, NULL);
     struct pane *pane = panes_find(panes, task->pane, NULL);
     if (pane && !pane->exited && !pane->interrupted && text_equal(pane->branch_id, branch->id))
         return pane;
     AUTO_STRV struct strv argv = {0};
-    const struct agent *agent =
-        joins ? roster_named(agents_roster(request->core), delegate->name) : NULL;
-    if (agent && agent->prepare) /* it has not yet been run at a terminal */
+    if (joins && agent->prepare) /* it has not yet been run at a terminal */
         STRV_ADD(&argv, "sh", "-c", "sh -c \"$0\" 2>/dev/null; exec \"$@\"", agent->prepare);
     if (joins)
-        STRV_ADD(&argv, delegate->name, delegate->resume, task->session_id);
+        strv_extend(&argv, strv_list(&resume));
     else
         mcp_task_command(task, LIST("follow"), &argv);
     pane = pane_create(panes,

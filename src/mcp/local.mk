@@ -1,7 +1,6 @@
 libcoppice_a_SOURCES += \
 	src/mcp/audit.c src/mcp/audit.h \
 	src/mcp/catalog.c src/mcp/catalog.h \
-	src/mcp/delegate.c src/mcp/delegate.h \
 	src/mcp/feature.c \
 	src/mcp/instance.c src/mcp/instance.h \
 	src/mcp/messages.h \

@@ -1,5 +1,6 @@
 #include "mcp/task.h"
 
+#include "agent/watch.h"
 #include "base/asset.h"
 #include "base/log.h"
 #include "base/loop.h"
@@ -67,6 +68,11 @@ enum run_state mcp_task_state(const struct branch *branch, const struct mcp_task
 bool mcp_task_is_running(const struct branch *branch, const struct mcp_task *task)
 {
     return mcp_task_state(branch, task) == RUN_RUNNING;
+}
+
+const struct agent *mcp_task_agent(struct core *core, const struct mcp_task *task)
+{
+    return task->agent ? roster_named(agents_roster(core), task->agent) : NULL;
 }
 
 static void drop(struct mcp_instance *instance, size_t index)
@@ -207,7 +213,7 @@ static void conclude_run(struct job *job, struct task_job *own)
     if (!task)
         return;
     AUTO_TRANSCRIPT struct transcript transcript;
-    transcript_parse(&transcript, own->transcript.data, own->transcript.length);
+    transcript_parse(&transcript, mcp_task_agent(own->core, task), &own->transcript);
     mem_replace(&task->session_id,
                 record_text_or(transcript.facts, "session_id", task->session_id));
     long status = 128 + SIGTERM;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "agent/definition.h"
 #include "mcp/instance.h"
 
 /* The steps that wait for any task to change. */
@@ -31,6 +32,9 @@ void mcp_task_remove(struct branch *branch, const char *id);
 enum run_state mcp_task_state(const struct branch *branch,
                               const struct mcp_task *task); /* as listed */
 bool mcp_task_is_running(const struct branch *branch, const struct mcp_task *task);
+
+/* As its file is now, and valid until that is next read. NULL for a command, or if it has gone. */
+const struct agent *mcp_task_agent(struct core *core, const struct mcp_task *task);
 
 struct mcp_task_run {
     const char *const *argv;

@@ -27,7 +27,7 @@ shared:
     description: Absolute, or from the home folder. By default the instance's workdir
   - &model
     {type: string, pattern: "^[A-Za-z0-9][^ ]{0,127}$", description: By default the template's}
-  - &max_turns {type: integer, minimum: 1, maximum: 100000, description: For claude only}
+  - &max_turns {type: integer, minimum: 1, maximum: 100000, description: "For agents that have such a limit, as claude does"}
   - &activity {type: string, maxLength: 64, description: A tag for the audit log}
   - &ask
     type: string
@@ -183,7 +183,9 @@ tools:
       instance: *instance
       template: {type: string, description: "In place of an instance: make one from this"}
       agent:
-        {type: string, enum: [claude, codex, gemini], description: By default the first installed}
+        type: string
+        maxLength: 80
+        description: One of the template's delegate_agents, such as claude or codex. By default the first
       name_hint: *hint
       purpose: *purpose
       cwd: *cwd

@@ -1,4 +1,5 @@
 /* The tools for templates and instances. */
+#include "agent/watch.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
@@ -6,7 +7,6 @@
 #include "lifecycle/copy.h"
 #include "lifecycle/create.h"
 #include "lifecycle/destroy.h"
-#include "mcp/delegate.h"
 #include "mcp/instance.h"
 #include "mcp/tool_call.h"
 #include "template/library.h"
@@ -15,16 +15,18 @@
 
 enum { CANCEL_SECONDS = 10, NAME_STEM = 30 };
 
-static json_t *describe_tools(const struct recipe *recipe)
+static json_t *describe_tools(const struct roster *roster, const struct recipe *recipe)
 {
     AUTO_STRV struct strv tools = {0};
     EACH (install, recipe->installs.items, recipe->installs.count)
         if (!strv_contains(&tools, install->definition->name))
             strv_add(&tools, install->definition->name);
     json_t *agents = json_array();
-    for (size_t i = 0; delegate_at(i); i++)
-        if (strv_contains(&tools, delegate_at(i)->tool))
-            json_array_append_new(agents, json_pack("{ss}", "agent", delegate_at(i)->name));
+    for (size_t i = 0; i < roster->count; i++) {
+        const struct agent *agent = roster->agents[(i + roster->own_count) % roster->count];
+        if (agent->delegate.command.count && recipe_installs(recipe, agent->tool))
+            json_array_append_new(agents, json_pack("{ss}", "agent", agent->name));
+    }
     const char *usual = record_text(json_array_get(agents, 0), "agent");
     return json_pack("{so sb ss* so}", "tools", record_pack_list(strv_list(&tools)),
                      "supports_delegate", usual != NULL, "default_delegate_agent", usual,
@@ -63,7 +65,7 @@ static json_t *describe_template(const struct tool_call *call, const char *name,
     if (recipe_find(&recipe, &catalog, name, NULL, error) && recipe.from_project)
         error_set(error, "Agents get only the user's own templates.",
                   "%s is defined or changed by the project", name);
-    *abilities = describe_tools(&recipe);
+    *abilities = describe_tools(agents_roster(core), &recipe);
     struct platform platform = error->message
                                    ? (struct platform){0}
                                    : platform_choose(core, NULL, recipe.type == TEMPLATE_VM, error);

@@ -95,7 +95,7 @@ static void add_status(struct job *job UNUSED, struct tool_call *call)
     if (!is_agent(call))
         return;
     AUTO_TRANSCRIPT struct transcript transcript;
-    transcript_parse(&transcript, call->printed[0].data, call->printed[0].length);
+    transcript_parse(&transcript, mcp_task_agent(call->core, tool_task(call)), &call->printed[0]);
     add_facts(call, &transcript, LIST("session_id", "assistant_messages", "cost_usd", "recent"));
     tool_add(call, json_pack("{sb ss+}", "resumable", tool_task(call)->session_id != NULL,
                              "join_command", "coppice mcp join ", tool_task(call)->id));
@@ -172,7 +172,7 @@ static void read_result(struct job *job, struct tool_call *call)
 static void add_report(struct job *job, struct tool_call *call)
 {
     AUTO_TRANSCRIPT struct transcript transcript;
-    transcript_parse(&transcript, call->printed[0].data, call->printed[0].length);
+    transcript_parse(&transcript, mcp_task_agent(call->core, tool_task(call)), &call->printed[0]);
     add_facts(call, &transcript,
               LIST("outcome", "is_error", "turns", "cost_usd", "input_tokens", "output_tokens",
                    call->args.events ? "recent" : NULL));

@@ -1,9 +1,9 @@
 /* The tools that start and end tasks. */
 #include "mcp/tool_call.h"
 
+#include "agent/watch.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "mcp/delegate.h"
 #include "mcp/page.h"
 #include "mcp/transcript.h"
 
@@ -97,28 +97,44 @@ static void remove_task(struct job *job, struct tool_call *call)
         mcp_task_remove(branch, tool_task(call)->id);
 }
 
-static const struct delegate *choose_delegate(struct job *job, const struct tool_call *call,
-                                              const char *template, bool is_fresh)
+/* NULL after failing the step. */
+static const struct agent *find_delegate(struct job *job, const struct tool_call *call,
+                                         const char *name)
+{
+    const struct agent *agent = roster_named(agents_roster(call->core), name);
+    if (agent && agent->delegate.command.count)
+        return agent;
+    error_set(job_error(job), "list_templates shows the agents of each template.",
+              agent ? "the agent %.80s takes no delegated tasks" : "there is no agent named %.80s",
+              name);
+    return NULL;
+}
+
+static const struct agent *choose_delegate(struct job *job, const struct tool_call *call,
+                                           const char *template, bool is_fresh)
 {
     json_auto_t *abilities = instances_abilities(call, template, is_fresh, job_error(job));
-    const struct delegate *delegate =
-        delegate_find(text_or(call->args.agent, record_text(abilities, "default_delegate_agent")));
+    const char *name = text_or(call->args.agent, record_text(abilities, "default_delegate_agent"));
+    const struct agent *agent = abilities && name ? find_delegate(job, call, name) : NULL;
     AUTO_STRV struct strv tools = {0};
     record_unpack_list(json_object_get(abilities, "tools"), &tools);
     /* In an instance that exists, the agent may have been installed since. */
-    if (abilities && (!delegate || (is_fresh && !strv_contains(&tools, delegate->tool))))
+    if (abilities &&
+        (!name || (agent && is_fresh && agent->tool && !strv_contains(&tools, agent->tool))))
         error_set(job_error(job), "list_templates shows the agents of each template.",
-                  "%s does not install %s", template, delegate ? delegate->name : "an agent");
-    return job_error(job)->message ? NULL : delegate;
+                  "%s does not install %s", template, text_or(name, "an agent"));
+    return job_error(job)->message ? NULL : agent;
 }
 
-static void launch_agent(struct tool_call *call, struct branch *branch, const struct buf *prompt,
-                         const char *quoted)
+static void launch_agent(struct tool_call *call, struct branch *branch, const struct agent *agent,
+                         const struct buf *prompt, const char *quoted)
 {
     struct mcp_task *task = tool_task(call);
     AUTO_STRV struct strv argv = {0};
-    delegate_command(delegate_find(task->agent), task->model, task->max_turns, task->session_id,
-                     &argv);
+    delegate_command(
+        &agent->delegate,
+        (struct delegate_options){task->model, task->session_id, agent->prepare, task->max_turns},
+        &argv);
     mcp_task_launch(branch, task,
                     (struct mcp_task_run){strv_list(&argv), prompt->data, prompt->length, quoted});
 }
@@ -135,7 +151,7 @@ static void read_answer(struct job *job, struct tool_call *call)
 static void add_answer(struct job *job, struct tool_call *call)
 {
     AUTO_TRANSCRIPT struct transcript transcript;
-    transcript_parse(&transcript, call->printed[0].data, call->printed[0].length);
+    transcript_parse(&transcript, mcp_task_agent(call->core, tool_task(call)), &call->printed[0]);
     struct page page = page_cut(&transcript.report, 0, USUAL_OUTPUT);
     json_auto_t *text = page_text(&page);
     if (!page.length || record_bool(transcript.facts, "is_error"))
@@ -163,10 +179,11 @@ void tasks_ask(struct job *job, struct tool_call *call, const struct buf *text,
                const char *const *files)
 {
     struct branch *branch = tool_branch(job, call);
-    const struct delegate *delegate = delegate_find(tool_task(call)->agent);
-    if (branch && !delegate)
-        delegate = choose_delegate(job, call, branch->parent, false);
-    if (!branch || !delegate)
+    const char *name = tool_task(call)->agent;
+    const struct agent *agent = !branch ? NULL
+                                : name  ? find_delegate(job, call, name)
+                                        : choose_delegate(job, call, branch->parent, false);
+    if (!agent)
         return;
     AUTO_BUF struct buf prompt = {0};
     AUTO_BUF struct buf quoted = {0};
@@ -184,10 +201,10 @@ void tasks_ask(struct job *job, struct tool_call *call, const struct buf *text,
     add_task(own, branch, "agent", "a question");
     struct mcp_task *task = tool_task(own);
     task->foreground = true;
-    task->agent = mem_strdup(delegate->name);
+    task->agent = mem_strdup(agent->name);
     task->model =
-        text_equal(delegate->name, "claude") ? mem_strdup(call->policy.summary_model) : NULL;
-    launch_agent(own, branch, &prompt, quoted.data);
+        agent->delegate.takes_summary_model ? mem_strdup(call->policy.summary_model) : NULL;
+    launch_agent(own, branch, agent, &prompt, quoted.data);
 }
 
 static void start_command(struct job *job, struct tool_call *call)
@@ -262,11 +279,15 @@ static void add_output(struct job *job, struct tool_call *call)
     }
 }
 
-static bool takes_options(struct job *job, const struct tool_call *call,
-                          const struct delegate *delegate)
+static bool takes_options(struct job *job, const struct tool_call *call, const struct agent *agent)
 {
-    return delegate && (delegate->turn_limit || !call->args.max_turns.known ||
-                        error_set(job_error(job), NULL, "%s takes no max_turns", delegate->name));
+    const char *misfit = !agent ? NULL
+                         : call->args.max_turns.known && !agent->delegate.max_turns.count
+                             ? "max_turns"
+                         : call->args.model && !agent->delegate.model.count ? "model"
+                                                                            : NULL;
+    return agent &&
+           (!misfit || error_set(job_error(job), NULL, "%s takes no %s", agent->name, misfit));
 }
 
 static void keep_options(struct tool_call *call)
@@ -297,8 +318,8 @@ static void start_agent(struct job *job, struct tool_call *call)
     struct branch *branch = tool_branch(job, call);
     if (!branch || replay(job, call, "agent"))
         return;
-    const struct delegate *delegate = choose_delegate(job, call, branch->parent, false);
-    if (!takes_options(job, call, delegate) || !has_room(call, job_error(job)))
+    const struct agent *agent = choose_delegate(job, call, branch->parent, false);
+    if (!takes_options(job, call, agent) || !has_room(call, job_error(job)))
         return;
     AUTO_BUF struct buf prompt = {0};
     if (call->args.skill)
@@ -306,9 +327,9 @@ static void start_agent(struct job *job, struct tool_call *call)
     else
         buf_add_text(&prompt, text_or(call->args.instruction, ""));
     add_task(call, branch, "agent", buf_text(&prompt));
-    tool_task(call)->agent = mem_strdup(delegate->name);
+    tool_task(call)->agent = mem_strdup(agent->name);
     keep_options(call);
-    launch_agent(call, branch, &prompt, NULL);
+    launch_agent(call, branch, agent, &prompt, NULL);
 }
 
 static void continue_agent(struct job *job, struct tool_call *call)
@@ -317,24 +338,26 @@ static void continue_agent(struct job *job, struct tool_call *call)
     if (!branch)
         return;
     const struct mcp_task *task = tool_task(call);
-    const struct delegate *delegate = delegate_find(task->agent);
-    if (!delegate)
+    const struct agent *agent = task->agent ? find_delegate(job, call, task->agent) : NULL;
+    if (!task->agent)
         error_set(job_error(job), NULL, "that task is a command, which has no conversation");
+    else if (!agent)
+        return;
     else if (mcp_task_is_running(branch, task))
         error_set(job_error(job), "Wait for it with task_status.", "that task is still running");
     else if (tool_is_attached(branch, task))
         error_set(job_error(job), "Try again when they have left.",
                   "the user is in that conversation");
-    else if (!task->session_id)
+    else if (!task->session_id || !agent->delegate.resume.count)
         error_set(job_error(job), "Delegate anew.", "%s left no conversation to continue",
-                  delegate->name);
-    if (job_error(job)->message || !takes_options(job, call, delegate) ||
+                  agent->name);
+    if (job_error(job)->message || !takes_options(job, call, agent) ||
         !has_room(call, job_error(job)))
         return;
     AUTO_BUF struct buf prompt = {0};
     buf_add_text(&prompt, text_or(call->args.message, ""));
     keep_options(call);
-    launch_agent(call, branch, &prompt, NULL);
+    launch_agent(call, branch, agent, &prompt, NULL);
 }
 
 static void report_task(struct job *job, struct tool_call *call)
@@ -346,9 +369,10 @@ static void report_task(struct job *job, struct tool_call *call)
 
 static void report_run(struct job *job, struct tool_call *call)
 {
-    const struct delegate *delegate = delegate_find(tool_task(call)->agent);
     report_task(job, call);
-    tool_add(call, json_pack("{ss}", "permission_mode", delegate ? delegate->permission_mode : ""));
+    const struct agent *agent = mcp_task_agent(call->core, tool_task(call));
+    tool_add(call,
+             json_pack("{ss}", "permission_mode", agent ? agent->delegate.permission_mode : ""));
 }
 
 static void cancel(struct job *job, struct tool_call *call)

@@ -3,22 +3,20 @@
 #include "base/record.h"
 #include "base/text.h"
 
-#include <ctype.h>
-
-enum { MOST_RECENT = 10, LINE_LIMIT = 200, ID_LIMIT = 64 };
+enum { MOST_RECENT = 10, LINE_LIMIT = 200, LABEL_LIMIT = 64 };
 
 struct event_log {
     struct transcript *transcript;
     json_t *facts, *recent;
     int messages;
-    bool mid_message; /* Gemini CLI sends a message in pieces */
+    bool mid_message, had_piece; /* the last event was a piece of a message; this one is */
 };
 
 static json_t *short_line(const char *label, const char *text)
 {
     AUTO_BUF struct buf line = {0};
     size_t length = text_clip(text, MIN(strcspn(text, "\n"), LINE_LIMIT));
-    text_add_safe(&line, label, MIN(strlen(label), ID_LIMIT), TEXT_ONE_LINE);
+    text_add_safe(&line, label, MIN(strlen(label), LABEL_LIMIT), TEXT_ONE_LINE);
     buf_add_text(&line, *label && *text ? ": " : "");
     text_add_safe(&line, text, length, TEXT_ONE_LINE);
     return json_string(buf_text(&line));
@@ -48,106 +46,159 @@ static void say(struct event_log *log, const char *text)
 
 static void note_tool(struct event_log *log, const char *name, const json_t *input)
 {
-    const char *subject = NULL;
-    for (const char *const *key = LIST("command", "file_path", "path", "pattern", "url", "query");
+    const char *subject = json_string_value(input);
+    for (const char *const *key =
+             LIST("command", "file_path", "filePath", "path", "pattern", "url", "query");
          *key && !subject; key++)
         subject = record_text(input, *key);
-    note(log, text_or(name, "tool"), subject);
+    note(log, name, subject);
 }
 
-/* It becomes an argument of the agent's next run, so it must not look like an option. */
-static void keep_id(struct event_log *log, const char *id)
+/* A path is keys and indexes with dots between them. The empty one is the event itself. */
+static json_t *follow(json_t *json, const char *path, size_t length)
 {
-    bool plain = id && isalnum((unsigned char)*id) && strlen(id) <= ID_LIMIT;
-    for (const char *c = id; plain && *c; c++)
-        plain = isascii(*c) && (isalnum((unsigned char)*c) || *c == '-' || *c == '_');
-    if (plain)
-        json_object_set_new(log->facts, "session_id", json_string(id));
+    for (const char *end = path + length; json && path < end;) {
+        size_t size = MIN(strcspn(path, "."), (size_t)(end - path));
+        json = json_is_array(json) ? json_array_get(json, strtoul(path, NULL, 10))
+                                   : json_object_getn(json, path, size);
+        path += size + 1;
+    }
+    return json_is_null(json) ? NULL : json;
 }
 
-static void keep_count(struct event_log *log, const char *key, json_t *value)
+static size_t count_choices(const struct yaml_node *node)
 {
-    if (json_is_integer(value))
-        json_object_set(log->facts, key, value);
+    return yaml_is_absent(node) ? 0 : node->kind == YAML_LIST ? node->count : 1;
 }
 
-static void conclude(struct event_log *log, const json_t *event, const char *outcome, bool failed)
+static const char *choice_at(const struct yaml_node *node, size_t index)
 {
-    const json_t *usage =
-        json_object_get(event, json_object_get(event, "stats") ? "stats" : "usage");
-    json_t *cost = json_object_get(event, "total_cost_usd");
-    json_object_set_new(log->facts, "outcome", short_line("", outcome));
-    json_object_set_new(log->facts, "is_error", json_boolean(failed));
-    if (json_is_number(cost))
-        json_object_set(log->facts, "cost_usd", cost);
-    keep_count(log, "turns", json_object_get(event, "num_turns"));
-    keep_count(log, "input_tokens", json_object_get(usage, "input_tokens"));
-    keep_count(log, "output_tokens", json_object_get(usage, "output_tokens"));
-    set_report(log, record_text(event, "result"));
-    set_report(log, record_text(json_object_get(event, "error"), "message"));
+    return (node->kind == YAML_LIST ? node->items[index] : node)->text;
 }
 
-static void read_claude_message(struct event_log *log, const json_t *message)
+/* The first of the key's values that the event has: "{PATH}", or else as it is written. */
+static json_t *value_of(const struct yaml_node *rule, const char *key, json_t *event)
 {
-    EACH_ITEM (block, json_object_get(message, "content")) {
-        if (text_equal(record_text(block, "type"), "text"))
-            say(log, record_text(block, "text"));
-        else if (text_equal(record_text(block, "type"), "tool_use"))
-            note_tool(log, record_text(block, "name"), json_object_get(block, "input"));
+    const struct yaml_node *node = yaml_get(rule, key);
+    json_t *value = NULL;
+    for (size_t i = 0; !value && i < count_choices(node); i++) {
+        const char *text = choice_at(node, i);
+        if (*text == '{' && text_ends(text, "}"))
+            value = json_incref(follow(event, text + 1, strlen(text) - 2));
+        else if (!(value = json_loads(text, JSON_DECODE_ANY, NULL)))
+            value = json_string(text);
+    }
+    return value;
+}
+
+static bool has_one_of(json_t *event, const char *path, const struct yaml_node *wanted)
+{
+    const json_t *value = follow(event, path, strlen(path));
+    AUTO_FREE char *spelt =
+        json_is_boolean(value) || json_is_number(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+    for (size_t i = 0; i < count_choices(wanted); i++)
+        if (text_equal(choice_at(wanted, i), text_or(spelt, json_string_value(value))))
+            return true;
+    return false;
+}
+
+static bool applies(const struct yaml_node *rule, json_t *event)
+{
+    EACH_OF (key, "when", "unless") {
+        const struct yaml_node *map = yaml_get(rule, *key);
+        for (size_t i = 0; map && i < map->count; i++)
+            if (has_one_of(event, map->keys[i]->text, map->items[i]) != text_equal(*key, "when"))
+                return false;
+    }
+    return true;
+}
+
+static void keep_numbers(struct event_log *log, const struct yaml_node *rule, json_t *event)
+{
+    static const char *const names[][2] = {{"turns", "turns"},
+                                           {"cost", "cost_usd"},
+                                           {"input-tokens", "input_tokens"},
+                                           {"output-tokens", "output_tokens"}};
+    bool sums = false;
+    yaml_read_bool(yaml_get(rule, "sum"), &sums, NULL);
+    for (size_t i = 0; i < COUNT(names); i++) {
+        json_auto_t *value = value_of(rule, names[i][0], event);
+        bool is_cost = text_equal(names[i][0], "cost");
+        double total =
+            json_number_value(value) + (sums ? record_number(log->facts, names[i][1]) : 0);
+        if ((is_cost ? json_is_number(value) : json_is_integer(value)) && total >= 0 &&
+            total < 1e15)
+            json_object_set_new(log->facts, names[i][1],
+                                is_cost ? json_real(total) : json_integer((json_int_t)total));
     }
 }
 
-static void read_codex_item(struct event_log *log, const json_t *item)
+static void keep_texts(struct event_log *log, const struct yaml_node *rule, json_t *event)
 {
-    const char *type = record_text(item, "type");
-    const json_t *change = json_array_get(json_object_get(item, "changes"), 0);
-    if (text_equal(type, "agent_message"))
-        say(log, record_text(item, "text"));
-    else if (text_equal(type, "error"))
-        note(log, type, record_text(item, "message"));
-    else if (!text_equal(type, "reasoning"))
-        note_tool(log, type, change ? change : item);
-}
-
-static void read_event(struct event_log *log, const json_t *event)
-{
-    const char *type = record_text(event, "type");
-    bool is_piece =
-        text_equal(type, "message") && text_equal(record_text(event, "role"), "assistant");
-    keep_id(log, record_text_or(event, "session_id", record_text(event, "thread_id")));
-    if (text_equal(type, "assistant")) {
-        read_claude_message(log, json_object_get(event, "message"));
-    } else if (text_equal(type, "item.completed")) {
-        read_codex_item(log, json_object_get(event, "item"));
-    } else if (is_piece && log->mid_message) {
-        buf_add_text(&log->transcript->report, record_text_or(event, "content", ""));
-    } else if (is_piece) {
-        say(log, record_text(event, "content"));
-    } else if (text_equal(type, "tool_use")) {
-        note_tool(log, record_text(event, "tool_name"), json_object_get(event, "parameters"));
-    } else if (text_equal(type, "error")) {
-        note(log, type, record_text(event, "message"));
-    } else if (text_equal(type, "result")) {
-        const char *outcome = record_text_or(event, "subtype", record_text_or(event, "status", ""));
-        conclude(log, event, outcome,
-                 record_bool(event, "is_error") || !text_equal(outcome, "success"));
-    } else if (text_equal(type, "turn.completed") || text_equal(type, "turn.failed")) {
-        bool failed = text_ends(type, "failed");
-        conclude(log, event, failed ? "error" : "success", failed);
+    EACH_OF (key, "id", "say", "piece", "tool", "error", "report", "outcome") {
+        json_auto_t *value = value_of(rule, *key, event);
+        const char *text = json_string_value(value);
+        if (!text)
+            continue;
+        bool is_piece = text_equal(*key, "piece");
+        log->had_piece |= is_piece;
+        if (is_piece && log->mid_message) {
+            buf_add_text(&log->transcript->report, text);
+        } else if (is_piece || text_equal(*key, "say")) {
+            say(log, text);
+        } else if (text_equal(*key, "tool")) {
+            json_auto_t *input = value_of(rule, "input", event);
+            note_tool(log, text, input);
+        } else if (text_equal(*key, "error")) {
+            note(log, "error", text);
+        } else if (text_equal(*key, "report")) {
+            set_report(log, text);
+        } else if (text_equal(*key, "outcome")) {
+            json_auto_t *failed = value_of(rule, "failed", event);
+            json_object_set_new(log->facts, "outcome", short_line("", text));
+            json_object_set_new(log->facts, "is_error",
+                                json_boolean(json_is_true(failed) || !text_equal(text, "success")));
+        } else if (agent_is_conversation_id(text)) {
+            json_object_set(log->facts, "session_id", value);
+        }
     }
-    log->mid_message = is_piece;
 }
 
-void transcript_parse(struct transcript *transcript, const char *bytes, size_t length)
+/* Every rule that fits applies, in order. */
+static void read_event(struct event_log *log, const struct yaml_node *rules, json_t *event)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct yaml_node *rule = rules->items[i], *each = yaml_get(rule, "each");
+        if (!applies(rule, event))
+            continue;
+        json_t *items = yaml_is_absent(each) ? NULL : follow(event, each->text, strlen(each->text));
+        EACH_ITEM (item, items) {
+            read_event(log, yaml_get(rule, "events"), item);
+        }
+        keep_texts(log, rule, event);
+        keep_numbers(log, rule, event);
+    }
+}
+
+void transcript_parse(struct transcript *transcript, const struct agent *agent,
+                      const struct buf *printed)
 {
     *transcript = (struct transcript){.facts = json_object()};
     struct event_log log = {transcript, transcript->facts, json_array()};
-    for (size_t at = 0, size; at < length; at += size + 1) {
-        const char *end = memchr(bytes + at, '\n', length - at);
-        size = end ? (size_t)(end - bytes) - at : length - at;
-        json_auto_t *event = json_loadb(bytes + at, size, JSON_ALLOW_NUL, NULL);
-        if (event)
-            read_event(&log, event);
+    const struct yaml_node *rules = agent ? agent->delegate.events : NULL;
+    if (!rules && printed->length) {
+        say(&log, printed->data);
+        buf_trim_end(&transcript->report);
+    }
+    for (size_t at = 0, size; rules && at < printed->length; at += size + 1) {
+        const char *line = printed->data + at, *end = memchr(line, '\n', printed->length - at);
+        size = end ? (size_t)(end - line) : printed->length - at;
+        json_auto_t *event = json_loadb(line, size, JSON_ALLOW_NUL, NULL);
+        if (!event)
+            continue;
+        log.had_piece = false;
+        read_event(&log, rules, event);
+        log.mid_message = log.had_piece;
     }
     json_object_set_new(transcript->facts, "recent", log.recent);
     json_object_set_new(transcript->facts, "assistant_messages", json_integer(log.messages));

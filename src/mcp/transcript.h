@@ -1,10 +1,10 @@
 /*
- * What a delegated agent printed: the JSON lines of Claude Code, Codex or Gemini CLI, whose kinds
- * of event do not clash. The bytes are a guest's.
+ * What a delegated agent printed: JSON lines, read by the `events` in the agent's file. The bytes
+ * are a guest's.
  */
 #pragma once
 
-#include "base/buf.h"
+#include "agent/definition.h"
 
 #include <jansson.h>
 
@@ -19,6 +19,7 @@ struct transcript {
 
 #define AUTO_TRANSCRIPT __attribute__((cleanup(transcript_free)))
 
-/* Lines that are not events are passed over. */
-void transcript_parse(struct transcript *transcript, const char *bytes, size_t length);
+/* Lines that are not events are passed over. Without `agent` or its `events`, all is the report. */
+void transcript_parse(struct transcript *transcript, const struct agent *agent,
+                      const struct buf *printed);
 void transcript_free(struct transcript *transcript);

@@ -30,25 +30,14 @@ static bool read_rule(struct settings_rule *rule, const struct yaml_node *node, 
 
 bool settings_read_rules(struct settings_rules *rules, const char *config_dir, struct error *error)
 {
-    AUTO_STRV struct strv names = {0};
-    layers_names(config_dir, "agent", &names);
-    EACH (name, names.items, names.count) {
-        AUTO_LAYERS struct layers layers = {0};
-        /* A broken definition must not stop branches. `agent rules` reports it. */
-        if (!agent_file_load(&layers, config_dir, *name, NULL)) {
-            layers_free(&layers);
-            layers = (struct layers){0};
-            if (!agent_file_load(&layers, NULL, *name, NULL))
-                continue;
-        }
-        const struct yaml_node *list = NULL;
-        for (size_t i = 0; !list && i < layers.count; i++)
-            list = yaml_get(yaml_root(layers.items[i].tree), "settings");
+    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(config_dir);
+    EACH (agent, agents.items, agents.count) {
+        const struct yaml_node *list = agent_file_get(agent, "settings");
         if (!yaml_expect(list, YAML_LIST, error))
             return false;
         for (size_t i = 0; list && i < list->count; i++) {
             struct settings_rule *rule = &ARRAY_PUSH(rules->items, rules->count);
-            rule->agent = mem_strdup(*name);
+            rule->agent = mem_strdup(agent->name);
             if (!read_rule(rule, list->items[i], error))
                 return false;
         }

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "template/agent_file.h"
 #include "template/devcontainer.h"
 #include "template/image_attach.h"
 #include "template/tidy.h"
@@ -117,11 +118,36 @@ static void add_collection(struct catalog *catalog, const char *root, const char
     }
 }
 
+static void add_agents_tools(struct catalog *catalog, const struct agent_files *agents,
+                             enum definition_origin origin, const char *root)
+{
+    EACH (agent, agents->items, agents->count) {
+        struct definition *tool = agent_file_define_tool(agent, origin == ORIGIN_BUILT_IN);
+        if (tool)
+            add(catalog, tool, origin, root);
+    }
+}
+
+/* A tool with a `proxy` of its own says what it uses, unless it is part of the agent's file. */
+static void attach_services(struct catalog *catalog, const struct agent_files *agents)
+{
+    EACH (agent, agents->items, agents->count) {
+        struct definition *tool =
+            (struct definition *)find_from(catalog, 0, DEFINITION_TOOL, agent->tool);
+        if (tool && (!tool->tool.proxy.auth.count || tool->tool.node != yaml_root(tool->tree)))
+            yaml_read_texts(agent_file_get_kept(agent, "services"), &tool->services, NULL);
+    }
+}
+
 void catalog_load(struct catalog *catalog, const struct catalog_places *places)
 {
     *catalog = (struct catalog){0};
     add_built_in(catalog, places->base_image);
+    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(places->config);
+    add_agents_tools(catalog, &agents, ORIGIN_BUILT_IN, NULL);
     add_collection(catalog, places->isx_config, "", ORIGIN_ISX);
+    AUTO_FREE char *config = places->config ? realpath(places->config, NULL) : NULL;
+    add_agents_tools(catalog, &agents, ORIGIN_USER, config);
     add_collection(catalog, places->config, "", ORIGIN_USER);
     for (const char *const *path = places->search_paths; path && *path; path++) {
         bool at_home = text_starts(*path, "~/");
@@ -137,6 +163,7 @@ void catalog_load(struct catalog *catalog, const struct catalog_places *places)
     add_collection(catalog, places->project, "/.incus-spawn", ORIGIN_PROJECT);
     add_collection(catalog, places->project, "/.coppice", ORIGIN_PROJECT);
     add_collection(catalog, places->own, "", ORIGIN_USER);
+    attach_services(catalog, &agents);
 }
 
 const struct definition *catalog_add_file(struct catalog *catalog, const char *path)

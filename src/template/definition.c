@@ -58,6 +58,20 @@ struct definition *definition_parse(enum definition_kind kind, const char *file,
     return definition;
 }
 
+struct definition *definition_parse_part(const char *file, const struct buf *source,
+                                         const char *key, const char *name)
+{
+    struct definition *definition =
+        create(DEFINITION_TOOL, file, yaml_parse(file, buf_text(source), source->length, NULL));
+    const struct yaml_node *part = yaml_get(yaml_root(definition->tree), key);
+    definition->content = digest_of(buf_text(source), source->length);
+    definition->tool.name = mem_strdup(name);
+    schema_read(&format_tool, part, &definition->tool, &definition->diagnostics);
+    mem_replace(&definition->tool.name, name);
+    definition->name = definition->tool.name;
+    return definition;
+}
+
 struct definition *definition_load(enum definition_kind kind, const char *path)
 {
     AUTO_ERROR struct error error = {0};
@@ -82,6 +96,7 @@ void definition_free(struct definition *definition)
     yaml_tree_free(definition->tree);
     free(definition->file);
     free(definition->root);
+    strv_free(&definition->services);
     buf_free(&definition->attached.built);
     buf_free(&definition->attached.approved);
     EACH (request, definition->attached.requests.items, definition->attached.requests.count) {

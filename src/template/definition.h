@@ -169,6 +169,7 @@ struct definition {
     char *root; /* the project, search path or configuration folder; NULL if built in */
     const struct definition *replaces;
     struct attached attached;
+    struct strv services; /* of a tool: those that the agents which it installs can use */
 };
 
 #define AUTO_DEFINITION __attribute__((cleanup(definition_cleanup)))
@@ -176,6 +177,9 @@ struct definition {
 /* Never NULL: what is wrong is in its diagnostics. DEFINITION_EITHER judges by the keys. */
 struct definition *definition_parse(enum definition_kind kind, const char *file, const char *bytes,
                                     size_t length);
+/* A tool of that name, from one key of a file that is known to parse and to have it. */
+struct definition *definition_parse_part(const char *file, const struct buf *source,
+                                         const char *key, const char *name);
 struct definition *definition_load(enum definition_kind kind, const char *path);
 void definition_free(struct definition *definition);
 void definition_cleanup(struct definition **definition);

@@ -57,10 +57,7 @@ ASSETS += \
 	templates/gemini.yaml \
 	templates/java.yaml \
 	templates/minimal.yaml \
-	templates/tools/claude.yaml \
-	templates/tools/codex.yaml \
 	templates/tools/docker.yaml \
-	templates/tools/gemini-cli.yaml \
 	templates/tools/gh.yaml \
 	templates/tools/go.yaml \
 	templates/tools/gradle.yaml \

@@ -243,3 +243,11 @@ void recipe_free(struct recipe *recipe)
     strv_free(&recipe->network.ask);
     *recipe = (struct recipe){0};
 }
+
+bool recipe_installs(const struct recipe *recipe, const char *tool)
+{
+    EACH (install, recipe->installs.items, recipe->installs.count)
+        if (text_equal(install->definition->name, tool))
+            return true;
+    return false;
+}

@@ -52,3 +52,4 @@ bool recipe_find(struct recipe *recipe, const struct catalog *catalog, const cha
 bool recipe_check(const struct catalog *catalog, const struct definition *definition,
                   struct diagnostics *found);
 void recipe_free(struct recipe *recipe);
+bool recipe_installs(const struct recipe *recipe, const char *tool); /* which may be NULL */

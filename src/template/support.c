@@ -21,26 +21,9 @@ static const struct {
 };
 
 static const char *const isx_tools[] = {
-    "agent-cli-tools",
-    "antigravity",
-    "atlassian-mcp",
-    "bob",
-    "copilot",
-    "graalvm",
-    "headroom",
-    "herdr",
-    "idea-backend",
-    "jasolo",
-    "mvnd",
-    "mvnd-1",
-    "opencode",
-    "orca",
-    "pi",
-    "rex",
-    "starship",
-    "typesafe",
-    "vscode-remote",
-    "zmx",
+    "agent-cli-tools", "antigravity",  "atlassian-mcp", "bob",  "copilot", "graalvm", "headroom",
+    "herdr",           "idea-backend", "jasolo",        "mvnd", "mvnd-1",  "orca",    "rex",
+    "starship",        "typesafe",     "vscode-remote", "zmx",
 };
 
 static bool asks_nothing(const struct yaml_node *value)

@@ -1,5 +1,7 @@
 """The built-in tools: where each comes from, and that it does its job."""
 
+import textwrap
+
 import pytest
 
 from harness import TOP
@@ -40,7 +42,9 @@ def test_gh_is_upstreams_if_its_checksum_is_right_or_else_the_distributions(copp
                                   "pnpm", "yarn", "uv", "poetry", "pipenv", "java", "gradle"])
 def test_a_program_that_only_exits_with_0_does_not_pass_verify(coppice, name):
     """As it would if `verify` asked only for a version."""
-    text = (TOP / f"templates/tools/{name}.yaml").read_text()
+    agent = TOP / f"agents/{name.removesuffix('-cli')}.yaml"
+    text = (textwrap.dedent(agent.read_text().partition("\ninstall:\n")[2]) if agent.exists()
+            else (TOP / f"templates/tools/{name}.yaml").read_text())
     lines = text.partition("verify: |\n")[2].splitlines()
     script = "\n".join(line[2:] for line in lines[:next(
         (i for i, line in enumerate(lines) if line[:1] != " "), None)])

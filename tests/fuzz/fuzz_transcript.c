@@ -5,6 +5,7 @@
  */
 #include "fuzz.h"
 
+#include "agent/roster.h"
 #include "base/record.h"
 #include "mcp/page.h"
 #include "mcp/transcript.h"
@@ -24,18 +25,30 @@ static void check_pages(const struct buf *text, size_t size)
     REQUIRE(text_equal(buf_text(&joined), json_string_value(shown)));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_events(const struct agent *agent, const struct buf *printed)
 {
-    AUTO_BUF struct buf printed = {0};
-    buf_add(&printed, data, size);
     AUTO_TRANSCRIPT struct transcript transcript;
-    transcript_parse(&transcript, printed.data, printed.length);
+    transcript_parse(&transcript, agent, printed);
     REQUIRE(*record_text_or(transcript.facts, "session_id", "") != '-');
     REQUIRE(fuzz_is_safe(record_text(transcript.facts, "outcome")));
     size_t i;
     const json_t *line;
     json_array_foreach (json_object_get(transcript.facts, "recent"), i, line)
         REQUIRE(fuzz_is_safe(json_string_value(line)));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct roster roster;
+    if (!roster.count)
+        roster_refresh(&roster, "/nonexistent");
+    AUTO_BUF struct buf printed = {0};
+    buf_add(&printed, data, size);
+    check_events(NULL, &printed);
+    for (size_t k = 0; k < roster.count; k++)
+        check_events(roster.agents[k], &printed);
+    size_t i;
+    const json_t *line;
     check_pages(&printed, PAGE_LEAST + size % 9);
 
     json_auto_t *output = json_object();

@@ -6,7 +6,7 @@
 #include "broker/refusal.h"
 #include "broker/service.h"
 #include "broker/sources.h"
-#include "broker/telemetry.h"
+#include "template/agent_file.h"
 
 #include <netdb.h>
 
@@ -212,7 +212,12 @@ TEST(the_built_in_data_is_valid)
         assert_false(preset_remove_rule(texts, *name));
     }
     json_auto_t *services = services_built_in();
-    telemetry_add_quiet_rules(services, texts);
+    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(NULL);
+    AUTO_STRV struct strv quiet = {0};
+    EACH (agent, agents.items, agents.count)
+        yaml_read_texts(agent_file_get(agent, "quiet"), &quiet, NULL);
+    EACH (text, quiet.items, quiet.count)
+        preset_add_rule(texts, *text);
     struct rules rules = {0};
     rules_add(&rules, texts);
     assert_int_equal(rules.count, json_array_size(texts));

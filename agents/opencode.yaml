@@ -1,0 +1,106 @@
+# doc/agent-files.md describes this format. The rules were checked on opencode 1.19.5.
+version: 1
+label: opencode
+services: [anthropic, openai, gemini]
+process: '^\.?opencode(\.exe)?( |$)'
+
+commands:
+  start: [opencode, "{flags}", "--prompt={prompt}"]
+  resume: [opencode, "{flags}", --continue]
+  resume-id: [opencode, "{flags}", --session, "{id}"]
+  fork: [opencode, "{flags}", --session, "{id}", --fork]
+unattended: [--auto]
+carried: [--yolo, --model=, -m=, --agent=]
+conversation: cat "/dev/shm/opencode-conversation.$1"
+
+delegate:
+  command: [opencode, run, --format, json, --auto]
+  model: [--model, "{model}"]
+  resume: [--session, "{id}"]
+  permission-mode: auto
+  events:
+    - id: "{sessionID}"
+    - {when: {type: text}, say: "{part.text}"}
+    - {when: {type: tool_use}, tool: "{part.tool}", input: "{part.state.input}"}
+    - when: {type: step_finish}
+      outcome: success
+      sum: true
+      turns: 1
+      cost: "{part.cost}"
+      input-tokens: "{part.tokens.input}"
+      output-tokens: "{part.tokens.output}"
+    - when: {type: error}
+      error: &why ["{error.data.message}", "{error.name}"]
+      report: *why
+      outcome: error
+
+defaults:
+  env: {OPENCODE_DISABLE_AUTOUPDATE: 1, OPENCODE_DISABLE_MODELS_FETCH: 1}
+quiet: [models.dev, models.opencode.ai]
+
+notes: ~/.config/opencode/AGENTS.md
+mcp-servers:
+  path: ~/.config/opencode/opencode.json
+  key: mcp
+  local: {type: local, command: ["{command}", "{args}"], environment: "{env}"}
+  remote: {type: remote, url: "{url}", headers: {Authorization: "Bearer {env:{token-env}}"}}
+
+install:
+  description: opencode
+  requires: [node]
+  # It would download this from GitHub.
+  packages: [ripgrep]
+  parameters:
+    version:
+      description: A version or tag of the npm package
+      default: latest
+      pattern: "[A-Za-z0-9][A-Za-z0-9.+-]*"
+    model:
+      description: The model that it starts with, as PROVIDER/MODEL
+      pattern: "[A-Za-z0-9][A-Za-z0-9._:/@-]*"
+      reconfigurable: true
+  run:
+    - |
+      . /usr/local/lib/coppice/tool.sh
+      install_from_npm "opencode-ai@${param_version}"
+  run_as_user:
+    # At its first start it would fetch this, for plugins.
+    - |
+      cache=$(mktemp -d)
+      npm install --prefix ~/.config/opencode --cache "$cache" --ignore-scripts --no-audit --no-fund \
+          "@opencode-ai/plugin@$(opencode --version)" && rm -r "$cache"
+    - |
+      [ -z "${param_model}" ] || node - "${param_model}" <<'END'
+      const fs = require("fs"), file = process.env.HOME + "/.config/opencode/opencode.json"
+      const all = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8").trim() || "{}") : {}
+      fs.writeFileSync(file, JSON.stringify({...all, model: process.argv[2]}, null, 2) + "\n")
+      END
+  files:
+    - path: /usr/local/lib/coppice/opencode/tui.json
+      content: '{"plugin": ["./conversation.js"]}'
+    - path: /usr/local/lib/coppice/opencode/conversation.js
+      content: |
+        // Tells Coppice which conversation to resume: the one on the screen, or a subagent's parent.
+        import fs from "node:fs"
+        export default {id: "coppice", async tui(api) {
+          let last
+          setInterval(() => {
+            const {name, params} = api.route.current
+            const shown = name == "session" && api.state.session.get(params.sessionID)
+            const id = name == "home" ? "-" : shown && (shown.parentID ?? shown.id)
+            if (id && id != last)
+              fs.writeFile("/dev/shm/opencode-conversation." + process.pid, last = id, () => {})
+          }, 250).unref()
+        }}
+  env:
+    - name: OPENCODE_TUI_CONFIG
+      value: /usr/local/lib/coppice/opencode/tui.json
+      strategy: set-if-unset
+  verify: |
+    . /usr/local/lib/coppice/tool.sh
+    serve '{}'
+    sends a-first-prompt env ANTHROPIC_API_KEY=none OPENCODE_DISABLE_MODELS_FETCH=1 \
+        OPENCODE_CONFIG_CONTENT='{"provider": {"anthropic": {"options": {"baseURL": "'$url'"}}}}' \
+        opencode run a-first-prompt
+  actions:
+    - {id: launch, label: opencode, type: shell, command: opencode}
