@@ -14,8 +14,9 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#define TYPES \
-    LIST("branch", "rename", "agent", "denial", "parked", "budget", "test", "check", "server")
+#define TYPES                                                                                    \
+    LIST("branch", "rename", "agent", "denial", "parked", "unparked", "budget", "test", "check", \
+         "server")
 
 enum { WITHOUT_INOTIFY_MS = 200 };
 

@@ -170,7 +170,7 @@ def test_a_prompt_gets_a_turn_of_its_own_and_a_wait_ends_with_that_turn(box):
     assert asked.stdout == b"needs-you\n" and b"needs you: May I?" in asked.stderr
     assert waiting.communicate(timeout=PATIENCE)[0] == "needs-you\n" and waiting.returncode == 0
     assert "Nothing was sent" in box("agent", "prompt", "box", "do touch yes", status=3).stderr
-    pane.enter("", "idle")
+    pane.enter("", "done")
     assert "each line" in box.fails("agent", "prompt", "box", "ask\ndo touch yes")
     assert box.sh("box", "cat talk") == "touch queued\n"
 
