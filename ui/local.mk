@@ -19,6 +19,7 @@ libcoppice_a_SOURCES += \
 	ui/dashboard/columns.c ui/dashboard/columns.h \
 	ui/dashboard/details.c \
 	ui/dashboard/legend.c \
+	ui/dashboard/log_in.c ui/dashboard/log_in.h \
 	ui/dashboard/preview.c \
 	ui/dashboard/projects.c \
 	ui/dashboard/rows.c ui/dashboard/rows.h \

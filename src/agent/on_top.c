@@ -6,6 +6,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "broker/account.h"
+#include "broker/login.h"
 #include "broker/service.h"
 #include "template/recipe.h"
 
@@ -24,8 +25,8 @@ static bool is_used(const struct paths *paths, const struct catalog *catalog,
     const char *service = record_text(services_find(services, agent->tool, NULL), "name");
     const struct strv *start = &agent->commands[AGENT_START];
     AUTO_FREE char *program = start->count ? file_find_program(start->items[0]) : NULL;
-    return program ||
-           (service && accounts_find(accounts, service, NULL, &(const char *){0}, NULL)) ||
+    AUTO_FREE char *lacking = service ? login_lacking(paths, accounts, service, NULL) : NULL;
+    return program || (service && !lacking) ||
            installs(catalog, config_default_template(paths, NULL), agent->tool);
 }
 

@@ -6,7 +6,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
-#include "broker/account.h"
+#include "broker/egress.h"
 #include "broker/service.h"
 #include "lifecycle/create.h"
 #include "lifecycle/destroy.h"
@@ -83,11 +83,13 @@ static json_t *lacking_service(struct request *request, const struct start_reque
                                const struct agent *agent)
 {
     json_auto_t *service = service_of(request, args, agent);
-    json_auto_t *index = service ? accounts_load(request->core->paths, &request->error) : NULL;
     const char *name = record_text(service, "name");
-    return index && !accounts_find(index, name, NULL, &(const char *){0}, NULL)
-               ? json_incref(service)
-               : NULL;
+    AUTO_FREE char *lacking =
+        name ? egress_lacking_login(request->core, &args->branch, name, &request->error) : NULL;
+    json_auto_t *built_in = services_built_in();
+    return !lacking                    ? NULL
+           : text_equal(lacking, name) ? json_incref(service)
+                                       : json_incref(services_find(built_in, lacking, NULL));
 }
 
 void agent_handle_plan(struct request *request)

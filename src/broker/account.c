@@ -5,8 +5,10 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 enum { FORMAT = 1, LONGEST_NAME = 63, LONGEST_VALUE = 16384 };
 
@@ -34,9 +36,41 @@ static char *index_path(const struct paths *paths)
     return mem_printf("%s/accounts/index.json", paths->data);
 }
 
-static char *values_path(const struct paths *paths, const char *service, const char *name)
+char *account_path(const struct paths *paths, const char *service, const char *name,
+                   const json_t *account, const char *extension)
 {
-    return mem_printf("%s/accounts/%s@%s.secret", paths->data, service, name);
+    const char *id = record_text(account, "kind") ? record_text(account, "id") : NULL;
+    return mem_printf("%s/accounts/%s@%s%s%s.%s", paths->data, service, name, id ? "@" : "",
+                      text_or(id, ""), extension);
+}
+
+json_t *account_read(const char *path)
+{
+    return record_load(path, FORMAT, NULL); /* the parser's own message could quote the secret */
+}
+
+bool account_write(const char *path, json_t *record, struct error *error)
+{
+    return record_save(path, FORMAT, record, error);
+}
+
+bool account_has_ended(const struct paths *paths, const char *service, const char *name,
+                       const json_t *account)
+{
+    AUTO_FREE char *path = account_path(paths, service, name, account, ACCOUNT_ENDED);
+    return file_exists(path);
+}
+
+int accounts_lock(const struct paths *paths, struct error *error)
+{
+    AUTO_FREE char *folder = mem_printf("%s/accounts", paths->data);
+    if (!file_make_dirs(folder, 0700, error))
+        return -1;
+    AUTO_FD int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock >= 0 && TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0)
+        return file_take(&lock);
+    error_errno(error, "cannot lock %s", folder);
+    return -1;
 }
 
 json_t *accounts_load(const struct paths *paths, struct error *error)
@@ -72,11 +106,10 @@ const json_t *accounts_find(const json_t *index, const char *service, const char
 }
 
 json_t *account_values(const struct paths *paths, const char *service, const char *name,
-                       struct error *error)
+                       const json_t *account, struct error *error)
 {
-    AUTO_FREE char *path = values_path(paths, service, name);
-    /* The parser's own message could quote the secret. */
-    json_auto_t *record = record_load(path, FORMAT, NULL);
+    AUTO_FREE char *path = account_path(paths, service, name, account, ACCOUNT_SECRET);
+    json_auto_t *record = account_read(path);
     json_t *values = json_object_get(record, "values");
     if (json_is_object(values))
         return json_incref(values);
@@ -88,8 +121,9 @@ json_t *account_values(const struct paths *paths, const char *service, const cha
 static bool store(const struct paths *paths, const struct account_change *change, json_t *index,
                   struct error *error)
 {
-    AUTO_FREE char *path = values_path(paths, change->service, change->name);
-    json_auto_t *record = json_pack("{sO}", "values", change->values);
+    AUTO_FREE char *path =
+        account_path(paths, change->service, change->name, change->facts, ACCOUNT_SECRET);
+    json_auto_t *record = json_pack("{sO sO*}", "values", change->values, "grant", change->grant);
     if (!json_object_get(index, change->service))
         json_object_set_new(index, change->service,
                             json_pack("{ss s{}}", "default", change->name, "accounts"));
@@ -97,15 +131,16 @@ static bool store(const struct paths *paths, const struct account_change *change
     json_object_set(json_object_get(entry, "accounts"), change->name, change->facts);
     if (!record_text(entry, "default") && text_equal(change->name, "default"))
         json_object_set_new(entry, "default", json_string(change->name));
-    return record_save(path, FORMAT, record, error);
+    return account_write(path, record, error);
 }
 
 /* No other account takes a removed default's place: branches must not drift onto it. */
 static bool forget(const struct paths *paths, const char *service, const char *name, json_t *index,
                    struct error *error)
 {
-    AUTO_FREE char *path = values_path(paths, service, name);
     json_t *entry = json_object_get(index, service);
+    const json_t *account = json_object_get(json_object_get(entry, "accounts"), name);
+    AUTO_FREE char *path = account_path(paths, service, name, account, ACCOUNT_SECRET);
     json_object_del(json_object_get(entry, "accounts"), name);
     if (text_equal(record_text(entry, "default"), name))
         json_object_del(entry, "default");
@@ -114,15 +149,31 @@ static bool forget(const struct paths *paths, const char *service, const char *n
     return file_remove_tree(path, error);
 }
 
+/* Deletes the files of earlier accounts of that name. */
+static void sweep(const struct paths *paths, const char *service, const char *name,
+                  const json_t *index)
+{
+    const json_t *account =
+        json_object_get(json_object_get(json_object_get(index, service), "accounts"), name);
+    AUTO_FREE char *folder = mem_printf("%s/accounts", paths->data);
+    AUTO_FREE char *kept = account ? account_path(paths, service, name, account, "") : NULL;
+    AUTO_FREE char *plain = account_path(paths, service, name, NULL, ACCOUNT_SECRET);
+    AUTO_FREE char *with_id = mem_printf("%s/%s@%s@", folder, service, name);
+    AUTO_STRV struct strv files = file_names(folder);
+    EACH (file, files.items, files.count) {
+        AUTO_FREE char *path = mem_printf("%s/%s", folder, *file);
+        if ((text_equal(path, plain) || text_starts(path, with_id)) &&
+            !(kept && text_starts(path, kept)))
+            unlink(path);
+    }
+}
+
 bool account_change(const struct paths *paths, const struct account_change *change,
                     struct error *error)
 {
-    AUTO_FREE char *folder = mem_printf("%s/accounts", paths->data);
-    if (!account_check_name(change->name, error) || !file_make_dirs(folder, 0700, error))
+    AUTO_FD int lock = account_check_name(change->name, error) ? accounts_lock(paths, error) : -1;
+    if (lock < 0)
         return false;
-    AUTO_FD int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0 || flock(lock, LOCK_EX) < 0)
-        return error_errno(error, "cannot lock %s", folder);
     json_auto_t *index = accounts_load(paths, error);
     if (!index || (change->facts && !store(paths, change, index, error)))
         return false;
@@ -136,5 +187,8 @@ bool account_change(const struct paths *paths, const struct account_change *chan
         return false;
     AUTO_FREE char *path = index_path(paths);
     json_auto_t *record = json_pack("{sO}", "services", index);
-    return record_save(path, FORMAT, record, error);
+    if (!record_save(path, FORMAT, record, error))
+        return false;
+    sweep(paths, change->service, change->name, index);
+    return true;
 }

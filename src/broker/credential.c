@@ -148,6 +148,11 @@ void credential_add_headers(struct buf *out, const struct route *route, const js
     AUTO_STRV struct strv omitted = strv_copy(credential_headers);
     STRV_ADD(&omitted, "Cookie", "Accept-Encoding", "Sec-WebSocket-Extensions",
              record_text(route->auth, "name"));
+    EACH_MEMBER (name, value, json_object_get(route->auth, "headers")) {
+        strv_add(&omitted, name);
+        if (values && json_string_length(value))
+            buf_printf(out, "%s: %s\r\n", name, json_string_value(value));
+    }
     http_add_headers(out, request, strv_list(&omitted));
     buf_add_text(out, "Accept-Encoding: identity\r\n");
     if (values)

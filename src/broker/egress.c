@@ -6,11 +6,13 @@
 #include "base/saver.h"
 #include "base/text.h"
 #include "broker/account.h"
+#include "broker/login.h"
 #include "broker/preset.h"
 #include "broker/service.h"
 #include "broker/service_hosts.h"
 #include "broker/settings.h"
 #include "broker/telemetry.h"
+#include "link/protocol.h"
 #include "template/image.h"
 
 #include <inttypes.h>
@@ -186,7 +188,7 @@ static bool follow_recipe(struct branch *branch, const struct recipe *recipe, bo
     *egress = (struct egress){template_key(recipe->definition),
                               .declared = json_array(),
                               services,
-                              .proof = mem_printf("coppice-placeholder-%s%s", first, second),
+                              .proof = mem_printf(GUEST_PLACEHOLDER "%s%s", first, second),
                               is_build,
                               is_build && is_trustworthy(platform_of(branch), recipe)};
     for (size_t i = 0; i < recipe->chain.count; i++) {
@@ -203,6 +205,20 @@ static bool follow_recipe(struct branch *branch, const struct recipe *recipe, bo
     return declare(recipe, egress->declared, error);
 }
 
+/* A copy of its services, as this release knows them: it may have been made by an older one. */
+static json_t *declared_services(const struct branch *branch, const json_t *logins)
+{
+    json_t *stored = egress_settings(branch)->services;
+    json_t *services = stored ? json_deep_copy(stored) : json_array();
+    json_auto_t *built_in = json_array_size(services) ? services_built_in() : NULL;
+    EACH_ITEM (service, services) {
+        if (record_bool(services_find(built_in, record_text(service, "name"), NULL), "model"))
+            json_object_set_new(service, "model", json_true());
+    }
+    logins_add_services(logins, services, &egress_settings(branch)->tools);
+    return services;
+}
+
 bool egress_pin(struct branch *branch, const char *text, bool pinning, struct error *error)
 {
     const char *equals = strchr(text, '=');
@@ -211,7 +227,8 @@ bool egress_pin(struct branch *branch, const char *text, bool pinning, struct er
                          text);
     AUTO_FREE char *name = mem_strndup(text, strcspn(text, "="));
     struct egress *egress = egress_settings(branch);
-    const char *service = record_text(services_find(egress->services, name, NULL), "name");
+    json_auto_t *logins = logins_load(), *declared = declared_services(branch, logins);
+    const char *service = record_text(services_find(declared, name, NULL), "name");
     if (!service)
         return error_set(
             error, "Give the template that service's tool, or name it under `accounts`.",
@@ -266,35 +283,58 @@ void egress_drop_grants(struct branch *branch)
     json_object_clear(egress_settings(branch)->pins);
 }
 
+/* Adds the service to `services`, as its account makes it; without one, with "advice". */
+static void add_service(const struct egress *egress, json_t *service, const json_t *index,
+                        const json_t *logins, json_t *services)
+{
+    const char *name = record_text(service, "name"), *pin = record_text(egress->pins, name);
+    bool pinned = pin || !text_equal(record_text_or(service, "account", "default"), "default");
+    json_object_set_new(service, "pinned", json_boolean(pinned));
+    if (pin)
+        json_object_set_new(service, "account", json_string(pin));
+    AUTO_ERROR struct error why = {0};
+    const json_t *account =
+        accounts_find(index, name, record_text(service, "account"), &(const char *){0}, &why);
+    login_apply(logins, service, account, egress->proof);
+    if (!record_text(account, "kind") && service_hosts_expand(service, index, services))
+        return;
+    json_object_set_new(service, "subscription",
+                        json_boolean(record_bool(account, "subscription")));
+    /* If the accounts cannot be read, each request is refused with that reason. */
+    if (!account && index)
+        json_object_set_new(service, "advice", json_string(why.remedy));
+    json_array_append(services, service);
+}
+
 json_t *egress_services(struct branch *branch, json_t *keyless)
 {
-    const json_t *declared = egress_settings(branch)->services;
-    json_auto_t *index =
-        json_array_size(declared) ? accounts_load(branch->core->paths, NULL) : NULL;
-    json_auto_t *built_in = index ? services_built_in() : NULL;
+    const struct egress *egress = egress_settings(branch);
     json_t *services = json_array();
-    for (size_t i = 0; i < json_array_size(declared); i++) {
-        json_auto_t *service = json_deep_copy(json_array_get(declared, i));
-        const char *name = record_text(service, "name");
-        const char *pin = record_text(egress_settings(branch)->pins, name);
-        /* A branch of an older release has stored its services without this. */
-        if (record_bool(services_find(built_in, name, NULL), "model"))
-            json_object_set_new(service, "model", json_true());
-        if (pin)
-            json_object_set_new(service, "account", json_string(pin));
-        if (service_hosts_expand(service, index, services))
-            continue;
-        AUTO_ERROR struct error why = {0};
-        const json_t *account =
-            accounts_find(index, name, record_text(service, "account"), &(const char *){0}, &why);
-        json_object_set_new(service, "subscription",
-                            json_boolean(record_bool(account, "subscription")));
-        if (!account)
-            json_object_set_new(service, "advice", json_string(why.remedy));
-        /* If the accounts cannot be read, each request is refused with that reason. */
-        json_array_append(account || !index ? services : keyless, service);
+    if (!json_array_size(egress->services))
+        return services;
+    json_auto_t *index = accounts_load(branch->core->paths, NULL), *logins = logins_load();
+    json_auto_t *declared = declared_services(branch, logins), *all = json_array();
+    EACH_ITEM (service, declared) {
+        add_service(egress, service, index, logins, all);
+    }
+    logins_choose(logins, all);
+    EACH_ITEM (each, all) {
+        if (!record_bool(each, "unused"))
+            json_array_append(record_text(each, "advice") ? keyless : services, each);
     }
     return services;
+}
+
+char *egress_lacking_login(struct core *core, const struct create_request *args,
+                           const char *service, struct error *error)
+{
+    const struct branch *branch = branch_by_name(core, text_or(args->name, ""), NULL);
+    json_auto_t *index = accounts_load(core->paths, error), *pins = json_object();
+    if (branch)
+        json_object_update(pins, egress_settings(branch)->pins);
+    EACH (pin, args->accounts.items, args->accounts.count)
+        json_object_setn_new(pins, *pin, strcspn(*pin, "="), json_string("given"));
+    return index ? login_lacking(core->paths, index, service, pins) : NULL;
 }
 
 void egress_show_credentials(struct branch *branch)
@@ -350,6 +390,9 @@ json_t *egress_policy(struct branch *branch, const json_t *mirrors)
     preset_add_rules(json_object_get(policy, "mirrors"), mirrors);
     add_redirects(branch, policy);
     telemetry_add_quiet_rules(branch, json_object_get(policy, "quiet"));
+    EACH_ITEM (service, json_object_get(policy, "services")) {
+        preset_add_rules(json_object_get(policy, "quiet"), json_object_get(service, "quiet"));
+    }
     /* An open branch comes to the broker only for its services, and nothing there is off limits. */
     if (branch->network == NETWORK_OPEN) {
         json_object_set_new(policy, "listing", json_true());

@@ -47,6 +47,12 @@ bool egress_pin(struct branch *branch, const char *text, bool pinning, struct er
  * an account. The rest are added to `keyless`, which may be NULL.
  */
 json_t *egress_services(struct branch *branch, json_t *keyless);
+/*
+ * The service to log in to before an agent of `service` can work in that branch, which need not
+ * exist yet. NULL if there is none, or after an error. The caller frees it.
+ */
+char *egress_lacking_login(struct core *core, const struct create_request *args,
+                           const char *service, struct error *error);
 void egress_show_credentials(struct branch *branch); /* names those services in its listing */
 /* See policy.h. `mirrors` are the host's. */
 json_t *egress_policy(struct branch *branch, const json_t *mirrors);

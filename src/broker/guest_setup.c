@@ -31,9 +31,24 @@ static void add_placeholders(struct branch *branch, const json_t *services, stru
     EACH_ITEM (service, services) {
         service_add_placeholders(service, egress_settings(branch)->proof,
                                  record_bool(service, "subscription"), &variables);
+        EACH_MEMBER (name, value, json_object_get(service, "env")) {
+            strv_printf(&variables, "%s=%s", name, json_string_value(value));
+        }
     }
     EACH (variable, variables.items, variables.count)
         frame_add_field(fields, "env", *variable);
+}
+
+static void add_login_files(const json_t *services, struct buf *fields)
+{
+    EACH_ITEM (service, services) {
+        EACH_ITEM (file, json_object_get(service, "files")) {
+            AUTO_FREE char *entry =
+                mem_printf("%s=%s", record_text(file, "path"), record_text(file, "text"));
+            frame_add_field(fields, record_bool(file, "create") ? "login-file" : "login-update",
+                            entry);
+        }
+    }
 }
 
 static void add_service_hosts(json_t *services, struct buf *fields)
@@ -59,8 +74,12 @@ bool guest_setup_send(struct branch *branch, struct error *error)
     for (size_t i = 0; i < COUNT(bundle_variables); i++)
         frame_add_field(&fields, "bundle-env", bundle_variables[i]);
     telemetry_add_switches(branch, &fields);
-    json_auto_t *services = egress_services(branch, NULL);
+    json_auto_t *keyless = json_array(), *services = egress_services(branch, keyless);
     add_placeholders(branch, services, &fields);
+    if (!egress_settings(branch)->build) { /* they would stay in the template */
+        add_login_files(services, &fields);
+        add_login_files(keyless, &fields);
+    }
     if (branch->network == NETWORK_OPEN)
         add_service_hosts(services, &fields);
     else

@@ -3,11 +3,12 @@ libcoppice_a_SOURCES += \
 	src/broker/allowance.c src/broker/allowance.h \
 	src/broker/approvals.c src/broker/approvals.h \
 	src/broker/ask.c src/broker/ask.h \
+	src/broker/assertion.c src/broker/assertion.h \
 	src/broker/authority.c src/broker/authority.h \
 	src/broker/broker.c src/broker/broker.h \
+	src/broker/budget.c src/broker/budget.h \
 	src/broker/confine.c src/broker/confine.h \
 	src/broker/connector.c src/broker/connector.h \
-	src/broker/budget.c src/broker/budget.h \
 	src/broker/credential.c src/broker/credential.h \
 	src/broker/denial.c src/broker/denial.h \
 	src/broker/dial.c src/broker/dial.h \
@@ -31,8 +32,11 @@ libcoppice_a_SOURCES += \
 	src/broker/keeper_protocol.c src/broker/keeper_protocol.h \
 	src/broker/keeper_requests.c \
 	src/broker/launch.c src/broker/launch.h \
+	src/broker/login.c src/broker/login.h \
+	src/broker/login_settings.c src/broker/login_settings.h \
 	src/broker/messages.h \
 	src/broker/meter.c src/broker/meter.h \
+	src/broker/oauth.c src/broker/oauth.h \
 	src/broker/parked_text.c src/broker/parked_text.h \
 	src/broker/parking.c src/broker/parking.h \
 	src/broker/peer.c src/broker/peer.h \
@@ -41,6 +45,7 @@ libcoppice_a_SOURCES += \
 	src/broker/protocol.c src/broker/protocol.h \
 	src/broker/rate_limits.c src/broker/rate_limits.h \
 	src/broker/refusal.c src/broker/refusal.h \
+	src/broker/renewal.c src/broker/renewal.h \
 	src/broker/roots.c src/broker/roots.h \
 	src/broker/rule.c src/broker/rule.h \
 	src/broker/rule_changes.c src/broker/rule_changes.h \
@@ -62,6 +67,7 @@ libcoppice_a_SOURCES += \
 	src/broker/vault.c src/broker/vault.h
 
 ASSETS += \
+	src/broker/logins.yaml \
 	src/broker/presets.yaml \
 	src/broker/services/anthropic.yaml \
 	src/broker/services/gemini.yaml \

@@ -91,9 +91,10 @@ struct service_setting {
     bool secret;
     const char *value; /* NULL if an account gives it */
     bool names_host;   /* it is part of a domain */
+    const char *usual; /* what an empty answer stands for, or NULL */
 };
 CODEC(service_setting, FIELD(name), FIELD(description), FIELD(secret), FIELD(value),
-      IF_SET(names_host));
+      IF_SET(names_host), IF_SET(usual));
 
 struct placeholder {
     const char *env, *prefix;

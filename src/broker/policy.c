@@ -139,6 +139,18 @@ static size_t precision(const struct rule *rule)
     return host << 20 | (rule->path ? strlen(rule->path) : 0);
 }
 
+/* Google's APIs have the operation at the end of the path, where no rule looks. */
+static bool ends_well(const struct route *route, const char *target)
+{
+    const json_t *endings = json_object_get(route->auth, "endings");
+    AUTO_FREE char *path = endings ? mem_strndup(target, strcspn(target, "?")) : NULL;
+    EACH_ITEM (ending, endings) {
+        if (text_ends(path, json_string_value(ending)))
+            return true;
+    }
+    return !endings;
+}
+
 const struct route *policy_route(const struct policy *policy, const struct policy_request *request)
 {
     const struct route *best = NULL;
@@ -146,7 +158,8 @@ const struct route *policy_route(const struct policy *policy, const struct polic
         const struct rule *rule = &route->rule;
         if (rule_covers(rule, request->host, request->port) &&
             (!request->target ||
-             rule_covers_request(rule, request->method, request->target, false)) &&
+             (rule_covers_request(rule, request->method, request->target, false) &&
+              ends_well(route, request->target))) &&
             (!best || precision(rule) > precision(&best->rule)))
             best = route;
     }

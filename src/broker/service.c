@@ -4,7 +4,7 @@
 #include "base/codec.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/messages.h"
+#include "broker/login.h"
 
 static json_t *pack_auth(const struct proxy_auth *auth)
 {
@@ -64,6 +64,8 @@ json_t *services_built_in(void)
             definition_parse(DEFINITION_TOOL, asset->name, asset->data, asset->end - asset->data);
         json_array_append_new(services, pack(&definition->tool));
     }
+    json_auto_t *logins = logins_load();
+    logins_add_services(logins, services, &(struct strv){0});
     return services;
 }
 

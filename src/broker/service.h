@@ -8,6 +8,9 @@
  *   placeholders  [{env, prefix}]
  *   stand_ins     the values that the tool's own `env` gives, which count as placeholders too
  *
+ * login.h adds more for some accounts. An auth entry may then have "endings", one of which must end
+ * the path, and "headers", which replace the guest's; an empty one is only dropped.
+ *
  * An account gives the settings that have no value. service_hosts.h explains "list".
  */
 #pragma once

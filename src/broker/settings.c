@@ -1,9 +1,9 @@
 #include "broker/settings.h"
 
+#include "base/base64.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/http.h"
 #include "broker/preset.h"
 
 #include <sys/stat.h>
@@ -32,7 +32,10 @@ static bool parse_proxy(const char *url, struct upstream_proxy *proxy)
     if (at) {
         *at = '\0';
         rule_percent_decode(place);
-        proxy->authorization = http_basic(place);
+        struct buf value = {0}; /* not http_basic(): every command would load llhttp */
+        buf_add_text(&value, "Basic ");
+        base64_encode(place, strlen(place), &value);
+        proxy->authorization = buf_take(&value);
     }
     proxy->at.port = 80;
     return parse_endpoint(at ? at + 1 : place, &proxy->at);

@@ -5,6 +5,10 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "broker/account.h"
+#include "broker/login.h"
+#include "broker/renewal.h"
+
+#include <limits.h>
 
 /* Long enough to unlock a password manager. The pauses stop a branch from causing many prompts. */
 enum { COMMAND_MS = 120000, AFTER_FAILURE_MS = 2000, AFTER_SAME_ANSWER_MS = 30000 };
@@ -17,7 +21,8 @@ struct secret_source {
     char *value;
     bool stale;
     struct error failure;
-    uint64_t rest_until;
+    uint64_t rest_until, printed_at;
+    struct renewal *renewal; /* in place of a command */
 };
 
 struct vault {
@@ -40,6 +45,7 @@ struct vault *vault_new(uv_loop_t *loop, const struct paths *paths, void (*settl
 static void source_free(struct secret_source *source)
 {
     loop_drop(source->timer);
+    renewal_free(source->renewal);
     error_clear(&source->failure);
     free(source->key);
     free(source->value);
@@ -89,6 +95,7 @@ static void on_command_done(void *user, struct proc_result *result)
     } else {
         source->rest_until = text_equal(source->value, value) ? now + AFTER_SAME_ANSWER_MS : 0;
         source->stale = false;
+        source->printed_at = now;
         mem_replace(&source->value, value);
     }
     source->vault->settled(source->vault->user);
@@ -110,11 +117,15 @@ static struct secret_source *find_source(struct vault *vault, const char *key)
     return ARRAY_PUSH(vault->sources, vault->count) = source;
 }
 
-static enum vault_answer ask_command(struct vault *vault, const json_t *account,
-                                     struct secret *secret, struct error *error)
+static enum vault_answer ask_command(struct vault *vault, const json_t *service,
+                                     const json_t *account, struct secret *secret,
+                                     struct error *error)
 {
     static const struct proc_events events = {.done = on_command_done};
     struct secret_source *source = find_source(vault, secret->source);
+    long lasts;
+    if (text_parse_int(record_text_or(service, "lasts", ""), 1, INT_MAX, &lasts))
+        source->stale |= uv_now(vault->loop) - source->printed_at > (uint64_t)lasts * 1000;
     if (!source->stale) {
         json_object_set_new(secret->values, record_text(account, "setting"),
                             json_string(source->value));
@@ -133,6 +144,21 @@ static enum vault_answer ask_command(struct vault *vault, const json_t *account,
     return VAULT_PENDING;
 }
 
+static enum vault_answer ask_renewal(struct vault *vault, const char *service,
+                                     const json_t *account, struct secret *secret,
+                                     struct error *error)
+{
+    struct secret_source *source = find_source(vault, secret->source);
+    if (!source->renewal)
+        source->renewal = renewal_new(vault->loop, vault->paths, service, secret->account, account,
+                                      vault->settled, vault->user);
+    AUTO_FREE char *token = NULL;
+    enum vault_answer answer = renewal_fetch(source->renewal, &token, error);
+    if (token)
+        json_object_set_new(secret->values, LOGIN_SECRET, json_string(token));
+    return answer;
+}
+
 enum vault_answer vault_fetch(struct vault *vault, const json_t *service, struct secret *secret,
                               struct error *error)
 {
@@ -145,17 +171,20 @@ enum vault_answer vault_fetch(struct vault *vault, const json_t *service, struct
         return VAULT_NO_ACCOUNT;
     /* Another account of that name may be for other hosts. */
     const char *id = record_text(service, "account_id");
-    if (id && !text_equal(id, record_text(account, "id"))) {
+    if ((id && !text_equal(id, record_text(account, "id"))) ||
+        !text_equal(record_text(service, "kind"), record_text(account, "kind"))) {
         error_set(error, "Try again.", "the %s account %s has just changed", space, name);
         return VAULT_FAILED;
     }
     secret->account = mem_strdup(name);
-    if (!(secret->values = account_values(vault->paths, space, name, error)))
+    if (!(secret->values = account_values(vault->paths, space, name, account, error)))
         return VAULT_FAILED;
-    if (!record_text(account, "command"))
+    bool renews = record_bool(account, "renews");
+    if (!renews && !record_text(account, "command"))
         return VAULT_READY;
     secret->source = mem_printf("%s@%s@%s", space, name, record_text_or(account, "id", ""));
-    return ask_command(vault, account, secret, error);
+    return renews ? ask_renewal(vault, space, account, secret, error)
+                  : ask_command(vault, service, account, secret, error);
 }
 
 bool vault_reject(struct vault *vault, const struct secret *secret)
@@ -163,6 +192,8 @@ bool vault_reject(struct vault *vault, const struct secret *secret)
     if (!secret->source)
         return false;
     struct secret_source *source = find_source(vault, secret->source);
+    if (source->renewal)
+        return renewal_reject(source->renewal, record_text(secret->values, LOGIN_SECRET));
     const char *key;
     json_t *value;
     bool is_current = false;

@@ -2,105 +2,18 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "broker/account.h"
+#include "broker/login.h"
+#include "broker/login_settings.h"
 #include "broker/service.h"
 #include "broker/service_hosts.h"
+#include "cli/account_prompt.h"
+#include "cli/chatgpt_login.h"
 #include "cli/commands.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <termios.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { LINE_LIMIT = 1 << 16 };
-
-static struct service_listing find_service(struct cli *cli)
-{
-    json_auto_t *result = cli_call(cli, "account.services", PACK(folder_request, cli->folder));
-    const json_t *services = json_object_get(result, "services");
-    return service_listing_read(result ? services_find(services, cli_word(cli, 0), &cli->error)
-                                       : NULL);
-}
-
-static void interrupt_read(int number UNUSED)
-{
-}
-
-/* Whether it begins as the service's keys do. Those have no blanks. */
-static bool is_key(const struct service_listing *service, const char *text)
-{
-    EACH (placeholder, service->placeholders, service->placeholder_count)
-        if (*text_or(placeholder->prefix, "") && text_starts(text, placeholder->prefix))
-            return true;
-    return false;
-}
-
-/* A long key is often copied from a screen where it took several lines. */
-static void read_rest_of_paste(struct termios mode, struct buf *line)
-{
-    mode.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-    mode.c_cc[VMIN] = 0;
-    mode.c_cc[VTIME] = 1;
-    tcsetattr(STDIN_FILENO, TCSANOW, &mode);
-    for (char c; line->length < LINE_LIMIT && read(STDIN_FILENO, &c, 1) == 1;)
-        buf_add_char(line, c ? c : '\1');
-}
-
-/* At a terminal it asks, and hides a secret as it is typed. Ctrl+C restores the terminal. */
-static char *read_value(const struct service_listing *service,
-                        const struct service_setting *setting)
-{
-    struct termios usual;
-    struct sigaction before;
-    bool asking = tcgetattr(STDIN_FILENO, &usual) == 0;
-    if (asking) {
-        AUTO_FREE char *prompt =
-            text_safe(text_or(setting->description, setting->name), TEXT_ONE_LINE);
-        struct termios quiet = usual;
-        quiet.c_lflag &= setting->secret ? ~(tcflag_t)ECHO : ~0U;
-        quiet.c_lflag |= ECHONL;
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt_read}, &before);
-        tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
-        fprintf(stderr, "%s: ", prompt);
-    }
-    struct buf line = {0};
-    for (int c; (c = getchar()) != EOF && c != '\n' && line.length < LINE_LIMIT;)
-        buf_add_char(&line, c ? (char)c : '\1');
-    if (asking) {
-        if (is_key(service, buf_text(&line) + strspn(buf_text(&line), " ")))
-            read_rest_of_paste(usual, &line);
-        tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-        sigaction(SIGINT, &before, NULL);
-    }
-    buf_trim_end(&line);
-    if (text_starts(buf_text(&line), "\xef\xbb\xbf"))
-        buf_drop_front(&line, 3);
-    buf_drop_front(&line, strspn(buf_text(&line), " \t"));
-    return buf_take(&line);
-}
-
-/* A key is often copied with its quotes, or as the line that sets one of the service's variables.
- */
-static char *unwrap_key(const struct service_listing *service, const char *typed)
-{
-    const char *statement = typed + (text_starts(typed, "export ") ? strlen("export ") : 0);
-    const char *key = typed;
-    EACH (placeholder, service->placeholders, service->placeholder_count) {
-        AUTO_FREE char *assignment = mem_printf("%s=", placeholder->env);
-        if (text_starts(statement, assignment))
-            key = statement + strlen(assignment);
-    }
-    size_t length = strlen(key);
-    bool is_quoted =
-        service->placeholder_count && length > 1 && strchr("\"'", *key) && key[length - 1] == *key;
-    const char *gaps = is_key(service, key + is_quoted) ? " \t\r\n" : "";
-    struct buf bare = {0};
-    for (size_t i = is_quoted; i < length - is_quoted; i++)
-        if (!strchr(gaps, key[i]))
-            buf_add_char(&bare, key[i]);
-    return buf_take(&bare);
-}
 
 /* The command, if there is one, stands for the service's last secret. */
 static const struct service_setting *commanded_setting(const struct service_listing *service)
@@ -112,8 +25,14 @@ static const struct service_setting *commanded_setting(const struct service_list
     return chosen;
 }
 
-static bool gather(struct cli *cli, const struct service_listing *service, json_t *facts,
-                   json_t *values)
+/* A new account, as it is gathered. */
+struct draft {
+    json_t *facts, *values;
+    struct grant grant;
+    bool left_empty; /* the user gave no secret */
+};
+
+static bool gather(struct cli *cli, const struct service_listing *service, struct draft *draft)
 {
     const struct service_setting *commanded =
         cli_flag(cli, "command") ? commanded_setting(service) : NULL;
@@ -121,23 +40,42 @@ static bool gather(struct cli *cli, const struct service_listing *service, json_
     EACH (setting, service->settings, service->setting_count) {
         const char *name = setting->name;
         if (setting == commanded) {
-            json_object_set_new(facts, "command", codec_text(cli_value(cli, "command")));
-            json_object_set_new(facts, "setting", json_string(name));
+            json_object_set_new(draft->facts, "command", codec_text(cli_value(cli, "command")));
+            json_object_set_new(draft->facts, "setting", json_string(name));
         } else if (!setting->value) {
-            AUTO_FREE char *typed = read_value(service, setting);
-            AUTO_FREE char *value = unwrap_key(service, typed);
-            if (!account_check_value(value, &cli->error))
+            AUTO_FREE char *value = account_prompt_read(service, setting);
+            draft->left_empty = text_equal(value, "");
+            /* A path is no header, and may have any letters. */
+            bool is_path = value && text_equal(setting->usual, "gcloud");
+            if (!is_path && !account_check_value(text_or(value, ""), &cli->error))
                 return error_prefix(&cli->error, "cannot take the %s", name);
             subscription |= text_starts(value, SERVICE_SUBSCRIPTION_PREFIX);
-            json_object_set_new(values, name, json_string(value));
+            json_object_set_new(draft->values, name, codec_text(value));
         }
     }
-    json_object_set_new(facts, "subscription", json_boolean(subscription));
-    for (int c; !isatty(STDIN_FILENO) && json_object_size(values) && (c = getchar()) != EOF;)
+    json_object_set_new(draft->facts, "subscription", json_boolean(subscription));
+    for (int c; !isatty(STDIN_FILENO) && json_object_size(draft->values) && (c = getchar()) != EOF;)
         if (!strchr(" \t\r\n", c))
             return error_set(&cli->error, "Give one line for each of the service's settings.",
                              "the input has more lines than %s takes", service->name);
     return true;
+}
+
+static bool is_chatgpt(const json_t *login)
+{
+    return text_equal(record_text(login, "kind"), GRANT_CHATGPT);
+}
+
+static bool gather_kind(struct cli *cli, const json_t *login, struct draft *draft)
+{
+    AUTO_STRUCT(service_listing) asked = login_listing(login);
+    enum chatgpt_way way = cli_flag(cli, "browser")       ? CHATGPT_BROWSER
+                           : cli_flag(cli, "device-code") ? CHATGPT_DEVICE_CODE
+                                                          : CHATGPT_ANY_WAY;
+    return (is_chatgpt(login)
+                ? chatgpt_log_in(&cli->paths, way, &draft->grant, draft->values, &cli->error)
+                : gather(cli, &asked, draft)) &&
+           login_settings_record(login, draft->values, draft->facts, &draft->grant, &cli->error);
 }
 
 static int apply(struct cli *cli, const struct account_change *change, const char *past_tense)
@@ -154,38 +92,125 @@ static const char *account_name(const struct cli *cli)
     return cli->words.count > 1 ? cli_word(cli, 1) : cli_value(cli, "name");
 }
 
-static int add(struct cli *cli, const struct service_listing *service, const char *name)
+static void mention_default(struct cli *cli, const char *service, const char *name)
 {
-    prctl(PR_SET_DUMPABLE, 0);
+    json_auto_t *index = accounts_load(&cli->paths, NULL);
+    if (!text_equal(record_text(json_object_get(index, service), "default"), name))
+        fprintf(stderr,
+                "To use it everywhere, run `coppice account default %s %s`; for one branch, "
+                "`coppice account set BRANCH %s=%s`.\n",
+                service, name, service, name);
+}
+
+/* With `login`, the account is of that kind. Otherwise, at a terminal, no key leads to `others`. */
+static bool add(struct cli *cli, const struct service_listing *service, const json_t *login,
+                const json_t *others, struct account_change change)
+{
     AUTO_FREE char *id = record_new_id();
     json_auto_t *facts = json_pack("{ss sI}", "id", id, "added", (json_int_t)time(NULL));
     json_auto_t *values = json_object();
-    int status = !gather(cli, service, facts, values) ||
-                 !service_hosts_record(&cli->paths, service, name, values, facts, &cli->error) ||
-                 apply(cli,
-                       &(struct account_change){service->name, name, facts, values,
-                                                cli_flag(cli, "default")},
-                       "Saved");
+    struct draft draft = {facts, values};
+    bool offers =
+        !login && json_array_size(others) && isatty(STDIN_FILENO) && !cli_flag(cli, "command");
+    if (offers)
+        fputs("For other ways to log in, leave the key empty.\n", stderr);
+    bool ok = login ? gather_kind(cli, login, &draft) : gather(cli, service, &draft);
+    if (!ok && offers && draft.left_empty && (login = account_prompt_kind(others))) {
+        error_clear(&cli->error);
+        ok = gather_kind(cli, login, &draft);
+    }
+    json_auto_t *grant = draft.grant.type ? grant_write(&draft.grant) : NULL;
+    grant_free(&draft.grant);
+    if (grant)
+        json_object_set_new(facts, "renews", json_true());
+    /* An account of a kind is named for that, so that it does not replace a key. */
+    bool named_for_kind = login && !record_text(login, "before");
+    change.service = record_text_or(login, "service", service->name);
+    change.name = text_or(change.name, named_for_kind ? record_text(login, "kind") : "default");
+    change.facts = facts;
+    change.values = values;
+    change.grant = grant;
+    if (!ok ||
+        (!login &&
+         !service_hosts_record(&cli->paths, service, change.name, values, facts, &cli->error)) ||
+        apply(cli, &change, "Saved") != 0)
+        return false;
+    if (login)
+        mention_default(cli, change.service, change.name);
+    return true;
+}
+
+static bool add_privately(struct cli *cli, const struct service_listing *service,
+                          const json_t *logins, const json_t *login, struct account_change change)
+{
+    json_auto_t *others = logins_for(logins, service->name);
+    prctl(PR_SET_DUMPABLE, 0);
+    bool ok = add(cli, service, login, others, change);
 #ifdef __SANITIZE_ADDRESS__
     prctl(PR_SET_DUMPABLE, 1); /* the leak checker is a debugger */
 #endif
-    return status;
+    return ok;
 }
 
 bool account_ask(struct cli *cli, const struct service_listing *service)
 {
-    return add(cli, service, "default") == 0;
+    json_auto_t *logins = logins_load();
+    return add_privately(cli, service, logins, login_find(logins, service->name, service->name),
+                         (struct account_change){.make_default = true});
+}
+
+/* Sets *login unless the account is a plain one. A service's name wins over a kind's. */
+static const json_t *choose(struct cli *cli, const json_t *services, const json_t *logins,
+                            const json_t **login)
+{
+    const char *word = cli_word(cli, 0), *kind = cli_value(cli, "kind");
+    if (!services_find(services, word, NULL) && (*login = login_find(logins, NULL, word))) {
+        kind = text_or(kind, word);
+        word = record_text(*login, "service");
+    }
+    const json_t *service = services_find(services, word, &cli->error);
+    if (!service)
+        return NULL;
+    const char *name = record_text(service, "name");
+    json_auto_t *kinds = logins_for(logins, name);
+    if (!kind && cli_flag(cli, "subscription") && !cli_flag(cli, "command") &&
+        login_find(kinds, NULL, GRANT_CHATGPT))
+        kind = GRANT_CHATGPT;
+    *login = login_find(logins, name, text_or(kind, name));
+    if (*login || !kind || (*login = login_find(kinds, NULL, kind)))
+        return service;
+    AUTO_BUF struct buf remedy = {0};
+    EACH_ITEM (each, kinds) {
+        buf_printf(&remedy, "%s%s", each_index ? ", " : "Its kinds are ",
+                   record_text(each, "kind"));
+    }
+    buf_add_text(&remedy, remedy.length ? "." : "Leave --kind out.");
+    error_set(&cli->error, remedy.data, "%s has no kind of account named \"%.40s\"", name, kind);
+    return NULL;
 }
 
 static int run_add(struct cli *cli)
 {
-    const char *name = cli_flag(cli, "name") ? cli_value(cli, "name") : "default";
-    if (!account_check_name(name, &cli->error))
+    const char *name = cli_value(cli, "name");
+    if (name && !account_check_name(name, &cli->error))
         return EXIT_USAGE;
     if (cli_flag(cli, "command") && !*cli_value(cli, "command"))
         return cli_usage_error(cli, "--command is empty");
-    AUTO_STRUCT(service_listing) service = find_service(cli);
-    return service.name ? add(cli, &service, name) : 1;
+    json_auto_t *result = cli_call(cli, "account.services", PACK(folder_request, cli->folder));
+    json_auto_t *logins = logins_load();
+    const json_t *login = NULL;
+    PARSED(service_listing, service,
+           result ? choose(cli, json_object_get(result, "services"), logins, &login) : NULL);
+    if (!service.name)
+        return 1;
+    if (is_chatgpt(login) && cli_flag(cli, "command"))
+        return cli_usage_error(cli, "a ChatGPT login cannot come from --command");
+    if (cli_flag(cli, "browser") + cli_flag(cli, "device-code") > is_chatgpt(login))
+        return cli_usage_error(cli,
+                               "give one of --browser and --device-code, and only for chatgpt");
+    return !add_privately(
+        cli, &service, logins, login,
+        (struct account_change){.name = name, .make_default = cli_flag(cli, "default")});
 }
 
 /* An account outlives the tool that it was for, so the name need not be a known service's. */
@@ -200,6 +225,12 @@ static int change_existing(struct cli *cli, struct account_change change, const 
         change.service =
             record_text_or(services_find(built_in, change.service, NULL), "name", change.service);
     change.name = account_name(cli);
+    json_auto_t *logins = logins_load();
+    const json_t *login = login_find(logins, NULL, change.service);
+    if (login && !record_text(login, "before") && !json_object_get(index, change.service)) {
+        change.name = text_or(change.name, change.service);
+        change.service = record_text(login, "service");
+    }
     if (!change.name)
         change.name = record_text_or(json_object_get(index, change.service), "default", "default");
     return apply(cli, &change, past_tense);
@@ -227,15 +258,23 @@ static int run_list(struct cli *cli)
     json_object_foreach (index, service, entry) {
         json_object_foreach (json_object_get(entry, "accounts"), name, account) {
             const char *command = record_text(account, "command");
-            json_array_append_new(
-                rows, json_pack("{ss ss sb ss ss?}", "service", service, "name", name, "default",
-                                text_equal(record_text(entry, "default"), name), "source",
-                                command ? "command" : "file", "command", command));
+            const char *kind = record_text_or(
+                account, "kind", record_bool(account, "subscription") ? "subscription" : "key");
+            const char *source = command                          ? "command"
+                                 : record_bool(account, "renews") ? "login"
+                                                                  : "file";
+            bool ended = account_has_ended(&cli->paths, service, name, account);
+            json_array_append_new(rows, json_pack("{ss ss ss sb ss ss ss?}", "service", service,
+                                                  "name", name, "kind", kind, "default",
+                                                  text_equal(record_text(entry, "default"), name),
+                                                  "source", source, "state",
+                                                  ended ? "expired" : "ok", "command", command));
         }
     }
     output_list(cli->format, rows,
                 COLUMNS({"service", "SERVICE"}, {"name", "NAME"}, {"default", "DEFAULT"},
-                        {"source", "SOURCE"}, {"command", "COMMAND"}),
+                        {"source", "SOURCE"}, {"command", "COMMAND"}, {"kind", "KIND"},
+                        {"state", "STATE"}),
                 "No accounts yet. `coppice account add SERVICE` adds one.");
     return 0;
 }
@@ -262,7 +301,10 @@ static int run_unset(struct cli *cli)
 }
 
 static const struct cli_option add_options[] = {
-    {"name", "NAME", "what to call it, to have several (default: default)"},
+    {"name", "NAME", "what to call it, to have several (default: its kind, or default)"},
+    {"kind", "KIND", "in place of a key: chatgpt, bedrock, vertex, openrouter or gateway"},
+    {"browser", NULL, "log in to ChatGPT with a browser, here or on another machine"},
+    {"device-code", NULL, "log in to ChatGPT with a code, as when there is no display"},
     {"command", "COMMAND", "get the secret from this host command whenever it is needed"},
     {"subscription", NULL, "the command prints a token from `claude setup-token`"},
     {"default", NULL, "use it wherever no account is pinned"},

@@ -66,9 +66,11 @@ commands.c: scripts/list-commands Makefile
 
 libcoppice_a_SOURCES += \
 	src/cli/accepting.c src/cli/accepting.h \
+	src/cli/account_prompt.c src/cli/account_prompt.h \
 	src/cli/args.c \
 	src/cli/branch_options.c src/cli/branch_options.h \
 	src/cli/call.c \
+	src/cli/chatgpt_login.c src/cli/chatgpt_login.h \
 	src/cli/cli.h \
 	src/cli/commands.h \
 	src/cli/completion.c src/cli/completion.h \

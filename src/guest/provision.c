@@ -2,10 +2,12 @@
 
 #include "base/file.h"
 #include "guest/trust.h"
+#include "guest/user.h"
 #include "link/protocol.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,6 +124,41 @@ static void apply_defaults(const struct frame *egress, struct buf *script)
     }
 }
 
+/* A file without a placeholder is somebody's own, and stays. */
+static void write_login_file(const char *path, const char *text, bool create)
+{
+    struct stat status;
+    AUTO_BUF struct buf old = {0};
+    AUTO_FREE char *folder = mem_strndup(path, basename(path) - path);
+    bool may_write = lstat(path, &status) == 0
+                         ? S_ISREG(status.st_mode) && file_read(path, FILE_LIMIT, &old, NULL) &&
+                               strstr(buf_text(&old), GUEST_PLACEHOLDER)
+                         : create && file_make_dirs(folder, 0755, NULL);
+    if (may_write && *text)
+        provision_file(path, text);
+    else if (may_write)
+        unlink(path);
+}
+
+static void apply_login_files(const struct frame *egress, const char *field, bool create)
+{
+    for (const char *entry = NULL; (entry = frame_field(egress, field, entry));) {
+        const char *equals = strchrnul(entry, '=');
+        struct user user = {0};
+        bool at_home = *entry == '~';
+        if (at_home && !user_find(GUEST_USER, &user))
+            continue;
+        AUTO_FREE char *path = mem_printf("%s%.*s", at_home ? user.home : "",
+                                          (int)(equals - entry - at_home), entry + at_home);
+        setfsgid(user.gid);
+        setfsuid(user.uid);
+        write_login_file(path, equals + (*equals != '\0'), create);
+        setfsuid(geteuid());
+        setfsgid(getegid());
+        user_free(&user);
+    }
+}
+
 static bool apt_names_proxy(void)
 {
     AUTO_STRV struct strv names = {0};
@@ -140,6 +177,8 @@ void provision_apply(const struct frame *egress)
     AUTO_BUF struct buf script = {0};
     apply_trust(egress, &entries, &script);
     apply_defaults(egress, &script);
+    apply_login_files(egress, "login-file", true);
+    apply_login_files(egress, "login-update", false);
     for (const char *entry = NULL; (entry = frame_field(egress, "env", entry));)
         strv_add(&entries, entry);
     write_variables(&entries, &script);

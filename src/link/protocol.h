@@ -53,6 +53,8 @@ enum link_frame {
      *   ca, ca-hash  a certificate to trust, and OpenSSL's hash of its subject
      *   env, bundle-env  repeated: variables for commands; names of more, for the CA bundle's path
      *   default-env, default-file  repeated: NAME=VALUE and PATH=TEXT, where there is none such
+     *   login-file, login-update  repeated: PATH=TEXT, in place of a file that has a placeholder in
+     *       it. The first also makes a missing one. No TEXT deletes it. `~/` is the user's home
      */
     LINK_EGRESS = 15,
     /*
@@ -68,6 +70,7 @@ enum link_frame {
 /* What an engine arranges for the helper, which it starts as the guest's first process. */
 #define GUEST_USER "agentuser"
 #define GUEST_HOME "/home/" GUEST_USER
+#define GUEST_PLACEHOLDER "coppice-placeholder-" /* is part of each */
 #define GUEST_RUN "/run/coppice"
 #define GUEST_HELPER GUEST_RUN "/helper"
 #define GUEST_LINK GUEST_RUN "/link"       /* where it listens, if it is given no socket */

@@ -3,11 +3,11 @@
 #include "base/display.h"
 #include "base/environment.h"
 #include "base/name.h"
-#include "base/proc.h"
 #include "base/text.h"
 #include "base/user_env.h"
 #include "ui/core/keyboard.h"
 #include "ui/dashboard/dashboard.h"
+#include "ui/dashboard/log_in.h"
 #include "ui/mux/mux.h"
 #include "ui/widgets/form.h"
 
@@ -32,79 +32,12 @@ static void on_started(void *user, json_t *result, const struct error *error)
         dialog_message(app, "Before you begin", text);
 }
 
-static void start(struct app *app, json_t *args)
+void agent_start_now(struct app *app, json_t *args)
 {
     json_object_update_new(args, PACK(start_request, .cols = app->cols, .rows = app->rows - 2));
     app_call(app, "agent.start", json_incref(args), on_started, app);
     PARSED(create_request, branch, args);
     dashboard_select(app, branch.name);
-}
-
-/* What the form for a credential keeps. */
-struct log_in {
-    const char *service;
-    json_t *args; /* of the "agent.start" that follows, or NULL */
-};
-CODEC(log_in, FIELD(service), FIELD(args));
-
-/* `account add` checks and stores it, so a secret takes the same way from here as from a shell. */
-static void save_credential(struct form *form)
-{
-    struct app *app = form->dialog.view.app;
-    PARSED(log_in, kept, form->data);
-    AUTO_BUF struct buf lines = {0};
-    for (size_t i = 0; i < form->count; i++)
-        buf_printf(&lines, "%s\n", form_value(form, i));
-    struct proc_result result = {0};
-    bool saved = proc_run(
-        &(struct proc_spec){LIST(app->paths->self, "account", "add", kept.service, "--default"),
-                            .cwd = app->folder, .input = lines.data, .input_length = lines.length},
-        &result);
-    const char *said = buf_text(&result.err);
-    said += text_starts(said, "coppice: ") ? strlen("coppice: ") : 0;
-    AUTO_FREE char *problem = mem_strndup(said, strcspn(said, "\n"));
-    proc_result_free(&result);
-    if (!saved) {
-        mem_replace(&form->problem, problem);
-        return;
-    }
-    view_close(&form->dialog.view);
-    if (kept.args)
-        start(app, kept.args);
-    else
-        app_say(app, ROLE_GOOD,
-                "Saved. Agents that had a key use this one from their next request");
-}
-
-static void go_without(struct form *form)
-{
-    PARSED(log_in, kept, form->data);
-    view_close(&form->dialog.view);
-    if (kept.args)
-        start(form->dialog.view.app, kept.args);
-}
-
-/* With `args`, those of "agent.start", the agent is started afterwards. */
-static void ask_credential(struct app *app, const struct agent_plan *plan, json_t *args)
-{
-    struct form *form = form_open(app, "Log in", args ? "save and start" : "save", save_credential);
-    if (args)
-        form->alternate = (struct form_alternate){"go without", go_without};
-    form->data = PACK(log_in, plan->service.name, args);
-    AUTO_BUF struct buf wanted = {0};
-    EACH (setting, plan->service.settings, plan->service.setting_count) {
-        if (setting->value)
-            continue;
-        const char *name = setting->name;
-        form_add(form, name, NULL)->field.secret = setting->secret;
-        buf_printf(&wanted, "\n%s.", text_or(setting->description, name));
-    }
-    form->summary = mem_printf("%s needs your credential. Paste it here:%s\n\nIt stays on this "
-                               "machine. Branches get a placeholder, which Coppice swaps for it on "
-                               "the way out.",
-                               plan->label, buf_text(&wanted));
-    if (!form->count) /* the tool has set them all */
-        go_without(form);
 }
 
 struct planning {
@@ -120,9 +53,9 @@ static void on_planned(void *user, json_t *result, const struct error *error)
     if (error)
         dialog_error(planning->app, error);
     else if (plan.service.name)
-        ask_credential(planning->app, &plan, args);
+        log_in_ask(planning->app, &plan, args);
     else
-        start(planning->app, args);
+        agent_start_now(planning->app, args);
     keyboard_release(planning->app);
 }
 
@@ -202,7 +135,8 @@ static void submit_log_in(struct form *form)
 void agent_ask_log_in(struct view *view, int argument UNUSED)
 {
     struct form *form = form_open(view->app, "Log in", "go on", submit_log_in);
-    form->summary = mem_strdup("The new key replaces that of the account named \"default\".");
+    form->summary = mem_strdup("The new login becomes the default. It replaces your last of that "
+                               "kind, unless you gave that a name.");
     add_agent_row(form);
 }
 

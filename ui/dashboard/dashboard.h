@@ -35,6 +35,7 @@ bool bringing_read(struct form *form, struct create_request *args);
 void agent_ask_start(struct view *view, int argument);
 void agent_ask_log_in(struct view *view, int argument);
 void agent_start_with(struct app *app, json_t *args); /* takes those of "agent.start" */
+void agent_start_now(struct app *app, json_t *args);  /* asks for no credential; borrows `args` */
 void setup_offer(struct app *app);
 void setup_run(struct view *view, int argument);
 void restore_show(struct view *view, int argument);
