@@ -81,7 +81,7 @@ bool ask_is_github_read(const struct ask_request *request)
     const char *action = text_equal(request->host, "github.com") ? after_repository(path) : "";
     if (!text_equal(message->method, "POST") || overrides_method(message))
         return false;
-    if (text_equal(action, "/git-upload-pack"))
+    if (text_equal(action, "/git-upload-pack") || text_equal(action, "/info/lfs/locks/verify"))
         return true;
     if (!message->complete || http_header(message, "Content-Encoding"))
         return false;

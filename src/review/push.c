@@ -65,6 +65,17 @@ static char *word_request(const struct push *push, const char *ref)
         push->repo->path, ref, command);
 }
 
+static void mention_setup(struct job *job, const struct branch *branch, const char *changed)
+{
+    AUTO_BUF struct buf name = {0};
+    text_add_safe(&name, changed, MIN(strcspn(changed, "\n"), 200), TEXT_ONE_LINE);
+    if (name.length)
+        job_note(job,
+                 "%s has changed, so the dependencies may be out of date; to set them up again: "
+                 "coppice exec %s -- bash /var/lib/coppice/setup/setup.sh again",
+                 name.data, branch->name);
+}
+
 static void report(struct job *job, struct push *push)
 {
     enum { SUCCESSES = 3 };
@@ -77,13 +88,15 @@ static void report(struct job *job, struct push *push)
          "not merged, as uncommitted work is in the way: rebase, or ask the agent to merge them"}};
     struct branch *branch = push->run->maintenance.branch;
     size_t outcome = 0;
-    while (outcomes[outcome][0] && !text_equal(outcomes[outcome][0], push->answer.data))
+    while (outcomes[outcome][0] && !text_starts(buf_text(&push->answer), outcomes[outcome][0]))
         outcome++;
     AUTO_FREE char *ref = mem_printf("host/%s", push->plan.items[NAME]);
     AUTO_FREE char *request = outcome < SUCCESSES ? NULL : word_request(push, ref);
     job_result_add(job, "pushed",
                    pushed_repo_write_all(&(struct pushed_repo){push->repo->path, ref, !request,
                                                                outcomes[outcome][1], request}));
+    if (outcome < SUCCESSES)
+        mention_setup(job, branch, push->answer.data + strlen(outcomes[outcome][0]));
     sync_note_push(branch, push->repo, push->plan.items[COMMIT]);
     branch_save_in(job, branch);
 }

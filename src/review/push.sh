@@ -1,9 +1,11 @@
 #!/bin/sh
 # Runs in a branch. Names a commit host/NAME, and follows it if that is safe: git refuses to touch
-# uncommitted work, and nothing that conflicts is begun. Prints what became of it.
+# uncommitted work, and nothing that conflicts is begun. Prints what became of it, and then a
+# file that the set-up depends on, if one has changed.
 # push PATH NAME COMMIT [FORK [HEAD STATE NEW-HEAD NEW-STATE]], as follow.sh prints them
 set -eu
-cd "$1"
+repo=$1
+cd "$repo"
 git update-ref "refs/remotes/host/$2" "$3"
 
 merge() {
@@ -50,9 +52,15 @@ rebase() {
     fi
 }
 
+before=$(git rev-parse -q --verify HEAD || :)
 if [ $# = 3 ]; then
     merge "$2" "$3"
 else
     shift 4
     rebase "$@"
+fi
+
+setup=/var/lib/coppice/setup
+if [ -n "$before" ] && [ "$(cat $setup/checkout 2>/dev/null)" = "$repo" ]; then
+    xargs -0 -a $setup/files git diff-tree -r --name-only "$before" HEAD -- | head -n 1
 fi

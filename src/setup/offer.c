@@ -9,9 +9,9 @@ char *offer_evidence(const struct paths *paths, const struct project_record *pro
 {
     if (!project->checkout || project->template || project->declined)
         return NULL;
-    AUTO_FREE char *devcontainer = devcontainer_find(project->checkout);
-    if (devcontainer)
-        return text_safe(devcontainer, TEXT_ONE_LINE);
+    AUTO_STRV struct strv devcontainers = devcontainer_find(project->checkout);
+    if (devcontainers.count)
+        return text_safe(devcontainers.items[0], TEXT_ONE_LINE);
     AUTO_SETUP_RULES struct setup_rules rules = {0};
     setup_rules_load(&rules, paths, NULL);
     AUTO_STRV struct strv names = file_names(project->checkout);

@@ -88,7 +88,16 @@ static bool write_draft(struct proposal *proposal, const struct proposal_request
 {
     const char *checkout = request->project->checkout;
     AUTO_SETUP_RULES struct setup_rules rules = {0};
-    AUTO_FREE char *devcontainer = devcontainer_find(checkout);
+    AUTO_STRV struct strv devcontainers = devcontainer_find(checkout);
+    const char *devcontainer = *strv_list(&devcontainers);
+    if (devcontainers.count > 1) {
+        struct strv rest = strv_borrow(strv_list(&devcontainers) + 1);
+        AUTO_FREE char *others = strv_name_some(&rest);
+        strv_printf(&proposal->notes,
+                    "the project also has %s: to use another, name it under `devcontainer` in the "
+                    "template",
+                    others);
+    }
     struct draft draft = {proposal->name, devcontainer, host};
     bool ok = setup_rules_load(&rules, request->paths, error) &&
               (!devcontainer || read_devcontainer(proposal, checkout, &draft, error));

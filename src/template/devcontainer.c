@@ -336,19 +336,20 @@ bool devcontainer_asks_host(const struct definition *definition)
     return definition->attached.project && definition->attached.project->asks_host;
 }
 
-char *devcontainer_find(const char *root)
+struct strv devcontainer_find(const char *root)
 {
     AUTO_STRV struct strv places = STRV_OF(".devcontainer/devcontainer.json", ".devcontainer.json");
     AUTO_FREE char *folder = mem_printf("%s/.devcontainer", root);
     AUTO_STRV struct strv names = file_names(folder);
     EACH (name, names.items, names.count)
         strv_printf(&places, ".devcontainer/%s/devcontainer.json", *name);
+    struct strv found = {0};
     EACH (place, places.items, places.count) {
         AUTO_FREE char *path = mem_printf("%s/%s", root, *place);
         if (file_exists(path))
-            return mem_strdup(*place);
+            strv_add(&found, *place);
     }
-    return NULL;
+    return found;
 }
 
 /* The folder that holds .devcontainer, or else the file's. */

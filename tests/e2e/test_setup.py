@@ -61,6 +61,12 @@ def test_the_set_up_runs_again_only_when_its_files_change(coppice):
     assert stamp(coppice, "f", checkout, "--ref", "HEAD~") == first
     coppice("branch", "g", "--no-setup", "--airgap", cwd=checkout)
     assert coppice.sh("g", "ls") == "lock\nsrc\n"
+
+    advice = coppice("push", "b").stderr.partition("lock has changed")[2].partition("coppice ")[2]
+    coppice(*advice.splitlines()[0].split())
+    assert coppice.sh("b", "cat deps/part/lock") == "two\n"
+    commit(coppice, checkout, {"src/code": "c\n"})
+    assert "has changed" not in coppice("push", "b", "--rebase").stderr
     audit(coppice)
 
 

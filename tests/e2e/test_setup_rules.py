@@ -98,6 +98,15 @@ def test_the_template_never_takes_a_trusted_name(empty):
     assert plan(empty, {"go.mod": ""}, ".my dot_files")["name"] == "tpl-my-dot-files"
 
 
+def test_what_the_template_leaves_out_is_named(empty):
+    checkout = empty.checkout("shop", {
+        "caf\udce9/go.mod": "", ".devcontainer/a/devcontainer.json": "{}",
+        ".devcontainer/b/devcontainer.json": "{}"})
+    done = empty("setup", "--dry-run", cwd=checkout)
+    assert "caf" not in done.stdout
+    assert "also has .devcontainer/b/devcontainer.json" in done.stderr
+
+
 def test_the_users_own_rules_come_first(empty):
     rules = empty.config / "setup.yaml"
     rules.write_text("rules:\n- {name: Make, kind: go, when: Makefile, run: make deps, "

@@ -57,6 +57,7 @@ TEST(only_githubs_own_paths_for_reading_pass_as_reads)
     static const char batch[] = "/o/r.git/info/lfs/objects/batch";
     assert_true(is_read("github.com", "/o/r.git/git-upload-pack", "x"));
     assert_true(is_read("github.com", "/o/r/git-receive-pack", "0000"));
+    assert_true(is_read("github.com", "/o/r.git/info/lfs/locks/verify", "{}"));
     assert_true(is_read("github.com", batch, "{\"operation\": \"download\"}"));
     assert_false(is_read("github.com", batch, "{\"operation\": \"upload\"}"));
     assert_false(

@@ -213,12 +213,14 @@ TEST(composes_variables_take_their_defaults)
 TEST(the_file_is_found_in_the_specifications_order)
 {
     SCENE(scene);
-    assert_null(devcontainer_find(scene.folder));
+    assert_int_equal(devcontainer_find(scene.folder).count, 0);
+    size_t count = 0;
     EACH_OF (place, ".devcontainer/b/devcontainer.json", ".devcontainer/a/devcontainer.json",
              ".devcontainer.json", ".devcontainer/devcontainer.json") {
         scene_write(&scene, *place, "{}");
-        AUTO_FREE char *found = devcontainer_find(scene.folder);
-        assert_string_equal(found, *place);
+        AUTO_STRV struct strv found = devcontainer_find(scene.folder);
+        assert_string_equal(found.items[0], *place);
+        assert_int_equal(found.count, ++count);
     }
 }
 
