@@ -34,8 +34,9 @@ bool meter_allows(const struct broker_branch *branch, struct refusal *refusal)
                    "%s +1M",
                    record_text(branch->document, "name"));
     refusal_set(refusal, REFUSAL_BUDGET, "denied", remedy,
-                "the budget of %lld tokens is spent: %lld are used",
-                (long long)record_int(budget, "limit"), (long long)spent_of(branch, budget));
+                "the budget of %lld token%s is spent: %lld are used",
+                (long long)record_int(budget, "limit"), text_plural(record_int(budget, "limit")),
+                (long long)spent_of(branch, budget));
     return false;
 }
 
