@@ -217,6 +217,8 @@ void wire_write_fd(struct wire *wire, const void *bytes, size_t length, int fd)
 {
     ARRAY_PUSH(wire->outgoing, wire->outgoing_count) = (struct outgoing_fd){fd, wire->out.length};
     buf_add(&wire->out, bytes, length);
+    if (wire_backlog(wire) == length)
+        flush(wire);
     update_poll(wire);
 }
 

@@ -170,10 +170,8 @@ static enum address_kind judge(const struct addrinfo *addresses)
 static void look_up(struct connector *call, const struct endpoint *endpoint);
 
 /* We connect to the very addresses that we judged, so a second answer cannot differ. */
-static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *addresses)
+static void use_addresses(struct connector *call, struct addrinfo *addresses)
 {
-    struct connector *call = lookup->data;
-    call->looking = false;
     uv_freeaddrinfo(call->addresses);
     call->addresses = call->next = addresses;
     call->kind = call->at_proxy || call->may_be_private ? ADDRESS_PUBLIC : judge(addresses);
@@ -185,11 +183,26 @@ static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *a
     } else if (!call->at_proxy && call->proxy.at.host) {
         call->at_proxy = true; /* behind a proxy, outside names often do not resolve */
         look_up(call, &call->proxy.at);
-    } else if (status < 0) {
+    } else if (!addresses) {
         fail(call, "the name does not resolve", ADDRESS_PUBLIC);
     } else {
         try_next(call, EHOSTUNREACH);
     }
+}
+
+static void on_resolved(uv_getaddrinfo_t *lookup, int status UNUSED, struct addrinfo *addresses)
+{
+    struct connector *call = lookup->data;
+    call->looking = false;
+    use_addresses(call, addresses);
+}
+
+static void on_numeric(uv_timer_t *timer)
+{
+    struct connector *call = timer->data;
+    struct addrinfo *addresses = call->addresses;
+    call->addresses = NULL;
+    use_addresses(call, addresses);
 }
 
 static void on_unresolvable(uv_timer_t *timer)
@@ -200,6 +213,13 @@ static void on_unresolvable(uv_timer_t *timer)
 static void look_up(struct connector *call, const struct endpoint *endpoint)
 {
     AUTO_FREE char *port = mem_printf("%d", endpoint->port);
+    struct addrinfo hints = {AI_NUMERICHOST, .ai_socktype = SOCK_STREAM}, *numeric;
+    if (getaddrinfo(endpoint->host, port, &hints, &numeric) == 0) { /* which needs no thread */
+        uv_freeaddrinfo(call->addresses);
+        call->addresses = numeric;
+        uv_timer_start(call->timer, on_numeric, 0, 0);
+        return;
+    }
     call->lookup.data = call;
     call->looking = uv_getaddrinfo(call->loop, &call->lookup, on_resolved, endpoint->host, port,
                                    &(struct addrinfo){.ai_socktype = SOCK_STREAM}) == 0;

@@ -143,12 +143,13 @@ static void on_broker_done(void *user, struct proc_result *result)
     keeper_write(KEEPER_FD, KEEPER_FAILED, record_pack_error(&error));
 }
 
-/* The user's variables may hold secrets. The broker gets only those that its libraries read. */
+/* The user's variables may hold secrets. The broker gets its home's, and its libraries'. */
 static struct strv broker_environment(void)
 {
     struct strv kept = {0};
     for (char **entry = environ; *entry; entry++)
-        EACH_OF (start, "LD_LIBRARY_PATH=", "OPENSSL_", "ASAN_OPTIONS=", "UBSAN_OPTIONS=")
+        EACH_OF (start, "COPPICE_HOME=", "LD_LIBRARY_PATH=", "OPENSSL_",
+                 "ASAN_OPTIONS=", "UBSAN_OPTIONS=")
             if (text_starts(*entry, *start))
                 strv_add(&kept, *entry);
     return kept;

@@ -62,14 +62,12 @@ void launch_stop(struct launch *launch)
 void launch_send(struct launch *launch, struct wire *broker, enum broker_message type,
                  json_t *message, int fd)
 {
-    json_t *copy = json_copy(message);
-    json_decref(message);
     if (type == BROKER_CONNECT) /* the broker cannot look at the file itself */
-        json_object_set_new(copy, "settings",
+        json_object_set_new(message, "settings",
                             json_integer((json_int_t)settings_stamp(launch->paths)));
-    if (type != BROKER_CONNECT || record_bool(copy, "granted")) {
-        json_object_set_new(copy, "serial", json_integer(++launch->serial));
-        broker_send(launch->keeper, type, json_incref(copy), -1);
+    if (type != BROKER_CONNECT || record_bool(message, "granted")) {
+        json_object_set_new(message, "serial", json_integer(++launch->serial));
+        broker_send(launch->keeper, type, json_incref(message), -1);
     }
-    broker_send(broker, type, copy, fd);
+    broker_send(broker, type, message, fd);
 }

@@ -50,7 +50,7 @@ class Dashboard:
 
 
 def ours(coppice):
-    """The server, broker, monitors, pane processes and dashboards."""
+    """The server, broker, keeper, monitors, pane processes and dashboards."""
     return [*processes(coppice), *(pane["pid"] for pane in coppice.json("pane", "list"))]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from audit import audit, cgroups
+from audit import audit, cgroups, parent_of
 from harness import wait_until
 from internet import Internet
 
@@ -44,6 +44,7 @@ def test_a_thousand_rounds_of_branch_and_destroy_leak_nothing(coppice):
         one_round(number)
     audit(coppice, checkout, machines)
     pids = [coppice.json(part, "status")["pid"] for part in ("server", "net")]
+    pids.append(parent_of(pids[-1]))  # the keeper
     before = [footprint(pid) for pid in pids]
     for number in range(rounds):
         one_round(number)
