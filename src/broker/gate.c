@@ -139,6 +139,7 @@ static size_t on_message(void *user, const char *bytes, size_t length)
     enum broker_message type = 0;
     json_auto_t *message = NULL;
     size_t used = broker_receive(bytes, length, &type, &message);
+    broker_make_safe(message, TEXT_KEEP_NEWLINES);
     PARSED(report, report, message);
     struct branch *branch = used ? branch_by_id(gate->core, report.branch) : NULL;
     if (branch && type == BROKER_DENIAL)

@@ -5,6 +5,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "broker/messages.h"
+#include "broker/protocol.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -67,18 +68,6 @@ static bool matches(const json_t *json, const char *search)
     return strcasestr(text, search);
 }
 
-/* A broker that has been taken over can write anything. */
-static json_t *make_safe(json_t *entry)
-{
-    EACH_MEMBER (key, value, entry) {
-        AUTO_FREE char *safe =
-            json_is_string(value) ? text_safe(json_string_value(value), TEXT_ONE_LINE) : NULL;
-        if (safe)
-            json_string_set(value, safe);
-    }
-    return entry;
-}
-
 /* Appends the whole lines that are new since `from`, and moves `to` past them. */
 static void read_file(const char *path, const struct journal_query *from, struct journal_query *to,
                       struct buf *text)
@@ -121,7 +110,8 @@ json_t *journal_read(const struct paths *paths, const char *id, struct journal_q
         if (record_int(entry, "version") == FORMAT &&
             (!query->search || matches(entry, query->search))) {
             json_object_del(entry, "version");
-            json_array_insert(entries, 0, make_safe(entry));
+            broker_make_safe(entry, TEXT_ONE_LINE);
+            json_array_insert(entries, 0, entry);
         }
         end = start;
     }

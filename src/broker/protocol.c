@@ -1,6 +1,7 @@
 #include "broker/protocol.h"
 
 #include "base/record.h"
+#include "base/text.h"
 #include "link/frame.h"
 
 void broker_send(struct wire *wire, enum broker_message type, json_t *message, int fd)
@@ -25,4 +26,17 @@ size_t broker_receive(const char *bytes, size_t length, enum broker_message *typ
     *type = frame.type;
     *message = json_loadb(frame.payload, frame.length, 0, NULL);
     return size;
+}
+
+void broker_make_safe(json_t *value, unsigned keep)
+{
+    AUTO_FREE char *safe = json_is_string(value) ? text_safe(json_string_value(value), keep) : NULL;
+    if (safe)
+        json_string_set(value, safe);
+    EACH_ITEM (item, value) {
+        broker_make_safe(item, keep);
+    }
+    EACH_MEMBER (key, member, value) {
+        broker_make_safe(member, keep);
+    }
 }

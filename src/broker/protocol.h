@@ -29,6 +29,8 @@ void broker_send(struct wire *wire, enum broker_message type, json_t *message, i
 /* For a wire's `data`: returns the bytes used, and if that is not 0, sets the other two. */
 size_t broker_receive(const char *bytes, size_t length, enum broker_message *type,
                       json_t **message);
+/* For what the broker has written: text_safe() on each string in it, however deep. */
+void broker_make_safe(json_t *value, unsigned keep);
 
 int broker_main(void); /* `coppice __broker`, which the keeper starts */
 int keeper_main(void); /* `coppice __keeper`; ends with the server or the broker */
