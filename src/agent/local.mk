@@ -24,6 +24,7 @@ libcoppice_a_SOURCES += \
 ASSETS += \
 	agents/claude.yaml \
 	agents/codex.yaml \
+	agents/copilot.yaml \
 	agents/gemini.yaml \
 	agents/opencode.yaml \
 	agents/pi.yaml

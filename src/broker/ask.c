@@ -79,6 +79,8 @@ bool ask_is_github_read(const struct ask_request *request)
     const struct buf *body = &message->body;
     const char *path = buf_text(&message->target);
     const char *action = text_equal(request->host, "github.com") ? after_repository(path) : "";
+    if (text_ends(request->host, ".githubcopilot.com") && text_equal(path, "/mcp/readonly"))
+        return true;
     if (!text_equal(message->method, "POST") || overrides_method(message))
         return false;
     if (text_equal(action, "/git-upload-pack") || text_equal(action, "/info/lfs/locks/verify"))

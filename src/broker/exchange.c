@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "broker/ask.h"
 #include "broker/meter.h"
+#include "broker/withheld.h"
 
 void exchange_free(struct exchange *exchange)
 {
@@ -125,6 +126,9 @@ enum ruling exchange_judge(struct exchange *exchange, struct flow *flow)
                     "the credential for %s is not this branch's placeholder", flow->host);
     else if (access == ACCESS_DENIED || (!needs_no_allow && access != ACCESS_ALLOWED))
         refusal_by_policy(refusal, flow->branch, flow->host, flow->port, access);
+    else if (route && withheld_covers(route, query.target))
+        refusal_set(refusal, 403, "refused", "Use the placeholder from the branch's environment.",
+                    "the answer would be a real credential");
     else if (route && text_equal(request->method, "TRACE"))
         refusal_set(refusal, 403, "refused", NULL, "TRACE would echo the credential");
     if (refusal->status || (exchange->is_model && !meter_allows(flow->branch, refusal)))

@@ -64,7 +64,8 @@ libcoppice_a_SOURCES += \
 	src/broker/trial.c src/broker/trial.h \
 	src/broker/upstream.c src/broker/upstream.h \
 	src/broker/usage_text.c src/broker/usage_text.h \
-	src/broker/vault.c src/broker/vault.h
+	src/broker/vault.c src/broker/vault.h \
+	src/broker/withheld.c src/broker/withheld.h
 
 ASSETS += \
 	src/broker/logins.yaml \

@@ -13,10 +13,12 @@ static json_t *pack_auth(const struct proxy_auth *auth)
     EACH (domain, auth->domains.items, auth->domains.count)
         for (size_t k = 0; k < MAX(auth->paths.count, 1); k++)
             strv_printf(&rules, "%s%s", *domain, auth->paths.count ? auth->paths.items[k] : "");
-    return json_pack("{so ss ss* ss* ss* ss* ss* ss*}", "rules",
+    return json_pack("{so ss ss* ss* ss* ss* ss* ss* so* so*}", "rules",
                      record_pack_list(strv_list(&rules)), "type", types[auth->type], "token",
                      auth->token, "username", auth->username, "password", auth->password, "name",
-                     auth->name, "value", auth->value, "list", auth->list);
+                     auth->name, "value", auth->value, "list", auth->list, "model",
+                     auth->model ? json_true() : NULL, "withheld",
+                     auth->withheld.count ? record_pack_list(strv_list(&auth->withheld)) : NULL);
 }
 
 static void add_setting(json_t *settings, const struct tool_proxy *proxy,

@@ -4,7 +4,7 @@
  *   name, tool    its namespace, and the tool that brings it
  *   model         true for a model's API
  *   settings      [{name, description, secret, value, names_host}]
- *   auth          [{rules, type, token, username, password, name, value, list}]
+ *   auth          [{rules, type, token, username, password, name, value, list, model, withheld}]
  *   placeholders  [{env, prefix}]
  *   stand_ins     the values that the tool's own `env` gives, which count as placeholders too
  *

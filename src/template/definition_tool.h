@@ -76,7 +76,9 @@ struct proxy_auth {
     struct strv domains, paths;
     enum proxy_auth_type type;
     char *token, *username, *password, *name, *value; /* may refer to a setting as ${NAME} */
-    char *list; /* the setting for each of whose servers it is repeated, or NULL */
+    char *list;           /* the setting for each of whose servers it is repeated, or NULL */
+    bool model;           /* these are a model's API, even if the rest of the service is none */
+    struct strv withheld; /* paths whose answer is a credential */
 };
 
 struct proxy_placeholder {

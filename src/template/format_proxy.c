@@ -45,8 +45,23 @@ static const struct schema_field auth_fields[] = {
     FIELD("name", name, TEXT, 0, tidy_line),
     FIELD("value", value, TEXT, 0, tidy_line),
     FIELD("for-each", list, TEXT, 0, tidy_name),
+    FIELD("model", model, BOOL, 0),
+    FIELD("withheld", withheld, TEXTS, 0, tidy_line),
     {0},
 };
+
+static void check_paths(const struct strv *paths, const struct yaml_node *at,
+                        struct diagnostics *found)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if (path[0] != '/' || strpbrk(path, "?#*;\\ \t") || strstr(path, "//") ||
+            strstr(path, "/./") || strstr(path, "/../") || text_ends(path, "/.") ||
+            text_ends(path, "/.."))
+            diagnostics_error(found, at, NULL, "\"%s\" is not a plain path prefix, such as /api",
+                              path);
+    }
+}
 
 static void finish_auth(void *record, struct diagnostics *found)
 {
@@ -57,14 +72,8 @@ static void finish_auth(void *record, struct diagnostics *found)
         diagnostics_error(found, auth->node, NULL, "basic needs \"username\" and \"password\"");
     if (auth->type == PROXY_HEADER && !(auth->name && auth->value))
         diagnostics_error(found, auth->node, NULL, "header needs \"name\" and \"value\"");
-    for (size_t i = 0; i < auth->paths.count; i++) {
-        const char *path = auth->paths.items[i];
-        if (path[0] != '/' || strpbrk(path, "?#*;\\ \t") || strstr(path, "//") ||
-            strstr(path, "/./") || strstr(path, "/../") || text_ends(path, "/.") ||
-            text_ends(path, "/.."))
-            diagnostics_error(found, yaml_get(auth->node, "paths"), NULL,
-                              "\"%s\" is not a plain path prefix, such as /api", path);
-    }
+    check_paths(&auth->paths, yaml_get(auth->node, "paths"), found);
+    check_paths(&auth->withheld, yaml_get(auth->node, "withheld"), found);
 }
 
 static const struct schema auth_schema = {sizeof(RECORD), auth_fields, .finish = finish_auth};

@@ -116,11 +116,11 @@ class ModelSite(Site):
 class Model(Internet):
     """Answers wait while `answering` is clear. `requests` has each conversation as it was sent."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, more_names=()):
         self.requests, self.bodies = [], []  # the second has the whole of each request
         self.answering = threading.Event()
         self.answering.set()
-        super().__init__(folder)
+        super().__init__(folder, more_names)
 
     def serve(self, handler, context=None):
         return super().serve(ModelSite if handler is Site else handler, context)

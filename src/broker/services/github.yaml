@@ -7,6 +7,8 @@ proxy:
     - domains: [api.github.com, uploads.github.com, raw.githubusercontent.com]
       type: bearer
       token: ${token}
+      # These trade the token for a short-lived one, which works from anywhere.
+      withheld: [/copilot_internal/v2, /copilot_internal/token]
     - domains: [github.com, codeload.github.com]
       type: basic
       username: x-access-token
