@@ -16,7 +16,9 @@ prepare: |
   node -e '
     const path = `${process.env.CLAUDE_CONFIG_DIR || os.homedir()}/.claude.json`;
     const config = fs.existsSync(path) ? JSON.parse(fs.readFileSync(path)) : {};
-    const key = process.env.ANTHROPIC_API_KEY;
+    // All placeholders end alike, so this also covers a later change of account to a key.
+    const key = process.env.ANTHROPIC_API_KEY ||
+        Object.values(process.env).find(value => value.includes("coppice-placeholder-"));
     config.hasCompletedOnboarding = config.bypassPermissionsModeAccepted = true;
     ((config.projects ??= {})[process.cwd()] ??= {}).hasTrustDialogAccepted = true;
     if (key) ((config.customApiKeyResponses ??= {}).approved ??= []).push(key.slice(-20));

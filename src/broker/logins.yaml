@@ -46,6 +46,8 @@
       rules: ["POST ${host}/v1/projects/${project}/locations/${region}/publishers/anthropic/models"]
       endings: [":rawPredict", ":streamRawPredict"]
       headers: {X-Goog-User-Project: "", X-HTTP-Method-Override: ""}
+  placeholders:
+    - {env: VERTEX_ACCESS_TOKEN, prefix: ya29.}
   env:
     CLAUDE_CODE_USE_VERTEX: "1"
     CLAUDE_CODE_SKIP_VERTEX_AUTH: "1"
@@ -93,7 +95,15 @@
       path: ~/.codex/auth.json
       text: |
         {"auth_mode": "apikey", "OPENAI_API_KEY": "sk-${proof}"}
-    - &codex-settings {path: /etc/codex/managed_config.toml, text: ""}
+    # A conversation keeps its provider's name, so with every kind both names must lead somewhere.
+    - &codex-settings
+      path: /etc/codex/managed_config.toml
+      text: |
+        # Coppice keeps this file: ${proof}
+        [model_providers.coppice]
+        name = "OpenAI"
+        requires_openai_auth = true
+        supports_websockets = true
 
 - kind: chatgpt
   service: chatgpt
@@ -128,6 +138,10 @@
         # Coppice keeps this file: ${proof}
         # ChatGPT's connected apps are out of reach, and Codex would warn of that at each start.
         features.apps = false
+        [model_providers.coppice]
+        name = "OpenAI"
+        requires_openai_auth = true
+        supports_websockets = true
 
 # Each is a provider of its own to Codex, which would otherwise use what only OpenAI's server has.
 - kind: openrouter
@@ -152,6 +166,7 @@
       create: true
       text: |
         # Coppice keeps this file: ${proof}
+        openai_base_url = "https://openrouter.ai/api/v1"
         model_provider = "coppice"
         [model_providers.coppice]
         name = "OpenRouter"
@@ -175,6 +190,7 @@
       create: true
       text: |
         # Coppice keeps this file: ${proof}
+        openai_base_url = "https://${place}"
         model_provider = "coppice"
         [model_providers.coppice]
         name = "Gateway"

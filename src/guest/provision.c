@@ -134,10 +134,8 @@ static void write_login_file(const char *path, const char *text, bool create)
                          ? S_ISREG(status.st_mode) && file_read(path, FILE_LIMIT, &old, NULL) &&
                                strstr(buf_text(&old), GUEST_PLACEHOLDER)
                          : create && file_make_dirs(folder, 0755, NULL);
-    if (may_write && *text)
+    if (may_write)
         provision_file(path, text);
-    else if (may_write)
-        unlink(path);
 }
 
 static void apply_login_files(const struct frame *egress, const char *field, bool create)

@@ -54,7 +54,7 @@ enum link_frame {
      *   env, bundle-env  repeated: variables for commands; names of more, for the CA bundle's path
      *   default-env, default-file  repeated: NAME=VALUE and PATH=TEXT, where there is none such
      *   login-file, login-update  repeated: PATH=TEXT, in place of a file that has a placeholder in
-     *       it. The first also makes a missing one. No TEXT deletes it. `~/` is the user's home
+     *       it. The first also makes a missing one. `~/` is the user's home
      */
     LINK_EGRESS = 15,
     /*

@@ -45,7 +45,7 @@ def aws_event(payload):
     headers = b"".join(bytes([len(name)]) + name + b"\7" + struct.pack(">H", len(value)) + value
                        for name, value in [(b":event-type", b"chunk"), (b":message-type", b"event"),
                                            (b":content-type", b"application/json")])
-    body = json.dumps({"bytes": base64.b64encode(payload.encode()).decode()}).encode()
+    body = b'{"bytes":"%s","p":"abcd"}' % base64.b64encode(payload.encode())
     lengths = struct.pack(">II", len(headers) + len(body) + 16, len(headers))
     message = lengths + struct.pack(">I", zlib.crc32(lengths)) + headers + body
     return message + struct.pack(">I", zlib.crc32(message))

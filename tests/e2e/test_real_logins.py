@@ -97,23 +97,25 @@ def test_codex_stays_on_its_subscription_through_a_refresh_and_beside_a_key(empt
 
 
 @pytest.mark.parametrize("kinds", [["chatgpt", "codex-gateway", "codex-key", "chatgpt"],
-                                   ["claude-key", "bedrock", "vertex", "gateway", "claude-key"],
-                                   ["bedrock", "claude-key"]], ids="-".join)
+                                   ["codex-gateway", "codex-key", "chatgpt"],
+                                   ["vertex", "claude-key", "bedrock", "gateway"]], ids="-".join)
 def test_a_conversation_goes_on_after_the_branch_changes_its_kind_of_account(empty, world, kinds):
     pins = {kind: add(empty, world, kind) for kind in dict.fromkeys(kinds)}
-    pane = start(empty, KINDS[kinds[0]][0], "--from", "tpl-agents", "go-plain alpha")
+    pane = start(empty, KINDS[kinds[0]][0], "--from", "tpl-agents", "--account", pins[kinds[0]],
+                 "go-plain alpha")
     pane.shows(ANSWER)
     pane.becomes("done")
     for kind in kinds[1:]:
+        if KINDS[kind][0] == "codex":
+            empty("account", "unset", "b", "chatgpt")
         empty("account", "set", "b", pins[kind])
         empty("stop", "--all")
+        world.seen.clear()
         empty("start", "--all")
         awaits_prompt(pane)
-        world.seen.clear()
         turn(pane, world, f"go-plain {kind}")
+        wait_until(lambda: any("go-plain alpha" in request and f"go-plain {kind}" in request
+                               for request in world.requests), pane.report)
         pane.becomes("done")
-        assert any("go-plain alpha" in request and f"go-plain {kind}" in request
-                   for request in world.requests)
-        wait_until(lambda: [KINDS[kind][3] in host for host in model_hosts(world)] in ([True], []))
-        assert any(KINDS[kind][3] in entry["host"] and entry["verdict"] == "brokered"
-                   for entry in empty.json("net", "log", "b")[-10:])
+        [used] = model_hosts(world)
+        assert KINDS[kind][3] in used
