@@ -24,6 +24,7 @@ bool account_has_ended(const struct paths *paths, const char *service, const cha
 
 #define ACCOUNT_SECRET "secret" /* has "values", and perhaps a "grant": see oauth.h */
 #define ACCOUNT_ENDED "ended"
+#define ACCOUNT_ENDED_WORDS "has expired or was revoked"
 char *account_path(const struct paths *paths, const char *service, const char *name,
                    const json_t *account, const char *extension);
 json_t *account_read(const char *path); /* a secret file, or NULL */

@@ -1,6 +1,7 @@
 #include "broker/denial.h"
 
 #include "base/text.h"
+#include "broker/login_notice.h"
 #include "broker/protocol.h"
 #include "server/emit.h"
 
@@ -58,6 +59,7 @@ void denial_emit(struct branch *branch, const json_t *message)
 {
     struct denials *own = setting_get(branch, &denials_setting);
     int count = own->withheld.count + 1;
+    login_notice_denial(branch, message);
     denial_free(&own->withheld);
     own->withheld = denial_read(message);
     own->withheld.count = count;

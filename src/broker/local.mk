@@ -33,6 +33,7 @@ libcoppice_a_SOURCES += \
 	src/broker/keeper_requests.c \
 	src/broker/launch.c src/broker/launch.h \
 	src/broker/login.c src/broker/login.h \
+	src/broker/login_notice.c src/broker/login_notice.h \
 	src/broker/login_settings.c src/broker/login_settings.h \
 	src/broker/messages.h \
 	src/broker/meter.c src/broker/meter.h \

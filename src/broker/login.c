@@ -52,6 +52,15 @@ json_t *logins_for(const json_t *logins, const char *service)
     return found;
 }
 
+char *logins_name_kinds(const json_t *logins)
+{
+    AUTO_STRV struct strv kinds = {0};
+    EACH_ITEM (login, logins) {
+        strv_add(&kinds, record_text(login, "kind"));
+    }
+    return strv_join(&kinds, ", ");
+}
+
 struct service_listing login_listing(const json_t *login)
 {
     json_auto_t *json = json_pack("{ss sO* sO*}", "name", record_text(login, "service"), "settings",

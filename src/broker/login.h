@@ -15,6 +15,7 @@ json_t *logins_load(void); /* an array */
 json_t *login_find(const json_t *logins, const char *service, const char *kind);
 /* An array of those that the agents of a service can use in place of its key. */
 json_t *logins_for(const json_t *logins, const char *service);
+char *logins_name_kinds(const json_t *logins);             /* "a, b, c"; the caller frees it */
 struct service_listing login_listing(const json_t *login); /* what to ask the user for */
 
 /* Adds the services that come with one in `services`. `tools` are a template's, or empty. */

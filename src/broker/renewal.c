@@ -199,7 +199,7 @@ static enum vault_answer renew(struct renewal *renewal, struct grant *grant, str
     }
     enum collected state = collect(renewal, grant);
     if (file_exists(renewal->ended_path)) {
-        error_set(error, renewal->remedy, "%s has expired or was revoked", renewal->title);
+        error_set(error, renewal->remedy, "%s " ACCOUNT_ENDED_WORDS, renewal->title);
         return VAULT_NO_ACCOUNT;
     }
     if (state == COLLECTED && !is_good_until(renewal, grant, grant->renew_at) &&

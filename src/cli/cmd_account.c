@@ -92,10 +92,22 @@ static const char *account_name(const struct cli *cli)
     return cli->words.count > 1 ? cli_word(cli, 1) : cli_value(cli, "name");
 }
 
-static void mention_default(struct cli *cli, const char *service, const char *name)
+/* Says how to use the new account, if agents will not do so by themselves. */
+static void mention_use(struct cli *cli, const struct account_change *change, const json_t *others)
 {
+    const char *service = change->service, *name = change->name, *preferred = NULL;
     json_auto_t *index = accounts_load(&cli->paths, NULL);
-    if (!text_equal(record_text(json_object_get(index, service), "default"), name))
+    EACH_ITEM (login, others) {
+        if (text_equal(record_text(login, "before"), service) &&
+            accounts_find(index, record_text(login, "service"), NULL, &(const char *){0}, NULL))
+            preferred = record_text(login, "service");
+    }
+    if (preferred)
+        fprintf(stderr,
+                "Your %s account comes first, except after `coppice account set BRANCH %s=%s`.\n",
+                preferred, service, name);
+    else if (record_text(change->facts, "kind") &&
+             !text_equal(record_text(json_object_get(index, service), "default"), name))
         fprintf(stderr,
                 "To use it everywhere, run `coppice account default %s %s`; for one branch, "
                 "`coppice account set BRANCH %s=%s`.\n",
@@ -112,8 +124,9 @@ static bool add(struct cli *cli, const struct service_listing *service, const js
     struct draft draft = {facts, values};
     bool offers =
         !login && json_array_size(others) && isatty(STDIN_FILENO) && !cli_flag(cli, "command");
+    AUTO_FREE char *kinds = logins_name_kinds(others);
     if (offers)
-        fputs("For other ways to log in, leave the key empty.\n", stderr);
+        fprintf(stderr, "For another way to log in (%s), leave the key empty.\n", kinds);
     bool ok = login ? gather_kind(cli, login, &draft) : gather(cli, service, &draft);
     if (!ok && offers && draft.left_empty && (login = account_prompt_kind(others))) {
         error_clear(&cli->error);
@@ -135,8 +148,7 @@ static bool add(struct cli *cli, const struct service_listing *service, const js
          !service_hosts_record(&cli->paths, service, change.name, values, facts, &cli->error)) ||
         apply(cli, &change, "Saved") != 0)
         return false;
-    if (login)
-        mention_default(cli, change.service, change.name);
+    mention_use(cli, &change, others);
     return true;
 }
 
@@ -179,13 +191,10 @@ static const json_t *choose(struct cli *cli, const json_t *services, const json_
     *login = login_find(logins, name, text_or(kind, name));
     if (*login || !kind || (*login = login_find(kinds, NULL, kind)))
         return service;
-    AUTO_BUF struct buf remedy = {0};
-    EACH_ITEM (each, kinds) {
-        buf_printf(&remedy, "%s%s", each_index ? ", " : "Its kinds are ",
-                   record_text(each, "kind"));
-    }
-    buf_add_text(&remedy, remedy.length ? "." : "Leave --kind out.");
-    error_set(&cli->error, remedy.data, "%s has no kind of account named \"%.40s\"", name, kind);
+    AUTO_FREE char *names = logins_name_kinds(kinds);
+    AUTO_FREE char *remedy =
+        *names ? mem_printf("Its kinds are %s.", names) : mem_strdup("Leave --kind out.");
+    error_set(&cli->error, remedy, "%s has no kind of account named \"%.40s\"", name, kind);
     return NULL;
 }
 

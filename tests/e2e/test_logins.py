@@ -79,9 +79,10 @@ def test_a_subscription_gives_a_branch_placeholders_that_reach_only_the_model(co
     own = coppice.cwd / ".codex/auth.json"
     own.parent.mkdir()
     os.mkfifo(own)  # opening it would hang
-    coppice("account", "add", "openai", input=(key := made_up("sk-")))
     said = coppice("account", "add", "codex", "--subscription").stderr
     assert "ABCD-12345" in said and "Saved the chatgpt account default" in said
+    said = coppice("account", "add", "openai", input=(key := made_up("sk-"))).stderr
+    assert "Your chatgpt account comes first" in said
     [login] = world.logins
     tokens = codex_login(coppice)["tokens"]
     assert tokens["account_id"] == login.workspace
@@ -192,6 +193,29 @@ def test_no_refresh_token_is_spent_or_lost_while_nothing_can_be_stored(coppice, 
     assert status(coppice, USAGE) == 200 and len(login.spent) == 2
 
 
+@pytest.mark.needs_root
+def test_a_disk_that_fills_during_a_refresh_loses_no_token(coppice, world):
+    folder = coppice.data / "accounts"
+    folder.mkdir(exist_ok=True)
+    coppice.run("mount", "-t", "tmpfs", "-o", "size=256k,mode=700", "none", folder)
+    coppice.afterwards.append(lambda: coppice.run("umount", "--lazy", folder))
+
+    def fill():
+        assert "No space" in coppice.run("cp", "/dev/zero", folder / "ballast", status=1).stderr
+    client = request_during_refresh(coppice, world)
+    [login] = world.logins
+    fill()
+    world.refreshing.set()
+    assert "plan_type" in client.communicate()[0] and login.refresh in stored(coppice)
+    (folder / "ballast").unlink()
+    assert status(coppice, USAGE) == 200
+    fill()
+    login.access = "dropped"
+    assert "No space left" in curl(coppice, USAGE) and len(login.spent) == 1
+    (folder / "ballast").unlink()
+    assert status(coppice, USAGE) == 200 and len(login.spent) == 2
+
+
 @pytest.mark.parametrize("change", ["add", "remove"])
 def test_a_refresh_under_way_undoes_no_change_of_the_account(coppice, world, change):
     client = request_during_refresh(coppice, world)
@@ -213,8 +237,11 @@ def test_an_outage_passes_and_a_revoked_login_says_what_to_do(coppice, world):
     world.outage = False
     wait_until(lambda: status(coppice, USAGE) == 200)
 
+    terminal = coppice.terminal(cols=140)
     login.ended = True
     answer = curl(coppice, USAGE)
+    terminal.wait("b: the login of the chatgpt account default has expired")
+    terminal.close()
     assert "was revoked" in answer and "coppice account add chatgpt" in answer
     assert login.refresh not in answer
     coppice("server", "stop")
@@ -379,7 +406,7 @@ def test_the_first_run_question_offers_every_kind(coppice, toys):
     terminal.prefix("1")
     terminal.wait("N task")
     terminal.keys("I", "Enter")
-    terminal.wait("Anthropic API key", "another way")
+    terminal.wait("Anthropic API key", "bedrock, vertex")
     terminal.keys("BTab", "Left")
     terminal.wait("base URL", "Authorization")
     terminal.keys("Tab", "http://a", "Tab", "key", "Enter")

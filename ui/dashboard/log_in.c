@@ -162,6 +162,9 @@ static void save(struct form *form)
     if (proc_run(&spec, &result)) {
         view_close(&form->dialog.view);
         go_on(app, kept.args);
+        const char *note = strchrnul(buf_text(&result.err), '\n');
+        if (*note && note[1])
+            dialog_message(app, "Log in", note + 1);
     } else {
         const char *said = complaint(&result.err);
         free(form->problem);
@@ -214,7 +217,8 @@ void log_in_ask(struct app *app, const struct agent_plan *plan, json_t *args)
     form->chosen = lay_out;
     if (json_array_size(kinds)) {
         struct form_row *row = form_add(form, "With", NULL);
-        strv_add(&row->choices, "A key (or choose another way here)");
+        AUTO_FREE char *names = logins_name_kinds(kinds);
+        strv_printf(&row->choices, "A key; or here: %s", names);
         EACH_ITEM (kind, kinds) {
             strv_add(&row->choices, record_text(kind, "label"));
         }
