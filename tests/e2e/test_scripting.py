@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from agent_rig import RULES, Pane, define_agent, toy_branch
+from agent_rig import RULES, Pane, define_agent, install_toy, toy_branch
 from harness import PATIENCE, is_alive, wait_until
 from test_agents import guest_init
 
@@ -120,6 +120,33 @@ def test_denials_are_events_and_a_flood_of_them_is_counted(coppice, internet):
     assert [json.loads(stalled.stdout.readline()) for _ in events.all()] == events.all()
     stalled.terminate()
     stalled.communicate()
+
+
+def test_the_results_of_tests_and_checks_are_events(coppice, project):
+    define_agent(coppice, "toy", RULES)
+    install_toy(coppice, "box")
+    coppice("task", "job", "--from", "box", "--agent", "toy", "--count", 1, "go", cwd=project)
+    coppice("task", "test", "job", "echo broken; exit 4", status=1)
+    coppice.sh("box", "echo more >>README")
+    coppice("check", "box", "--test", "grep more README")
+    test, check = history(coppice, "--type", "test,check")
+    assert [test[key] for key in ("branch", "task", "state", "exit_code", "output")] == [
+        "job", "job", "failed", 4, "broken\n"]
+    assert [check[key] for key in ("event", "branch", "state")] == ["check", "box", "passed"]
+
+
+def test_a_dashboard_passes_on_what_a_feature_has_to_tell(coppice, internet):
+    coppice("branch", "box", "--no-repo", "--allow", "web.example.test")
+    coppice("net", "ask", "box", "web.example.test")
+    terminal = coppice.terminal()
+    terminal.wait("box")
+    sent = terminal.record()
+    upload = coppice.spawn("exec", "box", "--", "curl", "-sd", "x", "https://web.example.test/up")
+    wait_until(lambda: b"\033]9;Coppice: box: waits for your approval: POST" in sent(), sent)
+    coppice("net", "reject", "box")
+    upload.communicate(timeout=PATIENCE)
+    wait_until(lambda: [event["event"] for event in history(coppice, "box")][-3:] == [
+        "parked", "unparked", "denial"], lambda: history(coppice))
 
 
 def test_the_notify_command_runs_with_or_without_a_dashboard_and_gets_text_as_data(box):

@@ -3,8 +3,9 @@
 import pytest
 
 from agent_rig import RULES, Pane, define_agent, toy_branch
-from harness import wait_until
+from harness import PATIENCE, wait_until
 from test_certificates import INSTALL
+from test_real_agents import asks, installed, model, press  # noqa: F401 (fixtures)
 
 FILES = r"""
 mkdir -p toy/versions
@@ -105,3 +106,33 @@ def test_under_tmux_the_rules_see_the_agents_own_pane_and_title(box):
     # While nothing happens in tmux it is not asked, so no process is made.
     quiet = "read a </proc/sys/kernel/ns_last_pid; sleep 2; read b </proc/sys/kernel/ns_last_pid"
     wait_until(lambda: box.sh("box", quiet + "; echo $((b - a))") == "1\n", "a quiet time")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("wrapper", ["tmux new", "sudo -Eu agentuser npx --offline"])
+def test_the_real_claude_code_is_followed_and_prompted(empty, model, wrapper):  # noqa: F811
+    def agent(*args, **options):
+        return empty("agent", *args, "--timeout", PATIENCE, **options).stdout.strip()
+    empty("agent", "start", "w", "go-plain", "--agent", "claude", "--from", "tpl-agents",
+          cwd=empty.cwd / "project")
+    assert agent("wait", "w") == "done"
+    empty("pane", "kill", empty.branches()["w"]["agent_pane"])
+    empty.sh("w", INSTALL + "tmux")
+
+    pane = Pane(empty, "w", workdir="project")
+    pane.enter(f"{wrapper} claude --permission-mode default")
+    model.answering.clear()
+    assert agent("prompt", pane.id, input="go-quote\n\nin three lines\n") == "working"
+    empty("pane", "send", pane.id, "typing")  # which hides its "esc to interrupt"
+    wait_until(lambda: "typing" in pane.screen() and pane.explain()["rule"] in ("status", "spinner"),
+               pane.report)
+    pane.keys("C-u")
+    model.answering.set()
+    assert (agent("wait", "w"), pane["agent_turns"]) == ("done", 1)
+    assert "go-quote\\n\\nin three lines" in model.requests[-1]
+    assert agent("prompt", "w", "go-run", "--wait", status=3) == "needs-you"
+    assert agent("prompt", "w", "yes", status=3) == "needs-you"
+    empty.sh("w", "test ! -e /var/tmp/approved")
+    asks(pane, "/var/tmp/approved")
+    press(pane, "Enter")
+    assert agent("wait", "w", "--until", "done") == "done"

@@ -7,6 +7,7 @@ check_PROGRAMS = \
 	tests/unit/test_definition \
 	tests/unit/test_devcontainer \
 	tests/unit/test_encode \
+	tests/unit/test_event_log \
 	tests/unit/test_fuzzy \
 	tests/unit/test_history_file \
 	tests/unit/test_host_settings \
