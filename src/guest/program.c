@@ -85,7 +85,7 @@ static char *without_build(const char *name)
 {
     name += *name == '.';
     size_t length = strlen(name);
-    for (size_t start = length; length; length = start ? start - 1 : 0) {
+    for (size_t start; length; length = start ? start - 1 : 0) {
         for (start = length; start && !strchr("-_.@", name[start - 1]);)
             start--;
         if (start < length && !is_build_word(name + start, length - start))

@@ -13,12 +13,12 @@
 enum { WAIT_MS = 100, GIVE_UP_SECONDS = 10, ANSWER_LIMIT = 64 << 10, MOST_PANES = 16 };
 enum { TITLE_LIMIT = 100 };
 
-/* FORMAT gives these numbers, and then the title. */
+/* The format gives these numbers, and then the title. */
 enum { SERVER, PID, LEFT, TOP, COLS, ROWS, ABOVE, WINDOW, ACTIVE, ZOOMED, IN_MODE, NUMBERS };
-#define FORMAT                                                                        \
-    "#{pid} #{pane_pid} #{pane_left} #{pane_top} #{pane_width} #{pane_height} "       \
-    "#{?#{==:#{status-position},top},#{s/on/1/;s/off/0/:status},0} #{window_active} " \
-    "#{pane_active} #{window_zoomed_flag} #{pane_in_mode} #{pane_title}"
+static const char format[] =
+    "#{pid} #{pane_pid} #{pane_left} #{pane_top} #{pane_width} #{pane_height} "
+    "#{?#{==:#{status-position},top},#{s/on/1/;s/off/0/:status},0} #{window_active} "
+    "#{pane_active} #{window_zoomed_flag} #{pane_in_mode} #{pane_title}";
 
 /* Questions go by sendmsg(), which these figures leave out. Negative if it is not known. */
 static long long traffic_of(pid_t server)
@@ -52,24 +52,34 @@ static void add_socket_options(const struct strv *given, struct strv *argv)
     }
 }
 
-/* In a child: the client's own program, as its user and in its folder and environment. */
+/*
+ * In a child: the client's own program, as its user. Any process can take the client's name, a
+ * setuid one too, so the program must be tmux, and gets no variable that could load code into it.
+ */
 static void become_query(pid_t client, int out)
 {
     AUTO_FREE char *folder = mem_printf("/proc/%d", client);
     AUTO_STRV struct strv given = read_list(client, "cmdline");
-    AUTO_STRV struct strv env = read_list(client, "environ");
+    AUTO_STRV struct strv variables = read_list(client, "environ");
+    AUTO_STRV struct strv env = {0};
+    EACH (each, variables.items, variables.count)
+        if (strncmp(*each, "TMUX", strlen("TMUX")) == 0)
+            strv_add(&env, *each);
     AUTO_STRV struct strv argv = STRV_OF("tmux", "-u");
     char terminal[PROCFS_LIMIT];
     procfs_link(client, "fd/0", terminal);
     add_socket_options(&given, &argv);
-    STRV_ADD(&argv, "list-panes", "-s", "-F", FORMAT, "-t");
+    STRV_ADD(&argv, "list-panes", "-s", "-F", format, "-t");
     strv_printf(&argv, "%s:", terminal);
     struct stat owner;
     if (chdir(folder) < 0 || stat(".", &owner) < 0)
         return;
     AUTO_FD int program = open("exe", O_PATH | O_CLOEXEC);
     AUTO_FD int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (chdir("cwd") < 0 ||
+    AUTO_FREE char *opened = mem_printf("fd/%d", program);
+    char path[PROCFS_LIMIT];
+    procfs_link(getpid(), opened, path);
+    if (!strstr(basename(path), "tmux") || chdir("cwd") < 0 ||
         (owner.st_uid != geteuid() &&
          (setgroups(0, NULL) < 0 || setgid(owner.st_gid) < 0 || setuid(owner.st_uid) < 0)))
         return;

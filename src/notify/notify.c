@@ -1,5 +1,6 @@
 #include "notify/notify.h"
 
+#include "base/log.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "notify/way.h"
@@ -12,6 +13,7 @@ static const struct setting debt_setting = {.size = sizeof(uint64_t)};
 struct command_run {
     struct strv argv, env;
     struct buf input;
+    struct error failure;
 };
 
 static void run_command(struct job *job, struct command_run *run)
@@ -19,18 +21,26 @@ static void run_command(struct job *job, struct command_run *run)
     job_spawn(job,
               &(struct proc_spec){strv_list(&run->argv), strv_list(&run->env), .cwd = paths_home(),
                                   .input = run->input.data, .input_length = run->input.length},
-              (struct job_capture){"the `notify` command failed"});
+              (struct job_capture){"the command failed"});
 }
 
 SUBROUTINE(command_steps, struct command_run, .steps = {{NULL, run_command}});
 
 static void run_in_time(struct job *job, struct command_run *run)
 {
-    command_steps(job_child(job, (struct child_job){.seconds = COMMAND_SECONDS}), run);
+    command_steps(
+        job_child(job, (struct child_job){.seconds = COMMAND_SECONDS, .failure = &run->failure}),
+        run);
 }
 
-ROUTINE(notify_steps, struct command_run, .steps = {{NULL, run_in_time}},
-        .owns = {FIELD(argv), FIELD(env), FIELD(input)});
+static void report(struct job *job UNUSED, struct command_run *run)
+{
+    if (run->failure.message)
+        log_line("`notify` in config.yaml: %s", run->failure.message);
+}
+
+ROUTINE(notify_steps, struct command_run, .steps = {{NULL, run_in_time}, {NULL, report}},
+        .owns = {FIELD(argv), FIELD(env), FIELD(input), FIELD(failure)});
 
 static char *safe_line(const char *text)
 {

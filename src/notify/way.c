@@ -20,7 +20,7 @@ static bool is_set(const char *variable)
 /* A lone word is a command only if it is a program's name, so that a misspelt way is an error. */
 static bool is_command(const struct yaml_node *node)
 {
-    if (yaml_is_absent(node) || node->kind == YAML_LIST)
+    if (!node || node->kind != YAML_SCALAR)
         return !yaml_is_absent(node);
     if (yaml_read_choice(node, WAYS, &(int){0}, NULL) || yaml_read_bool(node, &(bool){0}, NULL))
         return false;

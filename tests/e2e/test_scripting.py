@@ -52,7 +52,7 @@ def start_toy(coppice):
 
 
 def history(coppice, *args):
-    return [json.loads(line) for line in coppice("events", "--no-follow", *args).stdout.splitlines()]
+    return list(map(json.loads, coppice("events", "--no-follow", *args).stdout.splitlines()))
 
 
 def test_every_change_of_a_branch_and_its_agent_is_one_event(coppice):
@@ -172,7 +172,7 @@ def test_the_notify_command_runs_with_or_without_a_dashboard_and_gets_text_as_da
     config.write_text("notify: [sh, -c, 'echo no phone >&2; exit 3']")
     pane.enter("ask")
     log = box.home / "state/server.log"
-    wait_until(lambda: "`notify` command failed: no phone" in log.read_text())
+    wait_until(lambda: "config.yaml: the command failed: no phone" in log.read_text())
     config.write_text("notify: desktp")
     assert 'did you mean "desktop"' in box("doctor").stdout
 

@@ -124,8 +124,8 @@ def test_the_real_claude_code_is_followed_and_prompted(empty, model, wrapper):  
     model.answering.clear()
     assert agent("prompt", pane.id, input="go-quote\n\nin three lines\n") == "working"
     empty("pane", "send", pane.id, "typing")  # which hides its "esc to interrupt"
-    wait_until(lambda: "typing" in pane.screen() and pane.explain()["rule"] in ("status", "spinner"),
-               pane.report)
+    pane.shows("typing")
+    wait_until(lambda: pane.explain()["rule"] in ("status", "spinner"), pane.report)
     pane.keys("C-u")
     model.answering.set()
     assert (agent("wait", "w"), pane["agent_turns"]) == ("done", 1)
