@@ -92,9 +92,9 @@ static void set_disk_trouble(struct renewal *renewal)
 /* A service account is also refused for a wrong clock, so its refusals are never final. */
 static bool is_final(const struct grant *grant, const struct oauth_answer *answer)
 {
-    return grant->refresh_token && answer->code && answer->status / 100 == 4 &&
+    return grant->refresh_token && json_is_object(answer->body) && answer->status / 100 == 4 &&
            (answer->status == 401 || text_equal(answer->code, "invalid_grant") ||
-            text_starts(answer->code, "refresh_token_"));
+            text_starts(text_or(answer->code, ""), "refresh_token_"));
 }
 
 enum collected {

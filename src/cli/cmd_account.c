@@ -126,7 +126,7 @@ static bool add(struct cli *cli, const struct service_listing *service, const js
         !login && json_array_size(others) && isatty(STDIN_FILENO) && !cli_flag(cli, "command");
     AUTO_FREE char *kinds = logins_name_kinds(others);
     if (offers)
-        fprintf(stderr, "For another way to log in (%s), leave the key empty.\n", kinds);
+        fprintf(stderr, "For %s, leave the key empty.\n", kinds);
     bool ok = login ? gather_kind(cli, login, &draft) : gather(cli, service, &draft);
     if (!ok && offers && draft.left_empty && (login = account_prompt_kind(others))) {
         error_clear(&cli->error);

@@ -6,6 +6,7 @@
 #include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/login.h"
 #include "engine/hosts.h"
 #include "template/library.h"
 
@@ -102,6 +103,14 @@ static void offer_services(struct completion *completion, const char *suffix)
         const char *file = basename(asset->name);
         AUTO_FREE char *name = mem_printf("%.*s%s", (int)strcspn(file, "."), file, suffix);
         if (text_starts(asset->name, SERVICES))
+            completion_offer(completion, name, NULL);
+    }
+    json_auto_t *logins = logins_load();
+    EACH_ITEM (login, logins) {
+        const char *kind = record_text(login, "kind");
+        AUTO_FREE char *name = mem_printf("%s%s", text_or(kind, ""), suffix);
+        if (kind && login_find(logins, NULL, kind) == login &&
+            (!*suffix || record_text(login, "before")))
             completion_offer(completion, name, NULL);
     }
 }

@@ -124,8 +124,9 @@ class ProviderSite(ModelSite):
         world = self.internet
         if world.outage:
             return self.reply(f"<h1>Down, and it quotes {token}</h1>", 503)
-        login = next(login for login in world.logins if token in [login.refresh, *login.spent])
-        login.ended |= token in login.spent
+        login = next((login for login in world.logins if token in [login.refresh, *login.spent]),
+                     Login(None))
+        login.ended |= token != login.refresh
         if login.ended:
             return self.answer(401, error={"code": "refresh_token_invalidated", "message": token})
         login.spent.append(token)

@@ -70,6 +70,7 @@ def test_what_is_offered_follows_the_usage_line(coppice):
         "pane capture ": [pane],
         "account add g": ["gemini", "github"],
         "account set one an": ["anthropic="],
+        "account add bed": ["bedrock"],
         "tools show pod": ["podman"],
         "templates --form": ["--format"],
         "port t": ["two"],

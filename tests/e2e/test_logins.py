@@ -274,7 +274,13 @@ def test_a_browser_logs_in_here_or_on_another_machine(coppice, providers):
     assert providers.logins[1].refresh in stored(coppice)
     assert providers.logins[0].refresh not in stored(coppice)
 
-    third, address, _ = begin()
+    opener = coppice.cwd / "xdg-open"
+    opener.write_text('#!/bin/sh\necho "$1" >~/opening; mv ~/opening ~/opened\n')
+    opener.chmod(0o700)
+    desktop = {**coppice.env, "DISPLAY": ":none", "PATH": f"{coppice.cwd}:{coppice.env['PATH']}"}
+    third = coppice.spawn("account", "add", "chatgpt", stdin=subprocess.PIPE, env=desktop)
+    wait_until((coppice.cwd / "opened").exists)
+    address = providers.browse((coppice.cwd / "opened").read_text().strip())
     refusal = re.sub("code=[^&]*", "error=access_denied", address)
     assert "refused: access_denied" in third.communicate(refusal + "\n")[1]
     assert providers.logins[1].refresh in stored(coppice)
@@ -318,6 +324,11 @@ def test_each_kind_of_claude_account_has_its_own_placeholders_and_hosts(coppice,
             (key, None) if kind in ("default", "gateway") else (None, f"Bearer {key}"))
     assert variables(coppice)["ANTHROPIC_BASE_URL"] == f"https://{GATEWAY}/team"
     assert status(coppice, "-d", "{}", f"https://{GATEWAY}/key/generate") == 403
+
+    coppice("account", "add", "bedrock", "--command", f"echo {keys['gateway']}", input="eu-west-1")
+    coppice("account", "set", "b", "anthropic=bedrock")
+    assert status(coppice, "-d", "{}", urls["bedrock"]) == 200
+    assert world.seen[-1].headers["Authorization"] == f"Bearer {keys['gateway']}"
 
     coppice("account", "add", "gateway", "--name", "default", input=f"{GATEWAY}\n{keys['gateway']}")
     coppice("account", "remove", "bedrock")

@@ -96,6 +96,19 @@ def test_codex_stays_on_its_subscription_through_a_refresh_and_beside_a_key(empt
     assert not empty.json("net", "log", "b", "auth.openai.com")
 
 
+def test_codex_works_where_the_rest_of_chatgpt_is_allowed_and_gets_no_token(empty, world):
+    add(empty, world, "chatgpt")
+    empty("branch", "b", "--from", "tpl-agents", "--allow", "chatgpt.com",
+          "--allow", "POST auth.openai.com", cwd=empty.cwd / "project")
+    pane = start(empty, "codex", "go-plain")
+    pane.shows(ANSWER)
+    pane.becomes("done")
+    turn(pane, world, "go-quote")
+    pane.shows("the end of the quotation")
+    assert any(not seen.headers["Authorization"] for seen in world.to("chatgpt.com"))
+    assert not world.logins[0].spent
+
+
 @pytest.mark.parametrize("kinds", [["chatgpt", "codex-gateway", "codex-key", "chatgpt"],
                                    ["codex-gateway", "codex-key", "chatgpt"],
                                    ["vertex", "claude-key", "bedrock", "gateway"]], ids="-".join)
