@@ -143,7 +143,8 @@ class ProviderSite(ModelSite):
         if self.url.path == "/backend-api/codex/responses":
             self.model("page_responses")
         elif self.url.path == "/backend-api/wham/accounts/check":
-            self.answer(accounts=[{"id": each.workspace, "workspace_backend_origin": "NO_CONSTRAINT",
+            self.answer(accounts=[{"id": each.workspace,
+                                   "workspace_backend_origin": "NO_CONSTRAINT",
                                    "account_routing_override": "NO_CONSTRAINT"}
                                   for each in self.internet.logins])
         elif self.url.path == "/backend-api/wham/usage":
@@ -154,8 +155,8 @@ class ProviderSite(ModelSite):
     def google_login(self):
         world, fields = self.internet, dict(parse_qsl(self.body.decode()))
         if fields["grant_type"] == "refresh_token":
-            good = {"type": "authorized_user", **fields} == {**world.google_user,
-                                                            "grant_type": "refresh_token"}
+            good = all(fields[name] == world.google_user[name]
+                       for name in ("client_id", "client_secret", "refresh_token"))
         else:
             text, _, signature = fields["assertion"].rpartition(".")
             claims = json.loads(decode(text.partition(".")[2]))

@@ -68,7 +68,7 @@ def test_what_is_offered_follows_the_usage_line(coppice):
         "exec one -- o": [],
         "rollback two ": ["before"],
         "pane capture ": [pane],
-        "account add g": ["gemini", "github"],
+        "account add g": ["gemini", "github", "gateway"],
         "account set one an": ["anthropic="],
         "account add bed": ["bedrock"],
         "tools show pod": ["podman"],

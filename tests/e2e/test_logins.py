@@ -252,7 +252,8 @@ def test_an_outage_passes_and_a_revoked_login_says_what_to_do(coppice, world):
     assert "coppice account add chatgpt" in coppice.fails("agent", "start", "b", "--agent", "codex")
     world.first_life = 3600
     coppice("account", "add", "chatgpt")
-    assert status(coppice, USAGE) == 200 and accounts(coppice)["chatgpt", "default"]["state"] == "ok"
+    assert status(coppice, USAGE) == 200
+    assert accounts(coppice)["chatgpt", "default"]["state"] == "ok"
 
 
 def test_a_browser_logs_in_here_or_on_another_machine(coppice, providers):
