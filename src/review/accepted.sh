@@ -151,7 +151,8 @@ merge_change() {
 # leaves out. It fails if TIP has since changed or removed any of that work.
 find_accepted() {
     accepted=$1
-    if common=$(common_point both "$3" "$2") && ! contains "$1" "$common" && carries "$common" "$1"; then
+    if common=$(common_point both "$3" "$2") && [ "$common" != "$1" ] && ! contains "$1" "$common" &&
+        carries "$common" "$1"; then
         accepted=$common
     fi
     ! find_taken "$3" || add_taken "$@"

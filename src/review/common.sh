@@ -69,11 +69,20 @@ contains() {
     store merge-base --is-ancestor "$2" "$1" 2>/dev/null
 }
 
+# list_refs FORMAT NAME...: those of them that exist.
+list_refs() (
+    format=$1
+    shift
+    for ref; do
+        shift
+        set -- "$@" "$refs/$ref"
+    done
+    store for-each-ref --format="$format" "$@"
+)
+
 # deletions NAME...: only of those refs that exist, since a deletion locks the refs of every branch.
 deletions() {
-    for ref; do
-        store for-each-ref --format='delete %(refname)' "$refs/$ref"
-    done
+    list_refs 'delete %(refname)' "$@"
 }
 
 # carries TIP OLD: TIP has each of OLD's commits, or an amended or rebased copy, which is known by

@@ -21,12 +21,14 @@ find_range() {
         ! carries "$tip" "$base"; then
         from=$common why=behind
     fi
+    # Most branches have neither, and each git that is run delays the review's first screen.
+    special=$(list_refs '%(refname)' pushed draft)
     # The base follows a push only at the next look, and a rollback can put it back.
-    if common=$(common_point store "$refs/pushed" "$tip" 2>/dev/null) && [ "$common" != "$from" ] &&
-        carries "$common" "$from"; then
+    if [ -n "$special" ] && common=$(common_point store "$refs/pushed" "$tip" 2>/dev/null) &&
+        [ "$common" != "$from" ] && carries "$common" "$from"; then
         from=$common why=given
     fi
-    from=$(with_draft "$from" "$tip")
+    [ -z "$special" ] || from=$(with_draft "$from" "$tip")
     # While both sides have the accepted work as it was, to show it again misleads nobody.
     if [ $# = 2 ]; then
         why=again
@@ -46,8 +48,9 @@ show() {
     [ "$1" != "$2" ] || set -- '' "$2"
     pair=$(own_commit shown -p "$2" ${1:+-p "$1"} -m 'Shown, version 1' "$2^{tree}")
     store update-ref --stdin <<END
-$(echo "update $refs/shown-range $pair" && deletions shown rolled-back &&
-        if [ -n "$again" ]; then echo "update $refs/again $pair"; else deletions again; fi)
+$(echo "update $refs/shown-range $pair" && if [ -n "$again" ]; then
+        echo "update $refs/again $pair" && deletions shown rolled-back
+    else deletions shown rolled-back again; fi)
 END
 }
 

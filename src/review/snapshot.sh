@@ -127,23 +127,22 @@ add() {
             <"$list.add" 2>"$list.said" || break
         [ $try != 3 ] || { cat "$list.said" >&2 && exit 1; }
     done
-    sed -n 's/^Ignoring path /skipped /p' "$list.said"
+    [ ! -s "$list.said" ] || sed -n 's/^Ignoring path /skipped /p' "$list.said"
     [ ! -s "$list.skipped" ] || report skipped <"$list.skipped"
 }
 
-# with_status LETTERS lists those of the tracked files that differ from the index.
-with_status() {
-    sed -zn -e "/^[$1]\$/{n;p;d}" -e n "$scratch/changes"
+# Sorts the tracked files that differ from the index by how they do.
+split_changes() {
+    sed -zn -e '/^D$/{n' -e "w $scratch/deleted" -e 'd}' -e '/^U$/{n' -e "w $scratch/unmerged" -e 'd}' \
+        -e '/^[AMT]$/{n' -e "w $scratch/modified" -e 'd}' -e n "$scratch/changes"
 }
 
 capture_tracked() {
     aside diff-files -z --name-status --ignore-submodules=dirty >"$scratch/changes"
     [ -s "$scratch/changes" ] || return 0
-    with_status D >"$scratch/deleted"
+    split_changes
     [ ! -s "$scratch/deleted" ] || aside update-index --force-remove -z --stdin <"$scratch/deleted"
-    with_status U >"$scratch/unmerged"
     [ ! -s "$scratch/unmerged" ] || aside update-index --add --remove -z --stdin <"$scratch/unmerged"
-    with_status AMT >"$scratch/modified"
     add index modified "$@"
     [ -s "$scratch/modified.large" ] || return 0
     # One that was only touched has nothing to leave out.
@@ -269,6 +268,13 @@ choose_compression() {
 } 3>&1 >"$scratch/updates" &
 listing=$!
 
+# Asked now, beside the slow steps, and not after them.
+{
+    git rev-parse -q --verify "${base:-HEAD}^{tree}" || echo none
+    git log -1 --no-show-signature --format=%ct 2>/dev/null || echo 0
+} >"$scratch/origin" &
+asking=$!
+
 state=$head
 if [ "$is_bare" = false ]; then
     capture_tracked "$@" &
@@ -283,10 +289,12 @@ if [ "$is_bare" = false ]; then
         sort -z "$scratch/large" | xargs -0 stat --printf '%s %n\0' -- 2>/dev/null | report large
         message=$(printf '%s\n\n' "$message" && sort -z "$scratch/large" | report Left-out:)
     fi
-    [ "$tree" != "$(git rev-parse -q --verify "${base:-HEAD}^{tree}")" ] || echo empty
+    wait $asking
+    { read -r base_tree && read -r seconds; } <"$scratch/origin"
+    [ "$tree" != "$base_tree" ] || echo empty
     if [ "$tree" != "$head_tree" ] || [ -s "$scratch/large" ]; then
         # The same files on the same commit always give the same id, so "fetched" can be told.
-        date="@$(git log -1 --no-show-signature --format=%ct 2>/dev/null || echo 0) +0000"
+        date="@$seconds +0000"
         state=$(
             export GIT_AUTHOR_NAME=Coppice GIT_AUTHOR_EMAIL=wip@coppice.invalid
             export GIT_COMMITTER_NAME=Coppice GIT_COMMITTER_EMAIL=wip@coppice.invalid
