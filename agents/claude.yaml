@@ -23,6 +23,13 @@ prepare: |
     ((config.projects ??= {})[process.cwd()] ??= {}).hasTrustDialogAccepted = true;
     if (key) ((config.customApiKeyResponses ??= {}).approved ??= []).push(key.slice(-20));
     fs.writeFileSync(path, JSON.stringify(config), {mode: 0o600});'
+conversation: |
+  cd "${CLAUDE_CONFIG_DIR:-$HOME/.claude}" || exit
+  id=$(grep -o '"sessionId": *"[^"]*"' "sessions/$1.json" | cut -d'"' -f4)
+  [ -n "$id" ] || exit
+  # A fork is saved only with its first message, and until then its origin will do.
+  if ls projects/*/"$id.jsonl" >/dev/null; then echo "$id"
+  elif ! grep -qzx -e --fork-session "/proc/$1/cmdline"; then echo -; fi
 
 delegate:
   command: [claude, --print, --output-format, stream-json, --verbose, --dangerously-skip-permissions]

@@ -20,6 +20,14 @@ prepare: |
   table="[projects.\"$(pwd -P | sed 's/["\\]/\\&/g')\"]"
   grep -qsFx "$table" "$home/config.toml" ||
     printf '\n%s\ntrust_level = "trusted"\n' "$table" >>"$home/config.toml"
+# It holds its conversations' files open, and its subagents' too.
+conversation: |
+  grep -q '^codex' "/proc/$1/comm" && ! grep -qz 'codex\.js\|^node$' "/proc/$1/cmdline" || exit
+  for file in $(find "/proc/$1/fd" -lname '*/rollout-*.jsonl' | xargs -r ls -Lt); do
+    head -n 1 "$file" | grep -q '"source":{"subagent"' && continue
+    readlink "$file" | sed -E 's/.*(.{36})\.jsonl$/\1/' && exit
+  done
+  echo -
 
 delegate:
   command: [codex, exec, --json, --skip-git-repo-check, --dangerously-bypass-approvals-and-sandbox,

@@ -18,6 +18,7 @@ prepare: |
     ((settings.security ??= {}).auth ??= {}).selectedType ??= "gemini-api-key";
     fs.mkdirSync(`${os.homedir()}/.gemini`, {recursive: true});
     fs.writeFileSync(path, JSON.stringify(settings, null, 2));'
+conversation: cat "/dev/shm/gemini-conversation.$1"
 
 delegate:
   command: [env, GEMINI_CLI_TRUST_WORKSPACE=true, gemini, --output-format, stream-json, --yolo]

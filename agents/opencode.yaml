@@ -67,8 +67,11 @@ install:
     # At its first start it would fetch this, for plugins.
     - |
       cache=$(mktemp -d)
-      npm install --prefix ~/.config/opencode --cache "$cache" --ignore-scripts --no-audit --no-fund \
-          "@opencode-ai/plugin@$(opencode --version)" && rm -r "$cache"
+      add() {
+        npm install --prefix ~/.config/opencode --cache "$cache" --ignore-scripts --no-audit \
+            --no-fund --no-update-notifier "@opencode-ai/plugin@$1"
+      }
+      { add "$(opencode --version)" || add latest; } && rm -r "$cache"
     - |
       [ -z "${param_model}" ] || node - "${param_model}" <<'END'
       const fs = require("fs"), file = process.env.HOME + "/.config/opencode/opencode.json"

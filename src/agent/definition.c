@@ -255,11 +255,3 @@ void agent_carried_flags(const struct agent *agent, const char *line, struct str
             STRV_ADD(flags, word, words.items[++i]);
     }
 }
-
-bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
-                          struct error *error)
-{
-    AUTO_STRV struct strv flags = {0};
-    agent_carried_flags(agent, line, &flags);
-    return agent_command(agent, AGENT_RESUME, NULL, &flags, argv, error);
-}

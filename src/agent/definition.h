@@ -68,6 +68,3 @@ bool agent_command(const struct agent *agent, enum agent_command command, const 
 bool agent_is_conversation_id(const char *id);
 /* Adds the flags that carry over from `line`, on which it last ran; or NULL. */
 void agent_carried_flags(const struct agent *agent, const char *line, struct strv *flags);
-/* AGENT_RESUME, with those. */
-bool agent_resume_command(const struct agent *agent, const char *line, struct strv *argv,
-                          struct error *error);

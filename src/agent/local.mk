@@ -5,6 +5,8 @@ libcoppice_a_SOURCES += \
 	src/agent/definition.c src/agent/definition.h \
 	src/agent/delegate.c src/agent/delegate.h \
 	src/agent/words.c src/agent/words.h \
+	src/agent/conversation.c src/agent/conversation.h \
+	src/agent/resume.c src/agent/resume.h \
 	src/agent/feature.c \
 	src/agent/judge.c src/agent/judge.h \
 	src/agent/messages.h \
@@ -22,6 +24,7 @@ libcoppice_a_SOURCES += \
 	src/agent/watch.c src/agent/watch.h
 
 ASSETS += \
+	src/agent/conversation.sh \
 	agents/claude.yaml \
 	agents/codex.yaml \
 	agents/copilot.yaml \

@@ -31,9 +31,10 @@ CODEC(branch_agent, FLAT(agent, agent_listing), OR_NULL(agent_pane), FLAT(topic,
 
 struct pane_agent_listing {
     struct agent_listing agent;
-    const char *resumable; /* the agent that the pane has lost */
+    const char *resumable;    /* the agent that the pane has lost */
+    const char *conversation; /* its id, if that is known */
 };
-CODEC(pane_agent_listing, FLAT(agent, agent_listing), FIELD(resumable));
+CODEC(pane_agent_listing, FLAT(agent, agent_listing), FIELD(resumable), FIELD(conversation));
 
 /* "agent.start", and before it "agent.plan" and "agent.service". */
 struct start_request {

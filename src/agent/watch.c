@@ -13,11 +13,6 @@ enum { NOTICE_GRACE_MS = 1000 };
 /* Limits how often a guest can make us examine a pane. */
 enum { EXAMINE_MS = 30 };
 
-/* The last screen goes to history first, or the rules would take it for the new one. */
-#define RESUME_SCRIPT "printf '\\033[H\\033[2J'; trap : INT; \"$@\"; exec \"${SHELL:-sh}\" -l"
-/* Runs the command in the first $0 arguments, and if that gives status 1, the one in the rest. */
-#define EITHER_SCRIPT "\"${@:1:$0}\"; [ $? != 1 ] || exec \"${@:$0+1}\""
-
 /* As it is stored with its pane. */
 struct stored_track {
     struct agent_listing listing;
@@ -29,9 +24,10 @@ struct stored_agent {
     struct stored_track track;
     char *line, *cwd, *resumable, *prompt;
     bool was_working, unfinished;
+    char *conversation;
 };
 CODEC(stored_agent, STRUCT(track, stored_track), FIELD(line), BYTES(cwd), FIELD(resumable),
-      IF_SET(prompt), IF_SET(was_working), IF_SET(unfinished));
+      IF_SET(prompt), IF_SET(was_working), IF_SET(unfinished), IF_SET(conversation));
 
 struct pane_agent *agent_of(const struct pane *pane)
 {
@@ -49,6 +45,7 @@ struct pane_agent *agent_of(const struct pane *pane)
                                  mem_strdup(stored.resumable),
                                  .was_working = stored.was_working,
                                  .unfinished = stored.unfinished,
+                                 .conversation.id = mem_strdup(stored.conversation),
                                  .topic.prompt = mem_strdup(stored.prompt)};
     agent->announced_track = agent->track;
     agent->announced_track.name = mem_strdup(agent->track.name);
@@ -65,7 +62,8 @@ static void store_agent(struct pane *pane)
         agent->resumable,
         agent->topic.prompt,
         agent->was_working,
-        agent->unfinished};
+        agent->unfinished,
+        agent->conversation.id};
     json_decref(pane->agent_record);
     pane->agent_record = stored_agent_write_all(&stored);
 }
@@ -80,6 +78,7 @@ static void free_agent(struct pane *pane)
     free(agent->region.title);
     free(agent->cwd);
     free(agent->resumable);
+    conversation_free(&agent->conversation);
     free(agent->last_screen);
     agent_topic_free(&agent->topic);
     pane->agent = NULL;
@@ -258,6 +257,7 @@ static void recognize(struct pane *pane)
         mem_replace(&own->resumable, NULL);
         struct agent_track before = own->track;
         agent_track_begin(&own->track, agent->name);
+        conversation_begin(&own->conversation);
         if (own->was_unseen && before.state == AGENT_DONE) {
             own->track.state = before.state;
             own->track.since = before.since;
@@ -298,6 +298,7 @@ void agents_tick(struct core *core)
         const struct branch *branch = observer ? pane_branch(observer->pane) : NULL;
         if (!branch)
             continue;
+        conversation_tick(observer->pane);
         bool was_busy =
             observer->answered || agent_of(observer->pane)->track.state == AGENT_WORKING;
         observer->answered = tokens_of(observer->pane) > observer->tokens;
@@ -349,101 +350,10 @@ void agents_seen(struct pane *pane)
     publish(pane);
 }
 
-/*
- * An agent that has never been seen in a turn may have no conversation, and then refuses to resume.
- * So that one is started afresh if resuming fails.
- */
-static bool add_resume_command(const struct agent *agent, const struct pane_agent *own,
-                               struct strv *argv, struct error *error)
-{
-    AUTO_STRV struct strv flags = {0};
-    AUTO_STRV struct strv resume = {0};
-    AUTO_STRV struct strv start = {0};
-    agent_carried_flags(agent, own->line, &flags);
-    if (!agent_resume_command(agent, own->line, &resume, error))
-        return false;
-    if (!own->track.turns && !own->unfinished &&
-        agent_command(agent, AGENT_START, NULL, &flags, &start, NULL)) {
-        STRV_ADD(argv, "bash", "-c", EITHER_SCRIPT);
-        strv_printf(argv, "%zu", resume.count);
-    }
-    strv_extend(argv, strv_list(&resume));
-    strv_extend(argv, strv_list(&start));
-    return true;
-}
-
-bool agents_resume(struct pane *pane, struct error *error)
-{
-    const struct roster *roster =
-        agents_roster(pane->panes->core); /* which can change `resumable` */
-    struct pane_agent *own = agent_of(pane);
-    if (!own->resumable)
-        return error_set(error, "`coppice agent list` shows which can be resumed.",
-                         "pane %d has no agent to resume", pane->id);
-    const struct agent *agent = roster_named(roster, own->resumable);
-    if (!agent)
-        return error_set(error, "`coppice agent rules` shows the agents.",
-                         "the agent %s is no longer defined", own->resumable);
-    if (!pane_has_only_a_shell(pane))
-        return error_set(error, "End that first: resuming replaces the pane's shell.",
-                         "%s is running in pane %d", pane->command, pane->id);
-    AUTO_STRV struct strv argv = STRV_OF("sh", "-c", RESUME_SCRIPT, "sh");
-    if (!add_resume_command(agent, own, &argv, error))
-        return false;
-    own->was_unseen = own->track.state == AGENT_DONE;
-    mem_replace(&own->resumable, NULL);
-    if (own->cwd)
-        mem_replace(&pane->cwd, own->cwd);
-    pane_restart(pane, &argv);
-    return true;
-}
-
 const char *agents_screen(const struct pane *pane)
 {
     const struct pane_agent *own = agent_of(pane);
     return own->observer ? own->observer->screen : own->last_screen;
-}
-
-struct agent_session agents_session(const struct pane *pane)
-{
-    const struct pane_agent *own = agent_of(pane);
-    return (struct agent_session){mem_strdup(text_or(own->track.name, own->resumable)),
-                                  mem_strdup(own->line),
-                                  mem_strdup(own->cwd),
-                                  pane->id,
-                                  pane->cols,
-                                  pane->rows};
-}
-
-struct pane *agents_reopen(struct branch *branch, const struct agent_session *session,
-                           struct error *error)
-{
-    struct panes *panes = panes_of(branch->core);
-    const struct agent *agent = roster_named(agents_roster(branch->core), session->name);
-    if (!agent) {
-        error_set(error, "`coppice agent rules` shows the agents.",
-                  "the agent %s is no longer defined", session->name);
-        return NULL;
-    }
-    AUTO_STRV struct strv flags = {0};
-    AUTO_STRV struct strv argv = STRV_OF("sh", "-c", RESUME_SCRIPT, "sh");
-    agent_carried_flags(agent, session->line, &flags);
-    if (!agent_command(agent, session->fresh ? AGENT_START : AGENT_RESUME, NULL, &flags, &argv,
-                       error))
-        return NULL;
-    struct pane *pane = panes_find(panes, session->pane, NULL);
-    if (!pane || !in_branch(pane, branch))
-        return pane_create(panes,
-                           &(struct pane){.branch_id = branch->id,
-                                          .argv = argv,
-                                          .cwd = session->cwd,
-                                          .cols = pane_size(session->cols, 100),
-                                          .rows = pane_size(session->rows, 30)},
-                           error);
-    mem_replace(&agent_of(pane)->resumable, NULL);
-    mem_replace(&pane->cwd, text_or(session->cwd, pane->cwd));
-    pane_restart(pane, &argv);
-    return pane;
 }
 
 static void examine_all(uv_timer_t *timer)
@@ -473,7 +383,8 @@ static void on_pane_event(struct pane *pane, enum pane_event event)
 static void describe_pane(const struct pane *pane, json_t *listing)
 {
     struct pane_agent_listing own = {agent_track_listing(&agent_of(pane)->track),
-                                     agent_of(pane)->resumable};
+                                     agent_of(pane)->resumable, agent_of(pane)->conversation.id};
+    own.conversation = agent_is_conversation_id(own.conversation) ? own.conversation : NULL;
     json_object_update_new(listing, pane_agent_listing_write_all(&own));
 }
 

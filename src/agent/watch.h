@@ -4,7 +4,9 @@
  */
 #pragma once
 
+#include "agent/conversation.h"
 #include "agent/region.h"
+#include "agent/resume.h"
 #include "agent/track.h"
 #include "pane/panes.h"
 
@@ -24,17 +26,9 @@ struct pane_agent {
     struct observer *observer;
     int turns_noticed; /* by the timeline */
     struct agent_topic topic;
+    struct conversation conversation;
     char *last_screen; /* of the one that has ended */
 };
-
-/* Enough to run an agent again where it was. */
-struct agent_session {
-    char *name, *line, *cwd;
-    int pane, cols, rows;
-    bool fresh; /* it has no conversation to resume */
-};
-CODEC(agent_session, FIELD(name), FIELD(line), BYTES(cwd), FIELD(pane), FIELD(cols), FIELD(rows),
-      FIELD(fresh));
 
 struct pane_agent *agent_of(const struct pane *pane); /* never NULL */
 
@@ -47,13 +41,7 @@ const struct agent *agents_look(const struct pane *pane, struct agent_evidence *
                                 struct agent_sign *sign);
 void agents_begin_turn(struct pane *pane); /* of which its screen has shown nothing */
 void agents_seen(struct pane *pane);
-/* Runs the agent that the pane has lost again, in its last conversation. */
-bool agents_resume(struct pane *pane, struct error *error);
-const char *agents_screen(const struct pane *pane);           /* as text; NULL if it is not known */
-struct agent_session agents_session(const struct pane *pane); /* the caller frees it */
-/* In its pane, ending what runs there, if that is one of the branch's; or else in a new one. */
-struct pane *agents_reopen(struct branch *branch, const struct agent_session *session,
-                           struct error *error);
+const char *agents_screen(const struct pane *pane); /* as text; NULL if it is not known */
 
 /* For the feature's hooks. */
 struct agents {

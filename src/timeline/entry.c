@@ -74,10 +74,30 @@ static void keep_files(struct job *job, struct new_entry *entry)
         job_child(job, (struct child_job){.failure = optional ? &entry->failure : NULL}), entry);
 }
 
+static struct pane *pane_of(const struct new_entry *entry)
+{
+    return panes_find(panes_of(entry->branch->core), entry->stored.session.pane, NULL);
+}
+
+/* A short turn can end before the agent has been asked. */
+static void ask_for_conversation(struct job *job, struct new_entry *entry)
+{
+    if (entry->stored.turn.kind == TURN_FINISHED && pane_of(entry))
+        conversation_refresh(job, pane_of(entry));
+}
+
+static void keep_conversation(struct job *job UNUSED, struct new_entry *entry)
+{
+    const struct pane *pane = entry->stored.turn.kind == TURN_FINISHED ? pane_of(entry) : NULL;
+    const char *id = pane ? agent_of(pane)->conversation.id : NULL;
+    if (agent_is_conversation_id(id) &&
+        text_equal(agent_of(pane)->track.name, entry->stored.session.name))
+        mem_replace(&entry->stored.session.conversation, id);
+}
+
 static void check_files(struct job *job, struct new_entry *entry)
 {
-    const struct pane *pane =
-        panes_find(panes_of(entry->branch->core), entry->stored.session.pane, NULL);
+    const struct pane *pane = pane_of(entry);
     const struct agent_track *track = pane ? &agent_of(pane)->track : NULL;
     if (entry->failure.message) {
         set_note(entry, "skipped: ", entry->failure.message);
@@ -224,6 +244,8 @@ ROUTINE(new_entry_steps, struct new_entry,
         .steps = {{NULL, name_entry},
                   {"Keeping its files", keep_files},
                   {NULL, check_files},
+                  {NULL, ask_for_conversation},
+                  {NULL, keep_conversation},
                   {NULL, try_to_look},
                   {NULL, add_entry}},
         .undo = {{NULL, remove_files}},

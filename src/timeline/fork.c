@@ -30,7 +30,7 @@ static void resume_agent(struct job *job, struct forking *forking)
     if (!forking->session.name)
         return;
     timeline_of(branch)->resumed = !forking->session.fresh;
-    struct pane *pane = agents_reopen(branch, &forking->session, &error);
+    struct pane *pane = agents_reopen(branch, &forking->session, true, &error);
     if (pane)
         pane_await(pane, job, false);
     else

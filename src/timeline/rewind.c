@@ -87,7 +87,7 @@ static void resume_agent(struct job *job, struct rewinding *rewinding)
     job_result(job, "label", json_string(rewinding->target.label));
     if (!rewinding->was_running || !rewinding->resumes || !stored.session.name)
         return;
-    const struct pane *pane = agents_reopen(branch, &stored.session, &error);
+    const struct pane *pane = agents_reopen(branch, &stored.session, false, &error);
     if (pane)
         job_result(job, "pane", pane_describe(pane));
     else

@@ -39,8 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < roster.count; i++) {
         AUTO_STRV struct strv argv = {0};
         json_auto_t *rules = agent_explain_rules(roster.agents[i], &evidence);
-        if (json_array_size(rules) != roster.agents[i]->rule_count ||
-            !agent_resume_command(roster.agents[i], buf_text(&text), &argv, NULL))
+        agent_carried_flags(roster.agents[i], buf_text(&text), &argv);
+        if (json_array_size(rules) != roster.agents[i]->rule_count)
             abort();
     }
     return 0;

@@ -178,10 +178,12 @@ TEST(a_prompt_stays_whole_and_only_named_flags_are_carried)
     expect_words(&argv, "claude|--|-x {flags} $a");
     agent_command(gemini, AGENT_START, "-x y", NULL, &argv, NULL);
     expect_words(&argv, "gemini|--prompt-interactive=-x y");
-    agent_resume_command(claude,
-                         "claude --model a --settings b --effort=c --model "
-                         "--dangerously-skip-permissions hello",
-                         &argv, NULL);
+    AUTO_STRV struct strv flags = {0};
+    agent_carried_flags(claude,
+                        "claude --model a --settings b --effort=c --model "
+                        "--dangerously-skip-permissions hello",
+                        &flags);
+    agent_command(claude, AGENT_RESUME, NULL, &flags, &argv, NULL);
     expect_words(&argv, "claude|--model|a|--effort=c|--dangerously-skip-permissions|--continue");
 }
 
