@@ -9,94 +9,151 @@
 #include "template/library.h"
 
 #define AGENT_TEMPLATE "tpl-agent"
+#define PLAIN_TEMPLATE "tpl-dev"
 
 struct agent_choice {
     const struct roster *roster;
     struct catalog catalog;
+    struct strv tools; /* of the agents that were named */
 };
 
-/* The first agent that the template installs, or NULL. With `wanted`, only that one counts. */
+/* The first agent that the template installs, or NULL. */
 static const struct agent *find_installed(const struct agent_choice *choice, const char *template,
-                                          const struct agent *wanted, struct error *error)
+                                          struct error *error)
 {
     AUTO_RECIPE struct recipe recipe = {0};
     if (!recipe_find(&recipe, &choice->catalog, template, NULL, error))
         return NULL;
-    EACH (install, recipe.installs.items, recipe.installs.count) {
-        for (size_t k = 0; k < choice->roster->count; k++) {
-            const struct agent *agent = choice->roster->agents[k];
-            if (text_equal(agent->tool, install->definition->name) && (!wanted || wanted == agent))
-                return agent;
-        }
-    }
+    EACH (install, recipe.installs.items, recipe.installs.count)
+        EACH (agent, choice->roster->agents, choice->roster->count)
+            if (text_equal((*agent)->tool, install->definition->name))
+                return *agent;
     return NULL;
 }
 
-/* An agent that the project's template lacks is put on top of it. */
-static char *extend_project(const struct agent_choice *choice, const struct paths *paths,
-                            const struct project_record *project, const char *template,
-                            const struct agent *named, struct error *error)
+static struct strv find_lacking(const struct agent_choice *choice, const char *template)
 {
-    const struct agent *agent = named ? named : find_installed(choice, AGENT_TEMPLATE, NULL, NULL);
-    if (!agent || !agent->tool || find_installed(choice, template, named, error) || error->message)
-        return error->message ? NULL : mem_strdup(template);
-    return on_top_add_template(paths, project, template, agent->tool,
-                               &(struct strv){(char *[]){(char *)agent->tool, NULL}, 1}, error);
+    struct strv tools = strv_copy(strv_list(&choice->tools));
+    on_top_drop_installed(&choice->catalog, template, &tools);
+    return tools;
 }
 
-/* The usual template if it has the agent; else a built-in one, which needs no approval. */
-static bool choose_template(const struct agent_choice *choice, const struct paths *paths,
-                            struct start_request *args, struct error *error)
+/* The agents that the template lacks are put on top of it. `project` may be NULL. */
+static char *extend(const struct agent_choice *choice, const struct paths *paths,
+                    const struct project_record *project, const char *template, struct error *error)
+{
+    AUTO_RECIPE struct recipe recipe = {0};
+    if (!recipe_find(&recipe, &choice->catalog, template, NULL, error))
+        return NULL;
+    AUTO_STRV struct strv tools = find_lacking(choice, template);
+    strv_sort(&tools, 0);
+    AUTO_FREE char *suffix = strv_join(&tools, "+");
+    return tools.count ? on_top_add_template(paths, project, template, suffix, &tools, error)
+                       : mem_strdup(template);
+}
+
+/* The usual template, or a built-in one, which needs no approval: whichever lacks the fewest. */
+static const char *find_nearest(const struct agent_choice *choice, const char *usual)
+{
+    const char *nearest = text_equal(usual, FIRST_TEMPLATE) ? PLAIN_TEMPLATE : usual;
+    size_t fewest = choice->tools.count;
+    AUTO_STRV struct strv names = STRV_OF(usual, AGENT_TEMPLATE);
+    EACH (definition, choice->catalog.all, choice->catalog.count)
+        if ((*definition)->kind == DEFINITION_TEMPLATE && (*definition)->origin == ORIGIN_BUILT_IN)
+            strv_add(&names, (*definition)->name);
+    EACH (name, names.items, names.count) {
+        AUTO_STRV struct strv lacking = find_lacking(choice, *name);
+        if (lacking.count < fewest)
+            nearest = catalog_find(&choice->catalog, DEFINITION_TEMPLATE, *name)->name;
+        fewest = MIN(fewest, lacking.count);
+    }
+    return choice->tools.count ? nearest : usual;
+}
+
+static char *choose_template(struct agent_choice *choice, const struct paths *paths,
+                             const struct create_request *args, bool is_named, struct error *error)
 {
     const char *usual = config_default_template(paths, error);
     if (!usual)
-        return false;
-    const struct agent *named = roster_named(choice->roster, args->agent);
+        return NULL;
     AUTO_PROJECT_RECORD struct project_record project =
-        project_record_load(paths, args->branch.no_repo ? NULL : args->branch.folder);
+        project_record_load(paths, args->no_repo ? NULL : args->folder);
     const char *own = project_record_template(&project, &choice->catalog);
+    if (!is_named && find_installed(choice, text_or(own, usual), NULL))
+        return mem_strdup(text_or(own, usual));
+    const struct agent *first = is_named ? NULL : find_installed(choice, AGENT_TEMPLATE, NULL);
+    if (first)
+        strv_add(&choice->tools, first->tool);
     if (own)
-        return (args->branch.from = extend_project(choice, paths, &project, own, named, error));
-    AUTO_STRV struct strv names = STRV_OF(usual, AGENT_TEMPLATE);
-    for (size_t i = 0; i < choice->catalog.count; i++) {
-        const struct definition *definition = choice->catalog.all[i];
-        if (definition->kind == DEFINITION_TEMPLATE && definition->origin == ORIGIN_BUILT_IN)
-            strv_add(&names, definition->name);
-    }
-    const char *chosen = named && !named->tool ? usual : NULL;
-    for (size_t i = 0; !chosen && i < names.count; i++)
-        chosen = find_installed(choice, names.items[i], named, NULL) ? names.items[i] : NULL;
-    args->branch.from = mem_strdup(text_or(chosen, AGENT_TEMPLATE));
-    return true;
+        return extend(choice, paths, &project, own, error);
+    const char *nearest = is_named ? find_nearest(choice, usual) : AGENT_TEMPLATE;
+    return extend(choice, paths, NULL, nearest, error);
 }
 
-static const char *choose_name(const struct agent_choice *choice, const struct core *core,
-                               const struct start_request *args, struct error *error)
+static bool add_first_name(const struct agent_choice *choice, const struct core *core,
+                           const char *from, struct strv *names, struct error *error)
 {
-    if (args->agent)
-        return args->agent;
-    const char *from = args->branch.from;
     const struct branch *source = create_source(core, from, NULL);
-    const struct agent *first = find_installed(choice, source ? source->parent : from, NULL, error);
+    const struct agent *first = find_installed(choice, source ? source->parent : from, error);
     if (!first && !error->message)
         error_set(error, "Try --from " AGENT_TEMPLATE ", or name one with --agent.",
                   "%s installs no agent", from);
-    return first ? first->name : NULL;
+    if (first)
+        strv_add(names, first->name);
+    return first;
 }
 
-struct agent *agent_choose(struct core *core, struct start_request *args, struct error *error)
+/* From their files, not the roster, so that a mistake in one is reported. */
+static bool add_tools(struct agent_choice *choice, const struct paths *paths,
+                      const struct strv *names, struct error *error)
 {
-    struct agent_choice choice = {agents_roster(core)};
-    choice.catalog = library_read(core->paths, args->branch.folder);
-    bool has_template = args->branch.from || choose_template(&choice, core->paths, args, error);
-    if (has_template && !catalog_find(&choice.catalog, DEFINITION_TEMPLATE, args->branch.from) &&
+    EACH (name, names->items, names->count) {
+        AUTO_AGENT struct agent *agent = agent_load(paths->config, *name, error);
+        if (!agent)
+            return false;
+        if (agent->tool && !strv_contains(&choice->tools, agent->tool))
+            strv_add(&choice->tools, agent->tool);
+    }
+    return true;
+}
+
+bool agent_choose_several(struct core *core, struct start_request *args, struct strv *names,
+                          struct error *error)
+{
+    struct agent_choice choice = {agents_roster(core),
+                                  library_read(core->paths, args->branch.folder)};
+    if (args->agent && roster_named(choice.roster, args->agent))
+        strv_add(names, args->agent);
+    else
+        strv_split(names, text_or(args->agent, ""), AGENT_SEPARATORS);
+    bool ok = (!args->agent || names->count ||
+               error_set(error, "`coppice agent rules` lists them.", "no agent is named")) &&
+              add_tools(&choice, core->paths, names, error);
+    if (ok && !args->branch.from) {
+        args->branch.from =
+            choose_template(&choice, core->paths, &args->branch, names->count, error);
+        ok = args->branch.from;
+    }
+    if (ok && !names->count &&
+        !catalog_find(&choice.catalog, DEFINITION_TEMPLATE, args->branch.from) &&
         strchr(args->branch.from, '+')) { /* it has just been defined */
         catalog_free(&choice.catalog);
         choice.catalog = library_read(core->paths, args->branch.folder);
     }
-    const char *name = has_template ? choose_name(&choice, core, args, error) : NULL;
+    ok = ok && (names->count || add_first_name(&choice, core, args->branch.from, names, error));
     catalog_free(&choice.catalog);
-    return name ? agent_load(core->paths->config, name, error) : NULL;
+    strv_free(&choice.tools);
+    return ok;
+}
+
+struct agent *agent_choose(struct core *core, struct start_request *args, struct error *error)
+{
+    AUTO_STRV struct strv names = {0};
+    if (!agent_choose_several(core, args, &names, error))
+        return NULL;
+    if (names.count > 1)
+        error_set(error, "`coppice task` gives one prompt to several.", "name one agent");
+    return names.count > 1 ? NULL : agent_load(core->paths->config, names.items[0], error);
 }
 
 void agent_look_for(struct job *job, const struct branch *branch, const char *program, int *status)

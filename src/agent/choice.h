@@ -7,10 +7,13 @@
 #include "server/server.h"
 
 /*
- * Without a template, `args` gets the project's, with the agent on top if need be; or else the
- * user's usual one, unless the agent is only in another. Without an agent, it is the first that the
- * template installs. The caller frees the result.
+ * Adds the names of the agents in `args`; without any, that of the first which the template
+ * installs. Without a template, `args` gets the project's; or else the user's usual one, unless a
+ * built-in one has more of the agents. Those that it lacks are put on top of it.
  */
+bool agent_choose_several(struct core *core, struct start_request *args, struct strv *names,
+                          struct error *error);
+/* The same, for just one. The caller frees it. */
 struct agent *agent_choose(struct core *core, struct start_request *args, struct error *error);
 
 /* Part of the current step. Sets *status, to 0 if the branch has the agent's program. */

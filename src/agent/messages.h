@@ -36,6 +36,8 @@ struct pane_agent_listing {
 };
 CODEC(pane_agent_listing, FLAT(agent, agent_listing), FIELD(resumable), FIELD(conversation));
 
+#define AGENT_SEPARATORS ", " /* between the agents of a task */
+
 /* "agent.start", and before it "agent.plan" and "agent.service". */
 struct start_request {
     struct create_request branch; /* which is made first if there is none of that name */

@@ -8,6 +8,7 @@
 #include "broker/account.h"
 #include "broker/login.h"
 #include "broker/service.h"
+#include "template/library.h"
 #include "template/recipe.h"
 
 static bool installs(const struct catalog *catalog, const char *template, const char *tool)
@@ -59,7 +60,8 @@ char *on_top_add_template(const struct paths *paths, const struct project_record
                           const char *parent, const char *suffix, const struct strv *tools,
                           struct error *error)
 {
-    AUTO_FREE char *home = project_record_home(paths, project);
+    AUTO_FREE char *home =
+        project ? project_record_home(paths, project) : library_made_folder(paths);
     AUTO_FREE char *folder = mem_printf("%s/templates", home);
     AUTO_FREE char *name = mem_printf("%s+%s", parent, suffix);
     AUTO_FREE char *path = mem_printf("%s/%s.yaml", folder, name);

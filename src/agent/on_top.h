@@ -11,7 +11,10 @@ bool on_top_choose_tools(const struct paths *paths, const struct catalog *catalo
                          const struct strv *named, struct strv *tools, struct error *error);
 /* Removes the tools that the template has already. */
 void on_top_drop_installed(const struct catalog *catalog, const char *template, struct strv *tools);
-/* Defines PARENT+SUFFIX with those tools, and returns that name; NULL after an error. */
+/*
+ * Defines PARENT+SUFFIX with those tools, for the project, or for all if that is NULL. Returns that
+ * name; NULL after an error.
+ */
 char *on_top_add_template(const struct paths *paths, const struct project_record *project,
                           const char *parent, const char *suffix, const struct strv *tools,
                           struct error *error);

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/branch_options.h"
 #include "cli/cli.h"
 
@@ -7,7 +8,8 @@
 enum { STDIN_LIMIT = 1 << 20 };
 
 static const struct cli_option options[] = {
-    {"agent", "NAME", "claude, codex, gemini or your own (default: the template's first)"},
+    {"agent", "NAME",
+     "one agent, or several as in claude,codex,pi (default: the template's first)"},
     {"test", "COMMAND", "run this in each attempt whenever its agent is done"},
     {"ask", NULL, "let the agents ask for permission, as they do by default elsewhere"},
     {"no-attach", NULL, "do not show the agents' panes", 'd'},
@@ -26,6 +28,17 @@ static bool read_prompt(struct cli *cli, struct buf *prompt)
            error_set(&cli->error, "A prompt is text.", "the prompt contains a NUL byte");
 }
 
+static void report(const struct listings *made, bool differ)
+{
+    fputs("Started", stderr);
+    for (size_t i = 0; i < made->branch_count; i++) {
+        if (differ || !i)
+            fprintf(stderr, " %s in", made->branches[i].task.agent);
+        fprintf(stderr, " %s,", made->branches[i].info.name);
+    }
+    fprintf(stderr, " from %s\n", made->branches[0].info.parent);
+}
+
 static int run(struct cli *cli)
 {
     AUTO_STRV struct strv names = {0};
@@ -34,19 +47,23 @@ static int run(struct cli *cli)
     if (status || !read_prompt(cli, &prompt) ||
         !branch_options_offer(cli, !cli_flag(cli, "no-attach")))
         return status ? status : 1;
+    AUTO_STRV struct strv given = cli_values(cli, "agent");
+    AUTO_FREE char *agents = given.count ? strv_join(&given, ",") : NULL;
+    AUTO_STRV struct strv each = strv_pieces(text_or(agents, ""), AGENT_SEPARATORS);
+    int count = (int)(cli_flag(cli, "count") ? names.count : MAX(each.count, 1));
     const char *test = cli_value(cli, "test");
     json_t *args = branch_options_args(cli, names.items[0]);
-    json_object_update_new(args, PACK(new_task_request,
-                                      {.agent = cli_value(cli, "agent"),
-                                       .prompt = buf_text(&prompt),
-                                       .ask = cli_flag(cli, "ask")},
-                                      (int)names.count, test && *test ? test : NULL));
+    json_object_update_new(
+        args, PACK(new_task_request,
+                   {.agent = agents, .prompt = buf_text(&prompt), .ask = cli_flag(cli, "ask")},
+                   count, test && *test ? test : NULL));
     LISTED(made, cli, "task.create", args);
     if (!made.branch_count)
         return !made.json;
-    AUTO_FREE char *listed = strv_join(&names, ", ");
-    fprintf(stderr, "Started %s in %s, from %s\n", made.branches[0].task.agent, listed,
-            made.branches[0].info.parent);
+    strv_free(&names);
+    EACH (branch, made.branches, made.branch_count)
+        strv_add(&names, branch->info.name);
+    report(&made, each.count > 1);
     if (cli->format != FORMAT_TABLE)
         cli_print(cli, json_incref(made.json), "branches", COLUMNS({"name"}));
     else if (cli_is_interactive() && !cli_flag(cli, "no-attach"))

@@ -22,17 +22,20 @@ static bool print_table(struct cli *cli)
 {
     LISTED(all, cli, "task.list", PACK(task_request, cli_word(cli, 0)));
     json_auto_t *rows = json_array();
-    EACH (branch, all.branches, all.branch_count)
+    bool differ = false;
+    EACH (branch, all.branches, all.branch_count) {
         json_array_append_new(rows, make_row(cli, branch));
+        differ |= !text_equal(branch->task.agent, all.branches[0].task.agent);
+    }
     if (all.json)
         list_add_standing(cli, rows, "branch");
     if (all.json)
-        output_records(cli->format, rows,
-                       COLUMNS({"task", "TASK"}, {"branch", "BRANCH"}, {"state", "STATE"},
-                               {"files", "FILES"}, {"added", "ADDED"}, {"removed", "REMOVED"},
-                               {"tokens", "TOKENS"}, {"test", "TEST"}, {"agent"},
-                               {"test_exit_code"}, {"behind", "BEHIND"},
-                               {"conflicts", "CONFLICTS WITH"}, {"check", "CHECK"}));
+        output_records(
+            cli->format, rows,
+            COLUMNS({"task", "TASK"}, {"branch", "BRANCH"}, {"state", "STATE"}, {"files", "FILES"},
+                    {"added", "ADDED"}, {"removed", "REMOVED"}, {"tokens", "TOKENS"},
+                    {"test", "TEST"}, {"agent", differ ? "AGENT" : NULL}, {"test_exit_code"},
+                    {"behind", "BEHIND"}, {"conflicts", "CONFLICTS WITH"}, {"check", "CHECK"}));
     return all.json;
 }
 

@@ -13,22 +13,31 @@
 
 enum { MOST_ATTEMPTS = 100, PROMPT_LIMIT = 120000 /* Linux takes no argument above 128 KiB */ };
 
+struct entrant {
+    char *agent, *program;
+    struct strv argv;
+    int status; /* of the search for its program */
+};
+
 struct task_start {
     struct core *core;
     struct new_task_request args;
-    char *agent, *program;
-    struct strv argv, names;
+    struct entrant *entrants; /* which take the attempts in turn */
+    size_t entrant_count;
+    struct strv names;
     size_t begun; /* branches */
     int creation; /* the job that makes the latest */
-    int status;
 };
 
 static void free_start(struct task_start *task)
 {
     new_task_request_free(&task->args);
-    free(task->agent);
-    free(task->program);
-    strv_free(&task->argv);
+    EACH (entrant, task->entrants, task->entrant_count) {
+        free(entrant->agent);
+        free(entrant->program);
+        strv_free(&entrant->argv);
+    }
+    free(task->entrants);
     strv_free(&task->names);
 }
 
@@ -39,9 +48,15 @@ static struct branch *attempt_at(const struct task_start *task, size_t index)
     return attempt_is_of(branch, task->names.items[0]) ? branch : NULL;
 }
 
+static const struct entrant *entrant_at(const struct task_start *task, size_t index)
+{
+    return &task->entrants[index % task->entrant_count];
+}
+
 static void make_branch(struct job *job, struct task_start *task)
 {
     const char *name = task->names.items[task->begun];
+    const char *agent = entrant_at(task, task->begun)->agent;
     struct create_request args = task->args.start.branch;
     args.name = name;
     args.typed_name = task->begun ? NULL : args.typed_name;
@@ -54,7 +69,7 @@ static void make_branch(struct job *job, struct task_start *task)
         (struct attempt){TASK_FORMAT,
                          mem_strdup(task->names.items[0]),
                          (int)++task->begun,
-                         mem_strdup(task->agent),
+                         mem_strdup(agent),
                          mem_strdup(task->args.start.prompt),
                          mem_strdup(*test ? test : NULL),
                          task->core->started,
@@ -68,8 +83,8 @@ static void make_branch(struct job *job, struct task_start *task)
 static void look_for_agent(struct job *job, struct task_start *task)
 {
     const struct branch *branch = attempt_at(task, 0);
-    if (task->begun == 1 && branch)
-        agent_look_for(job, branch, task->program, &task->status);
+    EACH (entrant, task->entrants, task->begun == 1 && branch ? task->entrant_count : 0)
+        agent_look_for(job, branch, entrant->program, &entrant->status);
 }
 
 SUBROUTINE(make_next_steps, struct task_start,
@@ -77,9 +92,16 @@ SUBROUTINE(make_next_steps, struct task_start,
 
 static void make_next(struct job *job, struct task_start *task)
 {
-    if (task->status) {
-        error_set(job_error(job), "Choose a template that installs it with --from.",
-                  "%s is not installed in %s", task->program, task->args.start.branch.from);
+    AUTO_STRV struct strv missing = {0};
+    EACH (entrant, task->entrants, task->entrant_count)
+        if (entrant->status && !strv_contains(&missing, entrant->program))
+            strv_add(&missing, entrant->program);
+    if (missing.count) {
+        AUTO_FREE char *programs = strv_name_some(&missing);
+        error_set(job_error(job),
+                  "Leave --from out to get a template with the agents, or name one that has them.",
+                  "%s %s not installed in %s", programs, missing.count > 1 ? "are" : "is",
+                  task->args.start.branch.from);
     } else if (task->begun < task->names.count) {
         job_label(job, "Making %s", task->names.items[task->begun]);
         make_next_steps(job, task);
@@ -95,7 +117,7 @@ static void start_agents(struct job *job, struct task_start *task)
     for (size_t i = 0; i < task->names.count; i++) {
         struct branch *branch = attempt_at(task, i);
         struct pane wanted = {.branch_id = branch ? branch->id : NULL,
-                              .argv = task->argv,
+                              .argv = entrant_at(task, i)->argv,
                               .cwd = branch ? branch->subfolder : NULL,
                               .cols = 100,
                               .rows = 30};
@@ -130,16 +152,26 @@ static void destroy_made(struct job *job, struct task_start *task)
         job_repeat(job);
 }
 
-static bool choose_agent(struct task_start *task, const char *prompt, struct error *error)
+static bool choose_agents(struct task_start *task, const char *prompt, struct error *error)
 {
-    AUTO_AGENT struct agent *agent = agent_choose(task->core, &task->args.start, error);
     static const struct strv no_flags;
-    if (!agent ||
-        !agent_command(agent, AGENT_START, prompt,
-                       task->args.start.ask ? &no_flags : &agent->unattended, &task->argv, error))
+    AUTO_STRV struct strv names = {0};
+    if (!agent_choose_several(task->core, &task->args.start, &names, error))
         return false;
-    task->agent = mem_strdup(agent->name);
-    task->program = mem_strdup(agent->commands[AGENT_START].items[0]);
+    if (names.count > task->names.count)
+        return error_set(error, "Each agent needs an attempt of its own.",
+                         "%zu agents cannot share %zu attempt%s", names.count, task->names.count,
+                         text_plural((int64_t)task->names.count));
+    EACH (name, names.items, names.count) {
+        AUTO_AGENT struct agent *agent = agent_load(task->core->paths->config, *name, error);
+        struct entrant *entrant = &ARRAY_PUSH(task->entrants, task->entrant_count);
+        if (!agent || !agent_command(agent, AGENT_START, prompt,
+                                     task->args.start.ask ? &no_flags : &agent->unattended,
+                                     &entrant->argv, error))
+            return false;
+        entrant->agent = mem_strdup(agent->name);
+        entrant->program = mem_strdup(agent->commands[AGENT_START].items[0]);
+    }
     return true;
 }
 
@@ -177,7 +209,7 @@ static bool plan(struct task_start *task, struct error *error)
         return error_set(error, "Put it in a file in the repository, and name that in the prompt.",
                          "the prompt is longer than %d bytes", PROMPT_LIMIT);
     task->args.start.branch.no_start = false;
-    return choose_names(task, error) && choose_agent(task, prompt, error);
+    return choose_names(task, error) && choose_agents(task, prompt, error);
 }
 
 ROUTINE(create_steps, struct task_start, .steps = {{NULL, make_next}, {NULL, start_agents}},

@@ -145,6 +145,7 @@ void catalog_load(struct catalog *catalog, const struct catalog_places *places)
     add_built_in(catalog, places->base_image);
     AUTO_AGENT_FILES struct agent_files agents = agent_files_load(places->config);
     add_agents_tools(catalog, &agents, ORIGIN_BUILT_IN, NULL);
+    add_collection(catalog, places->made, "", ORIGIN_USER);
     add_collection(catalog, places->isx_config, "", ORIGIN_ISX);
     AUTO_FREE char *config = places->config ? realpath(places->config, NULL) : NULL;
     add_agents_tools(catalog, &agents, ORIGIN_USER, config);

@@ -16,6 +16,7 @@ struct catalog_places {
     const char *folder;              /* where relative search paths start, if not here */
     const char
         *own; /* with the user's own definitions for that project; see template/project_record.h */
+    const char *made; /* see library_made_folder(); it overrides only the built-in ones */
 };
 
 struct catalog {

@@ -56,6 +56,11 @@ char *library_find_project(const char *folder)
     return NULL;
 }
 
+char *library_made_folder(const struct paths *paths)
+{
+    return mem_printf("%s/on-top", paths->data);
+}
+
 struct catalog library_read(const struct paths *paths, const char *folder)
 {
     struct catalog catalog = {0};
@@ -72,9 +77,10 @@ struct catalog library_read(const struct paths *paths, const char *folder)
     AUTO_FREE char *project = library_find_project(folder);
     AUTO_PROJECT_RECORD struct project_record chosen = project_record_load(paths, folder);
     AUTO_FREE char *own = project_record_home(paths, &chosen);
+    AUTO_FREE char *made = library_made_folder(paths);
     catalog_load(&catalog,
                  &(struct catalog_places){isx, paths->config, strv_list(&search), project,
-                                          base.image, text_or(folder, "/nonexistent"), own});
+                                          base.image, text_or(folder, "/nonexistent"), own, made});
     if (error.message)
         strv_add(&catalog.problems, error.message);
     return catalog;

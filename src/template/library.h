@@ -29,3 +29,5 @@ struct base_setting {
 
 bool library_read_base(const struct paths *paths, struct base_setting *base, struct error *error);
 void library_free_base(struct base_setting *base);
+/* The collection of templates that Coppice has defined, to put agents on top of others. */
+char *library_made_folder(const struct paths *paths);

@@ -8,7 +8,7 @@
 #include "ui/review/standing.h"
 #include "ui/widgets/agent_marks.h"
 
-enum { PROMPT_ROWS = 3, LEAST_OUTPUT_ROWS = 5 };
+enum { PROMPT_ROWS = 3, LEAST_OUTPUT_ROWS = 5, AGENT_WIDTH = 10 };
 enum { STATE_WIDTH = 13, FILES_WIDTH = 5, LINES_WIDTH = 15, TOKENS_WIDTH = 7, TEST_WIDTH = 19 };
 
 struct table {
@@ -60,18 +60,21 @@ static void draw_test(struct canvas cell, const struct attempt_listing *task)
 }
 
 /* With a branch that is all zero, the titles. */
-static void draw_row(const struct app *app, struct canvas line, int name_width,
+static void draw_row(const struct app *app, struct canvas line, int name_width, int agent_width,
                      const struct branch_listing *branch)
 {
     const struct attempt_listing *task = &branch->task;
     const struct work_summary *work = &branch->work;
     bool titles = !branch->json;
     enum role role = titles ? ROLE_MUTED : ROLE_TEXT;
-    int state = name_width + 3, files = state + STATE_WIDTH + FILES_WIDTH;
+    int state = name_width + agent_width + 3, files = state + STATE_WIDTH + FILES_WIDTH;
     int tokens = files + LINES_WIDTH + TOKENS_WIDTH;
     AUTO_FREE char *count = mem_printf("%d", (int)work->files.value);
     AUTO_FREE char *spent = usage_format_tokens(task->tokens);
     draw_name(draw_part(line, 2, 0, name_width, 1), 0, role, text_or(branch->info.name, "BRANCH"));
+    if (agent_width)
+        draw_name(draw_part(line, name_width + 3, 0, agent_width - 1, 1), 0, role,
+                  text_or(task->agent, "AGENT"));
     draw_right(line, files, 0, role, titles ? "FILES" : work->files.known ? count : "");
     draw_right(line, tokens, 0, role, titles ? "TOKENS" : spent);
     if (titles) {
@@ -89,15 +92,31 @@ static void draw_row(const struct app *app, struct canvas line, int name_width,
     standing_draw_short(app, branch, draw_part(line, tokens + TEST_WIDTH - 2, 0, line.cols, 1));
 }
 
+static struct strv list_agents(const struct table *table)
+{
+    struct strv agents = {0};
+    EACH (name, table->names.items, table->names.count) {
+        const char *agent = text_or(task_of(table, *name)->agent, "");
+        if (!strv_contains(&agents, agent))
+            strv_add(&agents, agent);
+    }
+    return agents;
+}
+
 static void draw_attempts(struct table *table, struct canvas box)
 {
     int count = (int)table->names.count, width = text_width("BRANCH");
     for (int i = 0; i < count; i++)
         width = MAX(width, text_width(table->names.items[i]));
-    width =
-        CLAMP(box.cols - 3 - STATE_WIDTH - FILES_WIDTH - LINES_WIDTH - TOKENS_WIDTH - TEST_WIDTH, 6,
-              width + 1);
-    draw_row(table->view.app, draw_line(box, 0), width, &(struct branch_listing){0});
+    AUTO_STRV struct strv agents = list_agents(table);
+    int agent_width = 0;
+    EACH (agent, agents.items, agents.count > 1 ? agents.count : 0)
+        agent_width =
+            MAX(agent_width, CLAMP(text_width(*agent), text_width("AGENT"), AGENT_WIDTH) + 2);
+    width = CLAMP(box.cols - 3 - agent_width - STATE_WIDTH - FILES_WIDTH - LINES_WIDTH -
+                      TOKENS_WIDTH - TEST_WIDTH,
+                  6, width + 1);
+    draw_row(table->view.app, draw_line(box, 0), width, agent_width, &(struct branch_listing){0});
     table->list = draw_part(box, 0, 1, box.cols, box.rows);
     table->top = draw_scroll_to(table->top, table->current, count, table->list.rows);
     for (int i = table->top; i < MIN(count, table->top + table->list.rows); i++) {
@@ -106,7 +125,7 @@ static void draw_attempts(struct table *table, struct canvas box)
             line = draw_backdrop(line, ROLE_CURRENT);
             draw_text(line, 0, 0, ROLE_ACCENT, "▸");
         }
-        draw_row(table->view.app, line, width,
+        draw_row(table->view.app, line, width, agent_width,
                  listing_branch(&table->view.app->state, table->names.items[i]));
     }
 }
@@ -136,7 +155,9 @@ static void table_draw(struct view *view, struct canvas canvas)
         MIN(draw_paragraph((struct canvas){.cols = canvas.cols - 4}, 0, ROLE_TEXT, prompt),
             PROMPT_ROWS);
     int rows = MIN(prompt_rows + (int)table->names.count + 4, canvas.rows - LEAST_OUTPUT_ROWS);
-    AUTO_FREE char *title = mem_printf("Task %s · %s", table->task, text_or(task->agent, ""));
+    AUTO_STRV struct strv agents = list_agents(table);
+    AUTO_FREE char *who = strv_join(&agents, ", ");
+    AUTO_FREE char *title = mem_printf("Task %s · %s", table->task, who);
     struct canvas box = draw_box(draw_part(canvas, 0, 0, canvas.cols, rows), title, true);
     draw_paragraph(draw_part(box, 1, 0, box.cols - 2, prompt_rows), 0, ROLE_TEXT, prompt);
     draw_attempts(table, draw_part(box, 0, prompt_rows + 1, box.cols, box.rows));

@@ -13,7 +13,7 @@
 
 #include <unistd.h>
 
-enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, FROM, NETWORK, ISOLATION };
+enum { NAME, PROMPT, ATTEMPTS, TEST, AGENT, MORE_AGENTS, FROM, NETWORK, ISOLATION };
 enum { MOST_ATTEMPTS = 100, DRAFT_LIMIT = 1 << 20 };
 
 static char *draft_path(const struct app *app)
@@ -58,12 +58,30 @@ static bool is_complete(struct form *form, long *count)
            complain(form, ATTEMPTS, "Give a number from 1 to 100.");
 }
 
+/* Adds the chosen agent, if any, and then the others. */
+static bool read_agents(struct form *form, long count, struct strv *agents)
+{
+    STRV_ADD(agents, form_change(form, AGENT));
+    strv_split(agents, form_value(form, MORE_AGENTS), AGENT_SEPARATORS);
+    if (agents->count && !form_change(form, AGENT))
+        return complain(form, AGENT, "Choose the first agent too.");
+    EACH (agent, agents->items, agents->count) {
+        AUTO_FREE char *problem = mem_printf("There is no agent named %.40s.", *agent);
+        if (!strv_contains(&form->rows[AGENT].choices, *agent))
+            return complain(form, MORE_AGENTS, problem);
+    }
+    return (long)agents->count <= count ||
+           complain(form, ATTEMPTS, "Each agent needs an attempt of its own.");
+}
+
 static void submit(struct form *form)
 {
     struct app *app = form->dialog.view.app;
     long count;
-    if (!is_complete(form, &count))
+    AUTO_STRV struct strv agents = {0};
+    if (!is_complete(form, &count) || !read_agents(form, count, &agents))
         return;
+    AUTO_FREE char *who = agents.count ? strv_join(&agents, ",") : NULL;
     const char *prompt = form_value(form, PROMPT), *test = form_value(form, TEST);
     const char *typed = form_value(form, NAME);
     AUTO_FREE char *name = name_tidy(typed);
@@ -86,8 +104,7 @@ static void submit(struct form *form)
     file_replace(draft, prompt, strlen(prompt), 0600, NULL);
     view_close(&form->dialog.view);
     app_call(app, "task.create",
-             PACK(new_task_request, {branch, form_change(form, AGENT), prompt}, (int)count,
-                  *test ? test : NULL),
+             PACK(new_task_request, {branch, who, prompt}, (int)count, *test ? test : NULL),
              on_started, app);
     dashboard_select(app, name);
 }
@@ -125,6 +142,7 @@ void task_ask_new(struct view *view, int argument UNUSED)
     AUTO_STRV struct strv agents = {0};
     agent_names(app->paths->config, &agents);
     strv_extend(choices, strv_list(&agents));
+    form_add(form, "Against", "no other agent; or some, such as codex, pi");
     form_add_choice(form, "From", "the usual template with an agent", FORM_TEMPLATES);
     EACH (branch, app->state.branches, app->state.branch_count)
         form_offer(form, branch->info.name);
