@@ -20,14 +20,16 @@ prepare: |
   table="[projects.\"$(pwd -P | sed 's/["\\]/\\&/g')\"]"
   grep -qsFx "$table" "$home/config.toml" ||
     printf '\n%s\ntrust_level = "trusted"\n' "$table" >>"$home/config.toml"
-# It holds its conversations' files open, and its subagents' too.
+# It keeps a lock and a file open for each conversation that it has been in, and for its subagents'.
+# The last one touched counts. One that has only a lock has no message yet.
 conversation: |
-  grep -q '^codex' "/proc/$1/comm" && ! grep -qz 'codex\.js\|^node$' "/proc/$1/cmdline" || exit
-  for file in $(find "/proc/$1/fd" -lname '*/rollout-*.jsonl' | xargs -r ls -Lt); do
-    head -n 1 "$file" | grep -q '"source":{"subagent"' && continue
-    readlink "$file" | sed -E 's/.*(.{36})\.jsonl$/\1/' && exit
+  held() { find "/proc/$1/fd" -lname "*/$2"; }
+  for link in $({ held "$1" 'rollout-*.jsonl'; held "$1" 'thread-writer-locks/*'; } | xargs -r ls -Lt); do
+    id=$(readlink "$link" | sed -E 's/.*(.{36})\.[a-z]+$/\1/')
+    file=$(held "$1" "rollout-*$id.jsonl" | head -n 1)
+    [ -n "$file" ] || exec echo -
+    head -n 1 "$file" | grep -q '"source":{"subagent"' || exec echo "$id"
   done
-  echo -
 
 delegate:
   command: [codex, exec, --json, --skip-git-repo-check, --dangerously-bypass-approvals-and-sandbox,

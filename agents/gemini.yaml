@@ -41,8 +41,17 @@ defaults:
     /etc/gemini-cli/system-defaults.json: |
       {
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-        "privacy": {"usageStatisticsEnabled": false}
+        "privacy": {"usageStatisticsEnabled": false},
+        "hooksConfig": {"notifications": false},
+        "hooks": {
+          "SessionStart": [{"hooks": [{"type": "command", "command": ". /etc/gemini-cli/coppice.sh"}]}],
+          "BeforeAgent": [{"hooks": [{"type": "command", "command": ". /etc/gemini-cli/coppice.sh"}]}]
+        }
       }
+    /etc/gemini-cli/coppice.sh: |
+      # Tells Coppice which conversation to resume. There is none before its first prompt.
+      if grep -qE '"source": *"(startup|clear)"'; then echo -; else echo "$GEMINI_SESSION_ID"; fi \
+          >"/dev/shm/gemini-conversation.$PPID"
 quiet: [play.googleapis.com/log]
 
 notes: ~/.gemini/GEMINI.md

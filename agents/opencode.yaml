@@ -10,6 +10,8 @@ commands:
   resume-id: [opencode, "{flags}", --session, "{id}"]
   fork: [opencode, "{flags}", --session, "{id}", --fork]
 unattended: [--auto]
+# By itself it asks only outside the project. This agent is defined below.
+asking: [--agent, careful]
 carried: [--yolo, --model=, -m=, --agent=]
 conversation: cat "/dev/shm/opencode-conversation.$1"
 
@@ -44,6 +46,21 @@ mcp-servers:
   key: mcp
   local: {type: local, command: ["{command}", "{args}"], environment: "{env}"}
   remote: {type: remote, url: "{url}", headers: {Authorization: "Bearer {env:{token-env}}"}}
+settings:
+  - path: ~/.config/opencode/opencode.json
+    strict: [mcp.*.environment, mcp.*.headers, provider.*.options]
+
+rules:
+  - name: headless
+    state: working
+    process: '^[^ ]+( -[^ ]+( [^- ][^ ]*)?)* run( |$)'
+  - name: interruptible
+    state: working
+    rows: 3
+    screen: '^ +[⬝■]{8} .*esc +(again +to +)?interrupt'
+  - name: prompt
+    state: idle
+    screen: '^ *╹▀+'
 
 install:
   description: opencode
@@ -79,6 +96,11 @@ install:
       fs.writeFileSync(file, JSON.stringify({...all, model: process.argv[2]}, null, 2) + "\n")
       END
   files:
+    - path: /etc/opencode/opencode.json
+      merge: json
+      content: |
+        {"agent": {"careful": {"mode": "primary", "description": "Asks before each command or edit",
+                               "permission": {"bash": "ask", "edit": "ask", "question": "allow"}}}}
     - path: /usr/local/lib/coppice/opencode/tui.json
       content: '{"plugin": ["./conversation.js"]}'
     - path: /usr/local/lib/coppice/opencode/conversation.js

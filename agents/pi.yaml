@@ -9,7 +9,9 @@ commands:
   resume: [pi, "{flags}", --continue]
   resume-id: [pi, "{flags}", --session, "{id}"]
   fork: [pi, "{flags}", --fork, "{id}"]
-# It never asks for permission, and its process shows no flags. A conversation keeps its model.
+# By itself it never asks: this flag is the extension's, below. A conversation keeps its model.
+asking: [--ask]
+carried: [--ask]
 prepare: |
   node -e '
     const folder = process.env.PI_CODING_AGENT_DIR || `${os.homedir()}/.pi/agent`;
@@ -18,7 +20,10 @@ prepare: |
     trusted[process.cwd()] ??= true;
     fs.mkdirSync(folder, {recursive: true});
     fs.writeFileSync(path, JSON.stringify(trusted, null, 2));'
-conversation: cat "/dev/shm/pi-conversation.$1"
+# It saves a conversation only with its first message.
+conversation: |
+  { read -r id && read -r file; } <"/dev/shm/pi-conversation.$1" || exit
+  [ -s "$file" ] && echo "$id" || echo -
 
 delegate:
   command: [pi, --mode, json, --approve]
@@ -53,6 +58,27 @@ mcp-servers:
   key: mcpServers
   local: {command: "{command}", args: "{args}", env: "{env}"}
   remote: {url: "{url}", headers: {Authorization: "Bearer ${{token-env}}"}}
+settings:
+  - {path: ~/.pi/agent/settings.json, drop: [httpProxy, shellPath, sessionDir]}
+  - path: ~/.pi/agent/mcp.json
+    strict: [mcpServers.*.env, mcpServers.*.headers]
+question: '^ (Allow [a-z_]+)\?\n (.*)'
+
+rules:
+  - name: headless
+    state: working
+    process: ' (-p|--print|--mode[ =](json|rpc))( |$)'
+  # A dialog takes the place of the editor, between the same two lines, and starts with a blank row.
+  - name: dialog
+    state: needs-you
+    screen: '^─+\n\n([^─].*\n|\n)*(↑↓ navigate| ↑↓ navigate|tab scope| ?[→›] ).*(\n[^─].*|\n)*(\n─+)?(\n[^─].*){1,3}\z'
+    rows: 60
+  - name: spinner
+    state: working
+    screen: '^── [⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] .*(\n[^─].*|\n)*\n─.*(\n[^─].*){1,3}\z'
+  - name: prompt
+    state: idle
+    screen: '^─.*(\n[^─].*|\n)*\n─.*(\n[^─].*){1,3}\z'
 
 install:
   description: The Pi coding agent
@@ -95,15 +121,20 @@ install:
       END
     - |
       cat >~/.pi/agent/extensions/coppice.js <<'END'
-      // Tells Coppice which conversation to resume. Pi saves one only with its first message.
       import fs from "node:fs"
       export default pi => {
-        for (const event of ["session_start", "message_end", "turn_start", "turn_end"])
-          pi.on(event, (_, {sessionManager: sessions}) => {
-            const saved = fs.existsSync(sessions.getSessionFile() ?? "")
-            fs.writeFile(`/dev/shm/pi-conversation.${process.pid}`,
-                         saved ? sessions.getSessionId() : "-", () => {})
-          })
+        pi.registerFlag("ask", {type: "boolean", description: "Ask before each command or edit"})
+        // Tells Coppice which conversation to resume, and the flags that Pi's title has hidden.
+        pi.on("session_start", (_, {sessionManager: sessions, hasUI}) => {
+          process.title = "pi" + (!hasUI ? " -p" : pi.getFlag("ask") ? " --ask" : "")
+          fs.writeFile(`/dev/shm/pi-conversation.${process.pid}`,
+                       `${sessions.getSessionId()}\n${sessions.getSessionFile() ?? ""}\n`, () => {})
+        })
+        pi.on("tool_call", async ({toolName, input}, {ui}) => {
+          if (!pi.getFlag("ask") || ["read", "grep", "find", "ls"].includes(toolName)) return
+          if (!await ui.confirm(`Allow ${toolName}?`, input.command ?? input.path ?? JSON.stringify(input)))
+            return {block: true, reason: "The user has refused it."}
+        })
       }
       END
   verify: |

@@ -13,7 +13,7 @@ rules:
   - reason: agents start the servers it names
     paths: [.mcp.json, mcp.json]
   - reason: "agents obey it: settings, hooks or instructions"
-    paths: [.claude, .codex, .gemini, .cursor, .cursorrules, .windsurf, .windsurfrules, .agents,
+    paths: [.claude, .codex, .gemini, .pi, .cursor, .cursorrules, .windsurf, .windsurfrules, .agents,
             .aider.conf.yml, .continue, .clinerules, .opencode, "opencode.json*", CLAUDE.md,
             CLAUDE.local.md, AGENTS.md, AGENTS.override.md, GEMINI.md,
             .github/copilot-instructions.md, .github/instructions, .github/hooks]

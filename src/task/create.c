@@ -154,7 +154,6 @@ static void destroy_made(struct job *job, struct task_start *task)
 
 static bool choose_agents(struct task_start *task, const char *prompt, struct error *error)
 {
-    static const struct strv no_flags;
     AUTO_STRV struct strv names = {0};
     if (!agent_choose_several(task->core, &task->args.start, &names, error))
         return false;
@@ -166,7 +165,7 @@ static bool choose_agents(struct task_start *task, const char *prompt, struct er
         AUTO_AGENT struct agent *agent = agent_load(task->core->paths->config, *name, error);
         struct entrant *entrant = &ARRAY_PUSH(task->entrants, task->entrant_count);
         if (!agent || !agent_command(agent, AGENT_START, prompt,
-                                     task->args.start.ask ? &no_flags : &agent->unattended,
+                                     task->args.start.ask ? &agent->asking : &agent->unattended,
                                      &entrant->argv, error))
             return false;
         entrant->agent = mem_strdup(agent->name);

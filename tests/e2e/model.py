@@ -1,4 +1,4 @@
-"""A scripted model behind the mock internet, in the APIs of Claude Code, Codex and Gemini CLI."""
+"""A scripted model behind the mock internet, in Anthropic's, OpenAI's and Gemini's APIs."""
 
 import json
 import re
@@ -35,8 +35,14 @@ CLAUDE_TOOLS = {
          "options": CHOICES}]})}
 
 
-def anthropic(reply):
-    name, arguments = CLAUDE_TOOLS.get(reply, (None, None))
+# Pi's and opencode's.
+PLAIN_TOOLS = {
+    COMMAND: ("bash", {"command": COMMAND, "description": "Touch"}),
+    "go-ask": ("question", CLAUDE_TOOLS["go-ask"][1])}
+
+
+def anthropic(reply, tools=CLAUDE_TOOLS):
+    name, arguments = tools.get(reply, (None, None))
     tool = {"type": "tool_use", "id": f"toolu_{secrets.token_hex(4)}", "name": name, "input": {}}
     block, delta = (
         (tool, {"type": "input_json_delta", "partial_json": json.dumps(arguments)})
@@ -60,9 +66,15 @@ def openai(reply):
             {"type": "message", "role": "assistant", "id": "msg_1",
              "content": [{"type": "output_text", "text": reply}]})
     usage = {"input_tokens": 200, "output_tokens": 34, "total_tokens": 234}
-    return [{"type": "response.created", "response": {"id": "resp_1"}},
-            {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}}]
+    response = {"id": "resp_1", "created_at": 1, "model": "mock"}
+    begun = [] if reply == COMMAND else [
+        {"type": "response.output_item.added", "output_index": 0, "item": {**item, "content": []}},
+        {"type": "response.output_text.delta", "output_index": 0, "content_index": 0,
+         "item_id": "msg_1", "delta": reply}]
+    return [{"type": "response.created", "response": response}, *begun,
+            {"type": "response.output_item.done", "output_index": 0, "item": item},
+            {"type": "response.completed",
+             "response": {**response, "status": "completed", "usage": usage}}]
 
 
 def gemini(reply):
@@ -90,7 +102,8 @@ class ModelSite(Site):
         self.internet.bodies.append(self.body.decode())
         request = json.loads(self.body)
         reply = self.reply_to(json.dumps(request["messages"])) if request.get("tools") else ANSWER
-        self.reply(anthropic(reply), Content_Type="text/event-stream")
+        plain = any(tool["name"] == "bash" for tool in request.get("tools", []))
+        self.reply(anthropic(reply, PLAIN_TOOLS if plain else CLAUDE_TOOLS), Content_Type="text/event-stream")
 
     def page_responses(self):
         def turn(request):

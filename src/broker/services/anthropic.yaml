@@ -12,3 +12,4 @@ proxy:
   placeholders:
     - {env: ANTHROPIC_API_KEY, prefix: sk-ant-api03-}
     - {env: CLAUDE_CODE_OAUTH_TOKEN, prefix: sk-ant-oat01-}
+    - {env: ANTHROPIC_OAUTH_TOKEN, prefix: sk-ant-oat01-} # Pi's

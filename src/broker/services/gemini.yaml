@@ -11,3 +11,4 @@ proxy:
       value: ${token}
   placeholders:
     - {env: GEMINI_API_KEY, prefix: AIza}
+    - {env: GOOGLE_GENERATIVE_AI_API_KEY, prefix: AIza} # opencode's
