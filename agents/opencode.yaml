@@ -2,6 +2,7 @@
 version: 1
 label: opencode
 services: [anthropic, openai, gemini]
+unusable: [subscription, chatgpt, vertex, gateway]
 process: '^\.?opencode(\.exe)?( |$)'
 
 commands:
@@ -49,15 +50,31 @@ mcp-servers:
 settings:
   - path: ~/.config/opencode/opencode.json
     strict: [mcp.*.environment, mcp.*.headers, provider.*.options]
+prompt: '^  ┃\n  ┃  ([^$#△ ].*)\n  ┃\n\n     '
+question:
+  - '^  ┃  \$ (.*)\n(  ┃\n)+  ┃ +Allow once'
+  - '^  ┃    [←→] (.*)'
+  - '^  ┃  ([^ ].*\?)'
 
 rules:
   - name: headless
     state: working
     process: '^[^ ]+( -[^ ]+( [^- ][^ ]*)?)* run( |$)'
+  # A permission or a question takes the place of the prompt, and ends with its choices or keys.
+  - name: dialog
+    state: needs-you
+    rows: 5
+    screen: '^ *┃ .*(Allow once|Confirm +Cancel|enter (confirm|submit|toggle)|esc dismiss)'
+    unless: '^ *╹▀'
   - name: interruptible
     state: working
     rows: 3
     screen: '^ +[⬝■]{8} .*esc +(again +to +)?interrupt'
+  # It lies over the conversation.
+  - name: menu
+    state: needs-you
+    rows: 100
+    screen: '   [A-Z][A-Za-z ]{2,30} {8}esc( |$)'
   - name: prompt
     state: idle
     screen: '^ *╹▀+'

@@ -2,6 +2,7 @@
 version: 1
 label: Pi
 services: [anthropic, openai, gemini]
+unusable: [chatgpt, vertex, gateway]
 process: '^pi( |$)'
 
 commands:
@@ -71,7 +72,7 @@ rules:
   # A dialog takes the place of the editor, between the same two lines, and starts with a blank row.
   - name: dialog
     state: needs-you
-    screen: '^─+\n\n([^─].*\n|\n)*(↑↓ navigate| ↑↓ navigate|tab scope| ?[→›] ).*(\n[^─].*|\n)*(\n─+)?(\n[^─].*){1,3}\z'
+    screen: '^─+\n\n([^─].*\n|\n)*(tab scope| ?[→›] | ↑↓ navigate).*(\n[^─].*|\n)*(\n─+(\n[^─].*)*)?\z'
     rows: 60
   - name: spinner
     state: working

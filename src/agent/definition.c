@@ -4,6 +4,7 @@
 #include "agent/words.h"
 #include "base/text.h"
 #include "broker/rule.h"
+#include "broker/service.h"
 
 #include <ctype.h>
 
@@ -143,6 +144,15 @@ static bool check_for_others(const struct agent_file *file, struct error *error)
             return yaml_error(quiet, error, why.remedy, "%s", why.message);
         rule_free(&rule);
     }
+    const struct yaml_node *services = yaml_get(yaml_root(file->layers.items[0].tree), "services");
+    json_auto_t *known = services ? services_built_in() : NULL;
+    strv_free(&texts);
+    yaml_read_texts(services, &texts, NULL);
+    EACH (name, texts.items, texts.count) {
+        AUTO_ERROR struct error why = {0};
+        if (!services_find(known, *name, &why))
+            return yaml_error(services, error, why.remedy, "%s", why.message);
+    }
     AUTO_DEFINITION struct definition *tool = agent_file_define_tool(file, false);
     return !tool || diagnostics_pass(&tool->diagnostics, error);
 }
@@ -157,6 +167,7 @@ static bool read_agent(struct agent *agent, struct error *error)
         !read_copy(agent_file_get(file, "prepare"), &agent->prepare, error) ||
         !read_copy(agent_file_get_kept(file, "conversation"), &agent->conversation, error) ||
         !yaml_read_texts(agent_file_get_kept(file, "services"), &agent->services, error) ||
+        !yaml_read_texts(agent_file_get_kept(file, "unusable"), &agent->unusable, error) ||
         !yaml_read_texts(agent_file_get(file, "unattended"), &agent->unattended, error) ||
         !yaml_read_texts(agent_file_get(file, "asking"), &agent->asking, error) ||
         !yaml_read_texts(agent_file_get(file, "carried"), &agent->carried, error) ||
@@ -204,6 +215,7 @@ void agent_free(struct agent *agent)
     free(agent->label);
     agent_file_free(&agent->file);
     strv_free(&agent->services);
+    strv_free(&agent->unusable);
     delegate_free(&agent->delegate);
     free(agent->conversation);
     patterns_free(&agent->prompt);

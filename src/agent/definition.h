@@ -36,6 +36,7 @@ struct agent {
     const char *tool; /* that installs it in a template; or NULL */
     struct agent_file file;
     struct strv services;             /* an account for any one will do */
+    struct strv unusable;             /* kinds of account */
     struct patterns process;          /* any, on a foreground command line */
     struct patterns prompt, question; /* on its screen: what it was last asked, and what it asks */
     struct strv commands[AGENT_COMMANDS];

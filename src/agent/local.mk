@@ -7,6 +7,7 @@ libcoppice_a_SOURCES += \
 	src/agent/words.c src/agent/words.h \
 	src/agent/conversation.c src/agent/conversation.h \
 	src/agent/resume.c src/agent/resume.h \
+	src/agent/account.c src/agent/account.h \
 	src/agent/feature.c \
 	src/agent/judge.c src/agent/judge.h \
 	src/agent/messages.h \

@@ -1,13 +1,12 @@
 #include "agent/start.h"
 
+#include "agent/account.h"
 #include "agent/choice.h"
 #include "agent/topic.h"
 #include "agent/watch.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
-#include "broker/egress.h"
-#include "broker/service.h"
 #include "lifecycle/create.h"
 #include "lifecycle/destroy.h"
 #include "pane/panes.h"
@@ -68,36 +67,13 @@ static struct agent *choose(struct request *request, struct start_request *args,
     return agent;
 }
 
-/* NULL if it has none. */
-static json_t *service_of(struct request *request, const struct start_request *args,
-                          const struct agent *agent)
-{
-    const struct paths *paths = request->core->paths;
-    AUTO_CATALOG struct catalog catalog = library_read(paths, args->branch.folder);
-    json_auto_t *services = services_all(&catalog);
-    return agent->tool ? json_incref(services_find(services, agent->tool, NULL)) : NULL;
-}
-
-/* NULL if the agent has no service, or that has an account. */
-static json_t *lacking_service(struct request *request, const struct start_request *args,
-                               const struct agent *agent)
-{
-    json_auto_t *service = service_of(request, args, agent);
-    const char *name = record_text(service, "name");
-    AUTO_FREE char *lacking =
-        name ? egress_lacking_login(request->core, &args->branch, name, &request->error) : NULL;
-    json_auto_t *built_in = services_built_in();
-    return !lacking                    ? NULL
-           : text_equal(lacking, name) ? json_incref(service)
-                                       : json_incref(services_find(built_in, lacking, NULL));
-}
-
 void agent_handle_plan(struct request *request)
 {
     PARSED(start_request, args, request->args);
     struct branch *existing;
     AUTO_AGENT struct agent *agent = choose(request, &args, &existing);
-    json_t *service = agent ? lacking_service(request, &args, agent) : NULL;
+    json_t *service =
+        agent ? agent_lacking_service(request->core, &args.branch, agent, &request->error) : NULL;
     if (!request->error.message && agent)
         request_reply(request, json_pack("{ss so*}", "label", agent->label, "service", service));
 }
@@ -108,7 +84,7 @@ void agent_handle_service(struct request *request)
     const char *name = text_or(args.agent, "");
     AUTO_AGENT struct agent *agent =
         agent_load(request->core->paths->config, name, &request->error);
-    json_t *service = agent ? service_of(request, &args, agent) : NULL;
+    json_t *service = agent ? agent_service(request->core, &args.branch, agent) : NULL;
     if (service)
         request_reply(request, json_pack("{ss so}", "label", agent->label, "service", service));
     else if (agent)
@@ -218,7 +194,8 @@ static bool prepare(struct start *start, struct request *request, struct start_r
     const struct strv *flags = args->as_is ? &no_flags
                                : args->ask ? &start->agent->asking
                                            : &start->agent->unattended;
-    json_auto_t *service = lacking_service(request, args, start->agent);
+    json_auto_t *service =
+        agent_lacking_service(core, &args->branch, start->agent, &request->error);
     start->no_account = mem_strdup(record_text(service, "name"));
     start->prompt = mem_strdup(args->prompt);
     start->wants_checkout = !branch && !args->branch.no_repo;

@@ -141,7 +141,13 @@ static void add_line(const char *name, const char *rest, const char *end, struct
 void program_add_lines(const char *arguments, size_t length, const char *executable,
                        struct buf *out)
 {
-    const char *end = arguments + length, *program = find_program(arguments, end);
+    /* A program that has set its title to "NAME -FLAG..." has all of that as its one argument. */
+    size_t size = strlen(arguments), word = strcspn(arguments, " /");
+    AUTO_FREE char *title = strncmp(arguments + word, " -", 2) == 0 ? mem_strdup(arguments) : NULL;
+    for (size_t i = 0; title && i < size; i++)
+        title[i] = title[i] == ' ' ? '\0' : title[i];
+    arguments = title ? title : arguments;
+    const char *end = arguments + (title ? size : length), *program = find_program(arguments, end);
     const char *name = basename(program);
     add_line(name, after(program), end, out);
     if (*name == '-' || interpreter_at(program)) /* a login shell, or one with no script */

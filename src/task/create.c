@@ -3,7 +3,9 @@
  * the branches that were made can be taken back with nothing lost.
  */
 #include "lifecycle/create.h"
+#include "agent/account.h"
 #include "agent/choice.h"
+#include "base/record.h"
 #include "base/text.h"
 #include "broker/egress.h"
 #include "lifecycle/destroy.h"
@@ -15,6 +17,7 @@ enum { MOST_ATTEMPTS = 100, PROMPT_LIMIT = 120000 /* Linux takes no argument abo
 
 struct entrant {
     char *agent, *program;
+    char *no_account; /* the service for which it lacks one, or NULL */
     struct strv argv;
     int status; /* of the search for its program */
 };
@@ -35,6 +38,7 @@ static void free_start(struct task_start *task)
     EACH (entrant, task->entrants, task->entrant_count) {
         free(entrant->agent);
         free(entrant->program);
+        free(entrant->no_account);
         strv_free(&entrant->argv);
     }
     free(task->entrants);
@@ -131,6 +135,10 @@ static void start_agents(struct job *job, struct task_start *task)
         attempt_refresh(branch);
         json_array_append_new(made, branch_describe(branch));
     }
+    EACH (entrant, task->entrants, task->entrant_count)
+        if (entrant->no_account)
+            job_note(job, "%s is not logged in: run `coppice account add %s`", entrant->agent,
+                     entrant->no_account);
     job_result(job, "panes", panes_describe(panes_of(task->core)));
 }
 
@@ -168,6 +176,9 @@ static bool choose_agents(struct task_start *task, const char *prompt, struct er
                                      task->args.start.ask ? &agent->asking : &agent->unattended,
                                      &entrant->argv, error))
             return false;
+        json_auto_t *service =
+            agent_lacking_service(task->core, &task->args.start.branch, agent, NULL);
+        entrant->no_account = mem_strdup(record_text(service, "name"));
         entrant->agent = mem_strdup(agent->name);
         entrant->program = mem_strdup(agent->commands[AGENT_START].items[0]);
     }

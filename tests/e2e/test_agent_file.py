@@ -177,7 +177,7 @@ def test_a_task_gives_its_prompt_to_several_agents_in_a_template_with_them_all(c
                            (["--agent", ","], "no agent is named"),
                            (["--agent", "sage,owl", "--count", 1], "2 agents cannot share 1 attempt"),
                            (["--agent", "sage,owl", "--from", "tpl-minimal"],
-                            "sage and owl are not installed in tpl-minimal")]:
+                            "sage, owl are not installed in tpl-minimal")]:
         assert words in coppice.fails("task", "job", *options, "Do it", cwd=project)
     assert not coppice.branches()
     said = coppice("task", "job", "--agent", "sage, owl", "Do it", cwd=project).stderr
