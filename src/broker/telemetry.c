@@ -18,9 +18,17 @@ static bool has_agent(const struct branch *branch, const struct agent_file *agen
     return agent->tool && strv_contains(&egress->tools, agent->tool);
 }
 
+static struct agent_files load_agents(const struct branch *branch)
+{
+    const struct egress *egress = egress_settings(branch);
+    return egress->tools.count || json_array_size(egress->services)
+               ? agent_files_load(branch->core->paths->config)
+               : (struct agent_files){0};
+}
+
 void telemetry_add_quiet_rules(const struct branch *branch, json_t *rules)
 {
-    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(branch->core->paths->config);
+    AUTO_AGENT_FILES struct agent_files agents = load_agents(branch);
     AUTO_STRV struct strv texts = {0};
     EACH (agent, agents.items, agents.count)
         if (has_agent(branch, agent))
@@ -39,7 +47,7 @@ static void add_pairs(const struct yaml_node *map, const char *field, struct buf
 
 void telemetry_add_switches(const struct branch *branch, struct buf *fields)
 {
-    AUTO_AGENT_FILES struct agent_files agents = agent_files_load(branch->core->paths->config);
+    AUTO_AGENT_FILES struct agent_files agents = load_agents(branch);
     EACH (agent, agents.items, agents.count) {
         const struct yaml_node *defaults =
             has_agent(branch, agent) ? agent_file_get_kept(agent, "defaults") : NULL;

@@ -11,7 +11,7 @@ static const struct cli_option options[] = {
     {"agent", "NAME",
      "one agent, or several as in claude,codex,pi (default: the template's first)"},
     {"test", "COMMAND", "run this in each attempt whenever its agent is done"},
-    {"ask", NULL, "let the agents ask for permission, as they do by default elsewhere"},
+    {"ask", NULL, "make the agents ask for permission"},
     {"no-attach", NULL, "do not show the agents' panes", 'd'},
     {"no-shell", .means = "no-attach"},
     BRANCH_OPTIONS,

@@ -8,6 +8,7 @@ import threading
 from internet import ANSWER, Internet, Site, events
 
 COMMAND = "touch /var/tmp/approved"
+REFUSAL = "The mock will not."
 EDIT = "A line from the agent."
 # Every dialog's own words, as an answer.
 PROSE = """It asked me this:
@@ -101,9 +102,14 @@ class ModelSite(Site):
     def page_messages(self):
         self.internet.bodies.append(self.body.decode())
         request = json.loads(self.body)
+        if b"go-refuse" in self.body:
+            error = {"type": "invalid_request_error", "message": REFUSAL}
+            return self.reply(json.dumps({"type": "error", "error": error}), 400,
+                              Content_Type="application/json")
         reply = self.reply_to(json.dumps(request["messages"])) if request.get("tools") else ANSWER
         plain = any(tool["name"] == "bash" for tool in request.get("tools", []))
-        self.reply(anthropic(reply, PLAIN_TOOLS if plain else CLAUDE_TOOLS), Content_Type="text/event-stream")
+        self.reply(anthropic(reply, PLAIN_TOOLS if plain else CLAUDE_TOOLS),
+                   Content_Type="text/event-stream")
 
     def page_responses(self):
         def turn(request):
