@@ -74,7 +74,7 @@ rules:
   - name: menu
     state: needs-you
     rows: 100
-    screen: '   [A-Z][A-Za-z ]{2,30} {8}esc( |$)'
+    screen: '   [A-Z][A-Za-z ]*[a-z] {8,}esc( |$)'
   - name: prompt
     state: idle
     screen: '^ *╹▀+'

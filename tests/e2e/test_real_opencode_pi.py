@@ -161,9 +161,9 @@ def test_two_in_one_folder_resume_fork_and_rewind_their_own_conversations(empty,
     assert remembered(unused, model, words) == []
     for pane in (typed, unused):
         empty("pane", "kill", pane.id)
-    [fork] = empty.json("fork", "b", "2")
-    assert remembered(Pane.of(empty, fork["pane"]), model, words) == ["bravo"]
-    empty("destroy", fork["branch"], "--yes", "--force")
+    fork = Pane.of(empty, empty.json("fork", "b", "2")[0]["pane"])
+    assert remembered(fork, model, words) == ["bravo"]
+    empty("destroy", fork.branch, "--yes", "--force")
     empty("rewind", "b", "1")
     assert remembered(first, model, words) == ["alpha"]
 
