@@ -98,6 +98,10 @@ install:
       . /usr/local/lib/coppice/tool.sh
       install_from_npm "opencode-ai@${param_version}"
   run_as_user:
+    # It would take the placeholder of gh for a Copilot login, and prefer that. Your own settings win.
+    - |
+      mkdir -p ~/.config/opencode && cd ~/.config/opencode &&
+        { [ -e config.json ] || echo '{"disabled_providers": ["github-copilot"]}' >config.json; }
     # At its first start it would fetch this, for plugins.
     - |
       cache=$(mktemp -d)

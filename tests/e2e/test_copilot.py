@@ -18,7 +18,7 @@ from upstream_rig import Upstream
 
 def define(home):
     template(home, "tpl-copilot", tools=["copilot"])
-    template(home, "tpl-both", parent="tpl-copilot", tools=["gh"])
+    template(home, "tpl-all", parent="tpl-copilot", tools=["gh", "opencode", "pi"])
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +28,7 @@ def built(base):
         if not home.data.exists():
             home.borrow_templates(base)
         define(home)
-        for name in ("tpl-copilot", "tpl-both"):
+        for name in ("tpl-copilot", "tpl-all"):
             if not (entry := listed(home)[name])["built"] or entry["outdated"]:
                 with Upstream(home.folder / "upstream") as upstream:
                     upstream.configure(home)
@@ -75,7 +75,7 @@ def prompt(pane, text, *options, **more):
 @pytest.mark.full
 @pytest.mark.parametrize("colours", ["", "NO_COLOR=1"])
 def test_it_is_followed_through_its_states(empty, github, checkout, colours):
-    empty("branch", "b", "--from", "tpl-both", cwd=checkout)
+    empty("branch", "b", "--from", "tpl-all", cwd=checkout)
     empty("net", "ask", "b", "github-writes")
     pane = Pane(empty, "b", workdir="project", size="100x30")
     pane.enter(f"{colours} copilot")
@@ -113,6 +113,16 @@ def test_it_is_followed_through_its_states(empty, github, checkout, colours):
     assert empty.branches()["b"]["tokens"] >= 5 * 111
     assert not empty.json("net", "held", "b"), empty("net", "log", "b", "denied").stdout
     assert not empty("events", "--no-follow", "--type", "parked").stdout
+
+
+@pytest.mark.full
+def test_other_agents_stay_with_their_own_accounts(empty, github, checkout):
+    empty("account", "add", "anthropic", input="made-up-key")
+    empty("branch", "b", "--from", "tpl-all", "--proxy-only", cwd=checkout)
+    assert "github-copilot" not in empty.sh("b", "pi --list-models 2>&1; opencode models")
+    for command in ("opencode run", "pi --print"):
+        assert ANSWER in empty.sh("b", f"{command} go-plain")
+    assert {request.headers["Host"] for request in github.seen} == {"api.anthropic.com"}
 
 
 @pytest.mark.full
