@@ -19,7 +19,7 @@ TEST(an_update_is_the_documented_bytes)
                                    "\20\5\0\0\0\1\0" /* bold */
                                    "\22\4\2世"       /* a wide cell */
                                    "\3\4\3\0\1\0"    /* cursor */
-                                   "\4\4\0\0\0\0"    /* status */
+                                   "\4\4\40\0\0\0"   /* status: pastes are plain */
                                    "\5\1t";          /* title */
     assert_int_equal(update.length, sizeof expected - 1);
     assert_memory_equal(update.data, expected, update.length);
