@@ -69,6 +69,30 @@ static void show_count(struct branch *branch)
     core_changed(branch->core);
 }
 
+static bool *is_untold(const struct branch *branch)
+{
+    static const struct setting in_memory = {.size = sizeof(bool)};
+    return setting_get(branch, &in_memory);
+}
+
+/* Names the newest. In a burst, one notice comes late and stands for many. */
+static void tell(struct branch *branch)
+{
+    const struct parked_list *list = parked_of(branch);
+    if (!list->count || !*is_untold(branch))
+        return;
+    AUTO_FREE char *headline = parked_headline(&list->parked[list->count - 1]);
+    AUTO_FREE char *rest = mem_printf(", and %zu more", list->count - 1);
+    *is_untold(branch) = !notify_user(branch, "parked", "waits for your approval: %s%s", headline,
+                                      list->count > 1 ? rest : "");
+}
+
+static void tick(struct core *core)
+{
+    EACH (branch, core->branches, core->branch_count)
+        tell(*branch);
+}
+
 static void add(struct branch *branch, const json_t *json)
 {
     struct parked_list *list = parked_of(branch);
@@ -78,10 +102,11 @@ static void add(struct branch *branch, const json_t *json)
     *request = parked_request_read(json);
     request->time = time(NULL);
     AUTO_FREE char *headline = parked_headline(request);
-    emit_event(
-        branch, "parked",
-        json_pack("{ss ss ss?}", "id", request->id, "summary", headline, "rule", request->rule));
-    notify_user(branch, "parked", "waits for your approval: %s", headline);
+    emit_event(branch, "parked",
+               json_pack("{ss ss ss?}", "request", request->id, "summary", headline, "rule",
+                         request->rule));
+    *is_untold(branch) = true;
+    tell(branch);
     show_count(branch);
 }
 
@@ -89,7 +114,7 @@ static void settle(struct branch *branch, size_t index, const char *outcome)
 {
     struct parked_list *list = parked_of(branch);
     emit_event(branch, "unparked",
-               json_pack("{ss ss?}", "id", list->parked[index].id, "outcome", outcome));
+               json_pack("{ss ss?}", "request", list->parked[index].id, "outcome", outcome));
     parked_request_free(&list->parked[index]);
     ARRAY_REMOVE(list->parked, list->count, index);
     show_count(branch);
@@ -116,6 +141,12 @@ void approvals_drop(struct branch *branch)
 {
     while (parked_of(branch)->count)
         settle(branch, 0, "withdrawn");
+}
+
+static void stopping(struct core *core)
+{
+    EACH (branch, core->branches, core->branch_count)
+        approvals_drop(*branch);
 }
 
 static json_t *describe(const struct branch *branch, const struct parked_request *request)
@@ -201,6 +232,8 @@ static void reject(struct request *request)
 const struct feature approvals_feature = {
     REQUESTS({"net.parked", list_parked}, {"net.approve", approve}, {"net.reject", reject}),
     SETTINGS(&declared_setting),
+    .tick = tick,
+    .stopping = stopping,
     .branch_configure = configure,
     .branch_removed = approvals_drop,
 };

@@ -4,14 +4,13 @@
 #include "base/text.h"
 #include "broker/graphql.h"
 
-/* Many servers let a header stand in for the method. */
-static bool overrides_method(const struct http_message *request)
+const struct http_header *ask_find_override(const struct http_message *request)
 {
     EACH (header, request->headers, request->header_count)
         if (strcasestr(header->name.data, "method") &&
             strcasecmp(header->name.data, "Access-Control-Request-Method") != 0)
-            return true;
-    return false;
+            return header;
+    return NULL;
 }
 
 static bool has_reading_method(const struct http_message *request)
@@ -23,7 +22,7 @@ bool ask_is_plain_read(const struct http_message *request)
 {
     bool has_body = request->framing == HTTP_CHUNKED ||
                     !text_equal(text_or(http_header(request, "Content-Length"), "0"), "0");
-    return has_reading_method(request) && !has_body && !overrides_method(request) &&
+    return has_reading_method(request) && !has_body && !ask_find_override(request) &&
            !http_has_token(request, "Upgrade", "websocket");
 }
 
@@ -33,8 +32,8 @@ char *ask_find_rule(const struct policy *policy, const struct ask_request *reque
     const struct http_message *message = request->message;
     if (!policy->ask.count)
         return NULL;
-    bool disguised =
-        has_reading_method(message) ? !ask_is_plain_read(message) : overrides_method(message);
+    bool disguised = has_reading_method(message) ? !ask_is_plain_read(message)
+                                                 : ask_find_override(message) != NULL;
     EACH (rule, policy->ask.items, policy->ask.count)
         if (rule_covers(rule, request->host, request->port) &&
             rule_covers_request(rule, disguised ? "" : message->method, buf_text(&message->target),
@@ -81,7 +80,7 @@ bool ask_is_github_read(const struct ask_request *request)
     const char *action = text_equal(request->host, "github.com") ? after_repository(path) : "";
     if (text_ends(request->host, ".githubcopilot.com") && text_equal(path, "/mcp/readonly"))
         return true;
-    if (!text_equal(message->method, "POST") || overrides_method(message))
+    if (!text_equal(message->method, "POST") || ask_find_override(message))
         return false;
     if (text_equal(action, "/git-upload-pack") || text_equal(action, "/info/lfs/locks/verify"))
         return true;
@@ -92,6 +91,7 @@ bool ask_is_github_read(const struct ask_request *request)
         return body->length == strlen("0000") && text_equal(body->data, "0000");
     if (text_equal(action, "/info/lfs/objects/batch"))
         return asks_to_download(body);
-    return text_equal(request->host, "api.github.com") && text_equal(path, "/graphql") &&
-           graphql_only_reads(buf_text(body), body->length);
+    return text_equal(request->host, "api.github.com") &&
+           (text_equal(path, "/markdown") || text_equal(path, "/markdown/raw") ||
+            (text_equal(path, "/graphql") && graphql_only_reads(buf_text(body), body->length)));
 }

@@ -11,6 +11,8 @@ struct ask_request {
     const struct route *route; /* whose credential it would carry, or NULL */
 };
 
+/* A header that a server may take in place of the method, or NULL. */
+const struct http_header *ask_find_override(const struct http_message *request);
 bool ask_is_plain_read(const struct http_message *request); /* by its head alone */
 /* The ask rule that covers it, or NULL. The caller frees it. */
 char *ask_find_rule(const struct policy *policy, const struct ask_request *request);

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "broker/confine.h"
 #include "broker/flow.h"
-#include "broker/keeper_call.h"
 #include "broker/intercept.h"
+#include "broker/keeper_call.h"
 #include "broker/protocol.h"
 #include "broker/secrets.h"
 #include "broker/tls.h"
@@ -29,13 +29,14 @@ static void report(uv_timer_t *timer)
             loop_soon(timer, report, branch->traffic ? REPORT_MS : IDLE_REPORT_MS);
         if (branch->changed || branch->traffic)
             broker_send(broker->server, BROKER_REPORT,
-                        json_pack("{ss sI si si sI}", "branch", branch->id, "traffic",
+                        json_pack("{ss sI si si sI sI}", "branch", branch->id, "traffic",
                                   (json_int_t)branch->traffic, "requests", branch->requests,
-                                  "closed", branch->closed, "tokens", (json_int_t)branch->tokens),
+                                  "closed", branch->closed, "tokens", (json_int_t)branch->tokens,
+                                  "charged", (json_int_t)branch->charged),
                         -1);
         branch->changed = false;
         branch->closed = 0;
-        branch->tokens = 0;
+        branch->tokens = branch->charged = 0;
         branch->traffic = 0;
     }
 }

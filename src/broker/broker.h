@@ -41,9 +41,9 @@ struct broker_branch {
         uint64_t until;
     } secret;
     int requests, closed;
-    int64_t tokens;
-    uint64_t traffic; /* bytes, both ways */
-    bool changed;     /* there is something to report */
+    int64_t tokens, charged; /* the second counts only those of models */
+    uint64_t traffic;        /* bytes, both ways */
+    bool changed;            /* there is something to report */
     int parked;
     uint64_t limits_digest; /* of the rate limits that it last reported */
     struct h2_quota h2_quota;

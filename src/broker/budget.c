@@ -16,6 +16,7 @@ struct budget {
     char *id; /* NULL if the branch has none */
     int64_t limit, spent;
     int64_t revision; /* of the limit; a branch out of the trash may have missed some */
+    bool untold;      /* that it is spent */
 };
 CODEC(budget, FIELD(version), FIELD(id), FIELD(limit), FIELD(spent), FIELD(revision));
 
@@ -59,6 +60,23 @@ void budget_add_to_policy(const struct branch *branch, json_t *document)
         json_object_set_new(document, "budget", budget_write(budget_of(branch)));
 }
 
+static void tell(struct branch *branch)
+{
+    struct budget *own = budget_of(branch);
+    if (!own->untold)
+        return;
+    AUTO_FREE char *limit = usage_format_tokens(own->limit);
+    own->untold =
+        !notify_user(branch, "budget",
+                     "has spent its budget of %s tokens; its model requests are refused", limit);
+}
+
+static void tick(struct core *core)
+{
+    EACH (branch, core->branches, core->branch_count)
+        tell(*branch);
+}
+
 void budget_charge(struct branch *branch, int64_t tokens)
 {
     struct budget *own = budget_of(branch);
@@ -71,9 +89,8 @@ void budget_charge(struct branch *branch, int64_t tokens)
     emit_event(branch, "budget",
                json_pack("{sI sI}", "budget", (json_int_t)own->limit, "budget_spent",
                          (json_int_t)own->spent));
-    AUTO_FREE char *limit = usage_format_tokens(own->limit);
-    notify_user(branch, "budget",
-                "has spent its budget of %s tokens; its model requests are refused", limit);
+    own->untold = true;
+    tell(branch);
 }
 
 void budget_join(struct branch *branch, const struct branch *other)
@@ -94,13 +111,16 @@ static bool configure(struct branch *branch, const struct create_request *args,
     return true;
 }
 
-static bool read_limit(const char *text, const struct budget *budget, int64_t *limit,
-                       struct error *error)
+static bool change_limit(struct budget *budget, const char *text, struct error *error)
 {
     bool more = *text == '+';
-    if (!usage_parse_tokens(text + more, limit, error))
+    int64_t given;
+    if (!usage_parse_tokens(text + more, &given, error))
         return false;
-    *limit += more && *limit ? MAX(budget->limit, budget->spent) : 0;
+    if (more && !given)
+        return error_set(error, NULL, "\"%s\" adds nothing", text);
+    budget->limit = given + (more ? MAX(budget->limit, budget->spent) : 0);
+    budget->revision++;
     return true;
 }
 
@@ -131,9 +151,8 @@ static bool change(struct request *request, struct branch *first, struct budget_
     if (!args->sharers.count)
         strv_add(&args->sharers, first->name);
     if (!gather(request, first, &args->sharers, &budget) ||
-        !read_limit(args->tokens, &budget, &budget.limit, &request->error))
+        !change_limit(&budget, args->tokens, &request->error))
         return false;
-    budget.revision++;
     bool saved = true;
     EACH (branch, request->core->branches, request->core->branch_count)
         if (shares(*branch, budget.id) || strv_contains(&args->sharers, (*branch)->name)) {
@@ -182,6 +201,7 @@ const struct feature budget_feature = {
     REQUESTS({"net.budget", handle_budget}),
     SETTINGS(&budget_setting),
     .open = open_feature,
+    .tick = tick,
     .branch_configure = configure,
     .branch_changed = catch_up,
     .branch_removed = branch_removed,

@@ -89,6 +89,8 @@ const struct route *exchange_route(const struct exchange *exchange, const struct
 static enum ruling judge_asking(struct exchange *exchange, const struct policy *policy,
                                 const struct ask_request *request, const char *rule)
 {
+    if (exchange->parked_id) /* also when its rule has gone: only the user lets it out */
+        return RULING_PARK;
     if (exchange->approved ||
         (!rule && (!ask_may_write_to_github(policy, request) || ask_is_github_read(request))))
         return RULING_FORWARD;
@@ -108,6 +110,7 @@ enum ruling exchange_judge(struct exchange *exchange, struct flow *flow)
     struct ask_request asked = {flow->host, flow->port, request, route};
     AUTO_FREE char *ask_rule = ask_find_rule(policy, &asked);
     bool needs_no_allow = route || (ask_rule && policy->listing && access != ACCESS_QUIET);
+    exchange->is_unlisted = !route && access != ACCESS_ALLOWED;
     exchange->is_model = policy_is_model(route) && !ask_is_plain_read(request);
     enum presented presented =
         guard ? credential_presented(policy, guard, request) : PRESENTED_NOTHING;

@@ -16,9 +16,10 @@ struct exchange {
     bool is_model;
     uint64_t sent, received;
 
-    char *asked_by;  /* the rule by which it must wait for the user */
-    char *parked_id; /* while it does */
-    bool peeked;     /* as much of the body has come as we wait for */
+    char *asked_by;   /* the rule by which it must wait for the user */
+    char *parked_id;  /* while it does */
+    bool peeked;      /* as much of the body has come as we wait for */
+    bool is_unlisted; /* only an approval lets it out */
     bool approved;
 };
 

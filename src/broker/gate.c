@@ -105,17 +105,17 @@ static void hold(struct gate_branch *own, const char *rule)
 /* A message from the broker; protocol.h says which members each kind has. */
 struct report {
     const char *branch, *rule;
-    int64_t tokens, traffic, requests;
+    int64_t tokens, charged, traffic, requests;
     int closed;
 };
-CODEC(report, FIELD(branch), FIELD(rule), FIELD(tokens), FIELD(traffic), FIELD(requests),
-      FIELD(closed));
+CODEC(report, FIELD(branch), FIELD(rule), FIELD(tokens), FIELD(charged), FIELD(traffic),
+      FIELD(requests), FIELD(closed));
 
 static void take_report(struct gate_branch *own, const struct report *report)
 {
     struct branch *branch = own->branch;
     egress_settings(branch)->tokens += report->tokens;
-    budget_charge(branch, report->tokens);
+    budget_charge(branch, report->charged);
     own->connections -= report->closed;
     branch->brokered += report->traffic;
     own->unsaved |= report->tokens != 0;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { LENGTH_DIGITS = 4, SHA1_DIGITS = 40, SHA256_DIGITS = 64, LONGEST_REF = 255 };
+enum { LENGTH_DIGITS = 4, SHA1_DIGITS = 40, SHA256_DIGITS = 64, LONGEST_REF = 1024 };
 
 #define HEX "0123456789abcdefABCDEF"
 
@@ -17,7 +17,7 @@ static bool add_command(const char *line, struct git_push *push)
         return false;
     const char *ref = next + digits + 1;
     int length = (int)(strlen(ref) - text_ends(ref, "\n"));
-    if (length > LONGEST_REF || push->refs.count == GIT_PUSH_MOST_REFS)
+    if (length > LONGEST_REF)
         return false;
     strv_printf(&push->refs, "%.*s", length, ref);
     struct buf safe = {0};
@@ -32,20 +32,38 @@ static bool add_command(const char *line, struct git_push *push)
     return true;
 }
 
+/* A signed push has its commands among the lines of a certificate, however that is cut up. */
+static bool add_certified(const char *certificate, struct git_push *push)
+{
+    AUTO_STRV struct strv lines = strv_pieces(certificate, "\n");
+    EACH (line, lines.items, lines.count) {
+        size_t digits = strspn(*line, HEX);
+        if (digits >= SHA1_DIGITS && (*line)[digits] == ' ' && !add_command(*line, push))
+            return false;
+    }
+    return true;
+}
+
 static bool read_commands(const char *body, size_t length, struct git_push *push)
 {
+    AUTO_BUF struct buf certificate = {0};
+    bool is_signed = false;
     for (size_t at = 0; length - at >= LENGTH_DIGITS;) {
         AUTO_FREE char *digits = mem_strndup(body + at, LENGTH_DIGITS);
         size_t size = strtoul(digits, NULL, 16);
         if (text_equal(digits, "0000"))
-            return true;
+            return add_certified(buf_text(&certificate), push);
         if (strspn(digits, HEX) != LENGTH_DIGITS || size <= LENGTH_DIGITS || size > length - at)
             return false;
         AUTO_FREE char *line = mem_strndup(body + at + LENGTH_DIGITS, size - LENGTH_DIGITS);
-        if (!text_starts(line, "shallow ") && !add_command(line, push))
+        if (is_signed)
+            buf_add_text(&certificate, line);
+        else if (text_equal(line, "push-cert"))
+            is_signed = true;
+        else if (!text_starts(line, "shallow ") && !add_command(line, push))
             return false;
-        push->takes_report |= memmem(body + at, size, " side-band", strlen(" side-band")) &&
-                              memmem(body + at, size, " report-status", strlen(" report-status"));
+        push->takes_report |= memmem(body + at, size, "side-band", strlen("side-band")) &&
+                              memmem(body + at, size, "report-status", strlen("report-status"));
         at += size;
     }
     return false;
@@ -56,8 +74,8 @@ struct git_push git_push_read(const struct http_message *request)
     struct git_push push = {0};
     const char *target = buf_text(&request->target);
     AUTO_FREE char *path = mem_strndup(target, strcspn(target, "?"));
-    if (text_equal(request->method, "POST") && text_ends(path, GIT_PUSH_ENDING) &&
-        !http_header(request, "Content-Encoding"))
+    push.is_push = text_equal(request->method, "POST") && text_ends(path, GIT_PUSH_ENDING);
+    if (push.is_push && !http_header(request, "Content-Encoding"))
         push.complete = read_commands(buf_text(&request->body), request->body.length, &push);
     return push;
 }

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-enum { FULL = 256 << 10, MOST_WIDE = 16 };
+enum { FULL = 256 << 10, SLICE = 128 << 10, MOST_WIDE = 16 };
+enum { UPLOAD_WINDOW = 1 << 20, DOWNLOAD_WINDOW = 6 << 20 }; /* a guest is near, a server far */
 
 struct h2_stream *h2_stream_find(const struct h2 *h2, int32_t id)
 {
@@ -124,7 +125,6 @@ static void close_stream(struct peer *base, enum peer_closing how)
     stream->let_go = true;
     stream->h2->options.quota->wide -= stream->wide;
     stream->h2->options.quota->streams -= faces_guest(stream);
-    buf_free(&stream->in);
     if (how != PEER_FINISH || !stream->out.complete)
         reset(stream, how == PEER_DECLINE ? NGHTTP2_REFUSED_STREAM
                       : how == PEER_DROP  ? NGHTTP2_CANCEL
@@ -144,6 +144,7 @@ struct h2_stream *h2_stream_new(struct h2 *h2, int32_t id)
 
 void h2_stream_free(struct h2_stream *stream)
 {
+    buf_free(&stream->in);
     h2_head_free(&stream->head);
     http_free(&stream->out);
     free(stream);
@@ -180,20 +181,35 @@ static void open_window(struct h2_stream *stream, size_t length)
         stream->wide = true;
         quota->wide++;
         nghttp2_session_set_local_window_size(session, NGHTTP2_FLAG_NONE, stream->id,
-                                              H2_WIDE_WINDOW);
+                                              faces_guest(stream) ? UPLOAD_WINDOW
+                                                                  : DOWNLOAD_WINDOW);
+    }
+}
+
+/* In slices, so that an owner that is full can pause before it has copies of a whole window. */
+static void deliver_slice(struct h2_stream *stream)
+{
+    struct buf *in = &stream->in;
+    size_t at = stream->in_at, length = MIN(in->length - at, SLICE);
+    size_t consumed = MIN(stream->unconsumed, length);
+    stream->unconsumed -= consumed;
+    open_window(stream, consumed);
+    stream->base.events->data(stream->base.user, in->data + at, length);
+    stream->in_at += length;
+    if (stream->in_at == in->length || stream->let_go) {
+        buf_free(in);
+        stream->in_at = 0;
+    } else if (stream->in_at >= in->length / 2) {
+        buf_drop_front(in, stream->in_at);
+        stream->in_at = 0;
     }
 }
 
 void h2_stream_deliver(struct h2_stream *stream)
 {
     struct peer *base = &stream->base;
-    if (!stream->let_go && !stream->paused && stream->in.length) {
-        AUTO_BUF struct buf text = stream->in;
-        stream->in = (struct buf){0};
-        open_window(stream, stream->unconsumed);
-        stream->unconsumed = 0;
-        base->events->data(base->user, text.data, text.length);
-    }
+    while (!stream->let_go && !stream->paused && stream->in.length)
+        deliver_slice(stream);
     if (!stream->let_go && stream->was_full && !peer_is_full(base)) {
         stream->was_full = false;
         base->events->drained(base->user);

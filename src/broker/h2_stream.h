@@ -7,7 +7,7 @@
 #include "broker/h2.h"
 #include "broker/h2_text.h"
 
-enum { H2_WINDOW = 256 << 10, H2_WIDE_WINDOW = 8 << 20 };
+enum { H2_WINDOW = 256 << 10 };
 
 struct h2 {
     struct h2_options options;
@@ -28,6 +28,7 @@ struct h2_stream {
 
     struct h2_head head;
     struct buf in;
+    size_t in_at;
     size_t unconsumed; /* of the bytes in `in`, those that count against the window */
     uint64_t received;
     bool has_head, chunked, in_ended, paused, wide;

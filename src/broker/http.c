@@ -199,6 +199,14 @@ size_t http_read(struct http_message *message, const char *bytes, size_t length)
     return length;
 }
 
+bool http_is_method(const char *name)
+{
+#define NAME(number, symbol, text) #text,
+    static const char *const methods[] = {HTTP_METHOD_MAP(NAME) NULL};
+#undef NAME
+    return http_is_among(name, methods);
+}
+
 bool http_is_local(const char *name)
 {
     static const char *const local[] = {"Connection",

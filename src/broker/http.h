@@ -48,6 +48,7 @@ const char *http_header(const struct http_message *message, const char *name); /
 size_t http_count(const struct http_message *message, const char *name);
 bool http_has_token(const struct http_message *message, const char *name, const char *token);
 bool http_is_among(const char *name, const char *const *names); /* in any case */
+bool http_is_method(const char *name);
 bool http_is_local(const char *name); /* that header is about one hop, or about framing */
 bool http_is_grpc(const struct http_message *message);
 void http_remove_header(struct http_message *message, const char *name);

@@ -133,20 +133,25 @@ struct parked_request {
     int64_t time, expires;
     const char *rule, *service; /* that holds it; whose credential it would carry */
     const char *host, *method, *path;
+    bool path_cut;
     int port;
     bool websocket;
+    bool unlisted;           /* no allow covers it */
+    const char *override;    /* a header that may stand in for the method */
     int64_t head_size, size; /* of the body */
     bool size_known;         /* else more is to come */
     const char *content_type, *body;
     int64_t body_shown; /* of its bytes */
     const char *repository;
-    struct strv refs;
+    struct strv refs; /* the first of them, with deletions before the rest */
+    int ref_count;
     bool refs_complete;
 };
 CODEC(parked_request, FIELD(id), FIELD(branch), FIELD(time), FIELD(expires), FIELD(rule),
       FIELD(service), FIELD(host), FIELD(port), FIELD(method), FIELD(path), FIELD(websocket),
-      FIELD(head_size), FIELD(size), FIELD(size_known), FIELD(content_type), FIELD(body),
-      FIELD(body_shown), FIELD(repository), FIELD(refs), FIELD(refs_complete));
+      FIELD(unlisted), FIELD(override), FIELD(ref_count), FIELD(path_cut), FIELD(head_size),
+      FIELD(size), FIELD(size_known), FIELD(content_type), FIELD(body), FIELD(body_shown),
+      FIELD(repository), FIELD(refs), FIELD(refs_complete));
 
 /* The result of "net.parked", oldest first; of "net.approve" and "net.reject", those decided. */
 struct parked_list {

@@ -10,12 +10,15 @@ static int64_t spent_of(const struct broker_branch *branch, const json_t *budget
                record_int(branch->broker->spent, record_text_or(budget, "id", "")));
 }
 
-void meter_charge(struct broker_branch *branch, int64_t tokens)
+void meter_charge(struct broker_branch *branch, const struct exchange *exchange, int64_t tokens)
 {
     if (!tokens)
         return;
     branch->tokens += tokens;
     broker_report_soon(branch);
+    if (!exchange->is_model)
+        return;
+    branch->charged += tokens;
     const json_t *budget = json_object_get(branch->document, "budget");
     if (budget && !branch->broker->spent)
         branch->broker->spent = json_object();

@@ -7,7 +7,7 @@
 
 #include "broker/exchange.h"
 
-void meter_charge(struct broker_branch *branch, int64_t tokens);
+void meter_charge(struct broker_branch *branch, const struct exchange *exchange, int64_t tokens);
 bool meter_allows(const struct broker_branch *branch, struct refusal *refusal);
 /* Completes `limits`, as from rate_limits.h, and tells the server if they are news. */
 void meter_report_limits(struct broker_branch *branch, const struct exchange *exchange,

@@ -15,6 +15,7 @@ char *parked_headline(const struct parked_request *request)
     if (request->port != 443)
         buf_printf(&line, ":%d", request->port);
     buf_add_text(&line, text_or(request->repository, text_or(request->path, "")));
+    buf_add_text(&line, request->path_cut ? "..." : "");
     return text_safe(line.data, TEXT_ONE_LINE);
 }
 
@@ -37,12 +38,14 @@ static void add_body(const struct parked_request *request, struct strv *lines)
     buf_add_text(&about, size);
     if (request->content_type)
         buf_printf(&about, " of %s", request->content_type);
-    if (request->body && request->body_shown < request->size)
+    if (!request->body && !request->refs.count)
+        buf_add_text(&about, "; none of it has come yet");
+    else if (request->body && request->body_shown < request->size)
         buf_printf(&about, "; the first %s of it", text_format_size(request->body_shown).text);
     add_safe(lines, "Body: ", request->size || !request->size_known ? about.data : "none");
-    AUTO_STRV struct strv rows = strv_pieces(text_or(request->body, ""), "\n");
-    EACH (row, rows.items, rows.count)
-        add_safe(lines, "  ", *row);
+    AUTO_FREE char *body = mem_strdup(request->body);
+    for (char *rest = body; rest && *rest;)
+        add_safe(lines, "  ", strsep(&rest, "\n"));
 }
 
 struct strv parked_details(const struct parked_request *request)
@@ -54,7 +57,11 @@ struct strv parked_details(const struct parked_request *request)
         strv_add(&lines, "! More is to come, and goes out unseen.");
     if (request->repository && !request->refs_complete)
         strv_add(&lines, "! It may change more refs than could be read.");
-    if (request->head_size > USUAL_HEAD)
+    if (request->override)
+        add_safe(&lines, "! The server may take its method from ", request->override);
+    if (request->unlisted)
+        strv_add(&lines, "! It is not on the allowlist.");
+    if (request->head_size > USUAL_HEAD || request->path_cut)
         strv_printf(&lines, "! Its address and headers are unusually large: %s.",
                     text_format_size(request->head_size).text);
     if (request->service)
@@ -67,8 +74,10 @@ struct strv parked_details(const struct parked_request *request)
     }
     add_body(request, &lines);
     if (request->refs.count)
-        strv_printf(&lines, "Refs: %zu", request->refs.count);
+        strv_printf(&lines, "Refs: %d. A forced move looks like any other.", request->ref_count);
     EACH (ref, request->refs.items, request->refs.count)
         add_safe(&lines, "  ", *ref);
+    if (request->ref_count > (int)request->refs.count)
+        strv_printf(&lines, "! And %d more.", request->ref_count - (int)request->refs.count);
     return lines;
 }

@@ -2,11 +2,12 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/ask.h"
 #include "broker/git_push.h"
 #include "broker/messages.h"
 #include "broker/protocol.h"
 
-enum { SHOWN_BYTES = 2048, ID_DIGITS = 6 };
+enum { SHOWN_BYTES = 2048, SHOWN_REFS = 200, ID_DIGITS = 6 };
 
 uint64_t parking_patience_ms(const struct flow *flow)
 {
@@ -30,11 +31,16 @@ static void describe_body(const struct http_message *message, struct parked_requ
     shown->size = length ? strtoll(length, NULL, 10) : (int64_t)body->length;
     AUTO_GIT_PUSH struct git_push push = git_push_read(message);
     size_t path_length = strcspn(shown->path, "?");
-    if (push.refs.count && path_length < SHOWN_BYTES) {
+    if (push.is_push && path_length < SHOWN_BYTES) {
         shown->repository = mem_strndup(shown->path, path_length - strlen(GIT_PUSH_ENDING));
-        shown->refs = strv_copy(strv_list(&push.changes));
         shown->refs_complete = push.complete;
-    } else if (body->length) {
+        shown->ref_count = (int)push.changes.count;
+        EACH_OF (kind, "delete", "move", "create")
+            EACH (change, push.changes.items, push.changes.count)
+                if (text_starts(*change, *kind) && shown->refs.count < SHOWN_REFS)
+                    strv_add(&shown->refs, *change);
+    }
+    if (body->length && !shown->refs.count) {
         shown->body = excerpt(body->data, body->length, TEXT_KEEP_NEWLINES);
         shown->body_shown = (int64_t)MIN(body->length, SHOWN_BYTES);
     }
@@ -54,9 +60,16 @@ static json_t *describe(const struct exchange *exchange, const struct flow *flow
              .host = mem_strdup(flow->host),
              .method = mem_strdup(message->method),
              .path = excerpt(target, strlen(target), TEXT_ONE_LINE),
+             .path_cut = strlen(target) > SHOWN_BYTES,
              .port = flow->port,
+             .unlisted = exchange->is_unlisted,
              .websocket = exchange->upgrades,
              .head_size = (int64_t)message->head_size};
+    const struct http_header *header = ask_find_override(message);
+    if (header) {
+        AUTO_FREE char *line = mem_printf("%s: %s", header->name.data, buf_text(&header->value));
+        shown.override = excerpt(line, MIN(strlen(line), 100), TEXT_ONE_LINE);
+    }
     describe_body(message, &shown);
     return parked_request_write(&shown);
 }

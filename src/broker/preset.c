@@ -1,8 +1,10 @@
 #include "broker/preset.h"
 
 #include "base/asset.h"
+#include "base/record.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "broker/http.h"
 #include "broker/rule.h"
 
 static struct yaml_tree *load_presets(void)
@@ -44,19 +46,31 @@ static void add_preset(const struct yaml_node *preset, json_t *rules)
     add_list(yaml_get(preset, "hosts"), rules);
 }
 
+/* A mistake here would leave the user believing that something is held back. */
 bool preset_expand_ask(const char *text, json_t *rules, struct error *error)
 {
     if (strcasecmp(text, ASK_GITHUB_WRITES) == 0) {
         preset_add_rule(rules, ASK_GITHUB_WRITES);
         return true;
     }
-    /* It would pass for a host's name, and leave the user believing that the switch is on. */
-    if (strncasecmp(text, "github", strlen("github")) == 0 && !strchr(text, '.') &&
-        !text_equal(text, "github-files"))
-        return error_set(error,
-                         "For all writes with your GitHub account, write " ASK_GITHUB_WRITES ".",
-                         "\"%.100s\" is neither a host nor a preset", text);
-    return preset_expand(text, rules, error);
+    json_auto_t *expanded = json_array();
+    if (!preset_expand(text, expanded, error))
+        return false;
+    EACH_ITEM (item, expanded) {
+        AUTO_RULE struct rule rule = {0};
+        rule_parse(json_string_value(item), &rule, NULL);
+        EACH (method, rule.methods.items, rule.methods.count)
+            if (!http_is_method(*method))
+                return error_set(error, "The methods that write are POST,PUT,PATCH,DELETE.",
+                                 "%.40s is no method of HTTP", *method);
+        if (!strpbrk(rule.host, ".*") && rule.port == RULE_WEB_PORTS)
+            return error_set(error,
+                             "Write " ASK_GITHUB_WRITES ", a preset, or a rule such as \"POST,PUT "
+                             "example.com\", with its quotes. A name without a dot needs a port.",
+                             "\"%.100s\" names nothing to ask about", text);
+    }
+    preset_add_rules(rules, expanded);
+    return true;
 }
 
 bool preset_expand(const char *text, json_t *rules, struct error *error)

@@ -21,7 +21,7 @@ enum broker_message {
     BROKER_LIMITS,     /* broker: the "rate_limits" that a response has reported */
     BROKER_DENIAL,     /* broker: see denial.h */
     BROKER_HELD,       /* broker: the "rule" that would let a denied connection through */
-    BROKER_REPORT,     /* broker: "requests" in flight; "tokens" and "closed" since the last */
+    BROKER_REPORT,     /* broker: "requests" in flight; "tokens", "charged" and "closed" since */
 };
 
 /* Takes `message` and `fd`, which may be -1. */

@@ -151,14 +151,16 @@ static void add_grpc_status(const struct refusal *refusal, const char *text, str
     buf_add_text(out, "\r\n");
 }
 
-/* The shape in which the models' APIs report an error, and from which agents show the message. */
-static void wrap_as_api_error(struct buf *body)
+/* The clients of APIs show only an error's "message"; for the models' it lies one level down. */
+static void wrap_as_api_error(struct buf *body, bool for_model)
 {
     buf_trim_end(body);
     for (char *c = body->data; (c = strchr(c, '\n'));)
         *c = ' ';
-    json_auto_t *error = json_pack("{ss ss s{ss ss}}", "type", "error", "message", body->data,
-                                   "error", "type", "budget_spent", "message", body->data);
+    json_t *inner = for_model ? json_pack("{ss ss}", "type", "budget_spent", "message", body->data)
+                              : json_string(body->data);
+    json_auto_t *error =
+        json_pack("{ss ss so}", "type", "error", "message", body->data, "error", inner);
     buf_truncate(body, 0);
     record_dump(error, JSON_COMPACT, body);
 }
@@ -182,9 +184,10 @@ void refusal_add_response(const struct refusal *refusal, const struct http_messa
         buf_trim_end(&body);
         add_grpc_status(refusal, body.data, out);
         buf_truncate(&body, 0);
-    } else if (refusal->status == REFUSAL_BUDGET) {
-        wrap_as_api_error(&body);
-        buf_add_text(out, "Content-Type: application/json\r\nX-Should-Retry: false\r\n");
+    } else if (refusal->status == REFUSAL_BUDGET ||
+               strstr(text_or(http_header(request, "Accept"), ""), "json")) {
+        wrap_as_api_error(&body, refusal->status == REFUSAL_BUDGET);
+        buf_add_text(out, "Content-Type: application/json\r\n");
     } else {
         buf_add_text(out, "Content-Type: text/plain\r\n");
     }

@@ -25,6 +25,11 @@ char *rule_clean_host(const char *text)
 static bool parse_methods(const char *text, size_t length, struct rule *rule)
 {
     AUTO_FREE char *list = mem_strndup(text, length);
+    EACH_OF (method, "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS") {
+        char *typed = strcasestr(list, *method);
+        if (typed)
+            memcpy(typed, *method, strlen(*method));
+    }
     strv_split(&rule->methods, list, ", ");
     return !list[strspn(list, "ABCDEFGHIJKLMNOPQRSTUVWXYZ, ")];
 }
@@ -145,11 +150,17 @@ void rule_percent_decode(char *text)
     *out = '\0';
 }
 
-static bool is_under(const char *path, const char *prefix, bool any_case)
+/* `loosely`: in any case, and with or without the ".git" that a repository's name may have. */
+static bool is_under(const char *path, const char *prefix, bool loosely)
 {
-    size_t length = strlen(prefix) - text_ends(prefix, "/");
-    return (any_case ? strncasecmp : strncmp)(path, prefix, length) == 0 &&
-           (!path[length] || path[length] == '/');
+    size_t length = strlen(prefix) - text_ends(prefix, "/"), suffix = strlen(".git");
+    if (loosely && length > suffix && strncasecmp(prefix + length - suffix, ".git", suffix) == 0 &&
+        prefix[length - suffix - 1] != '/')
+        length -= suffix;
+    if ((loosely ? strncasecmp : strncmp)(path, prefix, length) != 0)
+        return false;
+    path += length + (loosely && strncasecmp(path + length, ".git", suffix) == 0 ? suffix : 0);
+    return !*path || *path == '/';
 }
 
 bool rule_covers_request(const struct rule *rule, const char *method, const char *target,

@@ -31,6 +31,11 @@ static bool choose_rules(struct request *request, const struct strv *texts, enum
                          enum preset_scope extent, json_t *rules)
 {
     EACH (text, texts->items, texts->count) {
+        if ((into == VERDICT_ALLOW || into == VERDICT_DENY) &&
+            !strcasecmp(*text, ASK_GITHUB_WRITES))
+            return error_set(&request->error,
+                             "Switch it on with `coppice net ask`, and off with --off.",
+                             ASK_GITHUB_WRITES " is only for asking");
         bool added = extent != PRESET_RULES && preset_add_whole_hosts(*text, rules);
         if (!(added && extent == PRESET_WHOLE_HOSTS) &&
             !(into == VERDICT_ASK ? preset_expand_ask : preset_expand)(*text, rules,
@@ -80,6 +85,19 @@ static bool has_rule(const json_t *rules, const char *text)
         if (text_equal(json_string_value(rule), text))
             return true;
     return false;
+}
+
+static bool check_own_asks(const struct branch *branch, const json_t *rules, struct error *error)
+{
+    EACH_ITEM (rule, rules) {
+        if (!has_rule(egress_settings(branch)->rules.ask, json_string_value(rule)))
+            return error_set(error,
+                             "`coppice net rules` lists them, and where each is from. One for a "
+                             "template needs --template.",
+                             "%s has no ask rule %s of its own", branch->name,
+                             json_string_value(rule));
+    }
+    return true;
 }
 
 static bool meets_service(const struct policy *policy, const char *text)
@@ -152,6 +170,8 @@ static void change_rules(struct request *request, enum verdict into)
                                                                  : PRESET_BOTH;
     if (!branch || !fits_mode(branch, into, &request->error) ||
         !choose_rules(request, &args.rules, into, extent, rules))
+        return;
+    if (into == VERDICT_UNASK && !shared && !check_own_asks(branch, rules, &request->error))
         return;
     if (once) {
         for (size_t i = 0; i < json_array_size(rules); i++) {

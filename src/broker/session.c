@@ -2,6 +2,7 @@
 
 #include "base/loop.h"
 #include "base/text.h"
+#include "broker/git_push.h"
 #include "broker/meter.h"
 #include "broker/parking.h"
 #include "broker/session_state.h"
@@ -19,7 +20,7 @@ static void set_in_flight(struct http_session *session, bool in_flight)
 void session_finish_log(struct http_session *session, const char *remark)
 {
     exchange_log(&session->exchange, session->flow, remark);
-    meter_charge(session->flow->branch, scan_take_tokens(&session->scan));
+    meter_charge(session->flow->branch, &session->exchange, scan_take_tokens(&session->scan));
     set_in_flight(session, false);
     uv_timer_stop(session->timer);
     buf_free(&session->replay);
@@ -42,6 +43,7 @@ static void on_ended(uv_timer_t *timer)
     exchange_free(&session->exchange);
     scan_free(&session->scan);
     buf_free(&session->in);
+    buf_free(&session->answer);
     buf_free(&session->replay);
     free(session);
 }
@@ -90,14 +92,22 @@ void session_linger(struct http_session *session)
         uv_timer_start(session->timer, on_timeout, LINGER_MS, 0);
 }
 
+static void send_answer(struct http_session *session)
+{
+    peer_write(session->guest, session->answer.data, session->answer.length);
+    buf_free(&session->answer);
+}
+
 /* Answers with the exchange's refusal, if it is not too late for that. */
 void session_refuse(struct http_session *session)
 {
     struct exchange *exchange = &session->exchange;
-    AUTO_BUF struct buf out = {0};
+    AUTO_GIT_PUSH struct git_push push = git_push_read(&exchange->request);
     if (!exchange->answered)
-        refusal_add_response(&exchange->refusal, &exchange->request, &out);
-    peer_write(session->guest, out.data, out.length);
+        refusal_add_response(&exchange->refusal, &exchange->request, &session->answer);
+    /* Answered sooner, git would send the rest of its pack as a new request. */
+    if (!push.takes_report || exchange->request.complete || exchange->request.fault)
+        send_answer(session);
     session_finish_log(session, NULL);
     if (exchange->answered || exchange->request.fault)
         session_hang_up(session);
@@ -140,7 +150,7 @@ void session_dispatch(struct http_session *session)
     enum ruling ruling =
         exchange->refusal.status ? RULING_REFUSE : exchange_judge(exchange, session->flow);
     if (was_held && ruling != RULING_PEEK && ruling != RULING_PARK) {
-        parking_end(exchange, session->flow, ruling == RULING_REFUSE ? "denied" : "released");
+        parking_end(exchange, session->flow, "denied");
         uv_timer_start(session->timer, on_long_lived, LONG_LIVED_MS, 0);
     }
     if (ruling == RULING_FORWARD && !session->server) {
@@ -192,8 +202,12 @@ static void read_request(struct http_session *session)
     buf_drop_front(&session->in, http_read(request, session->in.data, session->in.length));
     if (session->stage == STAGE_LINGERING) {
         buf_truncate(&request->body, 0);
-        if (request->complete || request->fault)
+        if (request->complete || request->fault) {
+            send_answer(session);
             session_hang_up(session);
+        } else if (session->answer.length) {
+            uv_timer_start(session->timer, on_timeout, HALF_CLOSED_MS, 0);
+        }
     } else if (request->fault) {
         parking_end(exchange, session->flow, "withdrawn");
         session->stage = STAGE_WAITING;

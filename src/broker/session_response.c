@@ -113,7 +113,7 @@ static void on_server_data(void *user, const char *bytes, size_t length)
     if (session->stage == STAGE_UPGRADED) {
         AUTO_BUF struct buf out = {0};
         int64_t tokens = scan_frames(&session->scan, bytes + used, length - used, &out);
-        meter_charge(session->flow->branch, tokens);
+        meter_charge(session->flow->branch, &session->exchange, tokens);
         const struct buf *notice = &session->scan.limits_notice;
         json_auto_t *limits = notice->length ? rate_limits_of_event(notice) : NULL;
         meter_report_limits(session->flow->branch, &session->exchange, limits);

@@ -26,6 +26,7 @@ struct http_session {
     struct buf in; /* from the guest, not yet parsed */
     struct exchange exchange;
     bool in_flight, sent_all;
+    struct buf answer; /* a refusal that waits for the end of the request */
     struct buf replay; /* the body so far, while it may be needed again */
     struct scan scan;
 };

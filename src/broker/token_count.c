@@ -1,13 +1,14 @@
 #include "broker/token_count.h"
 
 #include "base/base64.h"
+#include "base/text.h"
 
 #include <ctype.h>
 
-enum { OVERLAP = 64, MOST_DIGITS = 9, LARGEST_EVENT = 1 << 20 };
+enum { OVERLAP = 64, LARGEST_USAGE = 4096, MOST_DIGITS = 9, LARGEST_EVENT = 1 << 20 };
 
 /* Streams repeat running totals, so the largest counts, and bytes may be scanned twice. */
-static void read_counts(struct token_count *count, const char *bytes, size_t length)
+static void read_usage(struct token_count *count, const char *bytes, size_t length)
 {
     static const struct {
         const char *key;
@@ -41,6 +42,39 @@ static void read_counts(struct token_count *count, const char *bytes, size_t len
     }
 }
 
+/* Where the object that starts at `brace` ends, or NULL if it goes on past `end`. */
+static const char *find_close(const char *brace, const char *end)
+{
+    int depth = 0;
+    for (const char *at = brace; at < end; at++)
+        if (!(depth += (*at == '{') - (*at == '}')))
+            return at;
+    return NULL;
+}
+
+/*
+ * Counts only inside "usage" and "usageMetadata", since the same keys occur in what costs nothing.
+ * Returns how many of the last bytes must be seen again with the next ones.
+ */
+static size_t read_counts(struct token_count *count, const char *bytes, size_t length)
+{
+    static const char key[] = "\"usage";
+    const char *end = bytes + length;
+    for (const char *at = bytes; (at = memmem(at, end - at, key, strlen(key))); at++) {
+        const char *brace = at + strlen(key);
+        brace += text_starts(brace, "Metadata") ? strlen("Metadata") : 0;
+        brace += *brace == '"' ? strspn(brace, "\": \r\n") : 0;
+        if (*brace != '{')
+            continue;
+        const char *limit = brace + MIN(end - brace, LARGEST_USAGE),
+                   *close = find_close(brace, limit);
+        if (!close && limit == end)
+            return end - at;
+        read_usage(count, brace, (close ? close : limit) - brace);
+    }
+    return MIN(length, OVERLAP);
+}
+
 static void read_wrapped(struct token_count *count)
 {
     static const char start[] = "\"bytes\":\"";
@@ -63,8 +97,8 @@ void token_count_add(struct token_count *count, const char *bytes, size_t length
     if (!length)
         return;
     buf_add(&count->overlap, bytes, length);
-    read_counts(count, count->overlap.data, count->overlap.length);
-    buf_drop_front(&count->overlap, count->overlap.length - MIN(count->overlap.length, OVERLAP));
+    size_t kept = read_counts(count, count->overlap.data, count->overlap.length);
+    buf_drop_front(&count->overlap, count->overlap.length - kept);
     if (count->wrapped) {
         buf_add(&count->wrapping, bytes, length);
         read_wrapped(count);

@@ -48,10 +48,10 @@ bool usage_parse_tokens(const char *text, int64_t *tokens, struct error *error)
 char *usage_format_tokens(int64_t count)
 {
     int64_t tenths = count / 100000;
-    return count < 10000                 ? mem_printf("%d", (int)count)
-           : count < 1000000             ? mem_printf("%dk", (int)(count / 1000))
-           : tenths < 100 && tenths % 10 ? mem_printf("%d.%dM", (int)tenths / 10, (int)tenths % 10)
-                                         : mem_printf("%lldM", (long long)(count / 1000000));
+    return count < 10000                  ? mem_printf("%d", (int)count)
+           : count < 1000000              ? mem_printf("%dk", (int)(count / 1000))
+           : tenths < 1000 && tenths % 10 ? mem_printf("%d.%dM", (int)tenths / 10, (int)tenths % 10)
+                                          : mem_printf("%lldM", (long long)(count / 1000000));
 }
 
 char *usage_format_limit(const struct rate_limit *limit, int64_t now)

@@ -14,6 +14,16 @@ static bool find_attempts(struct cli *cli, struct strv *names)
     return names->count;
 }
 
+static char *in_groups(int64_t number)
+{
+    char *text = mem_printf("%lld", (long long)number);
+    for (int at = (int)strlen(text) - 3; at > 0; at -= 3) {
+        AUTO_FREE char *before = text;
+        text = mem_printf("%.*s,%s", at, before, before + at);
+    }
+    return text;
+}
+
 static void print_budget(const struct listings *sharers, const struct branch_listing *branch)
 {
     const struct budget_listing *budget = &branch->budget;
@@ -21,12 +31,14 @@ static void print_budget(const struct listings *sharers, const struct branch_lis
     EACH (sharer, sharers->branches, sharers->branch_count)
         strv_add(&names, sharer->info.name);
     AUTO_FREE char *who = strv_join(&names, ", ");
+    AUTO_FREE char *most = in_groups(budget->budget);
+    AUTO_FREE char *used =
+        in_groups(budget->budget ? budget->budget_spent : branch->net.tokens.value);
     if (budget->budget)
-        printf("%s: %lld of %lld tokens used%s\n", who, (long long)budget->budget_spent,
-               (long long)budget->budget,
+        printf("%s: %s of %s tokens used%s\n", who, used, most,
                usage_is_spent(budget) ? "; model requests are refused" : "");
     else
-        printf("%s: %lld tokens used, with no budget\n", who, (long long)branch->net.tokens.value);
+        printf("%s: %s tokens used, with no budget\n", who, used);
     EACH (limit, branch->net.rate_limits, branch->net.rate_limit_count) {
         AUTO_FREE char *text = usage_format_limit(limit, time(NULL));
         AUTO_FREE char *line = mem_printf("%s/%s: %s", limit->service, limit->account, text);

@@ -72,11 +72,11 @@ void notify_by_command(const struct core *core, const struct branch *branch, con
     notify_steps(job_new(core->jobs, NULL, NULL, NULL), run);
 }
 
-void notify_user(const struct branch *branch, const char *reason, const char *format, ...)
+bool notify_user(const struct branch *branch, const char *reason, const char *format, ...)
 {
     struct core *core = branch->core;
     if (branch->internal || !notify_afford(setting_get(branch, &debt_setting), uv_now(core->loop)))
-        return;
+        return branch->internal;
     AUTO_BUF struct buf text = {0};
     BUF_ADD_FORMATTED(&text, format);
     AUTO_FREE char *line = safe_line(buf_text(&text));
@@ -84,4 +84,5 @@ void notify_user(const struct branch *branch, const char *reason, const char *fo
     if (notify_way(core->paths) == NOTIFY_DESKTOP)
         notify_desktop(core->loop, branch->name, line);
     events_publish_notice(core, branch->name, line);
+    return true;
 }

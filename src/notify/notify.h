@@ -5,9 +5,10 @@
 
 /*
  * Tells the user in every way that they have chosen, at a bounded rate for each branch. `reason` is
- * one word, for their command. The text follows "BRANCH: ", and may hold a guest's bytes.
+ * one word, for their command. The text follows "BRANCH: ", and may hold a guest's bytes. False if
+ * the rate allows none now.
  */
-void notify_user(const struct branch *branch, const char *reason, const char *format, ...)
+bool notify_user(const struct branch *branch, const char *reason, const char *format, ...)
     PRINTF(3, 4);
 
 /* Runs only the user's command, if there is one, and limits no rate. NULL stands for the host. */

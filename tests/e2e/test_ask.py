@@ -74,7 +74,14 @@ def test_nothing_leaves_until_it_is_approved_and_a_refusal_says_why(coppice, int
         assert "no answer came in 1 second" in curl(coppice, *disguise, WEB)
     assert len(internet.seen) == 3 and coppice.branches()["b"]["parked"] == 0
 
-    coppice("net", "ask", "b", "POST,PUT web.example.test", "--off")
+    internet.configure(coppice)
+    client = start(coppice, f"curl -sS -H 'X-HTTP-Method: DELETE' {WEB}")
+    parked(coppice)
+    coppice("net", "ask", "b", "post,put web.example.test", "--off")
+    assert "method from X-HTTP-Method: DELETE" in coppice("net", "parked").stdout.replace(
+        "x-http-method", "X-HTTP-Method")
+    coppice("net", "reject", "b")
+    assert "has rejected" in client.communicate()[0]
     assert "to POST" in curl(coppice, "-d", "x", WEB)
 
 
@@ -135,7 +142,8 @@ def test_the_github_switch_holds_writes_and_no_read(coppice, github):
     client.communicate()
     assert client.returncode == 0 and "old" not in coppice.git(github.origin, "branch")
 
-    client = start(coppice, "cd r; git push origin :new")
+    client = start(coppice, """cd r; head -c 20M /dev/urandom >big; git commit -qam Bigger
+        git push origin HEAD :new""")
     parked(coppice)
     coppice("net", "reject", "b")
     said = client.communicate()[0]
@@ -144,10 +152,11 @@ def test_the_github_switch_holds_writes_and_no_read(coppice, github):
 
     github.seen.clear()
     for args in graphql("mutation { deleteRef }"), ["-X", "DELETE", f"{GITHUB}/repos/o/r"]:
-        client = coppice.spawn("exec", "b", "--", "curl", "-sS", *args)
+        client = coppice.spawn("exec", "b", "--", "curl", "-sS", *args, "-H",
+                               "Accept: application/vnd.github+json")
         assert parked(coppice)[0]["rule"] == "github-writes"
         coppice("net", "reject", "b")
-        client.communicate()
+        assert "has rejected" in json.loads(client.communicate()[0])["message"]
     assert not github.seen
 
 
@@ -166,7 +175,11 @@ def test_templates_and_the_configuration_ask_and_copies_go_on_asking(coppice, in
         ("POST web.example.test", "template"), ("github-writes", "template"),
         ("other.example.test", "config.yaml"), ("a.example.test", "you"), ("b.example.test", "you")}
     assert "still asked about" in coppice("net", "forget", "c", "github-writes").stderr
-    assert "write github-writes" in coppice.fails("net", "ask", "c", "github-write")
+    for rule in "github-write", "POST", "all":
+        assert "names nothing to ask about" in coppice.fails("net", "ask", "c", rule)
+    assert "PSOT is no method" in coppice.fails("net", "ask", "c", "PSOT example.test")
+    assert "only for asking" in coppice.fails("net", "deny", "c", "github-writes")
+    assert "no ask rule" in coppice.fails("net", "ask", "c", "github-writes", "--off")
 
 
 def test_the_dashboard_shows_a_push_and_one_key_decides(coppice, github):

@@ -38,6 +38,7 @@ def test_past_its_budget_a_branch_is_refused_with_the_reason_and_the_user_is_tol
     turns(coppice, 1)
     wait_until(lambda: coppice.branches()["b"].get("tokens") == TURN)
     assert "123 of 300 tokens used" in coppice("net", "budget", "b", "0.3k").stdout
+    curl(coppice, "-d", "{}", f"{API}/messages")  # which is no model's
     assert turns(coppice, 4) == ["200", "200", "402", "402"]
     error = json.loads(curl(coppice, "-d", "{}", f"{MODEL}/messages"))["error"]["message"]
     assert "the budget of 300 tokens is spent" in error and "net budget b" in error
@@ -50,6 +51,8 @@ def test_past_its_budget_a_branch_is_refused_with_the_reason_and_the_user_is_tol
     assert turns(coppice, 1, "copy") == ["402"]
     assert "b, copy: 369 of 469" in coppice("net", "budget", "copy", "+100").stdout
     assert turns(coppice, 1, "copy") + turns(coppice, 1) == ["200", "402"]
+    coppice("net", "budget", "b", "2M")
+    assert "of 2,500,000" in coppice("net", "budget", "b", "+500k").stdout
     coppice("net", "budget", "b", "none")
     assert turns(coppice, 1) == ["200"] and coppice.branches()["b"]["budget"] is None
     assert "is not a number of tokens" in coppice.fails("net", "budget", "b", "1,5M")

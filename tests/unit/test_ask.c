@@ -32,6 +32,7 @@ static bool only_reads(const char *query)
 TEST(graphql_reads_unless_any_operation_may_mutate)
 {
     EACH_OF (query, "{ a }", "# é\nquery Q($a: Int = 1) { a } fragment F on T { b }",
+             "query mutationList { a(b: \"permutation \\\"\") }",
              "{ __schema { mutationType { name } } }", "{ search(query: \"} mutation {\") { a } }")
         assert_true(only_reads(*query));
     EACH_OF (query, "mutation { a }", ",mutation{a}", "query A { a } mutation B { b }",
@@ -70,6 +71,17 @@ TEST(only_githubs_own_paths_for_reading_pass_as_reads)
         assert_false(is_read("github.com", *path, "x"));
 }
 
+TEST(a_rule_that_holds_back_covers_both_spellings_of_a_repository)
+{
+    EACH_OF (text, "github.com/o/r", "github.com/o/r.git") {
+        AUTO_RULE struct rule rule = {0};
+        rule_parse(*text, &rule, NULL);
+        EACH_OF (path, "/o/r/git-receive-pack", "/O/R.git/git-receive-pack")
+            assert_true(rule_covers_request(&rule, "POST", *path, true));
+        assert_false(rule_covers_request(&rule, "POST", "/o/r.github/git-receive-pack", true));
+    }
+}
+
 TEST(a_push_is_complete_only_if_every_command_was_read)
 {
     static const struct {
@@ -81,7 +93,8 @@ TEST(a_push_is_complete_only_if_every_command_was_read)
                  {"0034shallow " OLD "0000", 1, true},
                  {"", 1, false},
                  {"0058" NONE, 1, false},
-                 {"000dpush-cert0000", 1, false},
+                 {"000dpush-cert0009a b\n\n002d" OLD " 002f" NONE " b\n0000", 2, true},
+                 {"0009other0000", 1, false},
                  {"0001", 1, false}};
     EACH (each, cases, COUNT(cases)) {
         AUTO_MESSAGE struct http_message message = {0};
@@ -164,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(graphql_reads_unless_any_operation_may_mutate),
         cmocka_unit_test(only_githubs_own_paths_for_reading_pass_as_reads),
+        cmocka_unit_test(a_rule_that_holds_back_covers_both_spellings_of_a_repository),
         cmocka_unit_test(a_push_is_complete_only_if_every_command_was_read),
         cmocka_unit_test(tokens_are_read_as_people_type_them),
         cmocka_unit_test(bedrocks_wrapped_events_are_counted_wherever_they_are_cut),

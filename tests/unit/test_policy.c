@@ -30,6 +30,7 @@ TEST(a_rule_has_one_spelling)
 {
     static const char *const cases[][2] = {{"Example.COM.", "example.com"},
                                            {"https://example.com/", "example.com"},
+                                           {"get a.test", "GET a.test"},
                                            {"*.example.com:*", "*.example.com:*"},
                                            {"GET, HEAD a.test:8443/v1", "GET,HEAD a.test:8443/v1"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -44,7 +45,7 @@ TEST(what_is_no_rule_is_refused)
 {
     for (const char *const *text =
              LIST("", ".", "*.", "*example.com", "a.*.com", "a..com", "a.com:0", "a.com:70000",
-                  "a.com:", "get a.com", "a.com b.com", "a.com/x/../y", "a.com/*", "me@a.com",
+                  "a.com:", "fetch a.com", "a.com b.com", "a.com/x/../y", "a.com/*", "me@a.com",
                   "a.com\n", "b\303\274cher.test", "-a.com", "[::1]:80");
          *text; text++) {
         AUTO_RULE struct rule rule = {0};

@@ -84,8 +84,10 @@ TEST(a_message_ends_where_the_next_begins)
 TEST(a_secret_is_masked_and_tokens_are_counted_across_any_cut)
 {
     static const char text[] =
-        "secsecret {\"input_tokens\": 120,\"text\":\"\\\"output_tokens\\\":9999\","
-        "\"output_tokens\":1}{\"output_tokens\":30} secre";
+        "secsecret {\"input_tokens\":7777,\"usage\": {\"a\":{},\"input_tokens\": 120,"
+        "\"output_tokens\":1},\"output_tokens\":8888,\"text\":\"\\\"usage\\\":{\\\"output_"
+        "tokens\\\":99}\"}"
+        "{\"usage\":null}{\"usageMetadata\":{\"candidatesTokenCount\":30}} secre";
     for (size_t cut = 0; cut < sizeof text; cut++) {
         struct scan scan = {.counting = true};
         AUTO_BUF struct buf first = {0};
