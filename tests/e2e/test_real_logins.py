@@ -9,8 +9,8 @@ from harness import wait_until
 from internet import ANSWER
 from logins_rig import GATEWAY, Providers
 from mcp_rig import Client, install_sdk
-from template_rig import template
-from test_real_agents import TOOLS, awaits_prompt, installed, turn  # noqa: F401 (a fixture)
+from test_real_agents import awaits_prompt, installed, turn  # noqa: F401 (a fixture)
+from test_real_opencode_pi import define, five  # noqa: F401 (a fixture)
 
 pytestmark = pytest.mark.full
 # The agent, the arguments of `account add`, its answers, and the host that must get the turn.
@@ -28,9 +28,9 @@ KINDS = {
 
 
 @pytest.fixture
-def world(installed, empty):  # noqa: F811
-    empty.borrow_templates(installed)
-    template(empty, "tpl-agents", tools=TOOLS)
+def world(five, empty):  # noqa: F811
+    empty.borrow_templates(five)
+    define(empty)
     mock = Providers(empty.folder / "internet")
     mock.configure(empty)
     (empty.cwd / "key.json").write_text(mock.service_account())
@@ -87,8 +87,12 @@ def test_codex_stays_on_its_subscription_through_a_refresh_and_beside_a_key(empt
     add(empty, world, "codex-key")
     add(empty, world, "chatgpt")
     [login] = world.logins
-    empty("branch", "b", "--from", "tpl-agents", cwd=empty.cwd / "project")
-    assert ANSWER in empty.sh("b", 'test "$OPENAI_API_KEY" && codex exec go-plain')
+    empty("branch", "b", "--from", "tpl-five", cwd=empty.cwd / "project")
+    for command in ("pi -p go-plain", "opencode run go-plain"):
+        assert ANSWER in empty.sh("b", command)
+    assert model_hosts(world) == {"api.openai.com"}
+    world.seen.clear()
+    assert ANSWER in empty.sh("b", "codex exec go-plain")
     login.access = "dropped"
     pane = start(empty, "codex", "go-plain")
     pane.shows(ANSWER)
