@@ -72,6 +72,8 @@ static const char *why_not_dial(const struct keeper *keeper, const struct keeper
 
 static void start_dial(struct keeper *keeper, const struct keeper_request *request)
 {
+    if (!keeper->valid_settings) /* what was wrong may not have been in config.yaml itself */
+        keeper_load_settings(keeper);
     const struct keeper_branch *branch = keeper_find_branch(keeper, request->branch);
     const char *problem = why_not_dial(keeper, branch, request);
     if (problem) {
