@@ -8,11 +8,10 @@
 # shellcheck disable=SC2154,SC2034 # shared with the other parts
 
 list_accepts() {
-    if store show-ref -q --verify "$refs/accepts"; then
-        field "$refs/accepts" %b
-    elif store show-ref -q --verify "$refs/taken-as"; then
-        store rev-parse "$refs/taken" "$refs/taken-as" | paste -s -d ' '
-    fi
+    case $(list_refs '%(refname)' accepts taken-as) in
+    */accepts*) field "$refs/accepts" %b ;;
+    ?*) store rev-parse "$refs/taken" "$refs/taken-as" | paste -s -d ' ' ;;
+    esac
 }
 
 # note_accept TAKEN RESULT ONTO GIT-BRANCH

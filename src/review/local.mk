@@ -58,5 +58,6 @@ ASSETS += \
 	src/review/reclaim.sh \
 	src/review/risks.yaml \
 	src/review/snapshot.sh \
+	src/review/snapshot_serve.sh \
 	src/review/standing.sh \
 	src/review/strays.sh

@@ -137,11 +137,11 @@ static void transfer(struct job *job, struct look *look)
         job_return(job);
         return;
     }
-    /* `known` names a tree of files that the host has already, to be left out of the pack. */
+    const char *wait = branch_is(look->branch, BRANCH_USABLE) ? NULL : "wait";
     AUTO_FD int pipe = link_run_piped(
         job, maintenance_link(&look->run->maintenance),
-        &(struct command){LIST("git", "-c", "uploadpack.packObjectsHook=cat known - |",
-                               "upload-pack", look->scratch),
+        &(struct command){LIST("sh", "-c", asset_text("src/review/snapshot_serve.sh"),
+                               "snapshot_serve", look->scratch, wait),
                           .user = GUEST_USER},
         (struct job_capture){look->failure, .status = &look->ignored_status});
     AUTO_STRV struct strv args = {0};
@@ -181,15 +181,6 @@ static void take_lfs(struct job *job, struct look *look)
 static void list_refs(struct job *job, struct look *look)
 {
     AUTO_FREE char *heads = git_heads(look->repo);
-    /* The scratch repository is removed in the background, unless the machine is about to stop. */
-    const char *discard = branch_is(look->branch, BRANCH_USABLE)
-                              ? "mv \"$1\" \"$1.$$\" && setsid -f rm -rf \"$1\".* >/dev/null 2>&1"
-                              : "rm -rf \"$1\" \"$1\".*";
-    link_run(
-        job, maintenance_link(&look->run->maintenance),
-        &(struct command){LIST("sh", "-c", discard, "discard", look->scratch), .user = GUEST_USER},
-        (struct run_input){0},
-        (struct job_capture){look->failure, .status = &look->ignored_status});
     git_in_store(job, look->branch->core, look->repo,
                  (struct git_call){LIST("for-each-ref", "--format=%(refname)", heads)},
                  (struct job_capture){"cannot list the fetched refs", &look->output});
