@@ -41,8 +41,11 @@ defaults:
     /etc/gemini-cli/system-defaults.json: |
       {
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-        "privacy": {"usageStatisticsEnabled": false},
-        "hooksConfig": {"notifications": false},
+        "privacy": {"usageStatisticsEnabled": false}
+      }
+    # Its hooks add to the user's own.
+    /etc/gemini-cli/settings.json: |
+      {
         "hooks": {
           "SessionStart": [{"hooks": [{"type": "command", "command": ". /etc/gemini-cli/coppice.sh"}]}],
           "BeforeAgent": [{"hooks": [{"type": "command", "command": ". /etc/gemini-cli/coppice.sh"}]}]
