@@ -43,9 +43,11 @@ defaults:
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
         "privacy": {"usageStatisticsEnabled": false}
       }
-    # Its hooks add to the user's own.
+    # Its hooks add to the user's own. Its clean-up at each start would delete the file of another
+    # one that has had no prompt yet, whose conversation could then never be resumed.
     /etc/gemini-cli/settings.json: |
       {
+        "general": {"sessionRetention": {"enabled": false}},
         "hooks": {
           "SessionStart": [{"hooks": [{"type": "command", "command": ". /etc/gemini-cli/coppice.sh"}]}],
           "BeforeAgent": [{"hooks": [{"type": "command", "command": ". /etc/gemini-cli/coppice.sh"}]}]

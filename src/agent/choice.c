@@ -111,7 +111,8 @@ static bool add_tools(struct agent_choice *choice, const struct paths *paths,
         AUTO_AGENT struct agent *agent = agent_load(paths->config, *name, error);
         if (!agent)
             return false;
-        if (agent->tool && !strv_contains(&choice->tools, agent->tool))
+        if (agent->tool && catalog_find(&choice->catalog, DEFINITION_TOOL, agent->tool) &&
+            !strv_contains(&choice->tools, agent->tool))
             strv_add(&choice->tools, agent->tool);
     }
     return true;

@@ -182,6 +182,7 @@ def test_a_task_gives_its_prompt_to_several_agents_in_a_template_with_them_all(c
     assert not coppice.branches()
     said = coppice("task", "job", "--agent", "sage, owl", "Do it", cwd=project).stderr
     assert "Started sage in job, owl in job-2, from plain+owl+sage" in said
+    assert "sage is not logged in" in said and "owl is not" not in said
     Pane.of(coppice, coppice.branches()["job"]["task"]["pane"]).becomes("working")
     coppice("task", "wait", "--any")
     assert coppice.sh("job", "cat ~/.sage/c*") == coppice.sh("job-2", "cat hoot") == "Do it\n"
@@ -194,7 +195,7 @@ def test_a_task_gives_its_prompt_to_several_agents_in_a_template_with_them_all(c
     terminal.keys("duel", "Enter", "Again", "Tab", "Tab", "Tab", "Left", "Tab", "olw", "Enter")
     terminal.wait("There is no agent named olw.")
     terminal.keys("BSpace", "BSpace", "wl", "Enter")
-    terminal.wait("The task has started")
+    terminal.wait("duel-3 · ", "thinking")
     assert [row["agent"] for row in coppice.json("task", "list", "duel")] == ["sage", "owl", "sage"]
     terminal.prefix("1")
     terminal.wait("task duel")
