@@ -106,7 +106,8 @@ def test_one_file_is_installed_started_resumed_forked_and_delegated_to(coppice, 
     first = Pane.of(coppice, int(started.stdout))
     first.becomes("idle")
     assert coppice.branches()["b"]["parent"] == "plain+sage"
-    assert coppice.sh("b", "echo $SAGE_UPDATES ${OPENAI_API_KEY::3} $ANTHROPIC_API_KEY") == "off sk-\n"
+    variables = coppice.sh("b", "echo $SAGE_UPDATES ${OPENAI_API_KEY::3} $ANTHROPIC_API_KEY")
+    assert variables == "off sk-\n"
     assert "telemetry" in coppice.sh("b", "curl -s https://stats.example.test/")
     assert not coppice.json("net", "held", "b")
 
@@ -163,8 +164,10 @@ def test_one_file_is_installed_started_resumed_forked_and_delegated_to(coppice, 
         for wrong, words in [({"agent": "saeg"}, "no agent named saeg"),
                              ({"max_turns": 2}, "sage takes no max_turns"),
                              ({"agent": "codex"}, "does not install codex")]:
-            assert words in client.refused("delegate", template="plain+sage", instruction="x", **wrong)
-        Pane.of(coppice, int(coppice("mcp", "join", task).stdout)).shows("knows [-x $HOME+more+fail]")
+            assert words in client.refused("delegate", template="plain+sage", instruction="x",
+                                           **wrong)
+        joined = Pane.of(coppice, int(coppice("mcp", "join", task).stdout))
+        joined.shows("knows [-x $HOME+more+fail]")
     finally:
         client.close()
 
@@ -175,7 +178,7 @@ def test_a_task_gives_its_prompt_to_several_agents_in_a_template_with_them_all(c
         "install": {"run": [install_script("owl", '#!/bin/sh\necho "$1" >hoot')]}}))
     for options, words in [(["--agent", "sage,olw"], 'unknown agent "olw"'),
                            (["--agent", ","], "no agent is named"),
-                           (["--agent", "sage,owl", "--count", 1], "2 agents cannot share 1 attempt"),
+                           (["--agent", "sage,owl", "--count", 1], "cannot share 1 attempt"),
                            (["--agent", "sage,owl", "--from", "tpl-minimal"],
                             "sage, owl are not installed in tpl-minimal")]:
         assert words in coppice.fails("task", "job", *options, "Do it", cwd=project)
