@@ -455,10 +455,11 @@ void gate_branch_removed(struct branch *branch)
     for (size_t i = gate->branch_count; i-- > 0;)
         if (gate->branches[i]->branch == branch)
             remove_state(gate, i);
+    bool in_trash = trash_find(gate->core, branch->id);
     if (gate->broker)
         launch_send(&gate->launch, gate->broker, BROKER_FORGET,
-                    json_pack("{ss}", "branch", branch->id), -1);
-    if (!trash_find(gate->core, branch->id))
+                    json_pack("{ss sb}", "branch", branch->id, "in_trash", in_trash), -1);
+    if (!in_trash)
         journal_remove(gate->core->paths, branch->id);
 }
 

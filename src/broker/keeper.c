@@ -77,7 +77,8 @@ static void follow(struct keeper *keeper, enum broker_message type, json_t *mess
             mem_strdup(record_text(message, "host")), (int)record_int(message, "port")};
     } else if (type == BROKER_FORGET && branch) {
         remove_branch(keeper, branch);
-        journal_remove(&keeper->paths, id);
+        if (!record_bool(message, "in_trash")) /* again, in case we had just opened it anew */
+            journal_remove(&keeper->paths, id);
     }
 }
 

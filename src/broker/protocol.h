@@ -14,7 +14,7 @@ enum { BROKER_FD = 3, BROKER_MAX_CONNECTIONS = 1000 /* of one branch */ };
 enum broker_message {
     BROKER_POLICY = 1, /* server: see policy.h; also "proxy", from the host's apt */
     BROKER_CONNECT,    /* server, with a socket: host, port, and "granted" for once */
-    BROKER_FORGET,     /* server */
+    BROKER_FORGET,     /* server: with "in_trash", its log stays */
     BROKER_PARKED,     /* broker: a "request" waits; see parked_request */
     BROKER_UNPARKED,   /* broker: the one with that "id" no longer does, with an "outcome" */
     BROKER_DECISION,   /* server: whether the one with that "id" is "approved" */

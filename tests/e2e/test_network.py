@@ -379,3 +379,14 @@ def test_nested_containers_and_ssh_get_the_branchs_policy(coppice, internet):
     # The mock only echoes, which is enough for ssh to take it for a server like itself.
     assert "Remote protocol version 2.0" in coppice.sh(
         "b", "timeout 5 ssh -v -p 5432 other.example.test 2>&1", status=None)
+
+
+def test_the_log_stays_with_a_branch_in_the_trash(coppice, internet):
+    branch(coppice, internet, "--allow", "web.example.test")
+    curl(coppice, "http://web.example.test/before")
+    coppice("destroy", "b", "--force")
+    coppice("restore", "b")
+    coppice("start", "b")
+    curl(coppice, "http://web.example.test/after")
+    logged(coppice, path="/after")
+    assert [entry["path"] for entry in coppice.json("net", "log", "b")][0] == "/before"
