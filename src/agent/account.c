@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/account.h"
+#include "broker/accounts/account.h"
+#include "broker/accounts/service.h"
 #include "broker/egress.h"
-#include "broker/service.h"
 #include "template/library.h"
 
 /* Returns all that there are, and adds the agent's: its tool's own first. */

@@ -5,7 +5,8 @@
 #include "branch/branch.h"
 #include "branch/messages.h"
 
-/* Each returns a service as broker/service.h has it, which the caller releases; or NULL. */
+/* Each returns a service as broker/accounts/service.h has it, which the caller releases; or NULL.
+ */
 
 /* The one to ask the user for, before the agent starts in the branch that `args` name. */
 json_t *agent_lacking_service(struct core *core, const struct create_request *args,

@@ -3,8 +3,8 @@
 
 #include "agent/words.h"
 #include "base/text.h"
-#include "broker/rule.h"
-#include "broker/service.h"
+#include "broker/accounts/service.h"
+#include "broker/common/rule.h"
 
 #include <ctype.h>
 

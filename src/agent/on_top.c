@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/account.h"
-#include "broker/login.h"
-#include "broker/service.h"
+#include "broker/accounts/account.h"
+#include "broker/accounts/login.h"
+#include "broker/accounts/service.h"
 #include "template/library.h"
 #include "template/recipe.h"
 

@@ -2,11 +2,11 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/common/parked_text.h"
 #include "broker/egress.h"
 #include "broker/gate.h"
-#include "broker/parked_text.h"
-#include "broker/preset.h"
-#include "broker/settings.h"
+#include "broker/policy/preset.h"
+#include "broker/policy/settings.h"
 #include "notify/notify.h"
 #include "server/emit.h"
 

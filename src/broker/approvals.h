@@ -1,7 +1,7 @@
 /* The server's side of asking before a request leaves: the rules, and the requests that wait. */
 #pragma once
 
-#include "broker/protocol.h"
+#include "broker/common/protocol.h"
 #include "server/feature.h"
 
 const json_t *approvals_declared(const struct branch *branch); /* the rules of its template */

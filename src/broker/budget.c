@@ -3,9 +3,9 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/record.h"
+#include "broker/common/usage_text.h"
 #include "broker/egress.h"
 #include "broker/gate.h"
-#include "broker/usage_text.h"
 #include "notify/notify.h"
 #include "server/emit.h"
 

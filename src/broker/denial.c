@@ -1,21 +1,12 @@
 #include "broker/denial.h"
 
 #include "base/text.h"
+#include "broker/common/denial_report.h"
 #include "broker/login_notice.h"
-#include "broker/protocol.h"
 #include "server/emit.h"
 
 /* A guest that is denied in a loop must not push everything else out of the log. */
-enum { BURST = 200, EACH_SECOND = 5, LONGEST_TEXT = 300 };
-
-struct denial {
-    const char *branch, *verdict, *host;
-    int port;
-    const char *method, *path, *reason;
-    int count; /* how many it stands for */
-};
-CODEC(denial, FIELD(branch), FIELD(verdict), FIELD(host), FIELD(port), FIELD(method), FIELD(path),
-      FIELD(reason), FIELD(count));
+enum { BURST = 200, EACH_SECOND = 5 };
 
 struct denials {
     int debt;
@@ -24,25 +15,6 @@ struct denials {
 CODEC(denials, STRUCT(withheld, denial));
 
 static const struct setting denials_setting = {.codec = denials_codec};
-
-static char *shorten(const char *text, const char *stops)
-{
-    struct buf safe = {0};
-    if (text)
-        text_add_safe(&safe, text, MIN(strcspn(text, stops), LONGEST_TEXT), TEXT_ONE_LINE);
-    return text ? buf_take(&safe) : NULL;
-}
-
-void denial_send(struct wire *server, const char *branch_id, const struct journal_entry *entry)
-{
-    if (!text_equal(entry->verdict, "denied") && !text_equal(entry->verdict, "refused"))
-        return;
-    AUTO_FREE char *host = shorten(entry->host, ""), *method = shorten(entry->method, "");
-    AUTO_FREE char *path = shorten(entry->target, "?"), *reason = shorten(entry->note, "");
-    broker_send(server, BROKER_DENIAL,
-                PACK(denial, branch_id, entry->verdict, host, entry->port, method, path, reason),
-                -1);
-}
 
 static void emit_withheld(struct branch *branch)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "branch/branch.h"
-#include "broker/messages.h"
+#include "broker/common/messages.h"
 #include "template/recipe.h"
 
 /*

@@ -1,10 +1,10 @@
 #include "broker/guest_setup.h"
 
 #include "base/record.h"
-#include "broker/authority.h"
+#include "broker/accounts/service.h"
 #include "broker/egress.h"
-#include "broker/service.h"
-#include "broker/settings.h"
+#include "broker/keeper/authority.h"
+#include "broker/policy/settings.h"
 #include "broker/telemetry.h"
 
 /* Each names the system's bundle, for programs that bring a list of CAs of their own. */

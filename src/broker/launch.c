@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/proc.h"
 #include "base/record.h"
-#include "broker/keeper_protocol.h"
-#include "broker/settings.h"
+#include "broker/common/keeper_protocol.h"
+#include "broker/policy/settings.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/paths.h"
-#include "broker/protocol.h"
+#include "broker/common/protocol.h"
 
 struct launch {
     const struct paths *paths;

@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/account.h"
+#include "broker/accounts/account.h"
 #include "notify/notify.h"
 
 #include <time.h>

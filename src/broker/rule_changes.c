@@ -5,7 +5,7 @@
 #include "branch/record.h"
 #include "broker/egress.h"
 #include "broker/gate.h"
-#include "broker/preset.h"
+#include "broker/policy/preset.h"
 
 /* What a preset's name stands for. */
 enum preset_scope {

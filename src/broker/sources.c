@@ -1,9 +1,9 @@
 #include "broker/sources.h"
 
 #include "base/text.h"
+#include "broker/common/rule.h"
 #include "broker/egress.h"
-#include "broker/preset.h"
-#include "broker/rule.h"
+#include "broker/policy/preset.h"
 #include "link/run.h"
 
 enum { MOST_SOURCES = 100 };

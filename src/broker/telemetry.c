@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "broker/egress.h"
-#include "broker/preset.h"
+#include "broker/policy/preset.h"
 #include "link/frame.h"
 #include "template/agent_file.h"
 

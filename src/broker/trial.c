@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/finding.h"
 #include "base/record.h"
-#include "broker/authority.h"
+#include "broker/keeper/authority.h"
 #include "broker/launch.h"
 
 #include <openssl/err.h>

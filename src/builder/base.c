@@ -3,7 +3,7 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "broker/egress.h"
-#include "broker/preset.h"
+#include "broker/policy/preset.h"
 #include "link/run.h"
 
 /* Certificates alone: a key that shares their file stays on the host. */

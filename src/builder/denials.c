@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/common/rule.h"
 #include "broker/egress.h"
 #include "broker/gate.h"
-#include "broker/rule.h"
 #include "server/question.h"
 
 #include <arpa/inet.h>

@@ -3,7 +3,7 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "broker/settings.h"
+#include "broker/policy/settings.h"
 #include "template/definition.h"
 
 #include <fcntl.h>

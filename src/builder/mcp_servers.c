@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/account.h"
-#include "broker/service.h"
-#include "broker/service_hosts.h"
+#include "broker/accounts/account.h"
+#include "broker/accounts/service.h"
+#include "broker/accounts/service_hosts.h"
 #include "template/substitute.h"
 
 /* A parameter's value may itself name the repositories. */

@@ -1,7 +1,7 @@
 /* Asks for an account's settings at a terminal, or reads a line of stdin for each. */
 #pragma once
 
-#include "broker/messages.h"
+#include "broker/common/messages.h"
 
 /* As it was meant, without what is often copied with it. NULL if the user interrupted. */
 char *account_prompt_read(const struct service_listing *service,

@@ -5,8 +5,8 @@
 #include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/login_settings.h"
-#include "broker/rule.h"
+#include "broker/accounts/login_settings.h"
+#include "broker/common/rule.h"
 
 #include <arpa/inet.h>
 #include <poll.h>

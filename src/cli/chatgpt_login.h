@@ -1,7 +1,7 @@
 /* Logs in to ChatGPT as Codex does, for a login that is Coppice's alone. It talks on stderr. */
 #pragma once
 
-#include "broker/oauth.h"
+#include "broker/accounts/oauth.h"
 
 enum chatgpt_way {
     CHATGPT_ANY_WAY, /* a browser if this machine has a display, or else a code */

@@ -1,6 +1,6 @@
 /* `coppice net budget`: how many tokens a branch or a task may use, and has used. */
 #include "base/text.h"
-#include "broker/usage_text.h"
+#include "broker/common/usage_text.h"
 #include "cli/cli.h"
 #include "task/messages.h"
 

@@ -1,6 +1,6 @@
 /* `coppice net parked`, `approve` and `reject`: the requests that wait for the user's word. */
 #include "base/text.h"
-#include "broker/parked_text.h"
+#include "broker/common/parked_text.h"
 #include "cli/cli.h"
 
 #include <stdio.h>

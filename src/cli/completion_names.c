@@ -6,7 +6,7 @@
 #include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/login.h"
+#include "broker/accounts/login.h"
 #include "engine/hosts.h"
 #include "template/library.h"
 

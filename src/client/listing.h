@@ -2,7 +2,7 @@
 #pragma once
 
 #include "access/messages.h"
-#include "broker/messages.h"
+#include "broker/common/messages.h"
 #include "check/messages.h"
 #include "control/messages.h"
 #include "engine/messages.h"

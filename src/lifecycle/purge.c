@@ -4,7 +4,7 @@
 #include "branch/record.h"
 #include "branch/retention.h"
 #include "branch/trash.h"
-#include "broker/journal.h"
+#include "broker/common/journal.h"
 #include "builder/collect.h"
 #include "review/remote.h"
 

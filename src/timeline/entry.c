@@ -2,8 +2,8 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "broker/common/journal.h"
 #include "broker/egress.h"
-#include "broker/journal.h"
 #include "lifecycle/disk.h"
 #include "review/count.h"
 #include "review/git.h"

@@ -1,5 +1,5 @@
 /* Any opening bytes, also behind a TLS record's header: more bytes never change a server name. */
-#include "broker/greeting.h"
+#include "broker/http/greeting.h"
 
 #include <stdint.h>
 

@@ -6,9 +6,9 @@
 #include "fuzz.h"
 
 #include "base/loop.h"
-#include "broker/ask.h"
-#include "broker/git_push.h"
-#include "broker/h2.h"
+#include "broker/http/git_push.h"
+#include "broker/http/h2.h"
+#include "broker/policy/ask.h"
 
 struct reader {
     struct peer *stream;

@@ -1,7 +1,7 @@
 /* Any request: what we would send on reads as exactly one request with the same body. Any frames
  * too. */
-#include "broker/http.h"
-#include "broker/scan.h"
+#include "broker/http/http.h"
+#include "broker/http/scan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

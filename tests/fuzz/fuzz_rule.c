@@ -3,8 +3,8 @@
  * the same rule, and a denial beats an equal permission.
  * Seeds: tests/fuzz/seeds/rule
  */
-#include "broker/http.h"
-#include "broker/policy.h"
+#include "broker/http/http.h"
+#include "broker/policy/policy.h"
 #include "broker/sources.h"
 #include "review/adopt.h"
 #include "review/remote.h"

@@ -2,7 +2,7 @@
  * A response's body in any pieces: a secret never gets through, and no byte is lost.
  * Seeds: tests/fuzz/seeds/scan
  */
-#include "broker/scan.h"
+#include "broker/http/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,7 +4,7 @@
  */
 #include "agent/definition.h"
 #include "base/config.h"
-#include "broker/settings.h"
+#include "broker/policy/settings.h"
 #include "review/risk.h"
 #include "tests/fuzz/fuzz.h"
 #include "ui/core/keymap.h"

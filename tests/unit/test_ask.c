@@ -3,12 +3,12 @@
 
 #include "base/base64.h"
 #include "base/record.h"
-#include "broker/ask.h"
-#include "broker/git_push.h"
-#include "broker/graphql.h"
-#include "broker/rate_limits.h"
-#include "broker/scan.h"
-#include "broker/usage_text.h"
+#include "broker/common/usage_text.h"
+#include "broker/http/git_push.h"
+#include "broker/http/graphql.h"
+#include "broker/http/rate_limits.h"
+#include "broker/http/scan.h"
+#include "broker/policy/ask.h"
 
 #define AUTO_MESSAGE __attribute__((cleanup(http_free)))
 #define OLD "1111111111111111111111111111111111111111"

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "broker/confine.h"
+#include "broker/relay/confine.h"
 #include "term/pane_confine.h"
 
 #include <errno.h>

@@ -6,9 +6,9 @@
 #include "base/record.h"
 #include "base/sock.h"
 #include "base/text.h"
-#include "broker/account.h"
-#include "broker/authority.h"
-#include "broker/keeper.h"
+#include "broker/accounts/account.h"
+#include "broker/keeper/authority.h"
+#include "broker/keeper/keeper.h"
 #include "link/frame.h"
 
 #include <netinet/in.h>

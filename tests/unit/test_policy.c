@@ -1,10 +1,10 @@
 /* Rules, and what a policy decides. Nothing here connects to anything. */
 #include "unit.h"
 
-#include "broker/policy.h"
-#include "broker/preset.h"
-#include "broker/refusal.h"
-#include "broker/service.h"
+#include "broker/accounts/service.h"
+#include "broker/policy/policy.h"
+#include "broker/policy/preset.h"
+#include "broker/relay/refusal.h"
 #include "broker/sources.h"
 #include "template/agent_file.h"
 

@@ -1,9 +1,9 @@
 /* What the broker and the helper read from a connection, however it is cut into pieces. */
 #include "unit.h"
 
-#include "broker/greeting.h"
-#include "broker/http.h"
-#include "broker/scan.h"
+#include "broker/http/greeting.h"
+#include "broker/http/http.h"
+#include "broker/http/scan.h"
 #include "guest/dns.h"
 
 #include <openssl/ssl.h>

@@ -1,7 +1,7 @@
 #include "ui/attempts/attempts.h"
 
 #include "base/text.h"
-#include "broker/usage_text.h"
+#include "broker/common/usage_text.h"
 #include "ui/mux/mux.h"
 #include "ui/review/question.h"
 #include "ui/review/review.h"

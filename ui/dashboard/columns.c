@@ -1,7 +1,7 @@
 #include "ui/dashboard/columns.h"
 
 #include "base/text.h"
-#include "broker/usage_text.h"
+#include "broker/common/usage_text.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/dashboard/hosts.h"
 #include "ui/dashboard/posture.h"

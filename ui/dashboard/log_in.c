@@ -4,7 +4,7 @@
 #include "base/proc.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "broker/login.h"
+#include "broker/accounts/login.h"
 #include "ui/core/desktop.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/widgets/form.h"

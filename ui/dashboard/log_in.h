@@ -1,7 +1,7 @@
 /* Asks for an agent's credential, of any kind that its service has. */
 #pragma once
 
-#include "broker/messages.h"
+#include "broker/common/messages.h"
 #include "ui/core/app.h"
 
 /* With `args`, those of "agent.start", the agent is started afterwards. */

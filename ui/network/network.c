@@ -2,7 +2,7 @@
 
 #include "base/loop.h"
 #include "base/text.h"
-#include "broker/usage_text.h"
+#include "broker/common/usage_text.h"
 #include "ui/network/parked.h"
 #include "ui/widgets/dialog.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/loop.h"
 #include "base/text.h"
-#include "broker/parked_text.h"
+#include "broker/common/parked_text.h"
 #include "ui/widgets/dialog.h"
 
 /* A key that was meant for something else must not approve what has only just appeared. */

@@ -1,6 +1,0 @@
-/* Requests that get no credential, because their answer would be another. Pure. */
-#pragma once
-
-#include "broker/policy.h"
-
-bool withheld_covers(const struct route *route, const char *target);
