@@ -2,7 +2,7 @@
 #include "agent/judge.h"
 #include "agent/roster.h"
 #include "base/text.h"
-#include "guest/foreground.h"
+#include "guest/program.h"
 #include "pane/dropped.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_BUF struct buf text = {0};
     buf_add(&input, data, size);
     check_paste(buf_text(&input), size);
-    foreground_add_line(buf_text(&input), size, &line);
+    program_add_lines(buf_text(&input), size, NULL, &line);
     roster_recognize(&roster, line.data, NULL);
     text_add_safe(&text, buf_text(&input), size, TEXT_KEEP_NEWLINES);
     struct agent_evidence evidence = {{line.data, buf_text(&text), NULL, buf_text(&text)}};
