@@ -212,8 +212,7 @@ static json_t *declared_services(const struct branch *branch, const json_t *logi
     json_t *services = stored ? json_deep_copy(stored) : json_array();
     json_auto_t *built_in = json_array_size(services) ? services_built_in() : NULL;
     EACH_ITEM (service, services) {
-        if (record_bool(services_find(built_in, record_text(service, "name"), NULL), "model"))
-            json_object_set_new(service, "model", json_true());
+        service_catch_up(service, services_find(built_in, record_text(service, "name"), NULL));
     }
     logins_add_services(logins, services, &egress_settings(branch)->tools);
     return services;

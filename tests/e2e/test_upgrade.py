@@ -84,7 +84,8 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
     terminal.wait("box", "idle", "tpl-own")
     terminal.close()
     for command in (["restore", "gone"], ["agent", "start", "new"], ["push", "box", "--rebase"],
-                    ["accept", "box", "--edit"], ["branch", "new", "--ref", "HEAD"]):
+                    ["accept", "box", "--edit"], ["branch", "new", "--ref", "HEAD"],
+                    ["branch", "new", "--budget", "1M"], ["net", "ask", "box", "github-writes"]):
         assert "Run `coppice server stop`" in coppice.fails(*command), command
     assert coppice.branches().keys() == before.keys()
 
@@ -101,6 +102,8 @@ def test_an_upgrade_under_a_running_server_loses_nothing(release, empty, interne
     assert "hello" in coppice.sh("box", "curl -s http://web.example.test/")
     coppice.sh("box", 'curl -s -H "Authorization: Bearer $GH_TOKEN" https://api.github.com/')
     assert SECRET in internet.seen[-1].headers["Authorization"]
+    assert "would be a real credential" in coppice.sh(
+        "box", "curl -s https://api.github.com/copilot_internal/v2/token")
     assert "+rescued" in coppice("diff", "gone").stdout
     coppice("fetch", "box", cwd=checkout)
     assert coppice.git(checkout, "show", "box/wip:two") == "two"

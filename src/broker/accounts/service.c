@@ -169,3 +169,17 @@ void service_add_placeholders(const json_t *service, const char *proof, bool sub
             strv_printf(variables, "%s=%s%s", placeholder->env, prefix, proof);
     }
 }
+
+void service_catch_up(json_t *service, const json_t *built_in)
+{
+    if (record_bool(built_in, "model"))
+        json_object_set_new(service, "model", json_true());
+    EACH_ITEM (auth, json_object_get(service, "auth")) {
+        EACH_ITEM (newer, json_object_get(built_in, "auth")) {
+            json_t *withheld = json_object_get(newer, "withheld");
+            if (json_array_size(withheld) &&
+                json_equal(json_object_get(auth, "rules"), json_object_get(newer, "rules")))
+                json_object_set(auth, "withheld", withheld);
+        }
+    }
+}

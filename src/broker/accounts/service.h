@@ -33,3 +33,5 @@ json_t *services_find(const json_t *services, const char *name, struct error *er
 /* Adds NAME=PLACEHOLDER for each variable. */
 void service_add_placeholders(const json_t *service, const char *proof, bool subscription,
                               struct strv *variables);
+/* Gives a service that an older release stored the limits that `built_in`, or NULL, has gained. */
+void service_catch_up(json_t *service, const json_t *built_in);
