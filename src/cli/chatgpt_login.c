@@ -32,8 +32,9 @@ struct consent {
 static bool post(const struct paths *paths, struct oauth_request request,
                  struct oauth_answer *answer, struct error *error)
 {
-    json_auto_t *fields = request.fields;
-    return oauth_post(paths, &request, answer, error);
+    bool answered = oauth_post(paths, &request, answer, error);
+    json_decref(request.fields);
+    return answered;
 }
 
 static bool await_code(const struct paths *paths, const json_t *offer, const char *code,
