@@ -2,11 +2,11 @@
 version: 1
 label: Pi
 services: [anthropic, openai, gemini]
-unusable: [chatgpt, vertex, gateway]
+unusable: [chatgpt, vertex]
 process: '^pi( |$)'
 
 commands:
-  start: [pi, "{flags}", --, "{prompt}"]
+  start: [pi, "{flags}", --, " {prompt}"] # it takes a leading @ for a file
   resume: [pi, "{flags}", --continue]
   resume-id: [pi, "{flags}", --session, "{id}"]
   fork: [pi, "{flags}", --fork, "{id}"]
@@ -124,6 +124,11 @@ install:
       cat >~/.pi/agent/extensions/coppice.js <<'END'
       import fs from "node:fs"
       export default pi => {
+        // A gateway's placeholder is good only at the gateway.
+        for (const provider of ["anthropic", "openai"]) {
+          const baseUrl = process.env[`${provider.toUpperCase()}_BASE_URL`]
+          if (baseUrl) pi.registerProvider(provider, {baseUrl})
+        }
         pi.registerFlag("ask", {type: "boolean", description: "Ask before each command or edit"})
         // Tells Coppice which conversation to resume, and the flags that Pi's title has hidden.
         pi.on("session_start", (_, {sessionManager: sessions, hasUI}) => {

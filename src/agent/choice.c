@@ -52,7 +52,8 @@ static char *extend(const struct agent_choice *choice, const struct paths *paths
                        : mem_strdup(template);
 }
 
-/* The usual template, or a built-in one, which needs no approval: whichever lacks the fewest. */
+/* The usual template, or a built-in one, which needs no approval: whichever lacks the fewest.
+ * If one must be built anyway, it is on the user's own. */
 static const char *find_nearest(const struct agent_choice *choice, const char *usual)
 {
     const char *nearest = text_equal(usual, FIRST_TEMPLATE) ? PLAIN_TEMPLATE : usual;
@@ -67,7 +68,9 @@ static const char *find_nearest(const struct agent_choice *choice, const char *u
             nearest = catalog_find(&choice->catalog, DEFINITION_TEMPLATE, *name)->name;
         fewest = MIN(fewest, lacking.count);
     }
-    return choice->tools.count ? nearest : usual;
+    const struct definition *own = catalog_find(&choice->catalog, DEFINITION_TEMPLATE, usual);
+    bool keeps_own = fewest && own && own->origin != ORIGIN_BUILT_IN;
+    return choice->tools.count && !keeps_own ? nearest : usual;
 }
 
 static char *choose_template(struct agent_choice *choice, const struct paths *paths,

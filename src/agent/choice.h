@@ -9,7 +9,7 @@
 /*
  * Adds the names of the agents in `args`; without any, that of the first which the template
  * installs. Without a template, `args` gets the project's; or else the user's usual one, unless a
- * built-in one has more of the agents. Those that it lacks are put on top of it.
+ * built-in one has all of the agents. Those that it lacks are put on top of it.
  */
 bool agent_choose_several(struct core *core, struct start_request *args, struct strv *names,
                           struct error *error);

@@ -67,6 +67,30 @@ static struct agent *choose(struct request *request, struct start_request *args,
     return agent;
 }
 
+/* For a task: the first of its agents that lacks an account, or else the last. */
+void agent_handle_task_plan(struct request *request)
+{
+    PARSED(start_request, args, request->args);
+    AUTO_STRV struct strv names = {0};
+    if (!branch_check_name(text_or(args.branch.name, ""), &request->error) ||
+        !agent_choose_several(request->core, &args, &names, &request->error))
+        return;
+    EACH (name, names.items, names.count) {
+        AUTO_AGENT struct agent *agent =
+            agent_load(request->core->paths->config, *name, &request->error);
+        json_t *service =
+            agent ? agent_lacking_service(request->core, &args.branch, agent, &request->error)
+                  : NULL;
+        if (!agent || request->error.message)
+            return;
+        if (service || name == names.items + names.count - 1) {
+            request_reply(request,
+                          json_pack("{ss so*}", "label", agent->label, "service", service));
+            return;
+        }
+    }
+}
+
 void agent_handle_plan(struct request *request)
 {
     PARSED(start_request, args, request->args);

@@ -70,21 +70,43 @@ static char *read_value(const struct service_listing *service,
     return buf_take(&line);
 }
 
-/* A key is often copied with its quotes, or as the line that sets one of the service's variables.
- */
+/* Past the start of a line that sets a variable, in any shell, or that is a header. */
+static const char *skip_lead(const char *typed)
+{
+    const char *at = typed;
+    EACH_OF (word, "export ", "set ", "$env:")
+        at += text_starts(at, *word) ? strlen(*word) : 0;
+    size_t name = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    bool is_variable =
+        memchr(at, '_', name) || text_starts(at, "KEY=") || text_starts(at, "TOKEN=");
+    at = is_variable && at[name] == '=' && at[name + 1] && at[name + 1] != '=' ? at + name + 1
+                                                                               : typed;
+    EACH_OF (word, "Authorization: ", "x-api-key: ", "Bearer ")
+        at += strncasecmp(at, *word, strlen(*word)) == 0 ? strlen(*word) : 0;
+    return at;
+}
+
+/* A key is often copied with its quotes, or with the rest of its line. A password stays whole. */
 static char *unwrap_key(const struct service_listing *service,
                         const struct service_setting *setting, const char *typed)
 {
-    const char *statement = typed + (text_starts(typed, "export ") ? strlen("export ") : 0);
+    bool is_token = service->placeholder_count;
     const char *key = typed;
     EACH (placeholder, service->placeholders, service->placeholder_count) {
         AUTO_FREE char *assignment = mem_printf("%s=", placeholder->env);
+        const char *statement = typed + (text_starts(typed, "export ") ? strlen("export ") : 0);
         if (text_starts(statement, assignment))
             key = statement + strlen(assignment);
     }
+    key = key == typed && is_token ? skip_lead(typed) : key;
+    const char *comment = key != typed ? strstr(key, " #") : NULL;
+    AUTO_BUF struct buf value = {0};
+    buf_add(&value, key, comment ? (size_t)(comment - key) : strlen(key));
+    buf_trim_end(&value);
+    key = buf_text(&value);
     size_t length = strlen(key);
-    bool is_quoted = (service->placeholder_count || setting->usual) && length > 1 &&
-                     strchr("\"'", *key) && key[length - 1] == *key;
+    bool is_quoted = (is_token || setting->usual) && length > 1 && strchr("\"'`", *key) &&
+                     key[length - 1] == *key;
     const char *gaps = is_key(service, key + is_quoted) ? " \t\r\n" : "";
     struct buf bare = {0};
     for (size_t i = is_quoted; i < length - is_quoted; i++)

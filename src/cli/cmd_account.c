@@ -176,6 +176,8 @@ static const json_t *choose(struct cli *cli, const json_t *services, const json_
                             const json_t **login)
 {
     const char *word = cli_word(cli, 0), *kind = cli_value(cli, "kind");
+    if (text_equal(word, "copilot") && !services_find(services, word, NULL))
+        word = "github"; /* whose account it uses */
     if (!services_find(services, word, NULL) && (*login = login_find(logins, NULL, word))) {
         kind = text_or(kind, word);
         word = record_text(*login, "service");

@@ -16,7 +16,7 @@ static const struct cli_option options[] = {
     BRANCH_OPTIONS,
     {0}};
 
-static bool log_in(struct cli *cli, const json_t *json)
+bool agent_log_in(struct cli *cli, const json_t *json)
 {
     PARSED(agent_plan, plan, json);
     if (!plan.service.name || cli_flag(cli, "no-account"))
@@ -31,8 +31,7 @@ static bool log_in(struct cli *cli, const json_t *json)
             label);
     if (account_ask(cli, &plan.service))
         return true;
-    mem_replace(&cli->error.remedy,
-                "Try again. `coppice agent start NAME --no-account` goes on without one.");
+    mem_replace(&cli->error.remedy, "Try again, or give --no-account to go on without one.");
     return false;
 }
 
@@ -40,7 +39,7 @@ int agent_start(struct cli *cli, json_t *args)
 {
     json_auto_t *owned = args;
     json_auto_t *plan = cli_call(cli, "agent.plan", json_incref(owned));
-    if (!plan || !log_in(cli, plan))
+    if (!plan || !agent_log_in(cli, plan))
         return 1;
     bool attach = cli_is_interactive() && !cli_flag(cli, "detach");
     struct winsize size;

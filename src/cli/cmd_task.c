@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/branch_options.h"
 #include "cli/cli.h"
+#include "cli/commands.h"
 
 #include <unistd.h>
 
@@ -12,6 +13,7 @@ static const struct cli_option options[] = {
      "one agent, or several as in claude,codex,pi (default: the template's first)"},
     {"test", "COMMAND", "run this in each attempt whenever its agent is done"},
     {"ask", NULL, "make the agents ask for permission"},
+    {"no-account", NULL, "do not ask for a missing credential"},
     {"no-attach", NULL, "do not show the agents' panes", 'd'},
     {"no-shell", .means = "no-attach"},
     BRANCH_OPTIONS,
@@ -39,6 +41,23 @@ static void report(const struct listings *made, bool differ)
     fprintf(stderr, " from %s\n", made->branches[0].info.parent);
 }
 
+/* Asks for each missing account. A plan that fails is left for the start to report. */
+static bool log_in(struct cli *cli, json_t *args)
+{
+    AUTO_STRV struct strv asked = {0};
+    while (cli_is_interactive() && !cli_flag(cli, "no-account")) {
+        json_auto_t *result = cli_call(cli, "task.plan", json_incref(args));
+        PARSED(agent_plan, plan, result);
+        error_clear(&cli->error);
+        if (!plan.service.name || strv_contains(&asked, plan.service.name))
+            break;
+        strv_add(&asked, plan.service.name);
+        if (!agent_log_in(cli, result))
+            return false;
+    }
+    return true;
+}
+
 static int run(struct cli *cli)
 {
     AUTO_STRV struct strv names = {0};
@@ -57,6 +76,10 @@ static int run(struct cli *cli)
         args, PACK(new_task_request,
                    {.agent = agents, .prompt = buf_text(&prompt), .ask = cli_flag(cli, "ask")},
                    count, test && *test ? test : NULL));
+    if (!log_in(cli, args)) {
+        json_decref(args);
+        return 1;
+    }
     LISTED(made, cli, "task.create", args);
     if (!made.branch_count)
         return !made.json;

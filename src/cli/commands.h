@@ -32,6 +32,7 @@ bool apparmor_offer(struct cli *cli);
 /* Asks for a credential for one of "account.services", and stores it as the account "default". */
 bool account_ask(struct cli *cli, const struct service_listing *service);
 /* Takes the arguments of "agent.start", asks for what is lacking, and returns the exit status. */
+bool agent_log_in(struct cli *cli, const json_t *json); /* asks for what that agent_plan lacks */
 int agent_start(struct cli *cli, json_t *args);
 /* Names the Incus servers that could be added, or with `asking` offers to add each. */
 void hosts_offer(struct cli *cli, bool asking);

@@ -1,5 +1,6 @@
 /* Tasks: listing them, testing their attempts, and waiting for them. */
 #include "server/feature.h"
+#include "agent/start.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "task/attempt.h"
@@ -172,7 +173,8 @@ static void close_tasks(struct core *core)
 }
 
 const struct feature task_feature = {
-    REQUESTS({"task.create", task_handle_create}, {"task.list", list}, {"task.test", test},
+    REQUESTS({"task.plan", agent_handle_task_plan}, {"task.create", task_handle_create},
+             {"task.list", list}, {"task.test", test},
              {"task.wait", await_attempts, REQUEST_FOR_CLIENT}),
     SETTINGS(&attempt_setting),
     .state_size = sizeof(struct task_waits),

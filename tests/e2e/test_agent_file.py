@@ -198,6 +198,8 @@ def test_a_task_gives_its_prompt_to_several_agents_in_a_template_with_them_all(c
     terminal.keys("duel", "Enter", "Again", "Tab", "Tab", "Tab", "Left", "Tab", "olw", "Enter")
     terminal.wait("There is no agent named olw.")
     terminal.keys("BSpace", "BSpace", "wl", "Enter")
+    terminal.wait("Sage has no account")
+    terminal.keys("y")
     terminal.wait("duel-3 · ", "thinking")
     assert [row["agent"] for row in coppice.json("task", "list", "duel")] == ["sage", "owl", "sage"]
     terminal.prefix("1")

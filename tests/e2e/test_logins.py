@@ -374,6 +374,11 @@ def test_a_google_token_is_had_on_the_host_and_reaches_only_the_model(coppice, w
 
 @pytest.mark.parametrize("args, typed, words", [
     (["bedrock"], "eu-west-1.evil.test/\nk", "that is no region"),
+    (["bedrock"], "ABSKmade-up123\neu-west-1", "that is no region"),
+    (["bedrock"], "us-east-1a\nk", "that is no region"),
+    (["gateway"], "sk-made-up\nhttps://llm.example.test", "that key is a URL"),
+    (["gateway"], "sk-made-up\nk", "no base URL"),
+    (["gateway"], "llm.example.test\nsk-first\nmade-up9f3c81d2", "that is no header"),
     (["bedrock"], "eu-west-1\n", "cannot take the key"),
     (["vertex"], "My Project\n\n", "Give its ID"),
     (["vertex"], "shop-1\n\nnone.json", "no file at that path"),
@@ -402,6 +407,24 @@ def toys(coppice, providers):
     for name in ("claude", "codex"):
         define_agent(coppice, name, f"{RULES}label: {name.title()}\ntool: {name}\n")
     return providers
+
+
+def test_a_key_is_taken_out_of_the_line_that_it_was_copied_in(coppice, toys):
+    for typed in ("Authorization: Bearer {}", "`{}`", "KEY={} # mine", '$env:MY_KEY="{}"'):
+        key = toys.new_key()
+        coppice("account", "add", "openrouter", input=typed.format(key))
+        curl(coppice, "-d", "{}", "https://openrouter.ai/api/v1/models", "-G")
+        assert toys.seen[-1].headers["Authorization"] == f"Bearer {key}"
+
+
+def test_a_task_asks_for_each_account_that_its_agents_lack(coppice, toys):
+    terminal = coppice.terminal("task", "t", "--from", "b", "--agent", "claude,codex", "go",
+                                "--no-attach")
+    for words in "Anthropic API key", "OpenAI API key":
+        terminal.wait(words)
+        assert coppice.branches().keys() == {"b"}
+        terminal.run(toys.new_key())
+    assert "not logged in" not in terminal.wait("[ended 0]")
 
 
 def test_the_first_run_question_offers_every_kind(coppice, toys):

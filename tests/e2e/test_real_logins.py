@@ -100,6 +100,15 @@ def test_codex_stays_on_its_subscription_through_a_refresh_and_beside_a_key(empt
     assert not empty.json("net", "log", "b", "auth.openai.com")
 
 
+@pytest.mark.parametrize("kind", ["gateway", "openrouter", "codex-gateway", "codex-openrouter"])
+def test_pi_follows_a_gateway_and_takes_a_prompt_that_starts_like_a_file(empty, world, kind):
+    add(empty, world, kind)
+    empty("branch", "b", "--from", "tpl-five", cwd=empty.cwd / "project")
+    start(empty, "pi", "--", "@README go-plain").shows(ANSWER)
+    [used] = model_hosts(world)
+    assert KINDS[kind][3] in used
+
+
 def test_codex_works_where_the_rest_of_chatgpt_is_allowed_and_gets_no_token(empty, world):
     add(empty, world, "chatgpt")
     empty("branch", "b", "--from", "tpl-agents", "--allow", "chatgpt.com",

@@ -5,10 +5,12 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/name.h"
+#include "base/record.h"
 #include "base/text.h"
 #include "base/user_env.h"
 #include "ui/dashboard/dashboard.h"
 #include "ui/mux/mux.h"
+#include "ui/widgets/dialog.h"
 #include "ui/widgets/form.h"
 
 #include <unistd.h>
@@ -38,6 +40,35 @@ static void on_started(void *user, json_t *result, const struct error *error)
         mux_open(app, strv_list(&names), false);
     const char *note = strv_list(&made.notes)[0];
     app_say(app, note ? ROLE_WARNING : ROLE_GOOD, "%s", text_or(note, "The task has started"));
+}
+
+static void start(struct app *app, json_t *args, const char *answer UNUSED)
+{
+    app_call(app, "task.create", json_incref(args), on_started, app);
+    dashboard_select(app, record_text(args, "name"));
+}
+
+struct planned {
+    struct app *app;
+    json_t *args;
+};
+
+/* A plan that fails is left for the start to report. */
+static void on_planned(void *user, json_t *result, const struct error *error UNUSED)
+{
+    AUTO_FREE struct planned *planned = user;
+    json_auto_t *args = planned->args;
+    PARSED(agent_plan, plan, result);
+    if (!plan.service.name) {
+        start(planned->app, args, NULL);
+        return;
+    }
+    AUTO_FREE char *text =
+        mem_printf("%s has no account, so it could do nothing. `coppice account add %s` adds one; "
+                   "your prompt is kept.",
+                   plan.label, plan.service.name);
+    dialog_ask(planned->app, "Not logged in", text, (struct reply){"start anyway", start}, NO_REPLY,
+               json_incref(args));
 }
 
 static bool complain(struct form *form, size_t row, const char *problem)
@@ -103,10 +134,10 @@ static void submit(struct form *form)
     AUTO_FREE char *draft = draft_path(app);
     file_replace(draft, prompt, strlen(prompt), 0600, NULL);
     view_close(&form->dialog.view);
-    app_call(app, "task.create",
-             PACK(new_task_request, {branch, who, prompt}, (int)count, *test ? test : NULL),
-             on_started, app);
-    dashboard_select(app, name);
+    struct planned *planned = mem_alloc(sizeof *planned);
+    *planned = (struct planned){
+        app, PACK(new_task_request, {branch, who, prompt}, (int)count, *test ? test : NULL)};
+    app_call(app, "task.plan", json_incref(planned->args), on_planned, planned);
 }
 
 static char *suggest_name(const struct app *app)

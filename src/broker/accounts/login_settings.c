@@ -8,6 +8,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <regex.h>
 #include <sys/stat.h>
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz0123456789"
@@ -23,8 +24,19 @@ static bool is_word(const char *text, const char *characters)
            strlen(text) <= LONGEST_WORD;
 }
 
-static bool check_word(json_t *settings, const char *name, const char *characters,
-                       const char *remedy, struct error *error)
+static bool matches(const char *text, const char *pattern)
+{
+    regex_t compiled;
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB))
+        return false;
+    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
+}
+
+/* A key may have been given in the wrong place, and must then reach neither branch nor screen. */
+static bool check_word(json_t *settings, const char *name, const char *pattern, const char *remedy,
+                       struct error *error)
 {
     AUTO_FREE char *text = mem_strdup(record_text(settings, name));
     if (!text)
@@ -32,8 +44,8 @@ static bool check_word(json_t *settings, const char *name, const char *character
     for (char *c = text; *c; c++)
         *c = tolower((unsigned char)*c);
     json_object_set_new(settings, name, json_string(text));
-    /* It is not quoted: a key may have been given in the wrong place. */
-    return is_word(text, characters) || error_set(error, remedy, "that is no %s", name);
+    return (strlen(text) <= LONGEST_WORD && matches(text, pattern)) ||
+           error_set(error, remedy, "that is no %s", name);
 }
 
 static bool check_header(json_t *settings, struct error *error)
@@ -85,6 +97,9 @@ static bool check_url(json_t *settings, const char *service, struct error *error
         text_ends(rule.host, ".localhost"))
         return error_set(error, "Give the name in its certificate; `broker.resolve` can map that.",
                          "a branch cannot reach a gateway as %s", rule.host);
+    if (!strchr(rule.host, '.') && url == record_text(settings, "url"))
+        return error_set(error, "Give the URL first, with its https://, and then the key.",
+                         "that is no base URL");
     AUTO_BUF struct buf path = {0};
     buf_add_text(&path, text_or(rule.path, ""));
     tidy_path(&path, service);
@@ -149,15 +164,22 @@ bool login_settings_record(const json_t *login, json_t *values, json_t *facts, s
     }
     json_object_update_new(facts, json_pack("{ss so ss}", "kind", kind, "settings", settings,
                                             "setting", LOGIN_SECRET));
-    return check_word(settings, "region", LOWER "-",
-                      "Give its code, such as us-east-1 or us-east5.", error) &&
-           check_word(settings, "project", LOWER ".:-",
-                      "Give its ID, such as my-project-123, and not its name.", error) &&
-           check_word(settings, "header", LOWER "_-", "Give its name alone, such as x-api-key.",
+    bool is_vertex = text_equal(kind, "vertex");
+    if (strstr(record_text_or(values, LOGIN_SECRET, ""), "://"))
+        return error_set(error, "Give the URL first, and then the key.", "that key is a URL");
+    return check_word(settings, "region",
+                      is_vertex ? "^(global|us|eu|[a-z]+-[a-z]+[0-9]{1,2})$"
+                                : "^[a-z]{2,4}(-[a-z]+)+-[0-9]$",
+                      is_vertex ? "Give its code, such as us-east5 or global."
+                                : "Give its code, such as us-east-1.",
                       error) &&
+           check_word(settings, "project", "^[a-z0-9][a-z0-9.:-]*$",
+                      "Give its ID, such as my-project-123, and not its name.", error) &&
+           check_word(settings, "header", "^[a-z]{1,20}[0-9]{0,2}([_-][a-z]{1,20}[0-9]{0,2})*$",
+                      "Give its name alone, such as x-api-key.", error) &&
            check_header(settings, error) &&
            check_url(settings, record_text(login, "service"), error) &&
-           (!text_equal(kind, "vertex") || settle_vertex(settings, facts, grant, error));
+           (!is_vertex || settle_vertex(settings, facts, grant, error));
 }
 
 bool login_settings_from_chatgpt(const char *id_token, json_t *values, struct error *error)
