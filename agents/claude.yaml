@@ -3,6 +3,7 @@ version: 1
 label: Claude Code
 services: [anthropic]
 process: '^claude(\.exe)?( |$)'
+not-process: '^[^ ]+( --?[a-z][^ ]*( [^- ][^ ]*)?)* mcp serve( -.*)?$'
 
 commands:
   start: [claude, "{flags}", --, "{prompt}"]

@@ -3,6 +3,7 @@ version: 1
 label: Codex
 services: [openai]
 process: '^codex(\.js)?( |$)'
+not-process: '^[^ ]+( --?[a-z][^ ]*( [^- ][^ ]*)?)* (mcp|app|exec)-server( -.*)?$'
 
 commands:
   start: [codex, "{flags}", --, "{prompt}"]

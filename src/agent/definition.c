@@ -172,6 +172,7 @@ static bool read_agent(struct agent *agent, struct error *error)
         !yaml_read_texts(agent_file_get(file, "asking"), &agent->asking, error) ||
         !yaml_read_texts(agent_file_get(file, "carried"), &agent->carried, error) ||
         !delegate_read(&agent->delegate, agent_file_get_kept(file, "delegate"), error) ||
+        !patterns_read(&agent->not_process, agent_file_get(file, "not-process"), error) ||
         !patterns_read(&agent->process, agent_file_get(file, "process"), error))
         return false;
     if (!agent->process.sources.count)
@@ -207,6 +208,7 @@ void agent_free(struct agent *agent)
     for (enum agent_command i = 0; i < AGENT_COMMANDS; i++)
         strv_free(&agent->commands[i]);
     patterns_free(&agent->process);
+    patterns_free(&agent->not_process);
     strv_free(&agent->unattended);
     strv_free(&agent->asking);
     strv_free(&agent->carried);

@@ -38,6 +38,7 @@ struct agent {
     struct strv services;             /* an account for any one will do */
     struct strv unusable;             /* kinds of account */
     struct patterns process;          /* any, on a foreground command line */
+    struct patterns not_process;      /* none, on that line */
     struct patterns prompt, question; /* on its screen: what it was last asked, and what it asks */
     struct strv commands[AGENT_COMMANDS];
     struct strv unattended; /* flags that stop it asking for permission */

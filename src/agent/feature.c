@@ -4,6 +4,7 @@
 #include "agent/tell.h"
 #include "agent/turn.h"
 #include "agent/watch.h"
+#include "base/job_sleep.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "branch/power.h"
@@ -86,14 +87,41 @@ static void claim_event(struct request *request)
     request_reply(request, json_pack("{sb}", "first", first));
 }
 
+struct resumption {
+    struct core *core;
+    int pane;
+    int looks;
+};
+
+/* A shell that has just started runs programs of its own for a moment, in its own process group. */
+static void resume_after_login(struct job *job, struct resumption *resumption)
+{
+    enum { LOOK_MS = 100, MOST_LOOKS = 50 };
+    struct pane *pane = panes_find(panes_of(resumption->core), resumption->pane, job_error(job));
+    if (!pane)
+        return;
+    if (agent_of(pane)->resumable && !pane_has_only_a_shell(pane) &&
+        (*pane->programs == '-' || text_ends(text_or(pane->command, ""), "sh")) &&
+        resumption->looks++ < MOST_LOOKS) {
+        job_sleep(job, LOOK_MS);
+        job_repeat(job);
+    } else if (agents_resume(pane, job_error(job))) {
+        if (pane_branch(pane))
+            power_when_usable(pane_branch(pane), true);
+        job_result(job, "pane", pane_describe(pane));
+    }
+}
+
+ROUTINE(resumption_steps, struct resumption, .steps = {{NULL, resume_after_login}});
+
 static void resume(struct request *request)
 {
-    struct pane *pane = request_agent(request);
-    if (!pane || !agents_resume(pane, &request->error))
+    const struct pane *pane = request_agent(request);
+    if (!pane)
         return;
-    if (pane_branch(pane))
-        power_when_usable(pane_branch(pane), true);
-    request_reply(request, json_pack("{so}", "pane", pane_describe(pane)));
+    struct job *job = job_new(request->core->jobs, NULL, NULL, NULL);
+    resumption_steps(job, (struct resumption){request->core, pane->id});
+    request_follow(request, job);
 }
 
 /* The agent that the pane last had, if that has ended or was lost; else NULL. */

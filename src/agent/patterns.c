@@ -109,11 +109,13 @@ static char *capture_last(const struct compiled *compiled, const char *text)
     locale_t previous = uselocale(compiled->locale);
     while (text && regexec(&compiled->regex, text, GROUPS, groups, 0) == 0) {
         buf_truncate(&found, 0);
-        for (int i = 1; i < GROUPS; i++) {
+        for (int i = 1, end = 0; i < GROUPS; i++) {
             const char *start = text + MAX(groups[i].rm_so, 0);
             int length = groups[i].rm_eo - groups[i].rm_so;
-            if (length && !memchr(start, '\n', length))
-                buf_printf(&found, "%s%.*s", found.length ? ": " : "", length, start);
+            if (!length || groups[i].rm_so < end || memchr(start, '\n', length))
+                continue;
+            buf_printf(&found, "%s%.*s", found.length ? ": " : "", length, start);
+            end = groups[i].rm_eo;
         }
         text = strchr(text + groups[0].rm_so, '\n');
         text = text ? text + 1 : NULL;

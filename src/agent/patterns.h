@@ -20,6 +20,6 @@ void patterns_free(struct patterns *patterns);
 /* `line`, unless NULL, gets the line in which the match starts. */
 bool patterns_match(const struct patterns *patterns, size_t index, const char *text,
                     struct buf *line);
-/* Of the first that matches, the groups of its last match, joined by ": ". Or NULL. */
+/* Of the first that matches, the outer groups of its last match, joined by ": ". Or NULL. */
 char *patterns_capture(const struct patterns *patterns, const char *text);
 bool patterns_match_any(const struct patterns *patterns, const char *text, struct buf *line);

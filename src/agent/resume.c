@@ -63,6 +63,8 @@ static void expect(struct pane *pane, const struct agent_session *session,
     mem_replace(&conversation->expected, conversation->id);
     conversation->run++;
     mem_replace(&agent_of(pane)->resumable, NULL);
+    mem_replace(&agent_of(pane)->resuming, session->name);
+    mem_replace(&agent_of(pane)->line, session->line);
     mem_replace(&pane->cwd, text_or(session->cwd, pane->cwd));
 }
 

@@ -81,6 +81,9 @@ static void take_stock(struct revival *revival, const struct pane *pane, bool st
     revival->was_working = agent_of(pane)->was_working;
     free(revival->name);
     revival->name = name_of(pane, revival->loss);
+    if (pane->dropped && agent_of(pane)->resumable)
+        strv_printf(&revival->outcome->resumable, "%s in pane %d", agent_of(pane)->resumable,
+                    pane->id);
 }
 
 void revive_preview(const struct pane *pane, bool continues, struct branch_outcome *outcome)

@@ -80,7 +80,8 @@ const struct agent *roster_recognize(const struct roster *roster, const char *li
     AUTO_STRV struct strv all = strv_pieces(lines, "\n");
     EACH (each, all.items, all.count)
         for (size_t k = 0; k < roster->count; k++)
-            if (patterns_match_any(&roster->agents[k]->process, *each, line))
+            if (!patterns_match_any(&roster->agents[k]->not_process, *each, NULL) &&
+                patterns_match_any(&roster->agents[k]->process, *each, line))
                 return roster->agents[k];
     return NULL;
 }

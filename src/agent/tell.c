@@ -62,10 +62,23 @@ static void paste(struct job *job, struct tell_job *tell)
 ROUTINE(tell_job_steps, struct tell_job, .steps = {{NULL, ask_guest}, {NULL, paste}},
         .owns = {FIELD(text)});
 
+/*
+ * Enter would pick a completion for a last word such as @FILE, or make a new line of a backslash.
+ * A space ends the word. After a lone /COMMAND it would offer the arguments instead.
+ */
+static char *end_last_word(const char *text)
+{
+    const char *word = text + strlen(text);
+    while (word > text && !strchr(" \t\n", word[-1]))
+        word--;
+    bool is_open = strpbrk(word, "@#$:/\\") && !(word == text && *text == '/');
+    return mem_printf("%s%s", text, is_open ? " " : "");
+}
+
 static void add_steps(struct job *job, const struct pane *pane, const struct tell_request *args)
 {
     tell_job_steps(job, (struct tell_job){pane->panes->core, pane->id, pane_branch(pane),
-                                          mem_strdup(text_or(args->text, "")), args->submit});
+                                          end_last_word(text_or(args->text, "")), args->submit});
 }
 
 void tell_in(struct job *job, const struct pane *pane, const struct tell_request *args)

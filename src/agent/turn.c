@@ -20,6 +20,7 @@ enum {
     SETTLE_MS = 1500,    /* an agent that has just started draws its prompt before it listens */
     PASTE_MS = 400,      /* some take an Enter that closely follows a paste for part of it */
     STILL_MS = 3000,     /* a screen that stays so long has nothing more to show */
+    STALL_MS = 10000,    /* unless it is that of an agent that is starting on a busy machine */
 };
 
 struct turn {
@@ -29,11 +30,14 @@ struct turn {
     int pane;        /* the one that it is about for now, or 0 */
     uint64_t began;
     uint64_t step_began;   /* or when its agent was last busy */
+    uint64_t restless;     /* when that was last away from its prompt */
     uint64_t screen, drew; /* a hash, and when that last changed */
     bool changed;          /* the screen, in this step */
     int turns;             /* of its agent, when the prompt was sent or the wait began */
     bool found;            /* there has been an agent */
     bool pasted, sent, finished;
+    char *shown;    /* the last prompt on its screen, before Enter */
+    int64_t tokens; /* its branch's, then */
     struct error failure;
 };
 
@@ -51,7 +55,9 @@ static void look_again(struct job *job)
 static void note_screen(struct turn *turn, const struct pane *pane)
 {
     const char *text = text_or(agents_screen(pane), "");
-    uint64_t screen = text_hash(text, strlen(text));
+    const struct observer *observer = agent_of(pane)->observer;
+    const char *title = text_or(observer ? observer->title : NULL, "");
+    uint64_t screen = text_hash(text, strlen(text)) + text_hash(title, strlen(title));
     turn->changed |= screen != turn->screen;
     turn->drew = screen == turn->screen ? turn->drew : uv_now(turn->core->loop);
     turn->screen = screen;
@@ -63,7 +69,7 @@ static void begin_step(struct job *job UNUSED, struct turn *turn)
     if (pane)
         note_screen(turn, pane);
     turn->changed = false;
-    turn->step_began = turn->drew = uv_now(turn->core->loop);
+    turn->step_began = turn->restless = turn->drew = uv_now(turn->core->loop);
 }
 
 /* One that was started with a prompt rests for a moment before it takes that up. */
@@ -114,14 +120,15 @@ static struct pane *find_agent(struct job *job, struct turn *turn, bool must_run
         launching |= !pane->exited && (!pane->programs || !pane_has_only_a_shell(pane));
         if (own->track.running)
             strv_printf(&running, "%d", pane->id);
-        if ((own->track.running || !must_run) && urgency(pane) > (best ? urgency(best) : 0))
+        bool has_ended = !own->resumable && !own->resuming; /* and was not cut off */
+        if ((own->track.running || (has_ended && !must_run)) &&
+            urgency(pane) > (best ? urgency(best) : 0))
             best = pane;
     }
     AUTO_FREE char *place =
         turn->args.branch ? mem_strdup(turn->args.branch) : mem_printf("pane %d", turn->args.pane);
     AUTO_FREE char *ids = strv_join(&running, ", ");
-    bool has_ended = best && !agent_of(best)->track.running;
-    if (!has_ended && !check_running(branch, job_error(job)))
+    if (!check_running(branch, job_error(job)))
         return NULL;
     turn->found |= best != NULL;
     turn->pane = best ? best->id : turn->pane;
@@ -177,8 +184,11 @@ static void await_rest(struct job *job, struct turn *turn)
                      (sign.rule || !knows_its_prompt(agent));
     uint64_t now = uv_now(turn->core->loop);
     turn->step_began = is_busy ? now : turn->step_began;
-    turn->drew = at_prompt ? turn->drew : now;
-    if (at_prompt && (own->observer->has_worked || since(turn, turn->drew) >= SETTLE_MS))
+    turn->restless = at_prompt ? turn->restless : now;
+    note_screen(turn, pane);
+    uint64_t rest = since(turn, turn->restless);
+    bool is_still = at_prompt && *own->observer->screen && since(turn, turn->drew) >= SETTLE_MS;
+    if (at_prompt && (own->observer->has_worked || rest >= (is_still ? SETTLE_MS : STALL_MS)))
         return;
     if (!at_prompt && since(turn, turn->step_began) > STARTING_MS)
         error_set(job_error(job), "Nothing was sent. `coppice agent explain` says what it shows.",
@@ -200,6 +210,59 @@ static void paste(struct job *job, struct turn *turn)
         tell_in(job, pane, &(struct tell_request){.text = turn->args.text});
 }
 
+/* Whether a turn of its own leaves more evidence than a changed screen. A command makes no turn. */
+static bool leaves_evidence(const struct turn *turn, const struct agent *agent)
+{
+    if (!agent || strchr("/!", *turn->args.text) ||
+        !(agent->prompt.sources.count || agent->services.count))
+        return false;
+    EACH (rule, agent->rules, agent->rule_count)
+        if (rule->state == AGENT_WORKING && !rule->when[SOURCE_PROCESS].sources.count)
+            return true;
+    return false;
+}
+
+static const struct agent *definition_of(const struct pane *pane)
+{
+    return roster_named(&agents_of(pane->panes->core)->roster, agent_of(pane)->track.name);
+}
+
+static char *shown_prompt(const struct pane *pane)
+{
+    const struct agent *agent = definition_of(pane);
+    return agent ? patterns_capture(&agent->prompt, agents_screen(pane)) : NULL;
+}
+
+static bool is_alone(const struct pane *pane)
+{
+    EACH (other, pane->panes->items, pane->panes->count)
+        if (*other != pane && text_equal((*other)->branch_id, pane->branch_id) &&
+            agent_of(*other)->track.running)
+            return false;
+    return true;
+}
+
+/*
+ * Whether a turn came and went between two looks. Tokens are counted for the whole branch, and an
+ * agent that is starting may show a prompt long before it takes that up.
+ */
+static bool was_missed(const struct turn *turn, const struct pane *pane, bool is_late)
+{
+    const struct agent *agent = definition_of(pane);
+    uint64_t still = is_late ? STALL_MS : since(turn, turn->drew);
+    if (!turn->changed || still < STILL_MS)
+        return false;
+    if (!leaves_evidence(turn, agent))
+        return true;
+    AUTO_FREE char *shown = shown_prompt(pane);
+    bool is_shown = shown && text_starts(turn->args.text + strspn(turn->args.text, " \t\n"), shown);
+    bool is_answered = agents_tokens(pane) > turn->tokens;
+    if (is_answered && is_alone(pane))
+        return true;
+    return still >= STALL_MS && (is_shown ? is_answered || !text_equal(shown, turn->shown)
+                                          : is_answered && !agent->prompt.sources.count);
+}
+
 static void await_echo(struct job *job, struct turn *turn)
 {
     const struct pane *pane = find_agent(job, turn, true);
@@ -210,7 +273,8 @@ static void await_echo(struct job *job, struct turn *turn)
         return;
     note_screen(turn, pane);
     turn->turns = agent_of(pane)->track.turns;
-    if (since(turn, turn->step_began) < STILL_MS &&
+    bool must_echo = !turn->changed && leaves_evidence(turn, definition_of(pane));
+    if (since(turn, turn->step_began) < (must_echo ? STALL_MS : STILL_MS) &&
         (!turn->changed || since(turn, turn->drew) < PASTE_MS))
         look_again(job);
 }
@@ -219,8 +283,12 @@ static void submit(struct job *job, struct turn *turn)
 {
     const struct pane *pane = find_agent(job, turn, true);
     begin_step(job, turn);
-    if (pane)
-        tell_in(job, pane, &(struct tell_request){.submit = true});
+    if (!pane)
+        return;
+    free(turn->shown);
+    turn->shown = shown_prompt(pane);
+    turn->tokens = agents_tokens(pane);
+    tell_in(job, pane, &(struct tell_request){.submit = true});
 }
 
 static void await_beginning(struct job *job, struct turn *turn)
@@ -237,11 +305,12 @@ static void await_beginning(struct job *job, struct turn *turn)
         return;
     note_screen(turn, pane);
     bool is_late = since(turn, turn->step_began) > STARTING_MS;
-    if (turn->changed && (is_late || since(turn, turn->drew) >= STILL_MS))
-        agents_begin_turn(pane); /* it was over between two looks */
+    if (was_missed(turn, pane, is_late))
+        agents_begin_turn(pane);
     else if (is_late)
-        error_set(job_error(job), "The prompt may still be in its pane.",
-                  "%s in pane %d took no notice of Enter", own->track.name, pane->id);
+        error_set(job_error(job), "The prompt may still be in its pane.", "%s in pane %d %s",
+                  own->track.name, pane->id,
+                  turn->changed ? "began no turn after Enter" : "took no notice of Enter");
     else
         look_again(job);
 }
@@ -336,7 +405,7 @@ static void conclude(struct job *job, struct turn *turn)
 }
 
 ROUTINE(turn_steps, struct turn, .steps = {{NULL, attempt}, {NULL, conclude}},
-        .owns = {STRUCT(args, prompt_request), FIELD(branch_id), FIELD(failure)});
+        .owns = {STRUCT(args, prompt_request), FIELD(branch_id), FIELD(shown), FIELD(failure)});
 
 static void start(struct request *request, struct prompt_request args)
 {

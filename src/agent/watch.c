@@ -24,10 +24,11 @@ struct stored_agent {
     struct stored_track track;
     char *line, *cwd, *resumable, *prompt;
     bool was_working, unfinished;
-    char *conversation;
+    char *conversation, *resuming;
 };
 CODEC(stored_agent, STRUCT(track, stored_track), FIELD(line), BYTES(cwd), FIELD(resumable),
-      IF_SET(prompt), IF_SET(was_working), IF_SET(unfinished), IF_SET(conversation));
+      IF_SET(prompt), IF_SET(was_working), IF_SET(unfinished), IF_SET(conversation),
+      IF_SET(resuming));
 
 struct pane_agent *agent_of(const struct pane *pane)
 {
@@ -43,6 +44,7 @@ struct pane_agent *agent_of(const struct pane *pane)
                                  mem_strdup(stored.line),
                                  mem_strdup(stored.cwd),
                                  mem_strdup(stored.resumable),
+                                 .resuming = mem_strdup(stored.resuming),
                                  .was_working = stored.was_working,
                                  .unfinished = stored.unfinished,
                                  .conversation.id = mem_strdup(stored.conversation),
@@ -63,7 +65,8 @@ static void store_agent(struct pane *pane)
         agent->topic.prompt,
         agent->was_working,
         agent->unfinished,
-        agent->conversation.id};
+        agent->conversation.id,
+        agent->resuming};
     json_decref(pane->agent_record);
     pane->agent_record = stored_agent_write_all(&stored);
 }
@@ -78,6 +81,7 @@ static void free_agent(struct pane *pane)
     free(agent->region.title);
     free(agent->cwd);
     free(agent->resumable);
+    free(agent->resuming);
     conversation_free(&agent->conversation);
     free(agent->last_screen);
     agent_topic_free(&agent->topic);
@@ -214,6 +218,11 @@ static void judge(struct observer *observer)
 static void end_agent(struct pane *pane, enum pane_event how)
 {
     struct pane_agent *own = agent_of(pane);
+    if (how == PANE_LOST && own->resuming && !pane->fresh) {
+        mem_replace(&own->resumable, own->resuming);
+        mem_replace(&own->resuming, NULL);
+        publish(pane);
+    }
     if (!own->track.running)
         return;
     mem_replace(&own->last_screen, own->observer ? own->observer->screen : NULL);
@@ -229,7 +238,7 @@ static void end_agent(struct pane *pane, enum pane_event how)
     publish(pane);
 }
 
-static int64_t tokens_of(const struct pane *pane)
+int64_t agents_tokens(const struct pane *pane)
 {
     const struct branch *branch = pane_branch(pane);
     return branch ? egress_listing(branch)->tokens.value : 0;
@@ -251,10 +260,11 @@ static void recognize(struct pane *pane)
     mem_replace(&own->cwd, pane->cwd);
     if (!own->observer) {
         own->observer = observer_new(pane, judge);
-        own->observer->tokens = tokens_of(pane);
+        own->observer->tokens = agents_tokens(pane);
     }
     if (!own->track.running) {
         mem_replace(&own->resumable, NULL);
+        mem_replace(&own->resuming, NULL);
         struct agent_track before = own->track;
         agent_track_begin(&own->track, agent->name);
         conversation_begin(&own->conversation);
@@ -301,8 +311,8 @@ void agents_tick(struct core *core)
         conversation_tick(observer->pane);
         bool was_busy =
             observer->answered || agent_of(observer->pane)->track.state == AGENT_WORKING;
-        observer->answered = tokens_of(observer->pane) > observer->tokens;
-        observer->tokens = tokens_of(observer->pane);
+        observer->answered = agents_tokens(observer->pane) > observer->tokens;
+        observer->tokens = agents_tokens(observer->pane);
         if (was_busy || observer->answered || egress_listing(branch)->requests.value)
             judge(observer);
     }

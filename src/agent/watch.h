@@ -15,6 +15,7 @@ struct pane_agent {
     struct agent_track track;
     char *line, *cwd; /* how and where the last one ran */
     char *resumable;  /* the name of one that was lost with its session, or NULL */
+    char *resuming;   /* the name of one that was run again, until it is seen; or NULL */
     bool was_working; /* the one that was lost was in a turn */
     bool unfinished;  /* a turn was cut off, and none has begun since */
     bool was_unseen;  /* it was resumed while the user had yet to look at its last turn */
@@ -39,7 +40,8 @@ void agents_examine(struct pane *pane); /* now, rather than soon, if its foregro
 /* Judges the pane's current evidence. NULL if no agent is running there. */
 const struct agent *agents_look(const struct pane *pane, struct agent_evidence *evidence,
                                 struct agent_sign *sign);
-void agents_begin_turn(struct pane *pane); /* of which its screen has shown nothing */
+void agents_begin_turn(struct pane *pane);      /* of which its screen has shown nothing */
+int64_t agents_tokens(const struct pane *pane); /* that its whole branch has used */
 void agents_seen(struct pane *pane);
 const char *agents_screen(const struct pane *pane); /* as text; NULL if it is not known */
 

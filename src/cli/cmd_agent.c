@@ -113,9 +113,23 @@ static int run_explain(struct cli *cli)
     return 0;
 }
 
+static void name_the_others(struct cli *cli, const char *branch)
+{
+    LISTED(all, cli, "pane.list", NULL);
+    AUTO_STRV struct strv others = {0};
+    EACH (pane, all.panes, all.pane_count)
+        if (pane->resumable && text_equal(pane->info.branch, branch))
+            strv_printf(&others, "%s in pane %d", pane->resumable, pane->info.id);
+    AUTO_FREE char *list = strv_join(&others, ", ");
+    if (others.count)
+        fprintf(stderr, "Still to be resumed: %s.\n", list);
+}
+
 static int run_resume(struct cli *cli)
 {
     LISTED(result, cli, "agent.resume", name_target(cli_word(cli, 0), true));
+    if (result.json)
+        name_the_others(cli, result.pane.info.branch);
     return !result.json || printf("%d\n", result.pane.info.id) < 0;
 }
 

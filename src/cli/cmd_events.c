@@ -103,6 +103,21 @@ static int read_filters(struct cli *cli, struct following *following)
     return 0;
 }
 
+/* It is still followed, since a script may be about to make it. */
+static void warn_of_unknown(struct cli *cli, const struct strv *names)
+{
+    LISTED(all, cli, "branch.list", NULL);
+    AUTO_STRV struct strv known = {0};
+    EACH (branch, all.branches, all.branch_count)
+        strv_add(&known, branch->info.name);
+    EACH (name, names->items, names->count) {
+        AUTO_FREE char *hint = nearest_hint(*name, strv_list(&known));
+        if (all.json && !strv_contains(&known, *name))
+            fprintf(stderr, "There is no branch \"%s\" yet%s\n", *name, *hint ? hint : ".");
+    }
+    error_clear(&cli->error);
+}
+
 static int run_events(struct cli *cli)
 {
     __attribute__((cleanup(following_free))) struct following following = {{.fds = {-1, -1}}};
@@ -119,6 +134,8 @@ static int run_events(struct cli *cli)
         return 1;
     following.server_runs = true;
     fprintf(stderr, "Following the events after %ld.\n", since);
+    if (following.branches.count)
+        warn_of_unknown(cli, &following.branches);
     return !follow(cli, &following, &server);
 }
 

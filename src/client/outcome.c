@@ -10,6 +10,8 @@ void outcome_add_details(const struct branch_outcome *outcome, struct strv *line
         strv_printf(lines, "  command: %s", *command);
     EACH (line, outcome->typed.items, outcome->typed.count)
         strv_printf(lines, "  typed in a shell, so not run again: %s", *line);
+    EACH (agent, outcome->resumable.items, outcome->resumable.count)
+        strv_printf(lines, "  not running before, so left for `coppice agent resume`: %s", *agent);
     EACH (problem, outcome->problems.items, outcome->problems.count)
         strv_printf(lines, "  %s", *problem);
 }

@@ -57,9 +57,10 @@ struct branch_outcome {
     struct strv agents, commands; /* that run again */
     struct strv typed;            /* commands that a shell ran, which do not */
     struct strv problems;         /* of its panes */
+    struct strv resumable;        /* agents that an earlier stop cut off, which stay so */
 };
 CODEC(branch_outcome, FIELD(branch), FIELD(error), FIELD(remedy), FIELD(paused), FIELD(mid_turn),
-      FIELD(agents), FIELD(commands), FIELD(typed), FIELD(problems));
+      FIELD(agents), FIELD(commands), FIELD(typed), FIELD(problems), FIELD(resumable));
 
 struct everything_result {
     struct branch_outcome *branches;

@@ -7,10 +7,10 @@
 #define BUILT_IN "built-in "
 
 static const char *const sections[] = {
-    "label",   "tool",         "install",  "services", "unusable",   "defaults", "quiet",
-    "notes",   "mcp-servers",  "process",  "commands", "unattended", "asking",   "carried",
-    "prepare", "conversation", "delegate", "prompt",   "question",   "settings", "rules",
-    NULL};
+    "label",    "tool",     "install",     "services",     "unusable", "defaults",
+    "quiet",    "notes",    "mcp-servers", "process",      "commands", "unattended",
+    "asking",   "carried",  "prepare",     "conversation", "delegate", "prompt",
+    "question", "settings", "rules",       "not-process",  NULL};
 
 static const struct yaml_node *find(const struct layers *layers, const char *key)
 {

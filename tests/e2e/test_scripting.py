@@ -58,6 +58,7 @@ def history(coppice, *args):
 def test_every_change_of_a_branch_and_its_agent_is_one_event(coppice):
     define_agent(coppice, "toy", RULES)
     events, chosen = Events(coppice), Events(coppice, "box", "--type", "branch")
+    assert chosen.process.stderr.readline() == 'There is no branch "box" yet.\n'
     toy_branch(coppice, "box")
     coppice("branch", "other", "--no-repo", "--no-start", "--airgap")
     pane = start_toy(coppice)
@@ -228,6 +229,8 @@ def test_a_prompt_of_many_lines_arrives_whole_and_enter_answers_no_dialog(box):
     assert box.sh("box", "cat pasted; rm entered") == "één \n\n\t^[[201~two^C"
     box("agent", "prompt", "box", "--wait", input="één\r\ntwee\r\n".encode("utf-16"))
     assert box.sh("box", "cat pasted; rm entered") == "één\ntwee"
+    box("agent", "prompt", "box", "--wait", "explain @README.md")
+    assert box.sh("box", "cat pasted; rm entered") == "explain @README.md "
     assert "in its pane, but was not sent" in box("agent", "prompt", "box", "trap", status=3).stderr
     box.sh("box", "test ! -e entered")
 
@@ -239,3 +242,55 @@ def test_a_prompt_of_many_lines_arrives_whole_and_enter_answers_no_dialog(box):
     assert "has agents in panes 1, 2" in box.fails("agent", "prompt", "box", "which")
     shell = Pane(box, "box")
     assert "no agent is running" in box.fails("agent", "prompt", shell.id, "touch ran")
+
+
+def test_a_turn_that_was_not_seen_counts_only_if_the_agent_shows_its_prompt(box):
+    define_agent(box, "toy", RULES + "prompt: '^got (([a-z]| )+)'")
+    deaf, quick = start_toy(box), start_toy(box)
+    lost = box.spawn("agent", "prompt", deaf.id, "do true", "--wait")
+    assert box("agent", "prompt", quick.id, "two words", "--wait").stdout == "done\n"
+    assert box("agent", "prompt", quick.id, "/command", "--wait").stdout == "done\n"
+    assert "began no turn" in lost.communicate(timeout=PATIENCE)[1]
+    assert (lost.returncode, deaf["agent_turns"]) == (1, 0)
+    quick.enter("do echo got by hand; echo thinking; read")
+    wait_until(lambda: history(box, "--type", "agent")[-1]["prompt"] == "by hand",
+               lambda: history(box))
+
+
+def test_agents_that_a_stop_cut_off_are_not_done_and_stay_resumable(box):
+    first, second = start_toy(box), start_toy(box)
+    for pane in first, second:
+        pane.enter("work", "working")
+        pane.enter("", "done")
+    first.enter("work", "working")
+    box("stop", "box")
+    assert "box is stopped" in box.fails("agent", "wait", "box")
+    box("start", "box")
+    assert "`coppice agent resume` brings it back" in box.fails("agent", "wait", "box")
+    box("stop", "--all")
+    assert f"agent resume`: toy in pane {second.id}" in box("start", "--all").stderr
+
+    # The login is slow, and so is the agent, which is stopped before it has shown up.
+    box.sh("box", "echo 'echo logging in; sleep 2' >>~/.profile")
+    define_agent(box, "toy", RULES.replace('resume: [toy, "{flags}", --again]',
+                                           "resume: [sh, -c, 'echo loading; sleep 1000']"))
+    box("restart", "box")
+    first.shows("logging in")
+    resumed = box("agent", "resume", "box")
+    assert resumed.stdout == f"{first.id}\n"
+    assert resumed.stderr == f"Still to be resumed: toy in pane {second.id}.\n"
+    first.shows("loading")
+    box("restart", "box")
+    define_agent(box, "toy", RULES)
+    box("agent", "resume", first.id)
+    first.becomes("idle")
+
+
+def test_an_agents_server_is_no_agent(box):
+    box.sh("box", "cd /usr/local/bin; cp toy claude; cp toy codex", root=True)
+    servers = [Pane(box, "box", *line.split())
+               for line in ("claude mcp serve", "codex -c a=b mcp-server")]
+    for pane in servers:
+        pane.shows("toy>")
+    Pane(box, "box", "claude", "--", "mcp serve").becomes("claude", "agent")
+    assert [pane["agent"] for pane in servers] == [None, None]
