@@ -4,6 +4,7 @@ label: opencode
 services: [anthropic, openai, gemini]
 unusable: [subscription, chatgpt, vertex, gateway]
 process: '^\.?opencode(\.exe)?( |$)'
+not-process: '^[^ ]+ (serve|web|acp)( -.*)?$'
 
 commands:
   start: [opencode, "{flags}", "--prompt={prompt}"]
