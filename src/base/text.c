@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <regex.h>
 #include <stdio.h>
 #include <time.h>
 #include <utf8proc.h>
@@ -53,6 +54,14 @@ void text_add_safe(struct buf *out, const char *bytes, size_t length, unsigned k
     }
 }
 
+char *text_safe_start(const char *text, const char *stops, size_t limit)
+{
+    struct buf safe = {0};
+    if (text)
+        text_add_safe(&safe, text, MIN(strcspn(text, stops), limit), TEXT_ONE_LINE);
+    return text ? buf_take(&safe) : NULL;
+}
+
 char *text_safe(const char *text, unsigned keep)
 {
     struct buf safe = {0};
@@ -100,6 +109,16 @@ bool text_ends(const char *text, const char *suffix)
 {
     size_t length = strlen(text), tail = strlen(suffix);
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool text_matches(const char *text, const char *pattern)
+{
+    regex_t compiled;
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
 }
 
 uint64_t text_hash(const void *bytes, size_t length)

@@ -18,6 +18,8 @@ enum text_keep {
  */
 void text_add_safe(struct buf *out, const char *bytes, size_t length, unsigned keep);
 char *text_safe(const char *text, unsigned keep); /* the same, as a new string */
+/* As one line: up to the first of `stops`, and at most `limit` of its bytes. NULL stays NULL. */
+char *text_safe_start(const char *text, const char *stops, size_t limit);
 
 /* Reads one code point and returns its length. A bad byte has length 1 and the code -1. */
 size_t text_decode(const char *bytes, size_t length, int32_t *code);
@@ -35,7 +37,8 @@ const char *text_or(const char *text, const char *fallback); /* the second if th
 const char *text_plural(int64_t count);                      /* "s", or "" for one */
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
-uint64_t text_hash(const void *bytes, size_t length); /* FNV-1a: for names, not for security */
+bool text_matches(const char *text, const char *pattern); /* POSIX extended; false for a bad one */
+uint64_t text_hash(const void *bytes, size_t length);     /* FNV-1a: for names, not for security */
 
 struct text_size {
     char text[16];

@@ -8,7 +8,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <regex.h>
 
 static json_t *convert(const struct yaml_node *node);
 
@@ -79,16 +78,6 @@ const json_t *mcp_catalog_find(const json_t *catalog, const char *name)
     return NULL;
 }
 
-static bool matches(const char *text, const char *pattern)
-{
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return found;
-}
-
 static bool is_within(const json_t *schema, const char *low, const char *high, double value)
 {
     return (!json_object_get(schema, low) || value >= record_number(schema, low)) &&
@@ -110,7 +99,7 @@ static bool check_text(const json_t *schema, const json_t *value, const char *na
     if (!is_within(schema, "minLength", "maxLength", (double)characters))
         return error_set(error, NULL, "%s is longer than %d characters", name,
                          (int)record_int(schema, "maxLength"));
-    if (pattern && !matches(text, pattern))
+    if (pattern && !text_matches(text, pattern))
         return error_set(error, NULL, "%s must match %s", name, pattern);
     return !choices.count || strv_contains(&choices, text) ||
            error_set(error, NULL, "%s must be one of %s", name, listed);

@@ -2,22 +2,10 @@
 
 #include "base/text.h"
 
-#include <regex.h>
-
 #define HOST "([a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?|\\[[0-9a-fA-F:]+])(:[0-9]+)?"
 #define WORD "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*"
 
 enum { NAME_LIMIT = 512 };
-
-static bool matches(const char *text, const char *pattern)
-{
-    regex_t regex;
-    if (regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-    bool found = regexec(&regex, text, 0, NULL, 0) == 0;
-    regfree(&regex);
-    return found;
-}
 
 /* Ends the text at `mark`, and returns a copy of what follows. */
 static char *cut(char *mark)
@@ -43,9 +31,10 @@ bool oci_name_parse(struct oci_name *name, const char *text, struct error *error
     bool hub = !hosted || text_equal(rest, "docker.io") || text_equal(rest, "index.docker.io");
     name->registry = mem_strdup(hub ? "docker.io" : rest);
     name->path = mem_printf("%s%s", hub && !strchr(path, '/') ? "library/" : "", path);
-    if (matches(name->registry, "^" HOST "$") && matches(name->path, "^" WORD "(/" WORD ")*$") &&
-        (!name->tag || matches(name->tag, "^[a-zA-Z0-9_][a-zA-Z0-9_.-]{0,127}$")) &&
-        (!name->digest || matches(name->digest, "^sha256:[0-9a-f]{64}$")))
+    if (text_matches(name->registry, "^" HOST "$") &&
+        text_matches(name->path, "^" WORD "(/" WORD ")*$") &&
+        (!name->tag || text_matches(name->tag, "^[a-zA-Z0-9_][a-zA-Z0-9_.-]{0,127}$")) &&
+        (!name->digest || text_matches(name->digest, "^sha256:[0-9a-f]{64}$")))
         return true;
     AUTO_FREE char *safe = text_safe(text, TEXT_ONE_LINE);
     return error_set(error, "Write [REGISTRY/]NAME[:TAG][@sha256:DIGEST], with NAME in lower case.",
@@ -76,7 +65,7 @@ char *oci_name_of_copy(const struct oci_name *name)
 
 bool oci_name_is_loopback(const struct oci_name *name)
 {
-    return matches(name->registry, "^(localhost|127(\\.[0-9]+){3}|\\[::1])(:[0-9]+)?$");
+    return text_matches(name->registry, "^(localhost|127(\\.[0-9]+){3}|\\[::1])(:[0-9]+)?$");
 }
 
 const char *oci_architecture(void)

@@ -8,7 +8,6 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
-#include <regex.h>
 #include <sys/stat.h>
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz0123456789"
@@ -24,16 +23,6 @@ static bool is_word(const char *text, const char *characters)
            strlen(text) <= LONGEST_WORD;
 }
 
-static bool matches(const char *text, const char *pattern)
-{
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB))
-        return false;
-    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return found;
-}
-
 /* A key may have been given in the wrong place, and must then reach neither branch nor screen. */
 static bool check_word(json_t *settings, const char *name, const char *pattern, const char *remedy,
                        struct error *error)
@@ -44,7 +33,7 @@ static bool check_word(json_t *settings, const char *name, const char *pattern, 
     for (char *c = text; *c; c++)
         *c = tolower((unsigned char)*c);
     json_object_set_new(settings, name, json_string(text));
-    return (strlen(text) <= LONGEST_WORD && matches(text, pattern)) ||
+    return (strlen(text) <= LONGEST_WORD && text_matches(text, pattern)) ||
            error_set(error, remedy, "that is no %s", name);
 }
 

@@ -20,14 +20,6 @@ static char *journal_path(const struct paths *paths, const char *id, bool older)
     return mem_printf("%s/network/%s.log%s", paths->state, id, older ? ".1" : "");
 }
 
-static char *shorten(const char *text, const char *stops)
-{
-    struct buf safe = {0};
-    if (text)
-        text_add_safe(&safe, text, MIN(strcspn(text, stops), LONGEST_TEXT), TEXT_ONE_LINE);
-    return text ? buf_take(&safe) : NULL;
-}
-
 int journal_open(const struct paths *paths, const char *id)
 {
     AUTO_FREE char *folder = mem_printf("%s/network", paths->state);
@@ -47,9 +39,9 @@ bool journal_is_full(int fd)
 
 void journal_add(int fd, const struct journal_entry *entry)
 {
-    AUTO_FREE char *host = shorten(entry->host, "");
-    AUTO_FREE char *target = shorten(entry->target, "?");
-    AUTO_FREE char *note = shorten(entry->note, "");
+    AUTO_FREE char *host = text_safe_start(entry->host, "", LONGEST_TEXT);
+    AUTO_FREE char *target = text_safe_start(entry->target, "?", LONGEST_TEXT);
+    AUTO_FREE char *note = text_safe_start(entry->note, "", LONGEST_TEXT);
     json_auto_t *record = log_entry_write_all(&(struct log_entry){
         FORMAT, text_format_time(time(NULL)).text, entry->verdict, host, entry->port, entry->method,
         target, entry->status, entry->sent, entry->received, note});
